@@ -1,0 +1,20 @@
+"""Date and time phrases in English, Chinese and ISO 8601, read strictly.
+
+A phrase with two readings is an error: a refusal costs a person one more message, and a guess
+costs them a meeting.
+"""
+
+from assistant.dates.describe import describe_day, describe_span, describe_time
+from assistant.dates.errors import DateError
+from assistant.dates.resolve import resolve_day, resolve_end, resolve_period, resolve_time
+
+__all__ = [
+    "DateError",
+    "describe_day",
+    "describe_span",
+    "describe_time",
+    "resolve_day",
+    "resolve_end",
+    "resolve_period",
+    "resolve_time",
+]

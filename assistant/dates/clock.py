@@ -1,0 +1,83 @@
+"""Which time of day a phrase names, and which moment that is in a zone."""
+
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+from assistant.dates.describe import describe_time
+from assistant.dates.errors import DateError
+from assistant.dates.phrase import Phrase
+from assistant.dates.pieces import Clock, PartOfDay
+
+
+def find_time_of_day(phrase: Phrase) -> timedelta | None:
+    """Return the wall-clock time since midnight: 24 hours for the midnight that ends the day."""
+    clock = phrase.get(Clock)
+    if clock is None:
+        return None
+    twelve_hour = clock.dial in ("am", "pm")
+    if clock.minute > 59 or clock.hour > 23 or (twelve_hour and not 1 <= clock.hour <= 12):
+        raise DateError(
+            f'"{phrase.text}" is not a time on the clock. '
+            "Use 00:00 to 23:59, or 1 to 12 with am or pm."
+        )
+    hour = _settle_hour(clock, phrase)
+    return timedelta(hours=hour, minutes=clock.minute + clock.shift)
+
+
+def _settle_hour(clock: Clock, phrase: Phrase) -> int:
+    part = phrase.get(PartOfDay)
+    if clock.dial == "open" and (part is None or clock.hour > 12):
+        raise DateError(
+            f'The hour in "{phrase.text}" is ambiguous. '
+            'Add am or pm, or use the 24-hour clock, as in "14:00".'
+        )
+    if clock.dial == "midnight":
+        hours = [24]
+    elif clock.dial in ("am", "pm"):
+        hours = [clock.hour % 12 + (12 if clock.dial == "pm" else 0)]
+    elif part and 1 <= clock.hour <= 12:
+        hours = list(range(clock.hour % 12, 25, 12))
+    else:
+        hours = [clock.hour]
+    if part is None:
+        return hours[0]
+
+    first, last = part.value
+    for hour in [0, 24] if hours == [0] else hours:
+        if first <= hour <= last:
+            return hour
+    raise DateError(
+        f'The hour in "{phrase.text}" does not fit that part of the day. '
+        "Give the day it falls on and the time with am or pm."
+    )
+
+
+def wall_time(day: date, time_of_day: timedelta) -> datetime:
+    """Return the naive reading of the wall clock."""
+    return datetime.combine(day, time()) + time_of_day
+
+
+def place(wall: datetime, zone: tzinfo | None) -> datetime:
+    """Return the one moment at which the zone's clocks show a naive time."""
+    first, second = wall.replace(tzinfo=zone, fold=0), wall.replace(tzinfo=zone, fold=1)
+    if first.utcoffset() == second.utcoffset():
+        return first
+    if first.astimezone(UTC) > second.astimezone(UTC):
+        raise DateError(
+            f"{describe_time(wall)} does not exist in {zone}, because the clocks go forward. "
+            "Choose an earlier or a later time."
+        )
+    raise DateError(
+        f"{describe_time(wall)} happens twice in {zone}, because the clocks go back. "
+        f"Add the offset: {first.isoformat(timespec='minutes')} for the first, "
+        f"or {second.isoformat(timespec='minutes')} for the second."
+    )
+
+
+def start_of_day(day: date, zone: tzinfo | None) -> datetime:
+    # The trip through UTC gives 01:00 in zones whose clocks skip midnight.
+    return datetime.combine(day, time(), zone).astimezone(UTC).astimezone(zone)
+
+
+def after(moment: datetime, length: timedelta) -> datetime:
+    """Add elapsed time. Adding to a zoned datetime directly would move the wall clock instead."""
+    return (moment.astimezone(UTC) + length).astimezone(moment.tzinfo)

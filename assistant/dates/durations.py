@@ -1,0 +1,68 @@
+"""Lengths of time, and the number words they are counted in."""
+
+import re
+from datetime import timedelta
+
+ENGLISH_NUMBERS = {
+    **{"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8},
+    **{"nine": 9, "ten": 10, "eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 20},
+    **{"thirty": 30, "forty": 40, "forty-five": 45, "forty five": 45, "fifty": 50, "sixty": 60},
+    **{"ninety": 90, "a": 1, "an": 1},
+}
+_CHINESE_DIGITS = "零一二三四五六七八九"
+_ANY_DIGIT = f"[{_CHINESE_DIGITS}]"
+_UNIT_DIGIT = f"[{_CHINESE_DIGITS[1:]}]"
+
+COUNT = rf"(?:\d{{1,4}}|{'|'.join(sorted(ENGLISH_NUMBERS, key=len, reverse=True))})"
+CHINESE_COUNT = rf"(?:\d{{1,4}}|{_UNIT_DIGIT}?十{_UNIT_DIGIT}?|零?{_ANY_DIGIT})"
+
+_AMOUNT = rf"(?:\d{{1,3}}\.\d{{1,2}}|{COUNT})"
+_HOURS = r"[ -]?(?:hours?|hrs?|h)"
+_MINUTES = r"[ -]?(?:minutes?|mins?|m)"
+# "a" and "an" need a gap after them, or "am" would be a minute long.
+_SPACED = r"(?!an?[hm])"
+
+# Each form, with the minutes it adds to what its groups count.
+_FORMS = (
+    (rf"{_SPACED}(?P<hours>{_AMOUNT}){_HOURS},?(?: and)? ?(?P<minutes>{COUNT}){_MINUTES}", 0),
+    (rf"(?P<hours>{COUNT}) and a half{_HOURS}", 30),
+    (rf"(?P<hours>{COUNT}){_HOURS} and a half", 30),
+    (r"(?P<hours>\d{1,2})h(?P<minutes>[0-5]\d)", 0),
+    (r"(?:a )?half(?: an |[ -])hour", 30),
+    (r"(?:a )?quarter(?: of an |[ -])hour", 15),
+    (rf"{_SPACED}(?P<hours>{_AMOUNT}){_HOURS}", 0),
+    (rf"{_SPACED}(?P<minutes>{COUNT}){_MINUTES}", 0),
+    (rf"(?P<hours>{CHINESE_COUNT})个?小时(?P<minutes>{CHINESE_COUNT})分钟?", 0),
+    (rf"(?P<hours>{CHINESE_COUNT})个半(?:小时|钟头)", 30),
+    (rf"(?P<hours>\d{{1,3}}\.\d{{1,2}}|{CHINESE_COUNT})个?(?:小时|钟头)", 0),
+    (r"半个?(?:小时|钟头)", 30),
+    (r"一刻钟", 15),
+    (rf"(?P<minutes>{CHINESE_COUNT})分钟", 0),
+)
+_COMPILED = [(re.compile(form, re.ASCII), extra) for form, extra in _FORMS]
+
+# Without group names, so that it can sit inside other patterns.
+DURATION = "(?:" + "|".join(re.sub(r"\?P<\w+>", "?:", form) for form, _ in _FORMS) + ")"
+
+
+def read_count(word: str) -> int:
+    """Return the value of anything COUNT or CHINESE_COUNT matches."""
+    if word.isascii():
+        return ENGLISH_NUMBERS.get(word) or int(word)
+    if "十" not in word:
+        return _CHINESE_DIGITS.index(word[-1])
+    tens, units = word.split("十")
+    return 10 * _CHINESE_DIGITS.index(tens or "一") + _CHINESE_DIGITS.index(units or "零")
+
+
+def read_duration(text: str) -> timedelta | None:
+    """Return the length that the whole of a normalised text names, if it names one."""
+    for pattern, extra in _COMPILED:
+        if match := pattern.fullmatch(text):
+            hours = match.groupdict().get("hours", "0")
+            minutes = match.groupdict().get("minutes", "0")
+            return timedelta(
+                hours=float(hours) if "." in hours else read_count(hours),
+                minutes=read_count(minutes) + extra,
+            )
+    return None

@@ -1,0 +1,100 @@
+"""From a phrase to a moment, a day or a period in the owner's zone.
+
+`anchor` is the moment the phrase was said. It is aware, and its zone is the owner's.
+"""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+
+from assistant.dates.clock import after, find_time_of_day, place, start_of_day, wall_time
+from assistant.dates.days import check_year, find_day, find_days
+from assistant.dates.describe import describe_time
+from assistant.dates.durations import read_duration
+from assistant.dates.errors import DateError
+from assistant.dates.iso import read_timestamp
+from assistant.dates.phrase import normalise, read_phrase
+from assistant.dates.pieces import Clock, Elapsed, PartOfDay
+
+# "10pm to 1am" is an evening out. "3pm to 2pm" is a slip, not a 23-hour meeting.
+_LONGEST_OVERNIGHT = timedelta(hours=12)
+_BEFORE_LENGTH = re.compile(r"^(?:for |持续)")
+_BEFORE_END = re.compile(r"^(?:until |till |to |到|至)")
+
+
+def resolve_time(text: str, anchor: datetime) -> datetime:
+    """Return the moment a phrase names. It must have a clock time."""
+    found = _moment_or_day(normalise(text), anchor)
+    if not isinstance(found, datetime):
+        raise DateError(f'"{normalise(text)}" has no time of day. Add one, such as "at 2pm".')
+    return found
+
+
+def resolve_end(text: str, start: datetime, anchor: datetime) -> datetime:
+    """Return the end of an event, given as a time or a length. It must be after the start."""
+    start = start.astimezone(anchor.tzinfo)
+    text = normalise(text)
+    length = read_duration(_BEFORE_LENGTH.sub("", text))
+    if length is None:
+        text = _BEFORE_END.sub("", text)
+        end = _bare_end(text, start) or resolve_time(text, anchor)
+    else:
+        end = after(start, length)
+    if end.astimezone(UTC) <= start.astimezone(UTC):
+        raise DateError(
+            f"The end ({describe_time(end)}) is not after the start ({describe_time(start)}). "
+            "Give a later end, with its day if that differs, or a length."
+        )
+    check_year(end.year)
+    return end
+
+
+def resolve_day(text: str, anchor: datetime) -> date:
+    """Return the day a phrase names, or the day its time falls on."""
+    found = _moment_or_day(normalise(text), anchor)
+    return found.date() if isinstance(found, datetime) else found
+
+
+def resolve_period(text: str, anchor: datetime) -> tuple[datetime, datetime]:
+    """Return the start and the exclusive end of a phrase's days. A clock time gives (t, t)."""
+    text, zone = normalise(text), anchor.tzinfo
+    days = None if read_timestamp(text, zone) else find_days(read_phrase(text), anchor.date())
+    if days is None:
+        found = _moment_or_day(text, anchor)
+        if isinstance(found, datetime):
+            return found, found
+        days = found, found + timedelta(days=1)
+    return start_of_day(days[0], zone), start_of_day(days[1], zone)
+
+
+def _moment_or_day(text: str, anchor: datetime) -> datetime | date:
+    found = read_timestamp(text, anchor.tzinfo) or _from_words(text, anchor)
+    check_year(found.year)
+    return found
+
+
+def _from_words(text: str, anchor: datetime) -> datetime | date:
+    phrase = read_phrase(text)
+    if elapsed := phrase.get(Elapsed):
+        if not phrase.has_only(Elapsed):
+            raise DateError(f'"{text}" counts from now and also names a time. Give just one.')
+        return after(anchor, elapsed.length)
+    day = find_day(phrase, anchor.date()) or anchor.date()
+    time_of_day = find_time_of_day(phrase)
+    return day if time_of_day is None else place(wall_time(day, time_of_day), anchor.tzinfo)
+
+
+def _bare_end(text: str, start: datetime) -> datetime | None:
+    """Return the end for a clock time with no day, or None for any other text."""
+    if read_timestamp(text, start.tzinfo):
+        return None
+    phrase = read_phrase(text)
+    time_of_day = find_time_of_day(phrase)
+    if time_of_day is None or not phrase.has_only(Clock, PartOfDay):
+        return None
+    wall = wall_time(start.date(), time_of_day)
+    if wall <= start.replace(tzinfo=None):
+        next_day = wall + timedelta(days=1)
+        length = next_day.replace(tzinfo=start.tzinfo).astimezone(UTC) - start.astimezone(UTC)
+        if length <= _LONGEST_OVERNIGHT:
+            wall = next_day
+    return place(wall, start.tzinfo)
