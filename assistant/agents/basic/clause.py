@@ -68,6 +68,7 @@ DAY = (
     rf"(?P<words>(?:{'|'.join(_DAY_FORMS)})(?: {PART})?|in the {PART}|at night)(?![\w'/])"
 )
 
+OTHER_ZONE = "Other time zones are not supported. Give the time in your own zone."
 _ZONES = r"[ecmp][sd]?t|utc|gmt|bst|ces?t|ist|jst|kst|sgt|hkt|ae[sd]t|eastern|pacific|central"
 _PLACE_TIME = r"(?:\w+ ){1,2}(?<!my )time\b"
 _AFTER_CLOCK = r"(?:\d|\d ?[ap]\.?m\.?|noon)"
@@ -96,7 +97,7 @@ _UNSUPPORTED = (
     (
         rf"{_AFTER_CLOCK},? ?\(?(?:in )?(?:(?:{_ZONES})\b|{_PLACE_TIME}|[a-z]+/[a-z]+)"
         r"|\btime ?zone\b|\b(?:[ecmp][sd]t|utc|gmt)\b",
-        "Other time zones are not supported. Give the time in your own zone.",
+        OTHER_ZONE,
     ),
     (r"\bbcc\b|\bblind cop", "Bcc is not supported. Use cc, or send a separate mail."),
     (r"\battach(?:ed|ing|ments?)?\b", "Attachments are not supported."),

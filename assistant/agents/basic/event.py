@@ -15,6 +15,7 @@ from assistant.agents.basic.clause import (
     DAY,
     GAP,
     LIST_JOINER,
+    OTHER_ZONE,
     PRONOUN,
     QUOTE,
     Clause,
@@ -44,7 +45,7 @@ _CALENDAR = r"\b(?P<words>(?:on|to|in|into|onto) (?:my|the) (?:calendar|schedule
 
 _TIME = rf"(?:{HOUR}(?:[:.]\d\d| o'clock)?(?: ?{MERIDIEM})?|(?:12 )?(?:noon|midnight)|midday)"
 _MARKED_TIME = rf"(?={HOUR}(?::\d\d| o'clock|(?:\.\d\d)? ?{MERIDIEM})|(?:12 )?noon|mid){_TIME}"
-_START, _END = r"(?<![\w:.+-])", r"(?![\w:])"
+_START, _END = r"(?<![\w:.+-])", r"(?!\w|:\d)"
 _TO = r"(?: ?- ?| (?:to|until|till) )"
 _RANGES = (
     rf"\bbetween (?P<first>{_TIME}) and (?P<last>{_TIME}){_END}",
@@ -66,15 +67,14 @@ LENGTH = rf"{_START}(?:for |lasting )?(?P<words>{DURATION}|hour(?=[ -]long))(?:[
 # Past this, "3-2pm" is likelier a slip than a meeting that starts at 3am.
 _LONGEST_INFERRED = timedelta(hours=10)
 
-_INVITING = (
-    r"(?:with|w/|(?:and )?invit(?:e|ing)|(?:and )?send an invit(?:e|ation) to|(?:for|between))"
-)
+_INVITING = r"(?:with|w/|(?:and )?invit(?:e|ing)|(?:and )?send an invit(?:e|ation) to|between)"
+_GUESTS_OF_GROUP = rf"\bwith (?:the|my|our) [\w ]{{1,30}}\((?P<words>{ADDRESSES})\)"
 _GUESTS = rf"\b{_INVITING} (?:me and )?(?P<words>{ADDRESSES})(?:{LIST_JOINER}(?:me|myself)\b)?"
 _GUESTS_AFTER_NAME = rf"(?:,? and |, )(?P<words>{ADDRESSES})"
 _SENDING_INVITE = rf"\band send (?:{PRONOUN}|(?P<words>{ADDRESSES})) an invit(?:e|ation)\b"
 _PLACE = r"\b(?:\w*room|office|caf[eé]|hall|lobby|kitchen|library|building|floor|home|hq)\b"
 _PLACE_END = rf"(?= ?{GAP}|,|$| (?:with|about|for|to|called|titled|named|re)\b)"
-_LOCATION = rf"(?<!look )\b(?P<lead>in|at) (?!with\b)(?P<words>[^{GAP},]+?){_PLACE_END}"
+_LOCATION = rf"(?<!look )\b(?P<lead>in|at|location:) (?!with\b)(?P<words>[^{GAP},]+?){_PLACE_END}"
 _ONLINE = r"\b(?:on|via|over) (?P<words>zoom|teams|google meet|skype|webex|slack)\b"
 _NAMED = rf"\b(?:called|titled|named|with (?:the )?title):? (?P<words>[^{GAP}]+)"
 
@@ -197,7 +197,9 @@ def _take_attendees(clause: Clause, recipients: list[str]) -> tuple[list[str], C
         raise NotUnderstood("An invitation needs an email address for each guest.")
     elif match := rest.search(rf"(?:(?<=^call )|(?<=^meet ))(?P<words>{ADDRESSES})"):
         attendees, rest = rest.group(match, "words").addresses, rest.cut(match)
+    groups, rest = rest.take(_GUESTS_OF_GROUP)
     guests, rest = rest.take(_GUESTS)
+    guests += groups
     if match := rest.search(_SENDING_INVITE):
         if not (match["words"] or guests):
             raise NotUnderstood("An invitation needs an email address for each guest.")
@@ -218,9 +220,11 @@ def _take_location(clause: Clause) -> tuple[str | None, Clause]:
         if match["lead"] == "in" and before.endswith(("check ", "dial ", "drop ")):
             continue
         # "in Python" straight after the title is the title's, and after the time it is a place.
-        set_apart = match["lead"] == "at" or before.rstrip(" ,").endswith(GAP)
+        set_apart = match["lead"] != "in" or before.rstrip(" ,").endswith(GAP)
         named = not place.text[:1].islower() or place.match(r"(?:the|my|our) ")
         if place.mask == QUOTE or place.search(_PLACE) or (set_apart and named):
+            if place.search(r" time$"):
+                raise NotUnderstood(OTHER_ZONE)
             _refuse_stray_words(place)
             return place.line, clause.cut(match)
     if online := clause.search(_ONLINE):

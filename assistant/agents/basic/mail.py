@@ -19,14 +19,13 @@ from assistant.agents.basic.clause import (
 )
 from assistant.agents.basic.event import CLOCK, Event
 from assistant.dates import describe_span
-from assistant.dates.durations import DURATION
+from assistant.dates.durations import COUNT, DURATION
 
 _SEND = r"(?:send|write|compose|draft|shoot|drop)"
 MAIL_VERB = rf"(?:e-?mail|mail|message|tell|remind|ask|let(?!'s| me| us)|{_SEND})\b"
 
-_NOTE = (
-    r"(?:an? )?(?:quick |short |brief |friendly )?(?:reminder(?: e-?mail)?|e?-?mail|message|note)"
-)
+_REMINDER = r"(?:e-?mail )?reminder(?: e-?mail)?"
+_NOTE = rf"(?:an? )?(?:quick |short |brief |friendly )?(?:{_REMINDER}|e?-?mail|message|note)"
 _PERSON = rf"(?:{ADDRESS}|{PRONOUN}|(?!and |cc )[\w'-]+ (?:\({ADDRESS}\)|at {ADDRESS}))"
 _TO = rf"(?P<to>{_PERSON}(?:{LIST_JOINER}(?:{ADDRESS}|(?<=and ){PRONOUN}))*)"
 _OPENINGS = (
@@ -51,7 +50,11 @@ _RELAYS = {
 _FIELD_END = (
     rf"(?=:(?!\d)|,? (?:and )?(?:{_SAYING}|cc\b|asking\b|telling\b)|(?:,| and) {_BODY}| body\b|$)"
 )
-_LATER = rf"\b(?P<words>later|in {DURATION})\b"
+_OFFSET = rf"(?:{DURATION}|(?:the|{COUNT}) (?:day|night|morning|week)s?)"
+_LATER = (
+    rf"\b(?P<words>later|in {DURATION}|(?:{_OFFSET} )?"
+    r"(?:before(?:hand)?|after(?:wards)?|ahead|in advance)(?: it| the \w+)?)\b"
+)
 _THE_EVENT = r"(?:about |of |with )?(?:it|this|that|the (?:meeting|event|details|time))$"
 _QUESTION_WORD = r"(?:if|whether|when|where|what|who|why|how|which)\b"
 _DESCRIBES_A_MESSAGE = (
@@ -176,6 +179,9 @@ def with_late_fields(mail: Mail, fields: Clause) -> tuple[Mail, Clause]:
 
 
 def mail_step(mail: Mail, event: Event | None) -> Step:
+    # The frame of a reported request has its own "Please".
+    if mail.manner not in ("say", "exact") and (please := mail.words.search(r",? please[.!]?$")):
+        mail = replace(mail, words=mail.words[: please.start()])
     to = _recipients(mail.to, event)
     # A mail to somebody who is not invited may have nothing to do with the event.
     guests = {address.lower() for address in event.attendees} if event else set()
@@ -221,7 +227,7 @@ def _message(mail: Mail, event: Event | None, several: bool) -> str:
     if not words.mask or words.strip(" .!").match(_THE_EVENT):
         return "This is a reminder." if event and mail.manner == "remind" else ""
     _refuse_third_person(words, several)
-    stop = "" if words.mask[-1] in ".!?" else "."
+    stop = "" if words.mask.endswith((".", "!", "?")) else "."
     if words.match(r"(?:not )?to "):
         opening = "Please remember" if mail.manner == "remind" else "Please"
         if mail.manner != "remind":

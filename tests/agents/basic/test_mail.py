@@ -33,6 +33,7 @@ ANN, BOB = "ann@example.com", "bob@example.com"
         (f"ask {BOB} to send the report", "Please send the report", "Please send the report."),
         (f"ask {BOB} for notes", "Could you send me notes?", "Could you send me notes?"),
         (f"remind {BOB} to pay", "Reminder: Pay", "Please remember to pay."),
+        (f"send {BOB} an email reminder to pay please", "Reminder: Pay", "Please remember to pay."),
         (f"remind {BOB} about tax", "Reminder: Tax", "This is a reminder about tax."),
         (
             f"ask {BOB} if Friday works",
@@ -146,6 +147,8 @@ def test_a_mail_to_somebody_not_invited_does_not_reveal_the_event():
         (f"ask {BOB} to bring his laptop", 'whether "his"'),
         (f"don't email {BOB} saying hi", "what not to do"),
         (f"email {BOB} tomorrow saying hi", "later time"),
+        (f"book a call Monday 2pm with {BOB} and remind him an hour before", "later time"),
+        (f"book a call Monday 2pm with {BOB} and remind him the day before to pay", "later time"),
         (f"remind {BOB} on Monday to pay", "later time"),
         ("remind me to call the bank tomorrow at 5pm", "Reminders to yourself"),
         (f"email {BOB} bcc {ANN} saying hi", "Bcc"),
