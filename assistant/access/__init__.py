@@ -1,0 +1,1 @@
+"""Who may use Countersign: the owner's token, sign-in codes and browser sessions."""

@@ -1,0 +1,40 @@
+"""The history: rows are added, never changed."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from assistant.ledger.records import Actor, Entry
+from assistant.ledger.store import Store
+from assistant.ledger.tables import history, requests
+
+
+class History(Store):
+    def append(
+        self, request_id: str, action_id: str | None, event: str, by: Actor, **detail: Any
+    ) -> None:
+        self.connection.execute(
+            history.insert().values(
+                at=self.now,
+                request_id=request_id,
+                action_id=action_id,
+                event=event,
+                actor=by.name,
+                via=by.via,
+                detail={name: value for name, value in detail.items() if value is not None},
+            )
+        )
+
+    def of_thread(self, thread_id: str) -> list[Entry]:
+        query = (
+            sa.select(history)
+            .join(requests, requests.c.id == history.c.request_id)
+            .where(requests.c.thread_id == thread_id)
+            .order_by(history.c.seq)
+        )
+        return [_entry(row) for row in self.connection.execute(query)]
+
+
+def _entry(row: sa.Row[Any]) -> Entry:
+    by = Actor(row.actor, row.via)
+    return Entry(row.seq, row.at, row.request_id, row.action_id, row.event, by, row.detail)

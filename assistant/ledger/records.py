@@ -1,0 +1,165 @@
+"""What the ledger holds, and the moves that an action may make."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{secrets.token_hex(8)}"
+
+
+class RequestStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+    @property
+    def ended(self) -> bool:
+        return self in (self.DONE, self.FAILED, self.CANCELLED)
+
+
+class ActionStatus(StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    RUNNING = "running"
+    UNKNOWN = "unknown"
+    DONE = "done"
+    PARTIAL = "partial"
+    FAILED = "failed"
+    ABANDONED = "abandoned"
+    REJECTED = "rejected"
+    ANSWERED = "answered"
+    WITHDRAWN = "withdrawn"
+
+    @property
+    def ended(self) -> bool:
+        return self not in MOVES
+
+    @property
+    def reportable(self) -> bool:
+        """Whether the graph can be told of it. An unknown outcome must not hold up a thread."""
+        return self.ended or self is self.UNKNOWN
+
+    @property
+    def needs_person(self) -> bool:
+        return self in (self.PENDING, self.UNKNOWN)
+
+
+_S = ActionStatus
+MOVES: Mapping[ActionStatus, frozenset[ActionStatus]] = {
+    _S.PENDING: frozenset({_S.PENDING, _S.APPROVED, _S.REJECTED, _S.ANSWERED, _S.WITHDRAWN}),
+    _S.APPROVED: frozenset({_S.RUNNING, _S.PENDING, _S.WITHDRAWN}),
+    _S.RUNNING: frozenset({_S.DONE, _S.PARTIAL, _S.FAILED, _S.UNKNOWN, _S.APPROVED, _S.PENDING}),
+    _S.UNKNOWN: frozenset({_S.DONE, _S.PARTIAL, _S.ABANDONED, _S.APPROVED}),
+}
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who made a change, and through what."""
+
+    name: str
+    via: str
+
+
+ASSISTANT = Actor("assistant", "worker")
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A warning on a card. The name `Warning` is Python's."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Receipt:
+    summary: str
+    steps: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Effect:
+    """All that a card shows, and so all that an approval covers."""
+
+    args: Mapping[str, Any]
+    # What the settings add to the arguments, such as the sender. An edit cannot change these.
+    terms: Mapping[str, Any]
+    warnings: tuple[Caution, ...] = ()
+
+
+@dataclass(frozen=True)
+class Action:
+    seq: int
+    id: str
+    request_id: str
+    thread_id: str
+    tool: str
+    status: ActionStatus
+    revision: int
+    proposed_args: Mapping[str, Any]
+    effect: Effect
+    message: str | None  # the person's answer, or the reason for a rejection or withdrawal
+    receipt: Receipt | None
+    attempts: int
+    committed: bool  # the attempt under way has passed its point of no return
+    due_at: datetime | None
+    created_at: datetime
+    updated_at: datetime
+
+    @property
+    def edited(self) -> bool:
+        return self.effect.args != self.proposed_args
+
+
+@dataclass(frozen=True)
+class Request:
+    seq: int
+    id: str
+    thread_id: str
+    text: str
+    status: RequestStatus
+    answer: str | None
+    error: str | None
+    model_calls: int
+    created_at: datetime
+    actions: tuple[Action, ...] = ()
+
+    @property
+    def under_way(self) -> bool:
+        """Whether something more will happen without the person."""
+        statuses = {action.status for action in self.actions}
+        if statuses & {ActionStatus.APPROVED, ActionStatus.RUNNING}:
+            return True
+        if self.status is RequestStatus.WAITING:
+            return ActionStatus.PENDING not in statuses
+        return not self.status.ended
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line of the history."""
+
+    seq: int
+    at: datetime
+    request_id: str
+    action_id: str | None
+    event: str
+    by: Actor
+    detail: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    items: Sequence[T]
+    next: int | None

@@ -1,0 +1,95 @@
+"""Requests: one message from a person, and what came of it."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from assistant.errors import NotFound
+from assistant.ledger.history import History
+from assistant.ledger.records import Actor, Page, Request, RequestStatus, new_id
+from assistant.ledger.store import Store
+from assistant.ledger.tables import requests
+
+
+class Requests(Store):
+    def add(self, thread_id: str, text: str, by: Actor, idempotency_key: str | None) -> Request:
+        request_id = new_id("req")
+        self.connection.execute(
+            requests.insert().values(
+                id=request_id,
+                thread_id=thread_id,
+                origin=by.name,
+                idempotency_key=idempotency_key,
+                text=text,
+                status=RequestStatus.QUEUED,
+                model_calls=0,
+                created_at=self.now,
+            )
+        )
+        self._log(request_id, "submitted", by, text=text)
+        return self.get(request_id)
+
+    def get(self, request_id: str) -> Request:
+        if found := self._all(requests.c.id == request_id):
+            return found[0]
+        raise NotFound(f"There is no request {request_id!r}. Check the id.")
+
+    def with_key(self, origin: str, idempotency_key: str) -> Request | None:
+        found = self._all(
+            requests.c.origin == origin, requests.c.idempotency_key == idempotency_key
+        )
+        return found[0] if found else None
+
+    def of_thread(self, thread_id: str) -> list[Request]:
+        return self._all(requests.c.thread_id == thread_id)
+
+    def page(
+        self, thread_id: str | None, status: RequestStatus | None, cursor: int | None, limit: int
+    ) -> Page[Request]:
+        query = sa.select(requests)
+        if thread_id is not None:
+            query = query.where(requests.c.thread_id == thread_id)
+        if status is not None:
+            query = query.where(requests.c.status == status)
+        return self._page(query, _request, cursor, limit)
+
+    def update(self, request_id: str, **values: Any) -> None:
+        self.connection.execute(requests.update().where(requests.c.id == request_id).values(values))
+
+    def end(
+        self,
+        request_id: str,
+        status: RequestStatus,
+        by: Actor,
+        *,
+        answer: str | None = None,
+        error: str | None = None,
+    ) -> None:
+        self.update(request_id, status=status, answer=answer, error=error)
+        self._log(request_id, status, by, answer=answer, error=error)
+
+    def requeue(self, request_id: str, by: Actor) -> None:
+        self.update(request_id, status=RequestStatus.QUEUED, error=None, model_calls=0)
+        self._log(request_id, "retried", by)
+
+    def _all(self, *conditions: sa.ColumnElement[bool]) -> list[Request]:
+        query = sa.select(requests).where(*conditions).order_by(requests.c.seq)
+        return [_request(row) for row in self.connection.execute(query)]
+
+    def _log(self, request_id: str, event: str, by: Actor, **detail: Any) -> None:
+        history = History(self.connection, self.now, self.work)
+        history.append(request_id, None, f"request.{event}", by, **detail)
+
+
+def _request(row: sa.Row[Any]) -> Request:
+    return Request(
+        seq=row.seq,
+        id=row.id,
+        thread_id=row.thread_id,
+        text=row.text,
+        status=RequestStatus(row.status),
+        answer=row.answer,
+        error=row.error,
+        model_calls=row.model_calls,
+        created_at=row.created_at,
+    )

@@ -1,0 +1,42 @@
+"""What the stores of one transaction share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from assistant.ledger.records import Page
+
+T = TypeVar("T")
+
+
+@dataclass
+class Work:
+    """What a transaction made due, so that workers can be woken once it has committed."""
+
+    threads: set[str] = field(default_factory=set)
+    actions: bool = False
+
+
+@dataclass(frozen=True)
+class Store:
+    connection: sa.Connection
+    now: datetime
+    work: Work
+
+    def _page(
+        self,
+        query: sa.Select[Any],
+        record: Callable[[sa.Row[Any]], T],
+        cursor: int | None,
+        limit: int,
+    ) -> Page[T]:
+        """Newest first. A cursor is a row's position, so new rows never shift a later page."""
+        seq = query.selected_columns["seq"]
+        if cursor is not None:
+            query = query.where(seq < cursor)
+        rows = self.connection.execute(query.order_by(seq.desc()).limit(limit + 1)).all()
+        more = rows[limit - 1].seq if len(rows) > limit else None
+        return Page([record(row) for row in rows[:limit]], more)

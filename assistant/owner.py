@@ -1,0 +1,23 @@
+"""The one person that an installation works for."""
+
+from dataclasses import dataclass
+from datetime import time
+from zoneinfo import ZoneInfo
+
+
+@dataclass(frozen=True)
+class WorkingHours:
+    start: time
+    end: time
+    weekdays: frozenset[int]  # Monday is 0
+
+
+@dataclass(frozen=True)
+class Owner:
+    email: str
+    zone: ZoneInfo
+    aliases: tuple[str, ...]
+    hours: WorkingHours
+
+    def has_address(self, address: str) -> bool:
+        return address.lower() in {own.lower() for own in (self.email, *self.aliases)}
