@@ -1,0 +1,15 @@
+"""The owner's mail and calendar, each behind a small protocol."""
+
+from dataclasses import dataclass
+
+from assistant.accounts.calendars import Calendar
+from assistant.accounts.mail import Mailbox, Transport
+from assistant.owner import Owner
+
+
+@dataclass(frozen=True)
+class Accounts:
+    owner: Owner
+    calendar: Calendar
+    mailbox: Mailbox
+    transport: Transport | None  # without one, mail is only kept in the mailbox

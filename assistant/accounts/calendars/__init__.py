@@ -1,0 +1,44 @@
+"""What Countersign needs of a calendar."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Event:
+    """One occurrence, in the owner's zone. An all-day event runs from midnight to midnight."""
+
+    id: str
+    title: str
+    start: datetime
+    end: datetime
+    location: str = ""
+    attendees: tuple[str, ...] = ()
+    all_day: bool = False
+    busy: bool = True
+
+
+@dataclass(frozen=True)
+class Listing:
+    events: tuple[Event, ...]
+    # Names of entries that could not be read. Whoever shows the events must show these too.
+    unreadable: tuple[str, ...] = ()
+
+    @property
+    def caveat(self) -> str | None:
+        if not self.unreadable:
+            return None
+        names = ", ".join(self.unreadable[:5]) + (" and more" if len(self.unreadable) > 5 else "")
+        return (
+            f"Part of the calendar could not be read, so events may be missing: {names}. "
+            "Repair or remove those files."
+        )
+
+
+class Calendar(Protocol):
+    def between(self, start: datetime, end: datetime) -> Listing:
+        """The occurrences that overlap the period, earliest first, never from a cache."""
+
+    def create(self, event: Event, organizer: str, now: datetime) -> None:
+        """Add the event, unless one with its id is there already."""

@@ -1,0 +1,140 @@
+"""Sending through an SMTP server, always knowing whether the mail can have been taken."""
+
+import ipaddress
+import re
+import smtplib
+import ssl
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+
+from assistant.accounts.mail import Handover, MaybeSent, NotSent
+
+
+@dataclass(frozen=True)
+class Smtp:
+    host: str
+    port: int
+    implicit_tls: bool = False
+    user: str | None = None
+    password: str = field(default="", repr=False)
+    timeout: float = 60
+
+    def send(
+        self, sender: str, recipients: Sequence[str], content: bytes, commit: Callable[[], None]
+    ) -> Handover:
+        with self._before_commit():
+            server = self._connect()
+        # Leaving by an exception closes the socket, and the server then discards the mail.
+        with closing(server):
+            with self._before_commit():
+                self._secure_and_sign_in(server)
+                refused = _address(server, sender, recipients)
+                # smtplib's own `data` sends the final dot with the body, leaving no room for
+                # the commit between them.
+                _expect(354, server.docmd("DATA"))
+                server.send(re.sub(rb"(?m)^\.", b"..", content))
+            commit()
+            reply = self._finish(server)
+            with suppress(OSError):
+                server.putcmd("QUIT")  # the reply is not awaited: the receipt matters more
+        return Handover([name for name in recipients if name not in refused], refused, reply)
+
+    def _connect(self) -> smtplib.SMTP:
+        if self.implicit_tls:
+            context = ssl.create_default_context()
+            return smtplib.SMTP_SSL(self.host, self.port, timeout=self.timeout, context=context)
+        return smtplib.SMTP(self.host, self.port, timeout=self.timeout)
+
+    def _secure_and_sign_in(self, server: smtplib.SMTP) -> None:
+        server.ehlo_or_helo_if_needed()
+        if not self.implicit_tls:
+            if server.has_extn("starttls"):
+                server.starttls(context=ssl.create_default_context())
+                server.ehlo_or_helo_if_needed()
+            elif not _is_loopback(self.host):
+                raise NotSent(
+                    f"{self.host} does not offer STARTTLS, so the mail and the password would "
+                    "travel unencrypted. Use smtps:// or another port in COUNTERSIGN_SMTP_URL.",
+                    transient=False,
+                )
+        if self.user:
+            server.login(self.user, self.password)
+
+    def _finish(self, server: smtplib.SMTP) -> str:
+        try:
+            server.send(b".\r\n")
+            code, text = server.getreply()
+        except OSError as error:
+            raise MaybeSent(f"{self.host} had the whole mail but never answered.") from error
+        if 200 <= code < 300:
+            return _words(code, text)
+        # smtplib reports an overlong reply as a 500 by raising, so this one is the server's own.
+        if 400 <= code < 600:
+            raise _refusal(code, text)
+        raise MaybeSent(f"{self.host} had the whole mail and gave an answer that is not SMTP.")
+
+    @contextmanager
+    def _before_commit(self) -> Iterator[None]:
+        try:
+            yield
+        except smtplib.SMTPAuthenticationError as error:
+            raise NotSent(
+                f"{self.host} refused the sign-in ({_words(error.smtp_code, error.smtp_error)}). "
+                "Check the user and the password in COUNTERSIGN_SMTP_URL.",
+                transient=error.smtp_code < 500,
+            ) from error
+        except smtplib.SMTPResponseException as error:
+            raise _refusal(error.smtp_code, error.smtp_error) from error
+        except ssl.SSLCertVerificationError as error:
+            raise NotSent(
+                f"The certificate of {self.host} is not trusted ({error.verify_message}). Check "
+                "the host in COUNTERSIGN_SMTP_URL, or name your own authority in SSL_CERT_FILE.",
+                transient=False,
+            ) from error
+        except (OSError, UnicodeError) as error:
+            misconfigured = isinstance(error, smtplib.SMTPNotSupportedError | UnicodeError)
+            cause = "the sign-in is not ASCII" if isinstance(error, UnicodeError) else error
+            raise NotSent(
+                f"Could not talk to {self.host}:{self.port} ({cause}). "
+                "Check the server and COUNTERSIGN_SMTP_URL.",
+                transient=not misconfigured,
+            ) from error
+
+
+def _address(server: smtplib.SMTP, sender: str, recipients: Sequence[str]) -> dict[str, str]:
+    """Give the envelope. Returns the recipients that the server refuses for good."""
+    _expect(250, server.mail(sender))
+    refused = {}
+    for recipient in recipients:
+        code, text = server.rcpt(recipient)
+        if code >= 500:
+            refused[recipient] = _words(code, text)
+        elif code not in (250, 251):
+            # Trying the whole mail again later keeps it to one copy for everyone.
+            raise NotSent(f"The server put off {recipient}: {_words(code, text)}", transient=True)
+    if len(refused) == len(recipients):
+        reasons = "; ".join(f"{name}: {words}" for name, words in refused.items())
+        raise NotSent(f"The server refused every recipient. {reasons}", transient=False)
+    return refused
+
+
+def _expect(expected: int, reply: tuple[int, bytes]) -> None:
+    if reply[0] != expected:
+        raise _refusal(*reply)
+
+
+def _refusal(code: int, text: bytes | str) -> NotSent:
+    return NotSent(f"The server answered: {_words(code, text)}", transient=code < 500)
+
+
+def _words(code: int, text: bytes | str) -> str:
+    words = text.decode(errors="replace") if isinstance(text, bytes) else text
+    return f"{code} {' '.join(words.split())}"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,47 @@
+"""An action's arguments as text fields, for the edit page and the terminal."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from assistant.actions import KINDS
+from assistant.actions.fields import Control
+from assistant.ledger.records import Action
+
+
+@dataclass(frozen=True)
+class FormField:
+    name: str
+    label: str
+    control: Control
+    text: str
+
+
+def fields(action: Action, zone: ZoneInfo) -> list[FormField]:
+    found = []
+    for name, info in KINDS[action.tool].model_fields.items():
+        control = next(item for item in info.metadata if isinstance(item, Control))
+        text = _as_text(action.effect.args[name], control, zone)
+        found.append(FormField(name, info.title or name, control, text))
+    return found
+
+
+def changes(action: Action, zone: ZoneInfo, typed: Mapping[str, str]) -> dict[str, str]:
+    """The fields that the person changed. The rest keep their exact stored values."""
+    return {
+        field.name: typed[field.name]
+        for field in fields(action, zone)
+        if field.name in typed and typed[field.name].replace("\r\n", "\n") != field.text
+    }
+
+
+def _as_text(value: Any, control: Control, zone: ZoneInfo) -> str:
+    match control:
+        case Control.PEOPLE:
+            return ", ".join(value)
+        case Control.TIME:
+            return f"{datetime.fromisoformat(value).astimezone(zone):%Y-%m-%d %H:%M}"
+        case _:
+            return str(value)
