@@ -1,0 +1,1 @@
+"""The supervisor and its specialists. Only this package imports LangChain."""

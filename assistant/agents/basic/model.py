@@ -1,0 +1,84 @@
+"""The parser behind the chat-model interface, playing the supervisor and the specialists."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import takewhile
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel, LanguageModelInput
+from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.runnables import Runnable
+from langchain_core.tools import BaseTool
+
+from assistant.actions import KINDS
+from assistant.agents import briefing
+from assistant.agents.basic.parser import NotUnderstood, Step, interpret
+from assistant.agents.team import SPECIALISTS
+
+ABILITIES = """\
+No language model is connected, so I am in basic mode and understand requests such as:
+- Schedule a design review next Tuesday at 2pm with bob@example.com
+- Email bob@example.com saying the mockups are ready
+- What's on my calendar tomorrow?
+- When am I free on Friday?
+For anything else, connect a model: set COUNTERSIGN_MODEL, and OPENAI_API_KEY or OPENAI_BASE_URL.\
+"""
+
+_HANDLED_BY = {
+    name: specialist.tool
+    for specialist in SPECIALISTS
+    for name in (*(k.tool for k in specialist.gated), *(t.name for t in specialist.read_only))
+}
+_REJECTED = "User rejected the tool call for `{}` with reason: "
+
+
+class BasicModel(BaseChatModel):
+    @property
+    def _llm_type(self) -> str:
+        return "countersign-basic"
+
+    def bind_tools(
+        self, tools: Sequence[Any], **kwargs: Any
+    ) -> Runnable[LanguageModelInput, AIMessage]:
+        return self.bind(offered={tool.name for tool in tools if isinstance(tool, BaseTool)})
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: Any = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        supervising = not kwargs["offered"].isdisjoint(_HANDLED_BY.values())
+        reply = _supervise(messages) if supervising else _specialise(messages)
+        return ChatResult(generations=[ChatGeneration(message=reply)])
+
+
+def _supervise(messages: list[BaseMessage]) -> AIMessage:
+    if results := list(takewhile(lambda m: isinstance(m, ToolMessage), reversed(messages))):
+        replies = [r.text.rpartition(f"\n\n{briefing.OUTCOMES_HEADING}")[0] for r in results]
+        return AIMessage("\n".join(reversed(replies)))
+    try:
+        steps = interpret(messages[-1].text, briefing.time_in(messages[0].text))
+    except NotUnderstood as doubt:
+        return AIMessage(f"{doubt} Nothing was proposed.\n\n{ABILITIES}")
+    # Each step travels as JSON, so that the person's words are never parsed a second time.
+    return _calling(*(Step(_HANDLED_BY[s.tool], {"request": json.dumps(asdict(s))}) for s in steps))
+
+
+def _specialise(messages: list[BaseMessage]) -> AIMessage:
+    last = messages[-1]
+    if not isinstance(last, ToolMessage):
+        step, _ = json.JSONDecoder().raw_decode(last.text)
+        return _calling(Step(**step))
+    if last.name not in KINDS:
+        return AIMessage(last.text)
+    # A rejection arrives behind a sentence of the middleware's own.
+    return AIMessage(last.text.partition("\n")[0].removeprefix(_REJECTED.format(last.name)))
+
+
+def _calling(*steps: Step) -> AIMessage:
+    calls = [ToolCall(name=step.tool, args=step.args, id=None) for step in steps]
+    return AIMessage("", tool_calls=calls)

@@ -1,0 +1,85 @@
+"""What the agents are told about the time, the conversation and the outcome of actions."""
+
+import json
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+
+from assistant.dates import describe_time
+from assistant.ledger.records import Action, Request
+from assistant.service import queries
+from assistant.service.turn import Turn
+
+OUTCOMES_HEADING = "Recorded outcomes:"
+REMEMBERED_CHARACTERS = 4000
+
+_CLOCK = re.compile(r"^Current time: (\S+) .*\nTime zone: (\S+)$", re.MULTILINE)
+
+
+def situation(turn: Turn) -> str:
+    owner = turn.service.accounts.owner
+    return (
+        f"Current time: {turn.anchor.isoformat(timespec='seconds')} "
+        f"({describe_time(turn.anchor)})\n"
+        f"Time zone: {owner.zone.key}\n"
+        f"The person's own address: {owner.email}"
+    )
+
+
+def time_in(system_prompt: str) -> datetime:
+    """The current time, read back from a prompt that ends with the `situation`."""
+    moment, zone = _CLOCK.findall(system_prompt)[-1]
+    return datetime.fromisoformat(moment).astimezone(ZoneInfo(zone))
+
+
+def conversation(turn: Turn) -> list[AnyMessage]:
+    """The supervisor's messages: the thread as the ledger has it, then the request."""
+    messages: list[AnyMessage] = []
+    for request in turn.earlier:
+        messages += [HumanMessage(_shorten(request.text)), AIMessage(_reply(turn, request))]
+    return [*messages, HumanMessage(turn.request.text, id=turn.request.id)]
+
+
+def task(turn: Turn, instruction: str) -> str:
+    """A specialist's message. It sees the person's words too, which a paraphrase may lose."""
+    lines = [instruction, "", "For context only, the conversation so far:"]
+    for request in turn.earlier:
+        when = describe_time(turn.service.local(request.created_at))
+        lines += [
+            f"Person ({when}): {_shorten(request.text)}",
+            f"Assistant: {_reply(turn, request)}",
+        ]
+    return "\n".join([*lines, f"Person (now): {turn.request.text}"])
+
+
+def with_outcomes(turn: Turn, prose: str, actions: Iterable[Action]) -> str:
+    distinct = {action.id: action for action in actions}.values()
+    lines = [f"- {outcome(turn, action)}" for action in distinct]
+    return "\n".join([prose, "", OUTCOMES_HEADING, *(lines or ["- Nothing was proposed or done."])])
+
+
+def outcome(turn: Turn, action: Action) -> str:
+    """What became of an action, from the ledger alone. The first line is fit for a person."""
+    details = [f"Status: {action.status}.", *(action.receipt.steps if action.receipt else ())]
+    if action.message:
+        details.append(f"Message: {_quote(action.message)}.")
+    if action.edited:
+        details.append("The person edited it, and their version replaces the proposal.")
+    details.append(f"Arguments: {_shorten(_quote(action.effect.args))}")
+    return f"{queries.summary(turn.service, action)}\n  {' '.join(details)}"
+
+
+def _reply(turn: Turn, request: Request) -> str:
+    prose = _shorten(request.answer or f"(No answer. The request is {request.status}.)")
+    return with_outcomes(turn, prose, request.actions) if request.actions else prose
+
+
+def _quote(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= REMEMBERED_CHARACTERS else f"{text[:REMEMBERED_CHARACTERS]} [cut]"

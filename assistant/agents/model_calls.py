@@ -1,0 +1,47 @@
+"""What happens around every call of the model."""
+
+from collections.abc import Callable
+from typing import Any
+
+from langchain.agents.middleware import ModelRequest, ModelResponse
+from langchain_core.messages import AIMessage, SystemMessage, ToolCall
+
+from assistant.agents import briefing, models
+from assistant.agents.gate import Middleware
+from assistant.ledger.records import new_id
+from assistant.service.turn import Turn, TurnFailed
+
+
+class ModelCalls(Middleware):
+    """Counts the call, tells the model the time, and mends or explains what comes back."""
+
+    def wrap_model_call(
+        self,
+        request: ModelRequest[Turn],
+        handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
+    ) -> ModelResponse[Any]:
+        turn = request.runtime.context
+        turn.count_model_call()
+        prompt = SystemMessage(f"{request.system_prompt}\n{briefing.situation(turn)}")
+        try:
+            response = handler(request.override(system_message=prompt))
+        except Exception as error:
+            raise TurnFailed(models.explain(error, request.model)) from error
+        for message in response.result:
+            if isinstance(message, AIMessage):
+                _mend(message)
+        return response
+
+
+def _mend(message: AIMessage) -> None:
+    """Small model servers cut corners that would otherwise end a turn without a word."""
+    # With a reused id, the message would replace the earlier one in the graph's state.
+    message.id = new_id("msg")
+    # A call whose arguments are not JSON goes on without any, and is sent back as a bad call.
+    message.tool_calls += [
+        ToolCall(name=call["name"] or "unnamed", args={}, id=call["id"], type="tool_call")
+        for call in message.invalid_tool_calls
+    ]
+    message.invalid_tool_calls = []
+    for call in message.tool_calls:
+        call["id"] = call["id"] or new_id("call")

@@ -1,0 +1,46 @@
+"""The use cases. Pages, routes, commands and tasks all go through these modules."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Protocol
+
+from assistant.accounts import Accounts
+from assistant.ledger.database import Ledger, Transaction
+from assistant.ledger.leases import Lease
+
+
+class Wakeups(Protocol):
+    """Hints that there is work. They never raise, and may be lost or repeated."""
+
+    def thread(self, thread_id: str) -> None: ...
+
+    def actions(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Service:
+    """What the use cases work with."""
+
+    ledger: Ledger
+    accounts: Accounts
+    wake: Wakeups
+    undo_delay: timedelta
+    max_model_calls: int
+
+    def now(self) -> datetime:
+        return self.local(self.ledger.clock())
+
+    def local(self, moment: datetime) -> datetime:
+        return moment.astimezone(self.accounts.owner.zone)
+
+    @contextmanager
+    def write(self, lease: Lease | None = None) -> Iterator[Transaction]:
+        """Change the ledger, then wake workers for whatever that made due."""
+        with self.ledger.write(lease) as tx:
+            yield tx
+        if tx.work.actions:
+            self.wake.actions()
+        for thread_id in tx.work.threads:
+            self.wake.thread(thread_id)

@@ -1,0 +1,94 @@
+"""Moving a thread on: running the agents until they finish or wait for a person."""
+
+import logging
+from contextlib import suppress
+from typing import Protocol
+
+from assistant.errors import Unavailable
+from assistant.ledger.leases import Lease, LeaseLost
+from assistant.ledger.records import ASSISTANT, RequestStatus
+from assistant.service import Service, queries
+from assistant.service.submit import supersede
+from assistant.service.turn import Turn, TurnCancelled, TurnFailed
+
+log = logging.getLogger(__name__)
+
+REMEMBERED_REQUESTS = 20
+
+
+class Runner(Protocol):
+    def run(self, turn: Turn) -> str | None:
+        """Start or continue the turn. Returns the answer, or None while an action is open."""
+
+    def forget(self, thread_id: str, lease: Lease) -> None:
+        """Drop the thread's checkpoint."""
+
+
+def advance(service: Service, runner: Runner, thread_id: str) -> None:
+    """Do all of the thread's work. Safe to call at any time, from any number of workers."""
+    if _marks(service, thread_id) is None:
+        return
+    with service.ledger.hold(thread_id) as lease, suppress(LeaseLost):
+        while lease and (marks := _marks(service, thread_id)) is not None:
+            _work_through(service, runner, thread_id, lease)
+            with service.write(lease) as tx:
+                tx.threads.clear(thread_id, marks)
+
+
+def _marks(service: Service, thread_id: str) -> int | None:
+    with service.ledger.read() as tx:
+        return tx.threads.marks(thread_id)
+
+
+def _work_through(service: Service, runner: Runner, thread_id: str, lease: Lease) -> None:
+    with service.ledger.read() as tx:
+        requests = tx.requests.of_thread(thread_id)
+    for request in requests:
+        if not request.status.ended and (turn := _begin(service, request.id, lease)):
+            _run(runner, turn)
+    # A failed request keeps its checkpoint, for a retry to go on from.
+    latest = queries.request(service, requests[-1].id)
+    if latest.status in (RequestStatus.DONE, RequestStatus.CANCELLED):
+        runner.forget(thread_id, lease)
+
+
+def _begin(service: Service, request_id: str, lease: Lease) -> Turn | None:
+    with service.write(lease) as tx:
+        request = tx.requests.get(request_id)
+        if request.status.ended:
+            return None
+        # An earlier request may have paused only after this one was submitted.
+        supersede(tx, request, ASSISTANT)
+        tx.requests.update(request_id, status=RequestStatus.RUNNING)
+        earlier = [r for r in tx.requests.of_thread(request.thread_id) if r.seq < request.seq]
+        remembered = queries.with_actions(service, tx, earlier[-REMEMBERED_REQUESTS:])
+    return Turn(service, lease, request, remembered)
+
+
+def _run(runner: Runner, turn: Turn) -> None:
+    request_id = turn.request.id
+    answer = error = None
+    try:
+        answer = runner.run(turn)
+    except TurnCancelled:
+        return
+    except TurnFailed as failure:
+        error = str(failure)
+    except (LeaseLost, Unavailable):
+        raise  # the thread stays due, so the request is taken up again
+    except Exception as fault:
+        log.exception("Request %s met an unexpected error", request_id)
+        error = (
+            f"Countersign met an unexpected error ({type(fault).__name__}); the worker's log "
+            "has the details. Retry, or send the request as a new message."
+        )
+
+    with turn.service.write(turn.lease) as tx:
+        if tx.requests.get(request_id).status is not RequestStatus.RUNNING:
+            return
+        if error is not None:
+            tx.requests.end(request_id, RequestStatus.FAILED, ASSISTANT, error=error)
+        elif answer is not None:
+            tx.requests.end(request_id, RequestStatus.DONE, ASSISTANT, answer=answer)
+        else:
+            tx.requests.update(request_id, status=RequestStatus.WAITING)

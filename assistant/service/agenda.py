@@ -1,0 +1,50 @@
+"""Reading the calendar by whole days."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+
+from assistant.accounts.calendars import Event, Listing
+from assistant.errors import Invalid
+from assistant.service import Service
+
+DEFAULT_DAYS = 7
+MAX_DAYS = 366
+
+
+def period(service: Service, start: date | None, end: date | None) -> tuple[date, date]:
+    """Fill in and check a range of days. The end is exclusive, but a range is never empty."""
+    start = start or service.now().date()
+    if not 1900 <= start.year <= 2200:
+        raise Invalid({"start": "Give a date between the years 1900 and 2200."})
+    end = end or start + timedelta(days=DEFAULT_DAYS)
+    if not 0 <= (end - start).days <= MAX_DAYS:
+        raise Invalid({"end": f"Give a date that is at most {MAX_DAYS} days after the start."})
+    return start, max(end, start + timedelta(days=1))
+
+
+def events(service: Service, start: date, end: date) -> Listing:
+    zone = service.accounts.owner.zone
+    return service.accounts.calendar.between(
+        datetime.combine(start, time(), zone), datetime.combine(end, time(), zone)
+    )
+
+
+def by_day(listing: Listing, start: date, end: date) -> Iterator[tuple[date, list[Event]]]:
+    """The days that have events. One that runs over midnight appears on each of its days."""
+    for offset in range((end - start).days):
+        day = start + timedelta(days=offset)
+        if found := [e for e in listing.events if e.start.date() <= day <= _last_day(e)]:
+            yield day, found
+
+
+def hours(event: Event, day: date) -> str:
+    """The part of `day` that the event takes."""
+    if event.all_day:
+        return "All day"
+    start = f"{event.start:%H:%M}" if event.start.date() == day else "00:00"
+    end = f"{event.end:%H:%M}" if event.end.date() == day else "24:00"
+    return f"{start}–{end}"
+
+
+def _last_day(event: Event) -> date:
+    return max(event.start, event.end - timedelta(microseconds=1)).date()

@@ -1,0 +1,85 @@
+"""Starting, cancelling and retrying a request."""
+
+from collections.abc import Collection
+
+from assistant.actions.fields import check_text
+from assistant.errors import Conflict, Invalid, NotFound
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import ActionStatus, Actor, Request, RequestStatus
+from assistant.service import Service, queries
+
+
+def submit(
+    service: Service,
+    text: str,
+    by: Actor,
+    thread_id: str | None = None,
+    idempotency_key: str | None = None,
+) -> Request:
+    text = _checked(text)
+    with service.write() as tx:
+        if idempotency_key and (earlier := tx.requests.with_key(by.name, idempotency_key)):
+            if earlier.text != text or thread_id not in (None, earlier.thread_id):
+                raise Conflict("This Idempotency-Key belongs to another request. Use a new key.")
+            return queries.with_actions(service, tx, [earlier])[0]
+        if thread_id is None:
+            thread_id = tx.threads.add(by.name)
+        elif tx.threads.origin(thread_id) != by.name:
+            raise NotFound(f"There is no thread {thread_id!r}. Leave it out to start a new one.")
+        request = tx.requests.add(thread_id, text, by, idempotency_key or None)
+        supersede(tx, request, by)
+        tx.threads.mark(thread_id)
+    return request
+
+
+def supersede(tx: Transaction, request: Request, by: Actor) -> None:
+    """Set aside what earlier requests of the thread still ask of the person."""
+    for earlier in tx.requests.of_thread(request.thread_id):
+        if earlier.seq >= request.seq:
+            break
+        if earlier.status in (RequestStatus.WAITING, RequestStatus.FAILED):
+            _withdraw(tx, earlier, {ActionStatus.PENDING}, by, "A newer message replaced it.")
+        if earlier.status is RequestStatus.WAITING:
+            tx.requests.end(earlier.id, RequestStatus.CANCELLED, by)
+
+
+def cancel(service: Service, request_id: str, by: Actor) -> Request:
+    with service.write() as tx:
+        request = tx.requests.get(request_id)
+        if request.status is RequestStatus.DONE:
+            raise Conflict("This request is already done, so there is nothing to cancel.")
+        if request.status is not RequestStatus.CANCELLED:
+            not_started = {ActionStatus.PENDING, ActionStatus.APPROVED}
+            _withdraw(tx, request, not_started, by, "The request was cancelled.")
+            tx.requests.end(request.id, RequestStatus.CANCELLED, by)
+            tx.threads.mark(request.thread_id)
+    return queries.request(service, request_id)
+
+
+def retry(service: Service, request_id: str, by: Actor) -> Request:
+    with service.write() as tx:
+        request = tx.requests.get(request_id)
+        if request.status is not RequestStatus.FAILED:
+            raise Conflict(f"This request is {request.status}. Only a failed one can be retried.")
+        if tx.requests.of_thread(request.thread_id)[-1].id != request.id:
+            raise Conflict("The conversation has moved on. Send this as a new message instead.")
+        tx.requests.requeue(request.id, by)
+        tx.threads.mark(request.thread_id)
+    return queries.request(service, request_id)
+
+
+def _checked(text: str) -> str:
+    if not text.strip():
+        raise Invalid({"text": "The request is empty. Write what you would like done."})
+    try:
+        return check_text(text)
+    except ValueError as error:
+        raise Invalid({"text": str(error)}) from None
+
+
+def _withdraw(
+    tx: Transaction, request: Request, statuses: Collection[ActionStatus], by: Actor, reason: str
+) -> None:
+    for action in tx.actions.of_requests(request.id):
+        if action.status in statuses:
+            tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=reason)

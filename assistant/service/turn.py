@@ -1,0 +1,88 @@
+"""One run of the agents on one request, and all that they may do to the ledger."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from assistant.actions import KINDS
+from assistant.errors import Invalid
+from assistant.ledger.database import Transaction
+from assistant.ledger.leases import Lease
+from assistant.ledger.records import Action, Request, RequestStatus
+from assistant.service import Service, review
+
+MAX_ACTIONS = 50
+
+
+class TurnFailed(Exception):
+    """The request cannot go on. The message tells the person why, and what to do."""
+
+
+class TurnCancelled(Exception):
+    """The person cancelled the request while the agents were working."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    service: Service
+    lease: Lease
+    request: Request
+    earlier: Sequence[Request]  # the thread so far, with the actions
+
+    @property
+    def anchor(self) -> datetime:
+        """What "tomorrow" is counted from, however late the agents run."""
+        return self.service.local(self.request.created_at)
+
+    def count_model_call(self) -> None:
+        """Counted in the ledger, because a count kept in the graph restarts at each resume."""
+        with self.service.write(self.lease) as tx:
+            made = self._still_running(tx).model_calls
+            if made >= self.service.max_model_calls:
+                raise TurnFailed(
+                    f"The model was called {made} times without finishing, which is the limit. "
+                    "Retry, ask for less at once, or raise COUNTERSIGN_MAX_MODEL_CALLS."
+                )
+            tx.requests.update(self.request.id, model_calls=made + 1)
+
+    def actions(self) -> dict[str, Action]:
+        """The request's actions, by the key of the tool call that proposed each."""
+        with self.service.ledger.read() as tx:
+            return tx.actions.by_call(self.request.id)
+
+    def propose(self, call_key: str, tool: str, args: Mapping[str, Any]) -> Action:
+        """Make a pending action of a tool call, or join the call to an equal earlier one."""
+        kind = KINDS[tool].resolve(args, self.anchor)
+        effect = review.look(self.service, kind)
+        with self.service.write(self.lease) as tx:
+            self._still_running(tx)
+            earlier = tx.actions.of_requests(self.request.id)
+            action = next((each for each in earlier if _equal(each, tool, effect.args)), None)
+            if action is None:
+                if len(earlier) >= MAX_ACTIONS:
+                    raise Invalid({tool: f"A request may propose at most {MAX_ACTIONS} actions."})
+                warnings = review.from_ledger(self.service, tx, self.request, kind)
+                effect = replace(effect, warnings=(*effect.warnings, *warnings))
+                action = tx.actions.add(self.request, tool, effect)
+            tx.actions.link(action, call_key)
+        return action
+
+    def _still_running(self, tx: Transaction) -> Request:
+        request = tx.requests.get(self.request.id)
+        if request.status is not RequestStatus.RUNNING:
+            raise TurnCancelled
+        return request
+
+
+def _equal(action: Action, tool: str, args: Mapping[str, Any]) -> bool:
+    known = (_essence(action.proposed_args), _essence(action.effect.args))
+    return action.tool == tool and _essence(args) in known
+
+
+def _essence(args: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments without what makes no difference: spacing, and people's order and case."""
+    return {
+        name: sorted(map(str.lower, value)) if isinstance(value, list) else str(value).split()
+        for name, value in args.items()
+    }
