@@ -1,0 +1,1 @@
+"""The Flask app: pages for people, and a JSON API for programs."""

@@ -1,0 +1,42 @@
+"""The JSON API."""
+
+import json
+
+from flask import abort, request
+from flask_openapi import OpenAPI
+
+from approvals_ui.api.routes import blueprint
+from approvals_ui.site import API_PREFIX, site
+
+__all__ = ["blueprint", "register"]
+
+
+def register(app: OpenAPI) -> None:
+    app.register_api(blueprint)
+    app.add_url_rule(f"{API_PREFIX}/openapi.json", "openapi", lambda: app.api_doc)
+
+
+@blueprint.before_request
+def require_token() -> None:
+    credentials = request.authorization
+    if not (
+        credentials
+        and credentials.type == "bearer"
+        and site().access.is_token(credentials.token or "")
+    ):
+        abort(401, "Send the header Authorization: Bearer TOKEN, with the owner's token.")
+
+
+@blueprint.before_request
+def require_json() -> None:
+    """The extension takes a body that it cannot parse for an empty one."""
+    if not request.get_data():
+        return
+    if not request.is_json:
+        abort(415, "Send the body as JSON, with Content-Type: application/json.")
+    try:
+        body = json.loads(request.get_data())
+    except (ValueError, RecursionError) as error:
+        abort(400, f"The body is not valid JSON ({error}).")
+    if not isinstance(body, dict):
+        abort(422, "The body must be a JSON object.")

@@ -1,0 +1,66 @@
+"""What the routes take."""
+
+from datetime import date
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from assistant.ledger.records import ActionStatus, RequestStatus
+from assistant.service.decide import DecisionType, Settlement
+
+
+class Body(BaseModel):
+    # A misspelt field must not be dropped: the caller would get something they did not ask for.
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class NewRequest(Body):
+    text: str
+    thread_id: str | None = Field(None, description="Continue this conversation.")
+
+
+class Seen(Body):
+    revision: int = Field(description="The revision of the action that the person saw.")
+
+
+class NewDecision(Seen):
+    type: DecisionType
+    args: dict[str, Any] | None = Field(None, description="For an edit, the arguments that change.")
+    message: str | None = Field(None, description="The reason for a rejection, or an answer.")
+
+
+class NewSettlement(Seen):
+    outcome: Settlement
+
+
+class ById(BaseModel):
+    id: str
+
+
+class Idempotent(BaseModel):
+    idempotency_key: str | None = Field(
+        None, max_length=255, description="The same key and text return the first request."
+    )
+
+
+class Paged(BaseModel):
+    cursor: str | None = Field(None, pattern=r"^[0-9]{1,15}$", description="An earlier `next`.")
+    limit: int = Field(50, ge=1, le=1000)
+
+    @property
+    def position(self) -> int | None:
+        return int(self.cursor) if self.cursor else None
+
+
+class RequestFilter(Paged):
+    thread_id: str | None = None
+    status: RequestStatus | None = None
+
+
+class ActionFilter(Paged):
+    status: ActionStatus | None = None
+
+
+class EventFilter(Paged):
+    start: date | None = Field(None, description="The first day. Today if left out.")
+    end: date | None = Field(None, description="The day after the last. A week on if left out.")

@@ -1,0 +1,85 @@
+"""Assembling the Flask app, with the guards that apply to every route."""
+
+import ipaddress
+from importlib.metadata import version
+from typing import NoReturn
+from urllib.parse import urlsplit
+
+from flask import Flask, Response, abort, request
+from flask_openapi import Info, OpenAPI
+from flask_wtf import CSRFProtect
+from pydantic import ValidationError
+
+from approvals_ui import api, pages
+from approvals_ui.errors import respond_to
+from approvals_ui.site import Site, service, site
+from assistant.access.passes import SESSION_LIFE
+from assistant.errors import Invalid
+
+# Room for the longest text, even if JSON or a form spends twelve bytes on each character.
+MAX_BODY_BYTES = 2_000_000
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def create_app(site: Site) -> Flask:
+    app = OpenAPI(
+        "approvals_ui",
+        info=Info(title="Countersign", version=version("countersign")),
+        security_schemes={"token": {"type": "http", "scheme": "bearer"}},
+        validation_error_callback=_refuse_invalid,
+        doc_ui=False,
+    )
+    app.extensions["countersign"] = site
+    app.config.update(
+        SECRET_KEY=site.access.cookie_key,
+        MAX_CONTENT_LENGTH=MAX_BODY_BYTES,
+        MAX_FORM_MEMORY_SIZE=MAX_BODY_BYTES,
+        PERMANENT_SESSION_LIFETIME=SESSION_LIFE,
+        SESSION_COOKIE_NAME="countersign",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=site.https,
+        SESSION_REFRESH_EACH_REQUEST=False,
+        WTF_CSRF_TIME_LIMIT=None,  # a card may sit open for days
+    )
+    app.before_request(_check_host)
+    app.after_request(_add_headers)
+    app.register_error_handler(Exception, respond_to)
+    app.add_url_rule("/healthz", view_func=healthz)
+    # The API takes no cookie, so another site has nothing to borrow.
+    CSRFProtect(app).exempt(api.blueprint)
+    api.register(app)
+    pages.register(app)
+    return app
+
+
+def healthz() -> dict[str, str]:
+    with service().ledger.read() as tx:
+        tx.threads.due(1)
+    return {"status": "ok"}
+
+
+def _refuse_invalid(error: ValidationError) -> NoReturn:
+    raise Invalid.from_validation(error)
+
+
+def _check_host() -> None:
+    """Keep out a page that points its own name at this machine. An IP address cannot be."""
+    try:
+        name = urlsplit(f"//{request.host}").hostname or ""
+        if name not in site().host_names:
+            ipaddress.ip_address(name)
+    except ValueError:
+        abort(400, "Countersign does not answer to this host name. Set COUNTERSIGN_PUBLIC_URL.")
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    response.headers.setdefault("Cache-Control", "no-store")
+    return response

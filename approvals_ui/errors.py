@@ -1,0 +1,60 @@
+"""Turning every error into a problem document or a page that explains it."""
+
+import logging
+from http import HTTPStatus
+
+from flask import Response, make_response, render_template, request
+from flask_wtf.csrf import CSRFError
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from approvals_ui.shapes import Problem
+from assistant.actions.fields import MAX_TEXT
+from assistant.errors import Conflict, Invalid, NotFound, Refusal, Unavailable
+
+log = logging.getLogger(__name__)
+
+_STATUSES: dict[type[Refusal], int] = {NotFound: 404, Conflict: 409, Invalid: 422, Unavailable: 503}
+_DETAILS = {
+    404: "There is nothing at this address. Check it.",
+    413: f"The request is too large. Text may have up to {MAX_TEXT:,} characters.",
+}
+
+
+def status_of(refusal: Refusal) -> int:
+    return _STATUSES.get(type(refusal), 400)
+
+
+def respond_to(error: Exception) -> Response:
+    if isinstance(error, Refusal):
+        fields = error.fields if isinstance(error, Invalid) else {}
+        return _explain(status_of(error), str(error), fields)
+    if isinstance(error, CSRFError):
+        detail = "This form is out of date, so nothing was changed. Go back, reload and try again."
+        return _explain(400, detail, {})
+    if isinstance(error, HTTPException) and error.code:
+        response = _explain(error.code, _DETAILS.get(error.code, error.description or ""), {})
+        if isinstance(error, MethodNotAllowed):
+            response.allow.update(error.valid_methods or ())
+        return response
+    log.error("%s %s failed", request.method, request.endpoint, exc_info=error)
+    return _explain(500, "Countersign met an unexpected error. Its log has the details.", {})
+
+
+def _explain(status: int, detail: str, fields: dict[str, str]) -> Response:
+    problem = Problem(
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=_encodable(detail),
+        errors={_encodable(name): _encodable(text) for name, text in fields.items()},
+    )
+    if not request.path.startswith("/api/"):
+        return make_response(render_template("error.html", problem=problem), status)
+    response = Response(problem.model_dump_json(), status, mimetype="application/problem+json")
+    if status == HTTPStatus.UNAUTHORIZED:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def _encodable(text: str) -> str:
+    """A message may quote the input, and JSON input can hold half a surrogate pair."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,72 @@
+"""The queue, new requests, and conversations."""
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from approvals_ui.errors import status_of
+from approvals_ui.pages.presenting import page_position
+from approvals_ui.pages.sign_in import OWNER, private_blueprint
+from approvals_ui.site import service
+from assistant.errors import Conflict, Invalid
+from assistant.ledger.records import Request
+from assistant.service import queries, submit
+
+blueprint = private_blueprint("conversations")
+
+
+@blueprint.get("/")
+def queue(draft: str = "", error: str | None = None) -> str:
+    page = queries.actions(service(), queries.NEEDING_PERSON, page_position())
+    # Newest request first, with its cards in the order in which they were proposed.
+    request_ids = dict.fromkeys(action.request_id for action in page.items)
+    plans = [
+        (
+            queries.request(service(), request_id),
+            [action for action in reversed(page.items) if action.request_id == request_id],
+        )
+        for request_id in request_ids
+    ]
+    return render_template("queue.html", plans=plans, next=page.next, draft=draft, error=error)
+
+
+@blueprint.get("/requests")
+def history() -> str:
+    page = queries.requests(service(), cursor=page_position())
+    return render_template("history.html", page=page)
+
+
+@blueprint.get("/threads/<thread_id>")
+def thread(thread_id: str, draft: str = "", error: str | None = None) -> str:
+    conversation = queries.conversation(service(), thread_id)
+    return render_template("thread.html", conversation=conversation, draft=draft, error=error)
+
+
+@blueprint.post("/requests")
+def create() -> ResponseReturnValue:
+    text, thread_id = request.form.get("text", ""), request.form.get("thread_id")
+    try:
+        # The key makes a double click, or a reload after a lost answer, one request.
+        made = submit.submit(service(), text, OWNER, thread_id, request.form.get("key"))
+    except (Invalid, Conflict) as refusal:
+        error = (
+            refusal.fields["text"]
+            if isinstance(refusal, Invalid)
+            else "This form was sent before, with other words. Send it again if you mean it."
+        )
+        page = thread(thread_id, text, error) if thread_id else queue(text, error)
+        return page, status_of(refusal)
+    return _to_thread(made)
+
+
+@blueprint.post("/requests/<request_id>/cancel")
+def cancel(request_id: str) -> ResponseReturnValue:
+    return _to_thread(submit.cancel(service(), request_id, OWNER))
+
+
+@blueprint.post("/requests/<request_id>/retry")
+def retry(request_id: str) -> ResponseReturnValue:
+    return _to_thread(submit.retry(service(), request_id, OWNER))
+
+
+def _to_thread(made: Request) -> ResponseReturnValue:
+    return redirect(url_for(".thread", thread_id=made.thread_id), 303)

@@ -1,0 +1,131 @@
+"""The JSON that the API and the commands give out. These shapes are public."""
+
+from datetime import date, datetime
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, Field, PlainSerializer
+
+from assistant.accounts import calendars
+from assistant.ledger import records
+
+# Pydantic would write a zero offset as Z, unlike the times inside an action's arguments.
+Time = Annotated[datetime | date, PlainSerializer(lambda value: value.isoformat())]
+
+
+class Caution(BaseModel):
+    code: str
+    message: str
+
+
+class Receipt(BaseModel):
+    summary: str
+    steps: list[str]
+
+
+class Action(BaseModel):
+    id: str
+    request_id: str
+    tool: str
+    args: dict[str, Any] = Field(description="The resolved values, exactly as they are performed.")
+    sender: str | None = Field(description="The address that it is done from.")
+    status: str
+    revision: int
+    warnings: list[Caution]
+    message: str | None = Field(description="The answer given, or the reason for the status.")
+    receipt: Receipt | None
+
+    @classmethod
+    def of(cls, action: records.Action) -> Self:
+        effect, receipt = action.effect, action.receipt
+        return cls(
+            id=action.id,
+            request_id=action.request_id,
+            tool=action.tool,
+            args=dict(effect.args),
+            sender=effect.terms.get("sender"),
+            status=action.status,
+            revision=action.revision,
+            warnings=[Caution(code=each.code, message=each.message) for each in effect.warnings],
+            message=action.message,
+            receipt=receipt and Receipt(summary=receipt.summary, steps=list(receipt.steps)),
+        )
+
+
+class Request(BaseModel):
+    id: str
+    thread_id: str
+    text: str
+    status: str
+    answer: str | None = Field(description="The model's words. The receipts say what happened.")
+    error: str | None
+    actions: list[Action]
+
+    @classmethod
+    def of(cls, request: records.Request) -> Self:
+        return cls(
+            id=request.id,
+            thread_id=request.thread_id,
+            text=request.text,
+            status=request.status,
+            answer=request.answer,
+            error=request.error,
+            actions=[Action.of(action) for action in request.actions],
+        )
+
+
+class Event(BaseModel):
+    id: str
+    title: str
+    start: Time
+    end: Time
+    all_day: bool
+    location: str
+    attendees: list[str]
+
+    @classmethod
+    def of(cls, event: calendars.Event) -> Self:
+        return cls(
+            id=event.id,
+            title=event.title,
+            start=event.start.date() if event.all_day else event.start,
+            end=event.end.date() if event.all_day else event.end,
+            all_day=event.all_day,
+            location=event.location,
+            attendees=list(event.attendees),
+        )
+
+
+class ActionList(BaseModel):
+    items: list[Action]
+    next: str | None
+
+
+class RequestList(BaseModel):
+    items: list[Request]
+    next: str | None
+
+
+class EventList(BaseModel):
+    items: list[Event]
+    next: str | None
+    warnings: list[Caution]
+
+    @classmethod
+    def of(cls, listing: calendars.Listing, offset: int = 0, limit: int | None = None) -> Self:
+        end = len(listing.events) if limit is None else offset + limit
+        caveat = listing.caveat
+        return cls(
+            items=[Event.of(event) for event in listing.events[offset:end]],
+            next=str(end) if end < len(listing.events) else None,
+            warnings=[Caution(code="calendar_unreadable", message=caveat)] if caveat else [],
+        )
+
+
+class Problem(BaseModel):
+    """An error, as RFC 9457 describes it."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    errors: dict[str, str] = Field({}, description="For invalid input, a message for each field.")

@@ -1,0 +1,28 @@
+"""What the views work with."""
+
+from dataclasses import dataclass
+
+from flask import current_app
+
+from assistant.access.passes import Access
+from assistant.service import Service
+
+API_PREFIX = "/api/v1"
+
+
+@dataclass(frozen=True)
+class Site:
+    service: Service
+    access: Access
+    model: str | None  # None in basic mode
+    host_names: frozenset[str]
+    https: bool = False
+
+
+def site() -> Site:
+    current: Site = current_app.extensions["countersign"]
+    return current
+
+
+def service() -> Service:
+    return site().service

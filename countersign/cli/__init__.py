@@ -1,0 +1,39 @@
+"""The `countersign` command."""
+
+import sys
+
+import typer
+
+from assistant.errors import Refusal
+from countersign.cli import ask, deciding, reading, running
+from countersign.cli.terminal import say
+
+app = typer.Typer(
+    help="An assistant for mail and calendar that acts only on what you approve.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    running.serve,
+    running.web,
+    running.worker,
+    running.login,
+    ask.ask,
+    reading.pending,
+    deciding.approve,
+    deciding.edit,
+    deciding.reject,
+    deciding.respond,
+    reading.agenda,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="countersign")
+    except Refusal as refusal:
+        say(str(refusal), err=True)
+        sys.exit(1)

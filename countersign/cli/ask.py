@@ -1,0 +1,112 @@
+"""`countersign ask`: submit a request, follow it, and offer its decisions."""
+
+import time
+from typing import Annotated
+
+import typer
+
+from approvals_ui import shapes
+from assistant.actions import KINDS
+from assistant.errors import Conflict, Invalid, Refusal
+from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus
+from assistant.service import Service, queries, sweep
+from assistant.service.decide import Decision, decide
+from assistant.service.submit import submit
+from countersign.cli.deciding import ask_for_changes
+from countersign.cli.terminal import OWNER, AsJson, card, open_app, say, say_json
+
+POLL_SECONDS = 0.1
+
+
+def ask(
+    words: Annotated[list[str], typer.Argument(metavar="TEXT", help="What you would like done.")],
+    thread: Annotated[str | None, typer.Option(help="Continue this conversation.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a request, and decide on its actions here."""
+    service = open_app().service
+    request = submit(service, " ".join(words), OWNER, thread)
+    request = _follow(service, request.id)
+    if as_json:
+        say_json(shapes.Request.of(request))
+    else:
+        request = _offer_decisions(service, request)
+        _report(service, request)
+    if request.status is RequestStatus.FAILED:
+        raise typer.Exit(1)
+
+
+def _follow(service: Service, request_id: str) -> Request:
+    """Wait until the request has ended or can go no further without the person."""
+    while True:
+        request = queries.request(service, request_id)
+        if request.status is RequestStatus.WAITING and _pending(request):
+            return request
+        if not request.under_way:
+            return request
+        if not sweep.worker_is_alive(service):
+            raise Refusal(
+                f"No worker is running. Request {request_id} is saved, and goes on when you "
+                "start `countersign serve`."
+            )
+        time.sleep(POLL_SECONDS)
+
+
+def _offer_decisions(service: Service, request: Request) -> Request:
+    offered: set[tuple[str, int]] = set()
+    while fresh := [a for a in _pending(request) if (a.id, a.revision) not in offered]:
+        for action in fresh:
+            offered.add((action.id, action.revision))
+            say(f"\n{card(service, action)}")
+            try:
+                _offer(service, action)
+            except Conflict as conflict:
+                say(str(conflict))
+            except typer.Abort:  # the input has ended, or the person pressed Ctrl-C
+                say("")
+                return queries.request(service, request.id)
+        request = _follow(service, request.id)
+    return request
+
+
+def _offer(service: Service, action: Action) -> None:
+    options = [*KINDS[action.tool].decisions, "later"]
+    typed: dict[str, str] = {}
+    while True:
+        answer = typer.prompt(" / ".join(options).capitalize()).strip().lower()
+        try:
+            match [option for option in options if option.startswith(answer)]:
+                case ["later"]:
+                    return
+                case ["approve"]:
+                    decision = Decision("approve", action.revision)
+                case ["edit"]:
+                    typed = ask_for_changes(service, action, typed)
+                    decision = Decision("edit", action.revision, args=typed)
+                case ["reject"]:
+                    reason = typer.prompt("Reason (optional)", default="", show_default=False)
+                    decision = Decision("reject", action.revision, message=reason)
+                case ["respond"]:
+                    decision = Decision("respond", action.revision, message=typer.prompt("Answer"))
+                case _:
+                    raise Invalid({"Choice": "Type one of those words, or enough of its start."})
+            decide(service, action.id, decision, OWNER)
+            return
+        except Invalid as error:
+            say(str(error))
+
+
+def _report(service: Service, request: Request) -> None:
+    if prose := request.error or request.answer:
+        say(f"\n{prose}")
+    if request.actions:
+        say("\nOn record:")
+    for action in request.actions:
+        say(f"  {action.id}  {queries.summary(service, action)}")
+    if _pending(request):
+        say("\nDecide later with `countersign pending`, or on the queue page.")
+    say(f"\nContinue with: countersign ask --thread {request.thread_id} ...")
+
+
+def _pending(request: Request) -> list[Action]:
+    return [action for action in request.actions if action.status is ActionStatus.PENDING]

@@ -1,0 +1,61 @@
+"""Commands that only show things."""
+
+from datetime import date, datetime
+from typing import Annotated
+
+import typer
+
+from approvals_ui import shapes
+from assistant import dates
+from assistant.errors import Invalid
+from assistant.service import agenda as calendar
+from assistant.service import queries
+from countersign.cli.terminal import AsJson, card, open_app, say, say_json
+
+
+def pending(as_json: AsJson = False) -> None:
+    """Show the actions that wait for you, oldest first."""
+    service = open_app().service
+    page = queries.actions(
+        service, queries.NEEDING_PERSON, limit=queries.waiting_count(service) + 1
+    )
+    actions = page.items[::-1]
+    if as_json:
+        say_json(shapes.ActionList(items=[shapes.Action.of(each) for each in actions], next=None))
+    else:
+        say("\n\n".join(card(service, action) for action in actions) or "Nothing waits for you.")
+
+
+def agenda(
+    start: Annotated[str, typer.Option(help="The first day: a date or a phrase.")] = "today",
+    end: Annotated[
+        str | None, typer.Option(help="The day after the last. A week later if left out.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the calendar."""
+    service = open_app().service
+    now = service.now()
+    first, after = calendar.period(
+        service, _day("start", start, now), _day("end", end, now) if end else None
+    )
+    listing = calendar.events(service, first, after)
+    if listing.caveat:
+        say(listing.caveat, err=True)
+    if as_json:
+        say_json(shapes.EventList.of(listing))
+        return
+    for day, events in calendar.by_day(listing, first, after):
+        say(dates.describe_day(day))
+        for event in events:
+            details = ", ".join(filter(None, [event.title, event.location, *event.attendees]))
+            say(f"  {calendar.hours(event, day):<13}{' '.join(details.split())}")
+    if not listing.events:
+        say(f"No events from {dates.describe_day(first)} until {dates.describe_day(after)}.")
+
+
+def _day(option: str, phrase: str, now: datetime) -> date:
+    try:
+        return dates.resolve_period(phrase, now)[0].date()
+    except dates.DateError as error:
+        raise Invalid({f"--{option}": str(error)}) from None

@@ -1,0 +1,44 @@
+"""Commands that run Countersign, and let you in."""
+
+from typing import Annotated
+
+import typer
+
+from countersign.cli.terminal import open_app, say
+from countersign.links import DEFAULT_HOST, DEFAULT_PORT, sign_in_link
+
+DEFAULT_CONCURRENCY = 32
+
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
+Concurrency = Annotated[int, typer.Option(min=1, help="How many requests to work on at once.")]
+
+
+def serve(
+    host: Host = DEFAULT_HOST,
+    port: Port = DEFAULT_PORT,
+    concurrency: Concurrency = DEFAULT_CONCURRENCY,
+) -> None:
+    """Run the pages, the API and a worker in one process."""
+    _run((host, port), concurrency)
+
+
+def web(host: Host = DEFAULT_HOST, port: Port = DEFAULT_PORT) -> None:
+    """Run the pages and the API."""
+    _run((host, port), None)
+
+
+def worker(concurrency: Concurrency = DEFAULT_CONCURRENCY) -> None:
+    """Run the agents and carry out what is approved."""
+    _run(None, concurrency)
+
+
+def login() -> None:
+    """Print a new sign-in link."""
+    say(sign_in_link(open_app()))
+
+
+def _run(listen: tuple[str, int] | None, concurrency: int | None) -> None:
+    from countersign.processes import run  # the other commands start faster without Celery
+
+    run(listen=listen, concurrency=concurrency)

@@ -1,0 +1,20 @@
+"""The sign-in link."""
+
+from countersign.settings import Settings
+from countersign.wiring import Countersign
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8765
+
+
+def remember_address(settings: Settings, host: str, port: int) -> None:
+    """Note where the pages are, for a `countersign login` in another process."""
+    host = {"0.0.0.0": DEFAULT_HOST, "::": "::1"}.get(host, host)
+    authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    (settings.home / "address").write_text(f"http://{authority}\n")
+
+
+def sign_in_link(app: Countersign) -> str:
+    noted = app.settings.home / "address"
+    local = noted.read_text().strip() if noted.exists() else f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
+    return f"{(app.settings.public_url or local).rstrip('/')}/sign-in?code={app.access.new_code()}"

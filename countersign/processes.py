@@ -1,0 +1,117 @@
+"""The long-running processes: the web server, the worker, or both in one."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from urllib.parse import urlsplit
+
+from waitress.server import create_server
+
+from approvals_ui.app import MAX_BODY_BYTES, create_app
+from approvals_ui.site import Site
+from assistant.errors import Refusal
+from countersign.links import remember_address, sign_in_link
+from countersign.sources import load_settings
+from countersign.wiring import Countersign, broker_url, wire
+from worker.celery_app import CeleryWakeups, create_celery
+from worker.process import run_worker
+
+WEB_THREADS = 16
+
+
+def run(*, listen: tuple[str, int] | None, concurrency: int | None) -> None:
+    """Serve pages at `listen` and work with `concurrency`, until SIGTERM or Ctrl-C."""
+    _set_up_logging()
+    stop = _stop_on_signal()
+    settings, notes = load_settings()
+    wakeups = CeleryWakeups(create_celery(broker_url(settings)))
+    # Nobody would read the embedded broker of a process that has no worker.
+    app = wire(settings, wakeups if concurrency or settings.broker_url else None)
+    runner = app.runner() if concurrency else None
+    lines = [*notes, *_describe(app)]
+    if listen:
+        _start_web(app, *listen)
+        lines.append(f"Sign in: {sign_in_link(app)}")
+
+    def announce() -> None:
+        print("Countersign is running.", *lines, sep="\n  ", flush=True)
+
+    status = 0
+    if runner and concurrency:
+        try:
+            run_worker(app.service, runner, wakeups, concurrency, stop, announce)
+        except Refusal as refusal:
+            print(refusal, file=sys.stderr, flush=True)
+            status = 1
+    else:
+        announce()
+        stop.wait()
+    # A normal exit would wait for every model call, whose result can no longer be saved.
+    logging.shutdown()
+    os._exit(status)
+
+
+def _start_web(app: Countersign, host: str, port: int) -> None:
+    public = urlsplit(app.settings.public_url or "")
+    site = Site(
+        service=app.service,
+        access=app.access,
+        model=app.settings.model,
+        host_names=frozenset({"localhost", host.lower(), public.hostname or "localhost"}),
+        https=public.scheme == "https",
+    )
+    try:
+        server = create_server(
+            create_app(site),
+            host=host,
+            port=port,
+            threads=WEB_THREADS,
+            url_scheme=public.scheme or "http",
+            url_prefix=public.path.rstrip("/"),
+            # Above the app's own limit, so that most refusals come with its explanation.
+            max_request_body_size=16 * MAX_BODY_BYTES,
+            asyncore_use_poll=True,
+        )
+    except (OSError, ValueError) as error:
+        raise Refusal(
+            f"Cannot listen on {host}:{port} ({error}). Choose another --port or --host."
+        ) from None
+    remember_address(app.settings, host, int(getattr(server, "effective_port", port)))
+    threading.Thread(target=server.run, name="web", daemon=True).start()
+
+
+def _describe(app: Countersign) -> list[str]:
+    settings, accounts = app.settings, app.service.accounts
+    model = settings.model or "none, so basic mode. Set COUNTERSIGN_MODEL to connect one."
+    if settings.openai_api_key and not settings.model:
+        model += " OPENAI_API_KEY is set, but is not used until then."
+    mail = "kept locally and not delivered. Set COUNTERSIGN_SMTP_URL to send."
+    if settings.smtp_url:
+        mail = f"sent as {accounts.owner.email} through {urlsplit(settings.smtp_url).hostname}"
+    return [
+        f"Model: {model}",
+        f"Mail: {mail}",
+        f"Time zone: {accounts.owner.zone.key}",
+        f"Data: {settings.home}",
+    ]
+
+
+def _stop_on_signal() -> threading.Event:
+    stop = threading.Event()
+
+    def handle(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # a second one ends the process at once
+        stop.set()
+
+    signal.signal(signal.SIGINT, handle)
+    signal.signal(signal.SIGTERM, handle)
+    return stop
+
+
+def _set_up_logging() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    for package in ("approvals_ui", "assistant", "worker"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)

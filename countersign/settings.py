@@ -1,0 +1,114 @@
+"""The settings, and what makes each of them valid."""
+
+import re
+from datetime import time
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import SplitResult, urlsplit
+from zoneinfo import ZoneInfo
+
+import platformdirs
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from assistant.actions.fields import check_address
+
+_DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+
+
+def _url(*schemes: str) -> AfterValidator:
+    def check(value: str) -> str:
+        # The message never repeats the value, which may hold a password.
+        try:
+            parts: SplitResult = urlsplit(value)
+            sound = parts.scheme in schemes and parts.hostname and parts.port != 0
+            if sound and "@" not in parts.path + parts.query + parts.fragment:
+                return value
+        except ValueError:
+            pass
+        raise ValueError(
+            f"Write it as {' or '.join(f'{scheme}://host:port' for scheme in schemes)}. "
+            "Percent-encode any / ? or # in a password, or give the password on its own."
+        )
+
+    return AfterValidator(check)
+
+
+def _zone(name: object) -> ZoneInfo:
+    try:
+        return ZoneInfo(str(name))
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"{name!r} is not an IANA time zone, such as Europe/Berlin.") from None
+
+
+def _split(value: object) -> object:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return value
+
+
+def _hours(value: object) -> tuple[time, time]:
+    if found := re.fullmatch(r"(2[0-3]|[01]?\d):([0-5]\d)-(2[0-3]|[01]?\d):([0-5]\d)", str(value)):
+        start, end = time(int(found[1]), int(found[2])), time(int(found[3]), int(found[4]))
+        if start < end:
+            return start, end
+    raise ValueError("Write it as 09:00-17:00, with the earlier time first.")
+
+
+def _weekdays(value: object) -> frozenset[int]:
+    names = _split(value)
+    if isinstance(names, list) and names and all(str(name).lower() in _DAYS for name in names):
+        return frozenset(_DAYS.index(name.lower()) for name in names)
+    raise ValueError(f"Name the days, separated by commas, out of {','.join(_DAYS)}.")
+
+
+def _header_safe(value: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", value.get_secret_value()):
+        raise ValueError("Use only ASCII letters, digits and punctuation, with no spaces.")
+    return value
+
+
+Address = Annotated[str, AfterValidator(check_address)]
+Key = Annotated[SecretStr, AfterValidator(_header_safe)]
+WebUrl = Annotated[str, _url("http", "https")]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="COUNTERSIGN_", extra="ignore", validate_default=False, frozen=True
+    )
+
+    home: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
+        default_factory=lambda: platformdirs.user_data_path("countersign")
+    )
+    token: Key | None = None
+    public_url: WebUrl | None = None
+
+    email: Address | None = None
+    aliases: Annotated[tuple[Address, ...], NoDecode, BeforeValidator(_split)] = ()
+    timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] | None = None
+    working_hours: Annotated[tuple[time, time], NoDecode, BeforeValidator(_hours)] = (
+        time(9),
+        time(17),
+    )
+    working_days: Annotated[frozenset[int], NoDecode, BeforeValidator(_weekdays)] = frozenset(
+        range(5)
+    )
+
+    model: str | None = None
+    openai_api_key: Key | None = Field(None, validation_alias="openai_api_key")
+    openai_base_url: WebUrl | None = Field(None, validation_alias="openai_base_url")
+    model_timeout: float = Field(120, gt=0, le=3600)
+    max_model_calls: int = Field(30, gt=0)
+
+    smtp_url: Annotated[str, _url("smtp", "smtps")] | None = Field(None, repr=False)
+    smtp_password: SecretStr | None = None
+    undo_seconds: float = Field(5, ge=0, le=86_400)
+
+    broker_url: Annotated[str, _url("redis", "rediss")] | None = Field(None, repr=False)
+    broker_password: SecretStr | None = None
+
+
+def variable(field: str) -> str:
+    """The name of a setting in the environment."""
+    return field.upper() if field.startswith("openai_") else f"COUNTERSIGN_{field.upper()}"
