@@ -91,7 +91,7 @@ class Propose(Middleware):
             return handler(request)
         except (Invalid, DateError) as error:
             return ToolMessage(
-                f"Nothing was done. Correct the call, or ask the person. {error}",
+                f"Nothing was done. {error}",
                 name=call["name"],
                 tool_call_id=call["id"],
                 status="error",

@@ -8,6 +8,7 @@ from pydantic import SecretStr
 # The client waits longer before each, and honours Retry-After. It retries on 408, 409, 429,
 # 5xx, timeouts and lost connections.
 RETRIES = 3
+OPENAI_URL = "https://api.openai.com/v1"
 
 _EXPLANATIONS: tuple[tuple[type[Exception], str], ...] = (
     (exceptions.ModelAuthenticationError, "refused the API key. Check OPENAI_API_KEY"),
@@ -33,7 +34,8 @@ def connect(name: str, api_key: str | None, base_url: str | None, timeout: float
     return ChatOpenAI(
         model=name,
         api_key=SecretStr(api_key or "not-needed"),  # local servers have none; the client insists
-        base_url=base_url,
+        # Named outright, or the client would take an empty OPENAI_BASE_URL for an address.
+        base_url=base_url or OPENAI_URL,
         # Left alone, the client picks the Responses API by the model's name, and most other
         # servers do not have it.
         use_responses_api=False if base_url else None,

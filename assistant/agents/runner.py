@@ -4,13 +4,13 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableConfig
-from langgraph.types import Command
+from langgraph.types import Command, StateSnapshot
 
 from assistant.agents import briefing, checkpoints, gate
-from assistant.agents.team import build_supervisor
+from assistant.agents.team import Graph, build_supervisor
 from assistant.ledger.database import Ledger
 from assistant.ledger.leases import Lease
-from assistant.service.turn import Turn
+from assistant.service.turn import Turn, TurnFailed
 
 
 class GraphRunner:
@@ -27,9 +27,9 @@ class GraphRunner:
         graph = self._supervisor.copy({"checkpointer": saver})
         config = RunnableConfig(configurable={"thread_id": thread_id})
 
-        saved = graph.get_state(config)
+        saved = _own_checkpoint(graph, config, turn)
         step: dict[str, Any] | Command[Any] | None
-        if not any(message.id == turn.request.id for message in saved.values.get("messages", ())):
+        if saved is None:
             saver.delete_thread(thread_id)
             step = {"messages": briefing.conversation(turn)}
         elif decisions := gate.decisions(turn, saved.interrupts):
@@ -47,3 +47,18 @@ class GraphRunner:
 
     def forget(self, thread_id: str, lease: Lease) -> None:
         checkpoints.FencedSaver(self._ledger, lease).delete_thread(thread_id)
+
+
+def _own_checkpoint(graph: Graph, config: RunnableConfig, turn: Turn) -> StateSnapshot | None:
+    """The saved state, if it is this request's. The person's message carries the request's id."""
+    try:
+        saved = graph.get_state(config)
+    except (ValueError, TypeError, KeyError) as error:
+        if not turn.actions():
+            return None  # starting again can repeat nothing
+        raise TurnFailed(
+            "The saved state of this request cannot be read, so the assistant cannot go on with "
+            "it. Its actions can still be decided. For the rest, send a new message."
+        ) from error
+    messages = saved.values.get("messages", ())
+    return saved if any(message.id == turn.request.id for message in messages) else None

@@ -20,6 +20,7 @@ for command in (
     running.web,
     running.worker,
     running.login,
+    reading.status,
     ask.ask,
     reading.pending,
     deciding.approve,

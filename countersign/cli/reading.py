@@ -4,13 +4,33 @@ from datetime import date, datetime
 from typing import Annotated
 
 import typer
+from pydantic import BaseModel
 
 from approvals_ui import shapes
 from assistant import dates
 from assistant.errors import Invalid
 from assistant.service import agenda as calendar
-from assistant.service import queries
+from assistant.service import queries, sweep
 from countersign.cli.terminal import AsJson, card, open_app, say, say_json
+
+
+class Status(BaseModel):
+    worker_alive: bool
+    waiting: int
+
+
+def status(as_json: AsJson = False) -> None:
+    """Say whether a worker is running. If none is, the exit status is 1."""
+    service = open_app().service
+    found = Status(
+        worker_alive=sweep.worker_is_alive(service), waiting=queries.waiting_count(service)
+    )
+    if as_json:
+        say_json(found)
+    else:
+        say("A worker is running." if found.worker_alive else "No worker is running.")
+        say(f"Actions waiting for you: {found.waiting}")
+    raise typer.Exit(0 if found.worker_alive else 1)
 
 
 def pending(as_json: AsJson = False) -> None:

@@ -1,0 +1,65 @@
+# Settings come from your shell or from a .env file beside this one. An empty value is unset.
+x-countersign: &countersign
+  build: .
+  restart: unless-stopped
+  volumes:
+    - data:/data
+  environment:
+    COUNTERSIGN_BROKER_URL: redis://redis:6379/0
+    COUNTERSIGN_TOKEN: ${COUNTERSIGN_TOKEN:-}
+    COUNTERSIGN_PUBLIC_URL: ${COUNTERSIGN_PUBLIC_URL:-}
+    COUNTERSIGN_EMAIL: ${COUNTERSIGN_EMAIL:-}
+    COUNTERSIGN_ALIASES: ${COUNTERSIGN_ALIASES:-}
+    COUNTERSIGN_TIMEZONE: ${COUNTERSIGN_TIMEZONE:-}
+    COUNTERSIGN_WORKING_HOURS: ${COUNTERSIGN_WORKING_HOURS:-}
+    COUNTERSIGN_WORKING_DAYS: ${COUNTERSIGN_WORKING_DAYS:-}
+    COUNTERSIGN_MODEL: ${COUNTERSIGN_MODEL:-}
+    COUNTERSIGN_MODEL_TIMEOUT: ${COUNTERSIGN_MODEL_TIMEOUT:-}
+    COUNTERSIGN_MAX_MODEL_CALLS: ${COUNTERSIGN_MAX_MODEL_CALLS:-}
+    OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+    OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
+    COUNTERSIGN_SMTP_URL: ${COUNTERSIGN_SMTP_URL:-}
+    COUNTERSIGN_SMTP_PASSWORD: ${COUNTERSIGN_SMTP_PASSWORD:-}
+    COUNTERSIGN_UNDO_SECONDS: ${COUNTERSIGN_UNDO_SECONDS:-}
+  depends_on:
+    redis:
+      condition: service_healthy
+
+services:
+  web:
+    <<: *countersign
+    command: [web, --host, 0.0.0.0]
+    ports:
+      - 127.0.0.1:8765:8765
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as r; r.urlopen('http://127.0.0.1:8765/healthz')
+      interval: 10s
+      timeout: 5s
+      start_period: 20s
+
+  worker:
+    <<: *countersign
+    command: [worker]
+    stop_grace_period: 90s # time to finish a send
+    healthcheck:
+      test: [CMD, countersign, status]
+      interval: 30s
+      timeout: 15s
+      start_period: 30s
+
+  redis:
+    image: redis:7-alpine
+    restart: unless-stopped
+    # It only carries wake-ups, so there is nothing to save.
+    command: [redis-server, --save, "", --appendonly, "no"]
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+      timeout: 3s
+
+volumes:
+  data:

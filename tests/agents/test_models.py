@@ -1,0 +1,97 @@
+import threading
+
+import pytest
+
+from assistant.errors import Conflict, Refusal
+from assistant.service.submit import retry
+from tests.support.model_server import Http
+from tests.support.rig import MAIN_JOB, OWNER
+from tests.support.scripts import TO_CALENDAR, TO_EMAIL, mail
+from tests.support.waiting import free_port
+
+
+@pytest.mark.parametrize(
+    ("replies", "reason"),
+    [
+        ([Http(401)], "refused the API key. Check OPENAI_API_KEY"),
+        ([Http(404)], "does not know this model. Check COUNTERSIGN_MODEL"),
+        ([Http(400)], "refused the call"),
+        ([Http(429)] * 4, "rate limit"),
+        ([Http(503)] * 4, "is failing"),
+        ([Http(200, "<html>Welcome</html>", "text/html")], "cannot be used. Check OPENAI_BASE_URL"),
+    ],
+)
+def test_a_failure_says_why_and_basic_mode_does_not_step_in(scripted, model, replies, reason):
+    model.script(supervisor=replies)
+    request = scripted.ask(MAIN_JOB)
+    assert (request.status, request.actions) == ("failed", ())
+    assert reason in request.error
+
+
+def test_a_server_that_is_down_is_named_as_such(open_rig):
+    rig = open_rig(model="m", openai_base_url=f"http://127.0.0.1:{free_port()}/v1")
+    assert "could not be reached" in rig.ask("Hello").error
+
+
+def test_a_server_that_hangs_is_given_up_on(open_rig, model):
+    rig = open_rig(model="m", openai_base_url=model.url, model_timeout=0.5)
+    over = threading.Event()
+    model.script(supervisor=[lambda: over.wait() and "Too late."] * 4)
+    try:
+        assert "did not answer in time" in rig.ask("Hello").error
+    finally:
+        over.set()
+
+
+def test_a_passing_overload_is_waited_out(scripted, model):
+    model.script(supervisor=[Http(429), Http(500), "Hello."])
+    assert scripted.ask("Hello").answer == "Hello."
+
+
+def test_the_key_is_sent_but_never_shown(open_rig, model):
+    rig = open_rig(model="m", openai_base_url=model.url, openai_api_key="sk-secret")
+    model.script(supervisor=[Http(401, '{"error": {"message": "Bad key sk-secret"}}')])
+    assert "Bad key [key]" in rig.ask("Hello").error
+    assert model.keys == ["Bearer sk-secret"]
+
+
+def test_a_model_with_nowhere_to_go_stops_the_start(open_rig):
+    with pytest.raises(Refusal, match="OPENAI_API_KEY or OPENAI_BASE_URL"):
+        open_rig(model="m").app.runner()
+
+
+def test_a_retry_goes_on_from_the_failure_and_sends_nothing_again(scripted, model, smtp):
+    model.script(supervisor=[TO_EMAIL, "Sent."], email=[mail(), Http(401), "Sent."])
+    request = scripted.ask("Remind bob@example.com")
+    assert scripted.decide(request.actions[0], "approve").receipt
+    assert scripted.request(request).status == "failed"
+
+    retry(scripted.service, request.id, OWNER)
+    scripted.work()
+    request = scripted.request(request)
+    assert (request.status, request.error, len(smtp.mails)) == ("done", None, 1)
+
+
+def test_a_card_stays_decidable_when_the_other_specialist_fails(scripted, model, smtp):
+    proposed = threading.Event()
+    model.script(
+        supervisor=[[TO_CALENDAR, TO_EMAIL]],
+        email=[lambda: proposed.set() or mail()],
+        calendar=[lambda: proposed.wait() and Http(401)],
+    )
+    request = scripted.ask(MAIN_JOB)
+    assert request.status == "failed"
+    assert scripted.decide(request.actions[0], "approve").status == "done"
+
+    model.script(supervisor=["Finished."], email=["Sent."], calendar=["Nothing to book."])
+    retry(scripted.service, request.id, OWNER)
+    scripted.work()
+    assert (scripted.request(request).answer, len(smtp.mails)) == ("Finished.", 1)
+
+
+def test_a_retry_is_refused_once_the_thread_has_moved_on(scripted, model):
+    model.script(supervisor=[Http(401), "Hello."])
+    failed = scripted.ask("Hello")
+    scripted.ask("Hello again", failed.thread_id)
+    with pytest.raises(Conflict, match="moved on"):
+        retry(scripted.service, failed.id, OWNER)

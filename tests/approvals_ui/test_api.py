@@ -1,0 +1,142 @@
+import pytest
+from openapi_spec_validator import validate
+
+from tests.support.rig import MAIN_JOB
+from tests.support.smtp_server import DROP_AFTER_STORING
+
+MAIL = 'Email bob@example.com with subject "Hi" and body "Hello"'
+
+
+def test_a_request_is_followed_and_decided(api, rig):
+    accepted = api.post("/api/v1/requests", json={"text": MAIL})
+    assert (accepted.status_code, accepted.json["status"]) == (202, "queued")
+    rig.work()
+    [action] = api.get(accepted.location).json["actions"]
+    assert action == {
+        "id": action["id"],
+        "request_id": accepted.json["id"],
+        "tool": "send_email",
+        "args": {"to": ["bob@example.com"], "cc": [], "subject": "Hi", "body": "Hello"},
+        "sender": "me@example.org",
+        "status": "pending",
+        "revision": 1,
+        "warnings": [],
+        "message": None,
+        "receipt": None,
+    }
+
+    url = f"/api/v1/actions/{action['id']}"
+    edit = {"type": "edit", "revision": 1, "args": {"subject": "Hey"}}
+    assert api.post(f"{url}/decision", json=edit).json["status"] == "approved"
+    assert api.post(f"{url}/decision", json=edit).status_code == 409
+    rig.work()
+    assert api.get(url).json["receipt"]["summary"] == "Sent “Hey” to bob@example.com."
+    assert api.get(accepted.location).json["status"] == "done"
+
+
+def test_undo_settle_cancel_and_retry_are_routes(api, rig, smtp):
+    request = rig.ask(MAIL)
+    url = f"/api/v1/actions/{request.actions[0].id}"
+    api.post(f"{url}/decision", json={"type": "approve", "revision": 1})
+    assert api.post(f"{url}/undo", json={"revision": 1}).json["status"] == "pending"
+    smtp.faults.append(DROP_AFTER_STORING)
+    api.post(f"{url}/decision", json={"type": "approve", "revision": 2})
+    rig.work()
+    assert (
+        api.post(f"{url}/settle", json={"outcome": "done", "revision": 3}).json["status"] == "done"
+    )
+    assert api.post(f"/api/v1/requests/{request.id}/retry").status_code == 409
+    assert api.post(f"/api/v1/requests/{rig.ask(MAIL).id}/cancel").json["status"] == "cancelled"
+
+
+def test_an_idempotency_key_makes_one_request(api):
+    for _ in range(2):
+        api.post("/api/v1/requests", json={"text": MAIL}, headers={"Idempotency-Key": "k"})
+    assert len(api.get("/api/v1/requests").json["items"]) == 1
+
+
+def test_lists_filter_and_page_without_gaps_while_more_arrives(api, rig):
+    made = [rig.ask(MAIL) for _ in range(4)]
+    rig.decide(made[1].actions[0], "reject")
+    first = api.get("/api/v1/actions?status=pending&limit=2").json
+    rig.ask(MAIL)
+    second = api.get(f"/api/v1/actions?status=pending&limit=2&cursor={first['next']}").json
+
+    listed = [action["request_id"] for action in first["items"] + second["items"]]
+    assert (listed, second["next"]) == ([made[3].id, made[2].id, made[0].id], None)
+    for query in ("status=done", f"thread_id={made[1].thread_id}"):
+        assert [each["id"] for each in api.get(f"/api/v1/requests?{query}").json["items"]] == [
+            made[1].id
+        ]
+
+
+def test_events_carry_the_owners_offset_or_dates(api, rig):
+    for action in rig.ask(MAIN_JOB).actions:
+        rig.decide(action, "approve")
+    (rig.home / "calendar" / "trip.ics").write_text(
+        "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:t\nSUMMARY:Trip\nDTSTART;VALUE=DATE:20270113\n"
+        "END:VEVENT\nEND:VCALENDAR\n"
+    )
+    events = api.get("/api/v1/events?start=2027-01-12&end=2027-01-14").json["items"]
+    assert [(each["start"], each["end"], each["all_day"]) for each in events] == [
+        ("2027-01-12T14:00:00+01:00", "2027-01-12T15:00:00+01:00", False),
+        ("2027-01-13", "2027-01-14", True),
+    ]
+    assert api.get("/api/v1/events?start=2027-01-12&end=2027-01-13").json["items"] == events[:1]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "detail"),
+    [
+        ("/requests", '{"text": ', 400, "not valid JSON"),
+        ("/requests", b"\xff\xfe\x00", 400, "not valid JSON"),
+        ("/requests", "[" * 100_000, 400, "JSON"),
+        ("/requests", '["text"]', 422, "JSON object"),
+        ("/requests", "", 422, "text: This is required"),
+        ("/requests", '{"text": 7}', 422, "text: "),
+        ("/requests", '{"text": " "}', 422, "empty"),
+        ("/requests", '{"text": "\\ud800"}', 422, "text: "),
+        ("/requests", '{"text": "Hi", "\\ud800": 1}', 422, ": "),
+        ("/requests", '{"text": "%s"}' % ("x" * 100_001), 422, "100,000"),
+        ("/requests", "x" * 3_000_000, 413, "100,000"),
+        ("/requests", '{"text": "Hi", "thread": "t"}', 422, "thread: There is no such field"),
+        ("/requests", '{"text": "Hi", "thread_id": "t"}', 404, "no thread"),
+        ("/requests/none", None, 404, "no request"),
+        ("/requests/%00", None, 404, "no request"),
+        ("/actions/none/decision", '{"type": "approve", "revision": 1}', 404, "no action"),
+        ("/actions/none/decision", '{"type": "approve"}', 422, "revision: "),
+        ("/actions/none/decision", '{"type": "approve", "revision": true}', 422, "revision: "),
+        ("/actions/none/decision", '{"type": "maybe", "revision": 1}', 422, "type: "),
+        ("/actions/none/decision", None, 405, "method"),
+        ("/actions?status=odd", None, 422, "status: "),
+        ("/actions?limit=0", None, 422, "limit: "),
+        ("/actions?cursor=99999999999999999999", None, 422, "cursor: "),
+        ("/events?start=soon", None, 422, "start: "),
+        ("/events?start=9999-12-31", None, 422, "start: "),
+        ("/events?start=2027-02-01&end=2027-01-01", None, 422, "end: "),
+        ("/nowhere", None, 404, "nothing at this address"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_bad_input_gets_a_problem_document(api, path, body, status, detail):
+    if body is None:
+        response = api.get(f"/api/v1{path}")
+    else:
+        response = api.post(f"/api/v1{path}", data=body, content_type="application/json")
+    assert (response.status_code, response.mimetype) == (status, "application/problem+json")
+    assert response.json["status"] == status
+    assert detail in response.json["detail"]
+
+
+def test_a_decision_that_names_another_tool_is_refused(api, rig):
+    action = rig.proposal(MAIL)
+    body = {"type": "edit", "revision": 1, "tool": "create_calendar_event", "args": {}}
+    assert api.post(f"/api/v1/actions/{action.id}/decision", json=body).status_code == 422
+    assert rig.action(action).status == "pending"
+
+
+def test_the_openapi_document_is_valid_and_covers_every_route(api, app):
+    document = api.get("/api/v1/openapi.json").json
+    validate(document)
+    routes = {rule.rule for rule in app.url_map.iter_rules() if rule.endpoint.startswith("api.")}
+    assert set(document["paths"]) == {route.replace("<id>", "{id}") for route in routes}

@@ -1,0 +1,109 @@
+import stat
+from pathlib import Path
+
+import pytest
+
+from assistant.accounts.mail.smtp import Smtp
+from assistant.errors import Refusal
+from countersign.settings import Settings, variable
+from countersign.sources import load_settings
+from countersign.wiring import broker_url, wire
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.fixture
+def config(tmp_path):
+    (tmp_path / "home").mkdir()
+    return tmp_path / "home" / "config.toml"
+
+
+def test_the_environment_comes_before_dotenv_and_that_before_the_config(config, monkeypatch):
+    config.write_text(
+        'model = "toml"\nemail = "toml@example.org"\naliases = ["a@example.org"]\n'
+        'openai_api_key = "toml"\nopenai_base_url = "http://toml"'
+    )
+    Path(".env").write_text(
+        "COUNTERSIGN_MODEL=dotenv\nCOUNTERSIGN_EMAIL=dotenv@example.org\nOPENAI_API_KEY=dotenv\n"
+        "MODEL=unrelated\nTOKEN=unrelated\n"
+    )
+    monkeypatch.setenv("COUNTERSIGN_MODEL", "env")
+    monkeypatch.setenv("COUNTERSIGN_EMAIL", "")
+    settings, notes = load_settings()
+    assert (settings.model, settings.email) == ("env", "dotenv@example.org")
+    assert (settings.aliases, settings.openai_base_url) == (("a@example.org",), "http://toml")
+    assert (settings.openai_api_key.get_secret_value(), settings.token, notes) == (
+        "dotenv",
+        None,
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("COUNTERSIGN_TIMEZONE", "Mars/Olympus"),
+        ("COUNTERSIGN_TIMEZONE", "../etc"),
+        ("COUNTERSIGN_EMAIL", "me"),
+        ("COUNTERSIGN_ALIASES", "a@example.org,b"),
+        ("COUNTERSIGN_SMTP_URL", "mail.example.org"),
+        ("COUNTERSIGN_SMTP_URL", "smtp://me:secret@host:port"),
+        ("COUNTERSIGN_SMTP_URL", "smtp://me:12/secret@host"),
+        ("COUNTERSIGN_BROKER_URL", "amqp://me:secret@host"),
+        ("COUNTERSIGN_UNDO_SECONDS", "-1"),
+        ("COUNTERSIGN_UNDO_SECONDS", "nan"),
+        ("COUNTERSIGN_WORKING_HOURS", "17:00-09:00"),
+        ("COUNTERSIGN_WORKING_DAYS", "weekdays"),
+        ("COUNTERSIGN_TOKEN", "a secret"),
+        ("OPENAI_BASE_URL", "localhost:11434"),
+    ],
+)
+def test_a_bad_setting_is_one_line_that_names_it_and_shows_no_secret(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(Refusal, match=rf"^{name} is not valid\. .+$") as refusal:
+        load_settings()
+    assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"model = ", "config.toml cannot be read"), (b'timzone = "UTC"', "Did you mean timezone?")],
+)
+def test_a_bad_config_file_is_named(config, content, message):
+    config.write_bytes(content)
+    with pytest.raises(Refusal, match=message):
+        load_settings()
+
+
+def test_a_misspelt_variable_is_pointed_out(monkeypatch):
+    monkeypatch.setenv("COUNTERSIGN_SMPT_URL", "smtp://host")
+    [note] = load_settings()[1]
+    assert note.endswith("Did you mean COUNTERSIGN_SMTP_URL?")
+
+
+def test_a_password_is_decoded_from_its_url_or_taken_as_it_is(open_rig):
+    inside = open_rig(smtp_url="smtps://me%40example.org:p%2Fw@host", email=None).service.accounts
+    assert inside.transport == Smtp("host", 465, True, "me@example.org", "p/w")
+    assert inside.owner.email == "me@example.org"
+    apart = open_rig(smtp_url="smtp://me@host", smtp_password="p%2F#", broker_password="a/b")
+    assert apart.service.accounts.transport == Smtp("host", 587, False, "me", "p%2F#")
+    redis = apart.app.settings.model_copy(update={"broker_url": "redis://host:1/2"})
+    assert broker_url(redis) == "redis://:a%2Fb@host:1/2"
+
+
+def test_sending_needs_a_sender(open_rig):
+    with pytest.raises(Refusal, match="COUNTERSIGN_EMAIL is needed"):
+        open_rig(smtp_url="smtp://host", email=None)
+
+
+def test_the_first_start_makes_a_private_home_and_a_lasting_token():
+    first, second = (wire(load_settings()[0]) for _ in range(2))
+    home = first.settings.home
+    assert first.access.token == second.access.token == (home / "token").read_text().strip()
+    modes = [stat.S_IMODE(path.stat().st_mode) for path in (home, home / "token")]
+    assert modes == [0o700, 0o600]
+
+
+def test_every_setting_is_documented():
+    page = (DOCS / "settings.md").read_text()
+    assert [name for name in map(variable, Settings.model_fields) if f"`{name}`" not in page] == []

@@ -1,0 +1,122 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.model_server import Http, call
+from tests.support.programs import require
+from tests.support.rig import MAIN_JOB
+from tests.support.scripts import TO_EMAIL, mail
+
+DESKTOP = {"viewport": {"width": 1100, "height": 900}}
+PHONE_WITHOUT_SCRIPTS = {"viewport": {"width": 360, "height": 740}, "java_script_enabled": False}
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = require("chromium", "chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def sign_in(browser, installation):
+    """Starts Countersign and follows the link that it prints."""
+    contexts, faults = [], []
+
+    def note_outsider(request):
+        if not request.url.startswith(installation.url):
+            faults.append(request.url)
+
+    def open_page(**options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", note_outsider)
+        page.goto(installation.sign_in_link(installation.start()))
+        click(page, "Sign in")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def click(scope, name, role="button"):
+    scope.get_by_role(role, name=name, exact=True).click()
+
+
+def card(page, noun):
+    return page.get_by_role("article", name=noun)
+
+
+def ask(page, text):
+    page.get_by_label("What would you like done?").fill(text)
+    click(page, "Ask")
+
+
+@pytest.mark.parametrize("device", [DESKTOP, PHONE_WITHOUT_SCRIPTS], ids=["desktop", "phone"])
+def test_the_main_job_by_clicking(sign_in, smtp, device):
+    page = sign_in(**device)
+    ask(page, MAIN_JOB)
+    expect(page.get_by_role("button", name="Approve")).to_have_count(2)
+    assert page.evaluate("document.documentElement.scrollWidth") <= device["viewport"]["width"]
+
+    click(card(page, "Event"), "Approve")
+    click(card(page, "Mail"), "Edit", "link")
+    page.get_by_label("Body").fill("\nBring the <b>printed</b> mockups.")
+    page.get_by_label("Cc").fill("ann")
+    click(page, "Save and approve")
+    expect(page.get_by_label("Cc")).to_have_accessible_description(
+        "'ann' is not a mail address. An email address must have an @-sign. Write it as name@domain."
+    )
+    assert smtp.mails == []
+    page.get_by_label("Cc").fill("ann@example.com")
+    click(page, "Save and approve")
+
+    expect(page.get_by_role("status")).to_contain_text("Sent “Reminder: Design review”")
+    expect(card(page, "Event").get_by_label("Receipt")).to_contain_text("Added “Design review”")
+    expect(card(page, "Mail").get_by_label("Receipt")).to_contain_text("250 Queued")
+    assert [sent.get_content() for sent in smtp.mails] == ["\nBring the <b>printed</b> mockups.\n"]
+    assert smtp.envelopes[0].rcpt_tos == ["bob@example.com", "ann@example.com"]
+    click(page, "Sent", "link")
+    expect(page.get_by_role("article")).to_contain_text("Bring the <b>printed</b> mockups.")
+
+
+def test_retry_answer_undo_and_reject(installation, sign_in, model, smtp):
+    installation.use_model(model)
+    installation.env["COUNTERSIGN_UNDO_SECONDS"] = "3600"
+    model.script(
+        supervisor=[Http(401), TO_EMAIL, "I left it."],
+        email=[call("ask_user", question="Which Bob?"), mail(), "Not sent."],
+    )
+    page = sign_in(**DESKTOP)
+    ask(page, "Remind Bob")
+    expect(page.get_by_role("status")).to_contain_text("refused the API key")
+    click(page, "Retry")
+    page.get_by_label("Your answer").fill("bob@example.com")
+    click(page, "Answer")
+    click(page, "Approve")
+    click(page, "Undo")
+    page.get_by_text("Reject…").click()
+    page.get_by_label("Reason").fill("Too early")
+    click(page, "Reject")
+
+    expect(page.get_by_role("status")).to_contain_text("I left it.")
+    assert ("Too early" in model.last("email"), smtp.mails) == (True, [])
+    page.get_by_text("History of this conversation").click()
+    expect(page.get_by_text("Mail rejected by you on this page")).to_be_visible()
+
+
+def test_an_update_keeps_what_is_being_typed(installation, sign_in):
+    page = sign_in(**DESKTOP)
+    ask(page, MAIN_JOB)
+    card(page, "Mail").get_by_text("Reject…").click()
+    card(page, "Mail").get_by_label("Reason").fill("Half a thou")
+    expect(card(page, "Event")).to_be_visible()
+
+    actions = installation.api.get("/actions").json()["items"]
+    installation.decide(min(actions, key=lambda action: action["tool"]), "approve")
+    expect(card(page, "Event").get_by_label("Receipt")).to_be_visible()
+    expect(card(page, "Mail").get_by_label("Reason")).to_have_value("Half a thou")

@@ -1,0 +1,51 @@
+"""The compose file, without a Docker engine: its commands run as plain processes."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from countersign.settings import Settings, variable
+from tests.support.main_job import run_main_job
+from tests.support.programs import require
+
+FILE = Path(__file__).parents[2] / "docker-compose.yml"
+
+
+@pytest.fixture
+def services(tmp_path):
+    program = require("docker-compose", "docker-compose", "docker")
+    command = [program, "compose"] if program.endswith("docker") else [program]
+    shutil.copy(FILE, tmp_path)  # away from the developer's own .env
+    output = subprocess.check_output([*command, "config"], cwd=tmp_path, env=os.environ)
+    return yaml.safe_load(output)["services"]
+
+
+def test_every_setting_reaches_the_containers(services):
+    fixed = {"COUNTERSIGN_HOME", "COUNTERSIGN_BROKER_PASSWORD"}
+    expected = set(map(variable, Settings.model_fields)) - fixed
+    assert set(services["web"]["environment"]) == set(services["worker"]["environment"]) == expected
+
+
+def test_its_commands_run_the_main_job_over_redis_and_pass_their_health_checks(
+    services, installation, redis, smtp
+):
+    web, worker = services["web"], services["worker"]
+    installation.env = web["environment"] | installation.env | {"COUNTERSIGN_BROKER_URL": redis.url}
+
+    def web_is_healthy():
+        code = web["healthcheck"]["test"][-1].replace("8765", str(installation.port))
+        return subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+    def worker_is_healthy():
+        return installation.run(*worker["healthcheck"]["test"][2:]).returncode == 0
+
+    assert (web_is_healthy(), worker_is_healthy()) == (False, False)
+    installation.start(*[word.replace("0.0.0.0", "127.0.0.1") for word in web["command"]])
+    installation.start(*worker["command"])
+    assert (web_is_healthy(), worker_is_healthy()) == (True, True)
+    run_main_job(installation, smtp)

@@ -1,0 +1,95 @@
+"""An OpenAI-compatible server that follows a script, one for each agent."""
+
+import json
+import threading
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+AGENTS = {"schedule_event": "supervisor", "list_events": "calendar", "send_email": "email"}
+
+
+def call(name, **args):
+    # Every call has the same id, as on some real servers.
+    function = {"name": name, "arguments": json.dumps(args)}
+    return {"id": "call_0", "type": "function", "function": function}
+
+
+@dataclass
+class Http:
+    """A reply that is not a completion."""
+
+    status: int
+    body: str = '{"error": {"message": "scripted failure"}}'
+    content_type: str = "application/json"
+
+
+class ModelServer:
+    """A step is text, a call, a list of calls, an `Http`, or a function that returns one."""
+
+    def __init__(self):
+        self.steps = defaultdict(deque)
+        self.received = defaultdict(list)
+        self.keys = []
+        self.unexpected = []
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+
+    def script(self, **steps):
+        for agent, each in steps.items():
+            self.steps[agent].extend(each)
+
+    def last(self, agent):
+        """The last message that the agent was sent."""
+        return self.received[agent][-1]["messages"][-1]["content"]
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def check(self):
+        assert not self.unexpected, "The model was called more often than scripted."
+        assert not any(self.steps.values()), "A scripted step was never used."
+
+    def reply(self, request):
+        names = [tool["function"]["name"] for tool in request["tools"]]
+        agent = next(AGENTS[name] for name in names if name in AGENTS)
+        self.received[agent].append(request)
+        if not self.steps[agent]:
+            self.unexpected.append(request["messages"][-1])
+            return Http(400)
+        step = self.steps[agent].popleft()
+        step = step() if callable(step) else step
+        if isinstance(step, Http):
+            return step
+        message = {"role": "assistant", "content": step}
+        if not isinstance(step, str):
+            calls = step if isinstance(step, list) else [step]
+            calls = [
+                {**each, "id": each["id"] and f"call_{index}"} for index, each in enumerate(calls)
+            ]
+            message = {"role": "assistant", "content": None, "tool_calls": calls}
+        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        completion = {"id": "same", "object": "chat.completion", "model": "m", "choices": [choice]}
+        return Http(200, json.dumps(completion))
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        model = self.server.model
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        model.keys.append(self.headers["Authorization"])
+        reply = model.reply(request) if self.path == "/v1/chat/completions" else Http(404)
+        try:
+            self.send_response(reply.status)
+            self.send_header("Content-Type", reply.content_type)
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(reply.body.encode())
+        except ConnectionError:
+            pass  # the client gave up, or was killed
+
+    def log_message(self, *args):
+        pass

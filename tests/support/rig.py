@@ -1,0 +1,110 @@
+"""The whole product in the test's own thread, with a clock that the test sets."""
+
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from assistant.ledger.records import Actor
+from assistant.service import queries, sweep
+from assistant.service.advance import advance
+from assistant.service.carry_out import carry_out
+from assistant.service.decide import Decision, decide
+from assistant.service.submit import submit
+from countersign.settings import Settings
+from countersign.wiring import wire
+
+OWNER = Actor("owner", "api")
+TOKEN = "the-owners-token"
+MAIN_JOB = (
+    "Schedule a design review next Tuesday at 2pm with bob@example.com "
+    "and email him a reminder to bring the mockups"
+)
+
+
+class Clock:
+    def __init__(self):
+        self.now = datetime(2027, 1, 6, 9, 0, tzinfo=UTC)  # Wednesday, 10:00 in Berlin
+
+    def __call__(self):
+        return self.now
+
+    def pass_(self, **duration):
+        self.now += timedelta(**duration)
+
+
+class Rig:
+    def __init__(self, home, clock, **settings):
+        defaults = {
+            "token": TOKEN,
+            "email": "me@example.org",
+            "timezone": "Europe/Berlin",
+            "undo_seconds": 0,
+        }
+        self.home, self.clock = home, clock
+        self.app = wire(
+            Settings.model_validate({"home": home, **defaults, **settings}), clock=clock
+        )
+        self.service = self.app.service
+        self.ledger = self.service.ledger
+
+    @cached_property
+    def runner(self):
+        return self.app.runner()
+
+    def work(self):
+        """Do what a worker would, until nothing is due."""
+        while self.carry_out() or self.advance():
+            pass
+
+    def carry_out(self):
+        due = sweep.due_actions(self.service).values()
+        for action in due:
+            carry_out(self.service, action)
+        return bool(due)
+
+    def advance(self):
+        with self.ledger.read() as tx:
+            due = tx.threads.due(100)
+        for thread_id in due:
+            advance(self.service, self.runner, thread_id)
+        return bool(due)
+
+    def ask(self, text, thread_id=None):
+        request = submit(self.service, text, OWNER, thread_id)
+        self.work()
+        return self.request(request)
+
+    def proposal(self, text):
+        [action] = self.ask(text).actions
+        return action
+
+    def record(self, action, decision_type, **details):
+        """Decide, but let no worker run yet."""
+        decision = Decision(decision_type, action.revision, **details)
+        return decide(self.service, action.id, decision, OWNER)
+
+    def decide(self, action, decision_type, **details):
+        self.record(action, decision_type, **details)
+        self.work()
+        return self.action(action)
+
+    def request(self, request):
+        return queries.request(self.service, request.id)
+
+    def action(self, action):
+        return queries.action(self.service, action.id)
+
+    def events(self):
+        start = datetime(2027, 1, 1, tzinfo=UTC)
+        return self.service.accounts.calendar.between(start, start + timedelta(days=365)).events
+
+    def sent(self):
+        return self.service.accounts.mailbox.sent(0, 100)
+
+
+def by_tool(request):
+    """The event and the mail of the main job, whichever was proposed first."""
+    return sorted(request.actions, key=lambda action: action.tool)
+
+
+def codes(action):
+    return [warning.code for warning in action.effect.warnings]
