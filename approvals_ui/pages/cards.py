@@ -71,7 +71,8 @@ def _apply(action_id: str, act: Callable[[Action], Action]) -> ResponseReturnVal
 
 
 def _to_thread(action: Action) -> ResponseReturnValue:
-    return redirect(url_for("conversations.thread", thread_id=action.thread_id), 303)
+    url = url_for("conversations.thread", thread_id=action.thread_id, _anchor=action.id)
+    return redirect(url, 303)
 
 
 def _revision() -> int:

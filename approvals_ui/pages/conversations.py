@@ -69,4 +69,4 @@ def retry(request_id: str) -> ResponseReturnValue:
 
 
 def _to_thread(made: Request) -> ResponseReturnValue:
-    return redirect(url_for(".thread", thread_id=made.thread_id), 303)
+    return redirect(url_for(".thread", thread_id=made.thread_id, _anchor=made.id), 303)

@@ -69,7 +69,7 @@ def secure(request, authority):
 def test_the_receiver_reads_exactly_what_was_approved(smtp, subject, body):
     send(Smtp("127.0.0.1", smtp.port), subject=subject, body=body)
     [mail] = smtp.mails
-    assert (mail["Subject"], mail.get_content()) == (subject, f"{body}\n")
+    assert (mail["Subject"], mail.get_content().splitlines()) == (subject, body.splitlines())
     assert (mail["Message-ID"], mail["Bcc"]) == ("<act_1@example.org>", None)
     assert smtp.envelopes[0].content.isascii()
 

@@ -92,7 +92,7 @@ def test_events_carry_the_owners_offset_or_dates(api, rig):
         ("/requests", b"\xff\xfe\x00", 400, "not valid JSON"),
         ("/requests", "[" * 100_000, 400, "JSON"),
         ("/requests", '["text"]', 422, "JSON object"),
-        ("/requests", "", 422, "text: This is required"),
+        ("/requests", "", 422, "Give an object"),
         ("/requests", '{"text": 7}', 422, "text: "),
         ("/requests", '{"text": " "}', 422, "empty"),
         ("/requests", '{"text": "\\ud800"}', 422, "text: "),

@@ -11,7 +11,7 @@ def test_markup_stays_text_on_every_page(owner, rig):
     mail, event = rig.proposal(MAIL), rig.proposal("Book a call today at 2pm")
     rig.decide(mail, "edit", args={"subject": MARKUP, "body": f"</textarea>{MARKUP}"})
     rig.decide(event, "edit", args={"title": MARKUP, "location": MARKUP})
-    clash = rig.proposal("Book another call today at 2pm")
+    clash = rig.proposal("Book a chat today at 2pm")
 
     pages = ["/", "/requests", "/agenda", "/sent", thread, f"/actions/{clash.id}/edit"]
     for path in [*pages, f"/threads/{mail.thread_id}", f"/threads/{event.thread_id}"]:

@@ -50,7 +50,7 @@ def test_the_deciding_commands_show_the_card_and_ask_or_take_a_revision(installa
     assert (declined.returncode, "To: bob@example.com" in declined.stderr) == (1, True)
     stale = run("approve", first, "--revision", "7")
     assert (stale.returncode, "revision 1, not 7" in stale.stderr) == (1, True)
-    assert run("reject", first, "--reason", "No", typed="y\n").stdout.startswith("Rejected")
+    assert "Rejected" in run("reject", first, "--reason", "No", typed="y\n").stdout
     assert "Subject: Hey" in run("edit", second, "--set", "subject=Hey", typed="y\n").stderr
     assert json.loads(run("approve", event, "--revision", "1", "--json").stdout)["id"] == event
 

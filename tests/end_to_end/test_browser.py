@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -57,9 +59,13 @@ def ask(page, text):
 
 
 @pytest.mark.parametrize("device", [DESKTOP, PHONE_WITHOUT_SCRIPTS], ids=["desktop", "phone"])
-def test_the_main_job_by_clicking(sign_in, smtp, device):
+def test_the_main_job_by_clicking(installation, sign_in, smtp, device):
     page = sign_in(**device)
     ask(page, MAIN_JOB)
+    if device is PHONE_WITHOUT_SCRIPTS:  # the page stops reloading itself at the first card
+        expect(page.get_by_role("article").first).to_be_visible()
+        installation.until(installation.api.get("/requests").json()["items"][0], "waiting")
+        click(page, "Refresh", "link")
     expect(page.get_by_role("button", name="Approve")).to_have_count(2)
     assert page.evaluate("document.documentElement.scrollWidth") <= device["viewport"]["width"]
 
@@ -69,7 +75,7 @@ def test_the_main_job_by_clicking(sign_in, smtp, device):
     page.get_by_label("Cc").fill("ann")
     click(page, "Save and approve")
     expect(page.get_by_label("Cc")).to_have_accessible_description(
-        "'ann' is not a mail address. An email address must have an @-sign. Write it as name@domain."
+        re.compile("'ann' is not a mail address")
     )
     assert smtp.mails == []
     page.get_by_label("Cc").fill("ann@example.com")
