@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: run test lint constraints
 
-run: .venv/.run
+run: .venv/.run$(EXTRAS)
 	@$(BIN)/countersign serve $(ARGS)
 
 test: .venv/.dev
@@ -27,9 +27,9 @@ $(BIN)/pip:
 	  { echo "Countersign needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
 
-.venv/.run: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.run$(EXTRAS): pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Countersign into .venv. This takes about a minute, once."
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.$(if $(EXTRAS),[$(EXTRAS)])'
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip

@@ -6,6 +6,9 @@ x-countersign: &countersign
     - data:/data
   environment:
     COUNTERSIGN_BROKER_URL: redis://redis:6379/0
+    COUNTERSIGN_DATABASE_URL: ${COUNTERSIGN_DATABASE_URL:-}
+    COUNTERSIGN_DATABASE_PASSWORD: ${COUNTERSIGN_DATABASE_PASSWORD:-}
+    COUNTERSIGN_HISTORY_DAYS: ${COUNTERSIGN_HISTORY_DAYS:-}
     COUNTERSIGN_TOKEN: ${COUNTERSIGN_TOKEN:-}
     COUNTERSIGN_PUBLIC_URL: ${COUNTERSIGN_PUBLIC_URL:-}
     COUNTERSIGN_EMAIL: ${COUNTERSIGN_EMAIL:-}
@@ -61,5 +64,24 @@ services:
       interval: 5s
       timeout: 3s
 
+  # For `--profile postgres`, with these two in .env:
+  #   COUNTERSIGN_DATABASE_URL=postgresql://countersign@postgres/countersign
+  #   COUNTERSIGN_DATABASE_PASSWORD=...
+  # Until it answers, web and worker exit and are started again.
+  postgres:
+    profiles: [postgres]
+    image: postgres:15-alpine
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: countersign
+      POSTGRES_PASSWORD: ${COUNTERSIGN_DATABASE_PASSWORD:-}
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1]
+      interval: 5s
+      timeout: 3s
+
 volumes:
   data:
+  database:

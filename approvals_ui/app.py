@@ -10,9 +10,9 @@ from flask_openapi import Info, OpenAPI
 from flask_wtf import CSRFProtect
 from pydantic import ValidationError
 
-from approvals_ui import api, pages
+from approvals_ui import api, operations, pages
 from approvals_ui.errors import respond_to
-from approvals_ui.site import Site, service, site
+from approvals_ui.site import Site, site
 from assistant.access.passes import SESSION_LIFE
 from assistant.errors import Invalid
 
@@ -51,18 +51,12 @@ def create_app(site: Site) -> Flask:
     app.before_request(_check_host)
     app.after_request(_add_headers)
     app.register_error_handler(Exception, respond_to)
-    app.add_url_rule("/healthz", view_func=healthz)
+    app.register_blueprint(operations.blueprint)
     # The API takes no cookie, so another site has nothing to borrow.
     CSRFProtect(app).exempt(api.blueprint)
     api.register(app)
     pages.register(app)
     return app
-
-
-def healthz() -> dict[str, str]:
-    with service().ledger.read() as tx:
-        tx.threads.due(1)
-    return {"status": "ok"}
 
 
 def _refuse_invalid(error: ValidationError) -> NoReturn:
@@ -71,6 +65,8 @@ def _refuse_invalid(error: ValidationError) -> NoReturn:
 
 def _check_host() -> None:
     """Keep out a page that points its own name at this machine. An IP address cannot be."""
+    if request.blueprint == operations.blueprint.name:
+        return  # monitors come by any name, and these routes take no cookie
     try:
         name = urlsplit(f"//{request.host}").hostname or ""
         if name not in site().host_names:

@@ -9,11 +9,17 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from approvals_ui.shapes import Problem
 from assistant.actions.fields import MAX_TEXT
-from assistant.errors import Conflict, Invalid, NotFound, Refusal, Unavailable
+from assistant.errors import Conflict, Invalid, NotFound, Refusal, TooMany, Unavailable
 
 log = logging.getLogger(__name__)
 
-_STATUSES: dict[type[Refusal], int] = {NotFound: 404, Conflict: 409, Invalid: 422, Unavailable: 503}
+_STATUSES: dict[type[Refusal], int] = {
+    NotFound: 404,
+    Conflict: 409,
+    Invalid: 422,
+    TooMany: 429,
+    Unavailable: 503,
+}
 _DETAILS = {
     404: "There is nothing at this address. Check it.",
     413: f"The request is too large. Text may have up to {MAX_TEXT:,} characters.",
@@ -27,7 +33,12 @@ def status_of(refusal: Refusal) -> int:
 def respond_to(error: Exception) -> Response:
     if isinstance(error, Refusal):
         fields = error.fields if isinstance(error, Invalid) else {}
-        return _explain(status_of(error), str(error), fields)
+        response = _explain(status_of(error), str(error), fields)
+        if isinstance(error, TooMany):
+            response.headers["Retry-After"] = str(error.wait_seconds)
+        if isinstance(error, Unavailable):
+            log.error("http.unavailable", extra={"route": request.endpoint, "cause": str(error)})
+        return response
     if isinstance(error, CSRFError):
         detail = "This form is out of date, so nothing was changed. Go back, reload and try again."
         return _explain(400, detail, {})
@@ -36,7 +47,7 @@ def respond_to(error: Exception) -> Response:
         if isinstance(error, MethodNotAllowed):
             response.allow.update(error.valid_methods or ())
         return response
-    log.error("%s %s failed", request.method, request.endpoint, exc_info=error)
+    log.error("http.crashed", extra={"route": request.endpoint}, exc_info=error)
     return _explain(500, "Countersign met an unexpected error. Its log has the details.", {})
 
 
@@ -47,7 +58,7 @@ def _explain(status: int, detail: str, fields: dict[str, str]) -> Response:
         detail=_encodable(detail),
         errors={_encodable(name): _encodable(text) for name, text in fields.items()},
     )
-    if not request.path.startswith("/api/"):
+    if not request.path.startswith(("/api/", "/metrics")):
         return make_response(render_template("error.html", problem=problem), status)
     response = Response(problem.model_dump_json(), status, mimetype="application/problem+json")
     if status == HTTPStatus.UNAUTHORIZED:

@@ -1,5 +1,7 @@
 """The JSON that the API and the commands give out. These shapes are public."""
 
+import json
+from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Annotated, Any, Self
 
@@ -7,6 +9,9 @@ from pydantic import BaseModel, Field, PlainSerializer
 
 from assistant.accounts import calendars
 from assistant.ledger import records
+from assistant.service import Service, queries
+
+MAX_SEQ = 10**15
 
 # Pydantic would write a zero offset as Z, unlike the times inside an action's arguments.
 Time = Annotated[datetime | date, PlainSerializer(lambda value: value.isoformat())]
@@ -33,6 +38,7 @@ class Action(BaseModel):
     warnings: list[Caution]
     message: str | None = Field(description="The answer given, or the reason for the status.")
     receipt: Receipt | None
+    follows: str | None = Field(description="The failed action that this one proposes again.")
 
     @classmethod
     def of(cls, action: records.Action) -> Self:
@@ -48,6 +54,7 @@ class Action(BaseModel):
             warnings=[Caution(code=each.code, message=each.message) for each in effect.warnings],
             message=action.message,
             receipt=receipt and Receipt(summary=receipt.summary, steps=list(receipt.steps)),
+            follows=action.follows,
         )
 
 
@@ -119,6 +126,35 @@ class EventList(BaseModel):
             next=str(end) if end < len(listing.events) else None,
             warnings=[Caution(code="calendar_unreadable", message=caveat)] if caveat else [],
         )
+
+
+class Entry(BaseModel):
+    """A line of the history."""
+
+    seq: int
+    at: Time
+    event: str
+    request_id: str
+    action_id: str | None
+    by: str
+    via: str
+    detail: dict[str, Any]
+
+
+def history_lines(service: Service, after: int) -> Iterator[str]:
+    for entry in queries.history(service, after):
+        shape = Entry(
+            seq=entry.seq,
+            at=service.local(entry.at),
+            event=entry.event,
+            request_id=entry.request_id,
+            action_id=entry.action_id,
+            by=entry.by.name,
+            via=entry.by.via,
+            detail=dict(entry.detail),
+        )
+        # In ASCII, since some readers take U+2028 for the end of a line.
+        yield json.dumps(shape.model_dump()) + "\n"
 
 
 class Problem(BaseModel):

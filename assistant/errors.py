@@ -21,6 +21,14 @@ class Unavailable(Refusal):
     """Something Countersign depends on is out of order; the same call may work later."""
 
 
+class TooMany(Refusal):
+    """A stated limit is reached; the same call will work after a wait."""
+
+    def __init__(self, message: str, wait_seconds: int) -> None:
+        super().__init__(message)
+        self.wait_seconds = wait_seconds
+
+
 class Invalid(Refusal):
     """Bad input, with one message for each field at fault."""
 

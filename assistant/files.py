@@ -2,19 +2,49 @@
 
 import os
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 
 def create_once(path: Path, content: bytes, scratch: Path | None = None) -> None:
     """Write `path` unless it exists. `scratch` is a folder on the same disk for the draft."""
-    with tempfile.NamedTemporaryFile(dir=scratch or path.parent, prefix=".draft-") as draft:
+    with _draft(scratch or path.parent) as draft:
         draft.write(content)
-        draft.flush()
-        os.fsync(draft.fileno())
+        _flush(draft)
         with suppress(FileExistsError):
             os.link(draft.name, path)  # unlike a rename, a link never replaces
-    folder = os.open(path.parent, os.O_RDONLY)
+    _flush_folder(path.parent)
+
+
+@contextmanager
+def creating(path: Path) -> Iterator[IO[bytes]]:
+    """Write `path`, on any kind of disk. It appears only if the block succeeds."""
+    with _draft(path.parent) as draft:
+        yield draft
+        _flush(draft)
+        Path(draft.name).replace(path)
+    _flush_folder(path.parent)
+
+
+@contextmanager
+def _draft(folder: Path) -> Iterator[IO[bytes]]:
+    draft = tempfile.NamedTemporaryFile(dir=folder, prefix=".draft-", delete=False)  # noqa: SIM115
+    try:
+        with draft:
+            yield draft
+    finally:
+        Path(draft.name).unlink(missing_ok=True)
+
+
+def _flush(file: IO[bytes]) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def _flush_folder(path: Path) -> None:
+    folder = os.open(path, os.O_RDONLY)
     try:
         os.fsync(folder)
     finally:

@@ -1,5 +1,8 @@
 """The sign-in link."""
 
+from contextlib import suppress
+
+from assistant.files import creating
 from countersign.settings import Settings
 from countersign.wiring import Countersign
 
@@ -11,7 +14,8 @@ def remember_address(settings: Settings, host: str, port: int) -> None:
     """Note where the pages are, for a `countersign login` in another process."""
     host = {"0.0.0.0": DEFAULT_HOST, "::": "::1"}.get(host, host)
     authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-    (settings.home / "address").write_text(f"http://{authority}\n")
+    with suppress(OSError), creating(settings.home / "address") as file:  # it is only a hint
+        file.write(f"http://{authority}\n".encode())
 
 
 def sign_in_link(app: Countersign) -> str:

@@ -13,6 +13,7 @@ from approvals_ui.app import MAX_BODY_BYTES, create_app
 from approvals_ui.site import Site
 from assistant.errors import Refusal
 from countersign.links import remember_address, sign_in_link
+from countersign.logs import set_up_logging
 from countersign.sources import load_settings
 from countersign.wiring import Countersign, broker_url, wire
 from worker.celery_app import CeleryWakeups, create_celery
@@ -23,7 +24,7 @@ WEB_THREADS = 16
 
 def run(*, listen: tuple[str, int] | None, concurrency: int | None) -> None:
     """Serve pages at `listen` and work with `concurrency`, until SIGTERM or Ctrl-C."""
-    _set_up_logging()
+    set_up_logging()
     stop = _stop_on_signal()
     settings, notes = load_settings()
     wakeups = CeleryWakeups(create_celery(broker_url(settings)))
@@ -90,11 +91,15 @@ def _describe(app: Countersign) -> list[str]:
     mail = "kept locally and not delivered. Set COUNTERSIGN_SMTP_URL to send."
     if settings.smtp_url:
         mail = f"sent as {accounts.owner.email} through {urlsplit(settings.smtp_url).hostname}"
+    data = str(settings.home)
+    if settings.database_url:
+        database = app.service.ledger.backend.name
+        data = f"the database {database}, and {data}, which all machines must share"
     return [
         f"Model: {model}",
         f"Mail: {mail}",
         f"Time zone: {accounts.owner.zone.key}",
-        f"Data: {settings.home}",
+        f"Data: {data}",
     ]
 
 
@@ -108,10 +113,3 @@ def _stop_on_signal() -> threading.Event:
     signal.signal(signal.SIGINT, handle)
     signal.signal(signal.SIGTERM, handle)
     return stop
-
-
-def _set_up_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    for package in ("approvals_ui", "assistant", "worker"):
-        logging.getLogger(package).setLevel(logging.INFO)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)

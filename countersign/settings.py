@@ -16,12 +16,14 @@ from assistant.actions.fields import check_address
 _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
-def _url(*schemes: str) -> AfterValidator:
+def _url(*schemes: str, needs_host: bool = True) -> AfterValidator:
     def check(value: str) -> str:
         # The message never repeats the value, which may hold a password.
         try:
             parts: SplitResult = urlsplit(value)
-            sound = parts.scheme in schemes and parts.hostname and parts.port != 0
+            sound = (
+                parts.scheme in schemes and (parts.hostname or not needs_host) and parts.port != 0
+            )
             if sound and "@" not in parts.path + parts.query + parts.fragment:
                 return value
         except ValueError:
@@ -105,6 +107,13 @@ class Settings(BaseSettings):
     smtp_password: SecretStr | None = None
     undo_seconds: float = Field(5, ge=0, le=86_400)
 
+    history_days: int | None = Field(None, ge=1, le=36_500)
+
+    # With no host, it names a server on this machine's socket.
+    database_url: Annotated[str, _url("postgresql", "postgres", needs_host=False)] | None = Field(
+        None, repr=False
+    )
+    database_password: SecretStr | None = None
     broker_url: Annotated[str, _url("redis", "rediss")] | None = Field(None, repr=False)
     broker_password: SecretStr | None = None
 

@@ -1,12 +1,13 @@
 """Joining the parts. This is the only place where a setting becomes an object."""
 
-import secrets
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from urllib.parse import quote, unquote, urlsplit
 from zoneinfo import ZoneInfo
 
 import tzlocal
+from pydantic import SecretStr
 
 from assistant.access.passes import Access
 from assistant.accounts import Accounts
@@ -14,13 +15,16 @@ from assistant.accounts.calendars.folder import FolderCalendar
 from assistant.accounts.mail.maildir import Maildir
 from assistant.accounts.mail.smtp import Smtp
 from assistant.actions.fields import check_address
+from assistant.backups import Backups, Checkpoints
 from assistant.errors import Refusal
-from assistant.files import create_once
+from assistant.ledger.backends import Backend
+from assistant.ledger.backends.sqlite import Sqlite
 from assistant.ledger.database import Clock, Ledger
 from assistant.ledger.migrations import migrate
 from assistant.owner import Owner, WorkingHours
 from assistant.service import Service, Wakeups
 from assistant.service.advance import Runner
+from countersign.home import make_private, stored_token
 from countersign.settings import Settings
 
 
@@ -39,6 +43,7 @@ class Countersign:
     settings: Settings
     service: Service
     access: Access
+    backups: Backups
 
     def runner(self) -> Runner:
         # Importing LangChain takes seconds, and only a worker needs it.
@@ -61,7 +66,7 @@ class Countersign:
 
 
 def wire(
-    settings: Settings, wake: Wakeups | None = None, clock: Clock = lambda: datetime.now(UTC)
+    settings: Settings, wake: Wakeups | None = None, clock: Clock | None = None
 ) -> Countersign:
     smtp = _smtp(settings)
     owner = Owner(
@@ -72,13 +77,13 @@ def wire(
     )
     home = settings.home
     try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (home / "countersign.db").touch(mode=0o600)
-        token = _token(settings)
+        make_private(home)
+        token = settings.token.get_secret_value() if settings.token else stored_token(home)
+        ledger = Ledger(_backend(settings), clock)
     except OSError as error:
         raise Refusal(f"COUNTERSIGN_HOME cannot be used ({error}). Name another folder.") from None
-    ledger = Ledger(home / "countersign.db", clock)
-    migrate(ledger)
+    backups = Backups(ledger, home, _checkpoints)
+    migrate(ledger, back_up=lambda: backups.make(label="before-upgrade"))
     service = Service(
         ledger=ledger,
         accounts=Accounts(
@@ -87,17 +92,43 @@ def wire(
         wake=wake or NoWakeups(),
         undo_delay=timedelta(seconds=settings.undo_seconds),
         max_model_calls=settings.max_model_calls,
+        retention=timedelta(days=settings.history_days) if settings.history_days else None,
     )
-    return Countersign(settings, service, Access(ledger, token))
+    return Countersign(settings, service, Access(ledger, token), backups)
 
 
 def broker_url(settings: Settings) -> str | None:
-    if not (settings.broker_url and settings.broker_password):
-        return settings.broker_url
-    url = urlsplit(settings.broker_url)
-    password = quote(settings.broker_password.get_secret_value(), safe="")
-    server = url.netloc.rpartition("@")[2]
-    return url._replace(netloc=f"{url.username or ''}:{password}@{server}").geturl()
+    return settings.broker_url and _with_password(settings.broker_url, settings.broker_password)
+
+
+def _backend(settings: Settings) -> Backend:
+    if not settings.database_url:
+        path = settings.home / "countersign.db"
+        with suppress(FileExistsError):
+            path.touch(mode=0o600, exist_ok=False)
+        return Sqlite(path)
+    try:
+        from assistant.ledger.backends.postgres import Postgres
+    except ImportError:
+        raise Refusal(
+            "COUNTERSIGN_DATABASE_URL needs the extra `postgres`. In the checkout, run "
+            "`make run EXTRAS=postgres` or `pip install '.[postgres]'`."
+        ) from None
+    return Postgres(_with_password(settings.database_url, settings.database_password))
+
+
+def _checkpoints() -> Checkpoints:
+    from assistant.agents import checkpoints
+
+    return checkpoints
+
+
+def _with_password(address: str, password: SecretStr | None) -> str:
+    if not password:
+        return address
+    url = urlsplit(address)
+    quoted, server = quote(password.get_secret_value(), safe=""), url.netloc.rpartition("@")[2]
+    return url._replace(netloc=f"{url.username or ''}:{quoted}@{server}").geturl()
 
 
 def _smtp(settings: Settings) -> Smtp | None:
@@ -131,14 +162,3 @@ def _system_zone() -> ZoneInfo:
         return ZoneInfo(tzlocal.get_localzone_name() or "UTC")
     except (KeyError, ValueError, OSError):
         raise Refusal("The system's time zone is unclear. Set COUNTERSIGN_TIMEZONE.") from None
-
-
-def _token(settings: Settings) -> str:
-    if settings.token:
-        return settings.token.get_secret_value()
-    path = settings.home / "token"
-    if not path.exists():
-        create_once(path, f"{secrets.token_urlsafe(32)}\n".encode())
-    if token := path.read_text("utf-8-sig", errors="replace").strip():
-        return token
-    raise Refusal(f"{path} is empty. Delete it to have a new token made.")

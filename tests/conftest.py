@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.installation import Installation
 from tests.support.model_server import ModelServer
+from tests.support.postgres_server import PostgresServer
 from tests.support.redis_server import RedisServer
 from tests.support.rig import Clock, Rig
 from tests.support.smtp_server import SmtpServer
@@ -45,13 +46,25 @@ def redis(tmp_path):
         yield server
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    with closing(PostgresServer("-c", "fsync=off")) as server:
+        yield server
+
+
 @pytest.fixture
-def open_rig(tmp_path, clock):
+def database():
+    """The settings that choose the database. None means SQLite."""
+    return {}
+
+
+@pytest.fixture
+def open_rig(tmp_path, clock, database):
     """Each call opens the same home again, as a restart would."""
     rigs = []
 
-    def open_one(**settings):
-        rigs.append(Rig(tmp_path / "home", clock, **settings))
+    def open_one(home="home", **settings):
+        rigs.append(Rig(tmp_path / home, clock, **database | settings))
         return rigs[-1]
 
     yield open_one
@@ -72,7 +85,7 @@ def scripted(open_rig, smtp, model):
 
 
 @pytest.fixture
-def installation(tmp_path, smtp):
+def installation(tmp_path, smtp, database):
     with closing(Installation(tmp_path)) as made:
-        made.env["COUNTERSIGN_SMTP_URL"] = smtp.url
+        made.configure(smtp_url=smtp.url, **database)
         yield made

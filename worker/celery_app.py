@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from celery import Celery
@@ -37,6 +38,8 @@ class CeleryWakeups:
     def __init__(self, app: Celery) -> None:
         self.app = app
         self.actions_due = threading.Event()
+        # A worker puts its own pool here, and so goes on while Redis is away.
+        self.without_broker: Callable[[str], object] = lambda thread_id: None
         self._unsent: set[str] = set()
         self._publisher = ThreadPoolExecutor(1, "wake")
 
@@ -54,4 +57,5 @@ class CeleryWakeups:
         try:
             self.app.send_task(ADVANCE, args=[thread_id])
         except Exception as error:
-            log.warning("The broker took no wake-up (%s). The sweep will repeat it.", error)
+            log.warning("broker.unavailable", extra={"thread_id": thread_id, "cause": str(error)})
+            self.without_broker(thread_id)

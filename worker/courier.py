@@ -1,16 +1,16 @@
-"""Sweeping and carrying out, on threads that never wait for a model."""
+"""Carrying out, on threads that never wait for a model."""
 
-import logging
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 
 from assistant.ledger.records import Action
 from assistant.service import Service, sweep
-from assistant.service.carry_out import carry_out
-
-log = logging.getLogger(__name__)
+from assistant.service.carry_out import carry_out, past_return
+from worker.jobs import survive
 
 THREADS = 8
+GRACE_SECONDS = 10
 
 
 class Courier:
@@ -18,25 +18,22 @@ class Courier:
         self._service = service
         self._actions_due = actions_due
         self._pool = ThreadPoolExecutor(THREADS, "courier")
-        self._under_way: set[str] = set()
+        self._jobs: dict[str, Future[None]] = {}  # by lease
 
     def sweep(self) -> None:
-        for lease_name, action in sweep.due_actions(self._service).items():
-            if lease_name not in self._under_way and len(self._under_way) < THREADS:
-                self._under_way.add(lease_name)
-                self._pool.submit(self._carry_out, lease_name, action)
-        sweep.wake_due_threads(self._service)
+        self._jobs = {name: job for name, job in self._jobs.items() if not job.done()}
+        for name, action in sweep.due_actions(self._service).items():
+            if name not in self._jobs and len(self._jobs) < THREADS:
+                self._jobs[name] = self._pool.submit(self._carry_out, action)
 
     def finish(self) -> None:
-        """Wait for the actions under way."""
-        self._pool.shutdown()
+        """Let the actions under way finish. A slow one is handed on, if it still can be."""
+        wait(self._jobs.values(), GRACE_SECONDS)
+        ledger = self._service.ledger
+        with ledger.write() as tx:
+            kept = ledger.release_leases(tx, keep=past_return(tx))
+        wait(job for name, job in self._jobs.items() if name in kept)
 
-    def _carry_out(self, lease_name: str, action: Action) -> None:
-        try:
-            carry_out(self._service, action)
-        except Exception:
-            log.exception("Action %s was interrupted and will be taken up again", action.id)
-            return
-        finally:
-            self._under_way.discard(lease_name)
-        self._actions_due.set()  # another action may be waiting for this lease or this thread
+    def _carry_out(self, action: Action) -> None:
+        if survive(partial(carry_out, self._service, action), **action.ids):
+            self._actions_due.set()  # another action may be waiting for this lease or this thread

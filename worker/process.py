@@ -2,21 +2,27 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
+from functools import partial
 
 from assistant.errors import Refusal
-from assistant.ledger.leases import LEASE_TIME
+from assistant.ledger.leases import LEASE_TIME, WORKER_PREFIX
 from assistant.ledger.records import new_id
 from assistant.service import Service
-from assistant.service.advance import Runner, advance
-from assistant.service.sweep import WORKER_LEASE_PREFIX
-from worker.celery_app import ADVANCE, CeleryWakeups
+from assistant.service.advance import Runner
+from assistant.service.tidy import tidy
+from worker.celery_app import CeleryWakeups
 from worker.courier import Courier
+from worker.graphs import Graphs
+from worker.jobs import survive
 
 log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.25
+PAUSE_AFTER_FAILURE_SECONDS = 2
 HEARTBEAT_SECONDS = LEASE_TIME.total_seconds() / 4
+TIDY_SECONDS = 3600
 
 
 def run_worker(
@@ -32,55 +38,28 @@ def run_worker(
     Graphs are not waited for. Their leases are released, and the next worker goes on from the
     checkpoint.
     """
-    ledger = service.ledger
-    courier = Courier(service, wakeups.actions_due)
-    finished = threading.Event()
-
-    def heartbeat() -> None:
-        while not finished.wait(HEARTBEAT_SECONDS):
-            _survive(ledger.renew_leases)
-
-    with ledger.hold(WORKER_LEASE_PREFIX + new_id("wrk")):
-        threading.Thread(target=heartbeat, name="heartbeat", daemon=True).start()
-        consumer = _start_celery(service, runner, wakeups, concurrency)
+    with service.ledger.hold(WORKER_PREFIX + new_id("wrk")):
+        _repeat("heartbeat", HEARTBEAT_SECONDS, service.ledger.renew_leases)
+        _repeat("tidy", TIDY_SECONDS, partial(tidy, service))
+        courier = Courier(service, wakeups.actions_due)
+        graphs = Graphs(service, runner, wakeups, concurrency, stop)
         on_ready()
-        while consumer.is_alive() and not stop.is_set():
+        while graphs.consumer.is_alive() and not stop.is_set():
             wakeups.actions_due.clear()
-            _survive(courier.sweep)
-            wakeups.actions_due.wait(SWEEP_SECONDS)
+            if survive(courier.sweep) and survive(graphs.sweep):
+                wakeups.actions_due.wait(SWEEP_SECONDS)
+            else:
+                stop.wait(PAUSE_AFTER_FAILURE_SECONDS)
+        log.info("worker.stopping")
         courier.finish()
-        finished.set()
-    ledger.release_leases()
     if not stop.is_set():
         raise Refusal("Celery stopped by itself. Check COUNTERSIGN_BROKER_URL and the log above.")
 
 
-def _start_celery(
-    service: Service, runner: Runner, wakeups: CeleryWakeups, concurrency: int
-) -> threading.Thread:
-    def advance_thread(thread_id: str) -> None:
-        _survive(lambda: advance(service, runner, thread_id))
+def _repeat(name: str, seconds: float, job: Callable[[], None]) -> None:
+    def loop() -> None:
+        while True:
+            survive(job)
+            time.sleep(seconds)
 
-    wakeups.app.task(name=ADVANCE, shared=False)(advance_thread)
-    wakeups.app.set_default()  # the pool's threads look tasks up in the default app
-    # Threads, because a graph spends its time waiting for the model.
-    controller = wakeups.app.WorkController(
-        pool_cls="threads",
-        concurrency=concurrency,
-        without_gossip=True,
-        without_heartbeat=True,
-        without_mingle=True,
-    )
-    consumer = threading.Thread(target=controller.start, name="celery", daemon=True)
-    consumer.start()
-    return consumer
-
-
-def _survive(job: Callable[[], None]) -> None:
-    """Due work stays due in the ledger, so a job that fails is simply run again later."""
-    try:
-        job()
-    except Refusal as refusal:
-        log.error("%s", refusal)
-    except Exception:
-        log.exception("A job of the worker failed")
+    threading.Thread(target=loop, name=name, daemon=True).start()

@@ -8,7 +8,10 @@ from flask_openapi import OpenAPI
 from approvals_ui.api.routes import blueprint
 from approvals_ui.site import API_PREFIX, site
 
-__all__ = ["blueprint", "register"]
+__all__ = ["blueprint", "register", "require_token"]
+
+MAX_NESTING = 32
+_TOO_DEEP = f"The JSON is nested more than {MAX_NESTING} levels deep. No route takes that."
 
 
 def register(app: OpenAPI) -> None:
@@ -19,11 +22,8 @@ def register(app: OpenAPI) -> None:
 @blueprint.before_request
 def require_token() -> None:
     credentials = request.authorization
-    if not (
-        credentials
-        and credentials.type == "bearer"
-        and site().access.is_token(credentials.token or "")
-    ):
+    token = credentials and credentials.type == "bearer" and credentials.token
+    if not (token and site().access.is_token(token, str(request.remote_addr))):
         abort(401, "Send the header Authorization: Bearer TOKEN, with the owner's token.")
 
 
@@ -36,7 +36,18 @@ def require_json() -> None:
         abort(415, "Send the body as JSON, with Content-Type: application/json.")
     try:
         body = json.loads(request.get_data())
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        abort(400, _TOO_DEEP)
+    except ValueError as error:
         abort(400, f"The body is not valid JSON ({error}).")
     if not isinstance(body, dict):
         abort(422, "The body must be a JSON object.")
+    if _deeper_than(MAX_NESTING, body):
+        abort(400, _TOO_DEEP)
+
+
+def _deeper_than(levels: int, value: object) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inside = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_deeper_than(levels - 1, each) for each in inside)

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from approvals_ui.shapes import MAX_SEQ
 from assistant.ledger.records import ActionStatus, RequestStatus
 from assistant.service.decide import DecisionType, Settlement
 
@@ -31,6 +32,14 @@ class NewDecision(Seen):
 
 class NewSettlement(Seen):
     outcome: Settlement
+
+
+class NewProposal(Seen):
+    args: dict[str, Any] = Field({}, description="The arguments that change.")
+
+
+class After(BaseModel):
+    after: int = Field(0, ge=0, le=MAX_SEQ, description="Begin after the line with this `seq`.")
 
 
 class ById(BaseModel):

@@ -4,7 +4,7 @@ from flask import Response, url_for
 from flask_openapi import APIBlueprint
 from pydantic import BaseModel
 
-from approvals_ui import shapes
+from approvals_ui import export, shapes
 from approvals_ui.api import inputs
 from approvals_ui.site import API_PREFIX, service
 from assistant.ledger.records import Actor
@@ -15,6 +15,11 @@ OWNER = Actor("owner", "api")
 _PROBLEM = {
     "description": "A problem document (RFC 9457).",
     "content": {"application/problem+json": {"schema": shapes.Problem.model_json_schema()}},
+}
+
+_HISTORY = {
+    "description": "One entry on each line.",
+    "content": {export.JSON_LINES: {"schema": shapes.Entry.model_json_schema()}},
 }
 
 blueprint = APIBlueprint(
@@ -94,6 +99,21 @@ def settle_action(path: inputs.ById, body: inputs.NewSettlement) -> Response:
     """Settle an action whose outcome is unknown"""
     settled = decide.settle(service(), path.id, body.outcome, body.revision, OWNER)
     return _json(shapes.Action.of(settled))
+
+
+@blueprint.post("/actions/<id>/propose-again", responses={201: shapes.Action})
+def propose_action_again(path: inputs.ById, body: inputs.NewProposal) -> Response:
+    """Make a new pending action of a failed one"""
+    made = decide.propose_again(service(), path.id, body.revision, body.args, OWNER)
+    response = _json(shapes.Action.of(made), 201)
+    response.location = url_for(".get_action", id=made.id)
+    return response
+
+
+@blueprint.get("/history", responses={200: _HISTORY})
+def export_history(query: inputs.After) -> Response:
+    """Export the history as JSON Lines, oldest first"""
+    return export.history_file(service(), query.after)
 
 
 @blueprint.get("/events", responses={200: shapes.EventList})

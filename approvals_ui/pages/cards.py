@@ -10,7 +10,7 @@ from approvals_ui.errors import status_of
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.site import service
 from assistant.actions import forms
-from assistant.errors import Conflict, Invalid
+from assistant.errors import Conflict, Invalid, Unavailable
 from assistant.ledger.records import Action, ActionStatus
 from assistant.service import decide, queries
 
@@ -20,7 +20,7 @@ blueprint = private_blueprint("cards")
 @blueprint.get("/actions/<action_id>/edit")
 def edit(action_id: str) -> ResponseReturnValue:
     action = queries.action(service(), action_id)
-    if action.status is not ActionStatus.PENDING:
+    if not (action.status is ActionStatus.PENDING or action.can_be_proposed_again):
         return _to_thread(action)
     return render_template("action.html", action=action, editing=True, typed={}, errors={})
 
@@ -54,18 +54,27 @@ def settle(action_id: str) -> ResponseReturnValue:
     )
 
 
+@blueprint.post("/actions/<action_id>/propose-again")
+def propose_again(action_id: str) -> ResponseReturnValue:
+    def act(action: Action) -> Action:
+        changes = forms.changes(action, service().accounts.owner.zone, request.form)
+        return decide.propose_again(service(), action.id, _revision(), changes, OWNER)
+
+    return _apply(action_id, act)
+
+
 def _apply(action_id: str, act: Callable[[Action], Action]) -> ResponseReturnValue:
     """On a refusal, show the card as it is now, with whatever was typed."""
     try:
         return _to_thread(act(queries.action(service(), action_id)))
-    except (Invalid, Conflict) as refusal:
+    except (Invalid, Conflict, Unavailable) as refusal:
         page = render_template(
             "action.html",
             action=queries.action(service(), action_id),
             editing=request.form.get("type") == "edit",
             typed=request.form,
             errors=refusal.fields if isinstance(refusal, Invalid) else {},
-            conflict=str(refusal) if isinstance(refusal, Conflict) else None,
+            conflict=None if isinstance(refusal, Invalid) else str(refusal),
         )
         return page, status_of(refusal)
 

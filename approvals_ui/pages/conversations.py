@@ -3,11 +3,12 @@
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from approvals_ui import export
 from approvals_ui.errors import status_of
 from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.site import service
-from assistant.errors import Conflict, Invalid
+from assistant.errors import Conflict, Invalid, TooMany, Unavailable
 from assistant.ledger.records import Request
 from assistant.service import queries, submit
 
@@ -35,6 +36,11 @@ def history() -> str:
     return render_template("history.html", page=page)
 
 
+@blueprint.get("/history.jsonl")
+def download_history() -> ResponseReturnValue:
+    return export.history_file(service())
+
+
 @blueprint.get("/threads/<thread_id>")
 def thread(thread_id: str, draft: str = "", error: str | None = None) -> str:
     conversation = queries.conversation(service(), thread_id)
@@ -47,12 +53,12 @@ def create() -> ResponseReturnValue:
     try:
         # The key makes a double click, or a reload after a lost answer, one request.
         made = submit.submit(service(), text, OWNER, thread_id, request.form.get("key"))
-    except (Invalid, Conflict) as refusal:
-        error = (
-            refusal.fields["text"]
-            if isinstance(refusal, Invalid)
-            else "This form was sent before, with other words. Send it again if you mean it."
-        )
+    except (Invalid, Conflict, TooMany, Unavailable) as refusal:
+        error = str(refusal)
+        if isinstance(refusal, Invalid):
+            error = refusal.fields["text"]
+        elif isinstance(refusal, Conflict):
+            error = "This form was sent before, with other words. Send it again if you mean it."
         page = thread(thread_id, text, error) if thread_id else queue(text, error)
         return page, status_of(refusal)
     return _to_thread(made)

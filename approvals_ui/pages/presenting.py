@@ -10,10 +10,21 @@ from approvals_ui.site import service, site
 from assistant import dates
 from assistant.actions import KINDS, forms, load
 from assistant.ledger.records import Entry
-from assistant.service import agenda, queries, sweep
+from assistant.service import agenda, health, queries
 
-_EVENTS = {"pending": "sent back for a decision", "running": "started", "partial": "partly done"}
-_VIA = {"page": "on this page", "api": "through the API", "command": "in the terminal"}
+_EVENTS = {
+    "pending": "sent back for a decision",
+    "running": "started",
+    "partial": "partly done",
+    "unknown": "left with an unknown outcome",
+    "late_receipt": "confirmed by a late receipt",
+}
+_VIA = {
+    "page": "on this page",
+    "api": "through the API",
+    "command": "in the terminal",
+    "restore": "with a restore",
+}
 
 
 def install(app: Flask) -> None:
@@ -23,7 +34,7 @@ def install(app: Flask) -> None:
         site=site,
         zone=lambda: service().accounts.owner.zone.key,
         waiting_count=lambda: queries.waiting_count(service()),
-        worker_is_alive=lambda: sweep.worker_is_alive(service()),
+        worker_is_alive=lambda: health.worker_is_alive(service()),
         kind_of=lambda action: load(action, service().now()),
         form_fields=lambda action: forms.fields(action, service().accounts.owner.zone),
         span=dates.describe_span,

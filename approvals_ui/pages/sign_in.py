@@ -29,7 +29,7 @@ def form() -> ResponseReturnValue:
 @blueprint.post("/sign-in")
 def sign_in() -> ResponseReturnValue:
     secret = request.form.get("code") or request.form.get("token", "")
-    started = site().access.sign_in(secret.strip())
+    started = site().access.sign_in(secret.strip(), str(request.remote_addr))
     if started is None:
         error = "That link has been used or has expired." if "code" in request.form else None
         return render_template("sign_in.html", error=error or "That is not the token."), 401

@@ -2,11 +2,11 @@
 
 import hmac
 import secrets
-from dataclasses import dataclass
 from datetime import timedelta
 
 import sqlalchemy as sa
 
+from assistant.access.guesses import Guesses
 from assistant.ledger.database import Ledger
 from assistant.ledger.tables import Moment, metadata
 
@@ -21,38 +21,50 @@ passes = sa.Table(
 )
 
 
-@dataclass(frozen=True)
 class Access:
-    ledger: Ledger
-    token: str
+    def __init__(self, ledger: Ledger, token: str) -> None:
+        self.ledger = ledger
+        self._token = token
+        self._guesses = Guesses(ledger.clock)
 
     @property
     def cookie_key(self) -> str:
         return self._digest("cookie", "")
 
-    def is_token(self, candidate: str) -> bool:
-        return hmac.compare_digest(
-            self._digest("token", candidate), self._digest("token", self.token)
-        )
+    def is_token(self, candidate: str, client: str) -> bool:
+        guess = self._digest("token", candidate)
+        return self._guesses.judge(client, self._is_token(candidate), guess)
 
     def new_code(self) -> str:
         return self._issue("code", CODE_LIFE)
 
-    def sign_in(self, code_or_token: str) -> str | None:
-        """Start a session. A code works once."""
-        if self.is_token(code_or_token) or self._revoke("code", code_or_token):
+    def sign_in(self, secret: str, client: str) -> str | None:
+        """Start a session, with a code or the token.
+
+        A code works once. It is too long to guess, so it also works while the client is shut out.
+        """
+        is_code = self._is_live("code", secret) and self._revoke("code", secret)
+        if is_code or self._guesses.judge(client, self._is_token(secret)):
             return self._issue("session", SESSION_LIFE)
         return None
 
     def is_session(self, session: str) -> bool:
-        with self.ledger.read() as tx:
-            live = sa.exists().where(
-                passes.c.digest == self._digest("session", session), passes.c.expires_at > tx.now
-            )
-            return bool(tx.connection.scalar(sa.select(live)))
+        return self._is_live("session", session)
 
     def sign_out(self, session: str) -> None:
         self._revoke("session", session)
+
+    def _is_token(self, candidate: str) -> bool:
+        return hmac.compare_digest(
+            self._digest("token", candidate), self._digest("token", self._token)
+        )
+
+    def _is_live(self, purpose: str, secret: str) -> bool:
+        with self.ledger.read() as tx:
+            live = sa.exists().where(
+                passes.c.digest == self._digest(purpose, secret), passes.c.expires_at > tx.now
+            )
+            return bool(tx.connection.scalar(sa.select(live)))
 
     def _issue(self, purpose: str, life: timedelta) -> str:
         secret = secrets.token_urlsafe(24)
@@ -77,4 +89,4 @@ class Access:
     def _digest(self, purpose: str, secret: str) -> str:
         """Keyed with the token, so a new token ends every session and voids every code."""
         message = f"{purpose}:{secret}".encode(errors="replace")
-        return hmac.new(self.token.encode(), message, "sha256").hexdigest()
+        return hmac.new(self._token.encode(), message, "sha256").hexdigest()

@@ -1,6 +1,6 @@
 """Adding an event to the owner's calendar."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -13,6 +13,7 @@ from assistant.dates import describe_span
 from assistant.ledger.records import ActionStatus, Caution, Receipt
 
 MAX_CLASHES = 20
+LONGEST_USUAL = timedelta(hours=12)
 
 
 class CreateCalendarEvent(Outward):
@@ -49,6 +50,10 @@ class CreateCalendarEvent(Outward):
         if len(clashes) > MAX_CLASHES:
             clashes[MAX_CLASHES:] = [f"Clashes with {len(clashes) - MAX_CLASHES} more."]
         warnings = [Caution("clash", message) for message in clashes]
+        # The usual cause is a start that was moved while the end stayed.
+        if self.end_time - self.start_time > LONGEST_USUAL:
+            span = describe_span(self.start_time, self.end_time)
+            warnings.append(Caution("long", f"This is unusually long: {span}. Check the end."))
         if listing.caveat:
             warnings.append(Caution("calendar_unreadable", listing.caveat))
         return warnings
@@ -60,7 +65,7 @@ class CreateCalendarEvent(Outward):
 
     def perform(self, attempt: Attempt) -> Outcome:
         event = Event(
-            id=attempt.action_id,
+            id=attempt.key,
             title=self.title,
             start=self.start_time,
             end=self.end_time,
@@ -71,7 +76,7 @@ class CreateCalendarEvent(Outward):
         try:
             attempt.accounts.calendar.create(event, attempt.terms["sender"], attempt.now)
         except OSError as error:
-            reason = f"The calendar could not be written ({error}). Mend that and ask again."
+            reason = f"The calendar could not be written ({error}). Mend that and propose it again."
             return Outcome(ActionStatus.FAILED, Receipt(f"Not added. {reason}"))
         summary = f"Added “{self.title}” to your calendar: {describe_span(event.start, event.end)}."
         steps = [f"Saved the event with UID {event.id}."]

@@ -17,7 +17,7 @@ from assistant.ledger.records import ActionStatus, Caution, Receipt
 class Attempt:
     """One try at carrying out an approved action."""
 
-    action_id: str
+    key: str  # the same for every try, so that a Message-ID or a UID can be made of it
     accounts: Accounts
     terms: Mapping[str, Any]
     now: datetime

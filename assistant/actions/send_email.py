@@ -74,7 +74,7 @@ class SendEmail(Outward):
             steps += [f"It refused {name}: {words}" for name, words in handover.refused.items()]
         try:
             delivery = "partial" if handover.refused else "sent"
-            attempt.accounts.mailbox.file_sent(attempt.action_id, content, delivery, attempt.now)
+            attempt.accounts.mailbox.file_sent(attempt.key, content, delivery, attempt.now)
             steps.append("Filed a copy in Sent.")
         except OSError as error:
             status = ActionStatus.PARTIAL
@@ -85,9 +85,9 @@ class SendEmail(Outward):
         content = self._compose(attempt)
         attempt.commit()
         try:
-            attempt.accounts.mailbox.file_sent(attempt.action_id, content, "local", attempt.now)
+            attempt.accounts.mailbox.file_sent(attempt.key, content, "local", attempt.now)
         except OSError as error:
-            reason = f"The mailbox could not be written ({error}). Mend that and ask again."
+            reason = f"The mailbox could not be written ({error}). Mend that and propose it again."
             return Outcome(ActionStatus.FAILED, Receipt(f"Not kept and not sent. {reason}"))
         receipt = Receipt(
             f"{self.headline()} was kept locally and not delivered: no mail server is set up.",
@@ -102,7 +102,7 @@ class SendEmail(Outward):
 
     def _compose(self, attempt: Attempt) -> bytes:
         return compose(
-            key=attempt.action_id,
+            key=attempt.key,
             sender=attempt.terms["sender"],
             to=self.to,
             cc=self.cc,

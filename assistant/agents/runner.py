@@ -23,7 +23,7 @@ class GraphRunner:
 
     def run(self, turn: Turn) -> str | None:
         thread_id = turn.request.thread_id
-        saver = checkpoints.FencedSaver(self._ledger, turn.lease)
+        saver = checkpoints.fenced(self._ledger, turn.lease)
         graph = self._supervisor.copy({"checkpointer": saver})
         config = RunnableConfig(configurable={"thread_id": thread_id})
 
@@ -46,14 +46,14 @@ class GraphRunner:
             step = Command(resume=decisions)
 
     def forget(self, thread_id: str, lease: Lease) -> None:
-        checkpoints.FencedSaver(self._ledger, lease).delete_thread(thread_id)
+        checkpoints.fenced(self._ledger, lease).delete_thread(thread_id)
 
 
 def _own_checkpoint(graph: Graph, config: RunnableConfig, turn: Turn) -> StateSnapshot | None:
     """The saved state, if it is this request's. The person's message carries the request's id."""
     try:
         saved = graph.get_state(config)
-    except (ValueError, TypeError, KeyError) as error:
+    except checkpoints.UNREADABLE as error:
         if not turn.actions():
             return None  # starting again can repeat nothing
         raise TurnFailed(

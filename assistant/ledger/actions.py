@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import asdict
-from datetime import datetime
+from datetime import timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -26,15 +26,28 @@ from assistant.ledger.store import Store
 from assistant.ledger.tables import actions, calls
 from assistant.ledger.threads import Threads
 
+_later = actions.alias("later")
+_SELECT = sa.select(actions, _later.c.id.label("followed_by")).outerjoin_from(
+    actions, _later, _later.c.follows == actions.c.id
+)
+
 
 class Actions(Store):
-    def add(self, request: Request, tool: str, effect: Effect) -> Action:
+    def add(
+        self,
+        request: Request,
+        tool: str,
+        effect: Effect,
+        by: Actor = ASSISTANT,
+        follows: Action | None = None,
+    ) -> Action:
         action_id = new_id("act")
         self.connection.execute(
             actions.insert().values(
                 id=action_id,
                 request_id=request.id,
                 thread_id=request.thread_id,
+                follows=follows and follows.id,
                 tool=tool,
                 status=ActionStatus.PENDING,
                 revision=1,
@@ -47,7 +60,8 @@ class Actions(Store):
             )
         )
         action = self.get(action_id)
-        self._log(action, "proposed", ASSISTANT, tool=tool, **asdict(effect))
+        link = follows and {"follows": follows.id, "changes": _changes(follows.effect, effect)}
+        self.log(action, "proposed", by, tool=tool, **asdict(effect), **(link or {}))
         return action
 
     def move(
@@ -59,17 +73,13 @@ class Actions(Store):
         effect: Effect | None = None,
         message: str | None = None,
         receipt: Receipt | None = None,
-        due_at: datetime | None = None,
+        wait: timedelta = timedelta(),
     ) -> Action:
         """Change the status of the action exactly as it was read, or raise Conflict."""
         if status not in MOVES.get(action.status, ()):
             raise Conflict(f"This action is {action.status}, so it cannot become {status}.")
         effect = effect or action.effect
-        changes = {
-            name: {"from": action.effect.args.get(name), "to": value}
-            for name, value in effect.args.items()
-            if value != action.effect.args.get(name)
-        }
+        changes = _changes(action.effect, effect)
         # A decision names a revision, so whatever calls for a fresh look must raise it.
         revised = status.needs_person or bool(changes)
         attempts = action.attempts + (status is ActionStatus.RUNNING)
@@ -88,18 +98,18 @@ class Actions(Store):
                 receipt=receipt and asdict(receipt),
                 attempts=0 if status.needs_person else attempts,
                 committed=False,
-                due_at=due_at or self.now,
+                due_at=self.now + wait,
                 updated_at=self.now,
             )
         )
         if result.rowcount != 1:
             raise Conflict("This action has just changed. Look at it again.")
         moved = self.get(action.id)
-        self._log(
+        self.log(
             moved,
             status,
             by,
-            changes=changes or None,
+            changes=changes,
             message=message,
             receipt=receipt and asdict(receipt),
             **(asdict(effect) if effect != action.effect else {}),
@@ -111,13 +121,26 @@ class Actions(Store):
 
     def commit(self, action: Action) -> None:
         """Record that the running attempt is about to take a step that cannot be taken back."""
-        result = self.connection.execute(
+        self._while_running(action, committed=True)
+
+    def take_over(self, action: Action) -> Action:
+        """Count another attempt at an action whose worker is gone."""
+        self._while_running(action, attempts=action.attempts + 1)
+        return self.get(action.id)
+
+    def skip_to_revision(self, action: Action, revision: int) -> Action:
+        """Pass over revisions that have been shown to a person with other content."""
+        self.connection.execute(
             actions.update()
-            .where(actions.c.id == action.id, actions.c.status == ActionStatus.RUNNING)
-            .values(committed=True)
+            .where(actions.c.id == action.id, actions.c.revision < revision)
+            .values(revision=revision)
         )
-        if result.rowcount != 1:
-            raise Conflict("This action is no longer running.")
+        return self.get(action.id)
+
+    def log(self, action: Action, event: str, by: Actor, **detail: Any) -> None:
+        History(self.connection, self.now, self.work).append(
+            action.request_id, action.id, f"action.{event}", by, revision=action.revision, **detail
+        )
 
     def link(self, action: Action, call_key: str) -> None:
         self.connection.execute(
@@ -126,7 +149,7 @@ class Actions(Store):
 
     def by_call(self, request_id: str) -> dict[str, Action]:
         query = (
-            sa.select(actions, calls.c.key)
+            _SELECT.add_columns(calls.c.key)
             .join(calls, calls.c.action_id == actions.c.id)
             .where(calls.c.request_id == request_id)
             .order_by(actions.c.seq)
@@ -141,6 +164,9 @@ class Actions(Store):
     def of_requests(self, *request_ids: str) -> list[Action]:
         return self._all(actions.c.request_id.in_(request_ids))
 
+    def having(self, *statuses: ActionStatus) -> list[Action]:
+        return self._all(actions.c.status.in_(statuses))
+
     def due(self) -> list[Action]:
         """Approved actions whose time has come, and running ones, whose worker may be gone."""
         return self._all(
@@ -152,22 +178,40 @@ class Actions(Store):
         query = sa.select(sa.func.count()).where(actions.c.status.in_(statuses))
         return self.connection.execute(query).scalar_one()
 
+    def tally(self) -> dict[tuple[str, ActionStatus], int]:
+        """The number of actions, by tool and status."""
+        groups = (actions.c.tool, actions.c.status)
+        rows = self.connection.execute(sa.select(*groups, sa.func.count()).group_by(*groups))
+        return {(tool, ActionStatus(status)): count for tool, status, count in rows}
+
     def page(
         self, statuses: Collection[ActionStatus], cursor: int | None, limit: int
     ) -> Page[Action]:
-        query = sa.select(actions)
+        query = _SELECT
         if statuses:
             query = query.where(actions.c.status.in_(statuses))
         return self._page(query, _action, cursor, limit)
 
     def _all(self, *conditions: sa.ColumnElement[bool]) -> list[Action]:
-        query = sa.select(actions).where(*conditions).order_by(actions.c.seq)
+        query = _SELECT.where(*conditions).order_by(actions.c.seq)
         return [_action(row) for row in self.connection.execute(query)]
 
-    def _log(self, action: Action, event: str, by: Actor, **detail: Any) -> None:
-        History(self.connection, self.now, self.work).append(
-            action.request_id, action.id, f"action.{event}", by, revision=action.revision, **detail
+    def _while_running(self, action: Action, **values: Any) -> None:
+        result = self.connection.execute(
+            actions.update()
+            .where(actions.c.id == action.id, actions.c.status == ActionStatus.RUNNING)
+            .values(values)
         )
+        if result.rowcount != 1:
+            raise Conflict("This action is no longer running.")
+
+
+def _changes(before: Effect, after: Effect) -> dict[str, Any] | None:
+    return {
+        name: {"from": before.args.get(name), "to": value}
+        for name, value in after.args.items()
+        if value != before.args.get(name)
+    } or None
 
 
 def _action(row: sa.Row[Any]) -> Action:
@@ -177,6 +221,8 @@ def _action(row: sa.Row[Any]) -> Action:
         id=row.id,
         request_id=row.request_id,
         thread_id=row.thread_id,
+        follows=row.follows,
+        followed_by=row.followed_by,
         tool=row.tool,
         status=ActionStatus(row.status),
         revision=row.revision,

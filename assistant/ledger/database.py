@@ -1,26 +1,26 @@
-"""The database behind the ledger: transactions, and the leases that this process holds."""
+"""Transactions on the ledger, and the leases that this process holds."""
 
+import logging
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from datetime import datetime
-from pathlib import Path
-from sqlite3 import Connection as SqliteConnection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
 from assistant.errors import Unavailable
 from assistant.ledger.actions import Actions
 from assistant.ledger.addresses import Addresses
+from assistant.ledger.backends import BUSY_SECONDS, Backend
 from assistant.ledger.history import History
 from assistant.ledger.leases import Lease, Leases
 from assistant.ledger.requests import Requests
 from assistant.ledger.store import Work
 from assistant.ledger.threads import Threads
 
-Clock = Callable[[], datetime]
+log = logging.getLogger(__name__)
 
-BUSY_SECONDS = 30
+Clock = Callable[[], datetime]
 
 
 class Transaction:
@@ -38,33 +38,35 @@ class Transaction:
 
 
 class Ledger:
-    def __init__(self, path: Path, clock: Clock) -> None:
-        self.path = path
-        self.clock = clock
-        self._engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
-            max_overflow=-1,
-            hide_parameters=True,  # they hold people's mail, and errors end up in logs
-        )
-        sa.event.listen(self._engine, "connect", _configure)
-        # SQLite makes a blocked writer sleep and poll. Threads queue here instead.
+    def __init__(self, backend: Backend, clock: Clock | None = None) -> None:
+        """Without a clock, leases and due times go by the database's, which all machines share."""
+        self.backend = backend
+        self.clock = clock or (lambda: datetime.now(UTC))
+        self._given_clock = clock
+        # Threads queue here, so that a process has one writer at most waiting at the database.
         self._writer = threading.Lock()
         self._held: set[Lease] = set()
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
         """One consistent view."""
-        with self._begin("BEGIN") as tx:
+        with self._begin(write=False) as tx:
             yield tx
 
     @contextmanager
     def write(self, lease: Lease | None = None) -> Iterator[Transaction]:
         """Writers run one at a time. Given a lease, only its present holder gets in."""
-        with self._writer, self._begin("BEGIN IMMEDIATE") as tx:
-            if lease:
-                tx.leases.check(lease)
-            yield tx
+        if not self._writer.acquire(timeout=BUSY_SECONDS):
+            raise self._unavailable("it stays busy")
+        try:
+            with self._begin(write=True) as tx:
+                if lease:
+                    tx.leases.check(lease)
+                yield tx
+        finally:
+            self._writer.release()
+        for event, fields in tx.work.events:
+            log.info(event, extra=fields)
 
     @contextmanager
     def hold(self, name: str) -> Iterator[Lease | None]:
@@ -79,38 +81,45 @@ class Ledger:
             yield lease
         finally:
             self._held.discard(lease)
-            with self.write() as tx:
+            with suppress(Unavailable), self.write() as tx:  # it then lapses by itself
                 tx.leases.release([lease])
 
     def renew_leases(self) -> None:
         with self.write() as tx:
             tx.leases.renew(self._held.copy())
 
-    def release_leases(self) -> None:
-        """Hand unfinished work to the next worker at once, and fence this one out."""
-        with self.write() as tx:
-            tx.leases.release(self._held.copy())
-
-    def close(self) -> None:
-        self._engine.dispose()
+    def release_leases(self, tx: Transaction, keep: Collection[str] = ()) -> set[str]:
+        """Hand work to the next worker at once, and fence this one out. Returns what is kept."""
+        held = self._held.copy()
+        tx.leases.release([lease for lease in held if lease.name not in keep])
+        return {lease.name for lease in held if lease.name in keep}
 
     @contextmanager
-    def _begin(self, statement: str) -> Iterator[Transaction]:
+    def explaining(self) -> Iterator[None]:
+        """Turn trouble with the database into an error that says what to do."""
+        driver = self.backend.engine.dialect.loaded_dbapi
         try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(statement)
-                yield Transaction(connection, self.clock())
-        except (sa.exc.IntegrityError, sa.exc.ProgrammingError):
-            raise  # a fault in the code, not in the database
-        except sa.exc.DatabaseError as error:
-            raise Unavailable(
-                f"The database {self.path} cannot be used: {error.orig}. Nothing was changed. "
-                "Check the file and the free space on its disk, then try again."
-            ) from error
+            yield
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError, driver.Error) as error:
+            cause = getattr(error, "orig", error)
+            if isinstance(cause, driver.IntegrityError):
+                raise  # a fault in the code, not in the database
+            # The later lines of a server's message can quote the data.
+            raise self._unavailable(str(cause).partition("\n")[0]) from error
 
+    def close(self) -> None:
+        self.backend.engine.dispose()
 
-def _configure(connection: SqliteConnection, _record: object) -> None:
-    connection.execute("PRAGMA journal_mode=WAL")
-    # The mark made before a send must survive a power cut, or the mail could go twice.
-    connection.execute("PRAGMA synchronous=FULL")
-    connection.execute("PRAGMA foreign_keys=ON")
+    @contextmanager
+    def _begin(self, *, write: bool) -> Iterator[Transaction]:
+        with self.explaining(), self.backend.engine.connect() as connection:
+            now = self.backend.begin(connection, write=write)
+            yield Transaction(connection, self._given_clock() if self._given_clock else now)
+            connection.commit()
+
+    def _unavailable(self, cause: str) -> Unavailable:
+        backend = self.backend
+        return Unavailable(
+            f"The database {backend.name} cannot be used: {cause}. "
+            f"{backend.advice}, then try again."
+        )

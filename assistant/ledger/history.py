@@ -24,6 +24,13 @@ class History(Store):
                 detail={name: value for name, value in detail.items() if value is not None},
             )
         )
+        # The log never gets the detail, which holds people's words.
+        fields = {"request_id": request_id, "action_id": action_id, "by": by.name, "via": by.via}
+        self.work.events.append((event, {key: value for key, value in fields.items() if value}))
+
+    def after(self, seq: int, limit: int) -> list[Entry]:
+        query = sa.select(history).where(history.c.seq > seq).order_by(history.c.seq).limit(limit)
+        return [_entry(row) for row in self.connection.execute(query)]
 
     def of_thread(self, thread_id: str) -> list[Entry]:
         query = (

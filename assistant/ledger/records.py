@@ -1,5 +1,7 @@
 """What the ledger holds, and the moves that an action may make."""
 
+import hashlib
+import json
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -59,7 +61,7 @@ MOVES: Mapping[ActionStatus, frozenset[ActionStatus]] = {
     _S.PENDING: frozenset({_S.PENDING, _S.APPROVED, _S.REJECTED, _S.ANSWERED, _S.WITHDRAWN}),
     _S.APPROVED: frozenset({_S.RUNNING, _S.PENDING, _S.WITHDRAWN}),
     _S.RUNNING: frozenset({_S.DONE, _S.PARTIAL, _S.FAILED, _S.UNKNOWN, _S.APPROVED, _S.PENDING}),
-    _S.UNKNOWN: frozenset({_S.DONE, _S.PARTIAL, _S.ABANDONED, _S.APPROVED}),
+    _S.UNKNOWN: frozenset({_S.UNKNOWN, _S.DONE, _S.PARTIAL, _S.ABANDONED, _S.APPROVED}),
 }
 
 
@@ -80,6 +82,9 @@ class Caution:
 
     code: str
     message: str
+
+
+MAYBE_DONE = "maybe_done"
 
 
 @dataclass(frozen=True)
@@ -104,6 +109,8 @@ class Action:
     id: str
     request_id: str
     thread_id: str
+    follows: str | None  # the failed action that a person proposed again as this one
+    followed_by: str | None
     tool: str
     status: ActionStatus
     revision: int
@@ -121,6 +128,30 @@ class Action:
     def edited(self) -> bool:
         return self.effect.args != self.proposed_args
 
+    @property
+    def can_be_proposed_again(self) -> bool:
+        return self.status is ActionStatus.FAILED and not self.followed_by
+
+    @property
+    def ids(self) -> dict[str, str]:
+        """For a line in the log."""
+        return {"request_id": self.request_id, "action_id": self.id}
+
+    @property
+    def doubt(self) -> Caution | None:
+        """The warning that it may have happened already, whatever its status says."""
+        if self.status is ActionStatus.DONE:
+            return None
+        return next((each for each in self.effect.warnings if each.code == MAYBE_DONE), None)
+
+    @property
+    def key(self) -> str:
+        """Names the effect to the outside. It is the same for every try at the same content."""
+        if not self.edited:
+            return self.id
+        content = json.dumps(self.effect.args, sort_keys=True).encode()
+        return f"{self.id}-{hashlib.sha256(content).hexdigest()[:8]}"
+
 
 @dataclass(frozen=True)
 class Request:
@@ -132,6 +163,8 @@ class Request:
     answer: str | None
     error: str | None
     model_calls: int
+    starts: int  # how often in a row a worker has taken it up without getting to a pause or an end
+    backed_up_at: datetime | None  # the time of the backup, if it came back from one
     created_at: datetime
     actions: tuple[Action, ...] = ()
 

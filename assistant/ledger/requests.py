@@ -1,5 +1,6 @@
 """Requests: one message from a person, and what came of it."""
 
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -23,6 +24,7 @@ class Requests(Store):
                 text=text,
                 status=RequestStatus.QUEUED,
                 model_calls=0,
+                starts=0,
                 created_at=self.now,
             )
         )
@@ -53,6 +55,21 @@ class Requests(Store):
             query = query.where(requests.c.status == status)
         return self._page(query, _request, cursor, limit)
 
+    def queued(self, origin: str) -> int:
+        query = sa.select(sa.func.count()).where(
+            requests.c.status == RequestStatus.QUEUED, requests.c.origin == origin
+        )
+        return self.connection.execute(query).scalar_one()
+
+    def tally(self) -> dict[RequestStatus, int]:
+        query = sa.select(requests.c.status, sa.func.count()).group_by(requests.c.status)
+        return {RequestStatus(status): count for status, count in self.connection.execute(query)}
+
+    def mark_restored(self, backed_up_at: datetime) -> None:
+        """A request that was restored before keeps that earlier time."""
+        unmarked = requests.update().where(requests.c.backed_up_at.is_(None))
+        self.connection.execute(unmarked.values(backed_up_at=backed_up_at))
+
     def update(self, request_id: str, **values: Any) -> None:
         self.connection.execute(requests.update().where(requests.c.id == request_id).values(values))
 
@@ -65,7 +82,7 @@ class Requests(Store):
         answer: str | None = None,
         error: str | None = None,
     ) -> None:
-        self.update(request_id, status=status, answer=answer, error=error)
+        self.update(request_id, status=status, answer=answer, error=error, starts=0)
         self._log(request_id, status, by, answer=answer, error=error)
 
     def requeue(self, request_id: str, by: Actor) -> None:
@@ -91,5 +108,7 @@ def _request(row: sa.Row[Any]) -> Request:
         answer=row.answer,
         error=row.error,
         model_calls=row.model_calls,
+        starts=row.starts,
+        backed_up_at=row.backed_up_at,
         created_at=row.created_at,
     )

@@ -14,10 +14,11 @@ T = TypeVar("T")
 
 @dataclass
 class Work:
-    """What a transaction made due, so that workers can be woken once it has committed."""
+    """What follows once a transaction has committed: wake-ups, and lines in the log."""
 
     threads: set[str] = field(default_factory=set)
     actions: bool = False
+    events: list[tuple[str, dict[str, object]]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

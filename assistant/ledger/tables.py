@@ -31,6 +31,9 @@ class Words(sa.TypeDecorator[str]):
         return value and re.sub("[\x00\ud800-\udfff]", "\ufffd", value)
 
 
+# SQLite counts upwards only in a column that is named INTEGER, which has 64 bits there.
+Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
 threads = sa.Table(
     "threads",
     metadata,
@@ -43,7 +46,7 @@ threads = sa.Table(
 requests = sa.Table(
     "requests",
     metadata,
-    sa.Column("seq", sa.Integer, primary_key=True),
+    sa.Column("seq", Serial, primary_key=True),
     sa.Column("id", Words, nullable=False, unique=True),
     sa.Column("thread_id", sa.ForeignKey("threads.id"), nullable=False, index=True),
     sa.Column("origin", sa.Text, nullable=False),
@@ -53,6 +56,8 @@ requests = sa.Table(
     sa.Column("answer", Words),
     sa.Column("error", Words),
     sa.Column("model_calls", sa.Integer, nullable=False),
+    sa.Column("starts", sa.Integer, nullable=False),
+    sa.Column("backed_up_at", Moment),
     sa.Column("created_at", Moment, nullable=False),
     sa.UniqueConstraint("origin", "idempotency_key"),
     sqlite_autoincrement=True,
@@ -61,10 +66,11 @@ requests = sa.Table(
 actions = sa.Table(
     "actions",
     metadata,
-    sa.Column("seq", sa.Integer, primary_key=True),
+    sa.Column("seq", Serial, primary_key=True),
     sa.Column("id", Words, nullable=False, unique=True),
     sa.Column("request_id", sa.ForeignKey("requests.id"), nullable=False, index=True),
-    sa.Column("thread_id", sa.ForeignKey("threads.id"), nullable=False),
+    sa.Column("thread_id", sa.ForeignKey("threads.id"), nullable=False, index=True),
+    sa.Column("follows", sa.ForeignKey("actions.id"), unique=True),
     sa.Column("tool", sa.Text, nullable=False),
     sa.Column("status", sa.Text, nullable=False, index=True),
     sa.Column("revision", sa.Integer, nullable=False),
@@ -86,16 +92,16 @@ calls = sa.Table(
     metadata,
     sa.Column("request_id", sa.ForeignKey("requests.id"), primary_key=True),
     sa.Column("key", sa.Text, primary_key=True),
-    sa.Column("action_id", sa.ForeignKey("actions.id"), nullable=False),
+    sa.Column("action_id", sa.ForeignKey("actions.id"), nullable=False, index=True),
 )
 
 history = sa.Table(
     "history",
     metadata,
-    sa.Column("seq", sa.Integer, primary_key=True),
+    sa.Column("seq", Serial, primary_key=True),
     sa.Column("at", Moment, nullable=False),
     sa.Column("request_id", sa.ForeignKey("requests.id"), nullable=False, index=True),
-    sa.Column("action_id", sa.ForeignKey("actions.id")),
+    sa.Column("action_id", sa.ForeignKey("actions.id"), index=True),
     sa.Column("event", sa.Text, nullable=False),
     sa.Column("actor", sa.Text, nullable=False),
     sa.Column("via", sa.Text, nullable=False),

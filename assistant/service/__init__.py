@@ -28,6 +28,7 @@ class Service:
     wake: Wakeups
     undo_delay: timedelta
     max_model_calls: int
+    retention: timedelta | None  # how long an ended request is kept
 
     def now(self) -> datetime:
         return self.local(self.ledger.clock())

@@ -1,12 +1,13 @@
 """Moving a thread on: running the agents until they finish or wait for a person."""
 
 import logging
-from contextlib import suppress
+import threading
+from contextlib import nullcontext, suppress
 from typing import Protocol
 
 from assistant.errors import Unavailable
 from assistant.ledger.leases import Lease, LeaseLost
-from assistant.ledger.records import ASSISTANT, RequestStatus
+from assistant.ledger.records import ASSISTANT, Request, RequestStatus
 from assistant.service import Service, queries
 from assistant.service.submit import supersede
 from assistant.service.turn import Turn, TurnCancelled, TurnFailed
@@ -14,6 +15,12 @@ from assistant.service.turn import Turn, TurnCancelled, TurnFailed
 log = logging.getLogger(__name__)
 
 REMEMBERED_REQUESTS = 20
+
+# A crash takes down all the requests of a worker, not only the one that caused it. After two,
+# the suspects run one at a time, so that further crashes count against the guilty one alone.
+SUSPECT_AFTER_CRASHES = 2
+MAX_CRASHES = 4
+_one_suspect = threading.Lock()
 
 
 class Runner(Protocol):
@@ -44,22 +51,36 @@ def _work_through(service: Service, runner: Runner, thread_id: str, lease: Lease
     with service.ledger.read() as tx:
         requests = tx.requests.of_thread(thread_id)
     for request in requests:
-        if not request.status.ended and (turn := _begin(service, request.id, lease)):
-            _run(runner, turn)
+        if not request.status.ended:
+            _take_up(service, runner, request, lease)
     # A failed request keeps its checkpoint, for a retry to go on from.
-    latest = queries.request(service, requests[-1].id)
-    if latest.status in (RequestStatus.DONE, RequestStatus.CANCELLED):
+    over = (RequestStatus.DONE, RequestStatus.CANCELLED)
+    if not requests or queries.request(service, requests[-1].id).status in over:
         runner.forget(thread_id, lease)
 
 
-def _begin(service: Service, request_id: str, lease: Lease) -> Turn | None:
+def _take_up(service: Service, runner: Runner, request: Request, lease: Lease) -> None:
+    crashes = request.starts if lease.inherited else 0
+    with _one_suspect if SUSPECT_AFTER_CRASHES <= crashes < MAX_CRASHES else nullcontext():
+        if turn := _begin(service, request.id, lease, crashes):
+            _run(runner, turn)
+
+
+def _begin(service: Service, request_id: str, lease: Lease, crashes: int) -> Turn | None:
     with service.write(lease) as tx:
         request = tx.requests.get(request_id)
         if request.status.ended:
             return None
+        if crashes >= MAX_CRASHES:
+            error = (
+                f"The worker died {crashes} times in a row while it worked on this request, so "
+                "the request was stopped. Check the worker's log and its memory, then retry."
+            )
+            tx.requests.end(request_id, RequestStatus.FAILED, ASSISTANT, error=error)
+            return None
         # An earlier request may have paused only after this one was submitted.
         supersede(tx, request, ASSISTANT)
-        tx.requests.update(request_id, status=RequestStatus.RUNNING)
+        tx.requests.update(request_id, status=RequestStatus.RUNNING, starts=crashes + 1)
         earlier = [r for r in tx.requests.of_thread(request.thread_id) if r.seq < request.seq]
         remembered = queries.with_actions(service, tx, earlier[-REMEMBERED_REQUESTS:])
     return Turn(service, lease, request, remembered)
@@ -77,7 +98,7 @@ def _run(runner: Runner, turn: Turn) -> None:
     except (LeaseLost, Unavailable):
         raise  # the thread stays due, so the request is taken up again
     except Exception as fault:
-        log.exception("Request %s met an unexpected error", request_id)
+        log.exception("request.crashed", extra={"request_id": request_id})
         error = (
             f"Countersign met an unexpected error ({type(fault).__name__}); the worker's log "
             "has the details. Retry, or send the request as a new message."
@@ -91,4 +112,4 @@ def _run(runner: Runner, turn: Turn) -> None:
         elif answer is not None:
             tx.requests.end(request_id, RequestStatus.DONE, ASSISTANT, answer=answer)
         else:
-            tx.requests.update(request_id, status=RequestStatus.WAITING)
+            tx.requests.update(request_id, status=RequestStatus.WAITING, starts=0)

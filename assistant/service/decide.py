@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any, Literal
 
 from assistant.actions import KINDS, load
@@ -52,13 +53,31 @@ def settle(
     headline = load(action, service.now()).headline()
     match outcome:
         case "retry":
-            return _approve(service, action, action.effect, by)
+            doubt = "An earlier try may have worked. Its outcome is not known."
+            return _approve(service, action, review.with_doubt(action.effect, doubt), by)
         case "done":
             receipt = Receipt(f"You confirmed that this arrived: {headline}.")
             return _move(service, action, ActionStatus.DONE, by, receipt=receipt)
         case "abandoned":
             receipt = Receipt(f"You left this as it is; it may or may not have gone: {headline}.")
             return _move(service, action, ActionStatus.ABANDONED, by, receipt=receipt)
+
+
+def propose_again(
+    service: Service, action_id: str, revision: int, changes: Mapping[str, Any], by: Actor
+) -> Action:
+    """Make a new pending action of a failed one. It needs no graph, so the model may be down."""
+    failed = _as_seen(service, action_id, revision, ActionStatus.FAILED)
+    kind = KINDS[failed.tool].resolve({**failed.effect.args, **changes}, service.now())
+    effect = review.carry_over(failed.effect, review.look(service, kind), kind)
+    with service.write() as tx:
+        if successor := tx.actions.get(action_id).followed_by:
+            raise Conflict(f"This has been proposed again already, as {successor}.")
+        request = tx.requests.get(failed.request_id)
+        if request.backed_up_at:
+            effect = review.with_doubt(effect, review.restored(service, request.backed_up_at))
+        proposed = tx.actions.add(request, failed.tool, effect, by, follows=failed)
+    return queries.as_of_now(service, proposed)
 
 
 def _as_seen(service: Service, action_id: str, revision: int, status: ActionStatus) -> Action:
@@ -107,10 +126,8 @@ def _edit(service: Service, action: Action, changes: Mapping[str, Any], by: Acto
 
 def _approve(service: Service, action: Action, effect: Effect, by: Actor) -> Action:
     kind = KINDS[action.tool]
-    due_at = service.ledger.clock()
-    if issubclass(kind, Outward) and kind.waits_for_undo:
-        due_at += service.undo_delay
-    return _move(service, action, ActionStatus.APPROVED, by, effect=effect, due_at=due_at)
+    wait = service.undo_delay if issubclass(kind, Outward) and kind.waits_for_undo else timedelta()
+    return _move(service, action, ActionStatus.APPROVED, by, effect=effect, wait=wait)
 
 
 def _move(

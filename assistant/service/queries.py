@@ -1,6 +1,6 @@
 """Reading requests and actions as a person should see them now."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from assistant.actions import load
@@ -9,6 +9,7 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Entry, Page, Request, RequestStatus
 from assistant.service import Service
 
+HISTORY_AT_ONCE = 200
 NEEDING_PERSON = frozenset(status for status in ActionStatus if status.needs_person)
 _STANDING = {
     ActionStatus.PENDING: "Waiting for a decision",
@@ -77,9 +78,22 @@ def waiting_count(service: Service) -> int:
 def summary(service: Service, action: Action) -> str:
     """Where an action stands, in one line that no model had a hand in."""
     if action.receipt:
-        return action.receipt.summary
-    headline = " ".join(load(action, service.now()).headline().split())
-    return f"{_STANDING[action.status]}: {headline}."
+        line = action.receipt.summary
+    else:
+        headline = " ".join(load(action, service.now()).headline().split())
+        line = f"{_STANDING[action.status]}: {headline}."
+    return f"{line} {action.doubt.message}" if action.doubt else line
+
+
+def history(service: Service, after: int = 0) -> Iterator[Entry]:
+    """Oldest first, read in parts so that a slow reader holds no transaction open."""
+    while True:
+        with service.ledger.read() as tx:
+            entries = tx.history.after(after, HISTORY_AT_ONCE)
+        if not entries:
+            return
+        yield from entries
+        after = entries[-1].seq
 
 
 def with_actions(service: Service, tx: Transaction, found: Sequence[Request]) -> list[Request]:

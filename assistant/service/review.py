@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
 
 from assistant.actions import load
-from assistant.actions.kind import Kind
+from assistant.actions.kind import Kind, Outward
+from assistant.dates import describe_time
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, Caution, Effect, Request
+from assistant.ledger.records import MAYBE_DONE, Action, Caution, Effect, Request
 from assistant.service import Service
 
 # These come from the ledger, so a fresh look at the accounts says nothing about them.
-_FROM_LEDGER = ("new_recipient", "similar")
+_FROM_LEDGER = ("new_recipient", "similar", MAYBE_DONE)
 _WORD = re.compile(r"[\w.+'%=@-]+", re.ASCII)
 
 
@@ -38,10 +40,26 @@ def carry_over(seen: Effect, current: Effect, kind: Kind) -> Effect:
     return replace(current, warnings=(*current.warnings, *kept))
 
 
+def with_doubt(effect: Effect, message: str) -> Effect:
+    """The effect, with a warning that it may have happened already."""
+    others = [warning for warning in effect.warnings if warning.code != MAYBE_DONE]
+    return replace(effect, warnings=(Caution(MAYBE_DONE, message), *others))
+
+
+def restored(service: Service, backed_up_at: datetime) -> str:
+    return (
+        f"This comes from a backup of {describe_time(service.local(backed_up_at))}, and may have "
+        "been carried out since. Check first, or it may happen twice."
+    )
+
+
 def from_ledger(
     service: Service, tx: Transaction, request: Request, kind: Kind
 ) -> Iterator[Caution]:
     """Warnings about a new proposal, from what has been said and done before."""
+    if request.backed_up_at and isinstance(kind, Outward):
+        yield Caution(MAYBE_DONE, restored(service, request.backed_up_at))
+
     unknown = tx.addresses.unknown(kind.people()) - _typed(tx, request.thread_id)
     for address in kind.people():
         if address.lower() in unknown and not service.accounts.owner.has_address(address):

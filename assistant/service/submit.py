@@ -1,12 +1,12 @@
 """Starting, cancelling and retrying a request."""
 
-from collections.abc import Collection
-
 from assistant.actions.fields import check_text
-from assistant.errors import Conflict, Invalid, NotFound
+from assistant.errors import Conflict, Invalid, NotFound, TooMany
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import ActionStatus, Actor, Request, RequestStatus
+from assistant.ledger.records import Action, ActionStatus, Actor, Request, RequestStatus
 from assistant.service import Service, queries
+
+MAX_QUEUED = 1000
 
 
 def submit(
@@ -22,6 +22,12 @@ def submit(
             if earlier.text != text or thread_id not in (None, earlier.thread_id):
                 raise Conflict("This Idempotency-Key belongs to another request. Use a new key.")
             return queries.with_actions(service, tx, [earlier])[0]
+        if tx.requests.queued(by.name) >= MAX_QUEUED:
+            raise TooMany(
+                f"{MAX_QUEUED:,} requests are waiting for a worker, which is the limit. Check that "
+                "a worker is running, and send this again when it has caught up.",
+                wait_seconds=30,
+            )
         if thread_id is None:
             thread_id = tx.threads.add(by.name)
         elif tx.threads.origin(thread_id) != by.name:
@@ -38,7 +44,10 @@ def supersede(tx: Transaction, request: Request, by: Actor) -> None:
         if earlier.seq >= request.seq:
             break
         if earlier.status in (RequestStatus.WAITING, RequestStatus.FAILED):
-            _withdraw(tx, earlier, {ActionStatus.PENDING}, by, "A newer message replaced it.")
+            for action in tx.actions.of_requests(earlier.id):
+                # What the person proposed again is theirs, and no graph waits for it.
+                if action.status is ActionStatus.PENDING and not action.follows:
+                    _withdraw(tx, action, by, "A newer message replaced it.")
         if earlier.status is RequestStatus.WAITING:
             tx.requests.end(earlier.id, RequestStatus.CANCELLED, by)
 
@@ -49,8 +58,9 @@ def cancel(service: Service, request_id: str, by: Actor) -> Request:
         if request.status is RequestStatus.DONE:
             raise Conflict("This request is already done, so there is nothing to cancel.")
         if request.status is not RequestStatus.CANCELLED:
-            not_started = {ActionStatus.PENDING, ActionStatus.APPROVED}
-            _withdraw(tx, request, not_started, by, "The request was cancelled.")
+            for action in tx.actions.of_requests(request.id):
+                if action.status in (ActionStatus.PENDING, ActionStatus.APPROVED):
+                    _withdraw(tx, action, by, "The request was cancelled.")
             tx.requests.end(request.id, RequestStatus.CANCELLED, by)
             tx.threads.mark(request.thread_id)
     return queries.request(service, request_id)
@@ -77,9 +87,5 @@ def _checked(text: str) -> str:
         raise Invalid({"text": str(error)}) from None
 
 
-def _withdraw(
-    tx: Transaction, request: Request, statuses: Collection[ActionStatus], by: Actor, reason: str
-) -> None:
-    for action in tx.actions.of_requests(request.id):
-        if action.status in statuses:
-            tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=reason)
+def _withdraw(tx: Transaction, action: Action, by: Actor, reason: str) -> None:
+    tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=reason)

@@ -6,14 +6,12 @@ from assistant.ledger.records import Action
 from assistant.service import Service
 from assistant.service.carry_out import lease_name
 
-WORKER_LEASE_PREFIX = "worker:"
 WAKE_AGAIN_AFTER = timedelta(seconds=5)
-THREADS_PER_SWEEP = 100
 
 
-def wake_due_threads(service: Service) -> None:
+def wake_due_threads(service: Service, limit: int) -> None:
     with service.ledger.read() as tx:
-        due = tx.threads.due(THREADS_PER_SWEEP)
+        due = tx.threads.due(limit)
     if not due:
         return
     with service.write() as tx:
@@ -23,15 +21,9 @@ def wake_due_threads(service: Service) -> None:
 
 
 def due_actions(service: Service) -> dict[str, Action]:
-    """For each lease that is free, the oldest due action that needs it."""
+    """For each lease that is free, the next due action: an interrupted write, else the oldest."""
     ready: dict[str, Action] = {}
     with service.ledger.read() as tx:
-        # An interrupted write goes first: the next review must be able to see what it wrote.
         for action in sorted(tx.actions.due(), key=lambda action: not action.committed):
             ready.setdefault(lease_name(action), action)
         return {name: action for name, action in ready.items() if not tx.leases.is_held(name)}
-
-
-def worker_is_alive(service: Service) -> bool:
-    with service.ledger.read() as tx:
-        return tx.leases.any_held(WORKER_LEASE_PREFIX)

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from assistant.errors import Refusal
-from countersign.cli import ask, deciding, reading, running
+from countersign.cli import ask, deciding, reading, running, storing
 from countersign.cli.terminal import say
 
 app = typer.Typer(
@@ -27,7 +27,12 @@ for command in (
     deciding.edit,
     deciding.reject,
     deciding.respond,
+    deciding.settle,
+    deciding.propose_again,
     reading.agenda,
+    storing.history,
+    storing.backup,
+    storing.restore,
 ):
     app.command()(command)
 

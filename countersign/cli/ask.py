@@ -9,7 +9,7 @@ from approvals_ui import shapes
 from assistant.actions import KINDS
 from assistant.errors import Conflict, Invalid, Refusal
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus
-from assistant.service import Service, queries, sweep
+from assistant.service import Service, health, queries
 from assistant.service.decide import Decision, decide
 from assistant.service.submit import submit
 from countersign.cli.deciding import ask_for_changes
@@ -44,7 +44,7 @@ def _follow(service: Service, request_id: str) -> Request:
             return request
         if not request.under_way:
             return request
-        if not sweep.worker_is_alive(service):
+        if not health.worker_is_alive(service):
             raise Refusal(
                 f"No worker is running. Request {request_id} is saved, and goes on when you "
                 "start `countersign serve`."

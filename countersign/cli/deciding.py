@@ -11,12 +11,16 @@ from assistant.actions.fields import Control
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.records import Action, ActionStatus
 from assistant.service import Service, queries
+from assistant.service import decide as decisions
 from assistant.service.decide import Decision, DecisionType, decide
 from countersign.cli.terminal import OWNER, AsJson, card, open_app, say, say_json
 
 ActionId = Annotated[str, typer.Argument(metavar="ACTION", help="An id from `pending`.")]
 Revision = Annotated[
     int | None, typer.Option(help="The revision that you have seen. With it, nothing is asked.")
+]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="FIELD=VALUE", help="A change.")
 ]
 
 
@@ -27,21 +31,12 @@ def approve(action_id: ActionId, revision: Revision = None, as_json: AsJson = Fa
 
 def edit(
     action_id: ActionId,
-    assignments: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="FIELD=VALUE", help="A change. Without any, you are asked."),
-    ] = None,
+    assignments: Assignments = None,
     revision: Revision = None,
     as_json: AsJson = False,
 ) -> None:
-    """Change an action and approve it."""
-    changes = {}
-    for assignment in assignments or ():
-        name, equals, value = assignment.partition("=")
-        if not equals:
-            raise Invalid({"--set": f"Write {assignment!r} as FIELD=VALUE."})
-        changes[name] = value
-    _decide(action_id, "edit", revision, as_json, args=changes or None)
+    """Change an action and approve it. Without --set, you are asked for each field."""
+    _decide(action_id, "edit", revision, as_json, args=_changes(assignments) or None)
 
 
 def reject(
@@ -62,6 +57,40 @@ def respond(
 ) -> None:
     """Answer a question from the assistant."""
     _decide(action_id, "respond", revision, as_json, message=answer)
+
+
+def settle(
+    action_id: ActionId,
+    outcome: Annotated[
+        decisions.Settlement,
+        typer.Argument(help="done: it arrived. retry: send it again. abandoned: leave it."),
+    ],
+    revision: Revision = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say what is to become of an action whose outcome is unknown."""
+    service = open_app().service
+    if revision is None:
+        revision = _show(service, action_id, ActionStatus.UNKNOWN).revision
+        typer.confirm(f"Settle it as {outcome}?", abort=True, err=True)
+    settled = decisions.settle(service, action_id, outcome, revision, OWNER)
+    if as_json:
+        say_json(shapes.Action.of(settled))
+    else:
+        say(queries.summary(service, settled))
+
+
+def propose_again(
+    action_id: ActionId, assignments: Assignments = None, as_json: AsJson = False
+) -> None:
+    """Make a new card of a failed action. It then waits for your approval."""
+    service = open_app().service
+    revision = queries.action(service, action_id).revision
+    made = decisions.propose_again(service, action_id, revision, _changes(assignments), OWNER)
+    if as_json:
+        say_json(shapes.Action.of(made))
+    else:
+        say(card(service, made))
 
 
 def ask_for_changes(service: Service, action: Action, typed: dict[str, str]) -> dict[str, str]:
@@ -94,10 +123,7 @@ def _decide(
 ) -> None:
     service = open_app().service
     if revision is None:
-        action = queries.action(service, action_id)
-        if action.status is not ActionStatus.PENDING:
-            raise Conflict(f"There is nothing to decide. {queries.summary(service, action)}")
-        say(card(service, action), err=True)
+        action = _show(service, action_id, ActionStatus.PENDING)
         if decision_type == "edit":
             args = args or ask_for_changes(service, action, {})
             say(f"\nAfter your changes:\n{card(service, _edited(service, action, args))}", err=True)
@@ -112,6 +138,24 @@ def _decide(
         say(f"Saved, but not approved: there is a new warning.\n{card(service, decided)}")
     else:
         say(queries.summary(service, decided))
+
+
+def _show(service: Service, action_id: str, status: ActionStatus) -> Action:
+    action = queries.action(service, action_id)
+    if action.status is not status:
+        raise Conflict(f"There is nothing to decide. {queries.summary(service, action)}")
+    say(card(service, action), err=True)
+    return action
+
+
+def _changes(assignments: list[str] | None) -> dict[str, str]:
+    changes = {}
+    for assignment in assignments or ():
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise Invalid({"--set": f"Write {assignment!r} as FIELD=VALUE."})
+        changes[name] = value
+    return changes
 
 
 def _edited(service: Service, action: Action, changes: dict[str, str]) -> Action:

@@ -10,7 +10,7 @@ from approvals_ui import shapes
 from assistant import dates
 from assistant.errors import Invalid
 from assistant.service import agenda as calendar
-from assistant.service import queries, sweep
+from assistant.service import health, queries
 from countersign.cli.terminal import AsJson, card, open_app, say, say_json
 
 
@@ -23,7 +23,7 @@ def status(as_json: AsJson = False) -> None:
     """Say whether a worker is running. If none is, the exit status is 1."""
     service = open_app().service
     found = Status(
-        worker_alive=sweep.worker_is_alive(service), waiting=queries.waiting_count(service)
+        worker_alive=health.worker_is_alive(service), waiting=queries.waiting_count(service)
     )
     if as_json:
         say_json(found)

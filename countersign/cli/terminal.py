@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from assistant.actions import KINDS, forms
 from assistant.actions.fields import Control
 from assistant.ledger.records import Action, ActionStatus, Actor
-from assistant.service import Service, queries
+from assistant.service import Service
 from countersign.sources import load_settings
 from countersign.wiring import Countersign, wire
 
@@ -50,6 +50,9 @@ def card(service: Service, action: Action) -> str:
             suffix = f" ({zone.key})" if field.control is Control.TIME else ""
             lines.append(f"  {field.label}: {field.text}{suffix}")
     lines += [f"  ! {' '.join(warning.message.split())}" for warning in action.effect.warnings]
-    if action.status is ActionStatus.UNKNOWN:
-        lines.append(f"  ! {queries.summary(service, action)} Settle it on the queue page.")
+    if action.status is ActionStatus.UNKNOWN and action.receipt:
+        lines += [
+            f"  ! {action.receipt.summary}",
+            "  ! Use `countersign settle`. If it did arrive, sending again makes a duplicate.",
+        ]
     return "\n".join(lines)

@@ -1,6 +1,5 @@
 from assistant.actions import forms
-
-EVENT = "Schedule a review tomorrow at 2pm"
+from tests.support.rig import EVENT
 
 
 def test_a_field_left_alone_keeps_a_time_that_its_text_could_not_name(rig):

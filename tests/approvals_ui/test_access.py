@@ -5,7 +5,8 @@ import pytest
 from tests.support.rig import MAIN_JOB, TOKEN
 from tests.support.visitor import Visitor
 
-PUBLIC = {"static", "healthz", "openapi", "sign_in.form", "sign_in.sign_in", "sign_in.sign_out"}
+PUBLIC = {"static", "openapi", "sign_in.form", "sign_in.sign_in", "sign_in.sign_out"}
+PUBLIC |= {"operations.healthz", "operations.readyz"}
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def test_no_get_changes_anything(routes, owner, api, rig):
     before = dump(rig)
     for path in [path for _, path in routes] + ["/sign-in", "/sign-out"]:
         url = f"{path}?type=approve&revision=1&text=Hello&code={code}"
-        response = api.get(url) if path.startswith("/api/") else owner.get(url)
+        response = api.get(url) if path.startswith(("/api/", "/metrics")) else owner.get(url)
         assert response.status_code in (200, 405), path
     assert dump(rig) == before
 
@@ -89,7 +90,7 @@ def test_signing_out_ends_the_session_for_a_copied_cookie_too(owner, stranger):
 
 
 def test_a_new_token_ends_every_session(rig, open_rig):
-    session = rig.app.access.sign_in(TOKEN)
+    session = rig.app.access.sign_in(TOKEN, "127.0.0.1")
     assert open_rig().app.access.is_session(session)
     assert not open_rig(token="another").app.access.is_session(session)
 

@@ -1,10 +1,8 @@
 import pytest
 from openapi_spec_validator import validate
 
-from tests.support.rig import MAIN_JOB
+from tests.support.rig import MAIL, MAIN_JOB
 from tests.support.smtp_server import DROP_AFTER_STORING
-
-MAIL = 'Email bob@example.com with subject "Hi" and body "Hello"'
 
 
 def test_a_request_is_followed_and_decided(api, rig):
@@ -23,6 +21,7 @@ def test_a_request_is_followed_and_decided(api, rig):
         "warnings": [],
         "message": None,
         "receipt": None,
+        "follows": None,
     }
 
     url = f"/api/v1/actions/{action['id']}"
@@ -47,6 +46,17 @@ def test_undo_settle_cancel_and_retry_are_routes(api, rig, smtp):
     )
     assert api.post(f"/api/v1/requests/{request.id}/retry").status_code == 409
     assert api.post(f"/api/v1/requests/{rig.ask(MAIL).id}/cancel").json["status"] == "cancelled"
+
+
+def test_a_failed_action_is_proposed_again(api, rig, smtp):
+    smtp.faults.append("554 Spam")
+    failed = rig.decide(rig.proposal(MAIL), "approve")
+    url = f"/api/v1/actions/{failed.id}/propose-again"
+    made = api.post(url, json={"revision": 1, "args": {"subject": "Hey"}})
+    action = api.get(made.location).json
+    assert (made.status_code, action["status"], action["follows"]) == (201, "pending", failed.id)
+    assert action["args"]["subject"] == "Hey"
+    assert api.post(url, json={"revision": 1}).status_code == 409
 
 
 def test_an_idempotency_key_makes_one_request(api):

@@ -1,8 +1,8 @@
 import pytest
 
+from tests.support.rig import MAIL
 from tests.support.smtp_server import DROP_AFTER_STORING
 
-MAIL = 'Email bob@example.com with subject "Hi" and body "Hello"'
 MARKUP = "<b onclick='x'>{{ 7 * 7 }}</b>"
 
 

@@ -6,10 +6,9 @@ import socket
 import httpx
 
 from tests.support.model_server import Http, call
-from tests.support.rig import TOKEN
+from tests.support.rig import MAIL, TOKEN
 from tests.support.scripts import TO_EMAIL, mail
-
-MAIL = 'Email bob@example.com with subject "Hi" and body "Hello"'
+from tests.support.smtp_server import DROP_AFTER_STORING
 
 
 def test_ask_offers_each_decision_and_reports_the_receipt(installation, model, smtp):
@@ -86,3 +85,18 @@ def test_a_start_that_cannot_work_says_why_in_one_line(installation):
     for result, words in [(taken, "--port"), (installation.run("serve"), "COUNTERSIGN_TIMEZONE")]:
         [line] = result.stderr.splitlines()
         assert (result.returncode, words in line) == (1, True)
+
+
+def test_an_unknown_mail_is_settled_and_a_failed_one_proposed_again(installation, smtp):
+    installation.start()
+    run = installation.run
+    smtp.faults.extend([DROP_AFTER_STORING, "554 Spam"])
+    action = installation.proposal(MAIL)
+    installation.decide(action, "approve")
+    installation.until_action(action, "unknown")
+    asked = run("settle", action["id"], "retry", typed="y\n")
+    assert "sending again makes a duplicate" in asked.stderr
+    installation.until_action(action, "failed")
+    card = run("propose-again", action["id"], "--set", "subject=Hey").stdout
+    assert "(pending, revision 1)" in card
+    assert "Subject: Hey" in card

@@ -99,9 +99,30 @@ def test_sending_needs_a_sender(open_rig):
 def test_the_first_start_makes_a_private_home_and_a_lasting_token():
     first, second = (wire(load_settings()[0]) for _ in range(2))
     home = first.settings.home
-    assert first.access.token == second.access.token == (home / "token").read_text().strip()
+    token = (home / "token").read_text().strip()
+    assert [app.access.is_token(token, "127.0.0.1") for app in (first, second)] == [True, True]
     modes = [stat.S_IMODE(path.stat().st_mode) for path in (home, home / "token")]
     assert modes == [0o700, 0o600]
+
+
+def test_a_home_that_others_can_enter_is_closed_to_them(open_rig, tmp_path):
+    (tmp_path / "home").mkdir(mode=0o755)
+    assert stat.S_IMODE(open_rig().home.stat().st_mode) == 0o700
+
+
+def test_a_folder_that_all_users_share_is_refused_and_left_as_it_is(open_rig, tmp_path):
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home").chmod(0o1777)
+    with pytest.raises(Refusal, match="Name a folder inside"):
+        open_rig()
+    assert stat.S_IMODE((tmp_path / "home").stat().st_mode) == 0o1777
+
+
+@pytest.mark.parametrize("content", [b"\n", "secret".encode("utf-16")])
+def test_a_token_file_without_a_usable_token_is_named(open_rig, tmp_path, content):
+    (open_rig().home / "token").write_bytes(content)
+    with pytest.raises(Refusal, match="token holds no token"):
+        open_rig(token=None)
 
 
 def test_every_setting_is_documented():

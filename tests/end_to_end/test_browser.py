@@ -5,8 +5,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.model_server import Http, call
 from tests.support.programs import require
-from tests.support.rig import MAIN_JOB
+from tests.support.rig import MAIL, MAIN_JOB
 from tests.support.scripts import TO_EMAIL, mail
+from tests.support.smtp_server import DROP_AFTER_STORING
 
 DESKTOP = {"viewport": {"width": 1100, "height": 900}}
 PHONE_WITHOUT_SCRIPTS = {"viewport": {"width": 360, "height": 740}, "java_script_enabled": False}
@@ -126,3 +127,23 @@ def test_an_update_keeps_what_is_being_typed(installation, sign_in):
     installation.decide(min(actions, key=lambda action: action["tool"]), "approve")
     expect(card(page, "Event").get_by_label("Receipt")).to_be_visible()
     expect(card(page, "Mail").get_by_label("Reason")).to_have_value("Half a thou")
+
+
+def test_a_refused_mail_is_mended_and_an_unknown_one_settled(sign_in, smtp):
+    smtp.refuse["bob@example.com"] = "550 No such user"
+    smtp.faults.append(DROP_AFTER_STORING)
+    page = sign_in(**DESKTOP)
+    ask(page, MAIL)
+    click(page, "Approve")
+    expect(card(page, "Mail")).to_contain_text("550 No such user")
+    click(page, "Edit and propose again", "link")
+    page.get_by_label("To", exact=True).fill("rob")
+    click(page, "Propose again")
+    expect(page.get_by_text("is not a mail address")).to_be_visible()
+    page.get_by_label("To", exact=True).fill("rob@example.com")
+    click(page, "Propose again")
+    expect(page.get_by_role("link", name="Edit and propose again")).to_have_count(0)
+    click(page, "Approve")
+    click(page, "It arrived")
+    expect(card(page, "Mail").last).to_contain_text("You confirmed that this arrived")
+    assert [sent["To"] for sent in smtp.mails] == ["rob@example.com"]

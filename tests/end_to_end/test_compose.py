@@ -1,6 +1,5 @@
 """The compose file, without a Docker engine: its commands run as plain processes."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -12,17 +11,27 @@ import yaml
 from countersign.settings import Settings, variable
 from tests.support.main_job import run_main_job
 from tests.support.programs import require
+from tests.support.waiting import wait_for
 
 FILE = Path(__file__).parents[2] / "docker-compose.yml"
 
 
 @pytest.fixture
-def services(tmp_path):
+def compose(tmp_path):
     program = require("docker-compose", "docker-compose", "docker")
     command = [program, "compose"] if program.endswith("docker") else [program]
     shutil.copy(FILE, tmp_path)  # away from the developer's own .env
-    output = subprocess.check_output([*command, "config"], cwd=tmp_path, env=os.environ)
-    return yaml.safe_load(output)["services"]
+
+    def read(*options):
+        output = subprocess.check_output([*command, *options, "config"], cwd=tmp_path)
+        return yaml.safe_load(output)["services"]
+
+    return read
+
+
+@pytest.fixture
+def services(compose):
+    return compose()
 
 
 def test_every_setting_reaches_the_containers(services):
@@ -49,3 +58,23 @@ def test_its_commands_run_the_main_job_over_redis_and_pass_their_health_checks(
     installation.start(*worker["command"])
     assert (web_is_healthy(), worker_is_healthy()) == (True, True)
     run_main_job(installation, smtp)
+
+
+def test_the_postgres_profile_runs_the_main_job_on_several_workers(
+    compose, tmp_path, installation, redis, postgres, smtp
+):
+    database = postgres.new_database()
+    lines = [f"{variable(name)}='{value}'" for name, value in database.items()]
+    (tmp_path / ".env").write_text("\n".join(lines))
+    services = compose("--profile", "postgres")
+    (tmp_path / ".env").unlink()
+    assert services["postgres"]["environment"]["POSTGRES_PASSWORD"] == database["database_password"]
+
+    installation.env = services["worker"]["environment"] | installation.env
+    installation.configure(broker_url=redis.url)
+    for command in ("web", "worker", "worker"):
+        installation.launch(command)
+    wait_for(lambda: all(process.started() for process in installation.processes))
+    run_main_job(installation, smtp)
+    assert "countersign_workers 2.0" in installation.api.get(f"{installation.url}/metrics").text
+    assert not (installation.home / "countersign.db").exists()

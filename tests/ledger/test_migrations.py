@@ -1,9 +1,43 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from assistant.errors import Refusal
+from assistant.ledger import migrations
 from assistant.ledger.tables import metadata
+from tests.support.rig import MAIL, OWNER
+
+NEXT_RELEASE = """
+import sqlalchemy as sa
+from alembic import op
+
+revision, down_revision = "next", "{head}"
+
+def upgrade():
+    op.add_column("requests", sa.Column("mood", sa.Text))
+    {last_step}
+"""
+
+
+def schema(rig):
+    with rig.ledger.read() as tx:
+        return migrations.schema(tx)
+
+
+@pytest.fixture
+def upgrade(rig, tmp_path, monkeypatch):
+    """Installs a release that has one more migration."""
+
+    def install(last_step=""):
+        scripts = shutil.copytree(migrations.SCRIPTS, tmp_path / "scripts")
+        script = NEXT_RELEASE.format(head=schema(rig), last_step=last_step)
+        (scripts / "versions" / "next.py").write_text(script)
+        monkeypatch.setattr(migrations, "SCRIPTS", scripts)
+
+    return install
 
 
 def test_the_migrations_make_the_tables_that_the_code_describes(rig):
@@ -18,10 +52,53 @@ def test_a_newer_schema_is_refused(rig, open_rig):
         open_rig()
 
 
-def test_a_file_that_is_no_database_is_named_and_left_alone(open_rig, tmp_path):
-    path = tmp_path / "home" / "countersign.db"
-    path.parent.mkdir()
-    path.write_text("precious " * 100)
-    with pytest.raises(Refusal, match=r"countersign\.db cannot be used"):
+def test_many_can_make_the_first_start_at_once(open_rig):
+    with ThreadPoolExecutor() as pool:
+        rigs = list(pool.map(lambda _: open_rig(), range(4)))
+        list(pool.map(lambda rig: rig.runner, rigs))
+    assert rigs[0].proposal(MAIL).status == "pending"
+    assert not (rigs[0].home / "backups").exists()
+
+
+def test_an_upgrade_runs_once_after_a_backup_that_the_old_release_can_restore(
+    rig, open_rig, upgrade, monkeypatch, smtp
+):
+    action = rig.proposal(MAIL)
+    scripts = migrations.SCRIPTS
+    upgrade()
+    with ThreadPoolExecutor() as pool:
+        assert set(pool.map(lambda _: schema(open_rig()), range(4))) == {"next"}
+    [backup] = rig.home.glob("backups/before-upgrade-*")
+
+    monkeypatch.setattr(migrations, "SCRIPTS", scripts)
+    old = open_rig("elsewhere", smtp_url=smtp.url, database_url=None)
+    old.app.backups.restore(old.service, backup, OWNER)
+    assert old.decide(old.action(action), "approve").status == "done"
+
+
+def test_a_backup_of_an_older_schema_is_migrated_when_it_is_restored(rig, open_rig, upgrade):
+    action = rig.proposal(MAIL)
+    backup = rig.app.backups.make()
+    upgrade("op.execute(\"UPDATE requests SET mood = 'glad'\")")
+    new = open_rig()
+    new.app.backups.restore(new.service, backup, OWNER)
+    assert (new.action(action).status, new.rows("requests WHERE mood = 'glad'")) == ("pending", 1)
+
+
+def test_a_migration_that_fails_changes_nothing(rig, open_rig, upgrade):
+    before = schema(rig)
+    upgrade("raise KeyboardInterrupt")
+    with pytest.raises(KeyboardInterrupt):
         open_rig()
-    assert path.read_text() == "precious " * 100
+    with rig.ledger.read() as tx:
+        assert compare_metadata(MigrationContext.configure(tx.connection), metadata) == []
+    assert schema(rig) == before
+
+
+def test_without_a_backup_there_is_no_upgrade(rig, open_rig, upgrade):
+    before = schema(rig)
+    upgrade()
+    (rig.home / "backups").write_text("in the way")
+    with pytest.raises(Refusal, match="The backup failed"):
+        open_rig()
+    assert schema(rig) == before

@@ -6,11 +6,6 @@ from tests.support.scripts import TO_EMAIL, mail
 ASK = "Email bob@example.com saying hello"
 
 
-def checkpoints(rig):
-    with rig.ledger.read() as tx:
-        return tx.connection.exec_driver_sql("SELECT count(*) FROM checkpoints").scalar()
-
-
 def test_pending_actions_survive_a_restart(rig, open_rig, smtp):
     request = rig.ask(MAIN_JOB)
     restarted = open_rig(smtp_url=smtp.url)
@@ -22,9 +17,9 @@ def test_pending_actions_survive_a_restart(rig, open_rig, smtp):
 
 def test_a_checkpoint_lasts_as_long_as_its_request(rig):
     action = rig.proposal(ASK)
-    assert checkpoints(rig) > 0
+    assert rig.rows("checkpoints") > 0
     rig.decide(action, "approve")
-    assert checkpoints(rig) == 0
+    assert rig.rows("checkpoints") == 0
 
 
 def test_losing_the_checkpoint_repeats_no_effect(rig, smtp):
@@ -36,10 +31,15 @@ def test_losing_the_checkpoint_repeats_no_effect(rig, smtp):
     assert (request.status, len(request.actions), len(smtp.mails)) == ("done", 1, 1)
 
 
-def test_a_damaged_checkpoint_fails_the_request_but_not_its_action(rig, smtp):
+def test_a_damaged_checkpoint_fails_the_request_but_not_its_action(rig, smtp, database):
     request = rig.ask(ASK)
     with rig.ledger.write() as tx:
-        tx.connection.exec_driver_sql("UPDATE checkpoints SET checkpoint = x'c1'")
+        damage = (
+            "checkpoint_blobs SET blob = '\\xc1'"
+            if database
+            else "checkpoints SET checkpoint = x'c1'"
+        )
+        tx.connection.exec_driver_sql(f"UPDATE {damage}")
     assert rig.decide(request.actions[0], "approve").status == "done"
     assert rig.request(request).status == "failed"
     assert rig.ask("Show my agenda", request.thread_id).status == "done"
@@ -68,4 +68,4 @@ def test_a_worker_that_lost_its_lease_writes_nothing(scripted, model, clock):
     scripted.work()
     request = scripted.request(request)
     assert (request.answer, request.actions) == ("From the second worker.", ())
-    assert checkpoints(scripted) == 0
+    assert scripted.rows("checkpoints") == 0

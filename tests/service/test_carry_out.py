@@ -3,11 +3,8 @@ import pytest
 from assistant.errors import Conflict
 from assistant.service.carry_out import carry_out
 from assistant.service.decide import settle
-from tests.support.rig import OWNER, codes
+from tests.support.rig import EVENT, MAIL, OWNER, codes
 from tests.support.smtp_server import DROP_AFTER_STORING
-
-MAIL = 'Email bob@example.com with subject "Hi" and body "Hello"'
-EVENT = "Schedule a review tomorrow at 2pm"
 
 
 def test_only_an_approved_action_is_carried_out_and_only_once(rig, smtp):

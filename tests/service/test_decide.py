@@ -6,10 +6,9 @@ import pytest
 from assistant.errors import Conflict, Invalid
 from assistant.service import queries
 from assistant.service.decide import undo
-from tests.support.rig import OWNER, codes
+from tests.support.rig import EVENT, OWNER, codes
 
 MAIL = "Email bob@example.com saying the mockups are ready"
-EVENT = "Schedule a review tomorrow at 2pm"
 
 
 @pytest.mark.parametrize(
@@ -121,3 +120,9 @@ def test_the_history_says_who_changed_what(rig):
     ]
     assert history[2].by == OWNER
     assert history[2].detail["changes"] == {"subject": {"from": "Old", "to": "New"}}
+
+
+def test_moving_only_the_start_back_a_day_needs_a_second_look(rig):
+    action = rig.proposal("Schedule a review next Tuesday at 2pm")
+    action = rig.decide(action, "edit", args={"start_time": "next Monday at 2pm"})
+    assert (action.status, codes(action), rig.events()) == ("pending", ["long"], ())

@@ -2,11 +2,15 @@
 
 import os
 import re
+import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import httpx
 
+from countersign.settings import variable
 from tests.support.rig import TOKEN
 from tests.support.waiting import free_port, wait_for
 
@@ -33,10 +37,19 @@ class Installation:
         )
         self.processes = []
 
+    def configure(self, **settings):
+        self.env |= {variable(name): str(value) for name, value in settings.items()}
+
     def use_model(self, model):
-        self.env |= {"COUNTERSIGN_MODEL": "scripted", "OPENAI_BASE_URL": model.url}
+        self.configure(model="scripted", openai_base_url=model.url)
 
     def start(self, command="serve", *options):
+        process = self.launch(command, *options)
+        wait_for(lambda: process.started() or process.poll() is not None, "the start")
+        assert process.poll() is None, process.output()
+        return process
+
+    def launch(self, command, *options, **env):
         if command != "worker":
             options = ["--port", str(self.port), *options]
         log = self.folder / f"{len(self.processes)}-{command}.log"
@@ -44,15 +57,22 @@ class Installation:
             process = subprocess.Popen(
                 [*self.command, command, *options],
                 cwd=self.folder,
-                env=os.environ | self.env,
+                env=os.environ | self.env | env,
                 stdout=output,
                 stderr=output,
             )
         process.output = log.read_text
+        process.started = lambda: "Data:" in log.read_text()
         self.processes.append(process)
-        wait_for(lambda: "Data:" in log.read_text() or process.poll() is not None, "the start")
-        assert process.poll() is None, log.read_text()
         return process
+
+    def freeze(self, process):
+        """SIGSTOP, but not in the middle of a write to SQLite, which would hold up all others."""
+        path = self.home / "countersign.db"
+        with closing(sqlite3.connect(path if path.exists() else ":memory:", 60)) as database:
+            database.execute("BEGIN IMMEDIATE")
+            process.send_signal(signal.SIGSTOP)
+            os.waitpid(process.pid, os.WUNTRACED)
 
     def sign_in_link(self, process):
         return wait_for(lambda: re.search(r"Sign in: (\S+)\n", process.output()))[1]
@@ -77,6 +97,17 @@ class Installation:
             return current["status"] == status and current
 
         return wait_for(reached, f"the request to be {status}")
+
+    def proposal(self, text):
+        [action] = self.until(self.submit(text), "waiting")["actions"]
+        return action
+
+    def action(self, action):
+        return self.api.get(f"/actions/{action['id']}").raise_for_status().json()
+
+    def until_action(self, action, status):
+        wait_for(lambda: self.action(action)["status"] == status, f"the action to be {status}")
+        return self.action(action)
 
     def decide(self, action, decision_type, **details):
         body = {"type": decision_type, "revision": action["revision"], **details}

@@ -14,6 +14,8 @@ from countersign.wiring import wire
 
 OWNER = Actor("owner", "api")
 TOKEN = "the-owners-token"
+MAIL = 'Email bob@example.com with subject "Hi" and body "Hello"'
+EVENT = "Schedule a review tomorrow at 2pm"
 MAIN_JOB = (
     "Schedule a design review next Tuesday at 2pm with bob@example.com "
     "and email him a reminder to bring the mockups"
@@ -92,6 +94,13 @@ class Rig:
 
     def action(self, action):
         return queries.action(self.service, action.id)
+
+    def rows(self, table):
+        with self.ledger.read() as tx:
+            return tx.connection.exec_driver_sql(f"SELECT count(*) FROM {table}").scalar()
+
+    def history(self):
+        return list(queries.history(self.service))
 
     def events(self):
         start = datetime(2027, 1, 1, tzinfo=UTC)

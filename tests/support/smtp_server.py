@@ -1,5 +1,7 @@
 """A real SMTP server that can be told to misbehave."""
 
+import asyncio
+import threading
 from collections import deque
 from email import message_from_bytes, policy
 
@@ -10,12 +12,31 @@ from tests.support.waiting import free_port
 DROP_AFTER_STORING = object()
 
 
+def meanwhile(job):
+    """A fault that keeps the client waiting while `job` runs."""
+    return lambda: asyncio.to_thread(job)
+
+
+class Hold:
+    """A fault that keeps the client waiting until the test releases it."""
+
+    def __init__(self):
+        self.reached, self.released = threading.Event(), threading.Event()
+
+    async def __call__(self):
+        self.reached.set()
+        while not self.released.is_set():
+            await asyncio.sleep(0.01)
+
+
 class SmtpServer:
     def __init__(self, **options):
         self.envelopes = []
         self.offered = []  # every mail that reached the final dot, taken or not
         self.refuse = {}  # address -> reply
         self.faults = deque()  # for the next mails: a reply, DROP_AFTER_STORING or a coroutine
+        self.early_faults = deque()  # coroutines for the next recipients, before any of the mail
+        self.hung_up = 0  # connections that have ended after a recipient was named
         self.port = free_port()
         self.url = f"smtp://127.0.0.1:{self.port}"
         self._controller = Controller(
@@ -30,7 +51,13 @@ class SmtpServer:
     def close(self):
         self._controller.stop()
 
+    def _count_hang_up(self, _task):
+        self.hung_up += 1
+
     async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
+        asyncio.current_task().add_done_callback(self._count_hang_up)
+        if self.early_faults:
+            await self.early_faults.popleft()()
         if address in self.refuse:
             return self.refuse[address]
         envelope.rcpt_tos.append(address)

@@ -23,7 +23,7 @@ class Maildir:
             for part in ("cur", "new", "tmp"):
                 (folder / part).mkdir(parents=True, exist_ok=True)
         # Mail clients rename a file when its flags change, so look for the key, not the name.
-        if any(key in path.name for path in self._files()):
+        if any(f".{key}." in path.name for path in self._files()):
             return
         copy = f"{DELIVERY_HEADER}: {delivery}\n".encode() + content.replace(b"\r\n", b"\n")
         name = f"{int(now.timestamp())}.{key}.countersign:2,S"
@@ -55,6 +55,6 @@ def _read(path: Path) -> SentMail:
         )
     # Other programs write here too, and one bad file must not hide the rest.
     except Exception as error:
-        log.warning("Cannot read %s (%s)", path, type(error).__name__)
+        log.warning("mail.unreadable", extra={"file": str(path), "cause": type(error).__name__})
         name = path.name.encode(errors="replace").decode()
         return SentMail("", "", f"(The file {name} could not be read)", "", None, "")

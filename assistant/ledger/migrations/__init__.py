@@ -1,30 +1,50 @@
 """The one chain of migrations, for every table that Countersign owns."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from filelock import FileLock
 
 from assistant.errors import Refusal
-from assistant.ledger.database import Ledger
+from assistant.ledger.database import Ledger, Transaction
+
+SCRIPTS = Path(__file__).parent
 
 
-def migrate(ledger: Ledger) -> None:
-    """Bring the database up to date. Any number of processes may start at once."""
+def schema(tx: Transaction) -> str | None:
+    """The last migration that has run, or None in an empty database."""
+    return MigrationContext.configure(tx.connection).get_current_revision()
+
+
+def migrate(
+    ledger: Ledger, back_up: Callable[[], object] | None = None, target: str | None = None
+) -> None:
+    """Bring the database up to date, wholly or not at all. Many processes may start at once."""
     config = Config()
-    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
     scripts = ScriptDirectory.from_config(config)
-    with FileLock(f"{ledger.path}.lock"), ledger.write() as tx:
-        current = MigrationContext.configure(tx.connection).get_current_revision()
-        if current == scripts.get_current_head():
-            return
-        if current and current not in {script.revision for script in scripts.walk_revisions()}:
+    target = target or scripts.get_current_head()
+
+    def current() -> str | None:
+        with ledger.read() as tx:
+            found = schema(tx)
+        if found and found not in {script.revision for script in scripts.walk_revisions()}:
             raise Refusal(
-                f"{ledger.path} was written by a newer Countersign (schema {current}). "
-                "Upgrade Countersign to open it."
+                f"The database {ledger.backend.name} was written by a newer Countersign "
+                f"(schema {found}). Upgrade Countersign to open it."
             )
-        config.attributes["connection"] = tx.connection
-        command.upgrade(config, "head")
+        return found
+
+    if current() == target:
+        return
+    with ledger.explaining(), ledger.backend.exclusive():
+        if (found := current()) == target:
+            return
+        if found and back_up:
+            back_up()
+        with ledger.write() as tx:
+            config.attributes["connection"] = tx.connection
+            command.upgrade(config, str(target))

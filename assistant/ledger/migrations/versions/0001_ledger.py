@@ -6,6 +6,8 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
 
 def upgrade() -> None:
     op.create_table(
@@ -17,7 +19,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "requests",
-        sa.Column("seq", sa.Integer, primary_key=True),
+        sa.Column("seq", Serial, primary_key=True),
         sa.Column("id", sa.Text, nullable=False, unique=True),
         sa.Column("thread_id", sa.Text, sa.ForeignKey("threads.id"), nullable=False, index=True),
         sa.Column("origin", sa.Text, nullable=False),
@@ -27,16 +29,19 @@ def upgrade() -> None:
         sa.Column("answer", sa.Text),
         sa.Column("error", sa.Text),
         sa.Column("model_calls", sa.Integer, nullable=False),
+        sa.Column("starts", sa.Integer, nullable=False),
+        sa.Column("backed_up_at", sa.DateTime),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.UniqueConstraint("origin", "idempotency_key"),
         sqlite_autoincrement=True,
     )
     op.create_table(
         "actions",
-        sa.Column("seq", sa.Integer, primary_key=True),
+        sa.Column("seq", Serial, primary_key=True),
         sa.Column("id", sa.Text, nullable=False, unique=True),
         sa.Column("request_id", sa.Text, sa.ForeignKey("requests.id"), nullable=False, index=True),
-        sa.Column("thread_id", sa.Text, sa.ForeignKey("threads.id"), nullable=False),
+        sa.Column("thread_id", sa.Text, sa.ForeignKey("threads.id"), nullable=False, index=True),
+        sa.Column("follows", sa.Text, sa.ForeignKey("actions.id"), unique=True),
         sa.Column("tool", sa.Text, nullable=False),
         sa.Column("status", sa.Text, nullable=False, index=True),
         sa.Column("revision", sa.Integer, nullable=False),
@@ -55,14 +60,14 @@ def upgrade() -> None:
         "calls",
         sa.Column("request_id", sa.Text, sa.ForeignKey("requests.id"), primary_key=True),
         sa.Column("key", sa.Text, primary_key=True),
-        sa.Column("action_id", sa.Text, sa.ForeignKey("actions.id"), nullable=False),
+        sa.Column("action_id", sa.Text, sa.ForeignKey("actions.id"), nullable=False, index=True),
     )
     op.create_table(
         "history",
-        sa.Column("seq", sa.Integer, primary_key=True),
+        sa.Column("seq", Serial, primary_key=True),
         sa.Column("at", sa.DateTime, nullable=False),
         sa.Column("request_id", sa.Text, sa.ForeignKey("requests.id"), nullable=False, index=True),
-        sa.Column("action_id", sa.Text, sa.ForeignKey("actions.id")),
+        sa.Column("action_id", sa.Text, sa.ForeignKey("actions.id"), index=True),
         sa.Column("event", sa.Text, nullable=False),
         sa.Column("actor", sa.Text, nullable=False),
         sa.Column("via", sa.Text, nullable=False),

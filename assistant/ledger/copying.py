@@ -1,0 +1,41 @@
+"""Copying the ledger's rows between databases of the same schema and of either kind."""
+
+import sqlalchemy as sa
+
+from assistant.ledger.database import Transaction
+
+BATCH = 200
+
+# Leases and sign-ins belong to the running installation, and LangGraph has a layout of its own
+# for each kind of database.
+_NOT_COPIED = {"alembic_version", "leases", "passes", "checkpoints", "writes"}
+
+
+def replace_rows(source: Transaction, target: Transaction) -> None:
+    """The tables are read from the databases, because a backup can be of an older schema."""
+    names = (_names(source) & _names(target)) - _NOT_COPIED
+    theirs, ours = sa.MetaData(), sa.MetaData()
+    theirs.reflect(source.connection, only=sorted(names))
+    ours.reflect(target.connection, only=sorted(names))
+    for table in reversed(ours.sorted_tables):
+        target.connection.execute(table.delete())
+    for table in ours.sorted_tables:
+        original = theirs.tables[table.name]
+        query = sa.select(original).order_by(*original.primary_key)
+        rows = source.connection.execute(query, execution_options={"yield_per": BATCH})
+        for batch in rows.mappings().partitions():
+            target.connection.execute(table.insert(), [dict(row) for row in batch])
+        if "seq" in table.c and target.connection.dialect.name == "postgresql":
+            _advance_sequence(target, table)
+
+
+def _names(tx: Transaction) -> set[str]:
+    return set(sa.inspect(tx.connection).get_table_names())
+
+
+def _advance_sequence(tx: Transaction, table: sa.Table) -> None:
+    """Never backwards, as in SQLite: a reader of the history goes on from the last number seen."""
+    sequence = sa.func.pg_get_serial_sequence(table.name, "seq")
+    highest = sa.select(sa.func.max(table.c.seq)).scalar_subquery()
+    value = sa.func.greatest(highest, sa.func.nextval(sequence))
+    tx.connection.execute(sa.select(sa.func.setval(sequence, value)))

@@ -1,0 +1,43 @@
+"""Putting a backup in the ledger's place without doing anything a second time."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from assistant.actions import KINDS
+from assistant.actions.kind import Outward
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Action, ActionStatus, Actor
+from assistant.service import Service, review
+
+_OPEN = [status for status in ActionStatus if not status.ended]
+
+
+def restore(
+    service: Service, backed_up_at: datetime, replace: Callable[[Transaction], None], by: Actor
+) -> int:
+    """Returns the number of actions that need a decision.
+
+    It is one transaction, so no worker ever sees the approvals of the backup.
+    """
+    with service.write() as tx:
+        latest = {action.id: action for action in tx.actions.having(*ActionStatus)}
+        tx.leases.revoke_all_work()
+        replace(tx)
+        tx.requests.mark_restored(backed_up_at)
+        doubt = review.restored(service, backed_up_at)
+        open_actions = tx.actions.having(*_OPEN)
+        for action in open_actions:
+            _ask_again(tx, action, latest.get(action.id, action), doubt, by)
+    return len(open_actions)
+
+
+def _ask_again(tx: Transaction, action: Action, latest: Action, doubt: str, by: Actor) -> None:
+    # A page that is still open may name a revision that the backup never reached.
+    action = tx.actions.skip_to_revision(action, latest.revision)
+    effect = action.effect
+    if latest.receipt:
+        doubt += f" Its last receipt read: {latest.receipt.summary}"
+    if issubclass(KINDS[action.tool], Outward):
+        effect = review.with_doubt(effect, doubt)
+    status = action.status if action.status.needs_person else ActionStatus.PENDING
+    tx.actions.move(action, status, by, effect=effect, receipt=action.receipt)

@@ -1,0 +1,74 @@
+import pytest
+
+from approvals_ui.api import MAX_NESTING
+from approvals_ui.app import MAX_BODY_BYTES
+from assistant.access.guesses import MAX_FAILURES
+from assistant.actions.fields import MAX_PEOPLE
+from assistant.service import submit
+from tests.support.rig import MAIL, TOKEN
+from tests.support.visitor import Visitor
+
+
+def test_a_body_that_is_too_large(api):
+    response = api.post("/api/v1/requests", json={"text": "x" * MAX_BODY_BYTES})
+    assert (response.status_code, "100,000 characters" in response.json["detail"]) == (413, True)
+
+
+@pytest.mark.parametrize(
+    ("levels", "status"), [(MAX_NESTING, 422), (MAX_NESTING + 1, 400), (100_000, 400)]
+)
+def test_json_that_is_nested_too_deeply(api, levels, status):
+    body = '{"text": ' + "[" * (levels - 1) + "]" * (levels - 1) + "}"
+    response = api.post("/api/v1/requests", data=body, content_type="application/json")
+    assert (response.status_code, "nested" in response.json["detail"]) == (status, status == 400)
+
+
+def test_too_many_recipients(api, rig):
+    url = f"/api/v1/actions/{rig.proposal(MAIL).id}/decision"
+    people = [f"person{number}@example.com" for number in range(MAX_PEOPLE + 1)]
+    refused = api.post(url, json={"type": "edit", "revision": 1, "args": {"to": people}})
+    assert refused.json["errors"] == {"to": "This names 101 people. The limit is 100."}
+    taken = api.post(url, json={"type": "edit", "revision": 1, "args": {"to": people[1:]}})
+    assert taken.json["status"] == "approved"
+
+
+def test_too_many_queued_requests(api, owner, rig, monkeypatch):
+    monkeypatch.setattr(submit, "MAX_QUEUED", 2)
+
+    def post(key):
+        return api.post("/api/v1/requests", json={"text": MAIL}, headers={"Idempotency-Key": key})
+
+    assert [post(key).status_code for key in "abca"] == [202, 202, 429, 202]
+    assert post("c").headers["Retry-After"] == "30"
+    page = owner.post("/requests", text="My own words")
+    assert (page.status_code, "My own words</textarea>" in page.text) == (429, True)
+    rig.work()
+    assert post("c").status_code == 202
+
+
+def test_too_many_failed_sign_ins(app, stranger, owner, rig, clock):
+    for _ in range(MAX_FAILURES):
+        assert stranger.post("/sign-in", token="wrong").status_code == 401
+    refused = stranger.post("/sign-in", token=TOKEN)
+    assert (refused.status_code, "countersign login" in refused.text) == (429, True)
+
+    elsewhere, with_link = Visitor(app), Visitor(app)
+    elsewhere.client.environ_base["REMOTE_ADDR"] = "192.0.2.1"
+    elsewhere.post("/sign-in", token=TOKEN)
+    with_link.post("/sign-in", code=rig.app.access.new_code())
+    assert (owner.signed_in, elsewhere.signed_in, with_link.signed_in) == (True, True, True)
+
+    clock.pass_(seconds=int(refused.headers["Retry-After"]))
+    stranger.post("/sign-in", token=TOKEN)
+    assert stranger.signed_in
+
+
+def test_guessing_at_the_api_is_limited_but_one_old_token_shuts_nobody_out(api):
+    def status(token):
+        headers = {"Authorization": f"Bearer {token}"}
+        return api.get("/api/v1/actions", headers=headers).status_code
+
+    assert {status("old") for _ in range(2 * MAX_FAILURES)} == {401}
+    assert status(TOKEN) == 200
+    assert {status(guess) for guess in range(MAX_FAILURES - 1)} == {401}
+    assert (status("another"), status(TOKEN)) == (429, 429)

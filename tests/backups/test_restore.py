@@ -1,0 +1,122 @@
+import pytest
+
+from assistant.errors import Conflict
+from assistant.service import queries
+from assistant.service.decide import undo
+from assistant.service.submit import submit
+from tests.support import scripts
+from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, codes
+from tests.support.smtp_server import DROP_AFTER_STORING, meanwhile
+
+
+def restore(rig, backup):
+    restored = rig.app.backups.restore(rig.service, backup, OWNER)
+    rig.clock.pass_(minutes=10)
+    rig.work()
+    return restored
+
+
+@pytest.mark.parametrize("target", ["sqlite", "postgresql"])
+def test_a_paused_request_finishes_in_a_new_home_on_either_database(
+    scripted, open_rig, model, smtp, postgres, target
+):
+    scripts.main_job(model)  # which allows no call of the model to be repeated
+    request = scripted.ask(MAIN_JOB)
+    history = scripted.history()
+    backup = scripted.app.backups.make()
+
+    database = postgres.new_database() if target == "postgresql" else {"database_url": None}
+    new = open_rig("new", smtp_url=smtp.url, model="m", openai_base_url=model.url, **database)
+    assert restore(new, backup).to_decide == 2
+    assert new.history()[: len(history)] == history
+    for action in new.request(request).actions:
+        new.decide(action, "approve")
+    assert (new.request(request).answer, len(smtp.mails)) == ("All handled.", 1)
+
+
+@pytest.mark.parametrize("home", ["home", "new"])
+def test_nothing_that_went_out_since_the_backup_goes_again(rig, open_rig, smtp, home):
+    pending, approved = rig.proposal(MAIL), rig.proposal(MAIL)
+    rig.record(approved, "approve")
+    queued = submit(rig.service, MAIL, OWNER)
+    backup = rig.app.backups.make()
+    rig.decide(pending, "approve")
+    rig.decide(rig.request(queued).actions[0], "approve")
+    assert len(smtp.mails) == 3
+
+    if home == "new":
+        rig = open_rig(home, smtp_url=smtp.url, database_url=None)
+    restore(rig, backup)
+    actions = queries.actions(rig.service).items
+    assert [(each.status, codes(each)) for each in actions] == [("pending", ["maybe_done"])] * 3
+    assert len(smtp.mails) == 3
+    knows = "Its last receipt read: Sent “Hi”" in rig.action(pending).doubt.message
+    assert knows == (home == "home")
+
+
+def test_a_backup_made_during_a_send_does_not_repeat_it(rig, smtp):
+    made = []
+    smtp.early_faults.append(meanwhile(lambda: made.append(rig.app.backups.make())))
+    action = rig.decide(rig.proposal(MAIL), "approve")
+    restore(rig, made[0])
+    assert (rig.action(action).status, len(smtp.mails)) == ("pending", 1)
+
+
+@pytest.mark.parametrize(("when", "copies"), [("early_faults", 0), ("faults", 1)])
+def test_a_restore_during_a_send_stops_it_or_reports_it(rig, smtp, when, copies):
+    action = rig.proposal(MAIL)
+    backup = rig.app.backups.make()
+    getattr(smtp, when).append(meanwhile(lambda: restore(rig, backup)))
+    action = rig.decide(action, "approve")
+    assert (action.status, len(smtp.mails)) == ("pending", copies)
+    assert ("turned out to have worked" in action.doubt.message) == bool(copies)
+
+
+def test_an_unknown_mail_stays_unknown(rig, smtp):
+    smtp.faults.append(DROP_AFTER_STORING)
+    action = rig.decide(rig.proposal(MAIL), "approve")
+    restore(rig, rig.app.backups.make())
+    assert (rig.action(action).status, rig.action(action).receipt) == ("unknown", action.receipt)
+
+
+def test_a_page_from_before_the_restore_cannot_decide(rig):
+    action = rig.proposal(MAIL)
+    backup = rig.app.backups.make()
+    later = undo(rig.service, action.id, rig.record(action, "approve").revision, OWNER)
+    restore(rig, backup)
+    for stale in (action, later):
+        with pytest.raises(Conflict):
+            rig.record(stale, "approve")
+
+
+def test_an_event_approved_a_second_time_is_there_once(rig):
+    action = rig.proposal(EVENT)
+    backup = rig.app.backups.make()
+    rig.decide(action, "approve")
+    restore(rig, backup)
+    action = rig.decide(rig.action(action), "approve")
+    assert codes(action) == ["clash", "maybe_done"]
+    assert (rig.decide(action, "approve").status, len(rig.events())) == ("done", 1)
+
+
+def test_lost_files_come_back_and_newer_ones_stay(rig):
+    rig.decide(rig.proposal(EVENT), "approve")
+    rig.decide(rig.proposal(MAIL), "approve")
+    backup = rig.app.backups.make()
+    next(rig.home.glob("calendar/*")).unlink()
+    [copy] = rig.home.glob("mail/.Sent/cur/*")
+    copy.rename(f"{copy}F")  # as a mail client flags it
+    rig.decide(rig.proposal("Book a call tomorrow at 4pm"), "approve")
+    restore(rig, backup)
+    assert ([event.title for event in rig.events()], len(rig.sent())) == (["Review", "Call"], 1)
+
+
+def test_a_restore_can_be_taken_back_and_never_reuses_a_number_of_the_history(rig):
+    backup = rig.app.backups.make()
+    action = rig.decide(rig.proposal(MAIL), "approve")
+    last = rig.history()[-1].seq
+    replaced = restore(rig, backup).replaced
+    rig.ask("Show my agenda")
+    assert rig.history()[0].seq > last
+    restore(rig, replaced)
+    assert rig.action(action) == action
