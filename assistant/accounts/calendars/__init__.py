@@ -22,7 +22,7 @@ class Event:
 @dataclass(frozen=True)
 class Listing:
     events: tuple[Event, ...]
-    # Names of entries that could not be read. Whoever shows the events must show these too.
+    # Each entry that could not be read, with the cause. Whoever shows the events must show these.
     unreadable: tuple[str, ...] = ()
 
     @property
@@ -31,8 +31,8 @@ class Listing:
             return None
         names = ", ".join(self.unreadable[:5]) + (" and more" if len(self.unreadable) > 5 else "")
         return (
-            f"Part of the calendar could not be read, so events may be missing: {names}. "
-            "Repair or remove those files."
+            "Part of the calendar could not be read, so events may be missing or at the wrong "
+            f"time: {names}. Repair or remove them."
         )
 
 

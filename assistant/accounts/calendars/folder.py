@@ -1,6 +1,7 @@
 """A calendar kept as a folder of .ics files, the layout that khal and vdirsyncer use."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -21,12 +22,19 @@ class FolderCalendar:
         events: list[Event] = []
         unreadable = []
         for path in sorted(self.folder.glob("[!.]*.[iI][cC][sS]")):
+            name = path.name.encode(errors="replace").decode()
+            found: Iterable[Event | ical.Fault]
             try:
-                events += list(ical.read(path.read_bytes(), start, end, self.zone))
-            # The parsers raise many kinds of error, and one bad file must not hide the rest.
-            except Exception as error:
-                log.warning("Cannot read %s (%s)", path, type(error).__name__)
-                unreadable.append(path.name.encode(errors="replace").decode())
+                found = ical.read(path.read_bytes(), name, start, end, self.zone)
+            except OSError as error:
+                found = [ical.Fault(f"it cannot be opened: {error.strerror}")]
+            for item in found:
+                if isinstance(item, Event):
+                    events.append(item)
+                    continue
+                log.warning("Cannot read all of %s (%s)", path, item.cause)
+                where = f"“{item.event}” in {name}" if item.event else name
+                unreadable.append(f"{where} ({item.cause})")
         events.sort(key=lambda event: (event.start.timestamp(), event.title))
         return Listing(tuple(events), tuple(unreadable))
 
