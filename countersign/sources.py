@@ -1,11 +1,14 @@
 """Reading the settings: the environment first, then `.env`, then `config.toml` in the home."""
 
 import difflib
+import io
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
+from dotenv.parser import parse_stream
 from pydantic import ValidationError
 from pydantic_settings import DotEnvSettingsSource, EnvSettingsSource
 
@@ -15,7 +18,7 @@ from countersign.settings import Settings, variable
 
 def load_settings() -> tuple[Settings, list[str]]:
     """The settings, and a note for each variable that looks like one of ours but is not."""
-    dotenv = _dotenv(Path(".env"))
+    dotenv = _DotEnv(Settings, env_file=Path(".env"))
     values = {**dotenv(), **EnvSettingsSource(Settings, env_ignore_empty=True)()}
     home = _validated({"home": values["home"]} if "home" in values else {}).home
     settings = _validated({**_toml(home / "config.toml"), **values})
@@ -34,16 +37,29 @@ def _validated(values: dict[str, Any]) -> Settings:
         raise Refusal(f"{variable(field)} is not valid. {message}") from None
 
 
-def _dotenv(path: Path) -> DotEnvSettingsSource:
-    try:
-        source = DotEnvSettingsSource(
-            Settings, env_file=path, env_file_encoding="utf-8-sig", env_ignore_empty=True
-        )
-    except (OSError, UnicodeError) as error:
-        raise _unreadable(path, error) from None
-    if any("\0" in name for name in source.env_vars):
-        raise _unreadable(path, "it is not UTF-8")
-    return source
+class _DotEnv(DotEnvSettingsSource):
+    """The stock reader expands `${...}` even in quotes, and skips a line it cannot parse."""
+
+    def _read_env_file(self, file_path: Path) -> dict[str, str]:
+        try:
+            text = file_path.read_text("utf-8-sig")
+        except (OSError, UnicodeError) as error:
+            raise _unreadable(file_path, error) from None
+        if "\0" in text:
+            raise _unreadable(file_path, "it is not UTF-8")
+        values = {}
+        for name, value, original, failed in parse_stream(io.StringIO(text)):
+            # "NAME:value" parses, as a name that has no value.
+            if failed or (name and value is None and not name.isidentifier()):
+                blank_lines = re.split(r"\S", original.string, maxsplit=1)[0].count("\n")
+                # The message never repeats the line, which may hold a password.
+                raise Refusal(
+                    f"{file_path.absolute()} cannot be read at line {original.line + blank_lines}. "
+                    "Write it as NAME=value, and close any quote."
+                )
+            if name:
+                values[name.lower()] = value
+        return {name: value for name, value in values.items() if value}
 
 
 def _toml(path: Path) -> dict[str, Any]:
