@@ -17,7 +17,9 @@ def period(service: Service, start: date | None, end: date | None) -> tuple[date
     if not 1900 <= start.year <= 2200:
         raise Invalid({"start": "Give a date between the years 1900 and 2200."})
     end = end or start + timedelta(days=DEFAULT_DAYS)
-    if not 0 <= (end - start).days <= MAX_DAYS:
+    if end < start:
+        raise Invalid({"end": f"It is before the start. Give {start} or a later date."})
+    if (end - start).days > MAX_DAYS:
         raise Invalid({"end": f"Give a date that is at most {MAX_DAYS} days after the start."})
     return start, max(end, start + timedelta(days=1))
 
