@@ -3,17 +3,20 @@
 import re
 from datetime import timedelta
 
-ENGLISH_NUMBERS = {
-    **{"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8},
-    **{"nine": 9, "ten": 10, "eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 20},
-    **{"thirty": 30, "forty": 40, "forty-five": 45, "forty five": 45, "fifty": 50, "sixty": 60},
-    **{"ninety": 90, "a": 1, "an": 1},
+_UNITS = "one|two|three|four|five|six|seven|eight|nine"
+_TEENS = "ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|seventeen|eighteen|nineteen"
+_TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
+_ENGLISH_NUMBERS = {
+    **{word: value for value, word in enumerate(f"{_UNITS}|{_TEENS}".split("|"), 1)},
+    **{word: 10 * value for value, word in enumerate(_TENS.split("|"), 2)},
+    **{"a": 1, "an": 1},
 }
 _CHINESE_DIGITS = "零一二三四五六七八九"
 _ANY_DIGIT = f"[{_CHINESE_DIGITS}]"
 _UNIT_DIGIT = f"[{_CHINESE_DIGITS[1:]}]"
 
-COUNT = rf"(?:\d{{1,4}}|{'|'.join(sorted(ENGLISH_NUMBERS, key=len, reverse=True))})"
+NUMBER_WORD = rf"(?:(?:{_TENS})(?:[ -](?:{_UNITS}))?|{_TEENS}|{_UNITS})"
+COUNT = rf"(?:\d{{1,4}}|{NUMBER_WORD}|an?)"
 CHINESE_COUNT = rf"(?:\d{{1,4}}|{_UNIT_DIGIT}?十{_UNIT_DIGIT}?|零?{_ANY_DIGIT})"
 
 _AMOUNT = rf"(?:\d{{1,3}}\.\d{{1,2}}|{COUNT})"
@@ -48,7 +51,7 @@ DURATION = "(?:" + "|".join(re.sub(r"\?P<\w+>", "?:", form) for form, _ in _FORM
 def read_count(word: str) -> int:
     """Return the value of anything COUNT or CHINESE_COUNT matches."""
     if word.isascii():
-        return ENGLISH_NUMBERS.get(word) or int(word)
+        return sum(_ENGLISH_NUMBERS.get(part) or int(part) for part in re.split("[ -]", word))
     if "十" not in word:
         return _CHINESE_DIGITS.index(word[-1])
     tens, units = word.split("十")

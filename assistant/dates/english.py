@@ -165,7 +165,7 @@ def _clock(match: re.Match[str]) -> list[Piece]:
     if match["meridiem"]:
         return [Clock(hour, minute, "am" if match["meridiem"][0] == "a" else "pm", shift)]
     if match["mark"] == ":":
-        certain = hour > 7 or match["hour"].startswith("0")
+        certain = hour > 9 or match["hour"].startswith("0")
     else:
         # Without "at", the 15 of "Friday 15" may be a day of the month.
         certain = hour > 12 and bool(match["at"] or match["mark"])
