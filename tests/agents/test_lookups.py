@@ -1,5 +1,12 @@
 """The read-only tools, reached in basic mode, where their words are the answer."""
 
+from datetime import date
+
+import pytest
+
+from assistant.errors import Invalid
+from assistant.service import agenda
+
 
 def book(rig, text):
     rig.decide(rig.proposal(text), "approve")
@@ -39,3 +46,27 @@ def test_an_unreadable_file_is_named_wherever_the_calendar_is_relied_on(rig):
     assert "torn.ics" in rig.ask("What's on my calendar tomorrow?").answer
     assert "torn.ics" in rig.ask("When am I free tomorrow?").answer
     assert "torn.ics" in rig.proposal("Book a call tomorrow at 2pm").effect.warnings[0].message
+
+
+def test_a_week_is_searched_on_the_owners_working_days(open_rig):
+    answer = open_rig(working_days="sun,mon,tue,wed,thu").ask("When am I free next week?").answer
+    days = [line.split(" on ")[1].split()[0] for line in answer.splitlines()]
+    assert days == ["Monday", "Tuesday", "Wednesday", "Thursday", "Sunday"]
+
+
+def test_a_search_of_several_days_gives_each_caveat_once_at_the_end(rig):
+    (rig.home / "calendar").mkdir()
+    (rig.home / "calendar" / "empty.ics").touch()
+    *days, unseen, unread = rig.ask("Find time with bob@example.com next week").answer.splitlines()
+    assert [day[:4] for day in days] == ["Free"] * 5
+    assert "bob@example.com" in unseen
+    assert "empty.ics" in unread
+
+
+@pytest.mark.parametrize(
+    ("end", "cause"), [(date(2027, 1, 9), "before the start"), (date(2029, 1, 1), "at most 366")]
+)
+def test_a_bad_end_of_the_agenda_is_refused_with_its_own_cause(rig, end, cause):
+    with pytest.raises(Invalid) as refusal:
+        agenda.period(rig.service, date(2027, 1, 10), end)
+    assert cause in refusal.value.fields["end"]

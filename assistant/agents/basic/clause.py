@@ -184,6 +184,15 @@ class Clause:
                 )
         return rest
 
+    def unwrapped(self, pattern: str) -> "Clause":
+        """Turn a lone line break outside quotes into a space, if the pattern fits around it."""
+        parts = list(self.parts)
+        for at in range(1, len(parts) - 1):
+            if self.mask[at] == " " and parts[at].count("\n") == 1:
+                around = f"{parts[at - 1][-1]}\n{''.join(parts[at + 1 : at + 5])}"
+                parts[at] = " " if re.match(pattern, around) else parts[at]
+        return Clause(self.mask, tuple(parts))
+
     def excerpt(self) -> str:
         return f'"{self.line[:40]}…"' if len(self.line) > 40 else f'"{self.line}"'
 

@@ -25,22 +25,22 @@ from assistant.agents.basic.clause import (
     refuse_unsupported,
 )
 from assistant.dates import DateError, describe_time, resolve_end, resolve_time
-from assistant.dates.durations import DURATION
+from assistant.dates.durations import DURATION, NUMBER_WORD
 from assistant.dates.english import HOUR, MERIDIEM, MONTH, PART
 
 EVENT_VERB = (
     r"(?:schedule|book(?: in)?|set ?up|add|put(?: in)?|create|arrange|organi[sz]e|plan|pencil in"
     r"|block(?: off| out)?|invite|make(?= an? (?:\w+ )?(?:appointment|event|meeting)))\b"
 )
-_KIND = (
+KIND = (
     r"(?:meeting|meet|call|lunch|dinner|breakfast|brunch|coffee|drinks|interview|appointment|sync"
     r"|stand-?up|review|demo|retro|workshop|catch[ -]?up|1:1|one-on-one|dentist|doctor|gym|haircut)"
 )
 _QUALIFIER = r"(?:team|design|project|client|quick|phone|video|budget|code|dentist|doctor(?:'s)?)"
 _AFTER_KIND = rf"(?= (?:with|w/|at|in|on|about|from|for|{ADDRESS}|{GAP})|,)"
-_QUICK_ADD = rf"(?:an? )?(?:{GAP} )*(?:{_QUALIFIER} )?{_KIND}{_AFTER_KIND}"
+_QUICK_ADD = rf"(?:an? )?(?:{GAP} )*(?:{_QUALIFIER} )?{KIND}{_AFTER_KIND}"
 _HAVING = r"i (?:have|need|want) (?!to )|i've got |i'd like (?=an? )"
-_PLAIN_TITLE = rf"(?:{_QUALIFIER} )?{_KIND}(?: with \w+)?|busy"
+_PLAIN_TITLE = rf"(?:{_QUALIFIER} )?{KIND}(?: with \w+)?|busy"
 _CALENDAR = r"\b(?P<words>(?:on|to|in|into|onto) (?:my|the) (?:calendar|schedule|agenda|diary))\b"
 
 _TIME = rf"(?:{HOUR}(?:[:.]\d\d| o'clock)?(?: ?{MERIDIEM})?|(?:12 )?(?:noon|midnight)|midday)"
@@ -63,7 +63,13 @@ CLOCK = (
     rf"(?P<words>{_SPOKEN_TIME}|{_MARKED_TIME}|{_BARE_HOUR}){_END}(?: sharp| my time)?"
 )
 _UNTIL = rf"\b(?:until|till|ending at) (?P<words>{_TIME}){_END}"
-LENGTH = rf"{_START}(?:for |lasting )?(?P<words>{DURATION}|hour(?=[ -]long))(?:[ -]long| of)?\b"
+# Neither "with 3M" nor "$5m" is a length.
+LENGTH = (
+    rf"{_START}(?:for |lasting |(?<!with )(?<![$€£]))"
+    rf"(?P<words>{DURATION}|hour(?=[ -]long))(?:[ -]long| of)?\b"
+)
+_BARE_RANGE = rf"{_START}{HOUR}{_TO}{HOUR}{_END}"
+_EVENING_KIND = r"\b(?:dinner|supper|drinks|party)\b"
 # Past this, "3-2pm" is likelier a slip than a meeting that starts at 3am.
 _LONGEST_INFERRED = timedelta(hours=10)
 
@@ -86,7 +92,9 @@ _NOT_A_TITLE = (
     rf"\b(?:and {EVENT_VERB}|invit(?:e|ing)|remind|notify|{PRONOUN}$)|[.;?!] |{ADDRESS}|@",
     r"\b(?:\d+|a|two|three) (?:days?|weeks?|months?)\b|\b(?:about|at|from|on|to|and|of)$",
     r"\b(?:the|following|other|first|second|third|fourth)$",
-    rf"\bin (?:{MONTH}|\d{{4}})\b|\bat \d",
+    rf"\bin (?:{MONTH}|\d{{4}})\b|\bat \d|\bwith$",
+    rf"(?:\d|\b(?:{NUMBER_WORD}|hundred|few|several|couple(?: of)?))"
+    r"[ -]?(?:min(?:ute)?|hour|hr)s?\b",
 )
 
 
@@ -134,11 +142,24 @@ def read_event(clause: Clause, now: datetime, recipients: list[str]) -> Event:
     return Event(title, start, end, attendees, location)
 
 
+def take_lengths(clause: Clause) -> tuple[list[Clause], Clause]:
+    """Take the lengths, unless one may be a name ("3M") or the tail of a longer number."""
+    for match in re.finditer(LENGTH, clause.mask):
+        words, before = clause.group(match, "words"), clause.mask[: match.start("words")]
+        tail = words.match(NUMBER_WORD) and re.search(rf"\b(?:{NUMBER_WORD}|hundred) $", before)
+        if tail or re.fullmatch(r"[\d.]+ ?[MH]", words.text):
+            raise NotUnderstood(
+                f"It is unclear whether {words.excerpt()} is the length. "
+                'Write a length like "25 minutes", and put a title in quotes.'
+            )
+    return clause.take(LENGTH)
+
+
 def _take_span(clause: Clause, now: datetime) -> tuple[datetime, datetime, Clause]:
     stamps, rest = clause.take(_TIMESTAMP)
     days, rest = rest.take(DAY)
     relative, rest = rest.take(_FROM_NOW)
-    lengths, rest = rest.take(LENGTH)
+    lengths, rest = take_lengths(rest)
     starts, ends = [found.mask for found in relative] + [stamp.text for stamp in stamps], []
     for pattern in _RANGES:
         if match := rest.search(pattern):
@@ -151,10 +172,16 @@ def _take_span(clause: Clause, now: datetime) -> tuple[datetime, datetime, Claus
     ends += [until.mask for until in untils]
     if len(starts) > 1 or len(ends) + len(lengths) > 1:
         raise NotUnderstood("The event has more than one time or length. Give just one of each.")
+    if not starts and (bare := rest.search(_BARE_RANGE)):
+        raise NotUnderstood(f'"{bare[0]}" is ambiguous. Add am or pm, as in "10-11am".')
     if not starts and not days:
         raise NotUnderstood('The event has no day or time. Add them, as in "tomorrow at 2pm".')
 
     day = " ".join(found.mask for found in days)
+    # 10:30 is on the 24-hour clock, but hardly for a dinner.
+    open_hour = re.fullmatch(r"1[01]:\d\d[\d:]*", "".join(starts + ends))
+    if open_hour and rest.search(_EVENING_KIND) and not re.search(PART, day):
+        raise NotUnderstood(f'"{starts[0]}" is ambiguous. Add am or pm.')
     if starts and ends:
         return *_settle_range(day, starts[0], ends[0], now), rest
     at = "at " if clocks else ""
@@ -170,6 +197,9 @@ def _settle_range(day: str, first: str, last: str, now: datetime) -> tuple[datet
         open_hour = re.fullmatch(rf"(?!0|1[3-9]|2\d){HOUR}(?:[:.]\d\d)?", time)
         return [f"{time} am", f"{time} pm"] if open_hour else [time]
 
+    # An end on the 24-hour clock puts the start on it too, as in "9:00-17:00".
+    if re.fullmatch(r"[89]:\d\d", first) and re.fullmatch(r"(?:1[3-9]|2\d):\d\d", last):
+        first = f"0{first}"
     firsts = readings(first) if last[-1].isalpha() and len(readings(last)) == 1 else [first]
     lasts = [last] if re.match(r"0|1[3-9]|2\d", first) else readings(last)
     spans, errors = [], []

@@ -8,6 +8,7 @@ from assistant.agents.basic.clause import (
     ADDRESS,
     ADDRESSES,
     DAY,
+    GAP,
     LIST_JOINER,
     PRONOUN,
     QUOTE,
@@ -17,7 +18,7 @@ from assistant.agents.basic.clause import (
     capitalise,
     refuse_unsupported,
 )
-from assistant.agents.basic.event import CLOCK, Event
+from assistant.agents.basic.event import CLOCK, EVENT_VERB, KIND, Event
 from assistant.dates import describe_span
 from assistant.dates.durations import COUNT, DURATION
 
@@ -60,6 +61,20 @@ _QUESTION_WORD = r"(?:if|whether|when|where|what|who|why|how|which)\b"
 _DESCRIBES_A_MESSAGE = (
     rf"about |{_QUESTION_WORD}|(?:(?:an?|the|my|our) \w+|(?:every|some)thing|that|to)\W*$"
 )
+_WORD = r"[\w'-]+"
+# Names where the list of recipients could go on, as in "bob@example.com, Ann and Joe that…".
+_MORE_PEOPLE = (
+    rf",? (?:and|or|&) (?!(?:then |also )?{EVENT_VERB})"
+    rf"|[,;] (?!(?:i|we|it|you|that|to|not|about|please|thanks|sorry|hi|yes|no)\b|{_QUESTION_WORD})"
+    rf"{_WORD}(?: {_WORD})?(?:,| & | (?:and|or|that|to|about|saying|if|i|we|the)\b)"
+    rf"| {_WORD}(?:, {_WORD})* (?:and|&) {_WORD} (?:that|to|about)\b"
+)
+_WHEN = r",? (?:at|on|in|by|around|after|before|during|later)\b"
+_A_MEETING = rf"for (?:(?:an?|another) (?:{_WORD} ){{0,2}}(?:{KIND}|chat|slot)|(?:some )?time)\b"
+# Where a line break only wraps a sentence. Text given word for word may have a greeting, a list or
+# a signature, so less of it is joined. Both match the end of one line and the start of the next.
+_WRAPPED_REPORT = r"[^.!?:]\n(?![-*•]|\d+[.)] )"
+_WRAPPED_TEXT = r"\w\n(?:[a-z]|I\b)"
 _SUBJECT_WIDTH = 60
 
 
@@ -146,9 +161,9 @@ def _find_words(rest: Clause, manner: str) -> tuple[str, Clause]:
     lead = _before_text(rest)
     for pattern in (DAY, CLOCK, _LATER):
         lead = lead.take(pattern)[1]
-    if lead.mask.strip() and not re.search(rf"[\w{ADDRESS}{QUOTE}]", lead.mask):
+    if _says_when_to_send(rest, lead, manner):
         raise NotUnderstood("Mail cannot be sent at a later time. Ask when you want it to go.")
-    if rest.match(r",? (?:and|or|&) (?!\w+ (?:an?|the) )"):
+    if rest.match(_MORE_PEOPLE):
         raise NotUnderstood("The mail needs an email address for each recipient, before its text.")
     if not manner or rest.match(r",? \(?(?:b?cc|but|unless|every|only|not (?!to))"):
         refuse_unsupported(lead)
@@ -157,6 +172,20 @@ def _find_words(rest: Clause, manner: str) -> tuple[str, Clause]:
             'Give the addresses, then "saying" and the text.'
         )
     return manner, rest.strip(" ,")
+
+
+def _says_when_to_send(rest: Clause, lead: Clause, manner: str) -> bool:
+    """`lead` is the start of `rest`, with gaps for its times. "Tomorrow is fine" is a message."""
+    if lead.mask.strip() and not re.search(rf"[\w{ADDRESS}{QUOTE}]", lead.mask):
+        return True
+    if lead.match(rf"[, ]*{GAP}[{GAP}, ]*(?:about|of|regarding|for|{_QUESTION_WORD})\b"):
+        return True
+    if not manner or not rest.match(_WHEN):
+        return False
+    return manner == "remind" or bool(
+        lead.match(rf"[, ]*(?:by |around )?{GAP}")
+        or rest.match(rf"{_WHEN}(?: {_WORD}){{1,3}} (?:that|about)\b")
+    )
 
 
 def _before_text(clause: Clause) -> Clause:
@@ -182,6 +211,9 @@ def mail_step(mail: Mail, event: Event | None) -> Step:
     # The frame of a reported request has its own "Please".
     if mail.manner not in ("say", "exact") and (please := mail.words.search(r",? please[.!]?$")):
         mail = replace(mail, words=mail.words[: please.start()])
+    if mail.manner != "exact":
+        wrapped = _WRAPPED_TEXT if mail.manner == "say" else _WRAPPED_REPORT
+        mail = replace(mail, words=mail.words.unwrapped(wrapped))
     to = _recipients(mail.to, event)
     # A mail to somebody who is not invited may have nothing to do with the event.
     guests = {address.lower() for address in event.attendees} if event else set()
@@ -236,8 +268,14 @@ def _message(mail: Mail, event: Event | None, several: bool) -> str:
         return f"{opening} {words.text.rstrip('?')}{'.' if words.mask[-1] == '?' else stop}"
     if mail.manner == "remind" and words.match(r"(?:that|about|of) "):
         return f"This is a reminder {words.text}{stop}"
+    if mail.manner == "ask" and words.match(_A_MEETING):
+        raise NotUnderstood(
+            'It is unclear whether that is an event or a mail. Use "schedule" with a day and time, '
+            'or "saying" and the text.'
+        )
     if mail.manner == "ask" and words.match(r"for "):
-        return f"Could you send me {words.after('for ').text.rstrip('.?!')}?"
+        # The frame has no verb of its own, since help or a lift cannot be sent.
+        return f"Could I ask you {words.text.rstrip('.?!')}?"
     if mail.manner == "ask" and words.match(rf"{_QUESTION_WORD}(?! (?:is|are|do|does|did|can) )"):
         return f"Could you let me know {words.text.rstrip('.?!')}?"
     is_question = mail.manner == "ask" and words.mask.endswith("?")

@@ -15,6 +15,7 @@ from langchain_core.tools import BaseTool
 from assistant.actions import KINDS
 from assistant.agents import briefing
 from assistant.agents.basic.parser import NotUnderstood, Step, interpret
+from assistant.agents.gate import current_turn
 from assistant.agents.team import SPECIALISTS
 
 ABILITIES = """\
@@ -59,13 +60,23 @@ class BasicModel(BaseChatModel):
 def _supervise(messages: list[BaseMessage]) -> AIMessage:
     if results := list(takewhile(lambda m: isinstance(m, ToolMessage), reversed(messages))):
         replies = [r.text.rpartition(f"\n\n{briefing.OUTCOMES_HEADING}")[0] for r in results]
-        return AIMessage("\n".join(reversed(replies)))
+        return AIMessage(_joined(replies[::-1]))
+    working_days = current_turn().service.accounts.owner.hours.weekdays
     try:
-        steps = interpret(messages[-1].text, briefing.time_in(messages[0].text))
+        steps = interpret(messages[-1].text, briefing.time_in(messages[0].text), working_days)
     except NotUnderstood as doubt:
         return AIMessage(f"{doubt} Nothing was proposed.\n\n{ABILITIES}")
     # Each step travels as JSON, so that the person's words are never parsed a second time.
     return _calling(*(Step(_HANDLED_BY[s.tool], {"request": json.dumps(asdict(s))}) for s in steps))
+
+
+def _joined(replies: list[str]) -> str:
+    """Each day of a search repeats its caveats. They are said once, after the last day."""
+    lines: list[str] = []
+    for reply in replies:
+        new = reply.split("\n")
+        lines = [line for line in lines if line not in new] + new
+    return "\n".join(lines)
 
 
 def _specialise(messages: list[BaseMessage]) -> AIMessage:

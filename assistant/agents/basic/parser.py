@@ -4,6 +4,7 @@ A request gives all of its steps or none: a wrong or partial card is worse than 
 """
 
 import re
+from collections.abc import Container
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import islice
@@ -21,7 +22,14 @@ from assistant.agents.basic.clause import (
     refuse_long,
     refuse_unsupported,
 )
-from assistant.agents.basic.event import CLOCK, EVENT_VERB, LENGTH, Event, is_event, read_event
+from assistant.agents.basic.event import (
+    CLOCK,
+    EVENT_VERB,
+    Event,
+    is_event,
+    read_event,
+    take_lengths,
+)
 from assistant.agents.basic.mail import (
     MAIL_VERB,
     Mail,
@@ -45,9 +53,24 @@ _THEN = r"(?:and |then,? |also,? |after that,? )"
 _JOINER = rf"(?:[.;!?,]? {_THEN}{{1,3}}|[.;!?,] )(?:please |(?:can|could) you )?"
 _AFTERTHOUGHT = (
     rf"{_JOINER}(?:{CHANGE} my |attach |send (?:it|this) (?:at|on|later|tomorrow)\b)"
-    rf"|{_JOINER}(?:{MAIL_VERB} )?{ADDRESS} (?:saying|that|to say) "
+    rf"|{_JOINER}(?:{MAIL_VERB} )?{ADDRESS} (?:saying|that|to say|i|we)\b"
     rf"|\b(?:b?cc(?:'?ing)?:?|and copy) {ADDRESS}|\bwith (?:the )?subject\b"
     r"|\bwith (?:[\w.]+ ){1,4}attached\W?$"
+)
+_FEW_WORDS = r"(?:[^ .;!?]{1,30} ){0,5}"
+# "and tell me" and "and let you know" are for the reader. A third person may be another mail's.
+_SOMEBODY_ELSE = r"(?!(?:me|us|you)\b)[^ ]"
+_ANOTHER_ORDER = (
+    rf"(?:{_JOINER}| (?:but|plus|&) )(?:{MAIL_VERB} {_FEW_WORDS}{ADDRESS}"
+    rf"|(?:tell|ask|remind|notify) {_SOMEBODY_ELSE}|let {_SOMEBODY_ELSE}+ {_FEW_WORDS}know\b"
+    rf"|(?:e-?mail|message|text) "
+    rf"(?:{PRONOUN}|{_SOMEBODY_ELSE}+(?:$| (?:saying|that|to|about|the|too)\b))"
+    rf"|send (?:{_SOMEBODY_ELSE}+ )?an? (?:e-?mail|message|note|reminder)\b"
+    rf"|(?:{CHANGE}|{EVENT_VERB}|clear|take|drop|update|mark|free) {_FEW_WORDS}"
+    r"(?:my|the) (?:calendar|schedule|agenda|diary)\b)"
+)
+_ORDER_FOR_EITHER = (
+    rf" {_THEN}(?:please )?(?:{CHANGE}|{EVENT_VERB}) (?:it|that|this|them|the|an?|my|our)\b"
 )
 # "send him an invite" names a guest, and belongs to the event.
 _STARTS_MAIL = rf"{MAIL_VERB}(?! (?:(?:{PRONOUN}|{ADDRESS}) )?an invit)"
@@ -82,12 +105,12 @@ _DEFAULT_SLOT = timedelta(minutes=30)
 _MOST_DAYS_SEARCHED = 14
 
 
-def interpret(text: str, now: datetime) -> list[Step]:
-    """Return the steps a request asks for. `now` is aware, in the owner's zone."""
+def interpret(text: str, now: datetime, working_days: Container[int] = range(5)) -> list[Step]:
+    """Return the steps a request asks for. `now` is aware, in the owner's zone. Monday is 0."""
     clause = Clause.of(text).strip().after(_POLITE)
     try:
         if clause.match(rf"{_QUESTION_OPENING}|schedule {DAY}\W*$"):
-            return _question(_without_thanks(clause), now)
+            return _question(_without_thanks(clause), now, working_days)
         if clause.match(MAIL_VERB):
             return _mail_first(clause, now)
         if is_event(clause):
@@ -173,8 +196,25 @@ def _end_mail(mail: Mail) -> tuple[Mail, Clause | None]:
             continue
         if not _addresses_the_assistant(mail, message, joint[0], rest):
             raise _unclear_end()
+        _refuse_run_on(message)
         return replace(mail, words=message), rest
+    _refuse_run_on(words)
     return mail, None
+
+
+def _refuse_run_on(message: Clause) -> None:
+    """Raise if unquoted text holds what may be an order to the assistant."""
+    # A line break may end a sentence, or only wrap it.
+    by_line = "".join(
+        "; " if mark == " " and "\n" in part else mark
+        for mark, part in zip(message.mask, message.parts, strict=True)
+    )
+    if message.search(_ANOTHER_ORDER) or re.search(_ANOTHER_ORDER, by_line):
+        raise _unclear_end()
+    # In "to read it and add a comment", the second verb goes on with what the reader is asked.
+    asks_the_reader = message.match(r"(?:(?:not )?to|please|(?:can|could) you)\b")
+    if not asks_the_reader and message.search(_ORDER_FOR_EITHER):
+        raise _unclear_end()
 
 
 def _addresses_the_assistant(mail: Mail, message: Clause, joiner: str, rest: Clause) -> bool:
@@ -201,12 +241,12 @@ def _unclear_end() -> NotUnderstood:
     )
 
 
-def _question(clause: Clause, now: datetime) -> list[Step]:
+def _question(clause: Clause, now: datetime, working_days: Container[int]) -> list[Step]:
     refuse_unsupported(clause)
     text = re.sub(r"(?i)(?<=day|row|eek)['’]s\b", "", clause.strip(" .!?").line)
     clause = Clause.of(re.sub(r"(?i)\bthe (?:rest of (?:the|this) )?week$", "this week", text))
     days, rest = clause.take(DAY)
-    lengths, rest = rest.take(LENGTH)
+    lengths, rest = take_lengths(rest)
     clocks, rest = rest.take(CLOCK)
     people, rest = rest.take(rf"(?P<words>{ADDRESSES})")
     when = " ".join(day.mask for day in days)
@@ -223,7 +263,7 @@ def _question(clause: Clause, now: datetime) -> list[Step]:
                 "day or week, and name people by their email addresses."
             )
     if asks_free and not clocks and len(lengths) <= 1:
-        return _free_time(when, clause.addresses, lengths, now)
+        return _free_time(when, clause.addresses, lengths, now, working_days)
     if people or lengths:
         raise NotUnderstood("Ask either for your own agenda, or for free time on a whole day.")
 
@@ -233,7 +273,13 @@ def _question(clause: Clause, now: datetime) -> list[Step]:
     return [Step("list_events", {"start": start.isoformat(), "end": end.isoformat()})]
 
 
-def _free_time(when: str, attendees: list[str], lengths: list[Clause], now: datetime) -> list[Step]:
+def _free_time(
+    when: str,
+    attendees: list[str],
+    lengths: list[Clause],
+    now: datetime,
+    working_days: Container[int],
+) -> list[Step]:
     if not when:
         raise NotUnderstood('Say which day or week to search, such as "tomorrow" or "next week".')
     length = _DEFAULT_SLOT
@@ -246,8 +292,8 @@ def _free_time(when: str, attendees: list[str], lengths: list[Clause], now: date
     days = [start.date() + timedelta(n) for n in range((end.date() - start.date()).days)]
     if len(days) > _MOST_DAYS_SEARCHED:
         raise NotUnderstood("That is too many days to search. Ask about a day or a week.")
-    # A weekend that was asked for by name has no weekdays to prefer.
-    days = [day for day in days if day.weekday() < 5] or days
+    # Days off that were asked for by name are kept, so that the answer says they are days off.
+    days = [day for day in days if day.weekday() in working_days] or days
     days = [day for day in days if day >= now.date()]
     if not days:
         raise NotUnderstood(

@@ -60,6 +60,11 @@ def test_the_parts_of_an_event_come_in_any_order(text):
         ("on Wed, Dec 30 at 10 a.m. for 45 min", "12-30T10:00", "12-30T10:45"),
         ("tmrw @ quarter to 3pm", "12-26T14:45", "12-26T15:45"),
         ("tomorrow at 2pm my time", "12-26T14:00", "12-26T15:00"),
+        ("tomorrow at 2pm for twenty five minutes", "12-26T14:00", "12-26T14:25"),
+        ("tomorrow at 2pm for seventeen minutes", "12-26T14:00", "12-26T14:17"),
+        ("tomorrow at 2pm for 45m", "12-26T14:00", "12-26T14:45"),
+        ("tomorrow 9:00-17:00", "12-26T09:00", "12-26T17:00"),
+        ("tomorrow at 10:30", "12-26T10:30", "12-26T11:30"),
         ("in 2 hours", "12-25T12:00", "12-25T13:00"),
         ("2026-12-29T14:00", "12-29T14:00", "12-29T15:00"),
     ],
@@ -73,9 +78,10 @@ def test_times_ranges_and_lengths_give_the_span(when, start, end):
     )
 
 
-def test_a_length_can_come_before_the_title():
-    args = event("book a 30-minute call tomorrow at 2pm")
-    assert (args["title"], args["end_time"]) == ("Call", "2026-12-26T14:30:00-05:00")
+@pytest.mark.parametrize("length", ["25-minute", "twenty-five minute", "twenty five minute", "25m"])
+def test_a_length_can_come_before_the_title(length):
+    args = event(f"book a {length} call tomorrow at 2pm")
+    assert (args["title"], args["end_time"]) == ("Call", "2026-12-26T14:25:00-05:00")
 
 
 @pytest.mark.parametrize(
@@ -100,6 +106,10 @@ def test_a_length_can_come_before_the_title():
         ("add to my calendar Monday 9am: buy milk", "Buy milk", [], None),
         ("block off Monday 11-1pm", "Busy", [], None),
         ("add morning run Monday at 7am", "Morning run", [], None),
+        ("schedule a call with 3M tomorrow at 3pm", "Call with 3M", [], None),
+        ("add $5m budget review tomorrow at 3pm", "$5m budget review", [], None),
+        ("add office hours tomorrow at 3pm", "Office hours", [], None),
+        ("add dinner for two tomorrow at 8:30pm", "Dinner for two", [], None),
         ("add SAT prep tomorrow at 9am", "SAT prep", [], None),
         ("add iOS course in Swift Monday 9am", "iOS course in Swift", [], None),
         ("schedule check in with Dr. Lee on the 5th at 14:00", "Check in with Dr. Lee", [], None),
@@ -133,6 +143,14 @@ def test_the_title_is_what_remains_after_guests_and_place(text, title, attendees
         ("schedule a call tomorrow", "no time of day"),
         ("schedule a call tomorrow at 2", "ambiguous"),
         ("schedule a call tomorrow from 9 to 5", "ambiguous"),
+        ("schedule dinner tomorrow at 8:30", "am or pm"),
+        ("schedule dinner tomorrow at 10:30", "am or pm"),
+        ("schedule a call tomorrow 10-11", "am or pm"),
+        ("schedule a call tomorrow 10 to 11", "am or pm"),
+        ("schedule a 3M review tomorrow at 3pm", '"3M" is the length'),
+        ("schedule a call tomorrow at 2pm for one hundred twenty minutes", "is the length"),
+        ("schedule a call tomorrow at 2pm for a couple of hours", "unclear"),
+        ("schedule a call tomorrow at 2pm for 30-45 minutes", "unclear"),
         ("schedule a call tomorrow at 25:00", "not a time on the clock"),
         ("schedule a call tomorrow 3-2pm", "Add am or pm to both"),
         ("schedule a call today at 9am", "already passed"),

@@ -31,7 +31,7 @@ ANN, BOB = "ann@example.com", "bob@example.com"
         (f"let {BOB} know Room 4 is taken", "Room 4 is taken", "Room 4 is taken"),
         (f"Email {BOB} and ask him to call me", "Please call me", "Please call me."),
         (f"ask {BOB} to send the report", "Please send the report", "Please send the report."),
-        (f"ask {BOB} for notes", "Could you send me notes?", "Could you send me notes?"),
+        (f"ask {BOB} for notes", "Could I ask you for notes?", "Could I ask you for notes?"),
         (f"remind {BOB} to pay", "Reminder: Pay", "Please remember to pay."),
         (f"send {BOB} an email reminder to pay please", "Reminder: Pay", "Please remember to pay."),
         (f"remind {BOB} about tax", "Reminder: Tax", "This is a reminder about tax."),
@@ -48,6 +48,39 @@ def test_a_mail_keeps_the_persons_words(text, subject, body):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "body"),
+    [
+        (f"tell {BOB} I will check and let you know", "I will check and let you know"),
+        (f"tell {BOB}, I'm late and sorry", "I'm late and sorry"),
+        (f"tell {BOB} Ann and Joe are late", "Ann and Joe are late"),
+        (f"tell {BOB} on my way to the office", "on my way to the office"),
+        (f"ask {BOB} to sign it and send it back", "Please sign it and send it back."),
+        (f"ask {BOB} to read it and add a comment", "Please read it and add a comment."),
+        (f"ask {BOB} for the meeting notes", "Could I ask you for the meeting notes?"),
+    ],
+)
+def test_words_that_only_resemble_an_instruction_stay_in_the_text(text, body):
+    [step] = interpret(text, FRIDAY)
+    assert step.args["body"] == body
+
+
+@pytest.mark.parametrize(
+    ("text", "body"),
+    [
+        (f"email {BOB} a reminder to\nbring the mockups", "Please remember to bring the mockups."),
+        (f"ask {BOB} to call \r\nAnn", "Please call Ann."),
+        (f"ask {BOB} to bring\n- pens\n- paper", "Please bring\n- pens\n- paper."),
+        (f"email {BOB} saying Hi,\nthe deck\nis in\nAnn", "Hi,\nthe deck is in\nAnn"),
+        (f'email {BOB} saying "the deck\nis in"', "the deck\nis in"),
+        (f"email {BOB}: milk\neggs", "milk\neggs"),
+    ],
+)
+def test_a_break_in_mid_sentence_is_kept_only_in_exact_text(text, body):
+    [step] = interpret(text, FRIDAY)
+    assert step.args["body"] == body
+
+
 def test_recipients_copies_subject_and_body_can_all_be_given():
     text = 'send an email to a@x.org and b@x.org, cc c@x.org, with subject "X" and body "Y\nZ"'
     args = {"to": ["a@x.org", "b@x.org"], "cc": ["c@x.org"], "subject": "X", "body": "Y\nZ"}
@@ -58,7 +91,7 @@ def test_recipients_copies_subject_and_body_can_all_be_given():
     ("frame", "body"),
     [
         ("saying {}", f"please schedule a meeting tomorrow at 2pm with {ANN}"),
-        ("saying {}", f"don't cancel if it rains, and email {ANN} the notes every Monday"),
+        ("saying: {}", f"don't cancel if it rains, and email {ANN} the notes every Monday"),
         ('saying "{}"', f"Hi. Then schedule a call tomorrow at 2pm and cc {ANN}"),
         ("about plans: {}", f"Hi. Email {ANN} saying yes and book a call with him Monday at 2pm"),
     ],
@@ -138,6 +171,23 @@ def test_a_mail_to_somebody_not_invited_does_not_reveal_the_event():
         ("email Bob saying hi", "email address"),
         (f"email Bob saying write to {ANN}", "email address"),
         (f"email {BOB} and Sam saying hi", "email address"),
+        (f"tell {BOB}, Ann and Joe that I'm late", "email address"),
+        (f"tell {BOB}, Ann that I'm late", "email address"),
+        (f"tell {BOB} and Ann the meeting is off", "email address"),
+        (f"tell {BOB} I'm late and ask {ANN} to start without me", "text ends"),
+        (f"tell {BOB} I'm late and tell {ANN} I'm early", "text ends"),
+        (f"tell {BOB} I'm late\nask {ANN} to start", "text ends"),
+        (f"tell {BOB} I'm late and email Ann", "text ends"),
+        (f"tell {BOB} I'm late, then let Ann know", "text ends"),
+        (f"email {BOB} saying I'm late and send the notes to {ANN}", "text ends"),
+        (f"tell {BOB} the meeting is off and remove it from my calendar", "text ends"),
+        (f"tell {BOB} I can't come and cancel the meeting", "text ends"),
+        (f"ask {BOB} to stay home and take it off my calendar", "text ends"),
+        (f"tell {BOB} I'm late and schedule a call with him", "text ends"),
+        (f"remind {BOB} at 5pm about the report", "later time"),
+        (f"remind {BOB} tomorrow about the report", "later time"),
+        (f"tell {BOB} after lunch that I'm out", "later time"),
+        (f"ask {BOB} for a meeting tomorrow", "an event or a mail"),
         ("email him saying hi", 'who "him" is'),
         (f"email {BOB}", "nothing to say"),
         (f"email {BOB} about the budget", "nothing to say"),
