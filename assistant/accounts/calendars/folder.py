@@ -32,7 +32,7 @@ class FolderCalendar:
                 if isinstance(item, Event):
                     events.append(item)
                     continue
-                log.warning("Cannot read all of %s (%s)", path, item.cause)
+                log.warning("calendar.unreadable", extra={"file": str(path), "cause": item.cause})
                 where = f"“{item.event}” in {name}" if item.event else name
                 unreadable.append(f"{where} ({item.cause})")
         events.sort(key=lambda event: (event.start.timestamp(), event.title))
