@@ -1,7 +1,7 @@
 """The one person that an installation works for."""
 
 from dataclasses import dataclass
-from datetime import time
+from datetime import time, timedelta
 from zoneinfo import ZoneInfo
 
 
@@ -10,6 +10,7 @@ class WorkingHours:
     start: time
     end: time
     weekdays: frozenset[int]  # Monday is 0
+    buffer: timedelta = timedelta()  # kept free around each event when time is offered
 
 
 @dataclass(frozen=True)

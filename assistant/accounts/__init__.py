@@ -1,8 +1,9 @@
-"""The owner's mail and calendar, each behind a small protocol."""
+"""The owner's mail, calendar and contacts, each behind a small protocol."""
 
 from dataclasses import dataclass
 
 from assistant.accounts.calendars import Calendar
+from assistant.accounts.contacts import AddressBook
 from assistant.accounts.mail import Mailbox, Transport
 from assistant.owner import Owner
 
@@ -12,4 +13,5 @@ class Accounts:
     owner: Owner
     calendar: Calendar
     mailbox: Mailbox
+    contacts: AddressBook
     transport: Transport | None  # without one, mail is only kept in the mailbox

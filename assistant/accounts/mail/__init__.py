@@ -1,27 +1,102 @@
 """What Countersign needs of a mailbox and of a way to send."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Protocol
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Literal, Protocol
+
+from assistant.accounts.contacts import Person
+
+# Wherever a folder is named, one of these stands for whatever the server calls that folder.
+Role = Literal["inbox", "sent", "archive", "trash", "drafts", "junk"]
 
 
 @dataclass(frozen=True)
-class SentMail:
-    to: str
-    cc: str
+class Folder:
+    name: str
+    role: Role | None = None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A message as a list shows it. Its id survives a move between folders."""
+
+    id: str
+    folder: Folder
+    sender: Person | None
+    to: tuple[Person, ...]
+    cc: tuple[Person, ...]
     subject: str
-    body: str
-    date: datetime | None
-    delivery: str  # what Countersign recorded when it filed the copy; empty for other mail
+    date: datetime | None  # always with a zone
+    unread: bool
+    delivery: str = ""  # what Countersign recorded when it filed the copy; empty for other mail
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    content_type: str
+    content: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Message:
+    summary: Summary
+    message_id: str  # with its angle brackets; empty if the sender gave none
+    references: tuple[str, ...]  # of the messages that it answers, oldest first
+    reply_to: tuple[Person, ...]
+    text: str  # made from the HTML where there is no plain text
+    html: str  # as the sender wrote it, so not safe to show
+    attachments: tuple[Attachment, ...]
+
+
+@dataclass(frozen=True)
+class Query:
+    """A message must match every part. Texts match in any case."""
+
+    words: str = ""  # each of them, in the subject, the people or the text
+    sender: str = ""  # a name or an address, or part of one
+    recipient: str = ""
+    since: date | None = None
+    before: date | None = None
+    unread: bool | None = None
+    folder: str = ""  # without one, every folder but trash and junk
+
+
+@dataclass(frozen=True)
+class Found:
+    items: tuple[Summary, ...]
+    more: bool
+    unreadable: tuple[str, ...] = ()  # each message that could not be read, with the cause
 
 
 class Mailbox(Protocol):
-    def file_sent(self, key: str, content: bytes, delivery: str, now: datetime) -> None:
-        """Keep a copy in the Sent folder, unless the one with this key is there already."""
+    """Reading marks nothing as read. A missing message or folder raises NotFound."""
 
-    def sent(self, offset: int, limit: int) -> list[SentMail]:
+    def folders(self) -> list[Folder]: ...
+
+    def folder(self, name: str) -> Folder:
+        """The folder with this name or role, in any case. One for a role is made when needed."""
+
+    def search(self, query: Query, offset: int, limit: int) -> Found:
         """Newest first."""
+
+    def read(self, message_id: str) -> Message: ...
+
+    def thread(self, message_id: str) -> list[Summary]:
+        """The conversation that the message is part of, oldest first, never from a cache."""
+
+    def move(self, message_id: str, folder: str) -> None:
+        """Safe to repeat. It deletes nothing, and touches no other message."""
+
+    def file_sent(self, key: str, content: bytes, delivery: str, now: datetime) -> None:
+        """Keep a copy in the Sent folder, unless one with its Message-ID is there already."""
+
+    def correspondents(self, words: str) -> list[Person]:
+        """The senders and recipients of past mail who match, as for `Person.matches`."""
+
+    def check(self) -> str:
+        """Try the account, and say in a line what is there."""
 
 
 class NotSent(Exception):
@@ -48,3 +123,6 @@ class Transport(Protocol):
         self, sender: str, recipients: Sequence[str], content: bytes, commit: Callable[[], None]
     ) -> Handover:
         """Call `commit` just before the point of no return. If it raises, nothing is sent."""
+
+    def check(self) -> str:
+        """Connect and sign in, without sending."""

@@ -1,0 +1,33 @@
+"""What the adapters for servers share: a way to sign in, and two ways to fail."""
+
+import ipaddress
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from assistant.errors import Refusal
+
+TIMEOUT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Login:
+    user: str
+    password: str = field(default="", repr=False)
+    # Gives a valid OAuth access token, which is then used in place of the password.
+    token: Callable[[], str] | None = field(default=None, repr=False)
+
+
+class AccountError(Refusal):
+    """An account cannot be used until someone mends it. The message says how."""
+
+
+class Unreachable(AccountError):
+    """The same call may work later. A write that ends this way may have been made."""
+
+
+def is_loopback(host: str) -> bool:
+    """Only such a server may be spoken to without TLS."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
