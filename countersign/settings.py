@@ -11,12 +11,13 @@ import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
+from assistant.accounts.connecting import is_loopback
 from assistant.actions.fields import check_address
 
 _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
-def _url(*schemes: str, needs_host: bool = True) -> AfterValidator:
+def _url(*schemes: str, needs_host: bool = True, at_in_path: bool = False) -> AfterValidator:
     def check(value: str) -> str:
         # The message never repeats the value, which may hold a password.
         try:
@@ -24,7 +25,10 @@ def _url(*schemes: str, needs_host: bool = True) -> AfterValidator:
             sound = (
                 parts.scheme in schemes and (parts.hostname or not needs_host) and parts.port != 0
             )
-            if sound and "@" not in parts.path + parts.query + parts.fragment:
+            # An @ after the host is the sign of a password cut short, but the path of a
+            # collection often holds its owner's address.
+            rest = ("" if at_in_path else parts.path) + parts.query + parts.fragment
+            if sound and "@" not in rest:
                 return value
         except ValueError:
             pass
@@ -70,9 +74,18 @@ def _header_safe(value: SecretStr) -> SecretStr:
     return value
 
 
+def _encrypted(value: str) -> str:
+    url = urlsplit(value)
+    if url.scheme == "http" and not is_loopback(str(url.hostname)):
+        raise ValueError("Use https://. Only a server on this machine may go without it.")
+    return value
+
+
 Address = Annotated[str, AfterValidator(check_address)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
 WebUrl = Annotated[str, _url("http", "https")]
+SafeUrl = Annotated[WebUrl, AfterValidator(_encrypted)]
+DavUrl = Annotated[str, _url("http", "https", at_in_path=True), AfterValidator(_encrypted)]
 
 
 class Settings(BaseSettings):
@@ -96,6 +109,7 @@ class Settings(BaseSettings):
     working_days: Annotated[frozenset[int], NoDecode, BeforeValidator(_weekdays)] = frozenset(
         range(5)
     )
+    buffer_minutes: int = Field(0, ge=0, le=240)
 
     model: str | None = None
     openai_api_key: Key | None = Field(None, validation_alias="openai_api_key")
@@ -106,6 +120,25 @@ class Settings(BaseSettings):
     smtp_url: Annotated[str, _url("smtp", "smtps")] | None = Field(None, repr=False)
     smtp_password: SecretStr | None = None
     undo_seconds: float = Field(5, ge=0, le=86_400)
+    imap_url: Annotated[str, _url("imap", "imaps")] | None = Field(None, repr=False)
+    imap_password: SecretStr | None = None
+    caldav_url: DavUrl | None = Field(None, repr=False)
+    caldav_password: SecretStr | None = None
+    calendar: str | None = None
+    carddav_url: DavUrl | None = Field(None, repr=False)
+    carddav_password: SecretStr | None = None
+
+    google_client_id: str | None = None
+    google_client_secret: Key | None = None
+    google_auth_url: SafeUrl = "https://accounts.google.com/o/oauth2/v2/auth"
+    google_token_url: SafeUrl = "https://oauth2.googleapis.com/token"
+    # Only these are ever shown the access token, whatever an account's URL is changed to.
+    google_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)] = (
+        "imap.gmail.com",
+        "smtp.gmail.com",
+        "apidata.googleusercontent.com",
+        "www.googleapis.com",
+    )
 
     history_days: int | None = Field(None, ge=1, le=36_500)
 

@@ -1,29 +1,22 @@
-"""Joining the parts. This is the only place where a setting becomes an object."""
+"""Joining the parts. Only here and in `accounts` does a setting become an object."""
 
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from urllib.parse import quote, unquote, urlsplit
-from zoneinfo import ZoneInfo
+from urllib.parse import quote, urlsplit
 
-import tzlocal
 from pydantic import SecretStr
 
 from assistant.access.passes import Access
-from assistant.accounts import Accounts
-from assistant.accounts.calendars.folder import FolderCalendar
-from assistant.accounts.mail.maildir import Maildir
-from assistant.accounts.mail.smtp import Smtp
-from assistant.actions.fields import check_address
 from assistant.backups import Backups, Checkpoints
 from assistant.errors import Refusal
 from assistant.ledger.backends import Backend
 from assistant.ledger.backends.sqlite import Sqlite
 from assistant.ledger.database import Clock, Ledger
 from assistant.ledger.migrations import migrate
-from assistant.owner import Owner, WorkingHours
 from assistant.service import Service, Wakeups
 from assistant.service.advance import Runner
+from countersign.accounts import build_accounts
 from countersign.home import make_private, stored_token
 from countersign.settings import Settings
 
@@ -68,13 +61,7 @@ class Countersign:
 def wire(
     settings: Settings, wake: Wakeups | None = None, clock: Clock | None = None
 ) -> Countersign:
-    smtp = _smtp(settings)
-    owner = Owner(
-        email=_sender(settings, smtp),
-        zone=settings.timezone or _system_zone(),
-        aliases=settings.aliases,
-        hours=WorkingHours(*settings.working_hours, settings.working_days),
-    )
+    accounts = build_accounts(settings)
     home = settings.home
     try:
         make_private(home)
@@ -86,9 +73,7 @@ def wire(
     migrate(ledger, back_up=lambda: backups.make(label="before-upgrade"))
     service = Service(
         ledger=ledger,
-        accounts=Accounts(
-            owner, FolderCalendar(home / "calendar", owner.zone), Maildir(home / "mail"), smtp
-        ),
+        accounts=accounts,
         wake=wake or NoWakeups(),
         undo_delay=timedelta(seconds=settings.undo_seconds),
         max_model_calls=settings.max_model_calls,
@@ -129,36 +114,3 @@ def _with_password(address: str, password: SecretStr | None) -> str:
     url = urlsplit(address)
     quoted, server = quote(password.get_secret_value(), safe=""), url.netloc.rpartition("@")[2]
     return url._replace(netloc=f"{url.username or ''}:{quoted}@{server}").geturl()
-
-
-def _smtp(settings: Settings) -> Smtp | None:
-    if not settings.smtp_url:
-        return None
-    url = urlsplit(settings.smtp_url)
-    implicit_tls = url.scheme == "smtps"
-    apart = settings.smtp_password and settings.smtp_password.get_secret_value()
-    if apart and not url.username:
-        raise Refusal("COUNTERSIGN_SMTP_URL names no user. Write it as smtp://user@host:port.")
-    return Smtp(
-        host=str(url.hostname),
-        port=url.port or (465 if implicit_tls else 587),
-        implicit_tls=implicit_tls,
-        user=url.username and unquote(url.username),
-        password=apart or unquote(url.password or ""),
-    )
-
-
-def _sender(settings: Settings, smtp: Smtp | None) -> str:
-    if settings.email or not smtp:
-        return settings.email or "me@localhost"
-    try:
-        return check_address(smtp.user or "")
-    except ValueError:
-        raise Refusal("COUNTERSIGN_EMAIL is needed to send mail. Set it to your address.") from None
-
-
-def _system_zone() -> ZoneInfo:
-    try:
-        return ZoneInfo(tzlocal.get_localzone_name() or "UTC")
-    except (KeyError, ValueError, OSError):
-        raise Refusal("The system's time zone is unclear. Set COUNTERSIGN_TIMEZONE.") from None
