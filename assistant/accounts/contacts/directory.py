@@ -1,0 +1,176 @@
+"""Who is meant by a name: from the address book first, and then from past mail."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from assistant.accounts.contacts import AddressBook, Book, Contact, Group, Person
+from assistant.accounts.contacts.addresses import addresses_in
+from assistant.accounts.contacts.names import fold, group_words, name_words, shown
+from assistant.accounts.mail import Mailbox
+
+_LISTED = 5
+_ARTICLE = re.compile(r"^\s*the\s+", re.IGNORECASE)
+
+
+class Ambiguous(ValueError):
+    """The message is a question for the owner."""
+
+    def __init__(self, name: str, choices: Sequence[str], question: str = "") -> None:
+        question = question or f"Who do you mean by “{shown(name)}”"
+        super().__init__(f"{question}: {_listed(choices, 'or')}?")
+        self.name = name
+        self.choices = tuple(choices)
+
+
+@dataclass(frozen=True)
+class Directory:
+    contacts: AddressBook
+    mailbox: Mailbox
+
+    def find(self, name: str) -> list[Contact]:
+        """Everyone who might be meant, the likeliest first. Without a name, the address book."""
+        book = self.contacts.read()
+        if not name.strip():
+            return list(book.contacts)
+        words = name_words(name)
+        found = [contact for contact in book.contacts if _resembles(contact, name)]
+        found.sort(key=lambda contact: not words <= contact.words)
+        known = {email.lower() for contact in book.contacts for email in contact.emails}
+        past = {person.emails[0].lower(): person for person in self._correspondents(name)}
+        # Someone may write under another name than the one on their card.
+        found += [
+            contact
+            for contact in book.contacts
+            if any(email.lower() in past for email in contact.emails) and contact not in found
+        ]
+        return found + [person for address, person in past.items() if address not in known]
+
+    def resolve(self, name: str) -> list[str]:
+        """The addresses that the name stands for. Raises Ambiguous, or another ValueError."""
+        if "@" in name and (addresses := addresses_in(name)):
+            return addresses
+        book = self.contacts.read()
+        for entry, remains in book.remains.items():
+            if _is_person(remains, name) or any(
+                _is_group(group, name) for group in (remains.name, *remains.groups)
+            ):
+                raise ValueError(
+                    f"“{shown(name)}” may stand for a card that cannot be read: {entry}. "
+                    "Repair or remove the card, or give the address."
+                )
+        people = [contact for contact in book.contacts if _is_person(contact, name)]
+        groups = _groups(book, name)
+        # Anyone can send mail under any name, so past mail never competes with the address book.
+        if not people and not groups:
+            people = self._correspondents(name)
+        choices = [*_choices(people), *map(_describe, groups)]
+        if not choices:
+            raise ValueError(_nobody(name, book))
+        if len(choices) > 1:
+            raise Ambiguous(name, choices)
+        if groups:
+            return _members(groups[0])
+        if not people[0].emails:
+            raise ValueError(
+                f"{shown(people[0].name)} has no mail address in the address book. "
+                "Add one, or give the address."
+            )
+        return [people[0].emails[0]]
+
+    def strangers(self, addresses: Iterable[str]) -> set[str]:
+        """Those of the addresses, in lower case, that neither the book nor past mail holds."""
+        book = self.contacts.read()
+        people = (*book.contacts, *(member for group in book.groups for member in group.members))
+        known = {email.lower() for person in people for email in person.emails}
+        others = {address.lower() for address in addresses} - known
+        return {address for address in others if not self.mailbox.correspondents(address)}
+
+    def _correspondents(self, name: str) -> list[Contact]:
+        words = _ARTICLE.sub("", name).strip()
+        people: dict[str, Contact] = {}
+        for person in self.mailbox.correspondents(words) if name_words(words) else ():
+            people.setdefault(person.address.lower(), Contact(person.name, (person.address,)))
+        return list(people.values())
+
+
+def _resembles(contact: Contact, name: str) -> bool:
+    text = " ".join((*contact.words, fold(" ".join((*contact.emails, *contact.groups)))))
+    pieces = [fold(name.strip())] if "@" in name else name_words(_ARTICLE.sub("", name))
+    in_text = bool(pieces) and all(piece in text for piece in pieces)
+    return in_text or any(_is_group(group, name) for group in contact.groups)
+
+
+def _is_person(contact: Contact, name: str) -> bool:
+    words = name_words(_ARTICLE.sub("", name))
+    return bool(words) and words <= contact.words
+
+
+def _is_group(group: str, name: str) -> bool:
+    words = group_words(name)
+    return bool(words) and words == group_words(group)
+
+
+def _groups(book: Book, name: str) -> list[Group]:
+    groups = [group for group in book.groups if _is_group(group.name, name)]
+    # Without this, neither "Design" nor "Design team" could be named while both exist.
+    exact = [group for group in groups if name_words(group.name) == name_words(name)]
+    same = {(frozenset(group.members), group.missing): group for group in exact or groups}
+    return list(same.values())
+
+
+def _choices(people: Iterable[Contact]) -> list[str]:
+    """One for each address that could be meant, so two cards for one person count once."""
+    choices: dict[str, str] = {}
+    for person in people:
+        name = shown(person.name)
+        for email in person.emails[: 1 if person.preferred else None]:
+            choices.setdefault(email.lower(), str(Person(email[:254], name)))
+        if not person.emails:
+            choices[name] = f"{name} (no address)"
+    return list(choices.values())
+
+
+def _describe(group: Group) -> str:
+    return f"the group {shown(group.name)} ({len(group.members) + len(group.missing)} in it)"
+
+
+def _members(group: Group) -> list[str]:
+    name = f"“{shown(group.name)}”"
+    if group.missing:
+        raise ValueError(
+            f"The group {name} lists members who are not in the address book: "
+            f"{_listed([shown(member) for member in group.missing], 'and')}. "
+            "Add their cards, take them out of the group, or name the people."
+        )
+    if without := [shown(member.name) for member in group.members if not member.emails]:
+        raise ValueError(
+            f"In the group {name} there is no mail address for {_listed(without, 'and')}. "
+            "Add what is missing to the address book, or name the people."
+        )
+    if not group.members:
+        raise ValueError(f"The group {name} is empty. Add its members, or name the people.")
+    addresses: dict[str, str] = {}
+    for member in group.members:
+        if len(choices := _choices([member])) > 1:
+            question = f"Which address do you mean for {shown(member.name)} in the group {name}"
+            raise Ambiguous(member.name, choices, question)
+        addresses.setdefault(member.emails[0].lower(), member.emails[0])
+    return list(addresses.values())
+
+
+def _nobody(name: str, book: Book) -> str:
+    message = (
+        f"“{shown(name)}” is not in the address book or in past mail. "
+        "Give the address, or add the contact."
+    )
+    if book.unreadable:
+        message += f" The name may be on what cannot be read: {_listed(book.unreadable, 'and')}."
+    return message
+
+
+def _listed(items: Sequence[str], conjunction: str) -> str:
+    *first, last = items
+    if len(items) > _LISTED + 1:
+        first, last = first[:_LISTED], f"{len(items) - _LISTED:,} others"
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
