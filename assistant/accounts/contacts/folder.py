@@ -34,9 +34,13 @@ class FolderContacts:
             self._refresh()
             return [card for cards in self._cards.values() for card in cards]
 
-    def add(self, name: str, content: bytes) -> None:
+    def add(self, name: str, content: bytes) -> bool:
+        """Returns False if there is a file of that name already."""
+        if (self.folder / name).exists():
+            return False
         self.folder.mkdir(parents=True, exist_ok=True)
         create_once(self.folder / name, content)
+        return True
 
     def _refresh(self) -> None:
         versions = self._list()

@@ -11,9 +11,10 @@ from assistant.accounts.contacts.splitting import split
 
 _KIND = ("KIND", "X-ADDRESSBOOKSERVER-KIND")
 _MEMBER = ("MEMBER", "X-ADDRESSBOOKSERVER-MEMBER")
-_WANTED = {"FN", "N", "NICKNAME", "ORG", "TEL", "EMAIL", "CATEGORIES", "UID", *_KIND, *_MEMBER}
+_WANTED = {"FN", "N", "NICKNAME", "EMAIL", "CATEGORIES", "UID", *_KIND, *_MEMBER}
 # Google and Android put people in these by themselves.
 _SYSTEM_GROUPS = {"mycontacts", "my contacts", "starred", "starred in android"}
+_STAND_INS = ["ORG", "TEL"]
 _UNRANKED = 101  # PREF runs from 1 to 100
 
 
@@ -54,15 +55,10 @@ def read(content: bytes, where: str) -> Card:
 
     family, given, middle, *_ = [*(v for n in each("N")[:1] for v in n.values(";")), "", "", ""]
     emails, preferred = _addresses(each("EMAIL"))
-    names = [*values("FN"), " ".join(filter(None, (given, middle, family)))]
-    names += [
-        *values("NICKNAME"),
-        *values("ORG", separator=";"),
-        *(() if emails else values("TEL")),
-    ]
+    names = [*values("FN"), " ".join(filter(None, (given, middle, family))), *values("NICKNAME")]
     groups = values("CATEGORIES", separator=",")
     contact = Contact(
-        name=next(filter(None, names), ""),
+        name=next(filter(None, names), "") or _stand_in(content, ["ORG"] if emails else _STAND_INS),
         emails=emails,
         nicknames=values("NICKNAME", separator=","),
         groups=tuple(group for group in groups if group.lower() not in _SYSTEM_GROUPS),
@@ -83,6 +79,15 @@ def read(content: bytes, where: str) -> Card:
 def bare_uid(uid: str) -> str:
     """Apple writes a member as a URN, and the member's own UID without that prefix."""
     return uid.lower().removeprefix("urn:uuid:")
+
+
+def _stand_in(content: bytes, names: list[str]) -> str:
+    """What a phone shows for a card without a name. A fault in these spoils no card."""
+    found, _ = properties.read(content, names)
+    values = (
+        value for name in names for entry in found.get(name, ()) for value in entry.values(";")
+    )
+    return next(filter(None, values), "")
 
 
 def _addresses(entries: list[Property]) -> tuple[tuple[str, ...], bool]:

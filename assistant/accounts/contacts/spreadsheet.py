@@ -1,0 +1,109 @@
+"""The rows of a contact CSV, as vCards."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from vobject.base import backslashEscape
+
+from assistant.accounts.contacts.addresses import addresses_in
+from assistant.accounts.contacts.columns import Column, Heading, headings
+
+# A "sep=" line or a title may come first.
+_LINES_TO_HEADER = 20
+_GOOGLE_LIST = ":::"
+_GOOGLE_MARK = "* "  # on the preferred address, and on the groups that Google makes by itself
+
+Cells = list[tuple[Heading, str]]
+
+
+class NoHeader(Exception):
+    """No row names a column of mail addresses."""
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    card: bytes = b""
+    fault: str = ""
+
+
+def rows(text: str) -> Iterator[Row]:
+    lines = io.StringIO(text, newline=None).readlines()
+    position, delimiter, header = _header(lines)
+    columns = headings(header)
+    while position < len(lines):
+        rest = map(lines.__getitem__, range(position, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            cells = next(reader)
+        except csv.Error:
+            # Only this line is given up, or an open quotation mark would swallow the others.
+            position += 1
+            yield Row(position, fault="a quotation mark is out of place or never closed")
+            continue
+        if any(map(str.strip, cells[len(header) :])):
+            yield Row(position + 1, fault="it has more cells than the header")
+        elif any(map(str.strip, cells)) and cells != header:
+            known = [(columns[n], cell.strip()) for n, cell in enumerate(cells) if n in columns]
+            yield Row(position + 1, _card(known))
+        position += reader.line_num
+
+
+def _header(lines: list[str]) -> tuple[int, str, list[str]]:
+    """The header's line number, its delimiter and its titles."""
+    candidates = []
+    for (number, line), delimiter in product(enumerate(lines[:_LINES_TO_HEADER], 1), ",;\t|"):
+        bounded = line[: csv.field_size_limit()]
+        titles = next(csv.reader([bounded], delimiter=delimiter, skipinitialspace=True))
+        columns = [column for column, _ in headings(titles).values()]
+        if Column.EMAIL in columns:
+            candidates.append((len(columns), number, delimiter, titles))
+    if not candidates:
+        raise NoHeader
+    return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def _card(cells: Cells) -> bytes:
+    def each(column: Column, separator: str = _GOOGLE_LIST) -> list[str]:
+        texts = (cell for (kind, _), cell in cells if kind is column)
+        return [part.strip() for text in texts for part in text.split(separator) if part.strip()]
+
+    def first(column: Column) -> str:
+        return "".join(each(column)[:1])
+
+    family, given, middle = first(Column.FAMILY), first(Column.GIVEN), first(Column.MIDDLE)
+    name = first(Column.NAME) or " ".join(filter(None, (given, middle, family)))
+    labels = [label for label in each(Column.LABELS) if not label.startswith(_GOOGLE_MARK)]
+    lines = [
+        _line("FN", [name]),
+        _line("N", [family, given, middle, "", ""], ";"),
+        _line("NICKNAME", each(Column.NICKNAME)),
+        _line("ORG", [first(Column.COMPANY)]),
+        *(_line("TEL", [number]) for number in each(Column.PHONE)),
+        *_emails(cells),
+        _line("CATEGORIES", [*labels, *each(Column.CATEGORIES, ";")]),
+    ]
+    return "\r\n".join(
+        ["BEGIN:VCARD", "VERSION:3.0", *filter(None, lines), "END:VCARD", ""]
+    ).encode()
+
+
+def _emails(cells: Cells) -> Iterator[str]:
+    beside = dict(cells)
+    for (column, number), cell in cells:
+        if column is not Column.EMAIL:
+            continue
+        # For an Exchange user Outlook writes an X.500 name, and shows "Name (address)".
+        display = addresses_in(beside.get((Column.EMAIL_SHOWN, number), ""))
+        values = display if cell.startswith("/") and display else cell.split(_GOOGLE_LIST)
+        preferred = beside.get((Column.EMAIL_LABEL, number), "").startswith(_GOOGLE_MARK.strip())
+        for position, value in enumerate(values):
+            yield _line("EMAIL;TYPE=PREF" if preferred and not position else "EMAIL", [value])
+
+
+def _line(name: str, values: list[str], separator: str = ",") -> str:
+    escaped = [backslashEscape(" ".join(value.split())) for value in values]
+    return f"{name}:{separator.join(escaped)}" if any(escaped) else ""
