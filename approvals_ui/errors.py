@@ -8,6 +8,7 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from approvals_ui.shapes import Problem
+from assistant.accounts.connecting import AccountError
 from assistant.actions.fields import MAX_TEXT
 from assistant.errors import Conflict, Invalid, NotFound, Refusal, TooMany, Unavailable
 
@@ -18,6 +19,7 @@ _STATUSES: dict[type[Refusal], int] = {
     Conflict: 409,
     Invalid: 422,
     TooMany: 429,
+    AccountError: 502,
     Unavailable: 503,
 }
 _DETAILS = {
@@ -27,7 +29,7 @@ _DETAILS = {
 
 
 def status_of(refusal: Refusal) -> int:
-    return _STATUSES.get(type(refusal), 400)
+    return next((code for kind, code in _STATUSES.items() if isinstance(refusal, kind)), 400)
 
 
 def respond_to(error: Exception) -> Response:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, PlainSerializer
 
-from assistant.accounts import calendars
+from assistant.actions import load
 from assistant.ledger import records
 from assistant.service import Service, queries
 
@@ -27,12 +27,29 @@ class Receipt(BaseModel):
     steps: list[str]
 
 
+class Detail(BaseModel):
+    label: str
+    text: str
+    was: str = Field(description="What the text replaces, or empty.")
+
+
+class Card(BaseModel):
+    """What the pages show of an action. Show all of it before you ask for a decision."""
+
+    title: str
+    details: list[Detail]
+    text: str
+    quoted: str = Field(description="Other people's words that are sent along.")
+
+
 class Action(BaseModel):
     id: str
     request_id: str
     tool: str
     args: dict[str, Any] = Field(description="The resolved values, exactly as they are performed.")
     sender: str | None = Field(description="The address that it is done from.")
+    recipients: list[str] = Field(description="Everyone who is mailed, by Countersign or a server.")
+    card: Card
     status: str
     revision: int
     warnings: list[Caution]
@@ -41,14 +58,18 @@ class Action(BaseModel):
     follows: str | None = Field(description="The failed action that this one proposes again.")
 
     @classmethod
-    def of(cls, action: records.Action) -> Self:
-        effect, receipt = action.effect, action.receipt
+    def of(cls, service: Service, action: records.Action) -> Self:
+        effect, receipt, kind = action.effect, action.receipt, load(action, service.now())
+        shown = kind.preview(service.now())
+        details = [Detail(label=each.label, text=each.text, was=each.was) for each in shown.facts]
         return cls(
             id=action.id,
             request_id=action.request_id,
             tool=action.tool,
             args=dict(effect.args),
             sender=effect.terms.get("sender"),
+            recipients=kind.people(),
+            card=Card(title=shown.title, details=details, text=shown.text, quoted=shown.quoted),
             status=action.status,
             revision=action.revision,
             warnings=[Caution(code=each.code, message=each.message) for each in effect.warnings],
@@ -68,7 +89,7 @@ class Request(BaseModel):
     actions: list[Action]
 
     @classmethod
-    def of(cls, request: records.Request) -> Self:
+    def of(cls, service: Service, request: records.Request) -> Self:
         return cls(
             id=request.id,
             thread_id=request.thread_id,
@@ -76,29 +97,7 @@ class Request(BaseModel):
             status=request.status,
             answer=request.answer,
             error=request.error,
-            actions=[Action.of(action) for action in request.actions],
-        )
-
-
-class Event(BaseModel):
-    id: str
-    title: str
-    start: Time
-    end: Time
-    all_day: bool
-    location: str
-    attendees: list[str]
-
-    @classmethod
-    def of(cls, event: calendars.Event) -> Self:
-        return cls(
-            id=event.id,
-            title=event.title,
-            start=event.start.date() if event.all_day else event.start,
-            end=event.end.date() if event.all_day else event.end,
-            all_day=event.all_day,
-            location=event.location,
-            attendees=list(event.attendees),
+            actions=[Action.of(service, action) for action in request.actions],
         )
 
 
@@ -110,22 +109,6 @@ class ActionList(BaseModel):
 class RequestList(BaseModel):
     items: list[Request]
     next: str | None
-
-
-class EventList(BaseModel):
-    items: list[Event]
-    next: str | None
-    warnings: list[Caution]
-
-    @classmethod
-    def of(cls, listing: calendars.Listing, offset: int = 0, limit: int | None = None) -> Self:
-        end = len(listing.events) if limit is None else offset + limit
-        caveat = listing.caveat
-        return cls(
-            items=[Event.of(event) for event in listing.events[offset:end]],
-            next=str(end) if end < len(listing.events) else None,
-            warnings=[Caution(code="calendar_unreadable", message=caveat)] if caveat else [],
-        )
 
 
 class Entry(BaseModel):

@@ -1,11 +1,12 @@
 """What the routes take."""
 
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from approvals_ui.shapes import MAX_SEQ
+from assistant.actions.fields import MAX_LINE, check_text
 from assistant.ledger.records import ActionStatus, RequestStatus
 from assistant.service.decide import DecisionType, Settlement
 
@@ -70,6 +71,22 @@ class ActionFilter(Paged):
     status: ActionStatus | None = None
 
 
-class EventFilter(Paged):
+Words = Annotated[str, Field(max_length=MAX_LINE), AfterValidator(check_text)]
+
+
+class Search(Paged):
+    q: Words = Field("", description="Words that must all appear.")
+
+
+class MessageFilter(Search):
+    folder: Words = Field("", description="A name, or inbox, sent, archive, trash, drafts or junk.")
+    sender: Words = ""
+    recipient: Words = ""
+    since: date | None = None
+    before: date | None = None
+    unread: bool | None = None
+
+
+class EventFilter(Search):
     start: date | None = Field(None, description="The first day. Today if left out.")
     end: date | None = Field(None, description="The day after the last. A week on if left out.")

@@ -1,4 +1,4 @@
-"""The routes. Their annotations and docstrings make the OpenAPI document."""
+"""The routes for requests and actions. Annotations and docstrings make the OpenAPI document."""
 
 from flask import Response, url_for
 from flask_openapi import APIBlueprint
@@ -8,7 +8,7 @@ from approvals_ui import export, shapes
 from approvals_ui.api import inputs
 from approvals_ui.site import API_PREFIX, service
 from assistant.ledger.records import Actor
-from assistant.service import agenda, decide, queries, submit
+from assistant.service import decide, queries, submit
 
 OWNER = Actor("owner", "api")
 
@@ -35,7 +35,7 @@ blueprint = APIBlueprint(
 def create_request(body: inputs.NewRequest, header: inputs.Idempotent) -> Response:
     """Submit a request"""
     made = submit.submit(service(), body.text, OWNER, body.thread_id, header.idempotency_key)
-    response = _json(shapes.Request.of(made), 202)
+    response = as_json(shapes.Request.of(service(), made), 202)
     response.location = url_for(".get_request", id=made.id)
     return response
 
@@ -44,26 +44,26 @@ def create_request(body: inputs.NewRequest, header: inputs.Idempotent) -> Respon
 def list_requests(query: inputs.RequestFilter) -> Response:
     """List requests, newest first"""
     page = queries.requests(service(), query.thread_id, query.status, query.position, query.limit)
-    items = [shapes.Request.of(request) for request in page.items]
-    return _json(shapes.RequestList(items=items, next=_cursor(page.next)))
+    items = [shapes.Request.of(service(), request) for request in page.items]
+    return as_json(shapes.RequestList(items=items, next=_cursor(page.next)))
 
 
 @blueprint.get("/requests/<id>", responses={200: shapes.Request})
 def get_request(path: inputs.ById) -> Response:
     """Read a request, with its actions"""
-    return _json(shapes.Request.of(queries.request(service(), path.id)))
+    return as_json(shapes.Request.of(service(), queries.request(service(), path.id)))
 
 
 @blueprint.post("/requests/<id>/cancel", responses={200: shapes.Request})
 def cancel_request(path: inputs.ById) -> Response:
     """Cancel a request, and withdraw the actions that have not started"""
-    return _json(shapes.Request.of(submit.cancel(service(), path.id, OWNER)))
+    return as_json(shapes.Request.of(service(), submit.cancel(service(), path.id, OWNER)))
 
 
 @blueprint.post("/requests/<id>/retry", responses={200: shapes.Request})
 def retry_request(path: inputs.ById) -> Response:
     """Go on with a failed request"""
-    return _json(shapes.Request.of(submit.retry(service(), path.id, OWNER)))
+    return as_json(shapes.Request.of(service(), submit.retry(service(), path.id, OWNER)))
 
 
 @blueprint.get("/actions", responses={200: shapes.ActionList})
@@ -71,41 +71,43 @@ def list_actions(query: inputs.ActionFilter) -> Response:
     """List actions, newest first"""
     statuses = [query.status] if query.status else []
     page = queries.actions(service(), statuses, query.position, query.limit)
-    items = [shapes.Action.of(action) for action in page.items]
-    return _json(shapes.ActionList(items=items, next=_cursor(page.next)))
+    items = [shapes.Action.of(service(), action) for action in page.items]
+    return as_json(shapes.ActionList(items=items, next=_cursor(page.next)))
 
 
 @blueprint.get("/actions/<id>", responses={200: shapes.Action})
 def get_action(path: inputs.ById) -> Response:
     """Read an action"""
-    return _json(shapes.Action.of(queries.action(service(), path.id)))
+    return as_json(shapes.Action.of(service(), queries.action(service(), path.id)))
 
 
 @blueprint.post("/actions/<id>/decision", responses={200: shapes.Action})
 def decide_action(path: inputs.ById, body: inputs.NewDecision) -> Response:
     """Approve, edit or reject an action, or answer a question"""
     decision = decide.Decision(body.type, body.revision, body.args, body.message)
-    return _json(shapes.Action.of(decide.decide(service(), path.id, decision, OWNER)))
+    return as_json(shapes.Action.of(service(), decide.decide(service(), path.id, decision, OWNER)))
 
 
 @blueprint.post("/actions/<id>/undo", responses={200: shapes.Action})
 def undo_action(path: inputs.ById, body: inputs.Seen) -> Response:
     """Take back an approval that has not been acted on"""
-    return _json(shapes.Action.of(decide.undo(service(), path.id, body.revision, OWNER)))
+    return as_json(
+        shapes.Action.of(service(), decide.undo(service(), path.id, body.revision, OWNER))
+    )
 
 
 @blueprint.post("/actions/<id>/settle", responses={200: shapes.Action})
 def settle_action(path: inputs.ById, body: inputs.NewSettlement) -> Response:
     """Settle an action whose outcome is unknown"""
     settled = decide.settle(service(), path.id, body.outcome, body.revision, OWNER)
-    return _json(shapes.Action.of(settled))
+    return as_json(shapes.Action.of(service(), settled))
 
 
 @blueprint.post("/actions/<id>/propose-again", responses={201: shapes.Action})
 def propose_action_again(path: inputs.ById, body: inputs.NewProposal) -> Response:
     """Make a new pending action of a failed one"""
     made = decide.propose_again(service(), path.id, body.revision, body.args, OWNER)
-    response = _json(shapes.Action.of(made), 201)
+    response = as_json(shapes.Action.of(service(), made), 201)
     response.location = url_for(".get_action", id=made.id)
     return response
 
@@ -116,14 +118,7 @@ def export_history(query: inputs.After) -> Response:
     return export.history_file(service(), query.after)
 
 
-@blueprint.get("/events", responses={200: shapes.EventList})
-def list_events(query: inputs.EventFilter) -> Response:
-    """List the occurrences of events, earliest first"""
-    listing = agenda.events(service(), *agenda.period(service(), query.start, query.end))
-    return _json(shapes.EventList.of(listing, query.position or 0, query.limit))
-
-
-def _json(shape: BaseModel, status: int = 200) -> Response:
+def as_json(shape: BaseModel, status: int = 200) -> Response:
     return Response(shape.model_dump_json(), status, mimetype="application/json")
 
 

@@ -1,12 +1,16 @@
-"""The agenda and the sent mail."""
+"""The agenda and the mail, to look at. Changing them takes a request."""
 
 from datetime import date, timedelta
+from io import BytesIO
 
-from flask import render_template, request
+from flask import Response, abort, render_template, request, send_file
 
 from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import private_blueprint
+from approvals_ui.sanitising import sanitised
 from approvals_ui.site import service
+from assistant.accounts.mail import Query
+from assistant.actions.fields import printable_line
 from assistant.errors import Invalid
 from assistant.service import agenda as calendar
 
@@ -34,9 +38,37 @@ def agenda() -> str:
     )
 
 
-@blueprint.get("/sent")
-def sent() -> str:
-    offset = page_position() or 0
-    mails = service().accounts.mailbox.sent(offset, MAILS_PER_PAGE + 1)
-    older = offset + MAILS_PER_PAGE if len(mails) > MAILS_PER_PAGE else None
-    return render_template("sent.html", mails=mails[:MAILS_PER_PAGE], next=older)
+@blueprint.get("/mail")
+def mail() -> str:
+    mailbox, offset = service().accounts.mailbox, page_position() or 0
+    words = printable_line(request.args.get("q", ""), 500)
+    query = Query(words=words, folder=printable_line(request.args.get("folder", ""), 500))
+    found = mailbox.search(query, offset, MAILS_PER_PAGE)
+    older = offset + MAILS_PER_PAGE if found.more else None
+    return render_template(
+        "mail.html", query=query, found=found, folders=mailbox.folders(), next=older
+    )
+
+
+@blueprint.get("/mail/<message_id>")
+def message(message_id: str) -> str:
+    mailbox = service().accounts.mailbox
+    found = mailbox.read(message_id)
+    return render_template(
+        "message.html", message=found, html=sanitised(found.html), thread=mailbox.thread(message_id)
+    )
+
+
+@blueprint.get("/mail/<message_id>/attachments/<int:number>")
+def attachment(message_id: str, number: int) -> Response:
+    """Always a download of no type, so that the browser never runs it as part of this site."""
+    attachments = service().accounts.mailbox.read(message_id).attachments
+    if number >= len(attachments):
+        abort(404)
+    file = attachments[number]
+    return send_file(
+        BytesIO(file.content),
+        mimetype="application/octet-stream",
+        as_attachment=True,
+        download_name=printable_line(file.name, 200) or "attachment",
+    )

@@ -10,7 +10,7 @@ from approvals_ui.errors import status_of
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.site import service
 from assistant.actions import forms
-from assistant.errors import Conflict, Invalid, Unavailable
+from assistant.errors import Invalid, Refusal
 from assistant.ledger.records import Action, ActionStatus
 from assistant.service import decide, queries
 
@@ -35,7 +35,7 @@ def decision(action_id: str) -> ResponseReturnValue:
         made = decide.Decision(decision_type, _revision(), args, request.form.get("message"))
         decided = decide.decide(service(), action.id, made, OWNER)
         if decided.status is ActionStatus.PENDING:
-            flash("Your changes are saved but not approved, because they bring a new warning.")
+            flash("Your changes are saved but not approved: they bring a warning or more people.")
         return decided
 
     return _apply(action_id, act)
@@ -67,7 +67,7 @@ def _apply(action_id: str, act: Callable[[Action], Action]) -> ResponseReturnVal
     """On a refusal, show the card as it is now, with whatever was typed."""
     try:
         return _to_thread(act(queries.action(service(), action_id)))
-    except (Invalid, Conflict, Unavailable) as refusal:
+    except Refusal as refusal:
         page = render_template(
             "action.html",
             action=queries.action(service(), action_id),

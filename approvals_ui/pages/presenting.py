@@ -9,8 +9,9 @@ from jinja2 import StrictUndefined
 from approvals_ui.site import service, site
 from assistant import dates
 from assistant.actions import KINDS, forms, load
+from assistant.actions.fields import MAX_LINE, printable_line
 from assistant.ledger.records import Entry
-from assistant.service import agenda, health, queries
+from assistant.service import agenda, health, outcomes, queries
 
 _EVENTS = {
     "pending": "sent back for a decision",
@@ -37,12 +38,15 @@ def install(app: Flask) -> None:
         worker_is_alive=lambda: health.worker_is_alive(service()),
         kind_of=lambda action: load(action, service().now()),
         form_fields=lambda action: forms.fields(action, service().accounts.owner.zone),
-        span=dates.describe_span,
+        preview=lambda kind: kind.preview(service().now()),
+        receipt_so_far=lambda action: outcomes.receipt(action.outcomes.values()),
         hours=agenda.hours,
         describe=_describe,
         new_key=lambda: secrets.token_hex(16),
     )
-    app.jinja_env.filters.update(day=dates.describe_day, when=_when, clock=_clock, plain=_plain)
+    app.jinja_env.filters.update(
+        day=dates.describe_day, when=_when, clock=_clock, plain=_plain, line=_line
+    )
 
 
 def page_position() -> int | None:
@@ -59,8 +63,14 @@ def _clock(moment: datetime) -> str:
     return f"{service().local(moment):%H:%M:%S}"
 
 
+def _line(value: object) -> str:
+    return printable_line(str(value), MAX_LINE)
+
+
 def _plain(value: object) -> str:
-    return (", ".join(value) if isinstance(value, list) else str(value)) or "(empty)"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return (", ".join(value) if isinstance(value, list) else str(value or "")) or "(empty)"
 
 
 def _describe(entry: Entry, conversation: queries.Conversation) -> str:

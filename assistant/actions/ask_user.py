@@ -1,14 +1,17 @@
 """A question for the person. Their answer is its whole effect."""
 
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
 
+from assistant.accounts import Accounts
 from assistant.actions.fields import Required, Text
-from assistant.actions.kind import Kind
+from assistant.actions.kind import Kind, Preview, Terms
+from assistant.ledger.records import Caution
 
 
-class AskUser(Kind):
+class AskUser(Kind[Terms]):
     """Ask the person one question and wait for the answer. Use it instead of guessing."""
 
     tool = "ask_user"
@@ -16,5 +19,11 @@ class AskUser(Kind):
 
     question: Annotated[Text, Required, Field(title="Question")]
 
+    def look(self, accounts: Accounts) -> tuple[Terms, list[Caution]]:
+        return Terms(), []
+
     def headline(self) -> str:
         return f"Question “{self.question}”"
+
+    def preview(self, now: datetime) -> Preview:
+        return Preview(text=self.question)

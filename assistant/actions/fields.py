@@ -1,6 +1,9 @@
 """The types of argument. Each gives a tool schema, a form control and a check."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
@@ -16,12 +19,17 @@ from pydantic import (
 )
 
 from assistant import dates
+from assistant.accounts import Accounts
+from assistant.accounts.mail.compose import distinct
 
 MAX_TEXT = 100_000
 MAX_LINE = 500
 MAX_PEOPLE = 100
+MAX_IDS = 50
+PEOPLE_HINT = "Mail addresses, or the names of contacts or groups."
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 # One entry of a typed list. A comma inside a quoted display name does not end it.
 _LIST_ENTRY = re.compile(r'(?:"[^"]{0,200}"|[^,;\n])+')
 
@@ -33,6 +41,31 @@ class Control(StrEnum):
     TEXT = "text"
     PEOPLE = "people"
     TIME = "time"
+    CHOICE = "choice"  # yes or no, or one value of a Literal
+    NONE = "none"  # it says what the action is about, so a form leaves it alone
+
+
+@dataclass(frozen=True)
+class Context:
+    """What arguments are resolved against. Stored ones need no accounts."""
+
+    anchor: datetime
+    accounts: Accounts | None
+
+    @staticmethod
+    def of(info: ValidationInfo) -> "Context":
+        assert isinstance(info.context, Context), "Validate through Kind.resolve."
+        return info.context
+
+
+def printable(text: str) -> str:
+    """For other people's text, which cannot be sent back to be corrected."""
+    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def printable_line(text: str, limit: int) -> str:
+    line = _REORDERING.sub("", printable(" ".join(text.split())))
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
 
 
 def check_text(value: str) -> str:
@@ -70,19 +103,46 @@ def check_address(value: str) -> str:
     return str(checked.ascii_email)
 
 
-def _split_people(value: object) -> object:
+def addresses_in(value: object) -> Iterator[str]:
+    """The addresses that a typed value spells out, as against the names in it."""
+    entries = _split(value)
+    for entry in entries if isinstance(entries, list) else ():
+        if isinstance(entry, str) and "@" in entry:
+            with suppress(ValueError):
+                yield check_address(entry)
+
+
+def _split(value: object) -> object:
     if isinstance(value, str):
         return [entry for entry in _LIST_ENTRY.findall(value) if entry.strip()]
     return [] if value is None else value
 
 
-def _check_people(values: list[str]) -> list[str]:
-    if len(values) > MAX_PEOPLE:
-        raise ValueError(f"This names {len(values):,} people. The limit is {MAX_PEOPLE}.")
-    unique: dict[str, str] = {}
-    for address in map(check_address, values):
-        unique.setdefault(address.lower(), address)
-    return list(unique.values())
+def _resolve_people(values: list[str], info: ValidationInfo) -> list[str]:
+    return resolve_people(values, Context.of(info).accounts)
+
+
+def resolve_people(values: list[str], accounts: Accounts | None) -> list[str]:
+    found = [each for value in _few(values) for each in _addresses(value, accounts)]
+    return _few(distinct([check_address(address) for address in found]))
+
+
+def _addresses(entry: str, accounts: Accounts | None) -> list[str]:
+    if "@" in entry or accounts is None:
+        return [entry]
+    return accounts.directory.resolve(_check_line(entry).strip('"'))
+
+
+def _few(people: list[str]) -> list[str]:
+    if len(people) > MAX_PEOPLE:
+        raise ValueError(f"This names {len(people):,} people. The limit is {MAX_PEOPLE}.")
+    return people
+
+
+def _check_ids(values: list[str]) -> list[str]:
+    if len(values) > MAX_IDS:
+        raise ValueError(f"This names {len(values):,}. Do it in parts of up to {MAX_IDS}.")
+    return list(dict.fromkeys(map(_check_line, values)))
 
 
 def _not_empty(value: str | list[str]) -> str | list[str]:
@@ -98,8 +158,7 @@ def _phrase(value: object) -> str:
 
 
 def _anchor(info: ValidationInfo) -> datetime:
-    assert isinstance(info.context, datetime), "Validate through Kind.resolve."
-    return info.context
+    return Context.of(info).anchor
 
 
 def _resolve_start(value: object, info: ValidationInfo) -> datetime:
@@ -115,16 +174,15 @@ def _resolve_end(value: object, info: ValidationInfo) -> datetime:
 
 
 Required = AfterValidator(_not_empty)
-Text = Annotated[str, AfterValidator(check_text), Control.TEXT]
-Line = Annotated[
-    str,
-    BeforeValidator(lambda value: "" if value is None else value),
-    AfterValidator(_check_line),
-    Control.LINE,
-]
+_NONE_AS_EMPTY = BeforeValidator(lambda value: "" if value is None else value)
+Text = Annotated[str, _NONE_AS_EMPTY, AfterValidator(check_text), Control.TEXT]
+Line = Annotated[str, _NONE_AS_EMPTY, AfterValidator(_check_line), Control.LINE]
 People = Annotated[
-    list[str], BeforeValidator(_split_people), AfterValidator(_check_people), Control.PEOPLE
+    list[str], BeforeValidator(_split), AfterValidator(_resolve_people), Control.PEOPLE
 ]
+Flag = Annotated[bool, BeforeValidator(lambda value: value or False), Control.CHOICE]
+Id = Annotated[str, AfterValidator(_check_line), Required, Control.NONE]
+Ids = Annotated[list[str], BeforeValidator(_split), AfterValidator(_check_ids), Control.NONE]
 
 _AS_ISO = PlainSerializer(datetime.isoformat)
 _AS_STRING = WithJsonSchema({"type": "string"})

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, get_args
 from zoneinfo import ZoneInfo
 
 from assistant.actions import KINDS
@@ -17,14 +17,18 @@ class FormField:
     label: str
     control: Control
     text: str
+    choices: tuple[str, ...] = ()
 
 
 def fields(action: Action, zone: ZoneInfo) -> list[FormField]:
     found = []
     for name, info in KINDS[action.tool].model_fields.items():
         control = next(item for item in info.metadata if isinstance(item, Control))
-        text = _as_text(action.effect.args[name], control, zone)
-        found.append(FormField(name, info.title or name, control, text))
+        if control is Control.NONE:
+            continue
+        text = _as_text(action.effect.args.get(name, info.default), control, zone)
+        choices = (get_args(info.annotation) or ("no", "yes")) if control is Control.CHOICE else ()
+        found.append(FormField(name, info.title or name, control, text, choices))
     return found
 
 
@@ -39,6 +43,10 @@ def changes(action: Action, zone: ZoneInfo, typed: Mapping[str, str]) -> dict[st
 
 def _as_text(value: Any, control: Control, zone: ZoneInfo) -> str:
     match control:
+        case _ if value is None:
+            return ""
+        case Control.CHOICE if isinstance(value, bool):
+            return "yes" if value else "no"
         case Control.PEOPLE:
             return ", ".join(value)
         case Control.TIME:

@@ -1,43 +1,60 @@
 """What every kind of action provides."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Generic, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError
+from typing_extensions import TypeVar
 
 from assistant.accounts import Accounts
+from assistant.accounts.contacts.directory import Ambiguous
+from assistant.actions.fields import Context, Control
+from assistant.actions.steps import Attempt, Step
 from assistant.errors import Invalid
-from assistant.ledger.records import ActionStatus, Caution, Receipt
+from assistant.ledger.records import Caution
+
+
+class Terms(BaseModel):
+    """What the accounts and the settings add to the arguments, such as the sender.
+
+    An edit cannot change these. If they change, an approval no longer holds.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+
+T = TypeVar("T", bound=Terms, default=Any)
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """One try at carrying out an approved action."""
-
-    key: str  # the same for every try, so that a Message-ID or a UID can be made of it
-    accounts: Accounts
-    terms: Mapping[str, Any]
-    now: datetime
-    # Call this just before the step that cannot be taken back. It raises if another worker
-    # has taken over, and tells whoever finds the action after a crash to `recover` it.
-    commit: Callable[[], None]
+class Fact:
+    label: str
+    text: str
+    was: str = ""  # what the text replaces
 
 
 @dataclass(frozen=True)
-class Outcome:
-    status: ActionStatus
-    receipt: Receipt
-    reached: tuple[str, ...] = ()  # the addresses that the effect is known to involve
+class Preview:
+    """What a card shows, on the page, in the terminal and through the API."""
+
+    title: str = ""
+    facts: tuple[Fact, ...] = ()
+    text: str = ""
+    quoted: str = ""  # other people's words that go along with it
 
 
-class TryLater(Exception):
-    """Nothing happened, and the cause may pass."""
+class Unclear(Invalid):
+    """The arguments can mean several things, and only the person can say which."""
+
+    def __init__(self, fields: Mapping[str, str], question: str) -> None:
+        super().__init__(fields)
+        self.question = question
 
 
-class Kind(BaseModel):
+class Kind(BaseModel, Generic[T]):
     """The arguments of a tool that waits for a person. The docstring is what the model reads."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -45,29 +62,56 @@ class Kind(BaseModel):
     tool: ClassVar[str]
     noun: ClassVar[str]
     decisions: ClassVar[tuple[str, ...]] = ("respond", "reject")
+    terms_type: ClassVar[type[Terms]] = Terms
+    _terms: T = PrivateAttr()
 
     @classmethod
-    def resolve(cls, args: Mapping[str, Any], anchor: datetime) -> Self:
-        """Check the arguments, and turn phrases into times as seen from `anchor`."""
+    def quotes_others(cls) -> bool:
+        """Whether it is about a mail or an event that exists, which anyone may have written."""
+        return any(Control.NONE in field.metadata for field in cls.model_fields.values())
+
+    @classmethod
+    def resolve(
+        cls, args: Mapping[str, Any], anchor: datetime, accounts: Accounts | None = None
+    ) -> Self:
+        """Check the arguments. Phrases become times as seen from `anchor`, and names addresses."""
         try:
-            return cls.model_validate(args, context=anchor)
+            return cls.model_validate(args, context=Context(anchor, accounts))
         except ValidationError as error:
-            raise Invalid.from_validation(error) from None
+            invalid = Invalid.from_validation(error)
+            causes = [fault.get("ctx", {}).get("error") for fault in error.errors()]
+            if all(isinstance(cause, Ambiguous) for cause in causes):
+                raise Unclear(invalid.fields, " ".join(map(str, causes))) from None
+            raise invalid from None
+
+    def under(self, terms: Mapping[str, Any]) -> Self:
+        """These arguments with their terms. Every method but `look` may rely on having them."""
+        whole = self.model_copy()
+        whole._terms = self.terms_type.model_validate(terms)  # type: ignore[assignment]
+        return whole
+
+    @property
+    def terms(self) -> T:
+        return self._terms
+
+    @abstractmethod
+    def look(self, accounts: Accounts) -> tuple[T, list[Caution]]:
+        """The terms and the warnings as the accounts stand now, never from a cache.
+
+        This is asked again just before carrying out. Other terms, or a warning that the person
+        has not seen, send the action back to them.
+        """
 
     @abstractmethod
     def headline(self) -> str:
         """The action in one line."""
 
+    @abstractmethod
+    def preview(self, now: datetime) -> Preview:
+        """`now` is in the owner's zone."""
+
     def people(self) -> list[str]:
-        """Every address that the action involves."""
-        return []
-
-    def terms(self, accounts: Accounts) -> dict[str, Any]:
-        """What the settings add to the effect. If it changes, an approval no longer holds."""
-        return {}
-
-    def review(self, accounts: Accounts) -> list[Caution]:
-        """Warnings from the accounts. One that the person has not seen voids an approval."""
+        """Everyone who is written to."""
         return []
 
     def notices(self, now: datetime) -> list[Caution]:
@@ -75,18 +119,13 @@ class Kind(BaseModel):
         return []
 
 
-class Outward(Kind):
+class Outward(Kind[T], Generic[T]):
     """An action that changes something outside Countersign."""
 
     decisions = ("approve", "edit", "reject")
-    waits_for_undo: ClassVar[bool] = False
     # Actions that name the same lease are reviewed and performed one at a time.
     lease: ClassVar[str | None] = None
 
     @abstractmethod
-    def perform(self, attempt: Attempt) -> Outcome:
-        """Carry the action out, or raise TryLater."""
-
-    @abstractmethod
-    def recover(self, attempt: Attempt) -> Outcome:
-        """Finish an attempt that was cut off after its commit, without a second effect."""
+    def steps(self, attempt: Attempt) -> Iterator[Step]:
+        """The outward steps, in order. Each has its outcome before the next is asked for."""

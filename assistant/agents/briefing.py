@@ -8,6 +8,8 @@ from zoneinfo import ZoneInfo
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
+from assistant.actions import KINDS
+from assistant.agents import untrusted
 from assistant.dates import describe_time
 from assistant.ledger.records import Action, Request
 from assistant.service import queries
@@ -63,13 +65,25 @@ def with_outcomes(turn: Turn, prose: str, actions: Iterable[Action]) -> str:
 
 def outcome(turn: Turn, action: Action) -> str:
     """What became of an action, from the ledger alone. The first line is fit for a person."""
+    summary = queries.summary(turn.service, action)
+    if KINDS[action.tool].quotes_others():
+        summary = untrusted.marked(summary, REMEMBERED_CHARACTERS)
     details = [f"Status: {action.status}.", *(action.receipt.steps if action.receipt else ())]
     if action.message:
         details.append(f"Message: {_quote(action.message)}.")
     if action.edited:
         details.append("The person edited it, and their version replaces the proposal.")
     details.append(f"Arguments: {_shorten(_quote(action.effect.args))}")
-    return f"{queries.summary(turn.service, action)}\n  {' '.join(details)}"
+    return f"{summary}\n  {' '.join(details)}"
+
+
+def clarification(question: Action) -> str:
+    """The result of a call that was unclear, and so became a question."""
+    asked = untrusted.marked(question.effect.args["question"], REMEMBERED_CHARACTERS)
+    return (
+        f"Nothing was proposed yet. The person was asked:\n{asked}\n"
+        f"They answered: {_quote(question.message)}. Call the tool again with the address."
+    )
 
 
 def _reply(turn: Turn, request: Request) -> str:

@@ -21,10 +21,11 @@ from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 from langgraph.types import Command, Interrupt
 
+from assistant.accounts.connecting import AccountError
 from assistant.actions.kind import Kind
 from assistant.agents import briefing
 from assistant.dates import DateError
-from assistant.errors import Invalid
+from assistant.errors import Invalid, NotFound
 from assistant.ledger.records import Action, ActionStatus
 from assistant.service.turn import Turn
 
@@ -68,9 +69,10 @@ def gate(kinds: Sequence[type[Kind]]) -> list[Middleware]:
 def decisions(turn: Turn, interrupts: Sequence[Interrupt]) -> dict[str, dict[str, str]]:
     """The resume value, by interrupt id, of each interrupt whose action has an outcome."""
     actions = {action.id: action for action in turn.actions().values()}
-    waiting = {interrupt.id: actions[interrupt.value["description"]] for interrupt in interrupts}
     return {
-        key: _decision(turn, action) for key, action in waiting.items() if action.status.reportable
+        interrupt.id: _decision(turn, action, interrupt.value["name"])
+        for interrupt in interrupts
+        if (action := actions[interrupt.value["description"]]).status.reportable
     }
 
 
@@ -89,7 +91,7 @@ class Propose(Middleware):
             if call["name"] in self._gated and call_key() not in turn.actions():
                 turn.propose(call_key(), call["name"], call["args"])
             return handler(request)
-        except (Invalid, DateError) as error:
+        except (Invalid, NotFound, AccountError, DateError) as error:
             return ToolMessage(
                 f"Nothing was done. {error}",
                 name=call["name"],
@@ -102,8 +104,10 @@ def _current_action() -> Action:
     return current_turn().actions()[call_key()]
 
 
-def _decision(turn: Turn, action: Action) -> dict[str, str]:
+def _decision(turn: Turn, action: Action, called: str) -> dict[str, str]:
     match action.status:
+        case ActionStatus.ANSWERED if called != action.tool:
+            return {"type": "respond", "message": briefing.clarification(action)}
         case ActionStatus.ANSWERED:
             return {"type": "respond", "message": action.message or ""}
         case ActionStatus.REJECTED | ActionStatus.WITHDRAWN:

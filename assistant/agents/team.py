@@ -12,11 +12,14 @@ from langgraph.graph.state import CompiledStateGraph
 from pydantic import Field
 
 from assistant.actions.ask_user import AskUser
-from assistant.actions.create_calendar_event import CreateCalendarEvent
+from assistant.actions.calendar import CALENDAR_KINDS
 from assistant.actions.kind import Kind
-from assistant.actions.send_email import SendEmail
-from assistant.agents import briefing, lookups
+from assistant.actions.mail import MAIL_KINDS
+from assistant.agents import briefing
 from assistant.agents.gate import call_key, current_turn, gate, gated_tool
+from assistant.agents.lookups.calendar import get_available_time_slots, list_events
+from assistant.agents.lookups.contacts import find_contact
+from assistant.agents.lookups.mail import read_email, search_email
 from assistant.agents.model_calls import ModelCalls
 from assistant.service.turn import Turn
 
@@ -36,15 +39,19 @@ SPECIALISTS = (
     Specialist(
         name="calendar",
         tool="schedule_event",
-        description="Ask the calendar specialist to add an event, list events or find free time.",
-        gated=(CreateCalendarEvent, AskUser),
-        read_only=(lookups.get_available_time_slots, lookups.list_events),
+        description=(
+            "Ask the calendar specialist to find, add, change or cancel events, answer an "
+            "invitation or find free time."
+        ),
+        gated=(*CALENDAR_KINDS, AskUser),
+        read_only=(get_available_time_slots, list_events, find_contact),
     ),
     Specialist(
         name="email",
         tool="manage_email",
-        description="Ask the email specialist to write and send a mail.",
-        gated=(SendEmail, AskUser),
+        description="Ask the email specialist to find, read, write, answer, forward or file mail.",
+        gated=(*MAIL_KINDS, AskUser),
+        read_only=(search_email, read_email, find_contact),
     ),
 )
 

@@ -18,7 +18,7 @@ from assistant.errors import Refusal
 FORMAT = 1
 MANIFEST = "manifest.json"
 LEDGER = "countersign.db"
-FOLDERS = ("calendar", "mail")
+FOLDERS = ("calendar", "contacts", "mail")
 
 
 class _Manifest(BaseModel):

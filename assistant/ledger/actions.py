@@ -1,6 +1,6 @@
 """Actions. `move` is the only way in which one changes its status."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -17,6 +17,7 @@ from assistant.ledger.records import (
     Actor,
     Caution,
     Effect,
+    Outcome,
     Page,
     Receipt,
     Request,
@@ -54,6 +55,7 @@ class Actions(Store):
                 proposed_args=effect.args,
                 effect=asdict(effect),
                 attempts=0,
+                outcomes={},
                 committed=False,
                 created_at=self.now,
                 updated_at=self.now,
@@ -74,6 +76,7 @@ class Actions(Store):
         message: str | None = None,
         receipt: Receipt | None = None,
         wait: timedelta = timedelta(),
+        committed: bool = False,
     ) -> Action:
         """Change the status of the action exactly as it was read, or raise Conflict."""
         if status not in MOVES.get(action.status, ()):
@@ -97,7 +100,7 @@ class Actions(Store):
                 message=message,
                 receipt=receipt and asdict(receipt),
                 attempts=0 if status.needs_person else attempts,
-                committed=False,
+                committed=committed,
                 due_at=self.now + wait,
                 updated_at=self.now,
             )
@@ -105,6 +108,8 @@ class Actions(Store):
         if result.rowcount != 1:
             raise Conflict("This action has just changed. Look at it again.")
         moved = self.get(action.id)
+        if status is ActionStatus.PENDING:  # a fresh approval covers whatever has not worked
+            moved = self.set_outcomes(moved, {n: o for n, o in moved.outcomes.items() if o.worked})
         self.log(
             moved,
             status,
@@ -122,6 +127,15 @@ class Actions(Store):
     def commit(self, action: Action) -> None:
         """Record that the running attempt is about to take a step that cannot be taken back."""
         self._while_running(action, committed=True)
+
+    def set_outcomes(
+        self, action: Action, outcomes: Mapping[str, Outcome], **values: Any
+    ) -> Action:
+        stored = {name: asdict(outcome) for name, outcome in outcomes.items()}
+        self.connection.execute(
+            actions.update().where(actions.c.id == action.id).values(outcomes=stored, **values)
+        )
+        return self.get(action.id)
 
     def take_over(self, action: Action) -> Action:
         """Count another attempt at an action whose worker is gone."""
@@ -214,6 +228,12 @@ def _changes(before: Effect, after: Effect) -> dict[str, Any] | None:
     } or None
 
 
+def _outcome(
+    status: str, summary: str, details: list[str], reached: list[str], dated: str
+) -> Outcome:
+    return Outcome(ActionStatus(status), summary, tuple(details), tuple(reached), dated)
+
+
 def _action(row: sa.Row[Any]) -> Action:
     warnings = tuple(Caution(**warning) for warning in row.effect["warnings"])
     return Action(
@@ -231,6 +251,7 @@ def _action(row: sa.Row[Any]) -> Action:
         message=row.message,
         receipt=row.receipt and Receipt(row.receipt["summary"], tuple(row.receipt["steps"])),
         attempts=row.attempts,
+        outcomes={name: _outcome(**stored) for name, stored in row.outcomes.items()},
         committed=row.committed,
         due_at=row.due_at,
         created_at=row.created_at,

@@ -94,11 +94,26 @@ class Receipt:
 
 
 @dataclass(frozen=True)
+class Outcome:
+    """What became of one outward step: done, partial, failed or unknown."""
+
+    status: ActionStatus
+    summary: str  # a sentence for the receipt's summary; a minor step has none
+    details: tuple[str, ...] = ()
+    reached: tuple[str, ...] = ()  # the addresses that the effect is known to involve
+    dated: str = ""  # a mail's Date in ISO 8601, which its copy must share
+
+    @property
+    def worked(self) -> bool:
+        return self.status in (ActionStatus.DONE, ActionStatus.PARTIAL)
+
+
+@dataclass(frozen=True)
 class Effect:
     """All that a card shows, and so all that an approval covers."""
 
     args: Mapping[str, Any]
-    # What the settings add to the arguments, such as the sender. An edit cannot change these.
+    # What the accounts and the settings add to the arguments. An edit cannot change these.
     terms: Mapping[str, Any]
     warnings: tuple[Caution, ...] = ()
 
@@ -119,7 +134,8 @@ class Action:
     message: str | None  # the person's answer, or the reason for a rejection or withdrawal
     receipt: Receipt | None
     attempts: int
-    committed: bool  # the attempt under way has passed its point of no return
+    outcomes: Mapping[str, Outcome]  # of the steps taken so far, by name
+    committed: bool  # the next step has passed its point of no return, and has no outcome yet
     due_at: datetime | None
     created_at: datetime
     updated_at: datetime
@@ -127,6 +143,11 @@ class Action:
     @property
     def edited(self) -> bool:
         return self.effect.args != self.proposed_args
+
+    @property
+    def begun(self) -> bool:
+        """Whether a part of it has or may have happened, so that it is too late to stop it."""
+        return self.committed or any(outcome.worked for outcome in self.outcomes.values())
 
     @property
     def can_be_proposed_again(self) -> bool:

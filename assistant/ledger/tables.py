@@ -79,6 +79,7 @@ actions = sa.Table(
     sa.Column("message", Words),
     sa.Column("receipt", sa.JSON(none_as_null=True)),
     sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("outcomes", sa.JSON, nullable=False),
     sa.Column("committed", sa.Boolean, nullable=False),
     sa.Column("due_at", Moment),
     sa.Column("created_at", Moment, nullable=False),

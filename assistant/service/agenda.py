@@ -1,6 +1,7 @@
 """Reading the calendar by whole days."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 from assistant.accounts.calendars import Event, Listing
@@ -29,6 +30,17 @@ def events(service: Service, start: date, end: date) -> Listing:
     return service.accounts.calendar.between(
         datetime.combine(start, time(), zone), datetime.combine(end, time(), zone)
     )
+
+
+def matching(listing: Listing, words: str) -> Listing:
+    """The events that hold each of the words, in any case."""
+    wanted = words.casefold().split()
+
+    def matches(event: Event) -> bool:
+        parts = (event.title, event.location, event.description, event.organizer, *event.attendees)
+        return all(word in " ".join(parts).casefold() for word in wanted)
+
+    return replace(listing, events=tuple(filter(matches, listing.events)))
 
 
 def by_day(listing: Listing, start: date, end: date) -> Iterator[tuple[date, list[Event]]]:

@@ -6,11 +6,11 @@ from datetime import timedelta
 from typing import Any, Literal
 
 from assistant.actions import KINDS, load
-from assistant.actions.fields import check_text
-from assistant.actions.kind import Outward
+from assistant.actions.fields import addresses_in, check_text
+from assistant.actions.kind import Kind
 from assistant.errors import Conflict, Invalid
-from assistant.ledger.records import Action, ActionStatus, Actor, Effect, Receipt
-from assistant.service import Service, queries, review
+from assistant.ledger.records import Action, ActionStatus, Actor, Effect, Outcome
+from assistant.service import Service, outcomes, queries, review
 
 DecisionType = Literal["approve", "edit", "reject", "respond"]
 Settlement = Literal["done", "abandoned", "retry"]
@@ -42,7 +42,11 @@ def decide(service: Service, action_id: str, decision: Decision, by: Actor) -> A
 def undo(service: Service, action_id: str, revision: int, by: Actor) -> Action:
     """Take back an approval that has not been acted on."""
     action = _as_seen(service, action_id, revision, ActionStatus.APPROVED)
-    return _move(service, action, ActionStatus.PENDING, by)
+    with service.write() as tx:
+        if tx.actions.get(action_id).begun:
+            raise Conflict("Part of this has been carried out, so it is too late to undo it.")
+        undone = tx.actions.move(action, ActionStatus.PENDING, by)
+    return queries.as_of_now(service, undone)
 
 
 def settle(
@@ -51,16 +55,22 @@ def settle(
     """Say what is to become of an action whose outcome is unknown."""
     action = _as_seen(service, action_id, revision, ActionStatus.UNKNOWN)
     headline = load(action, service.now()).headline()
-    match outcome:
-        case "retry":
-            doubt = "An earlier try may have worked. Its outcome is not known."
-            return _approve(service, action, review.with_doubt(action.effect, doubt), by)
-        case "done":
-            receipt = Receipt(f"You confirmed that this arrived: {headline}.")
-            return _move(service, action, ActionStatus.DONE, by, receipt=receipt)
-        case "abandoned":
-            receipt = Receipt(f"You left this as it is; it may or may not have gone: {headline}.")
-            return _move(service, action, ActionStatus.ABANDONED, by, receipt=receipt)
+    with service.write() as tx:
+        action = replace(action, outcomes=outcomes.forget_unknown(tx, action_id))
+        match outcome:
+            case "retry":
+                doubt = "An earlier try may have worked. Its outcome is not known."
+                effect = review.with_doubt(action.effect, doubt)
+                wait = _wait(service, load(action, service.now()))
+                return tx.actions.move(action, ActionStatus.APPROVED, by, effect=effect, wait=wait)
+            case "done":
+                word = Outcome(ActionStatus.DONE, f"You confirmed that this arrived: {headline}.")
+                return outcomes.conclude(tx, action, word, by=by)
+            case "abandoned":
+                left = f"You left this as it is; it may or may not have gone: {headline}."
+                word = Outcome(ActionStatus.UNKNOWN, left)
+                receipt = outcomes.receipt([*action.outcomes.values(), word])
+                return tx.actions.move(action, ActionStatus.ABANDONED, by, receipt=receipt)
 
 
 def propose_again(
@@ -68,8 +78,8 @@ def propose_again(
 ) -> Action:
     """Make a new pending action of a failed one. It needs no graph, so the model may be down."""
     failed = _as_seen(service, action_id, revision, ActionStatus.FAILED)
-    kind = KINDS[failed.tool].resolve({**failed.effect.args, **changes}, service.now())
-    effect = review.carry_over(failed.effect, review.look(service, kind), kind)
+    kind, current = with_changes(service, failed, changes)
+    effect = review.carry_over(failed.effect, current, kind)
     with service.write() as tx:
         if successor := tx.actions.get(action_id).followed_by:
             raise Conflict(f"This has been proposed again already, as {successor}.")
@@ -78,6 +88,14 @@ def propose_again(
             effect = review.with_doubt(effect, review.restored(service, request.backed_up_at))
         proposed = tx.actions.add(request, failed.tool, effect, by, follows=failed)
     return queries.as_of_now(service, proposed)
+
+
+def with_changes(
+    service: Service, action: Action, changes: Mapping[str, Any]
+) -> tuple[Kind, Effect]:
+    """What the action would be after an edit. Nothing is saved."""
+    args = {**action.effect.args, **changes}
+    return review.look(service, KINDS[action.tool].resolve(args, service.now(), service.accounts))
 
 
 def _as_seen(service: Service, action_id: str, revision: int, status: ActionStatus) -> Action:
@@ -114,20 +132,30 @@ def _checked_message(decision: Decision) -> str | None:
 
 
 def _edit(service: Service, action: Action, changes: Mapping[str, Any], by: Actor) -> Action:
+    if action.begun:
+        raise Conflict("Part of this has been carried out, so it can only be approved or rejected.")
     now = service.now()
-    kind = KINDS[action.tool].resolve({**action.effect.args, **changes}, now)
-    current = review.look(service, kind)
+    kind, current = with_changes(service, action, changes)
     effect = review.carry_over(action.effect, current, kind)
-    if review.surprises(action.effect, current):
+    # A name or "reply to all" brings in people whom the person has not seen on the card.
+    named = review.audience(load(action, now)) | _typed_addresses(changes)
+    if review.surprises(action.effect, current) or not review.audience(kind) <= named:
         return _move(service, action, ActionStatus.PENDING, by, effect=effect)
     effect = replace(effect, warnings=(*effect.warnings, *kind.notices(now)))
     return _approve(service, action, effect, by)
 
 
 def _approve(service: Service, action: Action, effect: Effect, by: Actor) -> Action:
-    kind = KINDS[action.tool]
-    wait = service.undo_delay if issubclass(kind, Outward) and kind.waits_for_undo else timedelta()
+    wait = _wait(service, load(replace(action, effect=effect), service.now()))
     return _move(service, action, ActionStatus.APPROVED, by, effect=effect, wait=wait)
+
+
+def _wait(service: Service, kind: Kind) -> timedelta:
+    return service.undo_delay if kind.people() else timedelta()
+
+
+def _typed_addresses(changes: Mapping[str, Any]) -> set[str]:
+    return {each.lower() for value in changes.values() for each in addresses_in(value)}
 
 
 def _move(

@@ -1,15 +1,15 @@
-"""Getting an outcome into the ledger. Until then, only this worker's memory holds it."""
+"""Getting a step's outcome into the ledger, and making a receipt of all the steps."""
 
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
-from assistant.actions.kind import Outcome
-from assistant.errors import Conflict, NotFound, Unavailable
+from assistant.errors import NotFound, Unavailable
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease, LeaseLost
-from assistant.ledger.records import ASSISTANT, Action, ActionStatus
+from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Actor, Outcome, Receipt
 from assistant.service import Service, review
 
 PATIENCE_SECONDS = 300
@@ -21,32 +21,65 @@ PATIENCE_SECONDS = 300
     stop=stop_after_delay(PATIENCE_SECONDS),
     reraise=True,
 )
-def record(service: Service, action: Action, outcome: Outcome, lease: Lease) -> None:
+def record(
+    service: Service, action: Action, step: str, outcome: Outcome, lease: Lease
+) -> Mapping[str, Outcome]:
     """Outlasts a database that is restarting or full, or a sent mail would become unknown."""
     try:
-        # On a conflict, a late receipt or a commit whose answer was lost has done the job.
-        with suppress(Conflict), service.write(lease) as tx:
-            _store(tx, action, outcome)
+        with service.write(lease) as tx:
+            return _store(tx, tx.actions.get(action.id), step, outcome, committed=False).outcomes
     except LeaseLost:
-        if outcome.status in (ActionStatus.DONE, ActionStatus.PARTIAL):
+        if outcome.worked and outcome.summary:
             with suppress(NotFound), service.write() as tx:  # a restore can have removed it
-                _late_receipt(tx, action, outcome)
+                _late_receipt(tx, action, step, outcome)
+        raise
 
 
-def _store(tx: Transaction, action: Action, outcome: Outcome) -> None:
-    tx.actions.move(action, outcome.status, ASSISTANT, receipt=outcome.receipt)
+def conclude(tx: Transaction, action: Action, *more: Outcome, by: Actor = ASSISTANT) -> Action:
+    """End the try with what its steps add up to. `more` is about the steps not taken."""
+    outcomes = [*action.outcomes.values(), *more]
+    if any(each.status is ActionStatus.UNKNOWN for each in outcomes):
+        status = ActionStatus.UNKNOWN
+    elif all(each.status is ActionStatus.DONE for each in outcomes):
+        status = ActionStatus.DONE
+    else:
+        worked = any(each.worked for each in outcomes)
+        status = ActionStatus.PARTIAL if worked else ActionStatus.FAILED
+    return tx.actions.move(action, status, by, receipt=receipt(outcomes))
+
+
+def receipt(outcomes: Collection[Outcome]) -> Receipt:
+    summary = " ".join(dict.fromkeys(each.summary for each in outcomes if each.summary))
+    return Receipt(summary, tuple(detail for each in outcomes for detail in each.details))
+
+
+def forget_unknown(tx: Transaction, action_id: str) -> Mapping[str, Outcome]:
+    """Once a person has settled them, the steps in doubt no longer count as taken."""
+    action = tx.actions.get(action_id)
+    known = {name: o for name, o in action.outcomes.items() if o.status is not ActionStatus.UNKNOWN}
+    return tx.actions.set_outcomes(action, known).outcomes
+
+
+def _store(tx: Transaction, action: Action, step: str, outcome: Outcome, **values: bool) -> Action:
+    if (earlier := action.outcomes.get(step)) and earlier.worked:
+        outcome = earlier  # a late receipt knows better than whoever took over
     tx.addresses.remember(outcome.reached)
+    return tx.actions.set_outcomes(action, {**action.outcomes, step: outcome}, **values)
 
 
-def _late_receipt(tx: Transaction, attempted: Action, outcome: Outcome) -> None:
-    """The one thing that a replaced worker may still write: proof that its attempt worked."""
+def _late_receipt(tx: Transaction, attempted: Action, step: str, outcome: Outcome) -> None:
+    """The one thing that a replaced worker may still write: proof that its step worked."""
     action = tx.actions.get(attempted.id)
-    tx.actions.log(action, "late_receipt", ASSISTANT, receipt=asdict(outcome.receipt))
-    same_try = action.status is ActionStatus.RUNNING and action.revision == attempted.revision
-    if action.key == attempted.key and (same_try or action.status is ActionStatus.UNKNOWN):
-        _store(tx, action, outcome)
+    tx.actions.log(action, "late_receipt", ASSISTANT, receipt=asdict(receipt([outcome])))
+    if action.status.ended:
+        return
+    if action.key == attempted.key and action.status is not ActionStatus.PENDING:
+        action = _store(tx, action, step, outcome)
+        in_doubt = any(each.status is ActionStatus.UNKNOWN for each in action.outcomes.values())
+        if action.status is ActionStatus.UNKNOWN and not in_doubt:
+            tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT)  # for the remaining steps
     elif action.status in (ActionStatus.PENDING, ActionStatus.APPROVED):
-        # The person chose to send it again without knowing this.
-        doubt = f"An earlier try has turned out to have worked. {outcome.receipt.summary}"
+        # The person is about to send it again without knowing this.
+        doubt = f"An earlier try has turned out to have worked. {outcome.summary}"
         effect = review.with_doubt(action.effect, doubt)
         tx.actions.move(action, ActionStatus.PENDING, ASSISTANT, effect=effect)

@@ -5,22 +5,24 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
+from assistant.accounts.connecting import AccountError
 from assistant.actions import load
 from assistant.actions.kind import Kind, Outward
 from assistant.dates import describe_time
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import MAYBE_DONE, Action, Caution, Effect, Request
+from assistant.ledger.records import MAYBE_DONE, Caution, Effect, Request
 from assistant.service import Service
 
-# These come from the ledger, so a fresh look at the accounts says nothing about them.
-_FROM_LEDGER = ("new_recipient", "similar", MAYBE_DONE)
+# These are worked out once, so a fresh look at the accounts says nothing about them.
+_LASTING = ("new_recipient", "similar", MAYBE_DONE)
 _WORD = re.compile(r"[\w.+'%=@-]+", re.ASCII)
 
 
-def look(service: Service, kind: Kind) -> Effect:
-    """The effect as the accounts stand now. It may be slow: call it outside a transaction."""
-    accounts = service.accounts
-    return Effect(kind.model_dump(mode="json"), kind.terms(accounts), tuple(kind.review(accounts)))
+def look(service: Service, kind: Kind) -> tuple[Kind, Effect]:
+    """The action as the accounts stand now. It may be slow: call it outside a transaction."""
+    found, warnings = kind.look(service.accounts)
+    terms = found.model_dump(mode="json")
+    return kind.under(terms), Effect(kind.model_dump(mode="json"), terms, tuple(warnings))
 
 
 def surprises(seen: Effect, current: Effect) -> bool:
@@ -29,13 +31,13 @@ def surprises(seen: Effect, current: Effect) -> bool:
 
 
 def carry_over(seen: Effect, current: Effect, kind: Kind) -> Effect:
-    """`current`, with the ledger's warnings from `seen` that still apply."""
-    strangers = {_stranger(address) for address in kind.people()}
+    """`current`, with the lasting warnings from `seen` that still apply."""
+    named = tuple(f"{address} " for address in kind.people())
     kept = [
         warning
         for warning in seen.warnings
-        if warning.code in _FROM_LEDGER
-        and (warning.code != "new_recipient" or warning in strangers)
+        if warning.code in _LASTING
+        and (warning.code != "new_recipient" or warning.message.startswith(named))
     ]
     return replace(current, warnings=(*current.warnings, *kept))
 
@@ -53,35 +55,46 @@ def restored(service: Service, backed_up_at: datetime) -> str:
     )
 
 
+def strangers(service: Service, thread_id: str, kind: Kind) -> list[Caution]:
+    """A warning for each address that is known from nowhere. It may be slow, like `look`."""
+    accounts = service.accounts
+    with service.ledger.read() as tx:
+        unknown = tx.addresses.unknown(kind.people()) - _typed(tx, thread_id)
+    unknown = {address for address in unknown if not accounts.owner.has_address(address)}
+    finding = "has never been seen before: it is in neither your contacts nor your mail"
+    try:
+        if unknown:
+            unknown = accounts.directory.strangers(unknown)
+    except AccountError:
+        finding = "could not be looked up in your contacts and your mail just now"
+    return [
+        Caution("new_recipient", f"{address} {finding}, and you did not type it. Check it.")
+        for address in kind.people()
+        if address.lower() in unknown
+    ]
+
+
 def from_ledger(
     service: Service, tx: Transaction, request: Request, kind: Kind
 ) -> Iterator[Caution]:
-    """Warnings about a new proposal, from what has been said and done before."""
+    """Warnings about a new proposal, from what has been done before."""
     if request.backed_up_at and isinstance(kind, Outward):
         yield Caution(MAYBE_DONE, restored(service, request.backed_up_at))
 
-    unknown = tx.addresses.unknown(kind.people()) - _typed(tx, request.thread_id)
-    for address in kind.people():
-        if address.lower() in unknown and not service.accounts.owner.has_address(address):
-            yield _stranger(address)
-
-    people = {address.lower() for address in kind.people()}
     for earlier in tx.actions.of_requests(request.id):
-        if people and earlier.tool == kind.tool and people in _audiences(service, earlier):
-            headline = load(earlier, service.now()).headline()
-            yield Caution(
-                "similar",
-                f"This request already proposed one for the same people ({headline}). "
-                f"It was {earlier.status} when this one was made.",
-            )
+        if kind.people() and earlier.tool == kind.tool:
+            current = load(earlier, service.now())
+            proposed = current.resolve(earlier.proposed_args, service.now())
+            if audience(kind) in map(audience, (current, proposed.under(earlier.effect.terms))):
+                yield Caution(
+                    "similar",
+                    f"This request already proposed one for the same people ({current.headline()})"
+                    f". It was {earlier.status} when this one was made.",
+                )
 
 
-def _stranger(address: str) -> Caution:
-    return Caution(
-        "new_recipient",
-        f"{address} has never been seen before: you did not type it in this conversation, and "
-        "nothing you approved has gone to it. Check it.",
-    )
+def audience(kind: Kind) -> set[str]:
+    return {address.lower() for address in kind.people()}
 
 
 def _typed(tx: Transaction, thread_id: str) -> set[str]:
@@ -90,10 +103,3 @@ def _typed(tx: Transaction, thread_id: str) -> set[str]:
     actions = tx.actions.of_requests(*(request.id for request in requests))
     texts = [request.text for request in requests] + [action.message or "" for action in actions]
     return {word.strip(".'-").lower() for text in texts for word in _WORD.findall(text)}
-
-
-def _audiences(service: Service, action: Action) -> list[set[str]]:
-    """The people of an action, as it stands and as it was proposed."""
-    current = load(action, service.now())
-    proposed = current.resolve(action.proposed_args, service.now())
-    return [{address.lower() for address in kind.people()} for kind in (current, proposed)]

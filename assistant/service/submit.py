@@ -59,7 +59,8 @@ def cancel(service: Service, request_id: str, by: Actor) -> Request:
             raise Conflict("This request is already done, so there is nothing to cancel.")
         if request.status is not RequestStatus.CANCELLED:
             for action in tx.actions.of_requests(request.id):
-                if action.status in (ActionStatus.PENDING, ActionStatus.APPROVED):
+                waits = action.status is ActionStatus.APPROVED and not action.begun
+                if waits or action.status is ActionStatus.PENDING:
                     _withdraw(tx, action, by, "The request was cancelled.")
             tx.requests.end(request.id, RequestStatus.CANCELLED, by)
             tx.threads.mark(request.thread_id)

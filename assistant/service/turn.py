@@ -6,6 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from assistant.actions import KINDS
+from assistant.actions.ask_user import AskUser
+from assistant.actions.kind import Unclear
 from assistant.errors import Invalid
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease
@@ -53,8 +55,13 @@ class Turn:
 
     def propose(self, call_key: str, tool: str, args: Mapping[str, Any]) -> Action:
         """Make a pending action of a tool call, or join the call to an equal earlier one."""
-        kind = KINDS[tool].resolve(args, self.anchor)
-        effect = review.look(self.service, kind)
+        try:
+            kind = KINDS[tool].resolve(args, self.anchor, self.service.accounts)
+        except Unclear as unclear:
+            # The call becomes the question. Left to the model, the choice could be a guess.
+            return self.propose(call_key, AskUser.tool, {"question": unclear.question})
+        kind, effect = review.look(self.service, kind)
+        strangers = review.strangers(self.service, self.request.thread_id, kind)
         with self.service.write(self.lease) as tx:
             self._still_running(tx)
             earlier = tx.actions.of_requests(self.request.id)
@@ -63,7 +70,7 @@ class Turn:
                 if len(earlier) >= MAX_ACTIONS:
                     raise Invalid({tool: f"A request may propose at most {MAX_ACTIONS} actions."})
                 warnings = review.from_ledger(self.service, tx, self.request, kind)
-                effect = replace(effect, warnings=(*effect.warnings, *warnings))
+                effect = replace(effect, warnings=(*effect.warnings, *strangers, *warnings))
                 action = tx.actions.add(self.request, tool, effect)
             tx.actions.link(action, call_key)
         return action

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from assistant.errors import Refusal
-from countersign.cli import ask, deciding, reading, running, storing
+from countersign.cli import ask, connecting, deciding, reading, running, storing
 from countersign.cli.terminal import say
 
 app = typer.Typer(
@@ -20,6 +20,8 @@ for command in (
     running.web,
     running.worker,
     running.login,
+    connecting.setup,
+    connecting.doctor,
     reading.status,
     ask.ask,
     reading.pending,

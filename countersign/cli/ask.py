@@ -28,7 +28,7 @@ def ask(
     request = submit(service, " ".join(words), OWNER, thread)
     request = _follow(service, request.id)
     if as_json:
-        say_json(shapes.Request.of(request))
+        say_json(shapes.Request.of(service, request))
     else:
         request = _offer_decisions(service, request)
         _report(service, request)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from approvals_ui import shapes
-from assistant.actions import KINDS, forms
+from assistant.actions import forms
 from assistant.actions.fields import Control
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.records import Action, ActionStatus
@@ -75,7 +75,7 @@ def settle(
         typer.confirm(f"Settle it as {outcome}?", abort=True, err=True)
     settled = decisions.settle(service, action_id, outcome, revision, OWNER)
     if as_json:
-        say_json(shapes.Action.of(settled))
+        say_json(shapes.Action.of(service, settled))
     else:
         say(queries.summary(service, settled))
 
@@ -88,7 +88,7 @@ def propose_again(
     revision = queries.action(service, action_id).revision
     made = decisions.propose_again(service, action_id, revision, _changes(assignments), OWNER)
     if as_json:
-        say_json(shapes.Action.of(made))
+        say_json(shapes.Action.of(service, made))
     else:
         say(card(service, made))
 
@@ -133,9 +133,11 @@ def _decide(
 
     decided = decide(service, action_id, Decision(decision_type, revision, args, message), OWNER)
     if as_json:
-        say_json(shapes.Action.of(decided))
+        say_json(shapes.Action.of(service, decided))
     elif decided.status is ActionStatus.PENDING:
-        say(f"Saved, but not approved: there is a new warning.\n{card(service, decided)}")
+        say(
+            f"Saved, but not approved: it brings a new warning or more people.\n{card(service, decided)}"
+        )
     else:
         say(queries.summary(service, decided))
 
@@ -159,6 +161,4 @@ def _changes(assignments: list[str] | None) -> dict[str, str]:
 
 
 def _edited(service: Service, action: Action, changes: dict[str, str]) -> Action:
-    kind = KINDS[action.tool].resolve({**action.effect.args, **changes}, service.now())
-    effect = replace(action.effect, args=kind.model_dump(mode="json"), warnings=())
-    return replace(action, effect=effect)
+    return replace(action, effect=decisions.with_changes(service, action, changes)[1])

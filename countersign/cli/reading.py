@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from pydantic import BaseModel
 
-from approvals_ui import shapes
+from approvals_ui import account_shapes, shapes
 from assistant import dates
 from assistant.errors import Invalid
 from assistant.service import agenda as calendar
@@ -41,7 +41,11 @@ def pending(as_json: AsJson = False) -> None:
     )
     actions = page.items[::-1]
     if as_json:
-        say_json(shapes.ActionList(items=[shapes.Action.of(each) for each in actions], next=None))
+        say_json(
+            shapes.ActionList(
+                items=[shapes.Action.of(service, each) for each in actions], next=None
+            )
+        )
     else:
         say("\n\n".join(card(service, action) for action in actions) or "Nothing waits for you.")
 
@@ -63,7 +67,7 @@ def agenda(
     if listing.caveat:
         say(listing.caveat, err=True)
     if as_json:
-        say_json(shapes.EventList.of(listing))
+        say_json(account_shapes.EventList.of(listing))
         return
     for day, events in calendar.by_day(listing, first, after):
         say(dates.describe_day(day))

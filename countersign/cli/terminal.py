@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 from pydantic import BaseModel
 
-from assistant.actions import KINDS, forms
-from assistant.actions.fields import Control
+from assistant.actions import load
 from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service import Service
 from countersign.sources import load_settings
@@ -37,22 +36,23 @@ def say_json(shape: BaseModel) -> None:
 
 
 def card(service: Service, action: Action) -> str:
-    noun = KINDS[action.tool].noun
-    lines = [f"{noun} {action.id} ({action.status}, revision {action.revision})"]
-    if sender := action.effect.terms.get("sender"):
-        lines.append(f"  From: {sender}")
-    zone = service.accounts.owner.zone
-    for field in forms.fields(action, zone):
-        if field.control is Control.TEXT:
-            # The bar keeps a line of the body from passing for a line of the card.
-            lines += [f"  {field.label}:", *(f"  | {line}" for line in field.text.split("\n"))]
-        elif field.text:
-            suffix = f" ({zone.key})" if field.control is Control.TIME else ""
-            lines.append(f"  {field.label}: {field.text}{suffix}")
-    lines += [f"  ! {' '.join(warning.message.split())}" for warning in action.effect.warnings]
+    kind = load(action, service.now())
+    shown = kind.preview(service.now())
+    lines = [f"{kind.noun} {action.id} ({action.status}, revision {action.revision})"]
+    lines += [f"  “{_flat(shown.title)}”"] if shown.title else []
+    for fact in shown.facts:
+        lines.append("  " + _flat(f"{fact.label}: {fact.text} {fact.was and f'(was {fact.was})'}"))
+    # The bar keeps a line of the text from passing for a line of the card.
+    text = "\n\n".join(filter(None, [shown.text, shown.quoted]))
+    lines += [f"  | {line}" for line in text.splitlines()]
+    lines += [f"  ! {_flat(warning.message)}" for warning in action.effect.warnings]
     if action.status is ActionStatus.UNKNOWN and action.receipt:
         lines += [
             f"  ! {action.receipt.summary}",
             "  ! Use `countersign settle`. If it did arrive, sending again makes a duplicate.",
         ]
     return "\n".join(lines)
+
+
+def _flat(text: str) -> str:
+    return " ".join(text.split())

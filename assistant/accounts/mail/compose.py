@@ -1,38 +1,98 @@
 """Writing a mail in the Internet Message Format (RFC 5322)."""
 
+import hashlib
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from email import policy
 from email.header import Header
-from email.message import EmailMessage
+from email.message import EmailMessage, Message
 from email.utils import format_datetime
 
+from assistant.accounts.mail import Attachment
+
 _POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
+_MEDIA_TYPE = re.compile(r"(?!multipart/|message/)[\w.+-]+/[\w.+-]+", re.ASCII)
+_NOT_7BIT = re.compile(rb"[^\x01-\x7f]|^[^\n]{999}", re.MULTILINE)
 
 
-def compose(
-    *,
-    key: str,
-    sender: str,
-    to: Sequence[str],
-    cc: Sequence[str],
-    subject: str,
-    body: str,
-    date: datetime,
-) -> bytes:
+@dataclass(frozen=True)
+class Itip:
+    """A scheduling message (RFC 5546), which makes a mail an invitation (RFC 6047)."""
+
+    method: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Letter:
+    sender: str
+    to: Sequence[str]
+    subject: str
+    body: str
+    cc: Sequence[str] = ()
+    bcc: Sequence[str] = ()
+    references: Sequence[str] = ()  # the last one is the message that this answers
+    attachments: Sequence[Attachment] = ()
+    itip: Itip | None = None
+
+    @property
+    def recipients(self) -> list[str]:
+        return distinct([*self.to, *self.cc, *self.bcc])
+
+
+def distinct(addresses: Sequence[str]) -> list[str]:
+    unique: dict[str, str] = {}
+    for address in addresses:
+        unique.setdefault(address.lower(), address)
+    return list(unique.values())
+
+
+def compose(letter: Letter, key: str, date: datetime, *, own_copy: bool = False) -> bytes:
     """The same key always gives the same Message-ID, so receivers can spot a second copy."""
     message = EmailMessage(_POLICY)
-    # Set raw: the parser behind `message[name] = value` would decode anything shaped like an
-    # encoded word, and the header would then differ from the one that was approved.
-    message.set_raw("From", sender)
-    message.set_raw("To", ",\n ".join(to))
-    if cc:
-        message.set_raw("Cc", ",\n ".join(cc))
-    message.set_raw("Subject", _encode_subject(subject))
-    message.set_raw("Date", format_datetime(date))
-    message.set_raw("Message-ID", f"<{key}@{sender.rpartition('@')[2]}>")
-    message.set_content(body)
+    headers = {
+        "From": letter.sender,
+        "To": ",\n ".join(letter.to),
+        "Cc": ",\n ".join(letter.cc),
+        "Bcc": ",\n ".join(letter.bcc) if own_copy else "",
+        "Subject": _encode_subject(letter.subject),
+        "Date": format_datetime(date),
+        "Message-ID": f"<{key}@{letter.sender.rpartition('@')[2]}>",
+        "In-Reply-To": "".join(letter.references[-1:]),
+        "References": "\n ".join(letter.references),
+    }
+    for name, value in headers.items():
+        # Set raw: the parser behind `message[name] = value` would decode anything shaped like an
+        # encoded word, and the header would then differ from the one that was approved.
+        if value:
+            message.set_raw(name, value)
+    message.set_content(letter.body)
+    if itip := letter.itip:
+        parameters = {"method": itip.method, "charset": "utf-8"}
+        message.add_alternative(itip.content, "text", "calendar", params=parameters)
+    for attachment in letter.attachments:
+        _attach(message, attachment)
+    for depth, part in enumerate(each for each in message.walk() if each.is_multipart()):
+        part.set_boundary(f"=_{depth}_{hashlib.sha256(key.encode()).hexdigest()[:32]}")
     return message.as_bytes()
+
+
+def _attach(message: EmailMessage, attachment: Attachment) -> None:
+    name, kind = " ".join(attachment.name.split()), attachment.content_type
+    if kind == "message/rfc822" and not _NOT_7BIT.search(attachment.content):
+        # A mail may not be encoded (RFC 2046), so one that would need it goes as a plain file.
+        part = Message(_POLICY)
+        part.add_header("Content-Type", kind)
+        part.add_header("Content-Disposition", "attachment", filename=("utf-8", "", name))
+        part.set_payload(attachment.content.decode("ascii"))
+        if message.get_content_type() != "multipart/mixed":
+            message.make_mixed()
+        message.attach(part)
+        return
+    kind = kind if _MEDIA_TYPE.fullmatch(kind) else "application/octet-stream"
+    message.add_attachment(attachment.content, *kind.split("/"), filename=name)
 
 
 def _encode_subject(subject: str) -> str:

@@ -1,6 +1,7 @@
 """The parser behind the chat-model interface, playing the supervisor and the specialists."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import takewhile
@@ -13,7 +14,7 @@ from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 
 from assistant.actions import KINDS
-from assistant.agents import briefing
+from assistant.agents import briefing, untrusted
 from assistant.agents.basic.parser import NotUnderstood, Step, interpret
 from assistant.agents.gate import current_turn
 from assistant.agents.team import SPECIALISTS
@@ -32,6 +33,7 @@ _HANDLED_BY = {
     for specialist in SPECIALISTS
     for name in (*(k.tool for k in specialist.gated), *(t.name for t in specialist.read_only))
 }
+_EVENT_ID = re.compile(r" \[[\w-]+\]$", re.MULTILINE)
 _REJECTED = "User rejected the tool call for `{}` with reason: "
 
 
@@ -85,7 +87,7 @@ def _specialise(messages: list[BaseMessage]) -> AIMessage:
         step, _ = json.JSONDecoder().raw_decode(last.text)
         return _calling(Step(**step))
     if last.name not in KINDS:
-        return AIMessage(last.text)
+        return AIMessage(_EVENT_ID.sub("", untrusted.unmarked(last.text)))
     # A rejection arrives behind a sentence of the middleware's own.
     return AIMessage(last.text.partition("\n")[0].removeprefix(_REJECTED.format(last.name)))
 

@@ -50,6 +50,7 @@ def upgrade() -> None:
         sa.Column("message", sa.Text),
         sa.Column("receipt", sa.JSON),
         sa.Column("attempts", sa.Integer, nullable=False),
+        sa.Column("outcomes", sa.JSON, nullable=False),
         sa.Column("committed", sa.Boolean, nullable=False),
         sa.Column("due_at", sa.DateTime),
         sa.Column("created_at", sa.DateTime, nullable=False),

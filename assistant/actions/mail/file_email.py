@@ -1,0 +1,66 @@
+"""Moving mail to a folder. The trash is one too, so nothing is ever deleted."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from typing import Annotated
+
+from pydantic import Field
+
+from assistant.accounts import Accounts
+from assistant.actions.fields import Ids, Line, Required
+from assistant.actions.kind import Fact, Outward, Preview, Terms
+from assistant.actions.mail import originals
+from assistant.actions.steps import Attempt, Step
+from assistant.ledger.records import ActionStatus, Caution, Outcome
+
+
+class FilingTerms(Terms):
+    destination: str
+    messages: dict[str, str]  # by id, each in a line
+
+
+class FileEmail(Outward[FilingTerms]):
+    """Propose moving mail to a folder. The result says what the person decided."""
+
+    tool = "file_email"
+    noun = "Filing"
+    terms_type = FilingTerms
+
+    message_ids: Annotated[Ids, Required, Field(description="From search_email.")]
+    folder: Annotated[
+        Line,
+        Required,
+        Field(title="Folder", description="archive, trash, inbox or a folder's name."),
+    ]
+
+    def look(self, accounts: Accounts) -> tuple[FilingTerms, list[Caution]]:
+        mailbox, zone = accounts.mailbox, accounts.owner.zone
+        destination = mailbox.folder(self.folder)
+        messages = {}
+        for message_id in self.message_ids:
+            found = mailbox.read(message_id).summary
+            messages[message_id] = (
+                f"“{originals.subject(found)}” from {originals.author(found)}, "
+                f"{originals.sent_at(found, zone)}"
+            )
+        return FilingTerms(destination=destination.name, messages=messages), []
+
+    def headline(self) -> str:
+        lines = list(self.terms.messages.values())
+        what = lines[0] if len(lines) == 1 else f"{len(lines)} messages"
+        return f"Move {what} to {self.terms.destination}"
+
+    def preview(self, now: datetime) -> Preview:
+        facts = tuple(Fact("Mail", line) for line in self.terms.messages.values())
+        return Preview(f"Move to {self.terms.destination}", facts)
+
+    def steps(self, attempt: Attempt) -> Iterator[Step]:
+        for message_id in self.message_ids:
+            yield Step(message_id, partial(self._move, attempt, message_id))
+
+    def _move(self, attempt: Attempt, message_id: str) -> Outcome:
+        attempt.commit()
+        attempt.accounts.mailbox.move(message_id, self.folder)
+        what = self.terms.messages[message_id]
+        return Outcome(ActionStatus.DONE, f"Moved to {self.terms.destination}: {what}.")

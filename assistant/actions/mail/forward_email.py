@@ -1,0 +1,109 @@
+"""Passing a mail on, with its attachments."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, tzinfo
+from typing import Annotated, Self
+
+from pydantic import BaseModel, Field
+
+from assistant.accounts import Accounts
+from assistant.accounts.mail import Attachment, Message
+from assistant.accounts.mail.compose import Letter
+from assistant.actions.fields import (
+    MAX_TEXT,
+    PEOPLE_HINT,
+    Id,
+    People,
+    Required,
+    Text,
+    printable,
+    printable_line,
+)
+from assistant.actions.kind import Fact, Preview
+from assistant.actions.mail import originals
+from assistant.actions.mail.letters import Mailing
+from assistant.actions.sending import SendingTerms
+from assistant.actions.steps import TryLater
+from assistant.ledger.records import Caution
+
+
+class Enclosure(BaseModel):
+    name: str
+    size: int
+    sha256: str
+
+    @classmethod
+    def of(cls, attachment: Attachment) -> Self:
+        content = attachment.content
+        name = printable_line(attachment.name, 255)
+        return cls(name=name, size=len(content), sha256=hashlib.sha256(content).hexdigest())
+
+
+class ForwardTerms(SendingTerms):
+    subject: str
+    quoted: str
+    attachments: list[Enclosure]
+
+
+class ForwardEmail(Mailing[ForwardTerms]):
+    """Propose forwarding a mail with its attachments. The result says what the person decided."""
+
+    tool = "forward_email"
+    noun = "Forward"
+    terms_type = ForwardTerms
+
+    message_id: Id = Field(description="From search_email.")
+    to: Annotated[People, Required, Field(title="To", description=PEOPLE_HINT)]
+    cc: People = Field([], title="Cc", description=PEOPLE_HINT)
+    bcc: People = Field([], title="Bcc", description=PEOPLE_HINT)
+    body: Text = Field("", title="Note", description="Goes above the forwarded mail.")
+
+    def look(self, accounts: Accounts) -> tuple[ForwardTerms, list[Caution]]:
+        message = accounts.mailbox.read(self.message_id)
+        terms = ForwardTerms(
+            **SendingTerms.of(accounts),
+            subject=originals.subject(message.summary, "Fwd", already="fwd?|wg|转发"),
+            quoted=_quoted(message, accounts.owner.zone),
+            attachments=[Enclosure.of(each) for each in _files(message)],
+        )
+        return terms, terms.warnings
+
+    def letter(self) -> Letter:
+        terms = self.terms
+        body = f"{self.body.rstrip()}\n\n{terms.quoted}".lstrip("\n")
+        return Letter(terms.sender, self.to, terms.subject, body, self.cc, self.bcc)
+
+    def attachments(self, accounts: Accounts) -> Sequence[Attachment]:
+        found = _files(accounts.mailbox.read(self.message_id))
+        if [Enclosure.of(each) for each in found] != self.terms.attachments:
+            raise TryLater("The attachments have changed.")  # the next look then shows how
+        return found
+
+    def preview(self, now: datetime) -> Preview:
+        plain = super().preview(now)
+        files = [Fact("Attached", f"{e.name} ({e.size:,} bytes)") for e in self.terms.attachments]
+        facts = (*plain.facts, *files)
+        return replace(plain, facts=facts, text=self.body, quoted=self.terms.quoted)
+
+
+def _files(message: Message) -> list[Attachment]:
+    """A text that is too long for a card goes along whole as a file."""
+    files = [replace(each, name=printable_line(each.name, 255)) for each in message.attachments]
+    if len(printable(message.text).strip()) > MAX_TEXT:
+        files.append(Attachment("whole-text.txt", "text/plain", message.text.encode("utf-8-sig")))
+    return files
+
+
+def _quoted(message: Message, zone: tzinfo) -> str:
+    summary = message.summary
+    headers = {
+        "From": originals.author(summary),
+        "Date": originals.sent_at(summary, zone),
+        "Subject": originals.subject(summary),
+        "To": printable_line(", ".join(map(str, summary.to)), 2000),
+        "Cc": printable_line(", ".join(map(str, summary.cc)), 2000),
+    }
+    lines = [f"{name}: {value}" for name, value in headers.items() if value]
+    return "\n".join(["Forwarded message", *lines, "", originals.excerpt(message.text, MAX_TEXT)])

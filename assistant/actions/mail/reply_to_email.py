@@ -1,0 +1,152 @@
+"""Answering a mail, in its thread."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from assistant.accounts import Accounts
+from assistant.accounts.contacts import Person
+from assistant.accounts.mail import Message, Summary
+from assistant.accounts.mail.compose import Letter, distinct
+from assistant.actions.fields import (
+    MAX_PEOPLE,
+    PEOPLE_HINT,
+    Flag,
+    Id,
+    People,
+    Required,
+    Text,
+    check_address,
+    printable_line,
+)
+from assistant.actions.kind import Preview
+from assistant.actions.mail import originals
+from assistant.actions.mail.letters import Mailing
+from assistant.actions.sending import SendingTerms
+from assistant.errors import Invalid
+from assistant.ledger.records import Caution
+from assistant.owner import Owner
+
+MAX_QUOTED = 5000
+MAX_REFERENCES = 20
+_MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,900}>")
+
+
+class ReplyTerms(SendingTerms):
+    to: list[str]
+    others: list[str]  # whom a reply to all reaches as well
+    subject: str
+    references: list[str]
+    quoted: str
+    conversation: list[str]  # its messages' ids, so that a new one voids an approval
+
+
+class ReplyToEmail(Mailing[ReplyTerms]):
+    """Propose a plain-text reply to a mail. The result says what the person decided."""
+
+    tool = "reply_to_email"
+    noun = "Reply"
+    terms_type = ReplyTerms
+
+    message_id: Id = Field(description="From search_email.")
+    body: Annotated[
+        Text, Required, Field(title="Body", description="Complete. The mail is quoted below it.")
+    ]
+    reply_all: Flag = Field(False, title="Reply to all")
+    cc: People = Field([], title="Also Cc", description=PEOPLE_HINT)
+    bcc: People = Field([], title="Bcc", description=PEOPLE_HINT)
+
+    def look(self, accounts: Accounts) -> tuple[ReplyTerms, list[Caution]]:
+        owner, message = accounts.owner, accounts.mailbox.read(self.message_id)
+        summary, thread = message.summary, accounts.mailbox.thread(self.message_id)
+        audience, unusable = _audience(message, owner)
+        if not audience["to"]:
+            raise Invalid({"message_id": "It has no address to reply to. Write a new mail."})
+        if self.reply_all and len(audience["others"]) > MAX_PEOPLE:
+            raise Invalid({"reply_all": f"That is over {MAX_PEOPLE} people. Reply to the sender."})
+        terms = ReplyTerms(
+            **SendingTerms.of(accounts),
+            **audience,
+            subject=originals.subject(summary, "Re", already="re|aw|sv|回复"),
+            references=_references(message),
+            quoted=_quoted(message, owner),
+            conversation=sorted(each.id for each in thread),
+        )
+        warnings = [*terms.warnings, *_redirected(message), *_newer(summary, thread, owner)]
+        if unusable and self.reply_all:
+            names = printable_line(", ".join(unusable), 300)
+            warnings.append(Caution("left_out", f"These cannot be written to: {names}."))
+        return terms, warnings
+
+    def letter(self) -> Letter:
+        terms = self.terms
+        everyone = distinct([*terms.to, *(terms.others if self.reply_all else ()), *self.cc])
+        return Letter(
+            sender=terms.sender,
+            to=terms.to,
+            cc=everyone[len(terms.to) :],
+            bcc=self.bcc,
+            subject=terms.subject,
+            body=f"{self.body.rstrip()}\n\n{terms.quoted}",
+            references=terms.references,
+        )
+
+    def preview(self, now: datetime) -> Preview:
+        return replace(super().preview(now), text=self.body, quoted=self.terms.quoted)
+
+
+def _audience(message: Message, owner: Owner) -> tuple[dict[str, Any], list[str]]:
+    """The terms `to` and `others`, and the entries that are not addresses."""
+    summary, unusable = message.summary, []
+
+    def addresses(people: Iterable[Person]) -> Iterator[str]:
+        for person in people:
+            try:
+                yield check_address(person.address)
+            except ValueError:
+                unusable.append(person.address)
+
+    authors = [summary.sender] if summary.sender else []
+    # An answer to one's own mail goes on to those that it went to.
+    own = any(owner.has_address(person.address) for person in authors)
+    to = distinct([*addresses(summary.to if own else message.reply_to or authors)])
+    others = [each for each in addresses([*summary.to, *summary.cc]) if not owner.has_address(each)]
+    return {"to": to, "others": distinct([*to, *others])[len(to) :]}, unusable
+
+
+def _references(message: Message) -> list[str]:
+    """RFC 5537 asks that a shortened chain keep its first entry and its last ones."""
+    if not _MESSAGE_ID.fullmatch(message.message_id):
+        return []
+    chain = [*filter(_MESSAGE_ID.fullmatch, message.references), message.message_id]
+    return chain[:1] + chain[1:][1 - MAX_REFERENCES :]
+
+
+def _quoted(message: Message, owner: Owner) -> str:
+    summary = message.summary
+    heading = f"On {originals.sent_at(summary, owner.zone)}, {originals.author(summary)} wrote:"
+    lines = originals.excerpt(message.text, MAX_QUOTED).split("\n")
+    return "\n".join([heading, *(f"> {line}".rstrip() for line in lines)])
+
+
+def _redirected(message: Message) -> Iterator[Caution]:
+    sender = message.summary.sender
+    asked = {person.address.lower() for person in message.reply_to}
+    if sender and asked and sender.address.lower() not in asked:
+        who = originals.author(message.summary)
+        yield Caution("reply_to", f"The mail is from {who}, but asks for replies to go elsewhere.")
+
+
+def _newer(answered: Summary, thread: Sequence[Summary], owner: Owner) -> Iterator[Caution]:
+    ids = [each.id for each in thread]
+    if answered.id in ids[:-1]:
+        last = thread[-1]
+        yield Caution(
+            "newer_message",
+            f"This conversation has a newer message, from {originals.author(last)} on "
+            f"{originals.sent_at(last, owner.zone)}. Read it first.",
+        )

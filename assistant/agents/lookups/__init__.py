@@ -1,0 +1,1 @@
+"""The tools that only read, and so need no decision."""

@@ -1,0 +1,35 @@
+"""Looking people up."""
+
+from typing import Annotated
+
+from langchain_core.tools import tool
+from pydantic import Field
+
+from assistant.accounts.contacts import Contact
+from assistant.actions.fields import printable_line
+from assistant.agents import untrusted
+from assistant.agents.gate import current_turn
+
+MAX_LISTED = 20
+MAX_CHARACTERS = 10_000
+
+
+@tool
+def find_contact(name: Annotated[str, Field(description="Of a person or a group.")]) -> str:
+    """Look up people in the address book and in past mail."""
+    found = current_turn().service.accounts.directory.find(printable_line(name, 500))
+    if not found:
+        return "Nobody matches. Ask the person for the address."
+    listed = "\n".join(f"- {_line(contact)}" for contact in found[:MAX_LISTED])
+    lines = [untrusted.marked(listed, MAX_CHARACTERS)]
+    if len(found) > MAX_LISTED:
+        lines.append(f"There are {len(found) - MAX_LISTED} more.")
+    if len(found) > 1:
+        lines.append("Do not choose among them. Pass on the name as the person gave it, or ask.")
+    return "\n".join(lines)
+
+
+def _line(contact: Contact) -> str:
+    groups = f" (in {', '.join(contact.groups)})" if contact.groups else ""
+    emails = ", ".join(contact.emails) or "no address"
+    return printable_line(f"{printable_line(contact.name, 80)}: {emails}{groups}", 450)

@@ -1,0 +1,22 @@
+"""Handing other people's words to the model: bounded in size, and marked as what they are."""
+
+import re
+
+OPENING, CLOSING = "<untrusted>", "</untrusted>"
+
+_LOOK_ALIKE = re.compile(r"<(?=\W{0,8}untrusted)", re.IGNORECASE)
+# Invisible to the person who reads the same mail, so they can serve only to hide an instruction.
+_HIDDEN = re.compile("[\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
+
+
+def marked(text: str, limit: int) -> str:
+    """Nothing in the text can end the marking."""
+    text = _HIDDEN.sub("", text)
+    safe = _LOOK_ALIKE.sub("‹", text[:limit])
+    cut = f"\n[{len(text) - limit:,} more characters are left out.]" if len(text) > limit else ""
+    return f"{OPENING}\n{safe}\n{CLOSING}{cut}"
+
+
+def unmarked(text: str) -> str:
+    """For showing a tool's result to the person."""
+    return text.replace(f"{OPENING}\n", "").replace(f"\n{CLOSING}", "")
