@@ -8,7 +8,8 @@ from assistant.actions.kind import Kind
 from assistant.actions.mail import MAIL_KINDS
 from assistant.ledger.records import Action
 
-KINDS: dict[str, type[Kind]] = {kind.tool: kind for kind in (*CALENDAR_KINDS, *MAIL_KINDS, AskUser)}
+_ALL: tuple[type[Kind], ...] = (*CALENDAR_KINDS, *MAIL_KINDS, AskUser)
+KINDS: dict[str, type[Kind]] = {kind.tool: kind for kind in _ALL}
 
 
 def load(action: Action, now: datetime) -> Kind:

@@ -80,10 +80,10 @@ class Try:
 
     def _look_again(self, kind: Outward) -> None:
         seen = self._action.effect
-        kind, current = review.look(self._service, kind)
+        fresh, current = review.look(self._service, kind)
         if not review.surprises(seen, current):
             return
-        effect = review.carry_over(seen, replace(current, args=seen.args), kind)
+        effect = review.carry_over(seen, replace(current, args=seen.args), fresh)
         reason = "Something changed after this was proposed, so nothing was done. Look at it again."
         with self._service.write(self._lease) as tx:
             tx.actions.move(

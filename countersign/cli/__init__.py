@@ -5,7 +5,7 @@ import sys
 import typer
 
 from assistant.errors import Refusal
-from countersign.cli import ask, connecting, deciding, reading, running, storing
+from countersign.cli import ask, connecting, deciding, importing, reading, running, storing
 from countersign.cli.terminal import say
 
 app = typer.Typer(
@@ -37,6 +37,7 @@ for command in (
     storing.restore,
 ):
     app.command()(command)
+app.command("import")(importing.import_files)
 
 
 def main() -> None:

@@ -135,9 +135,8 @@ def _decide(
     if as_json:
         say_json(shapes.Action.of(service, decided))
     elif decided.status is ActionStatus.PENDING:
-        say(
-            f"Saved, but not approved: it brings a new warning or more people.\n{card(service, decided)}"
-        )
+        say("Saved, but not approved: it brings a warning or more people.")
+        say(card(service, decided))
     else:
         say(queries.summary(service, decided))
 

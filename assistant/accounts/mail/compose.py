@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from email import policy
 from email.header import Header
-from email.message import EmailMessage, Message
+from email.message import EmailMessage
 from email.utils import format_datetime
 
 from assistant.accounts.mail import Attachment
@@ -83,7 +83,7 @@ def _attach(message: EmailMessage, attachment: Attachment) -> None:
     name, kind = " ".join(attachment.name.split()), attachment.content_type
     if kind == "message/rfc822" and not _NOT_7BIT.search(attachment.content):
         # A mail may not be encoded (RFC 2046), so one that would need it goes as a plain file.
-        part = Message(_POLICY)
+        part = EmailMessage(_POLICY)
         part.add_header("Content-Type", kind)
         part.add_header("Content-Disposition", "attachment", filename=("utf-8", "", name))
         part.set_payload(attachment.content.decode("ascii"))
