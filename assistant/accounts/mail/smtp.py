@@ -1,14 +1,15 @@
 """Sending through an SMTP server, always knowing whether the mail can have been taken."""
 
-import ipaddress
 import re
 import smtplib
 import ssl
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+from assistant.accounts.connecting import AccountError, Login, Unreachable, is_loopback
 from assistant.accounts.mail import Handover, MaybeSent, NotSent
+from assistant.accounts.mail.xoauth2 import xoauth2
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,7 @@ class Smtp:
     host: str
     port: int
     implicit_tls: bool = False
-    user: str | None = None
-    password: str = field(default="", repr=False)
+    login: Login | None = None
     timeout: float = 60
 
     def send(
@@ -40,6 +40,17 @@ class Smtp:
                 server.putcmd("QUIT")  # the reply is not awaited: the receipt matters more
         return Handover([name for name in recipients if name not in refused], refused, reply)
 
+    def check(self) -> str:
+        try:
+            with self._before_commit(), closing(self._connect()) as server:
+                self._secure_and_sign_in(server)
+                with suppress(OSError):
+                    server.quit()
+        except NotSent as error:
+            raise (Unreachable if error.transient else AccountError)(str(error)) from error
+        signed_in = f"as {self.login.user}" if self.login else "without signing in"
+        return f"Connected to {self.host}:{self.port} {signed_in}. Nothing was sent."
+
     def _connect(self) -> smtplib.SMTP:
         if self.implicit_tls:
             context = ssl.create_default_context()
@@ -52,14 +63,16 @@ class Smtp:
             if server.has_extn("starttls"):
                 server.starttls(context=ssl.create_default_context())
                 server.ehlo_or_helo_if_needed()
-            elif not _is_loopback(self.host):
+            elif not is_loopback(self.host):
                 raise NotSent(
                     f"{self.host} does not offer STARTTLS, so the mail and the password would "
                     "travel unencrypted. Use smtps:// or another port in COUNTERSIGN_SMTP_URL.",
                     transient=False,
                 )
-        if self.user:
-            server.login(self.user, self.password)
+        if self.login and self.login.token:
+            server.auth("XOAUTH2", xoauth2(self.login.user, self.login.token()))
+        elif self.login:
+            server.login(self.login.user, self.login.password)
 
     def _finish(self, server: smtplib.SMTP) -> str:
         try:
@@ -78,10 +91,15 @@ class Smtp:
     def _before_commit(self) -> Iterator[None]:
         try:
             yield
+        except AccountError as error:  # no token could be had
+            raise NotSent(str(error), transient=isinstance(error, Unreachable)) from error
         except smtplib.SMTPAuthenticationError as error:
+            fix = "Check the user and the password in COUNTERSIGN_SMTP_URL."
+            if self.login and self.login.token:
+                fix = "Sign in again with `countersign setup`."
             raise NotSent(
                 f"{self.host} refused the sign-in ({_words(error.smtp_code, error.smtp_error)}). "
-                "Check the user and the password in COUNTERSIGN_SMTP_URL.",
+                f"{fix}",
                 transient=error.smtp_code < 500,
             ) from error
         except smtplib.SMTPResponseException as error:
@@ -131,10 +149,3 @@ def _refusal(code: int, text: bytes | str) -> NotSent:
 def _words(code: int, text: bytes | str) -> str:
     words = text.decode(errors="replace") if isinstance(text, bytes) else text
     return f"{code} {' '.join(words.split())}"
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

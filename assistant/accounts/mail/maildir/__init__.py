@@ -1,60 +1,173 @@
 """A mailbox kept as a Maildir, which mutt, Dovecot and most mail tools open."""
 
-import logging
+import os
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from email import message_from_bytes, policy
 from pathlib import Path
+from typing import TypeVar
 
-from assistant.accounts.mail import SentMail
+from assistant.accounts.connecting import AccountError
+from assistant.accounts.contacts import Person
+from assistant.accounts.mail import Folder, Found, Message, Query, Summary, copies, ids, mime
+from assistant.accounts.mail.bodies import Mail, read_mail
+from assistant.accounts.mail.folders import choose, corresponded, searched
+from assistant.accounts.mail.headings import with_delivery
+from assistant.accounts.mail.maildir import database, layout
+from assistant.accounts.mail.maildir.index import Index
+from assistant.accounts.mail.maildir.refreshing import read_file
+from assistant.errors import NotFound
 from assistant.files import create_once
 
-log = logging.getLogger(__name__)
+Result = TypeVar("Result")
 
-DELIVERY_HEADER = "X-Countersign-Delivery"
+
+@dataclass(frozen=True)
+class Arrival:
+    """A message from elsewhere, and where it belongs."""
+
+    content: bytes
+    mail: Mail
+    folder: str  # made if it is missing
+    unread: bool
 
 
 @dataclass(frozen=True)
 class Maildir:
     root: Path
+    index: Path
+
+    def folders(self) -> list[Folder]:
+        with self._explaining():
+            return list(layout.directories(self.root))
+
+    def folder(self, name: str) -> Folder:
+        folder = choose(self.folders(), name)
+        with self._explaining():
+            layout.make(self.root, folder)
+        return folder
+
+    def search(self, query: Query, offset: int, limit: int) -> Found:
+        def find(index: Index) -> Found:
+            folders = searched(index.folders, query.folder)
+            found = index.newest(query, folders, offset + limit + 1)
+            return copies.page(found, offset, limit, index.unreadable(folders))
+
+        return self._using(find)
+
+    def read(self, message_id: str) -> Message:
+        def read_it(index: Index) -> Message:
+            for copy in copies.distinct(_copies(index, message_id)):
+                with suppress(mime.Unreadable):
+                    if (mail := read_file(copy.place)).heading.id == message_id:
+                        return mail.message(copy.folder, copy.unread)
+                index.forget(copy.place)  # someone has written over the file
+                index.refresh(thorough=True)
+            raise ids.no_message(message_id)
+
+        return self._using(read_it)
+
+    def thread(self, message_id: str) -> list[Summary]:
+        return self._using(
+            lambda index: copies.conversation(_copies(index, message_id), index.linked),
+            thorough=True,
+        )
+
+    def move(self, message_id: str, folder: str) -> None:
+        def move_it(index: Index) -> None:
+            target = choose(index.folders, folder)
+            for copy in copies.to_move(_copies(index, message_id), target):
+                layout.move(copy.place, layout.make(self.root, target))
+
+        self._using(move_it)
 
     def file_sent(self, key: str, content: bytes, delivery: str, now: datetime) -> None:
-        for folder in (self.root, self._sent):
-            for part in ("cur", "new", "tmp"):
-                (folder / part).mkdir(parents=True, exist_ok=True)
-        # Mail clients rename a file when its flags change, so look for the key, not the name.
-        if any(f".{key}." in path.name for path in self._files()):
-            return
-        copy = f"{DELIVERY_HEADER}: {delivery}\n".encode() + content.replace(b"\r\n", b"\n")
-        name = f"{int(now.timestamp())}.{key}.countersign:2,S"
-        create_once(self._sent / "cur" / name, copy, scratch=self._sent / "tmp")
+        content = mime.normalise(with_delivery(content, delivery))
+        heading = read_mail(content).heading
 
-    def sent(self, offset: int, limit: int) -> list[SentMail]:
-        newest_first = sorted(self._files(), key=lambda path: path.lstat().st_mtime, reverse=True)
-        return [_read(path) for path in newest_first[offset : offset + limit]]
+        def file_it(index: Index) -> None:
+            sent = choose(index.folders, "sent")
+            if not any(
+                copy.folder == sent and copy.heading.message_id == heading.message_id
+                for copy in index.copies(heading.id) + index.linked([heading.message_id])
+            ):
+                name = f"{int(now.timestamp())}.{key}.countersign:2,S"
+                directory = layout.make(self.root, sent)
+                create_once(directory / "cur" / name, content, scratch=directory / "tmp")
 
-    @property
-    def _sent(self) -> Path:
-        return self.root / ".Sent"
+        self._using(file_it)
 
-    def _files(self) -> list[Path]:
-        return [*self._sent.glob("cur/[!.]*"), *self._sent.glob("new/[!.]*")]
+    def add(self, arrivals: Sequence[Arrival]) -> list[bool]:
+        """Keep each message that no folder has yet, and say which those were."""
 
+        def add_them(index: Index) -> list[bool]:
+            directories: dict[str, Path] = {}
+            added = []
+            for arrival in arrivals:
+                added.append(not index.has(arrival.mail.heading.id))
+                if added[-1]:
+                    if arrival.folder not in directories:
+                        directories[arrival.folder] = self._directory(arrival.folder)
+                    index.add(_write(arrival, directories[arrival.folder]), arrival.mail)
+            return added
 
-def _read(path: Path) -> SentMail:
-    try:
-        message = message_from_bytes(path.read_bytes(), policy=policy.default)
-        body = message.get_body(("plain",))
-        return SentMail(
-            to=str(message.get("To", "")),
-            cc=str(message.get("Cc", "")),
-            subject=str(message.get("Subject", "")),
-            body=body.get_content() if body else "",
-            date=getattr(message["Date"], "datetime", None),
-            delivery=str(message.get(DELIVERY_HEADER, "")),
+        return self._using(add_them)
+
+    def correspondents(self, words: str) -> list[Person]:
+        return self._using(
+            lambda index: copies.matching(index.people(corresponded(index.folders)), words)
         )
-    # Other programs write here too, and one bad file must not hide the rest.
-    except Exception as error:
-        log.warning("mail.unreadable", extra={"file": str(path), "cause": type(error).__name__})
-        name = path.name.encode(errors="replace").decode()
-        return SentMail("", "", f"(The file {name} could not be read)", "", None, "")
+
+    def check(self) -> str:
+        def count(index: Index) -> str:
+            line = f"Local mail in {self.root}. Messages: {index.count()}."
+            return " ".join([line, *index.unreadable(index.folders)[:3]])
+
+        return self._using(count)
+
+    def _directory(self, name: str) -> Path:
+        try:
+            return layout.make(self.root, choose(self.folders(), name))
+        except NotFound:
+            return layout.make(self.root, Folder(name))
+
+    def _using(self, job: Callable[[Index], Result], *, thorough: bool = False) -> Result:
+        def run(db: sqlite3.Connection) -> Result:
+            index = Index(db, self.root)
+            index.refresh(thorough=thorough)
+            try:
+                return job(index)
+            except FileNotFoundError:  # a mail client has just renamed it
+                index.refresh(thorough=True)
+                return job(index)
+
+        with self._explaining():
+            return database.use(self.index, run)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise AccountError(
+                f"The local mail in {self.root} cannot be used ({error}). Check the free space "
+                "and the permissions of that folder."
+            ) from error
+
+
+def _copies(index: Index, message_id: str) -> list[copies.Copy[Path]]:
+    ids.day_of(message_id)
+    if found := index.copies(message_id):
+        return found
+    raise ids.no_message(message_id)
+
+
+def _write(arrival: Arrival, directory: Path) -> Path:
+    heading = arrival.mail.heading
+    seconds = max(int(heading.date.timestamp()), 0) if heading.date else 0
+    path = directory / "cur" / f"{seconds}.{heading.id}.imported:2,{'' if arrival.unread else 'S'}"
+    create_once(path, mime.normalise(arrival.content), scratch=directory / "tmp")
+    os.utime(path, (seconds, seconds))  # which mail clients show as the time it arrived
+    return path

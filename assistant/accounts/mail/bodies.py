@@ -1,0 +1,133 @@
+"""The text, the HTML and the attachments of a message."""
+
+import mimetypes
+import re
+from dataclasses import dataclass
+from typing import cast
+
+from assistant.accounts.mail import Attachment, Folder, Message, mime
+from assistant.accounts.mail.decoding import clean, decode, decode_header, raw_bytes
+from assistant.accounts.mail.headings import Heading, read_heading
+
+_MAX_TEXT_BYTES = 2 * 2**20
+_EXTENSIONS = {"text/calendar": ".ics", "message/rfc822": ".eml"}
+
+
+@dataclass(frozen=True)
+class Mail:
+    """A whole message, wherever it is kept."""
+
+    heading: Heading
+    text: str
+    html: str
+    attachments: tuple[Attachment, ...]
+
+    def message(self, folder: Folder, unread: bool) -> Message:
+        heading = self.heading
+        return Message(
+            summary=heading.summary(folder, unread),
+            message_id=heading.message_id,
+            references=heading.references,
+            reply_to=heading.reply_to,
+            text=self.text,
+            html=self.html,
+            attachments=self.attachments,
+        )
+
+
+def read_mail(content: bytes) -> Mail:
+    try:
+        heading = read_heading(content)
+        root = mime.parse(mime.normalise(content))
+        files = [part for part in root.walk() if not part.is_multipart() and not _is_text(part)]
+        return Mail(heading, _text(root), _html(root), tuple(map(_attachment, files)))
+    except mime.Unreadable:
+        raise
+    # The parsers document no list of what a stranger's bytes can make them raise.
+    except Exception as error:
+        raise mime.Unreadable(f"its structure is broken ({type(error).__name__})") from error
+
+
+def _is_text(part: mime.Part) -> bool:
+    # A multipart whose boundary never comes is left as one piece of text.
+    readable = part.media_type in ("text/plain", "text/html") or "multipart/" in part.media_type
+    if not readable or part.get_content_disposition() == "attachment":
+        return False
+    return not _name(part)
+
+
+def _text(part: mime.Part) -> str:
+    if part.is_multipart():
+        children = _children(part)
+        if part.media_type == "multipart/alternative":
+            plain_first = sorted(children, key=lambda child: child.media_type != "text/plain")
+            return next(filter(str.strip, map(_text, plain_first)), "")
+        return "\n".join(filter(str.strip, map(_text, children)))
+    if not _is_text(part):
+        return ""
+    if part.media_type == "text/html":
+        from assistant.accounts.mail.html_text import html_to_text
+
+        return clean(html_to_text(_decoded(part)))
+    if _parameter(part, "format").lower() == "flowed":
+        return _unflow(_decoded(part), drop_space=_parameter(part, "delsp").lower() == "yes")
+    return _decoded(part)
+
+
+def _html(part: mime.Part) -> str:
+    if not part.is_multipart():
+        return _decoded(part) if part.media_type == "text/html" and _is_text(part) else ""
+    pages = [page for page in map(_html, _children(part)) if page]
+    return "\n".join(pages[-1:] if part.media_type == "multipart/alternative" else pages)
+
+
+def _unflow(text: str, *, drop_space: bool) -> str:
+    """Join the lines that the sender's program broke (RFC 3676). Quotes keep their lines."""
+    soft_break = r"(?m)^(?!>|-- $)(.*) \n(?![>\n]|-- $) ?"
+    lines = [re.sub(r"^ ", "", line) for line in text.split("\n")]
+    return re.sub(soft_break, r"\1" if drop_space else r"\1 ", "\n".join(lines))
+
+
+def _attachment(part: mime.Part) -> Attachment:
+    kind, content = part.media_type, _content(part)
+    if not re.fullmatch(r"[\w.+-]+/[\w.+-]+", kind, re.ASCII):
+        kind = "application/octet-stream"
+    if kind == "message/rfc822":
+        content = re.sub(rb"\r?\n", b"\r\n", content)
+    name = re.split(r"[/\\]", _name(part))[-1].strip(". ")
+    extension = _EXTENSIONS.get(kind) or mimetypes.guess_extension(kind) or ""
+    return Attachment(name[-255:] or f"attachment{extension}", kind, content)
+
+
+def _name(part: mime.Part) -> str:
+    return _parameter(part, "filename", "content-disposition") or _parameter(part, "name")
+
+
+def _parameter(part: mime.Part, name: str, header: str = "content-type") -> str:
+    values = [value for key, value in part.get_params([], header) if key.lower() == name]
+    value: str | tuple[str | None, str | None, str] = values[-1] if values else ""
+    if isinstance(value, tuple):  # RFC 2231, with one character for each byte
+        content = value[2].encode("latin-1", errors="surrogateescape")
+        return " ".join(decode(content, value[0] or "").split())
+    return decode_header(value)
+
+
+def _decoded(part: mime.Part) -> str:
+    content = _content(part)
+    label = _parameter(part, "charset")
+    if not label and (meta := re.search(rb"<meta[^<>]+charset=\W?([\w-]+)", content[:2000], re.I)):
+        label = meta[1].decode()
+    text = decode(content[:_MAX_TEXT_BYTES], label).replace("\r\n", "\n").replace("\r", "\n")
+    return text if len(content) <= _MAX_TEXT_BYTES else f"{text}\n[The rest is too long to show.]"
+
+
+def _content(part: mime.Part) -> bytes:
+    if encoding := part["Content-Transfer-Encoding"]:
+        # The parser knows an encoding only when nothing, not even a space, comes after it.
+        name = re.search(rb"[\w-]*", raw_bytes(encoding).strip(b' \t\r\n"'))
+        part.replace_header("Content-Transfer-Encoding", name[0].decode() if name else "")
+    return cast(bytes, part.get_payload(decode=True) or b"")
+
+
+def _children(part: mime.Part) -> list[mime.Part]:
+    return cast(list[mime.Part], part.get_payload())

@@ -1,0 +1,94 @@
+"""The rules that every mailbox shares, over the copies of messages that it holds.
+
+One message can be in several folders: mail to oneself is, and at Gmail nearly everything.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from assistant.accounts.contacts import Person
+from assistant.accounts.mail import Folder, Found, Role, Summary
+from assistant.accounts.mail.headings import Heading
+
+Place = TypeVar("Place")
+
+_SHOWN_FIRST: Sequence[Role | None] = ("inbox", None, "archive", "sent", "drafts", "junk", "trash")
+_MAX_LINKS = 1000
+
+
+@dataclass(frozen=True)
+class Copy(Generic[Place]):
+    heading: Heading
+    folder: Folder
+    place: Place  # how the mailbox finds it in that folder
+    unread: bool
+    draft: bool = False
+    mirrored: bool = False  # its folder shows all mail, so any other copy says more
+
+    @property
+    def summary(self) -> Summary:
+        return self.heading.summary(self.folder, self.unread)
+
+    @property
+    def seconds(self) -> float:
+        """Mail without a date counts as the oldest."""
+        return self.heading.date.timestamp() if self.heading.date else float("-inf")
+
+
+def distinct(copies: Iterable[Copy[Place]]) -> list[Copy[Place]]:
+    """The copy that stands for each message, newest first."""
+    shown: dict[str, Copy[Place]] = {}
+    for copy in sorted(copies, key=_precedence):
+        shown.setdefault(copy.heading.id, copy)
+    return sorted(shown.values(), key=lambda copy: (copy.seconds, copy.heading.id), reverse=True)
+
+
+def page(
+    copies: Iterable[Copy[Place]], offset: int, limit: int, unreadable: Iterable[str]
+) -> Found:
+    rest = distinct(copies)[offset:]
+    return Found(tuple(copy.summary for copy in rest[:limit]), len(rest) > limit, tuple(unreadable))
+
+
+def conversation(
+    own: Sequence[Copy[Place]], linked: Callable[[Sequence[str]], Iterable[Copy[Place]]]
+) -> list[Summary]:
+    """`linked` gives at least the copies that have or refer to one of some Message-IDs."""
+    copies = list(own)
+    asked: set[str] = set()
+    while len(asked) < _MAX_LINKS and (
+        links := {link for copy in copies for link in copy.heading.links} - asked
+    ):
+        batch = sorted(links)[:_MAX_LINKS]
+        asked.update(batch)
+        copies += [copy for copy in linked(batch) if copy.heading.links & asked]
+    return [
+        copy.summary
+        for copy in reversed(distinct(copies))
+        if copy.heading.id == own[0].heading.id or not (copy.draft or copy.folder.role == "drafts")
+    ]
+
+
+def to_move(copies: Sequence[Copy[Place]], target: Folder) -> list[Copy[Place]]:
+    """Those in the folder that the message is shown in. Asked again afterwards, none."""
+    source = distinct(copies)[0].folder
+    arrived = any(copy.folder == target for copy in copies)
+    if source == target or (arrived and source.role != "inbox"):
+        return []
+    return [copy for copy in copies if copy.folder == source]
+
+
+def matching(newest_first: Iterable[Person], words: str) -> list[Person]:
+    """One for each address, under the latest name that matches."""
+    people: dict[str, Person] = {}
+    for person in newest_first:
+        known = people.get(address := person.address.lower())
+        if "@" in address and not (known and known.name) and person.matches(words):
+            people[address] = person
+    return [people[address] for address in sorted(people)]
+
+
+def _precedence(copy: Copy[Place]) -> tuple[bool, int, str, bool]:
+    rank = _SHOWN_FIRST.index(copy.folder.role)
+    return copy.mirrored, rank, copy.folder.name, not copy.heading.delivery

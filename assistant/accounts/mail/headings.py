@@ -1,0 +1,130 @@
+"""What the headers of a message say."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email import utils
+
+from assistant.accounts.contacts import Person
+from assistant.accounts.mail import Folder, Summary, mime
+from assistant.accounts.mail.decoding import ENCODED_WORD, decode, decode_header, raw_bytes
+from assistant.accounts.mail.ids import make_id
+
+DELIVERY_HEADER = "X-Countersign-Delivery"
+_IDENTIFYING = ("Message-ID", "Date", "From", "To", "Subject")
+# Every header that is read here.
+FIELDS = (
+    *_IDENTIFYING,
+    *("Cc", "Bcc", "Reply-To", "References", "In-Reply-To", "Content-Type", "Return-Path"),
+    DELIVERY_HEADER,
+)
+_MAX_REFERENCES = 100
+# Later releases of Python drop a whole list of addresses for one flaw, unless told not to.
+_LENIENT = {"strict": False} if getattr(utils, "supports_strict_parsing", False) else {}
+
+
+@dataclass(frozen=True)
+class Heading:
+    id: str
+    message_id: str
+    references: tuple[str, ...]
+    sender: Person | None
+    to: tuple[Person, ...]
+    cc: tuple[Person, ...]
+    bcc: tuple[Person, ...]
+    reply_to: tuple[Person, ...]
+    subject: str
+    date: datetime | None
+    delivery: str
+
+    @property
+    def recipients(self) -> tuple[Person, ...]:
+        return self.to + self.cc + self.bcc
+
+    @property
+    def people(self) -> tuple[Person, ...]:
+        return (self.sender, *self.recipients) if self.sender else self.recipients
+
+    @property
+    def links(self) -> frozenset[str]:
+        """Messages that share one of these are in the same thread."""
+        return frozenset({self.message_id, *self.references} - {""})
+
+    def summary(self, folder: Folder, unread: bool) -> Summary:
+        people = (self.sender, self.to, self.cc)
+        return Summary(self.id, folder, *people, self.subject, self.date, unread, self.delivery)
+
+
+def read_heading(content: bytes) -> Heading:
+    """The headers are enough, unless they lack a Message-ID: then the id needs the body."""
+    headers, body = mime.split(mime.normalise(content))
+    if not any(name in headers for name in FIELDS):
+        raise mime.Unreadable("it has no mail headers" if content.strip() else "it is empty")
+    label = headers.get_content_charset("")
+
+    def people(name: str) -> tuple[Person, ...]:
+        found = _people(", ".join(headers.get_all(name, [])[:20]), label)
+        return tuple(person for person in found if "@" in person.address)
+
+    own = headers.get("Message-ID", "")
+    message_id = next(iter(_message_ids(own) or _message_ids(f"<{own}>")), "")
+    date = _date(headers.get("Date", ""))
+    marks = [raw_bytes(headers.get(name, "")) for name in _IDENTIFYING]
+    # A bounce may come from a bare name, which still says who is speaking.
+    senders = people("From") or _people(headers.get("From", ""), label)
+    return Heading(
+        id=make_id(date.date() if date else None, marks if message_id else [*marks, body]),
+        message_id=message_id,
+        references=_references(headers),
+        sender=senders[0] if senders else None,
+        to=people("To"),
+        cc=people("Cc"),
+        bcc=people("Bcc"),
+        reply_to=people("Reply-To"),
+        subject=decode_header(headers.get("Subject", ""), label),
+        date=date,
+        # Only mail that was received has a Return-Path, and there the header is a stranger's.
+        delivery="" if "Return-Path" in headers else decode_header(headers[DELIVERY_HEADER] or ""),
+    )
+
+
+def with_delivery(content: bytes, delivery: str) -> bytes:
+    return f"{DELIVERY_HEADER}: {delivery}\r\n".encode() + content
+
+
+def _people(value: str, label: str) -> list[Person]:
+    if not value:
+        return []
+    # Some programs leave commas and the like bare in an encoded name.
+    value = ENCODED_WORD.sub(_escape_specials, decode(raw_bytes(value), label))
+    try:
+        pairs = utils.getaddresses([value], **_LENIENT)
+    except RecursionError:
+        raise mime.Unreadable("a list of its people is nested too deeply") from None
+    people = (Person("".join(address.split()), decode_header(name)) for name, address in pairs)
+    return list(dict.fromkeys(person for person in people if person.address))
+
+
+def _escape_specials(word: re.Match[str]) -> str:
+    return re.sub(r'[,;:<>()@"\[\]]', lambda special: f"={ord(special[0]):02X}", word[0])
+
+
+def _message_ids(value: str) -> list[str]:
+    return re.findall(r"<[^<>]{1,900}>", "".join(decode(raw_bytes(value)).split()))
+
+
+def _references(headers: mime.Part) -> tuple[str, ...]:
+    parents = _message_ids(headers.get("In-Reply-To", ""))[:1]
+    chain = list(dict.fromkeys(_message_ids(headers.get("References", "")) + parents))
+    del chain[1 : 1 - _MAX_REFERENCES]
+    return tuple(chain)
+
+
+def _date(value: str) -> datetime | None:
+    try:
+        date = utils.parsedate_to_datetime(value)
+    except (ValueError, OverflowError, IndexError):
+        return None
+    if not 1900 < date.year < 3000:  # at the ends of the calendar, no zone can be applied
+        return None
+    return date if date.tzinfo else date.replace(tzinfo=UTC)

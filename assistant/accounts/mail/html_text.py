@@ -1,0 +1,31 @@
+"""The text of a mail that has only HTML."""
+
+import re
+
+from inscriptis import Inscriptis
+from inscriptis.css_profiles import CSS_PROFILES
+from inscriptis.model.config import ParserConfig
+from lxml import etree, html
+
+_CONFIG = ParserConfig(css=CSS_PROFILES["strict"])
+# Mail uses tables for layout. Drawn as tables, they would be mostly padding.
+_PLAIN_TAGS = {"table": "div", "tr": "div", "td": "span", "th": "span"}
+
+
+def html_to_text(source: str) -> str:
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+    try:
+        tree = html.document_fromstring(source.encode(), parser)
+    except etree.ParserError:  # nothing but white space and comments
+        return ""
+    for element in tree.iter():
+        if element.tag in ("td", "th"):
+            element.tail = f" {element.tail or ''}"
+        element.tag = _PLAIN_TAGS.get(element.tag) or re.sub(r"\W", "_", element.tag)
+        # A margin becomes that many spaces, so of the sender's styles only hiding is kept.
+        hidden = re.search(r"display\s*:\s*none", element.get("style", ""), re.IGNORECASE)
+        element.attrib.clear()
+        if hidden:
+            element.set("style", "display:none")
+    lines = (line.rstrip() for line in Inscriptis(tree, _CONFIG).get_text().split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()

@@ -1,0 +1,161 @@
+"""The questions that the index answers."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from assistant.accounts.contacts import Person
+from assistant.accounts.mail import Folder, Query
+from assistant.accounts.mail.bodies import Mail
+from assistant.accounts.mail.copies import Copy
+from assistant.accounts.mail.decoding import clean
+from assistant.accounts.mail.maildir import layout, rows
+from assistant.accounts.mail.maildir.refreshing import refresh
+from assistant.accounts.mail.terms import terms
+
+_COPY = "files.shelf, files.name, unread, heading"
+_SHORTEST_INDEXED = 3
+_Row = tuple[int, str, bytes, bytes, int, str]  # the key, the id, and a copy
+
+
+class Index:
+    def __init__(self, db: sqlite3.Connection, root: Path) -> None:
+        self._db, self._root = db, root
+        directories = layout.directories(root)
+        self.folders = list(directories)
+        self._folder_of = {
+            bytes(Path(directory, shelf)): folder
+            for folder, directory in directories.items()
+            for shelf in layout.SHELVES
+        }
+
+    def refresh(self, *, thorough: bool) -> None:
+        refresh(self._db, self._root, self._folder_of, thorough)
+
+    def add(self, path: Path, mail: Mail) -> None:
+        shelf, name = self._place(path)
+        self._db.execute("INSERT OR IGNORE INTO shelves VALUES (?, NULL)", [shelf])
+        rows.delete(self._db, shelf, name)
+        rows.insert(self._db, shelf, name, mail)
+
+    def forget(self, path: Path) -> None:
+        rows.delete(self._db, *self._place(path))
+
+    def has(self, message_id: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM files WHERE id = ?", [message_id]).fetchone())
+
+    def copies(self, message_id: str) -> list[Copy[Path]]:
+        sql = f"SELECT {_COPY} FROM files WHERE id = ? AND NOT deleted"
+        return self._copies(self._db.execute(sql, [message_id]))
+
+    def linked(self, links: Sequence[str]) -> list[Copy[Path]]:
+        sql = (
+            f"SELECT {_COPY} FROM files WHERE NOT deleted AND key IN "
+            "(SELECT key FROM links WHERE link IN (SELECT value FROM json_each(?)))"
+        )
+        return self._copies(self._db.execute(sql, [json.dumps(links, ensure_ascii=False)]))
+
+    def newest(self, query: Query, folders: Sequence[Folder], count: int) -> list[Copy[Path]]:
+        """The copies of at least the `count` newest messages that match."""
+        conditions, values, by_text = _conditions(query)
+        shelves = self._shelves(folders)
+        if by_text:
+            source, key = "texts CROSS JOIN files ON key = texts.rowid", "texts.rowid"
+            groups = [shelves]
+        else:  # each shelf has an index in the order of dates, which several together lack
+            source, key = "files", "key"
+            groups = [[shelf] for shelf in shelves]
+        found: list[_Row] = []
+        for group in groups:
+            sql = (
+                f"SELECT key, id, {_COPY} FROM {source} WHERE {conditions} "
+                f"AND shelf IN ({_marks(group)}) ORDER BY {key} DESC"
+            )
+            found += _first(self._db.execute(sql, [*values, *group]), count)
+        found.sort(reverse=True)
+        return self._copies(row[2:] for row in _first(found, count))
+
+    def unreadable(self, folders: Sequence[Folder]) -> list[str]:
+        shelves = self._shelves(folders)
+        sql = f"SELECT * FROM unreadable WHERE shelf IN ({_marks(shelves)}) ORDER BY shelf, name"
+        return [
+            f"The file {clean(name.decode(errors='replace'))} in {self._folder_of[shelf].name} "
+            f"cannot be read: {cause}."
+            for shelf, name, cause in self._db.execute(sql, shelves)
+        ]
+
+    def people(self, folders: Sequence[Folder]) -> Iterator[Person]:
+        """The most recent first."""
+        shelves = self._shelves(folders)
+        sql = (
+            "SELECT address, people.name FROM people JOIN files USING (key) WHERE NOT deleted "
+            f"AND shelf IN ({_marks(shelves)}) GROUP BY 1, 2 ORDER BY max(key) DESC"
+        )
+        return (Person(*row) for row in self._db.execute(sql, shelves))
+
+    def count(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM files WHERE NOT deleted").fetchone()[0])
+
+    def _shelves(self, folders: Sequence[Folder]) -> list[bytes]:
+        return [shelf for shelf, folder in self._folder_of.items() if folder in folders]
+
+    def _place(self, path: Path) -> tuple[bytes, bytes]:
+        return bytes(path.parent.relative_to(self._root)), os.fsencode(path.name)
+
+    def _copies(self, found: Iterable[tuple[bytes, bytes, int, str]]) -> list[Copy[Path]]:
+        return [
+            Copy(
+                rows.HEADING.validate_json(heading),
+                self._folder_of[shelf],
+                self._root / os.fsdecode(shelf) / os.fsdecode(name),
+                unread=bool(unread),
+                draft=b"D" in layout.flags(name),
+            )
+            for shelf, name, unread, heading in found
+            if shelf in self._folder_of
+        ]
+
+
+def _first(newest_first: Iterable[_Row], count: int) -> Iterator[_Row]:
+    """The rows of `count` messages, and the rest of that second, whose order is not the keys'."""
+    ids: set[str] = set()
+    second = None
+    for row in newest_first:
+        if len(ids) >= count and row[0] // rows.KEYS_PER_SECOND != second:
+            return
+        second = row[0] // rows.KEYS_PER_SECOND
+        ids.add(row[1])
+        yield row
+
+
+def _conditions(query: Query) -> tuple[str, list[object], bool]:
+    """The SQL, its values, and whether it needs the table of texts."""
+    tests: list[tuple[str, object]] = []
+    phrases = []
+    for columns, text in (
+        (("sender", "recipients", "content"), query.words),
+        (("sender",), query.sender),
+        (("recipients",), query.recipient),
+    ):
+        for term in map(rows.searchable, terms(text)):
+            if len(term) >= _SHORTEST_INDEXED:
+                phrases.append('{{{}}}: "{}"'.format(" ".join(columns), term.replace('"', '""')))
+            else:
+                tests.append((f"instr({' || char(10) || '.join(columns)}, ?)", term))
+    if phrases:
+        tests.append(("texts MATCH ?", " AND ".join(phrases)))
+    by_text = bool(tests)
+    if query.unread is not None:
+        tests.append(("unread = ?", query.unread))
+    if query.since:
+        tests.append(("day >= ?", query.since.isoformat()))
+    if query.before:
+        tests.append(("day < ?", query.before.isoformat()))
+    conditions = " AND ".join(["NOT deleted", *(sql for sql, _ in tests)])
+    return conditions, [value for _, value in tests], by_text
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))

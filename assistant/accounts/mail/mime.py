@@ -1,0 +1,85 @@
+"""The standard library's most forgiving mail parser, with bounds on the work it does."""
+
+import codecs
+import re
+from email.message import Message
+from email.parser import BytesParser
+from email.policy import Compat32, Policy
+from itertools import count
+from typing import Any
+
+from assistant.errors import Refusal
+
+MAX_BYTES = 100 * 2**20
+_MAX_HEADER_BYTES = 2**20
+_MAX_PARTS = 1000
+_MAX_DEPTH = 30
+_SEALED = "sealed-"
+_BINARY = re.compile(rb"\ncontent-transfer-encoding:[ \t]*binary", re.IGNORECASE)
+
+
+class Unreadable(Refusal):
+    """One message cannot be read. The text is the cause, to follow the message's name."""
+
+
+class Part(Message):
+    depth = 0
+
+    @property
+    def media_type(self) -> str:
+        return super().get_content_type()
+
+    def get_content_type(self) -> str:
+        """Keeps the parser out of an attached mail, whose bytes it could not give back."""
+        kind = self.media_type
+        return _SEALED + kind if kind.startswith("message/") else kind
+
+    def attach(self, payload: Message | str) -> None:
+        if self.depth >= _MAX_DEPTH:
+            raise Unreadable(f"its parts are nested more than {_MAX_DEPTH} deep")
+        if isinstance(payload, Part):
+            payload.depth = self.depth + 1
+        super().attach(payload)
+
+
+class _RawHeaders(Compat32):
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        # Parameters take quadratic time to parse, and only lists of people are ever long.
+        return value[: 100_000 if name.lower() in ("to", "cc", "bcc", "references") else 4000]
+
+
+_POLICY: Policy[Any] = _RawHeaders()
+
+
+def normalise(content: bytes) -> bytes:
+    """The mail as a Maildir keeps it: from its first header on, with LF line ends."""
+    content = content.removeprefix(codecs.BOM_UTF8).lstrip()
+    if b"\n" not in content:
+        content = content.replace(b"\r", b"\n")
+    if re.match(rb"From +[^ :]", content):
+        content = content.partition(b"\n")[2]
+    return content if _BINARY.search(content) else content.replace(b"\r\n", b"\n")
+
+
+def split(content: bytes) -> tuple[Part, bytes]:
+    """The headers, and the body as it is."""
+    gap = re.search(rb"\n\r?\n", content)
+    end = gap.end() if gap else len(content)
+    return parse(content[: min(end, _MAX_HEADER_BYTES)], headers_only=True), content[end:]
+
+
+def parse(content: bytes, *, headers_only: bool = False) -> Part:
+    parts = count()
+
+    def new_part() -> Part:
+        if next(parts) > _MAX_PARTS:
+            raise Unreadable(f"it has more than {_MAX_PARTS} parts")
+        return Part(_POLICY)
+
+    check_size(len(content))
+    return BytesParser(new_part, policy=_POLICY).parsebytes(content, headersonly=headers_only)
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Unreadable(f"it is larger than {MAX_BYTES // 2**20} MB")
