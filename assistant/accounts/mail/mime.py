@@ -48,7 +48,7 @@ class _RawHeaders(Compat32):
         return value[: 100_000 if name.lower() in ("to", "cc", "bcc", "references") else 4000]
 
 
-_POLICY: Policy[Any] = _RawHeaders()
+_POLICY: "Policy[Any]" = _RawHeaders()
 
 
 def normalise(content: bytes) -> bytes:
