@@ -69,13 +69,13 @@ class Dav:
             elif reply.status < 300 or reply.status in accept:
                 return reply
             else:
-                raise self._refusal(method, reply.status)
+                raise self.refusal(method, reply.status)
         raise AccountError(f"The server redirects without end. Check {self.setting}.")
 
     def propfind(self, url: str, names: Iterable[str], depth: int = 0) -> list[Resource]:
         found = self._ask("PROPFIND", url, element(f"{DAV}propfind", prop(names)), depth).resources
         if len(found) == 1 and found[0].status >= 400:  # how Xandikos says 404
-            raise self._refusal("PROPFIND", found[0].status)
+            raise self.refusal("PROPFIND", found[0].status)
         return found
 
     def report(self, url: str, query: Element, depth: int = 0) -> Multistatus:
@@ -188,7 +188,7 @@ class Dav:
         cause = "did not answer in time" if "timed out" in str(error) else "cannot be reached"
         return Unreachable(f"{host} {cause}. Check that it is running, and check {self.setting}.")
 
-    def _refusal(self, method: str, status: int) -> AccountError:
+    def refusal(self, method: str, status: int) -> AccountError:
         if status == 401:
             oauth = self.login and self.login.token
             fix = "Sign in again" if oauth else "Check the user name and password"

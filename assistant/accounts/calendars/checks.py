@@ -1,37 +1,44 @@
 """What makes a calendar entry unreadable, found before anything tries to expand it."""
 
 from datetime import date, datetime, time
+from math import prod
 from typing import Any
 
 import icalendar
 from dateutil.rrule import rrulestr
-from icalendar.timezone import tzp
 
-_MOMENTS = ("DTSTART", "DTEND", "RECURRENCE-ID", "RDATE", "EXDATE")
+from assistant.errors import Refusal
+
+MOMENTS = ("DTSTART", "DTEND", "RECURRENCE-ID", "RDATE", "EXDATE")
+_MOST_IN_AN_HOUR = 12
 
 
-class Unreadable(Exception):
+class Unreadable(Refusal):
     """The message is the cause. It is logged, so it never quotes the calendar."""
 
 
 def check_event(entry: icalendar.Component) -> None:
     for name, _ in entry.errors:
-        if name in (*_MOMENTS, "DURATION", "RRULE"):
+        if name in (*MOMENTS, "DURATION", "RRULE"):
             raise Unreadable(f"its {name} is not valid")
     if "DTSTART" not in entry:
         raise Unreadable("it has no DTSTART")
-    check_advances(entry)
-    if not all(_matches(rule, _start(entry)) for rule in each(entry.get("RRULE")) if rule):
-        raise Unreadable("its RRULE matches no date")
+    for name in ("DTSTART", "DTEND", "RECURRENCE-ID", "DURATION"):
+        if len(each(entry.get(name))) > 1:
+            raise Unreadable(f"it has more than one {name}")
+    for rule in each(entry.get("RRULE")):
+        check_advances(rule)
+        if not _matches(rule, moment_of(entry)):
+            raise Unreadable("its RRULE matches no date")
 
 
-def check_advances(component: icalendar.Component) -> None:
+def check_advances(rule: icalendar.vRecur) -> None:
     """Such a rule takes minutes or for ever to expand, and every page and check would wait."""
-    for rule in each(component.get("RRULE")):
-        if any(interval < 1 for interval in rule.get("INTERVAL", ())):
-            raise Unreadable("an RRULE has an INTERVAL below 1")
-        if {"SECONDLY", "MINUTELY"} & set(rule.get("FREQ", ())):
-            raise Unreadable("an RRULE repeats every second or minute")
+    if any(interval < 1 for interval in rule.get("INTERVAL", ())):
+        raise Unreadable("an RRULE has an INTERVAL below 1")
+    in_an_hour = prod(len(rule.get(part, [0])) for part in ("BYMINUTE", "BYSECOND"))
+    if {"SECONDLY", "MINUTELY"} & set(rule.get("FREQ", ())) or in_an_hour > _MOST_IN_AN_HOUR:
+        raise Unreadable("an RRULE repeats every second or minute")
 
 
 def _matches(rule: icalendar.vRecur, start: date) -> bool:
@@ -50,16 +57,9 @@ def _matches(rule: icalendar.vRecur, start: date) -> bool:
         raise Unreadable("its RRULE is not valid") from None
 
 
-def has_unknown_zone(entry: icalendar.Component) -> bool:
-    """icalendar drops a TZID that it cannot look up, which leaves a floating time."""
-    zones = {value.params.get("TZID") for name in _MOMENTS for value in each(entry.get(name))}
-    timed = isinstance(_start(entry), datetime)
-    return timed and any(tzp.timezone(zone) is None for zone in zones if zone)
-
-
-def _start(entry: icalendar.Component) -> date:
-    start: date = each(entry["DTSTART"])[0].dt
-    return start
+def moment_of(entry: icalendar.Component, name: str = "DTSTART") -> date:
+    moment: date = each(entry[name])[0].dt
+    return moment
 
 
 def each(value: Any) -> list[Any]:

@@ -1,143 +1,110 @@
-"""Events to and from iCalendar (RFC 5545)."""
+"""A forgiving parser of iCalendar (RFC 5545). What it does not understand it keeps as written."""
 
-import hashlib
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
+import re
+from datetime import date, datetime, timedelta, tzinfo
+from typing import Any, cast
 
 import icalendar
-import recurring_ical_events
+from icalendar.parser import Contentline, Parameters, unescape_backslash
+from icalendar.prop import vDDDLists, vDDDTypes, vUnknown
 
-from assistant.accounts.calendars import Event
-from assistant.accounts.calendars.checks import (
-    Unreadable,
-    check_advances,
-    check_event,
-    each,
-    has_unknown_zone,
-)
+from assistant.accounts.calendars import zones
+from assistant.accounts.calendars.blocks import Block, damage, name_of, outline
+from assistant.accounts.calendars.checks import MOMENTS, Unreadable
 
-# The most that two zones' clocks differ by.
-_ZONE_SPREAD = timedelta(hours=26)
-_TITLE_WIDTH = 60
-
-
-@dataclass(frozen=True)
-class Fault:
-    """What is wrong with an event, or with the whole file. Only `cause` is fit for a log."""
-
-    cause: str
-    event: str = ""
+_UNDERSTOOD = {
+    *("VERSION", "PRODID", "METHOD", "UID", "SEQUENCE", "DTSTAMP", "CREATED", "LAST-MODIFIED"),
+    *("SUMMARY", "DESCRIPTION", "LOCATION", "STATUS", "TRANSP", "ORGANIZER", "ATTENDEE"),
+    *("TZID", "TZNAME", "TZOFFSETFROM", "TZOFFSETTO"),
+}
+# Outlook sometimes closes the quotes after the time: DTSTART;TZID="Zone:20270302T100000"
+_LATE_QUOTE = re.compile(r'(;TZID="[^"]*)(:\d{8}T\d{6})"$')
+_TYPES = icalendar.TypesFactory()
+_COMPONENTS = icalendar.ComponentFactory()
 
 
-def write(event: Event, organizer: str, now: datetime) -> bytes:
-    entry = icalendar.Event()
-    entry.add("uid", event.id)
-    entry.add("dtstamp", now.astimezone(UTC))
-    entry.add("summary", event.title)
-    entry.add("dtstart", event.start.astimezone(UTC))
-    entry.add("dtend", event.end.astimezone(UTC))
-    if event.location:
-        entry.add("location", event.location)
-    if event.attendees:
-        entry.add("organizer", f"mailto:{organizer}")
-    for attendee in event.attendees:
-        entry.add("attendee", f"mailto:{attendee}")
-    calendar = icalendar.Calendar()
-    calendar.add("version", "2.0")
-    calendar.add("prodid", "-//Countersign//EN")
-    calendar.add_component(entry)
-    return bytes(calendar.to_ical())
+def parse(content: bytes) -> list[icalendar.Calendar]:
+    """Every calendar in a file, fit to be changed and written back. Raises Unreadable.
 
-
-def read(
-    content: bytes, source: str, start: datetime, end: datetime, zone: ZoneInfo
-) -> Iterator[Event | Fault]:
-    """The occurrences in the period, and the faults. `source` keeps ids apart between files."""
-    try:
-        calendars = _parse(content)
-    # The parsers raise many kinds of error, and their messages quote the calendar.
-    except Exception as error:
-        yield Fault(_cause(error, "it is not valid iCalendar"))
-        return
-    # Floating times and all-day events take the zone of the period that is asked for.
-    start, end = start.astimezone(zone), end.astimezone(zone)
-    for number, calendar in enumerate(calendars):
-        for uid, entries in _by_uid(calendar).items():
-            try:
-                series = _series(calendar, entries)
-                yield from [
-                    _event(entry, f"{source}/{number}/{uid}", zone)
-                    for entry in series.between(start, end)
-                    if str(entry.get("status", "")).upper() != "CANCELLED"
-                ]
-                if any(map(has_unknown_zone, entries)) and series.between(
-                    start - _ZONE_SPREAD, end + _ZONE_SPREAD
-                ):
-                    yield Fault("its TZID is unknown, so it is read as local time", _name(entries))
-            except Exception as error:
-                yield Fault(_cause(error, "its times or attendees are not valid"), _name(entries))
-
-
-def _parse(content: bytes) -> list[icalendar.Component]:
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        content = content.decode("utf-16").encode()
-    if not content.strip():
-        raise Unreadable("it is empty")
-    calendars = icalendar.Calendar.from_ical(content, multiple=True)
-    if not calendars:
-        raise Unreadable("it is cut off before END:VCALENDAR")
+    A time keeps the TZID that it was written with, and is floating if no zone is found for it.
+    An event without a UID gets the one that the account knows it by.
+    """
+    calendars = outline(content)
     for calendar in calendars:
-        for observance in (*calendar.walk("STANDARD"), *calendar.walk("DAYLIGHT")):
-            check_advances(observance)
-    return list(calendars)
+        if cause := damage(calendar):
+            raise Unreadable(cause)
+        if not all(event.whole for event in calendar.named("VEVENT")):
+            raise Unreadable("an event in it is cut off before END:VEVENT")
+    return [cast(icalendar.Calendar, component(calendar, calendar)) for calendar in calendars]
 
 
-def _by_uid(calendar: icalendar.Component) -> dict[str, list[icalendar.Component]]:
-    """A series and its exceptions share a UID. An event with none stands alone."""
-    groups = defaultdict(list)
-    for position, entry in enumerate(calendar.walk("VEVENT")):
-        groups[str(entry.get("uid") or position)].append(entry)
-    return groups
+def component(block: Block, calendar: Block) -> icalendar.Component:
+    """A property that cannot be read is listed in `errors`. The zones are those of `calendar`."""
+    made = _COMPONENTS.get_component_class(block.name)()
+    made.name = block.name  # type: ignore[misc]
+    for line in block.lines:
+        try:
+            mended = _LATE_QUOTE.sub(r'\1"\2', line)
+            name, params, text = Contentline(mended).raw_parts()  # type: ignore[no-untyped-call]
+        except ValueError:
+            made.errors.append((name_of(line), "not a content line"))
+            made.add("X-UNREADABLE-LINE", icalendar.vText(line), encode=False)
+            continue
+        name = name.upper()
+        if name in ("RRULE", "RDATE", "EXDATE") and not text.strip():
+            continue
+        try:
+            value = _value(name, params, text, calendar)
+        except (ValueError, TypeError, OverflowError):
+            made.errors.append((name, "not a valid value"))
+            value = vUnknown(text)
+        value.params = params
+        made.add(name, value, encode=False)
+    made.subcomponents = [component(child, calendar) for child in block.children]
+    return made
 
 
-def _series(
-    calendar: icalendar.Component, entries: list[icalendar.Component]
-) -> recurring_ical_events.CalendarQuery:
-    # The calendar's own properties come along, because X-WR-TIMEZONE moves its events.
-    alone = icalendar.Calendar(calendar)
-    for entry in entries:
-        check_event(entry)
-        alone.add_component(entry)
-    return recurring_ical_events.of(alone)
+def _value(name: str, params: Parameters, text: str, calendar: Block) -> Any:
+    if name in MOMENTS:
+        return _moments(name, params, _compact(text), calendar)
+    if name == "RRULE":
+        if "FREQ" not in (rule := icalendar.vRecur.from_ical(_compact(text))):
+            raise ValueError(name)
+        return rule
+    if name == "DURATION":
+        # Some servers write weeks as PT1W.
+        duration = re.sub(r"PT(\d+[WD])$", r"P\1", _compact(text))
+        return vDDDTypes(icalendar.vDuration.from_ical(duration))  # type: ignore[no-untyped-call]
+    if name in _UNDERSTOOD:
+        kind: Any = _TYPES.for_property(name)
+        return kind(kind.from_ical(unescape_backslash(text)))
+    return vUnknown(text)
 
 
-def _cause(error: Exception, otherwise: str) -> str:
-    return str(error) if isinstance(error, Unreadable) else otherwise
+def _compact(text: str) -> str:
+    return re.sub(r"[\s\\]", "", text).upper()
 
 
-def _name(entries: list[icalendar.Component]) -> str:
-    name = " ".join(str(entries[0].get("summary") or entries[0].get("uid", "")).split())
-    return (f"{name[:_TITLE_WIDTH]}…" if len(name) > _TITLE_WIDTH else name) or "(no title)"
+def _moments(name: str, params: Parameters, text: str, calendar: Block) -> Any:
+    if isinstance(params.get("TZID"), list):  # a name with commas, and no quotes around it
+        params["TZID"] = ",".join(params["TZID"])
+    values = [vDDDTypes.from_ical(part) for part in text.strip(",").split(",")]  # type: ignore[no-untyped-call]
+    if not all(isinstance(value, (date, tuple) if name == "RDATE" else date) for value in values):
+        raise ValueError(name)
+    if text.endswith("Z"):
+        params.pop("TZID", None)
+    elif "T" not in text:
+        params["VALUE"] = "DATE"
+    elif tzid := params.get("TZID"):
+        zone = zones.resolve(tzid.strip(), calendar)
+        values = [_in_zone(value, zone) for value in values]
+    if name in ("RDATE", "EXDATE"):
+        return vDDDLists(values)
+    [only] = values
+    return vDDDTypes(only)
 
 
-def _event(entry: icalendar.Event, series: str, zone: ZoneInfo) -> Event:
-    start, end = _moment(entry.start, zone), _moment(entry.end, zone)
-    occurrence = f"{series}/{entry.get('recurrence-id', entry['dtstart']).dt}"
-    return Event(
-        id=f"evt_{hashlib.sha256(occurrence.encode()).hexdigest()[:16]}",
-        title=str(entry.get("summary", "")) or "(no title)",
-        start=start,
-        end=end,
-        location=str(entry.get("location", "")),
-        attendees=tuple(attendee.email for attendee in each(entry.get("attendee"))),
-        all_day=not isinstance(entry.start, datetime),
-        busy=str(entry.get("transp", "")).upper() != "TRANSPARENT",
-    )
-
-
-def _moment(value: date, zone: ZoneInfo) -> datetime:
-    moment = value if isinstance(value, datetime) else datetime.combine(value, time())
-    return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
+def _in_zone(value: date | timedelta | tuple[Any, ...], zone: tzinfo | None) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_in_zone(part, zone) for part in value)
+    return value.replace(tzinfo=zone) if isinstance(value, datetime) and not value.tzinfo else value

@@ -1,0 +1,122 @@
+"""The outline of an iCalendar file. Its lines stay as written, so a bad one harms no other."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from icalendar.parser import Contentline, Contentlines, unescape_backslash
+
+from assistant.accounts.calendars.checks import Unreadable
+from assistant.accounts.text import guess_encoding, is_utf8, without_bom
+
+_BOUNDARY = re.compile(r"(BEGIN|END)\s*:\s*([\w-]+)\s*", re.IGNORECASE)
+_NAME = re.compile(r"[\w-]*")
+_BEFORE_VALUE = re.compile(r'^(?:[^":]|"[^"]*")*:')
+_OUTERMOST = ("VEVENT", "VTODO", "VJOURNAL", "VFREEBUSY", "VTIMEZONE")
+_DEEPEST = 20
+
+
+@dataclass
+class Block:
+    """What lies between a BEGIN and its END."""
+
+    name: str
+    lines: list[str] = field(default_factory=list)
+    children: list["Block"] = field(default_factory=list)
+    whole: bool = False  # whether it has its END
+
+    def named(self, name: str) -> list["Block"]:
+        return [child for child in self.children if child.name == name]
+
+    def value(self, name: str) -> str:
+        line = next((line for line in self.lines if name_of(line) == name), "")
+        return unescape_backslash(_BEFORE_VALUE.sub("", line))
+
+    def unfolded(self) -> Iterator[str]:
+        yield f"BEGIN:{self.name}"
+        yield from self.lines
+        for child in self.children:
+            yield from child.unfolded()
+        yield f"END:{self.name}"
+
+    def to_ical(self) -> bytes:
+        return bytes(Contentlines(map(Contentline, self.unfolded())).to_ical())  # type: ignore[no-untyped-call]
+
+
+def name_of(line: str) -> str:
+    match = _NAME.match(line)
+    return match[0].upper() if match else ""
+
+
+def outline(content: bytes) -> list[Block]:
+    """The calendars in a file. Each event has a UID, which is made of its lines if need be."""
+    lines = _lines(content)
+    if not lines:
+        raise Unreadable("it is empty")
+    calendars: list[Block] = []
+    opened: list[Block] = []
+    for line in lines:
+        boundary = _BOUNDARY.fullmatch(line)
+        word, name = (boundary[1].upper(), boundary[2].upper()) if boundary else ("", "")
+        if word == "BEGIN" and (name == "VCALENDAR" or (name in _OUTERMOST and not opened)):
+            # An event may come without a calendar around it.
+            calendars.append(Block("VCALENDAR", whole=name != "VCALENDAR"))
+            opened = [calendars[-1]]
+        if not opened or (word, name) == ("BEGIN", "VCALENDAR"):
+            continue
+        if word == "BEGIN" and name in _OUTERMOST:
+            del opened[1:]
+        names = [block.name for block in opened] if word else []
+        if word == "BEGIN" and len(opened) < _DEEPEST:
+            opened[-1].children.append(Block(name))
+            opened.append(opened[-1].children[-1])
+        elif word == "END" and name in names:
+            depth = len(names) - 1 - names[::-1].index(name)
+            opened[depth].whole = True
+            del opened[depth:]
+        else:
+            opened[-1].lines.append(line)
+    if not calendars:
+        raise Unreadable("it is not valid iCalendar")
+    _give_uids([event for calendar in calendars for event in calendar.named("VEVENT")])
+    return calendars
+
+
+def damage(calendar: Block) -> str | None:
+    """Why events may be missing from it."""
+    if not calendar.whole:
+        return "it is cut off before END:VCALENDAR"
+    if any(line.upper().strip() == "END:VEVENT" for line in calendar.lines):
+        return "an event in it has no BEGIN:VEVENT"
+    return None
+
+
+def _lines(content: bytes) -> list[str]:
+    # Unfolded as bytes, because some programs fold in the middle of a character.
+    parts: list[list[bytes]] = []
+    for line in without_bom(content).splitlines():
+        if parts and line.startswith((b" ", b"\t")):
+            parts[-1].append(line[1:])
+        elif line.strip():
+            parts.append([line.lstrip()])
+    lines = [b"".join(pieces) for pieces in parts]
+    legacy = {line: None for line in lines if not is_utf8(line)}
+    guess = guess_encoding(b"\n".join(legacy)) if legacy else ""
+    return [
+        line.decode(guess if line in legacy else "utf-8", "replace").removeprefix("\ufeff")
+        for line in lines
+    ]
+
+
+def _give_uids(events: list[Block]) -> None:
+    seen: Counter[str] = Counter()
+    for event in events:
+        if event.value("UID").strip():
+            continue
+        event.lines = [line for line in event.lines if name_of(line) != "UID"]
+        # DTSTAMP is the time of the export, which says nothing about the event.
+        text = "\n".join(sorted(line for line in event.lines if name_of(line) != "DTSTAMP"))
+        seen[text] += 1
+        event.lines.append(f"UID:{hashlib.sha256(f'{seen[text]}{text}'.encode()).hexdigest()[:32]}")

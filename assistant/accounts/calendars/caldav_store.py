@@ -1,0 +1,148 @@
+"""Calendar objects on a CalDAV server (RFC 4791), followed by sync token (RFC 6578) or ETag."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import quote, unquote, urlsplit
+
+from assistant.accounts.calendars import Changed, Stored
+from assistant.accounts.calendars.checks import Unreadable
+from assistant.accounts.calendars.store import Collection
+from assistant.accounts.connecting import AccountError
+from assistant.accounts.dav import Dav, Declined, Reply
+from assistant.accounts.dav_discovery import CALENDARS, discover
+from assistant.accounts.dav_xml import CALDAV, DAV, Resource, element, prop
+
+ICALENDAR = {"Content-Type": "text/calendar; charset=utf-8"}
+_ETAG = f"{DAV}getetag"
+_DATA = f"{CALDAV}calendar-data"
+_GONE = (404, 410)
+_BATCH = 200
+
+
+@dataclass(frozen=True)
+class CalDavStore:
+    dav: Dav
+    trust_seconds: float = 5
+
+    def stamp(self) -> str:
+        return ""
+
+    def collections(self) -> list[Collection]:
+        return [
+            Collection(each.url, each.name, each.writable)
+            for each in discover(self.dav, CALENDARS).collections
+            if not each.components or "VEVENT" in each.components
+        ]
+
+    def versions(
+        self, collection: Collection, known: Mapping[str, str], token: str
+    ) -> tuple[dict[str, str], str]:
+        if token:
+            with suppress(AccountError):  # servers turn down an old token with all kinds of status
+                return self._sync(collection, dict(known), token)
+        with suppress(Declined):
+            return self._sync(collection, {}, "")
+        members = _members(collection, self.dav.propfind(collection.address, [_ETAG], depth=1))
+        return {name: member.text(_ETAG) for name, member in members.items()}, ""
+
+    def contents(
+        self, collection: Collection, names: Sequence[str]
+    ) -> Iterator[tuple[str, bytes | Unreadable]]:
+        for start in range(0, len(names), _BATCH):
+            batch = names[start : start + _BATCH]
+            found = self._multiget(collection, batch)
+            for name in batch:
+                try:
+                    if name in found and (text := found[name].text(_DATA)):
+                        yield name, text.encode()
+                    elif stored := self.get(collection, name):
+                        yield name, stored.content
+                except Declined as refusal:
+                    yield name, Unreadable(f"the server withholds it: HTTP {refusal.status}")
+
+    def label(self, collection: Collection, name: str) -> str:
+        return f"{collection.name}/{unquote(name.removeprefix(collection.address))}"
+
+    def get(self, collection: Collection, name: str) -> Stored | None:
+        if (reply := self._get(name)).status in _GONE:
+            return None
+        return Stored(collection.name, name, reply.headers.get("etag", ""), reply.content)
+
+    def create(self, name: str, content: bytes) -> bool:
+        headers = {**ICALENDAR, "If-None-Match": "*"}
+        reply = self.dav.request("PUT", name, content, headers, accept=(403, 409, 412))
+        if reply.status < 300:
+            return True
+        if b"no-uid-conflict" in reply.content or self._get(name).status not in _GONE:
+            return False
+        raise self.dav.refusal("PUT", reply.status)
+
+    def replace(self, stored: Stored, content: bytes) -> None:
+        self._if_unchanged("PUT", stored, content, ICALENDAR)
+
+    def delete(self, stored: Stored) -> None:
+        self._if_unchanged("DELETE", stored, b"", {})
+
+    def _if_unchanged(
+        self, method: str, stored: Stored, content: bytes, headers: Mapping[str, str]
+    ) -> None:
+        if not stored.version:
+            raise AccountError(
+                "The server gives no ETag, so a change could overwrite someone else's. "
+                "Make it with your calendar program."
+            )
+        headers = {**headers, "If-Match": stored.version}
+        reply = self.dav.request(method, stored.name, content, headers, accept=(*_GONE, 412))
+        if reply.status < 300:
+            return
+        # Some servers also answer 412 to content that they do not like.
+        if self._get(stored.name).headers.get("etag") == stored.version:
+            raise self.dav.refusal(method, reply.status)
+        raise Changed
+
+    def _get(self, name: str) -> Reply:
+        # A proxy that compresses the answer alters its ETag, which then matches nothing.
+        return self.dav.request("GET", name, headers={"Accept-Encoding": "identity"}, accept=_GONE)
+
+    def _sync(
+        self, collection: Collection, versions: dict[str, str], token: str
+    ) -> tuple[dict[str, str], str]:
+        while True:
+            query = element(
+                f"{DAV}sync-collection",
+                element(f"{DAV}sync-token", text=token),
+                element(f"{DAV}sync-level", text="1"),
+                prop([_ETAG]),
+            )
+            answer = self.dav.report(collection.address, query)
+            for name, member in _members(collection, answer.resources).items():
+                if member.status in _GONE:
+                    versions.pop(name, None)
+                else:
+                    versions[name] = member.text(_ETAG)
+            more = any(each.status == 507 for each in answer.resources)
+            if not answer.sync_token or (more and answer.sync_token == token):
+                raise self.dav.refusal("REPORT", 207)
+            token = answer.sync_token
+            if not more:
+                return versions, token
+
+    def _multiget(self, collection: Collection, names: Sequence[str]) -> dict[str, Resource]:
+        hrefs = [element(f"{DAV}href", text=urlsplit(name).path) for name in names]
+        query = element(f"{CALDAV}calendar-multiget", prop([_ETAG, _DATA]), *hrefs)
+        try:
+            return _members(collection, self.dav.report(collection.address, query, 1).resources)
+        except Declined:  # one control character in one event spoils the XML of them all
+            return {}
+
+
+def _members(collection: Collection, resources: list[Resource]) -> dict[str, Resource]:
+    """By address, spelled in one way: a server may escape the same name in several."""
+    own = unquote(urlsplit(collection.address).path).rstrip("/")
+    paths = ((urlsplit(each.url).path, each) for each in resources)
+    return {
+        collection.address + quote(unquote(path.rpartition("/")[2]), safe="@"): each
+        for path, each in paths
+        if not path.endswith("/") and unquote(path) != own
+    }

@@ -1,0 +1,170 @@
+"""Calendar objects as .ics files. The folder is one calendar, and each subfolder another."""
+
+import fcntl
+import hashlib
+import os
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import unquote_to_bytes
+
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+
+from assistant.accounts.calendars import Changed, Stored
+from assistant.accounts.calendars.checks import Unreadable
+from assistant.accounts.calendars.store import Collection
+from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError
+from assistant.files import create_once, creating
+
+MAIN = Collection("", "Calendar", writable=True)
+_TICK_NANOSECONDS = 50_000_000  # a file's times do not tell apart two changes this close
+_NOT_TEXT = re.compile("[%\udc80-\udcff]")
+
+
+class FolderStore:
+    trust_seconds: float = 30  # only an edit in place leaves the stamp as it was
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._listed: tuple[str, list[Path]] = ("", [])
+
+    def stamp(self) -> str:
+        # No listing, which takes as long as the folder is large. A new subfolder changes the top.
+        with self._access():
+            top = _signature(self.folder)
+            if not top or top != self._listed[0]:
+                self._listed = top, self._subfolders()
+            signatures = [top, *map(_signature, self._listed[1])]
+        return " ".join(signatures) if all(signatures) else str(time.time_ns())
+
+    def collections(self) -> list[Collection]:
+        with self._access():
+            return [MAIN] + [
+                Collection(f"{_name(path.name)}/", _shown(path.name), os.access(path, os.W_OK))
+                for path in self._subfolders()
+            ]
+
+    def versions(
+        self, collection: Collection, known: Mapping[str, str], token: str
+    ) -> tuple[dict[str, str], str]:
+        with self._access():
+            return {
+                collection.address + _name(entry.name): _signature(entry.path)
+                for entry in _entries(self._path(collection.address))
+                if entry.name.lower().endswith(".ics") and not entry.is_dir()
+            }, ""
+
+    def contents(
+        self, collection: Collection, names: Sequence[str]
+    ) -> Iterator[tuple[str, bytes | Unreadable]]:
+        for name in names:
+            path = self._path(name)
+            try:
+                if path.is_file():
+                    yield name, path.read_bytes()
+                elif os.path.lexists(path):
+                    yield name, Unreadable("it cannot be opened: it is not a file")
+            except OSError as error:
+                yield name, Unreadable(f"it cannot be opened: {error.strerror}")
+
+    def label(self, collection: Collection, name: str) -> str:
+        return unquote_to_bytes(name).decode(errors="replace")
+
+    def get(self, collection: Collection, name: str) -> Stored | None:
+        with self._access():
+            content = self._read(name)
+        return None if content is None else Stored(collection.name, name, _hash(content), content)
+
+    def create(self, name: str, content: bytes) -> bool:
+        with self._locked():
+            if os.path.lexists(path := self._path(name)):
+                return False
+            create_once(path, content)
+            return True
+
+    def replace(self, stored: Stored, content: bytes) -> None:
+        with self._locked(), creating(self._unchanged(stored).resolve()) as file:
+            file.write(content)
+
+    def delete(self, stored: Stored) -> None:
+        with self._locked():
+            self._unchanged(stored).unlink()
+
+    def _path(self, name: str) -> Path:
+        return self.folder / os.fsdecode(unquote_to_bytes(name))
+
+    def _subfolders(self) -> list[Path]:
+        return sorted(Path(entry.path) for entry in _entries(self.folder) if entry.is_dir())
+
+    def _read(self, name: str) -> bytes | None:
+        try:
+            return self._path(name).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def _unchanged(self, stored: Stored) -> Path:
+        content = self._read(stored.name)
+        if content is None or _hash(content) != stored.version:
+            raise Changed
+        return self._path(stored.name)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """The folder itself is locked, which leaves no file for a sync program to carry off."""
+        with self._access():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            handle = os.open(self.folder, os.O_RDONLY)
+            try:
+                Retrying(
+                    retry=retry_if_exception_type(BlockingIOError),
+                    wait=wait_fixed(0.01),
+                    stop=stop_after_delay(TIMEOUT_SECONDS),
+                    reraise=True,
+                )(fcntl.flock, handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                yield
+            finally:
+                os.close(handle)
+
+    @contextmanager
+    def _access(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise AccountError(
+                f"The calendar folder {_shown(str(self.folder))} cannot be used: {error.strerror}. "
+                "Check that it is a folder that you may write to, and that the disk has space."
+            ) from None
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return [entry for entry in entries if not entry.name.startswith(".")]
+    except FileNotFoundError:
+        return []
+
+
+def _signature(path: Path | str) -> str:
+    """Empty if it cannot be relied on to change with the next write."""
+    try:
+        found = os.stat(path)  # noqa: PTH116 (a Path for each of thousands of files is slow)
+    except OSError:
+        return ""
+    if abs(time.time_ns() - found.st_ctime_ns) < _TICK_NANOSECONDS:
+        return ""
+    return f"{found.st_ino}-{found.st_size}-{found.st_mtime_ns}-{found.st_ctime_ns}"
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _name(file: str) -> str:
+    """Bytes that are not UTF-8 are escaped, so that any name can be stored as text."""
+    return _NOT_TEXT.sub(lambda match: f"%{ord(match[0]) & 0xFF:02X}", file)
+
+
+def _shown(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")

@@ -1,0 +1,212 @@
+"""Which objects an account holds, and when their events take place."""
+
+import json
+import logging
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from math import ceil, floor
+
+from assistant.accounts.calendars import Event, Listing
+from assistant.accounts.calendars.blocks import outline
+from assistant.accounts.calendars.checks import Unreadable
+from assistant.accounts.calendars.ids import EventId, copy_of, key_of, original_of
+from assistant.accounts.calendars.series import EARLIEST, LATEST, Series
+from assistant.accounts.calendars.splitting import Fault, split
+from assistant.accounts.calendars.store import Collection
+from assistant.owner import Owner
+
+log = logging.getLogger(__name__)
+
+_DAY = 24 * 3600
+_ZONE_SPREAD = 26 * 3600  # the most that two zones' clocks differ by
+_SEASON = 90 * _DAY  # a series is expanded in steps of this
+_WIDEST = 20 * _SEASON
+_ALWAYS = (EARLIEST.timestamp(), LATEST.timestamp())
+
+# A change of this text makes every index be rebuilt. Raise the number when reading changes.
+SCHEMA = f"""
+-- 1
+CREATE TABLE checked (stamp, at);
+CREATE TABLE calendars (address PRIMARY KEY, name, token DEFAULT '');
+CREATE TABLE objects (
+    name PRIMARY KEY, calendar REFERENCES calendars ON DELETE CASCADE, version, label);
+CREATE TABLE series (
+    id INTEGER PRIMARY KEY, object REFERENCES objects ON DELETE CASCADE, key, copy, doubt,
+    since, until, content);
+CREATE TABLE events (series REFERENCES series ON DELETE CASCADE, start, end, original, fields);
+CREATE TABLE faults (object REFERENCES objects ON DELETE CASCADE, text, UNIQUE (object, text));
+CREATE INDEX series_by_object ON series (object);
+CREATE INDEX series_by_key ON series (key);
+CREATE INDEX series_by_since ON series (since);
+CREATE INDEX series_by_until ON series (until);
+CREATE INDEX events_by_series ON events (series);
+CREATE INDEX short_events ON events (start) WHERE end - start <= {_DAY};
+CREATE INDEX long_events ON events (end, start) WHERE end - start > {_DAY}
+"""
+
+_EVENTS = f"""
+SELECT start, end, original, fields, key, doubt, calendars.name,
+    CASE WHEN (SELECT count(*) FROM series AS twin WHERE twin.key = series.key) > 1
+    THEN copy ELSE '' END
+FROM (
+    SELECT * FROM events WHERE end - start <= {_DAY} AND start BETWEEN :start - {_DAY} AND :end
+    UNION ALL
+    SELECT * FROM events WHERE end - start > {_DAY} AND end > :start AND start < :end
+) AS found
+CROSS JOIN series ON series.id = found.series
+CROSS JOIN objects ON objects.name = series.object
+CROSS JOIN calendars ON calendars.address = objects.calendar
+"""
+
+
+@dataclass(frozen=True)
+class Index:
+    database: sqlite3.Connection
+    owner: Owner
+
+    def checked(self, stamp: str) -> float | None:
+        """When the account was last checked, if it had this stamp then."""
+        row = self.database.execute("SELECT at FROM checked WHERE stamp = ?", [stamp]).fetchone()
+        return row[0] if row else None
+
+    def mark_checked(self, stamp: str, at: float) -> None:
+        self.database.execute("INSERT INTO checked VALUES (?, ?)", [stamp, at])
+
+    def forget_check(self) -> None:
+        self.database.execute("DELETE FROM checked WHERE true")
+
+    def keep_only(self, collections: list[Collection]) -> None:
+        names = {each.address: each.name for each in collections}
+        known = dict(self.database.execute("SELECT address, name FROM calendars"))
+        # One that was renamed is read again, as its name is in what people are told.
+        gone = [[address] for address, name in known.items() if names.get(address) != name]
+        self.database.executemany("DELETE FROM calendars WHERE address = ?", gone)
+        self.database.executemany(
+            "INSERT OR IGNORE INTO calendars VALUES (?, ?, '')", names.items()
+        )
+
+    def versions(self, collection: Collection) -> tuple[dict[str, str], str]:
+        ask, address = self.database.execute, [collection.address]
+        [token] = ask("SELECT token FROM calendars WHERE address = ?", address).fetchone()
+        return dict(ask("SELECT name, version FROM objects WHERE calendar = ?", address)), token
+
+    def set_token(self, collection: Collection, token: str) -> None:
+        self.database.execute(
+            "UPDATE calendars SET token = ?1 WHERE address = ?2 AND token != ?1",
+            [token, collection.address],
+        )
+
+    def remove(self, names: Iterable[str]) -> None:
+        self.database.executemany("DELETE FROM objects WHERE name = ?", [[name] for name in names])
+
+    def put(
+        self, calendar: str, name: str, version: str, label: str, content: bytes | Unreadable
+    ) -> None:
+        self.remove([name])
+        row = [name, calendar, version, label]
+        self.database.execute("INSERT INTO objects VALUES (?, ?, ?, ?)", row)
+        try:
+            if isinstance(content, Unreadable):
+                raise content
+            pieces, faults = split(content)
+        except Unreadable as error:
+            pieces, faults = [], [Fault(str(error))]
+        self._add_faults(name, label, faults)
+        for piece in pieces:
+            text = "\n".join(piece.calendar.unfolded()).encode()
+            self.database.execute(
+                "INSERT INTO series (object, key, copy, since, until, content) "
+                "VALUES (?, ?, ?, ?, ?, ?)",
+                [name, key_of(piece.uid), copy_of(name, piece.position), *_ALWAYS[::-1], text],
+            )
+
+    def size(self) -> int:
+        return int(self.database.execute("SELECT count(*) FROM objects").fetchone()[0])
+
+    def keys(self) -> list[str]:
+        return [key for [key] in self.database.execute("SELECT key FROM series")]
+
+    def places(self, event_id: EventId) -> list[tuple[Collection, str]]:
+        """The objects that held this event when they were last read."""
+        rows = self.database.execute(
+            "SELECT address, calendars.name, objects.name FROM series "
+            "JOIN objects ON objects.name = object JOIN calendars ON address = calendar "
+            "WHERE key = ? AND ? IN ('', copy) ORDER BY address, objects.name",
+            [event_id.key, event_id.copy],
+        )
+        return [(Collection(address, calendar, True), name) for address, calendar, name in rows]
+
+    def between(self, start: datetime, end: datetime) -> Listing:
+        first, last = start.timestamp(), end.timestamp()
+        # An event in an unknown zone may belong to the period though it seems to lie outside.
+        around = {"start": first - _ZONE_SPREAD, "end": last + _ZONE_SPREAD}
+        self._expand(max(around["start"], _ALWAYS[0]), min(around["end"], _ALWAYS[1]))
+        events, doubts = [], set()
+        for row in self.database.execute(_EVENTS, around):
+            begins, ends, original, fields, key, doubt, calendar, copy = row
+            if doubt and ends >= around["start"]:
+                doubts.add(doubt)
+            if begins < last and (ends > first or begins == first):
+                event_id = str(EventId(key, copy, original))
+                events.append(self._event(event_id, calendar, begins, ends, fields))
+        events.sort(key=lambda event: (event.start.timestamp(), event.title, event.id))
+        faults = {text for [text] in self.database.execute("SELECT text FROM faults")}
+        return Listing(tuple(events), tuple(sorted(faults | doubts)))
+
+    def _expand(self, first: float, last: float) -> None:
+        """See to it that every series has its occurrences in this period written down."""
+        pending = self.database.execute(
+            "SELECT id FROM series WHERE since > ? UNION ALL SELECT id FROM series WHERE until < ?",
+            [first, last],
+        )
+        since, until = floor(first / _SEASON) * _SEASON, ceil(last / _SEASON) * _SEASON
+        for [number] in set(pending):
+            self._expand_one(number, max(since, _ALWAYS[0]), min(until, _ALWAYS[1]))
+
+    def _expand_one(self, number: int, since: float, until: float) -> None:
+        name, label, had_since, had_until, content = self.database.execute(
+            "SELECT name, label, since, until, content FROM series JOIN objects ON name = object "
+            "WHERE id = ?",
+            [number],
+        ).fetchone()
+        series = Series(outline(content)[0], self.owner)
+        if not series.recurring:
+            (since, until), content = _ALWAYS, None
+        elif max(until, had_until) - min(since, had_since) <= _WIDEST:
+            since, until = min(since, had_since), max(until, had_until)
+        found = series.between(*(datetime.fromtimestamp(edge, UTC) for edge in (since, until)))
+        self.database.execute("DELETE FROM events WHERE series = ?", [number])
+        self.database.executemany(
+            "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
+            [[number, *_row(each.event, original_of(each.original))] for each in found],
+        )
+        self.database.execute(
+            "UPDATE series SET since = ?, until = ?, content = ?, doubt = ? WHERE id = ?",
+            [since, until, content, series.doubt and series.doubt.describe(label), number],
+        )
+        self._add_faults(name, label, series.faults)
+
+    def _add_faults(self, name: str, label: str, faults: list[Fault]) -> None:
+        for fault in faults:
+            # A file is often named for its UID, and that may hold an address.
+            log.warning("calendar.unreadable", extra={"cause": fault.cause})
+            row = [name, fault.describe(label)]
+            self.database.execute("INSERT OR IGNORE INTO faults VALUES (?, ?)", row)
+
+    def _event(self, event_id: str, calendar: str, start: float, end: float, text: str) -> Event:
+        fields = json.loads(text)
+        return Event(
+            id=event_id,
+            calendar=calendar,
+            start=datetime.fromtimestamp(start, self.owner.zone),
+            end=datetime.fromtimestamp(end, self.owner.zone),
+            attendees=tuple(fields.pop("attendees")),
+            **fields,
+        )
+
+
+def _row(event: Event, original: str) -> tuple[float, float, str, str]:
+    fields = {k: v for k, v in vars(event).items() if k not in ("id", "calendar", "start", "end")}
+    return event.start.timestamp(), event.end.timestamp(), original, json.dumps(fields)

@@ -1,0 +1,57 @@
+"""What a folder and a server have in common: collections of objects, each with a version."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from assistant.accounts.calendars import Stored
+from assistant.accounts.calendars.checks import Unreadable
+
+
+@dataclass(frozen=True)
+class Collection:
+    """One calendar."""
+
+    address: str  # the names of its objects begin with this
+    name: str
+    writable: bool
+
+
+class Store(Protocol):
+    @property
+    def trust_seconds(self) -> float:
+        """How long a check of a large account stands, if `stamp` stays the same."""
+
+    def stamp(self) -> str:
+        """Costs next to nothing, and changes with whatever can be noticed at that price."""
+
+    def collections(self) -> list[Collection]: ...
+
+    def versions(
+        self, collection: Collection, known: Mapping[str, str], token: str
+    ) -> tuple[dict[str, str], str]:
+        """Every object's version by name, and a token. `known` and `token` are the last answer."""
+
+    def contents(
+        self, collection: Collection, names: Sequence[str]
+    ) -> Iterator[tuple[str, bytes | Unreadable]]:
+        """Those that are gone are left out."""
+
+    def label(self, collection: Collection, name: str) -> str:
+        """What a person is told to look for."""
+
+    def get(self, collection: Collection, name: str) -> Stored | None: ...
+
+    def create(self, name: str, content: bytes) -> bool: ...
+
+    def replace(self, stored: Stored, content: bytes) -> None: ...
+
+    def delete(self, stored: Stored) -> None: ...
+
+
+def file_name(uid: str) -> str:
+    """A UID is someone else's text, so only a plain one is used as it is."""
+    plain = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9@._-]{0,150}", uid)
+    return f"{uid if plain else hashlib.sha256(uid.encode()).hexdigest()}.ics"
