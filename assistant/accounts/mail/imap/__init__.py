@@ -1,0 +1,144 @@
+"""A mailbox on an IMAP server. Nothing is kept here: every answer is the server's."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
+
+from imapclient import SEEN
+
+from assistant.accounts.connecting import TIMEOUT_SECONDS, Login
+from assistant.accounts.contacts import Person
+from assistant.accounts.mail import Folder, Found, Message, Query, Summary, copies, ids, mime
+from assistant.accounts.mail.bodies import read_mail
+from assistant.accounts.mail.folders import choose, corresponded, searched
+from assistant.accounts.mail.headings import Heading, read_heading, with_delivery
+from assistant.accounts.mail.imap import criteria
+from assistant.accounts.mail.imap.connections import Connections
+from assistant.accounts.mail.imap.session import Session
+
+# How long a server gets to file sent mail by itself. Gmail always does, and others may.
+_FILING_SECONDS, _GMAIL_FILING_SECONDS = 1, 10
+_POLL_SECONDS = 0.25
+_MAX_MAILS_NAMING = 2000  # in each folder
+_LATEST_MAILS = 200
+
+
+@dataclass
+class Imap:
+    host: str
+    port: int
+    implicit_tls: bool
+    login: Login
+    timeout: float = TIMEOUT_SECONDS
+    _connections: Connections = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        self._connections = Connections(
+            self.host, self.port, self.implicit_tls, self.login, self.timeout
+        )
+
+    def folders(self) -> list[Folder]:
+        with self._session() as session:
+            return session.folders.all
+
+    def folder(self, name: str) -> Folder:
+        with self._session() as session:
+            return session.folders.made(name)
+
+    def search(self, query: Query, offset: int, limit: int) -> Found:
+        def keep(heading: Heading) -> bool:
+            return criteria.within_dates(query, heading.date.date() if heading.date else None)
+
+        asked = criteria.of_query(query)
+        with self._session() as session:
+            among = session.folders.all if query.folder else session.folders.stores
+            found = [
+                copy
+                for selected in session.each(searched(among, query.folder))
+                for copy in selected.newest(asked, offset + limit + 1, keep)
+            ]
+            return copies.page(found, offset, limit, session.unreadable)
+
+    def read(self, message_id: str) -> Message:
+        with self._session() as session:
+            copy = copies.distinct(session.copies(message_id))[0]
+            try:
+                if not (content := session.open(copy.folder).content(copy.place)):
+                    raise ids.no_message(message_id)
+                return read_mail(content).message(copy.folder, copy.unread)
+            except mime.Unreadable as error:
+                raise mime.Unreadable(
+                    f"The message {message_id} cannot be read: {error}. "
+                    "Open it in your mail program."
+                ) from None
+
+    def thread(self, message_id: str) -> list[Summary]:
+        with self._session() as session:
+            return copies.conversation(session.copies(message_id), session.linked)
+
+    def move(self, message_id: str, folder: str) -> None:
+        with self._session() as session:
+            target = choose(session.folders.all, folder)
+            if moving := copies.to_move(session.copies(message_id), target):
+                session.move(moving, session.folders.made(folder))
+
+    def file_sent(self, key: str, content: bytes, delivery: str, now: datetime) -> None:
+        heading = read_heading(content)
+        with self._session() as session:
+            sent = session.folders.made("sent")
+            gmail = session.client.has_capability("X-GM-EXT-1")
+            patience = _GMAIL_FILING_SECONDS if gmail else _FILING_SECONDS
+            deadline = time.monotonic() + (0 if delivery == "local" else patience)
+            while not _holds(session, sent, heading):
+                if time.monotonic() >= deadline:
+                    copy = with_delivery(content, delivery)
+                    session.client.append(session.folders.path(sent), copy, [SEEN], now)
+                    return
+                time.sleep(_POLL_SECONDS)
+
+    def correspondents(self, words: str) -> list[Person]:
+        if not (asked := criteria.naming(words)):
+            return []
+        found: list[copies.Copy[int]] = []
+        with self._session() as session:
+            for selected in session.each(corresponded(session.folders.stores)):
+                uids = sorted(selected.search(asked))[-_MAX_MAILS_NAMING:]
+                if "@" in words:  # one person at most, so the latest mail with them will do
+                    mails = selected.copies(uids)
+                    found += islice(
+                        (m for m in mails if copies.matching(m.heading.people, words)), 1
+                    )
+                    continue
+                if selected.folder.role in ("inbox", "sent"):
+                    # To a server, "Muller" is not "Müller". Recent mail makes up for most of that.
+                    uids += sorted(selected.search([]))[-_LATEST_MAILS:]
+                found += selected.copies(set(uids))
+        people = (person for copy in copies.distinct(found) for person in copy.heading.people)
+        return copies.matching(people, words)
+
+    def check(self) -> str:
+        with self._session() as session:
+            count = session.client.select_folder("INBOX", readonly=True)[b"EXISTS"]
+            return (
+                f"Signed in to {self.host}:{self.port} as {self.login.user}. "
+                f"Folders: {len(session.folders.all)}. Messages in the inbox: {count}."
+            )
+
+    def close(self) -> None:
+        """End the idle connections. A later call opens another."""
+        self._connections.close()
+
+    @contextmanager
+    def _session(self) -> Iterator[Session]:
+        with self._connections.borrow() as client:
+            yield Session(client)
+
+
+def _holds(session: Session, folder: Folder, heading: Heading) -> bool:
+    if own := heading.message_id:
+        found = session.open(folder).find(criteria.having(["Message-ID"], [own]))
+        return any(copy.heading.message_id == own for copy in found)
+    return any(copy.heading.id == heading.id for copy in session.open(folder).find([]))

@@ -1,0 +1,153 @@
+"""Signed-in connections to an IMAP server, each used by one thread at a time."""
+
+import re
+import ssl
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from imapclient import IMAPClient
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
+
+from assistant.accounts.connecting import AccountError, Login, Unreachable, is_loopback
+from assistant.accounts.mail.decoding import clean
+from assistant.accounts.mail.xoauth2 import xoauth2
+from assistant.errors import NotFound
+
+_MAX_OPEN = 4  # providers allow about ten, and the owner's other programs need theirs
+_MAX_IDLE_SECONDS = 120  # routers forget a quiet connection, and using it would then hang
+_FIX = "Check COUNTERSIGN_IMAP_URL, or run `countersign setup`."
+_PASSING = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG|EXPUNGEISSUED|THROTTLED)\]")
+
+
+class Connections:
+    def __init__(
+        self, host: str, port: int, implicit_tls: bool, login: Login, timeout: float
+    ) -> None:
+        self._host, self._port, self._implicit_tls = host, port, implicit_tls
+        self._login, self._timeout = login, timeout
+        self._slots = threading.BoundedSemaphore(_MAX_OPEN)
+        self._idle: list[tuple[IMAPClient, float]] = []
+
+    @contextmanager
+    def borrow(self) -> Iterator[IMAPClient]:
+        if not self._slots.acquire(timeout=self._timeout):
+            raise Unreachable(f"{self._host} is still busy with earlier calls. Try again shortly.")
+        try:
+            with self._explaining():
+                client = self._reuse() or self._open()
+                try:
+                    yield client
+                except NotFound:
+                    self._idle.append((client, time.monotonic()))
+                    raise
+                except BaseException:
+                    _drop(client)  # an answer may still be on its way
+                    raise
+                self._idle.append((client, time.monotonic()))
+        finally:
+            self._slots.release()
+
+    def close(self) -> None:
+        with suppress(IndexError):
+            while True:
+                _drop(self._idle.pop()[0])
+
+    def _reuse(self) -> IMAPClient | None:
+        try:
+            client, since = self._idle.pop()
+        except IndexError:
+            return None
+        if time.monotonic() - since < _MAX_IDLE_SECONDS:
+            with suppress(OSError, IMAPClientError):
+                client.noop()
+                return client
+        _drop(client)
+        self.close()  # the others are older still
+        return None
+
+    def _open(self) -> IMAPClient:
+        context = ssl.create_default_context()
+        try:
+            client = IMAPClient(
+                self._host,
+                self._port,
+                ssl=self._implicit_tls,
+                ssl_context=context,
+                timeout=self._timeout,
+            )
+        except IMAPClientError as error:  # such as a greeting that says it is too busy
+            raise IMAPClientAbortError(error) from error
+        try:
+            self._secure(client, context)
+            self._sign_in(client)
+        except BaseException:
+            _drop(client)
+            raise
+        return client
+
+    def _secure(self, client: IMAPClient, context: ssl.SSLContext) -> None:
+        if self._implicit_tls:
+            return
+        if client.has_capability("STARTTLS"):
+            client.starttls(context)
+        elif not is_loopback(self._host):
+            raise AccountError(
+                f"{self._host} does not offer STARTTLS, so the mail and the password would travel "
+                "unencrypted. Use imaps:// or another port in COUNTERSIGN_IMAP_URL."
+            )
+
+    def _sign_in(self, client: IMAPClient) -> None:
+        user, password = self._login.user, self._login.password
+        # Every server has LOGIN, but imaplib can give it only plain ASCII.
+        plain = re.fullmatch(r"[\w.@+-]+", user, re.ASCII) and re.fullmatch("[ -~]*", password)
+        try:
+            if self._login.token:
+                client.sasl_login("XOAUTH2", xoauth2(user, self._login.token()))
+            elif plain and not client.has_capability("LOGINDISABLED"):
+                client.login(user, password)
+            else:
+                client.plain_login(user, password)
+        except LoginError as error:
+            if isinstance(error.__context__, IMAPClientAbortError):
+                raise error.__context__ from None
+            fix = "Check the user and the password (many providers want an app password) in "
+            fix += "COUNTERSIGN_IMAP_URL, or run `countersign setup`."
+            if self._login.token:
+                fix = "Sign in again with `countersign setup`."
+            raise self._refusal("refused the sign-in", error, fix) from None
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except ssl.SSLCertVerificationError as error:
+            raise AccountError(
+                f"The certificate of {self._host} is not trusted ({error.verify_message}). Check "
+                "the host in COUNTERSIGN_IMAP_URL, or name your own authority in SSL_CERT_FILE."
+            ) from error
+        except (OSError, UnicodeError, IMAPClientAbortError) as error:
+            raise Unreachable(
+                f"Could not talk to {self._host}:{self._port} ({self._words(error)}). See that "
+                f"the server is up, and whether this port wants imap:// or imaps://. {_FIX}"
+            ) from None
+        except IMAPClientError as error:
+            fix = f"See that the account has room and may be changed. {_FIX}"
+            raise self._refusal("refused a command", error, fix) from None
+
+    def _refusal(self, what: str, error: Exception, fix: str) -> AccountError:
+        if _PASSING.search(words := self._words(error)):
+            return Unreachable(f"{self._host} {what} for now ({words}). Try again shortly.")
+        return AccountError(f"{self._host} {what} ({words}). {fix}")
+
+    def _words(self, error: Exception) -> str:
+        words = re.sub(r"^b(['\"])(.*)\1$", r"\2", str(error))
+        if self._login.password:  # a server may quote the command that it refuses
+            words = re.sub(rf"(?<!\w){re.escape(self._login.password)}(?!\w)", "…", words)
+        return clean(words).partition("\n")[0][:300]
+
+
+def _drop(client: IMAPClient) -> None:
+    with suppress(OSError):
+        client.shutdown()

@@ -1,0 +1,68 @@
+"""Questions in the language of IMAP's SEARCH. They are flat lists, whose parts must all hold."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
+
+from imapclient.imapclient import _literal
+
+from assistant.accounts.mail import Query
+from assistant.accounts.mail.ids import FIRST_DAY, LAST_DAY
+from assistant.accounts.mail.terms import terms
+
+Criteria = list[object]
+
+# Servers differ on the zone in which they take a message's day.
+MARGIN = timedelta(days=2)
+UNDATED: Criteria = ["OR", "NOT", "SENTSINCE", FIRST_DAY, "NOT", "HEADER", "Date", ""]
+_RECIPIENTS = ("TO", "CC", "BCC")
+_PEOPLE = ("FROM", *_RECIPIENTS)
+
+
+def of_query(query: Query) -> Criteria:
+    """Wider than the query by a margin of days, which `within_dates` takes off again."""
+    criteria = [
+        *_each_in(("SUBJECT", *_PEOPLE, "BODY"), query.words),
+        *_each_in(("FROM",), query.sender),
+        *_each_in(_RECIPIENTS, query.recipient),
+    ]
+    if query.unread is not None:
+        criteria.append("UNSEEN" if query.unread else "SEEN")
+    if query.since and query.since > FIRST_DAY:
+        criteria += ["SENTSINCE", min(query.since, LAST_DAY) - MARGIN]
+    if query.before and query.before < LAST_DAY:
+        criteria += ["SENTBEFORE", max(query.before, FIRST_DAY) + MARGIN]
+    return criteria
+
+
+def within_dates(query: Query, day: date | None) -> bool:
+    if day is None:
+        return not (query.since or query.before)
+    return (query.since or date.min) <= day < (query.before or date.max)
+
+
+def around(day: date) -> Criteria:
+    return ["SENTSINCE", day - timedelta(days=1), "SENTBEFORE", day + MARGIN]
+
+
+def naming(words: str) -> Criteria:
+    return _each_in(_PEOPLE, words)
+
+
+def having(headers: Sequence[str], message_ids: Iterable[str]) -> Criteria:
+    return _any([["HEADER", name, _text(each)] for each in message_ids for name in headers])
+
+
+def _each_in(keys: Sequence[str], words: str) -> Criteria:
+    return [part for term in terms(words) for part in _any([[key, _text(term)] for key in keys])]
+
+
+def _any(choices: Sequence[Criteria]) -> Criteria:
+    # IMAPClient forgets the character set inside brackets, and OR needs none.
+    return [*["OR"] * (len(choices) - 1), *(part for choice in choices for part in choice)]
+
+
+def _text(word: str) -> bytes:
+    """IMAPClient leaves brackets and wildcards bare, unless told to send a literal."""
+    content = word.encode()
+    return content if re.fullmatch(rb"[\w.@<>=+-]+", content) else _literal(content)

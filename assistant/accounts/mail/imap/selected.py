@@ -1,0 +1,107 @@
+"""One folder on the server, opened so that reading changes nothing."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, date, datetime, timedelta
+from math import isqrt
+
+from imapclient import IMAPClient
+
+from assistant.accounts.mail import Folder, mime
+from assistant.accounts.mail.copies import Copy, distinct
+from assistant.accounts.mail.headings import FIELDS, Heading, read_heading
+from assistant.accounts.mail.ids import FIRST_DAY
+from assistant.accounts.mail.imap.criteria import MARGIN, Criteria
+from assistant.accounts.mail.imap.folder_list import FolderList
+
+_HEADERS = f"BODY.PEEK[HEADER.FIELDS ({' '.join(FIELDS)})]"
+_PER_FETCH = 200
+_PER_SEARCH = 20_000  # keeps each answer inside the timeout, and inside imaplib's longest line
+_SPARE = 50  # fetching this many headers too many costs about as much as another search
+
+
+class Selected:
+    def __init__(self, client: IMAPClient, folders: FolderList, folder: Folder) -> None:
+        self._client, self.folder, self._mirrored = client, folder, folder in folders.views
+        self._size: int = client.select_folder(folders.path(folder), readonly=True)[b"EXISTS"]
+        self.unreadable: dict[int, str] = {}
+
+    def search(self, criteria: Criteria) -> set[int]:
+        """Mail that another program has marked for deletion is left out."""
+        plain = all(part.isascii() for part in criteria if isinstance(part, bytes))
+        found: set[int] = set()
+        # Downwards, because a deletion meanwhile moves the later messages down.
+        for last in range(self._size, 0, -_PER_SEARCH):
+            span = [f"{max(last - _PER_SEARCH, 0) + 1}:{last}"] if self._size > _PER_SEARCH else []
+            asked = [*span, "UNDELETED", *criteria]
+            found.update(self._client.search(asked, None if plain else "UTF-8"))
+        return found
+
+    def find(self, criteria: Criteria) -> list[Copy[int]]:
+        return list(self.copies(self.search(criteria)))
+
+    def newest(
+        self, criteria: Criteria, count: int, keep: Callable[[Heading], bool]
+    ) -> list[Copy[int]]:
+        """At least the `count` newest matches, with few other headers fetched."""
+        left = self.search(criteria)
+        found: list[Copy[int]] = []
+        while left:
+            recent, day = self._recent(left, max(count, len(found)))
+            found += [copy for copy in self.copies(recent) if keep(copy.heading)]
+            left -= recent
+            # What is left was sent before that day, in some zone.
+            certain = datetime(day.year, day.month, day.day, tzinfo=UTC) + timedelta(days=1)
+            if sum(copy.seconds >= certain.timestamp() for copy in distinct(found)) >= count:
+                break
+        return found
+
+    def copies(self, uids: Iterable[int]) -> Iterator[Copy[int]]:
+        """The latest to arrive first."""
+        ordered = sorted(uids, reverse=True)
+        for start in range(0, len(ordered), _PER_FETCH):
+            fetched = self._client.fetch(ordered[start : start + _PER_FETCH], ["FLAGS", _HEADERS])
+            for uid, answer in fetched.items():
+                try:
+                    heading = self._heading(uid, _section(answer))
+                except mime.Unreadable as error:
+                    name = f"The message with UID {uid} in {self.folder.name}"
+                    self.unreadable[uid] = f"{name} cannot be read: {error}."
+                    continue
+                flags: Sequence[bytes] = [flag.lower() for flag in answer.get(b"FLAGS", ())]
+                unread, draft = b"\\seen" not in flags, b"\\draft" in flags
+                yield Copy(heading, self.folder, uid, unread, draft, self._mirrored)
+
+    def content(self, uid: int) -> bytes:
+        """Empty if the message has just gone."""
+        answer = self._client.fetch([uid], ["RFC822.SIZE"]).get(uid, {})
+        mime.check_size(answer.get(b"RFC822.SIZE", 0))
+        return _section(self._client.fetch([uid], ["BODY.PEEK[]"]).get(uid, {}))
+
+    def _heading(self, uid: int, headers: bytes) -> Heading:
+        if headers.strip() and (heading := read_heading(headers)).message_id:
+            return heading
+        return read_heading(self.content(uid))
+
+    def _recent(self, uids: set[int], count: int) -> tuple[set[int], date]:
+        """Those sent since a day that leaves not many more than `count`, and that day.
+
+        Not every server has SORT, and those that do put mail without a date among the rest.
+        """
+        today = datetime.now(UTC).date()
+        young, old, enough = 0, (today - FIRST_DAY).days, uids
+        while len(enough) > count + _SPARE and old - young > 1:
+            age = max(isqrt((young + 1) * old), young + 1)  # most mail of interest is recent
+            since = uids & self.search(["SENTSINCE", today - timedelta(age)])
+            if len(since) >= count:
+                old, enough = age, since
+            else:
+                young = age
+        if enough is uids:
+            return uids, FIRST_DAY
+        day = today - timedelta(old) - MARGIN
+        return enough | uids & self.search(["SENTSINCE", day]), day
+
+
+def _section(answer: dict[bytes, bytes]) -> bytes:
+    # Servers spell the name of the section back in their own ways.
+    return next((value for key, value in answer.items() if key.startswith(b"BODY[")), b"") or b""

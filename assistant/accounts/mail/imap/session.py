@@ -1,0 +1,80 @@
+"""Finding and moving messages across the folders of one connection."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from imapclient import DELETED, IMAPClient
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
+
+from assistant.accounts.connecting import AccountError
+from assistant.accounts.mail import Folder, ids
+from assistant.accounts.mail.copies import Copy
+from assistant.accounts.mail.imap import criteria
+from assistant.accounts.mail.imap.folder_list import FolderList
+from assistant.accounts.mail.imap.selected import Selected
+
+_LINKS_PER_SEARCH = 15  # servers limit the length of a command and the depth of its ORs
+_LINKING_HEADERS = ("Message-ID", "References", "In-Reply-To")
+_CLOSED_FOLDER = ("[NOPERM]", "[NONEXISTENT]", "[CANNOT]", "[CORRUPTION]")
+
+
+class Session:
+    def __init__(self, client: IMAPClient) -> None:
+        self.client = client
+        self.folders = FolderList(client)
+        self.unreadable: list[str] = []
+
+    def open(self, folder: Folder) -> Selected:
+        return Selected(self.client, self.folders, folder)
+
+    def each(self, folders: Iterable[Folder]) -> Iterator[Selected]:
+        """A folder that is closed to this user is named, and hides no other."""
+        for folder in folders:
+            try:
+                selected = self.open(folder)
+            except IMAPClientAbortError:
+                raise
+            except IMAPClientError as error:
+                closed = any(code in str(error) for code in _CLOSED_FOLDER)
+                if not closed and self.client.folder_exists(self.folders.path(folder)):
+                    raise
+                self.unreadable.append(f"The folder {folder.name} cannot be opened ({error}).")
+                continue
+            yield selected
+            self.unreadable += selected.unreadable.values()
+
+    def copies(self, message_id: str) -> list[Copy[int]]:
+        day = ids.day_of(message_id)
+        # The second try is for a Date header that we and the server read differently.
+        for asked in (criteria.around(day), criteria.UNDATED) if day else (criteria.UNDATED, []):
+            if found := [
+                copy
+                for selected in self.each(self.folders.stores)
+                for copy in selected.find(asked)
+                if copy.heading.id == message_id
+            ]:
+                return found
+        raise ids.no_message(message_id)
+
+    def linked(self, links: Sequence[str]) -> Iterator[Copy[int]]:
+        for selected in self.each(self.folders.stores):
+            uids: set[int] = set()
+            for start in range(0, len(links), _LINKS_PER_SEARCH):
+                some = [link.strip("<>") or link for link in links[start:][:_LINKS_PER_SEARCH]]
+                uids |= selected.search(criteria.having(_LINKING_HEADERS, some))
+            yield from selected.copies(uids)
+
+    def move(self, copies: Sequence[Copy[int]], target: Folder) -> None:
+        """The copies are all in one folder."""
+        client, uids = self.client, [copy.place for copy in copies]
+        if not (client.has_capability("MOVE") or client.has_capability("UIDPLUS")):
+            raise AccountError(
+                "The mail server has neither MOVE nor UIDPLUS, so a move would also erase mail "
+                "that other programs have marked for deletion. Move it in your mail program."
+            )
+        client.select_folder(self.folders.path(copies[0].folder))
+        if client.has_capability("MOVE"):
+            client.move(uids, self.folders.path(target))
+        else:
+            client.copy(uids, self.folders.path(target))
+            client.add_flags(uids, [DELETED], silent=True)
+            client.uid_expunge(uids)

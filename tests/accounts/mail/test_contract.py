@@ -1,0 +1,280 @@
+"""What every mailbox does, whatever keeps it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, date, datetime, timedelta, timezone
+from email.utils import format_datetime
+
+import pytest
+
+from assistant.accounts.contacts import Person
+from assistant.accounts.mail import Folder, Query
+from assistant.accounts.mail.bodies import read_mail
+from assistant.errors import NotFound, Refusal
+from tests.support.dovecot_server import dovecot  # noqa: F401
+from tests.support.mail_corpus import corpus_files
+from tests.support.mailboxes import ImapAccount, MaildirAccount, letter
+
+NOW = datetime(2024, 1, 9, tzinfo=UTC)
+
+
+@pytest.fixture(params=["Maildir", "IMAP"])
+def account(request, tmp_path):
+    if request.param == "Maildir":
+        return MaildirAccount(tmp_path)
+    made = ImapAccount(request.getfixturevalue("dovecot"))
+    request.addfinalizer(made.close)
+    return made
+
+
+def test_an_empty_account_has_an_inbox_and_no_mail(account):
+    assert account.mailbox.folders()[0] == Folder("Inbox", "inbox")
+    assert account.found() == account.found(folder="archive") == ()
+    assert account.mailbox.check().endswith(": 0.")
+
+
+def test_folders_are_found_by_role_or_by_name_in_any_case(account):
+    account.put(letter(), "Büro.Q1 & Q2")
+    assert account.mailbox.folder("büro/q1 & q2") == Folder("Büro/Q1 & Q2")
+    assert account.subjects(folder="BÜRO/Q1 & Q2") == ["Hi"]
+    assert account.mailbox.folder("TRASH") == Folder("Trash", "trash")
+    assert Folder("Trash", "trash") in account.mailbox.folders()
+    for name in ("Nowhere", "../x", "*", "a\r\nb"):
+        with pytest.raises(NotFound, match="The folders are: Inbox, "):
+            account.mailbox.folder(name)
+        with pytest.raises(NotFound):
+            account.found(folder=name)
+
+
+def test_a_search_needs_every_part_of_the_query(account):
+    account.put(letter("Budget", "The Q3 figures (draft)", 1, cc="Bob Ray <bob@partner.test>"))
+    account.put(letter("Grüße", "Schöne Tage in Köln", 2, sender="Jörg <jo@firma.test>"), flags="S")
+    account.put(letter("项目", "明天的会议改到三点", 3, sender="王伟 <wei@example.cn>"), "Work")
+    account.put(letter("Notes", 'He said "no" to 50% {3} a\\b', 4, bcc="eve@hidden.test"), "Sent")
+    for query, subjects in [
+        ({}, ["Notes", "项目", "Grüße", "Budget"]),
+        ({"words": "FIGURES budget"}, ["Budget"]),
+        ({"words": "figures köln"}, []),
+        ({"words": "igur"}, ["Budget"]),
+        ({"words": "q3"}, ["Budget"]),
+        ({"words": "KÖLN grüße"}, ["Grüße"]),
+        ({"words": "会议"}, ["项目"]),
+        ({"words": "议会"}, []),
+        ({"words": "partner.test"}, ["Budget"]),
+        ({"words": "(draft)"}, ["Budget"]),
+        ({"words": '"no"\r\n50% {3} a\\b'}, ["Notes"]),
+        ({"words": 'said"no'}, []),
+        ({"words": "budget OR notes"}, []),
+        ({"words": "* ) \x00\ud800"}, []),
+        ({"words": "Content-Type"}, []),
+        ({"sender": "jörg"}, ["Grüße"]),
+        ({"sender": "王"}, ["项目"]),
+        ({"sender": "@firma"}, ["Grüße"]),
+        ({"sender": "Lee, Ann <ann@example.com>"}, ["Notes", "Budget"]),
+        ({"sender": "bob"}, []),
+        ({"recipient": "bob ray"}, ["Budget"]),
+        ({"recipient": "eve@"}, ["Notes"]),
+        ({"recipient": "ann@"}, []),
+        ({"since": date(2024, 1, 2), "before": date(2024, 1, 4)}, ["项目", "Grüße"]),
+        ({"since": date.min, "before": date.max, "unread": False}, ["Grüße"]),
+        ({"since": date.max}, []),
+        ({"before": date.min}, []),
+        ({"unread": True, "folder": "inbox"}, ["Budget"]),
+        ({"folder": "work", "words": "三点"}, ["项目"]),
+    ]:
+        assert account.subjects(**query) == subjects, query
+
+
+def test_a_search_for_a_whole_page_of_text_is_refused(account):
+    with pytest.raises(Refusal, match="up to 32 words"):
+        account.found(words=" ".join(map(str, range(33))))
+
+
+def test_trash_and_junk_are_searched_only_by_name(account):
+    account.put(letter("Old"), "Trash")
+    account.put(letter("Offer"), "Junk")
+    assert account.subjects() == []
+    assert account.subjects(folder="trash") + account.subjects(folder="junk") == ["Old", "Offer"]
+
+
+def test_the_order_is_by_the_moment_of_sending_and_the_day_is_the_senders(account):
+    account.put(letter("Later", date="6 Jan 2024 23:00:00 -0800"))
+    account.put(letter("Undated", date=None))
+    account.put(letter("Earlier", date="7 Jan 2024 09:00:00 +0900"))
+    assert account.subjects() == ["Later", "Earlier", "Undated"]
+    assert account.subjects(before=date(2024, 1, 7)) == ["Later"]
+
+
+def test_pages_hold_every_message_once_and_say_when_there_is_more(account):
+    moments = {}
+    for number in range(150):
+        zone = timezone(timedelta(hours=number % 25 - 12))
+        moment = moments[str(number)] = NOW - timedelta(hours=number * 37 % 50 * 20)
+        content = letter(str(number), date=format_datetime(moment.astimezone(zone)))
+        account.put(content, "INBOX" if number % 10 else "Archive")
+    pages = [account.mailbox.search(Query(), offset, 25) for offset in range(0, 150, 25)]
+    subjects = [each.subject for page in pages for each in page.items]
+    assert sorted(subjects) == sorted(moments)
+    assert [moments[subject] for subject in subjects] == sorted(moments.values(), reverse=True)
+    assert [page.more for page in pages] == [True] * 5 + [False]
+
+
+def test_mail_that_is_searched_and_read_is_still_unread(account):
+    account.put(letter(reply_to="Desk <desk@example.com>", references="<a@x> <b@x>"))
+    [summary] = account.found(words="hello")
+    message = account.mailbox.read(summary.id)
+    account.mailbox.thread(summary.id)
+    assert (message.summary, message.text, summary.unread) == (summary, "Hello\n", True)
+    assert message.references == ("<a@x>", "<b@x>")
+    assert message.reply_to == (Person("desk@example.com", "Desk"),)
+    assert account.contents() == [("Hi", "")]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        b"",
+        b"Date: yesterday\r\n",
+        b"Date: Sat Jan  6 10:00:00 2024\r\n",
+        b"Date: 13 Feb 1969 23:32:54 -0330\r\n",
+        b"Date: 1 Jan 2999 00:00:00 +0000\r\n",
+        b"Date: 6 Jan 2024 23:59:59 -1200\r\n",
+    ],
+)
+def test_an_id_survives_a_move_whatever_the_date(account, headers):
+    account.put(headers + b"Subject: Odd\r\n\r\nText\r\n")
+    before = account.id("Odd")
+    account.mailbox.move(before, "archive")
+    assert account.mailbox.read(before).summary.folder.role == "archive"
+    assert account.id("Odd") == before
+
+
+def test_mail_with_a_reused_or_no_message_id_is_told_apart(account):
+    account.put(letter("A", "1", message_id="<same@x>"))
+    account.put(letter("B", "2", message_id="<same@x>"))
+    account.put(letter("C", "3", message_id=None))
+    account.put(letter("C", "4", message_id=None))
+    texts = [account.mailbox.read(each.id).text.strip() for each in account.found()]
+    assert sorted(texts) == ["1", "2", "3", "4"]
+
+
+@pytest.mark.parametrize("wrong", ["", "x\ud800", "msg_240106" + "0" * 12, "msg_249999" + "0" * 12])
+def test_a_wrong_id_is_not_found(account, wrong):
+    account.put(letter())
+    mailbox = account.mailbox
+    for call in (mailbox.read, mailbox.thread, lambda each: mailbox.move(each, "trash")):
+        with pytest.raises(NotFound, match="No message has the id"):
+            call(wrong)
+
+
+def test_a_thread_spans_folders_and_gaps_but_holds_no_drafts(account):
+    account.put(letter("One", day=1, message_id="<1@x>"), "Archive")
+    account.put(letter("Two", day=2, message_id="<2@x>", in_reply_to="<1@x>"), "Sent")
+    account.put(letter("Three", day=3, message_id="<3@x>", in_reply_to="<2@x>"))
+    account.put(letter("Draft", day=4, in_reply_to="<3@x>"), "Drafts")
+    account.put(letter("Flagged draft", day=4, in_reply_to="<3@x>"), "Work", "D")
+    account.put(letter("Unrelated", day=4, message_id="<11@x>"))
+    for start in ("One", "Three"):
+        thread = account.mailbox.thread(account.id(start))
+        assert [each.subject for each in thread] == ["One", "Two", "Three"]
+
+    one = account.id("One")
+    account.put(letter("Newer", day=5, references="<3@x> <never-seen@x>"))
+    assert account.mailbox.thread(one)[-1].subject == "Newer"
+
+
+def test_a_move_keeps_the_flags_and_is_safe_to_repeat(account):
+    account.put(letter("Read"), flags="S")
+    account.put(letter("Other"))
+    for _ in range(2):
+        account.mailbox.move(account.id("Read"), "Archive")
+    assert (account.contents(), account.contents("Archive")) == ([("Other", "")], [("Read", "S")])
+    with pytest.raises(NotFound, match="No folder"):
+        account.mailbox.move(account.id("Other"), "Nowhere")
+
+
+def test_trashing_leaves_mail_that_another_client_flagged_as_deleted(account):
+    account.put(letter("One"), flags="T")
+    account.put(letter("Two"))
+    account.mailbox.move(account.id("Two"), "trash")
+    assert (account.contents(), account.contents("Trash")) == ([("One", "T")], [("Two", "")])
+    assert account.subjects() == []
+
+
+def test_mail_to_oneself_is_listed_once_and_its_sent_copy_stays(account):
+    content = letter()
+    account.put(content, "Sent")
+    account.put(b"Received: by example.org\r\n" + content)
+    assert [each.folder.role for each in account.found()] == ["inbox"]
+    for _ in range(2):
+        account.mailbox.move(account.id("Hi"), "archive")
+    assert [len(account.contents(name)) for name in ("INBOX", "Archive", "Sent")] == [0, 1, 1]
+
+
+def test_a_sent_copy_is_filed_once_with_its_delivery(account):
+    content = letter()
+    for _ in range(2):
+        account.mailbox.file_sent("act_1", content, "partial", NOW)
+    assert account.contents("Sent") == [("Hi", "S")]
+    assert [each.delivery for each in account.found(folder="sent")] == ["partial"]
+
+
+def test_no_copy_is_filed_where_the_server_has_filed_its_own(account):
+    account.put(letter(message_id="<act_1@example.org>", day=7), "Sent", "S")
+    account.mailbox.file_sent("act_1", letter(message_id="<act_1@example.org>"), "sent", NOW)
+    assert len(account.contents("Sent")) == 1
+
+
+def test_a_reply_in_sent_is_not_taken_for_the_copy(account):
+    account.put(letter("Reply", in_reply_to="<act_1@example.org>"), "Sent")
+    account.mailbox.file_sent("act_1", letter(message_id="<act_1@example.org>"), "local", NOW)
+    assert len(account.contents("Sent")) == 2
+
+
+def test_a_stranger_cannot_claim_a_delivery(account):
+    account.put(letter(return_path="<x@example.com>", x_countersign_delivery="sent"))
+    assert account.found()[0].delivery == ""
+
+
+def test_correspondents_come_from_real_mail_only(account):
+    account.put(letter(day=1, sender="Ann Old <ANN@example.com>"))
+    account.put(letter(day=2, cc="Joanna <joann@example.com>, Jo Müller <jm@example.de>"))
+    account.put(letter(sender="me@example.org", to="Ann Wu <wu@example.cn>"), "Sent")
+    for folder in ("Junk", "Trash", "Drafts"):
+        account.put(letter(sender="Ann Fake <fake@example.net>"), folder)
+    find, ann = account.mailbox.correspondents, Person("ann@example.com", "Ann Lee")
+    assert find("ann") == [ann, Person("wu@example.cn", "Ann Wu")]
+    assert find("Ann@Example.com") == [ann]
+    assert find("muller") == find("Müller") == [Person("jm@example.de", "Jo Müller")]
+    assert find("fake@example.net") == find("") == find("an") == []
+
+
+def test_one_bad_message_is_named_and_hides_nothing(account):
+    account.put(b"\x89PNG not a mail")
+    account.put(letter())
+    found = account.mailbox.search(Query(), 0, 10)
+    [problem] = found.unreadable
+    assert problem.endswith("in Inbox cannot be read: it has no mail headers.")
+    assert [each.subject for each in found.items] == ["Hi"]
+
+
+def test_many_threads_can_share_a_mailbox(account):
+    for number in range(12):
+        account.put(letter(f"Mail {number}"))
+
+    def archive(number):
+        message_id = account.id(f"Mail {number}")
+        account.mailbox.move(message_id, "archive")
+        return account.mailbox.read(message_id).summary.subject
+
+    with ThreadPoolExecutor(12) as pool:
+        assert list(pool.map(archive, range(12))) == [f"Mail {number}" for number in range(12)]
+    assert (account.contents(), len(account.contents("Archive"))) == ([], 12)
+
+
+def test_public_samples_come_back_as_they_read_from_their_files(account):
+    contents = [path.read_bytes() for path in corpus_files()]
+    for content in contents:
+        account.put(content.partition(b"\n")[2] if content.startswith(b"From ") else content)
+    assert len(account.found()) == len(contents)
+    for mail in map(read_mail, contents):
+        assert account.mailbox.read(mail.heading.id) == mail.message(Folder("Inbox", "inbox"), True)

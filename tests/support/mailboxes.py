@@ -1,0 +1,97 @@
+"""Sample mail, and the owner's other mail program, for each kind of mailbox."""
+
+import mailbox
+import secrets
+from email import policy
+from email.message import EmailMessage
+
+from imapclient import DELETED, DRAFT, SEEN, imap_utf7
+
+from assistant.accounts.connecting import Login
+from assistant.accounts.mail import Query
+from assistant.accounts.mail.imap import Imap
+from assistant.accounts.mail.maildir import Maildir
+
+_IMAP_FLAGS = {"S": SEEN, "T": DELETED, "D": DRAFT}
+
+
+def letter(subject="Hi", text="Hello", day=6, **headers):
+    """A mail of January 2024. `in_reply_to=` gives In-Reply-To, and None leaves a header out."""
+    defaults = {
+        "sender": "Ann Lee <ann@example.com>",
+        "to": "me@example.org",
+        "subject": subject,
+        "date": f"{day} Jan 2024 10:00:00 +0000",
+        "message_id": f"<{secrets.token_hex(8)}@example.com>",
+    }
+    message = EmailMessage(policy.SMTP)
+    for name, value in (defaults | headers).items():
+        if value is not None:
+            message["From" if name == "sender" else name.replace("_", "-").title()] = value
+    message.set_content(text)
+    return message.as_bytes()
+
+
+class Account:
+    """`mailbox` is the adapter. `put` and `contents` go around it, with Maildir's flag letters."""
+
+    def found(self, **query):
+        return self.mailbox.search(Query(**query), 0, 50).items
+
+    def subjects(self, **query):
+        return [each.subject for each in self.found(**query)]
+
+    def id(self, subject):
+        [summary] = [each for each in self.found() if each.subject == subject]
+        return summary.id
+
+
+class MaildirAccount(Account):
+    def __init__(self, folder):
+        self.mailbox = Maildir(folder / "mail", folder / "cache" / "mail.db")
+
+    def put(self, content, folder="INBOX", flags=""):
+        other = self._open(folder)
+        key = other.add(content.replace(b"\r\n", b"\n"))
+        if flags:
+            path = self.mailbox.root / self._directory(folder)
+            (path / "new" / key).rename(path / "cur" / f"{key}:2,{flags}")
+
+    def contents(self, folder="INBOX"):
+        return sorted((each["Subject"], each.get_flags()) for each in self._open(folder))
+
+    def close(self):
+        pass
+
+    def _open(self, folder):
+        mailbox.Maildir(self.mailbox.root)
+        return mailbox.Maildir(self.mailbox.root / self._directory(folder))
+
+    def _directory(self, folder):
+        return "" if folder == "INBOX" else f".{imap_utf7.encode(folder).decode()}"
+
+
+class ImapAccount(Account):
+    def __init__(self, server):
+        self.login = Login(*server.new_user())
+        self.mailbox = Imap("127.0.0.1", server.port, False, self.login)
+        self.other = server.client(self.login.user)
+
+    def put(self, content, folder="INBOX", flags=""):
+        if not self.other.folder_exists(folder):
+            self.other.create_folder(folder)
+        self.other.append(folder, content, [_IMAP_FLAGS[flag] for flag in flags])
+
+    def contents(self, folder="INBOX"):
+        self.other.select_folder(folder, readonly=True)
+        return sorted(
+            (
+                each[b"ENVELOPE"].subject.decode(),
+                "".join(flag for flag, name in _IMAP_FLAGS.items() if name in each[b"FLAGS"]),
+            )
+            for each in self.other.fetch(self.other.search(), ["ENVELOPE", "FLAGS"]).values()
+        )
+
+    def close(self):
+        self.mailbox.close()
+        self.other.shutdown()
