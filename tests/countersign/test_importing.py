@@ -118,7 +118,7 @@ def test_a_running_server_sees_what_is_imported_with_progress_on_a_terminal(inst
     subprocess.run(command, env=os.environ | installation.env, stderr=terminal, check=True)
     os.close(terminal)
     shown = b""
-    with open(screen, "rb", buffering=0) as reader, suppress(OSError):
+    with os.fdopen(screen, "rb", buffering=0) as reader, suppress(OSError):
         while chunk := reader.read(1024):
             shown += chunk
     assert b"Importing: 2" in shown

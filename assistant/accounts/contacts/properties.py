@@ -7,6 +7,7 @@ in a note. So its reader for lines is used, and only on the properties that are 
 import io
 import quopri
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -26,7 +27,8 @@ class Property:
     parameters: frozenset[str]  # in upper case, as "TYPE=PREF" or, in vCard 2.1, as "PREF"
 
     def values(self, separator: str | None) -> list[str]:
-        return [" ".join(value.split()) for value in stringToTextValues(self.escaped, separator)]
+        composed = unicodedata.normalize("NFC", self.escaped)
+        return [" ".join(value.split()) for value in stringToTextValues(composed, separator)]
 
     @property
     def value(self) -> str:

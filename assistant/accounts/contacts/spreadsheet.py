@@ -59,7 +59,8 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
         bounded = line[: csv.field_size_limit()]
         titles = next(csv.reader([bounded], delimiter=delimiter, skipinitialspace=True))
         columns = [column for column, _ in headings(titles).values()]
-        if Column.EMAIL in columns:
+        # Further down, a lone “email” is more likely a value than a title.
+        if Column.EMAIL in columns and (number == 1 or len(set(columns)) > 1):
             candidates.append((len(columns), number, delimiter, titles))
     if not candidates:
         raise NoHeader

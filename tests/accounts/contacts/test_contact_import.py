@@ -32,6 +32,7 @@ def take(contacts, tmp_path):
     [
         *(OUTLOOK.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
         *(OUTLOOK.replace(",", delimiter) for delimiter in ";\t"),
+        OUTLOOK.replace("ë", "e\u0308"),
         "sep=;\r\n" + OUTLOOK.replace(",", ";"),
         "My contacts\n\n" + OUTLOOK.replace("\r\n", "\r") + ",,,\n\n",
         "Vorname;Nachname;E-Mail-Adresse;E-Mail 2: Adresse;Kategorien\n"
@@ -88,7 +89,9 @@ def test_a_bad_row_is_named_and_the_others_are_added(take, contacts):
     assert [contact.name for contact in contacts.read().contacts] == ["Bob", "Di"]
 
 
-@pytest.mark.parametrize("content", [b"", b"date,amount\n1,2\n", bytes(range(256))], ids=len)
+@pytest.mark.parametrize(
+    "content", [b"", b"date,by\n1,email\n2,post\n", bytes(range(256))], ids=len
+)
 @pytest.mark.parametrize("importer", [import_csv, import_vcf])
 def test_another_kind_of_file_is_refused_by_name(take, importer, content):
     with pytest.raises(Refusal, match=r"^export h"):
