@@ -8,7 +8,7 @@ from tests.support.vcards import card
 
 
 @pytest.fixture
-def user(radicale):  # noqa: F811
+def user(radicale):
     return radicale.new_user()
 
 
