@@ -60,9 +60,6 @@ class MaildirAccount(Account):
     def contents(self, folder="INBOX"):
         return sorted((each["Subject"], each.get_flags()) for each in self._open(folder))
 
-    def close(self):
-        pass
-
     def _open(self, folder):
         mailbox.Maildir(self.mailbox.root)
         return mailbox.Maildir(self.mailbox.root / self._directory(folder))

@@ -35,17 +35,12 @@ class Mail:
         )
 
 
+@mime.parsing()
 def read_mail(content: bytes) -> Mail:
-    try:
-        heading = read_heading(content)
-        root = mime.parse(mime.normalise(content))
-        files = [part for part in root.walk() if not part.is_multipart() and not _is_text(part)]
-        return Mail(heading, _text(root), _html(root), tuple(map(_attachment, files)))
-    except mime.Unreadable:
-        raise
-    # The parsers document no list of what a stranger's bytes can make them raise.
-    except Exception as error:
-        raise mime.Unreadable(f"its structure is broken ({type(error).__name__})") from error
+    heading = read_heading(content)
+    root = mime.parse(mime.normalise(content))
+    files = [part for part in root.walk() if not part.is_multipart() and not _is_text(part)]
+    return Mail(heading, _text(root), _html(root), tuple(map(_attachment, files)))
 
 
 def _is_text(part: mime.Part) -> bool:

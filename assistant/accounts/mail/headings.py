@@ -55,6 +55,7 @@ class Heading:
         return Summary(self.id, folder, *people, self.subject, self.date, unread, self.delivery)
 
 
+@mime.parsing()
 def read_heading(content: bytes) -> Heading:
     """The headers are enough, unless they lack a Message-ID: then the id needs the body."""
     headers, body = mime.split(mime.normalise(content))
@@ -97,10 +98,7 @@ def _people(value: str, label: str) -> list[Person]:
         return []
     # Some programs leave commas and the like bare in an encoded name.
     value = ENCODED_WORD.sub(_escape_specials, decode(raw_bytes(value), label))
-    try:
-        pairs = utils.getaddresses([value], **_LENIENT)
-    except RecursionError:
-        raise mime.Unreadable("a list of its people is nested too deeply") from None
+    pairs = utils.getaddresses([value], **_LENIENT)
     people = (Person("".join(address.split()), decode_header(name)) for name, address in pairs)
     return list(dict.fromkeys(person for person in people if person.address))
 

@@ -18,7 +18,7 @@ from assistant.errors import Refusal
 
 _BATCH_MESSAGES, _BATCH_BYTES = 250, 20 * 2**20
 # Not every program escapes "From " in a text, so a separator must also carry a time.
-_SEPARATOR = re.compile(rb"From (\S* .{0,40}\d:\d\d.{0,40}|-?)\s*$")
+_SEPARATOR = re.compile(rb"From (\S* .{0,40}\d:\d\d[^\r]{0,40}|-?)\s*$")
 _ESCAPED = re.compile(rb">+From ")
 _HEADER = re.compile(rb"[!-9;-~]+:")
 # A message with several of Gmail's labels goes by the first of these.
@@ -37,6 +37,9 @@ _GMAIL_STATES = re.compile(r"archived|chat|important|opened|starred|unread|categ
 def import_eml(maildir: Maildir, path: Path) -> Iterator[Imported]:
     with _opened(path) as file:
         content = file.read(mime.MAX_BYTES + 1)
+    if _SEPARATOR.match(content.partition(b"\n")[0]):  # some programs save a mail as an mbox
+        yield from import_mbox(maildir, path)
+        return
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         content = content.decode("utf-16", errors="replace").encode()
     try:
@@ -76,7 +79,7 @@ def _messages(path: Path) -> Iterator[bytes]:
         first = next(filter(bytes.strip, (x.removeprefix(codecs.BOM_UTF8) for x in lines)), None)
         if first is None:
             return  # as an empty folder is exported
-        if not first.startswith(b"From ") or b"\r" in first.rstrip():
+        if not _SEPARATOR.match(first):
             raise Refusal(
                 f'{path} is not an mbox file: it does not start with a "From " line. Export the '
                 "folder as mbox, or name a single message .eml."
@@ -94,7 +97,7 @@ def _split(lines: Iterable[bytes]) -> Iterator[bytes]:
         else:
             message += held
         held = b""
-        if line.startswith(b"From ") and _SEPARATOR.match(line):
+        if _SEPARATOR.match(line):
             held = line
         elif len(message) <= mime.MAX_BYTES:
             message += line[1:] if _ESCAPED.match(line) else line

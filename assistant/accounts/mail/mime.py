@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from email.message import Message
 from email.parser import BytesParser
 from email.policy import Compat32, Policy
@@ -51,6 +53,17 @@ class _RawHeaders(Compat32):
 _POLICY: "Policy[Any]" = _RawHeaders()
 
 
+@contextmanager
+def parsing() -> Iterator[None]:
+    """The parsers document no list of what a stranger's bytes can make them raise."""
+    try:
+        yield
+    except Unreadable:
+        raise
+    except Exception as error:
+        raise Unreadable(f"its structure is broken ({type(error).__name__})") from error
+
+
 def normalise(content: bytes) -> bytes:
     """The mail as a Maildir keeps it: from its first header on, with LF line ends."""
     content = content.removeprefix(codecs.BOM_UTF8).lstrip()
@@ -77,7 +90,8 @@ def parse(content: bytes, *, headers_only: bool = False) -> Part:
         return Part(_POLICY)
 
     check_size(len(content))
-    return BytesParser(new_part, policy=_POLICY).parsebytes(content, headersonly=headers_only)
+    root: Part = BytesParser(new_part, policy=_POLICY).parsebytes(content, headers_only)
+    return root
 
 
 def check_size(size: int) -> None:

@@ -1,6 +1,7 @@
 """What every mailbox does, whatever keeps it."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, date, datetime, timedelta, timezone
 from email.utils import format_datetime
 
@@ -20,10 +21,10 @@ NOW = datetime(2024, 1, 9, tzinfo=UTC)
 @pytest.fixture(params=["Maildir", "IMAP"])
 def account(request, tmp_path):
     if request.param == "Maildir":
-        return MaildirAccount(tmp_path)
-    made = ImapAccount(request.getfixturevalue("dovecot"))
-    request.addfinalizer(made.close)
-    return made
+        yield MaildirAccount(tmp_path)
+    else:
+        with closing(ImapAccount(request.getfixturevalue("dovecot"))) as made:
+            yield made
 
 
 def test_an_empty_account_has_an_inbox_and_no_mail(account):

@@ -1,4 +1,5 @@
 import ssl
+from base64 import b64decode
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -6,9 +7,10 @@ import pytest
 import trustme
 from aiosmtpd.smtp import AuthResult
 
+from assistant.accounts.connecting import AccountError, Login, Unreachable
 from assistant.accounts.mail import NotSent
 from assistant.accounts.mail import smtp as smtp_module
-from assistant.accounts.mail.compose import compose
+from assistant.accounts.mail.compose import Letter, compose
 from assistant.accounts.mail.smtp import Smtp
 from tests.support.smtp_server import SmtpServer
 from tests.support.waiting import free_port
@@ -17,15 +19,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data")
 
 
 def send(client, commit=lambda: None, subject="Hi", body="Hello", to=("bob@example.com",)):
-    content = compose(
-        key="act_1",
-        sender="me@example.org",
-        to=to,
-        cc=[],
-        subject=subject,
-        body=body,
-        date=datetime(2027, 1, 6, tzinfo=UTC),
-    )
+    letter = Letter("me@example.org", to, subject, body)
+    content = compose(letter, "act_1", datetime(2027, 1, 6, tzinfo=UTC))
     return client.send("me@example.org", to, content, commit)
 
 
@@ -53,7 +48,7 @@ def secure(request, authority):
     if not request.param:
         tls = {"tls_context": context, "require_starttls": True, "auth_required": True}
     with closing(SmtpServer(authenticator=authenticate, **tls)) as server:
-        yield server, lambda password: Smtp("127.0.0.1", server.port, request.param, "me", password)
+        yield server, lambda word: Smtp("127.0.0.1", server.port, request.param, Login("me", word))
 
 
 @pytest.mark.parametrize(
@@ -113,7 +108,45 @@ def test_an_untrusted_certificate_is_refused(secure):
 
 
 def test_a_remote_server_without_starttls_is_refused(smtp, monkeypatch):
-    monkeypatch.setattr(smtp_module, "_is_loopback", lambda host: False)
+    monkeypatch.setattr(smtp_module, "is_loopback", lambda host: False)
     with pytest.raises(NotSent, match="does not offer STARTTLS"):
         send(Smtp("127.0.0.1", smtp.port))
     assert smtp.mails == []
+
+
+@pytest.mark.usefixtures("trusted")
+def test_a_check_signs_in_and_sends_nothing(secure):
+    server, client = secure
+    assert "as me" in client("p@ss/word").check()
+    with pytest.raises(AccountError, match="refused the sign-in") as refusal:
+        client("wrong").check()
+    assert (type(refusal.value), server.offered) == (AccountError, [])
+    with pytest.raises(Unreachable, match="COUNTERSIGN_SMTP_URL"):
+        Smtp("127.0.0.1", free_port()).check()
+
+
+class TokenServer(SmtpServer):
+    async def auth_XOAUTH2(self, server, arguments):  # noqa: N802
+        if b64decode(arguments[1]) == b"user=me\x01auth=Bearer good\x01\x01":
+            return AuthResult(success=True)
+        self.answer_to_refusal = await server.challenge_auth('{"status": "401"}')
+        return AuthResult(success=False, handled=False)
+
+
+def test_an_access_token_takes_the_place_of_the_password():
+    with closing(TokenServer(auth_require_tls=False)) as server:
+        with pytest.raises(NotSent, match="Sign in again") as refusal:
+            send(Smtp("127.0.0.1", server.port, login=Login("me", token=lambda: "stale")))
+        assert (refusal.value.transient, server.answer_to_refusal) == (False, b"")
+        send(Smtp("127.0.0.1", server.port, login=Login("me", token=lambda: "good")))
+        assert len(server.mails) == 1
+
+
+@pytest.mark.parametrize(("error", "transient"), [(AccountError, False), (Unreachable, True)])
+def test_without_a_token_the_mail_is_certainly_not_sent(smtp, error, transient):
+    def token():
+        raise error("No token.")
+
+    with pytest.raises(NotSent, match="No token") as refusal:
+        send(Smtp("127.0.0.1", smtp.port, login=Login("me", token=token)))
+    assert (refusal.value.transient, smtp.offered) == (transient, [])

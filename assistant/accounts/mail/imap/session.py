@@ -14,7 +14,7 @@ from assistant.accounts.mail.imap.selected import Selected
 
 _LINKS_PER_SEARCH = 15  # servers limit the length of a command and the depth of its ORs
 _LINKING_HEADERS = ("Message-ID", "References", "In-Reply-To")
-_CLOSED_FOLDER = ("[NOPERM]", "[NONEXISTENT]", "[CANNOT]", "[CORRUPTION]")
+_BUSY = ("[UNAVAILABLE]", "[INUSE]")
 
 
 class Session:
@@ -27,15 +27,15 @@ class Session:
         return Selected(self.client, self.folders, folder)
 
     def each(self, folders: Iterable[Folder]) -> Iterator[Selected]:
-        """A folder that is closed to this user is named, and hides no other."""
+        """A folder that cannot be opened is named, and hides no other."""
         for folder in folders:
             try:
                 selected = self.open(folder)
             except IMAPClientAbortError:
                 raise
             except IMAPClientError as error:
-                closed = any(code in str(error) for code in _CLOSED_FOLDER)
-                if not closed and self.client.folder_exists(self.folders.path(folder)):
+                # Going on without these could pass off a thread as having nothing new.
+                if folder.role in ("inbox", "sent") or any(code in str(error) for code in _BUSY):
                     raise
                 self.unreadable.append(f"The folder {folder.name} cannot be opened ({error}).")
                 continue

@@ -34,7 +34,7 @@ def refresh(db: sqlite3.Connection, root: Path, shelves: Iterable[bytes], thorou
     renamed = {layout.unique_part(name): (shelf, name) for shelf, name in went}
     for count, (shelf, name) in enumerate(came, 1):
         # A flag or a move keeps the unique part of the name, and needs no second reading.
-        if b"." in name and (old := renamed.pop(layout.unique_part(name), None)):
+        if old := renamed.pop(layout.unique_part(name), None):
             rows.rename(db, old, (shelf, name))
         else:
             _add(db, root, shelf, name)

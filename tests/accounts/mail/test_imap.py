@@ -1,0 +1,219 @@
+import json
+import socket
+import threading
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs
+
+import pytest
+import trustme
+
+from assistant.accounts.connecting import AccountError, Login, Unreachable
+from assistant.accounts.mail import Folder, Query, imap
+from assistant.accounts.mail.imap import Imap, connections, selected
+from tests.support.dovecot_server import DovecotServer, dovecot  # noqa: F401
+from tests.support.mailboxes import ImapAccount, letter
+from tests.support.waiting import free_port
+
+NOW = datetime(2024, 1, 9, tzinfo=UTC)
+
+
+@pytest.fixture
+def opened():
+    """Closes what it is given when the test ends."""
+    with ExitStack() as stack:
+        yield lambda thing: stack.enter_context(closing(thing))
+
+
+@pytest.fixture
+def account(dovecot, opened):
+    return opened(ImapAccount(dovecot))
+
+
+@pytest.fixture
+def account_on(opened):
+    return lambda **options: opened(ImapAccount(opened(DovecotServer(**options))))
+
+
+@pytest.mark.parametrize("implicit", [False, True], ids=["STARTTLS", "implicit TLS"])
+def test_only_a_trusted_certificate_for_this_host_is_accepted(
+    implicit, opened, tmp_path, monkeypatch
+):
+    authority = trustme.CA()
+    server = opened(DovecotServer(certificate=authority.issue_cert("127.0.0.1")))
+    rest = (server.tls_port if implicit else server.port, implicit, Login(*server.new_user()))
+    with pytest.raises(AccountError, match=r"not trusted.*SSL_CERT_FILE"):
+        Imap("127.0.0.1", *rest).check()
+
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    assert opened(Imap("127.0.0.1", *rest)).check().startswith("Signed in")
+    with pytest.raises(AccountError, match="not trusted"):
+        Imap("localhost", *rest).check()
+
+
+def test_a_remote_server_without_starttls_is_refused(account, monkeypatch):
+    monkeypatch.setattr(connections, "is_loopback", lambda host: False)
+    with pytest.raises(AccountError, match="does not offer STARTTLS"):
+        account.mailbox.check()
+
+
+def test_a_wrong_password_names_the_fix_and_is_not_shown(account):
+    login = Login(account.login.user, "wrong-secret")
+    with pytest.raises(AccountError, match=r"refused the sign-in.*COUNTERSIGN_IMAP_URL") as refusal:
+        Imap("127.0.0.1", account.mailbox.port, False, login).check()
+    assert type(refusal.value) is AccountError
+    assert "wrong-secret" not in str(refusal.value) + repr(login)
+
+
+def test_a_password_need_not_be_ascii(dovecot, opened):
+    login = Login(*dovecot.new_user(password="pässwört 密码"))
+    assert opened(Imap("127.0.0.1", dovecot.port, False, login)).check()
+
+
+class Introspection(BaseHTTPRequestHandler):
+    def do_POST(self):
+        form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
+        answer = json.dumps({"active": form["token"] == ["good"], "email": "me@example.org"})
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(answer)))
+        self.end_headers()
+        self.wfile.write(answer.encode())
+
+
+def test_an_access_token_takes_the_place_of_the_password(opened, request):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Introspection) as web:
+        threading.Thread(target=web.serve_forever, args=[0.02]).start()
+        request.addfinalizer(web.shutdown)
+        server = opened(DovecotServer(f"http://127.0.0.1:{web.server_port}/"))
+        login = Login("me@example.org", token=iter(["stale", "good"]).__next__)
+        mailbox = opened(Imap("127.0.0.1", server.port, False, login))
+        with pytest.raises(AccountError, match="Sign in again with `countersign setup`"):
+            mailbox.check()
+        assert "as me@example.org" in mailbox.check()
+
+
+def test_a_restart_goes_unnoticed_and_an_outage_ends(opened):
+    server = opened(DovecotServer())
+    account = opened(ImapAccount(server))
+    account.put(letter())
+    assert account.subjects() == ["Hi"]
+    server.stop()
+    server.start()
+    assert account.subjects() == ["Hi"]
+    server.stop()
+    with pytest.raises(Unreachable, match="COUNTERSIGN_IMAP_URL"):
+        account.subjects()
+    server.start()
+    assert account.subjects() == ["Hi"]
+
+
+@pytest.mark.parametrize("replies", [0, 1, 2, 3])
+def test_a_server_that_falls_silent_times_out(replies, opened):
+    listener = opened(socket.create_server(("127.0.0.1", 0)))
+
+    def serve():
+        with listener.accept()[0] as line, line.makefile("rb") as commands:
+            line.sendall(b"* OK Hello\r\n" if replies else b"")
+            for number, command in enumerate(commands, 2):
+                if number <= replies:
+                    line.sendall(b"* CAPABILITY IMAP4rev1\r\n%b OK .\r\n" % command.split()[0])
+
+    threading.Thread(target=serve, daemon=True).start()
+    mailbox = Imap("127.0.0.1", listener.getsockname()[1], False, Login("me", "word"), timeout=0.2)
+    with pytest.raises(Unreachable, match="timed out"):
+        mailbox.check()
+
+
+def test_failures_use_up_no_connections():
+    mailbox = Imap("127.0.0.1", free_port(), False, Login("me", "word"), timeout=1)
+    for _ in range(10):
+        with pytest.raises(Unreachable, match="Could not talk"):
+            mailbox.check()
+
+
+def test_sent_mail_goes_to_gesendet_and_new_folders_get_the_prefix(account_on):
+    prefix = "namespace inbox {\n  prefix = INBOX.\n}"
+    account = account_on(folders={"Gesendet": None, "Entwürfe": None}, settings=prefix)
+    account.mailbox.file_sent("act_1", letter(), "local", NOW)
+    assert account.contents("INBOX.Gesendet") == [("Hi", "S")]
+    account.mailbox.move(account.id("Hi"), "archive")
+    assert account.contents("INBOX.Archive") == [("Hi", "S")]
+    assert account.mailbox.folders() == [
+        Folder("Inbox", "inbox"),
+        Folder("Gesendet", "sent"),
+        Folder("Archive", "archive"),
+        Folder("Entwürfe", "drafts"),
+    ]
+
+
+def test_the_servers_word_on_a_folder_beats_its_name(account_on):
+    account = account_on(folders={"Sent": None, "Postausgang": "\\Sent"})
+    assert account.mailbox.folder("sent") == Folder("Postausgang", "sent")
+
+
+def test_a_server_that_files_sent_mail_a_moment_later_ends_with_one_copy(account, monkeypatch):
+    content = letter()
+    monkeypatch.setattr(imap, "_FILING_SECONDS", 60)
+    monkeypatch.setattr(imap.time, "sleep", lambda seconds: account.put(content, "Sent"))
+    account.mailbox.file_sent("act_1", content, "sent", NOW)
+    assert account.contents("Sent") == [("Hi", "")]
+
+
+def test_without_move_only_the_moved_message_is_expunged(account_on):
+    account = account_on(settings="imap_capability = IMAP4rev1 UIDPLUS")
+    account.put(letter("One"), flags="T")
+    account.put(letter("Twö", "(Köln)"))
+    [found] = account.found(words="(köln)")
+    account.mailbox.move(found.id, "trash")
+    assert (account.contents(), account.subjects(folder="trash")) == ([("One", "T")], ["Twö"])
+
+
+def test_a_server_that_could_only_move_by_expunging_everything_is_refused(account_on):
+    account = account_on(settings="imap_capability = IMAP4rev1")
+    account.put(letter())
+    with pytest.raises(AccountError, match="neither MOVE nor UIDPLUS"):
+        account.mailbox.move(account.id("Hi"), "trash")
+    assert (account.contents(), account.contents("Trash")) == ([("Hi", "")], [])
+
+
+def test_a_folder_of_all_mail_is_the_archive_and_doubles_nothing(account_on):
+    uses = {"All Mail": "\\All", "Starred": "\\Flagged", "Sent Mail": "\\Sent", "D": "\\Drafts"}
+    account = account_on(folders={f"[Gmail].{name}": use for name, use in uses.items()})
+    for content, labels in [
+        (letter("New", day=3, message_id="<1@x>"), ["INBOX", "[Gmail].Starred", "Work"]),
+        (letter("Mine", day=2), ["[Gmail].Sent Mail"]),
+        (letter("Draft", day=1, in_reply_to="<1@x>"), ["[Gmail].D"]),
+    ]:
+        for folder in [*labels, "[Gmail].All Mail"]:
+            account.put(content, folder)
+    assert [each.folder.role for each in account.found()] == ["inbox", "sent", "drafts"]
+    assert [each.subject for each in account.mailbox.thread(account.id("New"))] == ["New"]
+    assert account.mailbox.folder("archive") == Folder("[Gmail]/All Mail", "archive")
+
+    for _ in range(2):
+        account.mailbox.move(account.id("New"), "archive")
+    assert (account.contents(), account.contents("Work")) == ([], [("New", "")])
+    assert account.subjects(folder="archive") == ["New", "Mine", "Draft"]
+
+
+def test_a_folder_that_cannot_be_opened_is_named_and_hides_nothing(dovecot, account):
+    account.put(letter())
+    account.put(letter("Secret"), "Closed")
+    closed = dovecot.maildir(account.login.user) / ".Closed" / "cur"
+    closed.chmod(0)
+    found = account.mailbox.search(Query(), 0, 10)
+    closed.chmod(0o700)
+    assert [each.subject for each in found.items] == ["Hi"]
+    assert [line.partition(" (")[0] for line in found.unreadable] == [
+        "The folder Closed cannot be opened"
+    ]
+
+
+def test_a_large_folder_is_searched_in_slices(account, monkeypatch):
+    monkeypatch.setattr(selected, "_PER_SEARCH", 3)
+    for day in range(1, 8):
+        account.put(letter(str(day), day=day))
+    assert account.subjects(words="hello") == list("7654321")
