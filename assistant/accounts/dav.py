@@ -63,7 +63,7 @@ class Dav:
     ) -> Reply:
         """A status that is neither a success nor in `accept` raises an AccountError."""
         for _ in range(_MOST_REDIRECTS):
-            reply = self._send(method, self._trusted(url), body, dict(headers or {}))
+            reply = self._send(method, self.trusted(url), body, dict(headers or {}))
             if reply.status in (301, 302, 303, 307, 308) and "location" in reply.headers:
                 url = urljoin(reply.url, reply.headers["location"])
             elif reply.status < 300 or reply.status in accept:
@@ -97,7 +97,7 @@ class Dav:
             raise Declined(message, reply.status)
         return multistatus(self.xml(reply), reply.url)
 
-    def _trusted(self, url: str) -> str:
+    def trusted(self, url: str) -> str:
         """The address to use for `url`, provided that the login may be sent there."""
         home, target = self._split(self.url), self._split(url)
         own, host = home.hostname or "", target.hostname or ""
@@ -152,7 +152,7 @@ class Dav:
 
         login = None if self.login is None or self.login.token else self.login
         client = DAVClient(
-            self._trusted(self.url),
+            self.trusted(self.url),
             username=login.user if login else None,
             password=login.password if login else None,
             auth_type="basic" if login else None,

@@ -62,14 +62,26 @@ class User:
     def make_address_book(self, name="Contacts"):
         return self._make(self.server.address_books, name, "<A:addressbook/>")
 
+    def join_scheduling(self, address):
+        """Xandikos then answers for this address when asked for free time."""
+        self._set("MKCOL", "mkcol", f"{self.principal}outbox", _type("<C:schedule-outbox/>"))
+        addresses = "C:calendar-user-address-set"
+        own = f"<{addresses}><href>mailto:{address}</href></{addresses}>"
+        self._set("PROPPATCH", "propertyupdate", self.principal, own)
+
     def _make(self, home, name, kind, more=""):
         url = f"{self.principal}{home}{name.encode().hex()}/"
-        body = (
-            f"<mkcol {NAMESPACES}><set><prop><resourcetype><collection/>{kind}</resourcetype>"
-            f"<displayname>{escape(name)}</displayname>{more}</prop></set></mkcol>"
-        )
-        self.request("MKCOL", url, body, **{"Content-Type": "application/xml"})
+        shown = f"<displayname>{escape(name)}</displayname>"
+        self._set("MKCOL", "mkcol", url, _type(kind) + shown + more)
         return url
+
+    def _set(self, method, root, url, properties):
+        body = f"<{root} {NAMESPACES}><set><prop>{properties}</prop></set></{root}>"
+        self.request(method, url, body, **{"Content-Type": "application/xml"})
+
+
+def _type(kind):
+    return f"<resourcetype><collection/>{kind}</resourcetype>"
 
 
 class DavServer:

@@ -32,7 +32,7 @@ class Block:
 
     def value(self, name: str) -> str:
         line = next((line for line in self.lines if name_of(line) == name), "")
-        return unescape_backslash(_BEFORE_VALUE.sub("", line))
+        return str(unescape_backslash(_BEFORE_VALUE.sub("", line)))
 
     def unfolded(self) -> Iterator[str]:
         yield f"BEGIN:{self.name}"

@@ -139,10 +139,10 @@ class Index:
         return [(Collection(address, calendar, True), name) for address, calendar, name in rows]
 
     def between(self, start: datetime, end: datetime) -> Listing:
-        first, last = start.timestamp(), end.timestamp()
+        first, last = start.timestamp(), max(start.timestamp(), end.timestamp())
         # An event in an unknown zone may belong to the period though it seems to lie outside.
         around = {"start": first - _ZONE_SPREAD, "end": last + _ZONE_SPREAD}
-        self._expand(max(around["start"], _ALWAYS[0]), min(around["end"], _ALWAYS[1]))
+        self._expand(*(min(max(edge, _ALWAYS[0]), _ALWAYS[1]) for edge in around.values()))
         events, doubts = [], set()
         for row in self.database.execute(_EVENTS, around):
             begins, ends, original, fields, key, doubt, calendar, copy = row

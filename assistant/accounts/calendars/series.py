@@ -17,7 +17,7 @@ from assistant.accounts.calendars.mending import like, mend
 from assistant.accounts.calendars.splitting import Fault, title_of
 from assistant.owner import Owner
 
-EARLIEST, LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9998, 1, 1, tzinfo=UTC)
+EARLIEST, LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 _NEAR = timedelta(days=2)
 _RECURRENCE = ("RRULE", "RDATE", "RECURRENCE-ID")
 

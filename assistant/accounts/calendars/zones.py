@@ -71,7 +71,8 @@ def _rules(zone: Block) -> list[str]:
     for observance in (*zone.named("STANDARD"), *zone.named("DAYLIGHT")):
         needed = [line for line in observance.lines if name_of(line) in _OBSERVED]
         bare = [f"{name_of(line)}:{line.partition(':')[2].strip()}" for line in needed]
-        lines += Block(observance.name, bare).unfolded()
+        # A time in a zone that has no name would be taken for a floating one.
+        lines += Block(observance.name, [*bare, f"TZNAME:{observance.name}"]).unfolded()
     return lines
 
 

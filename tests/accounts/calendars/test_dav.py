@@ -3,6 +3,7 @@ import pytest
 from assistant.accounts.connecting import AccountError, Login
 from assistant.accounts.dav import Dav
 from assistant.accounts.dav_discovery import ADDRESS_BOOKS, CALENDARS, discover
+from tests.support.dav_front import Front
 from tests.support.dav_servers import radicale, xandikos  # noqa: F401
 
 SETTING = "THE_SETTING"
@@ -38,3 +39,84 @@ def test_a_wrong_password_is_named_and_not_shown(user):
         names(user.url, Login(user.login.user, "hunter2"))
     assert raised.type is AccountError
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.fixture
+def front(radicale):
+    yield (front := Front(radicale))
+    front.close()
+
+
+def test_a_web_site_at_the_root_is_passed_over_for_the_well_known_address(radicale, front):
+    user = radicale.new_user()
+    user.make_calendar()
+    answers = {
+        "/": (200, {}, b"<html>"),
+        "/.well-known/caldav": (301, {"Location": f"/{user.login.user}/"}, b""),
+    }
+    front.answer = lambda call: answers.get(call.path)
+    assert names(front.url, user.login) == ["Personal"]
+
+
+def test_a_redirect_to_another_server_is_not_followed(radicale, front):
+    other = Front(radicale)
+    front.answer = lambda call: (302, {"Location": other.url}, b"")
+    with pytest.raises(AccountError, match="where the login is not sent"):
+        Dav(front.url, Login("me", "secret"), SETTING).request("GET", front.url)
+    other.close()
+    assert other.calls == []
+
+
+def test_redirects_without_end_are_given_up_on(front):
+    front.answer = lambda call: (302, {"Location": "/again"}, b"")
+    with pytest.raises(AccountError, match="redirects without end"):
+        names(front.url, None)
+
+
+@pytest.mark.parametrize(
+    ("own", "target", "used"),
+    [
+        ("https://caldav.icloud.com/", "https://p7-caldav.icloud.com/1/", True),
+        ("https://example.org/", "https://dav.example.org/", True),
+        ("https://example.org:8443/", "http://example.org/a", "https://example.org:8443/a"),
+        ("https://caldav.icloud.com/", "http://p7-caldav.icloud.com/", False),
+        ("https://ann.example.org/", "https://bob.example.org/", False),
+        ("https://example.org/", "https://notexample.org/", False),
+        ("https://example.org/", "https://example.org@example.com/", False),
+        ("http://example.org/", "http://example.org/", False),
+        ("example.org", "example.org", False),
+        ("https://example.org:port/", "https://example.org/", False),
+    ],
+)
+def test_the_login_is_only_for_the_accounts_own_hosts_over_tls(own, target, used):
+    dav = Dav(own, None, SETTING)  # `trusted` only compares text
+    if used:
+        assert dav.trusted(target) == (target if used is True else used)
+    else:
+        with pytest.raises(AccountError, match=SETTING):
+            dav.trusted(target)
+
+
+def test_a_token_is_asked_for_at_each_request_and_a_refused_one_means_signing_in_again(front):
+    front.answer = lambda call: (200 if len(front.calls) == 1 else 401, {}, b"")
+    dav = Dav(front.url, Login("me", "unused", iter(["one", "two"]).__next__), SETTING)
+    dav.request("GET", front.url)
+    with pytest.raises(AccountError, match="Sign in again"):
+        dav.request("GET", front.url)
+    assert [call.headers["Authorization"] for call in front.calls] == ["Bearer one", "Bearer two"]
+
+
+def test_a_server_that_wants_digest_gets_it(front):
+    challenge = 401, {"WWW-Authenticate": 'Digest realm="dav", nonce="n", qop="auth"'}, b""
+    front.answer = lambda call: (
+        (200, {}, b"in") if "Digest" in call.headers.get("Authorization", "") else challenge
+    )
+    assert Dav(front.url, Login("me", "secret"), SETTING).request("GET", front.url).content == b"in"
+
+
+def test_a_login_in_netrc_is_not_picked_up(front, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login me password secret")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    front.answer = lambda call: (200, {}, b"")
+    Dav(front.url, None, SETTING).request("GET", front.url)
+    assert "Authorization" not in front.calls[0].headers

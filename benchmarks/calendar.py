@@ -1,0 +1,127 @@
+"""Agendas: the local account at two sizes, then Radicale. Run `python -m benchmarks.calendar`."""
+
+import statistics
+import sys
+import tempfile
+import time
+from datetime import UTC, timedelta
+from functools import partial
+from pathlib import Path
+
+from assistant.accounts.calendars.caldav import CalDav
+from assistant.accounts.calendars.folder import FolderCalendar
+from assistant.accounts.calendars.free_time import gaps
+from assistant.accounts.calendars.importing import import_ics
+from tests.support.dav_servers import NAMESPACES, Radicale
+from tests.support.ics_samples import OWNER, ics, march
+
+SMALL, LARGE = 500, 5_000
+MOST_SLOWDOWN, LEAST_SPEEDUP = 2, 10
+WEEK, DAY = (march(1), march(8)), (march(2, 9), march(2, 17))
+QUERY = (
+    f"<C:calendar-query {NAMESPACES}><prop><getetag/><C:calendar-data/></prop><C:filter>"
+    '<C:comp-filter name="VCALENDAR"><C:comp-filter name="VEVENT">'
+    '<C:time-range start="{:%Y%m%dT%H%M%SZ}" end="{:%Y%m%dT%H%M%SZ}"/>'
+    "</C:comp-filter></C:comp-filter></C:filter></C:calendar-query>"
+).format(*(edge.astimezone(UTC) for edge in WEEK))
+
+
+def events(count: int) -> list[str]:
+    """Four a day, on both sides of the week. One in ten recurs, and half of those for ever."""
+    made = []
+    for number in range(count):
+        offset = number - count // 2
+        start = march(1, 9 + 2 * (offset % 4)) + timedelta(days=offset // 4)
+        rule = ""
+        if offset % 20 == 0:
+            rule = "\nRRULE:FREQ=WEEKLY;COUNT=8"
+        elif offset % 20 == 10 and start.month not in (2, 3):  # or the week would fill up
+            rule = "\nRRULE:FREQ=YEARLY"
+        made.append(
+            f"UID:event{number}\nSUMMARY:Meeting {offset}\nDESCRIPTION:{'Notes. ' * 30}\n"
+            f"ATTENDEE:mailto:person{number % 50}@example.com\nDURATION:PT45M\n"
+            f"DTSTART;TZID=Europe/Berlin:{start:%Y%m%dT%H%M%S}{rule}"
+        )
+    return made
+
+
+def seconds(job) -> float:
+    began = time.perf_counter()
+    job()
+    return time.perf_counter() - began
+
+
+def medians(jobs, rounds: int) -> list[float]:
+    """In milliseconds. The jobs take turns, so that other work slows them alike."""
+    times = [[seconds(job) for job in jobs] for _ in range(rounds)]
+    return [1000 * statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def agenda(calendar, fresh=False):
+    listing = calendar.between(*WEEK, fresh=fresh)
+    assert listing.events
+    assert not listing.unreadable
+    return [(event.title, event.start) for event in listing.events]
+
+
+def free_slots(calendar):
+    return list(gaps(calendar.between(*DAY).events, *DAY, timedelta(minutes=30)))
+
+
+def local_account(root: Path, count: int) -> FolderCalendar:
+    export = root / f"{count}.ics"
+    export.write_bytes(ics(*events(count)))
+    calendar = FolderCalendar(root / str(count), OWNER, root / f"{count}.db")
+    importing = seconds(lambda: list(import_ics(calendar, export)))
+    indexing = seconds(partial(agenda, calendar))
+    print(f"{count} events: import {importing:.1f} s, first agenda {indexing:.1f} s")
+    return calendar
+
+
+def compare_sizes(small: FolderCalendar, large: FolderCalendar) -> bool:
+    assert agenda(small) == agenda(large)
+    met = True
+    for name, job, bound in (
+        ("week's agenda", agenda, True),
+        ("free slots", free_slots, True),
+        ("agenda, every file checked", partial(agenda, fresh=True), False),
+    ):
+        few, many = medians([partial(job, small), partial(job, large)], rounds=101)
+        print(f"{name}: {few:.1f} ms and {many:.1f} ms, {many / few:.2f} times as long")
+        met &= not bound or many / few <= MOST_SLOWDOWN
+    return met
+
+
+def compare_with_radicale(root: Path, local: FolderCalendar) -> bool:
+    server = Radicale(root / "radicale")
+    try:
+        user = server.new_user()
+        url = f"{user.principal}work/"
+        user.put(url, ics(*events(LARGE)))
+        calendar = CalDav(user.url, user.login, OWNER, root / "caldav.db", timeout=300)
+        print(f"CalDAV: first agenda {seconds(partial(agenda, calendar)):.1f} s")
+        assert agenda(calendar) == agenda(local)
+        direct, checked, trusted = medians(
+            [
+                partial(user.request, "REPORT", url, QUERY, Depth="1"),
+                partial(agenda, calendar, fresh=True),
+                partial(agenda, calendar),
+            ],
+            rounds=7,
+        )
+    finally:
+        server.stop()
+    print(f"the query sent to Radicale: {direct:.0f} ms")
+    print(f"agenda just after a check: {trusted:.1f} ms, {direct / trusted:.0f} times as fast")
+    print(f"agenda with a new check: {checked:.0f} ms, {direct / checked:.1f} times as fast")
+    return direct / trusted >= LEAST_SPEEDUP
+
+
+def main() -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = (local_account(Path(folder), count) for count in (SMALL, LARGE))
+        return compare_sizes(small, large) & compare_with_radicale(Path(folder), large)
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main() else "A target was missed.")

@@ -1,0 +1,236 @@
+import re
+import socket
+from datetime import timedelta
+
+import pytest
+
+from assistant.accounts.calendars import indexed
+from assistant.accounts.calendars.caldav import CalDav
+from assistant.accounts.connecting import AccountError, Unreachable
+from tests.support.dav_front import Front
+from tests.support.dav_servers import NAMESPACES, Radicale, radicale, xandikos  # noqa: F401
+from tests.support.ics_samples import OWNER, march, meeting, month, titles
+
+
+@pytest.fixture
+def user(radicale):
+    return radicale.new_user()
+
+
+@pytest.fixture
+def front(radicale):
+    yield (front := Front(radicale))
+    front.close()
+
+
+@pytest.fixture
+def home(user):
+    url = user.make_calendar("Home")
+    for uid in "ab":
+        user.put(f"{url}{uid}.ics", meeting(uid))
+    return url
+
+
+@pytest.fixture
+def calendar(user, home, front, tmp_path):
+    return CalDav(front.url, user.login, OWNER, tmp_path / "index.db")
+
+
+def rewriting(front, when, pattern, replacement):
+    def answer(call):
+        status, headers, body = front.forward(call)
+        return status, headers, re.sub(pattern, replacement, body) if when(call) else body
+
+    front.answer = answer
+
+
+def fetched(front):
+    bodies = [call.body for call in front.calls if b"multiget" in call.body]
+    return re.findall(rb"(\w+)\.ics", b"".join(bodies))
+
+
+@pytest.mark.parametrize(
+    ("refused", "status"),
+    [
+        (b"nothing", 403),
+        (b"radicale.org/ns/sync", 403),
+        (b"radicale.org/ns/sync", 500),
+        (b"sync-collection", 501),
+    ],
+    ids=["by token", "token refused", "token breaks the server", "no sync at all"],
+)
+def test_only_what_changed_is_fetched_again(user, home, front, calendar, refused, status):
+    front.answer = lambda call: refused in call.body and (status, {}, b"")
+    assert titles(calendar) == ["a", "b"]
+    user.put(f"{home}c.ics", meeting("c"))
+    user.request("DELETE", f"{home}a.ics")
+    front.calls.clear()
+    assert (titles(calendar), fetched(front)) == (["b", "c"], [b"c"])
+    assert any(b"radicale.org/ns/sync" in call.body for call in front.calls) == (status != 501)
+
+
+def test_an_answer_that_comes_in_parts_is_read_to_its_end(front, calendar):
+    first = (
+        '<multistatus xmlns="DAV:"><response><href>{0}a.ics</href></response>'
+        "<response><href>{0}</href><status>HTTP/1.1 507 More</status></response>"
+        "<sync-token>part</sync-token></multistatus>"
+    )
+
+    def answer(call):
+        if b">part<" in call.body:
+            call.body = call.body.replace(b">part<", b"><")
+        elif b"sync-collection" in call.body:
+            return 207, {}, first.format(call.path).encode()
+        return None
+
+    front.answer = answer
+    assert titles(calendar) == ["a", "b"]
+
+
+def test_an_event_that_spoils_the_answer_or_is_withheld_hides_no_other(front, calendar):
+    def answer(call):
+        if b"multiget" in call.body:
+            return 207, {}, b"<multistatus>\x0b</multistatus>"
+        return call.path.endswith("a.ics") and (403, {}, b"")
+
+    front.answer = answer
+    assert titles(calendar) == ["b"]
+    assert month(calendar).unreadable == ("Home/a.ics (the server withholds it: HTTP 403)",)
+    front.answer = lambda call: None
+    assert (titles(calendar), month(calendar).unreadable) == (["a", "b"], ())
+
+
+def test_a_failing_calendar_is_named_and_hides_no_other_but_fails_a_fresh_read(
+    user, front, calendar
+):
+    work = user.make_calendar("Work").removeprefix(user.url)
+    front.answer = lambda call: work in call.path and (503, {}, b"")
+    assert titles(calendar) == ["a", "b"]
+    assert "the calendar “Work” (The server of COUNTERSIGN_CALDAV_URL" in month(calendar).caveat
+    with pytest.raises(Unreachable):
+        month(calendar, fresh=True)
+
+
+def test_a_large_account_is_not_asked_again_at_once_unless_a_check_failed(
+    front, calendar, monkeypatch
+):
+    monkeypatch.setattr(indexed, "LARGE", 1)
+    monkeypatch.setattr(indexed.time, "time", lambda: 1.0)
+    month(calendar)
+    front.answer = lambda call: (503, {}, b"")
+    assert titles(calendar) == ["a", "b"]
+    for fresh in (True, False):
+        with pytest.raises(Unreachable):
+            month(calendar, fresh=fresh)
+
+
+def test_task_lists_are_left_out_and_a_read_only_calendar_is_only_read(user, front, calendar):
+    user.make_calendar("Tasks", "VTODO")
+    assert calendar.names() == ["Home"]
+    rewriting(front, lambda call: True, rb"<(all|write[\w-]*) ?/>", b"<read/>")
+    assert (calendar.names(), titles(calendar)) == ([], ["a", "b"])
+
+
+def test_calendars_with_one_name_are_told_apart(user, front, calendar):
+    user.make_calendar("Work")
+    rewriting(front, lambda call: True, b">Work<", b">Home<")
+    assert calendar.names() == ["Home", "Home (2)"]
+
+
+def test_another_account_does_not_get_this_ones_events(
+    radicale, front, calendar, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(indexed, "LARGE", 1)
+    month(calendar)
+    assert titles(CalDav(front.url, radicale.new_user().login, OWNER, tmp_path / "index.db")) == []
+
+
+def test_content_that_the_server_rejects_is_neither_there_already_nor_a_conflict(
+    xandikos, tmp_path
+):
+    user = xandikos.new_user()
+    user.put(f"{user.make_calendar()}other-name.ics", meeting("a"))
+    calendar = CalDav(user.url, user.login, OWNER, tmp_path / "index.db")
+    assert not calendar.create("", "a", meeting("a"))
+    with pytest.raises(AccountError, match="refused a PUT"):
+        calendar.create("", "b", b"not a calendar")
+    with pytest.raises(AccountError, match="refused a PUT"):
+        calendar.replace(calendar.find(month(calendar).events[0].id).stored, b"not a calendar")
+
+
+def test_without_an_etag_nothing_is_overwritten(front, calendar):
+    front.answer = lambda call: call.method == "GET" and (200, {}, meeting("a"))
+    with pytest.raises(AccountError, match="no ETag"):
+        calendar.delete(calendar.find(month(calendar).events[0].id).stored)
+
+
+def test_a_server_is_trusted_only_by_its_certificate_and_is_missed_until_it_is_back(
+    tmp_path, monkeypatch
+):
+    server = Radicale(tmp_path / "server", tls=True)
+    try:
+        user = server.new_user()
+        user.put(f"{user.make_calendar()}a.ics", meeting("a"))
+        calendar = CalDav(user.url, user.login, OWNER, tmp_path / "index.db")
+        with pytest.raises(AccountError, match=r"not trusted.*SSL_CERT_FILE"):
+            month(calendar)
+        monkeypatch.setenv("SSL_CERT_FILE", str(server.authority))
+        assert titles(calendar) == ["a"]
+        server.stop()
+        with pytest.raises(Unreachable, match="COUNTERSIGN_CALDAV_URL"):
+            month(calendar)
+        server.start()
+        assert titles(calendar) == ["a"]
+    finally:
+        server.stop()
+
+
+def test_a_server_that_hangs_is_given_up_on(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/"
+        with pytest.raises(Unreachable, match="did not answer in time"):
+            month(CalDav(url, None, OWNER, tmp_path / "index.db", timeout=0.2))
+
+
+def test_a_server_that_schedules_says_so_and_tells_when_its_users_are_busy(
+    xandikos, calendar, tmp_path
+):
+    assert not calendar.schedules()
+    user = xandikos.new_user()
+    user.put(f"{user.make_calendar()}a.ics", meeting("a"))
+    user.join_scheduling("me@example.org")
+    calendar = CalDav(user.url, user.login, OWNER, tmp_path / "other.db")
+    assert calendar.schedules()
+    assert calendar.busy_times(["me@example.org", "bob@example.com"], march(2), march(3)) == {
+        "me@example.org": [(march(2, 11), march(2, 12))]
+    }
+
+
+def test_free_periods_are_not_busy_and_a_garbled_answer_is_none(front, calendar):
+    outbox = "<C:schedule-outbox-URL><href>/outbox/</href></C:schedule-outbox-URL>"
+    found = f"<response><href>/</href><propstat><prop>{outbox}</prop></propstat></response>"
+    periods = {
+        "ann": "FREEBUSY;FBTYPE=BUSY-TENTATIVE:20270302T090000Z/PT1H,20270302T130000Z/PT1H",
+        "bob": "FREEBUSY;FBTYPE=FREE:20270302T090000Z/PT1H",
+        "cy": "FREEBUSY:soon",
+    }
+    answers = "".join(
+        f"<C:response><C:recipient><href>MAILTO:{name}@example.com</href></C:recipient>"
+        "<C:request-status>2.0;Success</C:request-status><C:calendar-data>BEGIN:VCALENDAR\n"
+        f"BEGIN:VFREEBUSY\n{lines}\nEND:VFREEBUSY\nEND:VCALENDAR</C:calendar-data></C:response>"
+        for name, lines in periods.items()
+    )
+
+    def answer(call):
+        if b"schedule-outbox-URL" in call.body:
+            return 207, {}, f"<multistatus {NAMESPACES}>{found}</multistatus>".encode()
+        reply = f"<C:schedule-response {NAMESPACES}>{answers}</C:schedule-response>"
+        return call.path == "/outbox/" and (200, {}, reply.encode())
+
+    front.answer = answer
+    people = ["Ann@example.com", "bob@example.com", "cy@example.com", "x\r\nEND:VFREEBUSY"]
+    assert calendar.busy_times(people, march(2), march(3)) == {
+        "Ann@example.com": [(march(2, at), march(2, at) + timedelta(hours=1)) for at in (10, 14)],
+        "bob@example.com": [],
+    }
+    assert front.calls[-1].body.count(b"\nEND:VFREEBUSY") == 1

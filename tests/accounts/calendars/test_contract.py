@@ -1,0 +1,249 @@
+"""What every calendar account does, whether it is a folder or on a server."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+
+import pytest
+
+from assistant.accounts.calendars import Changed, indexed
+from assistant.accounts.calendars.caldav import CalDav
+from assistant.accounts.calendars.folder import FolderCalendar
+from assistant.accounts.connecting import AccountError
+from assistant.errors import NotFound
+from tests.support.dav_servers import radicale, xandikos  # noqa: F401
+from tests.support.ics_samples import OWNER, START, ics, march, meeting, month, titles
+
+WEEKLY = (
+    "SUMMARY:Weekly\nDTSTART;TZID=Europe/Berlin:20270308T090000\nDURATION:PT1H\nRRULE:FREQ=WEEKLY"
+)
+MOVED = "SUMMARY:Moved\nRECURRENCE-ID;TZID=Europe/Berlin:20270322T090000\nDURATION:PT1H\nDTSTART:"
+
+
+class InFolder:
+    """The account, as another program would change it."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        (folder / "Work").mkdir(parents=True)
+
+    def open(self, index, default):
+        return FolderCalendar(self.folder, OWNER, index, default)
+
+    def put(self, name, content, work=False):
+        (self.folder / ("Work" if work else "") / name).write_bytes(content)
+
+    def remove(self, name):
+        (self.folder / name).unlink()
+
+
+class OnServer:
+    def __init__(self, server):
+        self.user = server.new_user()
+        self.main, self.work = map(self.user.make_calendar, ("Calendar", "Work"))
+
+    def open(self, index, default):
+        return CalDav(self.user.url, self.user.login, OWNER, index, default)
+
+    def put(self, name, content, work=False):
+        self.user.put((self.work if work else self.main) + name, content)
+
+    def remove(self, name):
+        self.user.request("DELETE", self.main + name)
+
+
+@pytest.fixture(params=["folder", "radicale", "xandikos"])
+def account(request, tmp_path):
+    if request.param == "folder":
+        return InFolder(tmp_path / "calendar")
+    return OnServer(request.getfixturevalue(request.param))
+
+
+@pytest.fixture
+def connect(account, tmp_path):
+    return lambda index="a", default=None: account.open(tmp_path / "index" / index, default)
+
+
+@pytest.fixture
+def calendar(connect):
+    return connect()
+
+
+def test_an_event_reads_back_as_written_and_is_created_once(calendar):
+    content = ics(
+        f"{START}\nDTEND:20270302T110000Z\nSUMMARY:Q1\\; plan\\, \\\\ 评审 <b>\nLOCATION:Room 4\n"
+        "DESCRIPTION:One\\nTwo\nORGANIZER:mailto:ann@example.com\nATTENDEE:MAILTO:bob@example.com"
+    )
+    assert calendar.create("Calendar", "u", content)
+    assert not calendar.create("Calendar", "u", meeting("u", "Other"))
+    [event] = month(calendar).events
+    assert (event.title, event.location) == ("Q1; plan, \\ 评审 <b>", "Room 4")
+    assert (event.description, event.calendar) == ("One\nTwo", "Calendar")
+    assert (event.organizer, event.attendees) == ("ann@example.com", ("bob@example.com",))
+    assert (event.start, event.end, event.recurring) == (march(2, 11), march(2, 12), False)
+    assert re.fullmatch(r"\w{,48}", event.id, re.ASCII)
+    assert calendar.between(march(2, 12), march(3)).events == ()
+    assert calendar.between(march(2), march(2, 11)).events == ()
+    assert calendar.check() == "1 event; new ones can go to Calendar, Work."
+
+
+@pytest.mark.parametrize("uid", ["../Work/x y?#%2F", "bob@example.com", "评" * 200])
+def test_any_uid_stays_in_its_calendar(calendar, uid):
+    assert calendar.create("Calendar", uid, meeting(uid, "Odd"))
+    [event] = month(calendar).events
+    found = calendar.find(event.id)
+    assert (event.calendar, found.uid) == ("Calendar", uid)
+    calendar.delete(found.stored)
+    assert titles(calendar) == []
+
+
+def test_all_calendars_are_read_and_the_default_comes_first(connect):
+    calendar = connect(default="work")
+    assert calendar.names() == ["Work", "Calendar"]
+    calendar.create("Work", "a", meeting("a", day=3))
+    calendar.create("Calendar", "b", meeting("b"))
+    assert [event.calendar for event in month(calendar).events] == ["Calendar", "Work"]
+    with pytest.raises(NotFound, match="Choose one of: Work, Calendar"):
+        calendar.create("Play", "c", meeting("c"))
+    with pytest.raises(AccountError, match="COUNTERSIGN_CALENDAR names “Play”"):
+        connect(default="Play").names()
+
+
+def test_a_series_keeps_its_hour_over_a_clock_change_and_follows_its_exceptions(account, calendar):
+    gone = "\nEXDATE;TZID=Europe/Berlin:20270315T090000"
+    account.put("a.ics", ics(WEEKLY + gone, f"{MOVED}20270323T100000Z"))
+    events = month(calendar).events
+    assert [event.start for event in events] == [march(8, 9), march(23, 11), march(29, 9)]
+    found = [calendar.find(event.id) for event in events]
+    assert tuple(each.event for each in found) == events
+    assert [each.recurrence_id for each in found] == [march(day, 9) for day in (8, 22, 29)]
+
+
+def test_an_id_follows_its_event_when_it_moves_also_on_another_machine(account, connect):
+    account.put("a.ics", ics(WEEKLY))
+    account.put("b.ics", meeting("b"))
+    single, _, _, third, _ = month(connect()).events
+    account.put("a.ics", ics(WEEKLY, f"{MOVED}20290323T100000Z"))
+    account.put("b.ics", meeting("b", "Later", day=20))
+    for calendar in (connect(), connect(index="empty")):
+        assert calendar.find(third.id).event.start == march(23, 11).replace(year=2029)
+        assert calendar.find(single.id).event.start == march(20, 11)
+        assert calendar.find(single.id).recurrence_id is None
+
+
+def test_a_day_of_an_all_day_series_is_found_by_its_date(account, calendar):
+    account.put("a.ics", ics("DTSTART;VALUE=DATE:20270327\nRRULE:FREQ=DAILY;COUNT=2"))
+    found = calendar.find(month(calendar).events[1].id)
+    assert (found.event.start, found.event.end) == (march(28), march(29))
+    assert (found.event.all_day, found.recurrence_id) == (True, date(2027, 3, 28))
+
+
+def test_what_is_gone_or_never_was_is_not_found(account, calendar):
+    account.put("a.ics", ics(WEEKLY))
+    account.put("b.ics", meeting("b"))
+    single, _, _, third, _ = month(calendar).events
+    account.put("a.ics", ics(WEEKLY, f"{MOVED}20270322T080000Z\nSTATUS:CANCELLED"))
+    account.remove("b.ics")
+    series = third.id.rpartition("_")[0]
+    for event_id in (single.id, third.id, series, f"{series}_99999999", "", "../x"):
+        with pytest.raises(NotFound):
+            calendar.find(event_id)
+
+
+def test_one_meeting_in_two_calendars_has_two_ids_and_neither_takes_the_others(account, calendar):
+    account.put("a.ics", meeting("a"))
+    account.put("a.ics", meeting("a"), work=True)
+    ids = {event.calendar: event.id for event in month(calendar).events}
+    calendar.delete(calendar.find(ids["Calendar"]).stored)
+    assert calendar.find(ids["Work"]).stored.calendar == "Work"
+    with pytest.raises(NotFound):
+        calendar.find(ids["Calendar"])
+
+
+def test_a_write_to_an_old_version_changes_nothing(account, calendar):
+    account.put("a.ics", meeting("a"))
+    [event] = month(calendar).events
+    old = calendar.find(event.id).stored
+    account.put("a.ics", meeting("a", "Theirs"))
+    with pytest.raises(Changed):
+        calendar.replace(old, meeting("a", "Ours"))
+    with pytest.raises(Changed):
+        calendar.delete(old)
+    assert titles(calendar) == ["Theirs"]
+    new = calendar.find(event.id).stored
+    calendar.delete(new)
+    with pytest.raises(Changed):
+        calendar.replace(new, meeting("a", "Back"))
+    with pytest.raises(Changed):
+        calendar.delete(new)
+    assert titles(calendar) == []
+
+
+def test_changes_by_another_program_are_seen_at_once(account, calendar):
+    account.put("a.ics", meeting("a"))
+    account.put("b.ics", meeting("b"))
+    assert titles(calendar) == ["a", "b"]
+    account.put("a.ics", meeting("a", "z"))
+    account.remove("b.ics")
+    account.put("c%20d.ics", meeting("c"), work=True)
+    assert titles(calendar) == ["c", "z"]
+
+
+def test_a_large_account_shows_our_writes_at_once_and_all_when_fresh(account, connect, monkeypatch):
+    monkeypatch.setattr(indexed, "LARGE", 1)
+    reader, writer = connect(), connect()
+    account.put("a.ics", meeting("a"))
+    [event] = month(reader).events
+    writer.create("Calendar", "b", meeting("b"))
+    assert titles(reader) == ["a", "b"]
+    writer.replace(writer.find(event.id).stored, meeting("a", "c"))
+    assert titles(reader) == ["b", "c"]
+    account.put("a.ics", meeting("a", "d"))
+    assert reader.find(event.id).event.title == "d"
+    assert titles(reader, fresh=True) == ["b", "d"]
+
+
+def test_transparent_and_declined_events_are_free_and_cancelled_ones_left_out(account, calendar):
+    invited = "ORGANIZER:mailto:ann@example.com\nATTENDEE;PARTSTAT="
+    for name, lines in {
+        "cancelled": "STATUS:CANCELLED",
+        "declined": f"{invited}DECLINED:mailto:Alias@example.org",
+        "open": f"{invited}DECLINED:mailto:bob@example.com\nATTENDEE:mailto:me@example.org",
+        "transparent": "TRANSP:TRANSPARENT",
+    }.items():
+        account.put(f"{name}.ics", ics(f"UID:{name}\nSUMMARY:{name}\n{START}\n{lines}"))
+    assert [(event.title, event.busy, event.answer) for event in month(calendar).events] == [
+        ("declined", False, "declined"),
+        ("open", True, "needs-action"),
+        ("transparent", False, ""),
+    ]
+
+
+def test_a_lost_or_damaged_index_is_rebuilt(account, calendar, tmp_path):
+    account.put("a.ics", meeting("a"))
+    index, before = tmp_path / "index" / "a", month(calendar)
+    whole = index.read_bytes()
+    for damaged in (
+        b"",
+        b"not a database" * 99,
+        whole[:9000],
+        whole[:4096].ljust(len(whole), b"x"),
+    ):
+        index.write_bytes(damaged)
+        assert month(calendar) == before
+    index.unlink()
+    assert month(calendar) == before
+    assert index.stat().st_mode & 0o777 == 0o600
+
+
+def test_threads_share_an_account(calendar):
+    def create_and_read(uid):
+        calendar.create("Calendar", uid, meeting(uid))
+        return uid in titles(calendar)
+
+    with ThreadPoolExecutor(4) as threads:
+        assert all(threads.map(create_and_read, "abcdef"))
+
+
+def test_nothing_is_claimed_about_a_strangers_time(calendar):
+    assert calendar.busy_times(["stranger@example.com"], march(2), march(3)) == {}

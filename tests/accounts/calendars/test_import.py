@@ -1,0 +1,79 @@
+import pytest
+
+from assistant.accounts.calendars.folder import FolderCalendar
+from assistant.accounts.calendars.importing import import_ics
+from assistant.accounts.importing import Imported
+from assistant.errors import Refusal
+from tests.support.ics_samples import OWNER, START, ics, march, meeting, month, titles, zone
+
+ADDED, THERE = Imported(added=True), Imported(added=False)
+
+
+@pytest.fixture
+def calendar(tmp_path):
+    return FolderCalendar(tmp_path / "calendar", OWNER, tmp_path / "index.db")
+
+
+@pytest.fixture
+def take(calendar, tmp_path):
+    def take(content):
+        (tmp_path / "export.ics").write_bytes(content)
+        return list(import_ics(calendar, tmp_path / "export.ics"))
+
+    return take
+
+
+def test_each_uid_gets_a_file_with_its_zones_and_all_its_lines(calendar, take):
+    content = ics(
+        "UID:a\nDTSTART;TZID=Own:20270302T140000\nRRULE:FREQ=DAILY;COUNT=2\nX-ODD;P=1:a,b;c",
+        "UID:b\nDTSTART:20270305T140000",
+        "UID:a\nRECURRENCE-ID;TZID=Own:20270303T140000\nDTSTART:20270304T100000Z",
+        head=f"METHOD:PUBLISH\nX-WR-TIMEZONE:Europe/London\n{zone('Own')}{zone('Unused')}",
+    )
+    assert take(content) == [ADDED, ADDED]
+    starts = [event.start for event in month(calendar).events]
+    assert starts == [march(2, 12), march(4, 11), march(5, 15)]
+    first, second = [path.read_text() for path in sorted(calendar.folder.iterdir())]
+    assert "X-ODD;P=1:a,b;c" in first
+    assert "Unused" not in first
+    assert "METHOD" not in first
+    assert "VTIMEZONE" not in second
+
+
+def test_a_second_import_adds_nothing_even_without_uids_or_after_an_edit(calendar, take):
+    content = ics(START, START, f"UID:a\n{START}").replace(b"UID:u\r\n", b"")
+    assert take(content) == [ADDED] * 3
+    (calendar.folder / "a.ics").unlink()
+    (calendar.folder / "Work").mkdir()
+    (calendar.folder / "Work/renamed.ics").write_bytes(meeting("a", "Edited"))
+    assert take(content.replace(b"DTSTAMP:2027", b"DTSTAMP:2028")) == [THERE] * 3
+    assert titles(calendar) == ["(no title)", "(no title)", "Edited"]
+
+
+def test_a_bad_event_is_named_and_skipped_and_a_doubtful_one_is_noted(calendar, take):
+    content = ics("UID:Bad\nDTSTART:soon", "SUMMARY:Call\nDTSTART;TZID=Foo:20270302T140000")
+    bad, call = take(content)
+    assert bad == Imported(False, skipped="“Bad” in export.ics (its DTSTART is not valid)")
+    assert call.added
+    assert call.note.startswith("“Call” in export.ics (its TZID is unknown")
+    assert [path.name for path in calendar.folder.iterdir()] == ["u.ics"]
+
+
+def test_a_cancellation_does_not_become_an_event(calendar, take):
+    [outcome] = take(ics(START, head="METHOD:CANCEL\n"))
+    assert "it is a CANCEL message" in outcome.skipped
+    assert titles(calendar) == []
+
+
+def test_an_event_whose_name_is_taken_overwrites_nothing(calendar, take):
+    calendar.create("", "a", meeting("other"))
+    [outcome] = take(meeting("a"))
+    assert "another entry has its UID or its file name" in outcome.skipped
+    assert titles(calendar) == ["other"]
+
+
+def test_a_file_that_is_no_calendar_is_refused_by_name(calendar, take, tmp_path):
+    with pytest.raises(Refusal, match=r"export\.ics cannot be imported: it is not valid iCalendar"):
+        take(b"<html>Sign in</html>")
+    with pytest.raises(Refusal, match=r"gone\.ics cannot be opened: No such file"):
+        list(import_ics(calendar, tmp_path / "gone.ics"))
