@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from flask import current_app
 
+from approvals_ui.connecting import Process, Setup
 from assistant.access.passes import Access
 from assistant.service import Service
 
@@ -16,6 +17,8 @@ class Site:
     access: Access
     model: str | None  # None in basic mode
     host_names: frozenset[str]
+    setup: Setup
+    process: Process
     https: bool = False
 
 

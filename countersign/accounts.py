@@ -1,13 +1,14 @@
 """The accounts that the settings name. Where they name none, the local one stands in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from hashlib import sha256
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import tzlocal
-from pydantic import SecretStr
 
 from assistant.accounts import Accounts
 from assistant.accounts.calendars import Calendar
@@ -21,7 +22,18 @@ from assistant.accounts.mail.smtp import Smtp
 from assistant.actions.fields import check_address
 from assistant.errors import Refusal
 from assistant.owner import Owner, WorkingHours
+from countersign.connecting.parts import (
+    ACCOUNTS,
+    CALENDAR,
+    CONTACTS,
+    MAILBOX,
+    SENDING,
+    Part,
+    with_user,
+)
 from countersign.settings import Settings, variable
+
+Tokens = Callable[[str], str]  # from a user to a valid access token
 
 
 @dataclass(frozen=True)
@@ -44,13 +56,13 @@ def local_account(settings: Settings, owner: Owner) -> LocalAccount:
 
 def build_accounts(settings: Settings) -> Accounts:
     owner = build_owner(settings)
-    local = local_account(settings, owner)
+    local, servers = local_account(settings, owner), Servers(settings)
     return Accounts(
         owner=owner,
-        calendar=_caldav(settings, owner) or local.calendar,
-        mailbox=_imap(settings) or local.mailbox,
-        contacts=_carddav(settings) or local.contacts,
-        transport=_smtp(settings),
+        calendar=servers.caldav(owner) or local.calendar,
+        mailbox=servers.imap() or local.mailbox,
+        contacts=servers.carddav() or local.contacts,
+        transport=servers.smtp(),
     )
 
 
@@ -64,73 +76,71 @@ def build_owner(settings: Settings) -> Owner:
     )
 
 
-def _smtp(settings: Settings) -> Transport | None:
-    if not settings.smtp_url:
-        return None
-    url = urlsplit(settings.smtp_url)
-    tls = url.scheme == "smtps"
-    login = _login("smtp_url", settings.smtp_url, settings.smtp_password)
-    return Smtp(str(url.hostname), url.port or (465 if tls else 587), tls, login)
+class Servers:
+    """The adapter for each server that is named. Slow libraries are imported only then."""
 
+    def __init__(self, settings: Settings, tokens: Tokens | None = None) -> None:
+        self.settings, self._tokens = settings, tokens
+        if not tokens and any(part.uses_google(settings) for part in ACCOUNTS):
+            from countersign.connecting.google_tokens import GoogleTokens
 
-def _imap(settings: Settings) -> Mailbox | None:
-    if not settings.imap_url:
-        return None
-    from assistant.accounts.mail.imap import Imap
+            self._tokens = GoogleTokens(settings)
 
-    url = urlsplit(settings.imap_url)
-    tls = url.scheme == "imaps"
-    if not (login := _login("imap_url", settings.imap_url, settings.imap_password)):
-        raise _no_user("imap_url", url.scheme)
-    return Imap(str(url.hostname), url.port or (993 if tls else 143), tls, login)
+    def smtp(self) -> Transport | None:
+        if not self.settings.smtp_url:
+            return None
+        url = urlsplit(self.settings.smtp_url)
+        tls = url.scheme == "smtps"
+        return Smtp(str(url.hostname), url.port or (465 if tls else 587), tls, self._login(SENDING))
 
+    def imap(self) -> Mailbox | None:
+        if not self.settings.imap_url:
+            return None
+        from assistant.accounts.mail.imap import Imap
 
-def _caldav(settings: Settings, owner: Owner) -> Calendar | None:
-    if not settings.caldav_url:
-        return None
-    from assistant.accounts.calendars.caldav import CalDav
+        if not (login := self._login(MAILBOX)):
+            raise self._no_user(MAILBOX)
+        url = urlsplit(self.settings.imap_url)
+        tls = url.scheme == "imaps"
+        return Imap(str(url.hostname), url.port or (993 if tls else 143), tls, login)
 
-    url = _without_login(settings.caldav_url)
-    login = _login("caldav_url", settings.caldav_url, settings.caldav_password)
-    # One account's cache must never pass for another's.
-    account = sha256(f"{login and login.user} {url}".encode()).hexdigest()[:12]
-    index = settings.home / "index" / f"caldav-{account}.db"
-    return CalDav(url, login, owner, index, settings.calendar)
+    def caldav(self, owner: Owner) -> Calendar | None:
+        settings = self.settings
+        if not settings.caldav_url:
+            return None
+        from assistant.accounts.calendars.caldav import CalDav
 
+        url = with_user(settings.caldav_url)
+        # One account's cache must never pass for another's.
+        account = sha256(f"{CALENDAR.user(settings)} {url}".encode()).hexdigest()[:12]
+        index = settings.home / "index" / f"caldav-{account}.db"
+        return CalDav(url, self._login(CALENDAR), owner, index, settings.calendar)
 
-def _carddav(settings: Settings) -> AddressBook | None:
-    if not settings.carddav_url:
-        return None
-    from assistant.accounts.contacts.carddav import CardDav
+    def carddav(self) -> AddressBook | None:
+        if not self.settings.carddav_url:
+            return None
+        from assistant.accounts.contacts.carddav import CardDav
 
-    login = _login("carddav_url", settings.carddav_url, settings.carddav_password)
-    return CardDav(_without_login(settings.carddav_url), login)
+        return CardDav(with_user(self.settings.carddav_url), self._login(CONTACTS))
 
+    def _login(self, part: Part) -> Login | None:
+        user, password = part.user(self.settings), part.password(self.settings)
+        if self._tokens and part.uses_google(self.settings):
+            return Login(user, token=partial(self._tokens, user))
+        if password and not user:
+            raise self._no_user(part)
+        return Login(user, password) if user else None
 
-def _login(field: str, address: str, apart: SecretStr | None) -> Login | None:
-    url = urlsplit(address)
-    password = apart.get_secret_value() if apart else unquote(url.password or "")
-    if url.username:
-        return Login(unquote(url.username), password)
-    if password:
-        raise _no_user(field, url.scheme)
-    return None
-
-
-def _no_user(field: str, scheme: str) -> Refusal:
-    return Refusal(f"{variable(field)} names no user. Write it as {scheme}://user@host:port.")
-
-
-def _without_login(address: str) -> str:
-    url = urlsplit(address)
-    return url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
+    def _no_user(self, part: Part) -> Refusal:
+        form = f"{urlsplit(part.address(self.settings)).scheme}://user@host:port"
+        return Refusal(f"{variable(part.url)} names no user. Write it as {form}.")
 
 
 def _sender(settings: Settings) -> str:
     if not settings.smtp_url:
         return "me@localhost"
     try:
-        return check_address(unquote(urlsplit(settings.smtp_url).username or ""))
+        return check_address(SENDING.user(settings))
     except ValueError:
         raise Refusal("COUNTERSIGN_EMAIL is needed to send mail. Set it to your address.") from None
 

@@ -3,8 +3,10 @@
 import logging
 import os
 import signal
+import socket
 import sys
 import threading
+from typing import Any
 from urllib.parse import urlsplit
 
 from waitress.server import create_server
@@ -12,8 +14,11 @@ from waitress.server import create_server
 from approvals_ui.app import MAX_BODY_BYTES, create_app
 from approvals_ui.site import Site
 from assistant.errors import Refusal
+from countersign.connecting.parts import CALENDAR, CONTACTS, MAILBOX
+from countersign.connecting.setup import Setup
 from countersign.links import remember_address, sign_in_link
 from countersign.logs import set_up_logging
+from countersign.restarting import Process, inherited_sockets, start_over
 from countersign.sources import load_settings
 from countersign.wiring import Countersign, broker_url, wire
 from worker.celery_app import CeleryWakeups, create_celery
@@ -25,15 +30,17 @@ WEB_THREADS = 16
 def run(*, listen: tuple[str, int] | None, concurrency: int | None) -> None:
     """Serve pages at `listen` and work with `concurrency`, until SIGTERM or Ctrl-C."""
     set_up_logging()
-    stop = _stop_on_signal()
+    stop, signalled = _stop_on_signal()
     settings, notes = load_settings()
+    # Other processes would go on with the old settings, so only `serve` restarts by itself.
+    process = Process(settings, stop, can_restart=bool(listen and concurrency))
     wakeups = CeleryWakeups(create_celery(broker_url(settings)))
     # Nobody would read the embedded broker of a process that has no worker.
     app = wire(settings, wakeups if concurrency or settings.broker_url else None)
     runner = app.runner() if concurrency else None
     lines = [*notes, *_describe(app)]
+    listening = _start_web(app, process, *listen) if listen else []
     if listen:
-        _start_web(app, *listen)
         lines.append(f"Sign in: {sign_in_link(app)}")
 
     def announce() -> None:
@@ -51,23 +58,30 @@ def run(*, listen: tuple[str, int] | None, concurrency: int | None) -> None:
         stop.wait()
     # A normal exit would wait for every model call, whose result can no longer be saved.
     logging.shutdown()
+    if process.restarting and not signalled.is_set():
+        start_over(listening)
     os._exit(status)
 
 
-def _start_web(app: Countersign, host: str, port: int) -> None:
+def _start_web(app: Countersign, process: Process, host: str, port: int) -> list[socket.socket]:
     public = urlsplit(app.settings.public_url or "")
     site = Site(
         service=app.service,
         access=app.access,
         model=app.settings.model,
         host_names=frozenset({"localhost", host.lower(), public.hostname or "localhost"}),
+        setup=Setup(),
+        process=process,
         https=public.scheme == "https",
     )
+    inherited = inherited_sockets()
+    where: dict[str, Any] = {"sockets": inherited} if inherited else {"host": host, "port": port}
+    channels: dict[int, Any] = {}
     try:
         server = create_server(
             create_app(site),
-            host=host,
-            port=port,
+            map=channels,
+            **where,
             threads=WEB_THREADS,
             url_scheme=public.scheme or "http",
             url_prefix=public.path.rstrip("/"),
@@ -80,15 +94,17 @@ def _start_web(app: Countersign, host: str, port: int) -> None:
             f"Cannot listen on {host}:{port} ({error}). Choose another --port or --host."
         ) from None
     remember_address(app.settings, host, int(getattr(server, "effective_port", port)))
+    listening = [channel.socket for channel in channels.values() if channel.accepting]
     threading.Thread(target=server.run, name="web", daemon=True).start()
+    return listening
 
 
 def _describe(app: Countersign) -> list[str]:
     settings, accounts = app.settings, app.service.accounts
-    model = settings.model or "none, so basic mode. Set COUNTERSIGN_MODEL to connect one."
+    model = settings.model or "none, so basic mode. Run `countersign setup` to connect one."
     if settings.openai_api_key and not settings.model:
         model += " OPENAI_API_KEY is set, but is not used until then."
-    mail = "kept locally and not delivered. Set COUNTERSIGN_SMTP_URL to send."
+    mail = "kept locally and not delivered. Run `countersign setup` to send."
     if settings.smtp_url:
         mail = f"sent as {accounts.owner.email} through {urlsplit(settings.smtp_url).hostname}"
     data = str(settings.home)
@@ -98,18 +114,21 @@ def _describe(app: Countersign) -> list[str]:
     return [
         f"Model: {model}",
         f"Mail: {mail}",
+        *(f"{part.title}: {part.describe(settings)}" for part in (MAILBOX, CALENDAR, CONTACTS)),
         f"Time zone: {accounts.owner.zone.key}",
         f"Data: {data}",
     ]
 
 
-def _stop_on_signal() -> threading.Event:
-    stop = threading.Event()
+def _stop_on_signal() -> tuple[threading.Event, threading.Event]:
+    """The event that stops the process, and one that only a signal sets."""
+    stop, signalled = threading.Event(), threading.Event()
 
     def handle(number: int, frame: object) -> None:
         signal.signal(number, signal.SIG_DFL)  # a second one ends the process at once
+        signalled.set()
         stop.set()
 
     signal.signal(signal.SIGINT, handle)
     signal.signal(signal.SIGTERM, handle)
-    return stop
+    return stop, signalled

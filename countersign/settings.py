@@ -25,9 +25,10 @@ def _url(*schemes: str, needs_host: bool = True, at_in_path: bool = False) -> Af
             sound = (
                 parts.scheme in schemes and (parts.hostname or not needs_host) and parts.port != 0
             )
-            # An @ after the host is the sign of a password cut short, but the path of a
-            # collection often holds its owner's address.
-            rest = ("" if at_in_path else parts.path) + parts.query + parts.fragment
+            # An @ after the host is the sign of a password cut short. The path of a collection
+            # may hold its owner's address, unless "user:12/" may have been read as a host and port.
+            whole = at_in_path and (parts.username or parts.port is None)
+            rest = ("" if whole else parts.path) + parts.query + parts.fragment
             if sound and "@" not in rest:
                 return value
         except ValueError:
@@ -84,7 +85,7 @@ def _encrypted(value: str) -> str:
 Address = Annotated[str, AfterValidator(check_address)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
 WebUrl = Annotated[str, _url("http", "https")]
-SafeUrl = Annotated[WebUrl, AfterValidator(_encrypted)]
+HttpsUrl = Annotated[str, _url("https")]
 DavUrl = Annotated[str, _url("http", "https", at_in_path=True), AfterValidator(_encrypted)]
 
 
@@ -130,8 +131,8 @@ class Settings(BaseSettings):
 
     google_client_id: str | None = None
     google_client_secret: Key | None = None
-    google_auth_url: SafeUrl = "https://accounts.google.com/o/oauth2/v2/auth"
-    google_token_url: SafeUrl = "https://oauth2.googleapis.com/token"
+    google_auth_url: HttpsUrl = "https://accounts.google.com/o/oauth2/v2/auth"
+    google_token_url: HttpsUrl = "https://oauth2.googleapis.com/token"
     # Only these are ever shown the access token, whatever an account's URL is changed to.
     google_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)] = (
         "imap.gmail.com",

@@ -1,89 +1,136 @@
-"""Reading the settings: the environment first, then `.env`, then `config.toml` in the home."""
+"""Reading the settings: the environment, then `.env`, then `config.toml`, then saved secrets."""
 
-import difflib
-import io
 import os
-import re
-import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dotenv.parser import parse_stream
 from pydantic import ValidationError
-from pydantic_settings import DotEnvSettingsSource, EnvSettingsSource
 
 from assistant.errors import Invalid, Refusal
+from countersign.connecting.parts import PARTS, google_client
+from countersign.connecting.vault import Vault
+from countersign.setting_files import no_such, read_dotenv, read_toml
 from countersign.settings import Settings, variable
+
+_FIELDS = {variable(name): name for name in Settings.model_fields}
+
+
+@dataclass(frozen=True)
+class Sources:
+    """All that could be read, even where some could not: `setup` is how that gets mended."""
+
+    home: Path
+    environment: dict[str, str] = field(repr=False)
+    dotenv: dict[str, str] = field(repr=False)
+    config: dict[str, Any] = field(repr=False)
+    secrets: dict[str, str] = field(repr=False)
+    vaulted: list[str]  # the names of all saved secrets, used or not
+    unreadable: list[str]
+    notes: list[str]
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self.secrets | self.config | self.dotenv | self.environment
+
+    def faults(self) -> list[str]:
+        invalid = _invalid(self.values)
+        named = [f"{variable(name)} is not valid. {text}" for name, text in invalid.items()]
+        return self.unreadable + named
+
+    def usable(self, changes: Mapping[str, str] | None = None) -> Settings:
+        """The valid settings, with `changes` above every source. An empty change unsets."""
+        return _usable(self.values | dict(changes or {}))
+
+    def overriding(self, name: str) -> str | None:
+        """The source, if any, that comes before what is saved."""
+        if name in self.environment:
+            return "the environment"
+        return str(Path(".env").absolute()) if name in self.dotenv else None
+
+    def overridden(self) -> list[str]:
+        differing = [name for name, value in self.config.items() if value != self.values[name]]
+        return [
+            f"{variable(name)} is set in {origin}, so the saved value is not used."
+            for name in (*differing, *self.vaulted)
+            if (origin := self.overriding(name))
+        ]
 
 
 def load_settings() -> tuple[Settings, list[str]]:
-    """The settings, and a note for each variable that looks like one of ours but is not."""
-    dotenv = _DotEnv(Settings, env_file=Path(".env"))
-    values = {**dotenv(), **EnvSettingsSource(Settings, env_ignore_empty=True)()}
-    home = _validated({"home": values["home"]} if "home" in values else {}).home
-    settings = _validated({**_toml(home / "config.toml"), **values})
-
-    known = [variable(field) for field in Settings.model_fields]
-    given = {name.upper() for name in (*os.environ, *dotenv.env_vars)}
-    strays = sorted(name for name in given.difference(known) if name.startswith("COUNTERSIGN_"))
-    return settings, [f"{name} is ignored. {_no_such(name, known)}" for name in strays]
+    """The settings, and a note on each thing that is given but not used."""
+    sources = read_sources()
+    if faults := sources.faults():
+        raise Refusal(faults[0])
+    return sources.usable(), sources.notes
 
 
-def _validated(values: dict[str, Any]) -> Settings:
+def read_sources() -> Sources:
+    unreadable: list[str] = []
+    given = [read_dotenv(Path(".env"), unreadable), {k.upper(): v for k, v in os.environ.items()}]
+    dotenv, environment = (
+        {_FIELDS[name]: value for name, value in each.items() if value and name in _FIELDS}
+        for each in given
+    )
+    home = _usable(dotenv | environment).home
+    config = read_toml(home / "config.toml", unreadable)
+    ours = {name for each in given for name in each if name.startswith("COUNTERSIGN_")}
+    notes = [
+        f"{name} is ignored. {no_such(name, list(_FIELDS))}"
+        for name in sorted(ours.difference(_FIELDS))
+    ]
+    secrets, vaulted = {}, []
+    try:
+        vaulted = list(Vault(home).servers())
+        secrets = _secrets(_usable(config | dotenv | environment), vaulted, notes)
+    except Refusal as refusal:
+        unreadable.append(str(refusal))
+    return Sources(home, environment, dotenv, config, secrets, vaulted, unreadable, notes)
+
+
+def validate(values: Mapping[str, Any]) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        field, message = next(iter(Invalid.from_validation(error).fields.items()))
-        raise Refusal(f"{variable(field)} is not valid. {message}") from None
+        raise Invalid.from_validation(error) from None
 
 
-class _DotEnv(DotEnvSettingsSource):
-    """The stock reader expands `${...}` even in quotes, and skips a line it cannot parse."""
-
-    def _read_env_file(self, file_path: Path) -> dict[str, str]:
-        try:
-            text = file_path.read_text("utf-8-sig")
-        except (OSError, UnicodeError) as error:
-            raise _unreadable(file_path, error) from None
-        if "\0" in text:
-            raise _unreadable(file_path, "it is not UTF-8")
-        values = {}
-        for name, value, original, failed in parse_stream(io.StringIO(text)):
-            # "NAME:value" parses, as a name that has no value.
-            if failed or (name and value is None and not name.isidentifier()):
-                blank_lines = re.split(r"\S", original.string, maxsplit=1)[0].count("\n")
-                # The message never repeats the line, which may hold a password.
-                raise Refusal(
-                    f"{file_path.absolute()} cannot be read at line {original.line + blank_lines}. "
-                    "Write it as NAME=value, and close any quote."
-                )
-            if name:
-                values[name.lower()] = value
-        return {name: value for name, value in values.items() if value}
+def secret_servers(settings: Settings) -> dict[str, str]:
+    """For each secret that can be saved, the server that it would be shown to."""
+    servers = {part.secret: part.server(settings) for part in PARTS.values()}
+    return servers | {"google_client_secret": google_client(settings)}
 
 
-def _toml(path: Path) -> dict[str, Any]:
+def _invalid(values: Mapping[str, Any]) -> dict[str, str]:
     try:
-        values = tomllib.loads(path.read_text("utf-8-sig"))
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except (OSError, ValueError, RecursionError) as error:
-        raise _unreadable(path, error) from None
-    known = [field for field in Settings.model_fields if field != "home"]
-    for name in values:
-        if name not in known:
-            raise Refusal(f"{path} sets {name!r}. {_no_such(name, known)}")
-    return {name: value for name, value in values.items() if value != ""}
+        validate(values)
+    except Invalid as invalid:
+        return invalid.fields
+    return {}
 
 
-def _unreadable(path: Path, cause: object) -> Refusal:
-    return Refusal(f"{path.absolute()} cannot be read ({cause}). Mend it, and save it as UTF-8.")
+def _usable(values: Mapping[str, Any]) -> Settings:
+    given = {name: value for name, value in values.items() if value != ""}
+    invalid = set(_invalid(given))
+    # Without its server, a key would pass for one to OpenAI.
+    invalid |= {part.secret for part in PARTS.values() if part.url in invalid}
+    return validate({name: value for name, value in given.items() if name not in invalid})
 
 
-def _no_such(name: str, known: list[str]) -> str:
-    def bare(setting: str) -> str:
-        return setting.lower().removeprefix("countersign_")
-
-    spellings = {bare(setting): setting for setting in known}
-    close = difflib.get_close_matches(bare(name), spellings, n=1, cutoff=0.85)
-    return "There is no such setting." + (f" Did you mean {spellings[close[0]]}?" if close else "")
+def _secrets(settings: Settings, vaulted: list[str], notes: list[str]) -> dict[str, str]:
+    servers = secret_servers(settings)
+    connected = [part for part in PARTS.values() if part.connected(settings)]
+    wanted = [part.secret for part in connected if not part.password(settings)]
+    if settings.google_client_id and not settings.google_client_secret:
+        wanted.append("google_client_secret")
+    vault, found = Vault(settings.home), {}
+    for name in filter(vaulted.__contains__, wanted):
+        if secret := vault.get(name, servers[name]):
+            found[name] = secret
+        else:
+            notes.append(
+                f"The saved {variable(name)} is for another server or user, so it is not used. "
+                "Run `countersign setup` to enter the right one."
+            )
+    return found

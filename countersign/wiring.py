@@ -47,14 +47,8 @@ class Countersign:
         settings = self.settings
         if not settings.model:
             return GraphRunner(self.service.ledger, BasicModel())
-        key = settings.openai_api_key and settings.openai_api_key.get_secret_value()
-        if not (key or settings.openai_base_url):
-            raise Refusal(
-                "COUNTERSIGN_MODEL is set, so OPENAI_API_KEY or OPENAI_BASE_URL must be set too."
-            )
-        model = models.connect(
-            settings.model, key or None, settings.openai_base_url, settings.model_timeout
-        )
+        key, url = model_key(settings), settings.openai_base_url
+        model = models.connect(settings.model, key, url, settings.model_timeout)
         return GraphRunner(self.service.ledger, model)
 
 
@@ -80,6 +74,24 @@ def wire(
         retention=timedelta(days=settings.history_days) if settings.history_days else None,
     )
     return Countersign(settings, service, Access(ledger, token), backups)
+
+
+def model_key(settings: Settings) -> str | None:
+    if settings.openai_api_key:
+        return settings.openai_api_key.get_secret_value()
+    if settings.model and not settings.openai_base_url:
+        raise Refusal(
+            "COUNTERSIGN_MODEL is set, so OPENAI_API_KEY or OPENAI_BASE_URL must be set too."
+        )
+    return None
+
+
+def probe_model(settings: Settings) -> str:
+    from assistant.agents import models, probe
+
+    name, key, url = str(settings.model), model_key(settings), settings.openai_base_url
+    probe.probe(models.connect(name, key, url, settings.model_timeout, retries=0))
+    return f"{name} called a tool correctly."
 
 
 def broker_url(settings: Settings) -> str | None:

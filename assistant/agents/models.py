@@ -30,7 +30,9 @@ _EXPLANATIONS: tuple[tuple[type[Exception], str], ...] = (
 )
 
 
-def connect(name: str, api_key: str | None, base_url: str | None, timeout: float) -> BaseChatModel:
+def connect(
+    name: str, api_key: str | None, base_url: str | None, timeout: float, retries: int = RETRIES
+) -> BaseChatModel:
     return ChatOpenAI(
         model=name,
         api_key=SecretStr(api_key or "not-needed"),  # local servers have none; the client insists
@@ -40,7 +42,7 @@ def connect(name: str, api_key: str | None, base_url: str | None, timeout: float
         # servers do not have it.
         use_responses_api=False if base_url else None,
         timeout=timeout,
-        max_retries=RETRIES,
+        max_retries=retries,
     )
 
 

@@ -1,8 +1,10 @@
 import stat
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
+from assistant.accounts.connecting import Login
 from assistant.accounts.mail.smtp import Smtp
 from assistant.errors import Refusal
 from countersign.settings import Settings, variable
@@ -49,6 +51,12 @@ def test_the_environment_comes_before_dotenv_and_that_before_the_config(config, 
         ("COUNTERSIGN_SMTP_URL", "mail.example.org"),
         ("COUNTERSIGN_SMTP_URL", "smtp://me:secret@host:port"),
         ("COUNTERSIGN_SMTP_URL", "smtp://me:12/secret@host"),
+        ("COUNTERSIGN_IMAP_URL", "smtp://me:secret@host"),
+        ("COUNTERSIGN_CALDAV_URL", "http://me:secret@dav.example.org/"),
+        ("COUNTERSIGN_CARDDAV_URL", "https://me:a/secret@dav.example.org/"),
+        ("COUNTERSIGN_CARDDAV_URL", "https://me:12/secret@dav.example.org/"),
+        ("COUNTERSIGN_GOOGLE_TOKEN_URL", "http://127.0.0.1/token"),
+        ("COUNTERSIGN_BUFFER_MINUTES", "-5"),
         ("COUNTERSIGN_BROKER_URL", "amqp://me:secret@host"),
         ("COUNTERSIGN_UNDO_SECONDS", "-1"),
         ("COUNTERSIGN_UNDO_SECONDS", "nan"),
@@ -83,12 +91,22 @@ def test_a_misspelt_variable_is_pointed_out(monkeypatch):
 
 def test_a_password_is_decoded_from_its_url_or_taken_as_it_is(open_rig):
     inside = open_rig(smtp_url="smtps://me%40example.org:p%2Fw@host", email=None).service.accounts
-    assert inside.transport == Smtp("host", 465, True, "me@example.org", "p/w")
+    assert inside.transport == Smtp("host", 465, True, Login("me@example.org", "p/w"))
     assert inside.owner.email == "me@example.org"
     apart = open_rig(smtp_url="smtp://me@host", smtp_password="p%2F#", broker_password="a/b")
-    assert apart.service.accounts.transport == Smtp("host", 587, False, "me", "p%2F#")
+    assert apart.service.accounts.transport == Smtp("host", 587, False, Login("me", "p%2F#"))
     redis = apart.app.settings.model_copy(update={"broker_url": "redis://host:1/2"})
     assert broker_url(redis) == "redis://:a%2Fb@host:1/2"
+
+
+def test_the_path_of_a_collection_may_hold_an_address(monkeypatch):
+    url = "https://me@dav.example.org:8443/calendars/me@example.org/"
+    monkeypatch.setenv("COUNTERSIGN_CALDAV_URL", url)
+    assert load_settings()[0].caldav_url == url
+
+
+def test_the_buffer_reaches_the_working_hours(open_rig):
+    assert open_rig(buffer_minutes=10).service.accounts.owner.hours.buffer == timedelta(minutes=10)
 
 
 def test_sending_needs_a_sender(open_rig):

@@ -1,0 +1,138 @@
+"""What the settings page needs of the process that serves it."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from assistant.errors import Invalid
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str  # that of a setting, where the answer is one
+    label: str
+    hint: str = ""
+    default: str = ""
+    optional: bool = False
+    secret: bool = False
+    server: bool = False
+    part: str | None = None  # it is asked only for this part
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    title: str
+    note: str
+    questions: tuple[Question, ...]
+    servers: Mapping[str, str]  # by part, an address with room for the answers
+    google: bool = False
+
+    def asks(self, parts: Collection[str]) -> tuple[Question, ...]:
+        return tuple(each for each in self.questions if not each.part or each.part in parts)
+
+    def check_parts(self, parts: Collection[str]) -> None:
+        if set(parts) - self.servers.keys() or (self.servers and not parts):
+            offered = ", ".join(self.servers)
+            fix = f"Choose one or more of {offered}." if offered else "This preset has none."
+            raise Invalid({"parts": fix})
+
+    def showable(self, answers: Mapping[str, str]) -> dict[str, str]:
+        """The answers that may be shown again."""
+        texts = {each: answers.get(each.name, "") for each in self.questions if not each.secret}
+        return {q.name: without_login(text) if q.server else text for q, text in texts.items()}
+
+
+@dataclass(frozen=True)
+class Check:
+    part: str
+    title: str
+    ok: bool
+    detail: str  # what is there, or the cause and the fix
+
+
+@dataclass(frozen=True)
+class Outcome:
+    checks: Sequence[Check]
+    notes: Sequence[str] = ()
+
+    @property
+    def saved(self) -> bool:
+        return all(check.ok for check in self.checks)
+
+
+@dataclass(frozen=True)
+class Consent:
+    """A sign-in at Google that is under way, and what was entered for it."""
+
+    url: str
+    answered: bool
+    preset: Preset
+    parts: Sequence[str]
+    answers: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Connection:
+    part: str
+    title: str
+    description: str
+    saved: bool  # so it can be disconnected
+
+
+@dataclass(frozen=True)
+class Overview:
+    connections: Sequence[Connection]
+    faults: Sequence[str]  # any of these would stop a start
+    notes: Sequence[str]
+
+
+class Setup(Protocol):
+    """The settings as they are saved. A bad answer raises Invalid."""
+
+    presets: Mapping[str, Preset]
+
+    def overview(self) -> Overview: ...
+
+    def answers(self, preset: Preset) -> dict[str, str]:
+        """Those that the present settings suggest."""
+
+    def connect(
+        self, preset: Preset, parts: Collection[str], answers: Mapping[str, str], return_to: str
+    ) -> Outcome | Consent:
+        """Test, and save what works. After signing in at Google, a browser goes to `return_to`."""
+
+    def consent(self) -> Consent: ...
+
+    def finish(self, pasted: str) -> Outcome:
+        """Go on with `connect` once Google has answered."""
+
+    def disconnect(self, name: str) -> list[str]: ...
+
+    def doctor(self) -> list[Check]: ...
+
+
+class Process(Protocol):
+    """The settings as they are running."""
+
+    can_restart: bool
+
+    @property
+    def restarting(self) -> bool: ...
+
+    def outdated(self) -> list[str]:
+        """The settings that would differ after a restart. Raises Refusal if it would fail."""
+
+    def restart(self) -> None: ...
+
+
+def without_login(address: str) -> str:
+    """Also for an address that is not valid, such as one whose password holds a slash."""
+    rest = re.sub(r"^\w+://", "", address)
+    scheme = address.removesuffix(rest)
+    # An @ in the path is part of the address, unless what comes before cannot be a host and port.
+    host, slash, path = rest.partition("/")
+    if re.fullmatch(r"(.*@)?(\[.*\]|[^:]*)(:\d+)?", host):
+        return scheme + host.rpartition("@")[2] + slash + path
+    return scheme + rest.rpartition("@")[2]

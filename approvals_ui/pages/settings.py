@@ -1,0 +1,125 @@
+"""The settings: connecting accounts and a model, testing them, and applying what is saved."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from flask import flash, make_response, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from approvals_ui.connecting import Check, Consent, Outcome, Preset
+from approvals_ui.pages.sign_in import private_blueprint
+from approvals_ui.site import site
+from assistant.errors import Conflict, Invalid, NotFound, Refusal
+
+blueprint = private_blueprint("settings")
+
+
+@blueprint.get("/settings")
+def show() -> str:
+    if site().process.restarting:
+        return render_template("settings_restart.html")
+    return _overview([])
+
+
+@blueprint.post("/settings/test")
+def doctor() -> str:
+    return _overview(site().setup.doctor())
+
+
+@blueprint.get("/settings/connect/<name>")
+def form(name: str) -> str:
+    preset = _preset(name)
+    return _form(preset, preset.servers, site().setup.answers(preset))
+
+
+@blueprint.post("/settings/connect/<name>")
+def connect(name: str) -> ResponseReturnValue:
+    preset, parts, answers = _preset(name), request.form.getlist("parts"), request.form
+    try:
+        result = site().setup.connect(preset, parts, answers, url_for(".google", _external=True))
+    except Invalid as invalid:
+        return _form(preset, parts, answers, errors=invalid.fields), 422
+    except Refusal as refusal:
+        return _form(preset, parts, answers, refusal=str(refusal)), 422
+    if isinstance(result, Consent):
+        return redirect(url_for(".google"), 303)
+    return _conclude(result, preset, parts, answers)
+
+
+@blueprint.get("/settings/google")
+def google() -> str:
+    return render_template("settings_google.html", consent=site().setup.consent(), error=None)
+
+
+@blueprint.post("/settings/google")
+def finish() -> ResponseReturnValue:
+    consent = site().setup.consent()
+    try:
+        outcome = site().setup.finish(request.form.get("pasted", ""))
+    except Invalid as invalid:
+        error = invalid.fields["pasted"]
+        return render_template("settings_google.html", consent=consent, error=error), 422
+    return _conclude(outcome, consent.preset, consent.parts, consent.answers)
+
+
+@blueprint.post("/settings/disconnect/<part>")
+def disconnect(part: str) -> ResponseReturnValue:
+    flash(" ".join(["Its saved settings are removed.", *site().setup.disconnect(part)]))
+    return redirect(url_for(".show"), 303)
+
+
+@blueprint.post("/settings/restart")
+def restart() -> ResponseReturnValue:
+    process = site().process
+    if not process.can_restart:
+        raise Conflict("Only `countersign serve` restarts by itself. Restart each process by hand.")
+    process.outdated()  # it refuses settings with which Countersign would not come back
+    response = make_response(render_template("settings_restart.html"))
+    response.call_on_close(process.restart)
+    return response
+
+
+def _preset(name: str) -> Preset:
+    if name not in site().setup.presets:
+        raise NotFound("There is no such preset. Choose one on the settings page.")
+    return site().setup.presets[name]
+
+
+def _overview(checks: Sequence[Check]) -> str:
+    overview = site().setup.overview()
+    faults, outdated = overview.faults, []
+    try:
+        outdated = [] if faults else site().process.outdated()
+    except Refusal as refusal:
+        faults = [str(refusal)]
+    return render_template(
+        "settings.html", overview=overview, faults=faults, outdated=outdated, checks=checks
+    )
+
+
+def _form(
+    preset: Preset,
+    parts: Collection[str],
+    answers: Mapping[str, str],
+    *,
+    errors: Mapping[str, str] | None = None,
+    checks: Sequence[Check] = (),
+    refusal: str | None = None,
+) -> str:
+    return render_template(
+        "settings_connect.html",
+        preset=preset,
+        parts=parts,
+        answers=preset.showable(answers),
+        errors=errors or {},
+        checks=checks,
+        refusal=refusal,
+    )
+
+
+def _conclude(
+    outcome: Outcome, preset: Preset, parts: Collection[str], answers: Mapping[str, str]
+) -> ResponseReturnValue:
+    if not outcome.saved:
+        return _form(preset, parts, answers, checks=outcome.checks), 422
+    flash(" ".join(["Tested and saved." if outcome.checks else "Saved.", *outcome.notes]))
+    return redirect(url_for(".show"), 303)

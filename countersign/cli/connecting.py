@@ -1,0 +1,164 @@
+"""Commands that connect the accounts and the model, and test them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Annotated
+
+import typer
+from pydantic import BaseModel
+
+from approvals_ui.connecting import Check, Consent, Outcome, Preset, Question
+from assistant.errors import Invalid, NotFound
+from countersign.cli.terminal import say, say_json
+from countersign.connecting.parts import PARTS
+from countersign.connecting.presets import PRESETS
+from countersign.connecting.setup import Setup
+
+_NOTHING = "-"
+_DISCONNECT = "disconnect"
+_APPLY = "If Countersign is running, restart it, or apply this on its settings page."
+
+
+class Report(BaseModel):
+    ok: bool
+    checks: list[Check]
+
+
+def setup(
+    preset: Annotated[str | None, typer.Argument(help=f"One of {', '.join(PRESETS)}.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="PART", help="Use the preset for this part only.")
+    ] = None,
+    disconnect: Annotated[
+        str | None, typer.Option(metavar="PART", help=f"One of {', '.join(PARTS)}.")
+    ] = None,
+) -> None:
+    """Connect your accounts and a model. Each is tested before it is saved."""
+    core = Setup()
+    if disconnect:
+        _disconnect(core, disconnect)
+    elif not preset:
+        _menu(core)
+    elif preset not in PRESETS:
+        raise NotFound(f"There is no such preset. Name one of {', '.join(PRESETS)}.")
+    elif not _connect(core, PRESETS[preset], only or list(PRESETS[preset].servers)):
+        raise typer.Exit(1)
+    else:
+        _say_overview(core)
+
+
+def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """Test the model's tool calling and each account. Exits with 1 if any of them fails."""
+    checks = Setup().doctor()
+    report = Report(ok=all(check.ok for check in checks), checks=checks)
+    if as_json:
+        say_json(report)
+    else:
+        _say_checks(checks)
+    raise typer.Exit(0 if report.ok else 1)
+
+
+def _menu(core: Setup) -> None:
+    choices = {name: preset.title for name, preset in PRESETS.items()}
+    choices[_DISCONNECT] = "Disconnect an account, or use no model"
+    numbers = dict(enumerate(choices, 1))
+    while True:
+        _say_overview(core)
+        say("")
+        for number, name in numbers.items():
+            say(f"  {number:>2}  {choices[name]}")
+        typed = _prompt("\nChoose a number, or press Enter to finish").strip()
+        if not typed:
+            return
+        name = numbers.get(int(typed), "") if typed.isdecimal() else typed
+        try:
+            if name == _DISCONNECT:
+                _disconnect(core, _prompt(f"Which of {', '.join(PARTS)}").strip())
+            elif name in PRESETS:
+                _connect(core, PRESETS[name], _ask_parts(PRESETS[name]))
+            else:
+                say(f"Choose one from 1 to {len(numbers)}.")
+        except NotFound as refusal:
+            say(str(refusal))
+
+
+def _ask_parts(preset: Preset) -> list[str]:
+    parts = list(preset.servers)
+    while len(parts) > 1:
+        chosen = _prompt("Use it for", ", ".join(parts)).lower().replace(",", " ").split()
+        if chosen and set(chosen) <= set(parts):
+            return chosen
+        say(f"Name one or more of {', '.join(parts)}.")
+    return parts
+
+
+def _connect(core: Setup, preset: Preset, parts: Collection[str]) -> bool:
+    preset.check_parts(parts)
+    say(f"\n{preset.title}. {preset.note}")
+    answers, questions = core.answers(preset), preset.asks(parts)
+    while True:
+        answers |= {question.name: _ask(question, answers) for question in questions}
+        try:
+            if parts and not preset.google:
+                say("Testing...")
+            result = core.connect(preset, parts, answers)
+        except Invalid as invalid:
+            questions = tuple(q for q in preset.asks(parts) if q.name in invalid.fields)
+            if not questions:
+                raise
+            for question in questions:
+                say(f"! {question.label}: {invalid.fields[question.name]}")
+            continue
+        outcome = _sign_in(core, result) if isinstance(result, Consent) else result
+        _say_checks(outcome.checks)
+        if outcome.saved:
+            say("\n".join(["Saved.", *outcome.notes, _APPLY]))
+            return True
+        if not typer.confirm("Nothing was saved. Change the answers?", default=True):
+            return False
+        questions = preset.asks(parts)
+
+
+def _ask(question: Question, answers: Mapping[str, str]) -> str:
+    present = answers.get(question.name, "")
+    if question.secret:
+        label = f"{question.label} (hidden{', Enter keeps it' if present else ''})"
+        typed: str = typer.prompt(label, default="", show_default=False, hide_input=True)
+        return typed or present
+    if question.hint:
+        say(f"  {question.hint}")
+    clear = f" ({_NOTHING} for none)" if present and question.optional else ""
+    typed = _prompt(question.label + clear, present)
+    return "" if typed == _NOTHING else typed
+
+
+def _sign_in(core: Setup, consent: Consent) -> Outcome:
+    say(f"\nOpen this address in a browser, and allow access:\n\n{consent.url}\n")
+    say("A browser on another machine ends at a page that does not load. Copy that page's address.")
+    while True:
+        try:
+            return core.finish(_prompt("Then press Enter, or paste the address"))
+        except Invalid as invalid:
+            say(f"! {invalid.fields['pasted']}")
+
+
+def _disconnect(core: Setup, part: str) -> None:
+    notes = core.disconnect(part)
+    say("\n".join([f"{PARTS[part].title}: its saved settings are removed.", *notes, _APPLY]))
+
+
+def _prompt(label: str, default: str = "") -> str:
+    return str(typer.prompt(label, default=default, show_default=bool(default)))
+
+
+def _say_overview(core: Setup) -> None:
+    overview = core.overview()
+    say("")
+    for connection in overview.connections:
+        say(f"{connection.title + ':':<10}{connection.description}")
+    for line in (*overview.faults, *overview.notes):
+        say(f"! {line}")
+
+
+def _say_checks(checks: Sequence[Check]) -> None:
+    for check in checks:
+        say(f"{'ok' if check.ok else 'FAILED':<8}{check.title + ':':<10}{check.detail}")

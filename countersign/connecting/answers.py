@@ -1,0 +1,124 @@
+"""From a preset's answers to the settings that they change, and back."""
+
+import re
+from collections.abc import Collection, Mapping
+from urllib.parse import quote
+
+from approvals_ui.connecting import Preset, Question, without_login
+from assistant.errors import Invalid
+from countersign.connecting.parts import MAILBOX, MODEL, PARTS, SENDING, Part, with_user
+from countersign.settings import Settings
+from countersign.sources import Sources, validate
+
+# An empty value removes the setting.
+Changes = dict[str, str]
+
+
+def present_answers(preset: Preset, sources: Sources) -> dict[str, str]:
+    """What to offer for each question: never a secret."""
+    values, settings = sources.values, sources.usable()
+    users = (PARTS[name].user(settings) for name in preset.servers)
+    known = {**values, "user": next(filter(None, users), "")}
+    answers = {}
+    for question in preset.questions:
+        value = question.default or known.get(question.name, "")
+        text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+        if not question.secret:
+            answers[question.name] = without_login(text) if question.server else text
+    return answers
+
+
+def changes_from(
+    preset: Preset, parts: Collection[str], typed: Mapping[str, str], present: Settings
+) -> Changes:
+    """Raises Invalid, with a message for each question at fault."""
+    preset.check_parts(parts)
+    questions = preset.asks(parts)
+    given = {question: typed.get(question.name, "") for question in questions}
+    answers = {q.name: text if q.secret else text.strip() for q, text in given.items()}
+    if faults := {q.name: fault for q in questions if (fault := _fault(q, answers[q.name]))}:
+        raise Invalid(faults)
+
+    changes = {name: text for name, text in answers.items() if name in Settings.model_fields}
+    if preset.servers and present.email and SENDING.name not in parts:
+        changes.pop("email", None)  # here it is only the user name
+    user = answers.get("user", answers.get("email", ""))
+    if MAILBOX.name in parts and not user:
+        raise Invalid({"user": "A mailbox needs a user name."})
+    chosen = [PARTS[name] for name in parts]
+    for part in chosen:
+        changes[part.url] = _address(preset, part, answers, user)
+    try:
+        new = validate({name: text for name, text in changes.items() if text})
+    except Invalid as invalid:
+        asked = {_question_for(preset, name): text for name, text in invalid.fields.items()}
+        raise Invalid(asked) from None
+    for part in chosen:
+        changes[part.secret] = _secret(questions, answers, part, present, new)
+    if preset.google and not changes["google_client_secret"]:
+        kept = present.google_client_secret
+        if not kept or present.google_client_id != new.google_client_id:
+            raise Invalid({"google_client_secret": "This is required."})
+        changes["google_client_secret"] = kept.get_secret_value()
+    return changes
+
+
+def _fault(question: Question, text: str) -> str | None:
+    if not (text or question.optional or question.secret):
+        return "This is required."
+    if not text.isprintable():
+        return "Write it on one line, without control characters."
+    if question.server and without_login(text) != text:
+        return "Leave the user and the password out of the address. Each has a field of its own."
+    return None
+
+
+def _address(preset: Preset, part: Part, answers: Mapping[str, str], user: str) -> str:
+    filling = {
+        **answers,
+        "email": quote(answers.get("email", ""), safe=""),
+        "nextcloud": re.sub(r"(/(remote|index)\.php.*|/+)$", "", answers.get("nextcloud", "")),
+    }
+    address = preset.servers[part.name].format_map(filling)
+    if address and "://" not in address:
+        address = f"{_scheme(part, address)}://{address}"
+    try:
+        return with_user(address, user)
+    except ValueError:
+        return address  # validating it says what is wrong
+
+
+def _scheme(part: Part, address: str) -> str:
+    if part not in (MAILBOX, SENDING):
+        return "https"
+    plain = part.url.removesuffix("_url")
+    return plain if address.endswith((":25", ":143", ":587")) else f"{plain}s"
+
+
+def _question_for(preset: Preset, setting: str) -> str:
+    server = next((q.name for q in preset.questions if q.server), "email")
+    return setting if any(q.name == setting for q in preset.questions) else server
+
+
+def _secret(
+    questions: tuple[Question, ...],
+    answers: Mapping[str, str],
+    part: Part,
+    present: Settings,
+    new: Settings,
+) -> str:
+    """An empty answer keeps the present secret, but only for the same server and user."""
+    question = next((each for each in questions if each.name == "password"), None)
+    if not question:
+        return ""
+    same = part.server(present) == part.server(new)
+    secret = answers["password"] or (part.password(present) if same else "")
+    if not secret and (part.user(new) or not question.optional):
+        raise Invalid({"password": "This is required. None is saved for this server and user."})
+    if secret and part is not MODEL and not part.user(new):
+        raise Invalid({"user": "A password needs a user name."})
+    try:
+        validate({part.secret: secret} if secret else {})
+    except Invalid as invalid:
+        raise Invalid({"password": invalid.fields[part.secret]}) from None
+    return secret

@@ -1,0 +1,165 @@
+"""What to ask for each provider, and the servers that follow from the answers."""
+
+from dataclasses import replace
+
+from approvals_ui.connecting import Preset, Question
+
+_EMAIL = Question("email", "Your address")
+_USER = Question("user", "User name", "Leave it empty if the server asks for none.", optional=True)
+_PASSWORD = Question("password", "Password", secret=True, optional=True)
+_APP_PASSWORD = Question("password", "App password", secret=True)
+_CALENDAR = Question(
+    "calendar",
+    "Calendar for new events",
+    "Its name. Leave it empty for the first one.",
+    optional=True,
+    part="calendar",
+)
+_MODEL = Question("model", "Model", "The name of one that can call tools.")
+_KEY = Question("password", "API key", secret=True)
+_GMAIL = {"mailbox": "imaps://imap.gmail.com", "sending": "smtps://smtp.gmail.com"}
+
+_ACCOUNTS = (
+    Preset(
+        "fastmail",
+        "Fastmail",
+        "Make an app password for mail, contacts and calendars in Settings, Privacy & Security.",
+        (_EMAIL, _APP_PASSWORD, _CALENDAR),
+        {
+            "mailbox": "imaps://imap.fastmail.com",
+            "sending": "smtps://smtp.fastmail.com",
+            "calendar": "https://caldav.fastmail.com/dav/calendars",
+            "contacts": "https://carddav.fastmail.com/dav/addressbooks",
+        },
+    ),
+    Preset(
+        "icloud",
+        "iCloud",
+        "Make an app-specific password in your Apple Account, under Sign-In and Security.",
+        (_EMAIL, _APP_PASSWORD, _CALENDAR),
+        {
+            "mailbox": "imaps://imap.mail.me.com",
+            "sending": "smtp://smtp.mail.me.com:587",
+            "calendar": "https://caldav.icloud.com/",
+            "contacts": "https://contacts.icloud.com/",
+        },
+    ),
+    Preset(
+        "gmail",
+        "Gmail and Google Calendar",
+        "In the Google Cloud console, enable the CalDAV and CardDAV APIs, and make an OAuth "
+        "client of type Desktop app. You then sign in at Google.",
+        (
+            _EMAIL,
+            Question("google_client_id", "Client id"),
+            Question("google_client_secret", "Client secret", secret=True),
+            _CALENDAR,
+        ),
+        {
+            **_GMAIL,
+            "calendar": "https://apidata.googleusercontent.com/caldav/v2/{email}/user",
+            "contacts": "https://www.googleapis.com/carddav/v1/principals/{email}/lists/default/",
+        },
+        google=True,
+    ),
+    Preset(
+        "gmail-password",
+        "Gmail, mail only",
+        "Turn on 2-Step Verification in your Google Account, and make an app password there.",
+        (_EMAIL, _APP_PASSWORD),
+        _GMAIL,
+    ),
+    Preset(
+        "nextcloud",
+        "Nextcloud",
+        "Make an app password under Personal settings, Security.",
+        (
+            Question("nextcloud", "Server", "Such as https://cloud.example.org", server=True),
+            Question("user", "User name"),
+            _APP_PASSWORD,
+            _CALENDAR,
+        ),
+        {"calendar": "{nextcloud}/remote.php/dav/", "contacts": "{nextcloud}/remote.php/dav/"},
+    ),
+    Preset(
+        "mail",
+        "Other mail server",
+        "Any server that speaks IMAP or SMTP and takes a password.",
+        (
+            _EMAIL,
+            Question(
+                "imap_url",
+                "IMAP server",
+                "Such as imap.example.org, or imap://host:143 for STARTTLS.",
+                server=True,
+                part="mailbox",
+            ),
+            Question(
+                "smtp_url",
+                "SMTP server",
+                "Such as smtp.example.org, or smtp://host:587 for STARTTLS.",
+                server=True,
+                part="sending",
+            ),
+            _USER,
+            _PASSWORD,
+        ),
+        {"mailbox": "{imap_url}", "sending": "{smtp_url}"},
+    ),
+    Preset(
+        "dav",
+        "Other calendar or contacts server",
+        "Any server that speaks CalDAV or CardDAV. Name the server, or one collection on it.",
+        (
+            Question("caldav_url", "CalDAV address", server=True, part="calendar"),
+            Question("carddav_url", "CardDAV address", server=True, part="contacts"),
+            _USER,
+            _PASSWORD,
+            _CALENDAR,
+        ),
+        {"calendar": "{caldav_url}", "contacts": "{carddav_url}"},
+    ),
+)
+
+_BASE_URL = Question("openai_base_url", "Server", "It usually ends in /v1.", server=True)
+_MODELS = (
+    Preset(
+        "openai",
+        "OpenAI",
+        "OpenAI is sent your requests, and the mail and events that they need.",
+        (_MODEL, _KEY),
+        {"model": ""},
+    ),
+    Preset(
+        "ollama",
+        "Ollama",
+        "Fetch a model that can call tools first, with ollama pull.",
+        (replace(_BASE_URL, default="http://localhost:11434/v1"), _MODEL),
+        {"model": "{openai_base_url}"},
+    ),
+    Preset(
+        "compatible",
+        "Other model server",
+        "Any server that speaks OpenAI's Chat Completions. It is sent your requests, and the mail "
+        "and events that they need.",
+        (_BASE_URL, _MODEL, replace(_KEY, optional=True)),
+        {"model": "{openai_base_url}"},
+    ),
+)
+
+_OWNER = Preset(
+    "you",
+    "Your address and hours",
+    "Free time is offered within these hours. An empty answer means the default.",
+    (
+        replace(_EMAIL, optional=True),
+        Question("aliases", "Your other addresses", "Separated by commas.", optional=True),
+        Question("timezone", "Time zone", "Such as Europe/Berlin.", optional=True),
+        Question("working_hours", "Working hours", "Such as 09:00-17:00.", optional=True),
+        Question("working_days", "Working days", "Such as mon,tue,wed,thu,fri.", optional=True),
+        Question("buffer_minutes", "Minutes kept free around each event", optional=True),
+    ),
+    {},
+)
+
+PRESETS = {preset.name: preset for preset in (*_ACCOUNTS, *_MODELS, _OWNER)}

@@ -1,0 +1,93 @@
+"""Saving changes: secrets to the vault, and the rest to `config.toml`."""
+
+import time
+from pathlib import Path
+
+import tomlkit
+
+from assistant.errors import Refusal
+from assistant.files import creating
+from countersign.connecting.answers import Changes
+from countersign.connecting.parts import ACCOUNTS, PARTS, google_client, grant_name
+from countersign.connecting.vault import Damaged, Vault
+from countersign.home import make_private
+from countersign.settings import Settings, variable
+from countersign.sources import Sources, secret_servers
+
+
+def guard_outside_secrets(sources: Sources, changes: Changes) -> None:
+    """A secret in the environment comes first, so it would follow a change of server."""
+    present, tested = sources.usable(), sources.usable(changes)
+    for part in PARTS.values():
+        moved = part.url in changes and part.server(present) != part.server(tested)
+        origin = sources.overriding(part.secret)
+        follows = origin and moved and not sources.overriding(part.url)
+        if follows and sources.values[part.secret] != changes[part.secret]:
+            raise Refusal(
+                f"{variable(part.secret)} is set in {origin}, and would be sent to the new "
+                "server. Remove it there first."
+            )
+
+
+def save(sources: Sources, changes: Changes, grants: dict[str, str]) -> list[str]:
+    """`grants` are Google's refresh tokens, by user. Returns what the owner should know."""
+    settings = sources.usable(changes)
+    servers = secret_servers(settings)
+    secrets = {
+        name: (servers[name], text)
+        for name, text in changes.items()
+        # One that only the environment gave stays only there.
+        if name in servers and text and not _from_outside(sources, name, text)
+    }
+    secrets |= {grant_name(user): (google_client(settings), text) for user, text in grants.items()}
+    vault, notes = Vault(sources.home), []
+    try:
+        make_private(sources.home)
+        with vault.locked():
+            try:
+                vault.servers()
+            except Damaged:
+                notes.append(_set_aside(vault.path))
+            if secrets:
+                notes.append(vault.put(secrets))
+            plain = {name: "" if name in servers else text for name, text in changes.items()}
+            notes += _write_config(sources.home / "config.toml", plain)
+            unused = _unused_google(vault, settings) if changes.keys() & servers.keys() else set()
+            vault.forget((changes.keys() & servers.keys()) - secrets.keys() | unused)
+    except OSError as error:
+        raise Refusal(f"The settings could not be saved ({error}). Check the folder.") from None
+    return notes
+
+
+def _from_outside(sources: Sources, name: str, text: str) -> bool:
+    return bool(sources.overriding(name)) and sources.values[name] == text
+
+
+def _unused_google(vault: Vault, settings: Settings) -> set[str]:
+    used = {grant_name(part.user(settings)) for part in ACCOUNTS if part.uses_google(settings)}
+    saved = {name for name in vault.servers() if name.startswith(grant_name(""))}
+    return saved - used if used else {*saved, "google_client_secret"}
+
+
+def _write_config(path: Path, changes: Changes) -> list[str]:
+    notes = []
+    document = tomlkit.document()
+    try:
+        document = tomlkit.parse(path.read_bytes().decode("utf-8-sig"))
+    except FileNotFoundError:
+        pass
+    except (ValueError, tomlkit.exceptions.TOMLKitError):
+        notes.append(_set_aside(path))
+    for name, text in changes.items():
+        if text:
+            document[name] = int(text) if name == "buffer_minutes" and text.isdecimal() else text
+        else:
+            document.pop(name, None)
+    with creating(path.resolve()) as file:  # it may be a link into the owner's dotfiles
+        file.write(document.as_string().encode())
+    return notes
+
+
+def _set_aside(path: Path) -> str:
+    aside = path.rename(path.with_name(f"{path.name}.broken-{time.time_ns()}"))
+    return f"{path.name} could not be read, so nothing in it applies. It is kept as {aside}."

@@ -1,0 +1,112 @@
+"""Saved secrets. Each is bound to a server, and is given out for no other.
+
+`secrets.json` lists them. It holds a secret itself only where the system keyring would not, and
+without that file the keyring is never asked.
+"""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from assistant.accounts.connecting import AccountError, Unreachable
+from assistant.files import creating
+from countersign.connecting import system_keyring
+from countersign.connecting.system_keyring import NoKeyring
+
+LOCK_SECONDS = 60
+
+
+class _Entry(BaseModel):
+    server: str
+    keyring: str = ""  # its name there
+    secret: str = Field("", repr=False)
+
+
+_FILE = TypeAdapter(dict[str, _Entry])
+
+
+class Vault:
+    def __init__(self, home: Path) -> None:
+        self.path = home / "secrets.json"
+        self._lock = FileLock(home / "secrets.lock", LOCK_SECONDS)
+
+    def servers(self) -> dict[str, str]:
+        """By name, the server that each secret is bound to."""
+        return {name: entry.server for name, entry in self._read().items()}
+
+    def get(self, name: str, server: str) -> str | None:
+        entry = self._read().get(name)
+        if not entry or entry.server != server:
+            return None
+        try:
+            return entry.secret or system_keyring.read(entry.keyring)
+        except NoKeyring as cause:
+            raise AccountError(
+                f"A secret was saved in the system keyring, which {cause}. Unlock the keyring, "
+                "or run `countersign setup` to enter the secret again."
+            ) from None
+
+    def put(self, server_and_secret: dict[str, tuple[str, str]]) -> str:
+        """Save each secret under its name. Returns a line that says where they are."""
+        entries = {}
+        where = "Secrets are kept in the system keyring."
+        keyring_works = True
+        for name, (server, secret) in server_and_secret.items():
+            entries[name] = _Entry(server=server, secret=secret)
+            if keyring_works:
+                # A new name, so that the old secret stands until the file is replaced.
+                unique = f"{name} {secrets.token_hex(8)}"
+                try:
+                    system_keyring.write(unique, secret)
+                    entries[name] = _Entry(server=server, keyring=unique)
+                except NoKeyring as cause:
+                    keyring_works = False
+                    where = (
+                        f"The system keyring {cause}, so secrets are kept in {self.path}, "
+                        "which only you can read."
+                    )
+        self._replace(set(entries), entries)
+        return where
+
+    def forget(self, names: set[str]) -> None:
+        if names & self._read().keys():
+            self._replace(names, {})
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep out other threads and processes. It can be nested."""
+        try:
+            held = self._lock.acquire()
+        except Timeout:
+            raise Unreachable(f"Another process is holding {self.path}. Try again.") from None
+        with held:
+            yield
+
+    def _replace(self, names: set[str], entries: dict[str, _Entry]) -> None:
+        with self.locked():
+            before = self._read()
+            after = {name: entry for name, entry in before.items() if name not in names} | entries
+            with creating(self.path) as file:
+                file.write(_FILE.dump_json(after, indent=2, exclude_defaults=True))
+        with suppress(NoKeyring):  # nothing refers to them any more
+            for name, entry in before.items():
+                if name in names and entry.keyring:
+                    system_keyring.delete(entry.keyring)
+
+    def _read(self) -> dict[str, _Entry]:
+        try:
+            return _FILE.validate_json(self.path.read_text("utf-8-sig"))
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except (OSError, UnicodeError, ValidationError):
+            raise Damaged(
+                f"{self.path} cannot be read. Run `countersign setup` to enter the secrets again."
+            ) from None
+
+
+class Damaged(AccountError):
+    """The list of secrets cannot be read."""
