@@ -6,7 +6,15 @@ costs them a meeting.
 
 from assistant.dates.describe import describe_day, describe_span, describe_time
 from assistant.dates.errors import DateError
-from assistant.dates.resolve import resolve_day, resolve_end, resolve_period, resolve_time
+from assistant.dates.resolve import (
+    resolve_day,
+    resolve_end,
+    resolve_end_day,
+    resolve_moment_or_day,
+    resolve_move,
+    resolve_period,
+    resolve_time,
+)
 
 __all__ = [
     "DateError",
@@ -15,6 +23,9 @@ __all__ = [
     "describe_time",
     "resolve_day",
     "resolve_end",
+    "resolve_end_day",
+    "resolve_moment_or_day",
+    "resolve_move",
     "resolve_period",
     "resolve_time",
 ]

@@ -4,21 +4,23 @@
 """
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 from assistant.dates.clock import after, find_time_of_day, place, start_of_day, wall_time
 from assistant.dates.days import check_year, find_day, find_days
-from assistant.dates.describe import describe_time
-from assistant.dates.durations import read_duration
+from assistant.dates.describe import describe_day, describe_time
+from assistant.dates.durations import COUNT, read_count, read_duration
 from assistant.dates.errors import DateError
 from assistant.dates.iso import read_timestamp
 from assistant.dates.phrase import normalise, read_phrase
-from assistant.dates.pieces import Clock, Elapsed, PartOfDay
+from assistant.dates.pieces import Clock, Elapsed, PartOfDay, Weekday
 
 # "10pm to 1am" is an evening out. "3pm to 2pm" is a slip, not a 23-hour meeting.
 _LONGEST_OVERNIGHT = timedelta(hours=12)
 _BEFORE_LENGTH = re.compile(r"^(?:for |持续)")
 _BEFORE_END = re.compile(r"^(?:until |till |to |到|至)")
+_WHOLE_DAYS = re.compile(rf"(?P<count>{COUNT})[ -]?(?:days?|天|(?P<weeks>weeks?))", re.ASCII)
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 
 def resolve_time(text: str, anchor: datetime) -> datetime:
@@ -52,6 +54,46 @@ def resolve_day(text: str, anchor: datetime) -> date:
     """Return the day a phrase names, or the day its time falls on."""
     found = _moment_or_day(normalise(text), anchor)
     return found.date() if isinstance(found, datetime) else found
+
+
+def resolve_moment_or_day(text: str, anchor: datetime) -> datetime | date:
+    """Return the moment a phrase names, or its day if it has no clock time."""
+    return _moment_or_day(normalise(text), anchor)
+
+
+def resolve_move(text: str, current: datetime, anchor: datetime) -> datetime:
+    """Return a new start. A bare time keeps the current day, and a bare day the current time."""
+    text, zone = normalise(text), anchor.tzinfo
+    current = current.astimezone(zone)
+    bare_time = not read_timestamp(text, zone) and read_phrase(text).has_only(Clock, PartOfDay)
+    found = _moment_or_day(text, current if bare_time else anchor)
+    if isinstance(found, datetime):
+        return found
+    if read_phrase(text).get(PartOfDay):
+        return resolve_time(text, anchor)  # "Friday morning" asks for a time, and names none
+    return place(datetime.combine(found, current.time()), zone)
+
+
+def resolve_end_day(text: str, start: date, anchor: datetime) -> date:
+    """Return the day after an all-day event. Words name its last day, and ISO 8601 the next."""
+    text = _BEFORE_END.sub("", _BEFORE_LENGTH.sub("", normalise(text)))
+    if length := _WHOLE_DAYS.fullmatch(text):
+        end = start + timedelta(read_count(length["count"]) * (7 if length["weeks"] else 1))
+    else:
+        stamp = read_timestamp(text, anchor.tzinfo)
+        # In "Monday to Wednesday", the Wednesday is the one after that Monday.
+        weekday = not stamp and read_phrase(text).has_only(Weekday)
+        end = resolve_day(text, start_of_day(start, anchor.tzinfo) if weekday else anchor)
+        exclusive = stamp.time() == time() if stamp else _ISO_DAY.fullmatch(text)
+        if end == start or not exclusive:
+            end += timedelta(1)
+    if end <= start:
+        raise DateError(
+            f"The end is before the start ({describe_day(start)}). "
+            "Give the last day, or a number of days."
+        )
+    check_year(end.year)
+    return end
 
 
 def resolve_period(text: str, anchor: datetime) -> tuple[datetime, datetime]:

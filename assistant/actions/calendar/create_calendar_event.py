@@ -1,97 +1,107 @@
 """Adding an event to the owner's calendar."""
 
-from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
-from functools import partial
+from datetime import datetime
 from typing import Annotated
 
-import icalendar
-from pydantic import Field
+from icalendar import Calendar
+from pydantic import AfterValidator, Field, ValidationInfo
 
 from assistant.accounts import Accounts
-from assistant.actions.fields import End, Line, People, Required, Start
-from assistant.actions.kind import Fact, Outward, Preview
-from assistant.actions.sending import SendingTerms
-from assistant.actions.steps import Attempt, Step
-from assistant.dates import describe_span
-from assistant.ledger.records import ActionStatus, Caution, Outcome
+from assistant.accounts.calendars.editing import edits, objects, rules
+from assistant.accounts.calendars.editing.series import Details
+from assistant.accounts.calendars.editing.wording import describe_when
+from assistant.actions.calendar import cards, cautions, times
+from assistant.actions.calendar.scheduling import Scheduling
+from assistant.actions.calendar.terms import SchedulingTerms
+from assistant.actions.fields import PEOPLE_HINT, Context, Flag, Line, People, Required, Text
+from assistant.actions.kind import Fact, Preview
+from assistant.actions.steps import Attempt
+from assistant.errors import Invalid, NotFound
+from assistant.ledger.records import Caution, Outcome
 
-MAX_CLASHES = 20
-LONGEST_USUAL = timedelta(hours=12)
+
+def _known_calendar(name: str, info: ValidationInfo) -> str:
+    accounts = Context.of(info).accounts
+    if not name or accounts is None or name in (names := accounts.calendar.names()):
+        return name
+    matches = [each for each in names if each.casefold() == name.casefold()]
+    if len(matches) != 1:
+        raise ValueError(f"There is no such calendar. Name one of: {', '.join(names)}.")
+    return matches[0]
 
 
-class CreateCalendarEvent(Outward[SendingTerms]):
-    """Propose a new event for the person's calendar. The result says what they decided."""
+class CreateCalendarEvent(Scheduling[SchedulingTerms]):
+    """Propose a new event and invite its attendees. The result says what the person decided."""
 
     tool = "create_calendar_event"
     noun = "Event"
-    lease = "calendar"
-    terms_type = SendingTerms
+    terms_type = SchedulingTerms
 
     title: Annotated[Line, Required, Field(title="Title")]
-    start_time: Start = Field(
-        title="Start", description="The person's own words for the day and time, or ISO 8601."
-    )
-    end_time: End = Field(title="End", description="A time, as for the start, or a duration.")
-    attendees: People = Field([], title="Attendees", description="Mail addresses.")
+    all_day: Flag = Field(False, title="All day")
+    start_time: times.Start = Field(title="Start", description=times.START_HINT)
+    end_time: times.End = Field(title="End", description=times.END_HINT)
+    attendees: People = Field([], title="Attendees", description=PEOPLE_HINT)
     location: Line = Field("", title="Location")
+    description: Text = Field("", title="Description")
+    repeat: times.Rule = Field("", title="Repeat", description="An RRULE, only if it repeats.")
+    calendar: Annotated[Line, AfterValidator(_known_calendar)] = Field(
+        "", title="Calendar", description="Only if the person names one."
+    )
 
-    def headline(self) -> str:
-        return f"Event “{self.title}”, {describe_span(self.start_time, self.end_time)}"
+    @property
+    def details(self) -> Details:
+        guests = tuple(each for each in self.attendees if each.lower() not in self.terms.own)
+        start, end = self.start_time, self.end_time
+        return Details(self.title, start, end, self.location, self.description, guests, self.repeat)
 
-    def people(self) -> list[str]:
-        return self.attendees
+    @property
+    def destination(self) -> str:
+        return self.calendar or self.terms.calendars[0]
 
-    def preview(self, now: datetime) -> Preview:
-        when = describe_span(self.start_time, self.end_time)
-        lines = {"When": when, "Where": self.location, "With": ", ".join(self.attendees)}
-        return Preview(self.title, tuple(Fact(name, text) for name, text in lines.items() if text))
-
-    def look(self, accounts: Accounts) -> tuple[SendingTerms, list[Caution]]:
-        listing = accounts.calendar.between(self.start_time, self.end_time, fresh=True)
-        clashes = [
-            f"Clashes with “{event.title}”, {describe_span(event.start, event.end)}."
-            for event in listing.events
-            if event.busy
-        ]
-        if len(clashes) > MAX_CLASHES:
-            clashes[MAX_CLASHES:] = [f"Clashes with {len(clashes) - MAX_CLASHES} more."]
-        warnings = [Caution("clash", message) for message in clashes]
-        # The usual cause is a start that was moved while the end stayed.
-        if self.end_time - self.start_time > LONGEST_USUAL:
-            span = describe_span(self.start_time, self.end_time)
-            warnings.append(Caution("long", f"This is unusually long: {span}. Check the end."))
-        if listing.caveat:
-            warnings.append(Caution("calendar_unreadable", listing.caveat))
-        return SendingTerms(**SendingTerms.of(accounts)), warnings
+    def look(self, accounts: Accounts) -> tuple[SchedulingTerms, list[Caution]]:
+        terms = SchedulingTerms(**SchedulingTerms.of(accounts))
+        if not terms.calendars:
+            raise NotFound("There is no calendar that can be written to. Make one in the account.")
+        kind = self.under(terms.model_dump())
+        series = kind.edit().after
+        if self.repeat and not rules.begins_on(self.repeat, series.clock.wall(self.start_time)):
+            fix = "Start on the first day on which it repeats."
+            raise Invalid({"repeat": f"The start is not one of this rule's dates. {fix}"})
+        taken = cautions.clashes(accounts, kind.details, series)
+        return terms, [*taken, *cautions.length(kind.details), *kind.post().warnings]
 
     def notices(self, now: datetime) -> list[Caution]:
-        if self.start_time.timestamp() < now.timestamp():
-            return [Caution("past", "This event starts in the past.")]
-        return []
+        return cautions.past(self.start_time, now)
 
-    def steps(self, attempt: Attempt) -> Iterator[Step]:
-        yield Step("calendar", partial(self._add, attempt))
+    def headline(self) -> str:
+        return f"{'Repeating event' if self.repeat else 'Event'} {cards.named(self.details)}"
 
-    def _add(self, attempt: Attempt) -> Outcome:
-        entry = icalendar.Event()
-        entry.add("uid", attempt.key)
-        entry.add("dtstamp", attempt.now.astimezone(UTC))
-        entry.add("summary", self.title)
-        entry.add("dtstart", self.start_time.astimezone(UTC))
-        entry.add("dtend", self.end_time.astimezone(UTC))
-        if self.location:
-            entry.add("location", self.location)
-        if self.attendees:
-            entry.add("organizer", f"mailto:{self.terms.sender}")
-        for attendee in self.attendees:
-            entry.add("attendee", f"mailto:{attendee}")
-        whole = icalendar.Calendar(version="2.0", prodid="-//Countersign//EN")
-        whole.add_component(entry)
-        calendar = attempt.accounts.calendar
+    def preview(self, now: datetime) -> Preview:
+        facts = list(cards.facts(self.details, self.terms.tzinfo))
+        if len(self.terms.calendars) > 1:
+            facts.append(Fact("Calendar", self.destination))
+        return Preview(self.title, (*facts, *self.post().facts()), self.description)
+
+    def as_typed(self) -> dict[str, str]:
+        return times.as_typed(self.start_time, self.end_time)
+
+    def edit(self, key: str = "") -> edits.Edit:
+        terms, empty = self.terms, self.terms.series(Calendar())
+        return edits.create(empty, key, self.details, terms.sender, by_server=terms.by_server)
+
+    def heading(self) -> str:
+        return "Invitation"
+
+    def summary(self) -> str:
+        when = describe_when(self.start_time, self.end_time)
+        return f"Added “{self.title}” to your calendar: {when}{', repeating' * bool(self.repeat)}."
+
+    def write(self, attempt: Attempt, edit: edits.Edit) -> Outcome:
+        content = objects.new(edit.after)
         attempt.commit()
-        calendar.create(calendar.names()[0], attempt.key, whole.to_ical())
-        span = describe_span(self.start_time, self.end_time)
-        summary = f"Added “{self.title}” to your calendar: {span}."
-        details = (f"Saved the event with UID {attempt.key}.",)
-        return Outcome(ActionStatus.DONE, summary, details, tuple(self.attendees))
+        attempt.accounts.calendar.create(self.destination, attempt.key, content)
+        return self.written(attempt, f"Saved the event with UID {attempt.key}.")
+
+    def recover(self, attempt: Attempt, edit: edits.Edit) -> Outcome:
+        return self.write(attempt, edit)  # the UID is the action's, so this adds no second event

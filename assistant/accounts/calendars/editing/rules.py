@@ -1,0 +1,122 @@
+"""Repeat rules (RRULE): checking a new one, and moving one along with its series."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from itertools import islice
+
+from dateutil.rrule import rrulestr
+from icalendar import vRecur
+
+from assistant.accounts.calendars.editing.clock import Clock, Shift
+
+DAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
+UNITS = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
+PARTS = ("FREQ", "INTERVAL", "COUNT", "UNTIL", "BYDAY", "BYMONTHDAY", "BYMONTH", "BYSETPOS", "WKST")
+
+_LIMITS = {"INTERVAL": 999, "COUNT": 9999, "BYMONTH": 12, "BYMONTHDAY": 31, "BYSETPOS": 366}
+_FROM_EITHER_END = ("BYMONTHDAY", "BYSETPOS")
+_SINGLE = ("FREQ", "INTERVAL", "COUNT", "UNTIL", "WKST")
+_COMPARED = 60  # occurrences: enough for a monthly rule to meet every length of month
+_FAR_YEAR = 9000  # some programs write “never” as 9999, which cannot be moved
+_HOW = f"Give an iCalendar RRULE with a FREQ of {', '.join(UNITS)}."
+
+
+def text_of(rule: vRecur) -> str:
+    return str(rule.to_ical().decode())  # type: ignore[no-untyped-call]
+
+
+def read(text: str, start: date) -> str:
+    """A new rule in its standard spelling. Raises ValueError, with the fix."""
+    text = "".join(text.upper().split()).removeprefix("RRULE:").strip(";")
+    text = f"FREQ={text}" if text in UNITS else text
+    try:
+        rule = vRecur(vRecur.from_ical(text))
+    except ValueError:
+        raise ValueError(f"This is not a repeat rule. {_HOW}") from None
+    if len(rule) != len(text.split(";")) or rule.get("FREQ", [""])[0] not in UNITS:
+        raise ValueError(f"This is not a repeat rule. {_HOW}")
+    _check_parts(rule)
+    if "UNTIL" in rule:
+        rule["UNTIL"] = [_last_start(rule["UNTIL"][0], start)]
+    return text_of(rule)
+
+
+def begins_on(text: str, start: datetime) -> bool:
+    """Programs disagree about a series whose start is not one of its rule's dates."""
+    return _offsets(vRecur.from_ical(text), start, 1) == [timedelta()]
+
+
+def shifted(rule: vRecur, clock: Clock, shift: Shift) -> vRecur:
+    """The likeliest rule for the moved series. `moves_evenly` says whether it is right."""
+    moved = vRecur(rule)
+    if (until := rule.get("UNTIL")) and until[0].year < _FAR_YEAR:
+        last = clock.shifted(until[0], shift)
+        if isinstance(last, datetime):
+            last = last.astimezone(UTC) if until[0].tzinfo else last.replace(tzinfo=None)
+        moved["UNTIL"] = [last]
+    if shift.days and "BYDAY" in rule:
+        moved["BYDAY"] = [day[:-2] + _later(day[-2:], shift) for day in rule["BYDAY"]]
+        # Days that are one week's in every other week must still be one week's.
+        if len(rule["BYDAY"]) > 1 and rule.get("INTERVAL", [1])[0] > 1:
+            moved["WKST"] = [_later(rule.get("WKST", ["MO"])[0], shift)]
+    if shift.days and "BYMONTHDAY" in rule:
+        moved["BYMONTHDAY"] = [day + shift.days for day in rule["BYMONTHDAY"]]
+    return moved
+
+
+def moves_evenly(rule: vRecur, clock: Clock, start: date, shift: Shift) -> bool:
+    """Whether the shifted rule moves every occurrence by the same amount."""
+    moved, wall = shifted(rule, clock, shift), clock.wall(start)
+    if not all(0 < abs(day) <= 31 for day in moved.get("BYMONTHDAY", ())):
+        return False
+    count = min(rule.get("COUNT", [_COMPARED])[0], _COMPARED)
+    count = count if count > 0 else _COMPARED
+    return _offsets(rule, wall, count) == _offsets(moved, wall + shift.by, count)
+
+
+def _check_parts(rule: vRecur) -> None:
+    for part, values in rule.items():
+        if part not in PARTS:
+            raise ValueError(f"{part} is not supported. Use only {', '.join(PARTS)}.")
+        if part in _SINGLE and len(values) > 1:
+            raise ValueError(f"{part} takes one value.")
+        if most := _LIMITS.get(part):
+            least = -most if part in _FROM_EITHER_END else 1
+            if not all(value and least <= value <= most for value in values):
+                raise ValueError(f"{part} is out of range. Use a number from 1 to {most}.")
+    if "COUNT" in rule and "UNTIL" in rule:
+        raise ValueError("A rule cannot have both COUNT and UNTIL. Leave one out.")
+    if rule["FREQ"][0] in ("DAILY", "WEEKLY") and not set(rule.get("BYDAY", ())) <= set(DAYS):
+        raise ValueError("A numbered weekday needs a FREQ of MONTHLY or YEARLY.")
+
+
+def _last_start(until: object, start: date) -> date:
+    """UNTIL must be a date for an all-day series, and in UTC for any other."""
+    if not isinstance(until, date) or until.year >= _FAR_YEAR:
+        raise ValueError("UNTIL is not a usable date. Write it as YYYYMMDD, or leave it out.")
+    if isinstance(start, datetime):
+        moment = until if isinstance(until, datetime) else datetime.combine(until, time(23, 59, 59))
+        last: date = moment.replace(tzinfo=moment.tzinfo or start.tzinfo).astimezone(UTC)
+    else:
+        last = until.date() if isinstance(until, datetime) else until
+    if last < start:
+        raise ValueError("UNTIL is before the start. Give a later date.")
+    return last
+
+
+def _later(day: str, shift: Shift) -> str:
+    return DAYS[(DAYS.index(day.upper()) + shift.days) % 7]
+
+
+def _offsets(rule: vRecur, start: datetime, count: int) -> list[timedelta]:
+    """How long after the start the first dates of the rule come, if it had no end.
+
+    dateutil looks for a next date until the year 9999. The calendar repeats every 400 years, so
+    the search starts in the last cycle that leaves room.
+    """
+    late = start.replace(year=start.year + (9900 - start.year) // 400 * 400, tzinfo=None)
+    ends = ("UNTIL", "COUNT", "X-")
+    endless = vRecur({part: each for part, each in rule.items() if not part.startswith(ends)})
+    try:
+        return [each - late for each in islice(rrulestr(text_of(endless), dtstart=late), count)]
+    except (ValueError, IndexError):  # dateutil's answer to a weekday that no month or year has
+        return []

@@ -1,0 +1,53 @@
+"""An event on a card. Whoever sent an invitation wrote its text."""
+
+from collections.abc import Iterator
+from datetime import tzinfo
+
+from assistant.accounts.calendars.editing.parties import address_of
+from assistant.accounts.calendars.editing.series import Details
+from assistant.accounts.calendars.editing.target import Target
+from assistant.accounts.calendars.editing.wording import describe_rule, describe_when
+from assistant.actions.calendar.letters import title_of
+from assistant.actions.fields import MAX_LINE, printable_line
+from assistant.actions.kind import Fact
+
+
+def named(details: Details) -> str:
+    when = describe_when(details.start, details.end)
+    return f"“{title_of(details)}”, {when}"
+
+
+def meant(target: Target) -> str:
+    """The event in a sentence."""
+    if target.which and not target.one:
+        return f"the whole series “{title_of(target.details)}”"
+    return named(target.details)
+
+
+def facts(details: Details, zone: tzinfo, before: Details | None = None) -> Iterator[Fact]:
+    old = _lines(before or details, zone)
+    for label, text in _lines(details, zone).items():
+        if text != old[label]:
+            yield Fact(label, text or "(none)", old[label] or "(none)")
+        elif text:
+            yield Fact(label, text)
+
+
+def scope(target: Target) -> Iterator[Fact]:
+    series = target.series
+    if series.organizer and not series.is_own:
+        yield Fact("Organizer", printable_line(address_of(series.organizer), MAX_LINE))
+    if target.one:
+        yield Fact("Applies to", "This occurrence only")
+    elif target.which:
+        yield Fact("Applies to", "Every occurrence, past ones too")
+
+
+def _lines(details: Details, zone: tzinfo) -> dict[str, str]:
+    rule = details.rule and describe_rule(details.rule, zone)
+    return {
+        "When": describe_when(details.start, details.end),
+        "Repeats": printable_line(rule, MAX_LINE),
+        "Where": printable_line(details.location, MAX_LINE),
+        "With": ", ".join(printable_line(address, 320) for address in details.attendees),
+    }

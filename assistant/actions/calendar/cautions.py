@@ -1,0 +1,77 @@
+"""Warnings about the time that an event is to take."""
+
+from datetime import date, datetime, timedelta
+
+from assistant.accounts import Accounts
+from assistant.accounts.calendars import Event, Span
+from assistant.accounts.calendars.editing import occurrences
+from assistant.accounts.calendars.editing.clock import Clock
+from assistant.accounts.calendars.editing.series import Details, Series
+from assistant.accounts.calendars.ids import EventId
+from assistant.actions.calendar import cards
+from assistant.dates import describe_span
+from assistant.ledger.records import Caution
+
+MAX_CLASHES = 20
+LONGEST_USUAL = timedelta(hours=12)
+STRETCH = timedelta(weeks=26)  # of a series, which may have no end
+
+
+def clashes(
+    accounts: Accounts, wanted: Details, series: Series, event_id: str = ""
+) -> list[Caution]:
+    """`series` is the event as it will be. It never clashes with what it was, as `event_id`."""
+    clock = Clock(accounts.owner.zone)
+    start = clock.moment(wanted.start)
+    spans = [(start, clock.moment(wanted.end))]
+    if wanted.rule:
+        later = occurrences.between(series, accounts.owner, start, start + STRETCH)
+        spans += [(each.event.start, each.event.end) for each in later]
+    listing = accounts.calendar.between(start, max(end for _, end in spans), fresh=True)
+    messages = [
+        f"Clashes with {_named(event)}."
+        for event in listing.events
+        if event.busy
+        and not _is_itself(event.id, event_id, whole_series=bool(wanted.rule))
+        and any(_overlaps(event, span) for span in spans)
+    ]
+    if len(messages) > MAX_CLASHES:
+        messages[MAX_CLASHES:] = [f"Clashes with {len(messages) - MAX_CLASHES} more."]
+    warnings = [Caution("clash", message) for message in messages]
+    if listing.caveat:
+        warnings.append(Caution("calendar_unreadable", listing.caveat))
+    return warnings
+
+
+def length(wanted: Details) -> list[Caution]:
+    """The usual cause is a start that was moved while the end stayed."""
+    start, end = wanted.start, wanted.end
+    if isinstance(start, datetime) and isinstance(end, datetime) and end - start > LONGEST_USUAL:
+        span = describe_span(start, end)
+        return [Caution("long", f"This is unusually long: {span}. Check the end.")]
+    return []
+
+
+def past(start: date, now: datetime) -> list[Caution]:
+    if isinstance(start, datetime):
+        gone = start.timestamp() < now.timestamp()
+    else:
+        gone = start < now.date()
+    return [Caution("past", "This event starts in the past.")] if gone else []
+
+
+def _is_itself(found: str, own: str, *, whole_series: bool) -> bool:
+    one, other = EventId.read(found), EventId.read(own)
+    if one is None or other is None or one.key != other.key:
+        return False
+    return whole_series or one.original == other.original
+
+
+def _overlaps(event: Event, span: Span) -> bool:
+    start, end = (moment.timestamp() for moment in span)
+    return event.start.timestamp() < end and start < event.end.timestamp()
+
+
+def _named(event: Event) -> str:
+    start, end = (each.date() if event.all_day else each for each in (event.start, event.end))
+    return cards.named(Details(event.title, start, end))

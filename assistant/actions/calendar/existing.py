@@ -1,0 +1,108 @@
+"""What the kinds that act on an existing event have in common."""
+
+from abc import abstractmethod
+from dataclasses import replace
+
+from pydantic import Field
+
+from assistant.accounts import Accounts
+from assistant.accounts.calendars import Changed
+from assistant.accounts.calendars.editing import NotEditable, edits, objects, occurrences
+from assistant.accounts.calendars.editing.target import Target
+from assistant.accounts.calendars.ids import EventId, original_of
+from assistant.actions.calendar import cards
+from assistant.actions.calendar.letters import title_of
+from assistant.actions.calendar.scheduling import Scheduling
+from assistant.actions.calendar.terms import EventTerms
+from assistant.actions.fields import Flag, Id
+from assistant.actions.kind import Fact, Preview
+from assistant.actions.steps import Attempt, TryLater
+from assistant.errors import Invalid, NotFound
+from assistant.ledger.records import Caution, Outcome
+
+
+class OnEvent(Scheduling[EventTerms]):
+    terms_type = EventTerms
+
+    event_id: Id = Field(description="As the calendar tools gave it.")
+    whole_series: Flag = Field(
+        False, title="Whole series", description="Every occurrence of a repeating event."
+    )
+
+    @abstractmethod
+    def review(self, accounts: Accounts) -> list[Caution]:
+        """Raises Invalid or NotEditable if this cannot be done to the event."""
+
+    @property
+    def target(self) -> Target:
+        return self.terms.target(self.whole_series)
+
+    def look(self, accounts: Accounts) -> tuple[EventTerms, list[Caution]]:
+        try:
+            terms = EventTerms.at(accounts.calendar.find(self.event_id), accounts)
+            kind = self.under(terms.model_dump())
+            if terms.calendar not in terms.calendars:
+                raise NotEditable("This event is in a calendar that you can only read.")
+            if kind.target.one:
+                edits.check_separable(kind.target.series)
+            return terms, [*kind.review(accounts), *kind.post().warnings]
+        except NotEditable as refusal:
+            raise Invalid({"event_id": str(refusal)}) from None
+
+    def card(self, *facts: Fact) -> Preview:
+        target, terms = self.target, self.terms
+        where = [Fact("Calendar", terms.calendar)] if len(terms.calendars) > 1 else []
+        every = (*facts, *cards.scope(target), *where, *self.post().facts())
+        return Preview(title_of(target.details), every)
+
+    def write(self, attempt: Attempt, edit: edits.Edit) -> Outcome:
+        try:
+            self._write(attempt, edit)
+        except Changed:
+            if outcome := self.recover(attempt, edit):
+                return outcome
+            # The next try looks at the event first, and so sends the action back.
+            raise TryLater("The event changed just before it was to be written.") from None
+        return self.written(attempt, "Saved the change to the calendar.")
+
+    def recover(self, attempt: Attempt, edit: edits.Edit) -> Outcome | None:
+        """Raises NotFound if the event is gone, and so can no longer tell."""
+        calendar = attempt.accounts.calendar
+        if left := self._id_left(attempt, edit):
+            if self._is_sealed(attempt, left):
+                return self.written(attempt, "Found this change in the calendar.")
+            calendar.find(self.event_id)
+            return None
+        try:
+            calendar.find(self.event_id)
+        except NotFound:
+            return self.written(attempt, "Found that the event is no longer in the calendar.")
+        return None
+
+    def _write(self, attempt: Attempt, edit: edits.Edit) -> None:
+        calendar, uid = attempt.accounts.calendar, self.terms.uid
+        stored = calendar.find(self.event_id).stored
+        if objects.extract(stored.content, uid) != self.terms.content:
+            raise Changed
+        entries = edit.after.entries if self._id_left(attempt, edit) else []
+        content = objects.spliced(stored.content, uid, entries)
+        attempt.commit()
+        if content is None:
+            calendar.delete(stored)
+        else:
+            calendar.replace(stored, content)
+
+    def _id_left(self, attempt: Attempt, edit: edits.Edit) -> str | None:
+        """An id that leads to the series after the edit, unless no occurrence is left of it."""
+        left = occurrences.any_one(edit.after, attempt.accounts.owner)
+        if left and (named := EventId.read(self.event_id)):
+            return str(replace(named, original=original_of(left.original)))
+        return None if edit.removes and not left else self.event_id
+
+    def _is_sealed(self, attempt: Attempt, event_id: str) -> bool:
+        try:
+            found = attempt.accounts.calendar.find(event_id)
+        except NotFound:
+            return False
+        calendar = objects.parse(objects.extract(found.stored.content, found.uid))
+        return edits.is_sealed(self.terms.series(calendar), attempt.key)

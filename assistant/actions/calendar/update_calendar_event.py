@@ -1,0 +1,120 @@
+"""Changing an event, one occurrence of it, or its whole series."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from assistant.accounts import Accounts
+from assistant.accounts.calendars.editing import NotEditable, changing, edits
+from assistant.accounts.calendars.editing.clock import Clock
+from assistant.accounts.calendars.editing.series import Details
+from assistant.actions.calendar import cards, cautions, times
+from assistant.actions.calendar.existing import OnEvent
+from assistant.actions.calendar.letters import title_of
+from assistant.actions.calendar.post import mailable
+from assistant.actions.fields import PEOPLE_HINT, Control, Line, People, Text, printable
+from assistant.actions.kind import Fact, Preview
+from assistant.errors import Invalid
+from assistant.ledger.records import Caution
+
+_BLANK_AS_NONE = BeforeValidator(
+    lambda text: text.strip() or None if isinstance(text, str) else text
+)
+
+
+class UpdateCalendarEvent(OnEvent):
+    """Propose changing or moving an event. Give only what changes. Its attendees are told."""
+
+    tool = "update_calendar_event"
+    noun = "Event change"
+
+    # What is left out stays None, and so never undoes what someone else changes meanwhile.
+    title: Annotated[Line | None, _BLANK_AS_NONE, Control.LINE] = Field(None, title="Title")
+    start_time: times.NewStart = Field(
+        None, title="Start", description=f"{times.START_HINT} Alone, it keeps the length."
+    )
+    end_time: times.NewEnd = Field(None, title="End", description=times.END_HINT)
+    attendees: Annotated[People | None, Control.PEOPLE] = Field(
+        None, title="Attendees", description=f"The whole new list. {PEOPLE_HINT}"
+    )
+    location: Annotated[Line | None, Control.LINE] = Field(None, title="Location")
+    description: Annotated[Text | None, Control.TEXT] = Field(None, title="Description")
+
+    @property
+    def wanted(self) -> Details:
+        before, clock = self.target.details, Clock(self.terms.tzinfo)
+        start = self.start_time or before.start
+        end = self.end_time or clock.end(start, clock.length(before.start, before.end))
+        texts = {name: text for name in edits.TEXTS if (text := getattr(self, name)) is not None}
+        return replace(before, start=start, end=end, attendees=self._guests(before), **texts)
+
+    def review(self, accounts: Accounts) -> list[Caution]:
+        target, wanted = self.target, self.wanted
+        series, moved = target.series, changing.is_moved(target, wanted)
+        if not series.is_own and (
+            wanted.attendees or edits.answers(target) or target.details.attendees
+        ):
+            raise NotEditable(
+                "Someone else organises this event, so only they can change it. "
+                "Answer it with answer_invitation, or ask them by mail."
+            )
+        if not moved:
+            if wanted == target.details:
+                raise Invalid({"event_id": "This changes nothing. Give what is to be different."})
+            return []
+        edits.check_separable(series)
+        changing.check_movable(target, wanted)
+        taken = cautions.clashes(accounts, wanted, self.edit().after, self.event_id)
+        return [*taken, *cautions.length(wanted)]
+
+    def notices(self, now: datetime) -> list[Caution]:
+        return cautions.past(self.wanted.start, now)
+
+    def headline(self) -> str:
+        return f"Change {cards.meant(self.target)}"
+
+    def preview(self, now: datetime) -> Preview:
+        target, wanted = self.target, self.wanted
+        before = target.details
+        if before.rule:
+            after = self.edit().after
+            wanted = replace(wanted, rule=after.details(after.entries[0]).rule)
+        facts = list(cards.facts(wanted, self.terms.tzinfo, before))
+        if wanted.title != before.title:
+            facts.insert(0, Fact("Title", wanted.title, title_of(before)))
+        if not target.one and target.series.exceptions:
+            facts.append(
+                Fact("Exceptions", "Other occurrences keep what was changed on them alone")
+            )
+        if wanted.description == before.description:
+            return replace(self.card(*facts), quoted=printable(before.description))
+        was = printable(before.description) or "(none)"
+        return self.card(*facts, Fact("Description", wanted.description or "(none)", was))
+
+    def as_typed(self) -> dict[str, str]:
+        wanted = self.wanted
+        return {
+            **{name: printable(getattr(wanted, name)) for name in edits.TEXTS},
+            **times.as_typed(wanted.start, wanted.end),
+            "attendees": ", ".join(filter(mailable, wanted.attendees)),
+        }
+
+    def edit(self, key: str = "") -> edits.Edit:
+        terms = self.terms
+        return changing.change(self.target, self.wanted, terms.sender, by_server=terms.by_server)
+
+    def heading(self) -> str:
+        return "Updated invitation"
+
+    def summary(self) -> str:
+        return f"Changed {cards.meant(self.target)}. It is now {cards.named(self.wanted)}."
+
+    def _guests(self, before: Details) -> tuple[str, ...]:
+        """A room, or anyone else with no mail address, cannot be named in a list, and so stays."""
+        if self.attendees is None:
+            return before.attendees
+        named = [each.lower() for each in self.attendees if each.lower() not in self.terms.own]
+        kept = [each for each in before.attendees if mailable(each) in (None, *named)]
+        return (*kept, *(each for each in named if each not in map(mailable, kept)))

@@ -1,0 +1,158 @@
+"""Other programs, crashes and mail servers that get between a decision and its last step."""
+
+import pytest
+
+from assistant.accounts.connecting import AccountError, Unreachable
+from assistant.errors import Conflict
+from assistant.service.decide import settle, undo
+from tests.support.meetings import ANNS, MINE, WEEKLY, delivered, entry, itip
+from tests.support.rig import OWNER
+from tests.support.smtp_server import DROP_AFTER_STORING
+
+UPDATE, CANCEL = "update_calendar_event", "cancel_calendar_event"
+
+
+class Killed(BaseException):
+    pass
+
+
+def intercept(monkeypatch, calendar, *, before=lambda: None, error=None):
+    """Returns the list of writes. The first is preceded by `before`, and followed by `error`."""
+    writes = []
+
+    def wrapped(write):
+        def intercepted(*args):
+            first = not writes
+            writes.append(write.__name__)
+            if first:
+                before()
+            result = write(*args)
+            if first and error:
+                raise error
+            return result
+
+        return intercepted
+
+    for name in ("create", "replace", "delete"):
+        monkeypatch.setattr(calendar, name, wrapped(getattr(calendar, name)))
+    return writes
+
+
+def later(desk, action):
+    for _ in range(2):
+        desk.rig.clock.pass_(minutes=1)
+        desk.rig.work()
+    return desk.rig.action(action)
+
+
+def swap_cy_for_dee(desk):
+    people = ["bob@example.com", "dee@example.com"]
+    return desk.propose(UPDATE, event_id=desk.add(entry(*MINE)), attendees=people)
+
+
+def test_an_event_that_changed_goes_back_and_then_keeps_both_changes(any_desk, smtp):
+    action = any_desk.propose(UPDATE, event_id=any_desk.add(entry(*MINE)), start_time="3pm")
+    any_desk.rewrite(b"SUMMARY:Review", b"SUMMARY:Audit")
+    theirs = any_desk.stored()
+    action = any_desk.rig.decide(action, "approve")
+    assert (action.status, any_desk.stored(), smtp.mails) == ("pending", theirs, [])
+
+    any_desk.rig.decide(action, "approve")
+    assert [(event.title, event.start.hour) for event in any_desk.events()] == [("Audit", 15)]
+
+
+@pytest.mark.parametrize(("tool", "args"), [(UPDATE, {"start_time": "3pm"}), (CANCEL, {})])
+def test_a_change_at_the_last_moment_is_not_overwritten(any_desk, smtp, monkeypatch, tool, args):
+    action = any_desk.propose(tool, event_id=any_desk.add(entry(*MINE)), **args)
+    intercept(monkeypatch, any_desk.calendar, before=lambda: any_desk.rewrite(b"Review", b"Audit"))
+    any_desk.rig.decide(action, "approve")
+    assert (later(any_desk, action).status, smtp.mails) == ("pending", [])
+    assert [(event.title, event.start.hour) for event in any_desk.events()] == [("Audit", 10)]
+
+
+def test_an_event_that_is_gone_fails_the_action_and_mails_nobody(desk, smtp):
+    action = swap_cy_for_dee(desk)
+    desk.calendar.delete(desk.stored())
+    action = desk.rig.decide(action, "approve")
+    assert (action.status, desk.events(), smtp.mails) == ("failed", (), [])
+
+
+@pytest.mark.parametrize(
+    ("tool", "lines", "args"),
+    [
+        (UPDATE, MINE, {"start_time": "3pm"}),
+        (UPDATE, MINE, {"start_time": "3pm", "whole_series": True}),
+        (CANCEL, MINE, {}),
+        (CANCEL, MINE, {"whole_series": True}),
+        ("answer_invitation", ANNS, {"answer": "accept"}),
+    ],
+)
+def test_a_write_that_a_crash_cut_off_is_found_and_not_repeated(
+    any_desk, smtp, monkeypatch, tool, lines, args
+):
+    action = any_desk.propose(tool, event_id=any_desk.add(entry(WEEKLY, *lines)), **args)
+    writes = intercept(monkeypatch, any_desk.calendar, error=Killed())
+    with pytest.raises(Killed):
+        any_desk.rig.decide(action, "approve")
+    assert (later(any_desk, action).status, len(writes), len(smtp.mails)) == ("done", 1, 1)
+
+
+def test_a_write_that_never_arrived_is_made_at_the_next_try(desk, smtp, monkeypatch):
+    def fail():
+        raise Unreachable("The line is down.")
+
+    action = desk.propose(CANCEL, event_id=desk.add(entry(WEEKLY, *MINE)))
+    intercept(monkeypatch, desk.calendar, before=fail)
+    desk.rig.decide(action, "approve")
+    assert (len(desk.events()), smtp.mails) == (4, [])
+    assert (later(desk, action).status, len(desk.events()), len(smtp.mails)) == ("done", 3, 1)
+
+
+def test_a_new_event_whose_answer_was_lost_is_there_once(any_desk, smtp, monkeypatch):
+    lunch = {"title": "Lunch", "start_time": "Friday at noon", "end_time": "1 hour"}
+    action = any_desk.propose("create_calendar_event", **lunch, attendees=["bob@example.com"])
+    intercept(monkeypatch, any_desk.calendar, error=Unreachable("The line dropped."))
+    any_desk.rig.decide(action, "approve")
+    assert (later(any_desk, action).status, len(any_desk.events())) == ("done", 1)
+    assert len(smtp.mails) == 1
+
+
+def test_a_refused_write_mails_nobody(desk, smtp, monkeypatch):
+    def refuse():
+        raise AccountError("The calendar is full.")
+
+    action = swap_cy_for_dee(desk)
+    intercept(monkeypatch, desk.calendar, before=refuse)
+    assert (desk.rig.decide(action, "approve").status, smtp.mails) == ("failed", [])
+
+
+def test_a_451_between_letters_repeats_no_step_and_is_too_late_to_undo(desk, smtp, monkeypatch):
+    action = swap_cy_for_dee(desk)
+    writes = intercept(monkeypatch, desk.calendar)
+    smtp.faults.extend([None, "451 Busy"])
+    action = desk.rig.decide(action, "approve")
+    with pytest.raises(Conflict, match="too late"):
+        undo(desk.rig.service, action.id, action.revision, OWNER)
+    assert (later(desk, action).status, len(writes)) == ("done", 1)
+    assert [method for method, *_ in delivered(smtp)] == ["REQUEST", "CANCEL"]
+
+
+def test_undo_is_refused_once_the_calendar_alone_is_written(desk, smtp):
+    smtp.faults.append("451 Busy")
+    action = desk.rig.decide(swap_cy_for_dee(desk), "approve")
+    with pytest.raises(Conflict, match="too late"):
+        undo(desk.rig.service, action.id, action.revision, OWNER)
+
+
+def test_sending_again_after_a_dropped_line_repeats_only_that_letter(desk, smtp, monkeypatch):
+    action = swap_cy_for_dee(desk)
+    writes = intercept(monkeypatch, desk.calendar)
+    smtp.faults.append(DROP_AFTER_STORING)
+    desk.rig.decide(action, "approve")
+    action = later(desk, action)
+    assert (action.status, len(smtp.mails)) == ("unknown", 2)
+
+    settle(desk.rig.service, action.id, "retry", action.revision, OWNER)
+    assert (later(desk, action).status, len(writes)) == ("done", 1)
+    first, _, again = smtp.mails
+    assert (again["Message-ID"], itip(again)) == (first["Message-ID"], itip(first))
