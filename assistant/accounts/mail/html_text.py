@@ -1,21 +1,31 @@
 """The text of a mail that has only HTML."""
 
 import re
+from copy import copy
 
 from inscriptis import Inscriptis
 from inscriptis.css_profiles import CSS_PROFILES
 from inscriptis.model.config import ParserConfig
 from lxml import etree, html
 
-_CONFIG = ParserConfig(css=CSS_PROFILES["strict"])
+# Indents add up, so deeply nested lists would make a small mail into a huge text.
+_CSS = {tag: copy(style) for tag, style in CSS_PROFILES["strict"].items()}
+for _style in _CSS.values():
+    _style.padding_inline = 0
+_CONFIG = ParserConfig(css=_CSS)
 # Mail uses tables for layout. Drawn as tables, they would be mostly padding.
 _PLAIN_TAGS = {"table": "div", "tr": "div", "td": "span", "th": "span"}
+_LINE_TAG = re.compile(r"<(?:div|h\d|li|p|tr)\b[^<>]*>", re.IGNORECASE)
+_INNER_TAG = re.compile(r"</?(?!br\b|script|style|title)[a-z][^<>]*>", re.IGNORECASE)
 
 
 def html_to_text(source: str) -> str:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
     try:
         tree = html.document_fromstring(source.encode(), parser)
+        if parser.error_log.filter_from_fatals():  # it stops where unclosed tags nest too deeply
+            flat = _INNER_TAG.sub("", _LINE_TAG.sub("<br>", source))
+            tree = html.document_fromstring(flat.encode(), parser)
     except etree.ParserError:  # nothing but white space and comments
         return ""
     for element in tree.iter():

@@ -78,7 +78,7 @@ def _messages(path: Path) -> Iterator[bytes]:
         lines = iter(lambda: file.readline(2**20), b"")
         first = next(filter(bytes.strip, (x.removeprefix(codecs.BOM_UTF8) for x in lines)), None)
         if first is None:
-            return  # as an empty folder is exported
+            raise Refusal(f"{path} holds no mail: it is empty. Export the folder again.")
         if not _SEPARATOR.match(first):
             raise Refusal(
                 f'{path} is not an mbox file: it does not start with a "From " line. Export the '

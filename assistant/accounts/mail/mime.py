@@ -17,6 +17,7 @@ _MAX_HEADER_BYTES = 2**20
 _MAX_PARTS = 1000
 _MAX_DEPTH = 30
 _SEALED = "sealed-"
+_HEADER = re.compile(rb"([!-9;-~]+)[ \t]*:")
 _BINARY = re.compile(rb"\ncontent-transfer-encoding:[ \t]*binary", re.IGNORECASE)
 
 
@@ -46,7 +47,8 @@ class Part(Message):
 
 class _RawHeaders(Compat32):
     def header_fetch_parse(self, name: str, value: str) -> str:
-        # Parameters take quadratic time to parse, and only lists of people are ever long.
+        if name.lower().startswith("content-"):  # parameters take quadratic time to parse
+            return ";".join(value[:4000].split(";")[:40])
         return value[: 100_000 if name.lower() in ("to", "cc", "bcc", "references") else 4000]
 
 
@@ -76,8 +78,7 @@ def normalise(content: bytes) -> bytes:
 
 def split(content: bytes) -> tuple[Part, bytes]:
     """The headers, and the body as it is."""
-    gap = re.search(rb"\n\r?\n", content)
-    end = gap.end() if gap else len(content)
+    end = _body_start(content)
     return parse(content[: min(end, _MAX_HEADER_BYTES)], headers_only=True), content[end:]
 
 
@@ -90,6 +91,8 @@ def parse(content: bytes, *, headers_only: bool = False) -> Part:
         return Part(_POLICY)
 
     check_size(len(content))
+    end = min(_body_start(content), _MAX_HEADER_BYTES)
+    content = _mended(content[:end]) + content[end:]
     root: Part = BytesParser(new_part, policy=_POLICY).parsebytes(content, headers_only)
     return root
 
@@ -97,3 +100,21 @@ def parse(content: bytes, *, headers_only: bool = False) -> Part:
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise Unreadable(f"it is larger than {MAX_BYTES // 2**20} MB")
+
+
+def _body_start(content: bytes) -> int:
+    gap = re.search(rb"\n\r?\n", content)
+    return gap.end() if gap else len(content)
+
+
+def _mended(headers: bytes) -> bytes:
+    """The parser would take all that follows a broken line for the body. Servers skip the line."""
+    lines = headers.split(b"\n")
+    names = [_HEADER.match(line) for line in lines]
+    last = max(number for number, name in enumerate(names) if name) if names[0] else -1
+    for number, name in enumerate(names[: last + 1]):
+        if name:
+            lines[number] = name[1] + b":" + lines[number][name.end() :]
+        elif not lines[number].startswith((b" ", b"\t")):
+            lines[number] = b"X-Broken-Line:"
+    return b"\n".join(lines)

@@ -149,6 +149,13 @@ def test_an_id_survives_a_move_whatever_the_date(account, headers):
     assert account.id("Odd") == before
 
 
+def test_a_broken_header_line_hides_no_other(account):
+    account.put(b"X-Note: not\r\nfolded at all\r\n" + letter().replace(b"Subject:", b"Subject :"))
+    [summary] = account.found()
+    message = account.mailbox.read(summary.id)
+    assert (message.summary, summary.subject, message.text) == (summary, "Hi", "Hello\n")
+
+
 def test_mail_with_a_reused_or_no_message_id_is_told_apart(account):
     account.put(letter("A", "1", message_id="<same@x>"))
     account.put(letter("B", "2", message_id="<same@x>"))

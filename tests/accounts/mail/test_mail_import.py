@@ -110,6 +110,7 @@ def test_an_mbox_named_eml_is_not_taken_for_one_long_mail(account, load):
         (import_eml, b"", "it is empty"),
         (import_eml, b"%PDF-1.7\n\x00\x01", "it has no mail headers"),
         (import_eml, b"BEGIN:VCARD\nFN:Ann\nEND:VCARD\n", "it has no mail headers"),
+        (import_mbox, b"", "it is empty"),
         (import_mbox, b"PK\x03\x04", "is not an mbox file"),
         (import_mbox, b"From here to there\n", "is not an mbox file"),
     ],

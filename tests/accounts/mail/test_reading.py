@@ -107,6 +107,12 @@ def test_html_alone_gives_the_text_that_a_reader_sees():
     assert (mail.text, mail.html) == ("Привет & hi\n\nRoom 4\nTime", page)
 
 
+def test_deep_html_neither_loses_text_nor_grows():
+    html = b"Content-Type: text/html\n\n"
+    assert read_mail(html + b"<font><div>" * 500 + b"One<p>Two").text == "One\nTwo"
+    assert len(read_mail(html + b"<ul><li>" * 100 + b"x<br>" * 1000).text) < 10_000
+
+
 def test_text_around_attachments_is_joined_and_an_invitation_is_an_attachment():
     calendar = b"Content-Type: text/calendar; method=REQUEST\n\nBEGIN:VCALENDAR"
     first = multipart(b"alternative", b"\nPlain", b"Content-Type: text/html\n\nRich", calendar)
