@@ -66,9 +66,11 @@ def attachment(message_id: str, number: int) -> Response:
     if number >= len(attachments):
         abort(404)
     file = attachments[number]
-    return send_file(
+    download = send_file(
         BytesIO(file.content),
         mimetype="application/octet-stream",
         as_attachment=True,
         download_name=printable_line(file.name, 200) or "attachment",
     )
+    download.headers["Cache-Control"] = "no-store"
+    return download

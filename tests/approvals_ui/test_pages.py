@@ -13,7 +13,7 @@ def test_markup_stays_text_on_every_page(owner, rig):
     rig.decide(event, "edit", args={"title": MARKUP, "location": MARKUP})
     clash = rig.proposal("Book a chat today at 2pm")
 
-    pages = ["/", "/requests", "/agenda", "/sent", thread, f"/actions/{clash.id}/edit"]
+    pages = ["/", "/requests", "/agenda", "/mail", thread, f"/actions/{clash.id}/edit"]
     for path in [*pages, f"/threads/{mail.thread_id}", f"/threads/{event.thread_id}"]:
         text = owner.get(path).text
         assert "&lt;b onclick=&#39;x&#39;&gt;{{ 7 * 7 }}" in text, path
@@ -63,7 +63,7 @@ def test_the_pages_name_basic_mode_and_a_missing_worker(owner, rig):
         ("/actions/none/edit", 404, "no action"),
         ("/agenda?start=soon", 422, "YYYY-MM-DD"),
         ("/agenda?start=0001-01-01", 422, "1900"),
-        ("/sent?cursor=-5", 200, "No mail yet"),
+        ("/mail?cursor=-5", 200, "No mail yet"),
     ],
 )
 def test_a_bad_address_gets_a_page_that_explains(owner, path, status, words):

@@ -9,7 +9,8 @@ from dataclasses import replace
 from email import message_from_bytes
 
 import pytest
-from hypothesis import HealthCheck, seed, settings
+import sqlalchemy as sa
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -21,7 +22,7 @@ from hypothesis.stateful import (
 )
 
 from assistant.accounts.mail import Handover, MaybeSent, NotSent
-from assistant.actions.send_email import SendEmail
+from assistant.actions.mail.send_email import SendEmail
 from assistant.errors import Conflict
 from assistant.service import decide, queries, review, submit
 from assistant.service.carry_out import carry_out
@@ -83,14 +84,19 @@ class Machine(RuleBasedStateMachine):
         self.subjects += 1
         return f"Mail {self.subjects}"
 
-    @initialize()
-    def propose(self):
+    @initialize(head_start=st.sampled_from(["silent, lost", "freeze sent", "refused", None]))
+    def propose(self, head_start):
+        """Chance alone would seldom get as far as an unknown or a failed action."""
         self.seen_until = max((entry.seq for entry in self.rig.history()), default=0)
         self.request = submit.submit(self.service, "Write to Bob", OWNER)
         args = {"to": ["bob@example.com"], "subject": self.subject(), "body": "Hello"}
-        effect = review.look(self.service, SendEmail.resolve(args, self.service.now()))
+        _, effect = review.look(self.service, SendEmail.resolve(args, self.service.now()))
         with self.service.write() as tx:
             self.views.append(tx.actions.add(self.request, "send_email", effect))
+        if head_start:
+            self.decide(self.views[0], "approve")
+            self.fault = head_start
+            carry_out(self.service, self.views[0])
 
     @rule(data=st.data())
     def a_person_decides(self, data):
@@ -105,7 +111,8 @@ class Machine(RuleBasedStateMachine):
     def decide(self, view, what):
         before = self.rig.action(view)
         fits = (before.status, before.revision) == (NEEDS[what], view.revision)
-        if not fits or before.followed_by:
+        too_late = before.begun and what in ("undo", "edit")
+        if not fits or too_late or before.followed_by:
             with pytest.raises(Conflict):
                 self.apply(view, what)
             assert self.rig.action(view) == before
@@ -139,7 +146,8 @@ class Machine(RuleBasedStateMachine):
     @rule()
     def the_request_is_cancelled(self):
         for action in self.actions():
-            self.allowed[action.effect.args["subject"]] -= action.status == "approved"
+            withdrawn = action.status == "approved" and not action.begun
+            self.allowed[action.effect.args["subject"]] -= withdrawn
         submit.cancel(self.service, self.request.id, OWNER)
 
     @invariant()
@@ -185,13 +193,16 @@ class Machine(RuleBasedStateMachine):
 
 
 def test_no_order_of_events_breaks_the_rules(rig):
-    reached = set()
+    reached, engine = set(), rig.ledger.backend.engine
+    if engine.dialect.name == "sqlite":  # thousands of commits, and no power cut among the faults
+        sa.event.listen(engine, "checkout", lambda raw, *_: raw.execute("PRAGMA synchronous=OFF"))
     run_state_machine_as_test(
         seed(1)(lambda: Machine(rig, reached)),
         settings=settings(
             max_examples=100,
             stateful_step_count=20,
             deadline=None,
+            phases=[Phase.generate],  # shrinking a failure would take many minutes
             database=None,
             suppress_health_check=list(HealthCheck),
         ),

@@ -109,6 +109,13 @@ class Installation:
         wait_for(lambda: self.action(action)["status"] == status, f"the action to be {status}")
         return self.action(action)
 
+    def until_pending(self, tool):
+        def pending():
+            actions = self.api.get("/actions?status=pending").json()["items"]
+            return [action for action in actions if action["tool"] == tool]
+
+        return wait_for(pending, f"a card for {tool}")
+
     def decide(self, action, decision_type, **details):
         body = {"type": decision_type, "revision": action["revision"], **details}
         return self.api.post(f"/actions/{action['id']}/decision", json=body).raise_for_status()

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 AGENTS = {"schedule_event": "supervisor", "list_events": "calendar", "send_email": "email"}
 
 
-def call(name, **args):
+def call(name, /, **args):
     # Every call has the same id, as on some real servers.
     function = {"name": name, "arguments": json.dumps(args)}
     return {"id": "call_0", "type": "function", "function": function}

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
+from assistant.accounts.mail import Query
 from assistant.ledger.records import Actor
 from assistant.service import queries, sweep
 from assistant.service.advance import advance
@@ -92,6 +93,9 @@ class Rig:
     def request(self, request):
         return queries.request(self.service, request.id)
 
+    def request_of(self, action):
+        return queries.request(self.service, action.request_id)
+
     def action(self, action):
         return queries.action(self.service, action.id)
 
@@ -104,10 +108,11 @@ class Rig:
 
     def events(self):
         start = datetime(2027, 1, 1, tzinfo=UTC)
-        return self.service.accounts.calendar.between(start, start + timedelta(days=365)).events
+        calendar = self.service.accounts.calendar
+        return calendar.between(start, start + timedelta(days=365), fresh=True).events
 
     def sent(self):
-        return self.service.accounts.mailbox.sent(0, 100)
+        return self.service.accounts.mailbox.search(Query(folder="sent"), 0, 100).items
 
 
 def by_tool(request):

@@ -48,6 +48,11 @@ class SmtpServer:
     def mails(self):
         return [parse(envelope.content) for envelope in self.envelopes]
 
+    @property
+    def letters(self):
+        """The mails that are not about an event's invitation."""
+        return [mail for mail in self.mails if mail.get_content_type() != "multipart/alternative"]
+
     def close(self):
         self._controller.stop()
 

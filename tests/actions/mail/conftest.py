@@ -1,0 +1,1 @@
+from tests.support.inbox import desk, dovecot, local_desk  # noqa: F401

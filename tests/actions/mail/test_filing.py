@@ -1,0 +1,47 @@
+import pytest
+
+from assistant.accounts.connecting import Unreachable
+from assistant.errors import Conflict
+from assistant.service import decide, submit
+from tests.support.rig import OWNER
+
+
+@pytest.mark.parametrize("folder", ["archive", "trash"])
+def test_mail_moves_only_once_approved_and_keeps_its_id(desk, folder):
+    ids = [desk.deliver(Subject=subject) for subject in ("One", "Two", "Three")]
+    action = desk.propose("file_email", message_ids=ids[:2], folder=folder)
+    assert [desk.folder_of(each) for each in ids] == ["inbox"] * 3
+    action = desk.finish(action)
+    assert [desk.folder_of(each) for each in ids] == [folder, folder, "inbox"]
+    assert (action.status, "“Two” from Bob Ray" in action.receipt.summary) == ("done", True)
+
+
+def test_a_folder_that_is_not_there_goes_back_to_the_model(desk):
+    told = desk.result("file_email", message_ids=[desk.deliver()], folder="Recipes")
+    assert told.startswith("Nothing was done.")
+    assert "Recipes" in told
+
+
+def test_filing_that_was_cut_off_goes_on_and_cannot_be_taken_back(local_desk, clock, monkeypatch):
+    rig, ids = local_desk.rig, [local_desk.deliver(Subject=s) for s in ("One", "Two")]
+    mailbox, moved = type(rig.service.accounts.mailbox), []
+    real = mailbox.move
+
+    def move(self, message_id, folder):
+        moved.append(message_id)
+        if len(moved) == 2:
+            raise Unreachable("The line dropped.")
+        real(self, message_id, folder)
+
+    monkeypatch.setattr(mailbox, "move", move)
+    action = rig.decide(
+        local_desk.propose("file_email", message_ids=ids, folder="trash"), "approve"
+    )
+    assert (action.status, action.message) == ("approved", "The line dropped.")
+    with pytest.raises(Conflict, match="too late"):
+        decide.undo(rig.service, action.id, action.revision, OWNER)
+    submit.cancel(rig.service, action.request_id, OWNER)
+
+    clock.pass_(seconds=2)
+    rig.work()
+    assert (rig.action(action).status, moved) == ("done", [ids[0], ids[1], ids[1]])
