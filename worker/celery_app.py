@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +11,8 @@ from celery import Celery
 log = logging.getLogger(__name__)
 
 ADVANCE = "countersign.advance"
+
+AVOID_BROKER_SECONDS = 10
 
 _EMBEDDED = {"polling_interval": 0.05}
 _REDIS = {"socket_timeout": 5, "socket_connect_timeout": 2, "max_retries": 0}
@@ -41,6 +44,7 @@ class CeleryWakeups:
         # A worker puts its own pool here, and so goes on while Redis is away.
         self.without_broker: Callable[[str], object] = lambda thread_id: None
         self._unsent: set[str] = set()
+        self._avoid_broker_until = 0.0
         self._publisher = ThreadPoolExecutor(1, "wake")
 
     def thread(self, thread_id: str) -> None:
@@ -54,8 +58,13 @@ class CeleryWakeups:
 
     def _publish(self, thread_id: str) -> None:
         self._unsent.discard(thread_id)
+        # A broker that has gone silent would cost each wake-up in turn a whole timeout.
+        if time.monotonic() < self._avoid_broker_until:
+            self.without_broker(thread_id)
+            return
         try:
             self.app.send_task(ADVANCE, args=[thread_id])
         except Exception as error:
             log.warning("broker.unavailable", extra={"thread_id": thread_id, "cause": str(error)})
+            self._avoid_broker_until = time.monotonic() + AVOID_BROKER_SECONDS
             self.without_broker(thread_id)

@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 
+from assistant.errors import Unavailable
 from assistant.ledger.records import Action
 from assistant.service import Service, sweep
 from assistant.service.carry_out import carry_out, past_return
@@ -30,8 +31,11 @@ class Courier:
         """Let the actions under way finish. A slow one is handed on, if it still can be."""
         wait(self._jobs.values(), GRACE_SECONDS)
         ledger = self._service.ledger
-        with ledger.write() as tx:
-            kept = ledger.release_leases(tx, keep=past_return(tx))
+        try:
+            with ledger.write() as tx:
+                kept = ledger.release_leases(tx, keep=past_return(tx))
+        except Unavailable:
+            kept = set(self._jobs)  # any of them may hold a receipt that only it knows of
         wait(job for name, job in self._jobs.items() if name in kept)
 
     def _carry_out(self, action: Action) -> None:

@@ -2,24 +2,30 @@
 
 import os
 import secrets
+import shutil
 import tempfile
+import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Protocol
 
+from tenacity import retry, retry_if_exception_type, stop_after_attempt
+
 from assistant.backups import archive
-from assistant.errors import Refusal
+from assistant.errors import Conflict, Refusal
 from assistant.files import create_once, creating
 from assistant.ledger import copying
 from assistant.ledger.backends.sqlite import Sqlite
 from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.migrations import migrate, schema
-from assistant.ledger.records import Actor
+from assistant.ledger.records import Action, Actor
 from assistant.service import Service
-from assistant.service.restore import restore
+from assistant.service.restore import dropped_by, restore
+
+_SCRATCH = ".countersign-scratch-"
 
 
 class Checkpoints(Protocol):
@@ -33,6 +39,7 @@ class Restored:
     made_at: datetime
     replaced: Path  # a backup of the state before
     to_decide: int
+    dropped: list[Action]  # open, and newer than the backup
 
 
 @dataclass(frozen=True)
@@ -41,39 +48,66 @@ class Backups:
     home: Path
     checkpoints: Callable[[], Checkpoints]  # slow to import, and not always needed
 
-    def make(self, path: Path | None = None, label: str = "countersign") -> Path:
+    def make(
+        self, path: Path | None = None, label: str = "countersign", files: bool = True
+    ) -> Path:
+        """Without `files` it leaves out the local account, and is quick."""
         made_at = self.ledger.clock()
         name = f"{label}-{made_at:%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}.tar.gz"
-        with self._scratch("The backup") as scratch:
+        with _explaining("The backup"):
             if path is None:
                 path = self.home / "backups"
                 path.mkdir(exist_ok=True)
             path = path / name if path.is_dir() else path
             if path.exists():
                 raise Refusal(f"{path} exists, and a backup replaces nothing. Name a new file.")
-            # The ledger goes first, so every effect that it records is among the files.
-            self._snapshot(scratch / archive.LEDGER)
-            with creating(path) as output:
-                archive.pack(output, made_at, scratch / archive.LEDGER, self.home)
+            # Beside the backup, because a full disk in the home is a good reason to make one.
+            with _scratch(path.parent) as scratch:
+                # The ledger goes first, so every effect that it records is among the files.
+                self._snapshot(scratch / archive.LEDGER)
+                with creating(path) as output:
+                    home = self.home if files else None
+                    archive.pack(output, made_at, scratch / archive.LEDGER, home)
         return path
 
-    def restore(self, service: Service, path: Path, by: Actor) -> Restored:
+    def restore(
+        self,
+        service: Service,
+        path: Path,
+        by: Actor,
+        confirm: Callable[[list[Action]], None] = lambda dropped: None,
+    ) -> Restored:
+        """`confirm` is shown the open actions that would be dropped, and may raise."""
         with (
-            self._scratch("The restore") as scratch,
+            _explaining("The restore"),
+            _scratch(self.home) as scratch,
             closing(Ledger(Sqlite(scratch / archive.LEDGER, f"in {path}"))) as saved,
         ):
             made_at = archive.unpack(path, scratch)
-            with saved.read() as source:
-                if schema(source) is None:
-                    raise Refusal(f"{path} holds no ledger. Nothing was changed. Name another.")
-            migrate(saved)
+            _make_current(saved, path)
             for ledger in (saved, self.ledger):
                 self.checkpoints().set_up(ledger)
-            replaced = self.make(label="before-restore")
-            self._add_missing_files(scratch)
             with saved.read() as source:
-                to_decide = restore(service, made_at, lambda tx: self._copy(source, tx), by)
-        return Restored(made_at, replaced, to_decide)
+                confirm(dropped_by(service, source))
+                self._add_missing_files(scratch)
+                return self._replace(service, source, made_at, by)
+
+    @retry(retry=retry_if_exception_type(Conflict), stop=stop_after_attempt(5), reraise=True)
+    def _replace(
+        self, service: Service, source: Transaction, made_at: datetime, by: Actor
+    ) -> Restored:
+        with self.ledger.read() as tx:
+            saved_up_to = tx.history.last_seq()
+        dropped = dropped_by(service, source)
+        replaced = self.make(label="before-restore", files=False)
+
+        def replace(tx: Transaction) -> None:
+            if tx.history.last_seq() != saved_up_to:  # that change would be in neither copy
+                replaced.unlink()
+                raise Conflict("Countersign is too busy to be restored. Wait, or stop it first.")
+            self._copy(source, tx)
+
+        return Restored(made_at, replaced, restore(service, made_at, replace, by), dropped)
 
     def _snapshot(self, path: Path) -> None:
         if isinstance(self.ledger.backend, Sqlite):
@@ -100,18 +134,40 @@ class Backups:
                 create_once(target, path.read_bytes())
                 os.utime(target, (path.stat().st_mtime,) * 2)
 
-    @contextmanager
-    def _scratch(self, job: str) -> Iterator[Path]:
-        try:
-            with tempfile.TemporaryDirectory(dir=self.home, prefix=".scratch-") as folder:
-                yield Path(folder)
-        except OSError as error:
-            raise Refusal(
-                f"{job} failed ({error}). The ledger was not changed. Check the path and the "
-                "free space, then try again."
-            ) from None
+
+def _make_current(saved: Ledger, path: Path) -> None:
+    with saved.read() as source:
+        known = schema(source) is not None
+    if known:
+        migrate(saved)
+    with saved.read() as source:
+        if not copying.is_whole(source):
+            raise Refusal(f"{path} holds no whole ledger. Nothing was changed. Name another.")
+
+
+@contextmanager
+def _scratch(parent: Path) -> Iterator[Path]:
+    for left in parent.glob(f"{_SCRATCH}*"):  # by a process that was killed
+        with suppress(FileNotFoundError):
+            if time.time() - left.stat().st_mtime > timedelta(days=1).total_seconds():
+                shutil.rmtree(left, ignore_errors=True)
+    with tempfile.TemporaryDirectory(dir=parent, prefix=_SCRATCH) as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def _explaining(job: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Refusal(
+            f"{job} failed ({error}). The ledger was not changed. Check the path and the "
+            "free space, then try again."
+        ) from None
 
 
 def _identity(path: Path, home: Path) -> str:
-    """A Maildir keeps a mail's flags at the end of its name."""
-    return str(path.relative_to(home)).partition(":2,")[0]
+    """A mail keeps its name when it is moved or flagged, except for the flags at its end."""
+    inside = path.relative_to(home)
+    is_mail = inside.parts[0] == "mail" and path.parent.name in ("cur", "new")
+    return path.name.partition(":2,")[0] if is_mail else str(inside)

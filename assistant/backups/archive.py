@@ -26,11 +26,11 @@ class _Manifest(BaseModel):
     made_at: AwareDatetime
 
 
-def pack(output: IO[bytes], made_at: datetime, ledger: Path, home: Path) -> None:
+def pack(output: IO[bytes], made_at: datetime, ledger: Path, home: Path | None) -> None:
     manifest = _Manifest(format=FORMAT, made_at=made_at).model_dump_json().encode()
     with tarfile.open("", "w:gz", output) as tar:
         tar.addfile(_entry(MANIFEST, len(manifest), made_at.timestamp()), io.BytesIO(manifest))
-        files = {str(path.relative_to(home)): path for path in account_files(home)}
+        files = {str(path.relative_to(home)): path for path in account_files(home)} if home else {}
         for name, path in {LEDGER: ledger, **files}.items():
             try:
                 file = path.open("rb")

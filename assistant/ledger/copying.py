@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from assistant.ledger.database import Transaction
+from assistant.ledger.tables import metadata
 
 BATCH = 200
 
@@ -27,6 +28,11 @@ def replace_rows(source: Transaction, target: Transaction) -> None:
             target.connection.execute(table.insert(), [dict(row) for row in batch])
         if "seq" in table.c and target.connection.dialect.name == "postgresql":
             _advance_sequence(target, table)
+
+
+def is_whole(tx: Transaction) -> bool:
+    """Whether it has every table of the present schema."""
+    return set(metadata.tables) - _NOT_COPIED <= _names(tx)
 
 
 def _names(tx: Transaction) -> set[str]:

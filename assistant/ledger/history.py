@@ -32,6 +32,9 @@ class History(Store):
         query = sa.select(history).where(history.c.seq > seq).order_by(history.c.seq).limit(limit)
         return [_entry(row) for row in self.connection.execute(query)]
 
+    def last_seq(self) -> int:
+        return self.connection.scalar(sa.select(sa.func.max(history.c.seq))) or 0
+
     def of_thread(self, thread_id: str) -> list[Entry]:
         query = (
             sa.select(history)

@@ -1,7 +1,7 @@
 """Getting a step's outcome into the ledger, and making a receipt of all the steps."""
 
+import logging
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import asdict
 
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
@@ -11,6 +11,8 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease, LeaseLost
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Actor, Outcome, Receipt
 from assistant.service import Service, review
+
+log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 300
 
@@ -30,8 +32,11 @@ def record(
             return _store(tx, tx.actions.get(action.id), step, outcome, committed=False).outcomes
     except LeaseLost:
         if outcome.worked and outcome.summary:
-            with suppress(NotFound), service.write() as tx:  # a restore can have removed it
-                _late_receipt(tx, action, step, outcome)
+            try:
+                with service.write() as tx:
+                    _late_receipt(tx, action, step, outcome)
+            except NotFound:  # a restore has removed it
+                log.warning("action.done_but_removed", extra=action.ids)
         raise
 
 

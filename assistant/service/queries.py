@@ -81,7 +81,10 @@ def summary(service: Service, action: Action) -> str:
         line = action.receipt.summary
     else:
         headline = " ".join(load(action, service.now()).headline().split())
-        line = f"{_STANDING[action.status]}: {headline}."
+        standing = _STANDING[action.status]
+        line = (
+            f"{standing.removesuffix(', so not done') if action.doubt else standing}: {headline}."
+        )
     return f"{line} {action.doubt.message}" if action.doubt else line
 
 

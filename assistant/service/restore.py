@@ -10,6 +10,14 @@ from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service import Service, review
 
 _OPEN = [status for status in ActionStatus if not status.ended]
+_RECEIPT = " Its last receipt read: "
+
+
+def dropped_by(service: Service, backup: Transaction) -> list[Action]:
+    """The open actions that the backup does not know of."""
+    known = {action.id for action in backup.actions.having(*ActionStatus)}
+    with service.ledger.read() as tx:
+        return [action for action in tx.actions.having(*_OPEN) if action.id not in known]
 
 
 def restore(
@@ -36,7 +44,9 @@ def _ask_again(tx: Transaction, action: Action, latest: Action, doubt: str, by: 
     action = tx.actions.skip_to_revision(action, latest.revision)
     effect = action.effect
     if latest.receipt:
-        doubt += f" Its last receipt read: {latest.receipt.summary}"
+        doubt += _RECEIPT + latest.receipt.summary
+    elif latest.doubt:  # an earlier restore may have turned the receipt into this warning
+        doubt += "".join(latest.doubt.message.partition(_RECEIPT)[1:])
     if issubclass(KINDS[action.tool], Outward):
         effect = review.with_doubt(effect, doubt)
     status = action.status if action.status.needs_person else ActionStatus.PENDING

@@ -1,6 +1,7 @@
 """Commands for the stored data."""
 
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +10,12 @@ from pydantic import BaseModel
 
 from approvals_ui import shapes
 from assistant.dates import describe_time
-from assistant.ledger.records import Actor
+from assistant.errors import Refusal, Unavailable
+from assistant.ledger.migrations import TooNew
+from assistant.ledger.records import Action, Actor
+from assistant.service import Service, queries
 from countersign.cli.terminal import AsJson, open_app, say, say_json
+from countersign.retired import retire_sqlite
 
 
 class Backup(BaseModel):
@@ -21,17 +26,20 @@ class Restore(BaseModel):
     made_at: datetime
     replaced: Path
     waiting: int
+    dropped: list[shapes.Action]
 
 
 def backup(
     path: Annotated[
-        Path | None,
+        str | None,
         typer.Argument(help="A new file, or a folder. By default, backups/ in the data folder."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Save the ledger, the checkpoints, the calendar and the mail. Countersign may be running."""
-    made = open_app().backups.make(path).absolute()
+    """Save the ledger, the checkpoints and the local account. Countersign may be running."""
+    if path and path.endswith("/") and not Path(path).is_dir():
+        raise Refusal(f"There is no folder {path}. Create it, or mount its disk.")
+    made = open_app().backups.make(Path(path).expanduser() if path else None).absolute()
     if as_json:
         say_json(Backup(path=made))
     else:
@@ -44,20 +52,48 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Go back to a backup. Countersign may be running, and sends nothing again by itself."""
-    app = open_app()
-    if not yes:
-        name = app.service.ledger.backend.name
-        say(f"The database {name} is backed up, then replaced by {path}.", err=True)
-        typer.confirm("Restore?", abort=True, err=True)
-    done = app.backups.restore(app.service, path, Actor("owner", "restore"))
-    made_at = app.service.local(done.made_at)
+    try:
+        app = open_app()
+        service = app.service
+        done = app.backups.restore(
+            service, path, Actor("owner", "restore"), partial(_confirm, service, path, yes)
+        )
+    except (Unavailable, TooNew) as refusal:
+        raise Refusal(
+            f"{refusal}\nTo restore over a database that is damaged or too new, stop Countersign "
+            "and move countersign.db* out of the data folder, or name an empty PostgreSQL database."
+        ) from None
+    if app.settings.database_url:
+        retire_sqlite(app.settings.home)
+    made_at = service.local(done.made_at)
     if as_json:
-        say_json(Restore(made_at=made_at, replaced=done.replaced, waiting=done.to_decide))
+        dropped = [shapes.Action.of(service, action) for action in done.dropped]
+        say_json(
+            Restore(
+                made_at=made_at, replaced=done.replaced, waiting=done.to_decide, dropped=dropped
+            )
+        )
         return
     say(f"Restored the backup of {describe_time(made_at)}.")
     say(f"The state before it is saved in {done.replaced}")
     if done.to_decide:
         say(f"Actions waiting for you: {done.to_decide}. They may have been carried out since.")
+    if done.dropped:
+        say(f"These were newer than the backup, and are dropped:{_lines(service, done.dropped)}")
+
+
+def _confirm(service: Service, path: Path, yes: bool, dropped: list[Action]) -> None:
+    if yes:
+        return
+    name = service.ledger.backend.name
+    say(f"The database {name} is backed up, then replaced by {path}.", err=True)
+    if dropped:
+        say(f"This drops what is newer and still open:{_lines(service, dropped)}", err=True)
+    typer.confirm("Restore?", abort=True, err=True)
+
+
+def _lines(service: Service, actions: list[Action]) -> str:
+    return "".join(f"\n  {queries.summary(service, action)}" for action in actions)
 
 
 def history(

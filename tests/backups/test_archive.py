@@ -29,7 +29,10 @@ DAMAGE = {
     "cut short": (lambda backup: backup.read_bytes()[:-4], "not a whole"),
     "wrong checksum": (lambda backup: backup.read_bytes()[:-8] + bytes(8), "not a whole"),
     "no ledger": (lambda backup: rewritten(backup, "countersign.db", None), "it lacks"),
-    "empty ledger": (lambda backup: rewritten(backup, "countersign.db", b""), "holds no ledger"),
+    "empty ledger": (
+        lambda backup: rewritten(backup, "countersign.db", b""),
+        "holds no whole ledger",
+    ),
     "bad ledger": (
         lambda backup: rewritten(backup, "countersign.db", b"x" * 999),
         "not a database",

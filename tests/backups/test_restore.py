@@ -1,10 +1,12 @@
 import pytest
 
+from assistant.backups import archive
 from assistant.errors import Conflict
 from assistant.service import queries
 from assistant.service.decide import undo
 from assistant.service.submit import submit
 from tests.support import scripts
+from tests.support.inbox import deliver, received
 from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, codes
 from tests.support.smtp_server import DROP_AFTER_STORING, meanwhile
 
@@ -31,7 +33,7 @@ def test_a_paused_request_finishes_in_a_new_home_on_either_database(
     assert new.history()[: len(history)] == history
     for action in new.request(request).actions:
         new.decide(action, "approve")
-    assert (new.request(request).answer, len(smtp.mails)) == ("All handled.", 1)
+    assert (new.request(request).answer, len(smtp.letters)) == ("All handled.", 1)
 
 
 @pytest.mark.parametrize("home", ["home", "new"])
@@ -120,3 +122,41 @@ def test_a_restore_can_be_taken_back_and_never_reuses_a_number_of_the_history(ri
     assert rig.history()[0].seq > last
     restore(rig, replaced)
     assert rig.action(action) == action
+
+
+def test_open_actions_that_are_newer_than_the_backup_are_named_first(rig):
+    backup, shown = rig.app.backups.make(), []
+    rig.decide(rig.proposal(EVENT), "approve")
+    newer = rig.record(rig.proposal(MAIL), "approve")
+    restored = rig.app.backups.restore(rig.service, backup, OWNER, shown.extend)
+    assert shown == restored.dropped == [newer]
+
+
+def test_a_request_that_arrives_during_a_restore_is_in_the_copy_made_before(rig, monkeypatch):
+    backup, late, pack = rig.app.backups.make(), [], archive.pack
+
+    def pack_while_a_request_arrives(*args):
+        late.extend([] if late else [submit(rig.service, MAIL, OWNER)])
+        pack(*args)
+
+    monkeypatch.setattr(archive, "pack", pack_while_a_request_arrives)
+    restore(rig, restore(rig, backup).replaced)
+    assert rig.request(late[0]).status == "waiting"
+
+
+def test_a_known_receipt_outlasts_a_second_restore_and_a_rejection(rig):
+    action = rig.proposal(MAIL)
+    backup = rig.app.backups.make()
+    rig.decide(action, "approve")
+    for _ in range(2):
+        restore(rig, backup)
+    summary = queries.summary(rig.service, rig.decide(rig.action(action), "reject"))
+    assert ("receipt read: Sent" in summary, "not done" in summary) == (True, False)
+
+
+def test_a_mail_that_was_filed_since_does_not_come_back(rig):
+    message_id = deliver(rig, received())
+    backup = rig.app.backups.make()
+    rig.service.accounts.mailbox.move(message_id, "archive")
+    restore(rig, backup)
+    assert [path.parts[-3] for path in rig.home.glob("mail/**/[cn][ue][rw]/*")] == [".Archive"]

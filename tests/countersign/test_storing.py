@@ -1,7 +1,11 @@
 import json
 
+import pytest
+
 from tests.support.databases import database  # noqa: F401
 from tests.support.rig import MAIL
+
+sqlite_only = pytest.mark.parametrize("database", [{}], ids=["sqlite"])
 
 
 def test_backup_restore_and_history_beside_a_running_server(installation, smtp):
@@ -29,3 +33,24 @@ def test_backup_restore_and_history_beside_a_running_server(installation, smtp):
         1,
         200,
     )
+
+
+@sqlite_only
+def test_the_ledger_left_behind_by_a_move_to_postgresql_is_refused(installation, postgres):
+    backup, on_sqlite = installation.run("backup").stdout.strip(), dict(installation.env)
+    installation.configure(**postgres.new_database())
+    assert installation.run("restore", backup, "--yes").returncode == 0
+    installation.env = on_sqlite
+    assert "has moved to PostgreSQL" in installation.run("worker").stderr
+
+
+@sqlite_only
+def test_a_damaged_database_and_a_missing_folder_are_refused_with_the_way_out(installation):
+    backup = installation.run("backup").stdout.strip()
+    assert "There is no folder safe/" in installation.run("backup", "safe/").stderr
+    database = installation.home / "countersign.db"
+    database.write_bytes(b"garbage" * 1000)
+    assert "move countersign.db*" in installation.run("restore", backup, "--yes").stderr
+    for path in installation.home.glob("countersign.db*"):
+        path.unlink()
+    assert installation.run("restore", backup, "--yes").returncode == 0

@@ -14,6 +14,10 @@ from assistant.ledger.database import Ledger, Transaction
 SCRIPTS = Path(__file__).parent
 
 
+class TooNew(Refusal):
+    """A later release has migrated the database."""
+
+
 def schema(tx: Transaction) -> str | None:
     """The last migration that has run, or None in an empty database."""
     return MigrationContext.configure(tx.connection).get_current_revision()
@@ -32,7 +36,7 @@ def migrate(
         with ledger.read() as tx:
             found = schema(tx)
         if found and found not in {script.revision for script in scripts.walk_revisions()}:
-            raise Refusal(
+            raise TooNew(
                 f"The database {ledger.backend.name} was written by a newer Countersign "
                 f"(schema {found}). Upgrade Countersign to open it."
             )
