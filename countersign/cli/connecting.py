@@ -7,7 +7,7 @@ import typer
 from pydantic import BaseModel
 
 from approvals_ui.connecting import Check, Consent, Outcome, Preset, Question
-from assistant.errors import Invalid, NotFound
+from assistant.errors import Invalid, NotFound, Refusal
 from countersign.cli.terminal import say, say_json
 from countersign.connecting.parts import PARTS
 from countersign.connecting.presets import PRESETS
@@ -77,7 +77,7 @@ def _menu(core: Setup) -> None:
                 _connect(core, PRESETS[name], _ask_parts(PRESETS[name]))
             else:
                 say(f"Choose one from 1 to {len(numbers)}.")
-        except NotFound as refusal:
+        except Refusal as refusal:
             say(str(refusal))
 
 

@@ -46,7 +46,8 @@ class Part:
             return self.otherwise
         host = urlsplit(self.address(settings)).hostname or "OpenAI"
         who = settings.model if self is MODEL else self.user(settings)
-        return f"{who} on {host}" if who else host
+        where = f"{who} on {host}" if who else host
+        return f"{settings.calendar}, {where}" if self is CALENDAR and settings.calendar else where
 
 
 _LOCAL = "local, in the data folder"

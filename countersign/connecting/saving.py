@@ -73,7 +73,7 @@ def _write_config(path: Path, changes: Changes) -> list[str]:
     notes = []
     document = tomlkit.document()
     try:
-        document = tomlkit.parse(path.read_bytes().decode("utf-8-sig"))
+        document = tomlkit.parse(path.read_text("utf-8-sig"))
     except FileNotFoundError:
         pass
     except (ValueError, tomlkit.exceptions.TOMLKitError):

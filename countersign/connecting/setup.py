@@ -1,7 +1,8 @@
 """Changing the settings. What is entered is tested first, and saved only if it works."""
 
+import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from approvals_ui.connecting import Check, Connection, Consent, Outcome, Overview, Preset
@@ -17,6 +18,16 @@ from countersign.sources import read_sources
 
 if TYPE_CHECKING:
     from countersign.connecting.google_consent import GoogleConsent
+
+# A failure names the variable to check, but here the value at fault has just been typed.
+_WORDING = {
+    r",? or run `countersign setup`": "",
+    r"COUNTERSIGN_\w+_URL": "these settings",
+    r"COUNTERSIGN_CALENDAR\b": "Your answer",
+    r"COUNTERSIGN_MODEL\b": "the model's name",
+    r"OPENAI_API_KEY": "the key",
+    r"OPENAI_BASE_URL": "the server's address",
+}
 
 
 @dataclass(frozen=True)
@@ -127,5 +138,11 @@ def _test_and_save(
 ) -> Outcome:
     checks = check(read_sources().usable(changes), parts, tokens)
     if not all(each.ok for each in checks):
-        return Outcome(checks)
+        return Outcome([replace(each, detail=_reworded(each.detail)) for each in checks])
     return Outcome(checks, save(read_sources(), changes, grants))
+
+
+def _reworded(detail: str) -> str:
+    for pattern, words in _WORDING.items():
+        detail = re.sub(pattern, words, detail)
+    return detail

@@ -44,6 +44,7 @@ def test_nothing_is_saved_unless_every_chosen_part_works(connect, home, guarded,
         ("sending", True),
     ]
     assert "password" in outcome.checks[0].detail
+    assert "COUNTERSIGN_" not in outcome.checks[0].detail
     assert (outcome.saved, (home / "config.toml").exists(), keyring.secrets) == (False, False, {})
 
 
@@ -65,6 +66,14 @@ def test_saving_keeps_comments_and_a_link_and_takes_secrets_out(connect, home, g
         '# Mine\nundo_seconds = 9  # slow\nemail = "me@example.org"\n'
         f'smtp_url = "smtp://me@127.0.0.1:{guarded.port}"\n'
     )
+
+
+@pytest.mark.parametrize("newline", ["\r", "\r\n"])
+def test_saving_keeps_every_setting_that_could_be_read(connect, home, newline):
+    (home / "config.toml").write_text("# Mine\nundo_seconds = 9\n", newline=newline)
+    connect("you", buffer_minutes="5")
+    settings = load_settings()[0]
+    assert (settings.undo_seconds, settings.buffer_minutes) == (9, 5)
 
 
 def test_an_empty_password_keeps_the_saved_one_only_for_the_same_server_and_user(connect, guarded):
