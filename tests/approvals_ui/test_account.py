@@ -9,7 +9,8 @@ HOSTILE = """
 <style>body { background: url(http://tracker.invalid/a) }</style><script>alert(1)</script>
 <p onclick="alert(1)" style="position: fixed" class="card" id="nav">Dear <b>reader</b></p>
 <img src="http://tracker.invalid/b"><iframe src="http://tracker.invalid/c"></iframe>
-<link rel="stylesheet" href="http://tracker.invalid/d"><svg><image href="//tracker.invalid/e"/></svg>
+<link rel="stylesheet" href="http://tracker.invalid/d">
+<svg><image href="//tracker.invalid/e"/></svg>
 <table background="http://tracker.invalid/f"><tr><td>Cell</td></tr></table>
 <meta http-equiv="refresh" content="0; url=http://tracker.invalid/g">
 <form action="/sign-out"><button>Approve</button></form>
