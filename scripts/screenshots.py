@@ -12,7 +12,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from tests.support.installation import Installation
 from tests.support.programs import require
-from tests.support.rig import MAIN_JOB
+from tests.support.rig import MAIL, MAIN_JOB
 from tests.support.smtp_server import DROP_AFTER_STORING, SmtpServer
 
 
@@ -60,6 +60,15 @@ def walk(page: Page, link: str, smtp: SmtpServer, folder: Path) -> None:
     page.get_by_role("button", name="It arrived").wait_for()
     page.get_by_text("Reject…").click()
     save("warnings")
+    click("Send again")
+    page.get_by_text("Goes ahead").or_(page.get_by_text("Filed a copy")).wait_for()
+    smtp.faults.append("550 5.7.1 Blocked by policy")
+    ask(MAIL)
+    click("Approve")
+    page.get_by_text("Edit and propose again").wait_for()
+    save("failed")
+    click("Edit and propose again")
+    save("propose-again")
     for name in ("History", "Agenda", "Sent"):
         click(name)
         save(name.lower())
