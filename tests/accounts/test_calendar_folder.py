@@ -128,8 +128,9 @@ def test_a_bad_event_is_named_but_not_logged_and_hides_no_other(calendar, caplog
     listing = calendar.between(march(2), march(3))
     assert [event.title for event in listing.events] == ["Good"]
     assert f"“Secret plan” in a.ics ({cause})" in listing.caveat
-    assert cause in caplog.text
-    assert "secret" not in caplog.text.replace(str(calendar.folder), "").lower()
+    assert [(record.message, record.cause) for record in caplog.records] == [
+        ("calendar.unreadable", cause)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -103,4 +103,4 @@ def test_a_stop_waits_neither_for_a_model_nor_for_a_server_that_hangs(installati
     worker.terminate()
     assert (worker.wait(), smtp.offered) == (0, [])
     over.set()
-    assert "Could not talk" not in str(installation.action(action))
+    assert installation.action(action)["status"] == "running"  # for the next worker to take over

@@ -83,14 +83,19 @@ class Machine(RuleBasedStateMachine):
         self.subjects += 1
         return f"Mail {self.subjects}"
 
-    @initialize()
-    def propose(self):
+    @initialize(head_start=st.sampled_from(["silent, lost", "silent, sent", "refused", None]))
+    def propose(self, head_start):
+        """Chance alone would seldom get as far as an unknown or a failed action."""
         self.seen_until = max((entry.seq for entry in self.rig.history()), default=0)
         self.request = submit.submit(self.service, "Write to Bob", OWNER)
         args = {"to": ["bob@example.com"], "subject": self.subject(), "body": "Hello"}
         effect = review.look(self.service, SendEmail.resolve(args, self.service.now()))
         with self.service.write() as tx:
             self.views.append(tx.actions.add(self.request, "send_email", effect))
+        if head_start:
+            self.decide(self.views[0], "approve")
+            self.fault = head_start
+            carry_out(self.service, self.views[0])
 
     @rule(data=st.data())
     def a_person_decides(self, data):
