@@ -27,6 +27,7 @@ class ModelCalls(Middleware):
             response = handler(request.override(system_message=prompt))
         except Exception as error:
             raise TurnFailed(models.explain(error, request.model)) from error
+        turn.note_progress()
         for message in response.result:
             if isinstance(message, AIMessage):
                 _mend(message)

@@ -163,7 +163,7 @@ class Request:
     answer: str | None
     error: str | None
     model_calls: int
-    starts: int  # how often in a row a worker has taken it up without getting to a pause or an end
+    starts: int  # how often in a row a worker has taken it up without getting any further
     backed_up_at: datetime | None  # the time of the backup, if it came back from one
     created_at: datetime
     actions: tuple[Action, ...] = ()

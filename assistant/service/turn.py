@@ -46,6 +46,13 @@ class Turn:
                 )
             tx.requests.update(self.request.id, model_calls=made + 1)
 
+    def note_progress(self) -> None:
+        """A request that gets further than before is not what brought the earlier workers down."""
+        if self.request.starts:
+            with self.service.write(self.lease) as tx:
+                self._still_running(tx)
+                tx.requests.update(self.request.id, starts=1)
+
     def actions(self) -> dict[str, Action]:
         """The request's actions, by the key of the tool call that proposed each."""
         with self.service.ledger.read() as tx:

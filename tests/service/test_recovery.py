@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from unittest.mock import Mock
 
 import pytest
 
@@ -13,6 +14,7 @@ from assistant.service import advance, queries
 from assistant.service.carry_out import MAX_ATTEMPTS, carry_out
 from assistant.service.decide import settle
 from assistant.service.submit import retry, submit
+from assistant.service.turn import Turn
 from tests.support.rig import EVENT, MAIL, OWNER, codes
 from tests.support.smtp_server import meanwhile
 
@@ -71,6 +73,26 @@ def test_a_request_that_keeps_crashing_fails_with_a_reason_and_can_be_retried(ri
     retry(rig.service, request.id, OWNER)
     rig.work()
     assert rig.request(request).status == "waiting"
+
+
+def test_crashes_do_not_add_up_while_the_request_gets_further(rig, dying, monkeypatch):
+    request = submit(rig.service, MAIL, OWNER)
+    crash(dying, request, advance.MAX_CRASHES - 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(Turn, "propose", Mock(side_effect=Killed))  # after the model has answered
+        advance.advance(dying.service, dying.runner, request.thread_id)
+    dying.clock.pass_(seconds=11)
+    rig.work()
+    assert rig.request(request).status == "waiting"
+
+
+def test_a_request_fails_if_it_keeps_crashing_at_the_same_later_step(rig, dying, monkeypatch):
+    request = submit(rig.service, MAIL, OWNER)
+    monkeypatch.setattr(Turn, "propose", Mock(side_effect=Killed))
+    for _ in range(advance.MAX_CRASHES + 1):
+        advance.advance(dying.service, dying.runner, request.thread_id)
+        dying.clock.pass_(seconds=11)
+    assert "The worker died 4 times in a row" in rig.request(request).error
 
 
 def test_clean_stops_are_not_counted_as_crashes(rig):
