@@ -18,7 +18,7 @@ def main() -> int:
     parser = ArgumentParser(prog="python -m benchmarks.chaos", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--actions", type=int, default=1000)
-    parser.add_argument("--faults", type=int, default=221)
+    parser.add_argument("--faults", type=int, default=208)
     parser.add_argument("--postgres", action="store_true", help="instead of SQLite")
     parser.add_argument("--without", choices=GUARDS, help="remove a guard, to see the run fail")
     parser.add_argument("--keep", action="store_true", help="keep the data of a run that passes")

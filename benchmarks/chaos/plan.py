@@ -72,6 +72,8 @@ FAULTS = [
     Fault(Blow.KILL_WEB, Stage.CALL),
     *map(Fault, (Blow.RESTART_REDIS, Blow.EMPTY_REDIS, Blow.REPEAT)),
 ]
+# A kill or a freeze takes many seconds to heal, so the other faults come twice as often.
+DECK = FAULTS + [each for each in FAULTS if each.blow not in (Blow.KILL, Blow.FREEZE)]
 
 
 def make_plan(seed: int, actions: int, faults: int) -> Plan:
@@ -83,7 +85,7 @@ def _faults(random: Random, number: int) -> list[Fault]:
     """Dealt like cards, so that a short run meets every kind too."""
     faults: list[Fault] = []
     while len(faults) < number:
-        faults += random.sample(FAULTS, len(FAULTS))
+        faults += random.sample(DECK, len(DECK))
     return faults[:number]
 
 
@@ -93,7 +95,7 @@ def _errands(random: Random, actions: int) -> list[Errand]:
     while actions > 0:
         number = next(numbers)
         mail, event = f"m{number:05}", f"e{number:05}"
-        markers = random.choices([[mail], [event], [event, mail]], [8, 1, 1])[0][:actions]
+        markers = random.choices([[mail], [event], [event, mail]], [12, 1, 1])[0][:actions]
         if event in markers and random.random() < 0.6:  # otherwise it clashes with the last one
             day += timedelta(days=1)
         phrases = {

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from benchmarks.chaos.evidence import Consent, Effect, Evidence, Exchange, Hit
-from benchmarks.chaos.plan import FAULTS, Blow, Errand, Fault, Manner, Plan, Stage, make_plan
+from benchmarks.chaos.plan import DECK, Blow, Errand, Fault, Manner, Plan, Stage, make_plan
 from benchmarks.chaos.recovery import recoveries
 from benchmarks.chaos.report import report
 from benchmarks.chaos.run import run
@@ -38,7 +38,7 @@ def failed_counts(seen):
 
 
 def test_a_short_run_under_faults_keeps_every_promise(tmp_path):
-    result = run(make_plan(seed=1, actions=60, faults=len(FAULTS)), tmp_path)
+    result = run(make_plan(seed=1, actions=60, faults=len(DECK)), tmp_path)
 
     print(*report(result), sep="\n")
     assert failed_counts(result.evidence) == set()
