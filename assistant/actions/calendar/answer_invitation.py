@@ -51,7 +51,8 @@ class AnswerInvitation(OnEvent):
             raise Invalid({"answer": "This is the person's answer already."})
         if self.answer == "decline":
             return []
-        return cautions.clashes(accounts, target.details, target.series, self.event_id)
+        series = None if target.one else target.series
+        return cautions.clashes(accounts, target.details, series, self.event_id)
 
     def notices(self, now: datetime) -> list[Caution]:
         return cautions.past(self.target.details.start, now) if not self.whole_series else []

@@ -18,13 +18,13 @@ STRETCH = timedelta(weeks=26)  # of a series, which may have no end
 
 
 def clashes(
-    accounts: Accounts, wanted: Details, series: Series, event_id: str = ""
+    accounts: Accounts, wanted: Details, series: Series | None, event_id: str = ""
 ) -> list[Caution]:
-    """`series` is the event as it will be. It never clashes with what it was, as `event_id`."""
+    """`series` is given, as it will be, if all of it is meant. `event_id` is no clash."""
     clock = Clock(accounts.owner.zone)
     start = clock.moment(wanted.start)
     spans = [(start, clock.moment(wanted.end))]
-    if wanted.rule:
+    if series and series.repeats:
         later = occurrences.between(series, accounts.owner, start, start + STRETCH)
         spans += [(each.event.start, each.event.end) for each in later]
     listing = accounts.calendar.between(start, max(end for _, end in spans), fresh=True)
@@ -32,7 +32,7 @@ def clashes(
         f"Clashes with {_named(event)}."
         for event in listing.events
         if event.busy
-        and not _is_itself(event.id, event_id, whole_series=bool(wanted.rule))
+        and not _is_itself(event.id, event_id, whole_series=series is not None)
         and any(_overlaps(event, span) for span in spans)
     ]
     if len(messages) > MAX_CLASHES:

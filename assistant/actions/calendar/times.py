@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
 
 from assistant import dates
-from assistant.accounts.calendars.editing import rules
+from assistant.accounts.calendars.editing import NotEditable, rules
 from assistant.accounts.calendars.editing.series import Details
 from assistant.actions.calendar.terms import EventTerms
 from assistant.actions.fields import Context, Control, Line
@@ -80,8 +80,11 @@ def _current(info: ValidationInfo) -> Details | None:
     accounts = Context.of(info).accounts
     if accounts is None or "event_id" not in info.data:
         return None
-    terms = EventTerms.at(accounts.calendar.find(info.data["event_id"]), accounts)
-    return terms.target(info.data.get("whole_series", False)).details
+    try:
+        terms = EventTerms.at(accounts.calendar.find(info.data["event_id"]), accounts)
+        return terms.target(info.data.get("whole_series", False)).details
+    except NotEditable as refusal:
+        raise ValueError(str(refusal)) from None
 
 
 def _rule(text: str, info: ValidationInfo) -> str:

@@ -66,7 +66,8 @@ class UpdateCalendarEvent(OnEvent):
             return []
         edits.check_separable(series)
         changing.check_movable(target, wanted)
-        taken = cautions.clashes(accounts, wanted, self.edit().after, self.event_id)
+        after = None if target.one else self.edit().after
+        taken = cautions.clashes(accounts, wanted, after, self.event_id)
         return [*taken, *cautions.length(wanted)]
 
     def notices(self, now: datetime) -> list[Caution]:
@@ -84,6 +85,8 @@ class UpdateCalendarEvent(OnEvent):
         facts = list(cards.facts(wanted, self.terms.tzinfo, before))
         if wanted.title != before.title:
             facts.insert(0, Fact("Title", wanted.title, title_of(before)))
+        if wanted.attendees and any("ATTACH" in entry for entry in target.entries):
+            facts.append(Fact("Attachments", "The event's attachments go with the invitation"))
         if not target.one and target.series.exceptions:
             facts.append(
                 Fact("Exceptions", "Other occurrences keep what was changed on them alone")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.meetings import ALARM, ANNS, MINE, WEEKLY, berlin, delivered, entry, itip
+from tests.support.meetings import ALARM, ANNS, MINE, WEEKLY, berlin, delivered, entry, ics, itip
 from tests.support.rig import codes
 
 UPDATE = "update_calendar_event"
@@ -138,3 +138,17 @@ def test_attendees_who_cannot_be_mailed_are_named_and_stay(desk, smtp):
 )
 def test_a_change_that_cannot_be_made_goes_back_to_the_model(desk, lines, change, reason):
     assert reason in desk.refusal(UPDATE, **{"event_id": desk.add(entry(*lines))} | change)
+
+
+@pytest.mark.parametrize("change", [{"start_time": "3pm"}, {"title": "New"}])
+def test_an_event_in_a_damaged_file_goes_back_to_the_model(desk, change):
+    desk.calendar.create("Calendar", "cut", ics(entry(), "BEGIN:VEVENT", "UID:cut"))
+    now = desk.rig.service.now()
+    [event] = desk.calendar.between(now, now.replace(month=2)).events
+    assert "cut off" in desk.refusal(UPDATE, event_id=event.id, **change)
+
+
+def test_a_series_of_listed_dates_does_not_clash_with_itself(desk):
+    event_id = desk.add(entry(berlin("RDATE", "20270113T1000")))
+    move = {"start_time": "13 January", "whole_series": True}
+    assert codes(desk.propose(UPDATE, event_id=event_id, **move)) == []

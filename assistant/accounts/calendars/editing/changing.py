@@ -119,7 +119,9 @@ def _move_series(series: Series, shift: Shift, length: timedelta, named: Event |
         master.pop(name, None)
         for value in values:
             if isinstance(value, tuple):
-                master.add(name, clock.write_listed((clock.shifted(value[0], shift), length)))
+                master.add(
+                    name, clock.write_listed((clock.shifted(value[0], shift), clock.lasts(value)))
+                )
             else:
                 master.add(name, clock.write_listed(clock.shifted(value, shift)))
     moved = [rules.shifted(rule, clock, shift) for rule in _rules(master)]

@@ -33,6 +33,10 @@ class Clock:
             return self.wall(end) - self.wall(start)
         return self.moment(end).astimezone(UTC) - self.moment(start).astimezone(UTC)
 
+    def lasts(self, period: tuple[datetime, datetime | timedelta]) -> timedelta:
+        start, end = period
+        return end if isinstance(end, timedelta) else self.length(start, end)
+
     def end(self, start: date, length: timedelta) -> date:
         if not isinstance(start, datetime):
             return start + length

@@ -91,7 +91,7 @@ def _check_parts(rule: vRecur) -> None:
 
 def _last_start(until: object, start: date) -> date:
     """UNTIL must be a date for an all-day series, and in UTC for any other."""
-    if not isinstance(until, date) or until.year >= _FAR_YEAR:
+    if not isinstance(until, date) or not 1 < until.year < _FAR_YEAR:
         raise ValueError("UNTIL is not a usable date. Write it as YYYYMMDD, or leave it out.")
     if isinstance(start, datetime):
         moment = until if isinstance(until, datetime) else datetime.combine(until, time(23, 59, 59))

@@ -122,7 +122,7 @@ class Series:
         start, length = self._as_start(which), self.span(master)[1]
         for period in listed(master, "RDATE"):
             if isinstance(period, tuple) and clock.same(period[0], start):
-                length = period[1] if isinstance(period[1], timedelta) else clock.length(*period)
+                length = clock.lasts(period)
         entry = clone(master)
         for name in REPEATING:
             entry.pop(name, None)

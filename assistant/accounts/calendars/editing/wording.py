@@ -9,6 +9,8 @@ from assistant.accounts.calendars.editing.rules import DAYS, PARTS, UNITS
 from assistant.dates import describe_day, describe_span
 from assistant.dates.describe import MONTHS, WEEKDAYS
 
+_MONTHS = dict(enumerate(MONTHS, 1))
+
 
 def describe_when(start: date, end: date) -> str:
     """The end of an all-day event is exclusive, and a person is told its last day."""
@@ -32,7 +34,7 @@ def describe_rule(text: str, zone: tzinfo) -> str:
         words += f" {'if it is' if days else 'on'} the {_listed(map(_ordinal, numbers))} day"
         words += "" if unit == "month" else " of the month"
     if months := rule.get("BYMONTH"):
-        words += f" in {_listed(MONTHS[month - 1] for month in months)}"
+        words += f" in {_listed(_MONTHS.get(month, str(month)) for month in months)}"
     if positions := rule.get("BYSETPOS"):
         words += f", only the {_listed(map(_ordinal, positions))} of those"
     if (count := rule.get("COUNT", [0])[0]) > 0:

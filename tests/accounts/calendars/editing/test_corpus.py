@@ -1,0 +1,35 @@
+"""Files as real programs write them. Nothing here sends mail."""
+
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from assistant.accounts.calendars.editing import NotEditable
+from assistant.accounts.calendars.splitting import split
+from tests.support.edited_file import File
+
+CORPUS = Path(__file__).parents[5] / "shared/corpus/ics"
+DAY = timedelta(days=1)
+
+
+def shown(instances):
+    return [(it.event.title, it.event.start, it.event.end, it.event.location) for it in instances]
+
+
+@pytest.mark.parametrize("path", sorted(CORPUS.glob("*.ics")), ids=lambda path: path.stem)
+def test_changing_or_cancelling_one_occurrence_keeps_the_others(path):
+    content = path.read_bytes()
+    for piece in split(content)[0][:3]:
+        file = File(content, piece.uid)
+        if not (every := file.instances()):
+            continue
+        if b"RANGE=THISANDFUTURE" in piece.calendar.to_ical().replace(b"\r\n ", b""):
+            with pytest.raises(NotEditable, match="onwards"):
+                file.cancel()
+            continue
+        file.until = min(file.until, every[0].event.start + 800 * DAY)
+        first, *others = shown(file.instances())
+        assert shown(file.cancel().instances()) == others
+        moved, *kept = shown(file.change(by=-DAY, title="Moved").instances())
+        assert (moved, kept) == (("Moved", first[1] - DAY, first[2] - DAY, first[3]), others)
