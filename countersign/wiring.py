@@ -18,6 +18,7 @@ from assistant.service import Service, Wakeups
 from assistant.service.advance import Runner
 from countersign.accounts import build_accounts
 from countersign.home import make_private, stored_token
+from countersign.retired import refuse_if_retired
 from countersign.settings import Settings
 
 
@@ -64,7 +65,7 @@ def wire(
     except OSError as error:
         raise Refusal(f"COUNTERSIGN_HOME cannot be used ({error}). Name another folder.") from None
     backups = Backups(ledger, home, _checkpoints)
-    migrate(ledger, back_up=lambda: backups.make(label="before-upgrade"))
+    migrate(ledger, back_up=lambda: backups.make(label="before-upgrade", files=False))
     service = Service(
         ledger=ledger,
         accounts=accounts,
@@ -100,6 +101,7 @@ def broker_url(settings: Settings) -> str | None:
 
 def _backend(settings: Settings) -> Backend:
     if not settings.database_url:
+        refuse_if_retired(settings.home)
         path = settings.home / "countersign.db"
         with suppress(FileExistsError):
             path.touch(mode=0o600, exist_ok=False)

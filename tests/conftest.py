@@ -13,11 +13,12 @@ from tests.support.smtp_server import SmtpServer
 
 @pytest.fixture(autouse=True)
 def _own_settings(monkeypatch, tmp_path):
-    """No test may reach the developer's own data, model or mail server."""
+    """No test may reach the developer's own data, keyring, model or mail server."""
     for name in list(os.environ):
         if name.upper().startswith(("COUNTERSIGN_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("COUNTERSIGN_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     monkeypatch.chdir(tmp_path)
 
