@@ -3,10 +3,10 @@
 import statistics
 import sys
 import tempfile
-import time
 from datetime import UTC, timedelta
 from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 from assistant.accounts.calendars.caldav import CalDav
 from assistant.accounts.calendars.folder import FolderCalendar
@@ -46,14 +46,15 @@ def events(count: int) -> list[str]:
 
 
 def seconds(job) -> float:
-    began = time.perf_counter()
-    job()
-    return time.perf_counter() - began
+    return timeit(job, number=1)
 
 
-def medians(jobs, rounds: int) -> list[float]:
-    """In milliseconds. The jobs take turns, so that other work slows them alike."""
-    times = [[seconds(job) for job in jobs] for _ in range(rounds)]
+def medians(jobs, rounds: int, batch: int = 1) -> list[float]:
+    """In milliseconds. The jobs take turns, so that other work slows them alike.
+
+    A job as short as the scheduler's time slice needs a batch, or its median is a matter of luck.
+    """
+    times = [[timeit(job, number=batch) / batch for job in jobs] for _ in range(rounds)]
     return [1000 * statistics.median(column) for column in zip(*times, strict=True)]
 
 
@@ -86,7 +87,7 @@ def compare_sizes(small: FolderCalendar, large: FolderCalendar) -> bool:
         ("free slots", free_slots, True),
         ("agenda, every file checked", partial(agenda, fresh=True), False),
     ):
-        few, many = medians([partial(job, small), partial(job, large)], rounds=101)
+        few, many = medians([partial(job, small), partial(job, large)], rounds=15, batch=20)
         print(f"{name}: {few:.1f} ms and {many:.1f} ms, {many / few:.2f} times as long")
         met &= not bound or many / few <= MOST_SLOWDOWN
     return met

@@ -24,7 +24,7 @@ class EventId:
 
 
 def key_of(uid: str) -> str:
-    return hashlib.sha256(uid.encode()).hexdigest()[:16]
+    return hashlib.sha256(uid.strip().encode()).hexdigest()[:16]
 
 
 def copy_of(name: str, position: int) -> str:

@@ -78,9 +78,9 @@ class Series:
             return []
 
     def is_readable(self) -> bool:
-        """Whether any of it can be shown. Some faults appear only when it is expanded."""
-        if not self._entries:
-            return False
+        """Whether any of it can be shown. Some faults of a rule appear only when it is used."""
+        if not self.recurring:
+            return bool(self._entries)
         known = len(self.faults)
         start = in_zone(moment_of(self._entries[0]), self._owner.zone)
         self.between(start, start)

@@ -85,6 +85,8 @@ def _defined(tzid: str, rules: str, _thread: int) -> tzinfo | None:
             check_advances(rule)
             if rule.get("FREQ") != ["YEARLY"]:
                 return None
+        # Outlook starts its rules in 1601, and dateutil walks through them at every look-up.
+        rules = rules.replace("DTSTART:1601", "DTSTART:1970")
         text = f"BEGIN:VTIMEZONE\nTZID:{tzid}\n{rules}\nEND:VTIMEZONE"
         zone = tzical(StringIO(text)).get()
         datetime.now(zone)

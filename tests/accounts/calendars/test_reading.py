@@ -233,6 +233,14 @@ def test_what_a_program_meant_is_understood(calendar, events, expected):
     assert starts(calendar, ics(*events)) == expected
 
 
+def test_spaces_at_the_ends_of_lines_change_nothing(calendar):
+    content = ics("SUMMARY:Call\nDTSTART;TZID=Own:20270302T140000", head=zone("Own"))
+    (calendar.folder / "a.ics").write_bytes(content)
+    clean = month(calendar)
+    (calendar.folder / "a.ics").write_bytes(content.replace(b"\r\n", b" \r\n"))
+    assert month(calendar) == clean
+
+
 def test_an_event_needs_no_calendar_around_it(calendar):
     assert starts(calendar, f"BEGIN:VEVENT\n{START}\nEND:VEVENT".encode()) == [march(2, 11)]
 
