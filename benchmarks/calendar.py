@@ -113,8 +113,8 @@ def compare_with_radicale(root: Path, local: FolderCalendar) -> bool:
     finally:
         server.stop()
     print(f"the query sent to Radicale: {direct:.0f} ms")
-    print(f"agenda just after a check: {trusted:.1f} ms, {direct / trusted:.0f} times as fast")
-    print(f"agenda with a new check: {checked:.0f} ms, {direct / checked:.1f} times as fast")
+    print(f"warm agenda: {trusted:.1f} ms, {direct / trusted:.0f} times as fast")
+    print(f"agenda with a full check: {checked:.0f} ms, {direct / checked:.1f} times as fast")
     return direct / trusted >= LEAST_SPEEDUP
 
 

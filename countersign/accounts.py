@@ -114,7 +114,8 @@ class Servers:
         # One account's cache must never pass for another's.
         account = sha256(f"{CALENDAR.user(settings)} {url}".encode()).hexdigest()[:12]
         index = settings.home / "index" / f"caldav-{account}.db"
-        return CalDav(url, self._login(CALENDAR), owner, index, settings.calendar)
+        login, schedules = self._login(CALENDAR), not settings.own_invitations
+        return CalDav(url, login, owner, index, settings.calendar, may_schedule=schedules)
 
     def carddav(self) -> AddressBook | None:
         if not self.settings.carddav_url:

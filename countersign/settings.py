@@ -126,6 +126,7 @@ class Settings(BaseSettings):
     caldav_url: DavUrl | None = Field(None, repr=False)
     caldav_password: SecretStr | None = None
     calendar: str | None = None
+    own_invitations: bool = False
     carddav_url: DavUrl | None = Field(None, repr=False)
     carddav_password: SecretStr | None = None
 

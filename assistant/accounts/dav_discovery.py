@@ -13,7 +13,9 @@ _NAME = f"{DAV}displayname"
 _PRINCIPAL = f"{DAV}current-user-principal"
 _PRIVILEGES = f"{DAV}current-user-privilege-set"
 _COMPONENTS = f"{CALDAV}supported-calendar-component-set"
-_DESCRIPTION = (_TYPE, _NAME, _PRIVILEGES, _COMPONENTS)
+_MODIFIED = f"{DAV}getlastmodified"
+_RADICALE = "{http://radicale.org/ns/}displayname"
+_DESCRIPTION = (_TYPE, _NAME, _PRIVILEGES, _COMPONENTS, _MODIFIED, _RADICALE)
 _WRITING = {f"{DAV}{name}" for name in ("all", "write", "write-content", "bind")}
 
 
@@ -37,6 +39,7 @@ class Collection:
     name: str
     writable: bool
     components: frozenset[str]  # what a calendar may hold; empty means anything
+    modified: str  # an HTTP date, only from Radicale: elsewhere it need not cover the members
 
 
 @dataclass(frozen=True)
@@ -87,4 +90,5 @@ def _collection(resource: Resource) -> Collection:
         name=resource.text(_NAME) or unquote(url.rpartition("/")[2]),
         writable=not privileges or bool(privileges & _WRITING),
         components=frozenset(each.get("name", "") for each in resource.within(_COMPONENTS)),
+        modified=resource.text(_MODIFIED) if _RADICALE in resource.properties else "",
     )

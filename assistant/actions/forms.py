@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, get_args
 from zoneinfo import ZoneInfo
 
-from assistant.actions import KINDS
+from assistant.actions import load
 from assistant.actions.fields import Control
 from assistant.ledger.records import Action
 
@@ -21,12 +21,13 @@ class FormField:
 
 
 def fields(action: Action, zone: ZoneInfo) -> list[FormField]:
-    found = []
-    for name, info in KINDS[action.tool].model_fields.items():
+    found, kind = [], load(action, action.created_at.astimezone(zone))
+    stored, own = kind.model_dump(mode="json"), kind.as_typed()
+    for name, info in type(kind).model_fields.items():
         control = next(item for item in info.metadata if isinstance(item, Control))
         if control is Control.NONE:
             continue
-        text = _as_text(action.effect.args.get(name, info.default), control, zone)
+        text = own[name] if name in own else _as_text(stored[name], control, zone)
         choices = (get_args(info.annotation) or ("no", "yes")) if control is Control.CHOICE else ()
         found.append(FormField(name, info.title or name, control, text, choices))
     return found

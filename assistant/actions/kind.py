@@ -110,6 +110,10 @@ class Kind(BaseModel, Generic[T]):
     def preview(self, now: datetime) -> Preview:
         """`now` is in the owner's zone."""
 
+    def as_typed(self) -> dict[str, str]:
+        """The text for those fields of the edit form that should not show their stored value."""
+        return {}
+
     def people(self) -> list[str]:
         """Everyone who is written to."""
         return []

@@ -15,7 +15,7 @@ from assistant.ledger.records import ActionStatus, Caution, Outcome
 
 NOT_DELIVERED = Caution(
     "not_delivered",
-    "No mail server is set up, so this mail is kept in Sent and not delivered. "
+    "No mail server is set up, so this mail is kept locally and not delivered. "
     "Run `countersign setup`, or set COUNTERSIGN_SMTP_URL, to send mail.",
 )
 
@@ -95,8 +95,8 @@ class Sending:
         self.attempt.commit()
         self._file(letter, "local", self.attempt.now)
         summary = (
-            f"Kept {self.what} to {', '.join(letter.recipients)} locally. It was not delivered: "
-            "no mail server is set up."
+            f"No mail server is set up, so {self.what} to {', '.join(letter.recipients)} was kept "
+            "locally and not delivered."
         )
         details = ("Filed it in the Sent folder.",)
         return Outcome(ActionStatus.DONE, summary, details, tuple(letter.recipients))

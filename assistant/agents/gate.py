@@ -21,11 +21,10 @@ from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 from langgraph.types import Command, Interrupt
 
-from assistant.accounts.connecting import AccountError
 from assistant.actions.kind import Kind
 from assistant.agents import briefing
 from assistant.dates import DateError
-from assistant.errors import Invalid, NotFound
+from assistant.errors import Refusal, Unavailable
 from assistant.ledger.records import Action, ActionStatus
 from assistant.service.turn import Turn
 
@@ -91,7 +90,9 @@ class Propose(Middleware):
             if call["name"] in self._gated and call_key() not in turn.actions():
                 turn.propose(call_key(), call["name"], call["args"])
             return handler(request)
-        except (Invalid, NotFound, AccountError, DateError) as error:
+        except Unavailable:
+            raise  # the ledger is away, and the turn is taken up again
+        except (Refusal, DateError) as error:
             return ToolMessage(
                 f"Nothing was done. {error}",
                 name=call["name"],

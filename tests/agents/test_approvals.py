@@ -1,5 +1,8 @@
 """The graph, through ChatOpenAI, against a model that does what real ones have been seen to do."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from tests.support import scripts
@@ -21,7 +24,8 @@ def test_both_cards_wait_and_nothing_happens_before_a_decision(scripted, model, 
         "start_time": "2027-01-12T14:00:00+01:00",
         "end_time": "2027-01-12T15:00:00+01:00",
         "attendees": ["bob@example.com"],
-        "location": "",
+        "all_day": False,
+        **dict.fromkeys(["location", "description", "repeat", "calendar"], ""),
     }
     assert (smtp.mails, scripted.events()) == ([], ())
 
@@ -33,10 +37,10 @@ def test_one_is_approved_and_the_other_edited(scripted, model, smtp):
 
     assert scripted.decide(booking, "approve").status == "done"
     assert scripted.request(request).status == "waiting"
-    assert smtp.mails == []
+    assert smtp.letters == []
     scripted.decide(reminder, "edit", args={"body": "Bring the printed ones."})
 
-    assert [sent.get_content() for sent in smtp.mails] == ["Bring the printed ones.\n"]
+    assert [sent.get_content() for sent in smtp.letters] == ["Bring the printed ones.\n"]
     assert [booked.title for booked in scripted.events()] == ["Design review"]
     assert scripted.request(request).answer == "All handled."
     assert "edited it" in model.last("email")
@@ -50,7 +54,7 @@ def test_an_approved_event_and_a_rejected_mail_leave_only_the_event(scripted, mo
     scripted.record(booking, "approve")
     scripted.decide(reminder, "reject", message="I will tell him myself")
 
-    assert (len(scripted.events()), smtp.mails) == (1, [])
+    assert (len(scripted.events()), smtp.letters) == (1, [])
     assert scripted.request(request).status == "done"
     assert "I will tell him myself" in model.last("email")
 
@@ -159,9 +163,9 @@ def test_a_question_waits_for_the_answer_and_passes_it_on(scripted, model):
         (event(start_time="30 February at 2pm"), "start_time: "),
         (event(start_time="2027-03-28T02:30"), "start_time: "),
         (event(end_time="2027-01-12T13:00"), "end_time: "),
-        (event(attendees=["Bob"]), "'Bob' is not a mail address"),
+        (event(attendees=["Bob"]), "“Bob” is not in the address book"),
         (event(title="One\nTwo"), "one line"),
-        (event(repeat="weekly"), "repeat: There is no such field"),
+        (event(colour="red"), "colour: There is no such field"),
         (call("list_events", start="someday", end="today"), "someday"),
         (call("list_events", start="today"), "end"),
         (call("delete_everything"), "not a valid tool"),
@@ -186,20 +190,18 @@ def test_a_call_without_an_id_still_makes_its_card(scripted, model):
 def test_the_model_is_offered_the_documented_tools(scripted, model):
     model.script(supervisor=[[TO_CALENDAR, TO_EMAIL], "."], calendar=["."], email=["."])
     scripted.ask("Hello")
-    offered = {
-        agent: {
-            tool["function"]["name"]: sorted(tool["function"]["parameters"]["properties"])
-            for tool in requests[0]["tools"]
-        }
-        for agent, requests in model.received.items()
-    }
+    manual = "".join(path.read_text() for path in (Path(__file__).parents[2] / "docs").glob("*.md"))
+    offered = {}
+    for agent, [request, *_] in model.received.items():
+        for tool in (each["function"] for each in request["tools"]):
+            offered.setdefault(agent, set()).add(tool["name"])
+            described = " ".join(line for line in manual.split("\n") if f"`{tool['name']}" in line)
+            assert set(tool["parameters"]["properties"]) <= set(re.findall(r"\w+", described))
+    both = {"find_contact", "ask_user"}
     assert offered == {
-        "supervisor": {"schedule_event": ["request"], "manage_email": ["request"]},
-        "calendar": {
-            "get_available_time_slots": ["attendees", "date", "duration_minutes"],
-            "list_events": ["end", "start"],
-            "create_calendar_event": ["attendees", "end_time", "location", "start_time", "title"],
-            "ask_user": ["question"],
-        },
-        "email": {"send_email": ["body", "cc", "subject", "to"], "ask_user": ["question"]},
+        "supervisor": {"schedule_event", "manage_email"},
+        "calendar": {"get_available_time_slots", "list_events", "answer_invitation", *both}
+        | {f"{verb}_calendar_event" for verb in ("create", "update", "cancel")},
+        "email": {f"{verb}_email" for verb in ("search", "read", "send", "reply_to", "forward")}
+        | {"file_email", *both},
     }

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.support.inbox import deliver, received
 from tests.support.rig import MAIN_JOB, TOKEN
 from tests.support.visitor import Visitor
 
@@ -14,10 +15,12 @@ def routes(app, rig):
     """Every route that is not public, with real ids filled in."""
     request = rig.ask(MAIN_JOB)
     ids = {"threads": request.thread_id, "requests": request.id, "actions": request.actions[0].id}
+    ids |= dict.fromkeys(["messages", "mail"], deliver(rig, received()))
+    ids |= {"attachments": 0, "connect": "mail", "disconnect": "mailbox"}
     return [
         (
             "POST" if "POST" in rule.methods else "GET",
-            re.sub(r"(\w+)/<\w+>", lambda found: f"{found[1]}/{ids[found[1]]}", rule.rule),
+            re.sub(r"(\w+)/<[\w:]+>", lambda found: f"{found[1]}/{ids[found[1]]}", rule.rule),
         )
         for rule in app.url_map.iter_rules()
         if rule.endpoint not in PUBLIC

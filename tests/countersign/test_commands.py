@@ -19,12 +19,12 @@ def test_ask_offers_each_decision_and_reports_the_receipt(installation, model, s
         email=[call("ask_user", question="Which Bob?"), mail(), "Sent."],
     )
     answer = "res\nbob@example.com\n"
-    bad_edit = "re-what\ne\nbob\n\nNew subject\nTwo\\nlines\n"
-    mended_edit = "e\nann@example.com\n\n\n\n"
+    bad_edit = "re-what\ne\nbob\n\n\nNew subject\nTwo\\nlines\n"
+    mended_edit = "e\nann@example.com\n\n\n\n\n"
     result = installation.run("ask", "Remind Bob", typed=answer + bad_edit + mended_edit)
 
     assert result.returncode == 0
-    assert "'bob' is not a mail address" in result.stdout
+    assert "“bob” is not in the address book" in result.stdout
     assert "Sent “New subject” to ann@example.com." in result.stdout
     assert "\x1b" not in result.stdout
     assert [sent.get_content() for sent in smtp.mails] == ["Two\nlines\n"]
@@ -50,7 +50,7 @@ def test_the_deciding_commands_show_the_card_and_ask_or_take_a_revision(installa
     stale = run("approve", first, "--revision", "7")
     assert (stale.returncode, "revision 1, not 7" in stale.stderr) == (1, True)
     assert "Rejected" in run("reject", first, "--reason", "No", typed="y\n").stdout
-    assert "Subject: Hey" in run("edit", second, "--set", "subject=Hey", typed="y\n").stderr
+    assert "“Hey”" in run("edit", second, "--set", "subject=Hey", typed="y\n").stderr
     assert json.loads(run("approve", event, "--revision", "1", "--json").stdout)["id"] == event
 
     for request in requests:
@@ -99,4 +99,4 @@ def test_an_unknown_mail_is_settled_and_a_failed_one_proposed_again(installation
     installation.until_action(action, "failed")
     card = run("propose-again", action["id"], "--set", "subject=Hey").stdout
     assert "(pending, revision 1)" in card
-    assert "Subject: Hey" in card
+    assert "“Hey”" in card

@@ -73,21 +73,22 @@ def test_the_main_job_by_clicking(installation, sign_in, smtp, device):
     click(card(page, "Event"), "Approve")
     click(card(page, "Mail"), "Edit", "link")
     page.get_by_label("Body").fill("\nBring the <b>printed</b> mockups.")
-    page.get_by_label("Cc").fill("ann")
+    page.get_by_label("Cc", exact=True).fill("ann")
     click(page, "Save and approve")
-    expect(page.get_by_label("Cc")).to_have_accessible_description(
-        re.compile("'ann' is not a mail address")
+    expect(page.get_by_label("Cc", exact=True)).to_have_accessible_description(
+        re.compile("“ann” is not in the address book")
     )
-    assert smtp.mails == []
-    page.get_by_label("Cc").fill("ann@example.com")
+    assert smtp.letters == []
+    page.get_by_label("Cc", exact=True).fill("ann@example.com")
     click(page, "Save and approve")
 
     expect(page.get_by_role("status")).to_contain_text("Sent “Reminder: Design review”")
     expect(card(page, "Event").get_by_label("Receipt")).to_contain_text("Added “Design review”")
     expect(card(page, "Mail").get_by_label("Receipt")).to_contain_text("250 Queued")
-    assert [sent.get_content() for sent in smtp.mails] == ["\nBring the <b>printed</b> mockups.\n"]
-    assert smtp.envelopes[0].rcpt_tos == ["bob@example.com", "ann@example.com"]
-    click(page, "Sent", "link")
+    assert [sent.get_content() for sent in smtp.letters] == ["\nBring the <b>printed</b> mockups.\n"]
+    assert ["bob@example.com", "ann@example.com"] in [each.rcpt_tos for each in smtp.envelopes]
+    click(page, "Mail", "link")
+    click(page, "Reminder: Design review", "link")
     expect(page.get_by_role("article")).to_contain_text("Bring the <b>printed</b> mockups.")
 
 

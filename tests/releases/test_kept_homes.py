@@ -27,7 +27,7 @@ def finish(rig):
     finished = rig.request(paused)
     assert (finished.status, finished.model_calls) == ("done", paused.model_calls + 3)
     assert [event.title for event in rig.events()] == ["Review", "Design review"]
-    assert {mail.subject for mail in rig.sent()} == {"Hello again", "Reminder: Design review"}
+    assert {mail.subject for mail in rig.sent()} > {"Hello again", "Reminder: Design review"}
 
 
 @each_release

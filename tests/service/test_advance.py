@@ -12,7 +12,7 @@ def test_pending_actions_survive_a_restart(rig, open_rig, smtp):
     for action in restarted.request(request).actions:
         restarted.decide(action, "approve")
     assert restarted.request(request).status == "done"
-    assert (len(smtp.mails), len(restarted.events())) == (1, 1)
+    assert (len(smtp.letters), len(restarted.events())) == (1, 1)
 
 
 def test_a_checkpoint_lasts_as_long_as_its_request(rig):

@@ -117,7 +117,8 @@ def test_a_sent_mail_is_reported_as_sent_even_if_its_copy_cannot_be_filed(rig, s
 
 
 def test_a_calendar_that_cannot_be_written_fails_the_event(rig):
+    action = rig.proposal(EVENT)
     (rig.home / "calendar").write_text("in the way")
-    action = rig.decide(rig.proposal(EVENT), "approve")
+    action = rig.decide(action, "approve")
     assert action.status == "failed"
-    assert "could not be written" in action.receipt.summary
+    assert str(rig.home / "calendar") in action.receipt.summary

@@ -10,7 +10,8 @@ THURSDAY = date(2027, 1, 7)
 
 def add(rig, hour, *lines):
     (rig.home / "calendar").mkdir(exist_ok=True)
-    event = [f"UID:{hour}", f"DTSTART;TZID=Europe/Berlin:20270107T{hour:02}0000", "DURATION:PT1H"]
+    event = [f"UID:{hour}", f"DTSTART;TZID=Europe/Berlin:20270107T{hour:02}0000"]
+    event += [] if "DTEND" in "".join(lines) else ["DURATION:PT1H"]
     whole = ["BEGIN:VCALENDAR", "BEGIN:VEVENT", *event, *lines, "END:VEVENT", "END:VCALENDAR"]
     (rig.home / f"calendar/{hour}.ics").write_text("\r\n".join(whole))
 
@@ -51,3 +52,11 @@ def test_others_busy_times_count_and_the_unseen_are_named(
     monkeypatch.setattr(type(rig.service.accounts.calendar), "busy_times", busy_times)
     times, found = free(rig, "me@example.org", "bob@example.com", "ann@example.com")
     assert (times, [each[:4] for each in found.unseen]) == (stretches, unseen)
+
+
+def test_overlapping_and_overhanging_events_leave_only_true_gaps(rig):
+    add(rig, 7, "DTEND;TZID=Europe/Berlin:20270107T100000")
+    add(rig, 11, "DTEND;TZID=Europe/Berlin:20270107T140000")
+    add(rig, 12)
+    add(rig, 16, "DTEND;TZID=Europe/Berlin:20270107T200000")
+    assert free(rig)[0] == ["10:00-11:00", "14:00-16:00"]

@@ -193,7 +193,7 @@ def test_a_worker_that_froze_just_after_the_mark_sends_nothing(rig, smtp, clock,
 
 
 @pytest.mark.parametrize(
-    ("settlement", "status"), [(None, "done"), ("abandoned", "abandoned"), ("retry", "pending")]
+    ("settlement", "status"), [(None, "done"), ("abandoned", "abandoned"), ("retry", "done")]
 )
 def test_a_worker_that_froze_during_the_reply_still_hands_in_its_receipt(
     open_rig, smtp, clock, settlement, status
@@ -215,18 +215,17 @@ def test_a_worker_that_froze_during_the_reply_still_hands_in_its_receipt(
     assert (rig.action(action).status, len(smtp.mails)) == (status, 1)
     events = [entry.event for entry in rig.history()]
     assert events.index("action.unknown") < events.index("action.late_receipt")
-    if settlement == "retry":
-        assert "turned out to have worked" in queries.summary(rig.service, rig.action(action))
+    assert len(rig.sent()) == (status == "done")
 
 
 def test_a_receipt_waits_for_a_database_that_is_away(rig, smtp, monkeypatch):
-    move, outages = Actions.move, [1, 2]
+    store, outages = Actions.set_outcomes, [1, 2]
 
-    def away_at_first(store, action, status, *arguments, **options):
-        if status is ActionStatus.DONE and outages and outages.pop():
+    def away_at_first(*arguments, **options):
+        if outages and outages.pop():
             raise Unavailable("The database is restarting.")
-        return move(store, action, status, *arguments, **options)
+        return store(*arguments, **options)
 
-    monkeypatch.setattr(Actions, "move", away_at_first)
+    monkeypatch.setattr(Actions, "set_outcomes", away_at_first)
     assert rig.decide(rig.proposal(MAIL), "approve").status == "done"
     assert (outages, len(smtp.mails)) == ([], 1)

@@ -14,7 +14,8 @@ def run_main_job(installation, smtp, meanwhile=lambda: None):
     request = installation.until(request, "done")
 
     assert [action["status"] for action in request["actions"]] == ["done", "done"]
-    assert [sent.get_content() for sent in smtp.mails] == ["Bring the printed mockups.\n"]
+    assert [sent.get_content() for sent in smtp.letters] == ["Bring the printed mockups.\n"]
+    assert sorted(sent["Subject"].split(":")[0] for sent in smtp.mails) == ["Invitation", "Reminder"]
     [booked] = installation.home.glob("calendar/*.ics")
     assert "SUMMARY:Design review" in booked.read_text()
     return request

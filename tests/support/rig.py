@@ -112,7 +112,7 @@ class Rig:
         return calendar.between(start, start + timedelta(days=365), fresh=True).events
 
     def sent(self):
-        return self.service.accounts.mailbox.search(Query(folder="sent"), 0, 100).items
+        return list(self.service.accounts.mailbox.search(Query(folder="sent"), 0, 100).items)
 
 
 def by_tool(request):

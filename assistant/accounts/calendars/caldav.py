@@ -21,12 +21,17 @@ class CalDav(IndexedCalendar):
         index: Path,
         default: str | None = None,
         timeout: float = TIMEOUT_SECONDS,
+        *,
+        may_schedule: bool = True,
     ) -> None:
+        self._may_schedule = may_schedule
         self._dav = Dav(url, login, "COUNTERSIGN_CALDAV_URL", timeout)
         account = f"{login.user if login else ''} {url}"
         super().__init__(CalDavStore(self._dav), account, owner, index, default)
 
     def schedules(self) -> bool:
+        if not self._may_schedule:
+            return False
         address = next((each.address for each in self._writable()), self._dav.url)
         offered = self._dav.request("OPTIONS", address).headers.get("dav", "")
         return "calendar-auto-schedule" in offered.lower()

@@ -1,8 +1,11 @@
 """Calendar objects on a CalDAV server (RFC 4791), followed by sync token (RFC 6578) or ETag."""
 
+import secrets
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import quote, unquote, urlsplit
 
 from assistant.accounts.calendars import Changed, Stored
@@ -18,15 +21,26 @@ _ETAG = f"{DAV}getetag"
 _DATA = f"{CALDAV}calendar-data"
 _GONE = (404, 410)
 _BATCH = 200
+_SETTLE_SECONDS = 3
 
 
-@dataclass(frozen=True)
+@dataclass
 class CalDavStore:
     dav: Dav
-    trust_seconds: float = 5
+    trust_seconds: float = 3600
+    _gives_dates: bool = True
 
     def stamp(self) -> str:
-        return ""
+        """Radicale reads every object to answer a sync token, but dates a calendar at once.
+
+        Other servers are asked for their changes at every read.
+        """
+        if self._gives_dates:
+            found = discover(self.dav, CALENDARS).collections
+            self._gives_dates = all(each.modified for each in found)
+            if all(_settled(each.modified) for each in found):
+                return repr([(each.url, each.name, each.modified) for each in found])
+        return secrets.token_hex()
 
     def collections(self) -> list[Collection]:
         return [
@@ -135,6 +149,12 @@ class CalDavStore:
             return _members(collection, self.dav.report(collection.address, query, 1).resources)
         except Declined:  # one control character in one event spoils the XML of them all
             return {}
+
+
+def _settled(modified: str) -> bool:
+    """The date counts whole seconds, so a recent one can hide a second change."""
+    parsed = parsedate_tz(modified)
+    return parsed is not None and mktime_tz(parsed) < time.time() - _SETTLE_SECONDS
 
 
 def _members(collection: Collection, resources: list[Resource]) -> dict[str, Resource]:

@@ -25,7 +25,7 @@ class Store(Protocol):
         """How long a check of a large account stands, if `stamp` stays the same."""
 
     def stamp(self) -> str:
-        """Costs next to nothing, and changes with whatever can be noticed at that price."""
+        """Costs little, and changes with whatever can be noticed at that price."""
 
     def collections(self) -> list[Collection]: ...
 

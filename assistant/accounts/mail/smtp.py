@@ -3,6 +3,7 @@
 import re
 import smtplib
 import ssl
+from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -71,6 +72,12 @@ class Smtp:
                 )
         if self.login and self.login.token:
             server.auth("XOAUTH2", xoauth2(self.login.user, self.login.token()))
+        elif self.login and not (self.login.user + self.login.password).isascii():
+            # smtplib encodes only ASCII, though PLAIN takes UTF-8 (RFC 4616).
+            secret = b64encode(f"\0{self.login.user}\0{self.login.password}".encode()).decode()
+            code, text = server.docmd("AUTH", f"PLAIN {secret}")
+            if code != 235:
+                raise smtplib.SMTPAuthenticationError(code, text)
         elif self.login:
             server.login(self.login.user, self.login.password)
 
@@ -112,7 +119,7 @@ class Smtp:
             ) from error
         except (OSError, UnicodeError) as error:
             misconfigured = isinstance(error, smtplib.SMTPNotSupportedError | UnicodeError)
-            cause = "the sign-in is not ASCII" if isinstance(error, UnicodeError) else error
+            cause = "its name or the user is not valid" if isinstance(error, UnicodeError) else error
             raise NotSent(
                 f"Could not talk to {self.host}:{self.port} ({cause}). "
                 "Check the server and COUNTERSIGN_SMTP_URL.",

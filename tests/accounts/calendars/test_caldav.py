@@ -10,6 +10,7 @@ from assistant.accounts.connecting import AccountError, Unreachable
 from tests.support.dav_front import Front
 from tests.support.dav_servers import NAMESPACES, Radicale, radicale, xandikos  # noqa: F401
 from tests.support.ics_samples import OWNER, march, meeting, month, titles
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture
@@ -234,3 +235,27 @@ def test_free_periods_are_not_busy_and_a_garbled_answer_is_none(front, calendar)
         "bob@example.com": [],
     }
     assert front.calls[-1].body.count(b"\nEND:VFREEBUSY") == 1
+
+
+def test_an_unchanged_radicale_is_not_asked_for_changes_and_a_change_shows_at_once(
+    calendar, user, home, front, monkeypatch
+):
+    def asks_for_changes():
+        front.calls.clear()
+        month(calendar)
+        return any(b"sync-collection" in call.body for call in front.calls)
+
+    monkeypatch.setattr(indexed, "LARGE", 1)
+    wait_for(lambda: not asks_for_changes())
+    user.request("DELETE", f"{home}a.ics")
+    assert len(month(calendar).events) == 1
+    user.put(f"{home}c.ics", meeting("c"))  # likely within the same second
+    assert len(month(calendar).events) == 2
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_the_owner_can_overrule_a_server_that_offers_to_schedule(open_rig, xandikos, own):
+    user = xandikos.new_user()
+    user.make_calendar()
+    rig = open_rig(caldav_url=user.url_with_login, own_invitations=own)
+    assert rig.service.accounts.calendar.schedules() is not own
