@@ -46,10 +46,10 @@ def walk(page: Page, link: str, smtp: SmtpServer, folder: Path) -> None:
     save("queue")
     page.get_by_label("Event").get_by_text("Approve").click()
     click("Edit")
-    page.get_by_label("Cc").fill("ann")
+    page.get_by_label("Cc", exact=True).fill("ann")
     click("Save and approve")
     save("edit")
-    page.get_by_label("Cc").fill("ann@example.com")
+    page.get_by_label("Cc", exact=True).fill("ann@example.com")
     click("Save and approve")
     page.get_by_text("Answer", exact=True).wait_for()
     page.get_by_text("History of this conversation").click()
@@ -69,8 +69,8 @@ def walk(page: Page, link: str, smtp: SmtpServer, folder: Path) -> None:
     save("failed")
     click("Edit and propose again")
     save("propose-again")
-    for name in ("History", "Agenda", "Sent"):
-        click(name)
+    for name in ("History", "Agenda", "Mail", "Settings"):
+        page.get_by_role("navigation").get_by_text(name).click()
         save(name.lower())
 
 

@@ -85,7 +85,9 @@ def test_the_main_job_by_clicking(installation, sign_in, smtp, device):
     expect(page.get_by_role("status")).to_contain_text("Sent “Reminder: Design review”")
     expect(card(page, "Event").get_by_label("Receipt")).to_contain_text("Added “Design review”")
     expect(card(page, "Mail").get_by_label("Receipt")).to_contain_text("250 Queued")
-    assert [sent.get_content() for sent in smtp.letters] == ["\nBring the <b>printed</b> mockups.\n"]
+    assert [sent.get_content() for sent in smtp.letters] == [
+        "\nBring the <b>printed</b> mockups.\n"
+    ]
     assert ["bob@example.com", "ann@example.com"] in [each.rcpt_tos for each in smtp.envelopes]
     click(page, "Mail", "link")
     click(page, "Reminder: Design review", "link")

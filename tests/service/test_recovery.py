@@ -10,7 +10,7 @@ import pytest
 from assistant.errors import Unavailable
 from assistant.ledger.actions import Actions
 from assistant.ledger.records import ASSISTANT, ActionStatus
-from assistant.service import advance, queries
+from assistant.service import advance
 from assistant.service.attempt import MAX_ATTEMPTS
 from assistant.service.carry_out import carry_out
 from assistant.service.decide import settle

@@ -119,7 +119,9 @@ class Smtp:
             ) from error
         except (OSError, UnicodeError) as error:
             misconfigured = isinstance(error, smtplib.SMTPNotSupportedError | UnicodeError)
-            cause = "its name or the user is not valid" if isinstance(error, UnicodeError) else error
+            cause = (
+                "its name or the user is not valid" if isinstance(error, UnicodeError) else error
+            )
             raise NotSent(
                 f"Could not talk to {self.host}:{self.port} ({cause}). "
                 "Check the server and COUNTERSIGN_SMTP_URL.",

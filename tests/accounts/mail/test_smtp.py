@@ -42,7 +42,9 @@ def secure(request, authority):
     authority.issue_cert("127.0.0.1").configure_cert(context)
 
     def authenticate(server, session, envelope, mechanism, given):
-        return AuthResult(success=given.password == b"p@ss/word", handled=False)
+        return AuthResult(
+            success=given.password.decode() in ("p@ss/word", "pässwort"), handled=False
+        )
 
     tls = {"ssl_context": context, "auth_require_tls": False}
     if not request.param:
@@ -117,9 +119,9 @@ def test_a_remote_server_without_starttls_is_refused(smtp, monkeypatch):
 @pytest.mark.usefixtures("trusted")
 def test_a_check_signs_in_and_sends_nothing(secure):
     server, client = secure
-    assert "as me" in client("p@ss/word").check()
+    assert "as me" in client("p@ss/word").check() == client("pässwort").check()
     with pytest.raises(AccountError, match="refused the sign-in") as refusal:
-        client("wrong").check()
+        client("wröng").check()
     assert (type(refusal.value), server.offered) == (AccountError, [])
     with pytest.raises(Unreachable, match="COUNTERSIGN_SMTP_URL"):
         Smtp("127.0.0.1", free_port()).check()
