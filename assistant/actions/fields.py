@@ -1,12 +1,12 @@
 """The types of argument. Each gives a tool schema, a form control and a check."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from email_validator import EmailNotValidError, validate_email
 from pydantic import (
@@ -51,6 +51,7 @@ class Context:
 
     anchor: datetime
     accounts: Accounts | None
+    editing: Mapping[str, Any] | None = None  # the stored arguments of the card being edited
 
     @staticmethod
     def of(info: ValidationInfo) -> "Context":

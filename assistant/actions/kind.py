@@ -72,11 +72,19 @@ class Kind(BaseModel, Generic[T]):
 
     @classmethod
     def resolve(
-        cls, args: Mapping[str, Any], anchor: datetime, accounts: Accounts | None = None
+        cls,
+        args: Mapping[str, Any],
+        anchor: datetime,
+        accounts: Accounts | None = None,
+        *,
+        editing: Mapping[str, Any] | None = None,
     ) -> Self:
-        """Check the arguments. Phrases become times as seen from `anchor`, and names addresses."""
+        """Check the arguments. Phrases become times as seen from `anchor`, and names addresses.
+
+        `editing` holds the stored arguments of the card that these are to replace.
+        """
         try:
-            return cls.model_validate(args, context=Context(anchor, accounts))
+            return cls.model_validate(args, context=Context(anchor, accounts, editing))
         except ValidationError as error:
             invalid = Invalid.from_validation(error)
             causes = [fault.get("ctx", {}).get("error") for fault in error.errors()]
