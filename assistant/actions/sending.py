@@ -48,7 +48,7 @@ class Sending:
         interrupted = "Countersign was interrupted while the server had the mail."
         yield Step(self.name, self._send, recover=lambda: self._unknown(interrupted))
         if self.attempt.outcomes[self.name].worked:
-            yield Step(f"{self.name} copy", self._file_copy)
+            yield Step(f"{self.name} copy", self._file_copy, minor=True)
 
     @property
     def _key(self) -> str:

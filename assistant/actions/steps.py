@@ -29,6 +29,7 @@ class Step:
     perform: Callable[[], Outcome]
     # What became of a try that was cut off after its commit. None means: safe to perform.
     recover: Callable[[], Outcome | None] = lambda: None
+    minor: bool = False  # nobody else would miss it
 
 
 class TryLater(Exception):

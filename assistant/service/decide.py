@@ -9,8 +9,8 @@ from assistant.actions import KINDS, load
 from assistant.actions.fields import addresses_in, check_text
 from assistant.actions.kind import Kind
 from assistant.errors import Conflict, Invalid
-from assistant.ledger.records import Action, ActionStatus, Actor, Effect, Outcome
-from assistant.service import Service, outcomes, queries, review
+from assistant.ledger.records import Action, ActionStatus, Actor, Effect
+from assistant.service import Service, queries, review, settling
 
 DecisionType = Literal["approve", "edit", "reject", "respond"]
 Settlement = Literal["done", "abandoned", "retry"]
@@ -54,23 +54,15 @@ def settle(
 ) -> Action:
     """Say what is to become of an action whose outcome is unknown."""
     action = _as_seen(service, action_id, revision, ActionStatus.UNKNOWN)
-    headline = load(action, service.now()).headline()
     with service.write() as tx:
-        action = replace(action, outcomes=outcomes.forget_unknown(tx, action_id))
         match outcome:
             case "retry":
-                doubt = "An earlier try may have worked. Its outcome is not known."
-                effect = review.with_doubt(action.effect, doubt)
                 wait = _wait(service, load(action, service.now()))
-                return tx.actions.move(action, ActionStatus.APPROVED, by, effect=effect, wait=wait)
+                return settling.try_again(tx, action, by, wait)
             case "done":
-                word = Outcome(ActionStatus.DONE, f"You confirmed that this arrived: {headline}.")
-                return outcomes.conclude(tx, action, word, by=by)
+                return settling.confirm(service, tx, action, by)
             case "abandoned":
-                left = f"You left this as it is; it may or may not have gone: {headline}."
-                word = Outcome(ActionStatus.UNKNOWN, left)
-                receipt = outcomes.receipt([*action.outcomes.values(), word])
-                return tx.actions.move(action, ActionStatus.ABANDONED, by, receipt=receipt)
+                return settling.leave(service, tx, action, by)
 
 
 def propose_again(
@@ -95,7 +87,9 @@ def with_changes(
 ) -> tuple[Kind, Effect]:
     """What the action would be after an edit. Nothing is saved."""
     args = {**action.effect.args, **changes}
-    return review.look(service, KINDS[action.tool].resolve(args, service.now(), service.accounts))
+    resolve = KINDS[action.tool].resolve
+    kind = resolve(args, service.now(), service.accounts, editing=action.effect.args)
+    return review.look(service, kind)
 
 
 def _as_seen(service: Service, action_id: str, revision: int, status: ActionStatus) -> Action:

@@ -58,13 +58,6 @@ def receipt(outcomes: Collection[Outcome]) -> Receipt:
     return Receipt(summary, tuple(detail for each in outcomes for detail in each.details))
 
 
-def forget_unknown(tx: Transaction, action_id: str) -> Mapping[str, Outcome]:
-    """Once a person has settled them, the steps in doubt no longer count as taken."""
-    action = tx.actions.get(action_id)
-    known = {name: o for name, o in action.outcomes.items() if o.status is not ActionStatus.UNKNOWN}
-    return tx.actions.set_outcomes(action, known).outcomes
-
-
 def _store(tx: Transaction, action: Action, step: str, outcome: Outcome, **values: bool) -> Action:
     if (earlier := action.outcomes.get(step)) and earlier.worked:
         outcome = earlier  # a late receipt knows better than whoever took over

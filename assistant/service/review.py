@@ -61,7 +61,7 @@ def strangers(service: Service, thread_id: str, kind: Kind) -> list[Caution]:
     with service.ledger.read() as tx:
         unknown = tx.addresses.unknown(kind.people()) - _typed(tx, thread_id)
     unknown = {address for address in unknown if not accounts.owner.has_address(address)}
-    finding = "has never been seen before: it is in neither your contacts nor your mail"
+    finding = "has never been seen before as a contact, a sender or a recipient"
     try:
         if unknown:
             unknown = accounts.directory.strangers(unknown)

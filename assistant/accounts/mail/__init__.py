@@ -37,6 +37,7 @@ class Attachment:
     name: str
     content_type: str
     content: bytes = field(repr=False)
+    parameters: Mapping[str, str] = field(default_factory=dict)  # its charset and method
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,6 @@ class Mailbox(Protocol):
 
     def folders(self) -> list[Folder]: ...
 
-    def folder(self, name: str) -> Folder:
-        """The folder with this name or role, in any case. One for a role is made when needed."""
-
     def search(self, query: Query, offset: int, limit: int) -> Found:
         """Newest first."""
 
@@ -86,8 +84,11 @@ class Mailbox(Protocol):
     def thread(self, message_id: str) -> list[Summary]:
         """The conversation that the message is part of, oldest first, never from a cache."""
 
-    def move(self, message_id: str, folder: str) -> None:
-        """Safe to repeat. It deletes nothing, and touches no other message."""
+    def move(self, message_id: str, folder: str, source: str = "") -> None:
+        """Safe to repeat. It deletes nothing, and touches no other message.
+
+        `source` names the folder of the copy that is meant. A role's folder is made when needed.
+        """
 
     def file_sent(self, key: str, content: bytes, delivery: str, now: datetime) -> None:
         """Keep a copy in the Sent folder, unless one with its Message-ID is there already."""

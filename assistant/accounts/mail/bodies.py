@@ -10,6 +10,8 @@ from assistant.accounts.mail.decoding import clean, decode, decode_header, raw_b
 from assistant.accounts.mail.headings import Heading, read_heading
 
 _MAX_TEXT_BYTES = 2 * 2**20
+_OPAQUE = (b"base64", b"binary")
+_TOKEN = re.compile(r"[\w.-]{1,40}", re.ASCII)
 _EXTENSIONS = {"text/calendar": ".ics", "message/rfc822": ".eml"}
 
 
@@ -84,6 +86,9 @@ def _unflow(text: str, *, drop_space: bool) -> str:
 
 
 def _attachment(part: mime.Part) -> Attachment:
+    # Mail travels with CRLF, which is part of a file that is not in base64.
+    if raw_bytes(part["Content-Transfer-Encoding"] or "").strip().lower()[:6] not in _OPAQUE:
+        part.restore_line_ends()
     kind, content = part.media_type, _content(part)
     if not re.fullmatch(r"[\w.+-]+/[\w.+-]+", kind, re.ASCII):
         kind = "application/octet-stream"
@@ -91,7 +96,9 @@ def _attachment(part: mime.Part) -> Attachment:
         content = re.sub(rb"\r?\n", b"\r\n", content)
     name = re.split(r"[/\\]", _name(part))[-1].strip(". ")
     extension = _EXTENSIONS.get(kind) or mimetypes.guess_extension(kind) or ""
-    return Attachment(name[-255:] or f"attachment{extension}", kind, content)
+    given = {key: _parameter(part, key) for key in ("charset", "method")}
+    parameters = {key: value for key, value in given.items() if _TOKEN.fullmatch(value)}
+    return Attachment(name[-255:] or f"attachment{extension}", kind, content, parameters)
 
 
 def _name(part: mime.Part) -> str:

@@ -92,7 +92,8 @@ def _attach(message: EmailMessage, attachment: Attachment) -> None:
         message.attach(part)
         return
     kind = kind if _MEDIA_TYPE.fullmatch(kind) else "application/octet-stream"
-    message.add_attachment(attachment.content, *kind.split("/"), filename=name)
+    parameters = dict(attachment.parameters)
+    message.add_attachment(attachment.content, *kind.split("/"), filename=name, params=parameters)
 
 
 def _encode_subject(subject: str) -> str:

@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Folder, Found, Role, Summary
 from assistant.accounts.mail.headings import Heading
+from assistant.errors import NotFound
 
 Place = TypeVar("Place")
 
@@ -70,13 +71,16 @@ def conversation(
     ]
 
 
-def to_move(copies: Sequence[Copy[Place]], target: Folder) -> list[Copy[Place]]:
-    """Those in the folder that the message is shown in. Asked again afterwards, none."""
-    source = distinct(copies)[0].folder
+def to_move(copies: Sequence[Copy[Place]], target: Folder, source: str) -> list[Copy[Place]]:
+    """Those in `source`, or else where the message is shown. Asked again afterwards, none."""
+    shown = distinct(copies)[0].folder
     arrived = any(copy.folder == target for copy in copies)
-    if source == target or (arrived and source.role != "inbox"):
+    if not source and arrived and shown.role != "inbox":
         return []
-    return [copy for copy in copies if copy.folder == source]
+    meant = [copy for copy in copies if copy.folder.name == (source or shown.name)]
+    if not (meant or arrived):
+        raise NotFound(f"The message is no longer in {source}. Look for it again.")
+    return [copy for copy in meant if copy.folder != target]
 
 
 def matching(newest_first: Iterable[Person], words: str) -> list[Person]:

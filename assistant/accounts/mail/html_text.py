@@ -12,9 +12,10 @@ from lxml import etree, html
 _CSS = {tag: copy(style) for tag, style in CSS_PROFILES["strict"].items()}
 for _style in _CSS.values():
     _style.padding_inline = 0
-_CONFIG = ParserConfig(css=_CSS)
+_CONFIG = ParserConfig(css=_CSS, display_links=True)
 # Mail uses tables for layout. Drawn as tables, they would be mostly padding.
 _PLAIN_TAGS = {"table": "div", "tr": "div", "td": "span", "th": "span"}
+_WEB = re.compile(r"https?://\S{1,2000}", re.IGNORECASE)
 _LINE_TAG = re.compile(r"<(?:div|h\d|li|p|tr)\b[^<>]*>", re.IGNORECASE)
 _INNER_TAG = re.compile(r"</?(?!br\b|script|style|title)[a-z][^<>]*>", re.IGNORECASE)
 
@@ -34,7 +35,10 @@ def html_to_text(source: str) -> str:
         element.tag = _PLAIN_TAGS.get(element.tag) or re.sub(r"\W", "_", element.tag)
         # A margin becomes that many spaces, so of the sender's styles only hiding is kept.
         hidden = re.search(r"display\s*:\s*none", element.get("style", ""), re.IGNORECASE)
+        target = element.get("href", "").strip()
         element.attrib.clear()
+        if element.tag == "a" and _WEB.fullmatch(target) and target != element.text:
+            element.set("href", target)
         if hidden:
             element.set("style", "display:none")
     lines = (line.rstrip() for line in Inscriptis(tree, _CONFIG).get_text().split("\n"))

@@ -37,6 +37,9 @@ class Part(Message):
         kind = self.media_type
         return _SEALED + kind if kind.startswith("message/") else kind
 
+    def restore_line_ends(self) -> None:
+        self._payload: Any = re.sub(r"\r?\n", "\r\n", self._payload or "")
+
     def attach(self, payload: Message | str) -> None:
         if self.depth >= _MAX_DEPTH:
             raise Unreadable(f"its parts are nested more than {_MAX_DEPTH} deep")

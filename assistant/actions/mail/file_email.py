@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from assistant.accounts import Accounts
+from assistant.accounts.mail.folders import choose
 from assistant.actions.fields import Ids, Line, Required
 from assistant.actions.kind import Fact, Outward, Preview, Terms
 from assistant.actions.mail import originals
@@ -18,6 +19,7 @@ from assistant.ledger.records import ActionStatus, Caution, Outcome
 class FilingTerms(Terms):
     destination: str
     messages: dict[str, str]  # by id, each in a line
+    sources: dict[str, str]  # by id, the folder that each is in
 
 
 class FileEmail(Outward[FilingTerms]):
@@ -36,15 +38,16 @@ class FileEmail(Outward[FilingTerms]):
 
     def look(self, accounts: Accounts) -> tuple[FilingTerms, list[Caution]]:
         mailbox, zone = accounts.mailbox, accounts.owner.zone
-        destination = mailbox.folder(self.folder)
-        messages = {}
+        destination = choose(mailbox.folders(), self.folder)
+        messages, sources = {}, {}
         for message_id in self.message_ids:
             found = mailbox.read(message_id).summary
+            sources[message_id] = found.folder.name
             messages[message_id] = (
                 f"“{originals.subject(found)}” from {originals.author(found)}, "
                 f"{originals.sent_at(found, zone)}"
             )
-        return FilingTerms(destination=destination.name, messages=messages), []
+        return FilingTerms(destination=destination.name, messages=messages, sources=sources), []
 
     def headline(self) -> str:
         lines = list(self.terms.messages.values())
@@ -52,7 +55,8 @@ class FileEmail(Outward[FilingTerms]):
         return f"Move {what} to {self.terms.destination}"
 
     def preview(self, now: datetime) -> Preview:
-        facts = tuple(Fact("Mail", line) for line in self.terms.messages.values())
+        sources = self.terms.sources
+        facts = tuple(Fact(f"In {sources[key]}", line) for key, line in self.terms.messages.items())
         return Preview(f"Move to {self.terms.destination}", facts)
 
     def steps(self, attempt: Attempt) -> Iterator[Step]:
@@ -60,7 +64,9 @@ class FileEmail(Outward[FilingTerms]):
             yield Step(message_id, partial(self._move, attempt, message_id))
 
     def _move(self, attempt: Attempt, message_id: str) -> Outcome:
+        what, source = self.terms.messages[message_id], self.terms.sources[message_id]
+        if source == self.terms.destination:
+            return Outcome(ActionStatus.DONE, f"Already in {source}: {what}.")
         attempt.commit()
-        attempt.accounts.mailbox.move(message_id, self.folder)
-        what = self.terms.messages[message_id]
+        attempt.accounts.mailbox.move(message_id, self.folder, source)
         return Outcome(ActionStatus.DONE, f"Moved to {self.terms.destination}: {what}.")

@@ -37,8 +37,8 @@ class Enclosure(BaseModel):
     @classmethod
     def of(cls, attachment: Attachment) -> Self:
         content = attachment.content
-        name = printable_line(attachment.name, 255)
-        return cls(name=name, size=len(content), sha256=hashlib.sha256(content).hexdigest())
+        digest = hashlib.sha256(content).hexdigest()
+        return cls(name=attachment.name, size=len(content), sha256=digest)
 
 
 class ForwardTerms(SendingTerms):
@@ -90,10 +90,15 @@ class ForwardEmail(Mailing[ForwardTerms]):
 
 def _files(message: Message) -> list[Attachment]:
     """A text that is too long for a card goes along whole as a file."""
-    files = [replace(each, name=printable_line(each.name, 255)) for each in message.attachments]
+    files = [replace(each, name=_plain(each.name)) for each in message.attachments]
     if len(printable(message.text).strip()) > MAX_TEXT:
         files.append(Attachment("whole-text.txt", "text/plain", message.text.encode("utf-8-sig")))
     return files
+
+
+def _plain(name: str) -> str:
+    """A receiver would decode what looks like an encoded word, and see another name."""
+    return printable_line(name, 255).replace("=?", "=_")
 
 
 def _quoted(message: Message, zone: tzinfo) -> str:

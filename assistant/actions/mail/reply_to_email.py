@@ -23,7 +23,7 @@ from assistant.actions.fields import (
     check_address,
     printable_line,
 )
-from assistant.actions.kind import Preview
+from assistant.actions.kind import Fact, Preview
 from assistant.actions.mail import originals
 from assistant.actions.mail.letters import Mailing
 from assistant.actions.sending import SendingTerms
@@ -96,7 +96,9 @@ class ReplyToEmail(Mailing[ReplyTerms]):
         )
 
     def preview(self, now: datetime) -> Preview:
-        return replace(super().preview(now), text=self.body, quoted=self.terms.quoted)
+        plain, count = super().preview(now), len(self.terms.conversation)
+        facts = (*plain.facts, *([Fact("Thread", f"{count} messages")] if count > 1 else []))
+        return replace(plain, facts=facts, text=self.body, quoted=self.terms.quoted)
 
 
 def _audience(message: Message, owner: Owner) -> tuple[dict[str, Any], list[str]]:
@@ -111,9 +113,10 @@ def _audience(message: Message, owner: Owner) -> tuple[dict[str, Any], list[str]
                 unusable.append(person.address)
 
     authors = [summary.sender] if summary.sender else []
+    asked = message.reply_to or authors
     # An answer to one's own mail goes on to those that it went to.
-    own = any(owner.has_address(person.address) for person in authors)
-    to = distinct([*addresses(summary.to if own else message.reply_to or authors)])
+    own = bool(asked) and all(owner.has_address(person.address) for person in asked)
+    to = distinct([*addresses(summary.to if own else asked)])
     others = [each for each in addresses([*summary.to, *summary.cc]) if not owner.has_address(each)]
     return {"to": to, "others": distinct([*to, *others])[len(to) :]}, unusable
 

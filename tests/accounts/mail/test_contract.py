@@ -10,6 +10,7 @@ import pytest
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Folder, Query
 from assistant.accounts.mail.bodies import read_mail
+from assistant.accounts.mail.folders import choose
 from assistant.errors import NotFound, Refusal
 from tests.support.dovecot_server import dovecot  # noqa: F401
 from tests.support.mail_corpus import corpus_files
@@ -35,13 +36,12 @@ def test_an_empty_account_has_an_inbox_and_no_mail(account):
 
 def test_folders_are_found_by_role_or_by_name_in_any_case(account):
     account.put(letter(), "Büro.Q1 & Q2")
-    assert account.mailbox.folder("büro/q1 & q2") == Folder("Büro/Q1 & Q2")
+    assert choose(account.mailbox.folders(), "büro/q1 & q2") == Folder("Büro/Q1 & Q2")
     assert account.subjects(folder="BÜRO/Q1 & Q2") == ["Hi"]
-    assert account.mailbox.folder("TRASH") == Folder("Trash", "trash")
-    assert Folder("Trash", "trash") in account.mailbox.folders()
+    assert choose(account.mailbox.folders(), "TRASH") == Folder("Trash", "trash")
     for name in ("Nowhere", "../x", "*", "a\r\nb"):
         with pytest.raises(NotFound, match="The folders are: Inbox, "):
-            account.mailbox.folder(name)
+            choose(account.mailbox.folders(), name)
         with pytest.raises(NotFound):
             account.found(folder=name)
 

@@ -11,6 +11,7 @@ import trustme
 
 from assistant.accounts.connecting import AccountError, Login, Unreachable
 from assistant.accounts.mail import Folder, Query, imap
+from assistant.accounts.mail.folders import choose
 from assistant.accounts.mail.imap import Imap, connections, selected
 from tests.support.dovecot_server import DovecotServer, dovecot  # noqa: F401
 from tests.support.mailboxes import ImapAccount, letter
@@ -151,7 +152,7 @@ def test_sent_mail_goes_to_gesendet_and_new_folders_get_the_prefix(account_on):
 
 def test_the_servers_word_on_a_folder_beats_its_name(account_on):
     account = account_on(folders={"Sent": None, "Postausgang": "\\Sent"})
-    assert account.mailbox.folder("sent") == Folder("Postausgang", "sent")
+    assert choose(account.mailbox.folders(), "sent") == Folder("Postausgang", "sent")
 
 
 def test_a_server_that_files_sent_mail_a_moment_later_ends_with_one_copy(account, monkeypatch):
@@ -191,7 +192,7 @@ def test_a_folder_of_all_mail_is_the_archive_and_doubles_nothing(account_on):
             account.put(content, folder)
     assert [each.folder.role for each in account.found()] == ["inbox", "sent", "drafts"]
     assert [each.subject for each in account.mailbox.thread(account.id("New"))] == ["New"]
-    assert account.mailbox.folder("archive") == Folder("[Gmail]/All Mail", "archive")
+    assert choose(account.mailbox.folders(), "archive") == Folder("[Gmail]/All Mail", "archive")
 
     for _ in range(2):
         account.mailbox.move(account.id("New"), "archive")

@@ -120,7 +120,7 @@ def test_text_around_attachments_is_joined_and_an_invitation_is_an_attachment():
     mail = read_mail(multipart(b"mixed", first, notes, b"\nFooter"))
     assert (mail.text, mail.html) == ("Plain\nFooter", "Rich")
     assert mail.attachments == (
-        Attachment("attachment.ics", "text/calendar", b"BEGIN:VCALENDAR"),
+        Attachment("attachment.ics", "text/calendar", b"BEGIN:VCALENDAR", {"method": "REQUEST"}),
         Attachment("notes.txt", "text/plain", b"Notes"),
     )
 

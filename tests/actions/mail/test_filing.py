@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from assistant.accounts.connecting import Unreachable
@@ -27,11 +29,11 @@ def test_filing_that_was_cut_off_goes_on_and_cannot_be_taken_back(local_desk, cl
     mailbox, moved = type(rig.service.accounts.mailbox), []
     real = mailbox.move
 
-    def move(self, message_id, folder):
+    def move(self, message_id, *folders):
         moved.append(message_id)
         if len(moved) == 2:
             raise Unreachable("The line dropped.")
-        real(self, message_id, folder)
+        real(self, message_id, *folders)
 
     monkeypatch.setattr(mailbox, "move", move)
     action = rig.decide(
@@ -45,3 +47,21 @@ def test_filing_that_was_cut_off_goes_on_and_cannot_be_taken_back(local_desk, cl
     clock.pass_(seconds=2)
     rig.work()
     assert (rig.action(action).status, moved) == ("done", [ids[0], ids[1], ids[1]])
+
+
+def test_a_proposal_makes_no_folder(local_desk):
+    local_desk.propose("file_email", message_ids=[local_desk.deliver()], folder="archive")
+    assert not (local_desk.rig.home / "mail/.Archive").exists()
+
+
+def test_each_filing_moves_the_copy_that_its_card_names(local_desk):
+    message_id, mail = local_desk.deliver(), local_desk.rig.home / "mail"
+    shutil.copytree(mail / "new", mail / ".Projects/cur")
+    summaries = [
+        local_desk.finish(
+            local_desk.propose("file_email", message_ids=[message_id], folder="trash")
+        ).receipt.summary[:10]
+        for _ in range(3)
+    ]
+    assert summaries == ["Moved to T", "Moved to T", "Already in"]
+    assert list(mail.glob(".Projects/cur/*")) == []

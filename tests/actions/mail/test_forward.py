@@ -1,7 +1,7 @@
 import hashlib
 
 from assistant.actions.fields import MAX_TEXT
-from tests.support.inbox import received
+from tests.support.inbox import deliver, received
 
 PDF = b"%PDF-1.7\r\n.\n\x00\xff"
 
@@ -56,3 +56,19 @@ def test_a_text_too_long_for_the_card_goes_along_whole(local_desk, smtp):
     local_desk.finish(forward(local_desk, local_desk.deliver(text)))
     [whole] = smtp.mails[0].iter_attachments()
     assert whole.get_payload(decode=True).decode("utf-8-sig").strip() == text.strip()
+
+
+def test_links_line_ends_charsets_and_names_arrive_as_they_were_shown(local_desk, smtp):
+    raw = (
+        b"From: bob@example.com\nContent-Type: multipart/mixed; boundary=b\n\n"
+        b'--b\nContent-Type: text/html\n\nPay <a href="https://example.com/1">here</a>\n'
+        b"--b\nContent-Type: text/plain; charset=koi8-r\n"
+        b"Content-Disposition: attachment; filename*=utf-8''%3D%3Futf-8%3Fq%3Fx.exe%3F%3D\n"
+        b"Content-Transfer-Encoding: quoted-printable\n\n=C4=C1\nsoft=\nbreak\n--b--\n"
+    )
+    action = forward(local_desk, deliver(local_desk.rig, raw))
+    local_desk.finish(action)
+    [file] = smtp.mails[0].iter_attachments()
+    assert "[here](https://example.com/1)" in smtp.mails[0].get_body().get_content()
+    assert file.get_content() == "да\r\nsoftbreak"
+    assert file.get_filename() == action.effect.terms["attachments"][0]["name"]

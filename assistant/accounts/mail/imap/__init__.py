@@ -44,10 +44,6 @@ class Imap:
         with self._session() as session:
             return session.folders.all
 
-    def folder(self, name: str) -> Folder:
-        with self._session() as session:
-            return session.folders.made(name)
-
     def search(self, query: Query, offset: int, limit: int) -> Found:
         def keep(heading: Heading) -> bool:
             return criteria.within_dates(query, heading.date.date() if heading.date else None)
@@ -79,10 +75,10 @@ class Imap:
         with self._session() as session:
             return copies.conversation(session.copies(message_id), session.linked)
 
-    def move(self, message_id: str, folder: str) -> None:
+    def move(self, message_id: str, folder: str, source: str = "") -> None:
         with self._session() as session:
             target = choose(session.folders.all, folder)
-            if moving := copies.to_move(session.copies(message_id), target):
+            if moving := copies.to_move(session.copies(message_id), target, source):
                 session.move(moving, session.folders.made(folder))
 
     def file_sent(self, key: str, content: bytes, delivery: str, now: datetime) -> None:

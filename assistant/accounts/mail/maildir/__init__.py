@@ -43,12 +43,6 @@ class Maildir:
         with self._explaining():
             return list(layout.directories(self.root))
 
-    def folder(self, name: str) -> Folder:
-        folder = choose(self.folders(), name)
-        with self._explaining():
-            layout.make(self.root, folder)
-        return folder
-
     def search(self, query: Query, offset: int, limit: int) -> Found:
         def find(index: Index) -> Found:
             folders = searched(index.folders, query.folder)
@@ -75,10 +69,10 @@ class Maildir:
             thorough=True,
         )
 
-    def move(self, message_id: str, folder: str) -> None:
+    def move(self, message_id: str, folder: str, source: str = "") -> None:
         def move_it(index: Index) -> None:
             target = choose(index.folders, folder)
-            for copy in copies.to_move(_copies(index, message_id), target):
+            for copy in copies.to_move(_copies(index, message_id), target, source):
                 layout.move(copy.place, layout.make(self.root, target))
 
         self._using(move_it)
