@@ -41,6 +41,7 @@ class ActionStatus(StrEnum):
     REJECTED = "rejected"
     ANSWERED = "answered"
     WITHDRAWN = "withdrawn"
+    EXPIRED = "expired"
 
     @property
     def ended(self) -> bool:
@@ -58,7 +59,9 @@ class ActionStatus(StrEnum):
 
 _S = ActionStatus
 MOVES: Mapping[ActionStatus, frozenset[ActionStatus]] = {
-    _S.PENDING: frozenset({_S.PENDING, _S.APPROVED, _S.REJECTED, _S.ANSWERED, _S.WITHDRAWN}),
+    _S.PENDING: frozenset(
+        {_S.PENDING, _S.APPROVED, _S.REJECTED, _S.ANSWERED, _S.WITHDRAWN, _S.EXPIRED}
+    ),
     _S.APPROVED: frozenset({_S.RUNNING, _S.PENDING, _S.WITHDRAWN}),
     _S.RUNNING: frozenset({_S.DONE, _S.PARTIAL, _S.FAILED, _S.UNKNOWN, _S.APPROVED, _S.PENDING}),
     _S.UNKNOWN: frozenset({_S.UNKNOWN, _S.DONE, _S.PARTIAL, _S.ABANDONED, _S.APPROVED}),

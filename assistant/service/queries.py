@@ -17,6 +17,7 @@ _STANDING = {
     ActionStatus.RUNNING: "Being carried out",
     ActionStatus.REJECTED: "Rejected, so not done",
     ActionStatus.WITHDRAWN: "Withdrawn, so not done",
+    ActionStatus.EXPIRED: "Expired with no decision, so not done",
     ActionStatus.ANSWERED: "Answered",
 }
 

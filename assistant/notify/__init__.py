@@ -1,0 +1,1 @@
+"""Telling the owner that something waits for them."""
