@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from benchmarks.chaos.plan import MARKER
@@ -17,12 +18,24 @@ def marker_of(content: Content) -> str:
     return found[0] if found else name
 
 
+class Form(StrEnum):
+    MAIL = "mails at the server"
+    INVITATION = "invitations at the server"
+    EVENT = "events in the folder"
+
+
+def forms_due(marker: str) -> set[Form]:
+    """What an approved action leaves behind, once each."""
+    return {Form.EVENT, Form.INVITATION} if marker.startswith("e") else {Form.MAIL}
+
+
 @dataclass(frozen=True)
 class Effect:
-    """A mail that the server took, or an event in the folder."""
-
-    content: Content
+    form: Form
+    content: Content  # an invitation's is that of the event in it
     at: float
+    uid: str = ""
+    invited: Sequence[str] = ()  # an invitation's envelope
 
 
 @dataclass(frozen=True)

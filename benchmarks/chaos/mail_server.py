@@ -7,9 +7,9 @@ from typing import Any
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import SMTP, Envelope, Session
 
-from benchmarks.chaos.evidence import Effect, Exchange
+from benchmarks.chaos.evidence import Effect, Exchange, marker_of
 from benchmarks.chaos.plan import Blow, Stage
-from tests.support.smtp_server import parse
+from benchmarks.chaos.reading import received
 from tests.support.waiting import free_port, wait_for
 
 _PUT_OFF = "451 Try again later"
@@ -36,7 +36,7 @@ class MailServer:
         """What the recipient would say, once nothing more is on its way."""
         lines = [exchange for exchange in self.exchanges if exchange.marker == marker]
         wait_for(lambda: all(line.ended < time.time() for line in lines), "the line to close")
-        return any(marker in effect.content["subject"] for effect in self.effects)
+        return any(marker_of(effect.content) == marker for effect in self.effects)
 
 
 class _Port(Controller):
@@ -91,12 +91,5 @@ class _Handler:
     async def handle_DATA(self, line: _Line, session: Session, envelope: Envelope) -> str:  # noqa: N802
         if line.reach(Stage.DOT) is Blow.PUT_OFF:
             return _PUT_OFF
-        mail = parse(envelope.content)
-        content = {
-            "to": envelope.rcpt_tos,
-            "cc": mail.get_all("Cc", []),
-            "subject": str(mail["Subject"]),
-            "body": mail.get_content().removesuffix("\n"),
-        }
-        line.server.effects.append(Effect(content, time.time()))
+        line.server.effects.append(received(envelope.content, envelope.rcpt_tos, time.time()))
         return "250 Queued"

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from statistics import median
 
+from benchmarks.chaos.evidence import Form, forms_due
 from benchmarks.chaos.plan import FAULTS
 from benchmarks.chaos.run import Result
 from benchmarks.chaos.verdict import judge, was_hit
@@ -14,9 +15,8 @@ def report(result: Result) -> Iterator[str]:
     ends = Counter(action["status"] for each in seen.requests for action in each["actions"])
     yield f"{ends.total()} actions in {len(seen.requests)} requests"
     yield from (_line(number, status) for status, number in ends.most_common())
-    mails = sum("subject" in effect.content for effect in seen.effects)
-    yield _line(mails, "mails at the server")
-    yield _line(len(seen.effects) - mails, "events in the folder")
+    forms = Counter(effect.form for effect in seen.effects)
+    yield from (_line(forms[form], form) for form in Form)
     in_doubt = sum(bool(each.unanswered) for each in seen.consents.values())
     yield _line(in_doubt, "last decisions that had to be sent again")
 
@@ -26,6 +26,8 @@ def report(result: Result) -> Iterator[str]:
     yield _line(halts, "of the freezes were inside a write to SQLite, and halted all workers")
 
     yield f"{len(seen.unknowns)} times unknown"
+    invitations = sum(Form.INVITATION in forms_due(marker) for marker, _ in seen.unknowns)
+    yield _line(invitations, "of them invitations")
     late = sum(was_hit(seen, *each) and not was_hit(seen, *each, 0) for each in seen.unknowns)
     yield _line(late, "of them from a fault between the line's close and the receipt")
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from threading import Semaphore
 
 from benchmarks.chaos.api import Api
-from benchmarks.chaos.calendar_folder import booked
 from benchmarks.chaos.cluster import Cluster
 from benchmarks.chaos.evidence import Evidence, Json, marker_of
 from benchmarks.chaos.mail_server import MailServer
 from benchmarks.chaos.person import Person
 from benchmarks.chaos.plan import Fault, Plan, Stage
+from benchmarks.chaos.reading import booked
 from benchmarks.chaos.recovery import recoveries, time_of
 from benchmarks.chaos.saboteur import Saboteur
 from tests.support.postgres_server import PostgresServer

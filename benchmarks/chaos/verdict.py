@@ -1,9 +1,9 @@
 """Holding the effects against the decisions, and the ledger against both."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import permutations
 
-from benchmarks.chaos.evidence import Consent, Effect, Evidence, marker_of
+from benchmarks.chaos.evidence import Consent, Effect, Evidence, Form, Json, forms_due, marker_of
 
 # The server cannot see the exchange's last step, in which the worker stores its reply.
 RECEIPT_SECONDS = 2
@@ -17,6 +17,7 @@ def judge(seen: Evidence) -> dict[str, list[str]]:
     effects: dict[str, list[Effect]] = defaultdict(list)
     for effect in seen.effects:
         effects[marker_of(effect.content)].append(effect)
+    copies = Counter((marker_of(effect.content), effect.form) for effect in seen.effects)
     actions = [action for request in seen.requests for action in request["actions"]]
     claims = [(marker_of(action["args"]), action) for action in actions]
     proposed = {marker for marker, _ in claims}
@@ -25,11 +26,18 @@ def judge(seen: Evidence) -> dict[str, list[str]]:
             marker_of(effect.content) for effect in seen.effects if not _approved(seen, effect)
         ],
         "clashes that no card showed": _silent_clashes(seen),
-        "duplicates": [marker for marker, found in effects.items() for _ in found[1:]],
+        "invitations unlike the booked event": [
+            marker
+            for marker, found in effects.items()
+            for effect in found
+            if effect.form is Form.INVITATION and not any(_invites(effect, each) for each in found)
+        ],
+        "duplicates": [marker for (marker, _), number in copies.items() for _ in range(1, number)],
         "approved actions lost": [
             marker
             for marker, consent in seen.consents.items()
-            if marker not in effects and not consent.allows(None)
+            if (marker in effects or not consent.allows(None))
+            and not all(copies[marker, form] for form in forms_due(marker))
         ],
         "actions never proposed": [marker for marker in seen.markers if marker not in proposed],
         "stuck requests": [
@@ -44,9 +52,7 @@ def judge(seen: Evidence) -> dict[str, list[str]]:
         "claims not borne out": [
             marker
             for marker, action in claims
-            if action["status"] not in _OPEN
-            and (action["status"] == "done")
-            != any(effect.content == action["args"] for effect in effects.get(marker, ()))
+            if action["status"] not in _OPEN and not _borne_out(action, effects.get(marker, []))
         ],
         "processes that ended by themselves": list(seen.exits),
     }
@@ -71,9 +77,24 @@ def _approved(seen: Evidence, effect: Effect) -> bool:
     return consent.allows(effect.content) and consent.at <= effect.at
 
 
+def _invites(invitation: Effect, event: Effect) -> bool:
+    return (
+        event.form is Form.EVENT
+        and event.at <= invitation.at
+        and (invitation.uid, invitation.content) == (event.uid, event.content)
+        and invitation.invited == event.content["attendees"]
+    )
+
+
+def _borne_out(action: Json, effects: list[Effect]) -> bool:
+    due = forms_due(marker_of(action["args"]))
+    claimed = {"done": due, "partial": due & {Form.EVENT}}.get(action["status"], set())
+    return claimed == {effect.form for effect in effects if effect.content == action["args"]}
+
+
 def _silent_clashes(seen: Evidence) -> list[str]:
     """Events that were booked over an earlier one, which their card did not name."""
-    events = [effect for effect in seen.effects if "start_time" in effect.content]
+    events = [effect for effect in seen.effects if effect.form is Form.EVENT]
     return [
         marker_of(later.content)
         for earlier, later in permutations(events, 2)

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from benchmarks.chaos.evidence import Consent, Effect, Evidence, Exchange, Hit
-from benchmarks.chaos.plan import DECK, Blow, Errand, Fault, Manner, Plan, Stage, make_plan
+from benchmarks.chaos.evidence import Consent, Effect, Evidence, Exchange, Form, Hit
+from benchmarks.chaos.plan import Blow, Errand, Fault, Manner, Plan, Stage, make_plan
 from benchmarks.chaos.recovery import recoveries
 from benchmarks.chaos.report import report
 from benchmarks.chaos.run import run
@@ -27,7 +27,7 @@ def decided(*confirmed, at=10, unanswered=()):
 SENT_AS_APPROVED = Evidence(
     markers=["m00001"],
     consents=decided(MAIL),
-    effects=[Effect(MAIL, 21)],
+    effects=[Effect(Form.MAIL, MAIL, 21)],
     exchanges=[Exchange("m00001", worker=0, began=20, ended=22)],
     requests=ledger("done"),
 )
@@ -37,14 +37,24 @@ def failed_counts(seen):
     return {count for count, offenders in judge(seen).items() if offenders}
 
 
+# A second kill or freeze would add the life of a lease to the run.
+ONE_OF_EACH = [
+    Fault(Blow.KILL, Stage.DOT),
+    Fault(Blow.FREEZE, Stage.RCPT),
+    Fault(Blow.DROP, Stage.DATA),
+    Fault(Blow.PUT_OFF, Stage.DOT),
+    Fault(Blow.KILL_WEB, Stage.CALL),
+    *map(Fault, (Blow.RESTART_REDIS, Blow.EMPTY_REDIS, Blow.REPEAT)),
+]
+
+
 @pytest.mark.timeout(900)  # a dozen processes start, which takes minutes on a crowded machine
 def test_a_short_run_under_faults_keeps_every_promise(tmp_path):
-    result = run(make_plan(seed=1, actions=60, faults=len(DECK)), tmp_path)
+    result = run(make_plan(seed=1, actions=16, faults=len(ONE_OF_EACH), deck=ONE_OF_EACH), tmp_path)
 
     print(*report(result), sep="\n")
     assert failed_counts(result.evidence) == set()
-    assert {"subject" in effect.content for effect in result.evidence.effects} == {True, False}
-    # An aimed fault that is dealt last may find no mail left to strike.
+    assert {effect.form for effect in result.evidence.effects} == set(Form)
     assert {fault.blow for fault in result.faults} == set(Blow)
 
 
@@ -64,7 +74,10 @@ CASES = {
     "two racing decisions both won": ({"consents": decided(MAIL, None)}, [UNAPPROVED]),
     "the winner's answer was lost": ({"consents": decided(unanswered=[None, MAIL])}, []),
     "a loser's answer was lost": ({"consents": decided(None, unanswered=[MAIL])}, [UNAPPROVED]),
-    "sent twice": ({"effects": [Effect(MAIL, 21), Effect(MAIL, 40)]}, ["duplicates"]),
+    "sent twice": (
+        {"effects": [Effect(Form.MAIL, MAIL, 21), Effect(Form.MAIL, MAIL, 40)]},
+        ["duplicates"],
+    ),
     "given up": ({"effects": [], "requests": ledger("failed")}, [LOST]),
     "given up after a lost answer": (
         {"effects": [], "requests": ledger("failed"), "consents": decided(unanswered=[MAIL])},
@@ -83,6 +96,59 @@ CASES = {
 @pytest.mark.parametrize(("changes", "counts"), CASES.values(), ids=CASES)
 def test_the_verdict_counts_each_broken_promise(changes, counts):
     assert failed_counts(replace(SENT_AS_APPROVED, **changes)) == set(counts)
+
+
+EVENT = {"title": "Review e00001", "start_time": "14:00", "attendees": ["e00001@example.com"]}
+BOOKING = Effect(Form.EVENT, EVENT, 20, "uid-1")
+INVITATION = replace(BOOKING, form=Form.INVITATION, at=21, invited=EVENT["attendees"])
+UNLIKE, CLASH = "invitations unlike the booked event", "clashes that no card showed"
+
+
+def invited(**changes):
+    return {"effects": [BOOKING, replace(INVITATION, **changes)]}
+
+
+BOOKED_AND_INVITED = Evidence(
+    consents={"e00001": Consent(10, [EVENT])}, requests=ledger("done", EVENT), **invited()
+)
+EVENT_CASES = {
+    "booked and invited": ({}, []),
+    "invited twice": ({"effects": [BOOKING, INVITATION, INVITATION]}, ["duplicates"]),
+    "booked twice": ({"effects": [BOOKING, BOOKING, INVITATION]}, ["duplicates", CLASH]),
+    "done but not invited": ({"effects": [BOOKING]}, [LOST, UNFOUNDED]),
+    "partial and not invited": (
+        {"effects": [BOOKING], "requests": ledger("partial", EVENT)},
+        [LOST],
+    ),
+    "partial but invited": ({"requests": ledger("partial", EVENT)}, [UNFOUNDED]),
+    "booked after a lost answer, and then rejected": (
+        {
+            "effects": [BOOKING],
+            "consents": {"e00001": Consent(10, unanswered=[EVENT, None])},
+            "requests": ledger("rejected", EVENT),
+        },
+        [LOST, UNFOUNDED],
+    ),
+    "invited but not booked": ({"effects": [INVITATION]}, [UNLIKE, LOST, UNFOUNDED]),
+    "invited before the booking": (invited(at=19), [UNLIKE]),
+    "invited before the approval": (invited(at=9), [UNAPPROVED, UNLIKE]),
+    "invited under another UID": (invited(uid="uid-2"), [UNLIKE]),
+    "someone else invited": (invited(invited=["eve@example.com"]), [UNLIKE]),
+    "invited for another time": (
+        invited(content=EVENT | {"start_time": "15:00"}),
+        [UNAPPROVED, UNLIKE, UNFOUNDED],
+    ),
+    "unknown without a fault": ({"unknowns": [("e00001", 35)]}, [UNEXPLAINED]),
+    "unknown after a dropped line": (
+        {"unknowns": [("e00001", 35)], "exchanges": [Exchange("e00001", 0, 20, 22, dropped=True)]},
+        [],
+    ),
+}
+
+
+@pytest.mark.parametrize(("changes", "counts"), EVENT_CASES.values(), ids=EVENT_CASES)
+def test_a_booked_event_needs_exactly_one_invitation_that_matches_it(changes, counts):
+    assert failed_counts(replace(BOOKED_AND_INVITED, **changes)) == set(counts)
 
 
 UNKNOWNS = {
@@ -113,9 +179,9 @@ def test_an_event_may_clash_only_with_those_on_its_card(warnings, offenders):
     first, second = ({"title": f"Review e0000{n}", "start_time": "14:00"} for n in (1, 2))
     seen = Evidence(
         consents={"e00002": Consent(0, [second], warnings=warnings)},
-        effects=[Effect(second, 2), Effect(first, 1)],
+        effects=[Effect(Form.EVENT, second, 2), Effect(Form.EVENT, first, 1)],
     )
-    assert judge(seen)["clashes that no card showed"] == offenders
+    assert judge(seen)[CLASH] == offenders
 
 
 def test_recovery_lasts_until_all_work_has_gone_on_but_not_while_a_person_thinks():
