@@ -15,7 +15,8 @@ def routes(app, rig):
     """Every route that is not public, with real ids filled in."""
     request = rig.ask(MAIN_JOB)
     ids = {"threads": request.thread_id, "requests": request.id, "actions": request.actions[0].id}
-    ids |= dict.fromkeys(["messages", "mail"], deliver(rig, received()))
+    mail = received(attachments=[("a.txt", "text/plain", b"a")])
+    ids |= dict.fromkeys(["messages", "mail"], deliver(rig, mail))
     ids |= {"attachments": 0, "connect": "mail", "disconnect": "mailbox"}
     return [
         (

@@ -142,7 +142,7 @@ def test_a_refused_mail_is_mended_and_an_unknown_one_settled(sign_in, smtp):
     click(page, "Edit and propose again", "link")
     page.get_by_label("To", exact=True).fill("rob")
     click(page, "Propose again")
-    expect(page.get_by_text("is not a mail address")).to_be_visible()
+    expect(page.get_by_text("is not in the address book")).to_be_visible()
     page.get_by_label("To", exact=True).fill("rob@example.com")
     click(page, "Propose again")
     expect(page.get_by_role("link", name="Edit and propose again")).to_have_count(0)

@@ -51,7 +51,7 @@ def test_a_mail_that_is_taken_while_postgres_is_away_gets_its_receipt(installati
         assert hold.reached.wait(60)
         postgres.stop()
         hold.released.set()
-        wait_for(lambda: list(installation.home.glob("mail/.Sent/cur/*")))
+        wait_for(lambda: smtp.hung_up == 1)
         refused = installation.api.post("/requests", json={"text": MAIL})
         assert (refused.status_code, "Check the server" in refused.text) == (503, True)
 

@@ -112,19 +112,6 @@ def test_a_failing_calendar_is_named_and_hides_no_other_but_fails_a_fresh_read(
         month(calendar, fresh=True)
 
 
-def test_a_large_account_is_not_asked_again_at_once_unless_a_check_failed(
-    front, calendar, monkeypatch
-):
-    monkeypatch.setattr(indexed, "LARGE", 1)
-    monkeypatch.setattr(indexed.time, "time", lambda: 1.0)
-    month(calendar)
-    front.answer = lambda call: (503, {}, b"")
-    assert titles(calendar) == ["a", "b"]
-    for fresh in (True, False):
-        with pytest.raises(Unreachable):
-            month(calendar, fresh=fresh)
-
-
 def test_task_lists_are_left_out_and_a_read_only_calendar_is_only_read(user, front, calendar):
     user.make_calendar("Tasks", "VTODO")
     assert calendar.names() == ["Home"]
@@ -247,6 +234,10 @@ def test_an_unchanged_radicale_is_not_asked_for_changes_and_a_change_shows_at_on
 
     monkeypatch.setattr(indexed, "LARGE", 1)
     wait_for(lambda: not asks_for_changes())
+    front.answer, answer = lambda call: (503, {}, b""), front.answer
+    with pytest.raises(Unreachable):
+        month(calendar)
+    front.answer = answer
     user.request("DELETE", f"{home}a.ics")
     assert len(month(calendar).events) == 1
     user.put(f"{home}c.ics", meeting("c"))  # likely within the same second

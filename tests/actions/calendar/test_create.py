@@ -35,7 +35,7 @@ def test_without_a_mail_server_only_an_event_with_attendees_warns(open_desk):
     action = desk.propose(CREATE, **LUNCH, attendees=["bob@example.com"])
     assert codes(action) == ["not_delivered"]
     assert "not delivered" in desk.card(action)["Invitation to"]
-    assert "It was not delivered" in desk.rig.decide(action, "approve").receipt.summary
+    assert "and not delivered" in desk.rig.decide(action, "approve").receipt.summary
 
 
 def test_tomorrow_is_fixed_when_asked_and_marked_once_it_is_past(open_desk, clock):

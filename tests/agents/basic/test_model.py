@@ -7,7 +7,7 @@ def test_the_main_job_runs_through_the_same_graph(rig, smtp):
     rig.decide(booking, "approve")
     rig.decide(reminder, "edit", args={"subject": "Mockups"})
 
-    assert [sent["Subject"] for sent in smtp.mails] == ["Mockups"]
+    assert [sent["Subject"] for sent in smtp.letters] == ["Mockups"]
     assert rig.request(request).answer == (
         "Added “Design review” to your calendar: Tuesday 12 January 2027, 14:00–15:00.\n"
         "Sent “Mockups” to bob@example.com."
