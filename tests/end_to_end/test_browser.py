@@ -1,62 +1,21 @@
 import re
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.support.browser import (  # noqa: F401
+    DESKTOP,
+    PHONE_WITHOUT_SCRIPTS,
+    ask,
+    browser,
+    card,
+    click,
+    sign_in,
+)
 from tests.support.model_server import Http, call
-from tests.support.programs import require
 from tests.support.rig import MAIL, MAIN_JOB
 from tests.support.scripts import TO_EMAIL, mail
 from tests.support.smtp_server import DROP_AFTER_STORING
-
-DESKTOP = {"viewport": {"width": 1100, "height": 900}}
-PHONE_WITHOUT_SCRIPTS = {"viewport": {"width": 360, "height": 740}, "java_script_enabled": False}
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = require("chromium", "chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def sign_in(browser, installation):
-    """Starts Countersign and follows the link that it prints."""
-    contexts, faults = [], []
-
-    def note_outsider(request):
-        if not request.url.startswith(installation.url):
-            faults.append(request.url)
-
-    def open_page(**options):
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", note_outsider)
-        page.goto(installation.sign_in_link(installation.start()))
-        click(page, "Sign in")
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def click(scope, name, role="button"):
-    scope.get_by_role(role, name=name, exact=True).click()
-
-
-def card(page, noun):
-    return page.get_by_role("article", name=noun)
-
-
-def ask(page, text):
-    page.get_by_label("What would you like done?").fill(text)
-    click(page, "Ask")
 
 
 @pytest.mark.parametrize("device", [DESKTOP, PHONE_WITHOUT_SCRIPTS], ids=["desktop", "phone"])
