@@ -13,6 +13,7 @@ from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource
 
 from assistant.accounts.connecting import is_loopback
 from assistant.actions.fields import check_address
+from assistant.notify.channels import plugin_for, scheme
 
 _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
@@ -82,6 +83,26 @@ def _encrypted(value: str) -> str:
     return value
 
 
+def _split_urls(value: object) -> object:
+    """A comma parts two URLs only ahead of a scheme, because one URL can list several targets."""
+    if isinstance(value, str):
+        return re.sub(r",(?=\s|$|\w+://)", " ", value).split()
+    return value
+
+
+def _channels(urls: tuple[SecretStr, ...]) -> tuple[SecretStr, ...]:
+    for position, url in enumerate((each.get_secret_value() for each in urls), 1):
+        if plugin_for(url) is None:
+            raise ValueError(
+                f"Apprise cannot use URL {position} ({scheme(url)}). Write it as Apprise's page "
+                "for that service does, and put a space between URLs."
+            )
+    return urls
+
+
+ChannelUrls = Annotated[
+    tuple[SecretStr, ...], NoDecode, BeforeValidator(_split_urls), AfterValidator(_channels)
+]
 Address = Annotated[str, AfterValidator(check_address)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
 WebUrl = Annotated[str, _url("http", "https")]
@@ -141,6 +162,11 @@ class Settings(BaseSettings):
         "apidata.googleusercontent.com",
         "www.googleapis.com",
     )
+
+    notify_urls: ChannelUrls = ()
+    notify_urls_with_content: ChannelUrls = ()
+    remind_hours: float = Field(24, ge=0, le=87_600)
+    expire_days: float = Field(7, ge=0, le=3650)
 
     history_days: int | None = Field(None, ge=1, le=36_500)
 

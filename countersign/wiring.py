@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from urllib.parse import quote, urlsplit
 
 from pydantic import SecretStr
@@ -14,12 +15,14 @@ from assistant.ledger.backends import Backend
 from assistant.ledger.backends.sqlite import Sqlite
 from assistant.ledger.database import Clock, Ledger
 from assistant.ledger.migrations import migrate
-from assistant.service import Service, Wakeups
+from assistant.notify import deliveries  # noqa: F401 (its tables are part of the schema)
+from assistant.notify.channels import AppriseChannel, scheme
+from assistant.service import Channel, Service, Wakeups
 from assistant.service.advance import Runner
 from countersign.accounts import build_accounts
 from countersign.home import make_private, stored_token
 from countersign.retired import refuse_if_retired
-from countersign.settings import Settings
+from countersign.settings import Settings, variable
 
 
 class NoWakeups:
@@ -73,6 +76,10 @@ def wire(
         undo_delay=timedelta(seconds=settings.undo_seconds),
         max_model_calls=settings.max_model_calls,
         retention=timedelta(days=settings.history_days) if settings.history_days else None,
+        channels=build_channels(settings),
+        pages_url=partial(pages_url, settings),
+        remind_after=_remind_after(settings),
+        expire_after=timedelta(days=settings.expire_days) or None,
     )
     return Countersign(settings, service, Access(ledger, token), backups)
 
@@ -97,6 +104,30 @@ def probe_model(settings: Settings) -> str:
 
 def broker_url(settings: Settings) -> str | None:
     return settings.broker_url and _with_password(settings.broker_url, settings.broker_password)
+
+
+def build_channels(settings: Settings) -> list[Channel]:
+    channels: dict[str, Channel] = {}  # a URL that is given twice is one channel
+    for setting, content in (("notify_urls", False), ("notify_urls_with_content", True)):
+        for position, secret in enumerate(getattr(settings, setting), 1):
+            url = secret.get_secret_value()
+            name = f"URL {position} ({scheme(url)}) of {variable(setting)}"
+            channels[url] = AppriseChannel(url, name, content)
+    return list(channels.values())
+
+
+def pages_url(settings: Settings) -> str:
+    """Where a link leads: the public address, or else where the pages last listened."""
+    noted = settings.home / "address"
+    local = noted.read_text().strip() if noted.exists() else "http://127.0.0.1:8765"
+    return (settings.public_url or local).rstrip("/")
+
+
+def _remind_after(settings: Settings) -> timedelta | None:
+    remind, expire = timedelta(hours=settings.remind_hours), timedelta(days=settings.expire_days)
+    if not (remind and (settings.notify_urls or settings.notify_urls_with_content)):
+        return None
+    return expire / 2 if expire and expire <= remind else remind
 
 
 def _backend(settings: Settings) -> Backend:

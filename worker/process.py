@@ -9,8 +9,10 @@ from functools import partial
 from assistant.errors import Refusal
 from assistant.ledger.leases import LEASE_TIME, WORKER_PREFIX
 from assistant.ledger.records import new_id
+from assistant.notify.telling import keep_channels, tell
 from assistant.service import Service
 from assistant.service.advance import Runner
+from assistant.service.expiry import remind_and_expire
 from assistant.service.tidy import tidy
 from worker.celery_app import CeleryWakeups
 from worker.courier import Courier
@@ -23,6 +25,8 @@ SWEEP_SECONDS = 0.25
 PAUSE_AFTER_FAILURE_SECONDS = 2
 HEARTBEAT_SECONDS = LEASE_TIME.total_seconds() / 4
 TIDY_SECONDS = 3600
+EXPIRY_SECONDS = 30
+NOTIFY_SECONDS = 1
 
 
 def run_worker(
@@ -41,6 +45,8 @@ def run_worker(
     with service.ledger.hold(WORKER_PREFIX + new_id("wrk")):
         _repeat("heartbeat", HEARTBEAT_SECONDS, service.ledger.renew_leases)
         _repeat("tidy", TIDY_SECONDS, partial(tidy, service))
+        _repeat("expiry", EXPIRY_SECONDS, partial(remind_and_expire, service))
+        _start_notifying(service)
         courier = Courier(service, wakeups.actions_due)
         graphs = Graphs(service, runner, wakeups, concurrency, stop)
         on_ready()
@@ -54,6 +60,15 @@ def run_worker(
         courier.finish()
     if not stop.is_set():
         raise Refusal("Celery stopped by itself. Check COUNTERSIGN_BROKER_URL and the log above.")
+
+
+def _start_notifying(service: Service) -> None:
+    """Each channel has a thread that nothing waits for, not even a stop."""
+    keep = partial(keep_channels, service)
+    survive(keep)  # ahead of the first graph, whose cards a new channel would take for old ones
+    _repeat("channels", TIDY_SECONDS, keep)
+    for channel in service.channels:
+        _repeat("notify", NOTIFY_SECONDS, partial(tell, service, channel))
 
 
 def _repeat(name: str, seconds: float, job: Callable[[], None]) -> None:

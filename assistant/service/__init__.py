@@ -1,6 +1,6 @@
 """The use cases. Pages, routes, commands and tasks all go through these modules."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -19,6 +19,25 @@ class Wakeups(Protocol):
     def actions(self) -> None: ...
 
 
+class Channel(Protocol):
+    """A way to reach the person when they are not looking at the inbox."""
+
+    @property
+    def key(self) -> str:
+        """The same in every worker, and after a restart."""
+
+    @property
+    def name(self) -> str:
+        """Fit for the log."""
+
+    @property
+    def content(self) -> bool:
+        """Whether it may be told what the cards say."""
+
+    def send(self, title: str, body: str) -> None:
+        """Both are plain text. Raises Unavailable."""
+
+
 @dataclass(frozen=True)
 class Service:
     """What the use cases work with."""
@@ -29,6 +48,10 @@ class Service:
     undo_delay: timedelta
     max_model_calls: int
     retention: timedelta | None  # how long an ended request is kept
+    channels: Sequence[Channel]
+    pages_url: Callable[[], str]  # asked each time, since the pages may start after a worker
+    remind_after: timedelta | None  # less than `expire_after`, and None without a channel
+    expire_after: timedelta | None
 
     def now(self) -> datetime:
         return self.local(self.ledger.clock())

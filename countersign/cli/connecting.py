@@ -9,9 +9,11 @@ from pydantic import BaseModel
 from approvals_ui.connecting import Check, Consent, Outcome, Preset, Question
 from assistant.errors import Invalid, NotFound, Refusal
 from countersign.cli.terminal import say, say_json
+from countersign.connecting.channels import check_channels
 from countersign.connecting.parts import PARTS
 from countersign.connecting.presets import PRESETS
 from countersign.connecting.setup import Setup
+from countersign.sources import read_sources
 
 _NOTHING = "-"
 _DISCONNECT = "disconnect"
@@ -46,9 +48,16 @@ def setup(
         _say_overview(core)
 
 
-def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
-    """Test the model's tool calling and each account. Exits with 1 if any of them fails."""
-    checks = Setup().doctor()
+def doctor(
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    notify: Annotated[
+        bool, typer.Option("--notify", help="Send a test notification to each channel.")
+    ] = False,
+) -> None:
+    """Test the model, each account and each channel. Exits with 1 if any of them fails."""
+    checks, sources = Setup().doctor(), read_sources()
+    if not sources.faults():
+        checks += check_channels(sources.usable(), send=notify)
     report = Report(ok=all(check.ok for check in checks), checks=checks)
     if as_json:
         say_json(report)

@@ -1,0 +1,83 @@
+"""What each channel has been told. What there is to tell is in the history."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import RequestStatus
+from assistant.ledger.tables import Moment, actions, history, metadata, requests
+from assistant.service.queries import NEEDING_PERSON
+
+channels = sa.Table(
+    "channels",
+    metadata,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("since", Moment, nullable=False),
+)
+
+deliveries = sa.Table(
+    "deliveries",
+    metadata,
+    sa.Column("channel", sa.Text, primary_key=True),
+    sa.Column("request_id", sa.Text, primary_key=True),
+    sa.Column("told", sa.BigInteger, nullable=False),
+    sa.Column("tries", sa.Integer, nullable=False),
+    sa.Column("due_at", Moment, nullable=False),
+)
+
+_WAITING = sa.select(actions.c.request_id).where(actions.c.status.in_(NEEDING_PERSON))
+
+
+@dataclass(frozen=True)
+class Delivery:
+    channel: str
+    request_id: str
+    told: int  # the last line of the request's history that the channel is done with
+    tries: int  # at telling it of the lines after that
+
+
+def keep_channels(tx: Transaction, keys: Collection[str]) -> None:
+    """Note when each channel first appeared, and forget what no longer matters."""
+    run = tx.connection.execute
+    run(channels.delete().where(channels.c.key.not_in(keys)))
+    over = deliveries.c.channel.not_in(keys) | deliveries.c.request_id.not_in(_WAITING)
+    run(deliveries.delete().where(over))
+    for key in keys:
+        if not known_since(tx, key):
+            run(channels.insert().values(key=key, since=tx.now))
+
+
+def known_since(tx: Transaction, channel: str) -> datetime | None:
+    return tx.connection.scalar(sa.select(channels.c.since).where(channels.c.key == channel))
+
+
+def next_due(tx: Transaction, channel: str) -> Delivery | None:
+    """The oldest plan that waits, whose agents are at rest, and whose history has gone on."""
+    told = sa.func.coalesce(deliveries.c.told, 0)
+    of_channel = (deliveries.c.request_id == requests.c.id) & (deliveries.c.channel == channel)
+    query = (
+        sa.select(requests.c.id, told, sa.func.coalesce(deliveries.c.tries, 0))
+        .outerjoin_from(requests, deliveries, of_channel)
+        .where(
+            requests.c.id.in_(_WAITING),
+            requests.c.status.not_in([RequestStatus.QUEUED, RequestStatus.RUNNING]),
+            deliveries.c.due_at.is_(None) | (deliveries.c.due_at <= tx.now),
+            sa.exists().where(history.c.request_id == requests.c.id, history.c.seq > told),
+        )
+        .order_by(requests.c.created_at)
+        .limit(1)
+    )
+    row = tx.connection.execute(query).first()
+    return Delivery(channel, *row) if row else None
+
+
+def save(tx: Transaction, delivery: Delivery, due_at: datetime) -> None:
+    tx.connection.execute(
+        deliveries.delete().where(
+            deliveries.c.channel == delivery.channel, deliveries.c.request_id == delivery.request_id
+        )
+    )
+    tx.connection.execute(deliveries.insert().values(**asdict(delivery), due_at=due_at))

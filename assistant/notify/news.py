@@ -1,0 +1,53 @@
+"""Reading from a plan's history whether the person should hear of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Action, ActionStatus, Entry
+from assistant.service import Service
+from assistant.service.expiry import REMINDER_DUE
+
+_PERSON = "owner"
+_STATUS_AFTER = {f"action.{status}": status for status in ActionStatus} | {
+    "action.proposed": ActionStatus.PENDING
+}
+
+
+@dataclass(frozen=True)
+class News:
+    cards: Sequence[Action]  # all that wait in the plan, those that have just arrived first
+    reminder: bool
+
+
+def look(
+    service: Service, tx: Transaction, request_id: str, told: int, since: datetime
+) -> tuple[News | None, int]:
+    """The news after line `told` for a channel that exists `since`, and the last line read."""
+    thread = tx.history.of_thread(tx.requests.get(request_id).thread_id)
+    lines = [line for line in thread if line.request_id == request_id]
+    cards = [each for each in tx.actions.of_requests(request_id) if each.status.needs_person]
+
+    def is_new(card: Action) -> bool:
+        line = _arrival(card, lines)
+        return line.seq > told and line.at >= since and line.by.name != _PERSON
+
+    news = None
+    if new := list(filter(is_new, cards)):
+        news = News([*new, *(card for card in cards if card not in new)], reminder=False)
+    elif remind_after := service.remind_after:
+        began = max(card.updated_at for card in cards)
+        due = any(e.event == REMINDER_DUE and e.seq > told and e.at > began for e in lines)
+        if due and began + remind_after >= since:
+            news = News(cards, reminder=True)
+    return news, lines[-1].seq
+
+
+def _arrival(card: Action, lines: Sequence[Entry]) -> Entry:
+    """The line that gave the card its status. A new revision of a card that waits is no arrival."""
+    moves = [line for line in lines if line.action_id == card.id and line.event in _STATUS_AFTER]
+    arrival = moves.pop()
+    while moves and _STATUS_AFTER[moves[-1].event] is card.status:
+        arrival = moves.pop()
+    return arrival

@@ -1,0 +1,62 @@
+"""Telling a channel of the plans that wait. Any number of workers may do so at any time."""
+
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+
+from assistant.errors import Unavailable
+from assistant.ledger.leases import Lease, LeaseLost
+from assistant.notify import deliveries, news, wording
+from assistant.service import Channel, Service
+
+log = logging.getLogger(__name__)
+
+RETRY_AFTER = tuple(timedelta(minutes=minutes) for minutes in (0.5, 2, 10, 60))
+
+
+def keep_channels(service: Service) -> None:
+    """A channel hears only of what happens after the first call that knows it."""
+    with service.write() as tx:
+        deliveries.keep_channels(tx, [channel.key for channel in service.channels])
+
+
+def tell(service: Service, channel: Channel) -> None:
+    with service.ledger.read() as tx:
+        known = deliveries.known_since(tx, channel.key)
+        due = deliveries.next_due(tx, channel.key)
+    if not known:  # a restore can remove it
+        keep_channels(service)
+    if due:
+        with service.ledger.hold(f"channel:{channel.key}") as lease, suppress(LeaseLost):
+            while lease and _tell_next(service, channel, lease):
+                pass
+
+
+def _tell_next(service: Service, channel: Channel, lease: Lease) -> bool:
+    """The news is read afresh for each try, so a late one never names a card that is decided."""
+    with service.write(lease) as tx:
+        since = deliveries.known_since(tx, channel.key)
+        if not since or not (due := deliveries.next_due(tx, channel.key)):
+            return False
+        found, last = news.look(service, tx, due.request_id, due.told, since)
+        done = replace(due, told=last, tries=0)
+        retry = found and due.tries < len(RETRY_AFTER)
+        # The try is counted before it is made, in case it is what brings the worker down.
+        if retry:
+            deliveries.save(tx, replace(due, tries=due.tries + 1), tx.now + RETRY_AFTER[due.tries])
+        else:
+            deliveries.save(tx, done, tx.now)
+    if not found:
+        return True
+    about = {"channel": channel.name, "request_id": due.request_id, "tries": due.tries + 1}
+    try:
+        channel.send(wording.title(found), wording.body(service, found, content=channel.content))
+    except Unavailable as error:
+        event = "notification.failed" if retry else "notification.given_up"
+        log.warning(event, extra={**about, "cause": str(error)})
+    else:
+        log.info("notification.sent", extra=about)
+        with service.write() as tx:  # not fenced: it is true even if the lease has gone
+            deliveries.save(tx, done, tx.now)
+    return True

@@ -1,0 +1,53 @@
+"""The words of a notification."""
+
+import re
+import unicodedata
+from collections import Counter
+
+from assistant.actions import KINDS, load
+from assistant.ledger.records import Action, ActionStatus
+from assistant.notify.news import News
+from assistant.service import Service
+
+MAX_HEADLINES = 5
+MAX_HEADLINE_CHARACTERS = 120
+
+# Each service has a markup of its own, and some ping or unfurl even in plain text. None of them
+# gives a meaning to the full-width twins of these characters.
+_TWINS = {ord(mark): ord(mark) + 0xFEE0 for mark in "@#<>&*_~`|[]{}\\/"}
+_DOT_IN_HOST = re.compile(r"(?<=\w)\.(?=\w)")
+_COLON_IN_CODE = re.compile(r":(?=[^\s\d])")
+
+
+def title(news: News) -> str:
+    count = len(news.cards)
+    cards = "1 card needs you" if count == 1 else f"{count} cards need you"
+    return f"Countersign{' reminder' if news.reminder else ''}: {cards}"
+
+
+def body(service: Service, news: News, *, content: bool) -> str:
+    kinds = Counter(map(_kind, news.cards))
+    lines = [", ".join(kind if n == 1 else f"{kind} ({n})" for kind, n in kinds.items())]
+    # The link comes ahead of the content, which a service with little room then cuts instead.
+    lines.append(f"{service.pages_url()}/actions/{news.cards[0].id}")
+    if content:
+        shown = news.cards[:MAX_HEADLINES]
+        lines += [f"• {inert(load(card, service.now()).headline())}" for card in shown]
+        if more := len(news.cards) - len(shown):
+            lines.append(f"and {more} more")
+    return "\n".join(lines)
+
+
+def inert(text: str) -> str:
+    """Other people's words as one short line that mentions, formats and links nothing."""
+    line = " ".join(text.split())
+    line = "".join(each for each in line if not unicodedata.category(each).startswith("C"))
+    if len(line) > MAX_HEADLINE_CHARACTERS:
+        line = f"{line[: MAX_HEADLINE_CHARACTERS - 1]}…"
+    line = _DOT_IN_HOST.sub("\N{ONE DOT LEADER}", line)
+    return _COLON_IN_CODE.sub("\N{FULLWIDTH COLON}", line).translate(_TWINS)
+
+
+def _kind(card: Action) -> str:
+    noun = KINDS[card.tool].noun
+    return f"{noun} with an unknown outcome" if card.status is ActionStatus.UNKNOWN else noun

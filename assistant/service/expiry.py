@@ -1,0 +1,85 @@
+"""When nobody decides: one reminder, and then the plan's cards expire."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import ActionStatus, Actor
+from assistant.ledger.tables import actions, history
+from assistant.service import Service, decide
+from assistant.service.queries import NEEDING_PERSON
+
+EXPIRY = Actor("expiry", "worker")
+REMINDER_DUE = "request.reminder_due"
+# A reminder that is late, because no worker ran, leaves this long to act on it.
+LAST_CHANCE = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """Its cards share one clock, because the expiry of one would revise the others."""
+
+    request_id: str
+    since: datetime  # when the latest of them came to need the person
+    reminded_at: datetime | None  # within this wait
+    can_expire: bool
+
+
+def remind_and_expire(service: Service) -> None:
+    with service.ledger.read() as tx:
+        due = [
+            plan.request_id
+            for plan in _plans(tx)
+            if _needs_reminder(service, plan, tx.now) or _has_run_out(service, plan, tx.now)
+        ]
+    for request_id in due:
+        with service.write() as tx:
+            # The person or another worker may have come first.
+            for plan in _plans(tx, actions.c.request_id == request_id):
+                if _needs_reminder(service, plan, tx.now):
+                    tx.history.append(request_id, None, REMINDER_DUE, EXPIRY)
+                elif _has_run_out(service, plan, tx.now):
+                    _expire(service, tx, plan)
+
+
+def _needs_reminder(service: Service, plan: _Plan, now: datetime) -> bool:
+    after = service.remind_after
+    return bool(after and not plan.reminded_at and plan.since + after <= now)
+
+
+def _has_run_out(service: Service, plan: _Plan, now: datetime) -> bool:
+    if not (service.expire_after and plan.can_expire):
+        return False
+    end = plan.since + service.expire_after
+    if service.remind_after and plan.reminded_at:
+        chance = min(LAST_CHANCE, service.expire_after - service.remind_after)
+        end = max(end, plan.reminded_at + chance)
+    return end <= now
+
+
+def _expire(service: Service, tx: Transaction, plan: _Plan) -> None:
+    cards = tx.actions.of_requests(plan.request_id)
+    for card in cards:
+        if card.status is ActionStatus.PENDING:
+            current = tx.actions.get(card.id)  # the expiry of a sibling may have revised it
+            message = "Nobody decided in time. Ask again if it is still wanted."
+            decide.end_in(service, tx, current, ActionStatus.EXPIRED, EXPIRY, message)
+
+
+def _plans(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> list[_Plan]:
+    """Grouped here: asked to do it, a database may walk every past action in request order."""
+    reminded = sa.select(sa.func.max(history.c.at)).where(
+        history.c.request_id == actions.c.request_id, history.c.event == REMINDER_DUE
+    )
+    query = sa.select(
+        actions.c.request_id, actions.c.status, actions.c.updated_at, reminded.scalar_subquery()
+    ).where(actions.c.status.in_(NEEDING_PERSON), *conditions)
+    rows = sorted(tx.connection.execute(query), key=lambda row: row.updated_at)
+    pending = {row.request_id for row in rows if row.status == ActionStatus.PENDING}
+    latest = {request_id: (since, at) for request_id, _, since, at in rows}
+    return [
+        _Plan(request_id, since, at if at and at > since else None, request_id in pending)
+        for request_id, (since, at) in latest.items()
+    ]
