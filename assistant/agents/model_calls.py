@@ -1,19 +1,26 @@
 """What happens around every call of the model."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, SystemMessage, ToolCall
 
-from assistant.agents import briefing, models
+from assistant.agents import briefing, models, streaming
 from assistant.agents.gate import Middleware
 from assistant.ledger.records import new_id
+from assistant.service.progress import Report
 from assistant.service.turn import Turn, TurnFailed
+
+current_report: ContextVar[Report] = ContextVar("report")
 
 
 class ModelCalls(Middleware):
     """Counts the call, tells the model the time, and mends or explains what comes back."""
+
+    def __init__(self, *, aloud: bool = False) -> None:
+        self._aloud = aloud  # whether the person reads along
 
     def wrap_model_call(
         self,
@@ -24,7 +31,8 @@ class ModelCalls(Middleware):
         turn.count_model_call()
         prompt = SystemMessage(f"{request.system_prompt}\n{briefing.situation(turn)}")
         try:
-            response = handler(request.override(system_message=prompt))
+            with streaming.heard_by(current_report.get().say if self._aloud else None):
+                response = handler(request.override(system_message=prompt))
         except Exception as error:
             raise TurnFailed(models.explain(error, request.model)) from error
         turn.note_progress()

@@ -1,9 +1,13 @@
 """Connecting to an OpenAI-compatible model, and saying why a call failed."""
 
+import os
+
 from langchain_core import exceptions
 from langchain_core.language_models import BaseChatModel
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
+
+from assistant.agents.streaming import StreamingClient
 
 # The client waits longer before each, and honours Retry-After. It retries on 408, 409, 429,
 # 5xx, timeouts and lost connections.
@@ -43,6 +47,8 @@ def connect(
         use_responses_api=False if base_url else None,
         timeout=timeout,
         max_retries=retries,
+        http_client=StreamingClient(proxy=os.environ.get("OPENAI_PROXY") or None),
+        openai_proxy=None,  # it would refuse that variable beside a client of ours
     )
 
 

@@ -7,9 +7,11 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, StateSnapshot
 
 from assistant.agents import briefing, checkpoints, gate
+from assistant.agents.model_calls import current_report
 from assistant.agents.team import Graph, build_supervisor
 from assistant.ledger.database import Ledger
 from assistant.ledger.leases import Lease
+from assistant.service.progress import reporting
 from assistant.service.turn import Turn, TurnFailed
 
 
@@ -22,6 +24,17 @@ class GraphRunner:
         self._supervisor = build_supervisor(model)
 
     def run(self, turn: Turn) -> str | None:
+        with reporting(turn) as report:
+            token = current_report.set(report)
+            try:
+                return self._run(turn)
+            finally:
+                current_report.reset(token)
+
+    def forget(self, thread_id: str, lease: Lease) -> None:
+        checkpoints.fenced(self._ledger, lease).delete_thread(thread_id)
+
+    def _run(self, turn: Turn) -> str | None:
         thread_id = turn.request.thread_id
         saver = checkpoints.fenced(self._ledger, turn.lease)
         graph = self._supervisor.copy({"checkpointer": saver})
@@ -44,9 +57,6 @@ class GraphRunner:
             if not (decisions := gate.decisions(turn, interrupts)):
                 return None
             step = Command(resume=decisions)
-
-    def forget(self, thread_id: str, lease: Lease) -> None:
-        checkpoints.fenced(self._ledger, lease).delete_thread(thread_id)
 
 
 def _own_checkpoint(graph: Graph, config: RunnableConfig, turn: Turn) -> StateSnapshot | None:

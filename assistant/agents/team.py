@@ -20,7 +20,7 @@ from assistant.agents.gate import call_key, current_turn, gate, gated_tool
 from assistant.agents.lookups.calendar import get_available_time_slots, list_events
 from assistant.agents.lookups.contacts import find_contact
 from assistant.agents.lookups.mail import read_email, search_email
-from assistant.agents.model_calls import ModelCalls
+from assistant.agents.model_calls import ModelCalls, current_report
 from assistant.service.turn import Turn
 
 Graph = CompiledStateGraph[Any, Turn, Any, Any]
@@ -61,7 +61,7 @@ def build_supervisor(model: BaseChatModel) -> Graph:
         model,
         tools=[_as_tool(specialist, model) for specialist in SPECIALISTS],
         system_prompt=_prompt("supervisor"),
-        middleware=[ModelCalls()],
+        middleware=[ModelCalls(aloud=True)],
         context_schema=Turn,
     )
 
@@ -80,9 +80,10 @@ def _as_tool(specialist: Specialist, model: BaseChatModel) -> BaseTool:
     @tool(specialist.tool, description=specialist.description)
     def delegate(request: Annotated[str, Field(description="The whole task, in words.")]) -> str:
         turn, inside = current_turn(), f"{call_key()}|"
-        state = agent.invoke(
-            {"messages": [HumanMessage(briefing.task(turn, request))]}, context=turn
-        )
+        with current_report.get().working(specialist.name):
+            state = agent.invoke(
+                {"messages": [HumanMessage(briefing.task(turn, request))]}, context=turn
+            )
         actions = [action for key, action in turn.actions().items() if key.startswith(inside)]
         return briefing.with_outcomes(turn, state["messages"][-1].text, actions)
 

@@ -24,10 +24,38 @@ class Http:
     content_type: str = "application/json"
 
 
+class Stream:
+    """A streamed reply. A piece is text, the data of an event, or a function to wait on."""
+
+    status = 200
+    content_type = "text/event-stream"
+
+    def __init__(self, *pieces, breaks_off=False):
+        self._pieces = pieces if breaks_off else (*pieces, delta(finish_reason="stop"), b"[DONE]")
+
+    def events(self):
+        for piece in self._pieces:
+            if callable(piece):
+                piece()
+            elif isinstance(piece, bytes):
+                yield b"data: %s\n\n" % piece
+            else:
+                data = delta(content=piece) if isinstance(piece, str) else piece
+                yield f"data: {json.dumps(data)}\n\n".encode()
+
+
+def delta(finish_reason=None, **fields):
+    return {
+        "id": "same",
+        "choices": [{"index": 0, "delta": fields, "finish_reason": finish_reason}],
+    }
+
+
 class ModelServer:
-    """A step is text, a call, a list of calls, an `Http`, or a function that returns one."""
+    """A step is text, a call, a list of calls, an `Http`, a `Stream`, or a function giving one."""
 
     def __init__(self):
+        self.streams = True  # otherwise a request for a stream gets plain JSON
         self.steps = defaultdict(deque)
         self.received = defaultdict(list)
         self.keys = []
@@ -62,7 +90,7 @@ class ModelServer:
             return Http(400)
         step = self.steps[agent].popleft()
         step = step() if callable(step) else step
-        if isinstance(step, Http):
+        if isinstance(step, Http | Stream):
             return step
         message = {"role": "assistant", "content": step}
         if not isinstance(step, str):
@@ -71,9 +99,25 @@ class ModelServer:
                 {**each, "id": each["id"] and f"call_{index}"} for index, each in enumerate(calls)
             ]
             message = {"role": "assistant", "content": None, "tool_calls": calls}
+        if request.get("stream") and self.streams:
+            return Stream(*_pieces(message))
         choice = {"index": 0, "message": message, "finish_reason": "stop"}
         completion = {"id": "same", "object": "chat.completion", "model": "m", "choices": [choice]}
         return Http(200, json.dumps(completion))
+
+
+def _pieces(message):
+    yield delta(role="assistant")
+    yield from _halves(message["content"] or "")
+    for index, each in enumerate(message.get("tool_calls", ())):
+        first, rest = _halves(each["function"]["arguments"])
+        function = {**each["function"], "arguments": first}
+        yield delta(tool_calls=[{**each, "index": index, "function": function}])
+        yield delta(tool_calls=[{"index": index, "function": {"arguments": rest}}])
+
+
+def _halves(text):
+    return text[: len(text) // 2], text[len(text) // 2 :]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -87,7 +131,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Type", reply.content_type)
             self.send_header("Retry-After-Ms", "1")
             self.end_headers()
-            self.wfile.write(reply.body.encode())
+            for part in reply.events() if isinstance(reply, Stream) else [reply.body.encode()]:
+                self.wfile.write(part)
         except ConnectionError:
             pass  # the client gave up, or was killed
 
