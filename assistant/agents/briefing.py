@@ -69,8 +69,13 @@ def outcome(turn: Turn, action: Action) -> str:
     if KINDS[action.tool].quotes_others():
         summary = untrusted.marked(summary, REMEMBERED_CHARACTERS)
     details = [f"Status: {action.status}.", *(action.receipt.steps if action.receipt else ())]
+    if action.later and action.due_at:
+        when = describe_time(turn.service.local(action.due_at))
+        details.append(f"The person set it for later: {when}. It has not been sent.")
     if action.message:
         details.append(f"Message: {_quote(action.message)}.")
+    if action.changes_wanted:
+        details.append("If that message asks for changes, propose a new version with them.")
     if action.edited:
         details.append("The person edited it, and their version replaces the proposal.")
     details.append(f"Arguments: {_shorten(_quote(action.effect.args))}")

@@ -71,7 +71,7 @@ def decisions(turn: Turn, interrupts: Sequence[Interrupt]) -> dict[str, dict[str
     return {
         interrupt.id: _decision(turn, action, interrupt.value["name"])
         for interrupt in interrupts
-        if (action := actions[interrupt.value["description"]]).status.reportable
+        if (action := actions[interrupt.value["description"]]).reportable
     }
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
 
 from assistant.errors import Conflict, NotFound
+from assistant.ledger import siblings
 from assistant.ledger.history import History
 from assistant.ledger.records import (
     ASSISTANT,
@@ -21,6 +22,7 @@ from assistant.ledger.records import (
     Page,
     Receipt,
     Request,
+    Role,
     new_id,
 )
 from assistant.ledger.store import Store
@@ -41,6 +43,7 @@ class Actions(Store):
         effect: Effect,
         by: Actor = ASSISTANT,
         follows: Action | None = None,
+        role: Role = Role.FOLLOWER,
     ) -> Action:
         action_id = new_id("act")
         self.connection.execute(
@@ -50,6 +53,7 @@ class Actions(Store):
                 thread_id=request.thread_id,
                 follows=follows and follows.id,
                 tool=tool,
+                role=role,
                 status=ActionStatus.PENDING,
                 revision=1,
                 proposed_args=effect.args,
@@ -76,9 +80,38 @@ class Actions(Store):
         message: str | None = None,
         receipt: Receipt | None = None,
         wait: timedelta = timedelta(),
+        send_at: datetime | None = None,
+        committed: bool = False,
+        together: Collection[str] = (),
+    ) -> Action:
+        """Change the status of the action exactly as it was read, or raise Conflict.
+
+        Siblings that the move puts in doubt go back to the person, except for those whose ids are
+        in `together`, which are being decided with it.
+        """
+        moved = self._move(action, status, by, effect, message, receipt, wait, send_at, committed)
+        plan = [each for each in self.of_requests(action.request_id) if each.id not in together]
+        for sibling, warned in siblings.sent_back(action, moved, by, plan):
+            self._move(sibling, ActionStatus.PENDING, ASSISTANT, warned)
+        if released := [e.id for e in plan if e.waits_for(action) and not e.waits_for(moved)]:
+            self._release(released)
+        put_off = (action.status, status) == (ActionStatus.RUNNING, ActionStatus.APPROVED)
+        if put_off and not moved.begun and (unseen := siblings.missed(action, plan)):
+            return self.move(moved, ActionStatus.PENDING, ASSISTANT, effect=unseen)
+        return moved
+
+    def _move(
+        self,
+        action: Action,
+        status: ActionStatus,
+        by: Actor,
+        effect: Effect | None,
+        message: str | None = None,
+        receipt: Receipt | None = None,
+        wait: timedelta = timedelta(),
+        send_at: datetime | None = None,
         committed: bool = False,
     ) -> Action:
-        """Change the status of the action exactly as it was read, or raise Conflict."""
         if status not in MOVES.get(action.status, ()):
             raise Conflict(f"This action is {action.status}, so it cannot become {status}.")
         effect = effect or action.effect
@@ -86,6 +119,8 @@ class Actions(Store):
         # A decision names a revision, so whatever calls for a fresh look must raise it.
         revised = status.needs_person or bool(changes)
         attempts = action.attempts + (status is ActionStatus.RUNNING)
+        due_at = max(self.now + wait, send_at or self.now)
+        approval = (action.status, status) == (ActionStatus.PENDING, ActionStatus.APPROVED)
         result = self.connection.execute(
             actions.update()
             .where(
@@ -101,7 +136,8 @@ class Actions(Store):
                 receipt=receipt and asdict(receipt),
                 attempts=0 if status.needs_person else attempts,
                 committed=committed,
-                due_at=self.now + wait,
+                due_at=due_at,
+                send_at=(send_at and due_at) or (None if approval else action.send_at),
                 updated_at=self.now,
             )
         )
@@ -117,12 +153,19 @@ class Actions(Store):
             changes=changes,
             message=message,
             receipt=receipt and asdict(receipt),
+            send_at=due_at.isoformat() if moved.later else None,
             **(asdict(effect) if effect != action.effect else {}),
         )
-        if status.reportable:
+        if moved.reportable:
             Threads(self.connection, self.now, self.work).mark(action.thread_id)
         self.work.actions |= status is ActionStatus.APPROVED
         return moved
+
+    def _release(self, action_ids: Collection[str]) -> None:
+        """They are due from now on: the wait for an event is no delay of the workers'."""
+        held = actions.c.id.in_(action_ids) & (actions.c.due_at < self.now)
+        self.connection.execute(actions.update().where(held).values(due_at=self.now))
+        self.work.actions = True
 
     def commit(self, action: Action) -> None:
         """Record that the running attempt is about to take a step that cannot be taken back."""
@@ -182,11 +225,16 @@ class Actions(Store):
         return self._all(actions.c.status.in_(statuses))
 
     def due(self) -> list[Action]:
-        """Approved actions whose time has come, and running ones, whose worker may be gone."""
-        return self._all(
-            actions.c.status.in_([ActionStatus.APPROVED, ActionStatus.RUNNING]),
-            actions.c.due_at <= self.now,
-        )
+        """Approved actions whose turn has come, and running ones, whose worker may be gone."""
+        under_way = [ActionStatus.APPROVED, ActionStatus.RUNNING]
+        found = self._all(actions.c.status.in_(under_way), actions.c.due_at <= self.now)
+        if not found:
+            return []
+        events: dict[str, list[Action]] = {}
+        unsettled = actions.c.status.in_([*under_way, ActionStatus.UNKNOWN])
+        for event in self._all(unsettled, actions.c.role == Role.EVENT):
+            events.setdefault(event.request_id, []).append(event)
+        return [e for e in found if not any(map(e.waits_for, events.get(e.request_id, ())))]
 
     def count(self, statuses: Collection[ActionStatus]) -> int:
         query = sa.select(sa.func.count()).where(actions.c.status.in_(statuses))
@@ -236,6 +284,7 @@ def _outcome(
 
 def _action(row: sa.Row[Any]) -> Action:
     warnings = tuple(Caution(**warning) for warning in row.effect["warnings"])
+    effect = Effect(**row.effect | {"warnings": warnings})
     return Action(
         seq=row.seq,
         id=row.id,
@@ -244,16 +293,18 @@ def _action(row: sa.Row[Any]) -> Action:
         follows=row.follows,
         followed_by=row.followed_by,
         tool=row.tool,
+        role=Role(row.role),
         status=ActionStatus(row.status),
         revision=row.revision,
         proposed_args=row.proposed_args,
-        effect=Effect(row.effect["args"], row.effect["terms"], warnings),
+        effect=effect,
         message=row.message,
         receipt=row.receipt and Receipt(row.receipt["summary"], tuple(row.receipt["steps"])),
         attempts=row.attempts,
         outcomes={name: _outcome(**stored) for name, stored in row.outcomes.items()},
         committed=row.committed,
         due_at=row.due_at,
+        send_at=row.send_at,
         created_at=row.created_at,
         updated_at=row.updated_at,
     )

@@ -48,11 +48,6 @@ class ActionStatus(StrEnum):
         return self not in MOVES
 
     @property
-    def reportable(self) -> bool:
-        """Whether the graph can be told of it. An unknown outcome must not hold up a thread."""
-        return self.ended or self is self.UNKNOWN
-
-    @property
     def needs_person(self) -> bool:
         return self in (self.PENDING, self.UNKNOWN)
 
@@ -66,6 +61,14 @@ MOVES: Mapping[ActionStatus, frozenset[ActionStatus]] = {
     _S.RUNNING: frozenset({_S.DONE, _S.PARTIAL, _S.FAILED, _S.UNKNOWN, _S.APPROVED, _S.PENDING}),
     _S.UNKNOWN: frozenset({_S.UNKNOWN, _S.DONE, _S.PARTIAL, _S.ABANDONED, _S.APPROVED}),
 }
+
+
+class Role(StrEnum):
+    """An action's part in its plan, which is all the actions of one request."""
+
+    EVENT = "event"  # it writes to the calendar, and goes first
+    FOLLOWER = "follower"  # it may rest on the events, as a mail that announces one does
+    QUESTION = "question"
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,7 @@ class Caution:
 
 
 MAYBE_DONE = "maybe_done"
+PLAN_CHANGED = "plan_changed"
 
 
 @dataclass(frozen=True)
@@ -119,6 +123,7 @@ class Effect:
     # What the accounts and the settings add to the arguments. An edit cannot change these.
     terms: Mapping[str, Any]
     warnings: tuple[Caution, ...] = ()
+    headline: str = ""  # how a warning on another card names it
 
 
 @dataclass(frozen=True)
@@ -130,6 +135,7 @@ class Action:
     follows: str | None  # the failed action that a person proposed again as this one
     followed_by: str | None
     tool: str
+    role: Role
     status: ActionStatus
     revision: int
     proposed_args: Mapping[str, Any]
@@ -140,6 +146,7 @@ class Action:
     outcomes: Mapping[str, Outcome]  # of the steps taken so far, by name
     committed: bool  # the next step has passed its point of no return, and has no outcome yet
     due_at: datetime | None
+    send_at: datetime | None  # the time that the person chose, kept until the next approval
     created_at: datetime
     updated_at: datetime
 
@@ -151,6 +158,33 @@ class Action:
     def begun(self) -> bool:
         """Whether a part of it has or may have happened, so that it is too late to stop it."""
         return self.committed or any(outcome.worked for outcome in self.outcomes.values())
+
+    @property
+    def later(self) -> bool:
+        """Whether it is approved and waits for the time that the person chose."""
+        chosen = self.send_at is not None and self.send_at == self.due_at
+        return chosen and self.status is ActionStatus.APPROVED
+
+    @property
+    def reportable(self) -> bool:
+        """Whether the graph can be told of it. What may take days must not hold up a thread."""
+        return self.status.ended or self.status is ActionStatus.UNKNOWN or self.later
+
+    @property
+    def changes_wanted(self) -> bool:
+        """Whether it was rejected with a note, which invites a new proposal."""
+        noted = self.status is ActionStatus.REJECTED and bool(self.message)
+        return noted and self.role is not Role.QUESTION
+
+    def waits_for(self, other: "Action") -> bool:
+        """Whether it is approved, and held until it is known what became of that event."""
+        return (
+            (self.role, other.role) == (Role.FOLLOWER, Role.EVENT)
+            and self.request_id == other.request_id
+            and self.status is ActionStatus.APPROVED
+            and other.status in (ActionStatus.APPROVED, ActionStatus.RUNNING, ActionStatus.UNKNOWN)
+            and not self.begun
+        )
 
     @property
     def can_be_proposed_again(self) -> bool:
@@ -194,12 +228,16 @@ class Request:
 
     @property
     def under_way(self) -> bool:
-        """Whether something more will happen without the person."""
-        statuses = {action.status for action in self.actions}
-        if statuses & {ActionStatus.APPROVED, ActionStatus.RUNNING}:
+        """Whether something more will happen soon, without the person."""
+        unknown = [each for each in self.actions if each.status is ActionStatus.UNKNOWN]
+        coming = [each for each in self.actions if not each.reportable]
+        if any(
+            each.status is not ActionStatus.PENDING and not any(map(each.waits_for, unknown))
+            for each in coming
+        ):
             return True
         if self.status is RequestStatus.WAITING:
-            return ActionStatus.PENDING not in statuses
+            return not coming
         return not self.status.ended
 
 

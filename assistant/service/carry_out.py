@@ -36,8 +36,9 @@ def _claim(tx: Transaction, action: Action) -> Action | None:
     if action.status is ActionStatus.RUNNING:
         return _take_over(tx, action)  # we hold its lease, so the worker that began it is gone
     due = action.status is ActionStatus.APPROVED and action.due_at and action.due_at <= tx.now
+    held = any(map(action.waits_for, tx.actions.of_requests(action.request_id)))
     # An interrupted write goes first: the review must be able to see what it wrote.
-    if due and lease_name(action) not in past_return(tx):
+    if due and not held and lease_name(action) not in past_return(tx):
         return tx.actions.move(action, ActionStatus.RUNNING, ASSISTANT, committed=action.committed)
     return None
 

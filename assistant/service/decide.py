@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime
 from typing import Any, Literal
 
 from assistant.actions import KINDS, load
-from assistant.actions.fields import addresses_in, check_text
+from assistant.actions.fields import addresses_in
 from assistant.actions.kind import Kind
+from assistant.actions.notices import notices
 from assistant.errors import Conflict, Invalid
+from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Effect
-from assistant.service import Service, queries, review, settling
+from assistant.service import Service, plans, queries, review, settling, timing
 
 DecisionType = Literal["approve", "edit", "reject", "respond"]
 Settlement = Literal["done", "abandoned", "retry"]
@@ -22,21 +24,43 @@ class Decision:
     revision: int
     args: Mapping[str, Any] | None = None
     message: str | None = None
+    send_at: str | None = None  # ISO 8601 or a phrase
 
 
 def decide(service: Service, action_id: str, decision: Decision, by: Actor) -> Action:
     action = _as_seen(service, action_id, decision.revision, ActionStatus.PENDING)
     _check_fit(action, decision)
     message = _checked_message(decision)
+    phrase = (decision.send_at or "").strip()
+    send_at = timing.send_time(service, action, phrase) if phrase else None
     match decision.type:
         case "approve":
-            return _approve(service, action, action.effect, by)
+            return _approve(service, action, action.effect, by, send_at)
         case "edit":
-            return _edit(service, action, decision.args or {}, by)
+            return _edit(service, action, decision.args or {}, by, send_at)
         case "reject":
             return _move(service, action, ActionStatus.REJECTED, by, message=message)
         case "respond":
             return _move(service, action, ActionStatus.ANSWERED, by, message=message)
+
+
+def approve_in(service: Service, tx: Transaction, action: Action, by: Actor) -> Action:
+    """Approve a pending action exactly as it was read, as part of the caller's transaction."""
+    wait = timing.undo_delay(service, action)
+    return tx.actions.move(plans.without_notices(action), ActionStatus.APPROVED, by, wait=wait)
+
+
+def end_in(
+    service: Service,
+    tx: Transaction,
+    action: Action,
+    status: ActionStatus,
+    by: Actor,
+    message: str | None = None,
+) -> Action:
+    """Reject or expire a pending action, as part of the caller's transaction."""
+    # Ending a sibling just before may have raised its revision.
+    return tx.actions.move(tx.actions.get(action.id), status, by, message=message)
 
 
 def undo(service: Service, action_id: str, revision: int, by: Actor) -> Action:
@@ -57,8 +81,7 @@ def settle(
     with service.write() as tx:
         match outcome:
             case "retry":
-                wait = _wait(service, load(action, service.now()))
-                return settling.try_again(tx, action, by, wait)
+                return settling.try_again(tx, action, by, timing.undo_delay(service, action))
             case "done":
                 return settling.confirm(service, tx, action, by)
             case "abandoned":
@@ -78,7 +101,7 @@ def propose_again(
         request = tx.requests.get(failed.request_id)
         if request.backed_up_at:
             effect = review.with_doubt(effect, review.restored(service, request.backed_up_at))
-        proposed = tx.actions.add(request, failed.tool, effect, by, follows=failed)
+        proposed = tx.actions.add(request, failed.tool, effect, by, failed, failed.role)
     return queries.as_of_now(service, proposed)
 
 
@@ -101,7 +124,7 @@ def _as_seen(service: Service, action_id: str, revision: int, status: ActionStat
             f"This action is at revision {action.revision}, not {revision}. "
             "Look at it again, then decide."
         )
-    return action
+    return plans.without_notices(action)
 
 
 def _check_fit(action: Action, decision: Decision) -> None:
@@ -113,19 +136,24 @@ def _check_fit(action: Action, decision: Decision) -> None:
         raise Invalid({"args": "Only an edit takes arguments. Use the type edit."})
     if decision.args is None and decision.type == "edit":
         raise Invalid({"args": "An edit needs the arguments that change."})
+    if decision.send_at and decision.type not in ("approve", "edit"):
+        raise Invalid({"send_at": "Only an approval or an edit takes a time. Leave it out."})
 
 
 def _checked_message(decision: Decision) -> str | None:
-    try:
-        message = check_text(decision.message or "").strip()
-    except ValueError as error:
-        raise Invalid({"message": str(error)}) from None
+    message = plans.checked_message(decision.message)
     if decision.type == "respond" and not message:
         raise Invalid({"message": "The answer is empty. Write one, or reject the question."})
-    return message or None
+    return message
 
 
-def _edit(service: Service, action: Action, changes: Mapping[str, Any], by: Actor) -> Action:
+def _edit(
+    service: Service,
+    action: Action,
+    changes: Mapping[str, Any],
+    by: Actor,
+    send_at: datetime | None,
+) -> Action:
     if action.begun:
         raise Conflict("Part of this has been carried out, so it can only be approved or rejected.")
     now = service.now()
@@ -134,18 +162,18 @@ def _edit(service: Service, action: Action, changes: Mapping[str, Any], by: Acto
     # A name or "reply to all" brings in people whom the person has not seen on the card.
     named = review.audience(load(action, now)) | _typed_addresses(changes)
     if review.surprises(action.effect, current) or not review.audience(kind) <= named:
-        return _move(service, action, ActionStatus.PENDING, by, effect=effect)
-    effect = replace(effect, warnings=(*effect.warnings, *kind.notices(now)))
-    return _approve(service, action, effect, by)
+        return _move(service, action, ActionStatus.PENDING, by, effect=effect, send_at=send_at)
+    warnings = (*effect.warnings, *notices(kind, service.accounts.owner, now))
+    return _approve(service, action, replace(effect, warnings=warnings), by, send_at)
 
 
-def _approve(service: Service, action: Action, effect: Effect, by: Actor) -> Action:
-    wait = _wait(service, load(replace(action, effect=effect), service.now()))
-    return _move(service, action, ActionStatus.APPROVED, by, effect=effect, wait=wait)
-
-
-def _wait(service: Service, kind: Kind) -> timedelta:
-    return service.undo_delay if kind.people() else timedelta()
+def _approve(
+    service: Service, action: Action, effect: Effect, by: Actor, send_at: datetime | None
+) -> Action:
+    wait = timing.undo_delay(service, replace(action, effect=effect))
+    return _move(
+        service, action, ActionStatus.APPROVED, by, effect=effect, wait=wait, send_at=send_at
+    )
 
 
 def _typed_addresses(changes: Mapping[str, Any]) -> set[str]:

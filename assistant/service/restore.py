@@ -6,7 +6,7 @@ from datetime import datetime
 from assistant.actions import KINDS
 from assistant.actions.kind import Outward
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, ActionStatus, Actor
+from assistant.ledger.records import Action, ActionStatus, Actor, Role
 from assistant.service import Service, review
 
 _OPEN = [status for status in ActionStatus if not status.ended]
@@ -34,7 +34,8 @@ def restore(
         tx.requests.mark_restored(backed_up_at)
         doubt = review.restored(service, backed_up_at)
         open_actions = tx.actions.having(*_OPEN)
-        for action in open_actions:
+        # With the events last, no sibling is left approved for their return to warn.
+        for action in sorted(open_actions, key=lambda action: action.role is Role.EVENT):
             _ask_again(tx, action, latest.get(action.id, action), doubt, by)
     return len(open_actions)
 

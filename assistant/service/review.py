@@ -10,11 +10,11 @@ from assistant.actions import load
 from assistant.actions.kind import Kind, Outward
 from assistant.dates import describe_time
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import MAYBE_DONE, Caution, Effect, Request
-from assistant.service import Service
+from assistant.ledger.records import MAYBE_DONE, PLAN_CHANGED, Caution, Effect, Request
+from assistant.service import Service, plans
 
 # These are worked out once, so a fresh look at the accounts says nothing about them.
-_LASTING = ("new_recipient", "similar", MAYBE_DONE)
+_LASTING = ("new_recipient", "similar", MAYBE_DONE, PLAN_CHANGED)
 _WORD = re.compile(r"[\w.+'%=@-]+", re.ASCII)
 
 
@@ -22,7 +22,9 @@ def look(service: Service, kind: Kind) -> tuple[Kind, Effect]:
     """The action as the accounts stand now. It may be slow: call it outside a transaction."""
     found, warnings = kind.look(service.accounts)
     terms = found.model_dump(mode="json")
-    return kind.under(terms), Effect(kind.model_dump(mode="json"), terms, tuple(warnings))
+    whole = kind.under(terms)
+    headline = " ".join(whole.headline().split())
+    return whole, Effect(kind.model_dump(mode="json"), terms, tuple(warnings), headline)
 
 
 def surprises(seen: Effect, current: Effect) -> bool:
@@ -81,8 +83,11 @@ def from_ledger(
     if request.backed_up_at and isinstance(kind, Outward):
         yield Caution(MAYBE_DONE, restored(service, request.backed_up_at))
 
-    for earlier in tx.actions.of_requests(request.id):
-        if kind.people() and earlier.tool == kind.tool:
+    plan = tx.actions.of_requests(request.id)
+    yield from plans.news_for(kind.tool, plan)
+    for earlier in plan:
+        invited = earlier.changes_wanted and not (earlier.doubt or earlier.begun)
+        if kind.people() and earlier.tool == kind.tool and not invited:
             current = load(earlier, service.now())
             proposed = current.resolve(earlier.proposed_args, service.now())
             if audience(kind) in map(audience, (current, proposed.under(earlier.effect.terms))):

@@ -3,7 +3,7 @@
 from assistant.actions.fields import check_text
 from assistant.errors import Conflict, Invalid, NotFound, TooMany
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, ActionStatus, Actor, Request, RequestStatus
+from assistant.ledger.records import Action, ActionStatus, Actor, Request, RequestStatus, Role
 from assistant.service import Service, queries
 
 MAX_QUEUED = 1000
@@ -45,8 +45,8 @@ def supersede(tx: Transaction, request: Request, by: Actor) -> None:
             break
         if earlier.status in (RequestStatus.WAITING, RequestStatus.FAILED):
             for action in tx.actions.of_requests(earlier.id):
-                # What the person proposed again is theirs, and no graph waits for it.
-                if action.status is ActionStatus.PENDING and not action.follows:
+                # What the person proposed again or set for later is theirs. No graph waits for it.
+                if action.status is ActionStatus.PENDING and not (action.follows or action.send_at):
                     _withdraw(tx, action, by, "A newer message replaced it.")
         if earlier.status is RequestStatus.WAITING:
             tx.requests.end(earlier.id, RequestStatus.CANCELLED, by)
@@ -58,7 +58,9 @@ def cancel(service: Service, request_id: str, by: Actor) -> Request:
         if request.status is RequestStatus.DONE:
             raise Conflict("This request is already done, so there is nothing to cancel.")
         if request.status is not RequestStatus.CANCELLED:
-            for action in tx.actions.of_requests(request.id):
+            plan = tx.actions.of_requests(request.id)
+            # With the events last, no mail is left for their withdrawal to send back.
+            for action in sorted(plan, key=lambda action: action.role is Role.EVENT):
                 waits = action.status is ActionStatus.APPROVED and not action.begun
                 if waits or action.status is ActionStatus.PENDING:
                     _withdraw(tx, action, by, "The request was cancelled.")

@@ -12,7 +12,7 @@ from assistant.errors import Invalid
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease
 from assistant.ledger.records import Action, Request, RequestStatus
-from assistant.service import Service, review
+from assistant.service import Service, plans, review, standing
 
 MAX_ACTIONS = 50
 
@@ -78,7 +78,8 @@ class Turn:
                     raise Invalid({tool: f"A request may propose at most {MAX_ACTIONS} actions."})
                 warnings = review.from_ledger(self.service, tx, self.request, kind)
                 effect = replace(effect, warnings=(*effect.warnings, *strangers, *warnings))
-                action = tx.actions.add(self.request, tool, effect)
+                action = tx.actions.add(self.request, tool, effect, role=plans.role_of(tool))
+                action = standing.on_proposed(self.service, tx, self.request, action)
             tx.actions.link(action, call_key)
         return action
 

@@ -55,7 +55,10 @@ def _follow(service: Service, request_id: str) -> Request:
 def _offer_decisions(service: Service, request: Request) -> Request:
     offered: set[tuple[str, int]] = set()
     while fresh := [a for a in _pending(request) if (a.id, a.revision) not in offered]:
-        for action in fresh:
+        for listed in fresh:
+            action = queries.action(service, listed.id)  # the last decision may have revised it
+            if action.status is not ActionStatus.PENDING:
+                continue
             offered.add((action.id, action.revision))
             say(f"\n{card(service, action)}")
             try:

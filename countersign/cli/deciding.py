@@ -8,9 +8,10 @@ import typer
 from approvals_ui import shapes
 from assistant.actions import forms
 from assistant.actions.fields import Control
+from assistant.dates import describe_time
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.records import Action, ActionStatus
-from assistant.service import Service, queries
+from assistant.service import Service, queries, timing
 from assistant.service import decide as decisions
 from assistant.service.decide import Decision, DecisionType, decide
 from countersign.cli.terminal import OWNER, AsJson, card, open_app, say, say_json
@@ -22,26 +23,36 @@ Revision = Annotated[
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="FIELD=VALUE", help="A change.")
 ]
+SendAt = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Send a mail later: ISO 8601 or a phrase.")
+]
 
 
-def approve(action_id: ActionId, revision: Revision = None, as_json: AsJson = False) -> None:
+def approve(
+    action_id: ActionId, send_at: SendAt = None, revision: Revision = None, as_json: AsJson = False
+) -> None:
     """Approve an action as it stands."""
-    _decide(action_id, "approve", revision, as_json)
+    _decide(action_id, "approve", revision, as_json, send_at=send_at)
 
 
 def edit(
     action_id: ActionId,
     assignments: Assignments = None,
+    send_at: SendAt = None,
     revision: Revision = None,
     as_json: AsJson = False,
 ) -> None:
     """Change an action and approve it. Without --set, you are asked for each field."""
-    _decide(action_id, "edit", revision, as_json, args=_changes(assignments) or None)
+    _decide(
+        action_id, "edit", revision, as_json, args=_changes(assignments) or None, send_at=send_at
+    )
 
 
 def reject(
     action_id: ActionId,
-    reason: Annotated[str | None, typer.Option(help="Why. The assistant is told.")] = None,
+    reason: Annotated[
+        str | None, typer.Option(help="Why, or what to change. The assistant is told.")
+    ] = None,
     revision: Revision = None,
     as_json: AsJson = False,
 ) -> None:
@@ -57,6 +68,19 @@ def respond(
 ) -> None:
     """Answer a question from the assistant."""
     _decide(action_id, "respond", revision, as_json, message=answer)
+
+
+def undo(action_id: ActionId, revision: Revision = None, as_json: AsJson = False) -> None:
+    """Take back an approval that has not been acted on. The action then waits for you again."""
+    service = open_app().service
+    # Nothing is asked: the send delay is short, and an undo can do no harm.
+    if revision is None:
+        revision = queries.action(service, action_id).revision
+    undone = decisions.undo(service, action_id, revision, OWNER)
+    if as_json:
+        say_json(shapes.Action.of(service, undone))
+    else:
+        say(card(service, undone))
 
 
 def settle(
@@ -120,6 +144,7 @@ def _decide(
     *,
     args: dict[str, str] | None = None,
     message: str | None = None,
+    send_at: str | None = None,
 ) -> None:
     service = open_app().service
     if revision is None:
@@ -128,14 +153,21 @@ def _decide(
             args = args or ask_for_changes(service, action, {})
             say(f"\nAfter your changes:\n{card(service, _edited(service, action, args))}", err=True)
         verb = "Approve" if decision_type == "edit" else decision_type.capitalize()
+        if send_at:
+            moment = timing.send_time(service, action, send_at)
+            verb += f", to be sent on {describe_time(moment)}"
+            send_at = moment.isoformat()  # a phrase could mean another time after the answer
         typer.confirm(f"{verb}?", abort=True, err=True)
         revision = action.revision
 
-    decided = decide(service, action_id, Decision(decision_type, revision, args, message), OWNER)
+    decision = Decision(decision_type, revision, args, message, send_at)
+    decided = decide(service, action_id, decision, OWNER)
     if as_json:
         say_json(shapes.Action.of(service, decided))
     elif decided.status is ActionStatus.PENDING:
         say("Saved, but not approved: it brings a warning or more people.")
+        say(card(service, decided))
+    elif decided.later:
         say(card(service, decided))
     else:
         say(queries.summary(service, decided))

@@ -7,6 +7,7 @@ import typer
 from pydantic import BaseModel
 
 from assistant.actions import load
+from assistant.dates import describe_time
 from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service import Service
 from countersign.sources import load_settings
@@ -46,6 +47,9 @@ def card(service: Service, action: Action) -> str:
     text = "\n\n".join(filter(None, [shown.text, shown.quoted]))
     lines += [f"  | {line}" for line in text.splitlines()]
     lines += [f"  ! {_flat(warning.message)}" for warning in action.effect.warnings]
+    if action.later and action.due_at:
+        when = describe_time(service.local(action.due_at))
+        lines.append(f"  Set for {when}. Until then, `countersign undo` takes it back.")
     if action.status is ActionStatus.UNKNOWN and action.receipt:
         lines += [
             f"  ! {action.receipt.summary}",

@@ -1,0 +1,41 @@
+"""When an approved action is carried out."""
+
+from datetime import datetime, timedelta
+
+from assistant import dates
+from assistant.actions import KINDS, load
+from assistant.actions.mail.letters import Mailing
+from assistant.errors import Invalid
+from assistant.ledger.records import Action
+from assistant.service import Service
+
+FURTHEST = timedelta(days=366)
+
+
+def undo_delay(service: Service, action: Action) -> timedelta:
+    """Only what reaches other people waits, since the rest can be put right afterwards."""
+    return service.undo_delay if load(action, service.now()).people() else timedelta()
+
+
+def can_be_set_for_later(action: Action) -> bool:
+    """An event cannot: its time would not be kept free, and its plan would wait for it."""
+    return issubclass(KINDS[action.tool], Mailing)
+
+
+def send_time(service: Service, action: Action, text: str) -> datetime:
+    """The moment that `text` names, in ISO 8601 or as a phrase."""
+    if not can_be_set_for_later(action):
+        raise Invalid({"send_at": "Only a mail can be set for later. Leave the time out."})
+    now = service.now()
+    try:
+        moment = dates.resolve_time(text, now)
+    except dates.DateError as error:
+        raise Invalid({"send_at": str(error)}) from None
+    # Times of one zone subtract by the wall clock, which runs twice when summer time ends.
+    ahead = timedelta(seconds=moment.timestamp() - now.timestamp())
+    named = dates.describe_time(moment)
+    if ahead <= timedelta():
+        raise Invalid({"send_at": f"{named} has passed. Give a later time, or none to send now."})
+    if ahead > FURTHEST:
+        raise Invalid({"send_at": f"{named} is more than a year away. Give an earlier time."})
+    return moment
