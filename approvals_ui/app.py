@@ -6,6 +6,7 @@ from typing import NoReturn
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, request
+from flask.sessions import SecureCookieSessionInterface
 from flask_openapi import Info, OpenAPI
 from flask_wtf import CSRFProtect
 from pydantic import ValidationError
@@ -21,11 +22,19 @@ MAX_BODY_BYTES = 2_000_000
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; "
+        "frame-ancestors 'none'"
     ),
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+class _Sessions(SecureCookieSessionInterface):
+    def get_cookie_path(self, app: Flask) -> str:
+        """Under a path prefix, the host's other applications must not be sent the cookie."""
+        return request.script_root or "/"
 
 
 def create_app(site: Site) -> Flask:
@@ -37,6 +46,7 @@ def create_app(site: Site) -> Flask:
         doc_ui=False,
     )
     app.extensions["countersign"] = site
+    app.session_interface = _Sessions()
     app.config.update(
         SECRET_KEY=site.access.cookie_key,
         MAX_CONTENT_LENGTH=MAX_BODY_BYTES,

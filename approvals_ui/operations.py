@@ -8,7 +8,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, gener
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from approvals_ui.api import require_token
+from approvals_ui.api.permissions import require_token
 from approvals_ui.site import service
 from assistant.actions import KINDS
 from assistant.errors import Unavailable

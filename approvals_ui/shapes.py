@@ -56,12 +56,14 @@ class Action(BaseModel):
     message: str | None = Field(description="The answer given, or the reason for the status.")
     receipt: Receipt | None
     follows: str | None = Field(description="The failed action that this one proposes again.")
+    due_at: Time | None = Field(description="When it is to be carried out, while it is approved.")
 
     @classmethod
     def of(cls, service: Service, action: records.Action) -> Self:
         effect, receipt, kind = action.effect, action.receipt, load(action, service.now())
         shown = kind.preview(service.now())
         details = [Detail(label=each.label, text=each.text, was=each.was) for each in shown.facts]
+        due_at = action.due_at if action.status is records.ActionStatus.APPROVED else None
         return cls(
             id=action.id,
             request_id=action.request_id,
@@ -76,6 +78,7 @@ class Action(BaseModel):
             message=action.message,
             receipt=receipt and Receipt(summary=receipt.summary, steps=list(receipt.steps)),
             follows=action.follows,
+            due_at=due_at and service.local(due_at),
         )
 
 

@@ -6,10 +6,11 @@ from flask import abort, request
 from flask_openapi import OpenAPI
 
 from approvals_ui.api import account  # noqa: F401  (it adds its routes to the blueprint)
+from approvals_ui.api.permissions import require_token
 from approvals_ui.api.routes import blueprint
-from approvals_ui.site import API_PREFIX, site
+from approvals_ui.site import API_PREFIX
 
-__all__ = ["blueprint", "register", "require_token"]
+__all__ = ["blueprint", "register"]
 
 MAX_NESTING = 32
 _TOO_DEEP = f"The JSON is nested more than {MAX_NESTING} levels deep. No route takes that."
@@ -20,12 +21,7 @@ def register(app: OpenAPI) -> None:
     app.add_url_rule(f"{API_PREFIX}/openapi.json", "openapi", lambda: app.api_doc)
 
 
-@blueprint.before_request
-def require_token() -> None:
-    credentials = request.authorization
-    token = credentials and credentials.type == "bearer" and credentials.token
-    if not (token and site().access.is_token(token, str(request.remote_addr))):
-        abort(401, "Send the header Authorization: Bearer TOKEN, with the owner's token.")
+blueprint.before_request(require_token)
 
 
 @blueprint.before_request

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from approvals_ui.shapes import MAX_SEQ
 from assistant.actions.fields import MAX_LINE, check_text
@@ -29,6 +29,22 @@ class NewDecision(Seen):
     type: DecisionType
     args: dict[str, Any] | None = Field(None, description="For an edit, the arguments that change.")
     message: str | None = Field(None, description="The reason for a rejection, or an answer.")
+    send_at: str | None = Field(None, description="When to send it: ISO 8601 or a phrase.")
+
+
+class SeenAction(Seen):
+    id: str
+
+
+class Approvals(Body):
+    actions: list[SeenAction] = Field(min_length=1, max_length=1000)
+
+    @field_validator("actions")
+    @classmethod
+    def _each_once(cls, actions: list[SeenAction]) -> list[SeenAction]:
+        if len({action.id for action in actions}) < len(actions):
+            raise ValueError("An action is listed twice. List each once.")
+        return actions
 
 
 class NewSettlement(Seen):

@@ -5,12 +5,10 @@ from flask_openapi import APIBlueprint
 from pydantic import BaseModel
 
 from approvals_ui import export, shapes
-from approvals_ui.api import inputs
+from approvals_ui.api import inputs, sight
+from approvals_ui.api.permissions import caller
 from approvals_ui.site import API_PREFIX, service
-from assistant.ledger.records import Actor
-from assistant.service import decide, queries, submit
-
-OWNER = Actor("owner", "api")
+from assistant.service import decide, plans, submit, visible
 
 _PROBLEM = {
     "description": "A problem document (RFC 9457).",
@@ -34,8 +32,9 @@ blueprint = APIBlueprint(
 @blueprint.post("/requests", responses={202: shapes.Request})
 def create_request(body: inputs.NewRequest, header: inputs.Idempotent) -> Response:
     """Submit a request"""
-    made = submit.submit(service(), body.text, OWNER, body.thread_id, header.idempotency_key)
-    response = as_json(shapes.Request.of(service(), made), 202)
+    by = caller().actor
+    made = submit.submit(service(), body.text, by, body.thread_id, header.idempotency_key)
+    response = as_json(sight.request(made), 202)
     response.location = url_for(".get_request", id=made.id)
     return response
 
@@ -43,70 +42,82 @@ def create_request(body: inputs.NewRequest, header: inputs.Idempotent) -> Respon
 @blueprint.get("/requests", responses={200: shapes.RequestList})
 def list_requests(query: inputs.RequestFilter) -> Response:
     """List requests, newest first"""
-    page = queries.requests(service(), query.thread_id, query.status, query.position, query.limit)
-    items = [shapes.Request.of(service(), request) for request in page.items]
-    return as_json(shapes.RequestList(items=items, next=_cursor(page.next)))
+    page = visible.requests(
+        service(), caller(), query.thread_id, query.status, query.position, query.limit
+    )
+    items = [sight.request(request) for request in page.items]
+    return as_json(sight.Listing(items=items, next=_cursor(page.next)))
 
 
 @blueprint.get("/requests/<id>", responses={200: shapes.Request})
 def get_request(path: inputs.ById) -> Response:
     """Read a request, with its actions"""
-    return as_json(shapes.Request.of(service(), queries.request(service(), path.id)))
+    return as_json(sight.request(visible.request(service(), caller(), path.id)))
 
 
 @blueprint.post("/requests/<id>/cancel", responses={200: shapes.Request})
 def cancel_request(path: inputs.ById) -> Response:
     """Cancel a request, and withdraw the actions that have not started"""
-    return as_json(shapes.Request.of(service(), submit.cancel(service(), path.id, OWNER)))
+    found = visible.request(service(), caller(), path.id)
+    return as_json(sight.request(submit.cancel(service(), found.id, caller().actor)))
 
 
 @blueprint.post("/requests/<id>/retry", responses={200: shapes.Request})
 def retry_request(path: inputs.ById) -> Response:
     """Go on with a failed request"""
-    return as_json(shapes.Request.of(service(), submit.retry(service(), path.id, OWNER)))
+    found = visible.request(service(), caller(), path.id)
+    return as_json(sight.request(submit.retry(service(), found.id, caller().actor)))
 
 
 @blueprint.get("/actions", responses={200: shapes.ActionList})
 def list_actions(query: inputs.ActionFilter) -> Response:
     """List actions, newest first"""
-    statuses = [query.status] if query.status else []
-    page = queries.actions(service(), statuses, query.position, query.limit)
-    items = [shapes.Action.of(service(), action) for action in page.items]
-    return as_json(shapes.ActionList(items=items, next=_cursor(page.next)))
+    page = visible.actions(service(), caller(), query.status, query.position, query.limit)
+    items = [sight.action(action) for action in page.items]
+    return as_json(sight.Listing(items=items, next=_cursor(page.next)))
+
+
+@blueprint.post("/actions/approve", responses={200: shapes.ActionList})
+def approve_actions(body: inputs.Approvals) -> Response:
+    """Approve several actions: all of them, or none if one has changed"""
+    seen = {action.id: action.revision for action in body.actions}
+    approved = plans.approve_all(service(), seen, caller().actor)
+    items = [shapes.Action.of(service(), action) for action in approved]
+    return as_json(shapes.ActionList(items=items, next=None))
 
 
 @blueprint.get("/actions/<id>", responses={200: shapes.Action})
 def get_action(path: inputs.ById) -> Response:
     """Read an action"""
-    return as_json(shapes.Action.of(service(), queries.action(service(), path.id)))
+    return as_json(sight.action(visible.action(service(), caller(), path.id)))
 
 
 @blueprint.post("/actions/<id>/decision", responses={200: shapes.Action})
 def decide_action(path: inputs.ById, body: inputs.NewDecision) -> Response:
     """Approve, edit or reject an action, or answer a question"""
-    decision = decide.Decision(body.type, body.revision, body.args, body.message)
-    return as_json(shapes.Action.of(service(), decide.decide(service(), path.id, decision, OWNER)))
+    decision = decide.Decision(body.type, body.revision, body.args, body.message, body.send_at)
+    decided = decide.decide(service(), path.id, decision, caller().actor)
+    return as_json(shapes.Action.of(service(), decided))
 
 
 @blueprint.post("/actions/<id>/undo", responses={200: shapes.Action})
 def undo_action(path: inputs.ById, body: inputs.Seen) -> Response:
     """Take back an approval that has not been acted on"""
-    return as_json(
-        shapes.Action.of(service(), decide.undo(service(), path.id, body.revision, OWNER))
-    )
+    undone = decide.undo(service(), path.id, body.revision, caller().actor)
+    return as_json(shapes.Action.of(service(), undone))
 
 
 @blueprint.post("/actions/<id>/settle", responses={200: shapes.Action})
 def settle_action(path: inputs.ById, body: inputs.NewSettlement) -> Response:
     """Settle an action whose outcome is unknown"""
-    settled = decide.settle(service(), path.id, body.outcome, body.revision, OWNER)
+    settled = decide.settle(service(), path.id, body.outcome, body.revision, caller().actor)
     return as_json(shapes.Action.of(service(), settled))
 
 
 @blueprint.post("/actions/<id>/propose-again", responses={201: shapes.Action})
 def propose_action_again(path: inputs.ById, body: inputs.NewProposal) -> Response:
     """Make a new pending action of a failed one"""
-    made = decide.propose_again(service(), path.id, body.revision, body.args, OWNER)
+    made = decide.propose_again(service(), path.id, body.revision, body.args, caller().actor)
     response = as_json(shapes.Action.of(service(), made), 201)
     response.location = url_for(".get_action", id=made.id)
     return response

@@ -1,1 +1,1 @@
-"""Who may use Countersign: the owner's token, sign-in codes and browser sessions."""
+"""Who may use Countersign: the owner's token, named tokens, sign-in codes and browser sessions."""

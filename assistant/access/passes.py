@@ -6,6 +6,8 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
+from assistant.access import tokens
+from assistant.access.callers import Caller
 from assistant.access.guesses import Guesses
 from assistant.ledger.database import Ledger
 from assistant.ledger.tables import Moment, metadata
@@ -31,15 +33,17 @@ class Access:
     def cookie_key(self) -> str:
         return self._digest("cookie", "")
 
-    def is_token(self, candidate: str, client: str) -> bool:
-        guess = self._digest("token", candidate)
-        return self._guesses.judge(client, self._is_token(candidate), guess)
+    def identify(self, candidate: str, client: str) -> Caller | None:
+        """Whose API token this is. It is looked up each time, so a revocation holds at once."""
+        caller = Caller(None) if self._is_token(candidate) else self._named(candidate)
+        self._guesses.judge(client, caller is not None, self._digest("token", candidate))
+        return caller
 
     def new_code(self) -> str:
         return self._issue("code", CODE_LIFE)
 
     def sign_in(self, secret: str, client: str) -> str | None:
-        """Start a session, with a code or the token.
+        """Start a session, with a code or the owner's token.
 
         A code works once. It is too long to guess, so it also works while the client is shut out.
         """
@@ -53,6 +57,11 @@ class Access:
 
     def sign_out(self, session: str) -> None:
         self._revoke("session", session)
+
+    def _named(self, candidate: str) -> Caller | None:
+        with self.ledger.read() as tx:
+            token = tokens.with_secret(tx, candidate)
+        return Caller(token) if token else None
 
     def _is_token(self, candidate: str) -> bool:
         return hmac.compare_digest(

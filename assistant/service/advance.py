@@ -8,7 +8,7 @@ from typing import Protocol
 from assistant.errors import Unavailable
 from assistant.ledger.leases import Lease, LeaseLost
 from assistant.ledger.records import ASSISTANT, Request, RequestStatus
-from assistant.service import Service, queries
+from assistant.service import Service, queries, standing
 from assistant.service.submit import supersede
 from assistant.service.turn import Turn, TurnCancelled, TurnFailed
 
@@ -89,6 +89,8 @@ def _begin(service: Service, request_id: str, lease: Lease, crashes: int) -> Tur
 def _run(runner: Runner, turn: Turn) -> None:
     request_id = turn.request.id
     answer = error = None
+    # A card that may have been before the person stays theirs to decide.
+    shown = {action.id for action in turn.actions().values()}
     try:
         answer = runner.run(turn)
     except TurnCancelled:
@@ -104,6 +106,8 @@ def _run(runner: Runner, turn: Turn) -> None:
             "has the details. Retry, or send the request as a new message."
         )
 
+    paused = answer is None and error is None
+    proposals = standing.gather(turn.service, request_id, shown) if paused else []
     with turn.service.write(turn.lease) as tx:
         if tx.requests.get(request_id).status is not RequestStatus.RUNNING:
             return
@@ -113,3 +117,4 @@ def _run(runner: Runner, turn: Turn) -> None:
             tx.requests.end(request_id, RequestStatus.DONE, ASSISTANT, answer=answer)
         else:
             tx.requests.update(request_id, status=RequestStatus.WAITING, starts=0)
+            standing.on_paused(turn.service, tx, turn.request, proposals)

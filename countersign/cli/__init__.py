@@ -5,7 +5,17 @@ import sys
 import typer
 
 from assistant.errors import Refusal
-from countersign.cli import ask, connecting, deciding, importing, reading, running, storing
+from countersign.cli import (
+    ask,
+    connecting,
+    deciding,
+    importing,
+    reading,
+    rules,
+    running,
+    storing,
+    tokens,
+)
 from countersign.cli.terminal import say
 
 app = typer.Typer(
@@ -38,6 +48,8 @@ for command in (
 ):
     app.command()(command)
 app.command("import")(importing.import_files)
+app.add_typer(rules.app, name="rules")
+app.add_typer(tokens.app, name="tokens")
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.inbox import deliver, received
 from tests.support.rig import MAIN_JOB, TOKEN
+from tests.support.standing import add_token, client_for
 from tests.support.visitor import Visitor
 
 PUBLIC = {"static", "openapi", "sign_in.form", "sign_in.sign_in", "sign_in.sign_out"}
@@ -17,7 +18,7 @@ def routes(app, rig):
     ids = {"threads": request.thread_id, "requests": request.id, "actions": request.actions[0].id}
     mail = received(attachments=[("a.txt", "text/plain", b"a")])
     ids |= dict.fromkeys(["messages", "mail"], deliver(rig, mail))
-    ids |= {"attachments": 0, "connect": "mail", "disconnect": "mailbox"}
+    ids |= {"attachments": 0, "connect": "mail", "disconnect": "mailbox", "new": "mail"}
     return [
         (
             "POST" if "POST" in rule.methods else "GET",
@@ -40,6 +41,53 @@ def test_a_stranger_sees_and_changes_nothing(routes, stranger, rig):
         response = stranger.post(path, **fields) if method == "POST" else stranger.get(path)
         assert response.status_code == 401 or response.request.path == "/sign-in", path
     assert dump(rig) == before
+
+
+FOLLOWING = {"GET requests", "GET requests/ID", "GET actions", "GET actions/ID"}
+OPENED_BY = {
+    "submit": FOLLOWING | {"POST requests", "POST requests/ID/cancel", "POST requests/ID/retry"},
+    "read": FOLLOWING | {"GET events", "GET messages", "GET messages/ID", "GET contacts"},
+    "metrics": {"GET /metrics"},
+}
+
+
+def test_a_named_token_opens_only_the_routes_of_its_scope(routes, app, stranger, rig):
+    secrets = {scope: add_token(rig, f"may-{scope}", [scope])[1] for scope in OPENED_BY}
+    before = dump(rig)
+    for scope, secret in secrets.items():
+        client, opened = client_for(app, secret), set()
+        for method, path in routes:
+            response = client.open(path, method=method, json={"type": "approve", "revision": 1})
+            if not path.startswith(("/api/", "/metrics")):
+                assert response.status_code == 400 or "/sign-in" in response.location, path
+            elif response.status_code != 403:
+                route = re.sub(r"(?<=s/)(?!approve$)[^/]+", "ID", path.removeprefix("/api/v1/"))
+                opened.add(f"{method} {route}")
+        assert opened == OPENED_BY[scope]
+        assert stranger.post("/sign-in", token=secret).status_code == 401
+        assert stranger.post("/sign-in", code=secret).status_code == 401
+    assert dump(rig) == before
+
+
+@pytest.mark.parametrize("signed_in", [False, True])
+def test_signing_in_leads_to_the_page_asked_for_and_never_away(stranger, signed_in):
+    def lands(asked):
+        if signed_in:
+            return stranger.client.get("/sign-in", query_string={"next": asked}).location
+        stranger.post("/sign-out")
+        return stranger.post("/sign-in", token=TOKEN, next=asked).history[0].location
+
+    stranger.post("/sign-in", token=TOKEN)
+    assert lands("/history?q=a%20b") == "/history?q=a%20b"
+    for asked in ("//example.com", "/\\example.com", "http://example.com", "/a/%2e./b", "/../a"):
+        assert lands(asked) == "/"
+    assert lands("/history\r\nA: b") == "/"
+
+
+def test_a_mistyped_token_keeps_the_page_asked_for(stranger):
+    field = 'name="next" value="/history?q=tea"'
+    assert field in stranger.get("/history?q=tea").text
+    assert field in stranger.post("/sign-in", token="wrong", next="/history?q=tea").text
 
 
 def test_no_get_changes_anything(routes, owner, api, rig):

@@ -160,3 +160,21 @@ def test_the_openapi_document_is_valid_and_covers_every_route(api, app):
     validate(document)
     routes = {rule.rule for rule in app.url_map.iter_rules() if rule.endpoint.startswith("api.")}
     assert set(document["paths"]) == {route.replace("<id>", "{id}") for route in routes}
+
+
+def test_several_actions_are_approved_together_or_not_at_all(api, rig):
+    seen = [{"id": each.id, "revision": each.revision} for each in rig.ask(MAIN_JOB).actions]
+
+    def approve(*actions):
+        return api.post("/api/v1/actions/approve", json={"actions": actions})
+
+    assert approve(seen[0], {**seen[1], "revision": 9}).status_code == 409
+    assert approve(seen[0], seen[0]).status_code == approve().status_code == 422
+    assert [each["status"] for each in approve(*seen).json["items"]] == ["approved"] * 2
+
+
+def test_a_mail_set_for_later_says_when_it_is_due(api, rig):
+    path = f"/api/v1/actions/{rig.proposal(MAIL).id}"
+    assert api.get(path).json["due_at"] is None
+    decision = {"type": "approve", "revision": 1, "send_at": "tomorrow at 9am"}
+    assert api.post(f"{path}/decision", json=decision).json["due_at"] == "2027-01-07T09:00:00+01:00"

@@ -1,0 +1,64 @@
+"""Making, listing and revoking standing rules."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+from flask import abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from approvals_ui.access_shapes import Rule
+from approvals_ui.pages.sign_in import OWNER, private_blueprint
+from approvals_ui.site import service
+from assistant.errors import Invalid
+from assistant.policy.rules import RuleType
+from assistant.service import named_tokens, rules
+from assistant.service.rule_drafts import BLOCKABLE, Draft
+
+blueprint = private_blueprint("rules")
+
+_TYPED = ("name", "addresses", "folder", "token", "until", "daily_cap")
+
+
+@blueprint.get("/settings/rules")
+def show() -> str:
+    found = [Rule.of(service(), rule) for rule in rules.every(service())]
+    return render_template("rules.html", rules=found)
+
+
+@blueprint.get("/settings/rules/new/<name>")
+def form(name: str) -> str:
+    rule_type = _type(name)
+    if rule_type is RuleType.BLOCK:
+        return _form(Draft(rule_type, ""), {})
+    until = service().now().date() + timedelta(days=30)
+    return _form(Draft(rule_type, "", until=until.isoformat(), daily_cap="10"), {})
+
+
+@blueprint.post("/settings/rules/new/<name>")
+def add(name: str) -> ResponseReturnValue:
+    typed = {field: request.form.get(field, "").strip() for field in _TYPED}
+    draft = Draft(_type(name), tools=request.form.getlist("tools"), **typed)
+    try:
+        rule = rules.add(service(), draft, OWNER)
+    except Invalid as invalid:
+        return _form(draft, invalid.fields), 422
+    flash(f"“{rule.name}” applies to what is proposed from now on.")
+    return redirect(url_for(".show"), 303)
+
+
+@blueprint.post("/settings/rules/revoke")
+def revoke() -> ResponseReturnValue:
+    rule = rules.revoke(service(), request.form.get("name", ""), OWNER)
+    flash(f"Revoked “{rule.name}”.")
+    return redirect(url_for(".show"), 303)
+
+
+def _type(name: str) -> RuleType:
+    return RuleType(name) if name in set(RuleType) else abort(404)
+
+
+def _form(draft: Draft, errors: Mapping[str, str]) -> str:
+    tokens = [token.name for token in named_tokens.every(service()) if not token.revoked_at]
+    return render_template(
+        "rules_new.html", draft=draft, errors=errors, tokens=tokens, blockable=BLOCKABLE
+    )

@@ -1,0 +1,118 @@
+"""What a standing rule is, and what it covers. No model has a part in this."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import StrEnum
+
+from assistant.ledger.records import Actor
+
+VIA = "rule"
+_MAIL_TOOLS = ("send_email", "reply_to_email", "forward_email")
+
+
+class RuleType(StrEnum):
+    EVENTS = "events"
+    FILING = "filing"
+    MAIL = "mail"
+    BLOCK = "block"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What rules know of an action."""
+
+    action_id: str
+    tool: str
+    recipients: tuple[str, ...]
+    folder: str | None = None
+    senders: tuple[str, ...] = ()  # of the mail that is filed; none if they are not known
+
+
+@dataclass(frozen=True)
+class Condition:
+    type: RuleType
+    addresses: tuple[str, ...] = ()  # and domains, in lower case
+    folder: str | None = None
+    tools: tuple[str, ...] = ()
+
+    def covers(self, proposal: Proposal) -> bool:
+        match self.type:
+            case RuleType.EVENTS:
+                return proposal.tool == "create_calendar_event" and not proposal.recipients
+            case RuleType.FILING:
+                fits = proposal.tool == "file_email" and proposal.folder == self.folder
+                return fits and (not self.addresses or self._all_listed(proposal.senders))
+            case RuleType.MAIL:
+                return proposal.tool in _MAIL_TOOLS and self._all_listed(proposal.recipients)
+            case RuleType.BLOCK:
+                fits = not self.tools or proposal.tool in self.tools
+                return fits and (not self.addresses or self._any_under(proposal.recipients))
+
+    def describe(self) -> str:
+        listed = ", ".join(each if "@" in each else f"anyone at {each}" for each in self.addresses)
+        match self.type:
+            case RuleType.EVENTS:
+                return "Approves new events with no attendees"
+            case RuleType.FILING:
+                return f"Approves filing mail{listed and f' from {listed}'} in {self.folder}"
+            case RuleType.MAIL:
+                return f"Approves mail that goes only to {listed}"
+            case RuleType.BLOCK:
+                what = ", ".join(self.tools) or "every action"
+                return f"Blocks {what}{listed and f' that writes to {listed}'}"
+
+    def _all_listed(self, people: Iterable[str]) -> bool:
+        """Narrow, for approving: the very address, or its very domain."""
+        found = [{each.lower(), each.lower().partition("@")[2]} for each in people]
+        return bool(found) and all(names & set(self.addresses) for names in found)
+
+    def _any_under(self, people: Iterable[str]) -> bool:
+        return any(_is_under(each.lower(), entry) for each in people for entry in self.addresses)
+
+
+@dataclass(frozen=True)
+class Rule:
+    seq: int
+    name: str
+    condition: Condition
+    origin: str | None  # whose requests it approves; a block holds for everyone's
+    until: date | None  # its last day
+    daily_cap: int | None
+    uses: int
+    uses_on_last_day: int
+    last_used_at: datetime | None
+    revoked_at: datetime | None
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.name, VIA)
+
+    @property
+    def blocks(self) -> bool:
+        return self.condition.type is RuleType.BLOCK
+
+    def status(self, now: datetime) -> str:
+        """`now` is in the owner's zone, here and below."""
+        if self.revoked_at:
+            return "revoked"
+        return "ended" if self.until and self.until < now.date() else "active"
+
+    def uses_today(self, now: datetime) -> int:
+        last = self.last_used_at
+        return (
+            self.uses_on_last_day
+            if last and last.astimezone(now.tzinfo).date() == now.date()
+            else 0
+        )
+
+    def approves(self, proposal: Proposal, origin: str | None, now: datetime) -> bool:
+        has_room = self.uses_today(now) < (self.daily_cap or 0)
+        return has_room and origin == self.origin and self.condition.covers(proposal)
+
+
+def _is_under(address: str, entry: str) -> bool:
+    """Wide, for blocking: with any +tag, and in any subdomain."""
+    local, _, domain = address.rpartition("@")
+    untagged = f"{local.partition('+')[0]}@{domain}"
+    return entry in (address, untagged, domain) or domain.endswith(f".{entry}")

@@ -1,0 +1,60 @@
+"""The commands for named tokens."""
+
+from typing import Annotated
+
+import typer
+
+from approvals_ui import access_shapes as shapes
+from assistant.access.tokens import Scope
+from assistant.service import named_tokens
+from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
+
+app = typer.Typer(
+    help="Let a script or another agent ask, but never approve.", no_args_is_help=True
+)
+
+
+@app.command()
+def add(
+    name: Annotated[str, typer.Argument(help="What the history calls it.")],
+    scope: Annotated[
+        list[Scope] | None, typer.Option(help="Repeat it for several. Just submit if left out.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a token and print it, this once."""
+    service = open_app().service
+    token, secret = named_tokens.add(service, name, scope or [Scope.SUBMIT])
+    if as_json:
+        say_json(shapes.NewToken(**dict(shapes.Token.of(service, token)), token=secret))
+    else:
+        say(f"Made {name} ({', '.join(token.scopes)}). It is not shown again:", err=True)
+        say(secret)
+
+
+@app.command("list")
+def list_tokens(as_json: AsJson = False) -> None:
+    """List the tokens, without their secrets."""
+    service = open_app().service
+    found = [shapes.Token.of(service, token) for token in named_tokens.every(service)]
+    if as_json:
+        say_json(shapes.TokenList(items=found))
+    else:
+        say("\n".join(map(_line, found)) or "There are no named tokens.")
+
+
+@app.command()
+def revoke(name: str, as_json: AsJson = False) -> None:
+    """Revoke a token, and the rules that name it."""
+    service = open_app().service
+    token = shapes.Token.of(service, named_tokens.revoke(service, name, OWNER))
+    if as_json:
+        say_json(token)
+    else:
+        say(_line(token))
+
+
+def _line(token: shapes.Token) -> str:
+    return (
+        f"{token.name} ({'revoked' if token.revoked_at else 'active'}): {', '.join(token.scopes)}"
+    )

@@ -1,0 +1,36 @@
+import pytest
+
+from assistant.policy.rules import Condition, Proposal, RuleType
+
+LISTED = ("bob@example.com", "example.net")
+
+
+@pytest.mark.parametrize(
+    ("recipients", "approved", "blocked"),
+    [
+        (["Bob@Example.com", "ann@example.net"], True, True),
+        (["bob@example.com", "eve@example.com"], False, True),
+        (["bob+lists@example.com"], False, True),
+        (["ann@mail.example.net"], False, True),
+        (["ann@notexample.net"], False, False),
+        (["example.net@example.com"], False, False),
+        ([], False, False),
+    ],
+)
+def test_a_list_is_read_narrowly_to_approve_and_widely_to_block(recipients, approved, blocked):
+    mail = Proposal("act_1", "send_email", tuple(recipients))
+    assert Condition(RuleType.MAIL, LISTED).covers(mail) == approved
+    assert Condition(RuleType.BLOCK, LISTED).covers(mail) == blocked
+
+
+@pytest.mark.parametrize(
+    ("condition", "tool", "recipients"),
+    [
+        (Condition(RuleType.EVENTS), "create_calendar_event", ("bob@example.com",)),
+        (Condition(RuleType.EVENTS), "cancel_calendar_event", ()),
+        (Condition(RuleType.MAIL, LISTED), "create_calendar_event", ("bob@example.com",)),
+        (Condition(RuleType.BLOCK, LISTED, tools=("forward_email",)), "send_email", LISTED[:1]),
+    ],
+)
+def test_a_condition_keeps_to_its_kind_of_action(condition, tool, recipients):
+    assert not condition.covers(Proposal("act_1", tool, recipients))
