@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, ActionStatus, Entry
+from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Entry
 from assistant.service import Service
-from assistant.service.expiry import REMINDER_DUE
+from assistant.service.expiry import OVERDUE
 
 _PERSON = "owner"
+_SENT_BACK = ("action.pending", ASSISTANT)
 _STATUS_AFTER = {f"action.{status}": status for status in ActionStatus} | {
     "action.proposed": ActionStatus.PENDING
 }
@@ -31,14 +32,14 @@ def look(
 
     def is_new(card: Action) -> bool:
         line = _arrival(card, lines)
-        return line.seq > told and line.at >= since and line.by.name != _PERSON
+        return line.seq > told and line.at >= since and _cause(line, lines).by.name != _PERSON
 
     news = None
     if new := list(filter(is_new, cards)):
         news = News([*new, *(card for card in cards if card not in new)], reminder=False)
     elif remind_after := service.remind_after:
         began = max(card.updated_at for card in cards)
-        due = any(e.event == REMINDER_DUE and e.seq > told and e.at > began for e in lines)
+        due = any(e.event == OVERDUE and e.seq > told and e.at > began for e in lines)
         if due and began + remind_after >= since:
             news = News(cards, reminder=True)
     return news, lines[-1].seq
@@ -51,3 +52,11 @@ def _arrival(card: Action, lines: Sequence[Entry]) -> Entry:
     while moves and _STATUS_AFTER[moves[-1].event] is card.status:
         arrival = moves.pop()
     return arrival
+
+
+def _cause(line: Entry, lines: Sequence[Entry]) -> Entry:
+    """A move sends its siblings back in the assistant's name, in the very next lines."""
+    together = [each for each in lines if each.at == line.at and each.seq <= line.seq]
+    while len(together) > 1 and (together[-1].event, together[-1].by) == _SENT_BACK:
+        together.pop()
+    return together[-1]

@@ -12,7 +12,7 @@ from assistant.service import Service, decide
 from assistant.service.queries import NEEDING_PERSON
 
 EXPIRY = Actor("expiry", "worker")
-REMINDER_DUE = "request.reminder_due"
+OVERDUE = "request.overdue"  # the line of the history that channels turn into a reminder
 # A reminder that is late, because no worker ran, leaves this long to act on it.
 LAST_CHANCE = timedelta(days=1)
 
@@ -39,7 +39,7 @@ def remind_and_expire(service: Service) -> None:
             # The person or another worker may have come first.
             for plan in _plans(tx, actions.c.request_id == request_id):
                 if _needs_reminder(service, plan, tx.now):
-                    tx.history.append(request_id, None, REMINDER_DUE, EXPIRY)
+                    tx.history.append(request_id, None, OVERDUE, EXPIRY)
                 elif _has_run_out(service, plan, tx.now):
                     _expire(service, tx, plan)
 
@@ -60,18 +60,16 @@ def _has_run_out(service: Service, plan: _Plan, now: datetime) -> bool:
 
 
 def _expire(service: Service, tx: Transaction, plan: _Plan) -> None:
-    cards = tx.actions.of_requests(plan.request_id)
-    for card in cards:
+    message = "Nobody decided in time. Ask again if it is still wanted."
+    for card in tx.actions.of_requests(plan.request_id):
         if card.status is ActionStatus.PENDING:
-            current = tx.actions.get(card.id)  # the expiry of a sibling may have revised it
-            message = "Nobody decided in time. Ask again if it is still wanted."
-            decide.end_in(service, tx, current, ActionStatus.EXPIRED, EXPIRY, message)
+            decide.end_in(service, tx, card, ActionStatus.EXPIRED, EXPIRY, message)
 
 
 def _plans(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> list[_Plan]:
     """Grouped here: asked to do it, a database may walk every past action in request order."""
     reminded = sa.select(sa.func.max(history.c.at)).where(
-        history.c.request_id == actions.c.request_id, history.c.event == REMINDER_DUE
+        history.c.request_id == actions.c.request_id, history.c.event == OVERDUE
     )
     query = sa.select(
         actions.c.request_id, actions.c.status, actions.c.updated_at, reminded.scalar_subquery()

@@ -58,7 +58,7 @@ def test_google_is_signed_in_to_from_the_terminal(gmail, oauth, monkeypatch):
 
 def test_the_doctor_passes_a_new_installation():
     report = json.loads(run("doctor --json").stdout)
-    assert (report["ok"], len(report["checks"])) == (True, 6)
+    assert (report["ok"], len(report["checks"])) == (True, 7)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+from tests.support.receiver import notifying, receiver  # noqa: F401
