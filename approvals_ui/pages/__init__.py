@@ -2,11 +2,26 @@
 
 from flask import Flask
 
-from approvals_ui.pages import account, cards, conversations, presenting, settings, sign_in
+from approvals_ui.pages import (
+    account,
+    cards,
+    conversations,
+    day,
+    live,
+    presenting,
+    rules,
+    selection,
+    settings,
+    sign_in,
+    themes,
+    tokens,
+)
 
 
 def register(app: Flask) -> None:
     presenting.install(app)
     app.register_blueprint(sign_in.blueprint)
-    for module in (conversations, cards, account, settings):
+    for module in (conversations, cards, selection, day, live, account):
+        app.register_blueprint(module.blueprint)
+    for module in (settings, rules, tokens, themes):
         app.register_blueprint(module.blueprint)

@@ -3,39 +3,47 @@
 from collections.abc import Callable
 from typing import TypeVar, get_args
 
-from flask import abort, flash, redirect, render_template, request, url_for
+from flask import abort, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.errors import status_of
+from approvals_ui.pages.faces import noun_of
+from approvals_ui.pages.returning import trail, way_back
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.site import service
 from assistant.actions import forms
 from assistant.errors import Invalid, Refusal
 from assistant.ledger.records import Action, ActionStatus
-from assistant.service import decide, queries
+from assistant.service import decide, inbox, queries
+
+_SAVED_ONLY = "Your changes are saved but not approved: they bring a warning or more people."
 
 blueprint = private_blueprint("cards")
+
+
+@blueprint.get("/actions/<action_id>")
+def show(action_id: str) -> ResponseReturnValue:
+    """Where a notification's link leads. It decides nothing."""
+    return redirect(way_back(queries.action(service(), action_id)), 303)
 
 
 @blueprint.get("/actions/<action_id>/edit")
 def edit(action_id: str) -> ResponseReturnValue:
     action = queries.action(service(), action_id)
     if not (action.status is ActionStatus.PENDING or action.can_be_proposed_again):
-        return _to_thread(action)
-    return render_template("action.html", action=action, editing=True, typed={}, errors={})
+        return redirect(way_back(action), 303)
+    return _page(action, editing=True)
 
 
 @blueprint.post("/actions/<action_id>/decision")
 def decision(action_id: str) -> ResponseReturnValue:
     def act(action: Action) -> Action:
-        decision_type: decide.DecisionType = _choice("type", get_args(decide.DecisionType))
-        args = None
-        if decision_type == "edit":
-            args = forms.changes(action, service().accounts.owner.zone, request.form)
-        made = decide.Decision(decision_type, _revision(), args, request.form.get("message"))
-        decided = decide.decide(service(), action.id, made, OWNER)
+        decided = decide.decide(service(), action.id, _decision(action), OWNER)
         if decided.status is ActionStatus.PENDING:
-            flash("Your changes are saved but not approved: they bring a warning or more people.")
+            flash(_SAVED_ONLY, "decided" if trail() else "message")
+        elif trail():
+            outcome = "set for later" if decided.later else decided.status
+            flash(f"{noun_of(decided)} {outcome}.", "decided")
         return decided
 
     return _apply(action_id, act)
@@ -63,25 +71,51 @@ def propose_again(action_id: str) -> ResponseReturnValue:
     return _apply(action_id, act)
 
 
+def _decision(action: Action) -> decide.Decision:
+    """Sending later is an approval with a time, and asking for changes a rejection with a note."""
+    revision, message = _revision(), request.form.get("message")
+    match request.form.get("type"):
+        case "later":
+            send_at = _required("send_at", "Say when to send it, such as “tomorrow at 9am”.")
+            return decide.Decision("approve", revision, send_at=send_at)
+        case "revise":
+            note = _required("message", "Say what should change.")
+            return decide.Decision("reject", revision, message=note)
+        case "edit":
+            changes = forms.changes(action, service().accounts.owner.zone, request.form)
+            return decide.Decision("edit", revision, changes, message)
+    chosen: decide.DecisionType = _choice("type", get_args(decide.DecisionType))
+    return decide.Decision(chosen, revision, message=message)
+
+
 def _apply(action_id: str, act: Callable[[Action], Action]) -> ResponseReturnValue:
     """On a refusal, show the card as it is now, with whatever was typed."""
     try:
-        return _to_thread(act(queries.action(service(), action_id)))
+        return redirect(way_back(act(queries.action(service(), action_id))), 303)
     except Refusal as refusal:
-        page = render_template(
-            "action.html",
-            action=queries.action(service(), action_id),
-            editing=request.form.get("type") == "edit",
-            typed=request.form,
-            errors=refusal.fields if isinstance(refusal, Invalid) else {},
-            conflict=None if isinstance(refusal, Invalid) else str(refusal),
-        )
+        editing = request.form.get("type") == "edit"
+        page = _page(queries.action(service(), action_id), refusal, editing=editing)
         return page, status_of(refusal)
 
 
-def _to_thread(action: Action) -> ResponseReturnValue:
-    url = url_for("conversations.thread", thread_id=action.thread_id, _anchor=action.id)
-    return redirect(url, 303)
+def _page(action: Action, refusal: Refusal | None = None, *, editing: bool) -> str:
+    return render_template(
+        "action.html",
+        action=action,
+        plan=inbox.plans(service(), [action.request_id])[0],
+        editing=editing,
+        typed=request.form,
+        errors=refusal.fields if isinstance(refusal, Invalid) else {},
+        conflict=None if isinstance(refusal, Invalid) else refusal,
+        back=trail(),
+        leave=way_back(action),
+    )
+
+
+def _required(name: str, advice: str) -> str:
+    if not (typed := request.form.get(name, "").strip()):
+        raise Invalid({name: advice})
+    return typed
 
 
 def _revision() -> int:

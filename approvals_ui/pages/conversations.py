@@ -8,32 +8,29 @@ from approvals_ui.errors import status_of
 from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.site import service
+from assistant.actions.fields import MAX_LINE, printable_line
 from assistant.errors import Conflict, Invalid, TooMany, Unavailable
 from assistant.ledger.records import Request
-from assistant.service import queries, submit
+from assistant.service import inbox, queries, submit
 
 blueprint = private_blueprint("conversations")
 
 
 @blueprint.get("/")
 def queue(draft: str = "", error: str | None = None) -> str:
-    page = queries.actions(service(), queries.NEEDING_PERSON, page_position())
-    # Newest request first, with its cards in the order in which they were proposed.
-    request_ids = dict.fromkeys(action.request_id for action in page.items)
-    plans = [
-        (
-            queries.request(service(), request_id),
-            [action for action in reversed(page.items) if action.request_id == request_id],
-        )
-        for request_id in request_ids
-    ]
-    return render_template("queue.html", plans=plans, next=page.next, draft=draft, error=error)
+    cursor = page_position()
+    found = inbox.inbox(service(), cursor)
+    return render_template("queue.html", inbox=found, cursor=cursor, draft=draft, error=error)
 
 
 @blueprint.get("/requests")
 def history() -> str:
-    page = queries.requests(service(), cursor=page_position())
-    return render_template("history.html", page=page)
+    words, cursor = printable_line(request.args.get("q", ""), MAX_LINE), page_position()
+    if words:
+        page = queries.search(service(), words, cursor)
+    else:
+        page = queries.requests(service(), cursor=cursor)
+    return render_template("history.html", page=page, words=words, cursor=cursor)
 
 
 @blueprint.get("/history.jsonl")
@@ -44,7 +41,10 @@ def download_history() -> ResponseReturnValue:
 @blueprint.get("/threads/<thread_id>")
 def thread(thread_id: str, draft: str = "", error: str | None = None) -> str:
     conversation = queries.conversation(service(), thread_id)
-    return render_template("thread.html", conversation=conversation, draft=draft, error=error)
+    plans = inbox.plans(service(), [asked.id for asked in conversation.requests])
+    return render_template(
+        "thread.html", conversation=conversation, plans=plans, draft=draft, error=error
+    )
 
 
 @blueprint.post("/requests")

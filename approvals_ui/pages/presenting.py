@@ -6,26 +6,13 @@ from datetime import datetime
 from flask import Flask, request
 from jinja2 import StrictUndefined
 
+from approvals_ui.pages import faces, themes, wording
+from approvals_ui.sanitising import from_markdown
 from approvals_ui.site import service, site
 from assistant import dates
-from assistant.actions import KINDS, forms, load
+from assistant.actions import forms
 from assistant.actions.fields import MAX_LINE, printable_line
-from assistant.ledger.records import Entry
 from assistant.service import agenda, health, outcomes, queries
-
-_EVENTS = {
-    "pending": "sent back for a decision",
-    "running": "started",
-    "partial": "partly done",
-    "unknown": "left with an unknown outcome",
-    "late_receipt": "confirmed by a late receipt",
-}
-_VIA = {
-    "page": "on this page",
-    "api": "through the API",
-    "command": "in the terminal",
-    "restore": "with a restore",
-}
 
 
 def install(app: Flask) -> None:
@@ -36,16 +23,22 @@ def install(app: Flask) -> None:
         zone=lambda: service().accounts.owner.zone.key,
         waiting_count=lambda: queries.waiting_count(service()),
         worker_is_alive=lambda: health.worker_is_alive(service()),
-        kind_of=lambda action: load(action, service().now()),
+        theme=themes.theme,
+        face_of=faces.face_of,
+        noun_of=faces.noun_of,
+        version=faces.version,
         form_fields=lambda action: forms.fields(action, service().accounts.owner.zone),
-        preview=lambda kind: kind.preview(service().now()),
         receipt_so_far=lambda action: outcomes.receipt(action.outcomes.values()),
         hours=agenda.hours,
-        describe=_describe,
+        describe=wording.describe,
+        differences=wording.differences,
+        provenance=wording.provenance,
+        message_label=wording.message_label,
+        departure=wording.departure,
         new_key=lambda: secrets.token_hex(16),
     )
     app.jinja_env.filters.update(
-        day=dates.describe_day, when=_when, clock=_clock, plain=_plain, line=_line
+        day=dates.describe_day, when=_when, line=_line, markdown=from_markdown
     )
 
 
@@ -59,24 +52,5 @@ def _when(moment: datetime) -> str:
     return f"{local.day} {local:%b %Y, %H:%M}"
 
 
-def _clock(moment: datetime) -> str:
-    return f"{service().local(moment):%H:%M:%S}"
-
-
 def _line(value: object) -> str:
     return printable_line(str(value), MAX_LINE)
-
-
-def _plain(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return (", ".join(value) if isinstance(value, list) else str(value or "")) or "(empty)"
-
-
-def _describe(entry: Entry, conversation: queries.Conversation) -> str:
-    """A line of the history, such as "Mail approved by you on this page"."""
-    tools = {a.id: a.tool for asked in conversation.requests for a in asked.actions}
-    subject = KINDS[tools[entry.action_id]].noun if entry.action_id else "Request"
-    event = entry.event.partition(".")[2]
-    by = f" by you {_VIA[entry.by.via]}" if entry.by.via in _VIA else ""
-    return f"{subject} {_EVENTS.get(event, event)}{by}"

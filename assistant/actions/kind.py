@@ -34,6 +34,7 @@ class Fact:
     label: str
     text: str
     was: str = ""  # what the text replaces
+    message_id: str = ""  # the mail that the text stands for
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Preview:
     facts: tuple[Fact, ...] = ()
     text: str = ""
     quoted: str = ""  # other people's words that go along with it
+    original: str = ""  # the id of the mail that it answers or passes on
 
 
 class Unclear(Invalid):

@@ -1,5 +1,6 @@
 """The history: rows are added, never changed."""
 
+from collections.abc import Collection
 from typing import Any
 
 import sqlalchemy as sa
@@ -7,6 +8,8 @@ import sqlalchemy as sa
 from assistant.ledger.records import Actor, Entry
 from assistant.ledger.store import Store
 from assistant.ledger.tables import history, requests
+
+LATEST_ENTRIES = 300
 
 
 class History(Store):
@@ -34,6 +37,15 @@ class History(Store):
 
     def last_seq(self) -> int:
         return self.connection.scalar(sa.select(sa.func.max(history.c.seq))) or 0
+
+    def latest_requests(self) -> list[str]:
+        """The ids of the requests that something happened to last, the latest first."""
+        query = sa.select(history.c.request_id).order_by(history.c.seq.desc())
+        return list(dict.fromkeys(self.connection.scalars(query.limit(LATEST_ENTRIES))))
+
+    def of_requests(self, request_ids: Collection[str]) -> list[Entry]:
+        query = sa.select(history).where(history.c.request_id.in_(request_ids))
+        return [_entry(row) for row in self.connection.execute(query.order_by(history.c.seq))]
 
     def of_thread(self, thread_id: str) -> list[Entry]:
         query = (

@@ -1,5 +1,6 @@
 """Requests: one message from a person, and what came of it."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
@@ -41,6 +42,9 @@ class Requests(Store):
             requests.c.origin == origin, requests.c.idempotency_key == idempotency_key
         )
         return found[0] if found else None
+
+    def named(self, request_ids: Collection[str]) -> list[Request]:
+        return self._all(requests.c.id.in_(request_ids))
 
     def of_thread(self, thread_id: str) -> list[Request]:
         return self._all(requests.c.thread_id == thread_id)

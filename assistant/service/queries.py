@@ -1,16 +1,33 @@
 """Reading requests and actions as a person should see them now."""
 
-from collections.abc import Collection, Iterator, Sequence
+import logging
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from assistant.actions import load
+from assistant.actions.notices import notices
+from assistant.dates import describe_time
 from assistant.errors import NotFound
+from assistant.ledger import searching
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, ActionStatus, Entry, Page, Request, RequestStatus
-from assistant.service import Service
+from assistant.ledger.records import (
+    Action,
+    ActionStatus,
+    Caution,
+    Entry,
+    Page,
+    Request,
+    RequestStatus,
+)
+from assistant.service import Service, plans
+
+log = logging.getLogger(__name__)
 
 HISTORY_AT_ONCE = 200
 NEEDING_PERSON = frozenset(status for status in ActionStatus if status.needs_person)
+UNREADABLE = Caution(
+    "unreadable", "This could not be read; the log says why. Reject it and ask again."
+)
 _STANDING = {
     ActionStatus.PENDING: "Waiting for a decision",
     ActionStatus.APPROVED: "Approved, not yet carried out",
@@ -46,6 +63,14 @@ def requests(
         return Page(with_actions(service, tx, page.items), page.next)
 
 
+def search(
+    service: Service, words: str, cursor: int | None = None, limit: int = 50
+) -> Page[Request]:
+    with service.ledger.read() as tx:
+        page = searching.search(tx.connection, words, cursor, limit)
+        return Page(with_actions(service, tx, tx.requests.named(page.items)[::-1]), page.next)
+
+
 def conversation(service: Service, thread_id: str) -> Conversation:
     with service.ledger.read() as tx:
         found = tx.requests.of_thread(thread_id)
@@ -57,7 +82,8 @@ def conversation(service: Service, thread_id: str) -> Conversation:
 
 def action(service: Service, action_id: str) -> Action:
     with service.ledger.read() as tx:
-        return as_of_now(service, tx.actions.get(action_id))
+        found = tx.actions.get(action_id)
+        return _noticed(service, found, tx.actions.of_requests(found.request_id))
 
 
 def actions(
@@ -68,7 +94,8 @@ def actions(
 ) -> Page[Action]:
     with service.ledger.read() as tx:
         page = tx.actions.page(statuses, cursor, limit)
-    return Page([as_of_now(service, action) for action in page.items], page.next)
+        grouped = _by_request(tx, [action.request_id for action in page.items])
+    return Page([_noticed(service, a, grouped[a.request_id]) for a in page.items], page.next)
 
 
 def waiting_count(service: Service) -> int:
@@ -83,6 +110,8 @@ def summary(service: Service, action: Action) -> str:
     else:
         headline = " ".join(load(action, service.now()).headline().split())
         standing = _STANDING[action.status]
+        if action.later and action.due_at:
+            standing = f"Approved, and set for {describe_time(service.local(action.due_at))}"
         line = (
             f"{standing.removesuffix(', so not done') if action.doubt else standing}: {headline}."
         )
@@ -101,16 +130,36 @@ def history(service: Service, after: int = 0) -> Iterator[Entry]:
 
 
 def with_actions(service: Service, tx: Transaction, found: Sequence[Request]) -> list[Request]:
-    grouped: dict[str, list[Action]] = {request.id: [] for request in found}
-    for action in tx.actions.of_requests(*grouped):
-        grouped[action.request_id].append(as_of_now(service, action))
-    return [replace(request, actions=tuple(grouped[request.id])) for request in found]
+    grouped = _by_request(tx, [request.id for request in found])
+    return [
+        replace(request, actions=tuple(_noticed(service, each, plan) for each in plan))
+        for request, plan in zip(found, grouped.values(), strict=True)
+    ]
 
 
 def as_of_now(service: Service, action: Action) -> Action:
-    """Add the warnings that time has brought since the action was proposed."""
+    """Add the warnings that hold only for the moment."""
     if action.status is not ActionStatus.PENDING:
         return action
-    now = service.now()
-    warnings = dict.fromkeys([*action.effect.warnings, *load(action, now).notices(now)])
+    with service.ledger.read() as tx:
+        return _noticed(service, action, tx.actions.of_requests(action.request_id))
+
+
+def _by_request(tx: Transaction, request_ids: Iterable[str]) -> dict[str, list[Action]]:
+    grouped: dict[str, list[Action]] = {request_id: [] for request_id in request_ids}
+    for action in tx.actions.of_requests(*grouped):
+        grouped[action.request_id].append(action)
+    return grouped
+
+
+def _noticed(service: Service, action: Action, siblings: Sequence[Action]) -> Action:
+    if action.status is not ActionStatus.PENDING:
+        return action
+    now, owner = service.now(), service.accounts.owner
+    try:
+        found = [*notices(load(action, now), owner, now), *plans.notices(action, siblings)]
+    except Exception:  # it must not take the other actions of a list with it
+        log.exception("action.unreadable", extra=action.ids)
+        found = [UNREADABLE]
+    warnings = dict.fromkeys([*action.effect.warnings, *found])
     return replace(action, effect=replace(action.effect, warnings=tuple(warnings)))

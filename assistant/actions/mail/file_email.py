@@ -56,7 +56,10 @@ class FileEmail(Outward[FilingTerms]):
 
     def preview(self, now: datetime) -> Preview:
         sources = self.terms.sources
-        facts = tuple(Fact(f"In {sources[key]}", line) for key, line in self.terms.messages.items())
+        facts = tuple(
+            Fact(f"In {sources[key]}", line, message_id=key)
+            for key, line in self.terms.messages.items()
+        )
         return Preview(f"Move to {self.terms.destination}", facts)
 
     def steps(self, attempt: Attempt) -> Iterator[Step]:

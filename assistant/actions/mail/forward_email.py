@@ -85,7 +85,9 @@ class ForwardEmail(Mailing[ForwardTerms]):
         plain = super().preview(now)
         files = [Fact("Attached", f"{e.name} ({e.size:,} bytes)") for e in self.terms.attachments]
         facts = (*plain.facts, *files)
-        return replace(plain, facts=facts, text=self.body, quoted=self.terms.quoted)
+        return replace(
+            plain, facts=facts, text=self.body, quoted=self.terms.quoted, original=self.message_id
+        )
 
 
 def _files(message: Message) -> list[Attachment]:

@@ -98,7 +98,9 @@ class ReplyToEmail(Mailing[ReplyTerms]):
     def preview(self, now: datetime) -> Preview:
         plain, count = super().preview(now), len(self.terms.conversation)
         facts = (*plain.facts, *([Fact("Thread", f"{count} messages")] if count > 1 else []))
-        return replace(plain, facts=facts, text=self.body, quoted=self.terms.quoted)
+        return replace(
+            plain, facts=facts, text=self.body, quoted=self.terms.quoted, original=self.message_id
+        )
 
 
 def _audience(message: Message, owner: Owner) -> tuple[dict[str, Any], list[str]]:

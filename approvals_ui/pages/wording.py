@@ -1,0 +1,99 @@
+"""Saying who did what, on cards and in the history."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from approvals_ui.differences import Piece, difference
+from approvals_ui.pages.faces import noun_of
+from approvals_ui.site import service
+from assistant import dates
+from assistant.actions import KINDS
+from assistant.actions.fields import Control
+from assistant.ledger.records import Action, ActionStatus, Actor, Entry
+from assistant.service.inbox import Plan
+from assistant.service.queries import Conversation
+
+_EVENTS = {
+    "pending": "sent back for a decision",
+    "running": "started",
+    "partial": "partly done",
+    "unknown": "left with an unknown outcome",
+    "late_receipt": "confirmed by a late receipt",
+    "expired": "expired with no decision",
+}
+_VIA = {
+    "page": "on this page",
+    "api": "through the API",
+    "command": "in the terminal",
+    "restore": "with a restore",
+}
+
+
+def describe(entry: Entry, conversation: Conversation) -> str:
+    """A line of the history, such as "Mail approved by you on this page"."""
+    action = _action_of(entry, conversation)
+    event = entry.event.partition(".")[2]
+    line = f"{noun_of(action) if action else 'Request'} {_EVENTS.get(event, event)}"
+    if delegate := _delegate(entry.by):
+        return f"{line} by {delegate}"
+    return f"{line} by you {_VIA[entry.by.via]}" if entry.by.via in _VIA else line
+
+
+def differences(entry: Entry, conversation: Conversation) -> Iterator[tuple[str, list[Piece]]]:
+    """Each edited field's label, with what changed in it."""
+    action = _action_of(entry, conversation)
+    fields = KINDS[action.tool].model_fields if action and action.tool in KINDS else {}
+    for name, change in entry.detail.get("changes", {}).items():
+        field = fields.get(name)
+        is_time = field is not None and Control.TIME in field.metadata
+        before, after = (_plain(change[side], is_time=is_time) for side in ("from", "to"))
+        yield (field and field.title) or name, difference(before, after)
+
+
+def provenance(action: Action, plan: Plan) -> list[str]:
+    """What a card's heading says beside its noun."""
+    asker, decider = _delegate(plan.asker), _delegate(plan.deciders.get(action.id))
+    verb = "rejected" if action.status is ActionStatus.REJECTED else "approved"
+    remarks = {
+        f"asked by {asker}": asker,
+        "proposed again": action.follows,
+        "edited by you": action.edited,
+        f"{verb} by {decider}": decider,
+    }
+    return [remark for remark, applies in remarks.items() if applies]
+
+
+def message_label(action: Action, plan: Plan) -> str:
+    if action.status is ActionStatus.ANSWERED:
+        return "Your answer: "
+    own = action.status is ActionStatus.REJECTED and not _delegate(plan.deciders.get(action.id))
+    return "Your reason: " if own else ""
+
+
+def departure(action: Action) -> str:
+    """When an approved action is to happen."""
+    now = service().now()
+    due = service().local(action.due_at or now)
+    if action.later:
+        return f"Goes out on {dates.describe_time(due)}."
+    if due <= now:
+        return "Goes ahead as soon as it can."
+    return f"{'Next try' if action.attempts else 'Goes ahead'} at {due:%H:%M:%S}."
+
+
+def _delegate(actor: Actor | None) -> str | None:
+    """The token or rule that acted in the owner's place."""
+    return f"the {actor.via} “{actor.name}”" if actor and actor.via in ("token", "rule") else None
+
+
+def _action_of(entry: Entry, conversation: Conversation) -> Action | None:
+    actions = (action for request in conversation.requests for action in request.actions)
+    return next((action for action in actions if action.id == entry.action_id), None)
+
+
+def _plain(value: object, *, is_time: bool) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if is_time and isinstance(value, str) and "T" in value:
+        return dates.describe_time(service().local(datetime.fromisoformat(value)))
+    return ", ".join(value) if isinstance(value, list) else str(value or "")
