@@ -51,7 +51,9 @@ def keep_channels(tx: Transaction, keys: Collection[str]) -> None:
 
 
 def known_since(tx: Transaction, channel: str) -> datetime | None:
-    return tx.connection.scalar(sa.select(channels.c.since).where(channels.c.key == channel))
+    query = sa.select(channels.c.since).where(channels.c.key == channel)
+    since: datetime | None = tx.connection.scalar(query)
+    return since
 
 
 def next_due(tx: Transaction, channel: str) -> Delivery | None:
