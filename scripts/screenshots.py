@@ -1,90 +1,76 @@
-"""Walk through the pages and save a picture of each.
+"""Save a picture of every page and kind of card, in both themes and at two widths.
 
-Run `python -m scripts.screenshots FOLDER`. The README shows the one named `cards.png`.
+Run `python -m scripts.screenshots FOLDER`. The README shows `cards-desktop-light.png`.
 """
 
 import sys
 import tempfile
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from tests.support.installation import Installation
-from tests.support.programs import require
-from tests.support.rig import MAIL, MAIN_JOB
-from tests.support.smtp_server import DROP_AFTER_STORING, SmtpServer
+from tests.support import showcase
+from tests.support.browser import DESKTOP, PHONE, click, launch
+from tests.support.model_server import ModelServer
+from tests.support.rig import TOKEN, Clock, Rig
+from tests.support.smtp_server import SmtpServer
+
+DEVICES = {"desktop": DESKTOP["viewport"], "phone": PHONE["viewport"]}
 
 
-def walk(page: Page, link: str, smtp: SmtpServer, folder: Path) -> None:
-    def save(name: str) -> None:
-        page.wait_for_load_state()
-        page.screenshot(path=folder / f"{name}.png", full_page=True)
-        size = page.viewport_size or {"width": 0, "height": 0}
-        page.set_viewport_size({"width": 375, "height": 667})
-        page.emulate_media(color_scheme="dark")
-        page.screenshot(path=folder / f"{name}-phone.png", full_page=True)
-        page.emulate_media(color_scheme="light")
+def save(page: Page, path: Path, *, whole: bool = True) -> None:
+    for (device, size), theme in product(DEVICES.items(), ("light", "dark")):
         page.set_viewport_size(size)
+        page.emulate_media(color_scheme=theme)
+        if whole:  # a window as tall as the page keeps the fixed parts at its edges
+            height = page.evaluate("document.documentElement.scrollHeight")
+            page.set_viewport_size({**size, "height": height})
+        page.evaluate("new Promise(requestAnimationFrame)")
+        page.evaluate("for (const image of document.images) image.loading = 'eager'")
+        page.evaluate("Promise.allSettled([...document.images].map((image) => image.decode()))")
+        page.screenshot(path=f"{path}-{device}-{theme}.png")
 
-    def click(name: str) -> None:
-        page.locator("a, button").get_by_text(name, exact=True).first.click()
 
-    def ask(text: str) -> None:
-        click("Countersign")
-        page.get_by_label("What would you like done?").fill(text)
-        click("Ask")
-        page.get_by_text("Waiting for your decision").wait_for()
+def walk(page: Page, rig: Rig, model: ModelServer, smtp: SmtpServer, folder: Path) -> None:
+    page.goto("/")
+    save(page, folder / "sign-in")
+    page.get_by_label("Token").fill(TOKEN)
+    click(page, "Sign in")
+    page.get_by_text("Nothing waits for you").wait_for()
+    save(page, folder / "empty-queue")
 
-    page.goto(link)
-    save("sign-in")
-    page.get_by_role("button").click()
-    save("empty-queue")
-    ask(MAIN_JOB)
-    save("cards")
-    click("Countersign")
-    save("queue")
-    page.get_by_label("Event").get_by_text("Approve").click()
-    click("Edit")
-    page.get_by_label("Cc", exact=True).fill("ann")
-    click("Save and approve")
-    save("edit")
-    page.get_by_label("Cc", exact=True).fill("ann@example.com")
-    click("Save and approve")
-    page.get_by_text("Answer", exact=True).wait_for()
-    page.get_by_text("History of this conversation").click()
-    save("receipts")
-    smtp.faults.append(DROP_AFTER_STORING)
-    ask(MAIN_JOB)
-    page.get_by_label("Mail").get_by_text("Approve").click()
-    page.get_by_role("button", name="It arrived").wait_for()
-    page.get_by_text("Reject…").click()
-    save("warnings")
-    click("Send again")
-    page.get_by_text("Goes ahead").or_(page.get_by_text("Filed a copy")).wait_for()
-    smtp.faults.append("550 5.7.1 Blocked by policy")
-    ask(MAIL)
-    click("Approve")
-    page.get_by_text("Edit and propose again").wait_for()
-    save("failed")
-    click("Edit and propose again")
-    save("propose-again")
-    for name in ("History", "Agenda", "Mail", "Settings"):
-        page.get_by_role("navigation").get_by_text(name).click()
-        save(name.lower())
+    for name, path in showcase.fill(rig, model, smtp).items():
+        page.goto(path)
+        if name in ("receipts", "by-rule"):
+            page.get_by_text("History of this conversation").click()
+        save(page, folder / name)
+
+    page.goto("/")
+    page.get_by_role("button", name="Approve all").first.click()
+    page.get_by_role("article", name="Event change").get_by_label("Select", exact=True).check()
+    page.get_by_role("article", name="Event change").get_by_text("Ask for changes…").click()
+    save(page, folder / "deciding", whole=False)
+    page.get_by_role("article", name="Event change").get_by_label("Select", exact=True).evaluate(
+        "(box) => { box.value += '0' }"
+    )
+    click(page, "Approve selected")
+    page.get_by_text("Nothing was decided").wait_for()
+    save(page, folder / "stale")
 
 
 def main(folder: Path) -> None:
     with (
         tempfile.TemporaryDirectory() as scratch,
         closing(SmtpServer()) as smtp,
-        closing(Installation(Path(scratch))) as installation,
+        closing(ModelServer()) as model,
         sync_playwright() as playwright,
     ):
-        installation.env["COUNTERSIGN_SMTP_URL"] = smtp.url
-        link = installation.sign_in_link(installation.start())
-        browser = playwright.chromium.launch(executable_path=require("chromium"))
-        walk(browser.new_page(viewport={"width": 860, "height": 600}), link, smtp, folder)
+        settings = {"smtp_url": smtp.url, "model": "scripted", "openai_base_url": model.url}
+        rig = Rig(Path(scratch), Clock(), **settings)
+        with showcase.served(rig) as url:
+            walk(launch(playwright).new_page(base_url=url), rig, model, smtp, folder)
 
 
 if __name__ == "__main__":
