@@ -63,6 +63,12 @@ def end_in(
     return tx.actions.move(tx.actions.get(action.id), status, by, message=message)
 
 
+def undoable(service: Service) -> list[Action]:
+    """The approvals that can still be taken back, oldest first."""
+    with service.ledger.read() as tx:
+        return [each for each in tx.actions.having(ActionStatus.APPROVED) if not each.begun]
+
+
 def undo(service: Service, action_id: str, revision: int, by: Actor) -> Action:
     """Take back an approval that has not been acted on."""
     action = _as_seen(service, action_id, revision, ActionStatus.APPROVED)

@@ -70,9 +70,18 @@ def respond(
     _decide(action_id, "respond", revision, as_json, message=answer)
 
 
-def undo(action_id: ActionId, revision: Revision = None, as_json: AsJson = False) -> None:
-    """Take back an approval that has not been acted on. The action then waits for you again."""
+def undo(
+    action_id: Annotated[
+        str | None, typer.Argument(metavar="[ACTION]", help="Without it, see what can be undone.")
+    ] = None,
+    revision: Revision = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take back an approval that has not been acted on, such as a mail set for later."""
     service = open_app().service
+    if action_id is None:
+        _show_undoable(service, as_json)
+        return
     # Nothing is asked: the send delay is short, and an undo can do no harm.
     if revision is None:
         revision = queries.action(service, action_id).revision
@@ -167,10 +176,8 @@ def _decide(
     elif decided.status is ActionStatus.PENDING:
         say("Saved, but not approved: it brings a warning or more people.")
         say(card(service, decided))
-    elif decided.later:
-        say(card(service, decided))
     else:
-        say(queries.summary(service, decided))
+        say(card(service, decided) if decided.later else queries.summary(service, decided))
 
 
 def _show(service: Service, action_id: str, status: ActionStatus) -> Action:
@@ -179,6 +186,15 @@ def _show(service: Service, action_id: str, status: ActionStatus) -> Action:
         raise Conflict(f"There is nothing to decide. {queries.summary(service, action)}")
     say(card(service, action), err=True)
     return action
+
+
+def _show_undoable(service: Service, as_json: bool) -> None:
+    actions = decisions.undoable(service)
+    if as_json:
+        items = [shapes.Action.of(service, each) for each in actions]
+        say_json(shapes.ActionList(items=items, next=None))
+    else:
+        say("\n\n".join(card(service, each) for each in actions) or "There is nothing to undo.")
 
 
 def _changes(assignments: list[str] | None) -> dict[str, str]:

@@ -1,0 +1,75 @@
+import pytest
+from typer.testing import CliRunner
+
+from assistant.errors import Conflict, Invalid
+from assistant.service import decide, health, submit
+from countersign.cli import app, deciding
+from tests.support import plans
+from tests.support.rig import MAIL, MAIN_JOB, OWNER, by_tool
+
+TOMORROW = "tomorrow at 9am"
+
+
+def test_it_outlasts_a_restart_and_a_follow_up_and_goes_once_at_its_time(rig, open_rig, smtp):
+    mail = rig.decide(rig.proposal(MAIL), "approve", send_at=TOMORROW)
+    request = rig.request_of(mail)
+    assert (mail.later, mail.due_at.isoformat()) == (True, "2027-01-07T08:00:00+00:00")
+    assert (request.status, request.under_way, "Sent" in request.answer) == ("done", False, False)
+
+    again = open_rig(smtp_url=smtp.url)
+    again.ask("What's on my calendar tomorrow?", mail.thread_id)
+    again.clock.pass_(hours=22, minutes=59)
+    again.work()
+    assert (smtp.mails, health.figures(again.service).overdue.total_seconds()) == ([], 0)
+
+    again.clock.pass_(minutes=1)
+    again.work()
+    assert (again.action(mail).status, len(smtp.mails)) == ("done", 1)
+    with pytest.raises(Conflict):
+        decide.undo(again.service, mail.id, mail.revision, OWNER)
+
+
+def test_undone_after_its_request_ended_it_stays_decidable(rig, smtp):
+    [mail] = plans.plan(rig, plans.MAIL)
+    later = rig.record(mail, "edit", args={"subject": "New"}, send_at="2027-03-01T09:00")
+    undone = decide.undo(rig.service, mail.id, later.revision, OWNER)
+    submit.submit(rig.service, "What's on my calendar tomorrow?", OWNER, mail.thread_id)
+
+    approved = rig.record(undone, "approve")
+    rig.carry_out()
+    assert (approved.later, approved.send_at) == (False, None)
+    assert [sent["Subject"] for sent in smtp.mails] == ["New"]
+
+
+def test_it_comes_back_when_a_follow_up_withdraws_its_event(rig):
+    event, mail = by_tool(rig.ask(MAIN_JOB))
+    rig.decide(mail, "approve", send_at=TOMORROW)
+    rig.ask("What's on my calendar tomorrow?", mail.thread_id)
+    assert (rig.action(event).status, rig.action(mail).status) == ("withdrawn", "pending")
+    assert "was withdrawn" in plans.told(rig, mail)
+
+
+def test_a_time_that_will_not_do_is_refused_and_nothing_is_decided(rig):
+    event, mail = plans.plan(rig, plans.EVENT, plans.MAIL)
+    for action, decision, send_at, cause in [
+        (mail, "approve", "2027-01-06T09:59", "has passed"),
+        (mail, "approve", "2028-01-08T09:00", "more than a year"),
+        (mail, "approve", "tomorrow", "no time of day"),
+        (mail, "approve", "when\x00ever", "send_at"),
+        (mail, "reject", TOMORROW, "Only an approval"),
+        (event, "approve", TOMORROW, "Only a mail"),
+    ]:
+        with pytest.raises(Invalid, match=cause):
+            rig.record(action, decision, send_at=send_at)
+        assert rig.action(action).status == "pending"
+
+
+def test_the_terminal_sets_a_mail_for_later_and_takes_it_back(rig, monkeypatch):
+    monkeypatch.setattr(deciding, "open_app", lambda: rig.app)
+    [mail] = plans.plan(rig, plans.MAIL)
+    shown = CliRunner().invoke(app, ["approve", mail.id, "--send-at", TOMORROW], input="y\n")
+    assert "Set for Thu" in shown.stdout
+    assert "Set for Thu" in CliRunner().invoke(app, ["undo"]).stdout
+    assert rig.action(mail).later
+
+    assert "(pending, revision 2)" in CliRunner().invoke(app, ["undo", mail.id]).stdout

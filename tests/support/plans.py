@@ -1,0 +1,43 @@
+"""Plans made without a graph."""
+
+from assistant.actions import KINDS
+from assistant.ledger.records import RequestStatus
+from assistant.service import plans, review
+from tests.support.rig import OWNER
+
+EVENT = {
+    "tool": "create_calendar_event",
+    "title": "Review",
+    "start_time": "2027-01-12 14:00",
+    "end_time": "2027-01-12 15:00",
+    "attendees": ["bob@example.com"],
+}
+MAIL = {"tool": "send_email", "to": ["bob@example.com"], "subject": "Agenda", "body": "See you."}
+QUESTION = {"tool": "ask_user", "question": "Which room?"}
+
+
+def kind_of(rig, call):
+    args = {name: value for name, value in call.items() if name != "tool"}
+    return review.look(rig.service, KINDS[call["tool"]].resolve(args, rig.service.now()))
+
+
+def plan(rig, *calls):
+    """The pending actions of a new request, which has failed so that no worker takes it up."""
+    looks = [kind_of(rig, call) for call in calls]
+    with rig.service.write() as tx:
+        request = tx.requests.add(tx.threads.add(OWNER.name), "Arrange it", OWNER, None)
+        tx.requests.end(request.id, RequestStatus.FAILED, OWNER, error="The model is away.")
+        return [
+            tx.actions.add(request, kind.tool, effect, role=plans.role_of(kind.tool))
+            for kind, effect in looks
+        ]
+
+
+def seen(*actions):
+    return {action.id: action.revision for action in actions}
+
+
+def told(rig, action):
+    """What the action's card says of its siblings."""
+    warnings = rig.action(action).effect.warnings
+    return " ".join(each.message for each in warnings if each.code == "plan_changed")
