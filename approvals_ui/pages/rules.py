@@ -10,9 +10,9 @@ from approvals_ui.access_shapes import Rule
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.site import service
 from assistant.errors import Invalid
-from assistant.policy.rules import RuleType
+from assistant.policy.rules import BLOCKABLE, RuleType
 from assistant.service import named_tokens, rules
-from assistant.service.rule_drafts import BLOCKABLE, Draft
+from assistant.service.rule_drafts import Draft
 
 blueprint = private_blueprint("rules")
 

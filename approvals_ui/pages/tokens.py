@@ -36,5 +36,5 @@ def revoke() -> ResponseReturnValue:
 
 
 def _page(**shown: object) -> str:
-    blank = {"name": "", "scopes": [Scope.SUBMIT], "errors": {}, "made": None}
+    blank: dict[str, object] = {"name": "", "scopes": [Scope.SUBMIT], "errors": {}, "made": None}
     return render_template("tokens.html", tokens=named_tokens.every(service()), **blank | shown)

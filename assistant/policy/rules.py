@@ -9,6 +9,16 @@ from assistant.ledger.records import Actor
 
 VIA = "rule"
 _MAIL_TOOLS = ("send_email", "reply_to_email", "forward_email")
+BLOCKABLE = {
+    "send_email": "new mail",
+    "reply_to_email": "replies",
+    "forward_email": "forwards",
+    "file_email": "filing",
+    "create_calendar_event": "new events",
+    "update_calendar_event": "changes to events",
+    "cancel_calendar_event": "cancelling events",
+    "answer_invitation": "answers to invitations",
+}
 
 
 class RuleType(StrEnum):
@@ -55,12 +65,14 @@ class Condition:
             case RuleType.EVENTS:
                 return "Approves new events with no attendees"
             case RuleType.FILING:
-                return f"Approves filing mail{listed and f' from {listed}'} in {self.folder}"
+                return (
+                    f"Approves moving mail to {self.folder}{listed and f' if it is from {listed}'}"
+                )
             case RuleType.MAIL:
                 return f"Approves mail that goes only to {listed}"
             case RuleType.BLOCK:
-                what = ", ".join(self.tools) or "every action"
-                return f"Blocks {what}{listed and f' that writes to {listed}'}"
+                what = ", ".join(BLOCKABLE[tool] for tool in self.tools) or "anything"
+                return f"Blocks {what}{listed and f' to {listed}'}"
 
     def _all_listed(self, people: Iterable[str]) -> bool:
         """Narrow, for approving: the very address, or its very domain."""

@@ -6,15 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 
 from assistant.accounts.mail.folders import choose
-from assistant.actions import KINDS
 from assistant.actions.fields import MAX_PEOPLE, check_address
-from assistant.actions.kind import Outward
 from assistant.errors import Invalid, NotFound
-from assistant.policy.rules import Condition, RuleType
+from assistant.policy.rules import BLOCKABLE, Condition, RuleType
 from assistant.service import Service
 
 MAX_DAILY_CAP = 1000
-BLOCKABLE = {tool: kind.noun for tool, kind in KINDS.items() if issubclass(kind, Outward)}
 
 _LIMITS = ("until", "daily_cap")
 # What each type needs, and what else it takes.

@@ -30,7 +30,7 @@ def add(
     daily_cap: Annotated[str, typer.Option(metavar="N", help="The most approvals a day.")] = "",
     as_json: AsJson = False,
 ) -> None:
-    """Make a rule. Every type but block needs --until and --daily-cap."""
+    """Make a rule. One that approves needs --until and --daily-cap."""
     service = open_app().service
     addresses = ",".join(address or ())
     draft = Draft(rule_type, name, addresses, folder, tool or (), token, until, daily_cap)

@@ -3,19 +3,22 @@ import re
 import pytest
 
 from tests.support.inbox import deliver, received
-from tests.support.rig import MAIN_JOB, TOKEN
+from tests.support.rig import MAIN_JOB, TOKEN, by_tool
 from tests.support.standing import add_token, client_for
 from tests.support.visitor import Visitor
 
 PUBLIC = {"static", "openapi", "sign_in.form", "sign_in.sign_in", "sign_in.sign_out"}
 PUBLIC |= {"operations.healthz", "operations.readyz"}
+# To a GET, the word "approve" is an id; and no sign-in to Google is under way.
+NOTHING_TO_SHOW = {"/api/v1/actions/approve", "/settings/google"}
 
 
 @pytest.fixture
 def routes(app, rig):
     """Every route that is not public, with real ids filled in."""
     request = rig.ask(MAIN_JOB)
-    ids = {"threads": request.thread_id, "requests": request.id, "actions": request.actions[0].id}
+    event, _ = by_tool(request)
+    ids = {"threads": request.thread_id, "requests": request.id, "actions": event.id}
     mail = received(attachments=[("a.txt", "text/plain", b"a")])
     ids |= dict.fromkeys(["messages", "mail"], deliver(rig, mail))
     ids |= {"attachments": 0, "connect": "mail", "disconnect": "mailbox", "new": "mail"}
@@ -85,9 +88,9 @@ def test_signing_in_leads_to_the_page_asked_for_and_never_away(stranger, signed_
 
 
 def test_a_mistyped_token_keeps_the_page_asked_for(stranger):
-    field = 'name="next" value="/history?q=tea"'
-    assert field in stranger.get("/history?q=tea").text
-    assert field in stranger.post("/sign-in", token="wrong", next="/history?q=tea").text
+    field = 'name="next" value="/mail?q=tea"'
+    assert field in stranger.get("/mail?q=tea").text
+    assert field in stranger.post("/sign-in", token="wrong", next="/mail?q=tea").text
 
 
 def test_no_get_changes_anything(routes, owner, api, rig):
@@ -96,7 +99,8 @@ def test_no_get_changes_anything(routes, owner, api, rig):
     for path in [path for _, path in routes] + ["/sign-in", "/sign-out"]:
         url = f"{path}?type=approve&revision=1&text=Hello&code={code}"
         response = api.get(url) if path.startswith(("/api/", "/metrics")) else owner.get(url)
-        assert response.status_code in (200, 405), path
+        assert response.status_code in (200, 405) or path in NOTHING_TO_SHOW, path
+        response.close()
     assert dump(rig) == before
 
 

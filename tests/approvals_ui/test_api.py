@@ -32,6 +32,7 @@ def test_a_request_is_followed_and_decided(api, rig):
         "message": None,
         "receipt": None,
         "follows": None,
+        "due_at": None,
     }
 
     url = f"/api/v1/actions/{action['id']}"

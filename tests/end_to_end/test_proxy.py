@@ -40,7 +40,7 @@ def follow_a_link_to_a_card(proxy):
         assert card.history[0].headers["Location"] == f"{proxy.prefix}/actions/{action['id']}"
         assert (str(card.url).startswith(proxy.url), action["id"] in card.text) == (True, True)
         assert [cookie.path for cookie in client.cookies.jar] == [proxy.prefix]
-        addresses = set(re.findall(r'="(/.*?)"', card.text))
-        assert all(address.startswith(f"{proxy.prefix}/") for address in addresses)
+        addresses = set(re.findall(r'(?<!value)="(/.*?)"', card.text))
+        assert {address.split("/")[1] for address in addresses} == {"countersign"}
         assert {client.get(each).status_code for each in addresses if "/static/" in each} == {200}
         assert actions()[0]["status"] == "pending"

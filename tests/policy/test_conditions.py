@@ -1,6 +1,7 @@
 import pytest
 
-from assistant.policy.rules import Condition, Proposal, RuleType
+from assistant.actions import KINDS
+from assistant.policy.rules import BLOCKABLE, Condition, Proposal, RuleType
 
 LISTED = ("bob@example.com", "example.net")
 
@@ -34,3 +35,7 @@ def test_a_list_is_read_narrowly_to_approve_and_widely_to_block(recipients, appr
 )
 def test_a_condition_keeps_to_its_kind_of_action(condition, tool, recipients):
     assert not condition.covers(Proposal("act_1", tool, recipients))
+
+
+def test_every_kind_but_a_question_can_be_blocked():
+    assert set(KINDS) - set(BLOCKABLE) == {"ask_user"}

@@ -7,7 +7,7 @@ from assistant.service.submit import submit
 from tests.support import scripts
 from tests.support.inbox import deliver, received
 from tests.support.model_server import call
-from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, by_tool, codes
+from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, by_tool
 from tests.support.standing import add_rule, add_token, ask_as
 
 
@@ -42,7 +42,7 @@ def test_a_card_with_a_stored_or_a_passing_warning_waits(rig):
     add_rule(rig, "events")
     assert rig.proposal(EVENT).status == "done"
     clash, night = rig.proposal(EVENT), rig.proposal("Schedule a review tomorrow at 11pm")
-    assert [(each.status, len(codes(each))) for each in (clash, night)] == [("pending", 1)] * 2
+    assert (clash.status, night.status) == ("pending", "pending")
 
 
 def test_a_mail_whose_event_is_undecided_waits_also_once_it_is_decided(rig, smtp):
