@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from waitress.server import create_server
 
 from approvals_ui.app import MAX_BODY_BYTES, create_app
+from approvals_ui.pages.live import MAX_STREAMS
 from approvals_ui.site import Site
 from assistant.errors import Refusal
 from countersign.connecting.parts import CALENDAR, CONTACTS, MAILBOX
@@ -25,6 +26,8 @@ from worker.celery_app import CeleryWakeups, create_celery
 from worker.process import run_worker
 
 WEB_THREADS = 16
+# A browser keeps up to six open, so waitress's 100 would not do for twenty browsers.
+WEB_CONNECTIONS = 400
 
 
 def run(*, listen: tuple[str, int] | None, concurrency: int | None) -> None:
@@ -82,7 +85,9 @@ def _start_web(app: Countersign, process: Process, host: str, port: int) -> list
             create_app(site),
             map=channels,
             **where,
-            threads=WEB_THREADS,
+            threads=WEB_THREADS + MAX_STREAMS,
+            connection_limit=WEB_CONNECTIONS,
+            channel_request_lookahead=1,  # so that a stream learns at once that its tab has closed
             url_scheme=public.scheme or "http",
             url_prefix=public.path.rstrip("/"),
             # Above the app's own limit, so that most refusals come with its explanation.

@@ -1,5 +1,81 @@
 """The stream of events that keeps open pages current."""
 
+import json
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from functools import partial
+
+from flask import Response, current_app, request, session
+from flask.blueprints import BlueprintSetupState
+
 from approvals_ui.pages.sign_in import private_blueprint
+from approvals_ui.site import site
+from assistant.errors import Unavailable
+from assistant.service.pulse import POLL_SECONDS, Pulse, Watch
+
+# Each open stream takes one of the server's threads.
+MAX_STREAMS = 16
+# Keeps a proxy from closing a quiet stream, and shows when the reader behind it has gone.
+KEEP_ALIVE_SECONDS = 10
 
 blueprint = private_blueprint("live")
+
+
+@dataclass(frozen=True)
+class Streams:
+    watch: Watch
+    places: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MAX_STREAMS))
+
+    def events(self, wanted: Callable[[], bool], signed_in: Callable[[], bool]) -> Iterator[str]:
+        """Each event holds the whole state, so a reader that comes back has missed nothing."""
+        with suppress(Unavailable):
+            first = self.watch.pulse()
+            yield _event(first)
+            # Without a place the stream ends here, and its reader comes back for the next state.
+            if wanted() and self.places.acquire(blocking=False):
+                try:
+                    yield from self._changes(first, wanted, signed_in)
+                finally:
+                    self.places.release()
+
+    def _changes(
+        self, sent: Pulse, wanted: Callable[[], bool], signed_in: Callable[[], bool]
+    ) -> Iterator[str]:
+        sent_at, sessions = time.monotonic(), None
+        while wanted():
+            pulse = self.watch.pulse()
+            if pulse.sessions != sessions and not signed_in():
+                return
+            sessions = pulse.sessions
+            if pulse != sent or time.monotonic() - sent_at >= KEEP_ALIVE_SECONDS:
+                yield _event(pulse)
+                sent, sent_at = pulse, time.monotonic()
+            time.sleep(POLL_SECONDS)
+
+
+@blueprint.record_once
+def _install(state: BlueprintSetupState) -> None:
+    ledger = state.app.extensions["countersign"].service.ledger
+    state.app.extensions["streams"] = Streams(Watch(ledger))
+
+
+@blueprint.get("/live")
+def stream() -> Response:
+    streams: Streams = current_app.extensions["streams"]
+    once = "once" in request.args
+    gone = request.environ.get("waitress.client_disconnected", lambda: False)
+    events = streams.events(
+        wanted=lambda: not (once or gone()),
+        signed_in=partial(site().access.is_session, session["id"]),
+    )
+    headers = {"X-Accel-Buffering": "no", "Cache-Control": "no-store, no-transform"}
+    return Response(events, mimetype="text/event-stream", headers=headers)
+
+
+def _event(pulse: Pulse) -> str:
+    progress = {request_id: asdict(each) for request_id, each in pulse.progress.items()}
+    state = {"version": pulse.version, "waiting": pulse.waiting, "progress": progress}
+    return f"data: {json.dumps(state)}\n\n"

@@ -1,38 +1,29 @@
-// Keeps a conversation current without reloading it. Only the parts that changed are replaced,
-// so whatever the person is typing elsewhere stays.
-"use strict";
+// Keeps a signed-in page current. Every page also works without this.
+import { keepDraftsAcrossDecisions } from "./drafts.js";
+import { guardDecisions } from "./guard.js";
+import { listenToKeys } from "./keys.js";
+import { showProgress } from "./progress.js";
+import { subscribe } from "./stream.js";
+import { followPage } from "./updates.js";
 
-const thread = document.getElementById("thread");
-const version = (element) => element.dataset.version ?? element.textContent;
+const title = document.title;
+const byId = (id) => document.getElementById(id);
+const showCount = (count) => (document.title = count ? `(${count}) ${title}` : title);
 
-function reconcile(shown, fresh) {
-  const parts = [...fresh.children];
-  const ids = new Set(parts.map((part) => part.id));
-  for (const part of [...shown.children]) {
-    if (!ids.has(part.id)) part.remove();
-  }
-  parts.forEach((part, index) => {
-    const current = shown.children[index];
-    for (const fallback of part.querySelectorAll("noscript")) fallback.remove();
-    if (current?.id !== part.id) shown.insertBefore(part, current ?? null);
-    else if (version(current) !== version(part)) current.replaceWith(part);
-  });
-  shown.toggleAttribute("data-under-way", fresh.hasAttribute("data-under-way"));
-}
+let progress = {};
+const pageIsAt = followPage(() => showProgress(progress));
 
-async function refresh() {
-  const response = await fetch(thread.dataset.source);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const shown of document.querySelectorAll("[data-live]")) {
-    const fresh = page.getElementById(shown.id);
-    if (fresh) reconcile(shown, fresh);
-  }
-}
+guardDecisions();
+keepDraftsAcrossDecisions();
+listenToKeys();
+showCount(Number(byId("nav").dataset.waiting));
 
-function schedule() {
-  const delay = thread.hasAttribute("data-under-way") ? 400 : 3000;
-  // A failed fetch means that the server is restarting; the next one will catch up.
-  setTimeout(() => (document.hidden ? schedule() : refresh().then(schedule, schedule)), delay);
-}
-
-schedule();
+subscribe(byId("live").dataset.stream, ({ trouble, state }) => {
+  byId("live-offline").hidden = trouble !== "offline";
+  byId("live-signed-out").hidden = trouble !== "signed-out";
+  if (!state) return;
+  progress = state.progress;
+  showProgress(progress);
+  showCount(state.waiting);
+  pageIsAt(state.version);
+});

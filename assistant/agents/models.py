@@ -48,7 +48,9 @@ def connect(
         timeout=timeout,
         max_retries=retries,
         http_client=StreamingClient(proxy=os.environ.get("OPENAI_PROXY") or None),
-        openai_proxy=None,  # it would refuse that variable beside a client of ours
+        # These are for a client of LangChain's making. Beside ours they raise or warn.
+        openai_proxy=None,
+        http_socket_options=(),
     )
 
 

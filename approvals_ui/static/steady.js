@@ -1,0 +1,46 @@
+// Changing the page while the card that the person attends to stays where it is on the screen.
+import { CARD, UNDECIDED, all, focusedCard } from "./cards.js";
+import { pause } from "./guard.js";
+
+const style = document.documentElement.style;
+const top = (element) => element.getBoundingClientRect().top;
+let roomAbove = 0;
+
+export function steadily(change) {
+  const places = new Map(all(UNDECIDED).map((card) => [card, top(card)]));
+  const focused = document.activeElement.closest("[data-live] [id]:not(input, textarea)");
+  const anchor =
+    document.querySelector(`${CARD}:hover, form.all:hover`) ??
+    focusedCard() ??
+    document.querySelector(`${CARD}:has(:checked)`);
+  const before = anchor && top(anchor);
+
+  change();
+
+  const successor = (element) => element && document.getElementById(element.id);
+  if (document.activeElement === document.body) successor(focused)?.focus({ preventScroll: true });
+  if (successor(anchor)) putBack(successor(anchor), before);
+  else giveUpRoom();
+  for (const card of all(UNDECIDED)) {
+    if (!places.has(card) || Math.abs(top(card) - places.get(card)) > 2) pause(card);
+  }
+}
+
+export function giveUpRoom() {
+  setRoomAbove(0);
+  style.removeProperty("--room-below");
+}
+
+function putBack(anchor, before) {
+  const wanted = scrollY + top(anchor) - before;
+  if (Math.abs(wanted - scrollY) < 1) return;
+  // A page cannot be scrolled beyond either of its ends, so it is made longer there.
+  if (wanted < 0) setRoomAbove(roomAbove - wanted);
+  else style.setProperty("--room-below", `${Math.ceil(wanted + innerHeight)}px`);
+  scrollBy({ top: top(anchor) - before, behavior: "instant" });
+}
+
+function setRoomAbove(pixels) {
+  roomAbove = pixels;
+  style.setProperty("--room-above", `${pixels}px`);
+}

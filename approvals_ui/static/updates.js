@@ -1,0 +1,84 @@
+// Fetching the page afresh when the ledger has changed, and offering what was held back.
+import { UNDECIDED, all, within } from "./cards.js";
+import { restoreDrafts, takeDrafts } from "./drafts.js";
+import { inUse, merge } from "./merge.js";
+import { giveUpRoom, steadily } from "./steady.js";
+
+// Long enough for the pointer to cross the gap between two cards.
+const LET_GO_MS = 1000;
+
+/** Returns the function to call with each version of the ledger. */
+export function followPage(afterUpdate) {
+  const source = document.querySelector("main").dataset.source;
+  if (!source) return () => {};
+  const offer = document.getElementById("live-offer");
+  let page, wanted, fetched, fetching, letGo;
+  let held = [];
+
+  function update(spared = inUse()) {
+    steadily(() => {
+      held = merge(page, spared);
+      afterUpdate();
+    });
+    announce(held, offer);
+  }
+
+  async function catchUp() {
+    if (fetching || document.hidden || fetched === wanted) return;
+    const version = wanted;
+    fetching = true;
+    const fresh = await load(source).catch(() => null);
+    fetching = false;
+    if (!fresh) return; // the stream repeats the version, which makes another try
+    [page, fetched] = [fresh, version];
+    update();
+    catchUp();
+  }
+
+  offer.addEventListener("click", () => {
+    const [first] = held.flatMap(({ shown, fresh }) => within(fresh ?? shown, UNDECIDED));
+    const drafts = takeDrafts(document);
+    update([]);
+    giveUpRoom();
+    restoreDrafts(drafts);
+    document.getElementById(first?.id)?.focus();
+  });
+  for (const type of ["pointerout", "focusout", "change", "click"]) {
+    document.addEventListener(type, () => {
+      clearTimeout(letGo);
+      letGo = setTimeout(() => held.length && update(), LET_GO_MS);
+    });
+  }
+  document.addEventListener("visibilitychange", () => {
+    fetched = undefined; // time alone brings warnings
+    catchUp();
+  });
+  dropFallbacks(document);
+
+  return (version) => {
+    wanted = version;
+    catchUp();
+  };
+}
+
+async function load(source) {
+  const response = await fetch(source, { redirect: "error", signal: AbortSignal.timeout(30_000) });
+  if (!response.ok) return null;
+  return dropFallbacks(new DOMParser().parseFromString(await response.text(), "text/html"));
+}
+
+// A parsed copy takes the content of <noscript> for real, and would show it.
+function dropFallbacks(page) {
+  all("noscript", page).forEach((fallback) => fallback.remove());
+  return page;
+}
+
+function announce(held, offer) {
+  const added = held.flatMap(({ shown, fresh }) => (shown ? [] : within(fresh, UNDECIDED)));
+  const stale = held.flatMap(({ shown }) => (shown ? within(shown, UNDECIDED) : []));
+  for (const card of all(UNDECIDED)) card.toggleAttribute("data-stale", stale.includes(card));
+  const counts = [added.length && `${added.length} new`, stale.length && `${stale.length} changed`];
+  const text = counts.filter(Boolean).join(", ");
+  offer.hidden = !text;
+  if (offer.textContent !== `Show ${text}`) offer.textContent = `Show ${text}`;
+}

@@ -1,0 +1,168 @@
+import json
+import re
+from contextlib import ExitStack
+from threading import Event
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from approvals_ui.pages.live import MAX_STREAMS
+from tests.support.browser import ask, browser, click  # noqa: F401
+from tests.support.live_site import card_of, live_site, page  # noqa: F401
+from tests.support.model_server import Stream
+from tests.support.scripts import TO_EMAIL, mail
+
+
+def offer(page):
+    return page.locator("#live-offer")
+
+
+def revise(live_site, action):
+    """An edit that names a contact stays pending, at a new revision."""
+    live_site.installation.decide(action, "edit", args={"body": "Bring the plan.", "cc": ["Carol"]})
+
+
+def test_the_agent_and_the_answer_show_as_they_come(live_site, page):
+    asked, begun = Event(), Event()
+    live_site.model.script(
+        supervisor=[TO_EMAIL, Stream("<i>No</i> **mail**", lambda: begun.wait(60), " today.")],
+        email=[lambda: asked.wait(60) and "Nothing."],
+    )
+    ask(page, "Any mail?")
+    page.get_by_label("Follow up").fill("And tomor")
+    expect(page.get_by_text("The email agent is working")).to_be_visible()
+    asked.set()
+    expect(page.locator("[data-progress] .text")).to_have_text("<i>No</i> **mail**")
+    begun.set()
+    expect(page.locator(".reply strong")).to_have_text("mail")
+    expect(page.locator("[data-progress]")).to_have_count(0)
+    expect(page.get_by_label("Follow up")).to_have_value("And tomor")
+
+
+def test_a_card_under_the_pointer_neither_moves_nor_changes(live_site, page):
+    first = live_site.propose("First")
+    card = card_of(page, first)
+    expect(page).to_have_title("(1) Queue · Countersign")
+    card.hover()
+    place = card.bounding_box()
+
+    second = live_site.propose("Second")
+    expect(offer(page)).to_have_text("Show 1 new")
+    revise(live_site, first)
+    expect(offer(page)).to_have_text("Show 1 new, 1 changed")
+    expect(page).to_have_title("(2) Queue · Countersign")
+    expect(card).to_have_attribute("data-stale", "")
+    expect(card).to_contain_text("Bring them.")
+    assert card.bounding_box() == place
+
+    page.mouse.move(0, 0)
+    expect(card).to_contain_text("Bring the plan.")
+    expect(card_of(page, second)).to_be_visible()
+    expect(offer(page)).to_be_hidden()
+
+
+def test_a_half_typed_reason_outlives_a_change_and_a_decision_elsewhere(live_site, page):
+    action = live_site.propose("Typed")
+    card = card_of(page, action)
+    card.get_by_text("Reject…").click()
+    card.get_by_label("Reason").fill("Too ear")
+    revise(live_site, action)
+    click(page, "Show 1 changed")
+    expect(card).to_contain_text("Bring the plan.")
+    expect(card.get_by_label("Reason")).to_have_value("Too ear")
+
+    live_site.installation.decide(live_site.installation.action(action), "reject")
+    click(page, "Show 1 changed")
+    expect(card).to_have_count(0)
+    expect(page.get_by_text("You had typed: Too ear")).to_be_visible()
+
+
+def test_a_revision_cannot_be_approved_before_there_was_time_to_see_it(live_site, page):
+    action = live_site.propose("Unseen")
+    card = card_of(page, action)
+    card.focus()
+    revise(live_site, action)
+    expect(offer(page)).to_be_visible()
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 10"))
+    page.keyboard.press("u")
+    expect(card).to_contain_text("Bring the plan.")
+    page.evaluate("addEventListener('submit', (e) => (window.sent ||= !e.defaultPrevented))")
+    page.keyboard.press("a")
+    card.get_by_role("button", name="Approve", exact=True).click(force=True)
+    assert page.evaluate("window.sent") is False
+    page.clock.resume()
+    click(card, "Approve")
+    live_site.installation.until_action(action, "done")
+
+
+def test_results_show_at_once_and_push_no_card_from_under_the_pointer(live_site, page):
+    mails = [mail(subject=name, to=[f"{name}@example.com"]) for name in ("ann", "bob", "eve")]
+    live_site.model.script(supervisor=[TO_EMAIL, "Finished."], email=[mails, "Sent."])
+    request = live_site.installation.until(live_site.installation.submit("Write"), "waiting")
+    page.goto(f"{live_site.url}threads/{request['thread_id']}")
+    first, second, third = (page.get_by_role("article").nth(index) for index in range(3))
+    second.hover()
+    place = second.bounding_box()
+    above = next(each for each in request["actions"] if each["id"] == first.get_attribute("id"))
+    live_site.installation.decide(above, "approve")
+    expect(first.get_by_role("region", name="Receipt")).to_be_visible()
+    assert second.bounding_box() == pytest.approx(place, abs=1)
+
+    click(second, "Approve")
+    expect(third).to_be_focused()
+    second.hover()
+    expect(second.get_by_role("region", name="Receipt")).to_be_visible()
+
+
+@pytest.mark.parametrize("locks", [True, False], ids=["shared stream", "plain http"])
+def test_more_tabs_than_connections_all_keep_up(live_site, page, locks):
+    context = page.context
+    if not locks:
+        context.add_init_script("delete Navigator.prototype.locks")
+    tabs = [context.new_page() for _ in range(20 if locks else 7)]
+    for tab in tabs:
+        tab.goto(live_site.url)
+    tabs.pop().close()  # it had the stream
+    action = live_site.propose("Everywhere")
+    for tab in (page, *tabs):
+        expect(card_of(tab, action)).to_be_attached()
+        expect(tab).to_have_title(re.compile(r"^\(1\)"))
+
+
+def test_twenty_clients_leave_room_for_pages_and_all_get_the_state(live_site, page):
+    cookies = {each["name"]: each["value"] for each in page.context.cookies()}
+    page.close()
+    url = f"{live_site.installation.url}/live"
+    with httpx.Client(cookies=cookies, trust_env=False, timeout=60) as client, ExitStack() as stack:
+
+        def connect():
+            lines = stack.enter_context(client.stream("GET", url)).iter_lines()
+            return (json.loads(line.removeprefix("data:"))["waiting"] for line in lines if line)
+
+        streams = [connect() for _ in range(20)]
+        assert [next(stream) for stream in streams] == [0] * 20
+        live_site.propose("Many")
+        assert client.get(live_site.installation.url).status_code == 200
+        assert 0 < sum(1 in stream for stream in streams) <= MAX_STREAMS
+        assert next(connect()) == 1
+
+
+def test_a_page_catches_up_after_a_restart_and_stops_with_its_session(live_site, page):
+    action = live_site.propose("Meanwhile")
+    expect(card_of(page, action)).to_be_visible()
+    live_site.web.kill()
+    expect(page.get_by_text("Reconnecting")).to_be_visible()
+    page.context.set_offline(True)
+    live_site.web = live_site.installation.start("web")
+    live_site.installation.decide(action, "reject")
+    live_site.settle()
+    page.context.set_offline(False)
+    expect(card_of(page, action)).to_have_count(0)
+    expect(page.get_by_text("Reconnecting")).to_be_hidden()
+
+    other = page.context.new_page()
+    other.goto(live_site.url)
+    click(other, "Sign out")
+    expect(page.get_by_text("You are signed out")).to_be_visible()
