@@ -20,13 +20,13 @@ from tests.support.smtp_server import SmtpServer
 DEVICES = {"desktop": DESKTOP["viewport"], "phone": PHONE["viewport"]}
 
 
-def save(page: Page, path: Path, *, whole: bool = True) -> None:
+def save(page: Page, path: Path) -> None:
     for (device, size), theme in product(DEVICES.items(), ("light", "dark")):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=theme)
-        if whole:  # a window as tall as the page keeps the fixed parts at its edges
-            height = page.evaluate("document.documentElement.scrollHeight")
-            page.set_viewport_size({**size, "height": height})
+        # A window as tall as the page keeps the fixed parts at its edges.
+        height = page.evaluate("document.documentElement.scrollHeight")
+        page.set_viewport_size({**size, "height": height})
         page.evaluate("new Promise(requestAnimationFrame)")
         page.evaluate("for (const image of document.images) image.loading = 'eager'")
         page.evaluate("Promise.allSettled([...document.images].map((image) => image.decode()))")
@@ -48,13 +48,12 @@ def walk(page: Page, rig: Rig, model: ModelServer, smtp: SmtpServer, folder: Pat
         save(page, folder / name)
 
     page.goto("/")
-    page.get_by_role("button", name="Approve all").first.click()
-    page.get_by_role("article", name="Event change").get_by_label("Select", exact=True).check()
-    page.get_by_role("article", name="Event change").get_by_text("Ask for changes…").click()
-    save(page, folder / "deciding", whole=False)
-    page.get_by_role("article", name="Event change").get_by_label("Select", exact=True).evaluate(
-        "(box) => { box.value += '0' }"
-    )
+    click(page.locator(".plan").first, "Approve all")
+    first = page.get_by_role("article").first
+    first.get_by_label("Select", exact=True).check()
+    first.get_by_text("Ask for changes…").click()
+    save(page, folder / "deciding")
+    first.get_by_label("Select", exact=True).evaluate("(box) => { box.value += '0' }")
     click(page, "Approve selected")
     page.get_by_text("Nothing was decided").wait_for()
     save(page, folder / "stale")

@@ -52,7 +52,7 @@ def _events_in_time(service: Service, day: date) -> Listing | None:
         finally:
             _READERS.release()
 
-    if not _READERS.acquire(blocking=False):
+    if not _READERS.acquire(timeout=PATIENCE_SECONDS / 3):
         return None
     threading.Thread(target=read, name="day picture", daemon=True).start()
     try:

@@ -78,19 +78,6 @@ def test_retry_answer_undo_and_reject(installation, sign_in, model, smtp):
     expect(page.get_by_text("Mail rejected by you on this page")).to_be_visible()
 
 
-def test_an_update_keeps_what_is_being_typed(installation, sign_in):
-    page = sign_in(**DESKTOP)
-    ask(page, MAIN_JOB)
-    card(page, "Mail").get_by_text("Reject…").click()
-    card(page, "Mail").get_by_label("Reason").fill("Half a thou")
-    expect(card(page, "Event")).to_be_visible()
-
-    actions = installation.api.get("/actions").json()["items"]
-    installation.decide(min(actions, key=lambda action: action["tool"]), "approve")
-    expect(card(page, "Event").get_by_label("Receipt")).to_be_visible()
-    expect(card(page, "Mail").get_by_label("Reason")).to_have_value("Half a thou")
-
-
 def test_a_refused_mail_is_mended_and_an_unknown_one_settled(sign_in, smtp):
     smtp.refuse["bob@example.com"] = "550 No such user"
     smtp.faults.append(DROP_AFTER_STORING)

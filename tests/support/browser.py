@@ -59,7 +59,9 @@ def sign_in(browser, installation):
 
 
 def click(scope, name, role="button"):
-    scope.get_by_role(role, name=name, exact=True).click()
+    target = scope.get_by_role(role, name=name, exact=True)
+    target.page.wait_for_load_state()  # or the scripts could start between the look and the press
+    target.click()
 
 
 def card(page, noun):
