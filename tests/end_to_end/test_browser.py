@@ -26,7 +26,7 @@ def test_the_main_job_by_clicking(installation, sign_in, smtp, device):
         expect(page.get_by_role("article").first).to_be_visible()
         installation.until(installation.api.get("/requests").json()["items"][0], "waiting")
         click(page, "Refresh", "link")
-    expect(page.get_by_role("button", name="Approve")).to_have_count(2)
+    expect(page.get_by_role("button", name="Approve", exact=True)).to_have_count(2)
     assert page.evaluate("document.documentElement.scrollWidth") <= device["viewport"]["width"]
 
     click(card(page, "Event"), "Approve")
