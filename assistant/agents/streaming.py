@@ -38,7 +38,8 @@ class StreamingClient(DefaultHttpxClient):
             return super().send(request, **options)
         listener("")  # a retry starts again
         deadline = time.monotonic() + request.extensions["timeout"]["read"]
-        with closing(super().send(_as_stream(request), **options | {"stream": True})) as response:
+        unread: dict[str, Any] = options | {"stream": True}
+        with closing(super().send(_as_stream(request), **unread)) as response:
             content_type = response.headers.get("Content-Type", "").lower()
             if response.is_success and content_type.startswith("text/event-stream"):
                 return _gather(response, listener, deadline)
