@@ -9,7 +9,7 @@ from contextlib import closing
 from itertools import product
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 from tests.support import showcase
 from tests.support.browser import DESKTOP, PHONE, click, launch
@@ -21,6 +21,8 @@ DEVICES = {"desktop": DESKTOP["viewport"], "phone": PHONE["viewport"]}
 
 
 def save(page: Page, path: Path) -> None:
+    page.wait_for_load_state()
+    expect(page.locator("[aria-disabled=true]")).to_have_count(0)  # new cards rest for a moment
     for (device, size), theme in product(DEVICES.items(), ("light", "dark")):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=theme)

@@ -32,7 +32,7 @@ def decision() -> ResponseReturnValue:
         page = render_template(
             "stale.html",
             plans=inbox.plans(service(), request_ids),
-            refusal=" ".join(refusal.fields.values()) if isinstance(refusal, Invalid) else refusal,
+            fault=" ".join(refusal.fields.values()) if isinstance(refusal, Invalid) else None,
             back=trail(),
         )
         return page, status_of(refusal)

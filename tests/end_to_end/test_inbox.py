@@ -112,7 +112,14 @@ def test_every_page_is_accessible_in_both_themes_and_fits_a_phone(scripted, mode
     sign_in(page)
     for name, path in showcase.fill(scripted, model, smtp).items():
         assert page.goto(path).ok or name == "error"
-        if name == "cards":
-            page.get_by_label("Select", exact=True).first.check()
         faults[name] = serious_faults(page)
+
+    page.goto("/")
+    box = page.get_by_label("Select", exact=True).first
+    box.check()
+    box.evaluate("(box) => { box.value += '0' }")  # a revision that the card is not at
+    page.get_by_placeholder("Why reject?").fill("Too soon")
+    click(page, "Reject selected")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was decided")
+    faults["stale"] = serious_faults(page)
     assert {name: found for name, found in faults.items() if found} == {}
