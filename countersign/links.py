@@ -1,10 +1,10 @@
-"""The sign-in link."""
+"""Links to the pages."""
 
 from contextlib import suppress
 
+from assistant.access.passes import Access
 from assistant.files import creating
 from countersign.settings import Settings
-from countersign.wiring import Countersign
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8765
@@ -18,7 +18,12 @@ def remember_address(settings: Settings, host: str, port: int) -> None:
         file.write(f"http://{authority}\n".encode())
 
 
-def sign_in_link(app: Countersign) -> str:
-    noted = app.settings.home / "address"
+def sign_in_link(settings: Settings, access: Access) -> str:
+    return f"{pages_url(settings)}/sign-in?code={access.new_code()}"
+
+
+def pages_url(settings: Settings) -> str:
+    """Where a link leads: the public address, or else where the pages last listened."""
+    noted = settings.home / "address"
     local = noted.read_text().strip() if noted.exists() else f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
-    return f"{(app.settings.public_url or local).rstrip('/')}/sign-in?code={app.access.new_code()}"
+    return (settings.public_url or local).rstrip("/")

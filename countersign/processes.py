@@ -44,7 +44,7 @@ def run(*, listen: tuple[str, int] | None, concurrency: int | None) -> None:
     lines = [*notes, *_describe(app)]
     listening = _start_web(app, process, *listen) if listen else []
     if listen:
-        lines.append(f"Sign in: {sign_in_link(app)}")
+        lines.append(f"Sign in: {sign_in_link(settings, app.access)}")
 
     def announce() -> None:
         print("Countersign is running.", *lines, sep="\n  ", flush=True)

@@ -21,6 +21,7 @@ from assistant.service import Channel, Service, Wakeups
 from assistant.service.advance import Runner
 from countersign.accounts import build_accounts
 from countersign.home import make_private, stored_token
+from countersign.links import pages_url
 from countersign.retired import refuse_if_retired
 from countersign.settings import Settings, variable
 
@@ -114,13 +115,6 @@ def build_channels(settings: Settings) -> list[Channel]:
             name = f"URL {position} ({scheme(url)}) of {variable(setting)}"
             channels[url] = AppriseChannel(url, name, content)
     return list(channels.values())
-
-
-def pages_url(settings: Settings) -> str:
-    """Where a link leads: the public address, or else where the pages last listened."""
-    noted = settings.home / "address"
-    local = noted.read_text().strip() if noted.exists() else "http://127.0.0.1:8765"
-    return (settings.public_url or local).rstrip("/")
 
 
 def _remind_after(settings: Settings) -> timedelta | None:

@@ -7,9 +7,10 @@ from assistant.ledger.tables import metadata
 
 BATCH = 200
 
-# Leases and sign-ins belong to the running installation, and LangGraph has a layout of its own
-# for each kind of database.
-_NOT_COPIED = {"alembic_version", "leases", "passes", "checkpoints", "writes"}
+# These belong to the running installation: a restore must not undo a sign-out or a revocation.
+_LIVE = {"leases", "progress", "passes", "rules", "tokens"}
+# LangGraph has a layout of its own for each kind of database.
+_NOT_COPIED = {*_LIVE, "alembic_version", "checkpoints", "writes"}
 
 
 def replace_rows(source: Transaction, target: Transaction) -> None:

@@ -35,7 +35,8 @@ def worker(concurrency: Concurrency = DEFAULT_CONCURRENCY) -> None:
 
 def login() -> None:
     """Print a new sign-in link."""
-    say(sign_in_link(open_app()))
+    app = open_app()
+    say(sign_in_link(app.settings, app.access))
 
 
 def _run(listen: tuple[str, int] | None, concurrency: int | None) -> None:

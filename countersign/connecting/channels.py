@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from approvals_ui.connecting import Check
 from assistant.errors import Refusal
 from assistant.service import Channel
+from countersign.links import pages_url
 from countersign.settings import Settings
-from countersign.wiring import build_channels, pages_url
+from countersign.wiring import build_channels
 
 
 def check_channels(settings: Settings, *, send: bool) -> list[Check]:

@@ -118,7 +118,7 @@ def test_the_first_start_makes_a_private_home_and_a_lasting_token():
     first, second = (wire(load_settings()[0]) for _ in range(2))
     home = first.settings.home
     token = (home / "token").read_text().strip()
-    assert [app.access.is_token(token, "127.0.0.1") for app in (first, second)] == [True, True]
+    assert all(app.access.identify(token, "127.0.0.1") for app in (first, second))
     modes = [stat.S_IMODE(path.stat().st_mode) for path in (home, home / "token")]
     assert modes == [0o700, 0o600]
 

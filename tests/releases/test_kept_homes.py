@@ -36,7 +36,7 @@ def test_a_kept_home_opens_and_its_paused_request_finishes(release, open_rig, tm
     shutil.unpack_archive(release / "home.tar.gz", tmp_path)
     assert load_settings()[0].timezone.key == "Europe/Berlin"
     rig = open_rig(token=None)
-    assert rig.app.access.is_token("a-token-for-tests", "127.0.0.1")
+    assert rig.app.access.identify("a-token-for-tests", "127.0.0.1")
     finish(rig)
 
 
