@@ -6,9 +6,11 @@ BIN := .venv/bin
 run: .venv/.run$(EXTRAS)
 	@$(BIN)/countersign serve $(ARGS)
 
+# Four at a time even on two cores, since many tests wait for a lease to lapse. They also start
+# hundreds of processes, which is much quicker with cached bytecode.
 test: .venv/.dev
 	@scripts/install-test-programs
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
