@@ -58,6 +58,19 @@ class Context:
         assert isinstance(info.context, Context), "Validate through Kind.resolve."
         return info.context
 
+    def on_card(self, field: str) -> datetime | None:
+        """A time on the card that is being edited. A day is given as its midnight."""
+        stored = (self.editing or {}).get(field)
+        if not stored:
+            return None
+        moment, zone = datetime.fromisoformat(stored), self.anchor.tzinfo
+        return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
+
+    def anchor_for(self, phrase: str, field: str) -> datetime:
+        """In an edit, a time with no day is on the day that the card shows."""
+        shown = self.on_card(field)
+        return shown if shown and dates.is_bare_time(phrase) else self.anchor
+
 
 def printable(text: str) -> str:
     """For other people's text, which cannot be sent back to be corrected."""
@@ -163,7 +176,8 @@ def _anchor(info: ValidationInfo) -> datetime:
 
 
 def _resolve_start(value: object, info: ValidationInfo) -> datetime:
-    return dates.resolve_time(_phrase(value), _anchor(info))
+    text = _phrase(value)
+    return dates.resolve_time(text, Context.of(info).anchor_for(text, str(info.field_name)))
 
 
 def _resolve_end(value: object, info: ValidationInfo) -> datetime:

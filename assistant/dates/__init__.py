@@ -7,12 +7,15 @@ costs them a meeting.
 from assistant.dates.describe import describe_day, describe_span, describe_time
 from assistant.dates.errors import DateError
 from assistant.dates.resolve import (
+    is_bare_time,
+    names_whole_day,
     resolve_day,
     resolve_end,
     resolve_end_day,
     resolve_moment_or_day,
     resolve_move,
     resolve_period,
+    resolve_start_day,
     resolve_time,
 )
 
@@ -21,11 +24,14 @@ __all__ = [
     "describe_day",
     "describe_span",
     "describe_time",
+    "is_bare_time",
+    "names_whole_day",
     "resolve_day",
     "resolve_end",
     "resolve_end_day",
     "resolve_moment_or_day",
     "resolve_move",
     "resolve_period",
+    "resolve_start_day",
     "resolve_time",
 ]

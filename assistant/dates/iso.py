@@ -32,3 +32,12 @@ def read_timestamp(text: str, zone: tzinfo | None) -> datetime | None:
             f'"{text.upper()}" is not a real date and time. Check the month, day and hour.'
         ) from None
     return moment.astimezone(zone) if offset else place(moment, zone)
+
+
+def read_day_edge(text: str, zone: tzinfo | None) -> datetime | None:
+    """Return a timestamp's wall time. At 00:00 or 23:59 it marks a date, whatever its offset."""
+    match, moment = _TIMESTAMP.fullmatch(text), read_timestamp(text, zone)
+    if match is None or moment is None:
+        return None
+    written = datetime.fromisoformat(text[: match.end("time")].upper())
+    return written if f"{written:%H:%M}" in ("00:00", "23:59") else moment.replace(tzinfo=None)

@@ -11,7 +11,7 @@ from assistant.dates.days import check_year, find_day, find_days
 from assistant.dates.describe import describe_day, describe_time
 from assistant.dates.durations import COUNT, read_count, read_duration
 from assistant.dates.errors import DateError
-from assistant.dates.iso import read_timestamp
+from assistant.dates.iso import read_day_edge, read_timestamp
 from assistant.dates.phrase import normalise, read_phrase
 from assistant.dates.pieces import Clock, Elapsed, PartOfDay, Weekday
 
@@ -61,17 +61,38 @@ def resolve_moment_or_day(text: str, anchor: datetime) -> datetime | date:
     return _moment_or_day(normalise(text), anchor)
 
 
+def is_bare_time(text: str) -> bool:
+    """Whether a phrase names a time of day and no day."""
+    text = _BEFORE_END.sub("", normalise(text))
+    try:
+        return not read_timestamp(text, UTC) and read_phrase(text).has_only(Clock, PartOfDay)
+    except DateError:
+        return False
+
+
 def resolve_move(text: str, current: datetime, anchor: datetime) -> datetime:
     """Return a new start. A bare time keeps the current day, and a bare day the current time."""
     text, zone = normalise(text), anchor.tzinfo
     current = current.astimezone(zone)
-    bare_time = not read_timestamp(text, zone) and read_phrase(text).has_only(Clock, PartOfDay)
-    found = _moment_or_day(text, current if bare_time else anchor)
+    found = _moment_or_day(text, current if is_bare_time(text) else anchor)
     if isinstance(found, datetime):
         return found
     if read_phrase(text).get(PartOfDay):
         return resolve_time(text, anchor)  # "Friday morning" asks for a time, and names none
     return place(datetime.combine(found, current.time()), zone)
+
+
+def resolve_start_day(text: str, anchor: datetime) -> date:
+    """Return the first day of an all-day event."""
+    stamp = read_day_edge(normalise(text), anchor.tzinfo)
+    return stamp.date() if stamp else resolve_day(text, anchor)
+
+
+def names_whole_day(text: str, anchor: datetime) -> bool:
+    """Whether a phrase names a day with no time, or with midnight."""
+    text = normalise(text)
+    found = read_day_edge(text, anchor.tzinfo) or _moment_or_day(text, anchor)
+    return not isinstance(found, datetime) or found.time() == time()
 
 
 def resolve_end_day(text: str, start: date, anchor: datetime) -> date:
@@ -80,10 +101,10 @@ def resolve_end_day(text: str, start: date, anchor: datetime) -> date:
     if length := _WHOLE_DAYS.fullmatch(text):
         end = start + timedelta(read_count(length["count"]) * (7 if length["weeks"] else 1))
     else:
-        stamp = read_timestamp(text, anchor.tzinfo)
+        stamp = read_day_edge(text, anchor.tzinfo)
         # In "Monday to Wednesday", the Wednesday is the one after that Monday.
-        weekday = not stamp and read_phrase(text).has_only(Weekday)
-        end = resolve_day(text, start_of_day(start, anchor.tzinfo) if weekday else anchor)
+        relative = not stamp and read_phrase(text).has_only(Weekday, Clock, PartOfDay)
+        end = resolve_start_day(text, start_of_day(start, anchor.tzinfo) if relative else anchor)
         exclusive = stamp.time() == time() if stamp else _ISO_DAY.fullmatch(text)
         if end == start or not exclusive:
             end += timedelta(1)

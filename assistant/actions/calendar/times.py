@@ -1,18 +1,23 @@
 """The times of an event as arguments: moments, or days for an all-day event."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Annotated
 
 from pydantic import AfterValidator, PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
 
 from assistant import dates
 from assistant.accounts.calendars.editing import NotEditable, rules
+from assistant.accounts.calendars.editing.clock import Clock
 from assistant.accounts.calendars.editing.series import Details
 from assistant.actions.calendar.terms import EventTerms
 from assistant.actions.fields import Context, Control, Line
 
 START_HINT = "The person's own words for the day and time, or ISO 8601."
-END_HINT = "A time, as for the start, or a duration."
+END_HINT = (
+    "A time, as for the start, or a duration. For an all-day event, a day in words is its last "
+    "day, and an ISO 8601 date is the day after its last."
+)
+_DAY = timedelta(days=1)
 
 
 def as_typed(start: date, end: date) -> dict[str, str]:
@@ -30,20 +35,32 @@ def _phrase(value: object) -> str:
 
 
 def _start(value: object, info: ValidationInfo) -> date:
-    resolve = dates.resolve_day if info.data.get("all_day") else dates.resolve_time
-    return resolve(_phrase(value), Context.of(info).anchor)
+    resolve = dates.resolve_start_day if info.data.get("all_day") else dates.resolve_time
+    text = _phrase(value)
+    return resolve(text, Context.of(info).anchor_for(text, "start_time"))
 
 
 def _end(value: object, info: ValidationInfo) -> date:
     anchor = Context.of(info).anchor
     start = info.data.get("start_time") or (anchor.date() if info.data.get("all_day") else anchor)
-    return _end_after(_phrase(value), start, anchor)
+    return _end_after(_phrase(value), start, Context.of(info))
 
 
-def _end_after(text: str, start: date, anchor: datetime) -> date:
+def _end_after(text: str, start: date, context: Context, current: Details | None = None) -> date:
+    if context.editing and dates.is_bare_time(text) and _card_length(context, current) > _DAY:
+        raise ValueError("This event lasts several days, so give the day of its end as well.")
     if isinstance(start, datetime):
-        return dates.resolve_end(text, start, anchor)
-    return dates.resolve_end_day(text, start, anchor)
+        return dates.resolve_end(text, start, context.anchor)
+    return dates.resolve_end_day(text, start, context.anchor)
+
+
+def _card_length(context: Context, current: Details | None) -> timedelta:
+    start, end = context.on_card("start_time"), context.on_card("end_time")
+    if current and not end:
+        return current.end - current.start
+    if current and not start:
+        start = Clock(context.anchor.tzinfo or UTC).moment(current.start)
+    return end - start if start and end else timedelta()
 
 
 def _new_start(value: object, info: ValidationInfo) -> date | None:
@@ -53,7 +70,8 @@ def _new_start(value: object, info: ValidationInfo) -> date | None:
     if current is None:
         return dates.resolve_moment_or_day(text, anchor)
     if isinstance(current.start, datetime):
-        return dates.resolve_move(text, current.start, anchor)
+        shown = Context.of(info).on_card("start_time")
+        return dates.resolve_move(text, shown or current.start, anchor)
     return _day(text, anchor)
 
 
@@ -62,17 +80,16 @@ def _new_end(value: object, info: ValidationInfo) -> date | None:
         return None
     if (current := _current(info)) is None:
         return _new_start(text, info)
-    return _end_after(text, info.data.get("start_time") or current.start, Context.of(info).anchor)
+    return _end_after(text, info.data.get("start_time") or current.start, Context.of(info), current)
 
 
 def _day(text: str, anchor: datetime) -> date:
-    found = dates.resolve_moment_or_day(text, anchor)
-    if isinstance(found, datetime) and found.time() != time():
+    if dates.is_bare_time(text) or not dates.names_whole_day(text, anchor):
         raise ValueError(
             "This event lasts all day, so give a day with no time. "
             "To give it a time, cancel it and create a new one."
         )
-    return dates.resolve_day(text, anchor)
+    return dates.resolve_start_day(text, anchor)
 
 
 def _current(info: ValidationInfo) -> Details | None:
