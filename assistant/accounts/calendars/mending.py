@@ -26,6 +26,10 @@ def mend(entries: list[icalendar.Component], zone: tzinfo | None) -> date | None
                 rule["UNTIL"] = [_until(rule["UNTIL"][0], entry, zone)]
         for original in each(entry.get("RECURRENCE-ID")):
             original.dt = like(first, original.dt, zone)
+        if first and not isinstance(first, datetime):
+            for line in (*each(entry.get("EXDATE")), *each(entry.get("RDATE"))):
+                for value in line.dts:
+                    value.dt = _day(value.dt)
     return first
 
 

@@ -1,6 +1,6 @@
 """The occurrences of one UID."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from assistant.accounts.calendars.blocks import Block
 from assistant.accounts.calendars.checks import MOMENTS, Unreadable, check_event, each, moment_of
 from assistant.accounts.calendars.events import in_zone, to_event
 from assistant.accounts.calendars.ids import original_of
+from assistant.accounts.calendars.lengths import length_at
 from assistant.accounts.calendars.mending import like, mend
 from assistant.accounts.calendars.splitting import Fault, title_of
 from assistant.owner import Owner
@@ -20,6 +21,7 @@ from assistant.owner import Owner
 EARLIEST, LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 _NEAR = timedelta(days=2)
 _RECURRENCE = ("RRULE", "RDATE", "RECURRENCE-ID")
+_SOURCE = "X-COUNTERSIGN-ENTRY"  # leads from an occurrence back to the entry that it was made of
 
 
 @dataclass(frozen=True)
@@ -109,12 +111,22 @@ class Series:
         alone = icalendar.Calendar()
         if self._zone:
             alone.add("X-WR-TIMEZONE", self._zone.key)
+        for place, entry in enumerate(self._entries):
+            entry[_SOURCE] = str(place)
         alone.subcomponents = self._entries
         return recurring_ical_events.of(alone)
 
     def _instance(self, entry: icalendar.Component) -> Instance:
         original = like(self._first, moment_of(entry, "RECURRENCE-ID"), self._zone)
         event = to_event(entry, self._owner, self.recurring)
+        source = self._entries[int(str(entry[_SOURCE]))]
+        start = in_zone(moment_of(entry), self._owner.zone)
+        # The library adds the length to the wall clock, which is an hour out when that changes.
+        timed = isinstance(moment_of(source), datetime)
+        if timed and (length := length_at(source, start)) > timedelta():
+            event = replace(
+                event, end=(start.astimezone(UTC) + length).astimezone(self._owner.zone)
+            )
         return Instance(event, original if self.recurring else None)
 
     def _doubt(self) -> str | None:

@@ -152,3 +152,28 @@ def test_a_series_of_listed_dates_does_not_clash_with_itself(desk):
     event_id = desk.add(entry(berlin("RDATE", "20270113T1000")))
     move = {"start_time": "13 January", "whole_series": True}
     assert codes(desk.propose(UPDATE, event_id=event_id, **move)) == []
+
+
+@pytest.mark.parametrize(
+    "gap", ["EXDATE;TZID=W. Europe Standard Time:20270126T000000", "EXDATE:20270125T230000Z"]
+)
+def test_a_day_that_is_cancelled_by_its_midnight_stays_cancelled(desk, gap):
+    event_id = desk.add(entry("DTSTART;VALUE=DATE:20270112", WEEKLY, gap, start=None))
+    assert [event.start.day for event in desk.events()] == [12, 19, 2]
+    desk.do(UPDATE, event_id=event_id, start_time="13 January", whole_series=True)
+    assert [event.start.day for event in desk.events()] == [13, 20, 3]
+
+
+@pytest.mark.parametrize(
+    ("length", "end"),
+    [
+        (berlin("DTEND", "20270321T0600"), "07:00"),
+        ("DURATION:PT8H", "07:00"),
+        ("DURATION:P1D", "22:00"),
+    ],
+)
+def test_retitling_an_occurrence_across_a_clock_change_keeps_its_end(desk, length, end):
+    desk.add(entry(berlin("DTSTART", "20270320T2200"), length, WEEKLY, start=None))
+    before = desk.times()
+    desk.do(UPDATE, event_id=desk.events()[1].id, title="Night shift")
+    assert (desk.times(), before[1]) == (before, f"03-27 22:00-{end}")

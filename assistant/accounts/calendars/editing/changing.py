@@ -123,7 +123,8 @@ def _move_series(series: Series, shift: Shift, length: timedelta, named: Event |
                     name, clock.write_listed((clock.shifted(value[0], shift), clock.lasts(value)))
                 )
             else:
-                master.add(name, clock.write_listed(clock.shifted(value, shift)))
+                meant = series.as_start(value) if clock.all_day else value
+                master.add(name, clock.write_listed(clock.shifted(meant, shift)))
     moved = [rules.shifted(rule, clock, shift) for rule in _rules(master)]
     master.pop("RRULE", None)
     for rule in moved:

@@ -9,8 +9,9 @@ from icalendar import Calendar, Event, vCalAddress
 from assistant.accounts.calendars import mending, zones
 from assistant.accounts.calendars.editing import rules
 from assistant.accounts.calendars.editing.clock import Clock
-from assistant.accounts.calendars.editing.entries import clone, first, listed
+from assistant.accounts.calendars.editing.entries import clone, first
 from assistant.accounts.calendars.editing.parties import address_of, attendees_of, organizer_of
+from assistant.accounts.calendars.lengths import length_at
 
 REPEATING = ("RRULE", "RDATE", "EXDATE", "EXRULE")
 
@@ -88,14 +89,14 @@ class Series:
     def span(self, entry: Event) -> tuple[date, timedelta]:
         """The start and the length."""
         start, clock = first(entry, "DTSTART").dt, self.clock_of(entry)
+        if not clock.all_day:
+            return clock.moment(start), self._length_at(entry, start)
         length = timedelta()
         if "DTEND" in entry:
             length = clock.length(start, first(entry, "DTEND").dt)
         elif "DURATION" in entry:
             length = first(entry, "DURATION").dt
-        if clock.all_day:
-            return start, timedelta(max(length.days, 1))
-        return clock.moment(start), max(length, timedelta())
+        return start, timedelta(max(length.days, 1))
 
     def set_span(self, entry: Event, start: date, length: timedelta) -> None:
         clock = self.clock_of(entry)
@@ -105,24 +106,22 @@ class Series:
             del entry["DTEND"]  # it must be later than the start
 
     def exclude(self, master: Event, which: date) -> None:
-        master.add("EXDATE", self.clock.write_listed(self._as_start(which)))
+        master.add("EXDATE", self.clock.write_listed(self.as_start(which)))
 
     def exception(self, which: date) -> Event | None:
         for entry in self.exceptions:
-            if self.clock.same(self.original_start(entry), self._as_start(which)):
+            if self.clock.same(self.original_start(entry), self.as_start(which)):
                 return entry
         return None
 
     def original_start(self, exception: Event) -> date:
-        return self._as_start(first(exception, "RECURRENCE-ID").dt)
+        return self.as_start(first(exception, "RECURRENCE-ID").dt)
 
     def slot(self, which: date) -> Event:
         """A new entry for an occurrence, as the master alone would have it."""
         master, clock = self.entries[0], self.clock
-        start, length = self._as_start(which), self.span(master)[1]
-        for period in listed(master, "RDATE"):
-            if isinstance(period, tuple) and clock.same(period[0], start):
-                length = clock.lasts(period)
+        start = self.as_start(which)
+        length = self.span(master)[1] if clock.all_day else self._length_at(master, start)
         entry = clone(master)
         for name in REPEATING:
             entry.pop(name, None)
@@ -143,5 +142,8 @@ class Series:
             rules.text_of(rule) if (rule := first(entry, "RRULE")) else "",
         )
 
-    def _as_start(self, which: date) -> date:
+    def as_start(self, which: date) -> date:
         return mending.like(self.span(self.master)[0] if self.master else None, which, self.zone)
+
+    def _length_at(self, entry: Event, start: date) -> timedelta:
+        return max(length_at(entry, self.clock_of(entry).moment(start)), timedelta())
