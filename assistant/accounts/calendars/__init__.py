@@ -83,6 +83,9 @@ class Calendar(Protocol):
     def find(self, event_id: str) -> Occurrence:
         """As the account holds it now, never from a cache."""
 
+    def holds(self, calendar: str, uid: str) -> bool:
+        """Whether that calendar has anything with this UID now."""
+
     def create(self, calendar: str, uid: str, content: bytes) -> bool:
         """Add an object under a name made of `uid`. Returns False if it is there already."""
 

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -56,7 +56,23 @@ class IndexedCalendar:
                     stored = self._store.get(collection, name)
                     if stored and (found := self._occurrence(stored, wanted)):
                         return found
+            if wanted.original and self._places(wanted, fresh=False):
+                raise NotFound(
+                    "The series has no occurrence at that time. It may have been cancelled, or "
+                    "the whole series moved; look it up again."
+                )
         raise NotFound("There is no such event. It may have been cancelled; look it up again.")
+
+    def holds(self, calendar: str, uid: str) -> bool:
+        collection = _named(self._collections(), calendar)
+        name = collection and collection.name
+
+        def look(index: Index) -> bool:
+            if self._refresh(index, True) and collection:
+                self._follow(index, collection)  # raises if this is a calendar that failed
+            return any(place.name == name for place, _ in index.places(EventId(key_of(uid))))
+
+        return self._with_index(look)
 
     def create(self, calendar: str, uid: str, content: bytes) -> bool:
         with self.adding(calendar) as add:
@@ -88,9 +104,16 @@ class IndexedCalendar:
         events = f"{len(keys)} event{'' if len(keys) == 1 else 's'}"
         return f"{events}; new ones can go to {', '.join(names) or 'no calendar'}."
 
-    def keys(self) -> set[str]:
-        """What `ids.key_of` gives for each UID that the account holds now."""
-        return set(self._with_index(lambda index: (self._refresh(index, True), index.keys()))[1])
+    def objects_with(self, uids: Sequence[str]) -> list[Stored]:
+        """The objects that hold any of these UIDs now."""
+
+        def look(index: Index) -> dict[str, Collection]:
+            self._refresh(index, True)
+            places = (place for uid in uids for place in index.places(EventId(key_of(uid))))
+            return {name: collection for collection, name in places}
+
+        found = (self._store.get(it, name) for name, it in self._with_index(look).items())
+        return [stored for stored in found if stored]
 
     def _with_index(self, work: Callable[[Index], T]) -> T:
         return self._file.use(lambda database: work(Index(database, self.owner)))

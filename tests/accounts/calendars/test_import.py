@@ -7,6 +7,8 @@ from assistant.errors import Refusal
 from tests.support.ics_samples import OWNER, START, ics, march, meeting, month, titles, zone
 
 ADDED, THERE = Imported(added=True), Imported(added=False)
+SERIES = f"{START}\nRRULE:FREQ=DAILY;COUNT=3"
+MOVED = "RECURRENCE-ID:20270303T100000Z\nDTSTART:20270303T140000Z"
 
 
 @pytest.fixture
@@ -46,7 +48,9 @@ def test_a_second_import_adds_nothing_even_without_uids_or_after_an_edit(calenda
     (calendar.folder / "a.ics").unlink()
     (calendar.folder / "Work").mkdir()
     (calendar.folder / "Work/renamed.ics").write_bytes(meeting("a", "Edited"))
-    assert take(content.replace(b"DTSTAMP:2027", b"DTSTAMP:2028")) == [THERE] * 3
+    *same, edited = take(content.replace(b"DTSTAMP:2027", b"DTSTAMP:2028"))
+    assert (same, edited.added, edited.skipped) == ([THERE] * 2, False, "")
+    assert edited.note.startswith("“a” in export.ics (the calendar has another version")
     assert titles(calendar) == ["(no title)", "(no title)", "Edited"]
 
 
@@ -77,3 +81,34 @@ def test_a_file_that_is_no_calendar_is_refused_by_name(calendar, take, tmp_path)
         take(b"<html>Sign in</html>")
     with pytest.raises(Refusal, match=r"gone\.ics cannot be opened: No such file"):
         list(import_ics(calendar, tmp_path / "gone.ics"))
+
+
+@pytest.mark.parametrize("files", [[ics(MOVED), ics(SERIES)], [ics(MOVED) + ics(SERIES)]])
+def test_a_series_joins_an_occurrence_that_came_first(calendar, take, files):
+    assert [outcome for content in files for outcome in take(content)] == [ADDED] * 2
+    assert [outcome for content in files for outcome in take(content)] == [THERE] * 2
+    starts = [event.start for event in month(calendar).events]
+    assert starts == [march(2, 11), march(3, 15), march(4, 11)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (SERIES, MOVED),
+        (MOVED, MOVED.replace("T14", "T15")),
+        (MOVED, f"{SERIES}\nORGANIZER:mailto:other@example.com"),
+        (f"{MOVED}\nX-COUNTERSIGN-ACTION:a", MOVED.replace("0303", "0304")),
+    ],
+)
+def test_what_could_overrule_the_calendar_is_named_and_not_taken(calendar, take, first, second):
+    take(ics(first))
+    before = month(calendar)
+    [outcome] = take(ics(second))
+    assert (outcome.added, outcome.skipped, month(calendar)) == (False, "", before)
+    assert "has another version" in outcome.note
+
+
+def test_a_cancellation_of_a_known_event_is_named(take):
+    take(ics(START))
+    [outcome] = take(ics(START, head="METHOD:CANCEL\n"))
+    assert "it is a CANCEL message" in outcome.skipped
