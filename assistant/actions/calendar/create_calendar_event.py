@@ -103,5 +103,7 @@ class CreateCalendarEvent(Scheduling[SchedulingTerms]):
         attempt.accounts.calendar.create(self.destination, attempt.key, content)
         return self.written(attempt, f"Saved the event with UID {attempt.key}.")
 
-    def recover(self, attempt: Attempt, edit: edits.Edit) -> Outcome:
-        return self.write(attempt, edit)  # the UID is the action's, so this adds no second event
+    def recover(self, attempt: Attempt, edit: edits.Edit) -> Outcome | None:
+        if attempt.accounts.calendar.holds(self.destination, attempt.key):
+            return self.written(attempt, f"Found the event with UID {attempt.key}.")
+        return None

@@ -1,5 +1,6 @@
 """What the kinds that act on an existing event have in common."""
 
+import logging
 from abc import abstractmethod
 from dataclasses import replace
 
@@ -19,6 +20,8 @@ from assistant.actions.kind import Fact, Preview
 from assistant.actions.steps import Attempt, TryLater
 from assistant.errors import Invalid, NotFound
 from assistant.ledger.records import Caution, Outcome
+
+log = logging.getLogger(__name__)
 
 
 class OnEvent(Scheduling[EventTerms]):
@@ -45,9 +48,15 @@ class OnEvent(Scheduling[EventTerms]):
                 raise NotEditable("This event is in a calendar that you can only read.")
             if kind.target.one:
                 edits.check_separable(kind.target.series)
-            return terms, [*kind.review(accounts), *kind.post().warnings]
+            warnings = [*kind.review(accounts), *kind.post().warnings]
+            kind._try_card()
         except NotEditable as refusal:
             raise Invalid({"event_id": str(refusal)}) from None
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            log.warning("calendar.no_card", extra={"cause": type(error).__name__})
+            cause = "A time or a rule of this event cannot be put on a card."
+            raise Invalid({"event_id": f"{cause} Use your calendar program."}) from None
+        return terms, warnings
 
     def card(self, *facts: Fact) -> Preview:
         target, terms = self.target, self.terms
@@ -76,8 +85,18 @@ class OnEvent(Scheduling[EventTerms]):
         try:
             calendar.find(self.event_id)
         except NotFound:
+            if calendar.holds(self.terms.calendar, self.terms.uid):
+                raise  # only this occurrence is gone, as when the series is moved
             return self.written(attempt, "Found that the event is no longer in the calendar.")
         return None
+
+    def _try_card(self) -> None:
+        """Anyone may have written the event, and a stored card that raises breaks the queue."""
+        start = self.target.series.clock.moment(self.target.details.start)
+        for show in (self.headline, self.people, self.as_typed, self.summary):
+            show()
+        self.preview(start)
+        self.notices(start)
 
     def _write(self, attempt: Attempt, edit: edits.Edit) -> None:
         calendar, uid = attempt.accounts.calendar, self.terms.uid

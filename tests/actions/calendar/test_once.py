@@ -6,7 +6,7 @@ from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.errors import Conflict
 from assistant.service.decide import settle, undo
 from tests.support.meetings import ANNS, MINE, WEEKLY, delivered, entry, itip
-from tests.support.rig import OWNER
+from tests.support.rig import OWNER, codes
 from tests.support.smtp_server import DROP_AFTER_STORING
 
 UPDATE, CANCEL = "update_calendar_event", "cancel_calendar_event"
@@ -156,3 +156,32 @@ def test_sending_again_after_a_dropped_line_repeats_only_that_letter(desk, smtp,
     assert (later(desk, action).status, len(writes)) == ("done", 1)
     first, _, again = smtp.mails
     assert (again["Message-ID"], itip(again)) == (first["Message-ID"], itip(first))
+
+
+def test_a_new_event_that_never_arrived_is_checked_for_clashes_again(any_desk, monkeypatch):
+    def fail():
+        raise Unreachable("The line is down.")
+
+    call = {"title": "Call", "start_time": "2027-01-12 10:00", "end_time": "1 hour"}
+    action = any_desk.propose("create_calendar_event", **call)
+    intercept(monkeypatch, any_desk.calendar, before=fail)
+    any_desk.rig.decide(action, "approve")
+    any_desk.add(entry())
+    action = later(any_desk, action)
+    assert (action.status, codes(action), len(any_desk.events())) == ("pending", ["clash"], 1)
+
+
+def test_a_card_for_an_occurrence_says_that_its_series_may_have_moved(desk):
+    event_id = desk.add(entry(WEEKLY))
+    action = desk.propose(CANCEL, event_id=event_id)
+    desk.do(UPDATE, event_id=event_id, start_time="3pm", whole_series=True)
+    desk.model.script(supervisor=["Done."], calendar=["Done."])
+    action = desk.rig.decide(action, "approve")
+    assert (action.status, len(desk.events())) == ("failed", 4)
+    assert "or the whole series moved" in action.receipt.summary
+
+
+def test_a_series_moved_at_the_last_moment_does_not_pass_for_cancelled(desk, smtp, monkeypatch):
+    action = desk.propose(CANCEL, event_id=desk.add(entry(WEEKLY, *MINE)), whole_series=True)
+    intercept(monkeypatch, desk.calendar, before=lambda: desk.rewrite(b"T100000", b"T090000"))
+    assert (desk.rig.decide(action, "approve").status, smtp.mails) == ("failed", [])
