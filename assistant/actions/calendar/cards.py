@@ -1,15 +1,20 @@
 """An event on a card. Whoever sent an invitation wrote its text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 
+from icalendar import Event
+
 from assistant.accounts.calendars.editing.parties import address_of
-from assistant.accounts.calendars.editing.series import Details
+from assistant.accounts.calendars.editing.series import Details, Series
 from assistant.accounts.calendars.editing.target import Target
 from assistant.accounts.calendars.editing.wording import describe_rule, describe_when
 from assistant.actions.calendar.letters import title_of
 from assistant.actions.fields import MAX_LINE, printable_line
 from assistant.actions.kind import Fact
+
+MAX_EXCEPTIONS = 20
+MAX_DESCRIPTION = 2000  # of an exception
 
 
 def named(details: Details) -> str:
@@ -41,6 +46,17 @@ def scope(target: Target) -> Iterator[Fact]:
         yield Fact("Applies to", "This occurrence only")
     elif target.which:
         yield Fact("Applies to", "Every occurrence, past ones too")
+
+
+def exceptions(series: Series, entries: Sequence[Event]) -> Iterator[str]:
+    """A paragraph for each of these entries that was changed on its own."""
+    changed = [entry for entry in entries if "RECURRENCE-ID" in entry]
+    for details in map(series.details, changed[:MAX_EXCEPTIONS]):
+        lines = [f"{fact.label}: {fact.text}" for fact in facts(details, series.zone)]
+        text = printable_line(details.description, MAX_DESCRIPTION)
+        yield "\n".join(filter(None, [f"The occurrence “{title_of(details)}”", *lines, text]))
+    if rest := changed[MAX_EXCEPTIONS:]:
+        yield f"Not shown here, but mailed with their own text too: {len(rest)} more."
 
 
 def _lines(details: Details, zone: tzinfo) -> dict[str, str]:

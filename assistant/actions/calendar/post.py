@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
+from icalendar import Event
+
 from assistant.accounts.calendars.editing.itip import Message
 from assistant.accounts.calendars.editing.parties import address_of, agent_of
 from assistant.accounts.mail.compose import distinct
@@ -43,6 +45,13 @@ class Post:
     @property
     def people(self) -> list[str]:
         return distinct([to for each in self.deliveries for to in (*each.ours, *each.servers)])
+
+    @property
+    def shared(self) -> list[Event]:
+        """The entries whose whole text is mailed to someone."""
+        sent = [each.message for each in self.deliveries if each.ours or each.servers]
+        entries = (entry for each in sent if each.method == "REQUEST" for entry in each.entries)
+        return list({id(entry): entry for entry in entries}.values())
 
     @property
     def left_to_server(self) -> list[str]:

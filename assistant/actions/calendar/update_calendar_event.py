@@ -1,7 +1,7 @@
 """Changing an event, one occurrence of it, or its whole series."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
@@ -10,6 +10,7 @@ from assistant.accounts import Accounts
 from assistant.accounts.calendars.editing import NotEditable, changing, edits
 from assistant.accounts.calendars.editing.clock import Clock
 from assistant.accounts.calendars.editing.series import Details
+from assistant.accounts.calendars.editing.wording import describe_when
 from assistant.actions.calendar import cards, cautions, times
 from assistant.actions.calendar.existing import OnEvent
 from assistant.actions.calendar.letters import title_of
@@ -51,6 +52,7 @@ class UpdateCalendarEvent(OnEvent):
         return replace(before, start=start, end=end, attendees=self._guests(before), **texts)
 
     def review(self, accounts: Accounts) -> list[Caution]:
+        self._check_times()
         target, wanted = self.target, self.wanted
         series, moved = target.series, changing.is_moved(target, wanted)
         if not series.is_own and (
@@ -85,16 +87,22 @@ class UpdateCalendarEvent(OnEvent):
         facts = list(cards.facts(wanted, self.terms.tzinfo, before))
         if wanted.title != before.title:
             facts.insert(0, Fact("Title", wanted.title, title_of(before)))
-        if wanted.attendees and any("ATTACH" in entry for entry in target.entries):
+        mailed = self.post().shared
+        if any("ATTACH" in entry for entry in mailed):
             facts.append(Fact("Attachments", "The event's attachments go with the invitation"))
         if not target.one and target.series.exceptions:
             facts.append(
                 Fact("Exceptions", "Other occurrences keep what was changed on them alone")
             )
-        if wanted.description == before.description:
-            return replace(self.card(*facts), quoted=printable(before.description))
-        was = printable(before.description) or "(none)"
-        return self.card(*facts, Fact("Description", wanted.description or "(none)", was))
+        along = []
+        if wanted.description != before.description:
+            was = printable(before.description) or "(none)"
+            facts.append(Fact("Description", wanted.description or "(none)", was))
+        elif mailed:
+            along.append(printable(before.description))
+        if not target.one:
+            along += cards.exceptions(target.series, mailed)
+        return replace(self.card(*facts), quoted="\n\n".join(filter(None, along)))
 
     def as_typed(self) -> dict[str, str]:
         wanted = self.wanted
@@ -113,6 +121,20 @@ class UpdateCalendarEvent(OnEvent):
 
     def summary(self) -> str:
         return f"Changed {cards.meant(self.target)}. It is now {cards.named(self.wanted)}."
+
+    def _check_times(self) -> None:
+        """Another program may have changed the event since the times were given."""
+        before = self.target.details
+        given = {"start_time": self.start_time, "end_time": self.end_time}
+        found = f"The event is now {describe_when(before.start, before.end)}"
+        for name, value in given.items():
+            if value and isinstance(value, datetime) != isinstance(before.start, datetime):
+                raise Invalid({name: f"{found}, which this does not fit. Ask for it again."})
+        start, clock = self.start_time or before.start, Clock(self.terms.tzinfo)
+        if self.end_time and clock.length(start, self.end_time) <= timedelta():
+            raise Invalid(
+                {"end_time": f"{found}, so this is not after its start. Give a later end."}
+            )
 
     def _guests(self, before: Details) -> tuple[str, ...]:
         """A room, or anyone else with no mail address, cannot be named in a list, and so stays."""
