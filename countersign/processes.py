@@ -110,7 +110,7 @@ def _describe(app: Countersign) -> list[str]:
     data = str(settings.home)
     if settings.database_url:
         database = app.service.ledger.backend.name
-        data = f"the database {database}, and {data}, which all machines must share"
+        data = f"the database {database}, and {data}"
     return [
         f"Model: {model}",
         f"Mail: {mail}",
