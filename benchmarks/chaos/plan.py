@@ -58,6 +58,7 @@ class Plan:
     seed: int
     errands: list[Errand]
     faults: list[Fault]
+    freeze_seconds: float = 11  # at least; a lease lasts 10
 
 
 MARKER = r"[me]\d{5,}"

@@ -40,7 +40,7 @@ def run(plan: Plan, folder: Path, *, postgres: bool = False, without: str | None
         cluster = Cluster(folder, mail.urls, without, broker_url=redis.url, **database)
         stack.enter_context(closing(cluster)).start()
 
-        saboteur = Saboteur(plan.seed, cluster, redis)
+        saboteur = Saboteur(plan, cluster, redis)
         api = Api(cluster.installation.api, lambda: saboteur.reach(Stage.CALL))
         person = Person(api, mail.arrived)
         mail.reach, saboteur.threads = saboteur.reach, person.threads

@@ -11,12 +11,12 @@ from random import Random
 from redis import Redis
 
 from benchmarks.chaos.cluster import WEB, Cluster
-from benchmarks.chaos.plan import Blow, Fault, Stage
+from benchmarks.chaos.plan import Blow, Fault, Plan, Stage
 from tests.support.redis_server import RedisServer
 from tests.support.waiting import wait_for
 from worker.celery_app import ADVANCE, create_celery
 
-FREEZE_SECONDS = (11, 14)  # a lease lasts 10
+LONGER_FREEZE_SECONDS = (0, 3)
 REDIS_AWAY_SECONDS = (0, 3)
 # About as long as a write takes, so that a fault lands before, inside or after it.
 SCATTER_SECONDS = (0, 0.02)
@@ -31,10 +31,11 @@ _TARGETS = {
 
 
 class Saboteur:
-    def __init__(self, seed: int, cluster: Cluster, redis: RedisServer) -> None:
+    def __init__(self, plan: Plan, cluster: Cluster, redis: RedisServer) -> None:
         self.struck: Counter[Fault] = Counter()
         self.threads: Sequence[str] = ()  # those whose wake-ups can be repeated
-        self._random, self._cluster, self._redis = Random(seed), cluster, redis
+        self._random, self._cluster, self._redis = Random(plan.seed), cluster, redis
+        self._freeze_seconds = plan.freeze_seconds
         self._armed: list[Fault] = []
         self._healing: dict[int, Future[None]] = {}  # by target, which is spared meanwhile
         self._pool = ThreadPoolExecutor(len(cluster.workers) + 2)
@@ -95,7 +96,8 @@ class Saboteur:
                 self._cluster.kill(target)
                 return lambda: self._cluster.restart(target)
             case Blow.FREEZE:
-                at, seconds = self._cluster.freeze(target), self._random.uniform(*FREEZE_SECONDS)
+                at = self._cluster.freeze(target)
+                seconds = self._freeze_seconds + self._random.uniform(*LONGER_FREEZE_SECONDS)
                 return lambda: self._cluster.wake(target, at, seconds)
             case Blow.RESTART_REDIS:
                 return self._restart_redis
