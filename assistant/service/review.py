@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
+from assistant.access.callers import OWNER_NAME
 from assistant.accounts.connecting import AccountError
 from assistant.actions import load
 from assistant.actions.kind import Kind, Outward
@@ -106,5 +107,6 @@ def _typed(tx: Transaction, thread_id: str) -> set[str]:
     """The words of the person's own messages, answers and reasons. Addresses are among them."""
     requests = tx.requests.of_thread(thread_id)
     actions = tx.actions.of_requests(*(request.id for request in requests))
-    texts = [request.text for request in requests] + [action.message or "" for action in actions]
+    asked = requests if tx.threads.origin(thread_id) == OWNER_NAME else []
+    texts = [request.text for request in asked] + [action.message or "" for action in actions]
     return {word.strip(".'-").lower() for text in texts for word in _WORD.findall(text)}
