@@ -1,20 +1,14 @@
-import threading
 
 import pytest
 
-from approvals_ui.app import create_app
-from approvals_ui.site import Site
-from countersign.connecting.setup import Setup
-from countersign.restarting import Process
 from tests.support.rig import TOKEN
+from tests.support.showcase import app_of
 from tests.support.visitor import Visitor
 
 
 @pytest.fixture
 def app(rig):
-    process = Process(rig.app.settings, threading.Event(), can_restart=False)
-    hosts = frozenset({"localhost"})
-    return create_app(Site(rig.service, rig.app.access, None, hosts, Setup(), process))
+    return app_of(rig)
 
 
 @pytest.fixture
