@@ -91,6 +91,7 @@ class Caution:
 
 
 MAYBE_DONE = "maybe_done"
+BLOCKED = "Blocked by the standing rule"  # such a rejection invites no other try
 PLAN_CHANGED = "plan_changed"
 
 
@@ -174,7 +175,7 @@ class Action:
     def changes_wanted(self) -> bool:
         """Whether it was rejected with a note, which invites a new proposal."""
         noted = self.status is ActionStatus.REJECTED and bool(self.message)
-        return noted and self.role is not Role.QUESTION
+        return noted and self.role is not Role.QUESTION and BLOCKED not in str(self.message)
 
     def waits_for(self, other: "Action") -> bool:
         """Whether it is approved, and held until it is known what became of that event."""

@@ -61,7 +61,8 @@ def sent_back(
     elif (warning := news(after)) and warning != _warning(after, _CHANGED):
         if after.status is ActionStatus.WITHDRAWN:
             # A newer message withdraws all that is pending, and lets what is under way finish.
-            yield from _warned([each for each in approved if each.later], warning)
+            kept = [e for e in pending if e.role is not Role.EVENT and (e.send_at or e.follows)]
+            yield from _warned([*kept, *(each for each in approved if each.later)], warning)
         else:
             yield from _warned([*pending, *approved], warning)
 

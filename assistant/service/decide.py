@@ -11,7 +11,7 @@ from assistant.actions.kind import Kind
 from assistant.actions.notices import notices
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, ActionStatus, Actor, Effect
+from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Actor, Effect
 from assistant.service import Service, plans, queries, review, settling, timing
 
 DecisionType = Literal["approve", "edit", "reject", "respond"]
@@ -87,7 +87,12 @@ def settle(
     with service.write() as tx:
         match outcome:
             case "retry":
-                return settling.try_again(tx, action, by, timing.undo_delay(service, action))
+                again = settling.try_again(tx, action, by, timing.undo_delay(service, action))
+                plan = tx.actions.of_requests(action.request_id)
+                effect = plans.with_news_of_events(again, again.effect, plan)
+                if effect == again.effect or again.begun:
+                    return again
+                return tx.actions.move(again, ActionStatus.PENDING, ASSISTANT, effect=effect)
             case "done":
                 return settling.confirm(service, tx, action, by)
             case "abandoned":
@@ -107,6 +112,7 @@ def propose_again(
         request = tx.requests.get(failed.request_id)
         if request.backed_up_at:
             effect = review.with_doubt(effect, review.restored(service, request.backed_up_at))
+        effect = plans.with_news_of_events(failed, effect, tx.actions.of_requests(request.id))
         proposed = tx.actions.add(request, failed.tool, effect, by, failed, failed.role)
     return queries.as_of_now(service, proposed)
 

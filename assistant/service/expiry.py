@@ -23,6 +23,7 @@ class _Plan:
 
     request_id: str
     since: datetime  # when the latest of them came to need the person
+    active_at: datetime  # when anything last happened to one of its actions
     reminded_at: datetime | None  # within this wait
     can_expire: bool
 
@@ -52,7 +53,7 @@ def _needs_reminder(service: Service, plan: _Plan, now: datetime) -> bool:
 def _has_run_out(service: Service, plan: _Plan, now: datetime) -> bool:
     if not (service.expire_after and plan.can_expire):
         return False
-    end = plan.since + service.expire_after
+    end = plan.active_at + service.expire_after
     if service.remind_after and plan.reminded_at:
         chance = min(LAST_CHANCE, service.expire_after - service.remind_after)
         end = max(end, plan.reminded_at + chance)
@@ -71,13 +72,19 @@ def _plans(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> list[_Plan]:
     reminded = sa.select(sa.func.max(history.c.at)).where(
         history.c.request_id == actions.c.request_id, history.c.event == OVERDUE
     )
-    query = sa.select(
-        actions.c.request_id, actions.c.status, actions.c.updated_at, reminded.scalar_subquery()
-    ).where(actions.c.status.in_(NEEDING_PERSON), *conditions)
+    other = actions.alias("other")
+    active = sa.select(sa.func.max(other.c.updated_at)).where(
+        other.c.request_id == actions.c.request_id
+    )
+    times = (actions.c.updated_at, active.scalar_subquery(), reminded.scalar_subquery())
+    query = sa.select(actions.c.request_id, actions.c.status, *times)
+    query = query.where(actions.c.status.in_(NEEDING_PERSON), *conditions)
     rows = sorted(tx.connection.execute(query), key=lambda row: row.updated_at)
     pending = {row.request_id for row in rows if row.status == ActionStatus.PENDING}
-    latest = {request_id: (since, at) for request_id, _, since, at in rows}
+    latest = {request_id: times for request_id, _, *times in rows}
     return [
-        _Plan(request_id, since, at if at and at > since else None, request_id in pending)
-        for request_id, (since, at) in latest.items()
+        _Plan(
+            request_id, since, active_at, at if at and at > since else None, request_id in pending
+        )
+        for request_id, (since, active_at, at) in latest.items()
     ]

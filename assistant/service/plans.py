@@ -8,7 +8,7 @@ from assistant.actions.fields import check_text
 from assistant.actions.kind import Outward
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, ActionStatus, Actor, Caution, Role
+from assistant.ledger.records import Action, ActionStatus, Actor, Caution, Effect, Role
 from assistant.ledger.siblings import news
 from assistant.service import Service, timing
 
@@ -83,11 +83,20 @@ def news_for(tool: str, earlier: Sequence[Action]) -> Iterator[Caution]:
     # A proposal in answer to a note was written knowing what the person knew when they wrote it.
     answered = last[tool] if tool in last and last[tool].changes_wanted else None
     for action in earlier:
-        replaced = action.changes_wanted and (answered or last[action.tool] is not action)
+        # But a mail must not announce an event for which there is no replacement yet.
+        covered = answered and (action.role is not Role.EVENT or action is answered)
+        replaced = action.changes_wanted and (covered or last[action.tool] is not action)
         if replaced or action.followed_by or not (warning := news(action)):
             continue
         if not (answered and warning in answered.effect.warnings):
             yield warning
+
+
+def with_news_of_events(action: Action, effect: Effect, plan: Sequence[Action]) -> Effect:
+    """For a mail that is tried again. It was not pending when these things happened."""
+    events = [each for each in plan if each.role is Role.EVENT and action.role is not Role.EVENT]
+    warnings = dict.fromkeys([*effect.warnings, *news_for(action.tool, events)])
+    return replace(effect, warnings=tuple(warnings))
 
 
 def _as_seen(tx: Transaction, seen: Mapping[str, int]) -> list[Action]:

@@ -9,7 +9,7 @@ from assistant.actions.mail.file_email import FileEmail
 from assistant.actions.notices import notices
 from assistant.errors import Refusal
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, ActionStatus, Request, Role
+from assistant.ledger.records import BLOCKED, Action, ActionStatus, Request, Role
 from assistant.policy import book
 from assistant.policy.rules import Proposal, RuleType
 from assistant.service import Service, decide, plans
@@ -25,7 +25,7 @@ def on_proposed(service: Service, tx: Transaction, request: Request, action: Act
     for rule in book.active(tx, now):
         if rule.blocks and rule.condition.covers(proposal_of(service, action)):
             book.count_use(tx, rule, now)
-            reason = f"Blocked by the standing rule “{rule.name}”."
+            reason = f"{BLOCKED} “{rule.name}”."
             return decide.end_in(service, tx, action, ActionStatus.REJECTED, rule.actor, reason)
     return action
 
@@ -50,7 +50,7 @@ def gather(service: Service, request_id: str, shown: Collection[str]) -> list[Pr
 def on_paused(
     service: Service, tx: Transaction, request: Request, proposals: Sequence[Proposal]
 ) -> None:
-    """Approve what a rule covers. Only at a pause is the whole plan known, with its warnings."""
+    """Approve what a rule covers. At a pause, all that was proposed side by side is known."""
     if not proposals or tx.requests.get(request.id).backed_up_at:
         return
     origin, now = tx.threads.origin(request.thread_id), service.local(tx.now)
@@ -59,6 +59,8 @@ def on_paused(
         if _is_untouched(action):  # a block may have been made since it was proposed
             action = on_proposed(service, tx, request, action)
         if not _is_untouched(action) or _has_warning(service, tx, action):
+            continue
+        if not all(map(_runs_smoothly, tx.actions.of_requests(request.id))):
             continue
         for rule in book.active(tx, now):
             if rule.approves(proposal, origin, now):
@@ -76,6 +78,13 @@ def proposal_of(service: Service, action: Action) -> Proposal:
 def _is_untouched(action: Action) -> bool:
     """Whatever sends a card back, or changes it, raises its revision."""
     return action.status is ActionStatus.PENDING and action.revision == 1 and not action.follows
+
+
+def _runs_smoothly(action: Action) -> bool:
+    """After a setback or a word from the person, the model may try the same in other words."""
+    if action.role is Role.QUESTION:
+        return action.status is ActionStatus.ANSWERED
+    return action.revision == 1 and (not action.status.ended or action.status is ActionStatus.DONE)
 
 
 def _has_warning(service: Service, tx: Transaction, action: Action) -> bool:

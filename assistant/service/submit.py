@@ -55,15 +55,19 @@ def supersede(tx: Transaction, request: Request, by: Actor) -> None:
 def cancel(service: Service, request_id: str, by: Actor) -> Request:
     with service.write() as tx:
         request = tx.requests.get(request_id)
-        if request.status is RequestStatus.DONE:
+        # Mail that is set for later outlasts its request, and can be withdrawn all the same.
+        unstarted = [
+            action
+            for action in tx.actions.of_requests(request.id)
+            if action.status is ActionStatus.PENDING
+            or (action.status is ActionStatus.APPROVED and not action.begun)
+        ]
+        if request.status is RequestStatus.DONE and not unstarted:
             raise Conflict("This request is already done, so there is nothing to cancel.")
-        if request.status is not RequestStatus.CANCELLED:
-            plan = tx.actions.of_requests(request.id)
-            # With the events last, no mail is left for their withdrawal to send back.
-            for action in sorted(plan, key=lambda action: action.role is Role.EVENT):
-                waits = action.status is ActionStatus.APPROVED and not action.begun
-                if waits or action.status is ActionStatus.PENDING:
-                    _withdraw(tx, action, by, "The request was cancelled.")
+        # With the events last, no mail is left for their withdrawal to send back.
+        for action in sorted(unstarted, key=lambda action: action.role is Role.EVENT):
+            _withdraw(tx, tx.actions.get(action.id), by, "The request was cancelled.")
+        if request.status not in (RequestStatus.DONE, RequestStatus.CANCELLED):
             tx.requests.end(request.id, RequestStatus.CANCELLED, by)
             tx.threads.mark(request.thread_id)
     return queries.request(service, request_id)
