@@ -166,3 +166,16 @@ def test_a_page_catches_up_after_a_restart_and_stops_with_its_session(live_site,
     other.goto(live_site.url)
     click(other, "Sign out")
     expect(page.get_by_text("You are signed out")).to_be_visible()
+
+
+def test_going_back_moves_no_tick_or_note_to_another_card(live_site, page):
+    card = card_of(page, live_site.propose("Ticked"))
+    card.get_by_role("checkbox").check()
+    card.get_by_text("Ask for changes…").click()
+    card.get_by_label("What should change?").fill("Shorter")
+    click(page, "History", "link")
+    newer = card_of(page, live_site.propose("Newer"))
+    page.go_back()
+    expect(newer.get_by_role("button", name="Approve", exact=True)).to_be_enabled()
+    assert not newer.get_by_role("checkbox").is_checked()
+    assert newer.get_by_label("What should change?").input_value() == ""
