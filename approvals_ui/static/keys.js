@@ -71,7 +71,9 @@ function leave(target) {
 function goTo(card) {
   if (!inView(card)) pause(card);
   card.focus({ preventScroll: true });
-  card.scrollIntoView({ block: card.offsetHeight > innerHeight ? "start" : "nearest" });
+  card.scrollIntoView({ block: "nearest" });
+  // The warnings are at the top.
+  if (card.getBoundingClientRect().top < 0) card.scrollIntoView({ block: "start" });
 }
 
 // A sliver at the edge of the screen is not enough to have seen a card.

@@ -65,3 +65,13 @@ def test_keys_do_nothing_with_a_modifier_on_repeat_or_when_turned_off(live_site,
     press(page, "Escape")
     card.press("x")
     expect(box).to_be_checked()
+
+
+def test_moving_to_a_long_mail_shows_its_warning(live_site, page):
+    live_site.propose("Short")
+    card = card_of(page, live_site.propose("Long", to=["eve@example.net"], body="Line\n" * 90))
+    expect(page.get_by_role("article")).to_have_count(2)
+    for keys in ("j", "jk"):
+        press(page, *keys)
+        expect(card).to_be_focused()
+        expect(card.locator(".notice").first).to_be_in_viewport(ratio=1)

@@ -33,10 +33,10 @@ class LiveSite:
         self.web = self.installation.start("web")
         wait_for(worker.started, "the worker")
 
-    def propose(self, subject):
+    def propose(self, subject, **fields):
         """A mail that waits for a decision. The model has its words ready for afterwards."""
         self.model.steps["supervisor"].appendleft(TO_EMAIL)
-        self.model.steps["email"].appendleft(mail(subject=subject))
+        self.model.steps["email"].appendleft(mail(subject=subject, **fields))
         self.model.script(supervisor=["Finished."], email=["Finished."])
         return self.installation.proposal(f"Write to bob@example.com about {subject}")
 
