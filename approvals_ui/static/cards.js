@@ -2,6 +2,7 @@
 
 export const CARD = "article.card[id]";
 export const UNDECIDED = `${CARD}:is(.pending, .unknown)`;
+export const OUTGOING_IN_USE = "#outgoing:is(:hover, :focus-within)";
 
 export const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 

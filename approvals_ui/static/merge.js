@@ -1,5 +1,5 @@
 // Making the live regions of the page equal to those of a fresh copy, as far as that disturbs nobody.
-import { UNDECIDED, all, precedes, within } from "./cards.js";
+import { OUTGOING_IN_USE, UNDECIDED, all, precedes, within } from "./cards.js";
 import { typedFields } from "./drafts.js";
 
 // A card that has been decided is not among these: its result shows at once.
@@ -9,12 +9,13 @@ const isRegion = (element) => element.hasAttribute("data-live");
 const version = (element) => element.dataset.version ?? element.textContent;
 
 export function inUse() {
-  return all(DECIDABLE).filter(
+  const decidable = all(DECIDABLE).filter(
     (element) =>
       element.matches(":hover, :has(:checked, details.panel[open])") ||
       element.contains(document.activeElement) ||
       typedFields(element).length,
   );
+  return [...decidable, ...all(OUTGOING_IN_USE)];
 }
 
 /** Returns the changes that were held back for the sake of the elements in `spared`. */
@@ -65,6 +66,7 @@ function pairUp(region, freshRegion) {
 }
 
 function disturbs({ shown, fresh, next }, region, spared) {
+  if (spared.includes(region)) return true;
   if (shown && spared.some((element) => shown.contains(element))) return true;
   if ((shown && fresh) || !hasCards(shown ?? fresh)) return false;
   const place = shown ?? next;

@@ -1,5 +1,5 @@
 // Changing the page while the card that the person attends to stays where it is on the screen.
-import { CARD, UNDECIDED, all, focusedCard } from "./cards.js";
+import { CARD, OUTGOING_IN_USE, UNDECIDED, all, focusedCard } from "./cards.js";
 import { pause } from "./guard.js";
 
 const style = document.documentElement.style;
@@ -11,6 +11,7 @@ export function steadily(change) {
   const focused = document.activeElement.closest("[data-live] [id]:not(input, textarea)");
   const anchor =
     document.querySelector(`${CARD}:hover, form.all:hover`) ??
+    document.querySelector(OUTGOING_IN_USE) ??
     focusedCard() ??
     document.querySelector(`${CARD}:has(:checked)`);
   const before = anchor && top(anchor);
@@ -32,12 +33,16 @@ export function giveUpRoom() {
 }
 
 function putBack(anchor, before) {
+  if (Math.abs(top(anchor) - before) < 1) return;
+  // While the dock sticks to the screen's edge, its place does not tell how far to scroll.
+  const dock = anchor.closest(".dock");
+  dock?.style.setProperty("position", "static");
   const wanted = scrollY + top(anchor) - before;
-  if (Math.abs(wanted - scrollY) < 1) return;
   // A page cannot be scrolled beyond either of its ends, so it is made longer there.
   if (wanted < 0) setRoomAbove(roomAbove - wanted);
   else style.setProperty("--room-below", `${Math.ceil(wanted + innerHeight)}px`);
   scrollBy({ top: top(anchor) - before, behavior: "instant" });
+  dock?.style.removeProperty("position");
 }
 
 function setRoomAbove(pixels) {

@@ -179,3 +179,34 @@ def test_going_back_moves_no_tick_or_note_to_another_card(live_site, page):
     expect(newer.get_by_role("button", name="Approve", exact=True)).to_be_enabled()
     assert not newer.get_by_role("checkbox").is_checked()
     assert newer.get_by_label("What should change?").input_value() == ""
+
+
+@pytest.fixture
+def long_undo(live_site):
+    def restart(seconds):
+        live_site.web.kill()
+        live_site.installation.configure(undo_seconds=seconds)
+        live_site.web = live_site.installation.start("web")
+
+    restart("600")
+    yield
+    restart("0")
+
+
+def test_an_undo_under_the_pointer_stays_there(live_site, long_undo, page):
+    installation = live_site.installation
+    first, second = live_site.propose("First"), live_site.propose("Second")
+    installation.decide(first, "approve")
+    undo = page.locator(f"#{first['id']}-outgoing button")
+    undo.hover()
+    place = undo.bounding_box()
+    installation.decide(second, "approve")
+    expect(page.locator("#nav .count")).to_have_count(0)
+    assert page.locator("#outgoing .toast").count() == 1
+    assert undo.bounding_box() == pytest.approx(place, abs=1)
+
+    page.mouse.move(0, 0)
+    expect(page.locator("#outgoing .toast")).to_have_count(2)
+    for action in (first, second):
+        click(page.locator(f"#{action['id']}-outgoing"), "Undo")
+        expect(card_of(page, action)).to_be_visible()
