@@ -1,6 +1,7 @@
 // A card that has only just appeared, changed or moved cannot be decided yet. The click or key
 // was meant for whatever was there before.
 import { UNDECIDED, all, cardsOf } from "./cards.js";
+import { pointOut, typedTime } from "./later.js";
 
 const TIME_TO_SEE_MS = 600;
 const TIME_TO_SUBMIT_MS = 3000;
@@ -16,7 +17,9 @@ export function guardDecisions() {
     "submit",
     (event) => {
       const cards = cardsOf(event.target);
-      if (cards.some((card) => waiting.has(card))) event.preventDefault();
+      const time = event.submitter?.value === "approve" && typedTime(cards);
+      if (time) pointOut(time);
+      if (time || cards.some((card) => waiting.has(card))) event.preventDefault();
       // A second press would be refused, and the refusal shown in place of the result.
       else cards.forEach((card) => pause(card, TIME_TO_SUBMIT_MS));
     },

@@ -210,3 +210,24 @@ def test_an_undo_under_the_pointer_stays_there(live_site, long_undo, page):
     for action in (first, second):
         click(page.locator(f"#{action['id']}-outgoing"), "Undo")
         expect(card_of(page, action)).to_be_visible()
+
+
+def test_a_typed_time_stops_every_approval_that_would_send_now(live_site, page):
+    mails = [mail(subject=name, to=[f"{name}@example.com"]) for name in ("ann", "bob")]
+    live_site.model.script(supervisor=[TO_EMAIL, "Finished."], email=[mails, "Sent."])
+    request = live_site.installation.until(live_site.installation.submit("Write"), "waiting")
+    card = card_of(page, request["actions"][0])
+    card.get_by_role("checkbox").check()
+    card.get_by_text("Send later…").click()
+    time = card.get_by_label("Send at")
+    time.fill("tomorrow at 9am")
+    card.get_by_text("Send later…").click()
+    for scope, name in ((page, "Approve all"), (page, "Approve selected"), (card, "Approve")):
+        click(scope, name)
+        expect(time).to_be_focused()
+        expect(card.get_by_role("alert")).to_contain_text("Nothing was approved")
+    assert {live_site.installation.action(a)["status"] for a in request["actions"]} == {"pending"}
+
+    time.clear()
+    click(page, "Approve all")
+    live_site.installation.until_action(request["actions"][0], "done")
