@@ -12,11 +12,12 @@ from approvals_ui.pages.returning import trail, way_back
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.site import service
 from assistant.actions import forms
-from assistant.errors import Invalid, Refusal
+from assistant.errors import Conflict, Invalid, Refusal
 from assistant.ledger.records import Action, ActionStatus
 from assistant.service import decide, inbox, queries
 
 _SAVED_ONLY = "Your changes are saved but not approved: they bring a warning or more people."
+_CHANGED = "This card has changed since you saw it, so that did nothing. This is how it stands now."
 
 blueprint = private_blueprint("cards")
 
@@ -65,8 +66,7 @@ def settle(action_id: str) -> ResponseReturnValue:
 @blueprint.post("/actions/<action_id>/propose-again")
 def propose_again(action_id: str) -> ResponseReturnValue:
     def act(action: Action) -> Action:
-        changes = forms.changes(action, service().accounts.owner.zone, request.form)
-        return decide.propose_again(service(), action.id, _revision(), changes, OWNER)
+        return decide.propose_again(service(), action.id, _revision(), _changes(action), OWNER)
 
     return _apply(action_id, act)
 
@@ -82,10 +82,13 @@ def _decision(action: Action) -> decide.Decision:
             note = _required("message", "Say what should change.")
             return decide.Decision("reject", revision, message=note)
         case "edit":
-            changes = forms.changes(action, service().accounts.owner.zone, request.form)
-            return decide.Decision("edit", revision, changes, message)
+            return decide.Decision("edit", revision, _changes(action), message)
     chosen: decide.DecisionType = _choice("type", get_args(decide.DecisionType))
     return decide.Decision(chosen, revision, message=message)
+
+
+def _changes(action: Action) -> dict[str, str]:
+    return forms.changes(action, service().accounts.owner.zone, forms.touched(request.form))
 
 
 def _apply(action_id: str, act: Callable[[Action], Action]) -> ResponseReturnValue:
@@ -104,12 +107,19 @@ def _page(action: Action, refusal: Refusal | None = None, *, editing: bool) -> s
         action=action,
         plan=inbox.plans(service(), [action.request_id])[0],
         editing=editing,
-        typed=request.form,
+        typed=forms.touched(request.form),
         errors=refusal.fields if isinstance(refusal, Invalid) else {},
-        conflict=None if isinstance(refusal, Invalid) else refusal,
+        conflict=None if isinstance(refusal, Invalid) else _in_plain_words(refusal, action),
         back=trail(),
         leave=way_back(action),
     )
+
+
+def _in_plain_words(refusal: Refusal | None, action: Action) -> str | None:
+    """Pages show no revisions, so they do not speak of them."""
+    if isinstance(refusal, Conflict) and action.revision != _revision():
+        return _CHANGED
+    return str(refusal) if refusal else None
 
 
 def _required(name: str, advice: str) -> str:

@@ -38,8 +38,24 @@ def changes(action: Action, zone: ZoneInfo, typed: Mapping[str, str]) -> dict[st
     return {
         field.name: typed[field.name]
         for field in fields(action, zone)
-        if field.name in typed and typed[field.name].replace("\r\n", "\n") != field.text
+        if field.name in typed and _differ(typed[field.name], field.text)
     }
+
+
+def touched(posted: Mapping[str, str]) -> dict[str, str]:
+    """A posted form without the fields that still hold their `original.NAME`.
+
+    The action may have changed since the form was made, and those would change it back.
+    """
+    return {
+        name: text
+        for name, text in posted.items()
+        if (original := posted.get(f"original.{name}")) is None or _differ(text, original)
+    }
+
+
+def _differ(one: str, other: str) -> bool:
+    return one.replace("\r\n", "\n") != other.replace("\r\n", "\n")
 
 
 def _as_text(value: Any, control: Control, zone: ZoneInfo) -> str:

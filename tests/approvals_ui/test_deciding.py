@@ -1,7 +1,9 @@
 import pytest
 from lxml import html
 
+from assistant.service import decide
 from tests.support.plans import EVENT, MAIL, QUESTION, plan
+from tests.support.rig import OWNER
 
 
 def statuses(rig, *actions):
@@ -87,3 +89,22 @@ def test_choosing_a_theme_stays_on_this_site(owner, back, location):
     page = owner.post("/theme", theme="dark", back=back)
     assert page.history[0].location == location
     assert 'data-theme="dark"' in page.text
+
+
+def test_a_stale_edit_keeps_only_the_fields_that_were_touched(owner, rig):
+    def save(page, **typed):
+        [form] = html.fromstring(page.text).xpath("//form[contains(@class, 'card')]")
+        return owner.post(form.action, **dict(form.form_values()) | typed, type="edit")
+
+    [event] = plan(rig, EVENT)
+    page = owner.get(f"/actions/{event.id}/edit")
+    day = {"start_time": "2027-01-13 14:00", "end_time": "2027-01-13 15:00"}
+    moved = rig.record(event, "edit", args=day)
+    decide.undo(rig.service, moved.id, moved.revision, OWNER)
+
+    page = save(page, title="Retro")
+    assert page.status_code == 409
+    assert "This card has changed" in page.text
+    save(page)
+    args = rig.action(event).effect.args
+    assert (args["title"], args["start_time"][:10]) == ("Retro", "2027-01-13")

@@ -25,7 +25,7 @@ def test_a_stale_edit_shows_the_present_card_and_keeps_what_was_typed(owner, rig
     rig.decide(action, "reject")
     page = owner.post(f"/actions/{action.id}/decision", type="edit", revision=1, body="My words")
     assert page.status_code == 409
-    assert "This action is rejected" in page.text
+    assert ">Rejected</span>" in page.text
     assert "My words</textarea>" in page.text
 
 
