@@ -4,6 +4,7 @@ import { guardDecisions } from "./guard.js";
 import { listenToKeys } from "./keys.js";
 import { showProgress } from "./progress.js";
 import { subscribe } from "./stream.js";
+import { switchThemesInPlace } from "./themes.js";
 import { followPage } from "./updates.js";
 
 const title = document.title;
@@ -16,6 +17,7 @@ const pageIsAt = followPage(() => showProgress(progress));
 guardDecisions();
 keepDraftsAcrossDecisions();
 listenToKeys();
+switchThemesInPlace();
 showCount(Number(byId("nav").dataset.waiting));
 
 subscribe(byId("live").dataset.stream, ({ trouble, state }) => {

@@ -231,3 +231,21 @@ def test_a_typed_time_stops_every_approval_that_would_send_now(live_site, page):
     time.clear()
     click(page, "Approve all")
     live_site.installation.until_action(request["actions"][0], "done")
+
+
+def test_typed_text_outlives_a_change_of_theme_and_a_decision(live_site, page):
+    ticked, other = (card_of(page, live_site.propose(subject)) for subject in ("Ticked", "Other"))
+    expect(other).to_be_visible()
+    ticked.get_by_role("checkbox").check()
+    page.get_by_placeholder("Why reject?").fill("Too soon")
+    page.get_by_label("What would you like done?").fill("Half a")
+    with page.expect_response("**/theme"):
+        click(page, "Dark")
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    expect(page.get_by_role("button", name="Dark")).to_have_attribute("aria-pressed", "true")
+
+    click(other, "Approve")
+    expect(page.get_by_text("Mail approved.")).to_be_visible()
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    expect(page.get_by_label("What would you like done?")).to_have_value("Half a")
+    expect(page.get_by_placeholder("Why reject?")).to_have_value("Too soon")
