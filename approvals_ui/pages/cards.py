@@ -10,6 +10,7 @@ from approvals_ui.errors import status_of
 from approvals_ui.pages.faces import noun_of
 from approvals_ui.pages.returning import trail, way_back
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
+from approvals_ui.pages.wording import departure
 from approvals_ui.site import service
 from assistant.actions import forms
 from assistant.errors import Conflict, Invalid, Refusal
@@ -43,8 +44,10 @@ def decision(action_id: str) -> ResponseReturnValue:
         if decided.status is ActionStatus.PENDING:
             flash(_SAVED_ONLY, "decided" if trail() else "message")
         elif trail():
-            outcome = "set for later" if decided.later else decided.status
-            flash(f"{noun_of(decided)} {outcome}.", "decided")
+            outcome = (
+                f"set for later. {departure(decided)}" if decided.later else f"{decided.status}."
+            )
+            flash(f"{noun_of(decided)} {outcome}", "decided")
         return decided
 
     return _apply(action_id, act)

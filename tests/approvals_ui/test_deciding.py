@@ -108,3 +108,12 @@ def test_a_stale_edit_keeps_only_the_fields_that_were_touched(owner, rig):
     save(page)
     args = rig.action(event).effect.args
     assert (args["title"], args["start_time"][:10]) == ("Retro", "2027-01-13")
+
+
+def test_sending_later_is_confirmed_with_the_time(owner, rig):
+    [mail] = plan(rig, MAIL)
+    path = f"/actions/{mail.id}/decision?next="
+    page = owner.post(path, type="later", revision=1, send_at="2027-01-12 09:30")
+    [toast] = html.fromstring(page.text).find_class("passing")
+    assert "12 Jan" in toast.text
+    assert "09:30" in toast.text
