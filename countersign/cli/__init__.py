@@ -39,6 +39,7 @@ for command in (
     deciding.edit,
     deciding.reject,
     deciding.respond,
+    deciding.undo,
     deciding.settle,
     deciding.propose_again,
     reading.agenda,

@@ -36,5 +36,5 @@ def test_a_fresh_install_runs_the_main_job(source, tmp_path, installation, smtp)
     installation.command = [environment / "bin" / "countersign"]
     installation.start()
     run_main_job(installation, smtp)
-    for path, words in [("/sign-in", "Sign in"), ("/static/style.css", ".card")]:
+    for path, words in [("/sign-in", "Sign in"), ("/static/style.css", ":root")]:
         assert words in installation.api.get(f"{installation.url}{path}").text

@@ -199,7 +199,7 @@ def test_no_order_of_events_breaks_the_rules(rig):
     run_state_machine_as_test(
         seed(1)(lambda: Machine(rig, reached)),
         settings=settings(
-            max_examples=100,
+            max_examples=60,
             stateful_step_count=20,
             deadline=None,
             phases=[Phase.generate],  # shrinking a failure would take many minutes

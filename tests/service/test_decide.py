@@ -125,4 +125,8 @@ def test_the_history_says_who_changed_what(rig):
 def test_moving_only_the_start_back_a_day_needs_a_second_look(rig):
     action = rig.proposal("Schedule a review next Tuesday at 2pm")
     action = rig.decide(action, "edit", args={"start_time": "next Monday at 2pm"})
-    assert (action.status, codes(action), rig.events()) == ("pending", ["long"], ())
+    assert (action.status, codes(action), rig.events()) == (
+        "pending",
+        ["long", "outside_hours"],
+        (),
+    )

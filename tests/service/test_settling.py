@@ -20,7 +20,7 @@ def test_its_invitation_goes_once_the_write_is_settled(rig, smtp, clock, monkeyp
 
     def write_and_go_away(*args):
         create(*args)
-        for name in ("create", "find", "between"):
+        for name in ("create", "holds", "between"):
             monkeypatch.setattr(calendar, name, away)
         away()
 

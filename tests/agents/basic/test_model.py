@@ -9,7 +9,8 @@ def test_the_main_job_runs_through_the_same_graph(rig, smtp):
 
     assert [sent["Subject"] for sent in smtp.letters] == ["Mockups"]
     assert rig.request(request).answer == (
-        "Added “Design review” to your calendar: Tuesday 12 January 2027, 14:00–15:00.\n"
+        "Added “Design review” to your calendar: Tuesday 12 January 2027, 14:00–15:00. "
+        "Sent the invitation to bob@example.com.\n"
         "Sent “Mockups” to bob@example.com."
     )
 
