@@ -83,7 +83,8 @@ _UNSUPPORTED = (
     ),
     (
         rf"(?:^|[.;,] |\b(?:and|then|also|please) ){CHANGE}",
-        "Changing or cancelling events, and replying to or forwarding mail, are not supported.",
+        "Changing or cancelling events, and replying to or forwarding mail, are not supported "
+        "in basic mode.",
     ),
     (
         r"^(?:did|was|were|has|had|have (?:i|you|we))\b",
@@ -92,14 +93,14 @@ _UNSUPPORTED = (
     (
         r"\b(?:every|each|daily|(?:bi-?)?weekly|fortnightly|monthly|yearly|recurring|repeat\w*"
         r"|weekdays|(?:mon|tues|wednes|thurs|fri|satur|sun)days)\b",
-        "Repeating events are not supported. If that word is part of a title, quote the title.",
+        "Repeating events are not supported in basic mode. Quote a title that has that word.",
     ),
     (
         rf"{_AFTER_CLOCK},? ?\(?(?:in )?(?:(?:{_ZONES})\b|{_PLACE_TIME}|[a-z]+/[a-z]+)"
         r"|\btime ?zone\b|\b(?:[ecmp][sd]t|utc|gmt)\b",
         OTHER_ZONE,
     ),
-    (r"\bbcc\b|\bblind cop", "Bcc is not supported. Use cc, or send a separate mail."),
+    (r"\bbcc\b|\bblind cop", "Bcc is not supported in basic mode. Add it by editing the card."),
     (r"\battach(?:ed|ing|ments?)?\b", "Attachments are not supported."),
 )
 
