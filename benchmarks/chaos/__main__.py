@@ -7,7 +7,7 @@ import time
 from argparse import ArgumentParser
 from pathlib import Path
 
-from benchmarks.chaos.plan import make_plan
+from benchmarks.chaos.plan import DECK, KILLS, make_plan
 from benchmarks.chaos.report import report
 from benchmarks.chaos.run import run
 from benchmarks.chaos.verdict import judge
@@ -21,6 +21,7 @@ def main() -> int:
     parser.add_argument("--faults", type=int, default=208)
     parser.add_argument("--postgres", action="store_true", help="instead of SQLite")
     parser.add_argument("--without", choices=GUARDS, help="remove a guard, to see the run fail")
+    parser.add_argument("--only-kills", action="store_true", help="to time the recovery alone")
     parser.add_argument("--keep", action="store_true", help="keep the data of a run that passes")
     options = parser.parse_args()
     if options.actions < 1 or options.faults < 0:
@@ -28,7 +29,8 @@ def main() -> int:
 
     folder, began = Path(tempfile.mkdtemp(prefix="countersign-chaos-")), time.monotonic()
     print(f"Logs and data, kept if the run fails: {folder}", flush=True)
-    plan = make_plan(options.seed, options.actions, options.faults)
+    deck = KILLS if options.only_kills else DECK
+    plan = make_plan(options.seed, options.actions, options.faults, deck)
     result = run(plan, folder, postgres=options.postgres, without=options.without)
     failed = any(judge(result.evidence).values())
     print(*report(result), sep="\n")

@@ -74,18 +74,19 @@ FAULTS = [
 ]
 # A kill or a freeze takes many seconds to heal, so the other faults come twice as often.
 DECK = FAULTS + [each for each in FAULTS if each.blow not in (Blow.KILL, Blow.FREEZE)]
+KILLS = [each for each in FAULTS if each.blow is Blow.KILL]
 
 
-def make_plan(seed: int, actions: int, faults: int) -> Plan:
+def make_plan(seed: int, actions: int, faults: int, deck: list[Fault] = DECK) -> Plan:
     random = Random(seed)
-    return Plan(seed, _errands(random, actions), _faults(random, faults))
+    return Plan(seed, _errands(random, actions), _faults(random, faults, deck))
 
 
-def _faults(random: Random, number: int) -> list[Fault]:
+def _faults(random: Random, number: int, deck: list[Fault]) -> list[Fault]:
     """Dealt like cards, so that a short run meets every kind too."""
     faults: list[Fault] = []
     while len(faults) < number:
-        faults += random.sample(DECK, len(DECK))
+        faults += random.sample(deck, len(deck))
     return faults[:number]
 
 

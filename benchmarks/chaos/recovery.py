@@ -14,7 +14,8 @@ def time_of(entry: Json) -> float:
 def recoveries(history: Sequence[Json], kills: Sequence[float]) -> list[float]:
     """For each kill, the seconds until all the work then under way had taken its next step.
 
-    The history does not say which worker had what, so this is an upper bound.
+    The history does not say which worker had what, so this is an upper bound. It includes the
+    delay from any later fault that hit the same work.
     """
     steps = [*_attempts(history), *_turns(history)]
     waits = ([ended - kill for began, ended in steps if began <= kill < ended] for kill in kills)

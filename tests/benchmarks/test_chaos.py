@@ -37,6 +37,7 @@ def failed_counts(seen):
     return {count for count, offenders in judge(seen).items() if offenders}
 
 
+@pytest.mark.timeout(900)  # a dozen processes start, which takes minutes on a crowded machine
 def test_a_short_run_under_faults_keeps_every_promise(tmp_path):
     result = run(make_plan(seed=1, actions=60, faults=len(DECK)), tmp_path)
 
