@@ -4,13 +4,19 @@ from assistant.service import plans
 from tests.support.plans import seen, told
 from tests.support.rig import MAIN_JOB, OWNER, by_tool, codes
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL, event, mail
+from tests.support.waiting import wait_for
 
 
 def test_proposals_in_answer_to_a_note_carry_no_warning_about_the_old_ones(scripted, model):
+    def rewritten_mail():
+        """Until the new event is there, a mail is rightly warned that the old one is off."""
+        wait_for(lambda: len(scripted.request(request).actions) == 3)
+        return mail(body="Bring them at 3.")
+
     model.script(
         supervisor=[[TO_CALENDAR, TO_EMAIL]],
         calendar=[event(), event(start_time="next Tuesday at 3pm")],
-        email=[mail(), mail(body="Bring them at 3.")],
+        email=[mail(), rewritten_mail],
     )
     request = scripted.ask(MAIN_JOB)
     plans.reject_all(scripted.service, seen(*request.actions), OWNER, "Make it 3pm")

@@ -1,4 +1,4 @@
-"""The installed product, in an environment that holds nothing else, run from another folder."""
+"""The installed product, run from another folder."""
 
 import subprocess
 import sys
@@ -10,30 +10,34 @@ from tests.support.main_job import run_main_job
 from tests.support.programs import require
 
 ROOT = Path(__file__).parents[2]
+PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
-def wheel(folder):
+def the_wheel(folder, installation):
     subprocess.run([sys.executable, "-m", "build", "--wheel", "-o", folder, ROOT], check=True)
-    return next(folder.glob("*.whl"))
+    environment = folder / "environment"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
+    options = ["--no-compile", "--constraint", ROOT / "constraints.txt", *folder.glob("*.whl")]
+    subprocess.run([*PIP, "--python", environment, "install", *options], check=True)
+    installation.command = [environment / "bin" / "countersign"]
 
 
-def last_commit(folder):
+def the_last_commit(folder, installation):
+    """This shows that no file was left out of git. The wheel shows that no dependency was."""
     require("git")
     if not (ROOT / ".git").exists():
         pytest.skip("This is not a git checkout.")
-    return f"git+{ROOT.as_uri()}"
+    target = folder / "packages"
+    options = ["--no-deps", "--target", target, f"git+{ROOT.as_uri()}"]
+    subprocess.run([*PIP, "install", *options], check=True)
+    installation.env["PYTHONPATH"] = str(target)
+    installation.command = [target / "bin" / "countersign"]
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("source", [wheel, last_commit])
-def test_a_fresh_install_runs_the_main_job(source, tmp_path, installation, smtp):
-    environment = tmp_path / "environment"
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
-    pip = [sys.executable, "-m", "pip", "--python", environment, "install", "--quiet"]
-    options = ["--no-compile", "--constraint", ROOT / "constraints.txt"]
-    subprocess.run([*pip, *options, source(tmp_path)], check=True)
-
-    installation.command = [environment / "bin" / "countersign"]
+@pytest.mark.parametrize("install", [the_wheel, the_last_commit])
+def test_a_fresh_install_runs_the_main_job(install, tmp_path, installation, smtp):
+    install(tmp_path, installation)
     installation.start()
     run_main_job(installation, smtp)
     for path, words in [("/sign-in", "Sign in"), ("/static/style.css", ":root")]:
