@@ -188,6 +188,10 @@ class Action:
         )
 
     @property
+    def can_be_undone(self) -> bool:
+        return self.status is ActionStatus.APPROVED and not self.begun
+
+    @property
     def can_be_proposed_again(self) -> bool:
         return self.status is ActionStatus.FAILED and not self.followed_by
 

@@ -45,7 +45,7 @@ def sent_back(
     """The siblings that need a fresh look after this move, each with what its card is to show."""
     others = [each for each in plan if each.id != after.id and each.role is not Role.QUESTION]
     pending = [each for each in others if each.status is ActionStatus.PENDING]
-    approved = [each for each in others if each.status is ActionStatus.APPROVED and not each.begun]
+    approved = [each for each in others if each.can_be_undone]
 
     if after.role is not Role.EVENT:
         if warning := news(after):

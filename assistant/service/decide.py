@@ -66,7 +66,7 @@ def end_in(
 def undoable(service: Service) -> list[Action]:
     """The approvals that can still be taken back, oldest first."""
     with service.ledger.read() as tx:
-        return [each for each in tx.actions.having(ActionStatus.APPROVED) if not each.begun]
+        return [each for each in tx.actions.having(ActionStatus.APPROVED) if each.can_be_undone]
 
 
 def undo(service: Service, action_id: str, revision: int, by: Actor) -> Action:

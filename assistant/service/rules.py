@@ -68,7 +68,7 @@ def _take_back(
     """Undo approvals that rules gave. `meant` is shown each action with its rule's name."""
     for listed in tx.actions.having(ActionStatus.APPROVED):
         action = tx.actions.get(listed.id)  # it may just have come back with its event
-        if action.status is ActionStatus.APPROVED and not action.begun:
+        if action.can_be_undone:
             approver = book.approver(tx, action)
             if approver and meant(action, approver):
                 tx.actions.move(action, ActionStatus.PENDING, by, message=reason)

@@ -59,8 +59,7 @@ def cancel(service: Service, request_id: str, by: Actor) -> Request:
         unstarted = [
             action
             for action in tx.actions.of_requests(request.id)
-            if action.status is ActionStatus.PENDING
-            or (action.status is ActionStatus.APPROVED and not action.begun)
+            if action.status is ActionStatus.PENDING or action.can_be_undone
         ]
         if request.status is RequestStatus.DONE and not unstarted:
             raise Conflict("This request is already done, so there is nothing to cancel.")
