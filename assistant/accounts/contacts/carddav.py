@@ -25,7 +25,7 @@ class CardDav:
     def __init__(self, url: str, login: Login | None) -> None:
         self._dav = Dav(url, login, "COUNTERSIGN_CARDDAV_URL")
         self._lock = threading.Lock()
-        self._copies: dict[Collection, _Copy] = {}
+        self._copies: dict[tuple[str, str], _Copy] = {}  # by address and name
         self._cards: list[Card] = []
         self._book = Book(())
 
@@ -33,7 +33,8 @@ class CardDav:
         # Found afresh each time, so that a new address book is never overlooked.
         collections = discover(self._dav, ADDRESS_BOOKS).collections
         with self._lock:
-            self._copies = {it: self._copies.get(it) or _Copy(self._dav, it) for it in collections}
+            found = {(it.url, it.name): _Copy(self._dav, it) for it in collections}
+            self._copies = {key: self._copies.get(key, new) for key, new in found.items()}
             cards = [card for copy in self._copies.values() for card in copy.refresh()]
             if len(cards) != len(self._cards) or any(map(operator.is_not, cards, self._cards)):
                 self._cards, self._book = cards, assemble(cards)
@@ -41,7 +42,7 @@ class CardDav:
 
     def check(self) -> str:
         summary = self.read().summary
-        names = ", ".join(shown(collection.name) for collection in self._copies)
+        names = ", ".join(shown(name) for _, name in self._copies)
         return f"Address books: {names or 'none'}. {summary}"
 
 

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from assistant.accounts.connecting import AccountError, Login, Unreachable
@@ -26,11 +28,13 @@ def test_every_address_book_is_read_unless_the_url_names_one(user):
     assert names(CardDav(home, user.login)) == ["Ann"]
 
 
-def test_only_a_changed_card_is_fetched_again(user, monkeypatch):
+def test_only_a_changed_card_is_fetched_again(radicale, user, monkeypatch):
     monkeypatch.setattr(carddav, "_BATCH", 2)
     url, contacts = user.make_address_book(), CardDav(user.url, user.login)
     for name in ("Ann", "Bob", "Cy"):
         user.put(f"{url}{name}.vcf", card(name, uid=name))
+    for path in radicale.folder.glob(f"data/*/{user.login.user}/**/*"):
+        os.utime(path, (0, 0))  # so that the change below also changes the address book's date
     assert names(contacts) == ["Ann", "Bob", "Cy"]
     fetched, read_all = [], vcard.read_all
     monkeypatch.setattr(vcard, "read_all", lambda c, at: fetched.append(at) or read_all(c, at))
