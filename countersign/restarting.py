@@ -7,9 +7,9 @@ import threading
 from typing import NoReturn
 
 from countersign.accounts import build_accounts
+from countersign.models import model_key
 from countersign.settings import Settings, variable
 from countersign.sources import load_settings
-from countersign.wiring import model_key
 
 _SOCKETS = "_COUNTERSIGN_SOCKETS"
 

@@ -138,6 +138,8 @@ class Settings(BaseSettings):
     openai_base_url: WebUrl | None = Field(None, validation_alias="openai_base_url")
     model_timeout: float = Field(120, gt=0, le=3600)
     max_model_calls: int = Field(30, gt=0)
+    max_tokens: int | None = Field(None, gt=0)
+    context_tokens: int = Field(32_000, ge=2000)
 
     smtp_url: Annotated[str, _url("smtp", "smtps")] | None = Field(None, repr=False)
     smtp_password: SecretStr | None = None

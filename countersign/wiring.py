@@ -3,7 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
 from pydantic import SecretStr
@@ -19,11 +20,19 @@ from assistant.notify import deliveries  # noqa: F401 (its tables are part of th
 from assistant.notify.channels import AppriseChannel, scheme
 from assistant.service import Channel, Service, Wakeups
 from assistant.service.advance import Runner
+from assistant.service.triage import Sorter
+from assistant.team import Team
+from assistant.team.loading import load_team
 from countersign.accounts import build_accounts
 from countersign.home import make_private, stored_token
 from countersign.links import pages_url
+from countersign.models import build_models
 from countersign.retired import refuse_if_retired
 from countersign.settings import Settings, variable
+from countersign.tools import with_tools
+
+if TYPE_CHECKING:
+    from assistant.agents.model_calls import Models
 
 
 class NoWakeups:
@@ -42,26 +51,31 @@ class Countersign:
     service: Service
     access: Access
     backups: Backups
+    team: Team
 
     def runner(self) -> Runner:
         # Importing LangChain takes seconds, and only a worker needs it.
-        from assistant.agents import models
-        from assistant.agents.basic.model import BasicModel
         from assistant.agents.runner import GraphRunner
 
-        settings = self.settings
-        if not settings.model:
-            return GraphRunner(self.service.ledger, BasicModel())
-        key, url = model_key(settings), settings.openai_base_url
-        model = models.connect(settings.model, key, url, settings.model_timeout)
-        return GraphRunner(self.service.ledger, model)
+        return GraphRunner(self.service.ledger, self.team, self._models)
+
+    def sorter(self) -> Sorter | None:
+        """What triage asks for its verdicts. Basic mode has none."""
+        from assistant.agents.sorting import ModelSorter
+
+        return ModelSorter(self._models) if self.settings.model else None
+
+    @cached_property
+    def _models(self) -> "Models":
+        return build_models(self.settings, self.team)
 
 
 def wire(
     settings: Settings, wake: Wakeups | None = None, clock: Clock | None = None
 ) -> Countersign:
-    accounts = build_accounts(settings)
     home = settings.home
+    team = load_team(home)
+    accounts = with_tools(build_accounts(settings), team)
     try:
         make_private(home)
         token = settings.token.get_secret_value() if settings.token else stored_token(home)
@@ -76,31 +90,15 @@ def wire(
         wake=wake or NoWakeups(),
         undo_delay=timedelta(seconds=settings.undo_seconds),
         max_model_calls=settings.max_model_calls,
+        max_tokens=settings.max_tokens,
+        context_tokens=settings.context_tokens,
         retention=timedelta(days=settings.history_days) if settings.history_days else None,
         channels=build_channels(settings),
         pages_url=partial(pages_url, settings),
         remind_after=_remind_after(settings),
         expire_after=timedelta(days=settings.expire_days) or None,
     )
-    return Countersign(settings, service, Access(ledger, token), backups)
-
-
-def model_key(settings: Settings) -> str | None:
-    if settings.openai_api_key:
-        return settings.openai_api_key.get_secret_value()
-    if settings.model and not settings.openai_base_url:
-        raise Refusal(
-            "COUNTERSIGN_MODEL is set, so OPENAI_API_KEY or OPENAI_BASE_URL must be set too."
-        )
-    return None
-
-
-def probe_model(settings: Settings) -> str:
-    from assistant.agents import models, probe
-
-    name, key, url = str(settings.model), model_key(settings), settings.openai_base_url
-    probe.probe(models.connect(name, key, url, settings.model_timeout, retries=0))
-    return f"{name} called a tool correctly."
+    return Countersign(settings, service, Access(ledger, token), backups, team)
 
 
 def broker_url(settings: Settings) -> str | None:

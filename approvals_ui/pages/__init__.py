@@ -7,14 +7,18 @@ from approvals_ui.pages import (
     cards,
     conversations,
     day,
+    follow_ups,
     live,
+    preferences,
     presenting,
+    routines,
     rules,
     selection,
     settings,
     sign_in,
     themes,
     tokens,
+    triage,
 )
 
 
@@ -23,5 +27,7 @@ def register(app: Flask) -> None:
     app.register_blueprint(sign_in.blueprint)
     for module in (conversations, cards, selection, day, live, account):
         app.register_blueprint(module.blueprint)
-    for module in (settings, rules, tokens, themes):
+    for module in (routines, triage, follow_ups):
+        app.register_blueprint(module.blueprint)
+    for module in (settings, preferences, rules, tokens, themes):
         app.register_blueprint(module.blueprint)

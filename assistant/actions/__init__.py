@@ -4,14 +4,28 @@ from datetime import datetime
 
 from assistant.actions.ask_user import AskUser
 from assistant.actions.calendar import CALENDAR_KINDS
+from assistant.actions.follow_up import FollowUp
 from assistant.actions.kind import Kind
 from assistant.actions.mail import MAIL_KINDS
+from assistant.actions.remember import Remember
+from assistant.actions.schedule_routine import ScheduleRoutine
 from assistant.ledger.records import Action
 
-_ALL: tuple[type[Kind], ...] = (*CALENDAR_KINDS, *MAIL_KINDS, AskUser)
+_ALL: tuple[type[Kind], ...] = (
+    *CALENDAR_KINDS,
+    *MAIL_KINDS,
+    AskUser,
+    FollowUp,
+    Remember,
+    ScheduleRoutine,
+)
 KINDS: dict[str, type[Kind]] = {kind.tool: kind for kind in _ALL}
+
+
+def kind_of(tool: str) -> type[Kind]:
+    return KINDS[tool]
 
 
 def load(action: Action, now: datetime) -> Kind:
     """A stored action as its kind. `now` is in the owner's zone."""
-    return KINDS[action.tool].resolve(action.effect.args, now).under(action.effect.terms)
+    return kind_of(action.tool).resolve(action.effect.args, now).under(action.effect.terms)

@@ -1,10 +1,12 @@
 """The outward steps of an action. Each one's outcome is recorded, so a retry repeats none."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 
 from assistant.accounts import Accounts
+from assistant.ledger.database import Transaction
 from assistant.ledger.records import Outcome
 
 
@@ -19,6 +21,8 @@ class Attempt:
     # A step calls this just before it does what cannot be taken back. It raises if another
     # worker has taken over, and tells whoever finds the action after a crash to `recover` the step.
     commit: Callable[[], None]
+    # For a step whose effect is kept in the ledger's own database. It raises as `commit` does.
+    write: Callable[[], AbstractContextManager[Transaction]]
 
 
 @dataclass(frozen=True)

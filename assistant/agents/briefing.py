@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
-from assistant.actions import KINDS
+from assistant.actions import kind_of
 from assistant.agents import untrusted
 from assistant.dates import describe_time
 from assistant.ledger.records import Action, Request
@@ -66,7 +66,7 @@ def with_outcomes(turn: Turn, prose: str, actions: Iterable[Action]) -> str:
 def outcome(turn: Turn, action: Action) -> str:
     """What became of an action, from the ledger alone. The first line is fit for a person."""
     summary = queries.summary(turn.service, action)
-    if KINDS[action.tool].quotes_others():
+    if kind_of(action.tool).quotes_others():
         summary = untrusted.marked(summary, REMEMBERED_CHARACTERS)
     details = [f"Status: {action.status}.", *(action.receipt.steps if action.receipt else ())]
     if action.later and action.due_at:

@@ -5,15 +5,36 @@ from contextvars import ContextVar
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, SystemMessage, ToolCall
 
 from assistant.agents import briefing, models, streaming
 from assistant.agents.gate import Middleware
 from assistant.ledger.records import new_id
+from assistant.service import spending
 from assistant.service.progress import Report
 from assistant.service.turn import Turn, TurnFailed
 
 current_report: ContextVar[Report] = ContextVar("report")
+
+
+class Models:
+    """The models of the team."""
+
+    def __init__(self, default: BaseChatModel) -> None:
+        self._default = default
+
+    def named(self, name: str | None) -> BaseChatModel:
+        """None names the default."""
+        return self._default
+
+    def middleware(self, agent: str, model: str | None, *, aloud: bool) -> list[Middleware]:
+        return [ModelCalls(aloud=aloud)]
+
+    def consult(self, turn: Turn, purpose: str, instructions: str, text: str) -> str:
+        """One call of the default model outside the graph, at the request's expense."""
+        spending.count_model_call(turn)
+        return str(self._default.invoke([("system", instructions), ("user", text)]).text)
 
 
 class ModelCalls(Middleware):
@@ -28,7 +49,7 @@ class ModelCalls(Middleware):
         handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
     ) -> ModelResponse[Any]:
         turn = request.runtime.context
-        turn.count_model_call()
+        spending.count_model_call(turn)
         prompt = SystemMessage(f"{request.system_prompt}\n{briefing.situation(turn)}")
         try:
             with streaming.heard_by(current_report.get().say if self._aloud else None):

@@ -2,32 +2,33 @@
 
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, StateSnapshot
 
-from assistant.agents import briefing, checkpoints, gate
-from assistant.agents.model_calls import current_report
+from assistant.agents import briefing, checkpoints, gate, recall
+from assistant.agents.model_calls import Models, current_report
 from assistant.agents.team import Graph, build_supervisor
 from assistant.ledger.database import Ledger
 from assistant.ledger.leases import Lease
 from assistant.service.progress import reporting
 from assistant.service.turn import Turn, TurnFailed
+from assistant.team import Team
 
 
 class GraphRunner:
     """A thread's checkpoint holds one request. Earlier ones are retold from the ledger."""
 
-    def __init__(self, ledger: Ledger, model: BaseChatModel) -> None:
+    def __init__(self, ledger: Ledger, team: Team, models: Models) -> None:
         checkpoints.set_up(ledger)
         self._ledger = ledger
-        self._supervisor = build_supervisor(model)
+        self._supervisor = build_supervisor(models.named(None))
+        self._models = models
 
     def run(self, turn: Turn) -> str | None:
         with reporting(turn) as report:
             token = current_report.set(report)
             try:
-                return self._run(turn)
+                return self._run(recall.fit(turn, self._models))
             finally:
                 current_report.reset(token)
 

@@ -41,6 +41,8 @@ threads = sa.Table(
     sa.Column("origin", sa.Text, nullable=False),
     sa.Column("marks", sa.Integer, nullable=False),
     sa.Column("due_at", Moment, index=True),
+    sa.Column("agent", sa.Text),
+    sa.Column("private", sa.Boolean, nullable=False, server_default=sa.true()),
 )
 
 requests = sa.Table(

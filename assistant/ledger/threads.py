@@ -11,14 +11,33 @@ from assistant.ledger.tables import leases, threads
 
 
 class Threads(Store):
-    def add(self, origin: str) -> str:
+    def add(self, origin: str, agent: str | None = None, *, private: bool = False) -> str:
         thread_id = new_id("thr")
-        self.connection.execute(threads.insert().values(id=thread_id, origin=origin, marks=0))
+        row = {"id": thread_id, "origin": origin, "marks": 0, "agent": agent, "private": private}
+        self.connection.execute(threads.insert().values(row))
         return thread_id
 
     def origin(self, thread_id: str) -> str | None:
         query = sa.select(threads.c.origin).where(threads.c.id == thread_id)
         return cast(str | None, self.connection.scalar(query))
+
+    def agent(self, thread_id: str) -> str | None:
+        """Who reads the thread's next message. None stands for the supervisor."""
+        query = sa.select(threads.c.agent).where(threads.c.id == thread_id)
+        return cast(str | None, self.connection.scalar(query))
+
+    def hand_to(self, thread_id: str, agent: str | None) -> None:
+        change = threads.update().where(threads.c.id == thread_id).values(agent=agent)
+        self.connection.execute(change)
+
+    def is_private(self, thread_id: str) -> bool:
+        """Whether its agents have seen any of the owner's mail, events or contacts."""
+        query = sa.select(threads.c.private).where(threads.c.id == thread_id)
+        return bool(self.connection.scalar(query))
+
+    def make_private(self, thread_id: str) -> None:
+        change = threads.update().where(threads.c.id == thread_id).values(private=True)
+        self.connection.execute(change)
 
     def mark(self, thread_id: str) -> None:
         """Record that the thread has work. The mark outlives any lost wake-up."""

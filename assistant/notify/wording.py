@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 
-from assistant.actions import KINDS, load
+from assistant.actions import kind_of, load
 from assistant.ledger.records import Action, ActionStatus
 from assistant.notify.news import News
 from assistant.service import Service
@@ -49,5 +49,5 @@ def inert(text: str) -> str:
 
 
 def _kind(card: Action) -> str:
-    noun = KINDS[card.tool].noun
+    noun = kind_of(card.tool).noun
     return f"{noun} with an unknown outcome" if card.status is ActionStatus.UNKNOWN else noun

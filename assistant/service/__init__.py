@@ -47,6 +47,8 @@ class Service:
     wake: Wakeups
     undo_delay: timedelta
     max_model_calls: int
+    max_tokens: int | None  # for one request
+    context_tokens: int  # for one call of a model
     retention: timedelta | None  # how long an ended request is kept
     channels: Sequence[Channel]
     pages_url: Callable[[], str]  # asked each time, since the pages may start after a worker

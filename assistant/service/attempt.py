@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
 from assistant.accounts.connecting import Unreachable
 from assistant.actions import load
@@ -55,7 +56,8 @@ class Try:
 
     def _take_steps(self) -> None:
         service, action = self._service, self._action
-        attempt = Attempt(action.key, service.accounts, service.now(), self._outcomes, self._commit)
+        now, write = service.now(), partial(service.write, self._lease)
+        attempt = Attempt(action.key, service.accounts, now, self._outcomes, self._commit, write)
         kind = load(action, attempt.now)
         assert isinstance(kind, Outward), "Only an outward action can be approved."
         for step in kind.steps(attempt):

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from assistant.actions import KINDS
+from assistant.actions import kind_of
 from assistant.actions.kind import Outward
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import LeaseLost
@@ -12,7 +12,7 @@ from assistant.service.attempt import MAX_ATTEMPTS, Try, try_later
 
 
 def lease_name(action: Action) -> str:
-    kind = KINDS[action.tool]
+    kind = kind_of(action.tool)
     return (kind.lease if issubclass(kind, Outward) else None) or action.id
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
-from assistant.actions import KINDS, load
+from assistant.actions import kind_of, load
 from assistant.actions.fields import addresses_in
 from assistant.actions.kind import Kind
 from assistant.actions.notices import notices
@@ -122,7 +122,7 @@ def with_changes(
 ) -> tuple[Kind, Effect]:
     """What the action would be after an edit. Nothing is saved."""
     args = {**action.effect.args, **changes}
-    resolve = KINDS[action.tool].resolve
+    resolve = kind_of(action.tool).resolve
     kind = resolve(args, service.now(), service.accounts, editing=action.effect.args)
     return review.look(service, kind)
 
@@ -140,7 +140,7 @@ def _as_seen(service: Service, action_id: str, revision: int, status: ActionStat
 
 
 def _check_fit(action: Action, decision: Decision) -> None:
-    allowed = KINDS[action.tool].decisions
+    allowed = kind_of(action.tool).decisions
     if decision.type not in allowed:
         raise Invalid({"type": f"{action.tool} takes one of: {', '.join(allowed)}."})
     # Ignoring the arguments would perform something other than what the caller has in mind.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from assistant.actions import KINDS
+from assistant.actions import kind_of
 from assistant.actions.fields import check_text
 from assistant.actions.kind import Outward
 from assistant.errors import Conflict, Invalid
@@ -23,7 +23,7 @@ WAS_SET_FOR_LATER = Caution(
 
 
 def role_of(tool: str) -> Role:
-    kind = KINDS[tool]
+    kind = kind_of(tool)
     if not issubclass(kind, Outward):
         return Role.QUESTION
     return Role.EVENT if kind.lease == "calendar" else Role.FOLLOWER

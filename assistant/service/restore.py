@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from assistant.actions import KINDS
+from assistant.actions import kind_of
 from assistant.actions.kind import Outward
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Role
@@ -48,7 +48,7 @@ def _ask_again(tx: Transaction, action: Action, latest: Action, doubt: str, by: 
         doubt += _RECEIPT + latest.receipt.summary
     elif latest.doubt:  # an earlier restore may have turned the receipt into this warning
         doubt += "".join(latest.doubt.message.partition(_RECEIPT)[1:])
-    if issubclass(KINDS[action.tool], Outward):
+    if issubclass(kind_of(action.tool), Outward):
         effect = review.with_doubt(effect, doubt)
     status = action.status if action.status.needs_person else ActionStatus.PENDING
     tx.actions.move(action, status, by, effect=effect, receipt=action.receipt)

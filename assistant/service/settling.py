@@ -29,7 +29,8 @@ def confirm(service: Service, tx: Transaction, action: Action, by: Actor) -> Act
     assert isinstance(kind, Outward), "Only an outward action can be in doubt."
     summary = f"You confirmed that this arrived: {kind.headline()}."
     word, assumed, rest = Outcome(ActionStatus.DONE, summary, dated=now.isoformat()), {**known}, []
-    for step in kind.steps(Attempt(action.key, service.accounts, now, assumed, lambda: None)):
+    attempt = Attempt(action.key, service.accounts, now, assumed, lambda: None, service.write)
+    for step in kind.steps(attempt):
         if step.name not in assumed:
             assumed[step.name] = word
             doubtful = doubtful or [step.name]  # the first without an outcome was cut off

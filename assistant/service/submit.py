@@ -32,9 +32,13 @@ def submit(
             thread_id = tx.threads.add(by.name)
         elif tx.threads.origin(thread_id) != by.name:
             raise NotFound(f"There is no thread {thread_id!r}. Leave it out to start a new one.")
-        request = tx.requests.add(thread_id, text, by, idempotency_key or None)
-        supersede(tx, request, by)
-        tx.threads.mark(thread_id)
+        return add(tx, thread_id, text, by, idempotency_key or None)
+
+
+def add(tx: Transaction, thread_id: str, text: str, by: Actor, key: str | None = None) -> Request:
+    request = tx.requests.add(thread_id, text, by, key)
+    supersede(tx, request, by)
+    tx.threads.mark(thread_id)
     return request
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from assistant import dates
-from assistant.actions import KINDS, load
+from assistant.actions import kind_of, load
 from assistant.actions.mail.letters import Mailing
 from assistant.errors import Invalid
 from assistant.ledger.records import Action
@@ -19,7 +19,7 @@ def undo_delay(service: Service, action: Action) -> timedelta:
 
 def can_be_set_for_later(action: Action) -> bool:
     """An event cannot: its time would not be kept free, and its plan would wait for it."""
-    return issubclass(KINDS[action.tool], Mailing)
+    return issubclass(kind_of(action.tool), Mailing)
 
 
 def send_time(service: Service, action: Action, text: str) -> datetime:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from assistant.actions import KINDS
+from assistant.actions import kind_of
 from assistant.actions.ask_user import AskUser
 from assistant.actions.kind import Unclear
 from assistant.errors import Invalid
@@ -31,28 +31,18 @@ class Turn:
     lease: Lease
     request: Request
     earlier: Sequence[Request]  # the thread so far, with the actions
+    summary: str = ""  # of what came before `earlier`
 
     @property
     def anchor(self) -> datetime:
         """What "tomorrow" is counted from, however late the agents run."""
         return self.service.local(self.request.created_at)
 
-    def count_model_call(self) -> None:
-        """Counted in the ledger, because a count kept in the graph restarts at each resume."""
-        with self.service.write(self.lease) as tx:
-            made = self._still_running(tx).model_calls
-            if made >= self.service.max_model_calls:
-                raise TurnFailed(
-                    f"The model was called {made} times without finishing, which is the limit. "
-                    "Retry, ask for less at once, or raise COUNTERSIGN_MAX_MODEL_CALLS."
-                )
-            tx.requests.update(self.request.id, model_calls=made + 1)
-
     def note_progress(self) -> None:
         """A request that gets further than before is not what brought the earlier workers down."""
         if self.request.starts:
             with self.service.write(self.lease) as tx:
-                self._still_running(tx)
+                self.still_running(tx)
                 tx.requests.update(self.request.id, starts=1)
 
     def actions(self) -> dict[str, Action]:
@@ -63,14 +53,14 @@ class Turn:
     def propose(self, call_key: str, tool: str, args: Mapping[str, Any]) -> Action:
         """Make a pending action of a tool call, or join the call to an equal earlier one."""
         try:
-            kind = KINDS[tool].resolve(args, self.anchor, self.service.accounts)
+            kind = kind_of(tool).resolve(args, self.anchor, self.service.accounts)
         except Unclear as unclear:
             # The call becomes the question. Left to the model, the choice could be a guess.
             return self.propose(call_key, AskUser.tool, {"question": unclear.question})
         kind, effect = review.look(self.service, kind)
         strangers = review.strangers(self.service, self.request.thread_id, kind)
         with self.service.write(self.lease) as tx:
-            self._still_running(tx)
+            self.still_running(tx)
             earlier = tx.actions.of_requests(self.request.id)
             action = next((each for each in earlier if _equal(each, tool, effect.args)), None)
             if action is None:
@@ -83,7 +73,7 @@ class Turn:
             tx.actions.link(action, call_key)
         return action
 
-    def _still_running(self, tx: Transaction) -> Request:
+    def still_running(self, tx: Transaction) -> Request:
         request = tx.requests.get(self.request.id)
         if request.status is not RequestStatus.RUNNING:
             raise TurnCancelled

@@ -9,12 +9,18 @@ from countersign.cli import (
     ask,
     connecting,
     deciding,
+    follow_ups,
     importing,
+    mcp,
+    preferences,
     reading,
+    routines,
     rules,
     running,
     storing,
+    team,
     tokens,
+    triage,
 )
 from countersign.cli.terminal import say
 
@@ -46,9 +52,15 @@ for command in (
     storing.history,
     storing.backup,
     storing.restore,
+    team.team,
+    mcp.mcp,
 ):
     app.command()(command)
 app.command("import")(importing.import_files)
+app.add_typer(routines.app, name="routines")
+app.add_typer(triage.app, name="triage")
+app.add_typer(follow_ups.app, name="follow-ups")
+app.add_typer(preferences.app, name="preferences")
 app.add_typer(rules.app, name="rules")
 app.add_typer(tokens.app, name="tokens")
 

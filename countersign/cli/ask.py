@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from approvals_ui import shapes
-from assistant.actions import KINDS
+from assistant.actions import kind_of
 from assistant.errors import Conflict, Invalid, Refusal
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus
 from assistant.service import Service, health, queries
@@ -73,7 +73,7 @@ def _offer_decisions(service: Service, request: Request) -> Request:
 
 
 def _offer(service: Service, action: Action) -> None:
-    options = [*KINDS[action.tool].decisions, "later"]
+    options = [*kind_of(action.tool).decisions, "later"]
     typed: dict[str, str] = {}
     while True:
         answer = typer.prompt(" / ".join(options).capitalize()).strip().lower()

@@ -9,9 +9,9 @@ from assistant.errors import Refusal
 from countersign.accounts import Servers, Tokens, build_accounts, build_owner, local_account
 from countersign.connecting.parts import CALENDAR, MAILBOX, MODEL, PARTS, SENDING, Part
 from countersign.home import make_private
+from countersign.models import probe_model
 from countersign.settings import Settings
 from countersign.sources import load_settings
-from countersign.wiring import probe_model
 
 log = logging.getLogger(__name__)
 

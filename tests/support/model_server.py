@@ -56,6 +56,7 @@ class ModelServer:
 
     def __init__(self):
         self.streams = True  # otherwise a request for a stream gets plain JSON
+        self.prompts = {}  # by agent, words that only its system prompt has
         self.steps = defaultdict(deque)
         self.received = defaultdict(list)
         self.keys = []
@@ -81,9 +82,15 @@ class ModelServer:
         assert not self.unexpected, "The model was called more often than scripted."
         assert not any(self.steps.values()), "A scripted step was never used."
 
+    def _agent(self, request):
+        for agent, words in self.prompts.items():
+            if words in request["messages"][0]["content"]:
+                return agent
+        names = [tool["function"]["name"] for tool in request.get("tools", ())]
+        return next((AGENTS[name] for name in names if name in AGENTS), "unknown")
+
     def reply(self, request):
-        names = [tool["function"]["name"] for tool in request["tools"]]
-        agent = next(AGENTS[name] for name in names if name in AGENTS)
+        agent = self._agent(request)
         self.received[agent].append(request)
         if not self.steps[agent]:
             self.unexpected.append(request["messages"][-1])

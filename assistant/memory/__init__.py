@@ -1,0 +1,1 @@
+"""What the assistant remembers: the owner's preferences, and summaries of long threads."""

@@ -1,0 +1,5 @@
+from assistant.service import Service
+
+
+def fire_due(service: Service) -> None:
+    """Safe to call at any time, from any number of workers."""

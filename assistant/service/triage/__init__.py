@@ -1,0 +1,5 @@
+from typing import Protocol
+
+
+class Sorter(Protocol):
+    """To be written."""

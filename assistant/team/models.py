@@ -1,0 +1,5 @@
+from assistant.team.tables import Table
+
+
+class Model(Table):
+    """[models.NAME]"""

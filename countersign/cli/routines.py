@@ -1,0 +1,3 @@
+import typer
+
+app = typer.Typer(help="To be written.", no_args_is_help=True)

@@ -1,0 +1,2 @@
+def team() -> None:
+    """To be written."""
