@@ -41,7 +41,7 @@ def run(*, listen: tuple[str, int] | None, concurrency: int | None) -> None:
     # Nobody would read the embedded broker of a process that has no worker.
     app = wire(settings, wakeups if concurrency or settings.broker_url else None)
     runner = app.runner() if concurrency else None
-    lines = [*notes, *_describe(app)]
+    lines = [*notes, *app.team.notes, *_describe(app)]
     listening = _start_web(app, process, *listen) if listen else []
     if listen:
         lines.append(f"Sign in: {sign_in_link(settings, app.access)}")

@@ -10,7 +10,7 @@ from assistant.errors import Refusal
 from assistant.ledger.leases import LEASE_TIME, WORKER_PREFIX
 from assistant.ledger.records import new_id
 from assistant.notify.telling import keep_channels, tell
-from assistant.service import Service
+from assistant.service import Service, follow_ups, routines
 from assistant.service.advance import Runner
 from assistant.service.expiry import remind_and_expire
 from assistant.service.tidy import tidy
@@ -27,6 +27,8 @@ HEARTBEAT_SECONDS = LEASE_TIME.total_seconds() / 4
 TIDY_SECONDS = 3600
 EXPIRY_SECONDS = 30
 NOTIFY_SECONDS = 1
+ROUTINE_SECONDS = 1
+FOLLOW_UP_SECONDS = 30
 
 
 def run_worker(
@@ -47,6 +49,8 @@ def run_worker(
         _repeat("tidy", TIDY_SECONDS, partial(tidy, service))
         _repeat("expiry", EXPIRY_SECONDS, partial(remind_and_expire, service))
         _start_notifying(service)
+        _repeat("routines", ROUTINE_SECONDS, partial(routines.fire_due, service))
+        _repeat("follow-ups", FOLLOW_UP_SECONDS, partial(follow_ups.check_due, service))
         courier = Courier(service, wakeups.actions_due)
         graphs = Graphs(service, runner, wakeups, concurrency, stop)
         on_ready()

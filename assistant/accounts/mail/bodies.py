@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import cast
 
-from assistant.accounts.mail import Attachment, Folder, Message, mime
+from assistant.accounts.mail import Attachment, Folder, Message, automatic, mime
 from assistant.accounts.mail.decoding import clean, decode, decode_header, raw_bytes
 from assistant.accounts.mail.headings import Heading, read_heading
 
@@ -23,6 +23,7 @@ class Mail:
     text: str
     html: str
     attachments: tuple[Attachment, ...]
+    automatic: str
 
     def message(self, folder: Folder, unread: bool) -> Message:
         heading = self.heading
@@ -34,6 +35,7 @@ class Mail:
             text=self.text,
             html=self.html,
             attachments=self.attachments,
+            automatic=self.automatic,
         )
 
 
@@ -42,7 +44,8 @@ def read_mail(content: bytes) -> Mail:
     heading = read_heading(content)
     root = mime.parse(mime.normalise(content))
     files = [part for part in root.walk() if not part.is_multipart() and not _is_text(part)]
-    return Mail(heading, _text(root), _html(root), tuple(map(_attachment, files)))
+    attachments = tuple(map(_attachment, files))
+    return Mail(heading, _text(root), _html(root), attachments, automatic.recognise(root, heading))
 
 
 def _is_text(part: mime.Part) -> bool:
