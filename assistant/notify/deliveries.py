@@ -1,4 +1,4 @@
-"""What each channel has been told. What there is to tell is in the history."""
+"""What each channel has been told. What there is to tell is in the history and the bulletins."""
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
@@ -6,6 +6,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from assistant.background import bulletins
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import RequestStatus
 from assistant.ledger.tables import Moment, actions, history, metadata, requests
@@ -28,6 +29,9 @@ deliveries = sa.Table(
     sa.Column("due_at", Moment, nullable=False),
 )
 
+# Stands in for a request: the bulletins are one more history, whose lines are their numbers.
+BULLETINS = "bulletins"
+
 _WAITING = sa.select(actions.c.request_id).where(actions.c.status.in_(NEEDING_PERSON))
 
 
@@ -43,8 +47,8 @@ def keep_channels(tx: Transaction, keys: Collection[str]) -> None:
     """Note when each channel first appeared, and forget what no longer matters."""
     run = tx.connection.execute
     run(channels.delete().where(channels.c.key.not_in(keys)))
-    over = deliveries.c.channel.not_in(keys) | deliveries.c.request_id.not_in(_WAITING)
-    run(deliveries.delete().where(over))
+    over = deliveries.c.request_id.not_in(_WAITING) & (deliveries.c.request_id != BULLETINS)
+    run(deliveries.delete().where(deliveries.c.channel.not_in(keys) | over))
     for key in keys:
         if not known_since(tx, key):
             run(channels.insert().values(key=key, since=tx.now))
@@ -57,6 +61,15 @@ def known_since(tx: Transaction, channel: str) -> datetime | None:
 
 
 def next_due(tx: Transaction, channel: str) -> Delivery | None:
+    return _next_plan(tx, channel) or _new_bulletins(tx, channel)
+
+
+def save(tx: Transaction, delivery: Delivery, due_at: datetime) -> None:
+    tx.connection.execute(deliveries.delete().where(_row(delivery.channel, delivery.request_id)))
+    tx.connection.execute(deliveries.insert().values(**asdict(delivery), due_at=due_at))
+
+
+def _next_plan(tx: Transaction, channel: str) -> Delivery | None:
     """The oldest plan that waits, whose agents are at rest, and whose history has gone on."""
     told = sa.func.coalesce(deliveries.c.told, 0)
     of_channel = (deliveries.c.request_id == requests.c.id) & (deliveries.c.channel == channel)
@@ -76,10 +89,12 @@ def next_due(tx: Transaction, channel: str) -> Delivery | None:
     return Delivery(channel, *row) if row else None
 
 
-def save(tx: Transaction, delivery: Delivery, due_at: datetime) -> None:
-    tx.connection.execute(
-        deliveries.delete().where(
-            deliveries.c.channel == delivery.channel, deliveries.c.request_id == delivery.request_id
-        )
-    )
-    tx.connection.execute(deliveries.insert().values(**asdict(delivery), due_at=due_at))
+def _new_bulletins(tx: Transaction, channel: str) -> Delivery | None:
+    row = tx.connection.execute(sa.select(deliveries).where(_row(channel, BULLETINS))).first()
+    told, tries, due_at = (row.told, row.tries, row.due_at) if row else (0, 0, tx.now)
+    due = due_at <= tx.now and bulletins.last_seq(tx) > told
+    return Delivery(channel, BULLETINS, told, tries) if due else None
+
+
+def _row(channel: str, request_id: str) -> sa.ColumnElement[bool]:
+    return (deliveries.c.channel == channel) & (deliveries.c.request_id == request_id)

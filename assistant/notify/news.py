@@ -1,13 +1,16 @@
-"""Reading from a plan's history whether the person should hear of it."""
+"""Reading from a plan's history, or from the bulletins, what the person should hear of."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from assistant.background import bulletins
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Entry
 from assistant.service import Service
 from assistant.service.expiry import OVERDUE
+
+MAX_HEADLINES = 5
 
 _PERSON = "owner"
 _SENT_BACK = ("action.pending", ASSISTANT)
@@ -20,6 +23,22 @@ _STATUS_AFTER = {f"action.{status}": status for status in ActionStatus} | {
 class News:
     cards: Sequence[Action]  # all that wait in the plan, those that have just arrived first
     reminder: bool
+
+
+@dataclass(frozen=True)
+class Digest:
+    """The bulletins since a channel last heard. They go together, so a burst is no flood."""
+
+    newest: Sequence[bulletins.Bulletin]
+    count: int
+
+
+def digest(tx: Transaction, told: int, since: datetime) -> tuple[Digest | None, int]:
+    """As `look`, for the bulletins."""
+    columns = bulletins.bulletins.c
+    new = (columns.seq > told) & (columns.posted_at >= since)
+    newest = bulletins.newest(tx, MAX_HEADLINES, new)
+    return Digest(newest, bulletins.count(tx, new)) if newest else None, bulletins.last_seq(tx)
 
 
 def look(

@@ -1,4 +1,4 @@
-"""Telling a channel of the plans that wait. Any number of workers may do so at any time."""
+"""Telling a channel of plans and bulletins. Any number of workers may do so at any time."""
 
 import logging
 from contextlib import suppress
@@ -39,7 +39,11 @@ def _tell_next(service: Service, channel: Channel, lease: Lease) -> bool:
         since = deliveries.known_since(tx, channel.key)
         if not since or not (due := deliveries.next_due(tx, channel.key)):
             return False
-        found, last = news.look(service, tx, due.request_id, due.told, since)
+        found: news.News | news.Digest | None
+        if due.request_id == deliveries.BULLETINS:
+            found, last = news.digest(tx, due.told, since)
+        else:
+            found, last = news.look(service, tx, due.request_id, due.told, since)
         done = replace(due, told=last, tries=0)
         retry = found and due.tries < len(RETRY_AFTER)
         # The try is counted before it is made, in case it is what brings the worker down.
@@ -51,7 +55,7 @@ def _tell_next(service: Service, channel: Channel, lease: Lease) -> bool:
         return True
     about = {"channel": channel.name, "request_id": due.request_id, "tries": due.tries + 1}
     try:
-        channel.send(wording.title(found), wording.body(service, found, content=channel.content))
+        channel.send(*wording.of(service, found, content=channel.content))
     except Unavailable as error:
         event = "notification.failed" if retry else "notification.given_up"
         log.warning(event, extra={**about, "cause": str(error)})

@@ -6,11 +6,11 @@ from collections import Counter
 
 from assistant.actions import kind_of, load
 from assistant.ledger.records import Action, ActionStatus
-from assistant.notify.news import News
+from assistant.notify.news import MAX_HEADLINES, Digest, News
 from assistant.service import Service
 
-MAX_HEADLINES = 5
 MAX_HEADLINE_CHARACTERS = 120
+MAX_BULLETIN_CHARACTERS = 1500
 
 # Each service has a markup of its own, and some ping or unfurl even in plain text. None of them
 # gives a meaning to the full-width twins of these characters.
@@ -19,13 +19,36 @@ _DOT_IN_HOST = re.compile(r"(?<=\w)\.(?=\w)")
 _COLON_IN_CODE = re.compile(r":(?=[^\s\d])")
 
 
-def title(news: News) -> str:
+def of(service: Service, news: News | Digest, *, content: bool) -> tuple[str, str]:
+    """The title and the body."""
+    if isinstance(news, News):
+        return _title(news), _body(service, news, content=content)
+    if news.count > 1:
+        return f"Countersign: {news.count:,} bulletins", _listing(service, news, content=content)
+    [bulletin] = news.newest
+    lines = [service.pages_url() + bulletin.path]
+    if content:
+        text = _cut(bulletin.text, MAX_BULLETIN_CHARACTERS).splitlines()
+        lines += [inert(bulletin.answers), *(inert(line, len(line)) for line in text)]
+    return f"Countersign: {inert(bulletin.title)}", "\n".join(filter(None, lines))
+
+
+def _listing(service: Service, digest: Digest, *, content: bool) -> str:
+    lines = [f"{service.pages_url()}/#bulletins"]
+    for each in digest.newest:
+        lines.append(f"• {inert(f'{each.title}: {each.text}' if content else each.title)}")
+    if more := digest.count - len(digest.newest):
+        lines.append(f"and {more:,} more")
+    return "\n".join(lines)
+
+
+def _title(news: News) -> str:
     count = len(news.cards)
     cards = "1 card needs you" if count == 1 else f"{count} cards need you"
     return f"Countersign{' reminder' if news.reminder else ''}: {cards}"
 
 
-def body(service: Service, news: News, *, content: bool) -> str:
+def _body(service: Service, news: News, *, content: bool) -> str:
     kinds = Counter(map(_kind, news.cards))
     lines = [", ".join(kind if n == 1 else f"{kind} ({n})" for kind, n in kinds.items())]
     # The link comes ahead of the content, which a service with little room then cuts instead.
@@ -38,14 +61,16 @@ def body(service: Service, news: News, *, content: bool) -> str:
     return "\n".join(lines)
 
 
-def inert(text: str) -> str:
+def inert(text: str, limit: int = MAX_HEADLINE_CHARACTERS) -> str:
     """Other people's words as one short line that mentions, formats and links nothing."""
     line = " ".join(text.split())
     line = "".join(each for each in line if not unicodedata.category(each).startswith("C"))
-    if len(line) > MAX_HEADLINE_CHARACTERS:
-        line = f"{line[: MAX_HEADLINE_CHARACTERS - 1]}…"
-    line = _DOT_IN_HOST.sub("\N{ONE DOT LEADER}", line)
+    line = _DOT_IN_HOST.sub("\N{ONE DOT LEADER}", _cut(line, limit))
     return _COLON_IN_CODE.sub("\N{FULLWIDTH COLON}", line).translate(_TWINS)
+
+
+def _cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
 def _kind(card: Action) -> str:

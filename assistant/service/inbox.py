@@ -3,12 +3,14 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from assistant.background import bulletins
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Request, Role
 from assistant.service import Service, queries
 
 CARDS_PER_PAGE = 50
 RECENT_REQUESTS = 5
+BULLETINS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Inbox:
     outgoing: Sequence[Action]  # approved, and still in time to be undone
     later: Sequence[tuple[Action, Plan]]
     recent: Sequence[Request]
+    newest_bulletins: Sequence[bulletins.Bulletin]
+    bulletin_count: int
 
     def after(self, *decided: Action) -> str:
         """The id of the card to turn to once these are decided, if one is left."""
@@ -68,7 +72,15 @@ def inbox(service: Service, cursor: int | None = None) -> Inbox:
             outgoing=[action for action in approved if not action.later],
             later=[(action, planned[action.request_id]) for action in later],
             recent=queries.with_actions(service, tx, recent),
+            newest_bulletins=bulletins.newest(tx, BULLETINS_SHOWN),
+            bulletin_count=bulletins.count(tx),
         )
+
+
+def dismiss(service: Service, first: int, last: int) -> None:
+    """Bulletins go by number, so that dismissing all of them spares one that has just come."""
+    with service.write() as tx:
+        bulletins.dismiss(tx, first, last)
 
 
 def plans(service: Service, request_ids: Collection[str]) -> list[Plan]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from assistant.access.passes import passes
+from assistant.background import bulletins
 from assistant.ledger import progress
 from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.records import RequestStatus
@@ -51,8 +52,9 @@ def _take(tx: Transaction) -> Pulse:
     sessions = count.add_columns(sa.func.max(passes.c.expires_at)).where(
         passes.c.expires_at > tx.now
     )
+    posted = f"{bulletins.last_seq(tx)}.{bulletins.count(tx)}"
     return Pulse(
-        version=f"{tx.history.last_seq()}.{due}.{running}.{tx.leases.workers()}",
+        version=f"{tx.history.last_seq()}.{due}.{running}.{tx.leases.workers()}.{posted}",
         waiting=tx.actions.count(NEEDING_PERSON),
         progress=progress.by_request(tx),
         sessions=tuple(tx.connection.execute(sessions).one()),
