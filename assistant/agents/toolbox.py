@@ -6,6 +6,7 @@ from langchain_core.tools import BaseTool
 
 from assistant.actions import KINDS
 from assistant.agents.gate import Middleware, gate, gated_tool
+from assistant.agents.lookups.calculator import calculate
 from assistant.agents.lookups.calendar import get_available_time_slots, list_events
 from assistant.agents.lookups.contacts import find_contact
 from assistant.agents.lookups.mail import read_email, search_email
@@ -13,7 +14,14 @@ from assistant.team import Team
 
 _LOOKUPS = {
     each.name: each
-    for each in (get_available_time_slots, list_events, find_contact, search_email, read_email)
+    for each in (
+        get_available_time_slots,
+        list_events,
+        find_contact,
+        search_email,
+        read_email,
+        calculate,
+    )
 }
 
 

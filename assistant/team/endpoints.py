@@ -1,9 +1,114 @@
+"""The servers behind the agents' tools. team.toml names their secrets, and never holds them."""
+
+import hashlib
+import json
+from pathlib import PurePath
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, model_validator
+
 from assistant.team.tables import Table
+
+TAVILY_URL = "https://api.tavily.com"
+
+
+def _check_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ValueError("Write the address as https://HOST/PATH or http://HOST:PORT/PATH.")
+    if "@" in parts.netloc:
+        raise ValueError("Take the password out of it, and name a variable with api_key_env.")
+    return url
+
+
+def _check_variable(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()):
+        raise ValueError("Give the name of an environment variable, not the secret itself.")
+    return name
+
+
+Url = Annotated[str, AfterValidator(_check_url)]
+Variable = Annotated[str, AfterValidator(_check_variable)]
+Seconds = Annotated[float, Field(gt=0, le=3600)]
+
+_STDIO_KEYS = ("command", "args", "cwd", "env", "pass_env")
+_HTTP_KEYS = ("url", "api_key_env", "headers_env")
 
 
 class McpServer(Table):
     """[mcp.NAME]"""
 
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    cwd: str | None = None
+    env: dict[str, str] = Field(default_factory=dict)
+    pass_env: tuple[Variable, ...] = ()
+
+    url: Url | None = None
+    api_key_env: Variable | None = None
+    headers_env: dict[str, Variable] = Field(default_factory=dict)
+
+    read_only: tuple[str, ...] = ()
+    trusted: bool = False  # with private data
+    timeout: Seconds = 60
+    connect_timeout: Seconds = 30
+
+    @model_validator(mode="after")
+    def _has_one_transport(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("Give either command, for a program, or url, for a server over HTTP.")
+        own, others = ("url", _STDIO_KEYS) if self.url else ("command", _HTTP_KEYS)
+        if stray := [key for key in others if getattr(self, key)]:
+            raise ValueError(f"{stray[0]} does not go with {own}. Remove it.")
+        if any("*" in name for name in self.read_only):
+            raise ValueError("read_only takes no *, as a server may add tools. Name each one.")
+        return self
+
+    @property
+    def place(self) -> str:
+        """For cards. A path or an argument may hold a secret all the same, so neither shows."""
+        return urlsplit(self.url).netloc if self.url else PurePath(str(self.command)).name
+
+    @property
+    def fingerprint(self) -> str:
+        """It changes when calls would go elsewhere, or as someone else."""
+        return _digest(self.model_dump(include={*_STDIO_KEYS, *_HTTP_KEYS}))
+
 
 class Search(Table):
     """[search]"""
+
+    provider: Literal["searxng", "tavily"]
+    url: Url | None = None
+    api_key_env: Variable | None = None
+    trusted: bool = False
+    timeout: Seconds = 20
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.provider == "searxng" and not self.url:
+            raise ValueError('SearXNG needs its address. Add url = "https://...".')
+        if self.provider == "tavily" and not self.api_key_env:
+            raise ValueError('Tavily needs a key. Add api_key_env = "TAVILY_API_KEY".')
+        return self
+
+    @property
+    def address(self) -> str:
+        return self.url or TAVILY_URL
+
+    @property
+    def place(self) -> str:
+        return urlsplit(self.address).netloc
+
+    @property
+    def fingerprint(self) -> str:
+        return _digest([self.provider, self.address, self.api_key_env])
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

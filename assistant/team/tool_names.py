@@ -1,8 +1,67 @@
-from collections.abc import Mapping
+"""The names that an agent can list under `tools`."""
+
+import re
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 
 from assistant.team.endpoints import McpServer, Search
+
+BUILT_IN = (
+    "answer_invitation",
+    "ask_user",
+    "calculate",
+    "cancel_calendar_event",
+    "create_calendar_event",
+    "file_email",
+    "find_contact",
+    "follow_up",
+    "forward_email",
+    "get_available_time_slots",
+    "list_events",
+    "read_email",
+    "remember",
+    "reply_to_email",
+    "schedule_routine",
+    "search_email",
+    "send_email",
+    "update_calendar_event",
+    "web_search",
+)
+EVERY = "*"
+
+# A model knows a server's tool as SERVER__TOOL, which must split in one way only.
+_SERVER = re.compile(r"(?=.{1,30}$)[A-Za-z0-9]+([_-][A-Za-z0-9]+)*")
 
 
 def fault_in(name: str, mcp: Mapping[str, McpServer], search: Search | None) -> str | None:
     """Why an agent cannot list this under `tools`, and the fix. It asks no server."""
+    server, dot, tool = name.partition(".")
+    if name == "web_search" and search is None:
+        return "web_search needs a search engine. Add a [search] table that names one."
+    if name in BUILT_IN:
+        return None
+    if server not in mcp and not dot:
+        known = [*BUILT_IN, *(f"{each}.{EVERY}" for each in mcp)]
+        advice = suggestion(name, known) or f"The tools are: {', '.join(known)}."
+        return f"There is no tool {name!r}. {advice}"
+    if server not in mcp:
+        advice = suggestion(server, mcp) or f"Add an [mcp.{server}] table."
+        return f"There is no MCP server {server!r}. {advice}"
+    if not _SERVER.fullmatch(server):
+        return f"Rename the server {server!r}: up to 30 letters and digits, with single _ or -."
+    if not tool or (EVERY in tool and tool != EVERY):
+        return f'Write "{server}.{EVERY}" for all tools of that server, or "{server}.TOOL" for one.'
     return None
+
+
+def listed_by_server(names: Iterable[str]) -> dict[str, set[str]]:
+    listed: dict[str, set[str]] = {}
+    for server, dot, tool in (name.partition(".") for name in names):
+        if dot:
+            listed.setdefault(server, set()).add(tool)
+    return listed
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    close = get_close_matches(name, list(known), n=1)
+    return f"Did you mean {close[0]!r}?" if close else ""
