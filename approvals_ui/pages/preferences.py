@@ -1,8 +1,61 @@
-from flask import Blueprint
+"""Listing, adding, editing and deleting the owner's preferences."""
 
-blueprint = Blueprint("preferences", __name__)
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from approvals_ui.pages.sign_in import OWNER, private_blueprint
+from approvals_ui.preference_shapes import PreferenceList
+from approvals_ui.site import service
+from assistant.errors import Invalid, NotFound
+from assistant.memory.notebook import MAX_CHARACTERS
+from assistant.service import preferences
+
+blueprint = private_blueprint("preferences")
 
 
-@blueprint.get("/preferences")
+@blueprint.get("/settings/preferences")
 def show() -> str:
-    return ""
+    return _page()
+
+
+@blueprint.post("/settings/preferences")
+def add() -> ResponseReturnValue:
+    text = request.form.get("text", "")
+    try:
+        preferences.add(service(), text, OWNER)
+    except Invalid as invalid:
+        return _page(text, invalid.fields["text"]), 422
+    return _done("Remembered.")
+
+
+@blueprint.post("/settings/preferences/<int:number>")
+def edit(number: int) -> ResponseReturnValue:
+    text = request.form.get("text", "")
+    try:
+        preferences.edit(service(), number, text)
+    except Invalid as invalid:
+        return _page(text, invalid.fields["text"], editing=number), 422
+    except NotFound:
+        return _page(text, "This preference was deleted meanwhile. Add it again to keep it."), 404
+    return _done("Saved.")
+
+
+@blueprint.post("/settings/preferences/<int:number>/delete")
+def delete(number: int) -> ResponseReturnValue:
+    return _done(f"Deleted “{preferences.delete(service(), number).text}”")
+
+
+def _done(message: str) -> ResponseReturnValue:
+    flash(message)
+    return redirect(url_for(".show"), 303)
+
+
+def _page(typed: str = "", error: str | None = None, editing: int | None = None) -> str:
+    return render_template(
+        "preferences.html",
+        preferences=PreferenceList.of(service()).items,
+        typed=typed,
+        error=error,
+        editing=editing,
+        longest=MAX_CHARACTERS,
+    )

@@ -16,8 +16,12 @@ from assistant.service import queries
 from assistant.service.turn import Turn
 
 OUTCOMES_HEADING = "Recorded outcomes:"
-REMEMBERED_CHARACTERS = 4000
+STATUS = "Status:"
+RESULT_HEADING = "  Result:"
+DETAIL_CHARACTERS = 4000
+RESULT_CHARACTERS = 12_000
 
+_EARLIER = "(This conversation began earlier.)"
 _CLOCK = re.compile(r"^Current time: (\S+) .*\nTime zone: (\S+)$", re.MULTILINE)
 
 
@@ -38,23 +42,28 @@ def time_in(system_prompt: str) -> datetime:
 
 
 def conversation(turn: Turn) -> list[AnyMessage]:
-    """The supervisor's messages: the thread as the ledger has it, then the request."""
+    """An agent's messages: the thread as the ledger has it, then the request."""
     messages: list[AnyMessage] = []
+    if turn.summary:
+        # The summary is never put in the person's mouth. Many servers want the person to begin.
+        messages += [HumanMessage(_EARLIER), AIMessage(turn.summary)]
     for request in turn.earlier:
-        messages += [HumanMessage(_shorten(request.text)), AIMessage(_reply(turn, request))]
+        messages += [HumanMessage(request.text), AIMessage(_reply(turn, request))]
     return [*messages, HumanMessage(turn.request.text, id=turn.request.id)]
 
 
 def task(turn: Turn, instruction: str) -> str:
     """A specialist's message. It sees the person's words too, which a paraphrase may lose."""
     lines = [instruction, "", "For context only, the conversation so far:"]
-    for request in turn.earlier:
-        when = describe_time(turn.service.local(request.created_at))
-        lines += [
-            f"Person ({when}): {_shorten(request.text)}",
-            f"Assistant: {_reply(turn, request)}",
-        ]
+    lines += [turn.summary] if turn.summary else []
+    lines += [exchange(turn, request) for request in turn.earlier]
     return "\n".join([*lines, f"Person (now): {turn.request.text}"])
+
+
+def exchange(turn: Turn, request: Request) -> str:
+    """An earlier request and what came of it."""
+    when = describe_time(turn.service.local(request.created_at))
+    return f"Person ({when}): {request.text}\nAssistant: {_reply(turn, request)}"
 
 
 def with_outcomes(turn: Turn, prose: str, actions: Iterable[Action]) -> str:
@@ -65,10 +74,9 @@ def with_outcomes(turn: Turn, prose: str, actions: Iterable[Action]) -> str:
 
 def outcome(turn: Turn, action: Action) -> str:
     """What became of an action, from the ledger alone. The first line is fit for a person."""
-    summary = queries.summary(turn.service, action)
-    if kind_of(action.tool).quotes_others():
-        summary = untrusted.marked(summary, REMEMBERED_CHARACTERS)
-    details = [f"Status: {action.status}.", *(action.receipt.steps if action.receipt else ())]
+    steps = action.receipt.steps if action.receipt else ()
+    quoted = kind_of(action.tool).quotes_others()
+    details = [f"{STATUS} {action.status}.", *(() if quoted else steps)]
     if action.later and action.due_at:
         when = describe_time(turn.service.local(action.due_at))
         details.append(f"The person set it for later: {when}. It has not been sent.")
@@ -77,14 +85,25 @@ def outcome(turn: Turn, action: Action) -> str:
     if action.changes_wanted:
         details.append("If that message asks for changes, propose a new version with them.")
     if action.edited:
-        details.append("The person edited it, and their version replaces the proposal.")
+        details += ["The person edited it, and their version replaces the proposal."]
+        details += _changes(action)
     details.append(f"Arguments: {_shorten(_quote(action.effect.args))}")
-    return f"{summary}\n  {' '.join(details)}"
+    lines = [standing(turn, action), f"  {' '.join(details)}"]
+    if quoted and steps:
+        lines += [RESULT_HEADING, untrusted.marked("\n".join(steps), RESULT_CHARACTERS)]
+    return "\n".join(lines)
+
+
+def standing(turn: Turn, action: Action) -> str:
+    """The outcome without its details."""
+    summary = queries.summary(turn.service, action)
+    quoted = kind_of(action.tool).quotes_others()
+    return untrusted.marked(summary, DETAIL_CHARACTERS) if quoted else summary
 
 
 def clarification(question: Action) -> str:
     """The result of a call that was unclear, and so became a question."""
-    asked = untrusted.marked(question.effect.args["question"], REMEMBERED_CHARACTERS)
+    asked = untrusted.marked(question.effect.args["question"], DETAIL_CHARACTERS)
     return (
         f"Nothing was proposed yet. The person was asked:\n{asked}\n"
         f"They answered: {_quote(question.message)}. Call the tool again with the address."
@@ -92,8 +111,18 @@ def clarification(question: Action) -> str:
 
 
 def _reply(turn: Turn, request: Request) -> str:
-    prose = _shorten(request.answer or f"(No answer. The request is {request.status}.)")
+    prose = request.answer or f"(No answer. The request is {request.status}.)"
     return with_outcomes(turn, prose, request.actions) if request.actions else prose
+
+
+def _changes(action: Action) -> list[str]:
+    before, after = action.proposed_args, action.effect.args
+    return [
+        f"They changed {name} from {_shorten(_quote(before.get(name)))} "
+        f"to {_shorten(_quote(after.get(name)))}."
+        for name in {**before, **after}
+        if before.get(name) != after.get(name)
+    ]
 
 
 def _quote(value: object) -> str:
@@ -101,4 +130,4 @@ def _quote(value: object) -> str:
 
 
 def _shorten(text: str) -> str:
-    return text if len(text) <= REMEMBERED_CHARACTERS else f"{text[:REMEMBERED_CHARACTERS]} [cut]"
+    return text if len(text) <= DETAIL_CHARACTERS else f"{text[:DETAIL_CHARACTERS]} [cut]"

@@ -8,13 +8,14 @@ from typing import Protocol
 from assistant.errors import Unavailable
 from assistant.ledger.leases import Lease, LeaseLost
 from assistant.ledger.records import ASSISTANT, Request, RequestStatus
-from assistant.service import Service, queries, standing
+from assistant.memory import excerpts
+from assistant.service import Service, standing
 from assistant.service.submit import supersede
 from assistant.service.turn import Turn, TurnCancelled, TurnFailed
 
 log = logging.getLogger(__name__)
 
-REMEMBERED_REQUESTS = 20
+_UNFINISHED = [status for status in RequestStatus if not status.ended]
 
 # A crash takes down all the requests of a worker, not only the one that caused it. After two,
 # the suspects run one at a time, so that further crashes count against the guilty one alone.
@@ -49,13 +50,14 @@ def _marks(service: Service, thread_id: str) -> int | None:
 
 def _work_through(service: Service, runner: Runner, thread_id: str, lease: Lease) -> None:
     with service.ledger.read() as tx:
-        requests = tx.requests.of_thread(thread_id)
-    for request in requests:
-        if not request.status.ended:
-            _take_up(service, runner, request, lease)
+        unfinished = excerpts.having(tx, thread_id, *_UNFINISHED)
+    for request in unfinished:
+        _take_up(service, runner, request, lease)
+    with service.ledger.read() as tx:
+        latest = tx.requests.page(thread_id, None, None, 1).items
     # A failed request keeps its checkpoint, for a retry to go on from.
     over = (RequestStatus.DONE, RequestStatus.CANCELLED)
-    if not requests or queries.request(service, requests[-1].id).status in over:
+    if not latest or latest[0].status in over:
         runner.forget(thread_id, lease)
 
 
@@ -81,9 +83,8 @@ def _begin(service: Service, request_id: str, lease: Lease, crashes: int) -> Tur
         # An earlier request may have paused only after this one was submitted.
         supersede(tx, request, ASSISTANT)
         tx.requests.update(request_id, status=RequestStatus.RUNNING, starts=crashes + 1)
-        earlier = [r for r in tx.requests.of_thread(request.thread_id) if r.seq < request.seq]
-        remembered = queries.with_actions(service, tx, earlier[-REMEMBERED_REQUESTS:])
-    return Turn(service, lease, request, remembered)
+    # The runner adds as much of the thread as its model has room for.
+    return Turn(service, lease, request, earlier=())
 
 
 def _run(runner: Runner, turn: Turn) -> None:

@@ -1,3 +1,66 @@
+"""The commands for lasting preferences."""
+
+from typing import Annotated
+
 import typer
 
-app = typer.Typer(help="To be written.", no_args_is_help=True)
+from approvals_ui import preference_shapes as shapes
+from assistant.dates import describe_time
+from assistant.service import preferences
+from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
+
+app = typer.Typer(help="What the assistant remembers about you.", no_args_is_help=True)
+
+Number = Annotated[int, typer.Argument(metavar="ID", help="As `list` shows it.")]
+Wording = Annotated[str, typer.Argument(help="One sentence, in quotes.")]
+
+
+@app.command("list")
+def list_preferences(as_json: AsJson = False) -> None:
+    """List the preferences, with where each came from."""
+    found = shapes.PreferenceList.of(open_app().service)
+    if as_json:
+        say_json(found)
+    else:
+        say("\n".join(map(_lines, found.items)) or "Nothing is remembered yet.")
+
+
+@app.command()
+def add(text: Wording, as_json: AsJson = False) -> None:
+    """Add a preference. Every agent is told it from now on."""
+    service = open_app().service
+    _show(shapes.Preference.of(service, preferences.add(service, text, OWNER)), as_json)
+
+
+@app.command()
+def edit(number: Number, text: Wording, as_json: AsJson = False) -> None:
+    """Reword a preference."""
+    service = open_app().service
+    _show(shapes.Preference.of(service, preferences.edit(service, number, text)), as_json)
+
+
+@app.command()
+def delete(number: Number, as_json: AsJson = False) -> None:
+    """Delete a preference."""
+    service = open_app().service
+    deleted = shapes.Preference.of(service, preferences.delete(service, number))
+    if as_json:
+        say_json(deleted)
+    else:
+        say(f"Deleted “{deleted.text}”")
+
+
+def _show(preference: shapes.Preference, as_json: bool) -> None:
+    if as_json:
+        say_json(preference)
+    else:
+        say(_lines(preference))
+
+
+def _lines(preference: shapes.Preference) -> str:
+    where = f" in {preference.thread_id}" if preference.thread_id else ""
+    edited = f"; edited {describe_time(preference.edited_at)}" if preference.edited_at else ""
+    return (
+        f"{preference.id}: {preference.text}\n"
+        f"  {preference.provenance}{where}, {describe_time(preference.created_at)}{edited}"
+    )
