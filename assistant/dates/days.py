@@ -11,6 +11,7 @@ from assistant.dates.pieces import (
     ComingDays,
     DaysAhead,
     Month,
+    PastDays,
     Week,
     Weekday,
     Weekend,
@@ -37,6 +38,8 @@ def find_days(phrase: Phrase, today: date) -> tuple[date, date] | None:
         return _first_of_month(today, month.ahead), _first_of_month(today, month.ahead + 1)
     if (coming := phrase.get(ComingDays)) and phrase.has_only(ComingDays):
         return today, today + timedelta(coming.count)
+    if (past := phrase.get(PastDays)) and phrase.has_only(PastDays):
+        return today - timedelta(past.count), today + timedelta(1)
     return None
 
 
@@ -48,6 +51,7 @@ def find_day(phrase: Phrase, today: date) -> date | None:
         (week and not weekday)
         or (month and not written)
         or phrase.get(ComingDays)
+        or phrase.get(PastDays)
         or (phrase.get(Weekend) and weekday and weekday.index < calendar.SATURDAY)
     ):
         raise DateError(f'"{phrase.text}" covers several days. Name one of them.')

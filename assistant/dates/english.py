@@ -15,6 +15,7 @@ from assistant.dates.pieces import (
     Elapsed,
     Month,
     PartOfDay,
+    PastDays,
     Piece,
     Reader,
     Rule,
@@ -50,6 +51,10 @@ def _rule(*patterns: str) -> Callable[[Reader], Reader]:
     return register
 
 
+def _days(match: re.Match[str]) -> int:
+    return read_count(match["count"]) * (7 if match["unit"] == "week" else 1)
+
+
 @_rule(r"(?:on|the|of|at|@)(?= )")
 def _joining_word(match: re.Match[str]) -> list[Piece]:
     return []
@@ -70,7 +75,12 @@ def _day_after_tomorrow(match: re.Match[str]) -> list[Piece]:
     rf"(?P<count>{COUNT}) (?P<unit>day|week)s? from (?:now|today)",
 )
 def _days_ahead(match: re.Match[str]) -> list[Piece]:
-    return [DaysAhead(read_count(match["count"]) * (7 if match["unit"] == "week" else 1))]
+    return [DaysAhead(_days(match))]
+
+
+@_rule(rf"(?P<count>{COUNT}) (?P<unit>day|week)s? ago")
+def _days_ago(match: re.Match[str]) -> list[Piece]:
+    return [DaysAhead(-_days(match))]
 
 
 @_rule(rf"(?:(?P<next>next )|this coming |this |coming )?(?P<name>{WEEKDAY})\.?")
@@ -99,7 +109,12 @@ def _weekend(match: re.Match[str]) -> list[Piece]:
 
 @_rule(rf"next (?P<count>{COUNT}) (?P<unit>day|week)s")
 def _coming_days(match: re.Match[str]) -> list[Piece]:
-    return [ComingDays(read_count(match["count"]) * (7 if match["unit"] == "week" else 1))]
+    return [ComingDays(_days(match))]
+
+
+@_rule(rf"(?:in the )?(?:last|past) (?P<count>{COUNT}) (?P<unit>day|week)s?")
+def _past_days(match: re.Match[str]) -> list[Piece]:
+    return [PastDays(_days(match))]
 
 
 @_rule(

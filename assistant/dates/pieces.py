@@ -46,6 +46,11 @@ class ComingDays:
 
 
 @dataclass(frozen=True)
+class PastDays:
+    count: int
+
+
+@dataclass(frozen=True)
 class Elapsed:
     length: timedelta
 
@@ -83,6 +88,7 @@ Piece = (
     | Weekend
     | Month
     | ComingDays
+    | PastDays
     | Elapsed
     | Clock
     | PartOfDay

@@ -14,6 +14,7 @@ from assistant.dates.errors import DateError
 from assistant.dates.iso import read_day_edge, read_timestamp
 from assistant.dates.phrase import normalise, read_phrase
 from assistant.dates.pieces import Clock, Elapsed, PartOfDay, Weekday
+from assistant.dates.shifts import shifted
 
 # "10pm to 1am" is an evening out. "3pm to 2pm" is a slip, not a 23-hour meeting.
 _LONGEST_OVERNIGHT = timedelta(hours=12)
@@ -74,6 +75,8 @@ def resolve_move(text: str, current: datetime, anchor: datetime) -> datetime:
     """Return a new start. A bare time keeps the current day, and a bare day the current time."""
     text, zone = normalise(text), anchor.tzinfo
     current = current.astimezone(zone)
+    if moved := shifted(text, current):
+        return moved
     found = _moment_or_day(text, current if is_bare_time(text) else anchor)
     if isinstance(found, datetime):
         return found

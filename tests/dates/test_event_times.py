@@ -25,6 +25,23 @@ def test_a_move_keeps_the_day_or_the_time_that_it_does_not_name(text, moved):
     assert resolve_move(text, MEETING, NOW).isoformat() == moved
 
 
+@pytest.mark.parametrize(
+    ("text", "moved"),
+    [
+        ("1.5 hours later", "2027-03-23T11:00:00+01:00"),
+        ("half an hour earlier", "2027-03-23T09:00:00+01:00"),
+        ("a week later", "2027-03-30T09:30:00+02:00"),
+    ],
+)
+def test_a_shift_counts_from_the_event(text, moved):
+    assert resolve_move(text, MEETING, NOW).isoformat() == moved
+
+
+def test_a_shift_must_say_which_way():
+    with pytest.raises(DateError, match='Write "2 hours later" or "2 hours earlier"'):
+        resolve_move("by 2 hours", MEETING, NOW)
+
+
 @pytest.mark.parametrize("text", ["afternoon", "Friday afternoon"])
 def test_a_move_to_a_part_of_the_day_needs_a_time(text):
     with pytest.raises(DateError, match="no time of day"):

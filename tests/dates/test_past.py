@@ -3,6 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from assistant.dates import DateError, resolve_day
 from assistant.dates.past import resolve_past_period
 
 WEDNESDAY = datetime(2027, 1, 6, 10, tzinfo=ZoneInfo("Europe/Berlin"))
@@ -24,3 +25,20 @@ WEDNESDAY = datetime(2027, 1, 6, 10, tzinfo=ZoneInfo("Europe/Berlin"))
 )
 def test_a_day_without_its_week_or_year_is_the_latest_one(phrase, first):
     assert str(resolve_past_period(phrase, WEDNESDAY)[0].date()) == first
+
+
+@pytest.mark.parametrize(
+    ("phrase", "first", "end"),
+    [
+        ("the last 3 days", "2027-01-03", "2027-01-07"),
+        ("in the past two weeks", "2026-12-23", "2027-01-07"),
+        ("3 days ago", "2027-01-03", "2027-01-04"),
+    ],
+)
+def test_days_are_counted_back_from_today(phrase, first, end):
+    assert [str(each.date()) for each in resolve_past_period(phrase, WEDNESDAY)] == [first, end]
+
+
+def test_the_last_days_are_not_one_day():
+    with pytest.raises(DateError, match="covers several days"):
+        resolve_day("the last 3 days", WEDNESDAY)

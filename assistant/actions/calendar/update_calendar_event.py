@@ -34,7 +34,9 @@ class UpdateCalendarEvent(OnEvent):
     # What is left out stays None, and so never undoes what someone else changes meanwhile.
     title: Annotated[Line | None, _BLANK_AS_NONE, Control.LINE] = Field(None, title="Title")
     start_time: times.NewStart = Field(
-        None, title="Start", description=f"{times.START_HINT} Alone, it keeps the length."
+        None,
+        title="Start",
+        description=f'{times.START_HINT} Or "20 minutes later". Alone, it keeps the length.',
     )
     end_time: times.NewEnd = Field(None, title="End", description=times.END_HINT)
     attendees: Annotated[People | None, Control.PEOPLE] = Field(
