@@ -22,7 +22,7 @@ from assistant.service import Channel, Service, Wakeups
 from assistant.service.advance import Runner
 from assistant.service.triage import Sorter
 from assistant.team import Team
-from assistant.team.loading import load_team
+from assistant.team.loading import built_in_team, load_team
 from countersign.accounts import build_accounts
 from countersign.home import make_private, stored_token
 from countersign.links import pages_url
@@ -57,7 +57,9 @@ class Countersign:
         # Importing LangChain takes seconds, and only a worker needs it.
         from assistant.agents.runner import GraphRunner
 
-        return GraphRunner(self.service.ledger, self.team, self._models)
+        # The parser of basic mode knows no other team.
+        team = self.team if self.settings.model else built_in_team()
+        return GraphRunner(self.service.ledger, team, self._models)
 
     def sorter(self) -> Sorter | None:
         """What triage asks for its verdicts. Basic mode has none."""

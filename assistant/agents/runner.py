@@ -1,18 +1,21 @@
-"""Running the supervisor's graph: starting it, resuming it, or picking it up after a crash."""
+"""Running a request's graph: starting it, resuming it, or picking it up after a crash."""
 
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, StateSnapshot
 
-from assistant.agents import briefing, checkpoints, gate, recall
+from assistant.agents import briefing, checkpoints, gate, handoffs, recall
+from assistant.agents.answers import read_answer
+from assistant.agents.graphs import Graph
 from assistant.agents.model_calls import Models, current_report
-from assistant.agents.team import Graph, build_supervisor
+from assistant.agents.team import Crew
 from assistant.ledger.database import Ledger
 from assistant.ledger.leases import Lease
 from assistant.service.progress import reporting
 from assistant.service.turn import Turn, TurnFailed
 from assistant.team import Team
+from assistant.team.agents import SUPERVISOR
 
 
 class GraphRunner:
@@ -20,9 +23,8 @@ class GraphRunner:
 
     def __init__(self, ledger: Ledger, team: Team, models: Models) -> None:
         checkpoints.set_up(ledger)
-        self._ledger = ledger
-        self._supervisor = build_supervisor(models.named(None))
-        self._models = models
+        self._ledger, self._team, self._models = ledger, team, models
+        self._crew = Crew(team, models)
 
     def run(self, turn: Turn) -> str | None:
         with reporting(turn) as report:
@@ -38,30 +40,58 @@ class GraphRunner:
     def _run(self, turn: Turn) -> str | None:
         thread_id = turn.request.thread_id
         saver = checkpoints.fenced(self._ledger, turn.lease)
-        graph = self._supervisor.copy({"checkpointer": saver})
         config = RunnableConfig(configurable={"thread_id": thread_id})
+        with self._ledger.read() as tx:
+            holder = tx.threads.agent(thread_id)
+        agents = self._team.agents
+        first = holder if holder in agents and not agents[holder].steps else SUPERVISOR
 
-        saved = _own_checkpoint(graph, config, turn)
-        step: dict[str, Any] | Command[Any] | None
-        if saved is None:
-            saver.delete_thread(thread_id)
-            step = {"messages": briefing.conversation(turn)}
-        elif decisions := gate.decisions(turn, saved.interrupts):
-            step = Command(resume=decisions)
+        def graph(*, relayed: bool) -> Graph:
+            # With the supervisor alone, a relay would only add checkpoints.
+            shared = self._crew.relay if relayed else self._crew.graph(SUPERVISOR, True)
+            return shared.copy({"checkpointer": saver})
+
+        step: Any
+        if saved := _own_checkpoint(graph(relayed=False), config, turn):
+            if relayed := bool((saved.metadata or {}).get("relay_of")):
+                saved = graph(relayed=True).get_state(config)
+            decisions = gate.decisions(turn, saved.interrupts)
+            # With None, it goes on from wherever a crash or a failure stopped it.
+            step = Command(resume=decisions) if decisions else None
         else:
-            step = None  # go on from wherever a crash or a failure stopped it
+            saver.delete_thread(thread_id)
+            relayed = first != SUPERVISOR or bool(agents[first].handoffs)
+            step = handoffs.start(first) if relayed else {"messages": briefing.conversation(turn)}
 
-        while True:
-            state = graph.invoke(step, config, context=turn, durability="sync")
-            if not (interrupts := state.get("__interrupt__")):
-                return str(state["messages"][-1].text)
-            if not (decisions := gate.decisions(turn, interrupts)):
-                return None
-            step = Command(resume=decisions)
+        if relayed:
+            config["metadata"] = {"relay_of": turn.request.id}
+        state = _drive(graph(relayed=relayed), step, config, turn)
+        if holder and not self._team.can_hold(holder):
+            self._take_back(turn, holder)
+        if state is None:
+            return None
+        return (handoffs.answer(state) if relayed else read_answer(state["messages"])).text
+
+    def _take_back(self, turn: Turn, holder: str) -> None:
+        """An agent that has no way to hand the conversation back has it for one request."""
+        with turn.service.write(turn.lease) as tx:
+            if tx.threads.agent(turn.request.thread_id) == holder:
+                tx.threads.hand_to(turn.request.thread_id, None)
+
+
+def _drive(graph: Graph, step: Any, config: RunnableConfig, turn: Turn) -> dict[str, Any] | None:
+    """The final state, or None once all that is left waits for the person."""
+    while True:
+        state: dict[str, Any] = graph.invoke(step, config, context=turn, durability="sync")
+        if not (interrupts := state.get("__interrupt__")):
+            return state
+        if not (decisions := gate.decisions(turn, interrupts)):
+            return None
+        step = Command(resume=decisions)
 
 
 def _own_checkpoint(graph: Graph, config: RunnableConfig, turn: Turn) -> StateSnapshot | None:
-    """The saved state, if it is this request's. The person's message carries the request's id."""
+    """The saved state, if it is this request's."""
     try:
         saved = graph.get_state(config)
     except checkpoints.UNREADABLE as error:
@@ -71,5 +101,6 @@ def _own_checkpoint(graph: Graph, config: RunnableConfig, turn: Turn) -> StateSn
             "The saved state of this request cannot be read, so the assistant cannot go on with "
             "it. Its actions can still be decided. For the rest, send a new message."
         ) from error
-    messages = saved.values.get("messages", ())
-    return saved if any(message.id == turn.request.id for message in messages) else None
+    # The person's message carries the request's id. A relay keeps no messages of its own.
+    owners = [message.id for message in saved.values.get("messages", ())]
+    return saved if turn.request.id in (*owners, (saved.metadata or {}).get("relay_of")) else None

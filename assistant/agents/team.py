@@ -1,94 +1,109 @@
-"""The supervisor, and the specialists that it calls as tools."""
+"""Building the team's graphs. Every agent is made in the same way, and asked in the same way."""
 
-from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from typing import Annotated, Any
 
 from langchain.agents import create_agent
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import AnyMessage, HumanMessage
 from langchain_core.tools import BaseTool, tool
-from langgraph.graph.state import CompiledStateGraph
 from pydantic import Field
 
-from assistant.actions.ask_user import AskUser
-from assistant.actions.calendar import CALENDAR_KINDS
-from assistant.actions.kind import Kind
-from assistant.actions.mail import MAIL_KINDS
-from assistant.agents import briefing
-from assistant.agents.gate import call_key, current_turn, gate, gated_tool
-from assistant.agents.lookups.calendar import get_available_time_slots, list_events
-from assistant.agents.lookups.contacts import find_contact
-from assistant.agents.lookups.mail import read_email, search_email
-from assistant.agents.model_calls import ModelCalls, current_report
+from assistant.agents import briefing, handoffs, recall, skills, steps, toolbox
+from assistant.agents.answers import FORWARDED, Answer, Forward, read_answer, with_outcomes
+from assistant.agents.gate import current_turn
+from assistant.agents.graphs import Graph, MissedMember, TeamChanged
+from assistant.agents.model_calls import Models, current_report
 from assistant.service.turn import Turn
-
-Graph = CompiledStateGraph[Any, Turn, Any, Any]
-
-
-@dataclass(frozen=True)
-class Specialist:
-    name: str
-    tool: str
-    description: str
-    gated: tuple[type[Kind], ...]
-    read_only: tuple[BaseTool, ...] = ()
+from assistant.team import Team
+from assistant.team.agents import SUPERVISOR
 
 
-SPECIALISTS = (
-    Specialist(
-        name="calendar",
-        tool="schedule_event",
-        description=(
-            "Ask the calendar specialist to find, add, change or cancel events, answer an "
-            "invitation or find free time."
-        ),
-        gated=(*CALENDAR_KINDS, AskUser),
-        read_only=(get_available_time_slots, list_events, find_contact),
-    ),
-    Specialist(
-        name="email",
-        tool="manage_email",
-        description="Ask the email specialist to find, read, write, answer, forward or file mail.",
-        gated=(*MAIL_KINDS, AskUser),
-        read_only=(search_email, read_email, find_contact),
-    ),
-)
+class Crew:
+    """A team at work. Each graph is compiled when it is first needed, and then kept."""
 
+    def __init__(self, team: Team, models: Models) -> None:
+        self.team, self._models = team, models
+        self.graph = cache(self._build)
+        self.relay = handoffs.relay(self._speak)
 
-def build_supervisor(model: BaseChatModel) -> Graph:
-    return create_agent(
-        model,
-        tools=[_as_tool(specialist, model) for specialist in SPECIALISTS],
-        system_prompt=_prompt("supervisor"),
-        middleware=[ModelCalls(aloud=True)],
-        context_schema=Turn,
-    )
+    def ask(self, name: str, task: str) -> Answer:
+        """Run an agent within the calling task.
 
+        Its graph has no checkpointer of its own. It inherits the supervisor's, which keeps each
+        call's state apart and lets a pause at any depth pause the whole.
+        """
+        agent, turn = self.team.agents[name], current_turn()
+        if agent.steps:
+            first = steps.start("\n\n".join(filter(None, [agent.prompt, task])))
+            state = self.graph(name, False).invoke(first, context=turn)
+            return steps.answer(state or {}, agent.steps)
+        text = briefing.task(turn, task) if agent.sees == "conversation" else task
+        if agent.handoffs:
+            state = self.relay.invoke(handoffs.start(name, text), context=turn)
+            return handoffs.answer(state or {})
+        return self._speak(name, [HumanMessage(text)], False)
 
-def _as_tool(specialist: Specialist, model: BaseChatModel) -> BaseTool:
-    # It has no checkpointer of its own. It inherits the supervisor's, which keeps each call's
-    # state apart and lets a pause inside it pause the whole graph.
-    agent = create_agent(
-        model,
-        tools=[*specialist.read_only, *map(gated_tool, specialist.gated)],
-        system_prompt=_prompt(specialist.name),
-        middleware=[ModelCalls(), *gate(specialist.gated)],
-        context_schema=Turn,
-    )
+    def _speak(self, name: str, messages: list[AnyMessage], holding: bool) -> Answer:
+        if name not in self.team.agents or self.team.agents[name].steps:
+            raise TeamChanged
+        agent, graph = self.team.agents[name], self.graph(name, holding)
+        with current_report.get().working(agent.title or name):
+            state = graph.invoke({"messages": messages}, context=current_turn())
+        return read_answer((state or {}).get("messages", ()))
 
-    @tool(specialist.tool, description=specialist.description)
-    def delegate(request: Annotated[str, Field(description="The whole task, in words.")]) -> str:
-        turn, inside = current_turn(), f"{call_key()}|"
-        with current_report.get().working(specialist.name):
-            state = agent.invoke(
-                {"messages": [HumanMessage(briefing.task(turn, request))]}, context=turn
-            )
-        actions = [action for key, action in turn.actions().items() if key.startswith(inside)]
-        return briefing.with_outcomes(turn, state["messages"][-1].text, actions)
+    def _build(self, name: str, holding: bool) -> Graph:
+        """`holding` says that the agent has the conversation, and so speaks to the person."""
+        team, agent = self.team, self.team.agents[name]
+        if agent.steps:
+            return steps.chain(team, agent.steps, self.ask)
+        members = dict.fromkeys(team.members(name))
+        must_hand_back = holding and team.can_hold(name)
+        targets = dict.fromkeys([*agent.handoffs, *[SUPERVISOR] * must_hand_back])
+        tools, gate = toolbox.equip(team, list(dict.fromkeys(agent.tools)))
+        loaders, on_offer = skills.offer(team.skills)
+        prompts = [
+            agent.prompt,
+            _prompt("lead") if members else "",
+            _prompt("holder") if must_hand_back else "",
+            _prompt("every_agent"),
+            on_offer,
+        ]
+        return create_agent(
+            self._models.named(agent.model),
+            tools=[
+                *map(self._delegation, members),
+                *tools,
+                *(handoffs.transfer(each, team.agents[each].description) for each in targets),
+                *loaders,
+            ],
+            system_prompt="\n\n".join(filter(None, prompts)) + "\n",
+            middleware=[
+                *([handoffs.Leave()] if targets else []),
+                MissedMember(),
+                *recall.middleware(),
+                *self._models.middleware(agent.title or name, agent.model, aloud=holding),
+                *gate,
+            ],
+            context_schema=Turn,
+        )
 
-    return delegate
+    def _delegation(self, name: str) -> BaseTool:
+        agent = self.team.agents[name]
+
+        @tool(name, description=agent.description, response_format="content_and_artifact")
+        def delegate(
+            request: Annotated[str, Field(description="The whole task, in words.")],
+        ) -> tuple[str, dict[str, Any] | None]:
+            answer = self.ask(name, request)
+            report = answer.report(in_full=agent.returns == "history")
+            if not (agent.forward or answer.for_person):
+                return with_outcomes(report), None
+            forward = vars(Forward(answer.text, answer.for_person))
+            return with_outcomes(f"{report}\n\n{FORWARDED}"), {"forward": forward}
+
+        return delegate
 
 
 def _prompt(name: str) -> str:
-    return files("assistant.agents").joinpath("prompts", f"{name}.txt").read_text("utf-8")
+    return files("assistant.agents").joinpath("prompts", f"{name}.txt").read_text("utf-8").strip()

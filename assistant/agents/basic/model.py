@@ -17,7 +17,8 @@ from assistant.actions import KINDS
 from assistant.agents import briefing, untrusted
 from assistant.agents.basic.parser import NotUnderstood, Step, interpret
 from assistant.agents.gate import current_turn
-from assistant.agents.team import SPECIALISTS
+from assistant.team.agents import SUPERVISOR
+from assistant.team.loading import built_in_team
 
 ABILITIES = """\
 No language model is connected, so I am in basic mode and understand requests such as:
@@ -29,9 +30,10 @@ For anything else, connect a model: set COUNTERSIGN_MODEL, and OPENAI_API_KEY or
 """
 
 _HANDLED_BY = {
-    name: specialist.tool
-    for specialist in SPECIALISTS
-    for name in (*(k.tool for k in specialist.gated), *(t.name for t in specialist.read_only))
+    tool: name
+    for name, agent in built_in_team().agents.items()
+    if name != SUPERVISOR
+    for tool in agent.tools
 }
 _EVENT_ID = re.compile(r" \[[\w-]+\]$", re.MULTILINE)
 _REJECTED = "User rejected the tool call for `{}` with reason: "

@@ -1,0 +1,114 @@
+"""Passing the conversation from agent to agent. The ledger remembers who has it."""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, TypedDict
+
+from langchain.agents.middleware import ModelRequest, ModelResponse
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
+from langchain_core.tools import BaseTool, tool
+from langgraph.graph import END, START, StateGraph
+from pydantic import Field
+
+from assistant.agents import briefing
+from assistant.agents.answers import Answer, artifacts
+from assistant.agents.gate import Middleware, current_turn
+from assistant.agents.graphs import Graph, TeamChanged
+from assistant.service.turn import Turn, TurnFailed
+from assistant.team.agents import SUPERVISOR, TRANSFER
+
+MAX_HANDOFFS = 6  # in a row, without an answer
+
+# Given an agent's name, its messages and whether it holds the conversation.
+Speak = Callable[[str, list[AnyMessage], bool], Answer]
+
+
+class _State(TypedDict):
+    agent: str  # who speaks next; empty at the end
+    task: str | None  # if the first agent was called as a tool
+    passes: list[dict[str, str]]  # each with `to` and `note`
+    said: list[str]  # by those who were handed the conversation
+    history: str
+
+
+def transfer(name: str, description: str) -> BaseTool:
+    @tool(
+        f"{TRANSFER}{name}",
+        description=f"Hand the conversation to {name}, and stop. {description}",
+        response_format="content_and_artifact",
+    )
+    def hand_over(
+        note: Annotated[str, Field(description="What is settled, and what is left to do.")] = "",
+    ) -> tuple[str, dict[str, Any]]:
+        return f"Handed to {name}.", {"handoff": {"to": name, "note": note}}
+
+    return hand_over
+
+
+class Leave(Middleware):
+    """Ends an agent's run after a transfer, once the calls made beside it have their results."""
+
+    def wrap_model_call(
+        self,
+        request: ModelRequest[Turn],
+        handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
+    ) -> ModelResponse[Any] | AIMessage:
+        return AIMessage("") if artifacts(request.messages, "handoff") else handler(request)
+
+
+def relay(speak: Speak) -> Graph:
+    def take_turn(state: _State) -> dict[str, Any]:
+        turn, passes = current_turn(), state["passes"]
+        if state["task"] is not None and not passes:
+            reply = speak(state["agent"], [HumanMessage(state["task"])], False)
+        else:
+            reply = speak(state["agent"], _conversation(turn, passes), True)
+        update = {"said": [*state["said"], reply.text], "history": reply.history}
+        if not (handoff := reply.handoff):
+            return {**update, "agent": ""}
+        if len(passes) >= MAX_HANDOFFS:
+            hand_to(turn, None)
+            raise TurnFailed(
+                f"The agents passed the conversation on more than {MAX_HANDOFFS} times and did "
+                "not answer. The supervisor has it again. Send the request in other words."
+            )
+        back = handoff.to == SUPERVISOR
+        hand_to(turn, None if back else handoff.to)
+        # Within a call, the supervisor is already waiting for the result.
+        agent = "" if back and state["task"] is not None else handoff.to
+        return {**update, "agent": agent, "passes": [*passes, vars(handoff)]}
+
+    graph = StateGraph(_State, context_schema=Turn).add_node("relay", take_turn)
+    graph.add_conditional_edges("relay", lambda state: "relay" if state["agent"] else END)
+    return graph.add_edge(START, "relay").compile()
+
+
+def start(agent: str, task: str | None = None) -> _State:
+    return _State(agent=agent, task=task, passes=[], said=[], history="")
+
+
+def answer(state: Mapping[str, Any]) -> Answer:
+    if state.get("agent") != "":
+        raise TeamChanged
+    passes, said = state["passes"], state["said"]
+    back = len(said) == len(passes)
+    closing = [f"Handed back. {passes[-1]['note']}"] if back else []
+    text = "\n\n".join(filter(None, [*said, *closing]))
+    return Answer(text, state["history"], for_person=bool(passes) and not back)
+
+
+def hand_to(turn: Turn, agent: str | None) -> None:
+    with turn.service.write(turn.lease) as tx:
+        tx.threads.hand_to(turn.request.thread_id, agent)
+
+
+def _conversation(turn: Turn, passes: list[dict[str, str]]) -> list[AnyMessage]:
+    """A note is told as the call that made it. As a message, it would pass for the person's."""
+    messages = briefing.conversation(turn)
+    for number, each in enumerate(passes, 1):
+        name, result = f"{TRANSFER}{each['to']}", f"The conversation is now with {each['to']}."
+        if number == len(passes):
+            result = briefing.with_outcomes(turn, f"{result} That is you.", turn.actions().values())
+        call = ToolCall(name=name, args={"note": each["note"]}, id=f"handoff{number:02}")
+        messages.append(AIMessage("", tool_calls=[call]))
+        messages.append(ToolMessage(result, name=name, tool_call_id=call["id"]))
+    return messages
