@@ -141,6 +141,11 @@ class Settings(BaseSettings):
     max_tokens: int | None = Field(None, gt=0)
     context_tokens: int = Field(32_000, ge=2000)
 
+    tracing: bool = False
+    langsmith_api_key: Key | None = Field(None, validation_alias="langsmith_api_key")
+    langsmith_endpoint: WebUrl | None = Field(None, validation_alias="langsmith_endpoint")
+    langsmith_project: str = Field("countersign", validation_alias="langsmith_project")
+
     smtp_url: Annotated[str, _url("smtp", "smtps")] | None = Field(None, repr=False)
     smtp_password: SecretStr | None = None
     undo_seconds: float = Field(5, ge=0, le=86_400)
@@ -195,4 +200,5 @@ class Settings(BaseSettings):
 
 def variable(field: str) -> str:
     """The name of a setting in the environment."""
-    return field.upper() if field.startswith("openai_") else f"COUNTERSIGN_{field.upper()}"
+    borrowed = field.startswith(("openai_", "langsmith_"))
+    return field.upper() if borrowed else f"COUNTERSIGN_{field.upper()}"

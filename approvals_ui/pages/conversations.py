@@ -11,7 +11,7 @@ from approvals_ui.site import service
 from assistant.actions.fields import MAX_LINE, printable_line
 from assistant.errors import Conflict, Invalid, TooMany, Unavailable
 from assistant.ledger.records import Request
-from assistant.service import inbox, queries, submit
+from assistant.service import inbox, queries, spending, submit
 
 blueprint = private_blueprint("conversations")
 
@@ -41,9 +41,14 @@ def download_history() -> ResponseReturnValue:
 @blueprint.get("/threads/<thread_id>")
 def thread(thread_id: str, draft: str = "", error: str | None = None) -> str:
     conversation = queries.conversation(service(), thread_id)
-    plans = inbox.plans(service(), [asked.id for asked in conversation.requests])
+    request_ids = [asked.id for asked in conversation.requests]
     return render_template(
-        "thread.html", conversation=conversation, plans=plans, draft=draft, error=error
+        "thread.html",
+        conversation=conversation,
+        plans=inbox.plans(service(), request_ids),
+        spent=spending.spent(service(), request_ids),
+        draft=draft,
+        error=error,
     )
 
 

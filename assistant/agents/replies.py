@@ -24,11 +24,13 @@ class ChatReply:
         self._calls: list[Json] = []
         self._by_index: dict[int | None, Json] = {}
         self._finish_reason: str | None = None
+        self._usage: Json | None = None
 
     def error_in(self, piece: Json) -> object:
         return piece.get("error")
 
     def add(self, piece: Json) -> None:
+        self._usage = piece.get("usage") or self._usage  # each is the total so far
         for choice in piece.get("choices") or ():
             delta = choice.get("delta") or {}
             self.text += delta.get("content") or ""
@@ -40,7 +42,8 @@ class ChatReply:
         if not (done or self._finish_reason):
             return None
         message = {"role": "assistant", "content": self.text or None, "tool_calls": self._calls}
-        return {"choices": [{"index": 0, "message": message, "finish_reason": self._finish_reason}]}
+        choice = {"index": 0, "message": message, "finish_reason": self._finish_reason}
+        return {"choices": [choice], "usage": self._usage}
 
     def _add_to_call(self, part: Json) -> None:
         index, function = part.get("index"), part.get("function") or {}

@@ -225,7 +225,7 @@ class Request:
     status: RequestStatus
     answer: str | None
     error: str | None
-    model_calls: int
+    model_calls: int  # that count towards the limit: since the last retry, and not failed
     starts: int  # how often in a row a worker has taken it up without getting any further
     backed_up_at: datetime | None  # the time of the backup, if it came back from one
     created_at: datetime

@@ -77,6 +77,9 @@ class Requests(Store):
     def update(self, request_id: str, **values: Any) -> None:
         self.connection.execute(requests.update().where(requests.c.id == request_id).values(values))
 
+    def count_model_calls(self, request_id: str, more: int) -> None:
+        self.update(request_id, model_calls=requests.c.model_calls + more)
+
     def end(
         self,
         request_id: str,

@@ -20,7 +20,7 @@ def _url(value: str) -> str:
         plain = re.fullmatch(r"[^@?#\s]+", value) and value.isprintable()
         if plain and url.scheme in ("http", "https") and url.hostname and url.port != 0:
             return value
-    raise ValueError("Write it as https://host/v1, with no key in it. The key goes by `key_env`.")
+    raise ValueError("Write it as https://host/v1, and name the key's variable with api_key_env.")
 
 
 def _variable(value: str) -> str:
@@ -39,7 +39,7 @@ Name = Annotated[str, Field(min_length=1)]
 class Model(Table):
     model: Name | None = None
     base_url: Annotated[str, AfterValidator(_url)] | None = None
-    key_env: Annotated[str, AfterValidator(_variable)] | None = None
+    api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
     fallbacks: tuple[Name, ...] = ()
     calls_per_minute: Annotated[float, Field(ge=1, strict=True, allow_inf_nan=False)] | None = None
 
@@ -47,7 +47,7 @@ class Model(Table):
 _SETTINGS = {
     "model": "COUNTERSIGN_MODEL",
     "base_url": "OPENAI_BASE_URL",
-    "key_env": "OPENAI_API_KEY",
+    "api_key_env": "OPENAI_API_KEY",
 }
 
 
@@ -65,7 +65,7 @@ def _faults(name: str, table: Model) -> Iterator[tuple[str, str]]:
                 yield key, f"The default model takes this from the settings. Set {setting} instead."
     elif table.model is None:
         yield "model", "This is required. Give the name by which the server knows the model."
-    elif table.base_url and table.key_env == _SETTINGS["key_env"]:
-        yield "key_env", "That key is for the default server alone. Name another variable."
+    elif table.base_url and table.api_key_env == _SETTINGS["api_key_env"]:
+        yield "api_key_env", "That key is for the default server only. Name another variable."
     if len({name, *table.fallbacks}) <= len(table.fallbacks):
         yield "fallbacks", f"Name each model once, and leave out {name!r} itself."

@@ -7,6 +7,12 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 AGENTS = {"schedule_event": "supervisor", "list_events": "calendar", "send_email": "email"}
+USAGE = {
+    "prompt_tokens": 100,
+    "completion_tokens": 20,
+    "total_tokens": 120,
+    "prompt_tokens_details": {"cached_tokens": 60},
+}
 
 
 def call(name, /, **args):
@@ -30,8 +36,10 @@ class Stream:
     status = 200
     content_type = "text/event-stream"
 
-    def __init__(self, *pieces, breaks_off=False):
-        self._pieces = pieces if breaks_off else (*pieces, delta(finish_reason="stop"), b"[DONE]")
+    def __init__(self, *pieces, breaks_off=False, usage=None):
+        counted = [{"id": "same", "choices": [], "usage": usage}] if usage else []
+        end = (delta(finish_reason="stop"), *counted, b"[DONE]")
+        self._pieces = pieces if breaks_off else (*pieces, *end)
 
     def events(self):
         for piece in self._pieces:
@@ -56,10 +64,12 @@ class ModelServer:
 
     def __init__(self):
         self.streams = True  # otherwise a request for a stream gets plain JSON
+        self.usage = USAGE  # of each answer, or None
         self.prompts = {}  # by agent, words that only its system prompt has
         self.steps = defaultdict(deque)
         self.received = defaultdict(list)
         self.keys = []
+        self.headers = []
         self.unexpected = []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -107,10 +117,11 @@ class ModelServer:
             ]
             message = {"role": "assistant", "content": None, "tool_calls": calls}
         if request.get("stream") and self.streams:
-            return Stream(*_pieces(message))
+            asked = request.get("stream_options", {}).get("include_usage")
+            return Stream(*_pieces(message), usage=asked and self.usage)
         choice = {"index": 0, "message": message, "finish_reason": "stop"}
         completion = {"id": "same", "object": "chat.completion", "model": "m", "choices": [choice]}
-        return Http(200, json.dumps(completion))
+        return Http(200, json.dumps(completion | {"usage": self.usage}))
 
 
 def _pieces(message):
@@ -132,6 +143,7 @@ class _Handler(BaseHTTPRequestHandler):
         model = self.server.model
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         model.keys.append(self.headers["Authorization"])
+        model.headers.append(self.headers)
         reply = model.reply(request) if self.path == "/v1/chat/completions" else Http(404)
         try:
             self.send_response(reply.status)

@@ -1,0 +1,81 @@
+"""Each call of a model for a request. A row holds names and numbers, and nothing that was said."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+
+import sqlalchemy as sa
+
+from assistant.ledger.database import Transaction
+from assistant.ledger.tables import Serial, Words, metadata
+
+model_calls = sa.Table(
+    "model_calls",
+    metadata,
+    sa.Column("seq", Serial, primary_key=True),
+    sa.Column("request_id", Words, nullable=False, index=True),
+    sa.Column("agent", Words, nullable=False),
+    sa.Column("model", Words),
+    sa.Column("fallback", sa.Boolean, nullable=False),
+    sa.Column("seconds", sa.Float),
+    sa.Column("failure", sa.Text),
+    sa.Column("tools", sa.JSON(none_as_null=True)),
+    sa.Column("tokens", sa.JSON(none_as_null=True)),
+    sqlite_autoincrement=True,
+)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    input: int = 0
+    output: int = 0
+    cached: int = 0  # a part of the input
+    estimated: bool = False  # in whole or in part
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            self.input + other.input,
+            self.output + other.output,
+            self.cached + other.cached,
+            self.estimated or other.estimated,
+        )
+
+
+@dataclass(frozen=True)
+class Ending:
+    seconds: float
+    failure: str | None = None  # in our own words, since a server's can quote what it was sent
+    tools: tuple[str, ...] = ()
+    tokens: Tokens = Tokens()
+
+
+@dataclass(frozen=True)
+class ModelCall:
+    agent: str
+    model: str | None  # None in basic mode
+    fallback: bool
+    ending: Ending | None = None  # None while it runs, and for good if its worker died
+
+
+def add(tx: Transaction, request_id: str, call: ModelCall) -> int:
+    row = {"agent": call.agent, "model": call.model, "fallback": call.fallback}
+    insert = model_calls.insert().returning(model_calls.c.seq)
+    return int(tx.connection.execute(insert, row | {"request_id": request_id}).scalar_one())
+
+
+def end(tx: Transaction, seq: int, ending: Ending) -> None:
+    tx.connection.execute(model_calls.update().where(model_calls.c.seq == seq), asdict(ending))
+
+
+def of_requests(tx: Transaction, request_ids: Collection[str]) -> dict[str, list[ModelCall]]:
+    found: dict[str, list[ModelCall]] = {request_id: [] for request_id in request_ids}
+    query = sa.select(model_calls).where(model_calls.c.request_id.in_(request_ids))
+    for row in tx.connection.execute(query.order_by(model_calls.c.seq)):
+        ending = None
+        if row.seconds is not None:
+            ending = Ending(row.seconds, row.failure, tuple(row.tools), Tokens(**row.tokens))
+        found[row.request_id].append(ModelCall(row.agent, row.model, row.fallback, ending))
+    return found
