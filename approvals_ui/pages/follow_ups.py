@@ -1,8 +1,24 @@
-from flask import Blueprint
+"""Listing and cancelling follow-ups."""
 
-blueprint = Blueprint("follow_ups", __name__)
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from approvals_ui.follow_up_shapes import FollowUp
+from approvals_ui.pages.sign_in import OWNER, private_blueprint
+from approvals_ui.site import service
+from assistant.service import follow_ups
+
+blueprint = private_blueprint("follow_ups")
 
 
-@blueprint.get("/follow-ups")
+@blueprint.get(follow_ups.PAGE)
 def show() -> str:
-    return ""
+    found = [FollowUp.of(service(), each) for each in follow_ups.every(service())]
+    return render_template("follow_ups.html", follow_ups=found)
+
+
+@blueprint.post(f"{follow_ups.PAGE}/cancel")
+def cancel() -> ResponseReturnValue:
+    cancelled = follow_ups.cancel(service(), request.form.get("id", ""), OWNER)
+    flash(f"Cancelled the follow-up on “{cancelled.watch.subject}”.")
+    return redirect(url_for(".show"), 303)

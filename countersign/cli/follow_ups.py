@@ -1,3 +1,48 @@
+"""The commands for follow-ups."""
+
+from typing import Annotated
+
 import typer
 
-app = typer.Typer(help="To be written.", no_args_is_help=True)
+from approvals_ui.follow_up_shapes import FollowUp, FollowUpList
+from assistant.dates import describe_time
+from assistant.service import follow_ups
+from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
+
+app = typer.Typer(help="See which answers are awaited, and stop waiting.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_follow_ups(as_json: AsJson = False) -> None:
+    """List the open follow-ups, then those that ended last."""
+    service = open_app().service
+    found = [FollowUp.of(service, each) for each in follow_ups.every(service)]
+    if as_json:
+        say_json(FollowUpList(items=found))
+    else:
+        say("\n\n".join(map(_lines, found)) or "There are no follow-ups.")
+
+
+@app.command()
+def cancel(
+    follow_up_id: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False
+) -> None:
+    """Stop watching, and withdraw the nudge if it waits."""
+    service = open_app().service
+    cancelled = FollowUp.of(service, follow_ups.cancel(service, follow_up_id, OWNER))
+    if as_json:
+        say_json(cancelled)
+    else:
+        say(_lines(cancelled))
+
+
+def _lines(follow_up: FollowUp) -> str:
+    who, deadline = " or ".join(follow_up.awaiting), describe_time(follow_up.deadline)
+    lines = [
+        f"{follow_up.id} ({follow_up.status}): “{follow_up.subject}”",
+        f"An answer from {who} by {deadline}",
+        *follow_up.notes,
+    ]
+    if follow_up.nudge_action_id:
+        lines.append(f"The nudge is {follow_up.nudge_action_id}.")
+    return "\n  ".join(lines)

@@ -1,0 +1,42 @@
+"""Follow-ups, as the page lists them and the commands print them. The JSON is public."""
+
+from typing import Self
+
+from pydantic import BaseModel
+
+from approvals_ui.shapes import Time
+from assistant.service import Service
+from assistant.service.follow_ups import Listed
+
+
+class FollowUp(BaseModel):
+    id: str
+    status: str
+    message_id: str | None
+    subject: str
+    awaiting: list[str]
+    deadline: Time
+    body: str
+    notes: list[str]
+    nudge_action_id: str | None
+
+    @classmethod
+    def of(cls, service: Service, listed: Listed) -> Self:
+        watch = listed.watch
+        notes = [watch.note, *(() if watch.status.ended else watch.doubts)]
+        return cls(
+            id=watch.id,
+            status=watch.status,
+            message_id=watch.message_id,
+            subject=watch.subject,
+            awaiting=list(watch.awaiting),
+            deadline=service.local(watch.deadline),
+            body=watch.nudge,
+            notes=[note for note in notes if note],
+            nudge_action_id=listed.nudge.id if listed.nudge else None,
+        )
+
+
+class FollowUpList(BaseModel):
+    items: list[FollowUp]
+    next: None = None

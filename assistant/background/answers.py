@@ -1,0 +1,100 @@
+"""Telling the answer to one of the owner's mails from everything else that comes after it."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import Enum, auto
+
+from assistant.accounts import Accounts
+from assistant.accounts.mail import Mailbox, Message, Query, Summary, mime
+from assistant.accounts.mail.automatic import AUTO_REPLY, BOUNCE
+from assistant.errors import NotFound
+
+# Not every mail server puts its delivery reports in the thread.
+REPORTERS = ("mailer-daemon", "postmaster")
+
+_EVERYWHERE = ("", "trash", "junk")
+_MAX_FROM_ONE_SENDER = 200
+_REPLY_MARK = r"(?:re|aw|sv|vs|antw|odp|res|r|回复|答复)(?:\[\d+\])? ?[:：] ?"
+_TAG = r"\[[^\]]*\] ?"  # as lists and gateways add them
+
+
+class Meaning(Enum):
+    ANSWER = auto()
+    PERHAPS = auto()  # only a person can tell whether it is the answer
+    BOUNCE = auto()
+    NOTHING = auto()
+
+
+@dataclass(frozen=True)
+class Arrival:
+    summary: Summary
+    meaning: Meaning
+
+
+def since(
+    accounts: Accounts,
+    mail: Message,
+    awaiting: Collection[str],
+    *,
+    seen: Collection[str] = (),
+    also_from: Collection[str] = (),
+) -> list[Arrival]:
+    """Other people's mail that may bear on `mail`, in any folder. Only what is new is read."""
+    mailbox = accounts.mailbox
+    thread = {each.id: each for each in mailbox.thread(mail.summary.id)}
+    strays = {each.id: each for each in _written_by(mailbox, [*awaiting, *also_from], mail)}
+    arrivals = []
+    for summary in (thread | strays).values():
+        sender = summary.sender.address if summary.sender else ""
+        if summary.id in seen or accounts.owner.has_address(sender):
+            continue
+        awaited = sender.lower() in map(str.lower, awaiting)
+        try:
+            meaning = _meaning(mailbox.read(summary.id), mail, awaited, summary.id in thread)
+        except NotFound:
+            continue  # it is being moved, or has just been deleted
+        except mime.Unreadable:
+            meaning = Meaning.PERHAPS if _is_later(summary, mail) else Meaning.NOTHING
+        arrivals.append(Arrival(summary, meaning))
+    return arrivals
+
+
+def _written_by(mailbox: Mailbox, senders: Collection[str], mail: Message) -> Iterator[Summary]:
+    if not mail.summary.date:
+        return
+    day = mail.summary.date.date() - timedelta(days=2)  # a mail's day is that of its own zone
+    for sender in senders:
+        for folder in _EVERYWHERE:
+            query = Query(sender=sender, since=day, folder=folder)
+            yield from mailbox.search(query, 0, _MAX_FROM_ONE_SENDER).items
+
+
+def _meaning(message: Message, mail: Message, awaited: bool, in_thread: bool) -> Meaning:
+    # What refers to the mail came after it, whatever its sender's clock says.
+    refers = mail.message_id in message.references
+    if message.automatic == BOUNCE:
+        return Meaning.BOUNCE if refers or _returns(message, mail) else Meaning.NOTHING
+    if message.automatic == AUTO_REPLY or not (refers or _is_later(message.summary, mail)):
+        return Meaning.NOTHING
+    # A list's marks do not matter here, since a person may answer through one.
+    if in_thread or (awaited and _repeats_subject(message.summary, mail.summary)):
+        return Meaning.ANSWER if awaited else Meaning.PERHAPS
+    return Meaning.PERHAPS if awaited and not message.automatic else Meaning.NOTHING
+
+
+def _is_later(summary: Summary, mail: Message) -> bool:
+    return bool(summary.date and mail.summary.date and summary.date >= mail.summary.date)
+
+
+def _returns(report: Message, mail: Message) -> bool:
+    parts = [report.text.encode(), *(each.content for each in report.attachments)]
+    return bool(mail.message_id) and any(mail.message_id.encode() in part for part in parts)
+
+
+def _repeats_subject(reply: Summary, mail: Summary) -> bool:
+    theirs, ours = (" ".join(each.subject.casefold().split()) for each in (reply, mail))
+    topic = re.sub(f"^(?:{_REPLY_MARK})+", "", ours)
+    pattern = f"(?:{_REPLY_MARK}|{_TAG})*{re.escape(topic)}"
+    return bool(topic and re.fullmatch(pattern, theirs))

@@ -1,0 +1,49 @@
+from assistant.background import answers
+from tests.support.follow_ups import ASKED, dovecot, on_both, waiter  # noqa: F401
+
+EARLIER = "4 Jan 2027 10:00:00 +0100"
+STRAY = {"in_reply_to": None}
+DAEMON = {"sender": "MAILER-DAEMON@example.org"}
+CASES = {
+    "ANSWER": [
+        {"folder": "Archive"},
+        {"sender": "ANN@example.com", "folder": "Junk"},
+        {"date": EARLIER},  # her clock is wrong
+        {"date": None},
+        {"list_id": "<team.example.com>"},
+        {"subject": "AW: [EXT] budget", "folder": "Trash", **STRAY},
+    ],
+    "PERHAPS": [
+        {"sender": "ann@home.example"},
+        {"subject": "Numbers", **STRAY},
+        {"subject": "Re: Next year's budget", **STRAY},
+    ],
+    "BOUNCE": [DAEMON, {"text": f"Message-ID: {ASKED}", **DAEMON, **STRAY}],
+    "NOTHING": [
+        {"auto_submitted": "auto-replied"},
+        {"date": EARLIER, **STRAY},
+        {"subject": "News", "list_id": "<news.example.com>", **STRAY},
+        {"text": "Message-ID: <other@example.org>", **DAEMON, **STRAY},
+        {"sender": "joann@example.com", **STRAY},
+    ],
+}
+
+
+@on_both
+def test_only_a_later_mail_that_the_awaited_person_wrote_is_the_answer(waiter):
+    accounts = waiter.rig.service.accounts
+    mail, wanted = accounts.mailbox.read(waiter.sent()), {}
+    for meaning, cases in CASES.items():
+        for index, headers in enumerate(cases):
+            label = f"{meaning.lower()}{index}@example.org"
+            waiter.receive(cc=label, **headers)
+            wanted[label] = meaning
+    waiter.receive(sender="me@example.org", folder="Sent")
+
+    def look(**more):
+        awaiting = ["ann@example.com"]
+        return answers.since(accounts, mail, awaiting, also_from=answers.REPORTERS, **more)
+
+    found = look()
+    assert {each.summary.cc[0].address: each.meaning.name for each in found} == wanted
+    assert look(seen=[each.summary.id for each in found]) == []
