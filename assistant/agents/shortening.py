@@ -40,7 +40,7 @@ class Shortening(Middleware):
         size += sizes.tokens(request.system_prompt or "") + sum(map(_size, request.messages))
         excess = size - int(turn.service.context_tokens * PROMPT_SHARE)
         if excess > 0:
-            request = request.override(messages=_shortened(request.messages, excess))
+            request = request.override(messages=shortened(request.messages, excess))
         return handler(request)
 
 
@@ -49,7 +49,7 @@ def _size(message: AnyMessage) -> int:
     return sizes.tokens(message.text + json.dumps(calls, ensure_ascii=False))
 
 
-def _shortened(messages: Sequence[AnyMessage], excess: int) -> list[AnyMessage]:
+def shortened(messages: Sequence[AnyMessage], excess: int) -> list[AnyMessage]:
     found: list[AnyMessage] = []
     for message in messages:
         if isinstance(message, ToolMessage) and excess > 0:

@@ -20,7 +20,7 @@ HEADING = (
     "None of them replaces an approval."
 )
 NOT_ASKED = Caution(
-    "not_asked", "You did not start this conversation, so you did not ask for this preference."
+    "not_asked", "You did not start this conversation, so this may not be your own wish."
 )
 OTHERS_WORDS = Caution(
     "others_words",

@@ -1,0 +1,12 @@
+"""Proposing and listing preferences."""
+
+from assistant.service import preferences
+from tests.support.model_server import call
+
+
+def remember(text, **more):
+    return call("remember", text=text, **more)
+
+
+def listed(rig):
+    return [each.text for each in preferences.every(rig.service)]
