@@ -1,10 +1,10 @@
 """Follow-ups, as the page lists them and the commands print them. The JSON is public."""
 
-from typing import Self
+from datetime import datetime
+from typing import Annotated, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, PlainSerializer
 
-from approvals_ui.shapes import Time
 from assistant.service import Service
 from assistant.service.follow_ups import Listed
 
@@ -15,7 +15,7 @@ class FollowUp(BaseModel):
     message_id: str | None
     subject: str
     awaiting: list[str]
-    deadline: Time
+    deadline: Annotated[datetime, PlainSerializer(datetime.isoformat)]
     body: str
     notes: list[str]
     nudge_action_id: str | None

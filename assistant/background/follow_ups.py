@@ -100,4 +100,4 @@ def _all(tx: Transaction, condition: sa.ColumnElement[bool]) -> list[Watch]:
 
 
 def _watch(row: sa.Row[Any]) -> Watch:
-    return Watch(**row._asdict() | {"status": Status(row.status)})
+    return replace(Watch(**row._asdict()), status=Status(row.status))
