@@ -1,12 +1,14 @@
 """Preferences, as the page lists them and the commands print them. The JSON is public."""
 
-from typing import Self
+from datetime import datetime
+from typing import Annotated, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, PlainSerializer
 
-from approvals_ui.shapes import Time
 from assistant.memory import notebook
 from assistant.service import Service, preferences
+
+Time = Annotated[datetime, PlainSerializer(datetime.isoformat)]
 
 _SOURCES = {
     notebook.CARD: "Approved on a card",

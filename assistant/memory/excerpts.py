@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from assistant.ledger.database import Transaction
+from assistant.ledger.model_calls import model_calls
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus
 from assistant.ledger.tables import actions, requests
 
@@ -47,6 +48,15 @@ class Excerpt:
     def _within(self) -> sa.ColumnElement[bool]:
         between = requests.c.seq.between(self.after + 1, self.before - 1)
         return (requests.c.thread_id == self.thread_id) & between
+
+
+def tools_called(tx: Transaction, thread_id: str) -> set[str]:
+    query = (
+        sa.select(model_calls.c.tools)
+        .join(requests, requests.c.id == model_calls.c.request_id)
+        .where(requests.c.thread_id == thread_id)
+    )
+    return {name for names in tx.connection.scalars(query) for name in names or ()}
 
 
 def having(tx: Transaction, thread_id: str, *statuses: RequestStatus) -> list[Request]:

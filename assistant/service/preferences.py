@@ -9,7 +9,7 @@ from assistant.actions.remember import Remember
 from assistant.errors import Invalid, NotFound
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Actor, Caution, Request, new_id
-from assistant.memory import notebook
+from assistant.memory import excerpts, notebook
 from assistant.memory.notebook import Preference
 from assistant.service import Service
 
@@ -84,8 +84,14 @@ def review(tx: Transaction, request: Request, kind: Remember) -> Iterator[Cautio
     notebook.check_room(tx, kind.text, older)
     if tx.threads.origin(request.thread_id) != OWNER_NAME:
         yield NOT_ASKED
-    if tx.threads.is_private(request.thread_id):
+    if tx.threads.is_private(request.thread_id) or _has_looked_outside(tx, request.thread_id):
         yield OTHERS_WORDS
+
+
+def _has_looked_outside(tx: Transaction, thread_id: str) -> bool:
+    """On the web, or through an MCP server, whose tools a model calls as SERVER__TOOL."""
+    called = excerpts.tools_called(tx, thread_id)
+    return any(name == "web_search" or "__" in name for name in called)
 
 
 def _checked(text: str) -> str:
