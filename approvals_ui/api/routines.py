@@ -1,1 +1,70 @@
-"""To be written."""
+"""The routes for routines. They are the owner's alone."""
+
+from flask import Response, url_for
+from pydantic import Field
+
+from approvals_ui import shapes
+from approvals_ui.api import inputs
+from approvals_ui.api.routes import as_json, blueprint
+from approvals_ui.routine_shapes import Routine, RoutineList
+from approvals_ui.site import service
+from assistant.service import routines
+
+
+class NewRoutine(inputs.Body):
+    text: str
+    cron: str | None = Field(None, description="To repeat: five fields, in the owner's zone.")
+    at: str | None = Field(None, description="To run once: ISO 8601 or a phrase.")
+
+
+@blueprint.post("/routines", responses={201: Routine})
+def create_routine(body: NewRoutine) -> Response:
+    """Make a routine, with either `cron` or `at`"""
+    made = routines.add(service(), body.text, cron=body.cron, at=body.at)
+    response = as_json(Routine.of(service(), made), 201)
+    response.location = url_for(".get_routine", id=made.id)
+    return response
+
+
+@blueprint.get("/routines", responses={200: RoutineList})
+def list_routines(query: inputs.Paged) -> Response:
+    """List routines, newest first"""
+    before = shapes.MAX_SEQ if query.position is None else query.position
+    rest = [each for each in routines.every(service()) if each.seq < before]
+    items = [Routine.of(service(), each) for each in rest[: query.limit]]
+    cursor = str(rest[query.limit - 1].seq) if len(rest) > query.limit else None
+    return as_json(RoutineList(items=items, next=cursor))
+
+
+@blueprint.get("/routines/<id>", responses={200: Routine})
+def get_routine(path: inputs.ById) -> Response:
+    """Read a routine, with its next runs"""
+    return as_json(Routine.of(service(), routines.get(service(), path.id)))
+
+
+@blueprint.post("/routines/<id>/pause", responses={200: Routine})
+def pause_routine(path: inputs.ById) -> Response:
+    """Pause a routine"""
+    return as_json(Routine.of(service(), routines.pause(service(), path.id)))
+
+
+@blueprint.post("/routines/<id>/resume", responses={200: Routine})
+def resume_routine(path: inputs.ById) -> Response:
+    """Resume a routine at its next time"""
+    return as_json(Routine.of(service(), routines.resume(service(), path.id)))
+
+
+@blueprint.post("/routines/<id>/run", responses={202: shapes.Request})
+def run_routine(path: inputs.ById) -> Response:
+    """Run a routine now, apart from its schedule"""
+    run = routines.run_now(service(), path.id)
+    response = as_json(shapes.Request.of(service(), run), 202)
+    response.location = url_for(".get_request", id=run.id)
+    return response
+
+
+@blueprint.delete("/routines/<id>", responses={204: None})
+def delete_routine(path: inputs.ById) -> Response:
+    """Delete a routine"""
+    routines.delete(service(), path.id)
+    return Response(status=204)

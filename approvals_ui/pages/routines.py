@@ -1,22 +1,88 @@
 """Routines, and the bulletins that background work leaves in the queue."""
 
-from flask import redirect, url_for
+from collections.abc import Mapping
+from dataclasses import fields
+
+from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from approvals_ui.errors import status_of
+from approvals_ui.pages.routine_form import REPEATS, RoutineForm
 from approvals_ui.pages.sign_in import private_blueprint
+from approvals_ui.routine_shapes import Routine
 from approvals_ui.shapes import MAX_SEQ
 from approvals_ui.site import service
-from assistant.service import inbox
+from assistant.dates.describe import WEEKDAYS
+from assistant.errors import Conflict, Invalid
+from assistant.service import inbox, routines
 
 blueprint = private_blueprint("routines")
+
+ENDED_SHOWN = 10
 
 
 @blueprint.get("/routines")
 def show() -> str:
-    return ""
+    return _page(RoutineForm(), {})
+
+
+@blueprint.post("/routines")
+def add() -> ResponseReturnValue:
+    names = [field.name for field in fields(RoutineForm) if field.name in request.form]
+    form = RoutineForm(**{name: request.form[name].strip() for name in names})
+    try:
+        made = routines.add(service(), form.text, **form.timing())
+    except (Invalid, Conflict) as refusal:
+        errors = refusal.fields if isinstance(refusal, Invalid) else {"text": str(refusal)}
+        return _page(form, errors), status_of(refusal)
+    return _back(f"The routine is scheduled. {made.schedule.describe(service().now())}.")
+
+
+@blueprint.post("/routines/<routine_id>/pause")
+def pause(routine_id: str) -> ResponseReturnValue:
+    routines.pause(service(), routine_id)
+    return _back("The routine is paused.")
+
+
+@blueprint.post("/routines/<routine_id>/resume")
+def resume(routine_id: str) -> ResponseReturnValue:
+    routines.resume(service(), routine_id)
+    return _back("The routine goes on at its next time.")
+
+
+@blueprint.post("/routines/<routine_id>/run")
+def run(routine_id: str) -> ResponseReturnValue:
+    started = routines.run_now(service(), routine_id)
+    return redirect(url_for("conversations.thread", thread_id=started.thread_id), 303)
+
+
+@blueprint.post("/routines/<routine_id>/delete")
+def delete(routine_id: str) -> ResponseReturnValue:
+    routines.delete(service(), routine_id)
+    return _back("The routine is deleted.")
 
 
 @blueprint.post(f"/bulletins/<int(max={MAX_SEQ}):first>-<int(max={MAX_SEQ}):last>/dismiss")
 def dismiss_bulletins(first: int, last: int) -> ResponseReturnValue:
     inbox.dismiss(service(), first, last)
     return redirect(url_for("conversations.queue", _anchor="bulletins"), 303)
+
+
+def _back(message: str) -> ResponseReturnValue:
+    flash(message)
+    return redirect(url_for(".show"), 303)
+
+
+def _page(form: RoutineForm, errors: Mapping[str, str]) -> str:
+    found = routines.every(service())
+    ended = [each for each in found if each.status == "ended"]
+    shown = [each for each in found if each.status != "ended"] + ended[:ENDED_SHOWN]
+    return render_template(
+        "routines.html",
+        routines=[Routine.of(service(), each) for each in shown],
+        last_runs=routines.last_runs(service(), shown),
+        form=form,
+        errors=errors,
+        repeats=REPEATS,
+        weekdays=WEEKDAYS,
+    )

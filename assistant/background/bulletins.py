@@ -63,7 +63,7 @@ def last_seq(tx: Transaction) -> int:
     return tx.connection.scalar(sa.select(sa.func.max(bulletins.c.seq))) or 0
 
 
-def dismiss(tx: Transaction, first: int, last: int) -> None:
+def dismiss(tx: Transaction, condition: sa.ColumnElement[bool]) -> None:
     """Their content goes. Their keys stay, so that none is posted again."""
-    meant = bulletins.update().where(_SHOWN, bulletins.c.seq.between(first, last))
+    meant = bulletins.update().where(_SHOWN, condition)
     tx.connection.execute(meant.values(dismissed=True, text="", answers=""))

@@ -1,5 +1,6 @@
 """Stored routines, and those of their runs whose end the owner has not been told of."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -127,6 +128,11 @@ def delete(tx: Transaction, routine: Routine) -> None:
     tx.connection.execute(routines.delete().where(routines.c.id == routine.id))
 
 
+def delete_ended(tx: Transaction, before: datetime) -> None:
+    ended = routines.c.due_at.is_(None) & routines.c.paused.is_(None)
+    tx.connection.execute(routines.delete().where(ended, routines.c.at < before))
+
+
 def add_run(tx: Transaction, routine: Routine, request_id: str) -> None:
     tx.connection.execute(runs.insert().values(request_id=request_id, routine_id=routine.id))
     update(tx, routine.id, last_request_id=request_id)
@@ -140,8 +146,8 @@ def ended_runs(tx: Transaction) -> dict[str, str]:
     return {row.request_id: row.routine_id for row in rows}
 
 
-def forget_run(tx: Transaction, request_id: str) -> None:
-    tx.connection.execute(runs.delete().where(runs.c.request_id == request_id))
+def forget_runs(tx: Transaction, request_ids: Collection[str]) -> None:
+    tx.connection.execute(runs.delete().where(runs.c.request_id.in_(request_ids)))
 
 
 def _routine(row: sa.Row[Any]) -> Routine:

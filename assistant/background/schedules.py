@@ -11,6 +11,7 @@ from assistant import dates
 from assistant.errors import Invalid
 
 MAX_CHARACTERS = 300
+RUNS_SHOWN = 3
 EXAMPLE = (
     "Give minute, hour, day of the month, month and day of the week: "
     '"0 7 * * 1-5" is every weekday at 07:00.'

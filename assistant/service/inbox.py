@@ -80,7 +80,7 @@ def inbox(service: Service, cursor: int | None = None) -> Inbox:
 def dismiss(service: Service, first: int, last: int) -> None:
     """Bulletins go by number, so that dismissing all of them spares one that has just come."""
     with service.write() as tx:
-        bulletins.dismiss(tx, first, last)
+        bulletins.dismiss(tx, bulletins.bulletins.c.seq.between(first, last))
 
 
 def plans(service: Service, request_ids: Collection[str]) -> list[Plan]:

@@ -10,6 +10,7 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.records import Actor
 from assistant.policy import book
 from assistant.service import Service, names, rules
+from assistant.service.submit import BACKGROUND_ORIGINS
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +19,8 @@ def add(service: Service, name: str, scopes: Collection[str]) -> tuple[Token, st
     """Returns the token and its secret, which cannot be had again."""
     if not scopes or not set(scopes) <= set(Scope):
         raise Invalid({"scopes": f"Choose one or more of: {', '.join(Scope)}."})
+    if name in BACKGROUND_ORIGINS:
+        raise Invalid({"name": f"“{name}” is taken by background work. Choose another."})
     with service.write() as tx:
         names.check_for_token(tx, name)
         secret = tokens.add(tx, name, scopes)

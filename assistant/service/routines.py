@@ -1,5 +1,141 @@
-from assistant.service import Service
+"""Keeping routines, starting their runs, and telling the owner how each ended."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+
+from assistant.background import bulletins, routines, schedules
+from assistant.background.origins import ROUTINE
+from assistant.background.routines import Routine
+from assistant.errors import Conflict
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Request, RequestStatus, new_id
+from assistant.service import Service, submit
+
+log = logging.getLogger(__name__)
+
+MAX_FAILURES = 3
+HELD = (
+    f"A run is still under way, or {routines.MAX_WAITING_RUNS} wait for your decision, "
+    "so the next cannot start yet."
+)
+
+
+def add(service: Service, text: str, *, cron: str | None = None, at: str | None = None) -> Routine:
+    text, schedule = submit.checked(text), schedules.read(cron, at, service.now())
+    with service.write() as tx:
+        routine = routines.add(tx, new_id("rtn"), text, schedule, service.local(tx.now))
+    log.info("routine.added", extra={"routine_id": routine.id})
+    return routine
+
+
+def every(service: Service) -> list[Routine]:
+    """Newest first."""
+    with service.ledger.read() as tx:
+        return routines.every(tx)
+
+
+def get(service: Service, routine_id: str) -> Routine:
+    with service.ledger.read() as tx:
+        return routines.get(tx, routine_id)
+
+
+def last_runs(service: Service, of: Iterable[Routine]) -> dict[str, Request]:
+    """By id, those that are still kept."""
+    with service.ledger.read() as tx:
+        found = tx.requests.named([each.last_request_id for each in of if each.last_request_id])
+    return {request.id: request for request in found}
+
+
+def pause(service: Service, routine_id: str) -> Routine:
+    with service.write() as tx:
+        routine = routines.get(tx, routine_id)
+        if routine.due_at:
+            routines.pause(tx, routine, "You paused it.")
+        elif not routine.paused:
+            raise Conflict("This routine has ended, so there is nothing to pause.")
+        return routines.get(tx, routine_id)
+
+
+def resume(service: Service, routine_id: str) -> Routine:
+    """The times that passed during the pause are not made up for."""
+    with service.write() as tx:
+        routine = routines.get(tx, routine_id)
+        if routine.due_at:
+            return routine
+        routines.move_on(tx, routine, service.local(tx.now))
+        routines.update(tx, routine_id, paused=None, failures=0)
+        resumed = routines.get(tx, routine_id)
+        if not resumed.due_at:
+            raise Conflict("This routine's time has passed. Run it now, or make a new one.")
+        return resumed
+
+
+def run_now(service: Service, routine_id: str) -> Request:
+    """An extra run, which leaves the schedule and a pause as they are."""
+    with service.write() as tx:
+        routine = routines.get(tx, routine_id)
+        if routine.held:
+            raise Conflict(HELD)
+        return _start(tx, routine)
+
+
+def delete(service: Service, routine_id: str) -> None:
+    """A run that has started is a request like any other, and goes on."""
+    with service.write() as tx:
+        routines.delete(tx, routines.get(tx, routine_id))
+    log.info("routine.deleted", extra={"routine_id": routine_id})
 
 
 def fire_due(service: Service) -> None:
     """Safe to call at any time, from any number of workers."""
+    with service.ledger.read() as tx:
+        astray = routines.planned_in_another_zone(tx, service.local(tx.now))
+        if not (astray or routines.ended_runs(tx) or routines.due(tx)):
+            return
+    # Writers take turns, and a run is added with the move to the next time. So it is added once.
+    with service.write() as tx:
+        now, ended = service.local(tx.now), routines.ended_runs(tx)
+        for request in tx.requests.named(ended):
+            _report(tx, request, routines.find(tx, ended[request.id]))
+        routines.forget_runs(tx, ended)
+        for routine in routines.planned_in_another_zone(tx, now):
+            routines.move_on(tx, routine, now)
+        for routine in reversed(routines.due(tx)):
+            _start(tx, routine)
+            routines.move_on(tx, routine, now)
+
+
+def pause_restored(tx: Transaction) -> None:
+    """A routine of a backup may since have had its one run, or have been paused or deleted."""
+    active = [routine for routine in routines.every(tx) if routine.due_at]
+    for routine in active:
+        routines.pause(tx, routine, "It came back from a backup. Resume it if you still want it.")
+    if active:
+        text = "A backup was restored. Resume the routines that you still want."
+        bulletins.post(tx, new_id("restore"), "Your routines are paused", text, "/routines")
+
+
+def _start(tx: Transaction, routine: Routine) -> Request:
+    """Each run has a thread of its own, so it neither waits for earlier cards nor replaces them."""
+    request = submit.add(tx, tx.threads.add(ROUTINE.name), routine.text, ROUTINE)
+    routines.add_run(tx, routine, request.id)
+    return request
+
+
+def _report(tx: Transaction, run: Request, routine: Routine | None) -> None:
+    if run.status is RequestStatus.CANCELLED:  # by the owner, who knows
+        return
+    failed, path = run.status is RequestStatus.FAILED, f"/threads/{run.thread_id}"
+    title = "A routine has failed" if failed else "A routine has run"
+    # The text is the model's. What became of the actions is told from the ledger.
+    if tally := Counter(action.status for action in tx.actions.of_requests(run.id)):
+        title += f" (actions: {', '.join(f'{n} {status}' for status, n in tally.items())})"
+    if routine:
+        failures = routine.failures + 1 if failed else 0
+        routines.update(tx, routine.id, failures=failures)
+        if failures >= MAX_FAILURES and routine.due_at:
+            routines.pause(tx, routine, f"It failed {failures} times in a row.")
+            title, path = "A routine keeps failing, and is paused", "/routines"
+    text = run.error or run.answer or "The model gave no answer."
+    bulletins.post(tx, f"routine:{run.id}", title, text, path, answers=run.text)

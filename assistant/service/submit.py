@@ -1,12 +1,15 @@
 """Starting, cancelling and retrying a request."""
 
+from assistant.access.callers import OWNER_NAME
 from assistant.actions.fields import check_text
+from assistant.background.origins import FOLLOW_UP, ROUTINE, TRIAGE
 from assistant.errors import Conflict, Invalid, NotFound, TooMany
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Request, RequestStatus, Role
 from assistant.service import Service, queries
 
 MAX_QUEUED = 1000
+BACKGROUND_ORIGINS = (ROUTINE.name, TRIAGE.name, FOLLOW_UP.name)
 
 
 def submit(
@@ -16,7 +19,7 @@ def submit(
     thread_id: str | None = None,
     idempotency_key: str | None = None,
 ) -> Request:
-    text = _checked(text)
+    text = checked(text)
     with service.write() as tx:
         if idempotency_key and (earlier := tx.requests.with_key(by.name, idempotency_key)):
             if earlier.text != text or thread_id not in (None, earlier.thread_id):
@@ -30,7 +33,7 @@ def submit(
             )
         if thread_id is None:
             thread_id = tx.threads.add(by.name)
-        elif tx.threads.origin(thread_id) != by.name:
+        elif not _may_follow_up(by, tx.threads.origin(thread_id)):
             raise NotFound(f"There is no thread {thread_id!r}. Leave it out to start a new one.")
         return add(tx, thread_id, text, by, idempotency_key or None)
 
@@ -88,13 +91,18 @@ def retry(service: Service, request_id: str, by: Actor) -> Request:
     return queries.request(service, request_id)
 
 
-def _checked(text: str) -> str:
+def checked(text: str) -> str:
     if not text.strip():
         raise Invalid({"text": "The request is empty. Write what you would like done."})
     try:
         return check_text(text)
     except ValueError as error:
         raise Invalid({"text": str(error)}) from None
+
+
+def _may_follow_up(by: Actor, origin: str | None) -> bool:
+    """The thread keeps its origin, so the owner's rules do not come to apply in it."""
+    return origin == by.name or (by.name == OWNER_NAME and origin in BACKGROUND_ORIGINS)
 
 
 def _withdraw(tx: Transaction, action: Action, by: Actor, reason: str) -> None:

@@ -1,3 +1,89 @@
+"""The commands for routines."""
+
+from typing import Annotated
+
 import typer
 
-app = typer.Typer(help="To be written.", no_args_is_help=True)
+from approvals_ui import shapes
+from approvals_ui.routine_shapes import Routine, RoutineList
+from assistant.actions.fields import printable_line
+from assistant.service import routines
+from countersign.cli.terminal import AsJson, open_app, say, say_json
+
+app = typer.Typer(help="Have a request run later, once or on a schedule.", no_args_is_help=True)
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="From `countersign routines list`.")]
+
+
+@app.command()
+def add(
+    text: Annotated[str, typer.Argument(help="What to ask each time.")],
+    cron: Annotated[str, typer.Option(help='To repeat: "0 7 * * 1-5" is weekdays at 7.')] = "",
+    at: Annotated[str, typer.Option(help='To run once: "Friday at 9am", or ISO 8601.')] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Make a routine, with either --cron or --at."""
+    service = open_app().service
+    _show(Routine.of(service, routines.add(service, text, cron=cron, at=at)), as_json)
+
+
+@app.command("list")
+def list_routines(as_json: AsJson = False) -> None:
+    """List the routines, with their next runs."""
+    service = open_app().service
+    found = [Routine.of(service, routine) for routine in routines.every(service)]
+    if as_json:
+        say_json(RoutineList(items=found))
+    else:
+        say("\n\n".join(map(_lines, found)) or "There are no routines.")
+
+
+@app.command()
+def pause(routine_id: Id, as_json: AsJson = False) -> None:
+    """Pause a routine."""
+    service = open_app().service
+    _show(Routine.of(service, routines.pause(service, routine_id)), as_json)
+
+
+@app.command()
+def resume(routine_id: Id, as_json: AsJson = False) -> None:
+    """Resume a routine at its next time."""
+    service = open_app().service
+    _show(Routine.of(service, routines.resume(service, routine_id)), as_json)
+
+
+@app.command()
+def run(routine_id: Id, as_json: AsJson = False) -> None:
+    """Run a routine now, apart from its schedule."""
+    service = open_app().service
+    request = routines.run_now(service, routine_id)
+    if as_json:
+        say_json(shapes.Request.of(service, request))
+    else:
+        say(f"Queued as {request.id}. A worker runs it, and the result goes to the inbox.")
+
+
+@app.command()
+def delete(routine_id: Id) -> None:
+    """Delete a routine. A run that has started goes on."""
+    routines.delete(open_app().service, routine_id)
+    say(f"Deleted {routine_id}.")
+
+
+def _show(routine: Routine, as_json: bool) -> None:
+    if as_json:
+        say_json(routine)
+    else:
+        say(_lines(routine))
+
+
+def _lines(routine: Routine) -> str:
+    times = ", ".join(f"{moment:%a %Y-%m-%d %H:%M}" for moment in routine.next_runs)
+    lines = (
+        f"{routine.id} ({routine.status})",
+        printable_line(routine.text, 160),
+        routine.description,
+        times and f"Next: {times}",
+        routine.note,
+    )
+    return "\n  ".join(filter(None, lines))

@@ -1,0 +1,55 @@
+import pytest
+
+from assistant.actions import load
+from assistant.actions.steps import Attempt
+from assistant.errors import Invalid
+from assistant.service import routines
+from tests.support.model_server import call
+from tests.support.rig import codes
+from tests.support.standing import add_rule
+
+ASKED = "Every weekday at 7, brief me"
+WEEKDAYS = call("schedule_routine", text="Brief me", cron="0 7 * * 1-5")
+ONCE = call("schedule_routine", text="Brief me", at="tomorrow at 9am")
+
+
+def test_a_proposed_routine_waits_for_the_owner_whatever_the_rules(scripted, model):
+    add_rule(scripted, "events", "Events")
+    add_rule(scripted, "filing", "Filing", folder="archive")
+    add_rule(scripted, "mail", "Mail", addresses="example.org")
+    model.script(supervisor=[WEEKDAYS, "Scheduled."])
+    action, now = scripted.proposal(ASKED), scripted.service.now()
+    shown = load(action, now).preview(now)
+    assert (action.status, codes(action), routines.every(scripted.service)) == ("pending", [], [])
+    assert shown.title == "At 07:00 on Monday through Friday"
+    assert [fact.text.split()[0] for fact in shown.facts] == ["Thursday", "Friday", "Monday"]
+
+    with pytest.raises(Invalid, match="five fields"):
+        scripted.record(action, "edit", args={"cron": "at eight"})
+    assert scripted.decide(action, "edit", args={"cron": "0 8 * * 1-5"}).status == "done"
+    [routine] = routines.every(scripted.service)
+    assert (routine.text, routine.schedule.expression) == ("Brief me", "0 8 * * 1-5")
+
+
+@pytest.mark.parametrize(
+    ("timing", "told"), [({}, "either a time or"), ({"at": "2027-01-05T09:00"}, "has passed")]
+)
+def test_a_bad_schedule_goes_back_to_the_model(scripted, model, timing, told):
+    model.script(supervisor=[call("schedule_routine", text="Brief me", **timing), "When?"])
+    assert scripted.ask(ASKED).actions == ()
+    assert told in model.last("supervisor")
+
+
+def test_a_single_run_that_is_approved_late_warns_and_is_made_once(scripted, model):
+    model.script(supervisor=[ONCE, "Scheduled."])
+    action, service = scripted.proposal("Brief me tomorrow at 9am"), scripted.service
+    assert action.effect.args["at"] == "2027-01-07T09:00:00+01:00"
+    scripted.clock.pass_(days=2)
+    assert codes(scripted.action(action)) == ["past"]
+    scripted.decide(action, "approve")
+    routines.fire_due(service)
+
+    again = Attempt(action.key, service.accounts, service.now(), {}, lambda: None, service.write)
+    [step] = load(action, again.now).steps(again)
+    step.perform()
+    assert [routine.status for routine in routines.every(service)] == ["ended"]

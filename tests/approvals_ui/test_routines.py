@@ -1,0 +1,100 @@
+import re
+
+import pytest
+
+from assistant.background import bulletins
+from assistant.service import routines
+from assistant.service.pulse import Watch
+from tests.support.standing import add_token, client_for
+
+ROUTINES = "/api/v1/routines"
+AGENDA = "What is on my calendar today?"
+
+
+def test_a_routine_is_made_paused_run_and_deleted_through_the_api(api):
+    made = api.post(ROUTINES, json={"text": AGENDA, "cron": "0 7 * * 1-5"})
+    assert made.status_code == 201
+    assert api.get(made.location).json == made.json
+    assert made.json == {
+        "id": made.json["id"],
+        "text": AGENDA,
+        "cron": "0 7 * * 1-5",
+        "at": None,
+        "description": "At 07:00 on Monday through Friday",
+        "status": "active",
+        "note": None,
+        "next_runs": [f"2027-01-{day}T07:00:00+01:00" for day in ("07", "08", "11")],
+        "last_request_id": None,
+        "created_at": "2027-01-06T10:00:00+01:00",
+    }
+    paused = api.post(f"{made.location}/pause").json
+    assert (paused["status"], paused["next_runs"]) == ("paused", [])
+    assert api.post(f"{made.location}/resume").json == made.json
+
+    run = api.post(f"{made.location}/run")
+    assert (run.status_code, api.get(run.location).json["text"]) == (202, AGENDA)
+    assert api.post(f"{made.location}/run").status_code == 409
+
+    once = api.post(ROUTINES, json={"text": AGENDA, "at": "tomorrow at 9am"}).json
+    first = api.get(f"{ROUTINES}?limit=1").json
+    [older] = api.get(f"{ROUTINES}?cursor={first['next']}").json["items"]
+    assert (first["items"], older["last_request_id"]) == ([once], run.json["id"])
+    assert [api.delete(made.location).status_code for _ in range(2)] == [204, 404]
+
+
+def test_the_api_refuses_bad_routines_and_named_tokens(api, app, rig, monkeypatch):
+    good = {"text": AGENDA, "cron": "0 7 * * *"}
+    for change, field in [
+        ({"text": " "}, "text"),
+        ({"cron": "0 7 * * \ud800"}, "cron"),
+        ({"at": "tomorrow at 9am"}, "cron"),
+        ({"cron": None, "at": "9999-12-31T23:59-12:00"}, "at"),
+    ]:
+        refused = api.post(ROUTINES, json=good | change)
+        assert (refused.status_code, list(refused.json["errors"])) == (422, [field])
+    script = client_for(app, add_token(rig, scopes=["submit", "read"])[1])
+    assert script.post(ROUTINES, json=good).status_code == script.get(ROUTINES).status_code == 403
+    monkeypatch.setattr("assistant.background.routines.MAX_ROUTINES", 1)
+    assert [api.post(ROUTINES, json=good).status_code for _ in range(2)] == [201, 409]
+
+
+def test_the_page_makes_routines_without_cron_and_keeps_what_was_typed(owner, stranger):
+    for fields, words in [
+        ({"repeat": "daily", "time": "18:30"}, "At 18:30 every day"),
+        ({"repeat": "weekdays"}, "Next: 7 Jan 2027, 07:00"),
+        ({"repeat": "weekly", "weekday": "Sunday"}, "At 07:00 on Sunday"),
+        ({"repeat": "once", "at": "Friday at 9am"}, "Once, on Friday 8 January 2027, 09:00"),
+    ]:
+        assert words in owner.post("/routines", text="<b>Brief</b> me", **fields).text
+    refused = owner.post("/routines", text="Keep this", time="25:00")
+    assert (refused.status_code, "<b>" in refused.text) == (422, False)
+    assert "Keep this" in refused.text
+    assert "Give a time of day" in refused.text
+    assert "Brief" not in stranger.get("/routines").text
+
+
+def test_the_page_pauses_runs_and_deletes_and_the_queue_shows_the_result(owner, rig):
+    path = f"/routines/{routines.add(rig.service, AGENDA, cron='0 7 * * *').id}"
+    assert "You paused it." in owner.post(f"{path}/pause").text
+    assert "Next: " in owner.post(f"{path}/resume").text
+    thread = owner.post(f"{path}/run").request.path
+    rig.work()
+    routines.fire_due(rig.service)
+    assert f'<a href="{thread}" dir="auto">A routine has run</a>' in owner.get("/").text
+    assert thread in owner.get("/routines").text
+    assert "There are no routines" in owner.post(f"{path}/delete").text
+
+
+@pytest.mark.parametrize(("button", "left"), [(0, ["Third"]), (1, ["Third", "First"])])
+def test_dismissing_spares_the_bulletins_that_were_not_meant(owner, rig, button, left):
+    def post(text):
+        with rig.service.write() as tx:
+            bulletins.post(tx, text, "News", f"<{text}>", "/triage")
+
+    post("First")
+    post("Second")
+    dismiss = re.findall(r'action="(/bulletins/.+?)"', owner.get("/").text)[button]
+    post("Third")
+    before = Watch(rig.ledger).pulse().version
+    assert re.findall(r"&lt;(\w+)&gt;", owner.post(dismiss).text) == left
+    assert Watch(rig.ledger).pulse().version != before
