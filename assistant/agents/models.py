@@ -1,6 +1,7 @@
 """Connecting to an OpenAI-compatible model, and saying why a call failed."""
 
 import os
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import partial
 
@@ -67,7 +68,8 @@ class _Chat(ChatOpenAI):
 
 def connect(to: Connection) -> BaseChatModel:
     key = to.key or SecretStr("not-needed")  # local servers have none; the client insists
-    hooks = [] if to.origins.url == Origins.url else [partial(_show_only, key)]
+    elsewhere = to.origins.url != Origins.url
+    hooks: list[Callable[..., None]] = [partial(_show_only, key)] if elsewhere else []
     return _Chat(
         model=to.name,
         api_key=key,
