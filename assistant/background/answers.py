@@ -1,6 +1,7 @@
 """Telling the answer to one of the owner's mails from everything else that comes after it."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
@@ -16,7 +17,7 @@ REPORTERS = ("mailer-daemon", "postmaster")
 
 _EVERYWHERE = ("", "trash", "junk")
 _MAX_FROM_ONE_SENDER = 200
-_REPLY_MARK = r"(?:re|aw|sv|vs|antw|odp|res|r|回复|答复)(?:\[\d+\])? ?[:：] ?"
+_REPLY_MARK = r"(?:re|aw|sv|vs|antw|odp|res|r|回复|答复)(?:\[\d+\])? ?: ?"
 _TAG = r"\[[^\]]*\] ?"  # as lists and gateways add them
 
 
@@ -94,7 +95,10 @@ def _returns(report: Message, mail: Message) -> bool:
 
 
 def _repeats_subject(reply: Summary, mail: Summary) -> bool:
-    theirs, ours = (" ".join(each.subject.casefold().split()) for each in (reply, mail))
-    topic = re.sub(f"^(?:{_REPLY_MARK})+", "", ours)
+    topic = re.sub(f"^(?:{_REPLY_MARK})+", "", _folded(mail.subject))
     pattern = f"(?:{_REPLY_MARK}|{_TAG})*{re.escape(topic)}"
-    return bool(topic and re.fullmatch(pattern, theirs))
+    return bool(topic and re.fullmatch(pattern, _folded(reply.subject)))
+
+
+def _folded(subject: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", subject).casefold().split())

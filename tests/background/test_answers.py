@@ -11,20 +11,20 @@ CASES = {
         {"date": EARLIER},  # her clock is wrong
         {"date": None},
         {"list_id": "<team.example.com>"},
-        {"subject": "AW: [EXT] budget", "folder": "Trash", **STRAY},
+        {"subject": "AW: [EXT] ma\u0308rz budget", "folder": "Trash", **STRAY},
     ],
     "PERHAPS": [
         {"sender": "ann@home.example"},
         {"subject": "Numbers", **STRAY},
-        {"subject": "Re: Next year's budget", **STRAY},
+        {"subject": "Re: Last März budget", **STRAY},
     ],
     "BOUNCE": [DAEMON, {"text": f"Message-ID: {ASKED}", **DAEMON, **STRAY}],
     "NOTHING": [
         {"auto_submitted": "auto-replied"},
-        {"date": EARLIER, **STRAY},
+        {"subject": "Re: März budget", "date": EARLIER, **STRAY},
         {"subject": "News", "list_id": "<news.example.com>", **STRAY},
         {"text": "Message-ID: <other@example.org>", **DAEMON, **STRAY},
-        {"sender": "joann@example.com", **STRAY},
+        {"subject": "Re: März budget", "sender": "joann@example.com", **STRAY},
     ],
 }
 
@@ -32,7 +32,7 @@ CASES = {
 @on_both
 def test_only_a_later_mail_that_the_awaited_person_wrote_is_the_answer(waiter):
     accounts = waiter.rig.service.accounts
-    mail, wanted = accounts.mailbox.read(waiter.sent()), {}
+    mail, wanted = accounts.mailbox.read(waiter.sent("März budget")), {}
     for meaning, cases in CASES.items():
         for index, headers in enumerate(cases):
             label = f"{meaning.lower()}{index}@example.org"

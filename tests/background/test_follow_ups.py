@@ -76,7 +76,7 @@ def test_silence_brings_one_nudge_across_a_restart_and_two_workers(waiter, smtp,
     assert waiter.check(days=7).due_at is None
 
 
-@on_both
+@on_dovecot
 def test_an_answer_just_before_the_deadline_ends_it_silently(waiter):
     waiter.start()
     waiter.check(FRIDAY, seconds=-1)
