@@ -68,7 +68,7 @@ class _Ledger(Collector):
             requests.add_metric([request_status], figures.requests.get(request_status, 0))
         yield requests
         actions = GaugeMetricFamily("countersign_actions", "Actions.", labels=["tool", "status"])
-        for tool in KINDS:
+        for tool in dict.fromkeys([*KINDS, *(tool for tool, _ in figures.actions)]):
             for status in ActionStatus:
                 actions.add_metric([tool, status], figures.actions.get((tool, status), 0))
         yield actions

@@ -7,13 +7,16 @@ from typing import Literal
 
 from approvals_ui.day_picture import Slot, slot_of
 from approvals_ui.site import service
-from assistant.actions import KINDS, load
+from assistant.actions import is_known, kind_of, load
+from assistant.actions.calls.call import Call
 from assistant.actions.kind import Kind, Preview
 from assistant.actions.mail.letters import Mailing
 from assistant.actions.mail.outsiders import is_outsider
 from assistant.ledger.records import Action
 
 log = logging.getLogger(__name__)
+
+Shape = Literal["mail", "event", "call", "other"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Face:
     headline: str
     preview: Preview
     decisions: tuple[str, ...]
-    shape: Literal["mail", "event", "other"] = "other"
+    shape: Shape = "other"
     marks: Mapping[str, list[str]] = field(default_factory=dict)  # by address, in lower case
     slot: Slot | None = None
 
@@ -32,9 +35,7 @@ def face_of(action: Action) -> Face:
     try:
         kind = load(action, now)
         slot = slot_of(kind, service().accounts.owner.zone)
-        shape: Literal["mail", "event", "other"] = (
-            "mail" if isinstance(kind, Mailing) else "event" if slot else "other"
-        )
+        shape = _shape(kind, slot)
         shown = kind.preview(now)
         return Face(noun, kind.headline(), shown, kind.decisions, shape, _marks(action, kind), slot)
     except Exception:
@@ -43,7 +44,7 @@ def face_of(action: Action) -> Face:
 
 
 def noun_of(action: Action) -> str:
-    return KINDS[action.tool].noun if action.tool in KINDS else "Action"
+    return kind_of(action.tool).noun if is_known(action.tool) else "Action"
 
 
 def version(action: Action) -> str:
@@ -51,6 +52,12 @@ def version(action: Action) -> str:
     warnings = [warning.code for warning in action.effect.warnings]
     progress = (action.attempts, len(action.outcomes), action.begun, bool(action.followed_by))
     return " ".join(map(str, (action.status, action.revision, *progress, *warnings)))
+
+
+def _shape(kind: Kind, slot: Slot | None) -> Shape:
+    if isinstance(kind, Mailing):
+        return "mail"
+    return "call" if isinstance(kind, Call) else "event" if slot else "other"
 
 
 def _marks(action: Action, kind: Kind) -> dict[str, list[str]]:

@@ -1,5 +1,6 @@
 """Saying who did what, on cards and in the history."""
 
+import json
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -96,4 +97,8 @@ def _plain(value: object, *, is_time: bool) -> str:
         return "yes" if value else "no"
     if is_time and isinstance(value, str) and "T" in value:
         return dates.describe_time(service().local(datetime.fromisoformat(value)))
-    return ", ".join(value) if isinstance(value, list) else str(value or "")
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        return ", ".join(value)
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)

@@ -1,11 +1,13 @@
-"""The owner's mail, calendar and contacts, each behind a small protocol."""
+"""The owner's mail, calendar, contacts and tools, each behind a small protocol."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from assistant.accounts.calendars import Calendar
 from assistant.accounts.contacts import AddressBook
 from assistant.accounts.contacts.directory import Directory
 from assistant.accounts.mail import Mailbox, Transport
+from assistant.accounts.tools import SearchEngine, ToolServer
 from assistant.owner import Owner
 
 
@@ -16,6 +18,8 @@ class Accounts:
     mailbox: Mailbox
     contacts: AddressBook
     transport: Transport | None  # without one, mail is only kept in the mailbox
+    mcp: Mapping[str, ToolServer] = field(default_factory=dict)
+    search: SearchEngine | None = None
 
     @property
     def directory(self) -> Directory:

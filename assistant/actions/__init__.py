@@ -4,6 +4,9 @@ from datetime import datetime
 
 from assistant.actions.ask_user import AskUser
 from assistant.actions.calendar import CALENDAR_KINDS
+from assistant.actions.calls.call import Call
+from assistant.actions.calls.mcp_call import mcp_kind
+from assistant.actions.calls.web_search import WebSearch
 from assistant.actions.follow_up import FollowUp
 from assistant.actions.kind import Kind
 from assistant.actions.mail import MAIL_KINDS
@@ -18,12 +21,23 @@ _ALL: tuple[type[Kind], ...] = (
     FollowUp,
     Remember,
     ScheduleRoutine,
+    WebSearch,
 )
 KINDS: dict[str, type[Kind]] = {kind.tool: kind for kind in _ALL}
 
 
 def kind_of(tool: str) -> type[Kind]:
-    return KINDS[tool]
+    """An MCP server's tool is known by its name alone, so its actions outlast the server."""
+    return mcp_kind(tool) if "." in tool else KINDS[tool]
+
+
+def is_known(tool: str) -> bool:
+    return "." in tool or tool in KINDS
+
+
+def reads_accounts(kind: type[Kind]) -> bool:
+    """Whether its proposal, its refusal or its outcome can hold mail, events or contacts."""
+    return not issubclass(kind, Call | AskUser | Remember | ScheduleRoutine)
 
 
 def load(action: Action, now: datetime) -> Kind:

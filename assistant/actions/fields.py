@@ -46,6 +46,21 @@ class Control(StrEnum):
 
 
 @dataclass(frozen=True)
+class FormField:
+    name: str  # of the argument
+    label: str
+    control: Control
+    text: str
+    choices: tuple[str, ...] = ()
+    hint: str = ""
+    alias: str = ""  # its name in the form, if that differs
+
+    @property
+    def key(self) -> str:
+        return self.alias or self.name
+
+
+@dataclass(frozen=True)
 class Context:
     """What arguments are resolved against. Stored ones need no accounts."""
 

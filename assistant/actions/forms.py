@@ -1,28 +1,21 @@
 """An action's arguments as text fields, for the edit page and the terminal."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, get_args
 from zoneinfo import ZoneInfo
 
 from assistant.actions import load
-from assistant.actions.fields import Control
+from assistant.actions.calls.mcp_call import McpCall
+from assistant.actions.fields import Control, FormField
 from assistant.ledger.records import Action
-
-
-@dataclass(frozen=True)
-class FormField:
-    name: str
-    label: str
-    control: Control
-    text: str
-    choices: tuple[str, ...] = ()
 
 
 def fields(action: Action, zone: ZoneInfo) -> list[FormField]:
     found, kind = [], load(action, action.created_at.astimezone(zone))
-    stored, own = kind.model_dump(mode="json"), kind.as_typed()
+    if isinstance(kind, McpCall):
+        return kind.form()
+    stored, own = kind.arguments(), kind.as_typed()
     for name, info in type(kind).model_fields.items():
         control = next(item for item in info.metadata if isinstance(item, Control))
         if control is Control.NONE:
@@ -36,9 +29,9 @@ def fields(action: Action, zone: ZoneInfo) -> list[FormField]:
 def changes(action: Action, zone: ZoneInfo, typed: Mapping[str, str]) -> dict[str, str]:
     """The fields that the person changed. The rest keep their exact stored values."""
     return {
-        field.name: typed[field.name]
+        field.name: typed[field.key].replace("\r\n", "\n")
         for field in fields(action, zone)
-        if field.name in typed and _differ(typed[field.name], field.text)
+        if field.key in typed and _differ(typed[field.key], field.text)
     }
 
 

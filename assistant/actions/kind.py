@@ -14,7 +14,7 @@ from assistant.accounts.contacts.directory import Ambiguous
 from assistant.actions.fields import Context, Control
 from assistant.actions.steps import Attempt, Step
 from assistant.errors import Invalid
-from assistant.ledger.records import Caution
+from assistant.ledger.records import Caution, Effect
 
 
 class Terms(BaseModel):
@@ -69,7 +69,7 @@ class Kind(BaseModel, Generic[T]):
 
     @classmethod
     def quotes_others(cls) -> bool:
-        """Whether it is about a mail or an event that exists, which anyone may have written."""
+        """Whether its outcome holds words that anyone may have written, as a mail or an event."""
         return any(Control.NONE in field.metadata for field in cls.model_fields.values())
 
     @classmethod
@@ -93,6 +93,26 @@ class Kind(BaseModel, Generic[T]):
             if all(isinstance(cause, Ambiguous) for cause in causes):
                 raise Unclear(invalid.fields, " ".join(map(str, causes))) from None
             raise invalid from None
+
+    @classmethod
+    def edit(
+        cls, seen: Effect, changes: Mapping[str, Any], now: datetime, accounts: Accounts
+    ) -> tuple[Self, list[Caution]]:
+        """What a card becomes with these changes, under its terms, and its warnings."""
+        kind = cls.resolve({**seen.args, **changes}, now, accounts, editing=seen.args)
+        terms, warnings = kind.look(accounts)
+        return kind.under(terms.model_dump(mode="json")), warnings
+
+    @classmethod
+    def essence(cls, args: Mapping[str, Any]) -> object:
+        """The arguments without what makes no difference: spacing, and people's order and case."""
+        return {
+            name: sorted(map(str.lower, value)) if isinstance(value, list) else str(value).split()
+            for name, value in args.items()
+        }
+
+    def arguments(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
 
     def under(self, terms: Mapping[str, Any]) -> Self:
         """These arguments with their terms. Every method but `look` may rely on having them."""

@@ -1,11 +1,11 @@
 """The gate between the model and the world.
 
 A gated tool never performs anything. Its call becomes an action in the ledger, the graph
-pauses, and once the action has ended the tool reads its outcome. Replaying a graph is
+pauses, and once the action has ended the gate reads its outcome. Replaying a graph is
 therefore harmless.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from langchain.agents.middleware import (
@@ -15,14 +15,16 @@ from langchain.agents.middleware import (
     InterruptOnConfig,
     ToolCallRequest,
 )
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import ToolCall, ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 from langgraph.types import Command, Interrupt
 
+from assistant.actions import kind_of
+from assistant.actions.calls.call import Call, bounded
 from assistant.actions.kind import Kind
-from assistant.agents import briefing
+from assistant.agents import briefing, untrusted
 from assistant.dates import DateError
 from assistant.errors import Refusal, Unavailable
 from assistant.ledger.records import Action, ActionStatus
@@ -42,27 +44,10 @@ def call_key() -> str:
 
 
 def gated_tool(kind: type[Kind]) -> BaseTool:
-    def read_outcome(**_proposed: Any) -> str:
-        return briefing.outcome(current_turn(), _current_action())
-
+    """It has no function, so nothing happens if a call ever gets past the gate."""
     schema = kind.model_json_schema()
     description = schema.pop("description")
-    return StructuredTool(
-        name=kind.tool, description=description, args_schema=schema, func=read_outcome
-    )
-
-
-def gate(kinds: Sequence[type[Kind]]) -> list[Middleware]:
-    """The middleware for an agent with these tools, in the order that they must run."""
-    pause = InterruptOnConfig(
-        allowed_decisions=["approve", "reject", "respond"],
-        # The description is all that an interrupt carries for us: it names the action.
-        description=lambda tool_call, state, runtime: _current_action().id,
-    )
-    return [
-        Propose({kind.tool for kind in kinds}),
-        HumanInTheLoopMiddleware({kind.tool: pause for kind in kinds}, interrupt_mode="per_call"),
-    ]
+    return StructuredTool(name=kind.tool, description=description, args_schema=schema)
 
 
 def decisions(turn: Turn, interrupts: Sequence[Interrupt]) -> dict[str, dict[str, str]]:
@@ -75,34 +60,63 @@ def decisions(turn: Turn, interrupts: Sequence[Interrupt]) -> dict[str, dict[str
     }
 
 
-class Propose(Middleware):
-    """Records a gated call as an action before the pause. A bad call goes back to the model."""
+class Gate(Middleware):
+    """Records a gated call as an action, and pauses. A bad call goes back to the model."""
 
-    def __init__(self, gated: set[str]) -> None:
-        self._gated = gated
+    def __init__(
+        self, kind_for: Callable[[Turn, str], type[Kind] | None], private: Collection[str]
+    ) -> None:
+        self._kind_for = kind_for  # None for a tool that is no kind of action
+        self._private = private  # the lookups that read the owner's accounts
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
     ) -> ToolResult:
         call, turn = request.tool_call, current_turn()
+        # This runs again on every resume. A call that has a row obeys it, whatever the team, the
+        # server or the thread's privacy has become since.
+        if action := turn.actions().get(call_key()):
+            return _pause(turn, request, action)
         try:
-            # This runs again on every resume, and then finds the call already recorded.
-            if call["name"] in self._gated and call_key() not in turn.actions():
-                turn.propose(call_key(), call["name"], call["args"])
-            return handler(request)
+            kind = self._kind_for(turn, call["name"])
+            if kind is None:
+                if call["name"] in self._private:
+                    turn.make_private()
+                return handler(request)
+            if issubclass(kind, Call) and not turn.needs_decision(kind):
+                result = turn.call_freely(kind, call["args"])
+                words = untrusted.marked(bounded(result.text), briefing.RESULT_CHARACTERS)
+                lead = "The server reported an error:\n" if result.is_error else ""
+                return _answer(call, f"{lead}{words}", failed=result.is_error)
+            return _pause(turn, request, turn.propose(call_key(), kind.tool, call["args"]))
         except Unavailable:
             raise  # the ledger is away, and the turn is taken up again
         except (Refusal, DateError) as error:
-            return ToolMessage(
-                f"Nothing was done. {error}",
-                name=call["name"],
-                tool_call_id=call["id"],
-                status="error",
-            )
+            return _answer(call, f"Nothing was done. {error}", failed=True)
 
 
-def _current_action() -> Action:
-    return current_turn().actions()[call_key()]
+def _pause(turn: Turn, request: ToolCallRequest, action: Action) -> ToolResult:
+    call = request.tool_call
+    # The description is all that an interrupt carries for us: it names the action.
+    pause = InterruptOnConfig(
+        allowed_decisions=["approve", "reject", "respond"], description=action.id
+    )
+    # It is made for each call, since a server's tools are not known when the agent is built.
+    waiting: Middleware = HumanInTheLoopMiddleware({call["name"]: pause}, interrupt_mode="per_call")
+    return waiting.wrap_tool_call(request, lambda _: _answer(call, _report(turn, action.id)))
+
+
+def _report(turn: Turn, action_id: str) -> str:
+    action, *repeats = (each for each in turn.actions().values() if each.id == action_id)
+    outcome = briefing.outcome(turn, action)
+    if repeats and issubclass(kind_of(action.tool), Call):
+        return f"{outcome}\nThis request made the same call before. This is that call's outcome."
+    return outcome
+
+
+def _answer(call: ToolCall, text: str, *, failed: bool = False) -> ToolMessage:
+    status = "error" if failed else "success"
+    return ToolMessage(text, name=call["name"], tool_call_id=call["id"], status=status)
 
 
 def _decision(turn: Turn, action: Action, called: str) -> dict[str, str]:

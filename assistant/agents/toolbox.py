@@ -5,27 +5,42 @@ from collections.abc import Sequence
 from langchain_core.tools import BaseTool
 
 from assistant.actions import KINDS
-from assistant.agents.gate import Middleware, gate, gated_tool
+from assistant.actions.kind import Kind
+from assistant.agents.gate import Gate, Middleware, gated_tool
 from assistant.agents.lookups.calculator import calculate
 from assistant.agents.lookups.calendar import get_available_time_slots, list_events
 from assistant.agents.lookups.contacts import find_contact
 from assistant.agents.lookups.mail import read_email, search_email
+from assistant.agents.server_tools import ServerTools
+from assistant.service.turn import Turn
 from assistant.team import Team
+from assistant.team.tool_names import listed_by_server
 
-_LOOKUPS = {
+# Only these run without the gate. Any other name must be a kind of action.
+LOOKUPS = {
     each.name: each
     for each in (
+        calculate,
+        find_contact,
         get_available_time_slots,
         list_events,
-        find_contact,
-        search_email,
         read_email,
-        calculate,
+        search_email,
     )
 }
+_PRIVATE = LOOKUPS.keys() - {calculate.name}
 
 
 def equip(team: Team, names: Sequence[str]) -> tuple[list[BaseTool], list[Middleware]]:
     """For an agent that lists these `tools`. It may have others, which the gate lets pass."""
-    tools = [_LOOKUPS[name] if name in _LOOKUPS else gated_tool(KINDS[name]) for name in names]
-    return tools, gate([KINDS[name] for name in names if name in KINDS])
+    own = [name for name in dict.fromkeys(names) if "." not in name]
+    kinds = {name: KINDS[name] for name in own if name not in LOOKUPS}
+    tools = [gated_tool(kinds[name]) if name in kinds else LOOKUPS[name] for name in own]
+    listed = listed_by_server(names)
+    servers = ServerTools(listed)
+
+    def kind_for(turn: Turn, called: str) -> type[Kind] | None:
+        return kinds.get(called) or servers.kind_for(turn, called)
+
+    gate = Gate(kind_for, _PRIVATE.intersection(own))
+    return tools, [gate, servers] if listed else [gate]

@@ -18,6 +18,10 @@ BLOCKABLE = {
     "update_calendar_event": "changes to events",
     "cancel_calendar_event": "cancelling events",
     "answer_invitation": "answers to invitations",
+    "follow_up": "follow-ups",
+    "remember": "new preferences",
+    "schedule_routine": "new routines",
+    "web_search": "web searches that need approval",
 }
 
 

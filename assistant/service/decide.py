@@ -121,10 +121,9 @@ def with_changes(
     service: Service, action: Action, changes: Mapping[str, Any]
 ) -> tuple[Kind, Effect]:
     """What the action would be after an edit. Nothing is saved."""
-    args = {**action.effect.args, **changes}
-    resolve = kind_of(action.tool).resolve
-    kind = resolve(args, service.now(), service.accounts, editing=action.effect.args)
-    return review.look(service, kind)
+    edit = kind_of(action.tool).edit
+    kind, warnings = edit(action.effect, changes, service.now(), service.accounts)
+    return kind, review.effect_of(kind, warnings)
 
 
 def _as_seen(service: Service, action_id: str, revision: int, status: ActionStatus) -> Action:

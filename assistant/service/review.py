@@ -1,13 +1,14 @@
 """Working out the effect that a card shows, with its warnings."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
 from assistant.access.callers import OWNER_NAME
 from assistant.accounts.connecting import AccountError
 from assistant.actions import load
+from assistant.actions.calls.call import PRIVATE_DATA
 from assistant.actions.kind import Kind, Outward
 from assistant.dates import describe_time
 from assistant.ledger.database import Transaction
@@ -15,17 +16,20 @@ from assistant.ledger.records import MAYBE_DONE, PLAN_CHANGED, Caution, Effect, 
 from assistant.service import Service, plans
 
 # These are worked out once, so a fresh look at the accounts says nothing about them.
-_LASTING = ("new_recipient", "similar", MAYBE_DONE, PLAN_CHANGED)
+_LASTING = ("new_recipient", "similar", MAYBE_DONE, PLAN_CHANGED, PRIVATE_DATA)
 _WORD = re.compile(r"[\w.+'%=@-]+", re.ASCII)
 
 
 def look(service: Service, kind: Kind) -> tuple[Kind, Effect]:
     """The action as the accounts stand now. It may be slow: call it outside a transaction."""
     found, warnings = kind.look(service.accounts)
-    terms = found.model_dump(mode="json")
-    whole = kind.under(terms)
-    headline = " ".join(whole.headline().split())
-    return whole, Effect(kind.model_dump(mode="json"), terms, tuple(warnings), headline)
+    whole = kind.under(found.model_dump(mode="json"))
+    return whole, effect_of(whole, warnings)
+
+
+def effect_of(kind: Kind, warnings: Iterable[Caution]) -> Effect:
+    terms, headline = kind.terms.model_dump(mode="json"), " ".join(kind.headline().split())
+    return Effect(kind.arguments(), terms, tuple(warnings), headline)
 
 
 def surprises(seen: Effect, current: Effect) -> bool:

@@ -5,16 +5,19 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from assistant.actions import kind_of
+from assistant.accounts.tools import Result
+from assistant.actions import kind_of, reads_accounts
 from assistant.actions.ask_user import AskUser
-from assistant.actions.kind import Unclear
+from assistant.actions.calls.call import Call
+from assistant.actions.kind import Kind, Unclear
 from assistant.errors import Invalid
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease
-from assistant.ledger.records import Action, Request, RequestStatus
+from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus
 from assistant.service import Service, plans, review, standing
 
 MAX_ACTIONS = 50
+_SENT = (ActionStatus.DONE, ActionStatus.FAILED)
 
 
 class TurnFailed(Exception):
@@ -50,24 +53,50 @@ class Turn:
         with self.service.ledger.read() as tx:
             return tx.actions.by_call(self.request.id)
 
+    def is_private(self) -> bool:
+        with self.service.ledger.read() as tx:
+            return tx.threads.is_private(self.request.thread_id)
+
+    def make_private(self) -> None:
+        """Call this before anything is read, so that no crash can come between the two."""
+        if not self.is_private():
+            with self.service.write(self.lease) as tx:
+                tx.threads.make_private(self.request.thread_id)
+
+    def needs_decision(self, call: type[Call]) -> bool:
+        return call.needs_decision(self.service.accounts, private=self.is_private())
+
+    def call_freely(self, call: type[Call], args: Mapping[str, Any]) -> Result:
+        """For a call that needs no decision. It leaves no row, and a replay may make it again."""
+        self._before_reading(call)
+        kind = call.resolve(args, self.anchor)
+        kind.look(self.service.accounts)
+        return kind.send(self.service.accounts, lambda: None)
+
     def propose(self, call_key: str, tool: str, args: Mapping[str, Any]) -> Action:
         """Make a pending action of a tool call, or join the call to an equal earlier one."""
+        self._before_reading(kind_of(tool))
         try:
             kind = kind_of(tool).resolve(args, self.anchor, self.service.accounts)
         except Unclear as unclear:
             # The call becomes the question. Left to the model, the choice could be a guess.
             return self.propose(call_key, AskUser.tool, {"question": unclear.question})
         kind, effect = review.look(self.service, kind)
-        strangers = review.strangers(self.service, self.request.thread_id, kind)
+        cautions = review.strangers(self.service, self.request.thread_id, kind)
+        if isinstance(kind, Call) and self.is_private():
+            cautions += kind.in_private_thread(self.service.accounts)
+        # Asking the same again is how an agent watches for a change, so it gets a new card.
+        polls = isinstance(kind, Call) and kind.is_read_only(self.service.accounts)
         with self.service.write(self.lease) as tx:
             self.still_running(tx)
             earlier = tx.actions.of_requests(self.request.id)
-            action = next((each for each in earlier if _equal(each, tool, effect.args)), None)
+            joinable = (each for each in earlier if not (polls and each.status in _SENT))
+            action = next((each for each in joinable if _equal(each, kind)), None)
             if action is None:
                 if len(earlier) >= MAX_ACTIONS:
                     raise Invalid({tool: f"A request may propose at most {MAX_ACTIONS} actions."})
                 warnings = review.from_ledger(self.service, tx, self.request, kind)
-                effect = replace(effect, warnings=(*effect.warnings, *strangers, *warnings))
+                effect = replace(effect, warnings=(*effect.warnings, *cautions, *warnings))
                 action = tx.actions.add(self.request, tool, effect, role=plans.role_of(tool))
                 action = standing.on_proposed(self.service, tx, self.request, action)
             tx.actions.link(action, call_key)
@@ -79,15 +108,14 @@ class Turn:
             raise TurnCancelled
         return request
 
+    def _before_reading(self, kind: type[Kind]) -> None:
+        accounts = self.service.accounts
+        if reads_accounts(kind) or (issubclass(kind, Call) and kind.returns_private_data(accounts)):
+            self.make_private()
 
-def _equal(action: Action, tool: str, args: Mapping[str, Any]) -> bool:
-    known = (_essence(action.proposed_args), _essence(action.effect.args))
-    return action.tool == tool and _essence(args) in known
 
-
-def _essence(args: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments without what makes no difference: spacing, and people's order and case."""
-    return {
-        name: sorted(map(str.lower, value)) if isinstance(value, list) else str(value).split()
-        for name, value in args.items()
-    }
+def _equal(action: Action, kind: Kind) -> bool:
+    if action.tool != kind.tool:
+        return False
+    known = (kind.essence(action.proposed_args), kind.essence(action.effect.args))
+    return kind.essence(kind.arguments()) in known

@@ -141,7 +141,7 @@ def ask_for_changes(service: Service, action: Action, typed: dict[str, str]) -> 
         answer = typer.prompt(label, default="", show_default=False, err=True)
         if multiline:
             answer = answer.replace("\\n", "\n")
-        answers[field.name] = {"": current, "-": ""}.get(answer, answer)
+        answers[field.key] = {"": current, "-": ""}.get(answer, answer)
     return forms.changes(action, zone, answers)
 
 

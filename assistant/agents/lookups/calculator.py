@@ -30,7 +30,8 @@ def _through_float(function: Callable[..., float]) -> Operation:
 
 
 def _round(value: Decimal, places: Decimal = Decimal()) -> Decimal:
-    return value.quantize(Decimal(1).scaleb(-places), decimal.ROUND_HALF_UP)
+    with decimal.localcontext():  # rounding that was asked for leaves the result exact
+        return value.quantize(Decimal(1).scaleb(-places), decimal.ROUND_HALF_UP)
 
 
 def _floor_divide(left: Decimal, right: Decimal) -> Decimal:

@@ -1,0 +1,1 @@
+"""Calls of the servers behind the agents' tools."""

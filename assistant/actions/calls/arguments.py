@@ -1,0 +1,145 @@
+"""The arguments of an MCP call, which a JSON Schema describes: checked, shown and typed."""
+
+import json
+import unicodedata
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from assistant.actions.fields import MAX_TEXT, Control, FormField, printable_line
+from assistant.errors import Invalid, Refusal
+
+MAX_DEPTH = 20
+LONG_LINE = 80
+WHOLE = "arguments"  # a fault that is no one argument's
+
+Args = Mapping[str, Any]
+
+
+def check_storable(args: Args) -> None:
+    if _too_deep(args, MAX_DEPTH):
+        raise Invalid({WHOLE: f"They are nested more than {MAX_DEPTH} deep. Flatten them."})
+    try:
+        text = json.dumps(args, allow_nan=False, ensure_ascii=False)
+        text.encode()
+    except ValueError:
+        raise Invalid({WHOLE: "They hold NaN, infinity or half a character. Remove it."}) from None
+    if len(text) > MAX_TEXT:
+        raise Invalid({WHOLE: f"They have {len(text):,} characters. Shorten them to {MAX_TEXT:,}."})
+
+
+def shown(value: object) -> str:
+    """In full, with every character that would not show spelled out."""
+    plain = isinstance(value, str) and value and value == value.strip(" ")
+    return "".join(
+        f"\\u{{{ord(each):x}}}" if _is_hidden(each) else each
+        for each in (str(value) if plain else json.dumps(value, ensure_ascii=False))
+    )
+
+
+@dataclass(frozen=True)
+class Schema:
+    root: Mapping[str, Any]
+
+    def check(self, args: Args) -> None:
+        from jsonschema import Draft202012Validator, validators
+        from referencing import Registry
+
+        faults: dict[str, str] = {}
+        try:
+            draft = validators.validator_for(self.root, Draft202012Validator)
+            # With a registry of our own, a $ref to an address is not fetched.
+            for error in draft(self.root, registry=Registry()).iter_errors(dict(args)):
+                name = printable_line(str(error.path[0]), LONG_LINE) if error.path else WHOLE
+                faults.setdefault(name, f"{printable_line(error.message, 300)}.")
+        except Exception:  # a broken schema can fail in any way
+            raise Refusal("The tool's schema cannot be used. Its server must mend it.") from None
+        if faults:
+            raise Invalid(faults)
+
+    def names(self, args: Args) -> list[str]:
+        return list(dict.fromkeys([*self._properties, *args]))
+
+    def form(self, args: Args) -> Iterator[FormField]:
+        for name in self.names(args):
+            value, choices = args.get(name), self._choices(name)
+            if self._takes_text(name, value):
+                text, hint = value or "", ""
+            else:
+                text = "" if value is None else json.dumps(value, ensure_ascii=False)
+                hint = "" if choices else "As JSON. "
+            long = len(text) > LONG_LINE or "\n" in text
+            control = Control.CHOICE if choices else Control.TEXT if long else Control.LINE
+            if choices and name not in self.root.get("required", ()):
+                choices = ("", *choices)
+            if about := self._branches(name)[0].get("description"):
+                hint += f"The server says: {printable_line(str(about), 300)}"
+            # The server chooses the names, and the page has fields of its own.
+            yield FormField(name, shown(name), control, text, choices, hint, f"args.{quote(name)}")
+
+    def merged(self, args: Args, changes: Args) -> dict[str, Any]:
+        """Text from a form is read as what the schema asks for. Null leaves an argument out."""
+        merged = dict(args)
+        for name, value in changes.items():
+            if name not in self.names(args) and not self._is_open:
+                raise Invalid({name: "There is no such field. Leave it out."})
+            if value == "" and (self._choices(name) or not self._takes_text(name, args.get(name))):
+                value = None
+            elif isinstance(value, str) and not self._takes_text(name, args.get(name)):
+                with suppress(ValueError, RecursionError):  # `check` then says what it should be
+                    value = json.loads(value, strict=False)
+            merged[name] = value
+            if value is None and "null" not in self._types(name):
+                del merged[name]
+        return merged
+
+    @property
+    def _properties(self) -> Mapping[str, Any]:
+        properties = self.root.get("properties")
+        return properties if isinstance(properties, dict) else {}
+
+    @property
+    def _is_open(self) -> bool:
+        return self.root.get("additionalProperties", not self._properties) is not False
+
+    def _takes_text(self, name: str, value: object) -> bool:
+        types = self._types(name)
+        return (not types or "string" in types) and (value is None or isinstance(value, str))
+
+    def _types(self, name: str) -> list[object]:
+        declared = [each["type"] for each in self._branches(name) if "type" in each]
+        return [one for each in declared for one in (each if isinstance(each, list) else [each])]
+
+    def _choices(self, name: str) -> tuple[str, ...]:
+        types = [each for each in self._types(name) if each != "null"]
+        if types == ["boolean"]:
+            return "true", "false"
+        listed = [one for each in self._branches(name) for one in each.get("enum", ())]
+        return tuple(map(str, filter(None, listed))) if types == ["string"] else ()
+
+    def _branches(self, name: str) -> list[Mapping[str, Any]]:
+        """The argument's schema, its alternatives, and the definitions that they refer to."""
+        own = self._properties.get(name)
+        found = [own if isinstance(own, dict) else {}]
+        found += [one for key in ("anyOf", "oneOf", "allOf") for one in found[0].get(key, ())]
+        defined = {
+            f"#/{key}/{label}": definition
+            for key in ("$defs", "definitions")
+            for label, definition in self.root.get(key, {}).items()
+        }
+        found += [defined.get(each.get("$ref", ""), {}) for each in found if isinstance(each, dict)]
+        return [each for each in found if isinstance(each, dict)]
+
+
+def _too_deep(value: object, room: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return room == 0 or any(_too_deep(each, room - 1) for each in items)
+
+
+def _is_hidden(character: str) -> bool:
+    selector = "\ufe00" <= character <= "\ufe0e" or "\U000e0100" <= character <= "\U000e01ef"
+    return selector or (unicodedata.category(character)[0] == "C" and character not in "\n\t")

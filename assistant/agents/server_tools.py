@@ -1,0 +1,78 @@
+"""Offering an agent the tools that its MCP servers have at this moment."""
+
+import hashlib
+import re
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from langchain.agents.middleware import ModelRequest, ModelResponse
+from langchain_core.messages import SystemMessage
+
+from assistant.accounts.connecting import AccountError
+from assistant.accounts.tools import RemoteTool
+from assistant.actions.calls.mcp_call import McpCall, mcp_kind
+from assistant.actions.fields import printable_line
+from assistant.agents.gate import Middleware
+from assistant.service.turn import Turn
+from assistant.team.tool_names import EVERY
+
+MAX_DESCRIPTION = 2000
+MAX_NAME = 64  # as OpenAI's API has it, like the characters
+
+_UNFIT = re.compile(r"[^A-Za-z0-9_-]")
+
+
+class ServerTools(Middleware):
+    def __init__(self, listed: Mapping[str, Collection[str]]) -> None:
+        self._listed = listed  # by server
+
+    def kind_for(self, turn: Turn, called: str) -> type[McpCall] | None:
+        server, separator, _ = called.partition("__")
+        if not separator or server not in self._listed:
+            return None
+        names = {_name_for_model(server, name): name for name in self._tools(turn, server)}
+        if called not in names:
+            raise AccountError(f"There is no such tool. That server has: {', '.join(names)}.")
+        return mcp_kind(f"{server}.{names[called]}")
+
+    def wrap_model_call(
+        self,
+        request: ModelRequest[Turn],
+        handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
+    ) -> ModelResponse[Any]:
+        turn, tools, prompt = request.runtime.context, list(request.tools), [request.system_prompt]
+        with ThreadPoolExecutor(len(self._listed)) as pool:
+            asked = {server: pool.submit(self._tools, turn, server) for server in self._listed}
+        for server, answer in asked.items():
+            try:
+                found = answer.result()
+            except AccountError as error:
+                prompt.append(f"{error} Its tools are missing for now. Say so if they are needed.")
+                continue
+            tools += [_offered(server, name, tool) for name, tool in found.items()]
+            if lacking := sorted({*self._listed[server]} - {EVERY, *found}):
+                prompt.append(f"The MCP server {server} lacks these tools: {', '.join(lacking)}.")
+        system = SystemMessage("\n".join(filter(None, prompt)))
+        return handler(request.override(tools=tools, system_message=system))
+
+    def _tools(self, turn: Turn, server: str) -> dict[str, RemoteTool]:
+        wanted, found = self._listed[server], turn.service.accounts.mcp[server].tools()
+        return {name: tool for name, tool in found.items() if EVERY in wanted or name in wanted}
+
+
+def _offered(server: str, name: str, tool: RemoteTool) -> dict[str, Any]:
+    function = {
+        "name": _name_for_model(server, name),
+        "description": printable_line(tool.description, MAX_DESCRIPTION),
+        "parameters": {"type": "object", "properties": {}, **tool.schema},
+    }
+    return {"type": "function", "function": function}
+
+
+def _name_for_model(server: str, tool: str) -> str:
+    name = f"{server}__{tool}"
+    if len(name) <= MAX_NAME and not _UNFIT.search(name):
+        return name
+    mark = hashlib.sha256(ascii(name).encode()).hexdigest()[:8]
+    return f"{_UNFIT.sub('_', name)[: MAX_NAME - 9]}_{mark}"

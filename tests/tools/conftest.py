@@ -1,0 +1,1 @@
+from tests.support.toolbox import _notes, engine, equipped, notes  # noqa: F401
