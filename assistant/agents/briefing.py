@@ -17,7 +17,7 @@ from assistant.service.turn import Turn
 
 OUTCOMES_HEADING = "Recorded outcomes:"
 STATUS = "Status:"
-RESULT_HEADING = "  Result:"
+ANSWER = "They answered:"
 DETAIL_CHARACTERS = 4000
 RESULT_CHARACTERS = 12_000
 
@@ -90,7 +90,7 @@ def outcome(turn: Turn, action: Action) -> str:
     details.append(f"Arguments: {_shorten(_quote(action.effect.args))}")
     lines = [standing(turn, action), f"  {' '.join(details)}"]
     if quoted and steps:
-        lines += [RESULT_HEADING, untrusted.marked("\n".join(steps), RESULT_CHARACTERS)]
+        lines += ["  Result:", untrusted.marked("\n".join(steps), RESULT_CHARACTERS)]
     return "\n".join(lines)
 
 
@@ -106,7 +106,7 @@ def clarification(question: Action) -> str:
     asked = untrusted.marked(question.effect.args["question"], DETAIL_CHARACTERS)
     return (
         f"Nothing was proposed yet. The person was asked:\n{asked}\n"
-        f"They answered: {_quote(question.message)}. Call the tool again with the address."
+        f"{ANSWER} {_quote(question.message)}. Call the tool again with the address."
     )
 
 

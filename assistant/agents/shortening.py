@@ -13,7 +13,7 @@ from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langchain_core.messages.utils import count_tokens_approximately
 
-from assistant.actions import KINDS
+from assistant.actions.ask_user import AskUser
 from assistant.agents import briefing, untrusted
 from assistant.agents.gate import Middleware
 from assistant.memory import sizes
@@ -24,7 +24,7 @@ PROMPT_SHARE = 7 / 8
 LEFT_OUT = "[The rest is left out, to fit the context.]"
 
 _MARKED = re.compile(f"{untrusted.OPENING}\n.*?\n{untrusted.CLOSING}", re.DOTALL)
-_RESULT = re.compile(f"(?<={briefing.RESULT_HEADING}\n){_MARKED.pattern}", re.DOTALL)
+_STATUS = f"\n  {briefing.STATUS} "
 
 
 class Shortening(Middleware):
@@ -71,8 +71,12 @@ def _dispensable(message: ToolMessage) -> list[tuple[int, int]]:
     # Others' words may imitate a heading.
     ours = _MARKED.sub(lambda marked: " " * len(marked[0]), text)
     prose = ours.partition(f"\n\n{briefing.OUTCOMES_HEADING}\n")[0]
-    end = 0 if message.name in KINDS or f"\n  {briefing.STATUS} " in prose else len(prose)
-    return [(0, end), *(result.span() for result in _RESULT.finditer(text, end))]
+    if _STATUS not in ours:
+        return [] if message.name == AskUser.tool or briefing.ANSWER in ours else [(0, len(prose))]
+    # What an action brought back follows its status. What precedes a status is its summary.
+    marked = _MARKED.finditer(text, ours.index(_STATUS))
+    results = [each.span() for each in marked if not text.startswith(_STATUS, each.end())]
+    return results if _STATUS in prose else [(0, len(prose)), *results]
 
 
 def _cut(text: str, excess: int) -> str:
