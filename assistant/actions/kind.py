@@ -95,7 +95,7 @@ class Kind(BaseModel, Generic[T]):
             raise invalid from None
 
     @classmethod
-    def edit(
+    def after_edit(
         cls, seen: Effect, changes: Mapping[str, Any], now: datetime, accounts: Accounts
     ) -> tuple[Self, list[Caution]]:
         """What a card becomes with these changes, under its terms, and its warnings."""

@@ -121,8 +121,8 @@ def with_changes(
     service: Service, action: Action, changes: Mapping[str, Any]
 ) -> tuple[Kind, Effect]:
     """What the action would be after an edit. Nothing is saved."""
-    edit = kind_of(action.tool).edit
-    kind, warnings = edit(action.effect, changes, service.now(), service.accounts)
+    after_edit = kind_of(action.tool).after_edit
+    kind, warnings = after_edit(action.effect, changes, service.now(), service.accounts)
     return kind, review.effect_of(kind, warnings)
 
 

@@ -29,8 +29,6 @@ T = TypeVar("T", bound=CallTerms, default=CallTerms)
 class Call(Outward[T], Generic[T]):
     """Its receipt's steps are the server's words."""
 
-    terms_type = CallTerms
-
     @classmethod
     @abstractmethod
     def endpoint(cls, accounts: Accounts) -> Endpoint:

@@ -44,7 +44,7 @@ class McpCall(Call[McpTerms]):
         return call
 
     @classmethod
-    def edit(
+    def after_edit(
         cls, seen: Effect, changes: Mapping[str, Any], now: datetime, accounts: Accounts
     ) -> tuple[Self, list[Caution]]:
         """It asks no server: the process that shows the card may be unable to reach it."""

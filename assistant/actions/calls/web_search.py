@@ -20,6 +20,7 @@ class WebSearch(Call):
 
     tool = "web_search"
     noun = "Web search"
+    terms_type = CallTerms
 
     query: Annotated[Line, Required, Field(title="Query")]
 
