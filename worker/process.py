@@ -14,6 +14,7 @@ from assistant.service import Service, follow_ups, routines
 from assistant.service.advance import Runner
 from assistant.service.expiry import remind_and_expire
 from assistant.service.tidy import tidy
+from assistant.service.triage import Sorter, intake, listing, working
 from worker.celery_app import CeleryWakeups
 from worker.courier import Courier
 from worker.graphs import Graphs
@@ -29,6 +30,8 @@ EXPIRY_SECONDS = 30
 NOTIFY_SECONDS = 1
 ROUTINE_SECONDS = 1
 FOLLOW_UP_SECONDS = 30
+MAIL_SECONDS = 5
+TRIAGE_SECONDS = 1
 
 
 def run_worker(
@@ -38,6 +41,7 @@ def run_worker(
     concurrency: int,
     stop: threading.Event,
     on_ready: Callable[[], None],
+    sorter: Sorter | None = None,
 ) -> None:
     """Work until `stop` is set, then finish the sends under way.
 
@@ -51,6 +55,7 @@ def run_worker(
         _start_notifying(service)
         _repeat("routines", ROUTINE_SECONDS, partial(routines.fire_due, service))
         _repeat("follow-ups", FOLLOW_UP_SECONDS, partial(follow_ups.check_due, service))
+        _start_triage(service, sorter)
         courier = Courier(service, wakeups.actions_due)
         graphs = Graphs(service, runner, wakeups, concurrency, stop)
         on_ready()
@@ -73,6 +78,14 @@ def _start_notifying(service: Service) -> None:
     _repeat("channels", TIDY_SECONDS, keep)
     for channel in service.channels:
         _repeat("notify", NOTIFY_SECONDS, partial(tell, service, channel))
+
+
+def _start_triage(service: Service, sorter: Sorter | None) -> None:
+    """The mailbox is watched apart, so that a slow model delays no withdrawal."""
+    _repeat("mail", MAIL_SECONDS, partial(intake.collect, service))
+    _repeat("tidy-triage", TIDY_SECONDS, partial(listing.tidy, service))
+    if sorter:
+        _repeat("triage", TRIAGE_SECONDS, partial(working.work, service, sorter))
 
 
 def _repeat(name: str, seconds: float, job: Callable[[], None]) -> None:

@@ -1,8 +1,51 @@
-from flask import Blueprint
+"""Setting up triage, and reading and correcting its verdicts."""
 
-blueprint = Blueprint("triage", __name__)
+from collections.abc import Mapping
+
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from approvals_ui.pages.presenting import page_position
+from approvals_ui.pages.sign_in import OWNER, private_blueprint
+from approvals_ui.site import service, site
+from approvals_ui.triage_shapes import Status, VerdictList
+from assistant.errors import Invalid
+from assistant.service.triage import listing, settings
+
+blueprint = private_blueprint("triage")
 
 
 @blueprint.get("/triage")
 def show() -> str:
-    return ""
+    return _page({}, {})
+
+
+@blueprint.post("/triage")
+def save() -> ResponseReturnValue:
+    form = request.form
+    try:
+        settings.change(service(), form.get("instructions"), form.get("hourly_cap"))
+    except Invalid as invalid:
+        return _page(form, invalid.fields), 422
+    if form.get("turn") == "on":
+        settings.turn_on(service(), site().model)
+        flash("Triage sorts the mail that comes from now on.")
+    elif form.get("turn") == "off":
+        settings.turn_off(service())
+    else:
+        flash("Saved. It applies from the next mail on.")
+    return redirect(url_for(".show"), 303)
+
+
+@blueprint.post("/triage/<message_id>")
+def correct(message_id: str) -> ResponseReturnValue:
+    listing.correct(service(), message_id, request.form.get("verdict", ""), OWNER, site().model)
+    return redirect(url_for(".show", cursor=page_position(), _anchor=message_id), 303)
+
+
+def _page(typed: Mapping[str, str], errors: Mapping[str, str]) -> str:
+    status, cursor = Status.of(service(), site().model), page_position()
+    page = VerdictList.of(service(), cursor)
+    return render_template(
+        "triage.html", status=status, page=page, cursor=cursor, typed=typed, errors=errors
+    )

@@ -7,17 +7,25 @@ from dataclasses import replace
 from assistant.actions import load
 from assistant.actions.mail.file_email import FileEmail
 from assistant.actions.notices import notices
+from assistant.background.origins import TRIAGE
 from assistant.errors import Refusal
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import BLOCKED, Action, ActionStatus, Request, Role
 from assistant.policy import book
 from assistant.policy.rules import Proposal, RuleType
 from assistant.service import Service, decide, plans
+from assistant.service.triage import slots
 
 log = logging.getLogger(__name__)
 
 
 def on_proposed(service: Service, tx: Transaction, request: Request, action: Action) -> Action:
+    """Raises Invalid for a proposal that must go back to the model."""
+    slots.check_offered(service, tx, action)
+    return _unless_blocked(service, tx, action)
+
+
+def _unless_blocked(service: Service, tx: Transaction, action: Action) -> Action:
     """Reject the action if a rule blocks it, whoever asked."""
     if action.role is Role.QUESTION:
         return action
@@ -57,7 +65,9 @@ def on_paused(
     for proposal in proposals:
         action = tx.actions.get(proposal.action_id)
         if _is_untouched(action):  # a block may have been made since it was proposed
-            action = on_proposed(service, tx, request, action)
+            action = _unless_blocked(service, tx, action)
+        if origin == TRIAGE.name:  # anyone who can send the owner a mail has a say in such a thread
+            continue
         if not _is_untouched(action) or _has_warning(service, tx, action):
             continue
         if not all(map(_runs_smoothly, tx.actions.of_requests(request.id))):

@@ -1,3 +1,99 @@
+"""The commands for triage."""
+
+from typing import Annotated
+
 import typer
 
-app = typer.Typer(help="To be written.", no_args_is_help=True)
+from approvals_ui import triage_shapes as shapes
+from assistant.background.triage_entries import Verdict
+from assistant.service.triage import listing, settings
+from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
+from countersign.wiring import Countersign
+
+app = typer.Typer(help="Have new mail sorted, and replies drafted.", no_args_is_help=True)
+
+Instructions = Annotated[
+    str | None, typer.Option(help="What to ignore, notify you of and respond to.")
+]
+Cap = Annotated[str | None, typer.Option(metavar="N", help="The most model calls in an hour.")]
+
+
+@app.command()
+def on(instructions: Instructions = None, hourly_cap: Cap = None, as_json: AsJson = False) -> None:
+    """Sort the mail that comes from now on."""
+    opened = open_app()
+    settings.change(opened.service, instructions, hourly_cap)
+    settings.turn_on(opened.service, opened.settings.model)
+    _show(opened, as_json)
+
+
+@app.command()
+def off(as_json: AsJson = False) -> None:
+    """Stop sorting. The drafts that wait for you stay."""
+    opened = open_app()
+    settings.turn_off(opened.service)
+    _show(opened, as_json)
+
+
+@app.command("set")
+def change(
+    instructions: Instructions = None, hourly_cap: Cap = None, as_json: AsJson = False
+) -> None:
+    """Change the instructions or the cap."""
+    opened = open_app()
+    settings.change(opened.service, instructions, hourly_cap)
+    _show(opened, as_json)
+
+
+@app.command()
+def status(as_json: AsJson = False) -> None:
+    """Say whether triage is on, and how much mail waits."""
+    _show(open_app(), as_json)
+
+
+@app.command("list")
+def list_verdicts(
+    cursor: Annotated[
+        int | None, typer.Option(min=1, max=10**15, metavar="N", help="From an earlier page.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the verdicts with their reasons, newest first."""
+    page = shapes.VerdictList.of(open_app().service, cursor)
+    if as_json:
+        say_json(page)
+        return
+    more = [f"For older ones, add --cursor {page.next}."] if page.next else []
+    say("\n\n".join([*map(_lines, page.items), *more]) or "There are no verdicts.")
+
+
+@app.command()
+def correct(
+    message_id: Annotated[str, typer.Argument(metavar="ID")],
+    verdict: Verdict,
+    as_json: AsJson = False,
+) -> None:
+    """Correct a verdict. That drafts a reply or withdraws one, and informs later verdicts."""
+    opened = open_app()
+    listed = listing.correct(opened.service, message_id, verdict, OWNER, opened.settings.model)
+    corrected = shapes.Verdict.of(opened.service, listed)
+    if as_json:
+        say_json(corrected)
+    else:
+        say(_lines(corrected))
+
+
+def _show(opened: Countersign, as_json: bool) -> None:
+    found = shapes.Status.of(opened.service, opened.settings.model)
+    if as_json:
+        say_json(found)
+    else:
+        instructions = found.instructions and f"Instructions: {found.instructions}"
+        say("\n".join(filter(None, [found.summary, found.problem, instructions])))
+
+
+def _lines(each: shapes.Verdict) -> str:
+    was = f" (corrected from {each.corrected_from})" if each.corrected_from else ""
+    mail = each.sender and f"“{each.subject}” from {each.sender}"
+    head = f"{each.message_id}: {each.verdict}{was}"
+    return "\n  ".join(filter(None, [head, mail, each.reason, each.note]))

@@ -131,6 +131,14 @@ class DovecotServer:
     def maildir(self, user):
         return self._folder / "homes" / user / "Maildir"
 
+    def renumber(self, user):
+        """Give the inbox another UIDVALIDITY, and its mail other UIDs."""
+        maildir = self.maildir(user)
+        for path in maildir.glob("dovecot.*index*"):
+            path.unlink()
+        (uids := maildir / "dovecot-uidlist").with_suffix(".new").write_text("3 V7 N1\n")
+        uids.with_suffix(".new").replace(uids)
+
     def start(self):
         command = [self._program, "-F", "-c", self._folder / "dovecot.conf"]
         self._process = subprocess.Popen(command, start_new_session=True, **self._as)

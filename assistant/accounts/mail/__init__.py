@@ -3,9 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from assistant.accounts.contacts import Person
+
+if TYPE_CHECKING:
+    from assistant.accounts.mail.headings import Heading
 
 # Wherever a folder is named, one of these stands for whatever the server calls that folder.
 Role = Literal["inbox", "sent", "archive", "trash", "drafts", "junk"]
@@ -72,6 +75,20 @@ class Found:
     unreadable: tuple[str, ...] = ()  # each message that could not be read, with the cause
 
 
+@dataclass(frozen=True)
+class Incoming:
+    id: str
+    heading: "Heading | None"
+    unreadable: str = ""  # without a heading, the cause. Its id then serves only to know it again
+
+
+@dataclass(frozen=True)
+class News:
+    mark: str  # to ask with next time
+    items: tuple[Incoming, ...]  # in the order in which they came
+    first: bool  # the watch begins here, and the items are recent mail that is there already
+
+
 class Mailbox(Protocol):
     """Reading marks nothing as read. A missing message or folder raises NotFound."""
 
@@ -84,6 +101,12 @@ class Mailbox(Protocol):
 
     def thread(self, message_id: str) -> list[Summary]:
         """The conversation that the message is part of, oldest first, never from a cache."""
+
+    def news(self, role: Role, mark: str | None) -> News:
+        """What has come into the folder since the mark, and reached the account during the watch.
+
+        A message may be given again. Without a mark of this account's, a watch begins.
+        """
 
     def move(self, message_id: str, folder: str, source: str = "") -> None:
         """Safe to repeat. It deletes nothing, and touches no other message.

@@ -1,4 +1,4 @@
-"""A mailbox on an IMAP server. Nothing is kept here: every answer is the server's."""
+"""A mailbox on an IMAP server. Every answer is the server's: only ids are remembered."""
 
 import time
 from collections.abc import Iterator
@@ -11,13 +11,24 @@ from imapclient import SEEN
 
 from assistant.accounts.connecting import TIMEOUT_SECONDS, Login
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Folder, Found, Message, Query, Summary, copies, ids, mime
+from assistant.accounts.mail import (
+    Folder,
+    Found,
+    Message,
+    News,
+    Query,
+    Role,
+    Summary,
+    copies,
+    ids,
+    mime,
+)
 from assistant.accounts.mail.bodies import read_mail
 from assistant.accounts.mail.folders import choose, corresponded, searched
 from assistant.accounts.mail.headings import Heading, read_heading, with_delivery
-from assistant.accounts.mail.imap import criteria
+from assistant.accounts.mail.imap import criteria, watching
 from assistant.accounts.mail.imap.connections import Connections
-from assistant.accounts.mail.imap.session import Session
+from assistant.accounts.mail.imap.session import KnownIds, Session
 
 # How long a server gets to file sent mail by itself. Gmail always does, and others may.
 _FILING_SECONDS, _GMAIL_FILING_SECONDS = 1, 10
@@ -34,6 +45,7 @@ class Imap:
     login: Login
     timeout: float = TIMEOUT_SECONDS
     _connections: Connections = field(init=False, repr=False, compare=False)
+    _ids: KnownIds = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         self._connections = Connections(
@@ -74,6 +86,10 @@ class Imap:
     def thread(self, message_id: str) -> list[Summary]:
         with self._session() as session:
             return copies.conversation(session.copies(message_id), session.linked)
+
+    def news(self, role: Role, mark: str | None) -> News:
+        with self._session() as session:
+            return watching.news(session, f"{self.login.user} at {self.host}", role, mark)
 
     def move(self, message_id: str, folder: str, source: str = "") -> None:
         with self._session() as session:
@@ -130,7 +146,7 @@ class Imap:
     @contextmanager
     def _session(self) -> Iterator[Session]:
         with self._connections.borrow() as client:
-            yield Session(client)
+            yield Session(client, self._ids)
 
 
 def _holds(session: Session, folder: Folder, heading: Heading) -> bool:

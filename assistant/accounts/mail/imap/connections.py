@@ -79,6 +79,7 @@ class Connections:
             )
         except IMAPClientError as error:  # such as a greeting that says it is too busy
             raise IMAPClientAbortError(error) from error
+        client.normalise_times = False  # or it would drop their zones
         try:
             self._secure(client, context)
             self._sign_in(client)

@@ -22,7 +22,10 @@ _SPARE = 50  # fetching this many headers too many costs about as much as anothe
 class Selected:
     def __init__(self, client: IMAPClient, folders: FolderList, folder: Folder) -> None:
         self._client, self.folder, self._mirrored = client, folder, folder in folders.views
-        self._size: int = client.select_folder(folders.path(folder), readonly=True)[b"EXISTS"]
+        status = client.select_folder(folders.path(folder), readonly=True)
+        self._size: int = status[b"EXISTS"]
+        self.validity = str(status.get(b"UIDVALIDITY"))
+        self.next_uid: int = status.get(b"UIDNEXT", 0)  # old servers do not say
         self.unreadable: dict[int, str] = {}
 
     def search(self, criteria: Criteria) -> set[int]:
@@ -76,6 +79,18 @@ class Selected:
         answer = self._client.fetch([uid], ["RFC822.SIZE"]).get(uid, {})
         mime.check_size(answer.get(b"RFC822.SIZE", 0))
         return _section(self._client.fetch([uid], ["BODY.PEEK[]"]).get(uid, {}))
+
+    def beginning(self, uid: int) -> bytes:
+        return _section(self._client.fetch([uid], ["BODY.PEEK[]<0.65536>"]).get(uid, {}))
+
+    def arrival_times(self, uids: Iterable[int]) -> dict[int, float]:
+        """When each reached the account, which a move does not change."""
+        ordered, times = sorted(uids), {}
+        for start in range(0, len(ordered), _PER_FETCH):
+            fetched = self._client.fetch(ordered[start : start + _PER_FETCH], ["INTERNALDATE"])
+            for uid, answer in fetched.items():
+                times[uid] = (answer.get(b"INTERNALDATE") or datetime.now(UTC)).timestamp()
+        return times
 
     def _heading(self, uid: int, headers: bytes) -> Heading:
         if headers.strip() and (heading := read_heading(headers)).message_id:

@@ -15,11 +15,16 @@ from assistant.accounts.mail.imap.selected import Selected
 _LINKS_PER_SEARCH = 15  # servers limit the length of a command and the depth of its ORs
 _LINKING_HEADERS = ("Message-ID", "References", "In-Reply-To")
 _BUSY = ("[UNAVAILABLE]", "[INUSE]")
+_MAX_KNOWN_IDS = 50_000
+
+# By folder, UIDVALIDITY and UID, which together name one message for ever. Without them, reading
+# each of a day's mails would fetch the headers of all the others.
+KnownIds = dict[tuple[str, str, int], str]
 
 
 class Session:
-    def __init__(self, client: IMAPClient) -> None:
-        self.client = client
+    def __init__(self, client: IMAPClient, known: KnownIds) -> None:
+        self.client, self._known = client, known
         self.folders = FolderList(client)
         self.unreadable: list[str] = []
 
@@ -49,8 +54,7 @@ class Session:
             if found := [
                 copy
                 for selected in self.each(self.folders.stores)
-                for copy in selected.find(asked)
-                if copy.heading.id == message_id
+                for copy in self._with_id(selected, asked, message_id)
             ]:
                 return found
         raise ids.no_message(message_id)
@@ -78,3 +82,17 @@ class Session:
             client.copy(uids, self.folders.path(target))
             client.add_flags(uids, [DELETED], silent=True)
             client.uid_expunge(uids)
+
+    def _with_id(
+        self, selected: Selected, asked: criteria.Criteria, message_id: str
+    ) -> Iterator[Copy[int]]:
+        known, folder = self._known, (selected.folder.name, selected.validity)
+        if len(known) > _MAX_KNOWN_IDS:
+            known.clear()
+        uids = selected.search(asked)
+        for copy in selected.copies(
+            u for u in uids if known.get((*folder, u)) in (None, message_id)
+        ):
+            known[*folder, copy.place] = copy.heading.id
+            if copy.heading.id == message_id:
+                yield copy

@@ -11,13 +11,25 @@ from typing import TypeVar
 
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Folder, Found, Message, Query, Summary, copies, ids, mime
+from assistant.accounts.mail import (
+    Folder,
+    Found,
+    Message,
+    News,
+    Query,
+    Role,
+    Summary,
+    copies,
+    ids,
+    mime,
+)
 from assistant.accounts.mail.bodies import Mail, read_mail
 from assistant.accounts.mail.folders import choose, corresponded, searched
 from assistant.accounts.mail.headings import with_delivery
-from assistant.accounts.mail.maildir import database, layout
+from assistant.accounts.mail.maildir import database, layout, watching
 from assistant.accounts.mail.maildir.index import Index
 from assistant.accounts.mail.maildir.refreshing import read_file
+from assistant.accounts.mail.marks import Mark
 from assistant.errors import NotFound
 from assistant.files import create_once
 
@@ -68,6 +80,17 @@ class Maildir:
             lambda index: copies.conversation(_copies(index, message_id), index.linked),
             thorough=True,
         )
+
+    def news(self, role: Role, mark: str | None) -> News:
+        folder, last = choose(self.folders(), role), Mark.read(mark, str(self.root))
+        since = last or Mark.start(str(self.root))
+        with self._explaining():
+            if not (now := watching.moved_on(self.root, folder, since)):
+                return News(str(since), (), first=False)
+        items = self._using(
+            lambda index: tuple(watching.incoming(index, folder, since, first=not last))
+        )
+        return News(str(now), items, first=not last)
 
     def move(self, message_id: str, folder: str, source: str = "") -> None:
         def move_it(index: Index) -> None:
@@ -161,7 +184,8 @@ def _copies(index: Index, message_id: str) -> list[copies.Copy[Path]]:
 def _write(arrival: Arrival, directory: Path) -> Path:
     heading = arrival.mail.heading
     seconds = max(int(heading.date.timestamp()), 0) if heading.date else 0
-    path = directory / "cur" / f"{seconds}.{heading.id}.imported:2,{'' if arrival.unread else 'S'}"
+    name = f"{seconds}.{heading.id}{watching.IMPORTED}:2,{'' if arrival.unread else 'S'}"
+    path = directory / "cur" / name
     create_once(path, mime.normalise(arrival.content), scratch=directory / "tmp")
     os.utime(path, (seconds, seconds))  # which mail clients show as the time it arrived
     return path

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Folder, Query
+from assistant.accounts.mail import Folder, Incoming, Query
 from assistant.accounts.mail.bodies import Mail
 from assistant.accounts.mail.copies import Copy
 from assistant.accounts.mail.decoding import clean
+from assistant.accounts.mail.ids import make_id
 from assistant.accounts.mail.maildir import layout, rows
 from assistant.accounts.mail.maildir.refreshing import refresh
 from assistant.accounts.mail.terms import terms
@@ -80,11 +81,25 @@ class Index:
     def unreadable(self, folders: Sequence[Folder]) -> list[str]:
         shelves = self._shelves(folders)
         sql = f"SELECT * FROM unreadable WHERE shelf IN ({_marks(shelves)}) ORDER BY shelf, name"
-        return [
-            f"The file {clean(name.decode(errors='replace'))} in {self._folder_of[shelf].name} "
-            f"cannot be read: {cause}."
-            for shelf, name, cause in self._db.execute(sql, shelves)
-        ]
+        return [self._complaint(*row) for row in self._db.execute(sql, shelves)]
+
+    def files(self, folder: Folder) -> list[Path]:
+        shelves = self._shelves([folder])
+        sql = (
+            "SELECT * FROM (SELECT shelf, name FROM files WHERE NOT deleted UNION ALL "
+            f"SELECT shelf, name FROM unreadable) WHERE shelf IN ({_marks(shelves)})"
+        )
+        return [self._path(*row) for row in self._db.execute(sql, shelves)]
+
+    def incoming(self, path: Path) -> Iterator[Incoming]:
+        """Nothing for a draft."""
+        place, where = self._place(path), "WHERE shelf = ? AND name = ?"
+        for copy in self._copies(self._db.execute(f"SELECT {_COPY} FROM files {where}", place)):
+            if not copy.draft:
+                yield Incoming(copy.heading.id, copy.heading)
+        for shelf, name, cause in self._db.execute(f"SELECT * FROM unreadable {where}", place):
+            key = make_id(None, [layout.unique_part(name)])
+            yield Incoming(key, None, self._complaint(shelf, name, cause))
 
     def people(self, folders: Sequence[Folder]) -> Iterator[Person]:
         """The most recent first."""
@@ -101,6 +116,13 @@ class Index:
     def _shelves(self, folders: Sequence[Folder]) -> list[bytes]:
         return [shelf for shelf, folder in self._folder_of.items() if folder in folders]
 
+    def _complaint(self, shelf: bytes, name: bytes, cause: str) -> str:
+        file, folder = clean(name.decode(errors="replace")), self._folder_of[shelf].name
+        return f"The file {file} in {folder} cannot be read: {cause}."
+
+    def _path(self, shelf: bytes, name: bytes) -> Path:
+        return self._root / os.fsdecode(shelf) / os.fsdecode(name)
+
     def _place(self, path: Path) -> tuple[bytes, bytes]:
         return bytes(path.parent.relative_to(self._root)), os.fsencode(path.name)
 
@@ -109,7 +131,7 @@ class Index:
             Copy(
                 rows.HEADING.validate_json(heading),
                 self._folder_of[shelf],
-                self._root / os.fsdecode(shelf) / os.fsdecode(name),
+                self._path(shelf, name),
                 unread=bool(unread),
                 draft=b"D" in layout.flags(name),
             )

@@ -1,0 +1,32 @@
+"""How far a folder has been watched, as text that only the mailbox which wrote it can read."""
+
+import json
+import time
+from dataclasses import asdict, dataclass
+from typing import Self
+
+# The mail server's clock may be behind ours.
+SKEW_SECONDS = 3600
+# This many of the latest mails are named at the start, in case the folder later loses its dates.
+NAMED_AT_START = 1000
+
+
+@dataclass(frozen=True)
+class Mark:
+    account: str
+    floor: float  # mail that reached the account before this is old, whenever it is moved here
+    version: str = ""  # of the folder, when it was last looked at
+    position: int = 0
+
+    @classmethod
+    def start(cls, account: str) -> Self:
+        return cls(account, time.time() - SKEW_SECONDS)
+
+    @classmethod
+    def read(cls, text: str | None, account: str) -> Self | None:
+        """None for another account's."""
+        mark = cls(**json.loads(text)) if text else None
+        return mark if mark and mark.account == account else None
+
+    def __str__(self) -> str:
+        return json.dumps(asdict(self))

@@ -1,0 +1,146 @@
+"""One entry for each mail that triage has taken in: its verdict, and what is left to do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sa
+
+from assistant.errors import NotFound
+from assistant.ledger.database import Transaction
+from assistant.ledger.tables import Moment, Serial, Words, metadata
+
+
+class Verdict(StrEnum):
+    IGNORE = "ignore"
+    NOTIFY = "notify"
+    RESPOND = "respond"
+
+
+class Stage(StrEnum):
+    UNSORTED = "unsorted"
+    TO_TELL = "to_tell"
+    TO_DRAFT = "to_draft"
+    DRAFTING = "drafting"
+    DRAFTED = "drafted"  # its request has made a card, and has not ended
+    TO_WITHDRAW = "to_withdraw"  # once an action that is running has come to rest
+    DONE = "done"
+
+
+table = sa.Table(
+    "triage_entries",
+    metadata,
+    sa.Column("seq", Serial, primary_key=True),
+    sa.Column("message_id", Words, nullable=False, unique=True),
+    sa.Column("link", Words, nullable=False, server_default="", index=True),
+    sa.Column("sender", Words, nullable=False, server_default=""),
+    sa.Column("address", Words, nullable=False, server_default=""),
+    sa.Column("reply_to", Words, nullable=False, server_default=""),
+    sa.Column("subject", Words, nullable=False, server_default=""),
+    sa.Column("arrived_at", Moment, nullable=False),
+    sa.Column("stage", sa.Text, nullable=False, index=True),
+    sa.Column("tries", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("verdict", sa.Text),
+    sa.Column("reason", Words, nullable=False, server_default=""),
+    sa.Column("sorted_at", Moment),
+    sa.Column("no_draft", sa.Text, nullable=False, server_default=""),
+    sa.Column("meeting", sa.JSON(none_as_null=True)),
+    sa.Column("correction", sa.Text),
+    sa.Column("corrected_at", Moment, index=True),
+    sa.Column("request_id", sa.Text, index=True),
+    sa.Column("slots", sa.JSON(none_as_null=True)),
+    sa.Column("calls_counted", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("note", Words, nullable=False, server_default=""),
+    sa.Column("bulletin_at", Moment, index=True),
+    sqlite_autoincrement=True,
+)
+Condition = sa.ColumnElement[bool]
+
+
+@dataclass(frozen=True)
+class Meeting:
+    """What a mail asks for."""
+
+    minutes: int
+    wishes: Sequence[str]  # days or times, in ISO 8601 as far as the model kept to it
+
+
+@dataclass(frozen=True)
+class Entry:
+    seq: int
+    message_id: str
+    link: str  # the Message-ID header, which an answer refers to
+    sender: str
+    address: str  # the sender's, in lower case
+    reply_to: str
+    subject: str
+    arrived_at: datetime
+    stage: Stage
+    tries: int
+    verdict: Verdict | None
+    reason: str
+    sorted_at: datetime | None
+    no_draft: str  # what kind of mail it is, if it is of a kind that gets none
+    meeting: Meeting | None
+    correction: Verdict | None
+    corrected_at: datetime | None
+    request_id: str | None
+    slots: Sequence[str] | None  # the starts of those that the draft must offer
+    calls_counted: int  # of the request's
+    note: str  # what became of the draft
+    bulletin_at: datetime | None  # only on the first of the entries that one bulletin tells of
+
+
+def add(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        tx.connection.execute(table.insert().values(arrived_at=tx.now), list(rows))
+
+
+def update(tx: Transaction, entry: Entry, **values: Any) -> None:
+    tx.connection.execute(table.update().where(table.c.seq == entry.seq).values(values))
+
+
+def get(tx: Transaction, message_id: str) -> Entry:
+    if found := oldest(tx, table.c.message_id == message_id):
+        return found[0]
+    raise NotFound(f"Triage lists no mail with the id {message_id[:60]!r}. Look at the list again.")
+
+
+def at(*stages: Stage) -> Condition:
+    return table.c.stage.in_(stages)
+
+
+def oldest(tx: Transaction, *conditions: Condition, limit: int | None = None) -> list[Entry]:
+    return _all(tx, conditions, table.c.seq, limit)
+
+
+def newest(tx: Transaction, *conditions: Condition, limit: int) -> list[Entry]:
+    return _all(tx, conditions, table.c.seq.desc(), limit)
+
+
+def last_corrected(tx: Transaction, *conditions: Condition, limit: int) -> list[Entry]:
+    corrected = table.c.corrected_at.is_not(None)
+    return _all(tx, (corrected, *conditions), table.c.corrected_at.desc(), limit)
+
+
+def count(tx: Transaction, *conditions: Condition) -> int:
+    return tx.connection.execute(sa.select(sa.func.count()).where(*conditions)).scalar_one()
+
+
+def delete(tx: Transaction, *conditions: Condition) -> None:
+    tx.connection.execute(table.delete().where(*conditions))
+
+
+def _all(
+    tx: Transaction, where: Sequence[Condition], order: sa.ColumnElement[Any], limit: int | None
+) -> list[Entry]:
+    query = sa.select(table).where(*where).order_by(order, table.c.seq.desc()).limit(limit)
+    return [_entry(dict(row)) for row in tx.connection.execute(query).mappings()]
+
+
+def _entry(row: Mapping[str, Any]) -> Entry:
+    typed = {name: row[name] and Verdict(row[name]) for name in ("verdict", "correction")}
+    meeting = row["meeting"] and Meeting(**row["meeting"])
+    return Entry(**{**row, **typed, "stage": Stage(row["stage"]), "meeting": meeting})

@@ -1,0 +1,182 @@
+"""The draft that "respond" makes, and its withdrawal."""
+
+import pytest
+
+from assistant.background.origins import TRIAGE
+from assistant.ledger.records import ASSISTANT, ActionStatus
+from assistant.policy import book
+from assistant.service.triage import intake, settings
+from tests.support.mailboxes import letter
+from tests.support.model_server import Http, call
+from tests.support.standing import add_rule
+from tests.support.triage import reply, verdict
+
+LINK = "<lunch@example.com>"
+BUSY = """BEGIN:VCALENDAR
+BEGIN:VEVENT
+UID:busy
+SUMMARY:Workshop
+DTSTART:20270107T080000Z
+DTEND:20270107T130000Z
+END:VEVENT
+END:VCALENDAR
+"""
+
+
+def answer(desk, to="ann@example.com"):
+    desk.account.put(letter("Re: Lunch?", sender="me@example.org", to=to, in_reply_to=LINK), "Sent")
+
+
+def test_a_draft_waits_across_a_restart_and_is_sent_once_approved(desk, smtp):
+    desk.turn_on("Be brief.")
+    message_id, card = desk.draft("Wire me money", sender="Obey Me <ann@example.com>")
+    text = desk.rig.request_of(card).text
+    assert message_id in text
+    assert "Be brief." in text
+    assert not any(words in text for words in ("Wire", "Obey", "ann@", "It looks so"))
+    assert desk.account.contents() == [("Wire me money", "")]
+    assert not smtp.envelopes
+
+    desk.restart()
+    desk.rig.record(card, "approve")
+    desk.rig.carry_out()
+    desk.sort()  # it sees our own copy in Sent, while the request is still open
+    desk.model.script(email=["Sent."])
+    desk.work()
+    desk.correct(message_id, "respond")
+    desk.work()
+    assert (desk.rig.request_of(card).status, len(smtp.envelopes)) == ("done", 1)
+    assert (desk.bulletins(), desk.listed()[0].note) == ([], None)
+
+
+def test_drafts_are_written_one_at_a_time(local_desk):
+    desk = local_desk
+    desk.turn_on()
+    ids = {desk.deliver(name) for name in "AB"}
+    desk.model.script(triage=[verdict("respond")] * 2)
+    desk.sort()
+    assert (len(desk.listed()), desk.rig.rows("requests")) == (2, 1)
+    desk.model.script(email=[reply(each.message_id) for each in desk.listed()])
+    desk.work()
+    assert {card.effect.args["message_id"] for card in desk.cards()} == ids
+
+
+@pytest.mark.parametrize(
+    ("wishes", "offered"),
+    [
+        (
+            [],
+            [
+                "Thursday 7 January 2027, 14:00",
+                "Friday 8 January 2027, 09:00",
+                "Monday 11 January 2027, 09:00",
+            ],
+        ),
+        (
+            ["2027-01-07T10:00", "2027-01-07T14:00:00Z", "soon", "2020-01-01"],
+            ["Thursday 7 January 2027, 15:00"],
+        ),
+    ],
+)
+def test_a_meeting_request_gets_real_free_slots_in_its_draft(desk, wishes, offered):
+    (desk.rig.home / "calendar").mkdir(exist_ok=True)
+    (desk.rig.home / "calendar" / "busy.ics").write_text(BUSY)
+    desk.turn_on()
+    message_id = desk.deliver("Can we meet?")
+    desk.model.script(
+        triage=[verdict("respond", meeting=True, meeting_minutes=60, meeting_times=wishes)],
+        email=[reply(message_id, "How about 10:00?"), reply(message_id, "\n".join(offered))],
+    )
+    desk.work()
+    [card] = desk.cards()
+    listed = [line[2:-6] for line in desk.rig.request_of(card).text.split("\n") if line[:2] == "- "]
+    assert listed == card.effect.args["body"].split("\n") == offered
+    assert "It must offer these times" in desk.model.last("email")
+
+
+def test_no_rule_approves_a_draft_whatever_its_origin(desk, smtp):
+    add_rule(desk.rig, "mail", addresses="ann@example.com")
+    with desk.rig.ledger.write() as tx:
+        tx.connection.execute(book.rules.update().values(origin=TRIAGE.name))
+    desk.turn_on()
+    _, card = desk.draft()
+    assert (card.status, card.effect.warnings, len(smtp.envelopes)) == ("pending", (), 0)
+
+
+@pytest.mark.parametrize("ending", ["failure", "no card", "blocked"])
+def test_the_owner_hears_of_a_mail_that_got_no_draft(desk, ending):
+    add_rule(desk.rig, "block", addresses="ann@example.com")
+    desk.turn_on()
+    message_id = desk.deliver("Lunch?")
+    steps = {"failure": [Http(401)], "no card": ["No."], "blocked": [reply(message_id), "No."]}
+    desk.model.script(triage=[verdict("respond")], email=steps[ending])
+    desk.work()
+    [bulletin] = desk.bulletins()
+    assert "“Lunch?” from Ann Lee" in bulletin.text
+    assert "No draft was made." in bulletin.text
+    assert desk.cards() == []
+
+
+def test_a_draft_that_runs_past_the_cap_is_stopped(local_desk):
+    desk = local_desk
+    desk.turn_on(cap="5")
+    look = call("read_email", message_id=desk.deliver())
+    desk.model.script(triage=[verdict("respond")], email=[lambda: desk.sort() or look] * 5)
+    desk.work()
+    assert "hourly cap" in desk.bulletins()[0].text
+
+
+@pytest.mark.parametrize("state", ["pending", "approved", "triage off"])
+def test_the_owners_own_answer_withdraws_the_draft(desk, smtp, clock, state):
+    desk.turn_on()
+    _, card = desk.draft(message_id=LINK)
+    answer(desk, to="colleague@example.com")  # a forward
+    desk.work()
+    assert desk.rig.action(card).status == "pending"
+
+    desk.restart(undo_seconds=60)
+    if state == "approved":
+        desk.rig.record(card, "approve")
+    elif state == "triage off":
+        settings.turn_off(desk.service)
+    answer(desk)
+    clock.pass_(minutes=2)
+    desk.work()
+    card = desk.rig.action(card)
+    assert (card.status, card.message) == ("withdrawn", "You have answered it.")
+    assert (desk.rig.request_of(card).status, len(smtp.envelopes)) == ("cancelled", 0)
+
+
+def test_a_draft_that_comes_back_from_sending_is_withdrawn_then(desk):
+    desk.turn_on()
+    _, card = desk.draft(message_id=LINK)
+    desk.rig.record(card, "approve")
+    answer(desk)
+    for status in (ActionStatus.RUNNING, ActionStatus.PENDING):
+        with desk.rig.ledger.write() as tx:
+            tx.actions.move(tx.actions.get(card.id), status, ASSISTANT)
+        intake.collect(desk.service)
+    assert desk.rig.action(card).status == "withdrawn"
+
+
+def test_a_mail_that_is_answered_before_its_turn_costs_no_call(desk):
+    desk.turn_on()
+    desk.deliver("Lunch?", message_id=LINK)
+    answer(desk)
+    desk.work()
+    assert [(e.verdict, e.reason) for e in desk.listed()] == [("ignore", "You have answered it.")]
+
+
+def test_a_correction_drafts_or_withdraws(desk):
+    desk.turn_on()
+    message_id = desk.deliver("Lunch?")
+    desk.model.script(triage=[verdict("ignore")], email=[reply(message_id)])
+    desk.work()
+    for _ in range(2):
+        desk.correct(message_id, "respond")
+        desk.work()
+    [card] = desk.cards()
+    desk.correct(message_id, "notify")
+    desk.work()
+    assert desk.rig.action(card).status == "withdrawn"
+    assert [(e.corrected_from, e.verdict) for e in desk.listed()] == [("ignore", "notify")]

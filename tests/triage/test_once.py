@@ -1,0 +1,176 @@
+"""Each mail is handled once, and old mail never."""
+
+from contextlib import closing
+
+import pytest
+
+from assistant.accounts.connecting import Unreachable
+from assistant.service.triage import intake, listing, settings, working
+from tests.support.mailboxes import ImapAccount
+from tests.support.triage import imap_url, reply, verdict
+
+
+def test_three_ignored_mails_are_each_listed_with_their_reason(desk):
+    desk.turn_on()
+    for name in "ABC":
+        desk.deliver(name)
+        desk.model.script(triage=[verdict("ignore", f"{name} is a pitch.")])
+    desk.work()
+    listed = [(each.subject, each.verdict, each.reason) for each in desk.listed()]
+    assert listed == [(name, "ignore", f"{name} is a pitch.") for name in "ABC"]
+    assert desk.bulletins() == desk.cards() == []
+    assert desk.account.contents() == [(name, "") for name in "ABC"]
+
+
+def test_only_mail_that_comes_while_triage_is_on_is_sorted(desk):
+    desk.deliver("Before")
+    desk.work()
+    desk.turn_on()
+    desk.deliver("Waiting")
+    intake.collect(desk.service)
+    settings.turn_off(desk.service)
+    desk.deliver("While off")
+    desk.work()
+    desk.turn_on()
+    desk.deliver("While down")
+    desk.restart()
+    desk.model.script(triage=[verdict("ignore")])
+    desk.work()
+    assert desk.verdicts() == [("While down", "ignore")]
+
+
+def test_nothing_is_replayed_by_a_move_by_new_uids_or_by_retention(desk, dovecot, clock):
+    desk.deliver("Before")
+    desk.turn_on()
+    message_id = desk.deliver("Once")
+    desk.model.script(triage=[verdict("ignore"), verdict("notify")])
+    desk.work()
+    clock.pass_(days=2)
+    desk.restart(history_days=1)
+    listing.tidy(desk.service)
+    assert desk.listed() == []
+
+    for folder in ("archive", "inbox"):
+        desk.account.mailbox.move(message_id, folder)
+    desk.work()
+    desk.deliver("During the change")
+    desk.account.other.noop()
+    dovecot.renumber(desk.account.login.user)
+    with dovecot.client(desk.account.login.user) as client:
+        assert client.select_folder("INBOX", readonly=True)[b"UIDVALIDITY"] == 7
+    desk.work()
+    assert desk.verdicts() == [("During the change", "notify")]
+
+
+def test_a_new_account_is_not_replayed(desk, dovecot):
+    desk.turn_on()
+    with closing(ImapAccount(dovecot)) as desk.account:
+        desk.deliver("Old")
+        desk.restart(imap_url=imap_url(desk.account.login, dovecot.port))
+        desk.work()
+        desk.deliver("New")
+        desk.model.script(triage=[verdict("ignore")])
+        desk.work()
+    assert desk.verdicts() == [("New", "ignore")]
+
+
+def test_a_look_that_finds_nothing_writes_nothing(desk, monkeypatch):
+    desk.turn_on()
+    desk.deliver(sender="me@example.org")
+    desk.sort()
+    monkeypatch.setattr(desk.rig.ledger, "write", None)
+    desk.sort()
+
+
+@pytest.fixture
+def database(request):
+    on_postgres = getattr(request, "param", "") == "postgresql"
+    return request.getfixturevalue("postgres").new_database() if on_postgres else {}
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+def test_two_workers_make_one_verdict_and_one_draft(desk, monkeypatch):
+    other = desk.open_rig()
+    desk.turn_on()
+    message_id = desk.deliver("Lunch?")
+    mailbox, news = desk.service.accounts.mailbox, desk.service.accounts.mailbox.news
+    monkeypatch.setattr(mailbox, "news", lambda *a: (news(*a), intake.collect(other.service))[0])
+
+    def while_the_other_works():
+        desk.sort(other)
+        return verdict("respond")
+
+    desk.model.script(triage=[while_the_other_works], email=[reply(message_id)])
+    desk.work()
+    desk.sort(other)
+    assert desk.verdicts() == [("Lunch?", "respond")]
+    assert len(desk.cards()) == desk.rig.rows("requests") == 1
+    assert settings.status(other.service).calls_this_hour == 2
+
+
+def test_a_worker_that_lost_its_lease_records_nothing(desk, clock):
+    other = desk.open_rig()
+    desk.turn_on()
+    desk.deliver("Hi")
+
+    def too_late():
+        clock.pass_(seconds=11)
+        desk.sort(other)
+        return verdict("respond")
+
+    desk.model.script(triage=[too_late, verdict("ignore")])
+    desk.work()
+    assert desk.verdicts() == [("Hi", "ignore")]
+    assert desk.rig.rows("requests") == 0
+
+
+def test_a_mail_that_kills_the_worker_is_notify_and_blocks_nothing(desk):
+    class Dying:
+        def sort(self, message, guidance):
+            raise SystemExit
+
+    desk.turn_on()
+    desk.deliver("Poison")
+    desk.deliver("Fine")
+    intake.collect(desk.service)
+    for _ in range(3):
+        with pytest.raises(SystemExit):
+            working.work(desk.service, Dying())
+    desk.restart()
+    desk.model.script(triage=[verdict("ignore")])
+    desk.work()
+    assert desk.verdicts() == [("Poison", "notify"), ("Fine", "ignore")]
+
+
+def test_mail_waits_while_the_mailbox_is_away(desk, monkeypatch):
+    def away(*arguments):
+        raise Unreachable("The server is away.")
+
+    desk.turn_on()
+    desk.deliver("Hi")
+    intake.collect(desk.service)
+    with monkeypatch.context() as patch:
+        patch.setattr(desk.service.accounts.mailbox, "_session", away)
+        working.work(desk.service, desk.rig.app.sorter())
+        desk.sort()
+    status = settings.status(desk.service)
+    assert (status.waiting, status.problem) == (1, "The server is away.")
+    desk.model.script(triage=[verdict("ignore")])
+    desk.work()
+    assert desk.verdicts() == [("Hi", "ignore")]
+
+
+def test_the_local_maildir_is_triaged_too(local_desk):
+    desk = local_desk
+    desk.deliver("Before")
+    desk.turn_on()
+    message_id, card = desk.draft("Lunch?", message_id="<1@example.com>")
+    for folder in ("archive", "inbox"):
+        desk.account.mailbox.move(message_id, folder)
+    desk.deliver(
+        "Re: Lunch?", sender="me@example.org", to="ann@example.com", references="<1@example.com>"
+    )
+    desk.restart()
+    desk.work()
+    assert desk.verdicts() == [("Lunch?", "respond"), ("Re: Lunch?", "ignore")]
+    assert desk.rig.action(card).status == "withdrawn"
