@@ -14,6 +14,7 @@ from countersign.connecting.vault import Vault
 from countersign.setting_files import no_such, read_dotenv, read_toml
 from countersign.settings import Settings, variable
 
+MCP_TOKEN = "COUNTERSIGN_MCP_TOKEN"  # no setting: only `countersign mcp` reads it
 _FIELDS = {variable(name): name for name in Settings.model_fields}
 
 
@@ -78,7 +79,7 @@ def read_sources() -> Sources:
     ours = {name for each in given for name in each if name.startswith("COUNTERSIGN_")}
     notes = [
         f"{name} is ignored. {no_such(name, list(_FIELDS))}"
-        for name in sorted(ours.difference(_FIELDS))
+        for name in sorted(ours.difference(_FIELDS, [MCP_TOKEN]))
     ]
     secrets, vaulted = {}, []
     try:

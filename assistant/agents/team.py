@@ -62,13 +62,6 @@ class Crew:
         targets = dict.fromkeys([*agent.handoffs, *[SUPERVISOR] * must_hand_back])
         tools, gate = toolbox.equip(team, list(dict.fromkeys(agent.tools)))
         loaders, on_offer = skills.offer(team.skills)
-        prompts = [
-            agent.prompt,
-            _prompt("lead") if members else "",
-            _prompt("holder") if must_hand_back else "",
-            _prompt("every_agent"),
-            on_offer,
-        ]
         return create_agent(
             self._models.named(agent.model),
             tools=[
@@ -77,13 +70,13 @@ class Crew:
                 *(handoffs.transfer(each, team.agents[each].description) for each in targets),
                 *loaders,
             ],
-            system_prompt="\n\n".join(filter(None, prompts)) + "\n",
+            system_prompt=system_prompt(team, name, on_offer, must_hand_back=must_hand_back),
             middleware=[
                 *([handoffs.Leave()] if targets else []),
                 MissedMember(),
+                *gate,  # it adds the tools of MCP servers, which the next ones must count
                 *recall.middleware(),
                 *self._models.middleware(agent.title or name, agent.model, aloud=holding),
-                *gate,
             ],
             context_schema=Turn,
         )
@@ -103,6 +96,17 @@ class Crew:
             return with_outcomes(f"{report}\n\n{FORWARDED}"), {"forward": forward}
 
         return delegate
+
+
+def system_prompt(team: Team, name: str, *more: str, must_hand_back: bool) -> str:
+    parts = [
+        team.agents[name].prompt,
+        _prompt("lead") if team.members(name) else "",
+        _prompt("holder") if must_hand_back else "",
+        _prompt("every_agent"),
+        *more,
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _prompt(name: str) -> str:
