@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint constraints
+.PHONY: run test lint bench constraints
 
 run: .venv/.run$(EXTRAS)
 	@$(BIN)/countersign serve $(ARGS)
@@ -17,6 +17,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:

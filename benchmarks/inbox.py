@@ -9,9 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-import sqlalchemy as sa
-
-from assistant.ledger import tables
+from benchmarks.copies import multiply
 from tests.support.plans import EVENT, MAIL, plan
 from tests.support.rig import TOKEN, Clock, Rig
 from tests.support.showcase import app_of
@@ -27,19 +25,7 @@ def add_past(rig: Rig, count: int) -> None:
     """Copies of one mail that was really sent, each with its thread, request and history."""
     [sent] = plan(rig, MAIL)
     rig.decide(sent, "approve")
-    ids = {sent.id, sent.request_id, sent.thread_id}
-    with rig.ledger.write() as tx:
-        for table in (tables.threads, tables.requests, tables.actions, tables.history):
-            columns = [column for column in table.c if column.name != "seq"]
-            rows = tx.connection.execute(sa.select(*columns)).mappings().all()
-            keys = [[name for name, value in row.items() if str(value) in ids] for row in rows]
-            for start in range(0, count, SMALL):
-                copies = [
-                    {**row, **{name: f"{row[name]}_{number}" for name in names}}
-                    for number in range(start, start + SMALL)
-                    for row, names in zip(rows, keys, strict=True)
-                ]
-                tx.connection.execute(table.insert(), copies)
+    multiply(rig, rig.request_of(sent), count)
 
 
 class Subject:

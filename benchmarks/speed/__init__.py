@@ -1,0 +1,1 @@
+"""The product against the plain design, in one run. Run `make bench`."""
