@@ -9,6 +9,7 @@ from assistant.ledger.records import Actor
 
 VIA = "rule"
 _MAIL_TOOLS = ("send_email", "reply_to_email", "forward_email")
+_MCP = "mcp"  # stands for every SERVER.TOOL
 BLOCKABLE = {
     "send_email": "new mail",
     "reply_to_email": "replies",
@@ -22,6 +23,7 @@ BLOCKABLE = {
     "remember": "new preferences",
     "schedule_routine": "new routines",
     "web_search": "web searches that need approval",
+    _MCP: "MCP calls that need approval",
 }
 
 
@@ -60,7 +62,8 @@ class Condition:
             case RuleType.MAIL:
                 return proposal.tool in _MAIL_TOOLS and self._all_listed(proposal.recipients)
             case RuleType.BLOCK:
-                fits = not self.tools or proposal.tool in self.tools
+                tool = _MCP if "." in proposal.tool else proposal.tool
+                fits = not self.tools or tool in self.tools
                 return fits and (not self.addresses or self._any_under(proposal.recipients))
 
     def describe(self) -> str:

@@ -63,9 +63,7 @@ def test_calls_that_differ_only_in_case_order_or_spacing_stay_apart(equipped, no
     assert len(equipped(["notes.*"], notes.table("notes")).ask("Go").actions) == 4
 
 
-@pytest.mark.parametrize(
-    ("tools", "keys"), [(["notes.*"], 'read_only = ["run_code"]'), ([], ""), ([], None)]
-)
+@pytest.mark.parametrize(("tools", "keys"), [(["notes.*"], 'read_only = ["run_code"]'), ([], None)])
 def test_a_rejection_holds_whatever_the_team_has_become(equipped, notes, model, tools, keys):
     script(model, RUN)
     action = equipped(["notes.*"], notes.table("notes")).proposal("Run it")

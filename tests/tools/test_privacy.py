@@ -15,8 +15,6 @@ READ_ONLY = 'read_only = ["look_up"]'
 @pytest.mark.parametrize(
     "reading",
     [
-        READ,
-        call("find_contact", name="Bob"),
         call("list_events", start="today", end="today"),
         mail(to=["Nobody Known"]),  # a refusal can name contacts too
     ],
@@ -72,8 +70,16 @@ def test_a_query_may_be_asked_again_but_not_once_it_was_rejected(equipped, engin
     assert engine.queries == ["Lisbon"]
 
 
-def test_a_block_of_anything_blocks_a_call(equipped, notes, model):
-    script(model, LOOK_UP)
+def test_blocks_and_the_warning_about_strangers_cover_calls(equipped, notes, model):
     rig = equipped(["notes.*"], notes.table("notes"))
-    add_rule(rig, "block")
-    assert (rig.proposal("Go").status, notes.calls) == ("rejected", [])
+    add_rule(rig, "mail", addresses="eve@example.net")
+    to_eve = call("notes__save", message="Hi", tags=["eve@example.net"])
+    script(model, to_eve, finishes=False)
+    action = rig.proposal("Go")
+    assert (action.status, codes(action)) == ("pending", ["new_recipient"])
+
+    for step, block in ((to_eve, {"addresses": "example.net"}), (LOOK_UP, {"tools": ["mcp"]})):
+        add_rule(rig, "block", f"By {min(block)}", **block)
+        script(model, step)
+        assert rig.proposal("Go").status == "rejected"
+    assert notes.calls == []

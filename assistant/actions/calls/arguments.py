@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from assistant.actions.fields import MAX_TEXT, Control, FormField, printable_line
+from assistant.actions.fields import MAX_TEXT, Control, FormField, addresses_in, printable_line
 from assistant.errors import Invalid, Refusal
 
 MAX_DEPTH = 20
@@ -28,6 +28,15 @@ def check_storable(args: Args) -> None:
         raise Invalid({WHOLE: "They hold NaN, infinity or half a character. Remove it."}) from None
     if len(text) > MAX_TEXT:
         raise Invalid({WHOLE: f"They have {len(text):,} characters. Shorten them to {MAX_TEXT:,}."})
+
+
+def addresses(value: object) -> Iterator[str]:
+    """Those that stand as values, at any depth. One inside a sentence is only mentioned."""
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from addresses(each)
+    elif isinstance(value, str):
+        yield from addresses_in(value)
 
 
 def shown(value: object) -> str:

@@ -4,16 +4,18 @@ import json
 from collections.abc import Mapping
 from datetime import datetime
 from functools import cache
+from itertools import islice
 from typing import Any, Self
 
 from pydantic import PrivateAttr, create_model
 
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import AccountError
+from assistant.accounts.mail.compose import distinct
 from assistant.accounts.tools import Commit, Endpoint, Result, ToolServer
-from assistant.actions.calls.arguments import Schema, check_storable, shown
+from assistant.actions.calls.arguments import Schema, addresses, check_storable, shown
 from assistant.actions.calls.call import Call, CallTerms
-from assistant.actions.fields import FormField, printable_line
+from assistant.actions.fields import MAX_PEOPLE, FormField, printable_line
 from assistant.actions.kind import Fact, Preview
 from assistant.ledger.records import Caution, Effect
 
@@ -92,6 +94,10 @@ class McpCall(Call[McpTerms]):
         """The server's titles and descriptions stay off the card, where they could mislead."""
         facts = tuple(Fact(shown(name), shown(value)) for name, value in self._args.items())
         return Preview(f"{shown(self.tool)} ({self.terms.place})", facts)
+
+    def people(self) -> list[str]:
+        """The tool may write to them, so blocks and the warning about strangers apply."""
+        return distinct(list(islice(addresses(self._args), MAX_PEOPLE)))
 
     def form(self) -> list[FormField]:
         return list(Schema(self.terms.input_schema).form(self._args))
