@@ -132,7 +132,7 @@ class DovecotServer:
         return self._folder / "homes" / user / "Maildir"
 
     def renumber(self, user):
-        """Give the inbox another UIDVALIDITY, and its mail other UIDs."""
+        """Give the inbox another UIDVALIDITY, and its mail other UIDs. Open sessions break."""
         maildir = self.maildir(user)
         for path in maildir.glob("dovecot.*index*"):
             path.unlink()

@@ -58,6 +58,7 @@ def test_nothing_is_replayed_by_a_move_by_new_uids_or_by_retention(desk, dovecot
     dovecot.renumber(desk.account.login.user)
     with dovecot.client(desk.account.login.user) as client:
         assert client.select_folder("INBOX", readonly=True)[b"UIDVALIDITY"] == 7
+    desk.restart()
     desk.work()
     assert desk.verdicts() == [("During the change", "notify")]
 

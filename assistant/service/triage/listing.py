@@ -24,7 +24,7 @@ class Listed:
 
 def page(service: Service, cursor: int | None = None, limit: int = 50) -> Page[Listed]:
     """Newest first."""
-    conditions = [entries.table.c.verdict.is_not(None)]
+    conditions: list[entries.Condition] = [entries.table.c.verdict.is_not(None)]
     if cursor is not None:
         conditions.append(entries.table.c.seq < cursor)
     with service.ledger.read() as tx:
