@@ -1,0 +1,1 @@
+"""WorkBench's mail and calendar tasks, run through the whole product."""

@@ -1,0 +1,35 @@
+"""Telling a model that is out of reach from one that does badly."""
+
+from dataclasses import dataclass
+
+from assistant.ledger.leases import Lease
+from assistant.service.advance import Runner
+from assistant.service.turn import Turn, TurnFailed
+
+
+@dataclass
+class Watched:
+    """Notes why a turn failed, which the ledger keeps only as a sentence."""
+
+    runner: Runner
+    cause: BaseException | None = None
+
+    def run(self, turn: Turn) -> str | None:
+        try:
+            return self.runner.run(turn)
+        except TurnFailed as failure:
+            self.cause = failure.__cause__
+            raise
+
+    def forget(self, thread_id: str, lease: Lease) -> None:
+        self.runner.forget(thread_id, lease)
+
+    def met_outage(self, *, answered: bool) -> bool:
+        """Any failed call of the model is one, unless the conversation itself is to blame."""
+        from langchain_core import exceptions
+
+        if isinstance(self.cause, exceptions.ModelInvalidRequestError):
+            # Servers word "too long" in many ways. One that has answered can call tools.
+            return not answered
+        own = exceptions.ContextOverflowError | exceptions.ModelRefusalError
+        return self.cause is not None and not isinstance(self.cause, own)
