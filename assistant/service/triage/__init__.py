@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Protocol
 
 from assistant.accounts.mail import Message
+from assistant.background import triage  # noqa: F401 (its tables are part of the schema)
 from assistant.background.triage_entries import Entry, Meeting, Verdict
 
 PATH = "/triage"
