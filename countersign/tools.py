@@ -20,13 +20,13 @@ from assistant.team.tool_names import EVERY, listed_by_server, suggestion
 from countersign.setting_files import read_dotenv
 
 
-def with_tools(accounts: Accounts, team: Team, home: Path | None = None) -> Accounts:
+def with_tools(accounts: Accounts, team: Team, home: Path) -> Accounts:
     """The accounts, with the team's MCP servers and its search engine. Programs run in `home`."""
     servers = {name: _server(name, table, home) for name, table in team.mcp.items()}
     return replace(accounts, mcp=servers, search=_engine(team.search) if team.search else None)
 
 
-def survey(team: Team, home: Path | None = None) -> list[str]:
+def survey(team: Team, home: Path) -> list[str]:
     """Ask each MCP server for its tools. A line that starts with "  ! " names a fault."""
     listed = listed_by_server(name for agent in team.agents.values() for name in agent.tools)
 
@@ -39,24 +39,26 @@ def survey(team: Team, home: Path | None = None) -> list[str]:
     return [*lines, *(_describe_search(_engine(team.search).endpoint) if team.search else ())]
 
 
-def _server(name: str, table: McpServer, home: Path | None) -> ToolServer:
-    secrets = _secrets([table.key_env, *table.headers_env.values(), *table.pass_env])
+def _server(name: str, table: McpServer, home: Path) -> ToolServer:
+    secrets = _secrets([table.api_key_env, *table.headers_env.values(), *table.pass_env])
     target: Program | Remote
     if table.url:
         headers = {header: secrets[variable] for header, variable in table.headers_env.items()}
-        target = Remote(table.url, _bearer(table.key_env, secrets) | headers)
+        target = Remote(table.url, _bearer(table.api_key_env, secrets) | headers)
     else:
         # Not our own folder, whose .env many programs would read.
-        cwd = (home or Path()) / os.path.expanduser(table.cwd or "")  # noqa: PTH111 (never raises)
+        cwd = home / os.path.expanduser(table.cwd or "")  # noqa: PTH111 (never raises)
         target = Program(str(table.command), table.args, cwd, table.env | secrets)
     endpoint = _endpoint(f"The MCP server {name}", table, secrets)
     return McpClient(endpoint, target, frozenset(table.read_only), table.connect_timeout)
 
 
 def _engine(table: Search) -> SearchEngine:
-    secrets = _secrets([table.key_env])
+    secrets = _secrets([table.api_key_env])
     endpoint = _endpoint("The search engine", table, secrets)
-    return WebSearchEngine(endpoint, table.provider, table.address, _bearer(table.key_env, secrets))
+    return WebSearchEngine(
+        endpoint, table.provider, table.address, _bearer(table.api_key_env, secrets)
+    )
 
 
 def _endpoint(label: str, table: McpServer | Search, secrets: Mapping[str, str]) -> Endpoint:

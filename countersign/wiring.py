@@ -16,13 +16,13 @@ from assistant.ledger.backends import Backend
 from assistant.ledger.backends.sqlite import Sqlite
 from assistant.ledger.database import Clock, Ledger
 from assistant.ledger.migrations import migrate
-from assistant.notify import deliveries  # noqa: F401 (its tables are part of the schema)
 from assistant.notify.channels import AppriseChannel, scheme
 from assistant.service import Channel, Service, Wakeups
 from assistant.service.advance import Runner
 from assistant.service.triage import Sorter
 from assistant.team import Team
 from assistant.team.loading import built_in_team, load_team
+from countersign import schema  # noqa: F401
 from countersign.accounts import build_accounts
 from countersign.home import make_private, stored_token
 from countersign.links import pages_url
@@ -77,7 +77,7 @@ def wire(
 ) -> Countersign:
     home = settings.home
     team = load_team(home)
-    accounts = with_tools(build_accounts(settings), team)
+    accounts = with_tools(build_accounts(settings), team, home)
     try:
         make_private(home)
         token = settings.token.get_secret_value() if settings.token else stored_token(home)

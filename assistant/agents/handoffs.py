@@ -97,7 +97,7 @@ def answer(state: Mapping[str, Any]) -> Answer:
 
 
 def hand_to(turn: Turn, agent: str | None) -> None:
-    with turn.service.write(turn.lease) as tx:
+    with turn.write() as tx:
         tx.threads.hand_to(turn.request.thread_id, agent)
 
 

@@ -1,5 +1,6 @@
 """Running a request's graph: starting it, resuming it, or picking it up after a crash."""
 
+from dataclasses import replace
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -7,6 +8,7 @@ from langgraph.types import Command, StateSnapshot
 
 from assistant.agents import briefing, checkpoints, gate, handoffs, recall
 from assistant.agents.answers import read_answer
+from assistant.agents.checkpoints.batching import Batching
 from assistant.agents.graphs import Graph
 from assistant.agents.model_calls import Models, current_report
 from assistant.agents.team import Crew
@@ -29,22 +31,29 @@ class GraphRunner:
     def run(self, turn: Turn) -> str | None:
         with reporting(turn) as report:
             token = current_report.set(report)
+            # After a crash each step is saved, to tell getting further from dying at the same one.
+            saver = Batching(self._ledger, turn.lease, at_once=turn.request.starts > 0)
             try:
-                return self._run(recall.fit(turn, self._models))
+                turn = replace(recall.fit(turn, self._models), save_state=saver.save_in)
+                if (answer := self._run(turn, saver)) is None:
+                    saver.save()
+                return answer
+            except TurnFailed:
+                saver.save()  # for a retry to go on from
+                raise
             finally:
                 current_report.reset(token)
 
     def forget(self, thread_id: str, lease: Lease) -> None:
         checkpoints.fenced(self._ledger, lease).delete_thread(thread_id)
 
-    def _run(self, turn: Turn) -> str | None:
+    def _run(self, turn: Turn, saver: Batching) -> str | None:
         thread_id = turn.request.thread_id
-        saver = checkpoints.fenced(self._ledger, turn.lease)
         config = RunnableConfig(configurable={"thread_id": thread_id})
         with self._ledger.read() as tx:
             holder = tx.threads.agent(thread_id)
         agents = self._team.agents
-        first = holder if holder in agents and not agents[holder].steps else SUPERVISOR
+        first = holder if holder and holder in agents and not agents[holder].steps else SUPERVISOR
 
         def graph(*, relayed: bool) -> Graph:
             # With the supervisor alone, a relay would only add checkpoints.

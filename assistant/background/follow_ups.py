@@ -94,6 +94,10 @@ def every(tx: Transaction, most_ended: int) -> list[Watch]:
     return [*_all(tx, follow_ups.c.ended_at.is_(None)), *map(_watch, tx.connection.execute(latest))]
 
 
+def delete_ended(tx: Transaction, before: datetime) -> None:
+    tx.connection.execute(follow_ups.delete().where(follow_ups.c.ended_at < before))
+
+
 def _all(tx: Transaction, condition: sa.ColumnElement[bool]) -> list[Watch]:
     query = sa.select(follow_ups).where(condition).order_by(follow_ups.c.deadline, follow_ups.c.id)
     return [_watch(row) for row in tx.connection.execute(query)]

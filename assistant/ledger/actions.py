@@ -270,9 +270,9 @@ class Actions(Store):
 
 def _changes(before: Effect, after: Effect) -> dict[str, Any] | None:
     return {
-        name: {"from": before.args.get(name), "to": value}
-        for name, value in after.args.items()
-        if value != before.args.get(name)
+        name: {"from": before.args.get(name), "to": after.args.get(name)}
+        for name in {**after.args, **before.args}
+        if after.args.get(name) != before.args.get(name)
     } or None
 
 

@@ -63,6 +63,8 @@ class Ledger:
                 if lease:
                     tx.leases.check(lease)
                 yield tx
+            for call in tx.work.on_commit:
+                call()
         finally:
             self._writer.release()
         for event, fields in tx.work.events:

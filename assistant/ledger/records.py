@@ -69,6 +69,12 @@ class Role(StrEnum):
     EVENT = "event"  # it writes to the calendar, and goes first
     FOLLOWER = "follower"  # it may rest on the events, as a mail that announces one does
     QUESTION = "question"
+    SUGGESTION = "suggestion"  # it is about later requests, so nothing waits for it
+
+    @property
+    def in_plan(self) -> bool:
+        """Whether it stands or falls with the others."""
+        return self in (Role.EVENT, Role.FOLLOWER)
 
 
 @dataclass(frozen=True)
@@ -169,13 +175,14 @@ class Action:
     @property
     def reportable(self) -> bool:
         """Whether the graph can be told of it. What may take days must not hold up a thread."""
-        return self.status.ended or self.status is ActionStatus.UNKNOWN or self.later
+        offered = self.role is Role.SUGGESTION and self.status is ActionStatus.PENDING
+        return self.status.ended or self.status is ActionStatus.UNKNOWN or self.later or offered
 
     @property
     def changes_wanted(self) -> bool:
         """Whether it was rejected with a note, which invites a new proposal."""
         noted = self.status is ActionStatus.REJECTED and bool(self.message)
-        return noted and self.role is not Role.QUESTION and BLOCKED not in str(self.message)
+        return noted and self.role.in_plan and BLOCKED not in str(self.message)
 
     def waits_for(self, other: "Action") -> bool:
         """Whether it is approved, and held until it is known what became of that event."""

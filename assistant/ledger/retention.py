@@ -5,12 +5,13 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from assistant.ledger.database import Transaction
+from assistant.ledger.model_calls import model_calls
 from assistant.ledger.records import ActionStatus, RequestStatus
 from assistant.ledger.tables import actions, calls, history, requests, threads
 
 
-def delete_requests(tx: Transaction, quiet_since: datetime, limit: int) -> int:
-    """Delete requests that have ended, with all their actions, and have had no event since."""
+def delete_requests(tx: Transaction, quiet_since: datetime, limit: int) -> list[str]:
+    """Delete requests that have ended and have had no event since. Returns the thread of each."""
     open_action = sa.exists().where(
         actions.c.request_id == requests.c.id,
         actions.c.status.in_([status for status in ActionStatus if not status.ended]),
@@ -28,11 +29,12 @@ def delete_requests(tx: Transaction, quiet_since: datetime, limit: int) -> int:
         )
         .limit(limit)
     ).all()
-    for column in (history.c.request_id, calls.c.request_id, actions.c.request_id, requests.c.id):
+    parts = (history, calls, model_calls, actions)
+    for column in (*(table.c.request_id for table in parts), requests.c.id):
         tx.connection.execute(sa.delete(column.table).where(column.in_([row.id for row in found])))
     for thread_id in {row.thread_id for row in found}:
         tx.threads.mark(thread_id)  # a failed request has left a checkpoint to drop
-    return len(found)
+    return [row.thread_id for row in found]
 
 
 def delete_empty_threads(tx: Transaction) -> None:

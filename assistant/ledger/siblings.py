@@ -28,7 +28,7 @@ _SETBACKS = {
 
 def news(action: Action) -> Caution | None:
     """What the rest of the plan should know of this action as it stands."""
-    if action.status is ActionStatus.REJECTED and action.role is not Role.QUESTION:
+    if action.status is ActionStatus.REJECTED and action.role.in_plan:
         return _warning(action, "was rejected")
     if action.role is not Role.EVENT:
         return None
@@ -43,7 +43,7 @@ def sent_back(
     before: Action, after: Action, by: Actor, plan: Sequence[Action]
 ) -> Iterator[tuple[Action, Effect]]:
     """The siblings that need a fresh look after this move, each with what its card is to show."""
-    others = [each for each in plan if each.id != after.id and each.role is not Role.QUESTION]
+    others = [each for each in plan if each.id != after.id and each.role.in_plan]
     pending = [each for each in others if each.status is ActionStatus.PENDING]
     approved = [each for each in others if each.can_be_undone]
 

@@ -14,11 +14,12 @@ T = TypeVar("T")
 
 @dataclass
 class Work:
-    """What follows once a transaction has committed: wake-ups, and lines in the log."""
+    """What follows once a transaction has committed: wake-ups, lines in the log, and calls."""
 
     threads: set[str] = field(default_factory=set)
     actions: bool = False
     events: list[tuple[str, dict[str, object]]] = field(default_factory=list)
+    on_commit: list[Callable[[], None]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The rolling summary of each long thread."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 
 import sqlalchemy as sa
@@ -31,6 +32,10 @@ def of_thread(tx: Transaction, thread_id: str) -> Summary:
     return Summary(**row._asdict()) if row else Summary(thread_id)
 
 
+def forget(tx: Transaction, thread_ids: Collection[str]) -> None:
+    tx.connection.execute(summaries.delete().where(summaries.c.thread_id.in_(thread_ids)))
+
+
 def save(tx: Transaction, summary: Summary) -> None:
-    tx.connection.execute(summaries.delete().where(summaries.c.thread_id == summary.thread_id))
+    forget(tx, [summary.thread_id])
     tx.connection.execute(summaries.insert().values(asdict(summary)))

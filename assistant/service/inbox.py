@@ -32,7 +32,7 @@ class Plan:
             action
             for action in self.actions
             if action.status is ActionStatus.PENDING
-            and action.role is not Role.QUESTION
+            and action.role.in_plan
             and queries.UNREADABLE not in action.effect.warnings
         ]
 

@@ -21,11 +21,8 @@ from assistant.service import Service, queries, review, standing
 
 def draft(service: Service, watch: Watch) -> Effect:
     """It reads mail, so call it outside a transaction."""
-    args: dict[str, object] = {"message_id": watch.message_id, "body": watch.nudge}
-    reply, effect = review.look(service, ReplyToEmail.resolve(args, service.now()))
-    if review.audience(reply) != set(map(str.lower, watch.awaiting)):
-        args["to"] = list(watch.awaiting)
-        _, effect = review.look(service, ReplyToEmail.resolve(args, service.now()))
+    args = {"message_id": watch.message_id, "to": list(watch.awaiting), "body": watch.nudge}
+    _, effect = review.look(service, ReplyToEmail.resolve(args, service.now()))
     doubts = (Caution("follow_up", doubt) for doubt in watch.doubts)
     return replace(effect, warnings=(*effect.warnings, *doubts))
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from assistant.actions import kind_of
 from assistant.actions.fields import check_text
 from assistant.actions.kind import Outward
+from assistant.actions.remember import Remember
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Caution, Effect, Role
@@ -26,6 +27,8 @@ def role_of(tool: str) -> Role:
     kind = kind_of(tool)
     if not issubclass(kind, Outward):
         return Role.QUESTION
+    if kind is Remember:
+        return Role.SUGGESTION
     return Role.EVENT if kind.lease == "calendar" else Role.FOLLOWER
 
 
@@ -77,7 +80,7 @@ def without_notices(action: Action) -> Action:
 
 def news_for(tool: str, earlier: Sequence[Action]) -> Iterator[Caution]:
     """Warnings for a new proposal, about what has become of the plan so far."""
-    if role_of(tool) is Role.QUESTION:
+    if not role_of(tool).in_plan:
         return
     last = {action.tool: action for action in earlier}
     # A proposal in answer to a note was written knowing what the person knew when they wrote it.

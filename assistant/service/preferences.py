@@ -82,6 +82,11 @@ def review(tx: Transaction, request: Request, kind: Remember) -> Iterator[Cautio
     if kind.replaces and older is None:
         raise Invalid({"replaces": "No preference says this. Copy one exactly, or leave it out."})
     notebook.check_room(tx, kind.text, older)
+    yield from doubts(tx, request)
+
+
+def doubts(tx: Transaction, request: Request) -> Iterator[Caution]:
+    """Why something that will steer later requests may not be the owner's own wish."""
     if tx.threads.origin(request.thread_id) != OWNER_NAME:
         yield NOT_ASKED
     if tx.threads.is_private(request.thread_id) or _has_looked_outside(tx, request.thread_id):

@@ -5,9 +5,10 @@ from datetime import datetime
 
 from assistant.actions import kind_of
 from assistant.actions.kind import Outward
+from assistant.background import triage
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Role
-from assistant.service import Service, review
+from assistant.service import Service, review, routines
 
 _OPEN = [status for status in ActionStatus if not status.ended]
 _RECEIPT = " Its last receipt read: "
@@ -32,6 +33,8 @@ def restore(
         tx.leases.revoke_all_work()
         replace(tx)
         tx.requests.mark_restored(backed_up_at)
+        routines.pause_restored(tx)
+        triage.update(tx, inbox_mark=None, sent_mark=None)  # or it would sort old mail again
         doubt = review.restored(service, backed_up_at)
         open_actions = tx.actions.having(*_OPEN)
         # With the events last, no sibling is left approved for their return to warn.

@@ -10,13 +10,28 @@ from assistant.accounts.connecting import AccountError
 from assistant.actions import load
 from assistant.actions.calls.call import PRIVATE_DATA
 from assistant.actions.kind import Kind, Outward
+from assistant.actions.remember import Remember
+from assistant.actions.schedule_routine import ScheduleRoutine
 from assistant.dates import describe_time
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import MAYBE_DONE, PLAN_CHANGED, Caution, Effect, Request
-from assistant.service import Service, plans
+from assistant.memory import excerpts
+from assistant.service import Service, plans, preferences
 
 # These are worked out once, so a fresh look at the accounts says nothing about them.
-_LASTING = ("new_recipient", "similar", MAYBE_DONE, PLAN_CHANGED, PRIVATE_DATA)
+_LASTING = (
+    "not_asked",
+    "others_words",
+    "new_recipient",
+    "similar",
+    MAYBE_DONE,
+    PLAN_CHANGED,
+    PRIVATE_DATA,
+)
+_UNSEEN = "has never been seen before as a contact, a sender or a recipient"
+_ONLY_INCOMING = "is known only from mail that you received, which anyone can send"
+_NOT_LOOKED_UP = "could not be looked up in your contacts and your mail just now"
+_READ_MAIL = ("read_email", "search_email")
 _WORD = re.compile(r"[\w.+'%=@-]+", re.ASCII)
 
 
@@ -66,18 +81,19 @@ def strangers(service: Service, thread_id: str, kind: Kind) -> list[Caution]:
     """A warning for each address that is known from nowhere. It may be slow, like `look`."""
     accounts = service.accounts
     with service.ledger.read() as tx:
-        unknown = tx.addresses.unknown(kind.people()) - _typed(tx, thread_id)
+        if unknown := tx.addresses.unknown(kind.people()):
+            unknown -= _typed(tx, thread_id)
     unknown = {address for address in unknown if not accounts.owner.has_address(address)}
-    finding = "has never been seen before as a contact, a sender or a recipient"
     try:
-        if unknown:
-            unknown = accounts.directory.strangers(unknown)
+        findings = dict.fromkeys(accounts.directory.strangers(unknown) if unknown else (), _UNSEEN)
+        if chosen := (unknown - findings.keys()) & _chosen_after_reading(service, thread_id, kind):
+            findings |= dict.fromkeys(accounts.directory.never_written_to(chosen), _ONLY_INCOMING)
     except AccountError:
-        finding = "could not be looked up in your contacts and your mail just now"
+        findings = dict.fromkeys(unknown, _NOT_LOOKED_UP)
     return [
         Caution("new_recipient", f"{address} {finding}, and you did not type it. Check it.")
         for address in kind.people()
-        if address.lower() in unknown
+        if (finding := findings.get(address.lower()))
     ]
 
 
@@ -87,6 +103,11 @@ def from_ledger(
     """Warnings about a new proposal, from what has been done before."""
     if request.backed_up_at and isinstance(kind, Outward):
         yield Caution(MAYBE_DONE, restored(service, request.backed_up_at))
+
+    if isinstance(kind, Remember):
+        yield from preferences.review(tx, request, kind)
+    if isinstance(kind, ScheduleRoutine):
+        yield from preferences.doubts(tx, request)
 
     plan = tx.actions.of_requests(request.id)
     yield from plans.news_for(kind.tool, plan)
@@ -107,10 +128,21 @@ def audience(kind: Kind) -> set[str]:
     return {address.lower() for address in kind.people()}
 
 
+def _chosen_after_reading(service: Service, thread_id: str, kind: Kind) -> set[str]:
+    """The addresses that a mail may have put into the arguments, where a reply has none."""
+    with service.ledger.read() as tx:
+        has_read = not excerpts.tools_called(tx, thread_id).isdisjoint(_READ_MAIL)
+    return _words(str(kind.arguments())) if has_read else set()
+
+
 def _typed(tx: Transaction, thread_id: str) -> set[str]:
     """The words of the person's own messages, answers and reasons. Addresses are among them."""
     requests = tx.requests.of_thread(thread_id)
     actions = tx.actions.of_requests(*(request.id for request in requests))
     asked = requests if tx.threads.origin(thread_id) == OWNER_NAME else []
     texts = [request.text for request in asked] + [action.message or "" for action in actions]
+    return _words(*texts)
+
+
+def _words(*texts: str) -> set[str]:
     return {word.strip(".'-").lower() for text in texts for word in _WORD.findall(text)}

@@ -37,7 +37,7 @@ def spent(service: Service, request_ids: Collection[str]) -> dict[str, Spending]
 def begin_call(turn: Turn, call: ModelCall) -> int:
     """Written beforehand, so that neither a crash nor agents side by side get past the limit."""
     service = turn.service
-    with service.write(turn.lease) as tx:
+    with turn.write() as tx:
         request = turn.still_running(tx)
         if request.model_calls >= service.max_model_calls:
             raise TurnFailed(

@@ -6,6 +6,7 @@ from assistant.background.origins import FOLLOW_UP, ROUTINE, TRIAGE
 from assistant.errors import Conflict, Invalid, NotFound, TooMany
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Request, RequestStatus, Role
+from assistant.memory import excerpts
 from assistant.service import Service, queries
 
 MAX_QUEUED = 1000
@@ -47,14 +48,16 @@ def add(tx: Transaction, thread_id: str, text: str, by: Actor, key: str | None =
 
 def supersede(tx: Transaction, request: Request, by: Actor) -> None:
     """Set aside what earlier requests of the thread still ask of the person."""
-    for earlier in tx.requests.of_thread(request.thread_id):
+    nudging = tx.threads.origin(request.thread_id) == FOLLOW_UP.name  # its card outlasts a request
+    stopped = RequestStatus if nudging else (RequestStatus.WAITING, RequestStatus.FAILED)
+    for earlier in excerpts.having(tx, request.thread_id, *stopped):
         if earlier.seq >= request.seq:
             break
-        if earlier.status in (RequestStatus.WAITING, RequestStatus.FAILED):
-            for action in tx.actions.of_requests(earlier.id):
-                # What the person proposed again or set for later is theirs. No graph waits for it.
-                if action.status is ActionStatus.PENDING and not (action.follows or action.send_at):
-                    _withdraw(tx, action, by, "A newer message replaced it.")
+        for action in tx.actions.of_requests(earlier.id):
+            # No graph waits for a suggestion, or for what was proposed again or set for later.
+            lasting = action.role is Role.SUGGESTION or action.follows or action.send_at
+            if action.status is ActionStatus.PENDING and not lasting:
+                _withdraw(tx, action, by, "A newer message replaced it.")
         if earlier.status is RequestStatus.WAITING:
             tx.requests.end(earlier.id, RequestStatus.CANCELLED, by)
 

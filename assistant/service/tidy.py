@@ -3,7 +3,9 @@
 import logging
 from datetime import timedelta
 
+from assistant.background import bulletins, follow_ups, routines
 from assistant.ledger import retention
+from assistant.memory import summaries
 from assistant.service import Service
 
 log = logging.getLogger(__name__)
@@ -16,9 +18,14 @@ def tidy(service: Service) -> None:
     with service.write() as tx:
         tx.leases.forget_dead_workers(tx.now - timedelta(days=30))
         retention.delete_empty_threads(tx)
+        if service.retention:
+            bulletins.dismiss(tx, bulletins.bulletins.c.posted_at < tx.now - service.retention)
+            routines.delete_ended(tx, tx.now - service.retention)
+            follow_ups.delete_ended(tx, tx.now - service.retention)
     while service.retention:
         with service.write() as tx:
             deleted = retention.delete_requests(tx, tx.now - service.retention, REQUESTS_AT_ONCE)
+            summaries.forget(tx, deleted)  # they retell what was deleted
         if not deleted:
             return
-        log.info("history.pruned", extra={"requests": deleted})
+        log.info("history.pruned", extra={"requests": len(deleted)})

@@ -1,6 +1,7 @@
 """One run of the agents on one request, and all that they may do to the ledger."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -35,15 +36,24 @@ class Turn:
     request: Request
     earlier: Sequence[Request]  # the thread so far, with the actions
     summary: str = ""  # of what came before `earlier`
+    save_state: Callable[[Transaction], None] = lambda tx: None  # of the graph
 
     @property
     def anchor(self) -> datetime:
         """What "tomorrow" is counted from, however late the agents run."""
         return self.service.local(self.request.created_at)
 
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        """Change the ledger together with the graph's state, so that a replay finds both."""
+        with self.service.write(self.lease) as tx:
+            yield tx
+            self.save_state(tx)
+
     def note_progress(self) -> None:
         """A request that gets further than before is not what brought the earlier workers down."""
-        if self.request.starts:
+        # The first run may have died with an answer unsaved, so the second proves nothing.
+        if self.request.starts > 1:
             with self.service.write(self.lease) as tx:
                 self.still_running(tx)
                 tx.requests.update(self.request.id, starts=1)
@@ -87,7 +97,7 @@ class Turn:
             cautions += kind.in_private_thread(self.service.accounts)
         # Asking the same again is how an agent watches for a change, so it gets a new card.
         polls = isinstance(kind, Call) and kind.is_read_only(self.service.accounts)
-        with self.service.write(self.lease) as tx:
+        with self.write() as tx:
             self.still_running(tx)
             earlier = tx.actions.of_requests(self.request.id)
             joinable = (each for each in earlier if not (polls and each.status in _SENT))

@@ -2,43 +2,21 @@
 
 import hashlib
 import json
-import re
 from pathlib import PurePath
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from assistant.team.tables import Table
+from assistant.team.tables import Table, Url, Variable
 
 TAVILY_URL = "https://api.tavily.com"
 
 
-def _check_url(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise ValueError("Write the address as https://HOST/PATH or http://HOST:PORT/PATH.")
-    if "@" in parts.netloc:
-        raise ValueError("Take the password out of it, and name a variable with key_env.")
-    return url
-
-
-def _check_variable(name: str) -> str:
-    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
-        raise ValueError("Give the name of an environment variable, in capitals, not its value.")
-    return name
-
-
-Url = Annotated[str, AfterValidator(_check_url)]
-Variable = Annotated[str, AfterValidator(_check_variable)]
 Seconds = Annotated[float, Field(gt=0, le=3600)]
 
 _STDIO_KEYS = ("command", "args", "cwd", "env", "pass_env")
-_HTTP_KEYS = ("url", "key_env", "headers_env")
+_HTTP_KEYS = ("url", "api_key_env", "headers_env")
 
 
 class McpServer(Table):
@@ -51,7 +29,7 @@ class McpServer(Table):
     pass_env: tuple[Variable, ...] = ()
 
     url: Url | None = None
-    key_env: Variable | None = None
+    api_key_env: Variable | None = None
     headers_env: dict[str, Variable] = Field(default_factory=dict)
 
     read_only: tuple[str, ...] = ()
@@ -86,7 +64,7 @@ class Search(Table):
 
     provider: Literal["searxng", "tavily"]
     url: Url | None = None
-    key_env: Variable | None = None
+    api_key_env: Variable | None = None
     trusted: bool = False
     timeout: Seconds = 20
 
@@ -94,8 +72,8 @@ class Search(Table):
     def _is_complete(self) -> Self:
         if self.provider == "searxng" and not self.url:
             raise ValueError('SearXNG needs its address. Add url = "https://...".')
-        if self.provider == "tavily" and not self.key_env:
-            raise ValueError('Tavily needs a key. Add key_env = "TAVILY_API_KEY".')
+        if self.provider == "tavily" and not self.api_key_env:
+            raise ValueError('Tavily needs a key. Add api_key_env = "TAVILY_API_KEY".')
         return self
 
     @property
@@ -108,7 +86,7 @@ class Search(Table):
 
     @property
     def fingerprint(self) -> str:
-        return _digest([self.provider, self.address, self.key_env])
+        return _digest([self.provider, self.address, self.api_key_env])
 
 
 def _digest(value: object) -> str:

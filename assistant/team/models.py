@@ -1,36 +1,14 @@
 """The [models.NAME] tables: where a model is, what stands in for it, and how often it is called."""
 
-import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Annotated
-from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from assistant.team.tables import Table
+from assistant.team.tables import Table, Url, Variable
 
 DEFAULT = "default"  # the model that the settings name
 TRIAGE = "triage"
-
-
-def _url(value: str) -> str:
-    with suppress(ValueError):
-        url = urlsplit(value)
-        plain = re.fullmatch(r"[^@?#\s]+", value) and value.isprintable()
-        if plain and url.scheme in ("http", "https") and url.hostname and url.port != 0:
-            return value
-    raise ValueError("Write it as https://host/v1, and name the key's variable with api_key_env.")
-
-
-def _variable(value: str) -> str:
-    # The message never repeats the value, which may be the key itself.
-    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", value):
-        raise ValueError(
-            "Give the name of the environment variable that holds the key, in capitals, "
-            'such as "GROQ_API_KEY".'
-        )
-    return value
 
 
 Name = Annotated[str, Field(min_length=1)]
@@ -38,8 +16,8 @@ Name = Annotated[str, Field(min_length=1)]
 
 class Model(Table):
     model: Name | None = None
-    base_url: Annotated[str, AfterValidator(_url)] | None = None
-    api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
+    base_url: Url | None = None
+    api_key_env: Variable | None = None
     fallbacks: tuple[Name, ...] = ()
     calls_per_minute: Annotated[float, Field(ge=1, strict=True, allow_inf_nan=False)] | None = None
 

@@ -32,9 +32,9 @@ class Model(ThreadingHTTPServer):
 
     def shared_prefix(self, last: int) -> float:
         """The share of the last prompts' text that some earlier request's prompt began with."""
-        earlier, latest = self.prompts[:-last], self.prompts[-last:]
+        earlier, latest = self.prompts[-5 * last : -last], self.prompts[-last:]
         shared = sum(
-            max(len(os.path.commonprefix([prompt, other])) for other in earlier[-4 * last :])
+            max(len(os.path.commonprefix([prompt, other])) for other in earlier)  # noqa: RUF071
             for prompt in latest
         )
         return shared / sum(map(len, latest))

@@ -10,6 +10,7 @@ from assistant.team import Team, drawing
 from assistant.team.loading import load_team
 from countersign.cli.terminal import AsJson, say
 from countersign.sources import load_settings
+from countersign.tools import survey
 
 
 def team(
@@ -20,7 +21,7 @@ def team(
     mermaid: Annotated[bool, typer.Option("--mermaid", help="Draw it for Mermaid.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check the team, and draw it."""
+    """Check the team, draw it, and ask its MCP servers for their tools."""
     settings, notes = load_settings()
     found = load_team(settings.home, file)
     for note in (*notes, *found.notes):
@@ -31,6 +32,8 @@ def team(
         say(drawing.as_mermaid(found))
     else:
         say(drawing.as_text(found))
+        if servers := survey(found, settings.home):
+            say("\n".join(["", *servers]))
         if found.skills:
             say(f"\nSkills: {', '.join(skill.name for skill in found.skills)}")
 

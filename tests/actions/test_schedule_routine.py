@@ -53,3 +53,15 @@ def test_a_single_run_that_is_approved_late_warns_and_is_made_once(scripted, mod
     [step] = load(action, again.now).steps(again)
     step.perform()
     assert [routine.status for routine in routines.every(service)] == ["ended"]
+
+
+def test_a_run_knows_that_it_is_one_and_a_routine_that_it_proposes_warns(scripted, model):
+    run = routines.run_now(scripted.service, routines.add(scripted.service, ASKED, at="5pm").id)
+    with scripted.service.write() as tx:
+        tx.threads.make_private(run.thread_id)
+    model.script(supervisor=[WEEKDAYS, "Gladly."])
+    scripted.work()
+    assert codes(scripted.request(run).actions[0]) == ["not_asked", "others_words"]
+    scripted.ask("Thank you", run.thread_id)
+    prompts = [each["messages"][0]["content"] for each in model.received["supervisor"]]
+    assert ["already scheduled" in prompt for prompt in prompts] == [True, False]

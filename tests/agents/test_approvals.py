@@ -199,9 +199,9 @@ def test_the_model_is_offered_the_documented_tools(scripted, model):
             assert set(tool["parameters"]["properties"]) <= set(re.findall(r"\w+", described))
     both = {"find_contact", "ask_user"}
     assert offered == {
-        "supervisor": {"schedule_event", "manage_email"},
+        "supervisor": {"schedule_event", "manage_email", "remember", "schedule_routine"},
         "calendar": {"get_available_time_slots", "list_events", "answer_invitation", *both}
         | {f"{verb}_calendar_event" for verb in ("create", "update", "cancel")},
         "email": {f"{verb}_email" for verb in ("search", "read", "send", "reply_to", "forward")}
-        | {"file_email", *both},
+        | {"file_email", "follow_up", *both},
     }

@@ -50,7 +50,7 @@ def test_another_server_is_shown_nothing_of_the_default_one(
     [
         (SPARE + 'api_key_env = "NO_SUCH_KEY"', "models.spare.api_key_env: NO_SUCH_KEY is not set"),
         (SPARE + 'api_key_env = "OPENAI_API_KEY"', "default server only"),
-        (SPARE + 'api_key_env = "sk-secret"', "the name of the environment variable"),
+        (SPARE + 'api_key_env = "sk-secret"', "the name of an environment variable"),
         (SPARE + 'fallbacks = ["spare"]', "models.spare.fallbacks"),
         (SPARE + "calls_per_minute = 0", "models.spare.calls_per_minute"),
         ('[models.a]\nmodel = "m"\nbase_url = "http://me:secret@localhost"', "models.a.base_url"),

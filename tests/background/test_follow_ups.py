@@ -12,6 +12,8 @@ from assistant.errors import Conflict
 from assistant.policy.rules import RuleType
 from assistant.service import follow_ups, rules
 from assistant.service.rule_drafts import Draft
+from assistant.service.submit import submit
+from assistant.service.tidy import tidy
 from countersign.cli import app
 from tests.support.follow_ups import (  # noqa: F401
     ASKED,
@@ -49,7 +51,8 @@ def meanwhile(monkeypatch, rig, event):
 def test_silence_brings_one_nudge_across_a_restart_and_two_workers(waiter, smtp, monkeypatch):
     rule = Draft(RuleType.MAIL, "Team", "example.com", until="2027-02-01", daily_cap="9")
     rules.add(waiter.rig.service, rule, OWNER)
-    waiter.start(waiter.sent(cc="carl@example.com"))
+    asked = waiter.sent(to="carl@example.com, ann@example.com")
+    waiter.start(asked, awaiting=["ann@example.com"])
     waiter.receive("Automatic reply: Budget", auto_submitted="auto-replied")
     assert waiter.check(FRIDAY, seconds=-1).status == "watching"
 
@@ -106,6 +109,17 @@ def test_a_rejected_nudge_ends_it_and_its_reason_calls_no_model(waiter):
     assert waiter.rig.request_of(nudge).status == "done"
     with pytest.raises(Conflict, match="has ended"):
         follow_ups.cancel(waiter.rig.service, waiter.watch.id, OWNER)
+
+
+def test_a_new_message_withdraws_the_nudge_and_the_ended_follow_up_is_pruned(waiter):
+    waiter.start()
+    waiter.check(FRIDAY)
+    service = replace(waiter.rig.service, retention=timedelta(days=1))
+    submit(service, "Make it friendlier", OWNER, waiter.nudges[0].thread_id)
+    assert (waiter.check(minutes=1).status, waiter.nudges[0].status) == ("dropped", "withdrawn")
+    waiter.rig.clock.pass_(days=2)
+    tidy(service)
+    assert follow_ups.every(service) == []
 
 
 def test_a_block_rejects_the_nudge(waiter):
@@ -238,6 +252,8 @@ def test_the_page_and_the_commands_list_and_cancel(waiter):
     owner.post("/sign-in", token=TOKEN)
     shown = owner.get("/follow-ups").text
     assert all(text in shown for text in ("&lt;Budget&gt;", "ann@example.com", "Nudge proposed"))
+    queue = owner.get("/").text
+    assert (NUDGE in queue, "Ask for changes" in queue) == (True, False)
     assert owner.post("/follow-ups/cancel", id="nothing").status_code == 404
     assert "Cancelled the follow-up" in owner.post("/follow-ups/cancel", id=waiter.watch.id).text
 

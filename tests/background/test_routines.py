@@ -11,9 +11,10 @@ from assistant.errors import Conflict, Invalid, NotFound
 from assistant.ledger.records import ASSISTANT, RequestStatus
 from assistant.service import queries, routines, submit
 from assistant.service.inbox import inbox
+from assistant.service.tidy import tidy
 from tests.support.model_server import Http
 from tests.support.receiver import notifying, receiver, rounds  # noqa: F401
-from tests.support.rig import EVENT, MAIL
+from tests.support.rig import EVENT, MAIL, OWNER
 from tests.support.standing import add_rule, add_token
 
 AGENDA = "What is on my calendar today?"
@@ -184,3 +185,23 @@ def test_a_token_can_neither_pass_for_background_work_nor_join_its_threads(rig):
     thread_id = submit.submit(rig.service, AGENDA, TRIAGE).thread_id
     with pytest.raises(NotFound):
         submit.submit(rig.service, AGENDA, add_token(rig)[0].actor, thread_id)
+
+
+def test_routines_come_back_from_a_backup_paused(rig):
+    routine = routines.add(rig.service, AGENDA, at="tomorrow at 9am")
+    backup = rig.app.backups.make()
+    run_through(rig, days=1)
+    rig.app.backups.restore(rig.service, backup, OWNER)
+    run_through(rig)
+    assert (routines.get(rig.service, routine.id).status, runs(rig)) == ("paused", [])
+    assert titles(rig) == ["Your routines are paused"]
+
+
+def test_old_results_and_ended_routines_go_with_the_history(open_rig):
+    rig = open_rig(history_days=30)
+    routines.add(rig.service, AGENDA, at="tomorrow at 9am")
+    daily = routines.add(rig.service, AGENDA, cron=DAILY)
+    run_through(rig, days=1)
+    run_through(rig, days=31)
+    tidy(rig.service)
+    assert ([each.id for each in routines.every(rig.service)], len(titles(rig))) == ([daily.id], 1)

@@ -3,7 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import pytest
 
@@ -17,6 +17,7 @@ from assistant.service.decide import settle
 from assistant.service.submit import retry, submit
 from assistant.service.turn import Turn
 from tests.support.rig import EVENT, MAIL, OWNER, codes
+from tests.support.scripts import TO_EMAIL, mail
 from tests.support.smtp_server import meanwhile
 
 
@@ -79,8 +80,8 @@ def test_a_request_that_keeps_crashing_fails_with_a_reason_and_can_be_retried(ri
 def test_crashes_do_not_add_up_while_the_request_gets_further(rig, dying, monkeypatch):
     request = submit(rig.service, MAIL, OWNER)
     crash(dying, request, advance.MAX_CRASHES - 1)
-    with monkeypatch.context() as patch:
-        patch.setattr(Turn, "propose", Mock(side_effect=Killed))  # after the model has answered
+    with monkeypatch.context() as patching:
+        patching.setattr(Turn, "propose", Mock(side_effect=Killed))  # after the model has answered
         advance.advance(dying.service, dying.runner, request.thread_id)
     dying.clock.pass_(seconds=11)
     rig.work()
@@ -229,3 +230,18 @@ def test_a_receipt_waits_for_a_database_that_is_away(rig, smtp, monkeypatch):
     monkeypatch.setattr(Actions, "set_outcomes", away_at_first)
     assert rig.decide(rig.proposal(MAIL), "approve").status == "done"
     assert (outages, len(smtp.mails)) == ([], 1)
+
+
+def test_a_proposal_is_saved_with_the_state_that_made_it(scripted, model, open_rig, smtp):
+    def killed_after(*args):
+        propose(*args)
+        raise Killed
+
+    settings = {"smtp_url": smtp.url, "model": "scripted", "openai_base_url": model.url}
+    model.script(supervisor=[TO_EMAIL], email=[mail()])  # neither may be asked again
+    request, propose = submit(scripted.service, "Remind Bob", OWNER), Turn.propose
+    with patch.object(Turn, "propose", killed_after), pytest.raises(Killed):
+        scripted.work()
+    rig = open_rig(**settings)
+    rig.work()
+    assert (rig.request(request).status, rig.rows("calls")) == ("waiting", 1)

@@ -1,3 +1,4 @@
+from assistant.memory import summaries
 from assistant.service.submit import submit
 from assistant.service.tidy import tidy
 from tests.support.model_server import Http
@@ -58,3 +59,14 @@ def test_a_conversation_that_goes_on_loses_only_its_old_requests(open_rig):
     [action] = rig.ask(MAIL, old.thread_id).actions
     tidy_after(rig, days=20)
     assert (rig.rows("requests"), rig.decide(action, "approve").status) == (1, "done")
+
+
+def test_a_summary_and_the_model_calls_go_with_their_request(open_rig):
+    rig = open_rig(history_days=30)
+    request = rig.ask("What's on my calendar tomorrow?")
+    with rig.ledger.write() as tx:
+        summaries.save(tx, summaries.Summary(request.thread_id, "What was said"))
+    assert rig.rows("model_calls") > 0
+    rig.clock.pass_(days=31)
+    tidy(rig.service)
+    assert (rig.rows("summaries"), rig.rows("model_calls")) == (0, 0)

@@ -40,10 +40,10 @@ def test_a_wrong_tool_name_gets_its_fix(name, fix):
     ("table", "keys", "fix"),
     [
         (McpServer, {}, "either command"),
-        (McpServer, {"command": "x", "key_env": "KEY"}, "does not go with command"),
-        (McpServer, {"url": "http://me:secret@127.0.0.1/"}, "Take the password out"),
-        (McpServer, {"url": "server.py"}, "Write the address"),
-        (McpServer, {"command": "x", "pass_env": ["ghp_abc"]}, "not its value"),
+        (McpServer, {"command": "x", "api_key_env": "KEY"}, "does not go with command"),
+        (McpServer, {"url": "http://me:secret@127.0.0.1/"}, "with api_key_env"),
+        (McpServer, {"url": "server.py"}, "Write it as https"),
+        (McpServer, {"command": "x", "pass_env": ["ghp_abc"]}, "not the secret"),
         (McpServer, {"command": "x", "read_only": ["*"]}, "Name each one"),
         (Search, {"provider": "searxng"}, "needs its address"),
         (Search, {"provider": "tavily"}, "needs a key"),
@@ -58,10 +58,10 @@ def test_the_survey_says_what_needs_approval_and_what_is_wrong(equipped, notes):
     rig = equipped(
         ["notes.look_up", "notes.save", "notes.run_cod"],
         notes.table("notes", 'read_only = ["look_up"]'),
-        notes.table("locked", 'key_env = "NO_SUCH_KEY"'),
+        notes.table("locked", 'api_key_env = "NO_SUCH_KEY"'),
         '[mcp.gone]\ncommand = "./no-such-program"',
     )
-    lines = survey(rig.app.team)
+    lines = survey(rig.app.team, rig.home)
     assert lines[1:5] == [
         "  read-only: look_up",
         "  needs approval: save",
@@ -74,7 +74,7 @@ def test_the_survey_says_what_needs_approval_and_what_is_wrong(equipped, notes):
 
 def test_a_key_comes_from_the_dotenv_file_too(equipped, notes, tmp_path):
     (tmp_path / ".env").write_text("NOTES_KEY=from-the-file")
-    survey(equipped([], notes.table("notes", 'key_env = "NOTES_KEY"')).app.team)
+    survey(equipped([], notes.table("notes", 'api_key_env = "NOTES_KEY"')).app.team, tmp_path)
     assert b"Bearer from-the-file" in notes.keys
 
 

@@ -23,7 +23,7 @@ def test_each_provider_is_asked_in_its_own_way(
     monkeypatch.setenv("SEARCH_KEY", "the-key")
     script(model, SEARCH)
     assert (
-        not equipped(["web_search"], engine.table('key_env = "SEARCH_KEY"', provider))
+        not equipped(["web_search"], engine.table('api_key_env = "SEARCH_KEY"', provider))
         .ask("Find out")
         .actions
     )

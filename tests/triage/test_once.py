@@ -7,6 +7,7 @@ import pytest
 from assistant.accounts.connecting import Unreachable
 from assistant.service.triage import intake, listing, settings, working
 from tests.support.mailboxes import ImapAccount
+from tests.support.rig import OWNER
 from tests.support.triage import imap_url, reply, verdict
 
 
@@ -175,3 +176,17 @@ def test_the_local_maildir_is_triaged_too(local_desk):
     desk.work()
     assert desk.verdicts() == [("Lunch?", "respond"), ("Re: Lunch?", "ignore")]
     assert desk.rig.action(card).status == "withdrawn"
+
+
+def test_a_restore_does_not_sort_again_what_came_after_the_backup(desk):
+    desk.turn_on()
+    desk.work()
+    backup = desk.rig.app.backups.make()
+    desk.deliver("Since")
+    desk.model.script(triage=[verdict("ignore"), verdict("ignore")])
+    desk.work()
+    desk.rig.app.backups.restore(desk.service, backup, OWNER)
+    desk.work()
+    desk.deliver("Later")
+    desk.work()
+    assert desk.verdicts() == [("Later", "ignore")]

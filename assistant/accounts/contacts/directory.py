@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from assistant.accounts.contacts import AddressBook, Book, Contact, Group, Person
 from assistant.accounts.contacts.addresses import addresses_in
 from assistant.accounts.contacts.names import fold, group_words, name_words, shown
-from assistant.accounts.mail import Mailbox
+from assistant.accounts.mail import Mailbox, Query
+from assistant.errors import NotFound
 
 _LISTED = 5
 _ARTICLE = re.compile(r"^\s*the\s+", re.IGNORECASE)
@@ -80,11 +81,26 @@ class Directory:
 
     def strangers(self, addresses: Iterable[str]) -> set[str]:
         """Those of the addresses, in lower case, that neither the book nor past mail holds."""
+        return {
+            each for each in self._not_in_book(addresses) if not self.mailbox.correspondents(each)
+        }
+
+    def never_written_to(self, addresses: Iterable[str]) -> set[str]:
+        """Those of the addresses, in lower case, that neither the book nor sent mail holds."""
+        return {each for each in self._not_in_book(addresses) if not self._was_written_to(each)}
+
+    def _not_in_book(self, addresses: Iterable[str]) -> set[str]:
         book = self.contacts.read()
         people = (*book.contacts, *(member for group in book.groups for member in group.members))
         known = {email.lower() for person in people for email in person.emails}
-        others = {address.lower() for address in addresses} - known
-        return {address for address in others if not self.mailbox.correspondents(address)}
+        return {address.lower() for address in addresses} - known
+
+    def _was_written_to(self, address: str) -> bool:
+        try:
+            sent = self.mailbox.search(Query(recipient=address, folder="sent"), 0, 20).items
+        except NotFound:
+            return False
+        return any(to.address.lower() == address for mail in sent for to in (*mail.to, *mail.cc))
 
     def _correspondents(self, name: str) -> list[Contact]:
         words = _ARTICLE.sub("", name).strip()

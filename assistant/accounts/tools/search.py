@@ -13,7 +13,7 @@ MAX_RESULTS = 8
 MAX_FIELD = 700
 MAX_BYTES = 5_000_000
 
-_KEY = "Check the key that key_env names."
+_KEY = "Check the key that api_key_env names."
 _ADVICE = {
     ("searxng", 403): "Add json to search.formats in its settings.yml.",
     ("searxng", 401): _KEY,

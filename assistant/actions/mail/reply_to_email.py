@@ -57,6 +57,11 @@ class ReplyToEmail(Mailing[ReplyTerms]):
         Text, Required, Field(title="Body", description="Complete. The mail is quoted below it.")
     ]
     reply_all: Flag = Field(False, title="Reply to all")
+    to: People = Field(
+        [],
+        title="To instead",
+        description="Only if the person wants it to go to others than usual.",
+    )
     cc: People = Field([], title="Also Cc", description=PEOPLE_HINT)
     bcc: People = Field([], title="Bcc", description=PEOPLE_HINT)
 
@@ -64,7 +69,7 @@ class ReplyToEmail(Mailing[ReplyTerms]):
         owner, message = accounts.owner, accounts.mailbox.read(self.message_id)
         summary, thread = message.summary, accounts.mailbox.thread(self.message_id)
         audience, unusable = _audience(message, owner)
-        if not audience["to"]:
+        if not (audience["to"] or self.to):
             raise Invalid({"message_id": "It has no address to reply to. Write a new mail."})
         if self.reply_all and len(audience["others"]) > MAX_PEOPLE:
             raise Invalid({"reply_all": f"That is over {MAX_PEOPLE} people. Reply to the sender."})
@@ -84,11 +89,12 @@ class ReplyToEmail(Mailing[ReplyTerms]):
 
     def letter(self) -> Letter:
         terms = self.terms
-        everyone = distinct([*terms.to, *(terms.others if self.reply_all else ()), *self.cc])
+        to, all_of_them = self.to or terms.to, [*terms.to, *terms.others]
+        everyone = distinct([*to, *(all_of_them if self.reply_all else ()), *self.cc])
         return Letter(
             sender=terms.sender,
-            to=terms.to,
-            cc=everyone[len(terms.to) :],
+            to=to,
+            cc=everyone[len(to) :],
             bcc=self.bcc,
             subject=terms.subject,
             body=f"{self.body.rstrip()}\n\n{terms.quoted}",

@@ -50,7 +50,7 @@ def fenced(ledger: Ledger, lease: Lease) -> Saver:
 
 def replace_all(source: Transaction, target: Transaction) -> None:
     """Give the target the source's checkpoints. The two kinds of database lay them out apart."""
-    theirs, ours = _within(source), _within(target)
+    theirs, ours = within(source), within(target)
     for thread_id in {row.thread_id for row in _index(target)}:
         ours.delete_thread(thread_id)
     for row in _index(source):
@@ -79,7 +79,7 @@ def _index(tx: Transaction) -> list[sa.Row[Any]]:
     return list(tx.connection.execute(sa.select(_INDEX)))
 
 
-def _within(tx: Transaction) -> Saver:
+def within(tx: Transaction) -> Saver:
     return _flavour(tx.connection.engine).saver(lambda write: nullcontext(tx))
 
 
