@@ -10,7 +10,6 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from assistant.actions import kind_of
 from assistant.agents import untrusted
-from assistant.background.origins import ROUTINE
 from assistant.dates import describe_time
 from assistant.ledger.records import Action, Request
 from assistant.service import queries
@@ -32,10 +31,8 @@ _CLOCK = re.compile(r"^Current time: (\S+) .*\nTime zone: (\S+)$", re.MULTILINE)
 
 def situation(turn: Turn) -> str:
     owner = turn.service.accounts.owner
-    with turn.service.ledger.read() as tx:
-        is_run = tx.history.of_requests([turn.request.id])[0].by == ROUTINE
     return (
-        f"{_SCHEDULED if is_run else ''}"
+        f"{_SCHEDULED if turn.scheduled else ''}"
         f"Current time: {turn.anchor.isoformat(timespec='seconds')} "
         f"({describe_time(turn.anchor)})\n"
         f"Time zone: {owner.zone.key}\n"

@@ -52,7 +52,7 @@ def gated_tool(kind: type[Kind]) -> BaseTool:
 
 def decisions(turn: Turn, interrupts: Sequence[Interrupt]) -> dict[str, dict[str, str]]:
     """The resume value, by interrupt id, of each interrupt whose action has an outcome."""
-    actions = {action.id: action for action in turn.actions().values()}
+    actions = {action.id: action for action in turn.actions(afresh=True).values()}
     return {
         interrupt.id: _decision(turn, action, interrupt.value["name"])
         for interrupt in interrupts

@@ -9,9 +9,9 @@ import httpx2
 from langchain_core import exceptions
 from langchain_core.language_models import BaseChatModel
 from langchain_core.rate_limiters import InMemoryRateLimiter
-from langchain_openai import ChatOpenAI
 from pydantic import Field, SecretStr
 
+from assistant.agents.chat import Chat
 from assistant.agents.streaming import StreamingClient
 
 # The client waits longer before each, and honours Retry-After. It retries on 408, 409, 429,
@@ -62,7 +62,7 @@ class Connection:
     origins: Origins = Origins()
 
 
-class _Chat(ChatOpenAI):
+class _Chat(Chat):
     origins: Origins = Field(exclude=True)
 
 
@@ -118,6 +118,9 @@ def explain(error: Exception, model: BaseChatModel) -> str:
 
 
 def _explanation(error: Exception) -> tuple[str, str]:
+    # LangChain looks for this code in the error's text, where the client does not put it.
+    if getattr(error, "code", None) == "context_length_exceeded":
+        error = exceptions.ContextOverflowError()
     return next((what, fix) for kind, what, fix in _EXPLANATIONS if isinstance(error, kind))
 
 

@@ -10,7 +10,6 @@ from langchain_core.tools import BaseTool
 
 from assistant.actions.remember import Remember
 from assistant.agents.gate import Middleware
-from assistant.service import preferences
 from assistant.service.turn import Turn
 
 
@@ -21,7 +20,7 @@ class Preferences(Middleware):
         handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
     ) -> ModelResponse[Any]:
         turn = request.runtime.context
-        added = [listed] if (listed := preferences.for_prompt(turn.service)) else []
+        added = [turn.preferences] if turn.preferences else []
         offered = {tool.name for tool in request.tools if isinstance(tool, BaseTool)}
         if Remember.tool in offered and _was_corrected(turn):
             added += [files("assistant.agents").joinpath("prompts/suggest.txt").read_text("utf-8")]

@@ -2,15 +2,18 @@
 
 from dataclasses import replace
 
+from assistant.access.origins import Origins
 from assistant.agents import briefing, summarising, untrusted
 from assistant.agents.gate import Middleware
 from assistant.agents.model_calls import Models
 from assistant.agents.preferences import Preferences
 from assistant.agents.shortening import Shortening
+from assistant.background.origins import ROUTINE
 from assistant.ledger.database import Transaction
 from assistant.memory import sizes, summaries
 from assistant.memory.excerpts import Excerpt
 from assistant.memory.summaries import Summary
+from assistant.service import preferences
 from assistant.service.turn import Turn
 
 # Of the model's context. The summary has a share of its own, and the rest is the request's.
@@ -19,10 +22,15 @@ OUTCOMES_SHARE = 1 / 16
 
 
 def fit(turn: Turn, models: Models) -> Turn:
-    """The turn, with as much of its thread summarised as the model's context demands."""
+    """The turn with what is remembered, and as much summarised as the context demands."""
     thread_id, seq = turn.request.thread_id, turn.request.seq
     room = int(turn.service.context_tokens * TURNS_SHARE)
+    turn = replace(turn, preferences=preferences.for_prompt(turn.service))
     with turn.service.ledger.read() as tx:
+        scheduled = Origins.of(tx).has_request(ROUTINE.name, turn.request.id)
+        turn = replace(turn, holder=tx.threads.agent(thread_id), scheduled=scheduled)
+        if not Excerpt(thread_id, 0, seq).count(tx):
+            return turn
         summary = summaries.of_thread(tx, thread_id)
         unsummarised = Excerpt(thread_id, summary.through, seq)
         latest = summarising.fitting(turn, tx, unsummarised, room, newest_first=True)

@@ -6,7 +6,7 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, StateSnapshot
 
-from assistant.agents import briefing, checkpoints, gate, handoffs, recall
+from assistant.agents import briefing, checkpoints, decision_schema, gate, handoffs, recall
 from assistant.agents.answers import read_answer
 from assistant.agents.checkpoints.batching import Batching
 from assistant.agents.graphs import Graph
@@ -25,6 +25,7 @@ class GraphRunner:
 
     def __init__(self, ledger: Ledger, team: Team, models: Models) -> None:
         checkpoints.set_up(ledger)
+        decision_schema.remember()
         self._ledger, self._team, self._models = ledger, team, models
         self._crew = Crew(team, models)
 
@@ -50,9 +51,7 @@ class GraphRunner:
     def _run(self, turn: Turn, saver: Batching) -> str | None:
         thread_id = turn.request.thread_id
         config = RunnableConfig(configurable={"thread_id": thread_id})
-        with self._ledger.read() as tx:
-            holder = tx.threads.agent(thread_id)
-        agents = self._team.agents
+        holder, agents = turn.holder, self._team.agents
         first = holder if holder and holder in agents and not agents[holder].steps else SUPERVISOR
 
         def graph(*, relayed: bool) -> Graph:

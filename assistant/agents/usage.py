@@ -27,7 +27,9 @@ def tokens(request: ModelRequest[Any], answer: AIMessage) -> Tokens:
 
 def tools(request: ModelRequest[Any], answer: AIMessage) -> tuple[str, ...]:
     """A name that the model made up is not kept: it could be any text that the model has read."""
-    offered = {tool.name for tool in request.tools if isinstance(tool, BaseTool)}
+    offered = {
+        it.name if isinstance(it, BaseTool) else it["function"]["name"] for it in request.tools
+    }
     names = (call["name"] for call in answer.tool_calls)
     return tuple(name if name in offered else "an unknown tool" for name in names)
 

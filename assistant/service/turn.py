@@ -1,8 +1,9 @@
 """One run of the agents on one request, and all that they may do to the ledger."""
 
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -29,6 +30,15 @@ class TurnCancelled(Exception):
     """The person cancelled the request while the agents were working."""
 
 
+@dataclass
+class _Known:
+    """What needs no second look. While the turn has the lease, only it can add a call."""
+
+    actions: dict[str, Action] | None = None
+    private: bool = False  # a thread never ceases to be
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
 @dataclass(frozen=True)
 class Turn:
     service: Service
@@ -36,7 +46,11 @@ class Turn:
     request: Request
     earlier: Sequence[Request]  # the thread so far, with the actions
     summary: str = ""  # of what came before `earlier`
+    preferences: str = ""  # as the agents are told them
+    holder: str | None = None  # the agent that has the conversation, if not the supervisor
+    scheduled: bool = False  # whether this is a run of a routine
     save_state: Callable[[Transaction], None] = lambda tx: None  # of the graph
+    _known: _Known = field(default_factory=_Known)
 
     @property
     def anchor(self) -> datetime:
@@ -58,20 +72,27 @@ class Turn:
                 self.still_running(tx)
                 tx.requests.update(self.request.id, starts=1)
 
-    def actions(self) -> dict[str, Action]:
-        """The request's actions, by the key of the tool call that proposed each."""
-        with self.service.ledger.read() as tx:
-            return tx.actions.by_call(self.request.id)
+    def actions(self, *, afresh: bool = False) -> dict[str, Action]:
+        """The request's actions as last read, by the key of the tool call that proposed each."""
+        with self._known.lock:
+            if afresh or self._known.actions is None:
+                with self.service.ledger.read() as tx:
+                    self._known.actions = tx.actions.by_call(self.request.id)
+            return self._known.actions
 
     def is_private(self) -> bool:
-        with self.service.ledger.read() as tx:
-            return tx.threads.is_private(self.request.thread_id)
+        if not self._known.private:
+            with self.service.ledger.read() as tx:
+                if tx.threads.is_private(self.request.thread_id):
+                    self._known.private = True
+        return self._known.private
 
     def make_private(self) -> None:
         """Call this before anything is read, so that no crash can come between the two."""
-        if not self.is_private():
+        if not self._known.private:
             with self.service.write(self.lease) as tx:
                 tx.threads.make_private(self.request.thread_id)
+            self._known.private = True
 
     def needs_decision(self, call: type[Call]) -> bool:
         return call.needs_decision(self.service.accounts, private=self.is_private())
@@ -110,6 +131,9 @@ class Turn:
                 action = tx.actions.add(self.request, tool, effect, role=plans.role_of(tool))
                 action = standing.on_proposed(self.service, tx, self.request, action)
             tx.actions.link(action, call_key)
+        with self._known.lock:
+            if self._known.actions is not None:
+                self._known.actions = {**self._known.actions, call_key: action}
         return action
 
     def still_running(self, tx: Transaction) -> Request:

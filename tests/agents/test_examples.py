@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from assistant.service import spending
 from tests.support.mcp_server import HttpServer
 from tests.support.model_server import call
 from tests.support.scripts import event, mail
@@ -61,6 +62,8 @@ def test_the_studios_code_runs_only_once_it_is_approved(open_team, example, mode
         assert sandbox.calls == [("run_code", {"code": "print(2, 3, 5)"})]
     assert "Exit status 0" in model.received["lead"][2]["messages"][-1]["content"]
     assert rig.request_of(action).answer == "The report."
+    [spent] = spending.spent(rig.service, [action.request_id]).values()
+    assert ("sandbox__run_code",) in [each.ending.tools for each in spent.calls]
 
 
 def test_the_travel_planner_hands_off_to_flights_and_then_hotels(open_team, example, model, smtp):

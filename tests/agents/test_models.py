@@ -16,6 +16,7 @@ from tests.support.waiting import free_port
         ([Http(401)], "refused the API key. Check OPENAI_API_KEY"),
         ([Http(404)], "does not know this model. Check COUNTERSIGN_MODEL"),
         ([Http(400)], "refused the call"),
+        ([Http(400, '{"error": {"code": "context_length_exceeded"}}')], "too long"),
         ([Http(429)] * 4, "rate limit"),
         ([Http(503)] * 4, "is failing"),
         ([Http(200, "<html>Welcome</html>", "text/html")], "cannot be used. Check OPENAI_BASE_URL"),
