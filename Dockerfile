@@ -2,7 +2,7 @@ FROM python:3.12-slim
 
 WORKDIR /src
 COPY . .
-RUN pip install --no-cache-dir --constraint constraints.txt '.[postgres]' \
+RUN pip install --no-cache-dir --constraint constraints.txt '.[mcp,postgres]' \
     && useradd --uid 10001 --create-home countersign \
     && install --directory --owner countersign --mode 0700 /data
 
