@@ -100,3 +100,12 @@ def test_an_unknown_mail_is_settled_and_a_failed_one_proposed_again(installation
     card = run("propose-again", action["id"], "--set", "subject=Hey").stdout
     assert "(pending, revision 1)" in card
     assert "“Hey”" in card
+
+
+def test_a_client_command_imports_no_langchain(installation):
+    installation.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    result = installation.run("pending")  # it imports all that --help does, and opens the ledger
+    assert (result.returncode, "countersign.wiring" in result.stderr) == (0, True)
+    assert not [
+        name for name in ("langchain", "langgraph", "openai") if f" {name}" in result.stderr
+    ]
