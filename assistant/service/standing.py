@@ -14,14 +14,14 @@ from assistant.ledger.records import BLOCKED, Action, ActionStatus, Request, Rol
 from assistant.policy import book
 from assistant.policy.rules import Proposal, RuleType
 from assistant.service import Service, decide, plans
-from assistant.service.triage import slots
+from assistant.service.triage import bounds
 
 log = logging.getLogger(__name__)
 
 
 def on_proposed(service: Service, tx: Transaction, request: Request, action: Action) -> Action:
     """Raises Invalid for a proposal that must go back to the model."""
-    slots.check_offered(service, tx, action)
+    bounds.check(service, tx, action)
     return _unless_blocked(service, tx, action)
 
 

@@ -22,7 +22,8 @@ AGENT = "manage_email"
 # Nothing that the sender wrote may stand here, where it would pass for the owner's words.
 _TASK = (
     "Draft a reply to the new mail {id}.\n\nRead it with read_email, then propose the reply with "
-    "reply_to_email. Promise nothing in my name that I have not said."
+    "reply_to_email, and nothing else. Ask me no questions: leave open what only I can say, and "
+    "promise nothing in my name that I have not said."
 )
 _MEETING = "It asks for a meeting."
 _TOO_COSTLY = "It took more model calls than the hourly cap had left."

@@ -5,13 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
-from assistant.actions.mail.reply_to_email import ReplyToEmail
-from assistant.background import triage_entries as entries
-from assistant.background.triage_entries import Meeting
+from assistant.background.triage_entries import Entry, Meeting
 from assistant.dates import describe_time
 from assistant.errors import Invalid, Refusal
-from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action
 from assistant.service import Service, free_time
 
 OFFERED = 3
@@ -36,16 +32,12 @@ def find(service: Service, meeting: Meeting) -> list[datetime]:
     return sorted(found)
 
 
-def check_offered(service: Service, tx: Transaction, action: Action) -> None:
-    """A first draft that leaves out a slot goes back to the model. Later ones obey the owner."""
-    if action.tool != ReplyToEmail.tool:
-        return
-    for entry in entries.oldest(tx, entries.table.c.request_id == action.request_id):
-        slots = [service.local(datetime.fromisoformat(each)) for each in entry.slots or ()]
-        missing = [slot for slot in slots if not _names(action.effect.args["body"], slot)]
-        if missing and len(tx.actions.of_requests(action.request_id)) == 1:
-            times = "; ".join(map(describe_time, missing))
-            raise Invalid({"body": f"It must offer these times, in these digits: {times}."})
+def check_offered(service: Service, entry: Entry, body: str) -> None:
+    """Raises Invalid if the draft leaves out a slot."""
+    slots = [service.local(datetime.fromisoformat(each)) for each in entry.slots or ()]
+    if missing := [slot for slot in slots if not _names(body, slot)]:
+        times = "; ".join(map(describe_time, missing))
+        raise Invalid({"body": f"It must offer these times, in these digits: {times}."})
 
 
 def _names(body: str, slot: datetime) -> bool:
