@@ -9,7 +9,7 @@ from enum import Enum, auto
 
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Mailbox, Message, Query, Summary, mime
-from assistant.accounts.mail.automatic import AUTO_REPLY, BOUNCE
+from assistant.accounts.mail.automatic import AUTO_REPLY, BOUNCE, NOTICE
 from assistant.errors import NotFound
 
 # Not every mail server puts its delivery reports in the thread.
@@ -77,7 +77,8 @@ def _meaning(message: Message, mail: Message, awaited: bool, in_thread: bool) ->
     refers = mail.message_id in message.references
     if message.automatic == BOUNCE:
         return Meaning.BOUNCE if refers or _returns(message, mail) else Meaning.NOTHING
-    if message.automatic == AUTO_REPLY or not (refers or _is_later(message.summary, mail)):
+    later = refers or _is_later(message.summary, mail)
+    if message.automatic in (AUTO_REPLY, NOTICE) or not later:
         return Meaning.NOTHING
     # A list's marks do not matter here, since a person may answer through one.
     if in_thread or (awaited and _repeats_subject(message.summary, mail.summary)):

@@ -58,6 +58,10 @@ table = sa.Table(
 )
 Condition = sa.ColumnElement[bool]
 
+# Unsorted mail is taken for a person's until it has been read.
+UNSORTED_PERSONAL = (table.c.stage == Stage.UNSORTED) & (table.c.no_draft == "")
+UNSORTED_BULK = (table.c.stage == Stage.UNSORTED) & (table.c.no_draft != "")
+
 
 @dataclass(frozen=True)
 class Meeting:

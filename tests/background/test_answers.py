@@ -21,6 +21,7 @@ CASES = {
     "BOUNCE": [DAEMON, {"text": f"Message-ID: {ASKED}", **DAEMON, **STRAY}],
     "NOTHING": [
         {"auto_submitted": "auto-replied"},
+        {"auto_submitted": "auto-generated"},
         {"subject": "Re: März budget", "date": EARLIER, **STRAY},
         {"subject": "News", "list_id": "<news.example.com>", **STRAY},
         {"text": "Message-ID: <other@example.org>", **DAEMON, **STRAY},

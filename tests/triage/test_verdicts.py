@@ -72,13 +72,38 @@ def test_own_and_automatic_mail_costs_no_call_and_gets_no_draft(desk):
     assert not desk.model.received
 
 
-def test_a_list_that_the_instructions_name_is_read_but_gets_no_draft(desk):
-    desk.turn_on("Tell me of alerts from Bank.example.")
-    desk.deliver("Alert", sender="alerts@mail.bank.example", precedence="bulk")
-    desk.model.script(triage=[verdict("respond")])
+def test_instructions_reach_lists_and_notices_which_still_get_no_draft(desk):
+    desk.turn_on("Notify me of invoices.")
+    desk.deliver("Away", auto_submitted="auto-replied")
+    ids = [
+        desk.deliver("Invoice 1", sender="no-reply@shop.example"),
+        desk.deliver("Invoice 2", auto_submitted="auto-generated"),
+        desk.deliver("Sale", list_id="<sale.shop.example>"),
+    ]
+    desk.model.script(triage=[verdict("notify"), verdict("respond"), verdict("ignore")])
     desk.work()
-    assert desk.verdicts() == [("Alert", "notify")]
+    assert [each.verdict for each in desk.listed()] == ["ignore", "notify", "notify", "ignore"]
     assert desk.rig.rows("requests") == 0
+    for each in ids:
+        with pytest.raises(Conflict, match="drafts no reply"):
+            desk.correct(each, "respond")
+
+
+def test_lists_go_behind_people_and_leave_them_half_of_the_cap(desk, clock):
+    desk.turn_on("Notify me of invoices.", cap="6")
+    for number in range(4):
+        desk.deliver(f"List {number}", precedence="bulk")
+    desk.deliver("Ann")
+    desk.model.script(triage=[verdict("ignore")] * 6)
+    desk.work()
+    desk.deliver("Bob")
+    desk.work()
+    assert [subject for subject, _ in desk.verdicts()] == ["List 0", "List 1", "Ann", "Bob"]
+    status = settings.status(desk.service)
+    assert (status.waiting, status.capped) == (2, True)
+    clock.pass_(hours=1)
+    desk.work()
+    assert len(desk.listed()) == 6
 
 
 def test_what_cannot_be_parsed_or_judged_is_notify_and_blocks_nothing(desk):

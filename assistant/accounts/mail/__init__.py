@@ -52,7 +52,7 @@ class Message:
     text: str  # made from the HTML where there is no plain text
     html: str  # as the sender wrote it, so not safe to show
     attachments: tuple[Attachment, ...]
-    automatic: str  # "bounce", "auto-reply" or "list"; empty for mail that a person wrote
+    automatic: str  # "bounce", "auto-reply", "list" or "notice"; empty for a person's mail
 
 
 @dataclass(frozen=True)

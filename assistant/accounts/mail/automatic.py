@@ -5,7 +5,7 @@ import re
 from assistant.accounts.mail import mime
 from assistant.accounts.mail.headings import Heading
 
-BOUNCE, AUTO_REPLY, LIST = "bounce", "auto-reply", "list"
+BOUNCE, AUTO_REPLY, LIST, NOTICE = "bounce", "auto-reply", "list", "notice"
 
 _DELIVERY_REPORTS = ("message/delivery-status", "message/global-delivery-status")  # RFC 3464, 6533
 _DAEMON = re.compile(r"mailer[-_.]?daemon|mail[-_.]?daemon", re.IGNORECASE)
@@ -24,7 +24,7 @@ _AWAY = re.compile(
 
 
 def recognise(root: mime.Part, heading: Heading) -> str:
-    """One of the three kinds, or nothing for a person's mail."""
+    """One of the four kinds, or nothing for a person's mail."""
     sender = heading.sender.address.partition("@")[0] if heading.sender else ""
     submitted = _keyword(root, "Auto-Submitted")  # RFC 3834
     precedence = _keyword(root, "Precedence") or _keyword(root, "X-Precedence")
@@ -46,8 +46,10 @@ def recognise(root: mime.Part, heading: Heading) -> str:
         return AUTO_REPLY
     if any(name in root for name in _LISTS):  # RFC 2369, 2919
         return LIST
-    if submitted not in ("", "no") or no_return:
+    if no_return:
         return AUTO_REPLY
+    if submitted not in ("", "no"):  # such as an invoice or an alert
+        return NOTICE
     # A contact form sends from such an address, and names the person in Reply-To.
     unanswerable = all(
         _NO_REPLY.search(person.address.partition("@")[0])

@@ -19,6 +19,7 @@ class Allowance:
     used: int
     for_verdict: bool
     for_draft: bool
+    for_bulk: bool  # half of the cap is kept for the mail that people write
 
 
 def now(tx: Transaction) -> Allowance:
@@ -26,9 +27,15 @@ def now(tx: Transaction) -> Allowance:
     used = triage.calls_this_hour(tx)
     drafting = entries.oldest(tx, entries.at(Stage.DRAFTING))
     kept = sum(max(DRAFT_CALLS - entry.calls_counted, 1) for entry in drafting)
-    left = triage.state(tx).hourly_cap - used - kept
+    cap = triage.state(tx).hourly_cap
+    left = cap - used - kept
     next_draft = DRAFT_CALLS if entries.oldest(tx, entries.at(Stage.TO_DRAFT), limit=1) else 0
-    return Allowance(used, for_verdict=left > next_draft, for_draft=left >= DRAFT_CALLS)
+    return Allowance(
+        used,
+        for_verdict=left > next_draft,
+        for_draft=left >= DRAFT_CALLS,
+        for_bulk=left > max(next_draft, cap // 2),
+    )
 
 
 def calls_made() -> sa.ScalarSelect[int]:

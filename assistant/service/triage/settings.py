@@ -31,15 +31,18 @@ class Status:
 def status(service: Service) -> Status:
     with service.ledger.read() as tx:
         state, room = triage.state(tx), allowance.now(tx)
-        unsorted = entries.count(tx, entries.at(Stage.UNSORTED))
-        to_draft = entries.count(tx, entries.at(Stage.TO_DRAFT))
+        queues = [
+            (entries.count(tx, entries.UNSORTED_PERSONAL), room.for_verdict),
+            (entries.count(tx, entries.UNSORTED_BULK), room.for_bulk),
+            (entries.count(tx, entries.at(Stage.TO_DRAFT)), room.for_draft),
+        ]
     return Status(
         enabled=state.enabled,
         instructions=state.instructions,
         hourly_cap=state.hourly_cap,
         calls_this_hour=room.used,
-        waiting=unsorted + to_draft,
-        capped=bool((unsorted and not room.for_verdict) or (to_draft and not room.for_draft)),
+        waiting=sum(mails for mails, _ in queues),
+        capped=any(mails and not has_room for mails, has_room in queues),
         problem=state.problem,
     )
 

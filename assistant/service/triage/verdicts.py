@@ -1,7 +1,7 @@
 """Giving one mail its verdict."""
 
 import logging
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.mail import Message, automatic
@@ -28,13 +28,21 @@ _NEXT = {
 }
 _AUTOMATIC = {
     automatic.BOUNCE: "a bounce",
-    automatic.AUTO_REPLY: "an automatic message",
+    automatic.AUTO_REPLY: "an automatic reply",
     automatic.LIST: "list or bulk mail",
+    automatic.NOTICE: "a program's notice",
 }
 _GONE = Judgement(Verdict.IGNORE, "It was deleted, or marked as junk, before its turn.")
 _STUCK = Judgement(
     Verdict.NOTIFY, f"It was not sorted: the worker or the mailbox failed on it {MAX_TRIES} times."
 )
+
+
+@dataclass(frozen=True)
+class _Later:
+    """A program sent it, so it goes behind the mail that people wrote."""
+
+    kind: str
 
 
 def give(service: Service, sorter: Sorter, lease: Lease, entry: Entry) -> None:
@@ -55,7 +63,11 @@ def give(service: Service, sorter: Sorter, lease: Lease, entry: Entry) -> None:
         judgement = Judgement(Verdict.NOTIFY, f"It was not sorted. Countersign met {cause}.")
     with service.write(lease) as tx:
         # The owner may have answered it meanwhile, or turned triage off.
-        if entries.count(tx, entries.table.c.seq == entry.seq, entries.at(Stage.UNSORTED)):
+        if not entries.count(tx, entries.table.c.seq == entry.seq, entries.at(Stage.UNSORTED)):
+            return
+        if isinstance(judgement, _Later):
+            entries.update(tx, entry, no_draft=judgement.kind, tries=entry.tries)
+        else:
             record(tx, entry, judgement)
 
 
@@ -66,7 +78,7 @@ def record(tx: Transaction, entry: Entry, judgement: Judgement) -> None:
         stage=_NEXT[judgement.verdict],
         verdict=judgement.verdict,
         reason=printable_line(judgement.reason, 600),
-        no_draft=judgement.no_draft,
+        no_draft=judgement.no_draft or entry.no_draft,
         meeting=judgement.meeting and asdict(judgement.meeting),
         sorted_at=tx.now,
     )
@@ -78,7 +90,7 @@ def unreadable(cause: str) -> Judgement:
     return Judgement(Verdict.NOTIFY, cause, no_draft="unreadable")
 
 
-def _judge(service: Service, sorter: Sorter, lease: Lease, entry: Entry) -> Judgement:
+def _judge(service: Service, sorter: Sorter, lease: Lease, entry: Entry) -> Judgement | _Later:
     try:
         message = service.accounts.mailbox.read(entry.message_id)
     except NotFound:
@@ -90,6 +102,8 @@ def _judge(service: Service, sorter: Sorter, lease: Lease, entry: Entry) -> Judg
     guidance, kind = _guidance(service, entry), _AUTOMATIC.get(message.automatic, "")
     if kind and (judgement := _by_code(message, entry, guidance)):
         return replace(judgement, no_draft=kind)
+    if kind and not entry.no_draft:
+        return _Later(kind)
     with service.write(lease) as tx:
         triage.count_calls(tx, 1)
     try:
@@ -100,14 +114,12 @@ def _judge(service: Service, sorter: Sorter, lease: Lease, entry: Entry) -> Judg
         judgement = Judgement(
             Verdict.NOTIFY, f"It is {kind}, so it gets no draft. {judgement.reason}"
         )
-    return replace(judgement, no_draft=kind)
+    return judgement
 
 
 def _by_code(message: Message, entry: Entry, guidance: Guidance) -> Judgement | None:
-    """Automatic mail costs no model call, unless the owner has shown an interest in its sender."""
-    labels = entry.address.rpartition("@")[2].split(".")
-    domains = [".".join(labels[start:]) for start in range(len(labels) - 1)]
-    if any(domain in guidance.instructions.lower() for domain in domains):
+    """Only a model can tell whether a newsletter or an invoice is what the instructions mean."""
+    if guidance.instructions and message.automatic in (automatic.LIST, automatic.NOTICE):
         return None
     reason = f"It is {_AUTOMATIC[message.automatic]}."
     for earlier in guidance.corrections:

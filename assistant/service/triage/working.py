@@ -45,12 +45,12 @@ def _next(service: Service, sorter: Sorter, tx: Transaction) -> Step | None:
     if drafts.moved_on(tx):
         return partial(_follow_drafts, service)
     state = triage.state(tx)
-    to_draft, unsorted, drafting = (
-        entries.oldest(tx, entries.at(stage), limit=1)
-        for stage in (Stage.TO_DRAFT, Stage.UNSORTED, Stage.DRAFTING)
-    )
-    room = allowance.now(tx)
-    can_sort = bool(unsorted) and room.for_verdict and not state.problem
+    first = partial(entries.oldest, tx, limit=1)
+    to_draft, drafting = first(entries.at(Stage.TO_DRAFT)), first(entries.at(Stage.DRAFTING))
+    personal, room = first(entries.UNSORTED_PERSONAL), allowance.now(tx)
+    unsorted = personal or first(entries.UNSORTED_BULK)
+    has_room = room.for_verdict if personal else room.for_bulk
+    can_sort = bool(unsorted) and has_room and not state.problem
     if telling.is_due(tx, more_to_come=can_sort):
         return partial(_tell, service)
     # One draft at a time leaves the workers and the model free for the owner.
@@ -77,7 +77,10 @@ def _tell(service: Service, lease: Lease) -> None:
 
 
 def _tell_of_cap(service: Service, key: str, lease: Lease) -> None:
-    text = "Mail waits for its turn, and none is skipped. Raise the cap to go faster."
+    text = (
+        "Mail waits for its turn, and none is skipped. Lists and notices wait once half of the cap "
+        "is used. Raise the cap to go faster."
+    )
     with service.write(lease) as tx:
         bulletins.post(tx, key, "Triage has reached its hourly cap", text, PATH)
 

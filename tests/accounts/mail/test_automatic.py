@@ -34,7 +34,7 @@ Action: failed
         ({"sender": "postmaster@example.com", "return_path": "<>"}, "bounce"),
         ({"x_failed_recipients": "bob@example.com"}, "bounce"),
         ({"auto_submitted": "(away) Auto-Replied; x=1", "precedence": "bulk"}, "auto-reply"),
-        ({"auto_submitted": "auto-generated"}, "auto-reply"),
+        ({"auto_submitted": "auto-generated"}, "notice"),
         ({"x_autoreply": "yes"}, "auto-reply"),
         ({"precedence": "auto_reply"}, "auto-reply"),
         ({"return_path": "< >"}, "auto-reply"),
