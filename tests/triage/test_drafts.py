@@ -94,6 +94,16 @@ def test_a_meeting_request_gets_real_free_slots_in_its_draft(desk, wishes, offer
     assert "It must offer these times" in desk.model.last("email")
 
 
+def test_a_crash_in_finding_slots_blocks_nothing(local_desk, monkeypatch):
+    desk = local_desk
+    monkeypatch.setattr(desk.service.accounts.calendar, "between", lambda *span: 1 / 0)
+    desk.turn_on()
+    message_id = desk.deliver("Can we meet?")
+    desk.model.script(triage=[verdict("respond", meeting=True)], email=[reply(message_id)])
+    desk.work()
+    assert "agree to no time" in desk.rig.request_of(desk.cards()[0]).text
+
+
 def test_no_rule_approves_a_draft_whatever_its_origin(desk, smtp):
     add_rule(desk.rig, "mail", addresses="ann@example.com")
     with desk.rig.ledger.write() as tx:

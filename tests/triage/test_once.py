@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from assistant.accounts.connecting import Unreachable
+from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.service.triage import intake, listing, settings, working
 from tests.support.mailboxes import ImapAccount
 from tests.support.rig import OWNER
@@ -157,9 +157,30 @@ def test_mail_waits_while_the_mailbox_is_away(desk, monkeypatch):
         desk.sort()
     status = settings.status(desk.service)
     assert (status.waiting, status.problem) == (1, "The server is away.")
+    assert desk.bulletins() == []
     desk.model.script(triage=[verdict("ignore")])
     desk.work()
     assert desk.verdicts() == [("Hi", "ignore")]
+
+
+def test_a_refused_sign_in_is_told_once_and_tried_seldom(desk, clock, monkeypatch):
+    tries = []
+
+    def refuse():
+        tries.append(clock())
+        raise AccountError("The password was refused.")
+
+    desk.turn_on()
+    monkeypatch.setattr(desk.service.accounts.mailbox, "_session", refuse)
+    for _ in range(6):
+        desk.sort()
+        clock.pass_(minutes=1)
+    [bulletin] = desk.bulletins()
+    assert (bulletin.text, len(tries)) == ("The password was refused.", 2)
+
+    desk.restart()
+    desk.sort()
+    assert not settings.status(desk.service).problem
 
 
 def test_the_local_maildir_is_triaged_too(local_desk):

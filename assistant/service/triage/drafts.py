@@ -1,5 +1,6 @@
 """Asking for a draft, and seeing what comes of it."""
 
+import logging
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
@@ -16,6 +17,8 @@ from assistant.ledger.records import BLOCKED, ActionStatus, Request, RequestStat
 from assistant.ledger.tables import requests
 from assistant.service import Service, submit
 from assistant.service.triage import allowance, slots, withdrawing
+
+log = logging.getLogger(__name__)
 
 AGENT = "manage_email"
 
@@ -94,7 +97,9 @@ def _times(service: Service, meeting: Meeting) -> tuple[list[datetime], str]:
         times = slots.find(service, meeting)
     except Unavailable:
         raise
-    except Refusal:
+    except Exception as fault:  # or this draft would hold up all mail behind it
+        if not isinstance(fault, Refusal):
+            log.exception("triage.slots_crashed")
         return [], f"{_MEETING} My calendar cannot be read just now, so agree to no time."
     if not times:
         return [], f"{_MEETING} I have no free time for it in the next weeks, so agree to none."

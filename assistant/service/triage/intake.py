@@ -1,18 +1,20 @@
 """Watching the mailbox: for new mail, and for the owner's own answers."""
 
 import logging
+from datetime import datetime, timedelta
+from weakref import WeakKeyDictionary
 
-from assistant.accounts.connecting import AccountError
+from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.accounts.mail import Incoming, News
 from assistant.accounts.mail.headings import Heading
 from assistant.actions.fields import printable_line
-from assistant.background import triage
+from assistant.background import bulletins, triage
 from assistant.background import triage_entries as entries
 from assistant.background.origins import TRIAGE
 from assistant.background.triage_entries import Stage, Verdict
-from assistant.ledger.database import Transaction
+from assistant.ledger.database import Ledger, Transaction
 from assistant.service import Service
-from assistant.service.triage import Judgement, verdicts, withdrawing
+from assistant.service.triage import PATH, Judgement, verdicts, withdrawing
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +22,11 @@ ANSWERED = "You have answered it."
 _MAX_LINK = 400  # PostgreSQL refuses to index a long value
 _OWN = Judgement(Verdict.IGNORE, "You wrote it.", no_draft="your own mail")
 _WITH_DRAFT = entries.at(Stage.TO_DRAFT, Stage.DRAFTING, Stage.DRAFTED, Stage.TO_WITHDRAW)
+
+# Providers lock an account after many failed sign-ins. It is kept in memory, so that a restart
+# with a new password tries at once.
+_PAUSE_AFTER_REFUSAL = timedelta(minutes=5)
+_refused_until: WeakKeyDictionary[Ledger, datetime] = WeakKeyDictionary()
 
 
 def collect(service: Service) -> None:
@@ -29,15 +36,15 @@ def collect(service: Service) -> None:
         if not (state.enabled or entries.count(tx, _WITH_DRAFT)):
             return
     withdrawing.finish(service)
+    mailbox, now = service.accounts.mailbox, service.ledger.clock()
+    if state.problem and now < _refused_until.get(service.ledger, now):
+        return
     try:
         # In this order, so that no answer is seen before the mail that it answers.
-        sent = service.accounts.mailbox.news("sent", state.sent_mark)
-        inbox = service.accounts.mailbox.news("inbox", state.inbox_mark) if state.enabled else None
+        sent = mailbox.news("sent", state.sent_mark)
+        inbox = mailbox.news("inbox", state.inbox_mark) if state.enabled else None
     except AccountError as error:
-        if str(error) != state.problem:
-            log.warning("triage.mailbox_unavailable", extra={"cause": type(error).__name__})
-            with service.write() as tx:
-                triage.update(tx, problem=str(error))
+        _note_trouble(service, state, error)
         return
     marks = (inbox.mark if inbox else state.inbox_mark, sent.mark)
     news = sent.items or (inbox and inbox.items)
@@ -58,6 +65,20 @@ def take_in(service: Service, tx: Transaction, inbox: News | None, sent: News) -
         if item.heading:
             _note_answer(tx, item.heading)
     triage.update(tx, sent_mark=sent.mark, problem="")
+
+
+def _note_trouble(service: Service, state: triage.State, error: AccountError) -> None:
+    """An outage passes by itself. A refusal needs the owner, who counts on hearing of new mail."""
+    if refused := not isinstance(error, Unreachable):
+        _refused_until[service.ledger] = service.ledger.clock() + _PAUSE_AFTER_REFUSAL
+    elif str(error) == state.problem:
+        return
+    log.warning("triage.mailbox_unavailable", extra={"cause": type(error).__name__})
+    with service.write() as tx:
+        triage.update(tx, problem=str(error))
+        if refused and state.enabled:
+            key = f"triage-refused:{service.local(tx.now).date()}"
+            bulletins.post(tx, key, "Triage cannot read your mail", str(error), PATH)
 
 
 def _new(tx: Transaction, news: News) -> list[Incoming]:
