@@ -1,6 +1,7 @@
 """Passing the conversation from agent to agent. The ledger remembers who has it."""
 
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from typing import Annotated, Any, TypedDict
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
@@ -21,6 +22,9 @@ MAX_HANDOFFS = 6  # in a row, without an answer
 # Given an agent's name, its messages and whether it holds the conversation.
 Speak = Callable[[str, list[AnyMessage], bool], Answer]
 
+# Whoever is handed the conversation can call a member that hands it on, in a relay of its own.
+_passes_above: ContextVar[int] = ContextVar("passes_above", default=0)
+
 
 class _State(TypedDict):
     agent: str  # who speaks next; empty at the end
@@ -28,6 +32,7 @@ class _State(TypedDict):
     passes: list[dict[str, str]]  # each with `to` and `note`
     said: list[str]  # by those who were handed the conversation
     history: str
+    for_person: bool  # of the last reply, in which a member may have handed over
 
 
 def transfer(name: str, description: str) -> BaseTool:
@@ -58,14 +63,19 @@ class Leave(Middleware):
 def relay(speak: Speak) -> Graph:
     def take_turn(state: _State) -> dict[str, Any]:
         turn, passes = current_turn(), state["passes"]
-        if state["task"] is not None and not passes:
-            reply = speak(state["agent"], [HumanMessage(state["task"])], False)
-        else:
-            reply = speak(state["agent"], _conversation(turn, passes), True)
+        in_a_row = _passes_above.get() + len(passes)
+        token = _passes_above.set(in_a_row)
+        try:
+            if state["task"] is not None and not passes:
+                reply = speak(state["agent"], [HumanMessage(state["task"])], False)
+            else:
+                reply = speak(state["agent"], _conversation(turn, passes), True)
+        finally:
+            _passes_above.reset(token)
         update = {"said": [*state["said"], reply.text], "history": reply.history}
         if not (handoff := reply.handoff):
-            return {**update, "agent": ""}
-        if len(passes) >= MAX_HANDOFFS:
+            return {**update, "agent": "", "for_person": reply.for_person}
+        if in_a_row >= MAX_HANDOFFS:
             hand_to(turn, None)
             raise TurnFailed(
                 f"The agents passed the conversation on more than {MAX_HANDOFFS} times and did "
@@ -83,7 +93,7 @@ def relay(speak: Speak) -> Graph:
 
 
 def start(agent: str, task: str | None = None) -> _State:
-    return _State(agent=agent, task=task, passes=[], said=[], history="")
+    return _State(agent=agent, task=task, passes=[], said=[], history="", for_person=False)
 
 
 def answer(state: Mapping[str, Any]) -> Answer:
@@ -93,7 +103,7 @@ def answer(state: Mapping[str, Any]) -> Answer:
     back = len(said) == len(passes)
     closing = [f"Handed back. {passes[-1]['note']}"] if back else []
     text = "\n\n".join(filter(None, [*said, *closing]))
-    return Answer(text, state["history"], for_person=bool(passes) and not back)
+    return Answer(text, state["history"], not back and (bool(passes) or state["for_person"]))
 
 
 def hand_to(turn: Turn, agent: str | None) -> None:

@@ -102,3 +102,27 @@ def test_an_agent_that_cannot_hand_back_has_a_thread_for_one_request(scripted, m
     model.script(email=[mail()], supervisor=["Booked."])
     scripted.work()
     assert scripted.ask("Book it instead", request.thread_id).answer == "Booked."
+
+
+PLANNER = agent("planner", members=["desk"], handoffs=["sales"])
+TO_PLANNER = call("planner", request="Plan it")
+
+
+def test_an_agent_that_takes_over_further_down_is_heard(open_team, model):
+    model.script(supervisor=[TO_PLANNER, "Somebody asked something."], planner=[TO_DESK, "Asked."])
+    model.script(desk=[to("sales")], sales=["Red or blue?"])
+    assert open_team(PLANNER, *TEAM).ask("Chairs").answer == "Red or blue?"
+
+
+def test_an_agent_that_takes_over_within_a_step_is_heard(open_team, model):
+    model.script(supervisor=[TO_PLANNER, "Somebody asked something."], clerk=["Filed."])
+    model.script(desk=[to("sales")], sales=["Red or blue?"])
+    steps = agent("planner", prompt=None, steps=["desk", "clerk"])
+    assert open_team(steps, agent("clerk"), *TEAM).ask("Chairs").answer == "Red or blue?\n\nFiled."
+
+
+def test_ping_pong_between_a_lead_and_its_member_ends_too(open_team, model):
+    passes = MAX_HANDOFFS + 1
+    model.script(supervisor=[TO_PLANNER], planner=[TO_DESK] * passes, desk=[to("planner")] * passes)
+    rig = open_team(agent("planner", members=["desk"]), agent("desk", handoffs=["planner"]))
+    assert f"more than {MAX_HANDOFFS} times" in rig.ask("Chairs").error

@@ -93,6 +93,13 @@ def test_forwarding_drops_no_later_step(open_team, model):
     assert (action.status, rig.request_of(action).answer) == ("done", "Roses.\n\nMailed.")
 
 
+def test_a_step_is_forwarded_like_any_member(open_team, model):
+    model.script(supervisor=[ask("press"), "A poem."], poet=["Roses."], critic=["Hm.", "Print it."])
+    press = agent("press", prompt=None, steps=["critic", "poet", "critic"], forward=True)
+    rig = open_team(press, agent("poet", forward=True), agent("critic"))
+    assert rig.ask("A poem").answer == "Roses.\n\nPrint it."
+
+
 def test_steps_run_in_order_with_no_routing_and_go_on_after_a_restart(open_team, model, smtp):
     team = (
         agent("pipeline", prompt="Keep it short.", steps=["drafter", "sender", "drafter"]),
