@@ -6,6 +6,7 @@ import math
 import operator
 from collections.abc import Callable
 from decimal import Decimal
+from fractions import Fraction
 from typing import Annotated
 
 from langchain_core.tools import tool
@@ -34,9 +35,14 @@ def _round(value: Decimal, places: Decimal = Decimal()) -> Decimal:
         return value.quantize(Decimal(1).scaleb(-places), decimal.ROUND_HALF_UP)
 
 
-def _floor_divide(left: Decimal, right: Decimal) -> Decimal:
-    """Decimal's own rounds towards zero, unlike Python's integers and every spreadsheet."""
-    return Decimal(math.floor(left / right))
+def _through_fractions(function: Callable[[Fraction, Fraction], Fraction | int]) -> Operation:
+    """Decimal's // and % round towards zero, unlike Python's integers and every spreadsheet."""
+
+    def apply(left: Decimal, right: Decimal) -> Decimal:
+        result = function(Fraction(left), Fraction(right))
+        return Decimal(result.numerator) / result.denominator
+
+    return apply
 
 
 _OPERATORS: dict[type[ast.AST], Operation] = {
@@ -44,8 +50,8 @@ _OPERATORS: dict[type[ast.AST], Operation] = {
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
-    ast.FloorDiv: _floor_divide,
-    ast.Mod: lambda left, right: left - right * _floor_divide(left, right),
+    ast.FloorDiv: _through_fractions(operator.floordiv),
+    ast.Mod: _through_fractions(operator.mod),
     ast.Pow: operator.pow,
     ast.UAdd: operator.pos,
     ast.USub: operator.neg,
@@ -68,6 +74,8 @@ _FUNCTIONS: dict[str, Operation] = {
     },
 }
 _CONSTANTS = {"pi": _through_float(lambda: math.pi), "e": Decimal(1).exp}
+# Python would drop all that follows a #.
+_SIGNS = str.maketrans({"^": "**", "×": "*", "÷": "/", "−": "-", "#": "?"})
 _GRAMMAR = (
     "Use numbers with no units or thousands separators, + - * / // % **, brackets, "
     f"{', '.join(_CONSTANTS)} and the functions {', '.join(_FUNCTIONS)}."
@@ -79,7 +87,7 @@ def calculate(expression: Annotated[str, Field(description=_GRAMMAR)]) -> str:
     """Work out an arithmetic expression. Angles are in radians, and log is natural."""
     if len(expression) > MAX_CHARACTERS:
         raise Invalid({"expression": f"It has over {MAX_CHARACTERS} characters. Do it in parts."})
-    source = " ".join(expression.replace("^", "**").split())
+    source = " ".join(expression.translate(_SIGNS).split())
     try:
         with decimal.localcontext(prec=DIGITS, Emax=MAX_EXPONENT, Emin=-MAX_EXPONENT) as context:
             context.clear_flags()
