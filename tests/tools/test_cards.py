@@ -83,3 +83,10 @@ def test_a_schema_cannot_make_us_fetch_an_address(engine):
     with pytest.raises(Refusal, match="schema cannot be used"):
         Schema({"properties": {"a": {"$ref": f"{engine.url}/schema"}}}).check({"a": 1})
     assert engine.received == []
+
+
+@pytest.mark.parametrize("odd", [{"type": "string", "enum": None}, {"anyOf": None}, {"$ref": {}}])
+def test_a_fault_in_an_unused_part_of_a_schema_does_not_break_the_form(odd):
+    schema = Schema({"$defs": None, "properties": {"used": {"type": "string"}, "odd": odd}})
+    schema.check({"used": "Hi"})
+    assert [field.text for field in schema.form({"used": "Hi"})] == ["Hi", ""]

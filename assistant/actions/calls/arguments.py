@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from assistant.actions.fields import MAX_TEXT, Control, FormField, addresses_in, printable_line
@@ -16,6 +16,7 @@ LONG_LINE = 80
 WHOLE = "arguments"  # a fault that is no one argument's
 
 Args = Mapping[str, Any]
+T = TypeVar("T")
 
 
 def check_storable(args: Args) -> None:
@@ -81,7 +82,7 @@ class Schema:
                 hint = "" if choices else "As JSON. "
             long = len(text) > LONG_LINE or "\n" in text
             control = Control.CHOICE if choices else Control.TEXT if long else Control.LINE
-            if choices and name not in self.root.get("required", ()):
+            if choices and name not in _part(self.root, "required", list):
                 choices = ("", *choices)
             if about := self._branches(name)[0].get("description"):
                 hint += f"The server says: {printable_line(str(about), 300)}"
@@ -106,8 +107,7 @@ class Schema:
 
     @property
     def _properties(self) -> Mapping[str, Any]:
-        properties = self.root.get("properties")
-        return properties if isinstance(properties, dict) else {}
+        return _part(self.root, "properties", dict)
 
     @property
     def _is_open(self) -> bool:
@@ -125,21 +125,29 @@ class Schema:
         types = [each for each in self._types(name) if each != "null"]
         if types == ["boolean"]:
             return "true", "false"
-        listed = [one for each in self._branches(name) for one in each.get("enum", ())]
+        listed = [one for each in self._branches(name) for one in _part(each, "enum", list)]
         return tuple(map(str, filter(None, listed))) if types == ["string"] else ()
 
     def _branches(self, name: str) -> list[Mapping[str, Any]]:
         """The argument's schema, its alternatives, and the definitions that they refer to."""
-        own = self._properties.get(name)
-        found = [own if isinstance(own, dict) else {}]
-        found += [one for key in ("anyOf", "oneOf", "allOf") for one in found[0].get(key, ())]
+        own = _part(self._properties, name, dict)
+        found = [
+            own,
+            *(one for key in ("anyOf", "oneOf", "allOf") for one in _part(own, key, list)),
+        ]
         defined = {
             f"#/{key}/{label}": definition
             for key in ("$defs", "definitions")
-            for label, definition in self.root.get(key, {}).items()
+            for label, definition in _part(self.root, key, dict).items()
         }
-        found += [defined.get(each.get("$ref", ""), {}) for each in found if isinstance(each, dict)]
+        found += [defined.get(_part(each, "$ref", str)) for each in found]
         return [each for each in found if isinstance(each, dict)]
+
+
+def _part(schema: object, key: str, shape: type[T]) -> T:
+    """Empty if it has another shape: `check` sees only the parts that the arguments touch."""
+    value = schema.get(key) if isinstance(schema, dict) else None
+    return value if isinstance(value, shape) else shape()
 
 
 def _too_deep(value: object, room: int) -> bool:
