@@ -8,7 +8,7 @@ from datetime import datetime
 from assistant.access.callers import OWNER_NAME
 from assistant.accounts.connecting import AccountError
 from assistant.actions import load
-from assistant.actions.calls.call import PRIVATE_DATA
+from assistant.actions.calls.call import PRIVATE_DATA, outlasting_the_thread
 from assistant.actions.kind import Kind, Outward
 from assistant.actions.remember import Remember
 from assistant.actions.schedule_routine import ScheduleRoutine
@@ -108,6 +108,8 @@ def from_ledger(
         yield from preferences.review(tx, request, kind)
     if isinstance(kind, ScheduleRoutine):
         yield from preferences.doubts(tx, request)
+    if isinstance(kind, Remember | ScheduleRoutine) and tx.threads.is_private(request.thread_id):
+        yield from outlasting_the_thread(service.accounts)
 
     plan = tx.actions.of_requests(request.id)
     yield from plans.news_for(kind.tool, plan)

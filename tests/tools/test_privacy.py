@@ -4,7 +4,7 @@ from tests.support.model_server import call
 from tests.support.rig import codes
 from tests.support.scripts import mail
 from tests.support.standing import add_rule
-from tests.support.toolbox import script
+from tests.support.toolbox import TO_CLERK, script
 
 SEARCH = call("web_search", query="Lisbon")
 LOOK_UP = call("notes__look_up", topic="Lisbon")
@@ -83,3 +83,20 @@ def test_blocks_and_the_warning_about_strangers_cover_calls(equipped, notes, mod
         script(model, step)
         assert rig.proposal("Go").status == "rejected"
     assert notes.calls == []
+
+
+@pytest.mark.parametrize(
+    ("lasting", "keys", "warned"),
+    [
+        (call("remember", text="Ann has asthma."), "", True),
+        (call("schedule_routine", text="Look up Ann's asthma", cron="0 9 * * *"), "", True),
+        (call("remember", text="Ann has asthma."), "trusted = true", False),
+    ],
+)
+def test_a_card_warns_of_private_words_that_later_queries_could_carry_out(
+    equipped, engine, model, lasting, keys, warned
+):
+    closing = ["It waits for you."] * (lasting["function"]["name"] == "remember")  # never pauses
+    model.script(supervisor=[TO_CLERK, lasting, *closing], clerk=[READ, "Ann has asthma."])
+    action = equipped(["web_search", "search_email"], engine.table(keys)).proposal("Go")
+    assert ("private_data" in codes(action)) is warned

@@ -85,6 +85,17 @@ class Call(Outward[T], Generic[T]):
         return Outcome(ActionStatus.UNKNOWN, summary)
 
 
+def outlasting_the_thread(accounts: Accounts) -> list[Caution]:
+    """For text from a private thread that will be given to threads that are not."""
+    asked_freely = [accounts.search, *(each for each in accounts.mcp.values() if each.read_only)]
+    places = sorted({it.endpoint.place for it in asked_freely if it and not it.endpoint.trusted})
+    message = (
+        "This conversation has seen your private data. Later ones are given this text, and can "
+        f"send it to {' or '.join(places)} without asking. Check that it gives nothing away."
+    )
+    return [Caution(PRIVATE_DATA, message)] if places else []
+
+
 def bounded(text: str) -> str:
     more = len(text) - MAX_RESULT
     cut = f"\n[{more:,} more characters are left out.]" if more > 0 else ""
