@@ -1,5 +1,6 @@
 """Reading the built-in team, and the owner's file on top of it."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
@@ -64,7 +65,12 @@ def load_team(home: Path, path: Path | None = None) -> Team:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        return tomllib.loads(text := path.read_text("utf-8-sig"))
+    except tomllib.TOMLDecodeError as error:
+        raise Refusal(
+            f"{path} cannot be read at {_key_at(text, str(error))} ({error}). Mend it: text goes "
+            "in straight quotes, and each key and heading comes once."
+        ) from None
     except (OSError, ValueError, RecursionError) as error:
         absent = isinstance(error, FileNotFoundError | NotADirectoryError)
         if absent and not path.is_symlink():
@@ -72,6 +78,18 @@ def _read(path: Path) -> dict[str, Any]:
         raise Refusal(
             f"{path} cannot be read ({error}). Mend it, and save it as TOML in UTF-8."
         ) from None
+
+
+def _key_at(text: str, error: str) -> str:
+    """The last key up to the line that the error names, under its heading."""
+    line = re.search(r"at line (\d+)", error)
+    heading = key = ""
+    for each in text.split("\n")[: int(line[1]) if line else None]:
+        if found := re.match(r"\s*\[([\w.-]+)", each):
+            heading, key = found[1], ""
+        elif found := re.match(r"\s*([a-z_]+)\s*=", each):
+            key = found[1]
+    return ".".join(filter(None, [heading, key])) or "its start"
 
 
 def _in_shape(error: ValidationError) -> Iterator[Fault]:

@@ -65,6 +65,12 @@ def test_a_file_that_is_not_toml_stops_the_start(file, open_rig, content, cause)
         open_rig()
 
 
+def test_a_fault_in_the_toml_is_named_by_its_key(file):
+    file.write_text('[agents.a]\ndescription = "A"\nprompt = “Hush”\n[agents.b]')
+    with pytest.raises(Refusal, match=r"at agents.a.prompt .*line 3.*straight quotes"):
+        load_team(file.parent)
+
+
 def test_every_fault_is_reported_at_once(file):
     file.write_text(agent("a", tools=["x"], members=["y"]) + agent("b", prompt=None))
     with pytest.raises(Refusal) as refusal:
