@@ -9,7 +9,7 @@ from langgraph.types import Command, StateSnapshot
 from assistant.agents import briefing, checkpoints, decision_schema, gate, handoffs, recall
 from assistant.agents.answers import read_answer
 from assistant.agents.checkpoints.batching import Batching
-from assistant.agents.graphs import Graph
+from assistant.agents.graphs import Graph, TeamChanged
 from assistant.agents.model_calls import Models, current_report
 from assistant.agents.team import Crew
 from assistant.ledger.database import Ledger
@@ -78,7 +78,10 @@ class GraphRunner:
             self._take_back(turn, holder)
         if state is None:
             return None
-        return (handoffs.answer(state) if relayed else read_answer(state["messages"])).text
+        answer = handoffs.answer(state) if relayed else read_answer(state["messages"])
+        if answer.handoff:
+            raise TeamChanged
+        return answer.text
 
     def _take_back(self, turn: Turn, holder: str) -> None:
         """An agent that has no way to hand the conversation back has it for one request."""

@@ -102,6 +102,8 @@ class Turn:
         self._before_reading(call)
         kind = call.resolve(args, self.anchor)
         kind.look(self.service.accounts)
+        with self.service.ledger.read() as tx:
+            self.still_running(tx)
         return kind.send(self.service.accounts, lambda: None)
 
     def propose(self, call_key: str, tool: str, args: Mapping[str, Any]) -> Action:
