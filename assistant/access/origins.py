@@ -7,11 +7,16 @@ from assistant.ledger.records import ActionStatus, Page, RequestStatus
 from assistant.ledger.store import Store
 from assistant.ledger.tables import actions, requests
 
+_OF_REQUEST = sa.select(requests.c.origin).where(requests.c.id == sa.bindparam("id"))
+
 
 class Origins(Store):
     @staticmethod
     def of(tx: Transaction) -> "Origins":
         return Origins(tx.connection, tx.now, tx.work)
+
+    def of_request(self, request_id: str) -> str:
+        return str(self.connection.scalar(_OF_REQUEST, {"id": request_id}))
 
     def has_asked(self, origin: str) -> bool:
         return self._exists(requests.c.origin == origin)

@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from assistant.actions import kind_of
 from assistant.agents import untrusted
+from assistant.background.origins import ROUTINE
 from assistant.dates import describe_time
 from assistant.ledger.records import Action, Request
 from assistant.service import queries
@@ -32,7 +33,7 @@ _CLOCK = re.compile(r"^Current time: (\S+) .*\nTime zone: (\S+)$", re.MULTILINE)
 def situation(turn: Turn) -> str:
     owner = turn.service.accounts.owner
     return (
-        f"{_SCHEDULED if turn.scheduled else ''}"
+        f"{_SCHEDULED if turn.origin == ROUTINE.name else ''}"
         f"Current time: {turn.anchor.isoformat(timespec='seconds')} "
         f"({describe_time(turn.anchor)})\n"
         f"Time zone: {owner.zone.key}\n"

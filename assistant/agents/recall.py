@@ -8,7 +8,6 @@ from assistant.agents.gate import Middleware
 from assistant.agents.model_calls import Models
 from assistant.agents.preferences import Preferences
 from assistant.agents.shortening import Shortening
-from assistant.background.origins import ROUTINE
 from assistant.ledger.database import Transaction
 from assistant.memory import sizes, summaries
 from assistant.memory.excerpts import Excerpt
@@ -27,8 +26,8 @@ def fit(turn: Turn, models: Models) -> Turn:
     room = int(turn.service.context_tokens * TURNS_SHARE)
     turn = replace(turn, preferences=preferences.for_prompt(turn.service))
     with turn.service.ledger.read() as tx:
-        scheduled = Origins.of(tx).has_request(ROUTINE.name, turn.request.id)
-        turn = replace(turn, holder=tx.threads.agent(thread_id), scheduled=scheduled)
+        origin = Origins.of(tx).of_request(turn.request.id)
+        turn = replace(turn, holder=tx.threads.agent(thread_id), origin=origin)
         if not Excerpt(thread_id, 0, seq).count(tx):
             return turn
         summary = summaries.of_thread(tx, thread_id)

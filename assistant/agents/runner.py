@@ -6,12 +6,21 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, StateSnapshot
 
-from assistant.agents import briefing, checkpoints, decision_schema, gate, handoffs, recall
+from assistant.agents import (
+    briefing,
+    checkpoints,
+    decision_schema,
+    drafting,
+    gate,
+    handoffs,
+    recall,
+)
 from assistant.agents.answers import read_answer
 from assistant.agents.checkpoints.batching import Batching
 from assistant.agents.graphs import Graph, TeamChanged
 from assistant.agents.model_calls import Models, current_report
 from assistant.agents.team import Crew
+from assistant.background.origins import TRIAGE
 from assistant.ledger.database import Ledger
 from assistant.ledger.leases import Lease
 from assistant.service.progress import reporting
@@ -26,8 +35,8 @@ class GraphRunner:
     def __init__(self, ledger: Ledger, team: Team, models: Models) -> None:
         checkpoints.set_up(ledger)
         decision_schema.remember()
-        self._ledger, self._team, self._models = ledger, team, models
-        self._crew = Crew(team, models)
+        self._ledger, self._models = ledger, models
+        self._crew, self._drafter = Crew(team, models), Crew(drafting.team_of_one(team), models)
 
     def run(self, turn: Turn) -> str | None:
         with reporting(turn) as report:
@@ -51,12 +60,12 @@ class GraphRunner:
     def _run(self, turn: Turn, saver: Batching) -> str | None:
         thread_id = turn.request.thread_id
         config = RunnableConfig(configurable={"thread_id": thread_id})
-        holder, agents = turn.holder, self._team.agents
-        first = holder if holder and holder in agents and not agents[holder].steps else SUPERVISOR
+        crew = self._drafter if turn.origin == TRIAGE.name else self._crew
+        first = turn.holder if turn.holder and crew.team.can_hold(turn.holder) else SUPERVISOR
 
         def graph(*, relayed: bool) -> Graph:
             # With the supervisor alone, a relay would only add checkpoints.
-            shared = self._crew.relay if relayed else self._crew.graph(SUPERVISOR, True)
+            shared = crew.relay if relayed else crew.graph(SUPERVISOR, True)
             return shared.copy({"checkpointer": saver})
 
         step: Any
@@ -68,26 +77,18 @@ class GraphRunner:
             step = Command(resume=decisions) if decisions else None
         else:
             saver.delete_thread(thread_id)
-            relayed = first != SUPERVISOR or bool(agents[first].handoffs)
+            relayed = first != SUPERVISOR or bool(crew.team.agents[first].handoffs)
             step = handoffs.start(first) if relayed else {"messages": briefing.conversation(turn)}
 
         if relayed:
             config["metadata"] = {"relay_of": turn.request.id}
         state = _drive(graph(relayed=relayed), step, config, turn)
-        if holder and not self._team.can_hold(holder):
-            self._take_back(turn, holder)
         if state is None:
             return None
         answer = handoffs.answer(state) if relayed else read_answer(state["messages"])
         if answer.handoff:
             raise TeamChanged
         return answer.text
-
-    def _take_back(self, turn: Turn, holder: str) -> None:
-        """An agent that has no way to hand the conversation back has it for one request."""
-        with turn.service.write(turn.lease) as tx:
-            if tx.threads.agent(turn.request.thread_id) == holder:
-                tx.threads.hand_to(turn.request.thread_id, None)
 
 
 def _drive(graph: Graph, step: Any, config: RunnableConfig, turn: Turn) -> dict[str, Any] | None:

@@ -48,7 +48,7 @@ class Turn:
     summary: str = ""  # of what came before `earlier`
     preferences: str = ""  # as the agents are told them
     holder: str | None = None  # the agent that has the conversation, if not the supervisor
-    scheduled: bool = False  # whether this is a run of a routine
+    origin: str = ""  # who asked
     save_state: Callable[[Transaction], None] = lambda tx: None  # of the graph
     _known: _Known = field(default_factory=_Known)
 

@@ -1,6 +1,4 @@
 from assistant.agents.handoffs import MAX_HANDOFFS
-from assistant.ledger.records import Actor
-from assistant.service import submit
 from tests.support.model_server import call
 from tests.support.scripts import mail
 from tests.support.teams import agent, all_sent, offered, open_team  # noqa: F401
@@ -95,13 +93,12 @@ def test_the_supervisor_takes_over_from_an_agent_that_has_left(open_team, model)
     assert open_team(agent("other")).ask("Blue", thread_id).answer == "I am back."
 
 
-def test_an_agent_that_cannot_hand_back_has_a_thread_for_one_request(scripted, model):
-    by = Actor("owner", "api")
-    with scripted.service.write() as tx:
-        request = submit.add(tx, tx.threads.add(by.name, "manage_email"), "Draft it", by)
-    model.script(email=[mail()], supervisor=["Booked."])
-    scripted.work()
-    assert scripted.ask("Book it instead", request.thread_id).answer == "Booked."
+def test_a_supervisor_that_gains_handoffs_meanwhile_gives_no_empty_answer(open_team, model):
+    model.script(supervisor=[TO_DESK, to("sales")], desk=[mail(), "Sent."])
+    action = open_team(*TEAM).proposal("Chairs")
+    rig = open_team(*TEAM, '[agents.supervisor]\nhandoffs = ["sales"]')
+    rig.decide(action, "approve")
+    assert "The team was changed" in rig.request_of(action).error
 
 
 PLANNER = agent("planner", members=["desk"], handoffs=["sales"])

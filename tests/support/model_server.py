@@ -6,7 +6,12 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-AGENTS = {"schedule_event": "supervisor", "list_events": "calendar", "send_email": "email"}
+AGENTS = {
+    "schedule_event": "supervisor",
+    "list_events": "calendar",
+    "send_email": "email",
+    "reply_to_email": "email",
+}
 USAGE = {
     "prompt_tokens": 100,
     "completion_tokens": 20,

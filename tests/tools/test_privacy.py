@@ -1,7 +1,8 @@
 import pytest
 
+from assistant.service.submit import cancel, submit
 from tests.support.model_server import call
-from tests.support.rig import codes
+from tests.support.rig import OWNER, codes
 from tests.support.scripts import mail
 from tests.support.standing import add_rule
 from tests.support.toolbox import TO_CLERK, script
@@ -100,3 +101,15 @@ def test_a_card_warns_of_private_words_that_later_queries_could_carry_out(
     model.script(supervisor=[TO_CLERK, lasting, *closing], clerk=[READ, "Ann has asthma."])
     action = equipped(["web_search", "search_email"], engine.table(keys)).proposal("Go")
     assert ("private_data" in codes(action)) is warned
+
+
+def test_a_cancelled_request_sends_no_search(equipped, model, engine):
+    def cancelled_meanwhile():
+        cancel(rig.service, request.id, OWNER)
+        return call("web_search", query="Lisbon")
+
+    rig = equipped(["web_search"], engine.table())
+    request = submit(rig.service, "Look it up", OWNER)
+    script(model, cancelled_meanwhile, finishes=False)
+    rig.work()
+    assert (rig.request(request).status, engine.queries) == ("cancelled", [])

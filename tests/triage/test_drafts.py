@@ -104,6 +104,17 @@ def test_a_crash_in_finding_slots_blocks_nothing(local_desk, monkeypatch):
     assert "agree to no time" in desk.rig.request_of(desk.cards()[0]).text
 
 
+@pytest.mark.parametrize("shape", ["", "tools = []", 'tools = []\nsteps = ["schedule_event"]'])
+def test_the_drafter_can_only_read_and_reply_whatever_the_team(local_desk, shape):
+    desk = local_desk
+    (desk.rig.home / "team.toml").write_text(f"[agents.manage_email]\n{shape}\n")
+    desk.restart()
+    desk.turn_on()
+    desk.draft()
+    [asked] = desk.model.received["email"]
+    assert {each["function"]["name"] for each in asked["tools"]} == {"read_email", "reply_to_email"}
+
+
 def test_no_rule_approves_a_draft_whatever_its_origin(desk, smtp):
     add_rule(desk.rig, "mail", addresses="ann@example.com")
     with desk.rig.ledger.write() as tx:

@@ -121,4 +121,6 @@ class McpCall(Call[McpTerms]):
 def mcp_kind(tool: str) -> type[McpCall]:
     kind = create_model("McpCall", __base__=McpCall)
     kind.tool = tool
+    # One at a time, so that a server that hangs cannot take all the threads that send mail.
+    kind.lease = f"mcp:{tool.partition('.')[0]}"
     return kind

@@ -20,8 +20,6 @@ from assistant.service.triage import allowance, slots, withdrawing
 
 log = logging.getLogger(__name__)
 
-AGENT = "manage_email"
-
 # Nothing that the sender wrote may stand here, where it would pass for the owner's words.
 _TASK = (
     "Draft a reply to the new mail {id}.\n\nRead it with read_email, then propose the reply with "
@@ -43,7 +41,7 @@ def start(service: Service, lease: Lease, entry: Entry) -> None:
             about_times,
             instructions and f"My instructions for new mail:\n{instructions}",
         )
-        thread_id = tx.threads.add(TRIAGE.name, agent=AGENT, private=True)
+        thread_id = tx.threads.add(TRIAGE.name, private=True)
         request = submit.add(tx, thread_id, "\n\n".join(filter(None, parts)), TRIAGE)
         starts = [each.isoformat() for each in times]
         values = {"request_id": request.id, "slots": starts, "calls_counted": 0, "note": ""}
