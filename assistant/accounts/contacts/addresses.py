@@ -10,7 +10,7 @@ _NAMED = re.compile(rf"[^<]*<({_ADDRESS})>|[^(]*\(({_ADDRESS})\)")
 _LONGEST = 254
 
 
-def addresses_in(field: str) -> list[str]:
+def read_addresses(field: str) -> list[str]:
     """Nothing, unless the whole field is addresses: half of a mistyped one is someone else's."""
     if whole := _address(field):
         return [whole]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from assistant.accounts.contacts import Book, Contact, Group
-from assistant.accounts.contacts.addresses import addresses_in
+from assistant.accounts.contacts.addresses import read_addresses
 from assistant.accounts.contacts.names import fold
 from assistant.accounts.contacts.vcard import Card, bare_uid
 
@@ -53,7 +53,7 @@ def _group(card: Card, by_uid: Mapping[str, Card]) -> Group:
             if member.members is None:
                 members.append(member.contact)
             references += member.members or ()
-        elif uid.startswith("mailto:") and (addresses := addresses_in(unquote(reference))):
+        elif uid.startswith("mailto:") and (addresses := read_addresses(unquote(reference))):
             members += [Contact("", (address,)) for address in addresses]
         else:
             missing.append(reference)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from assistant.accounts.contacts import AddressBook, Book, Contact, Group, Person
-from assistant.accounts.contacts.addresses import addresses_in
+from assistant.accounts.contacts.addresses import read_addresses
 from assistant.accounts.contacts.names import fold, group_words, name_words, shown
 from assistant.accounts.mail import Mailbox, Query
 from assistant.errors import NotFound
@@ -49,7 +49,7 @@ class Directory:
 
     def resolve(self, name: str) -> list[str]:
         """The addresses that the name stands for. Raises Ambiguous, or another ValueError."""
-        if "@" in name and (addresses := addresses_in(name)):
+        if "@" in name and (addresses := read_addresses(name)):
             return addresses
         book = self.contacts.read()
         for entry, remains in book.remains.items():

@@ -8,7 +8,7 @@ from itertools import product
 
 from vobject.base import backslashEscape
 
-from assistant.accounts.contacts.addresses import addresses_in
+from assistant.accounts.contacts.addresses import read_addresses
 from assistant.accounts.contacts.columns import Column, Heading, headings
 
 # A "sep=" line or a title may come first.
@@ -98,7 +98,7 @@ def _emails(cells: Cells) -> Iterator[str]:
         if column is not Column.EMAIL:
             continue
         # For an Exchange user Outlook writes an X.500 name, and shows "Name (address)".
-        display = addresses_in(beside.get((Column.EMAIL_SHOWN, number), ""))
+        display = read_addresses(beside.get((Column.EMAIL_SHOWN, number), ""))
         values = display if cell.startswith("/") and display else cell.split(_GOOGLE_LIST)
         preferred = beside.get((Column.EMAIL_LABEL, number), "").startswith(_GOOGLE_MARK.strip())
         for position, value in enumerate(values):

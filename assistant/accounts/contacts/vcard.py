@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from assistant.accounts.contacts import Contact, properties
-from assistant.accounts.contacts.addresses import addresses_in
+from assistant.accounts.contacts.addresses import read_addresses
 from assistant.accounts.contacts.names import shown
 from assistant.accounts.contacts.properties import Property
 from assistant.accounts.contacts.splitting import split
@@ -72,7 +72,7 @@ def read(content: bytes, where: str) -> Card:
         members=values(*_MEMBER) if is_group else None,
         where=where,
         fault=fault or ("" if contact.name or emails else "it has no name and no address"),
-        not_addresses=tuple(value for value in values("EMAIL") if not addresses_in(value)),
+        not_addresses=tuple(value for value in values("EMAIL") if not read_addresses(value)),
     )
 
 
@@ -94,7 +94,7 @@ def _addresses(entries: list[Property]) -> tuple[tuple[str, ...], bool]:
     """The addresses, best first, and whether the first outranks all others."""
     ranks: dict[str, tuple[int, str]] = {}
     for entry in sorted(entries, key=_rank):
-        for address in addresses_in(entry.value):
+        for address in read_addresses(entry.value):
             ranks.setdefault(address.lower(), (_rank(entry), address))
     ranked = list(ranks.values())
     return tuple(address for _, address in ranked), len(ranked) > 1 and ranked[0][0] < ranked[1][0]
