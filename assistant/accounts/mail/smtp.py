@@ -7,10 +7,12 @@ from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 
 from assistant.accounts.connecting import AccountError, Login, Unreachable, is_loopback
 from assistant.accounts.mail import Handover, MaybeSent, NotSent
 from assistant.accounts.mail.xoauth2 import xoauth2
+from assistant.accounts.tls import client_context
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,16 @@ class Smtp:
 
     def _connect(self) -> smtplib.SMTP:
         if self.implicit_tls:
-            context = ssl.create_default_context()
-            return smtplib.SMTP_SSL(self.host, self.port, timeout=self.timeout, context=context)
-        return smtplib.SMTP(self.host, self.port, timeout=self.timeout)
+            return smtplib.SMTP_SSL(
+                self.host, self.port, _own_name(), timeout=self.timeout, context=client_context()
+            )
+        return smtplib.SMTP(self.host, self.port, _own_name(), timeout=self.timeout)
 
     def _secure_and_sign_in(self, server: smtplib.SMTP) -> None:
         server.ehlo_or_helo_if_needed()
         if not self.implicit_tls:
             if server.has_extn("starttls"):
-                server.starttls(context=ssl.create_default_context())
+                server.starttls(context=client_context())
                 server.ehlo_or_helo_if_needed()
             elif not is_loopback(self.host):
                 raise NotSent(
@@ -127,6 +130,12 @@ class Smtp:
                 "Check the server and COUNTERSIGN_SMTP_URL.",
                 transient=not misconfigured,
             ) from error
+
+
+@cache
+def _own_name() -> str:
+    """The name to greet with, for which smtplib would ask the DNS at every connection."""
+    return smtplib.SMTP().local_hostname
 
 
 def _address(server: smtplib.SMTP, sender: str, recipients: Sequence[str]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginEr
 from assistant.accounts.connecting import AccountError, Login, Unreachable, is_loopback
 from assistant.accounts.mail.decoding import clean
 from assistant.accounts.mail.xoauth2 import xoauth2
+from assistant.accounts.tls import client_context
 from assistant.errors import NotFound
 
 _MAX_OPEN = 4  # providers allow about ten, and the owner's other programs need theirs
@@ -68,7 +69,7 @@ class Connections:
         return None
 
     def _open(self) -> IMAPClient:
-        context = ssl.create_default_context()
+        context = client_context()
         try:
             client = IMAPClient(
                 self._host,
