@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import Annotated, Any
 
 from email_validator import EmailNotValidError, validate_email
@@ -115,6 +116,7 @@ def _check_line(value: str) -> str:
     return value
 
 
+@lru_cache(maxsize=1024)  # every loading of an action checks its people again
 def check_address(value: str) -> str:
     """The bare address, with its domain in ASCII so that look-alike letters show."""
     try:

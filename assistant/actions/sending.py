@@ -1,13 +1,13 @@
 """The steps that get a letter out: to the mail server, and then into the Sent folder."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from assistant.accounts import Accounts
 from assistant.accounts.mail import MaybeSent, NotSent
-from assistant.accounts.mail.compose import Letter, compose
+from assistant.accounts.mail.compose import Letter, compose, with_bcc
 from assistant.actions.kind import Terms
 from assistant.actions.steps import Attempt, Step, TryLater
 from assistant.errors import Refusal
@@ -40,6 +40,7 @@ class Sending:
     what: str  # for the receipt, as in "Sent … to bob@example.com"
     letter: Callable[[], Letter]  # it may read the accounts, and fail as a step may
     name: str = "mail"  # keeps the letters of one action apart
+    _composed: dict[str, tuple[Letter, bytes]] = field(default_factory=dict, init=False)
 
     def steps(self) -> Iterator[Step]:
         if not self.terms.deliver:
@@ -54,11 +55,18 @@ class Sending:
     def _key(self) -> str:
         return self.attempt.key if self.name == "mail" else f"{self.attempt.key}-{self.name}"
 
+    def _compose(self, date: datetime) -> tuple[Letter, bytes]:
+        """Once for the server and the copy, unless they fall into different tries."""
+        if (dated := date.isoformat()) not in self._composed:
+            letter = self.letter()
+            self._composed[dated] = letter, compose(letter, self._key, date)
+        return self._composed[dated]
+
     def _send(self) -> Outcome:
-        attempt, letter = self.attempt, self.letter()
+        attempt = self.attempt
+        letter, content = self._compose(attempt.now)
         if attempt.accounts.transport is None:
             return self._not_sent("The mail server has been removed from the settings.")
-        content = compose(letter, self._key, attempt.now)
         try:
             handover = attempt.accounts.transport.send(
                 letter.sender, letter.recipients, content, attempt.commit
@@ -85,15 +93,15 @@ class Sending:
         sent = self.attempt.outcomes[self.name]
         delivery = "sent" if sent.status is ActionStatus.DONE else "partial"
         try:
-            self._file(self.letter(), delivery, datetime.fromisoformat(sent.dated))
+            self._file(delivery, datetime.fromisoformat(sent.dated))
         except Refusal as error:
             return Outcome(ActionStatus.FAILED, "", (f"Could not file a copy in Sent. {error}",))
         return Outcome(ActionStatus.DONE, "", ("Filed a copy in Sent.",))
 
     def _keep(self) -> Outcome:
-        letter = self.letter()
+        letter, _ = self._compose(self.attempt.now)
         self.attempt.commit()
-        self._file(letter, "local", self.attempt.now)
+        self._file("local", self.attempt.now)
         summary = (
             f"No mail server is set up, so {self.what} to {', '.join(letter.recipients)} was kept "
             "locally and not delivered."
@@ -101,9 +109,10 @@ class Sending:
         details = ("Filed it in the Sent folder.",)
         return Outcome(ActionStatus.DONE, summary, details, tuple(letter.recipients))
 
-    def _file(self, letter: Letter, delivery: str, date: datetime) -> None:
-        content = compose(letter, self._key, date, own_copy=True)
-        self.attempt.accounts.mailbox.file_sent(self._key, content, delivery, self.attempt.now)
+    def _file(self, delivery: str, date: datetime) -> None:
+        letter, content = self._compose(date)
+        copy = with_bcc(content, letter)
+        self.attempt.accounts.mailbox.file_sent(self._key, copy, delivery, self.attempt.now)
 
     def _not_sent(self, reason: str) -> Outcome:
         return Outcome(ActionStatus.FAILED, f"Did not send {self.what}. {reason}")

@@ -7,12 +7,27 @@ from dataclasses import dataclass
 from datetime import datetime
 from email import policy
 from email.header import Header
+from email.headerregistry import BaseHeader, HeaderRegistry
 from email.message import EmailMessage
 from email.utils import format_datetime
+from functools import lru_cache
 
 from assistant.accounts.mail import Attachment
 
-_POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
+
+class _Headers(HeaderRegistry):
+    """The standard registry makes a class, and parses the value, whenever a header is looked at."""
+
+    @lru_cache(maxsize=64)  # noqa: B019 (the one instance lives for good anyway)
+    def __getitem__(self, name: str) -> type[BaseHeader]:
+        return super().__getitem__(name)
+
+    @lru_cache(maxsize=64)  # noqa: B019
+    def __call__(self, name: str, value: str) -> BaseHeader:
+        return super().__call__(name, value)
+
+
+_POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none", header_factory=_Headers())
 _MEDIA_TYPE = re.compile(r"(?!multipart/|message/)[\w.+-]+/[\w.+-]+", re.ASCII)
 _NOT_7BIT = re.compile(rb"[^\x01-\x7f]|^[^\n]{999}", re.MULTILINE)
 
@@ -49,14 +64,13 @@ def distinct(addresses: Sequence[str]) -> list[str]:
     return list(unique.values())
 
 
-def compose(letter: Letter, key: str, date: datetime, *, own_copy: bool = False) -> bytes:
+def compose(letter: Letter, key: str, date: datetime) -> bytes:
     """The same key always gives the same Message-ID, so receivers can spot a second copy."""
     message = EmailMessage(_POLICY)
     headers = {
         "From": letter.sender,
         "To": ",\n ".join(letter.to),
         "Cc": ",\n ".join(letter.cc),
-        "Bcc": ",\n ".join(letter.bcc) if own_copy else "",
         "Subject": _encode_subject(letter.subject),
         "Date": format_datetime(date),
         "Message-ID": f"<{key}@{letter.sender.rpartition('@')[2]}>",
@@ -77,6 +91,12 @@ def compose(letter: Letter, key: str, date: datetime, *, own_copy: bool = False)
     for depth, part in enumerate(each for each in message.walk() if each.is_multipart()):
         part.set_boundary(f"=_{depth}_{hashlib.sha256(key.encode()).hexdigest()[:32]}")
     return message.as_bytes()
+
+
+def with_bcc(content: bytes, letter: Letter) -> bytes:
+    """The sender's own copy of a composed letter."""
+    hidden = ",\r\n ".join(letter.bcc)
+    return f"Bcc: {hidden}\r\n".encode() + content if hidden else content
 
 
 def _attach(message: EmailMessage, attachment: Attachment) -> None:

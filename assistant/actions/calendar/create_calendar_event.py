@@ -64,8 +64,8 @@ class CreateCalendarEvent(Scheduling[SchedulingTerms]):
         if not terms.calendars:
             raise NotFound("There is no calendar that can be written to. Make one in the account.")
         kind = self.under(terms.model_dump())
-        series = kind.edit().after
-        if self.repeat and not rules.begins_on(self.repeat, series.clock.wall(self.start_time)):
+        series = kind.edit().after if self.repeat else None
+        if series and not rules.begins_on(self.repeat, series.clock.wall(self.start_time)):
             fix = "Start on the first day on which it repeats."
             raise Invalid({"repeat": f"The start is not one of this rule's dates. {fix}"})
         taken = cautions.clashes(accounts, kind.details, series)

@@ -6,6 +6,8 @@ from datetime import datetime
 from functools import partial
 from typing import Generic, TypeVar
 
+from pydantic import PrivateAttr
+
 from assistant.accounts.calendars.editing.edits import Edit
 from assistant.actions.calendar.post import Post
 from assistant.actions.calendar.terms import SchedulingTerms
@@ -20,6 +22,8 @@ WRITE = "calendar"
 
 class Scheduling(Outward[T], Generic[T]):
     lease = "calendar"
+    # By the terms. `under` shares it with the copies that it makes, whose arguments are the same.
+    _posts: dict[str, Post] = PrivateAttr(default_factory=dict)
 
     @abstractmethod
     def edit(self, key: str = "") -> Edit:
@@ -41,7 +45,9 @@ class Scheduling(Outward[T], Generic[T]):
         """The outcome of a write that was cut off, or None if it did not happen."""
 
     def post(self) -> Post:
-        return Post.of(self.edit().messages, self.terms)
+        if (terms := self.terms.model_dump_json()) not in self._posts:
+            self._posts[terms] = Post.of(self.edit().messages, self.terms)
+        return self._posts[terms]
 
     def people(self) -> list[str]:
         return self.post().people

@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
 from typing import Generic, TypeVar
 
 from assistant.accounts import Accounts
@@ -38,7 +37,6 @@ class Mailing(Outward[T], Generic[T]):
         return Preview(letter.subject, facts, letter.body)
 
     def steps(self, attempt: Attempt) -> Iterator[Step]:
-        @cache
         def whole() -> Letter:
             return replace(self.letter(), attachments=self.attachments(attempt.accounts))
 

@@ -72,7 +72,7 @@ def requests(series: Series, entries: Sequence[Event]) -> list[Message]:
     """Each guest is told of the occurrences that they are invited to, and of no others."""
     messages = []
     for guests, theirs in _audiences(series, entries, ()):
-        if "RECURRENCE-ID" not in theirs[0]:
+        if "RECURRENCE-ID" not in theirs[0] and len(theirs) < len(entries):
             theirs[0] = clone(theirs[0])
             for other in entries[1:]:
                 if not any(other is entry for entry in theirs):
