@@ -1,6 +1,5 @@
 """Calendar objects as .ics files. The folder is one calendar, and each subfolder another."""
 
-import fcntl
 import hashlib
 import os
 import re
@@ -10,13 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
-from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
-
 from assistant.accounts.calendars import Changed, Stored
 from assistant.accounts.calendars.checks import Unreadable
 from assistant.accounts.calendars.store import Collection
 from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError
-from assistant.files import create_once, creating
+from assistant.files import create_once, creating, locked
 
 MAIN = Collection("", "Calendar", writable=True)
 _TICK_NANOSECONDS = 50_000_000  # a file's times do not tell apart two changes this close
@@ -115,17 +112,8 @@ class FolderStore:
         """The folder itself is locked, which leaves no file for a sync program to carry off."""
         with self._access():
             self.folder.mkdir(parents=True, exist_ok=True)
-            handle = os.open(self.folder, os.O_RDONLY)
-            try:
-                Retrying(
-                    retry=retry_if_exception_type(BlockingIOError),
-                    wait=wait_fixed(0.01),
-                    stop=stop_after_delay(TIMEOUT_SECONDS),
-                    reraise=True,
-                )(fcntl.flock, handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            with locked(self.folder, TIMEOUT_SECONDS):
                 yield
-            finally:
-                os.close(handle)
 
     @contextmanager
     def _access(self) -> Iterator[None]:

@@ -15,11 +15,11 @@ from assistant.accounts.calendars import Listing, Occurrence, Stored
 from assistant.accounts.calendars.checks import Unreadable
 from assistant.accounts.calendars.ids import EventId, copy_of, key_of
 from assistant.accounts.calendars.index import SCHEMA, Index
-from assistant.accounts.calendars.index_file import IndexFile
 from assistant.accounts.calendars.series import Series
 from assistant.accounts.calendars.splitting import split
 from assistant.accounts.calendars.store import Collection, Store, file_name
 from assistant.accounts.connecting import AccountError, Unreachable
+from assistant.accounts.index_file import IndexFile
 from assistant.errors import NotFound
 from assistant.owner import Owner
 
@@ -35,7 +35,7 @@ class IndexedCalendar:
     ) -> None:
         self._store, self.owner, self._default = store, owner, default
         identity = (account, owner.zone.key, owner.email, owner.aliases, metadata.version("tzdata"))
-        self._file = IndexFile(index, SCHEMA, repr(identity))
+        self._file = IndexFile(index, "calendar", SCHEMA, repr(identity))
 
     def names(self) -> list[str]:
         return [collection.name for collection in self._writable()]

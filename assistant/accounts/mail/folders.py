@@ -20,6 +20,7 @@ _NAMES: dict[Role, str] = {
     "junk": "Junk, Spam, Junk E-mail, Junk Email, Junk Mail, Bulk Mail, Spamverdacht, "
     "Courrier indésirable, Correo no deseado, Posta indesiderata, Спам, 垃圾邮件, 迷惑メール",
 }
+_FOLDED = {role: names.casefold().split(", ") for role, names in _NAMES.items()}
 INBOX = Folder("Inbox", "inbox")
 
 
@@ -28,9 +29,8 @@ def with_roles(names: Iterable[str], declared: Mapping[Role, str]) -> list[Folde
     left = sorted(set(names), key=lambda name: (name.casefold(), name))
     free = {name.casefold(): name for name in left if name not in declared.values()}
     roles: dict[str, Role] = {}
-    for role, known in _NAMES.items():
-        usual = (free.get(name.casefold()) for name in known.split(", "))
-        if name := declared.get(role) or next(filter(None, usual), None):
+    for role, known in _FOLDED.items():
+        if name := declared.get(role) or next(filter(None, map(free.get, known)), None):
             roles.setdefault(name, role)
     others = [Folder(name) for name in left if name not in roles]
     return [Folder(name, role) for name, role in roles.items()] + others

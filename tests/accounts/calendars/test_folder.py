@@ -28,11 +28,18 @@ def test_a_new_folder_is_empty_until_an_event_is_filed_under_its_uid(tmp_path):
     assert [path.name for path in calendar.folder.iterdir()] == ["act_1.ics"]
 
 
+def replace_in(folder, stored, content):
+    FolderCalendar(folder, OWNER, folder.parent / "index.db").replace(stored, content)
+
+
 def test_of_many_processes_that_replace_one_version_one_succeeds(calendar):
     calendar.create("", "a", meeting("a"))
     stored = calendar.find(month(calendar).events[0].id).stored
     with ProcessPoolExecutor(4, get_context("fork")) as processes:
-        tries = {it: processes.submit(calendar.replace, stored, meeting("a", it)) for it in "wxyz"}
+        tries = {
+            it: processes.submit(replace_in, calendar.folder, stored, meeting("a", it))
+            for it in "wxyz"
+        }
     assert [title for title, it in tries.items() if not it.exception()] == titles(calendar)
 
 

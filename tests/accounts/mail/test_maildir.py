@@ -114,6 +114,17 @@ def test_the_index_is_rebuilt(account, damage):
     assert stat.S_IMODE(account.mailbox.index.stat().st_mode) == 0o600
 
 
+def test_an_index_that_another_user_has_replaced_is_shared_again(account):
+    account.put(letter("One"))
+    settle(account)
+    account.mailbox.index.unlink()
+    Maildir(account.mailbox.root, account.mailbox.index).check()
+    account.mailbox.file_sent("act_1", letter("Two", day=7), "sent", NOW)
+    with closing(sqlite3.connect(account.mailbox.index, timeout=0)) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        assert db.execute("SELECT count(*) FROM files").fetchone() == (2,)
+
+
 def test_processes_that_share_the_index_file_one_copy(account):
     for number in range(50):
         account.put(letter(str(number)))

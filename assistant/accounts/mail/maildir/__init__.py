@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.contacts import Person
+from assistant.accounts.index_file import IndexFile
 from assistant.accounts.mail import (
     Folder,
     Found,
@@ -26,9 +27,10 @@ from assistant.accounts.mail import (
 from assistant.accounts.mail.bodies import Mail, read_mail
 from assistant.accounts.mail.folders import choose, corresponded, searched
 from assistant.accounts.mail.headings import with_delivery
-from assistant.accounts.mail.maildir import database, layout, watching
+from assistant.accounts.mail.maildir import layout, watching
 from assistant.accounts.mail.maildir.index import Index
 from assistant.accounts.mail.maildir.refreshing import read_file
+from assistant.accounts.mail.maildir.schema import SCHEMA
 from assistant.accounts.mail.marks import Mark
 from assistant.errors import NotFound
 from assistant.files import create_once
@@ -46,10 +48,10 @@ class Arrival:
     unread: bool
 
 
-@dataclass(frozen=True)
 class Maildir:
-    root: Path
-    index: Path
+    def __init__(self, root: Path, index: Path) -> None:
+        self.root, self.index = root, index
+        self._file = IndexFile(index, "local mail", SCHEMA)
 
     def folders(self) -> list[Folder]:
         with self._explaining():
@@ -102,7 +104,8 @@ class Maildir:
 
     def file_sent(self, key: str, content: bytes, delivery: str, now: datetime) -> None:
         content = mime.normalise(with_delivery(content, delivery))
-        heading = read_mail(content).heading
+        mail = read_mail(content)
+        heading = mail.heading
 
         def file_it(index: Index) -> None:
             sent = choose(index.folders, "sent")
@@ -112,7 +115,8 @@ class Maildir:
             ):
                 name = f"{int(now.timestamp())}.{key}.countersign:2,S"
                 directory = layout.make(self.root, sent)
-                create_once(directory / "cur" / name, content, scratch=directory / "tmp")
+                create_once(path := directory / "cur" / name, content, scratch=directory / "tmp")
+                index.add(path, mail)
 
         self._using(file_it)
 
@@ -152,16 +156,16 @@ class Maildir:
 
     def _using(self, job: Callable[[Index], Result], *, thorough: bool = False) -> Result:
         def run(db: sqlite3.Connection) -> Result:
-            index = Index(db, self.root)
-            index.refresh(thorough=thorough)
-            try:
-                return job(index)
-            except FileNotFoundError:  # a mail client has just renamed it
-                index.refresh(thorough=True)
-                return job(index)
+            with self._explaining():
+                index = Index(db, self.root)
+                index.refresh(thorough=thorough)
+                try:
+                    return job(index)
+                except FileNotFoundError:  # a mail client has just renamed it
+                    index.refresh(thorough=True)
+                    return job(index)
 
-        with self._explaining():
-            return database.use(self.index, run)
+        return self._file.use(run)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

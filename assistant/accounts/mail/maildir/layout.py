@@ -29,16 +29,15 @@ def make(root: Path, folder: Folder) -> Path:
     name = imap_utf7.encode(folder.name.replace("/", ".")).decode()
     directory = root / directories(root).get(folder, f".{name}")
     for each in (root, directory):
-        each.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for part in ("tmp", *SHELVES):
-            (each / part).mkdir(mode=0o700, exist_ok=True)
+        for path in (each, *(each / part for part in ("tmp", *SHELVES))):
+            if not path.is_dir():
+                path.mkdir(mode=0o700, parents=True, exist_ok=True)
     return directory
 
 
 def listing(shelf: Path) -> set[bytes]:
     try:
-        with os.scandir(bytes(shelf)) as entries:
-            return {entry.name for entry in entries if not entry.name.startswith(b".")}
+        return {name for name in os.listdir(bytes(shelf)) if name[:1] != b"."}  # noqa: PTH208
     except FileNotFoundError:
         return set()
 

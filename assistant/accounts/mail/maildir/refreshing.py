@@ -19,7 +19,8 @@ _FILES_PER_COMMIT = 1000
 def refresh(db: sqlite3.Connection, root: Path, shelves: Iterable[bytes], thorough: bool) -> None:
     """Unless `thorough`, only the directories whose times have changed are listed."""
     known = dict(db.execute("SELECT shelf, stamp FROM shelves"))
-    stamps = {shelf: layout.stamp(root / os.fsdecode(shelf)) for shelf in [*shelves, *known]}
+    every = dict.fromkeys([*shelves, *known])
+    stamps = {shelf: layout.stamp(root / os.fsdecode(shelf)) for shelf in every}
     stale = [s for s, stamp in stamps.items() if thorough or not stamp or stamp != known.get(s)]
     came: list[tuple[bytes, bytes]] = []
     went: list[tuple[bytes, bytes]] = []
@@ -43,7 +44,8 @@ def refresh(db: sqlite3.Connection, root: Path, shelves: Iterable[bytes], thorou
     for shelf, name in went:
         rows.delete(db, shelf, name)
     db.executemany("REPLACE INTO shelves VALUES (?, ?)", [(s, stamps[s]) for s in stale])
-    db.commit()
+    if came or went:
+        db.commit()  # so that it is not read again if the job that follows fails
 
 
 def read_file(path: Path) -> Mail:
