@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,6 +14,7 @@ log = logging.getLogger(__name__)
 ADVANCE = "countersign.advance"
 
 AVOID_BROKER_SECONDS = 10
+ON_ITS_WAY_SECONDS = 1
 
 _EMBEDDED = {"polling_interval": 0.05}
 _REDIS = {"socket_timeout": 5, "socket_connect_timeout": 2, "max_retries": 0}
@@ -44,13 +46,20 @@ class CeleryWakeups:
         # A worker puts its own pool here, and so goes on while Redis is away.
         self.without_broker: Callable[[str], object] = lambda thread_id: None
         self._unsent: set[str] = set()
+        self._latest: deque[tuple[float, str]] = deque(maxlen=256)
         self._avoid_broker_until = 0.0
         self._publisher = ThreadPoolExecutor(1, "wake")
 
     def thread(self, thread_id: str) -> None:
         if thread_id not in self._unsent:
             self._unsent.add(thread_id)
+            self._latest.append((time.monotonic(), thread_id))
             self._publisher.submit(self._publish, thread_id)
+
+    def on_their_way(self) -> set[str]:
+        """The threads whose wake-up is too young to be taken for lost."""
+        since = time.monotonic() - ON_ITS_WAY_SECONDS
+        return {thread_id for at, thread_id in self._latest.copy() if at > since}
 
     def actions(self) -> None:
         """This reaches a worker in the same process. The others find out at their next sweep."""

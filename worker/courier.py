@@ -5,7 +5,6 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 
 from assistant.errors import Unavailable
-from assistant.ledger.records import Action
 from assistant.service import Service, sweep
 from assistant.service.carry_out import carry_out, past_return
 from worker.jobs import survive
@@ -19,13 +18,15 @@ class Courier:
         self._service = service
         self._actions_due = actions_due
         self._pool = ThreadPoolExecutor(THREADS, "courier")
-        self._jobs: dict[str, Future[None]] = {}  # by lease
+        self._jobs: dict[str, Future[bool]] = {}  # by lease
 
     def sweep(self) -> None:
         self._jobs = {name: job for name, job in self._jobs.items() if not job.done()}
         for name, action in sweep.due_actions(self._service).items():
             if name not in self._jobs and len(self._jobs) < THREADS:
-                self._jobs[name] = self._pool.submit(self._carry_out, action)
+                job = partial(carry_out, self._service, action)
+                self._jobs[name] = self._pool.submit(survive, job, **action.ids)
+                self._jobs[name].add_done_callback(self._look_again)
 
     def finish(self) -> None:
         """Let the actions under way finish. A slow one is handed on, if it still can be."""
@@ -38,6 +39,7 @@ class Courier:
             kept = set(self._jobs)  # any of them may hold a receipt that only it knows of
         wait(job for name, job in self._jobs.items() if name in kept)
 
-    def _carry_out(self, action: Action) -> None:
-        if survive(partial(carry_out, self._service, action), **action.ids):
-            self._actions_due.set()  # another action may be waiting for this lease or this thread
+    def _look_again(self, job: Future[bool]) -> None:
+        """Another action may be waiting for its lease or its thread, which are free only now."""
+        if job.result():
+            self._actions_due.set()

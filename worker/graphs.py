@@ -19,7 +19,7 @@ class Graphs:
         stop: threading.Event,
     ) -> None:
         self._service, self._runner, self._stop = service, runner, stop
-        self._concurrency = concurrency
+        self._wakeups, self._concurrency = wakeups, concurrency
         self._busy: set[int] = set()
 
         def task(thread_id: str) -> None:
@@ -41,7 +41,9 @@ class Graphs:
 
     def sweep(self) -> None:
         """A busy worker repeats no wake-up, or they would pile up in the broker."""
-        sweep.wake_due_threads(self._service, self._concurrency - len(self._busy))
+        free = self._concurrency - len(self._busy)
+        if free > 0 and not self._stop.is_set():
+            sweep.wake_due_threads(self._service, free, self._wakeups.on_their_way())
 
     def _advance(self, thread_id: str) -> None:
         if self._stop.is_set():

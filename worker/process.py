@@ -1,5 +1,6 @@
 """The life of a worker, from start to a clean stop."""
 
+import gc
 import logging
 import threading
 import time
@@ -9,7 +10,7 @@ from functools import partial
 from assistant.errors import Refusal
 from assistant.ledger.leases import LEASE_TIME, WORKER_PREFIX
 from assistant.ledger.records import new_id
-from assistant.notify.telling import keep_channels, tell
+from assistant.notify.telling import keep_channels
 from assistant.service import Service, follow_ups, routines
 from assistant.service.advance import Runner
 from assistant.service.expiry import remind_and_expire
@@ -19,6 +20,7 @@ from worker.celery_app import CeleryWakeups
 from worker.courier import Courier
 from worker.graphs import Graphs
 from worker.jobs import survive
+from worker.notifier import Notifier
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +34,8 @@ ROUTINE_SECONDS = 1
 FOLLOW_UP_SECONDS = 30
 MAIL_SECONDS = 5
 TRIAGE_SECONDS = 1
+# New objects between collections. At Python's 700, most are still in use when they are looked at.
+COLLECT_AFTER = 50_000
 
 
 def run_worker(
@@ -58,10 +62,13 @@ def run_worker(
         _start_triage(service, sorter)
         courier = Courier(service, wakeups.actions_due)
         graphs = Graphs(service, runner, wakeups, concurrency, stop)
+        _repeat("threads", SWEEP_SECONDS, graphs.sweep)
+        gc.freeze()  # the libraries' objects stay for good, so no collection need walk them
+        gc.set_threshold(COLLECT_AFTER)
         on_ready()
         while graphs.consumer.is_alive() and not stop.is_set():
             wakeups.actions_due.clear()
-            if survive(courier.sweep) and survive(graphs.sweep):
+            if survive(courier.sweep):
                 wakeups.actions_due.wait(SWEEP_SECONDS)
             else:
                 stop.wait(PAUSE_AFTER_FAILURE_SECONDS)
@@ -77,7 +84,7 @@ def _start_notifying(service: Service) -> None:
     survive(keep)  # ahead of the first graph, whose cards a new channel would take for old ones
     _repeat("channels", TIDY_SECONDS, keep)
     for channel in service.channels:
-        _repeat("notify", NOTIFY_SECONDS, partial(tell, service, channel))
+        _repeat("notify", NOTIFY_SECONDS, Notifier(service, channel).look)
 
 
 def _start_triage(service: Service, sorter: Sorter | None) -> None:
@@ -91,7 +98,6 @@ def _start_triage(service: Service, sorter: Sorter | None) -> None:
 def _repeat(name: str, seconds: float, job: Callable[[], None]) -> None:
     def loop() -> None:
         while True:
-            survive(job)
-            time.sleep(seconds)
+            time.sleep(seconds if survive(job) else max(seconds, PAUSE_AFTER_FAILURE_SECONDS))
 
     threading.Thread(target=loop, name=name, daemon=True).start()

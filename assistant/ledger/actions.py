@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from assistant.errors import Conflict, NotFound
-from assistant.ledger import siblings
+from assistant.ledger import action_rows, siblings
 from assistant.ledger.history import History
 from assistant.ledger.records import (
     ASSISTANT,
@@ -16,7 +16,6 @@ from assistant.ledger.records import (
     Action,
     ActionStatus,
     Actor,
-    Caution,
     Effect,
     Outcome,
     Page,
@@ -25,14 +24,13 @@ from assistant.ledger.records import (
     Role,
     new_id,
 )
+from assistant.ledger.statement import Statement
 from assistant.ledger.store import Store
-from assistant.ledger.tables import actions, calls
+from assistant.ledger.tables import actions
 from assistant.ledger.threads import Threads
 
-_later = actions.alias("later")
-_SELECT = sa.select(actions, _later.c.id.label("followed_by")).outerjoin_from(
-    actions, _later, _later.c.follows == actions.c.id
-)
+# How long the news of an action may wait for that of a sibling which is being carried out.
+SIBLING_WAIT = timedelta(seconds=3)
 
 
 class Actions(Store):
@@ -46,24 +44,23 @@ class Actions(Store):
         role: Role = Role.FOLLOWER,
     ) -> Action:
         action_id = new_id("act")
-        self.connection.execute(
-            actions.insert().values(
-                id=action_id,
-                request_id=request.id,
-                thread_id=request.thread_id,
-                follows=follows and follows.id,
-                tool=tool,
-                role=role,
-                status=ActionStatus.PENDING,
-                revision=1,
-                proposed_args=effect.args,
-                effect=asdict(effect),
-                attempts=0,
-                outcomes={},
-                committed=False,
-                created_at=self.now,
-                updated_at=self.now,
-            )
+        action_rows.ADD.run(
+            self.connection,
+            id=action_id,
+            request_id=request.id,
+            thread_id=request.thread_id,
+            follows=follows and follows.id,
+            tool=tool,
+            role=role,
+            status=ActionStatus.PENDING,
+            revision=1,
+            proposed_args=effect.args,
+            effect=asdict(effect),
+            attempts=0,
+            outcomes={},
+            committed=False,
+            created_at=self.now,
+            updated_at=self.now,
         )
         action = self.get(action_id)
         link = follows and {"follows": follows.id, "changes": _changes(follows.effect, effect)}
@@ -121,27 +118,23 @@ class Actions(Store):
         attempts = action.attempts + (status is ActionStatus.RUNNING)
         due_at = max(self.now + wait, send_at or self.now)
         approval = (action.status, status) == (ActionStatus.PENDING, ActionStatus.APPROVED)
-        result = self.connection.execute(
-            actions.update()
-            .where(
-                actions.c.id == action.id,
-                actions.c.status == action.status,
-                actions.c.revision == action.revision,
-            )
-            .values(
-                status=status,
-                revision=action.revision + revised,
-                effect=asdict(effect),
-                message=message,
-                receipt=receipt and asdict(receipt),
-                attempts=0 if status.needs_person else attempts,
-                committed=committed,
-                due_at=due_at,
-                send_at=(send_at and due_at) or (None if approval else action.send_at),
-                updated_at=self.now,
-            )
+        changed = action_rows.UPDATE_AS_READ.run(
+            self.connection,
+            action=action.id,
+            read_status=action.status,
+            read_revision=action.revision,
+            status=status,
+            revision=action.revision + revised,
+            effect=asdict(effect),
+            message=message,
+            receipt=receipt and asdict(receipt),
+            attempts=0 if status.needs_person else attempts,
+            committed=committed,
+            due_at=due_at,
+            send_at=(send_at and due_at) or (None if approval else action.send_at),
+            updated_at=self.now,
         )
-        if result.rowcount != 1:
+        if not changed:
             raise Conflict("This action has just changed. Look at it again.")
         moved = self.get(action.id)
         if status is ActionStatus.PENDING:  # a fresh approval covers whatever has not worked
@@ -156,15 +149,31 @@ class Actions(Store):
             send_at=due_at.isoformat() if moved.later else None,
             **(asdict(effect) if effect != action.effect else {}),
         )
-        if moved.reportable:
-            Threads(self.connection, self.now, self.work).mark(action.thread_id)
+        self._tell_thread(action, moved)
         self.work.actions |= status is ActionStatus.APPROVED
         return moved
 
-    def _release(self, action_ids: Collection[str]) -> None:
+    def _tell_thread(self, before: Action, after: Action) -> None:
+        """The agents are resumed once for actions that are carried out one upon the other."""
+        threads = Threads(self.connection, self.now, self.work)
+        if after.reportable:
+            soon = before.status is ActionStatus.RUNNING and self._more_to_come(after.request_id)
+            threads.mark(after.thread_id, SIBLING_WAIT if soon else timedelta())
+        elif before.status is not ActionStatus.PENDING and after.status is not ActionStatus.RUNNING:
+            # It is put off or sent back, so the news of its siblings waits for it no longer.
+            threads.hasten(after.thread_id)
+
+    def _more_to_come(self, request_id: str) -> bool:
+        plan = self.of_requests(request_id)
+        return any(
+            each.status is ActionStatus.RUNNING
+            or (each.is_due(self.now) and not any(map(each.waits_for, plan)))
+            for each in plan
+        )
+
+    def _release(self, action_ids: list[str]) -> None:
         """They are due from now on: the wait for an event is no delay of the workers'."""
-        held = actions.c.id.in_(action_ids) & (actions.c.due_at < self.now)
-        self.connection.execute(actions.update().where(held).values(due_at=self.now))
+        action_rows.RELEASE.run(self.connection, ids=action_ids, now=self.now, due_at=self.now)
         self.work.actions = True
 
     def commit(self, action: Action) -> None:
@@ -175,9 +184,7 @@ class Actions(Store):
         self, action: Action, outcomes: Mapping[str, Outcome], **values: Any
     ) -> Action:
         stored = {name: asdict(outcome) for name, outcome in outcomes.items()}
-        self.connection.execute(
-            actions.update().where(actions.c.id == action.id).values(outcomes=stored, **values)
-        )
+        action_rows.UPDATE.run(self.connection, action=action.id, outcomes=stored, **values)
         return self.get(action.id)
 
     def take_over(self, action: Action) -> Action:
@@ -200,41 +207,34 @@ class Actions(Store):
         )
 
     def link(self, action: Action, call_key: str) -> None:
-        self.connection.execute(
-            calls.insert().values(request_id=action.request_id, key=call_key, action_id=action.id)
+        action_rows.LINK.run(
+            self.connection, request_id=action.request_id, key=call_key, action_id=action.id
         )
 
     def by_call(self, request_id: str) -> dict[str, Action]:
-        query = (
-            _SELECT.add_columns(calls.c.key)
-            .join(calls, calls.c.action_id == actions.c.id)
-            .where(calls.c.request_id == request_id)
-            .order_by(actions.c.seq)
-        )
-        return {row.key: _action(row) for row in self.connection.execute(query)}
+        rows = action_rows.BY_CALL.rows(self.connection, request=request_id)
+        return {row.key: action_rows.action(row) for row in rows}
 
     def get(self, action_id: str) -> Action:
-        if found := self._all(actions.c.id == action_id):
+        if found := self._all(action_rows.GET, action=action_id):
             return found[0]
         raise NotFound(f"There is no action {action_id!r}. Check the id.")
 
     def of_requests(self, *request_ids: str) -> list[Action]:
-        return self._all(actions.c.request_id.in_(request_ids))
+        return self._all(action_rows.OF_REQUESTS, ids=list(request_ids))
 
     def having(self, *statuses: ActionStatus) -> list[Action]:
-        return self._all(actions.c.status.in_(statuses))
+        return self._all(action_rows.HAVING, statuses=list(statuses))
 
     def due(self) -> list[Action]:
         """Approved actions whose turn has come, and running ones, whose worker may be gone."""
-        under_way = [ActionStatus.APPROVED, ActionStatus.RUNNING]
-        found = self._all(actions.c.status.in_(under_way), actions.c.due_at <= self.now)
-        if not found:
-            return []
-        events: dict[str, list[Action]] = {}
-        unsettled = actions.c.status.in_([*under_way, ActionStatus.UNKNOWN])
-        for event in self._all(unsettled, actions.c.role == Role.EVENT):
-            events.setdefault(event.request_id, []).append(event)
-        return [e for e in found if not any(map(e.waits_for, events.get(e.request_id, ())))]
+        return self._not_waiting(self._all(action_rows.DUE, now=self.now))
+
+    def next_due(self, limit: int) -> list[Action]:
+        """One event, as they go in turn, and `limit` others. Interrupted writes go first."""
+        event = self._all(action_rows.NEXT_EVENT, now=self.now)
+        others = self._all(action_rows.NEXT_OTHERS, now=self.now, limit=limit)
+        return event + self._not_waiting(others)
 
     def count(self, statuses: Collection[ActionStatus]) -> int:
         query = sa.select(sa.func.count()).where(actions.c.status.in_(statuses))
@@ -249,22 +249,23 @@ class Actions(Store):
     def page(
         self, statuses: Collection[ActionStatus], cursor: int | None, limit: int
     ) -> Page[Action]:
-        query = _SELECT
+        query = action_rows.SELECT
         if statuses:
             query = query.where(actions.c.status.in_(statuses))
-        return self._page(query, _action, cursor, limit)
+        return self._page(query, action_rows.action, cursor, limit)
 
-    def _all(self, *conditions: sa.ColumnElement[bool]) -> list[Action]:
-        query = _SELECT.where(*conditions).order_by(actions.c.seq)
-        return [_action(row) for row in self.connection.execute(query)]
+    def _all(self, query: Statement, **values: Any) -> list[Action]:
+        return [action_rows.action(row) for row in query.rows(self.connection, **values)]
+
+    def _not_waiting(self, due: list[Action]) -> list[Action]:
+        return [
+            each
+            for each in due
+            if not (each.outcomes and any(map(each.waits_for, self.of_requests(each.request_id))))
+        ]
 
     def _while_running(self, action: Action, **values: Any) -> None:
-        result = self.connection.execute(
-            actions.update()
-            .where(actions.c.id == action.id, actions.c.status == ActionStatus.RUNNING)
-            .values(values)
-        )
-        if result.rowcount != 1:
+        if not action_rows.UPDATE_RUNNING.run(self.connection, action=action.id, **values):
             raise Conflict("This action is no longer running.")
 
 
@@ -274,37 +275,3 @@ def _changes(before: Effect, after: Effect) -> dict[str, Any] | None:
         for name in {**after.args, **before.args}
         if after.args.get(name) != before.args.get(name)
     } or None
-
-
-def _outcome(
-    status: str, summary: str, details: list[str], reached: list[str], dated: str
-) -> Outcome:
-    return Outcome(ActionStatus(status), summary, tuple(details), tuple(reached), dated)
-
-
-def _action(row: sa.Row[Any]) -> Action:
-    warnings = tuple(Caution(**warning) for warning in row.effect["warnings"])
-    effect = Effect(**row.effect | {"warnings": warnings})
-    return Action(
-        seq=row.seq,
-        id=row.id,
-        request_id=row.request_id,
-        thread_id=row.thread_id,
-        follows=row.follows,
-        followed_by=row.followed_by,
-        tool=row.tool,
-        role=Role(row.role),
-        status=ActionStatus(row.status),
-        revision=row.revision,
-        proposed_args=row.proposed_args,
-        effect=effect,
-        message=row.message,
-        receipt=row.receipt and Receipt(row.receipt["summary"], tuple(row.receipt["steps"])),
-        attempts=row.attempts,
-        outcomes={name: _outcome(**stored) for name, stored in row.outcomes.items()},
-        committed=row.committed,
-        due_at=row.due_at,
-        send_at=row.send_at,
-        created_at=row.created_at,
-        updated_at=row.updated_at,
-    )

@@ -3,38 +3,50 @@
 import logging
 import threading
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
+from typing import Generic, TypeVar
 
 import sqlalchemy as sa
 
 from assistant.errors import Unavailable
 from assistant.ledger.actions import Actions
 from assistant.ledger.addresses import Addresses
-from assistant.ledger.backends import BUSY_SECONDS, Backend
+from assistant.ledger.backends import BUSY_SECONDS, Backend, Mode
 from assistant.ledger.history import History
 from assistant.ledger.leases import Lease, Leases
 from assistant.ledger.requests import Requests
-from assistant.ledger.store import Work
+from assistant.ledger.store import Store, Work
 from assistant.ledger.threads import Threads
 
 log = logging.getLogger(__name__)
 
 Clock = Callable[[], datetime]
+S = TypeVar("S", bound=Store)
+
+
+class _OnUse(Generic[S]):
+    """A store that is made when it is asked for. Most transactions need only one."""
+
+    def __init__(self, store: type[S]) -> None:
+        self._store = store
+
+    def __get__(self, tx: "Transaction", owner: object) -> S:
+        return self._store(tx.connection, tx.now, tx.work)
 
 
 class Transaction:
+    threads = _OnUse(Threads)
+    requests = _OnUse(Requests)
+    actions = _OnUse(Actions)
+    history = _OnUse(History)
+    addresses = _OnUse(Addresses)
+    leases = _OnUse(Leases)
+
     def __init__(self, connection: sa.Connection, now: datetime) -> None:
         self.connection = connection
         self.now = now
         self.work = Work()
-        shared = (connection, now, self.work)
-        self.threads = Threads(*shared)
-        self.requests = Requests(*shared)
-        self.actions = Actions(*shared)
-        self.history = History(*shared)
-        self.addresses = Addresses(*shared)
-        self.leases = Leases(*shared)
 
 
 class Ledger:
@@ -47,47 +59,46 @@ class Ledger:
         self._writer = threading.Lock()
         self._held: set[Lease] = set()
 
-    @contextmanager
-    def read(self) -> Iterator[Transaction]:
+    def read(self) -> AbstractContextManager[Transaction]:
         """One consistent view."""
-        with self._begin(write=False) as tx:
-            yield tx
+        return self._begin(Mode.READ)
 
-    @contextmanager
-    def write(self, lease: Lease | None = None) -> Iterator[Transaction]:
+    def write(self, lease: Lease | None = None) -> AbstractContextManager[Transaction]:
         """Writers run one at a time. Given a lease, only its present holder gets in."""
-        if not self._writer.acquire(timeout=BUSY_SECONDS):
-            raise self._unavailable("it stays busy")
-        try:
-            with self._begin(write=True) as tx:
-                if lease:
-                    tx.leases.check(lease)
-                yield tx
-            for call in tx.work.on_commit:
-                call()
-        finally:
-            self._writer.release()
-        for event, fields in tx.work.events:
-            log.info(event, extra=fields)
+        return self._write(Mode.WRITE, lease)
+
+    def jot(self, lease: Lease | None = None) -> AbstractContextManager[Transaction]:
+        """A write that need not wait for the disk, because a power cut may as well undo it."""
+        return self._write(Mode.JOT, lease)
 
     @contextmanager
     def hold(self, name: str) -> Iterator[Lease | None]:
         """Take a lease for the length of the block. Yields None if another worker has it."""
-        with self.write() as tx:
+        with self.jot() as tx:
             lease = tx.leases.acquire(name)
-        if lease is None:
-            yield None
-            return
-        self._held.add(lease)
-        try:
+        with self.holding(lease):
             yield lease
+
+    @contextmanager
+    def holding(self, lease: Lease | None) -> Iterator[None]:
+        """Renew a lease that has just been acquired, and release it after the block."""
+        if lease:
+            self._held.add(lease)
+        try:
+            yield
         finally:
-            self._held.discard(lease)
-            with suppress(Unavailable), self.write() as tx:  # it then lapses by itself
-                tx.leases.release([lease])
+            if lease and lease in self._held:
+                self._held.discard(lease)
+                with suppress(Unavailable), self.jot() as tx:  # it then lapses by itself
+                    tx.leases.release([lease])
+
+    def let_go(self, tx: Transaction, lease: Lease) -> None:
+        """Release a lease together with the last write under it."""
+        tx.leases.release([lease])
+        tx.work.on_commit.append(lambda: self._held.discard(lease))
 
     def renew_leases(self) -> None:
-        with self.write() as tx:
+        with self.jot() as tx:
             tx.leases.renew(self._held.copy())
 
     def release_leases(self, tx: Transaction, keep: Collection[str] = ()) -> set[str]:
@@ -110,14 +121,28 @@ class Ledger:
             raise self._unavailable(str(cause).partition("\n")[0]) from error
 
     def close(self) -> None:
-        self.backend.engine.dispose()
+        self.backend.close()
 
     @contextmanager
-    def _begin(self, *, write: bool) -> Iterator[Transaction]:
-        with self.explaining(), self.backend.engine.connect() as connection:
-            now = self.backend.begin(connection, write=write)
+    def _write(self, mode: Mode, lease: Lease | None) -> Iterator[Transaction]:
+        if not self._writer.acquire(timeout=BUSY_SECONDS):
+            raise self._unavailable("it stays busy")
+        try:
+            with self._begin(mode) as tx:
+                if lease:
+                    tx.leases.check(lease)
+                yield tx
+            for call in tx.work.on_commit:
+                call()
+        finally:
+            self._writer.release()
+        for event, fields in tx.work.events:
+            log.info(event, extra=fields)
+
+    @contextmanager
+    def _begin(self, mode: Mode) -> Iterator[Transaction]:
+        with self.explaining(), self.backend.transaction(mode) as (connection, now):
             yield Transaction(connection, self._given_clock() if self._given_clock else now)
-            connection.commit()
 
     def _unavailable(self, cause: str) -> Unavailable:
         backend = self.backend

@@ -6,26 +6,32 @@ from typing import Any
 import sqlalchemy as sa
 
 from assistant.ledger.records import Actor, Entry
+from assistant.ledger.statement import Row, Statement
 from assistant.ledger.store import Store
 from assistant.ledger.tables import history, requests
 
 LATEST_ENTRIES = 300
+
+_ADD = Statement(history.insert())
+_LAST_SEQ = Statement(sa.select(sa.func.max(history.c.seq)))
+_OF_REQUESTS = Statement(
+    sa.select(history).where(history.c.request_id.in_(sa.bindparam("ids"))).order_by(history.c.seq)
+)
 
 
 class History(Store):
     def append(
         self, request_id: str, action_id: str | None, event: str, by: Actor, **detail: Any
     ) -> None:
-        self.connection.execute(
-            history.insert().values(
-                at=self.now,
-                request_id=request_id,
-                action_id=action_id,
-                event=event,
-                actor=by.name,
-                via=by.via,
-                detail={name: value for name, value in detail.items() if value is not None},
-            )
+        _ADD.run(
+            self.connection,
+            at=self.now,
+            request_id=request_id,
+            action_id=action_id,
+            event=event,
+            actor=by.name,
+            via=by.via,
+            detail={name: value for name, value in detail.items() if value is not None},
         )
         # The log never gets the detail, which holds people's words.
         fields = {"request_id": request_id, "action_id": action_id, "by": by.name, "via": by.via}
@@ -36,7 +42,7 @@ class History(Store):
         return [_entry(row) for row in self.connection.execute(query)]
 
     def last_seq(self) -> int:
-        return self.connection.scalar(sa.select(sa.func.max(history.c.seq))) or 0
+        return _LAST_SEQ.scalar(self.connection) or 0
 
     def latest_requests(self) -> list[str]:
         """The ids of the requests that something happened to last, the latest first."""
@@ -44,8 +50,7 @@ class History(Store):
         return list(dict.fromkeys(self.connection.scalars(query.limit(LATEST_ENTRIES))))
 
     def of_requests(self, request_ids: Collection[str]) -> list[Entry]:
-        query = sa.select(history).where(history.c.request_id.in_(request_ids))
-        return [_entry(row) for row in self.connection.execute(query.order_by(history.c.seq))]
+        return [_entry(row) for row in _OF_REQUESTS.rows(self.connection, ids=list(request_ids))]
 
     def of_thread(self, thread_id: str) -> list[Entry]:
         query = (
@@ -57,6 +62,6 @@ class History(Store):
         return [_entry(row) for row in self.connection.execute(query)]
 
 
-def _entry(row: sa.Row[Any]) -> Entry:
+def _entry(row: Row) -> Entry:
     by = Actor(row.actor, row.via)
     return Entry(row.seq, row.at, row.request_id, row.action_id, row.event, by, row.detail)

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
+from assistant.ledger.statement import Statement
 from assistant.ledger.store import Store
 from assistant.ledger.tables import leases
 
@@ -15,6 +16,15 @@ LEASE_TIME = timedelta(seconds=10)
 WORKER_PREFIX = "worker:"
 
 _OF_WORKER = leases.c.name.startswith(WORKER_PREFIX)
+_NAMED = leases.c.name == sa.bindparam("name")
+_AMONG = leases.c.holder.in_(sa.bindparam("holders"))
+
+_EXPIRY = Statement(sa.select(leases.c.expires_at).where(_NAMED))
+_HOLDER = Statement(sa.select(leases.c.holder).where(_NAMED))
+_ADD = Statement(leases.insert())
+_DROP = Statement(leases.delete().where(_NAMED))
+_RENEW = Statement(leases.update().where(_AMONG))
+_RELEASE = Statement(leases.delete().where(_AMONG))
 
 
 class LeaseLost(Exception):
@@ -30,17 +40,17 @@ class Lease:
 
 class Leases(Store):
     def acquire(self, name: str) -> Lease | None:
-        if self.is_held(name):
-            return None
-        lapsed = self.connection.execute(leases.delete().where(leases.c.name == name))
-        lease = Lease(name, secrets.token_hex(16), inherited=lapsed.rowcount == 1)
-        self.connection.execute(
-            leases.insert().values(name=name, holder=lease.holder, expires_at=self.now + LEASE_TIME)
-        )
+        if expiry := _EXPIRY.scalar(self.connection, name=name):
+            if expiry > self.now:
+                return None
+            _DROP.run(self.connection, name=name)
+        lease = Lease(name, secrets.token_hex(16), inherited=bool(expiry))
+        _ADD.run(self.connection, name=name, holder=lease.holder, expires_at=self.now + LEASE_TIME)
         return lease
 
     def is_held(self, name: str) -> bool:
-        return self._exists(leases.c.name == name, leases.c.expires_at > self.now)
+        expiry = _EXPIRY.scalar(self.connection, name=name)
+        return bool(expiry and expiry > self.now)
 
     def workers(self) -> int:
         """How many workers are alive."""
@@ -49,16 +59,14 @@ class Leases(Store):
 
     def check(self, lease: Lease) -> None:
         """A lapsed lease that nobody took is still good: no other worker has acted."""
-        if not self._exists(leases.c.name == lease.name, leases.c.holder == lease.holder):
+        if _HOLDER.scalar(self.connection, name=lease.name) != lease.holder:
             raise LeaseLost(lease.name)
 
     def renew(self, held: Collection[Lease]) -> None:
-        self.connection.execute(
-            leases.update().where(_among(held)).values(expires_at=self.now + LEASE_TIME)
-        )
+        _RENEW.run(self.connection, holders=_holders(held), expires_at=self.now + LEASE_TIME)
 
     def release(self, held: Collection[Lease]) -> None:
-        self.connection.execute(leases.delete().where(_among(held)))
+        _RELEASE.run(self.connection, holders=_holders(held))
 
     def revoke_all_work(self) -> None:
         """Fence every worker out of whatever it is doing."""
@@ -67,9 +75,6 @@ class Leases(Store):
     def forget_dead_workers(self, since: datetime) -> None:
         self.connection.execute(leases.delete().where(_OF_WORKER, leases.c.expires_at < since))
 
-    def _exists(self, *conditions: sa.ColumnElement[bool]) -> bool:
-        return bool(self.connection.scalar(sa.select(sa.exists().where(*conditions))))
 
-
-def _among(held: Collection[Lease]) -> sa.ColumnElement[bool]:
-    return leases.c.holder.in_([lease.holder for lease in held])
+def _holders(held: Collection[Lease]) -> list[str]:
+    return [lease.holder for lease in held]

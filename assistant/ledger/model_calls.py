@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 import sqlalchemy as sa
 
 from assistant.ledger.database import Transaction
+from assistant.ledger.statement import Statement
 from assistant.ledger.tables import Serial, Words, metadata
 
 model_calls = sa.Table(
@@ -21,6 +22,14 @@ model_calls = sa.Table(
     sa.Column("tools", sa.JSON(none_as_null=True)),
     sa.Column("tokens", sa.JSON(none_as_null=True)),
     sqlite_autoincrement=True,
+)
+
+_ADD = Statement(model_calls.insert().returning(model_calls.c.seq))
+_END = Statement(model_calls.update().where(model_calls.c.seq == sa.bindparam("call")))
+_OF_REQUESTS = Statement(
+    sa.select(model_calls)
+    .where(model_calls.c.request_id.in_(sa.bindparam("ids")))
+    .order_by(model_calls.c.seq)
 )
 
 
@@ -62,18 +71,16 @@ class ModelCall:
 
 def add(tx: Transaction, request_id: str, call: ModelCall) -> int:
     row = {"agent": call.agent, "model": call.model, "fallback": call.fallback}
-    insert = model_calls.insert().returning(model_calls.c.seq)
-    return int(tx.connection.execute(insert, row | {"request_id": request_id}).scalar_one())
+    return int(_ADD.scalar(tx.connection, request_id=request_id, **row))
 
 
 def end(tx: Transaction, seq: int, ending: Ending) -> None:
-    tx.connection.execute(model_calls.update().where(model_calls.c.seq == seq), asdict(ending))
+    _END.run(tx.connection, call=seq, **asdict(ending))
 
 
 def of_requests(tx: Transaction, request_ids: Collection[str]) -> dict[str, list[ModelCall]]:
     found: dict[str, list[ModelCall]] = {request_id: [] for request_id in request_ids}
-    query = sa.select(model_calls).where(model_calls.c.request_id.in_(request_ids))
-    for row in tx.connection.execute(query.order_by(model_calls.c.seq)):
+    for row in _OF_REQUESTS.rows(tx.connection, ids=list(request_ids)):
         ending = None
         if row.seconds is not None:
             ending = Ending(row.seconds, row.failure, tuple(row.tools), Tokens(**row.tokens))

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease
 from assistant.ledger.records import RequestStatus
+from assistant.ledger.statement import Statement
 from assistant.ledger.tables import Words, leases, metadata, requests
 
 progress = sa.Table(
@@ -18,6 +19,12 @@ progress = sa.Table(
     sa.Column("text", Words, nullable=False),
 )
 
+_ORPHANED = progress.c.holder.not_in(sa.select(leases.c.holder))
+_ADD = Statement(progress.insert())
+_CLEAR = Statement(
+    progress.delete().where((progress.c.request_id == sa.bindparam("id")) | _ORPHANED)
+)
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -27,17 +34,12 @@ class Progress:
 
 def put(tx: Transaction, request_id: str, lease: Lease, now: Progress) -> None:
     clear(tx, request_id)
-    tx.connection.execute(
-        progress.insert().values(
-            request_id=request_id, holder=lease.holder, agents=now.agents, text=now.text
-        )
-    )
+    _ADD.run(tx.connection, request_id=request_id, holder=lease.holder, **vars(now))
 
 
 def clear(tx: Transaction, request_id: str) -> None:
     """Whatever a dead worker has left goes too."""
-    orphaned = progress.c.holder.not_in(sa.select(leases.c.holder))
-    tx.connection.execute(progress.delete().where((progress.c.request_id == request_id) | orphaned))
+    _CLEAR.run(tx.connection, id=request_id)
 
 
 def by_request(tx: Transaction) -> dict[str, Progress]:

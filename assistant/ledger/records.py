@@ -184,6 +184,10 @@ class Action:
         noted = self.status is ActionStatus.REJECTED and bool(self.message)
         return noted and self.role.in_plan and BLOCKED not in str(self.message)
 
+    def is_due(self, now: datetime) -> bool:
+        """Whether it is approved, and no undo delay, retry or chosen time lies ahead."""
+        return self.status is ActionStatus.APPROVED and bool(self.due_at and self.due_at <= now)
+
     def waits_for(self, other: "Action") -> bool:
         """Whether it is approved, and held until it is known what became of that event."""
         return (

@@ -9,45 +9,79 @@ import sqlalchemy as sa
 from assistant.errors import NotFound
 from assistant.ledger.history import History
 from assistant.ledger.records import Actor, Page, Request, RequestStatus, new_id
+from assistant.ledger.statement import Row, Statement
 from assistant.ledger.store import Store
 from assistant.ledger.tables import requests
+
+
+def _where(*conditions: sa.ColumnElement[bool]) -> Statement:
+    return Statement(sa.select(requests).where(*conditions).order_by(requests.c.seq))
+
+
+_THE_ONE = requests.c.id == sa.bindparam("request")
+_IN_THREAD = requests.c.thread_id == sa.bindparam("thread")
+_FROM = requests.c.origin == sa.bindparam("origin")
+
+_GET = _where(_THE_ONE)
+_WITH_KEY = _where(_FROM, requests.c.idempotency_key == sa.bindparam("key"))
+_NAMED = _where(requests.c.id.in_(sa.bindparam("ids")))
+_OF_THREAD = _where(_IN_THREAD)
+# As an expression, or SQLite may go by the status and walk all the requests that wait.
+_HAVING = _where(_IN_THREAD, (requests.c.status + "").in_(sa.bindparam("statuses")))
+_LAST_STATUS = Statement(
+    sa.select(requests.c.status).where(_IN_THREAD).order_by(requests.c.seq.desc()).limit(1)
+)
+_QUEUED = Statement(
+    sa.select(sa.func.count()).where(requests.c.status == RequestStatus.QUEUED, _FROM)
+)
+_ADD = Statement(requests.insert())
+_UPDATE = Statement(requests.update().where(_THE_ONE))
+_COUNT_CALLS = Statement(
+    requests.update()
+    .where(_THE_ONE)
+    .values(model_calls=requests.c.model_calls + sa.bindparam("more"))
+)
 
 
 class Requests(Store):
     def add(self, thread_id: str, text: str, by: Actor, idempotency_key: str | None) -> Request:
         request_id = new_id("req")
-        self.connection.execute(
-            requests.insert().values(
-                id=request_id,
-                thread_id=thread_id,
-                origin=by.name,
-                idempotency_key=idempotency_key,
-                text=text,
-                status=RequestStatus.QUEUED,
-                model_calls=0,
-                starts=0,
-                created_at=self.now,
-            )
+        _ADD.run(
+            self.connection,
+            id=request_id,
+            thread_id=thread_id,
+            origin=by.name,
+            idempotency_key=idempotency_key,
+            text=text,
+            status=RequestStatus.QUEUED,
+            model_calls=0,
+            starts=0,
+            created_at=self.now,
         )
         self._log(request_id, "submitted", by, text=text)
         return self.get(request_id)
 
     def get(self, request_id: str) -> Request:
-        if found := self._all(requests.c.id == request_id):
+        if found := self._all(_GET, request=request_id):
             return found[0]
         raise NotFound(f"There is no request {request_id!r}. Check the id.")
 
     def with_key(self, origin: str, idempotency_key: str) -> Request | None:
-        found = self._all(
-            requests.c.origin == origin, requests.c.idempotency_key == idempotency_key
-        )
+        found = self._all(_WITH_KEY, origin=origin, key=idempotency_key)
         return found[0] if found else None
 
     def named(self, request_ids: Collection[str]) -> list[Request]:
-        return self._all(requests.c.id.in_(request_ids))
+        return self._all(_NAMED, ids=list(request_ids))
 
     def of_thread(self, thread_id: str) -> list[Request]:
-        return self._all(requests.c.thread_id == thread_id)
+        return self._all(_OF_THREAD, thread=thread_id)
+
+    def having(self, thread_id: str, *statuses: RequestStatus) -> list[Request]:
+        return self._all(_HAVING, thread=thread_id, statuses=list(statuses))
+
+    def last_status(self, thread_id: str) -> RequestStatus | None:
+        status = _LAST_STATUS.scalar(self.connection, thread=thread_id)
+        return RequestStatus(status) if status else None
 
     def page(
         self, thread_id: str | None, status: RequestStatus | None, cursor: int | None, limit: int
@@ -60,10 +94,7 @@ class Requests(Store):
         return self._page(query, _request, cursor, limit)
 
     def queued(self, origin: str) -> int:
-        query = sa.select(sa.func.count()).where(
-            requests.c.status == RequestStatus.QUEUED, requests.c.origin == origin
-        )
-        return self.connection.execute(query).scalar_one()
+        return int(_QUEUED.scalar(self.connection, origin=origin))
 
     def tally(self) -> dict[RequestStatus, int]:
         query = sa.select(requests.c.status, sa.func.count()).group_by(requests.c.status)
@@ -75,10 +106,10 @@ class Requests(Store):
         self.connection.execute(unmarked.values(backed_up_at=backed_up_at))
 
     def update(self, request_id: str, **values: Any) -> None:
-        self.connection.execute(requests.update().where(requests.c.id == request_id).values(values))
+        _UPDATE.run(self.connection, request=request_id, **values)
 
     def count_model_calls(self, request_id: str, more: int) -> None:
-        self.update(request_id, model_calls=requests.c.model_calls + more)
+        _COUNT_CALLS.run(self.connection, request=request_id, more=more)
 
     def end(
         self,
@@ -96,16 +127,15 @@ class Requests(Store):
         self.update(request_id, status=RequestStatus.QUEUED, error=None, model_calls=0)
         self._log(request_id, "retried", by)
 
-    def _all(self, *conditions: sa.ColumnElement[bool]) -> list[Request]:
-        query = sa.select(requests).where(*conditions).order_by(requests.c.seq)
-        return [_request(row) for row in self.connection.execute(query)]
+    def _all(self, query: Statement, **values: Any) -> list[Request]:
+        return [_request(row) for row in query.rows(self.connection, **values)]
 
     def _log(self, request_id: str, event: str, by: Actor, **detail: Any) -> None:
         history = History(self.connection, self.now, self.work)
         history.append(request_id, None, f"request.{event}", by, **detail)
 
 
-def _request(row: sa.Row[Any]) -> Request:
+def _request(row: Row) -> Request:
     return Request(
         seq=row.seq,
         id=row.id,

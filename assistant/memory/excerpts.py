@@ -8,9 +8,39 @@ import sqlalchemy as sa
 from assistant.ledger.database import Transaction
 from assistant.ledger.model_calls import model_calls
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus
+from assistant.ledger.statement import Statement
 from assistant.ledger.tables import actions, requests
 
 REQUESTS_AT_ONCE = 25
+
+_IN_THREAD = requests.c.thread_id == sa.bindparam("thread_id")
+_WITHIN = (
+    _IN_THREAD,
+    requests.c.seq > sa.bindparam("after"),
+    requests.c.seq < sa.bindparam("before"),
+)
+_SOME = (
+    sa.select(requests.c.id)
+    .where(*_WITHIN)
+    .limit(REQUESTS_AT_ONCE)
+    .offset(sa.bindparam("read", type_=sa.Integer))
+)
+_ENDED = actions.c.status.in_([status for status in ActionStatus if status.ended])
+
+_COUNT = Statement(sa.select(sa.func.count()).where(*_WITHIN))
+_OLDEST = Statement(_SOME.order_by(requests.c.seq))
+_NEWEST = Statement(_SOME.order_by(requests.c.seq.desc()))
+_LATEST_ACTIONS = Statement(
+    sa.select(actions.c.id)
+    .join(requests, requests.c.id == actions.c.request_id)
+    .where(*_WITHIN)
+    .order_by(_ENDED, actions.c.updated_at.desc(), actions.c.seq.desc())
+)
+_TOOLS = Statement(
+    sa.select(model_calls.c.tools)
+    .join(requests, requests.c.id == model_calls.c.request_id)
+    .where(_IN_THREAD)
+)
 
 
 @dataclass(frozen=True)
@@ -22,46 +52,26 @@ class Excerpt:
     before: int
 
     def count(self, tx: Transaction) -> int:
-        return tx.connection.execute(sa.select(sa.func.count()).where(self._within)).scalar_one()
+        return int(_COUNT.scalar(tx.connection, **vars(self)))
 
     def pages(self, tx: Transaction, *, newest_first: bool) -> Iterator[Sequence[Request]]:
         """Each is read only when it is asked for."""
-        order = requests.c.seq.desc() if newest_first else requests.c.seq.asc()
-        query = sa.select(requests.c.id).where(self._within).order_by(order).limit(REQUESTS_AT_ONCE)
+        query = _NEWEST if newest_first else _OLDEST
         read = 0
-        while ids := tx.connection.scalars(query.offset(read)).all():
+        while ids := query.scalars(tx.connection, read=read, **vars(self)):
             yield sorted(tx.requests.named(ids), key=lambda each: each.seq, reverse=newest_first)
             read += len(ids)
 
     def latest_actions(self, tx: Transaction) -> Iterator[Action]:
         """Those that are still open, then the rest by when they last changed."""
-        ended = actions.c.status.in_([status for status in ActionStatus if status.ended])
-        query = (
-            sa.select(actions.c.id)
-            .join(requests, requests.c.id == actions.c.request_id)
-            .where(self._within)
-            .order_by(ended, actions.c.updated_at.desc(), actions.c.seq.desc())
-        )
-        return map(tx.actions.get, tx.connection.scalars(query).all())
-
-    @property
-    def _within(self) -> sa.ColumnElement[bool]:
-        between = requests.c.seq.between(self.after + 1, self.before - 1)
-        return (requests.c.thread_id == self.thread_id) & between
+        return map(tx.actions.get, _LATEST_ACTIONS.scalars(tx.connection, **vars(self)))
 
 
 def tools_called(tx: Transaction, thread_id: str) -> set[str]:
-    query = (
-        sa.select(model_calls.c.tools)
-        .join(requests, requests.c.id == model_calls.c.request_id)
-        .where(requests.c.thread_id == thread_id)
-    )
-    return {name for names in tx.connection.scalars(query) for name in names or ()}
+    called = _TOOLS.scalars(tx.connection, thread_id=thread_id)
+    return {name for names in called for name in names or ()}
 
 
 def having(tx: Transaction, thread_id: str, *statuses: RequestStatus) -> list[Request]:
     """Oldest first."""
-    query = sa.select(requests.c.id).where(
-        requests.c.thread_id == thread_id, requests.c.status.in_(statuses)
-    )
-    return tx.requests.named(tx.connection.scalars(query).all())
+    return tx.requests.having(thread_id, *statuses)

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT, Action
+from assistant.ledger.statement import Row, Statement
 from assistant.ledger.tables import Moment, Serial, Words, history, metadata
 from assistant.policy.rules import VIA, Condition, Rule, RuleType
 
@@ -27,6 +28,8 @@ rules = sa.Table(
     sa.Column("revoked_at", Moment),
     sqlite_autoincrement=True,
 )
+
+_EVERY = Statement(sa.select(rules).order_by(rules.c.seq))
 
 
 def add(
@@ -48,7 +51,7 @@ def add(
 
 def every(tx: Transaction) -> list[Rule]:
     """Oldest first, which is the order in which they are tried."""
-    return [_rule(row) for row in tx.connection.execute(sa.select(rules).order_by(rules.c.seq))]
+    return [_rule(row) for row in _EVERY.rows(tx.connection)]
 
 
 def active(tx: Transaction, now: datetime) -> list[Rule]:
@@ -82,7 +85,7 @@ def _update(tx: Transaction, rule: Rule, **values: Any) -> None:
     tx.connection.execute(rules.update().where(rules.c.seq == rule.seq).values(values))
 
 
-def _rule(row: sa.Row[Any]) -> Rule:
+def _rule(row: Row) -> Rule:
     kept = row.condition
     condition = Condition(
         RuleType(kept["type"]), tuple(kept["addresses"]), kept["folder"], tuple(kept["tools"])

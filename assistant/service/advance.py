@@ -34,31 +34,32 @@ class Runner(Protocol):
 
 def advance(service: Service, runner: Runner, thread_id: str) -> None:
     """Do all of the thread's work. Safe to call at any time, from any number of workers."""
-    if _marks(service, thread_id) is None:
-        return
+    with service.ledger.read() as tx:
+        # A holder lets go only in the transaction in which it finds no new mark.
+        if tx.threads.marks(thread_id) is None or tx.leases.is_held(thread_id):
+            return
     with service.ledger.hold(thread_id) as lease, suppress(LeaseLost):
-        while lease and (marks := _marks(service, thread_id)) is not None:
-            _work_through(service, runner, thread_id, lease)
-            with service.write(lease) as tx:
-                tx.threads.clear(thread_id, marks)
+        while lease and not _work_through(service, runner, thread_id, lease):
+            pass
 
 
-def _marks(service: Service, thread_id: str) -> int | None:
+def _work_through(service: Service, runner: Runner, thread_id: str, lease: Lease) -> bool:
+    """Returns whether that was all."""
     with service.ledger.read() as tx:
-        return tx.threads.marks(thread_id)
-
-
-def _work_through(service: Service, runner: Runner, thread_id: str, lease: Lease) -> None:
-    with service.ledger.read() as tx:
+        if (marks := tx.threads.marks(thread_id)) is None:
+            return True
         unfinished = excerpts.having(tx, thread_id, *_UNFINISHED)
     for request in unfinished:
         _take_up(service, runner, request, lease)
     with service.ledger.read() as tx:
-        latest = tx.requests.page(thread_id, None, None, 1).items
+        latest = tx.requests.last_status(thread_id)
     # A failed request keeps its checkpoint, for a retry to go on from.
-    over = (RequestStatus.DONE, RequestStatus.CANCELLED)
-    if not latest or latest[0].status in over:
+    if latest in (None, RequestStatus.DONE, RequestStatus.CANCELLED):
         runner.forget(thread_id, lease)
+    with service.ledger.jot(lease) as tx:
+        if cleared := tx.threads.clear(thread_id, marks):
+            service.ledger.let_go(tx, lease)
+    return cleared
 
 
 def _take_up(service: Service, runner: Runner, request: Request, lease: Lease) -> None:

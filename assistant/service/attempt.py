@@ -53,6 +53,7 @@ class Try:
             rest.append(self._stopped(f"{cause}; see the worker's log."))
         with self._service.write(self._lease) as tx:
             outcomes.conclude(tx, tx.actions.get(self._action.id), *rest)
+            self._service.ledger.let_go(tx, self._lease)
 
     def _take_steps(self) -> None:
         service, action = self._service, self._action

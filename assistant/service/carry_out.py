@@ -23,22 +23,22 @@ def past_return(tx: Transaction) -> set[str]:
 
 def carry_out(service: Service, action: Action) -> None:
     """Safe to call at any time, from any number of workers, with an action read long ago."""
-    with service.ledger.hold(lease_name(action)) as lease, suppress(LeaseLost):
-        if lease is None:
+    with service.write() as tx:
+        if not (lease := tx.leases.acquire(lease_name(action))):
             return
-        with service.write(lease) as tx:
-            claimed = _claim(tx, tx.actions.get(action.id))
-        if claimed:
-            Try(service, claimed, lease).run()
+        if not (claimed := _claim(tx, tx.actions.get(action.id))):
+            tx.leases.release([lease])
+            return
+    with service.ledger.holding(lease), suppress(LeaseLost):
+        Try(service, claimed, lease).run()
 
 
 def _claim(tx: Transaction, action: Action) -> Action | None:
     if action.status is ActionStatus.RUNNING:
         return _take_over(tx, action)  # we hold its lease, so the worker that began it is gone
-    due = action.status is ActionStatus.APPROVED and action.due_at and action.due_at <= tx.now
     held = any(map(action.waits_for, tx.actions.of_requests(action.request_id)))
     # An interrupted write goes first: the review must be able to see what it wrote.
-    if due and not held and lease_name(action) not in past_return(tx):
+    if action.is_due(tx.now) and not held and lease_name(action) not in past_return(tx):
         return tx.actions.move(action, ActionStatus.RUNNING, ASSISTANT, committed=action.committed)
     return None
 

@@ -32,7 +32,7 @@ def remind_and_expire(service: Service) -> None:
     with service.ledger.read() as tx:
         due = [
             plan.request_id
-            for plan in _plans(tx)
+            for plan in _plans(tx, _old_enough(service, tx.now))
             if _needs_reminder(service, plan, tx.now) or _has_run_out(service, plan, tx.now)
         ]
     for request_id in due:
@@ -43,6 +43,25 @@ def remind_and_expire(service: Service) -> None:
                     tx.history.append(request_id, None, OVERDUE, EXPIRY)
                 elif _has_run_out(service, plan, tx.now):
                     _expire(service, tx, plan)
+
+
+def _old_enough(service: Service, now: datetime) -> sa.ColumnElement[bool]:
+    """Spares reading the plans for which it is plainly too early, or too late to remind."""
+    card = actions.alias("card")
+    reasons: list[sa.ColumnElement[bool]] = []
+    if service.remind_after:
+        reminded = sa.exists().where(
+            history.c.request_id == card.c.request_id,
+            history.c.event == OVERDUE,
+            history.c.at > card.c.updated_at,
+        )
+        reasons.append((card.c.updated_at <= now - service.remind_after) & ~reminded)
+    if service.expire_after:
+        reasons.append(card.c.updated_at <= now - service.expire_after)
+    old = sa.select(card.c.request_id).where(
+        card.c.status.in_(NEEDING_PERSON), sa.or_(sa.false(), *reasons)
+    )
+    return actions.c.request_id.in_(old)
 
 
 def _needs_reminder(service: Service, plan: _Plan, now: datetime) -> bool:
@@ -67,7 +86,7 @@ def _expire(service: Service, tx: Transaction, plan: _Plan) -> None:
             decide.end_in(service, tx, card, ActionStatus.EXPIRED, EXPIRY, message)
 
 
-def _plans(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> list[_Plan]:
+def _plans(tx: Transaction, among: sa.ColumnElement[bool]) -> list[_Plan]:
     """Grouped here: asked to do it, a database may walk every past action in request order."""
     reminded = sa.select(sa.func.max(history.c.at)).where(
         history.c.request_id == actions.c.request_id, history.c.event == OVERDUE
@@ -78,7 +97,8 @@ def _plans(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> list[_Plan]:
     )
     times = (actions.c.updated_at, active.scalar_subquery(), reminded.scalar_subquery())
     query = sa.select(actions.c.request_id, actions.c.status, *times)
-    query = query.where(actions.c.status.in_(NEEDING_PERSON), *conditions)
+    # As an expression, or SQLite may go by the status and walk all the cards that wait.
+    query = query.where((actions.c.status + "").in_(NEEDING_PERSON), among)
     rows = sorted(tx.connection.execute(query), key=lambda row: row.updated_at)
     pending = {row.request_id for row in rows if row.status == ActionStatus.PENDING}
     latest = {request_id: times for request_id, _, *times in rows}

@@ -9,7 +9,6 @@ from dataclasses import replace
 from email import message_from_bytes
 
 import pytest
-import sqlalchemy as sa
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -24,6 +23,8 @@ from hypothesis.stateful import (
 from assistant.accounts.mail import Handover, MaybeSent, NotSent
 from assistant.actions.mail.send_email import SendEmail
 from assistant.errors import Conflict
+from assistant.ledger.backends import Mode
+from assistant.ledger.backends.sqlite import SYNCHRONOUS
 from assistant.service import decide, queries, review, submit
 from assistant.service.carry_out import carry_out
 from tests.support.rig import OWNER
@@ -192,10 +193,10 @@ class Machine(RuleBasedStateMachine):
         self.no_mail_leaves_more_often_than_it_was_approved()
 
 
-def test_no_order_of_events_breaks_the_rules(rig):
-    reached, engine = set(), rig.ledger.backend.engine
-    if engine.dialect.name == "sqlite":  # thousands of commits, and no power cut among the faults
-        sa.event.listen(engine, "checkout", lambda raw, *_: raw.execute("PRAGMA synchronous=OFF"))
+def test_no_order_of_events_breaks_the_rules(rig, monkeypatch):
+    reached = set()
+    # Thousands of commits, and no power cut among the faults.
+    monkeypatch.setitem(SYNCHRONOUS, Mode.WRITE, "OFF")
     run_state_machine_as_test(
         seed(1)(lambda: Machine(rig, reached)),
         settings=settings(

@@ -1,18 +1,14 @@
-import sqlalchemy as sa
+from unittest.mock import Mock
 
+from assistant.ledger import requests
 from tests.support.long_threads import start, talk  # noqa: F401
 
 
-def test_a_turn_never_reads_its_whole_thread(start, model):
+def test_a_turn_never_reads_its_whole_thread(start, model, monkeypatch):
     rig = start()
     thread_id = talk(rig, 200, "word " * 200)
-    read = set()
-
-    @sa.event.listens_for(rig.ledger.backend.engine, "before_cursor_execute")
-    def note(connection, cursor, statement, parameters, context, many):
-        if statement.startswith("SELECT requests.seq"):
-            read.update(row[0] for row in cursor.execute(statement, parameters).fetchall())
-
+    made = Mock(wraps=requests.Request)
+    monkeypatch.setattr(requests, "Request", made)
     model.script(notes=["Notes."], supervisor=["Fine."])
     assert rig.ask("Go on", thread_id).answer == "Fine."
-    assert 0 < len(read) < 100
+    assert 0 < len({call.kwargs["seq"] for call in made.call_args_list}) < 100

@@ -113,6 +113,7 @@ def test_a_round_reads_no_more_for_a_long_past(notifying):
 def database_steps(rig):
     """The instructions that SQLite runs for one round."""
     steps = []
+    rig.ledger.close()  # or it would go on with the connections that it has
 
     @sa.event.listens_for(rig.ledger.backend.engine, "checkout")
     def count(connection, *_):

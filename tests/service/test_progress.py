@@ -1,8 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
+from unittest.mock import Mock
 
 import pytest
-import sqlalchemy as sa
 
 from assistant.ledger import progress
 from assistant.ledger.progress import Progress
@@ -39,17 +39,18 @@ def test_the_specialist_at_work_is_named_until_the_turn_pauses(scripted, model, 
     assert (scripted.request(request).status, scripted.rows("progress")) == ("waiting", 0)
 
 
-def test_many_pieces_make_few_writes_and_none_outlasts_the_turn(scripted, model, go_on):
-    statements = []
-    engine = scripted.ledger.backend.engine
-    sa.event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
+def test_many_pieces_make_few_writes_and_none_outlasts_the_turn(
+    scripted, model, go_on, monkeypatch
+):
+    put = Mock(wraps=reports.progress.put)
+    monkeypatch.setattr(reports.progress, "put", put)
     model.script(supervisor=[Stream(*["la "] * 1000, go_on.wait)])
     request = submit(scripted.service, "Sing", OWNER)
     worker = go_on.pool.submit(scripted.work)
     wait_for(lambda: shown(scripted) == {request.id: Progress(text="la " * 1000)})
     go_on.set()
     worker.result()
-    assert 0 < sum(each.startswith("INSERT INTO progress") for each in statements) < 100
+    assert 0 < put.call_count < 100
     assert scripted.rows("progress") == 0
 
 

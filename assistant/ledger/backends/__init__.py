@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager
 from datetime import datetime
+from enum import Enum, auto
 from typing import Protocol
 
 import sqlalchemy as sa
@@ -10,13 +11,23 @@ import sqlalchemy as sa
 BUSY_SECONDS = 30
 
 
+class Mode(Enum):
+    READ = auto()
+    WRITE = auto()
+    # It outlasts any process, but may not be on the disk until the next WRITE is.
+    JOT = auto()
+
+
 class Backend(Protocol):
     engine: sa.Engine
     name: str  # for messages, so it holds no password
     advice: str  # what to do when it cannot be used
 
-    def begin(self, connection: sa.Connection, *, write: bool) -> datetime:
-        """Open a transaction. Returns the time by the one clock that all processes share."""
+    def transaction(self, mode: Mode) -> AbstractContextManager[tuple[sa.Connection, datetime]]:
+        """Comes with the time by the one clock that all processes share. An error undoes it."""
 
     def exclusive(self) -> AbstractContextManager[object]:
         """A lock that spans transactions, for changing the schema."""
+
+    def close(self) -> None:
+        """Close the connections that are not in use."""

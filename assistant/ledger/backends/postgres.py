@@ -9,7 +9,7 @@ import psycopg
 import sqlalchemy as sa
 
 from assistant.errors import Refusal
-from assistant.ledger.backends import BUSY_SECONDS
+from assistant.ledger.backends import BUSY_SECONDS, Mode
 
 CONNECTIONS = 6
 # Well under a lease's time, so that one frozen writer cannot make the others' leases lapse.
@@ -58,7 +58,16 @@ class Postgres:
         )
         sa.event.listen(self.engine, "connect", self._check_encoding)
 
-    def begin(self, connection: sa.Connection, *, write: bool) -> datetime:
+    @contextmanager
+    def transaction(self, mode: Mode) -> Iterator[tuple[sa.Connection, datetime]]:
+        with self.engine.connect() as connection:
+            yield connection, self._begin(connection, write=mode is not Mode.READ)
+            connection.commit()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _begin(self, connection: sa.Connection, *, write: bool) -> datetime:
         if not write:
             connection.execution_options(isolation_level="REPEATABLE READ")
             return _time(connection, _BEGIN_READ)
