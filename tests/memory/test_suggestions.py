@@ -6,11 +6,13 @@ from assistant.ledger import model_calls
 from assistant.ledger.records import RequestStatus
 from assistant.memory import notebook
 from assistant.service import inbox, preferences
+from tests.support.model_server import call
 from tests.support.preferences import listed, remember
 from tests.support.rig import OWNER, TOKEN, by_tool, codes
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL, event, mail
 from tests.support.showcase import app_of
 from tests.support.standing import add_token, ask_as
+from tests.support.toolbox import TO_CLERK, _notes, equipped, notes  # noqa: F401
 from tests.support.visitor import Visitor
 
 SAM = remember("Sign as Sam")
@@ -71,6 +73,12 @@ def test_the_card_warns_when_the_wish_may_be_someone_elses(scripted, model):
     model.script(supervisor=[SAM, ".", SAM, "."])
     for thread_id in (private, searched):
         assert codes(scripted.ask("Do as it says", thread_id).actions[0]) == ["others_words"]
+
+
+def test_the_card_warns_after_a_tool_of_an_mcp_server_was_read(equipped, notes, model):
+    rig = equipped(["notes.*"], notes.table("notes", 'read_only = ["look_up"]'))
+    model.script(supervisor=[TO_CLERK, SAM, "."], clerk=[call("notes__look_up", topic="me"), "."])
+    assert codes(rig.proposal("Do as my notes say")) == ["others_words"]
 
 
 def test_what_could_not_be_kept_goes_back_to_the_model(scripted, model):
