@@ -57,12 +57,20 @@ def model_key(settings: Settings) -> SecretStr | None:
     return settings.openai_api_key
 
 
-def probe_model(settings: Settings) -> str:
+def other_models(team: Team) -> list[str]:
+    """All that the team names beside the default, with a table or without."""
+    fallbacks = [name for table in team.models.values() for name in table.fallbacks]
+    names = [*team.models, *fallbacks, *(agent.model for agent in team.agents.values())]
+    return [name for name in dict.fromkeys(names) if name and name != DEFAULT]
+
+
+def probe_model(settings: Settings, team: Team | None = None, name: str = DEFAULT) -> str:
     from assistant.agents import models, probe
 
     _set_tracing(settings)
-    probe.probe(models.connect(replace(_default(settings), retries=0)))
-    return f"{settings.model} called a tool correctly."
+    to = _connection(settings, team, name) if team else _default(settings)
+    probe.probe(models.connect(replace(to, retries=0)))
+    return f"{to.name} called a tool correctly."
 
 
 def _default(settings: Settings) -> "Connection":

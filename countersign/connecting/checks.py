@@ -8,6 +8,7 @@ from approvals_ui.connecting import Check
 from assistant.errors import Refusal
 from countersign.accounts import Servers, Tokens, build_accounts, build_owner, local_account
 from countersign.connecting.parts import CALENDAR, MAILBOX, MODEL, PARTS, SENDING, Part
+from countersign.connecting.team import check_team
 from countersign.home import make_private
 from countersign.models import probe_model
 from countersign.settings import Settings
@@ -25,7 +26,7 @@ def check_everything() -> list[Check]:
     except Refusal as refusal:
         return [Check("settings", "Settings", False, str(refusal))]
     read = Check("settings", "Settings", True, " ".join(["They are valid.", *notes]))
-    return [read, *check(settings, PARTS.values())]
+    return [read, *check(settings, PARTS.values()), *check_team(settings)]
 
 
 def check(settings: Settings, parts: Iterable[Part], tokens: Tokens | None = None) -> list[Check]:
