@@ -8,7 +8,7 @@ import typer
 from approvals_ui import shapes
 from assistant.actions import kind_of
 from assistant.errors import Conflict, Invalid, Refusal
-from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus
+from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
 from assistant.service import Service, health, queries
 from assistant.service.decide import Decision, decide
 from assistant.service.submit import submit
@@ -40,7 +40,8 @@ def _follow(service: Service, request_id: str) -> Request:
     """Wait until the request has ended or can go no further without the person."""
     while True:
         request = queries.request(service, request_id)
-        if request.status is RequestStatus.WAITING and _pending(request):
+        awaited = [action for action in _pending(request) if action.role is not Role.SUGGESTION]
+        if request.status is RequestStatus.WAITING and awaited:
             return request
         if not request.under_way:
             return request

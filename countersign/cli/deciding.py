@@ -14,7 +14,7 @@ from assistant.ledger.records import Action, ActionStatus
 from assistant.service import Service, queries, timing
 from assistant.service import decide as decisions
 from assistant.service.decide import Decision, DecisionType, decide
-from countersign.cli.terminal import OWNER, AsJson, card, open_app, say, say_json
+from countersign.cli.terminal import OWNER, AsJson, card, harmless, open_app, say, say_json
 
 ActionId = Annotated[str, typer.Argument(metavar="ACTION", help="An id from `pending`.")]
 Revision = Annotated[
@@ -137,8 +137,12 @@ def ask_for_changes(service: Service, action: Action, typed: dict[str, str]) -> 
     for field in forms.fields(action, zone):
         multiline = field.control is Control.TEXT
         current = typed.get(field.name, field.text)
-        label = field.label if multiline or not current else f"{field.label} [{current}]"
-        answer = typer.prompt(label, default="", show_default=False, err=True)
+        if field.hint:
+            say(f"  {field.hint}", err=True)
+        choices = ", ".join(filter(None, field.choices))
+        label = f"{field.label} ({choices})" if choices else field.label
+        label += "" if multiline or not current else f" [{current}]"
+        answer = typer.prompt(harmless(label), default="", show_default=False, err=True)
         if multiline:
             answer = answer.replace("\\n", "\n")
         answers[field.key] = {"": current, "-": ""}.get(answer, answer)

@@ -7,6 +7,7 @@ import typer
 from pydantic import BaseModel
 
 from assistant.actions import load
+from assistant.actions.kind import Fact
 from assistant.dates import describe_time
 from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service import Service
@@ -28,8 +29,12 @@ def open_app() -> Countersign:
     return wire(settings)
 
 
+def harmless(text: str) -> str:
+    return _TERMINAL_CONTROL.sub("\ufffd", text)
+
+
 def say(text: str, *, err: bool = False) -> None:
-    typer.echo(_TERMINAL_CONTROL.sub("\ufffd", text), err=err)
+    typer.echo(harmless(text), err=err)
 
 
 def say_json(shape: BaseModel) -> None:
@@ -41,11 +46,8 @@ def card(service: Service, action: Action) -> str:
     shown = kind.preview(service.now())
     lines = [f"{kind.noun} {action.id} ({action.status}, revision {action.revision})"]
     lines += [f"  “{_flat(shown.title)}”"] if shown.title else []
-    for fact in shown.facts:
-        lines.append("  " + _flat(f"{fact.label}: {fact.text} {fact.was and f'(was {fact.was})'}"))
-    # The bar keeps a line of the text from passing for a line of the card.
-    text = "\n\n".join(filter(None, [shown.text, shown.quoted]))
-    lines += [f"  | {line}" for line in text.splitlines()]
+    lines += [line for fact in shown.facts for line in _fact(fact)]
+    lines += _barred("\n\n".join(filter(None, [shown.text, shown.quoted])))
     lines += [f"  ! {_flat(warning.message)}" for warning in action.effect.warnings]
     if action.later and action.due_at:
         when = describe_time(service.local(action.due_at))
@@ -56,6 +58,19 @@ def card(service: Service, action: Action) -> str:
             "  ! Use `countersign settle`. If it did arrive, sending again makes a duplicate.",
         ]
     return "\n".join(lines)
+
+
+def _fact(fact: Fact) -> list[str]:
+    """Lines are kept apart: joined up, a program's next line would read as part of a comment."""
+    was = f"(was {fact.was})" if fact.was else ""
+    if len(fact.text.splitlines()) > 1:
+        return ["  " + _flat(f"{fact.label}: {was}"), *_barred(fact.text)]
+    return ["  " + _flat(f"{fact.label}: {fact.text} {was}")]
+
+
+def _barred(text: str) -> list[str]:
+    """The bar keeps a line of the text from passing for a line of the card."""
+    return [f"  | {line}" for line in text.splitlines()]
 
 
 def _flat(text: str) -> str:
