@@ -30,6 +30,7 @@ def install(app: Flask) -> None:
         form_fields=lambda action: forms.fields(action, service().accounts.owner.zone),
         receipt_so_far=lambda action: outcomes.receipt(action.outcomes.values()),
         hours=agenda.hours,
+        delegate=wording.delegate,
         describe=wording.describe,
         differences=wording.differences,
         provenance=wording.provenance,

@@ -10,6 +10,7 @@ from approvals_ui.site import service
 from assistant import dates
 from assistant.actions import KINDS
 from assistant.actions.fields import Control
+from assistant.background.origins import FOLLOW_UP, ROUTINE, TRIAGE
 from assistant.ledger.records import Action, ActionStatus, Actor, Entry
 from assistant.service.inbox import Plan
 from assistant.service.queries import Conversation
@@ -28,6 +29,7 @@ _VIA = {
     "command": "in the terminal",
     "restore": "with a restore",
 }
+_BACKGROUND = {ROUTINE: "a routine", TRIAGE: "triage", FOLLOW_UP: "a follow-up"}
 
 
 def describe(entry: Entry, conversation: Conversation) -> str:
@@ -35,8 +37,8 @@ def describe(entry: Entry, conversation: Conversation) -> str:
     action = _action_of(entry, conversation)
     event = entry.event.partition(".")[2]
     line = f"{noun_of(action) if action else 'Request'} {_EVENTS.get(event, event)}"
-    if delegate := _delegate(entry.by):
-        return f"{line} by {delegate}"
+    if who := delegate(entry.by):
+        return f"{line} by {who}"
     return f"{line} by you {_VIA[entry.by.via]}" if entry.by.via in _VIA else line
 
 
@@ -53,7 +55,7 @@ def differences(entry: Entry, conversation: Conversation) -> Iterator[tuple[str,
 
 def provenance(action: Action, plan: Plan) -> list[str]:
     """What a card's heading says beside its noun."""
-    asker, decider = _delegate(plan.asker), _delegate(plan.deciders.get(action.id))
+    asker, decider = delegate(plan.asker), delegate(plan.deciders.get(action.id))
     verb = "rejected" if action.status is ActionStatus.REJECTED else "approved"
     remarks = {
         f"asked by {asker}": asker,
@@ -67,7 +69,7 @@ def provenance(action: Action, plan: Plan) -> list[str]:
 def message_label(action: Action, plan: Plan) -> str:
     if action.status is ActionStatus.ANSWERED:
         return "Your answer: "
-    own = action.status is ActionStatus.REJECTED and not _delegate(plan.deciders.get(action.id))
+    own = action.status is ActionStatus.REJECTED and not delegate(plan.deciders.get(action.id))
     return "Your reason: " if own else ""
 
 
@@ -82,9 +84,11 @@ def departure(action: Action) -> str:
     return f"{'Next try' if action.attempts else 'Goes ahead'} at {due:%H:%M:%S}."
 
 
-def _delegate(actor: Actor | None) -> str | None:
-    """The token or rule that acted in the owner's place."""
-    return f"the {actor.via} “{actor.name}”" if actor and actor.via in ("token", "rule") else None
+def delegate(actor: Actor | None) -> str | None:
+    """The token, rule or background work that acted in the owner's place."""
+    if actor and actor.via in ("token", "rule"):
+        return f"the {actor.via} “{actor.name}”"
+    return _BACKGROUND.get(actor) if actor else None
 
 
 def _action_of(entry: Entry, conversation: Conversation) -> Action | None:

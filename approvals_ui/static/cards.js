@@ -3,6 +3,7 @@
 export const CARD = "article.card[id]";
 export const UNDECIDED = `${CARD}:is(.pending, .unknown)`;
 export const OUTGOING_IN_USE = "#outgoing:is(:hover, :focus-within)";
+export const DISMISS_ALL_IN_USE = "#bulletins-heading:has(button:hover, button:focus)";
 
 export const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 

@@ -1,5 +1,5 @@
 // Making the live regions of the page equal to those of a fresh copy, as far as that disturbs nobody.
-import { OUTGOING_IN_USE, UNDECIDED, all, precedes, within } from "./cards.js";
+import { DISMISS_ALL_IN_USE, OUTGOING_IN_USE, UNDECIDED, all, precedes, within } from "./cards.js";
 import { typedFields } from "./drafts.js";
 
 // A card that has been decided is not among these: its result shows at once.
@@ -15,7 +15,7 @@ export function inUse() {
       element.contains(document.activeElement) ||
       typedFields(element).length,
   );
-  return [...decidable, ...all(OUTGOING_IN_USE)];
+  return [...decidable, ...all(OUTGOING_IN_USE), ...all(DISMISS_ALL_IN_USE)];
 }
 
 /** Returns the changes that were held back for the sake of the elements in `spared`. */

@@ -10,7 +10,7 @@ export function steadily(change) {
   const places = new Map(all(UNDECIDED).map((card) => [card, top(card)]));
   const focused = document.activeElement.closest("[data-live] [id]:not(input, textarea)");
   const anchor =
-    document.querySelector(`${CARD}:hover, form.all:hover`) ??
+    document.querySelector(`${CARD}:hover, form.all:hover, #bulletins > :hover`) ??
     document.querySelector(OUTGOING_IN_USE) ??
     focusedCard() ??
     document.querySelector(`${CARD}:has(:checked)`);

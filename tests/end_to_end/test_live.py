@@ -1,6 +1,6 @@
 import json
 import re
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from threading import Event
 
 import httpx
@@ -8,9 +8,11 @@ import pytest
 from playwright.sync_api import expect
 
 from approvals_ui.pages.live import MAX_STREAMS
+from assistant.background import bulletins
 from tests.support.browser import ask, browser, click  # noqa: F401
 from tests.support.live_site import card_of, live_site, page  # noqa: F401
 from tests.support.model_server import Stream
+from tests.support.rig import Rig
 from tests.support.scripts import TO_EMAIL, mail
 
 
@@ -60,6 +62,30 @@ def test_a_card_under_the_pointer_neither_moves_nor_changes(live_site, page):
     expect(card).to_contain_text("Bring the plan.")
     expect(card_of(page, second)).to_be_visible()
     expect(offer(page)).to_be_hidden()
+
+
+def test_a_new_bulletin_never_takes_the_place_of_what_is_about_to_be_dismissed(live_site, page):
+    def post(title):
+        with ledger.write() as tx:
+            bulletins.post(tx, title, title, "News", "/triage")
+
+    with closing(Rig(live_site.installation.home, None).ledger) as ledger:
+        post("First")
+        button = page.get_by_role("button", name="Dismiss First")
+        button.hover()
+        place = button.bounding_box()
+        post("Second")
+        expect(page.get_by_role("link", name="2 bulletins")).to_be_visible()
+        assert abs(button.bounding_box()["y"] - place["y"]) < 2
+
+        page.get_by_role("button", name="Dismiss all").hover()
+        post("Third")
+        expect(page.get_by_role("link", name="3 bulletins")).to_be_visible()
+    page.mouse.down()
+    page.mouse.up()
+    expect(page.locator(".bulletin h3")).to_have_text(["Third"])
+    click(page, "Dismiss Third")
+    expect(page.locator(".bulletin")).to_have_count(0)
 
 
 def test_a_half_typed_reason_outlives_a_change_and_a_decision_elsewhere(live_site, page):
