@@ -12,12 +12,12 @@ from pathlib import Path
 from playwright.sync_api import Page, expect, sync_playwright
 
 from tests.support import showcase
-from tests.support.browser import DESKTOP, PHONE, click, launch
+from tests.support.browser import DESKTOP, SMALL_PHONE, click, launch
 from tests.support.model_server import ModelServer
 from tests.support.rig import TOKEN, Clock, Rig
 from tests.support.smtp_server import SmtpServer
 
-DEVICES = {"desktop": DESKTOP["viewport"], "phone": PHONE["viewport"]}
+DEVICES = {"desktop": DESKTOP["viewport"], "phone": SMALL_PHONE["viewport"]}
 
 
 def save(page: Page, path: Path) -> None:
@@ -47,6 +47,8 @@ def walk(page: Page, rig: Rig, model: ModelServer, smtp: SmtpServer, folder: Pat
         page.goto(path)
         if name in ("receipts", "by-rule"):
             page.get_by_text("History of this conversation").click()
+        if name == "calls":
+            page.get_by_text("model calls").click()
         save(page, folder / name)
 
     page.goto("/")

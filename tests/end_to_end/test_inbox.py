@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from tests.support import showcase
 from tests.support.browser import (  # noqa: F401
     DESKTOP,
-    PHONE,
     PHONE_WITHOUT_SCRIPTS,
+    SMALL_PHONE,
     browser,
     card,
     click,
@@ -98,7 +98,7 @@ def serious_faults(page):
     page.set_viewport_size(DESKTOP["viewport"])
     page.emulate_media(color_scheme="light")
     found = Axe().run(page).response["violations"]
-    page.set_viewport_size(PHONE["viewport"])
+    page.set_viewport_size(SMALL_PHONE["viewport"])
     page.emulate_media(color_scheme="dark")
     found += page.evaluate(f"axe.run({COLOUR_RULES})")["violations"]
     too_wide = page.evaluate("document.documentElement.scrollWidth > innerWidth")
@@ -115,6 +115,7 @@ def test_every_page_is_accessible_in_both_themes_and_fits_a_phone(scripted, mode
         faults[name] = serious_faults(page)
 
     page.goto("/")
+    expect(page.get_by_text("Reply · asked by triage")).to_be_visible()
     box = page.get_by_label("Select", exact=True).first
     box.check()
     box.evaluate("(box) => { box.value += '0' }")  # a revision that the card is not at

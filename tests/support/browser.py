@@ -8,6 +8,7 @@ from tests.support.programs import require
 DESKTOP = {"viewport": {"width": 1100, "height": 900}}
 PHONE = {"viewport": {"width": 360, "height": 740}}
 PHONE_WITHOUT_SCRIPTS = {**PHONE, "java_script_enabled": False}
+SMALL_PHONE = {"viewport": {"width": 320, "height": 568}}
 
 expect.set_options(timeout=60_000)
 

@@ -13,6 +13,7 @@ from assistant.service.rule_drafts import Draft
 from assistant.service.submit import submit
 from countersign.connecting.setup import Setup
 from countersign.restarting import Process
+from tests.support import showcase_team
 from tests.support.inbox import deliver, received
 from tests.support.meetings import ANNS, MINE, Desk, entry
 from tests.support.model_server import call
@@ -71,7 +72,10 @@ def fill(rig, model, smtp):
         rig.work()
         return by_tool(rig.request(request))
 
-    pages = {**PLAIN_PAGES, **_decided(rig, smtp, ask), **_waiting(rig, Desk(rig, model), ask)}
+    pages = PLAIN_PAGES | _decided(rig, smtp, ask)
+    model.steps.clear()
+    pages |= showcase_team.fill(rig, model)
+    pages |= _waiting(rig, Desk(rig, model), ask)
     model.steps.clear()
     return pages
 
