@@ -2,8 +2,9 @@ import re
 
 import pytest
 
+from assistant.service import preferences, routines
 from tests.support.inbox import deliver, received
-from tests.support.rig import MAIN_JOB, TOKEN, by_tool
+from tests.support.rig import MAIN_JOB, OWNER, TOKEN, by_tool
 from tests.support.standing import add_token, client_for
 from tests.support.visitor import Visitor
 
@@ -22,12 +23,13 @@ def routes(app, rig):
     mail = received(attachments=[("a.txt", "text/plain", b"a")])
     ids |= dict.fromkeys(["messages", "mail"], deliver(rig, mail))
     ids |= {"attachments": 0, "connect": "mail", "disconnect": "mailbox", "new": "mail"}
+    ids["routines"] = routines.add(rig.service, "Brief me", cron="0 7 * * *").id
+    ids["preferences"] = preferences.add(rig.service, "Sign as Sam", OWNER).seq
+    ids |= {"triage": ids["mail"], "bulletins": "1-1"}
     return [
-        (
-            "POST" if "POST" in rule.methods else "GET",
-            re.sub(r"(\w+)/<[\w:]+>", lambda found: f"{found[1]}/{ids[found[1]]}", rule.rule),
-        )
+        (method, re.sub(r"(\w+)/<[^/]+>", lambda found: f"{found[1]}/{ids[found[1]]}", rule.rule))
         for rule in app.url_map.iter_rules()
+        for method in sorted(rule.methods - {"HEAD", "OPTIONS"})
         if rule.endpoint not in PUBLIC
     ]
 
@@ -41,7 +43,10 @@ def test_a_stranger_sees_and_changes_nothing(routes, stranger, rig):
     before = dump(rig)
     for method, path in routes:
         fields = {"text": "Hello", "type": "approve", "revision": 1}
-        response = stranger.post(path, **fields) if method == "POST" else stranger.get(path)
+        if method == "POST":
+            response = stranger.post(path, **fields)
+        else:
+            response = stranger.client.open(path, method=method, follow_redirects=True)
         assert response.status_code == 401 or response.request.path == "/sign-in", path
     assert dump(rig) == before
 
