@@ -66,7 +66,7 @@ def _triage(rig, model):
     desk = Desk(lambda: rig, model, MaildirAccount(rig.home))
     desk.turn_on("Respond to customers. Notify me of invoices.")
     desk.sort()
-    desk.deliver("This week's offers", list_id="<offers.example.net>")
+    desk.deliver("Out of office", auto_submitted="auto-replied")
     desk.deliver("Invoice 2027-014 is due on Friday")
     model.script(triage=[verdict("notify", "It is an invoice, and you asked to hear of those.")])
     desk.work()
