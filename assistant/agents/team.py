@@ -86,7 +86,7 @@ class Crew:
 
         @tool(name, description=agent.description, response_format="content_and_artifact")
         def delegate(
-            request: Annotated[str, Field(description="The whole task, in words.")],
+            request: Annotated[str, Field(description="What the person wants, in full.")],
         ) -> tuple[str, dict[str, Any] | None]:
             answer = self.ask(name, request)
             report = answer.report(in_full=agent.returns == "history")
