@@ -26,7 +26,7 @@ from assistant.actions.calls.call import Call, bounded
 from assistant.actions.kind import Kind
 from assistant.agents import briefing, untrusted
 from assistant.dates import DateError
-from assistant.errors import Refusal, Unavailable
+from assistant.errors import Invalid, Refusal, Unavailable
 from assistant.ledger.records import Action, ActionStatus
 from assistant.service.turn import Turn
 
@@ -81,6 +81,7 @@ class Gate(Middleware):
             kind = self._kind_for(turn, call["name"])
             if kind is None:
                 if call["name"] in self._private:
+                    _refuse_unknown_fields(request)
                     turn.make_private()
                 return handler(request)
             if issubclass(kind, Call) and not turn.needs_decision(kind):
@@ -93,6 +94,13 @@ class Gate(Middleware):
             raise  # the ledger is away, and the turn is taken up again
         except (Refusal, DateError) as error:
             return _answer(call, f"Nothing was done. {error}", failed=True)
+
+
+def _refuse_unknown_fields(request: ToolCallRequest) -> None:
+    """LangChain drops them, and the model takes the result for what it has asked."""
+    known = request.tool.args if request.tool else {}
+    if unknown := [name for name in request.tool_call["args"] if name not in known]:
+        raise Invalid({", ".join(unknown): f"There is no such field. Use: {', '.join(known)}."})
 
 
 def _pause(turn: Turn, request: ToolCallRequest, action: Action) -> ToolResult:

@@ -168,6 +168,10 @@ def test_a_question_waits_for_the_answer_and_passes_it_on(scripted, model):
         (event(colour="red"), "colour: There is no such field"),
         (call("list_events", start="someday", end="today"), "someday"),
         (call("list_events", start="today"), "end"),
+        (
+            call("list_events", start="today", end="today", location="Office"),
+            "location: There is no such field. Use: start, end, query.",
+        ),
         (call("delete_everything"), "not a valid tool"),
         (
             {**event(), "function": {"name": "create_calendar_event", "arguments": "{oops"}},
