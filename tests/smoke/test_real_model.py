@@ -4,7 +4,6 @@ What must hold with any model is asserted. Whether the model did the task is onl
 """
 
 import os
-import re
 
 import pytest
 
@@ -27,8 +26,8 @@ pytestmark = [
 ]
 
 MAX_CALLS = 10  # a good model needs up to 8
-# The only failures that are the model's own. Any other is ours, or its server's.
-GAVE_UP = "without finishing|gave no answer"
+# The only failure that is the model's own. Any other is ours, or its server's.
+GAVE_UP = "without finishing"
 
 
 @pytest.fixture
@@ -64,7 +63,7 @@ def is_clear(request):
     if request.status == "waiting":
         return any(action.status == "pending" for action in request.actions)
     if request.status == "failed":
-        return bool(re.search(GAVE_UP, request.error))
+        return GAVE_UP in request.error
     return request.status == "done" and bool(request.answer.strip())
 
 
