@@ -18,7 +18,7 @@ def faults(team: Team) -> Iterator[Fault]:
     for name, agent in team.agents.items():
         for cause in _in_name(name):
             yield f"agents.{name}", cause
-        for check in (_in_texts, _in_tools, _in_others, _in_steps, _in_handoffs):
+        for check in (_in_texts, _in_tools, _in_others, _in_steps, _in_handoffs, _in_model):
             for key, cause in check(team, name, agent):
                 yield f"agents.{name}.{key}", cause
     yield from _cycle(team)
@@ -84,6 +84,11 @@ def _in_steps(team: Team, name: str, agent: Agent) -> Iterator[Fault]:
 def _in_handoffs(team: Team, name: str, agent: Agent) -> Iterator[Fault]:
     if agent.sees == "task" and (name == SUPERVISOR or team.can_hold(name)):
         yield "sees", "This agent talks to the person, so it sees the conversation. Leave this out."
+
+
+def _in_model(team: Team, name: str, agent: Agent) -> Iterator[Fault]:
+    if agent.model and (cause := models.misspelt(agent.model, team.models)):
+        yield "model", cause
 
 
 def _cycle(team: Team) -> Iterator[Fault]:

@@ -1,6 +1,7 @@
 """The [models.NAME] tables: where a model is, what stands in for it, and how often it is called."""
 
-from collections.abc import Iterator, Mapping
+import difflib
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated
 
 from pydantic import Field
@@ -34,6 +35,20 @@ def faults(models: Mapping[str, Model]) -> Iterator[tuple[str, str]]:
     for name, table in models.items():
         for key, message in _faults(name, table):
             yield f"models.{name}.{key}", message
+        for fallback in table.fallbacks:
+            if cause := misspelt(fallback, models):
+                yield f"models.{name}.fallbacks", cause
+
+
+def misspelt(name: str, tables: Collection[str]) -> str | None:
+    """A slip in a local model's name would send its agent's mail to the default server."""
+    close = difflib.get_close_matches(name.lower(), tables, n=1, cutoff=0.8)
+    if name in (DEFAULT, *tables) or not close:
+        return None
+    return (
+        f"There is no such table, so {name!r} would go to the default server. Did you mean "
+        f"{close[0]}? If not, give it a table of its own."
+    )
 
 
 def _faults(name: str, table: Model) -> Iterator[tuple[str, str]]:

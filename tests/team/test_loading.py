@@ -9,6 +9,7 @@ from countersign.cli import app
 from tests.support.teams import agent
 
 A, B = agent("a"), agent("b")
+LOCAL = '[models.local]\nmodel = "small"\n'
 
 
 @pytest.fixture
@@ -46,6 +47,9 @@ def file(tmp_path):
         ("[[agents]]", "agents", "[agents.NAME]"),
         ('[agents]\na = "b"', "agents.a", "[agents.a]"),
         ('[models.m]\nmodle = "x"', "models.m.modle", "Did you mean model?"),
+        (A + 'model = "locl"\n' + LOCAL, "agents.a.model", "Did you mean local?"),
+        (A + 'model = "LOCAL"\n' + LOCAL, "agents.a.model", "Did you mean local?"),
+        (LOCAL + '[models.default]\nfallbacks = ["locall"]', "models.default.fallbacks", "local?"),
     ],
 )
 def test_a_fault_is_named_with_the_file_the_key_and_the_fix(file, text, key, fix):
