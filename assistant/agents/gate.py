@@ -21,7 +21,6 @@ from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 from langgraph.types import Command, Interrupt
 
-from assistant.actions import kind_of
 from assistant.actions.calls.call import Call, bounded
 from assistant.actions.kind import Kind
 from assistant.agents import briefing, untrusted
@@ -32,6 +31,11 @@ from assistant.service.turn import Turn
 
 Middleware = AgentMiddleware[AgentState[Any], Turn, Any]
 ToolResult = ToolMessage | Command[Any]
+
+_REPEATED = (
+    "This request made the same call before, and this is that call's outcome. "
+    "Making it again changes nothing."
+)
 
 
 def current_turn() -> Turn:
@@ -117,9 +121,7 @@ def _pause(turn: Turn, request: ToolCallRequest, action: Action) -> ToolResult:
 def _report(turn: Turn, action_id: str) -> str:
     action, *repeats = (each for each in turn.actions().values() if each.id == action_id)
     outcome = briefing.outcome(turn, action)
-    if repeats and issubclass(kind_of(action.tool), Call):
-        return f"{outcome}\nThis request made the same call before. This is that call's outcome."
-    return outcome
+    return f"{outcome}\n{_REPEATED}" if repeats else outcome
 
 
 def _answer(call: ToolCall, text: str, *, failed: bool = False) -> ToolMessage:

@@ -94,6 +94,7 @@ def test_a_repeat_after_an_edit_makes_no_new_card(scripted, model, smtp, repeat)
     assert [envelope.rcpt_tos for envelope in smtp.envelopes] == [["carol@example.com"]]
     assert len(scripted.request(request).actions) == 1
     assert "Sent “Mockups” to carol@example.com" in model.last("email")
+    assert "made the same call before" in model.last("email")
 
 
 def test_the_same_mail_twice_in_one_step_is_one_card(scripted, model, smtp):
