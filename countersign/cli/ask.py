@@ -103,6 +103,8 @@ def _offer(service: Service, action: Action) -> None:
 def _report(service: Service, request: Request) -> None:
     if prose := request.error or request.answer:
         say(f"\n{prose}")
+    elif request.status is RequestStatus.DONE:
+        say("\nThe model gave no answer.")
     if request.actions:
         say("\nOn record:")
     for action in request.actions:

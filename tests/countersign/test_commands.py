@@ -34,6 +34,13 @@ def test_ask_offers_each_decision_and_reports_the_receipt(installation, model, s
     assert (failed.returncode, "OPENAI_API_KEY" in failed.stdout) == (1, True)
 
 
+def test_ask_says_so_when_the_model_gives_no_answer(installation, model):
+    installation.use_model(model)
+    installation.start()
+    model.script(supervisor=[""])
+    assert "The model gave no answer." in installation.run("ask", "Hello").stdout
+
+
 def test_the_deciding_commands_show_the_card_and_ask_or_take_a_revision(installation, smtp):
     installation.start()
     run = installation.run
