@@ -34,11 +34,9 @@ _POSTPONE = Statement(threads.update().where(threads.c.id.in_(sa.bindparam("ids"
 
 
 class Threads(Store):
-    def add(self, origin: str, agent: str | None = None, *, private: bool = False) -> str:
+    def add(self, origin: str, *, private: bool = False) -> str:
         thread_id = new_id("thr")
-        _ADD.run(
-            self.connection, id=thread_id, origin=origin, marks=0, agent=agent, private=private
-        )
+        _ADD.run(self.connection, id=thread_id, origin=origin, marks=0, private=private)
         return thread_id
 
     def origin(self, thread_id: str) -> str | None:

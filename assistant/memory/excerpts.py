@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from assistant.ledger.database import Transaction
 from assistant.ledger.model_calls import model_calls
-from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus
+from assistant.ledger.records import Action, ActionStatus, Request
 from assistant.ledger.statement import Statement
 from assistant.ledger.tables import actions, requests
 
@@ -70,8 +70,3 @@ class Excerpt:
 def tools_called(tx: Transaction, thread_id: str) -> set[str]:
     called = _TOOLS.scalars(tx.connection, thread_id=thread_id)
     return {name for names in called for name in names or ()}
-
-
-def having(tx: Transaction, thread_id: str, *statuses: RequestStatus) -> list[Request]:
-    """Oldest first."""
-    return tx.requests.having(thread_id, *statuses)

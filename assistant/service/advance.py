@@ -8,7 +8,6 @@ from typing import Protocol
 from assistant.errors import Unavailable
 from assistant.ledger.leases import Lease, LeaseLost
 from assistant.ledger.records import ASSISTANT, Request, RequestStatus
-from assistant.memory import excerpts
 from assistant.service import Service, standing
 from assistant.service.submit import supersede
 from assistant.service.turn import Turn, TurnCancelled, TurnFailed
@@ -48,7 +47,7 @@ def _work_through(service: Service, runner: Runner, thread_id: str, lease: Lease
     with service.ledger.read() as tx:
         if (marks := tx.threads.marks(thread_id)) is None:
             return True
-        unfinished = excerpts.having(tx, thread_id, *_UNFINISHED)
+        unfinished = tx.requests.having(thread_id, *_UNFINISHED)
     for request in unfinished:
         _take_up(service, runner, request, lease)
     with service.ledger.read() as tx:

@@ -6,7 +6,6 @@ from assistant.background.origins import FOLLOW_UP, ROUTINE, TRIAGE
 from assistant.errors import Conflict, Invalid, NotFound, TooMany
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Request, RequestStatus, Role
-from assistant.memory import excerpts
 from assistant.service import Service, queries
 
 MAX_QUEUED = 1000
@@ -50,7 +49,7 @@ def supersede(tx: Transaction, request: Request, by: Actor) -> None:
     """Set aside what earlier requests of the thread still ask of the person."""
     nudging = tx.threads.origin(request.thread_id) == FOLLOW_UP.name  # its card outlasts a request
     stopped = RequestStatus if nudging else (RequestStatus.WAITING, RequestStatus.FAILED)
-    for earlier in excerpts.having(tx, request.thread_id, *stopped):
+    for earlier in tx.requests.having(request.thread_id, *stopped):
         if earlier.seq >= request.seq:
             break
         for action in tx.actions.of_requests(earlier.id):

@@ -59,7 +59,7 @@ class Call(Outward[T], Generic[T]):
         endpoint = cls.endpoint(accounts)
         message = (
             f"This conversation has seen your private data. {endpoint.label} is not trusted with "
-            "it, so check that nothing below gives any away."
+            "it, so check that nothing in this call gives any away."
         )
         return [] if endpoint.trusted else [Caution(PRIVATE_DATA, message)]
 
