@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from typing import Generic, TypeVar
 
@@ -57,6 +57,8 @@ class Ledger:
         self._given_clock = clock
         # Threads queue here, so that a process has one writer at most waiting at the database.
         self._writer = threading.Lock()
+        # Background work queues here first, so a decision or a send waits for one of it at most.
+        self._background = threading.Lock()
         self._held: set[Lease] = set()
 
     def read(self) -> AbstractContextManager[Transaction]:
@@ -65,17 +67,17 @@ class Ledger:
 
     def write(self, lease: Lease | None = None) -> AbstractContextManager[Transaction]:
         """Writers run one at a time. Given a lease, only its present holder gets in."""
-        return self._write(Mode.WRITE, lease)
+        return self._write(Mode.WRITE, lease, background=bool(lease and lease.background))
 
     def jot(self, lease: Lease | None = None) -> AbstractContextManager[Transaction]:
         """A write that need not wait for the disk, because a power cut may as well undo it."""
-        return self._write(Mode.JOT, lease)
+        return self._write(Mode.JOT, lease, background=bool(lease and lease.background))
 
     @contextmanager
     def hold(self, name: str) -> Iterator[Lease | None]:
-        """Take a lease for the length of the block. Yields None if another worker has it."""
-        with self.jot() as tx:
-            lease = tx.leases.acquire(name)
+        """Take a lease for background work. Yields None if another worker has it."""
+        with self._write(Mode.JOT, None, background=True) as tx:
+            lease = tx.leases.acquire(name, background=True)
         with self.holding(lease):
             yield lease
 
@@ -124,20 +126,26 @@ class Ledger:
         self.backend.close()
 
     @contextmanager
-    def _write(self, mode: Mode, lease: Lease | None) -> Iterator[Transaction]:
-        if not self._writer.acquire(timeout=BUSY_SECONDS):
-            raise self._unavailable("it stays busy")
-        try:
+    def _write(self, mode: Mode, lease: Lease | None, *, background: bool) -> Iterator[Transaction]:
+        queue = self._taking(self._background) if background else nullcontext()
+        with queue, self._taking(self._writer):
             with self._begin(mode) as tx:
                 if lease:
                     tx.leases.check(lease)
                 yield tx
             for call in tx.work.on_commit:
                 call()
-        finally:
-            self._writer.release()
         for event, fields in tx.work.events:
             log.info(event, extra=fields)
+
+    @contextmanager
+    def _taking(self, lock: "threading.Lock") -> Iterator[None]:
+        if not lock.acquire(timeout=BUSY_SECONDS):
+            raise self._unavailable("it stays busy")
+        try:
+            yield
+        finally:
+            lock.release()
 
     @contextmanager
     def _begin(self, mode: Mode) -> Iterator[Transaction]:

@@ -36,15 +36,16 @@ class Lease:
     name: str
     holder: str  # new for each acquisition, so it also serves as the fencing token
     inherited: bool = False  # the last holder never let go, so it died or froze
+    background: bool = False  # its writes give way to those that a person waits for
 
 
 class Leases(Store):
-    def acquire(self, name: str) -> Lease | None:
+    def acquire(self, name: str, *, background: bool = False) -> Lease | None:
         if expiry := _EXPIRY.scalar(self.connection, name=name):
             if expiry > self.now:
                 return None
             _DROP.run(self.connection, name=name)
-        lease = Lease(name, secrets.token_hex(16), inherited=bool(expiry))
+        lease = Lease(name, secrets.token_hex(16), inherited=bool(expiry), background=background)
         _ADD.run(self.connection, name=name, holder=lease.holder, expires_at=self.now + LEASE_TIME)
         return lease
 

@@ -1,6 +1,10 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from assistant.ledger.leases import LeaseLost
+from tests.support.waiting import wait_for
 
 
 def test_a_lease_has_one_holder_for_as_long_as_it_is_renewed(rig, clock):
@@ -23,3 +27,22 @@ def test_a_holder_that_was_replaced_can_neither_write_nor_release(rig, clock):
             pass
     with rig.ledger.write(second) as tx:
         assert tx.leases.is_held("job")
+
+
+def test_a_decision_goes_ahead_of_the_background_writes_that_wait(rig):
+    ahead, decided, queued = [], threading.Event(), threading.Barrier(21)
+
+    def in_the_background(lease):
+        queued.wait()
+        with rig.ledger.jot(lease):
+            if not decided.wait(0.2):
+                ahead.append(lease)
+
+    with rig.ledger.hold("job") as lease, ThreadPoolExecutor(20) as pool:
+        jobs = [pool.submit(in_the_background, lease) for _ in range(20)]
+        queued.wait()
+        wait_for(lambda: ahead)
+        with rig.ledger.write():
+            decided.set()
+    assert [job.result() for job in jobs] == [None] * 20
+    assert len(ahead) < 10
