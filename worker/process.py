@@ -1,6 +1,5 @@
 """The life of a worker, from start to a clean stop."""
 
-import gc
 import logging
 import threading
 import time
@@ -18,6 +17,7 @@ from assistant.service.tidy import tidy
 from assistant.service.triage import Sorter, intake, listing, working
 from worker.celery_app import CeleryWakeups
 from worker.courier import Courier
+from worker.garbage import collect_seldom
 from worker.graphs import Graphs
 from worker.jobs import survive
 from worker.notifier import Notifier
@@ -34,8 +34,6 @@ ROUTINE_SECONDS = 1
 FOLLOW_UP_SECONDS = 30
 MAIL_SECONDS = 5
 TRIAGE_SECONDS = 1
-# New objects between collections. At Python's 700, most are still in use when they are looked at.
-COLLECT_AFTER = 50_000
 
 
 def run_worker(
@@ -63,8 +61,7 @@ def run_worker(
         courier = Courier(service, wakeups.actions_due)
         graphs = Graphs(service, runner, wakeups, concurrency, stop)
         _repeat("threads", SWEEP_SECONDS, graphs.sweep)
-        gc.freeze()  # the libraries' objects stay for good, so no collection need walk them
-        gc.set_threshold(COLLECT_AFTER)
+        collect_seldom()
         on_ready()
         while graphs.consumer.is_alive() and not stop.is_set():
             wakeups.actions_due.clear()
