@@ -1,18 +1,36 @@
 import os
+import shutil
 from contextlib import closing
 
 import pytest
+import trustme
 
+from assistant.ledger.backends.sqlite import Sqlite
+from assistant.ledger.database import Ledger
+from assistant.ledger.migrations import migrate
 from tests.support.installation import Installation
 from tests.support.model_server import ModelServer
 from tests.support.postgres_server import PostgresServer
 from tests.support.redis_server import RedisServer
 from tests.support.rig import Clock, Rig
 from tests.support.smtp_server import SmtpServer
+from worker.garbage import collect_seldom
+
+
+def pytest_collection_finish():
+    collect_seldom()
+
+
+@pytest.fixture(scope="session")
+def authorities(tmp_path_factory):
+    """One that signs nothing. No test needs the public ones, which every client would load."""
+    path = tmp_path_factory.mktemp("authority") / "ca.pem"
+    trustme.CA().cert_pem.write_to_path(path)
+    return path
 
 
 @pytest.fixture(autouse=True)
-def _own_settings(monkeypatch, tmp_path):
+def _own_settings(monkeypatch, tmp_path, authorities):
     """No test may reach the developer's own data, keyring, model or mail server."""
     for name in list(os.environ):
         if name.upper().startswith(("COUNTERSIGN_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")):
@@ -20,6 +38,7 @@ def _own_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("COUNTERSIGN_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+    monkeypatch.setenv("SSL_CERT_FILE", str(authorities))
     monkeypatch.chdir(tmp_path)
 
 
@@ -59,13 +78,25 @@ def database():
     return {}
 
 
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    """Copying it takes far less time than the migrations do."""
+    home = tmp_path_factory.mktemp("migrated")
+    with closing(Ledger(Sqlite(home / "countersign.db"))) as ledger:
+        migrate(ledger)
+    return home
+
+
 @pytest.fixture
-def open_rig(tmp_path, clock, database):
+def open_rig(tmp_path, clock, database, migrated_home):
     """Each call opens the same home again, as a restart would."""
     rigs = []
 
-    def open_one(home="home", **settings):
-        rigs.append(Rig(tmp_path / home, clock, **database | settings))
+    def open_one(home="home", *, first_start=False, **settings):
+        settings = database | settings
+        if not (first_start or settings.get("database_url") or (tmp_path / home).exists()):
+            shutil.copytree(migrated_home, tmp_path / home)
+        rigs.append(Rig(tmp_path / home, clock, **settings))
         return rigs[-1]
 
     yield open_one

@@ -1,5 +1,6 @@
 """The installed product, run from another folder."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -11,14 +12,19 @@ from tests.support.programs import require
 
 ROOT = Path(__file__).parents[2]
 PIP = [sys.executable, "-m", "pip", "--quiet"]
+ENVIRONMENT = os.environ.copy()  # before a test's own, in which pip would trust no index
+
+
+def run(*command):
+    subprocess.run(command, env=ENVIRONMENT, check=True)
 
 
 def the_wheel(folder, installation):
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "-o", folder, ROOT], check=True)
+    run(sys.executable, "-m", "build", "--wheel", "-o", folder, ROOT)
     environment = folder / "environment"
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
+    run(sys.executable, "-m", "venv", "--without-pip", environment)
     options = ["--no-compile", "--constraint", ROOT / "constraints.txt", *folder.glob("*.whl")]
-    subprocess.run([*PIP, "--python", environment, "install", *options], check=True)
+    run(*PIP, "--python", environment, "install", *options)
     installation.command = [environment / "bin" / "countersign"]
 
 
@@ -29,7 +35,7 @@ def the_last_commit(folder, installation):
         pytest.skip("This is not a git checkout.")
     target = folder / "packages"
     options = ["--no-deps", "--target", target, f"git+{ROOT.as_uri()}"]
-    subprocess.run([*PIP, "install", *options], check=True)
+    run(*PIP, "install", *options)
     installation.env["PYTHONPATH"] = str(target)
     installation.command = [target / "bin" / "countersign"]
 

@@ -54,7 +54,7 @@ def test_a_newer_schema_is_refused(rig, open_rig):
 
 def test_many_can_make_the_first_start_at_once(open_rig):
     with ThreadPoolExecutor() as pool:
-        rigs = list(pool.map(lambda _: open_rig(), range(4)))
+        rigs = list(pool.map(lambda _: open_rig(first_start=True), range(4)))
         list(pool.map(lambda rig: rig.runner, rigs))
     assert rigs[0].proposal(MAIL).status == "pending"
     assert not (rigs[0].home / "backups").exists()

@@ -5,6 +5,7 @@ What must hold with any model is asserted. Whether the model did the task is onl
 
 import os
 
+import certifi
 import pytest
 
 from tests.support.models import spent_by
@@ -28,6 +29,12 @@ pytestmark = [
 MAX_CALLS = 10  # a good model needs up to 8
 # The only failure that is the model's own. Any other is ours, or its server's.
 GAVE_UP = "without finishing"
+
+
+@pytest.fixture
+def authorities():
+    """The server may be a hosted one."""
+    return os.environ.get("SSL_CERT_FILE") or certifi.where()
 
 
 @pytest.fixture
