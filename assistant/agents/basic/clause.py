@@ -26,7 +26,8 @@ QUOTE, ADDRESS, GAP = "\ue000", "\ue001", "\ue002"
 MAX_INSTRUCTION = 500
 
 _ADDRESS = r"(?<![\w.+%@-])\w[\w.+%'-]{0,63}@(?:[\w-]{1,63}\.){1,8}[^\W_][\w-]{1,62}+(?!@|\.\w)"
-_SINGLE_QUOTED = r"(?<!\w)['‘](?=\w)(?:[^'‘’\n]|(?<=\w)['’](?=\w))++['’](?!\w)"
+# Not `++`, which Python before 3.11.5 gets wrong for a group that looks around.
+_SINGLE_QUOTED = r"(?<!\w)['‘](?=\w)(?>(?:[^'‘’\n]|(?<=\w)['’](?=\w))+)['’](?!\w)"
 _TOKEN = re.compile(
     rf"""(?P<quote>"[^"]*+"|“[^“”]*+”|{_SINGLE_QUOTED})"""
     rf"|(?P<address><{_ADDRESS}>|{_ADDRESS})|(?P<space>\s+)|."
