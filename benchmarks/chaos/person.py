@@ -53,7 +53,9 @@ class Person:
             left = len(cards) == len(errand.manners) and any(
                 card["status"] == "pending" for card in cards
             )
-            if not any(busy) and (left or request["status"] in ("done", "failed")):
+            # A mail waits while its event is unknown, which is settled only in the calm.
+            held = not calm and {"unknown", "approved"} <= {card["status"] for card in cards}
+            if held or (not any(busy) and (left or request["status"] in ("done", "failed"))):
                 return
             time.sleep(POLL_SECONDS)
 
