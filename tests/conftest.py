@@ -8,6 +8,7 @@ import trustme
 from assistant.ledger.backends.sqlite import Sqlite
 from assistant.ledger.database import Ledger
 from assistant.ledger.migrations import migrate
+from tests.support.forks import Fork
 from tests.support.installation import Installation
 from tests.support.model_server import ModelServer
 from tests.support.postgres_server import PostgresServer
@@ -118,6 +119,6 @@ def scripted(open_rig, smtp, model):
 
 @pytest.fixture
 def installation(tmp_path, smtp, database):
-    with closing(Installation(tmp_path)) as made:
+    with closing(Installation(tmp_path, Fork)) as made:
         made.configure(smtp_url=smtp.url, **database)
         yield made

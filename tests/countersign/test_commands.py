@@ -2,6 +2,7 @@
 
 import json
 import socket
+import subprocess
 
 import httpx
 
@@ -110,6 +111,7 @@ def test_an_unknown_mail_is_settled_and_a_failed_one_proposed_again(installation
 
 
 def test_a_client_command_imports_no_langchain(installation):
+    installation.spawn = subprocess.Popen
     installation.env["PYTHONPROFILEIMPORTTIME"] = "1"
     result = installation.run("pending")  # it imports all that --help does, and opens the ledger
     assert (result.returncode, "countersign.wiring" in result.stderr) == (0, True)

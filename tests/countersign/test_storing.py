@@ -48,8 +48,8 @@ def test_the_ledger_left_behind_by_a_move_to_postgresql_is_refused(installation,
 def test_a_damaged_database_and_a_missing_folder_are_refused_with_the_way_out(installation):
     backup = installation.run("backup").stdout.strip()
     assert "There is no folder safe/" in installation.run("backup", "safe/").stderr
-    database = installation.home / "countersign.db"
-    database.write_bytes(b"garbage" * 1000)
+    for path in installation.home.glob("countersign.db*"):
+        path.write_bytes(b"garbage" * 1000)
     assert "move countersign.db*" in installation.run("restore", backup, "--yes").stderr
     for path in installation.home.glob("countersign.db*"):
         path.unlink()

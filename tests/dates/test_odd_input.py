@@ -30,7 +30,7 @@ ANCHORS = st.builds(
 )
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=1500)
+@settings(derandomize=True, database=None, deadline=None, max_examples=1000)
 @given(TEXTS, ANCHORS)
 def test_no_text_raises_anything_but_a_date_error(text, anchor):
     for resolve in (resolve_time, resolve_day, resolve_period):

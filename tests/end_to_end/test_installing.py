@@ -3,9 +3,11 @@
 import os
 import subprocess
 import sys
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.support.main_job import run_main_job
 from tests.support.programs import require
@@ -19,12 +21,31 @@ def run(*command):
     subprocess.run(command, env=ENVIRONMENT, check=True)
 
 
+def dependencies():
+    """What pip would fetch for the product without extras, as it is installed here already."""
+    found, seen, wanted = {}, set(), [("countersign", "")]
+    while wanted:
+        name, extra = wanted.pop()
+        for needed in map(Requirement, distribution(name).requires or []):
+            if not needed.marker or needed.marker.evaluate({"extra": extra}):
+                new = {(needed.name, each) for each in ("", *needed.extras)} - seen
+                seen |= new
+                wanted += new
+    for package in map(distribution, dict(seen)):
+        tops = {file.parts[0] for file in package.files} - {"..", "__pycache__"}
+        found |= {top: package.locate_file(top) for top in tops}
+    return found
+
+
 def the_wheel(folder, installation):
     run(sys.executable, "-m", "build", "--wheel", "-o", folder, ROOT)
     environment = folder / "environment"
     run(sys.executable, "-m", "venv", "--without-pip", environment)
-    options = ["--no-compile", "--constraint", ROOT / "constraints.txt", *folder.glob("*.whl")]
-    run(*PIP, "--python", environment, "install", *options)
+    [packages] = environment.glob("lib/*/site-packages")
+    for name, path in dependencies().items():
+        (packages / name).symlink_to(path)
+    assert not (packages / "pytest").exists()
+    run(*PIP, "--python", environment, "install", "--no-index", *folder.glob("*.whl"))
     installation.command = [environment / "bin" / "countersign"]
 
 
@@ -44,6 +65,7 @@ def the_last_commit(folder, installation):
 @pytest.mark.parametrize("install", [the_wheel, the_last_commit])
 def test_a_fresh_install_runs_the_main_job(install, tmp_path, installation, smtp):
     install(tmp_path, installation)
+    installation.spawn = subprocess.Popen
     installation.start()
     run_main_job(installation, smtp)
     for path, words in [("/sign-in", "Sign in"), ("/static/style.css", ":root")]:

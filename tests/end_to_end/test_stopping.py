@@ -1,6 +1,7 @@
 """Real processes that are stopped, killed and frozen at the worst moments."""
 
 import signal
+import subprocess
 import threading
 
 import pytest
@@ -56,6 +57,7 @@ def test_after_kill_9_every_kind_of_work_goes_on_and_no_mail_goes_twice(installa
 
 def test_a_frozen_worker_that_wakes_up_sends_nothing_and_hands_in_its_receipt(installation, smtp):
     installation.start("web")
+    installation.spawn = subprocess.Popen  # only a parent can wait for the freeze
     frozen = installation.start("worker")
     marked, reply = begin_send(installation, smtp.faults)
     unmarked, greeting = begin_send(installation, smtp.early_faults)

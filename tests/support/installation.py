@@ -6,7 +6,9 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import httpx
 
@@ -16,8 +18,8 @@ from tests.support.waiting import free_port, wait_for
 
 
 class Installation:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, spawn=subprocess.Popen):
+        self.folder, self.spawn = folder, spawn
         self.home = folder / "home"
         self.command = [sys.executable, "-m", "countersign"]
         self.env = {
@@ -53,14 +55,8 @@ class Installation:
         if command != "worker":
             options = ["--port", str(self.port), *options]
         log = self.folder / f"{len(self.processes)}-{command}.log"
-        with log.open("w") as output:
-            process = subprocess.Popen(
-                [*self.command, command, *options],
-                cwd=self.folder,
-                env=os.environ | self.env | env,
-                stdout=output,
-                stderr=output,
-            )
+        with Path(os.devnull).open() as nothing, log.open("w") as output:
+            process = self._spawn([command, *options], env, nothing, output, output)
         process.output = log.read_text
         process.started = lambda: "Data:" in log.read_text()
         self.processes.append(process)
@@ -78,13 +74,23 @@ class Installation:
         return wait_for(lambda: re.search(r"Sign in: (\S+)\n", process.output()))[1]
 
     def run(self, *arguments, typed=""):
-        return subprocess.run(
-            [*self.command, *arguments],
+        with ExitStack() as stack:
+            streams = [stack.enter_context(NamedTemporaryFile("w+")) for _ in range(3)]
+            Path(streams[0].name).write_text(typed)
+            process = self._spawn(arguments, {}, *streams)
+            stack.callback(process.kill)
+            status = process.wait()
+            output = [Path(stream.name).read_text() for stream in streams[1:]]
+        return subprocess.CompletedProcess(process.args, status, *output)
+
+    def _spawn(self, arguments, env, stdin, stdout, stderr):
+        return self.spawn(
+            [*self.command, *map(str, arguments)],
             cwd=self.folder,
-            env=os.environ | self.env,
-            input=typed,
-            capture_output=True,
-            text=True,
+            env=os.environ | self.env | env,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
         )
 
     def submit(self, text):

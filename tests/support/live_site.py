@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support import vcards
 from tests.support.browser import DESKTOP, click, watch
+from tests.support.forks import Fork
 from tests.support.installation import Installation
 from tests.support.model_server import ModelServer
 from tests.support.proxy import Proxy
@@ -19,7 +20,7 @@ from tests.support.waiting import wait_for
 
 class LiveSite:
     def __init__(self, folder, stack):
-        self.installation = stack.enter_context(closing(Installation(folder)))
+        self.installation = stack.enter_context(closing(Installation(folder, Fork)))
         self.model = stack.enter_context(closing(ModelServer()))
         self.smtp = stack.enter_context(closing(SmtpServer()))
         self.proxy = stack.enter_context(closing(Proxy(self.installation.port)))

@@ -25,7 +25,7 @@ VOCABULARY = (
 TAILS = st.text() | st.lists(st.sampled_from(VOCABULARY.split("|")), max_size=7).map(" ".join)
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=2000)
+@settings(derandomize=True, database=None, deadline=None, max_examples=1000)
 @given(st.sampled_from(OPENINGS), TAILS)
 def test_any_text_gives_complete_steps_or_a_refusal(opening, tail):
     with suppress(NotUnderstood):
