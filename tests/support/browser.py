@@ -14,7 +14,9 @@ expect.set_options(timeout=60_000)
 
 
 def launch(playwright):
-    path = require("chromium", "chromium", "chromium-browser", "google-chrome")
+    # The shell is the same engine without the windows' own pages, and takes far less CPU.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    path = require("chromium", *names)
     return playwright.chromium.launch(executable_path=path)
 
 
