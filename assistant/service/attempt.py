@@ -64,7 +64,8 @@ class Try:
         for step in kind.steps(attempt):
             if step.name not in self._outcomes:
                 outcome = self._take(kind, step)
-                self._outcomes |= outcomes.record(service, action, step.name, outcome, self._lease)
+                so_far = replace(action, outcomes=self._outcomes)
+                self._outcomes |= outcomes.record(service, so_far, step.name, outcome, self._lease)
                 self._committed = False
 
     def _take(self, kind: Outward, step: Step) -> Outcome:

@@ -26,7 +26,10 @@ PATIENCE_SECONDS = 300
 def record(
     service: Service, action: Action, step: str, outcome: Outcome, lease: Lease
 ) -> Mapping[str, Outcome]:
-    """Outlasts a database that is restarting or full, or a sent mail would become unknown."""
+    """Outlasts a database that is restarting or full, or a sent mail would become unknown.
+
+    `action` holds the outcomes of the steps before this one.
+    """
     try:
         with service.write(lease) as tx:
             return _store(tx, tx.actions.get(action.id), step, outcome, committed=False).outcomes
@@ -72,7 +75,9 @@ def _late_receipt(tx: Transaction, attempted: Action, step: str, outcome: Outcom
     if action.status.ended:
         return
     if action.key == attempted.key and action.status is not ActionStatus.PENDING:
-        action = _store(tx, action, step, outcome)
+        # The mark is that of the next step. If this is the one, the mark must not pass to another.
+        committed = action.committed and action.outcomes != attempted.outcomes
+        action = _store(tx, action, step, outcome, committed=committed)
         in_doubt = any(each.status is ActionStatus.UNKNOWN for each in action.outcomes.values())
         if action.status is ActionStatus.UNKNOWN and not in_doubt:
             tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT)  # for the remaining steps
