@@ -88,6 +88,7 @@ def action(row: Row) -> Action:
         attempts=row.attempts,
         outcomes={name: _outcome(**stored) for name, stored in row.outcomes.items()},
         committed=row.committed,
+        marked=row.marked,
         due_at=row.due_at,
         send_at=row.send_at,
         created_at=row.created_at,

@@ -130,6 +130,7 @@ class Actions(Store):
             receipt=receipt and asdict(receipt),
             attempts=0 if status.needs_person else attempts,
             committed=committed,
+            marked=action.marked if committed or status is ActionStatus.UNKNOWN else "",
             due_at=due_at,
             send_at=(send_at and due_at) or (None if approval else action.send_at),
             updated_at=self.now,
@@ -176,9 +177,13 @@ class Actions(Store):
         action_rows.RELEASE.run(self.connection, ids=action_ids, now=self.now, due_at=self.now)
         self.work.actions = True
 
-    def commit(self, action: Action) -> None:
+    def commit(self, action: Action, step: str) -> None:
         """Record that the running attempt is about to take a step that cannot be taken back."""
-        self._while_running(action, committed=True)
+        self._while_running(action, committed=True, marked=step)
+
+    def unmark(self, action: Action) -> Action:
+        action_rows.UPDATE.run(self.connection, action=action.id, committed=False, marked="")
+        return self.get(action.id)
 
     def set_outcomes(
         self, action: Action, outcomes: Mapping[str, Outcome], **values: Any

@@ -151,7 +151,8 @@ class Action:
     receipt: Receipt | None
     attempts: int
     outcomes: Mapping[str, Outcome]  # of the steps taken so far, by name
-    committed: bool  # the next step has passed its point of no return, and has no outcome yet
+    committed: bool  # a step has passed its point of no return, and has no outcome yet
+    marked: str  # that step's name, also while the action is unknown. Unnamed, it is the next one.
     due_at: datetime | None
     send_at: datetime | None  # the time that the person chose, kept until the next approval
     created_at: datetime
@@ -165,6 +166,11 @@ class Action:
     def begun(self) -> bool:
         """Whether a part of it has or may have happened, so that it is too late to stop it."""
         return self.committed or any(outcome.worked for outcome in self.outcomes.values())
+
+    @property
+    def cut_off(self) -> list[str]:
+        """The marked step, if it is still without an outcome."""
+        return [self.marked] if self.marked and self.marked not in self.outcomes else []
 
     @property
     def later(self) -> bool:

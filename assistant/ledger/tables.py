@@ -84,6 +84,7 @@ actions = sa.Table(
     sa.Column("attempts", sa.Integer, nullable=False),
     sa.Column("outcomes", sa.JSON, nullable=False),
     sa.Column("committed", sa.Boolean, nullable=False),
+    sa.Column("marked", sa.Text, nullable=False, server_default=""),
     sa.Column("due_at", Moment),
     sa.Column("send_at", Moment),
     sa.Column("created_at", Moment, nullable=False),

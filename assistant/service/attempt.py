@@ -29,7 +29,8 @@ class Try:
     def __init__(self, service: Service, action: Action, lease: Lease) -> None:
         self._service, self._action, self._lease = service, action, lease
         self._outcomes = dict(action.outcomes)
-        self._committed = action.committed
+        self._step = ""  # the one being taken
+        self._mark = action.marked if action.committed else None
 
     def run(self) -> None:
         rest: list[Outcome] = []
@@ -39,9 +40,12 @@ class Try:
             return
         except (TryLater, Unreachable) as reason:
             # A server that went away may have made the write, so the next try first finds out.
-            committed = self._committed and isinstance(reason, Unreachable)
+            if isinstance(reason, TryLater) and self._mark == self._step:
+                self._mark = None
             with self._service.write(self._lease) as tx:
-                try_later(tx, tx.actions.get(self._action.id), str(reason), committed=committed)
+                action = tx.actions.get(self._action.id)
+                # A late receipt may have lifted the mark meanwhile.
+                try_later(tx, action, str(reason), committed=self._committed and action.committed)
             return
         except (LeaseLost, Unavailable):
             raise  # the action stays running, so it is taken up again
@@ -64,14 +68,15 @@ class Try:
         for step in kind.steps(attempt):
             if step.name not in self._outcomes:
                 outcome = self._take(kind, step)
-                so_far = replace(action, outcomes=self._outcomes)
-                self._outcomes |= outcomes.record(service, so_far, step.name, outcome, self._lease)
-                self._committed = False
+                self._outcomes |= outcomes.record(service, action, step.name, outcome, self._lease)
 
     def _take(self, kind: Outward, step: Step) -> Outcome:
-        if self._committed and (found := step.recover()):
-            return found
-        self._committed = False
+        self._step = step.name
+        if self._mark in ("", step.name):
+            self._mark = step.name
+            if found := step.recover():
+                return found
+            self._mark = None
         # After the first step the accounts hold this action's own changes.
         if not self._outcomes:
             self._look_again(kind)
@@ -101,11 +106,15 @@ class Try:
         while True:
             began = clock()
             with self._service.write(self._lease) as tx:
-                tx.actions.commit(self._action)
+                tx.actions.commit(self._action, self._step)
                 tx.leases.renew([self._lease])
             if clock() - began < LEASE_TIME / 2:
-                self._committed = True
+                self._mark = self._step
                 return
+
+    @property
+    def _committed(self) -> bool:
+        return self._mark is not None and self._mark not in self._outcomes
 
     @property
     def _undone(self) -> str:
@@ -128,6 +137,7 @@ def try_later(tx: Transaction, action: Action, reason: str, *, committed: bool) 
     if committed:
         status, lead = ActionStatus.UNKNOWN, "The outcome is not known"
     else:
+        action = tx.actions.unmark(action)
         status, lead = ActionStatus.FAILED, "The rest was not done" if action.begun else "Not done"
     summary = f"{lead} after {action.attempts} tries. {reason}"
     outcomes.conclude(tx, action, Outcome(status, summary))

@@ -26,13 +26,10 @@ PATIENCE_SECONDS = 300
 def record(
     service: Service, action: Action, step: str, outcome: Outcome, lease: Lease
 ) -> Mapping[str, Outcome]:
-    """Outlasts a database that is restarting or full, or a sent mail would become unknown.
-
-    `action` holds the outcomes of the steps before this one.
-    """
+    """Outlasts a database that is restarting or full, or a sent mail would become unknown."""
     try:
         with service.write(lease) as tx:
-            return _store(tx, tx.actions.get(action.id), step, outcome, committed=False).outcomes
+            return _store(tx, tx.actions.get(action.id), step, outcome).outcomes
     except LeaseLost:
         if outcome.worked and outcome.summary:
             try:
@@ -61,11 +58,13 @@ def receipt(outcomes: Collection[Outcome]) -> Receipt:
     return Receipt(summary, tuple(detail for each in outcomes for detail in each.details))
 
 
-def _store(tx: Transaction, action: Action, step: str, outcome: Outcome, **values: bool) -> Action:
+def _store(tx: Transaction, action: Action, step: str, outcome: Outcome) -> Action:
     if (earlier := action.outcomes.get(step)) and earlier.worked:
         outcome = earlier  # a late receipt knows better than whoever took over
     tx.addresses.remember(outcome.reached)
-    return tx.actions.set_outcomes(action, {**action.outcomes, step: outcome}, **values)
+    # Another step's mark stays. A late receipt can come after it, and so can that mail's copy.
+    unmarked = {"committed": False, "marked": ""} if action.marked in ("", step) else {}
+    return tx.actions.set_outcomes(action, {**action.outcomes, step: outcome}, **unmarked)
 
 
 def _late_receipt(tx: Transaction, attempted: Action, step: str, outcome: Outcome) -> None:
@@ -75,12 +74,12 @@ def _late_receipt(tx: Transaction, attempted: Action, step: str, outcome: Outcom
     if action.status.ended:
         return
     if action.key == attempted.key and action.status is not ActionStatus.PENDING:
-        # The mark is that of the next step. If this is the one, the mark must not pass to another.
-        committed = action.committed and action.outcomes != attempted.outcomes
-        action = _store(tx, action, step, outcome, committed=committed)
+        action = _store(tx, action, step, outcome)
         in_doubt = any(each.status is ActionStatus.UNKNOWN for each in action.outcomes.values())
         if action.status is ActionStatus.UNKNOWN and not in_doubt:
-            tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT)  # for the remaining steps
+            # For the remaining steps. One that was cut off is looked for first.
+            committed = bool(action.cut_off)
+            tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT, committed=committed)
     elif action.status in (ActionStatus.PENDING, ActionStatus.APPROVED):
         # The person is about to send it again without knowing this.
         doubt = f"An earlier try has turned out to have worked. {outcome.summary}"

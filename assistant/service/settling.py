@@ -25,6 +25,7 @@ def try_again(tx: Transaction, action: Action, by: Actor, wait: timedelta) -> Ac
 def confirm(service: Service, tx: Transaction, action: Action, by: Actor) -> Action:
     """Count the steps in doubt as done. If mail to others was to follow them, it now does."""
     known, doubtful = _sorted(tx, action)
+    doubtful += action.cut_off
     kind, now = load(action, service.now()), service.now()
     assert isinstance(kind, Outward), "Only an outward action can be in doubt."
     summary = f"You confirmed that this arrived: {kind.headline()}."

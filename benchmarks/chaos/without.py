@@ -15,16 +15,16 @@ from countersign.cli import main
 
 def _mark() -> None:
     """Nothing records that the final dot is about to be sent."""
-    patch.object(Actions, "commit", lambda self, action: None).start()
+    patch.object(Actions, "commit", lambda self, action, step: None).start()
 
 
 def _fence() -> None:
     """A worker that has been replaced may still write, and so still send."""
     commit = Actions.commit
 
-    def regardless(self: Actions, action: Action) -> None:
+    def regardless(self: Actions, action: Action, step: str) -> None:
         with suppress(Conflict):
-            commit(self, action)
+            commit(self, action, step)
 
     patch.object(Leases, "check", lambda self, lease: None).start()
     patch.object(Actions, "commit", regardless).start()

@@ -53,11 +53,11 @@ def crash(worker, request, times):
 
 
 def abandon(rig, action, *, committed):
-    """Leave the action as a worker would that died while carrying it out."""
+    """Leave the action as a worker would that died. Its mark is unnamed, as in older ledgers."""
     with rig.ledger.write() as tx:
         running = tx.actions.move(tx.actions.get(action.id), ActionStatus.RUNNING, ASSISTANT)
         if committed:
-            tx.actions.commit(running)
+            tx.actions.commit(running, "")
 
 
 def test_a_request_goes_on_after_a_few_crashes(rig, dying):

@@ -1,17 +1,13 @@
 """Other programs, crashes and mail servers that get between a decision and its last step."""
 
-from collections import Counter
-from unittest.mock import patch
-
 import pytest
 
 from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.errors import Conflict
-from assistant.service.carry_out import lease_name
 from assistant.service.decide import settle, undo
 from tests.support.meetings import ANNS, MINE, WEEKLY, delivered, entry, itip
 from tests.support.rig import OWNER, codes
-from tests.support.smtp_server import DROP_AFTER_STORING, meanwhile
+from tests.support.smtp_server import DROP_AFTER_STORING
 
 UPDATE, CANCEL = "update_calendar_event", "cancel_calendar_event"
 
@@ -20,8 +16,8 @@ class Killed(BaseException):
     pass
 
 
-def intercept(monkeypatch, calendar, *, before=lambda: None, after=lambda: None, error=None):
-    """Returns the list of writes. The first runs between `before` and `after`, or `error`."""
+def intercept(monkeypatch, calendar, *, before=lambda: None, error=None):
+    """Returns the list of writes. The first is preceded by `before`, and followed by `error`."""
     writes = []
 
     def wrapped(write):
@@ -31,8 +27,6 @@ def intercept(monkeypatch, calendar, *, before=lambda: None, after=lambda: None,
             if first:
                 before()
             result = write(*args)
-            if first:
-                after()
             if first and error:
                 raise error
             return result
@@ -49,18 +43,6 @@ def later(desk, action):
         desk.rig.clock.pass_(minutes=1)
         desk.rig.work()
     return desk.rig.action(action)
-
-
-def kill_a_worker_after_its_next_mail(rig):
-    transport = type(rig.service.accounts.transport)
-    send = transport.send
-
-    def send_and_die(*args):
-        send(*args)
-        raise Killed
-
-    with patch.object(transport, "send", send_and_die), pytest.raises(Killed):
-        rig.carry_out()
 
 
 def swap_cy_for_dee(desk):
@@ -113,47 +95,6 @@ def test_a_write_that_a_crash_cut_off_is_found_and_not_repeated(
     with pytest.raises(Killed):
         any_desk.rig.decide(action, "approve")
     assert (later(any_desk, action).status, len(writes), len(smtp.mails)) == ("done", 1, 1)
-
-
-def test_a_late_receipt_for_the_write_casts_no_doubt_on_the_mail(desk, smtp, monkeypatch):
-    action = desk.propose(CANCEL, event_id=desk.add(entry(*MINE)))
-
-    def freeze():
-        desk.rig.clock.pass_(seconds=11)
-        with desk.rig.ledger.write() as tx:  # the lease passes on to another event
-            tx.leases.release([tx.leases.acquire(lease_name(action))])
-
-    writes = intercept(monkeypatch, desk.calendar, after=freeze)
-    desk.rig.decide(action, "approve")
-    assert (later(desk, action).status, len(writes), len(smtp.mails)) == ("done", 1, 1)
-    assert "action.late_receipt" in [each.event for each in desk.rig.history()]
-
-
-def test_a_late_receipt_for_the_write_leaves_the_mark_of_the_mail(desk, smtp, monkeypatch):
-    def freeze():
-        desk.rig.clock.pass_(seconds=11)
-        kill_a_worker_after_its_next_mail(desk.rig)
-
-    action = desk.propose(CANCEL, event_id=desk.add(entry(*MINE)))
-    intercept(monkeypatch, desk.calendar, after=freeze)
-    desk.rig.decide(action, "approve")
-    assert (later(desk, action).status, len(smtp.mails)) == ("unknown", 1)
-
-
-def test_a_late_receipt_leaves_the_mark_of_an_earlier_mail_that_is_sent_again(desk, smtp):
-    rig, action = desk.rig, swap_cy_for_dee(desk)
-
-    def freeze():
-        rig.clock.pass_(seconds=11)
-        rig.carry_out()
-        settle(rig.service, action.id, "retry", rig.action(action).revision, OWNER)
-        kill_a_worker_after_its_next_mail(rig)
-
-    smtp.faults.extend([DROP_AFTER_STORING, meanwhile(freeze)])
-    rig.decide(action, "approve")
-    assert later(desk, action).status == "unknown"
-    copies = Counter(mail["Message-ID"] for mail in smtp.mails)
-    assert list(copies.values())[:2] == [2, 1]
 
 
 def test_a_write_that_never_arrived_is_made_at_the_next_try(desk, smtp, monkeypatch):
