@@ -4,6 +4,7 @@ import time
 from contextlib import ExitStack, closing, redirect_stdout
 from pathlib import Path
 
+from assistant.ledger.records import ActionStatus
 from benchmarks.copies import multiply
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.product import settings_for
@@ -36,6 +37,8 @@ def _serve(bench: Bench, stack: ExitStack, pending: int) -> Path:
     if pending:
         request = rig.ask(request_text(0))
         multiply(rig, request, pending // len(request.actions) - 1)
+    with rig.ledger.read() as tx:
+        assert len(tx.actions.having(ActionStatus.PENDING)) == pending
     rig.ledger.close()
     return Path("/proc", str(made.start().pid))
 

@@ -63,8 +63,9 @@ def decisions(subject: Subject, rivals: int) -> dict[int, float]:
         while True:
             subject.ask(request_text(next(more)))
 
-    for _ in range(rivals):
-        threading.Thread(target=rival, daemon=True).start()
+    others = [threading.Thread(target=rival, daemon=True) for _ in range(rivals)]
+    for other in others:
+        other.start()
         time.sleep(0.1)  # spread out, as they are once a busy system has run for a while
     approved = {}
     with ThreadPoolExecutor(DECISIONS) as pool:
@@ -75,6 +76,7 @@ def decisions(subject: Subject, rivals: int) -> dict[int, float]:
             jobs.append(pool.submit(subject.approve, thread_id, cards))
     for job in jobs:
         job.result()
+    assert all(other.is_alive() for other in others), "A rival failed, so the load was too light."
     return approved
 
 

@@ -61,6 +61,7 @@ def sending(bench: Bench, rounds: int) -> Iterator[Line]:
     def p95(case: str) -> list[float]:
         name, _, rivals = case.partition(" ")
         approved = bench.run(name, loads.decisions, int(rivals), model_seconds=1)
+        bench.expect_once(loads.DECISIONS)
         waits = [bench.smtp.arrivals(number)[0] - moment for number, moment in approved.items()]
         return [1000 * statistics.quantiles(waits, n=20, method="inclusive")[-1]]
 
