@@ -27,7 +27,7 @@ from assistant.ledger.backends import Mode
 from assistant.ledger.backends.sqlite import SYNCHRONOUS
 from assistant.service import decide, queries, review, submit
 from assistant.service.carry_out import carry_out
-from tests.support.rig import OWNER
+from tests.support.rig import OWNER, Killed
 
 MOVES = {
     "pending": {"pending", "approved", "rejected", "withdrawn"},
@@ -39,10 +39,6 @@ NEEDS = {"approve": "pending", "edit": "pending", "reject": "pending", "undo": "
 NEEDS |= dict.fromkeys(["done", "abandoned", "retry"], "unknown") | {"propose again": "failed"}
 FAULTS = ["none", "put off", "refused", "silent, sent", "silent, lost"]
 FAULTS += [f"{fault} {at}" for fault in ("crash", "freeze") for at in ("early", "marked", "sent")]
-
-
-class Crash(BaseException):
-    """Nothing in the product catches this, so it stands in for kill -9."""
 
 
 class Machine(RuleBasedStateMachine):
@@ -72,7 +68,7 @@ class Machine(RuleBasedStateMachine):
 
     def strike(self, fault, at):
         if fault == f"crash {at}":
-            raise Crash
+            raise Killed
         if fault == f"freeze {at}":
             self.rig.clock.pass_(seconds=11)
             for action in self.actions():
@@ -139,7 +135,7 @@ class Machine(RuleBasedStateMachine):
     def a_worker_tries(self, fault, data):
         self.fault = fault
         self.rig.clock.pass_(seconds=data.draw(st.sampled_from([600, 0])))
-        with suppress(Crash):
+        with suppress(Killed):
             carry_out(self.service, self.actions()[-1])
         self.fault = "none"
 

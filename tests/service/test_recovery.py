@@ -16,13 +16,9 @@ from assistant.service.carry_out import carry_out
 from assistant.service.decide import settle
 from assistant.service.submit import retry, submit
 from assistant.service.turn import Turn
-from tests.support.rig import EVENT, MAIL, OWNER, codes
+from tests.support.rig import EVENT, MAIL, OWNER, Killed, codes
 from tests.support.scripts import TO_EMAIL, mail
 from tests.support.smtp_server import meanwhile
-
-
-class Killed(BaseException):
-    pass
 
 
 @pytest.fixture

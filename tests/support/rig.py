@@ -23,6 +23,10 @@ MAIN_JOB = (
 )
 
 
+class Killed(BaseException):
+    """Nothing in the product catches this, so it stands in for kill -9."""
+
+
 class Clock:
     def __init__(self):
         self.now = datetime(2027, 1, 6, 9, 0, tzinfo=UTC)  # Wednesday, 10:00 in Berlin

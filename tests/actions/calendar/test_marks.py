@@ -18,12 +18,8 @@ from assistant.service.attempt import MAX_ATTEMPTS
 from assistant.service.carry_out import lease_name
 from assistant.service.decide import settle
 from tests.support.meetings import MINE, entry
-from tests.support.rig import OWNER
+from tests.support.rig import OWNER, Killed
 from tests.support.smtp_server import DROP_AFTER_STORING, meanwhile
-
-
-class Killed(BaseException):
-    pass
 
 
 @pytest.fixture
@@ -92,7 +88,7 @@ def test_a_late_receipt_for_the_write_casts_no_doubt_on_the_mail(desk, action, s
     assert "action.late_receipt" in [each.event for each in rig.history()]
 
 
-def test_nor_does_one_that_comes_while_the_calendar_is_away(desk, action, smtp, monkeypatch):
+def test_a_late_receipt_during_an_outage_casts_no_doubt(desk, action, smtp, monkeypatch):
     rig = desk.rig
 
     def freeze(store):

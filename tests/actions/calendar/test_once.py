@@ -6,14 +6,10 @@ from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.errors import Conflict
 from assistant.service.decide import settle, undo
 from tests.support.meetings import ANNS, MINE, WEEKLY, delivered, entry, itip
-from tests.support.rig import OWNER, codes
+from tests.support.rig import OWNER, Killed, codes
 from tests.support.smtp_server import DROP_AFTER_STORING
 
 UPDATE, CANCEL = "update_calendar_event", "cancel_calendar_event"
-
-
-class Killed(BaseException):
-    pass
 
 
 def intercept(monkeypatch, calendar, *, before=lambda: None, error=None):
