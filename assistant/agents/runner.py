@@ -6,15 +6,7 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, StateSnapshot
 
-from assistant.agents import (
-    briefing,
-    checkpoints,
-    decision_schema,
-    drafting,
-    gate,
-    handoffs,
-    recall,
-)
+from assistant.agents import briefing, checkpoints, drafting, gate, handoffs, recall
 from assistant.agents.answers import read_answer
 from assistant.agents.checkpoints.batching import Batching
 from assistant.agents.graphs import Graph, TeamChanged
@@ -34,7 +26,6 @@ class GraphRunner:
 
     def __init__(self, ledger: Ledger, team: Team, models: Models) -> None:
         checkpoints.set_up(ledger)
-        decision_schema.remember()
         self._ledger, self._models = ledger, models
         self._crew, self._drafter = Crew(team, models), Crew(drafting.team_of_one(team), models)
 
