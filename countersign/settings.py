@@ -14,8 +14,11 @@ from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource
 from assistant.accounts.connecting import is_loopback
 from assistant.actions.fields import check_address
 from assistant.notify.channels import plugin_for, scheme
+from assistant.team.providers import Provider
 
 _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+# These settings have the names under which other programs read them.
+_BORROWED = ("anthropic_", "google_api_key", "google_gemini_", "langsmith_", "ollama_", "openai_")
 
 
 def _url(*schemes: str, needs_host: bool = True, at_in_path: bool = False) -> AfterValidator:
@@ -134,8 +137,14 @@ class Settings(BaseSettings):
     buffer_minutes: int = Field(0, ge=0, le=240)
 
     model: str | None = None
+    model_provider: Provider | None = None
     openai_api_key: Key | None = Field(None, validation_alias="openai_api_key")
     openai_base_url: WebUrl | None = Field(None, validation_alias="openai_base_url")
+    anthropic_api_key: Key | None = None
+    anthropic_base_url: WebUrl | None = None
+    google_api_key: Key | None = None
+    google_gemini_base_url: WebUrl | None = None
+    ollama_host: WebUrl | None = None
     model_timeout: float = Field(120, gt=0, le=3600)
     max_model_calls: int = Field(30, gt=0)
     max_tokens: int | None = Field(None, gt=0)
@@ -185,6 +194,21 @@ class Settings(BaseSettings):
     broker_url: Annotated[str, _url("redis", "rediss")] | None = Field(None, repr=False)
     broker_password: SecretStr | None = None
 
+    @property
+    def provider(self) -> Provider:
+        """Of the default model."""
+        usual = Provider.COMPATIBLE if self.openai_base_url else Provider.OPENAI
+        return self.model_provider or usual
+
+    def model_url(self, provider: Provider) -> str | None:
+        """None means the provider's usual address."""
+        url: str | None = getattr(self, provider.server.url_variable.lower())
+        return url
+
+    def model_key(self, provider: Provider) -> SecretStr | None:
+        name = provider.server.key_variable
+        return getattr(self, name.lower()) if name else None
+
     @classmethod
     def settings_customise_sources(
         cls,
@@ -200,5 +224,4 @@ class Settings(BaseSettings):
 
 def variable(field: str) -> str:
     """The name of a setting in the environment."""
-    borrowed = field.startswith(("openai_", "langsmith_"))
-    return field.upper() if borrowed else f"COUNTERSIGN_{field.upper()}"
+    return field.upper() if field.startswith(_BORROWED) else f"COUNTERSIGN_{field.upper()}"

@@ -17,6 +17,9 @@ from tests.support.rig import Clock, Rig
 from tests.support.smtp_server import SmtpServer
 from worker.garbage import collect_seldom
 
+PROVIDERS = ("ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_", "OPENAI_")
+READ_BY_US = ("COUNTERSIGN_", "LANGCHAIN_", "LANGSMITH_", *PROVIDERS)
+
 
 def pytest_collection_finish():
     collect_seldom()
@@ -34,7 +37,7 @@ def authorities(tmp_path_factory):
 def _own_settings(monkeypatch, tmp_path, authorities):
     """No test may reach the developer's own data, keyring, model or mail server."""
     for name in list(os.environ):
-        if name.upper().startswith(("COUNTERSIGN_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")):
+        if name.upper().startswith(READ_BY_US):
             monkeypatch.delenv(name)
     monkeypatch.setenv("COUNTERSIGN_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
