@@ -47,6 +47,12 @@ def call_key() -> str:
     return str(get_config()["configurable"]["checkpoint_ns"])
 
 
+def reply_key() -> str:
+    """Names the model's reply that made the running call. Calls made together share it."""
+    agent, _, _ = call_key().rpartition("|")
+    return f"{agent}@{get_config()['metadata']['langgraph_step']}"
+
+
 def gated_tool(kind: type[Kind]) -> BaseTool:
     """It has no function, so nothing happens if a call ever gets past the gate."""
     schema = kind.model_json_schema()
@@ -93,7 +99,8 @@ class Gate(Middleware):
                 words = untrusted.marked(bounded(result.text), briefing.RESULT_CHARACTERS)
                 lead = "The server reported an error:\n" if result.is_error else ""
                 return _answer(call, f"{lead}{words}", failed=result.is_error)
-            return _pause(turn, request, turn.propose(call_key(), kind.tool, call["args"]))
+            action = turn.propose(call_key(), kind.tool, call["args"], reply_key=reply_key())
+            return _pause(turn, request, action)
         except Unavailable:
             raise  # the ledger is away, and the turn is taken up again
         except (Refusal, DateError) as error:

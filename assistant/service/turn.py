@@ -106,14 +106,20 @@ class Turn:
             self.still_running(tx)
         return kind.send(self.service.accounts, lambda: None)
 
-    def propose(self, call_key: str, tool: str, args: Mapping[str, Any]) -> Action:
-        """Make a pending action of a tool call, or join the call to an equal earlier one."""
+    def propose(
+        self, call_key: str, tool: str, args: Mapping[str, Any], *, reply_key: str = ""
+    ) -> Action:
+        """Make a pending action of a tool call, or join the call to an equal earlier one.
+
+        `reply_key` names the model's reply: a call cannot be a correction of one made with it.
+        """
         self._before_reading(kind_of(tool))
         try:
             kind = kind_of(tool).resolve(args, self.anchor, self.service.accounts)
         except Unclear as unclear:
             # The call becomes the question. Left to the model, the choice could be a guess.
-            return self.propose(call_key, AskUser.tool, {"question": unclear.question})
+            question = {"question": unclear.question}
+            return self.propose(call_key, AskUser.tool, question, reply_key=reply_key)
         kind, effect = review.look(self.service, kind)
         cautions = review.strangers(self.service, self.request.thread_id, kind)
         if isinstance(kind, Call) and self.is_private():
