@@ -12,7 +12,7 @@ from assistant.ledger.records import Caution
 
 
 class AskUser(Kind[Terms]):
-    """Ask the person one question and wait for the answer. Use it instead of guessing."""
+    """Ask the person one question instead of guessing."""
 
     tool = "ask_user"
     noun = "Question"

@@ -16,7 +16,7 @@ _PLAINER = (
     (r"^(?:by|until|till) |(?:之|以)?前$", ""),
     (r"^within ", "in "),
     (r"^(?:the )?end of (?:the )?day$", "today"),
-    (r"^(?:the )?end of (?:the )?(week|month)$", r"this \1"),
+    (r"^(?:the )?end of (?:the )?(week|month|year)$", r"this \1"),
     (r"^(?:the )?end of (?:(?:the )?day )?", ""),
 )
 
@@ -31,7 +31,7 @@ def _resolve(value: object, info: ValidationInfo) -> datetime:
     for pattern, plain in _PLAINER:
         phrase = re.sub(pattern, plain, phrase, flags=re.IGNORECASE)
     anchor, hours = context.anchor_for(phrase, field), context.accounts.owner.hours
-    deadline, end = dates.resolve_period(phrase, anchor)
+    deadline, end = dates.resolve_period(phrase, anchor, hours)
     if deadline != end:
         day = _last_working_day(deadline.date(), end.date(), hours)
         deadline = dates.resolve_time(f"{day}T{hours.end:%H:%M}", anchor)

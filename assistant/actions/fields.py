@@ -10,24 +10,19 @@ from functools import lru_cache
 from typing import Annotated, Any
 
 from email_validator import EmailNotValidError, validate_email
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    PlainSerializer,
-    PlainValidator,
-    ValidationInfo,
-    WithJsonSchema,
-)
+from pydantic import AfterValidator, BeforeValidator, GetJsonSchemaHandler, ValidationInfo
+from pydantic_core import CoreSchema, PydanticUseDefault
 
 from assistant import dates
 from assistant.accounts import Accounts
 from assistant.accounts.mail.compose import distinct
+from assistant.owner import WorkingHours
 
 MAX_TEXT = 100_000
 MAX_LINE = 500
 MAX_PEOPLE = 100
 MAX_IDS = 50
-PEOPLE_HINT = "Mail addresses, or the names of contacts or groups."
+ONE_LINE = "One line."  # not a pattern, which some model servers refuse
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
@@ -73,6 +68,10 @@ class Context:
     def of(info: ValidationInfo) -> "Context":
         assert isinstance(info.context, Context), "Validate through Kind.resolve."
         return info.context
+
+    @property
+    def hours(self) -> WorkingHours | None:
+        return self.accounts.owner.hours if self.accounts else None
 
     def on_card(self, field: str) -> datetime | None:
         """A time on the card that is being edited. A day is given as its midnight."""
@@ -145,7 +144,9 @@ def addresses_in(value: object) -> Iterator[str]:
 
 def _split(value: object) -> object:
     if isinstance(value, str):
-        return [entry for entry in _LIST_ENTRY.findall(value) if entry.strip()]
+        value = _LIST_ENTRY.findall(value)
+    if isinstance(value, list):
+        return [entry for entry in value if entry is not None and str(entry).strip()]
     return [] if value is None else value
 
 
@@ -182,41 +183,35 @@ def _not_empty(value: str | list[str]) -> str | list[str]:
     return value
 
 
-def _phrase(value: object) -> str:
-    if not isinstance(value, str):
-        raise ValueError("Give the time as text: ISO 8601 or a phrase.")
+def _default_if_blank(value: object) -> object:
+    if value is None or (isinstance(value, str) and not value.strip()):
+        raise PydanticUseDefault
     return value
 
 
-def _anchor(info: ValidationInfo) -> datetime:
-    return Context.of(info).anchor
+@dataclass(frozen=True)
+class Limit:
+    """States in the schema what a validator checks, in better words than Pydantic's own."""
+
+    most: int
+
+    def __get_pydantic_json_schema__(
+        self, core: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        schema = handler(core)
+        return {**schema, "maxItems" if schema["type"] == "array" else "maxLength": self.most}
 
 
-def _resolve_start(value: object, info: ValidationInfo) -> datetime:
-    text = _phrase(value)
-    return dates.resolve_time(text, Context.of(info).anchor_for(text, str(info.field_name)))
-
-
-def _resolve_end(value: object, info: ValidationInfo) -> datetime:
-    start: datetime | None = info.data.get("start_time")
-    end = dates.resolve_end(_phrase(value), start or _anchor(info), _anchor(info))
-    if start and end.timestamp() <= start.timestamp():
-        raise ValueError(f"The end must come after the start, {dates.describe_time(start)}.")
-    return end
-
-
+BlankAsDefault = BeforeValidator(_default_if_blank)
 Required = AfterValidator(_not_empty)
 _NONE_AS_EMPTY = BeforeValidator(lambda value: "" if value is None else value)
 Text = Annotated[str, _NONE_AS_EMPTY, AfterValidator(check_text), Control.TEXT]
 Line = Annotated[str, _NONE_AS_EMPTY, AfterValidator(_check_line), Control.LINE]
-People = Annotated[
-    list[str], BeforeValidator(_split), AfterValidator(_resolve_people), Control.PEOPLE
-]
+Caption = Annotated[Line, Limit(MAX_LINE)]  # free words, where a model could run into the limit
+Names = Annotated[list[str], BeforeValidator(_split), Limit(MAX_PEOPLE)]
+People = Annotated[Names, AfterValidator(_resolve_people), Control.PEOPLE]
 Flag = Annotated[bool, BeforeValidator(lambda value: value or False), Control.CHOICE]
 Id = Annotated[str, AfterValidator(_check_line), Required, Control.NONE]
-Ids = Annotated[list[str], BeforeValidator(_split), AfterValidator(_check_ids), Control.NONE]
-
-_AS_ISO = PlainSerializer(datetime.isoformat)
-_AS_STRING = WithJsonSchema({"type": "string"})
-Start = Annotated[datetime, PlainValidator(_resolve_start), _AS_ISO, _AS_STRING, Control.TIME]
-End = Annotated[datetime, PlainValidator(_resolve_end), _AS_ISO, _AS_STRING, Control.TIME]
+Ids = Annotated[
+    list[str], BeforeValidator(_split), AfterValidator(_check_ids), Limit(MAX_IDS), Control.NONE
+]

@@ -12,7 +12,7 @@ from assistant.accounts.mail import Summary
 from assistant.accounts.mail.compose import distinct
 from assistant.actions import companions
 from assistant.actions.deadlines import Deadline
-from assistant.actions.fields import Control, Id, People, Required, Text, check_address
+from assistant.actions.fields import Control, Id, Limit, People, Required, Text, check_address
 from assistant.actions.kind import Fact, Outward, Preview, Terms
 from assistant.actions.mail import originals
 from assistant.actions.steps import Attempt, Step
@@ -34,27 +34,20 @@ class FollowUpTerms(Terms):
 
 
 class FollowUp(Outward[FollowUpTerms]):
-    """Propose to watch for the answer to a mail from the person, and to draft a nudge if none
-    has come by a deadline. The result says what the person decided."""
+    """Watch for an answer to the person's mail, and draft a nudge if none comes in time."""
 
     tool = "follow_up"
     noun = "Follow-up"
     terms_type = FollowUpTerms
 
     message_id: Annotated[Id | None, BeforeValidator(lambda id: id or None), Control.NONE] = Field(
-        None, description="From search_email. Leave it out for a mail that this request sends."
+        None, description="From search_email. Omit for a mail that this request sends."
     )
-    awaiting: People = Field(
-        [],
-        title="Waiting for",
-        description="Addresses or names. With message_id, the default is all that it was sent to.",
+    awaiting: Annotated[People, Limit(MAX_AWAITED)] = Field(
+        [], title="Waiting for", description="Whose answer. Needed without message_id."
     )
-    deadline: Deadline = Field(
-        title="Deadline", description="The person's own words, or ISO 8601. A day is enough."
-    )
-    body: Annotated[
-        Text, Required, Field(title="Nudge", description="Complete. The mail is quoted below it.")
-    ]
+    deadline: Deadline = Field(title="Deadline", description="A day is enough.")
+    body: Annotated[Text, Required, Field(title="Nudge", description="The nudge, ready to send.")]
 
     def look(self, accounts: Accounts) -> tuple[FollowUpTerms, list[Caution]]:
         owner = accounts.owner

@@ -13,6 +13,7 @@ from assistant.accounts import Accounts
 from assistant.accounts.contacts.directory import Ambiguous
 from assistant.actions.fields import Context, Control
 from assistant.actions.steps import Attempt, Step
+from assistant.dates import UnclearHour
 from assistant.errors import Invalid
 from assistant.ledger.records import Caution, Effect
 
@@ -90,9 +91,13 @@ class Kind(BaseModel, Generic[T]):
         except ValidationError as error:
             invalid = Invalid.from_validation(error)
             causes = [fault.get("ctx", {}).get("error") for fault in error.errors()]
-            if all(isinstance(cause, Ambiguous) for cause in causes):
+            if all(isinstance(cause, Ambiguous | UnclearHour) for cause in causes):
                 raise Unclear(invalid.fields, " ".join(map(str, causes))) from None
-            raise invalid from None
+            advice = f"There is no such field. Use: {', '.join(cls.model_fields)}."
+            unknown = [
+                each["loc"][0] for each in error.errors() if each["type"] == "extra_forbidden"
+            ]
+            raise Invalid(invalid.fields | dict.fromkeys(map(str, unknown), advice)) from None
 
     @classmethod
     def after_edit(

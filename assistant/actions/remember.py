@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from assistant.accounts import Accounts
-from assistant.actions.fields import Line
+from assistant.actions.fields import Limit, Line
 from assistant.actions.kind import Fact, Outward, Preview, Terms
 from assistant.actions.steps import Attempt, Step
 from assistant.errors import Invalid
@@ -18,7 +18,7 @@ from assistant.memory import notebook
 
 
 class Remember(Outward[Terms]):
-    """Propose a lasting preference of the person's. Once approved, every agent follows it."""
+    """Keep a lasting preference of the person's, for every agent to follow."""
 
     tool = "remember"
     noun = "Preference"
@@ -26,13 +26,14 @@ class Remember(Outward[Terms]):
     text: Annotated[
         Line,
         AfterValidator(notebook.check_wording),
-        Field(title="Preference", description="One short sentence that is clear on its own."),
+        Limit(notebook.MAX_CHARACTERS),
+        Field(title="Preference", description="One line, clear on its own."),
     ]
     replaces: Annotated[
         Line,
         Field(
             title="Replaces",
-            description="A listed preference that this one contradicts, word for word.",
+            description="A listed one that it contradicts, word for word.",
         ),
     ] = ""
 

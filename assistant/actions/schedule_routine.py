@@ -14,15 +14,12 @@ from assistant.actions.kind import Fact, Outward, Preview, Terms
 from assistant.actions.steps import Attempt, Step
 from assistant.background import routines
 from assistant.background.schedules import RUNS_SHOWN, Cron, Once, Schedule
-from assistant.dates import describe_time
+from assistant.dates import describe_time, resolve_time
 from assistant.ledger.records import ActionStatus, Caution, Outcome
 
 
 class ScheduleRoutine(Outward[Terms]):
-    """Propose a routine: a request that is put to you later, once or on a schedule.
-
-    Give either cron or at. It is not for an event in the calendar.
-    """
+    """Have a request put to you later. Give either cron or at. Not for calendar events."""
 
     tool = "schedule_routine"
     noun = "Routine"
@@ -30,20 +27,20 @@ class ScheduleRoutine(Outward[Terms]):
     text: Annotated[
         Text,
         Required,
-        Field(title="Request", description="What to do each time, clear on its own, without when."),
+        Field(title="Request", description="What to do, clear on its own, without when."),
     ]
     cron: Annotated[
         Line,
         Field(
             title="Schedule (cron)",
-            description="To repeat: minute, hour, day, month and weekday, in the person's zone.",
+            description="To repeat: five fields, in local time.",
         ),
     ] = ""
     at: Annotated[
         Line,
         Field(
             title="Or once, at",
-            description="To run once: the person's words for the day and time, or ISO 8601.",
+            description="To run once: day and time.",
             validate_default=True,
         ),
     ] = ""
@@ -61,7 +58,8 @@ class ScheduleRoutine(Outward[Terms]):
         context = Context.of(info)
         if not text or context.accounts is None:  # a stored time may have passed
             return text
-        return Once.read(text, context.anchor).at.astimezone(context.anchor.tzinfo).isoformat()
+        moment = resolve_time(text, context.anchor, context.hours).isoformat()
+        return Once.read(moment, context.anchor).at.astimezone(context.anchor.tzinfo).isoformat()
 
     @property
     def schedule(self) -> Schedule:

@@ -4,27 +4,38 @@ import re
 from collections.abc import Callable
 from datetime import timedelta
 
-from assistant.dates.durations import CHINESE_COUNT, DURATION, read_count, read_duration
+from assistant.dates.durations import (
+    CHINESE_COUNT,
+    DAYS,
+    DURATION,
+    read_count,
+    read_days,
+    read_duration,
+)
 from assistant.dates.pieces import (
     CalendarDate,
     Clock,
+    ComingDays,
     DaysAhead,
     Elapsed,
     Month,
+    NamedMonth,
     PartOfDay,
+    PastDays,
     Piece,
     Reader,
     Rule,
     Week,
     Weekday,
     Weekend,
+    Year,
 )
 
 RULES: list[Rule] = []
 
 # Applied before the rules, which then need only one spelling of each character.
 SPELLINGS = str.maketrans(
-    "後週點時鐘個這禮號兩两現來頭裡裏〇", "后周点时钟个这礼号二二现来头里里零"
+    "後週點時鐘個這禮號兩两現來頭裡裏過〇", "后周点时钟个这礼号二二现来头里里过零"
 )
 
 _DAYS = {"前": -2, "昨": -1, "今": 0, "明": 1, "后": 2, "大后": 3}
@@ -68,9 +79,29 @@ def _named_day_and_part(match: re.Match[str]) -> list[Piece]:
     return [DaysAhead(_DAYS[match["day"]]), _PARTS[match["part"]]]
 
 
-@_rule(rf"(?P<count>{CHINESE_COUNT})(?:天|个?(?P<weeks>{_WEEK})){_LATER}")
+@_rule(rf"(?P<days>{DAYS}){_LATER}")
 def _days_ahead(match: re.Match[str]) -> list[Piece]:
-    return [DaysAhead(read_count(match["count"]) * (7 if match["weeks"] else 1))]
+    return [DaysAhead(*read_days(match["days"]))]
+
+
+@_rule(rf"(?:(?P<coming>未来|今后|接下来)|过去|最近)的?(?P<days>{DAYS})")
+def _coming_or_past_days(match: re.Match[str]) -> list[Piece]:
+    return [(ComingDays if match["coming"] else PastDays)(*read_days(match["days"]))]
+
+
+@_rule(r"(?P<which>[去今明])年")
+def _year(match: re.Match[str]) -> list[Piece]:
+    return [Year("去今明".index(match["which"]) - 1)]
+
+
+@_rule(r"(?P<year>\d{4})年")
+def _numbered_year(match: re.Match[str]) -> list[Piece]:
+    return [Year(number=int(match["year"]))]
+
+
+@_rule(r"(?P<month>1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九])月份?")
+def _named_month(match: re.Match[str]) -> list[Piece]:
+    return [NamedMonth(read_count(match["month"]))]
 
 
 @_rule(rf"(?:{_WHICH})?{_WEEK}(?P<name>[一二三四五六日天末])")

@@ -1,35 +1,65 @@
 """Which time of day a phrase names, and which moment that is in a zone."""
 
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import Protocol
 
 from assistant.dates.describe import describe_time
-from assistant.dates.errors import DateError
+from assistant.dates.errors import DateError, UnclearHour
 from assistant.dates.phrase import Phrase
-from assistant.dates.pieces import Clock, PartOfDay
+from assistant.dates.pieces import Clock, PartOfDay, Weekday
 
 
-def find_time_of_day(phrase: Phrase) -> timedelta | None:
-    """Return the wall-clock time since midnight: 24 hours for the midnight that ends the day."""
+class Hours(Protocol):
+    """The owner's working hours."""
+
+    @property
+    def start(self) -> time: ...
+
+    @property
+    def end(self) -> time: ...
+
+
+def find_times_of_day(phrase: Phrase) -> list[timedelta]:
+    """Return each wall-clock time since midnight that may be meant: none, one, or am and pm.
+
+    The midnight that ends the day is 24 hours.
+    """
     clock = phrase.get(Clock)
     if clock is None:
-        return None
+        return []
     twelve_hour = clock.dial in ("am", "pm")
     if clock.minute > 59 or clock.hour > 23 or (twelve_hour and not 1 <= clock.hour <= 12):
         raise DateError(
             f'"{phrase.text}" is not a time on the clock. '
             "Use 00:00 to 23:59, or 1 to 12 with am or pm."
         )
-    hour = _settle_hour(clock, phrase)
-    return timedelta(hours=hour, minutes=clock.minute + clock.shift)
+    # The number in "Friday 10" or "tomorrow 15" may be a day of the month.
+    if clock.dial == "bare" and (clock.hour > 12 or _is_after_weekday(phrase)):
+        raise DateError(
+            f'The number in "{phrase.text}" is ambiguous. '
+            'For an hour, put "at" before it. For a day, add its month.'
+        )
+    if clock.dial in ("open", "bare") and clock.hour and not phrase.get(PartOfDay):
+        hours = [clock.hour, clock.hour + 12]
+    else:
+        hours = [_settle_hour(clock, phrase)]
+    return [timedelta(hours=hour, minutes=clock.minute + clock.shift) for hour in hours]
+
+
+def _is_after_weekday(phrase: Phrase) -> bool:
+    return bool(phrase.get(Weekday)) and phrase.has_only(Weekday, Clock)
+
+
+def choose_reading(text: str, walls: list[datetime], hours: Hours | None) -> datetime:
+    """Return the only reading, or else the only one within working hours, on whatever day."""
+    fitting = [wall for wall in walls if hours and hours.start <= wall.time() <= hours.end]
+    if len(fitting or walls) > 1:
+        raise UnclearHour(text, *walls)
+    return (fitting or walls)[0]
 
 
 def _settle_hour(clock: Clock, phrase: Phrase) -> int:
     part = phrase.get(PartOfDay)
-    if clock.dial == "open" and (part is None or clock.hour > 12):
-        raise DateError(
-            f'The hour in "{phrase.text}" is ambiguous. '
-            'Add am or pm, or use the 24-hour clock, as in "14:00".'
-        )
     if clock.dial == "midnight":
         hours = [24]
     elif clock.dial in ("am", "pm"):

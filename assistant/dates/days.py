@@ -1,7 +1,10 @@
 """Which day, or run of days, a phrase names."""
 
 import calendar
+from dataclasses import replace
 from datetime import date, timedelta
+
+from dateutil.relativedelta import relativedelta
 
 from assistant.dates.describe import MONTHS, WEEKDAYS, describe_day
 from assistant.dates.errors import DateError
@@ -11,10 +14,12 @@ from assistant.dates.pieces import (
     ComingDays,
     DaysAhead,
     Month,
+    NamedMonth,
     PastDays,
     Week,
     Weekday,
     Weekend,
+    Year,
 )
 
 FIRST_YEAR, LAST_YEAR = 1900, 2200
@@ -37,18 +42,34 @@ def find_days(phrase: Phrase, today: date) -> tuple[date, date] | None:
     if (month := phrase.get(Month)) and phrase.has_only(Month):
         return _first_of_month(today, month.ahead), _first_of_month(today, month.ahead + 1)
     if (coming := phrase.get(ComingDays)) and phrase.has_only(ComingDays):
-        return today, today + timedelta(coming.count)
+        return today, days_from(today, coming.count, coming.months)
     if (past := phrase.get(PastDays)) and phrase.has_only(PastDays):
-        return today - timedelta(past.count), today + timedelta(1)
+        return days_from(today, -past.count, -past.months), today + timedelta(1)
+    if phrase.has_only(NamedMonth, Year):
+        named, year = phrase.get(NamedMonth), _year(phrase, today)
+        if named is None:
+            first = date(year or today.year, 1, 1)
+        else:
+            first = date(year or today.year + (named.month < today.month), named.month, 1)
+        return first, _first_of_month(first, 1 if named else 12)
     return None
+
+
+def days_from(day: date, days: int, months: int) -> date:
+    check_year(day.year + months // 12)
+    return day + relativedelta(months=months, days=days)
 
 
 def find_day(phrase: Phrase, today: date) -> date | None:
     """Return the one day the phrase names, or None if it has only a time of day."""
     weekday, week, month = phrase.get(Weekday), phrase.get(Week), phrase.get(Month)
-    written = phrase.get(CalendarDate)
+    written, year = phrase.get(CalendarDate), _year(phrase, today)
+    if written and written.month and year and not written.year:
+        written, year = replace(written, year=year), None
     if (
-        (week and not weekday)
+        year
+        or phrase.get(NamedMonth)
+        or (week and not weekday)
         or (month and not written)
         or phrase.get(ComingDays)
         or phrase.get(PastDays)
@@ -58,7 +79,7 @@ def find_day(phrase: Phrase, today: date) -> date | None:
 
     readings = set()
     if ahead := phrase.get(DaysAhead):
-        readings.add(today + timedelta(ahead.count))
+        readings.add(days_from(today, ahead.count, ahead.months))
     if written:
         readings.add(_written_day(written, month, today))
     if week and weekday:
@@ -103,6 +124,14 @@ def _written_day(written: CalendarDate, relative: Month | None, today: date) -> 
     name = MONTHS[months[0].month - 1] if written.month or relative else "any month"
     year = f" {written.year}" if written.year else ""
     raise DateError(f"There is no day {written.day} in {name}{year}. Check the date.")
+
+
+def _year(phrase: Phrase, today: date) -> int | None:
+    if (year := phrase.get(Year)) is None:
+        return None
+    number = today.year + year.ahead if year.number is None else year.number
+    check_year(number)
+    return number
 
 
 def _monday(today: date, weeks_ahead: int) -> date:

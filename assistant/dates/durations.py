@@ -47,6 +47,23 @@ _COMPILED = [(re.compile(form, re.ASCII), extra) for form, extra in _FORMS]
 # Without group names, so that it can sit inside other patterns.
 DURATION = "(?:" + "|".join(re.sub(r"\?P<\w+>", "?:", form) for form, _ in _FORMS) + ")"
 
+_CHINESE_UNIT = "天|个?(?:周|星期|礼拜)|个月|年"
+DAYS = rf"(?:{COUNT}[ -](?:day|week|month|year)s?|{CHINESE_COUNT}(?:{_CHINESE_UNIT})|半年)"
+_DAYS_AND_MONTHS = {
+    "days?|天": (1, 0),
+    "weeks?|个?(?:周|星期|礼拜)": (7, 0),
+    "months?|个月": (0, 1),
+    "years?|年": (0, 12),
+}
+
+
+def read_days(text: str) -> tuple[int, int]:
+    """Return the days and the months in anything DAYS matches."""
+    for unit, (days, months) in _DAYS_AND_MONTHS.items():
+        if match := re.fullmatch(rf"([^半]+?)[ -]?(?:{unit})", text):
+            return days * read_count(match[1]), months * read_count(match[1])
+    return 0, 6  # 半年
+
 
 def read_count(word: str) -> int:
     """Return the value of anything COUNT or CHINESE_COUNT matches."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from assistant.dates.describe import MONTHS, WEEKDAYS
-from assistant.dates.durations import COUNT, DURATION, read_count, read_duration
+from assistant.dates.durations import DAYS, DURATION, read_count, read_days, read_duration
 from assistant.dates.errors import DateError
 from assistant.dates.pieces import (
     CalendarDate,
@@ -14,6 +14,7 @@ from assistant.dates.pieces import (
     DaysAhead,
     Elapsed,
     Month,
+    NamedMonth,
     PartOfDay,
     PastDays,
     Piece,
@@ -22,6 +23,7 @@ from assistant.dates.pieces import (
     Week,
     Weekday,
     Weekend,
+    Year,
 )
 
 RULES: list[Rule] = []
@@ -51,10 +53,6 @@ def _rule(*patterns: str) -> Callable[[Reader], Reader]:
     return register
 
 
-def _days(match: re.Match[str]) -> int:
-    return read_count(match["count"]) * (7 if match["unit"] == "week" else 1)
-
-
 @_rule(r"(?:on|the|of|at|@)(?= )")
 def _joining_word(match: re.Match[str]) -> list[Piece]:
     return []
@@ -70,17 +68,15 @@ def _day_after_tomorrow(match: re.Match[str]) -> list[Piece]:
     return [DaysAhead(2)]
 
 
-@_rule(
-    rf"in (?P<count>{COUNT}) (?P<unit>day|week)s?(?:'? time)?",
-    rf"(?P<count>{COUNT}) (?P<unit>day|week)s? from (?:now|today)",
-)
+@_rule(rf"in (?P<days>{DAYS})(?:'? time)?", rf"(?P<days>{DAYS}) from (?:now|today)")
 def _days_ahead(match: re.Match[str]) -> list[Piece]:
-    return [DaysAhead(_days(match))]
+    return [DaysAhead(*read_days(match["days"]))]
 
 
-@_rule(rf"(?P<count>{COUNT}) (?P<unit>day|week)s? ago")
+@_rule(rf"(?P<days>{DAYS}) ago")
 def _days_ago(match: re.Match[str]) -> list[Piece]:
-    return [DaysAhead(-_days(match))]
+    days, months = read_days(match["days"])
+    return [DaysAhead(-days, -months)]
 
 
 @_rule(rf"(?:(?P<next>next )|this coming |this |coming )?(?P<name>{WEEKDAY})\.?")
@@ -107,14 +103,30 @@ def _weekend(match: re.Match[str]) -> list[Piece]:
     return [Week(0), Weekend()]
 
 
-@_rule(rf"next (?P<count>{COUNT}) (?P<unit>day|week)s")
+@_rule(r"(?P<which>last|this|next) year")
+def _year(match: re.Match[str]) -> list[Piece]:
+    return [Year(_AHEAD[match["which"]])]
+
+
+@_rule(r"(?:in )?(?P<year>(?:19|2[01])\d\d)(?:-(?P<month>0[1-9]|1[0-2]))?")
+def _numbered_year(match: re.Match[str]) -> list[Piece]:
+    year = Year(number=int(match["year"]))
+    return [year, NamedMonth(int(match["month"]))] if match["month"] else [year]
+
+
+@_rule(rf"(?:in )?(?P<month>{MONTH})\.?")
+def _named_month(match: re.Match[str]) -> list[Piece]:
+    return [NamedMonth(_MONTHS.index(match["month"][:3]) + 1)]
+
+
+@_rule(rf"(?:(?:in|over) the )?(?:next|coming) (?P<days>{DAYS})")
 def _coming_days(match: re.Match[str]) -> list[Piece]:
-    return [ComingDays(_days(match))]
+    return [ComingDays(*read_days(match["days"]))]
 
 
-@_rule(rf"(?:in the )?(?:last|past) (?P<count>{COUNT}) (?P<unit>day|week)s?")
+@_rule(rf"(?:(?:in|over) the )?(?:last|past) (?P<days>{DAYS})")
 def _past_days(match: re.Match[str]) -> list[Piece]:
-    return [PastDays(_days(match))]
+    return [PastDays(*read_days(match["days"]))]
 
 
 @_rule(
@@ -179,11 +191,9 @@ def _clock(match: re.Match[str]) -> list[Piece]:
         shift = 30 if "half" in words else 15 if "past" in words else -15
     if match["meridiem"]:
         return [Clock(hour, minute, "am" if match["meridiem"][0] == "a" else "pm", shift)]
-    if match["mark"] == ":":
-        certain = hour > 9 or match["hour"].startswith("0")
-    else:
-        # Without "at", the 15 of "Friday 15" may be a day of the month.
-        certain = hour > 12 and bool(match["at"] or match["mark"])
+    if match[0] == match["hour"]:
+        return [Clock(hour, minute, "bare")]
+    certain = hour > (9 if match["mark"] == ":" else 12) or match["hour"].startswith("0")
     return [Clock(hour, minute, "24h" if certain else "open", shift)]
 
 

@@ -4,20 +4,24 @@ from datetime import datetime, timedelta
 
 from assistant.dates.iso import read_timestamp
 from assistant.dates.phrase import normalise, read_phrase
-from assistant.dates.pieces import CalendarDate, Weekday
-from assistant.dates.resolve import resolve_period
+from assistant.dates.pieces import CalendarDate, NamedMonth, Weekday
+from assistant.dates.spans import is_length, resolve_search_period
 
 
 def resolve_past_period(text: str, anchor: datetime) -> tuple[datetime, datetime]:
-    """As `resolve_period`, but a weekday or a date with no year is the latest such day."""
+    """A weekday, a month or a date with no year is the latest such, and a length ends today."""
+    if is_length(normalise(text)):
+        text = f"past {text}" if text.isascii() else f"过去{text}"
     if not read_timestamp(normalise(text), anchor.tzinfo):
         phrase = read_phrase(normalise(text))
         written = phrase.get(CalendarDate)
         if phrase.has_only(Weekday):
             anchor -= timedelta(days=6)
+        elif (named := phrase.get(NamedMonth)) and phrase.has_only(NamedMonth):
+            anchor = anchor.replace(anchor.year - (named.month > anchor.month), 1, 1)
         elif written and written.year is None and phrase.has_only(CalendarDate, Weekday):
             for back in range(8 * 366):  # 29 February can be eight years away
                 day = anchor - timedelta(days=back)
                 if day.day == written.day and written.month in (None, day.month):
-                    return resolve_period(text, day)
-    return resolve_period(text, anchor)
+                    return resolve_search_period(text, day)
+    return resolve_search_period(text, anchor)

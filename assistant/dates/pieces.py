@@ -11,6 +11,7 @@ from typing import Literal
 @dataclass(frozen=True)
 class DaysAhead:
     count: int
+    months: int = 0
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,26 @@ class Month:
 
 
 @dataclass(frozen=True)
+class NamedMonth:
+    month: int
+
+
+@dataclass(frozen=True)
+class Year:
+    ahead: int = 0
+    number: int | None = None
+
+
+@dataclass(frozen=True)
 class ComingDays:
     count: int
+    months: int = 0
 
 
 @dataclass(frozen=True)
 class PastDays:
     count: int
+    months: int = 0
 
 
 @dataclass(frozen=True)
@@ -59,13 +73,14 @@ class Elapsed:
 class Clock:
     """A time of day as it was written.
 
-    `dial` is "24h" when the hour stands on its own, "open" when it needs a part of day to settle
-    it, and "midnight" for the end of the day. `shift` is the minutes of "quarter to".
+    `dial` is "24h" when the hour stands on its own, "open" when it may be am or pm, "bare" for a
+    number with nothing to mark it as an hour, and "midnight" for the end of the day. `shift` is the
+    minutes of "quarter to".
     """
 
     hour: int
     minute: int
-    dial: Literal["am", "pm", "24h", "open", "midnight"]
+    dial: Literal["am", "pm", "24h", "open", "bare", "midnight"]
     shift: int = 0
 
 
@@ -87,6 +102,8 @@ Piece = (
     | Week
     | Weekend
     | Month
+    | NamedMonth
+    | Year
     | ComingDays
     | PastDays
     | Elapsed

@@ -1,16 +1,25 @@
 """From a phrase to a moment, a day or a period in the owner's zone.
 
-`anchor` is the moment the phrase was said. It is aware, and its zone is the owner's.
+`anchor` is the moment the phrase was said. It is aware, and its zone is the owner's. `hours`
+settle an hour with no am or pm. Where they do not, or are not given, it raises UnclearHour.
 """
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
 
-from assistant.dates.clock import after, find_time_of_day, place, start_of_day, wall_time
+from assistant.dates.clock import (
+    Hours,
+    after,
+    choose_reading,
+    find_times_of_day,
+    place,
+    start_of_day,
+    wall_time,
+)
 from assistant.dates.days import check_year, find_day, find_days
 from assistant.dates.describe import describe_day, describe_time
 from assistant.dates.durations import COUNT, read_count, read_duration
-from assistant.dates.errors import DateError
+from assistant.dates.errors import DateError, UnclearHour
 from assistant.dates.iso import read_day_edge, read_timestamp
 from assistant.dates.phrase import normalise, read_phrase
 from assistant.dates.pieces import Clock, Elapsed, PartOfDay, Weekday
@@ -24,22 +33,24 @@ _WHOLE_DAYS = re.compile(rf"(?P<count>{COUNT})[ -]?(?:days?|天|(?P<weeks>weeks?
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 
-def resolve_time(text: str, anchor: datetime) -> datetime:
+def resolve_time(text: str, anchor: datetime, hours: Hours | None = None) -> datetime:
     """Return the moment a phrase names. It must have a clock time."""
-    found = _moment_or_day(normalise(text), anchor)
+    found = _moment_or_day(normalise(text), anchor, hours)
     if not isinstance(found, datetime):
         raise DateError(f'"{normalise(text)}" has no time of day. Add one, such as "at 2pm".')
     return found
 
 
-def resolve_end(text: str, start: datetime, anchor: datetime) -> datetime:
+def resolve_end(
+    text: str, start: datetime, anchor: datetime, hours: Hours | None = None
+) -> datetime:
     """Return the end of an event, given as a time or a length. It must be after the start."""
     start = start.astimezone(anchor.tzinfo)
     text = normalise(text)
     length = read_duration(_BEFORE_LENGTH.sub("", text))
     if length is None:
         text = _BEFORE_END.sub("", text)
-        end = _bare_end(text, start) or resolve_time(text, anchor)
+        end = _end_by_start(text, start, anchor) or resolve_time(text, anchor, hours)
     else:
         end = after(start, length)
     if end.astimezone(UTC) <= start.astimezone(UTC):
@@ -53,13 +64,18 @@ def resolve_end(text: str, start: datetime, anchor: datetime) -> datetime:
 
 def resolve_day(text: str, anchor: datetime) -> date:
     """Return the day a phrase names, or the day its time falls on."""
-    found = _moment_or_day(normalise(text), anchor)
+    try:
+        found = _moment_or_day(normalise(text), anchor)
+    except UnclearHour as unclear:
+        found = unclear.earlier
     return found.date() if isinstance(found, datetime) else found
 
 
-def resolve_moment_or_day(text: str, anchor: datetime) -> datetime | date:
+def resolve_moment_or_day(
+    text: str, anchor: datetime, hours: Hours | None = None
+) -> datetime | date:
     """Return the moment a phrase names, or its day if it has no clock time."""
-    return _moment_or_day(normalise(text), anchor)
+    return _moment_or_day(normalise(text), anchor, hours)
 
 
 def is_bare_time(text: str) -> bool:
@@ -71,13 +87,15 @@ def is_bare_time(text: str) -> bool:
         return False
 
 
-def resolve_move(text: str, current: datetime, anchor: datetime) -> datetime:
+def resolve_move(
+    text: str, current: datetime, anchor: datetime, hours: Hours | None = None
+) -> datetime:
     """Return a new start. A bare time keeps the current day, and a bare day the current time."""
     text, zone = normalise(text), anchor.tzinfo
     current = current.astimezone(zone)
     if moved := shifted(text, current):
         return moved
-    found = _moment_or_day(text, current if is_bare_time(text) else anchor)
+    found = _moment_or_day(text, current if is_bare_time(text) else anchor, hours)
     if isinstance(found, datetime):
         return found
     if read_phrase(text).get(PartOfDay):
@@ -94,7 +112,10 @@ def resolve_start_day(text: str, anchor: datetime) -> date:
 def names_whole_day(text: str, anchor: datetime) -> bool:
     """Whether a phrase names a day with no time, or with midnight."""
     text = normalise(text)
-    found = read_day_edge(text, anchor.tzinfo) or _moment_or_day(text, anchor)
+    try:
+        found = read_day_edge(text, anchor.tzinfo) or _moment_or_day(text, anchor)
+    except UnclearHour:
+        return False
     return not isinstance(found, datetime) or found.time() == time()
 
 
@@ -120,47 +141,53 @@ def resolve_end_day(text: str, start: date, anchor: datetime) -> date:
     return end
 
 
-def resolve_period(text: str, anchor: datetime) -> tuple[datetime, datetime]:
+def resolve_period(
+    text: str, anchor: datetime, hours: Hours | None = None
+) -> tuple[datetime, datetime]:
     """Return the start and the exclusive end of a phrase's days. A clock time gives (t, t)."""
     text, zone = normalise(text), anchor.tzinfo
     days = None if read_timestamp(text, zone) else find_days(read_phrase(text), anchor.date())
     if days is None:
-        found = _moment_or_day(text, anchor)
+        found = _moment_or_day(text, anchor, hours)
         if isinstance(found, datetime):
             return found, found
         days = found, found + timedelta(days=1)
     return start_of_day(days[0], zone), start_of_day(days[1], zone)
 
 
-def _moment_or_day(text: str, anchor: datetime) -> datetime | date:
-    found = read_timestamp(text, anchor.tzinfo) or _from_words(text, anchor)
+def _moment_or_day(text: str, anchor: datetime, hours: Hours | None = None) -> datetime | date:
+    found = read_timestamp(text, anchor.tzinfo) or _from_words(text, anchor, hours)
     check_year(found.year)
     return found
 
 
-def _from_words(text: str, anchor: datetime) -> datetime | date:
+def _from_words(text: str, anchor: datetime, hours: Hours | None) -> datetime | date:
     phrase = read_phrase(text)
     if elapsed := phrase.get(Elapsed):
         if not phrase.has_only(Elapsed):
             raise DateError(f'"{text}" counts from now and also names a time. Give just one.')
         return after(anchor, elapsed.length)
     day = find_day(phrase, anchor.date()) or anchor.date()
-    time_of_day = find_time_of_day(phrase)
-    return day if time_of_day is None else place(wall_time(day, time_of_day), anchor.tzinfo)
+    walls = [wall_time(day, each) for each in find_times_of_day(phrase)]
+    return place(choose_reading(text, walls, hours), anchor.tzinfo) if walls else day
 
 
-def _bare_end(text: str, start: datetime) -> datetime | None:
-    """Return the end for a clock time with no day, or None for any other text."""
+def _end_by_start(text: str, start: datetime, anchor: datetime) -> datetime | None:
+    """Return the end if the start supplies its day, or its am or pm: the first that follows."""
     if read_timestamp(text, start.tzinfo):
         return None
     phrase = read_phrase(text)
-    time_of_day = find_time_of_day(phrase)
-    if time_of_day is None or not phrase.has_only(Clock, PartOfDay):
+    walls = [wall_time(start.date(), each) for each in find_times_of_day(phrase)]
+    if walls and phrase.has_only(Clock, PartOfDay):
+        walls = [_overnight(wall, start) for wall in walls]
+    elif len(walls) < 2 or find_day(phrase, anchor.date()) != start.date():
         return None
-    wall = wall_time(start.date(), time_of_day)
-    if wall <= start.replace(tzinfo=None):
-        next_day = wall + timedelta(days=1)
-        length = next_day.replace(tzinfo=start.tzinfo).astimezone(UTC) - start.astimezone(UTC)
-        if length <= _LONGEST_OVERNIGHT:
-            wall = next_day
-    return place(wall, start.tzinfo)
+    following = [wall for wall in walls if wall > start.replace(tzinfo=None)]
+    return place(min(following, default=walls[-1]), start.tzinfo)
+
+
+def _overnight(wall: datetime, start: datetime) -> datetime:
+    next_day = wall + timedelta(days=1)
+    length = next_day.replace(tzinfo=start.tzinfo).astimezone(UTC) - start.astimezone(UTC)
+    passed = wall <= start.replace(tzinfo=None)
+    return next_day if passed and length <= _LONGEST_OVERNIGHT else wall

@@ -1,9 +1,17 @@
-from datetime import date, datetime
+from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from assistant.dates import DateError, resolve_day, resolve_end, resolve_period, resolve_time
+from assistant.dates import (
+    DateError,
+    UnclearHour,
+    resolve_day,
+    resolve_end,
+    resolve_period,
+    resolve_time,
+)
+from assistant.owner import WorkingHours
 
 NEW_YORK = ZoneInfo("America/New_York")
 FRIDAY = datetime(2026, 12, 25, 10, 0, tzinfo=NEW_YORK)
@@ -85,16 +93,19 @@ def test_a_phrase_resolves_to_a_moment_in_the_owners_zone(text, expected):
         ("2027-02-30T10:00", "not a real date"),
         ("tomorrow at 25:00", "not a time on the clock"),
         ("13pm", "not a time on the clock"),
-        ("tomorrow at 8:30", "ambiguous"),
+        ("tomorrow at 8:30", "08:30 or 20:30"),
         ("9:75am", "not a time on the clock"),
         ("Monday 29 Dec 2pm", "Tuesday 29 December 2026, not a Monday"),
         ("tomorrow Jan 5 2pm", "names both"),
-        ("at 2", "ambiguous"),
-        ("at 9", "ambiguous"),
-        ("2:30", "ambiguous"),
-        ("7:59", "ambiguous"),
+        ("at 2", "02:00 or 14:00"),
+        ("at 9", "am or pm"),
+        ("2:30", "am or pm"),
+        ("7:59", "am or pm"),
         ("Friday 15", "ambiguous"),
-        ("明天3点", "ambiguous"),
+        ("Friday 10", "ambiguous"),
+        ("March at 2pm", "several days"),
+        ("in 9999 years at 2pm", "1900 to 2200"),
+        ("明天3点", "03:00 or 15:00"),
         ("01/02/2027 2pm", "1 February or 2 January"),
         ("1 Jan 1899 2pm", "1900 to 2200"),
         ("9999-12-31T23:59-23:00", "1900 to 2200"),
@@ -114,6 +125,33 @@ def test_a_phrase_resolves_to_a_moment_in_the_owners_zone(text, expected):
 def test_a_time_without_exactly_one_reading_is_refused_with_its_cause(text, cause):
     with pytest.raises(DateError, match=cause):
         resolve_time(text, FRIDAY)
+
+
+def working(start, end):
+    return WorkingHours(time(start), time(end), frozenset(range(5)))
+
+
+@pytest.mark.parametrize(
+    ("text", "hours", "expected"),
+    [
+        ("tomorrow at 10", (9, 17), "10:00"),
+        ("tomorrow at 10", (14, 23), "22:00"),
+        ("tomorrow at 12", (9, 17), "12:00"),
+        ("tomorrow at 5", (9, 17), "17:00"),
+        ("tomorrow 2:30", (9, 17), "14:30"),
+        ("quarter to one tomorrow", (9, 17), "12:45"),
+        ("tomorrow evening at 10", (9, 17), "22:00"),
+        ("明天3点", (9, 17), "15:00"),
+    ],
+)
+def test_working_hours_settle_am_or_pm(text, hours, expected):
+    assert wall(resolve_time(text, FRIDAY, working(*hours))) == f"2026-12-26 {expected}"
+
+
+@pytest.mark.parametrize("hours", [(9, 17), (7, 21)], ids=["neither", "both"])
+def test_an_hour_that_working_hours_do_not_settle_is_a_question(hours):
+    with pytest.raises(UnclearHour, match="08:00 or 20:00"):
+        resolve_time("tomorrow at 8", FRIDAY, working(*hours))
 
 
 @pytest.mark.parametrize("text", ["2027-11-07T01:30-04:00", "2027-11-07T01:30-05:00"])
@@ -147,6 +185,11 @@ def test_an_offset_picks_one_of_a_repeated_hour(text):
         ("下下周三", "2027-01-06"),
         ("三天后", "2026-12-28"),
         ("下个月5号", "2027-01-05"),
+        ("in 2 months", "2027-02-25"),
+        ("a year ago", "2025-12-25"),
+        ("半年后", "2027-06-25"),
+        ("明年12月30日", "2027-12-30"),
+        ("tomorrow at 8", "2026-12-26"),
     ],
 )
 def test_a_phrase_resolves_to_a_day(text, expected):
@@ -165,6 +208,9 @@ def test_a_phrase_resolves_to_a_day(text, expected):
         ("一个半小时", "2026-12-29 15:30"),
         ("四十五分钟", "2026-12-29 14:45"),
         ("3pm", "2026-12-29 15:00"),
+        ("8", "2026-12-29 20:00"),
+        ("next Tuesday at 8", "2026-12-29 20:00"),
+        ("3点", "2026-12-29 15:00"),
         ("until 16:30", "2026-12-29 16:30"),
         ("下午4点", "2026-12-29 16:00"),
         ("2am", "2026-12-30 02:00"),
@@ -210,6 +256,15 @@ def test_an_end_counts_elapsed_time_across_a_clock_change(start, text, expected)
         ("下周末", "2027-01-02 00:00", "2027-01-04 00:00"),
         ("this month", "2026-12-01 00:00", "2027-01-01 00:00"),
         ("next month", "2027-01-01 00:00", "2027-02-01 00:00"),
+        ("the next 3 months", "2026-12-25 00:00", "2027-03-25 00:00"),
+        ("未来三个月", "2026-12-25 00:00", "2027-03-25 00:00"),
+        ("March", "2027-03-01 00:00", "2027-04-01 00:00"),
+        ("December", "2026-12-01 00:00", "2027-01-01 00:00"),
+        ("March 2026", "2026-03-01 00:00", "2026-04-01 00:00"),
+        ("2026-03", "2026-03-01 00:00", "2026-04-01 00:00"),
+        ("明年三月", "2027-03-01 00:00", "2027-04-01 00:00"),
+        ("2027", "2027-01-01 00:00", "2028-01-01 00:00"),
+        ("last year", "2025-01-01 00:00", "2026-01-01 00:00"),
         ("the next 3 days", "2026-12-25 00:00", "2026-12-28 00:00"),
         ("tomorrow at 2pm", "2026-12-26 14:00", "2026-12-26 14:00"),
         ("2026-12-26T14:00", "2026-12-26 14:00", "2026-12-26 14:00"),

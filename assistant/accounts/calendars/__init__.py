@@ -25,6 +25,7 @@ class Event:
     recurring: bool = False
     answer: str = ""  # the owner's PARTSTAT in lower case, if they are an attendee
     calendar: str = ""
+    names: str = ""  # of the organizer and the attendees, where the event gives them
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ def to_event(entry: icalendar.Component, owner: Owner, recurring: bool) -> Event
     start = in_zone(first, owner.zone).astimezone(owner.zone)
     end = in_zone(moment_of(entry, "DTEND"), owner.zone).astimezone(owner.zone)
     attendees = each(entry.get("ATTENDEE"))
+    people = [*each(entry.get("ORGANIZER")), *attendees]
     answers = [
         str(attendee.params.get("PARTSTAT", "needs-action")).lower()
         for attendee in attendees
@@ -36,6 +37,7 @@ def to_event(entry: icalendar.Component, owner: Owner, recurring: bool) -> Event
         organizer=next(map(address_of, each(entry.get("ORGANIZER"))), ""),
         recurring=recurring,
         answer=answer,
+        names=" ".join(str(person.params["CN"]) for person in people if "CN" in person.params),
     )
 
 

@@ -11,6 +11,7 @@ from assistant.accounts.mail import Mailbox, Query
 from assistant.errors import NotFound
 
 _LISTED = 5
+_GROUPS_LISTED = 30
 _ARTICLE = re.compile(r"^\s*the\s+", re.IGNORECASE)
 
 
@@ -78,6 +79,15 @@ class Directory:
                 "Add one, or give the address."
             )
         return [people[0].emails[0]]
+
+    def addresses_of(self, name: str) -> set[str]:
+        """Every address, in lower case, of everyone who goes by the name."""
+        people = [contact for contact in self.contacts.read().contacts if _is_person(contact, name)]
+        return {each.lower() for one in people or self._correspondents(name) for each in one.emails}
+
+    def groups_on_offer(self) -> str:
+        """A sentence that names the groups, or nothing if there are none."""
+        return _on_offer(self.contacts.read())
 
     def strangers(self, addresses: Iterable[str]) -> set[str]:
         """Those of the addresses, in lower case, that neither the book nor past mail holds."""
@@ -180,13 +190,21 @@ def _nobody(name: str, book: Book) -> str:
         f"“{shown(name)}” is not in the address book or in past mail. "
         "Give the address, or add the contact."
     )
+    if groups := _on_offer(book):
+        message += f" {groups}"
     if book.unreadable:
         message += f" The name may be on what cannot be read: {_listed(book.unreadable, 'and')}."
     return message
 
 
-def _listed(items: Sequence[str], conjunction: str) -> str:
+def _on_offer(book: Book) -> str:
+    """A group may be asked for in another language than it is stored in."""
+    names = list(dict.fromkeys(f"“{shown(group.name)}”" for group in book.groups))
+    return f"The groups are: {_listed(names, 'and', _GROUPS_LISTED)}." if names else ""
+
+
+def _listed(items: Sequence[str], conjunction: str, most: int = _LISTED) -> str:
     *first, last = items
-    if len(items) > _LISTED + 1:
-        first, last = first[:_LISTED], f"{len(items) - _LISTED:,} others"
+    if len(items) > most + 1:
+        first, last = first[:most], f"{len(items) - most:,} others"
     return f"{', '.join(first)} {conjunction} {last}" if first else last

@@ -25,7 +25,7 @@ def _as_answer(value: object) -> object:
 
 
 class AnswerInvitation(OnEvent):
-    """Propose the person's answer to an event that they are invited to. Its organizer is told."""
+    """Answer an invitation and tell its organizer."""
 
     tool = "answer_invitation"
     noun = "Answer"

@@ -11,7 +11,7 @@ from assistant.ledger.records import Caution
 
 
 class CancelCalendarEvent(OnEvent):
-    """Propose removing an event. Its attendees are told; someone else's event is declined."""
+    """Remove an event and tell its attendees. Someone else's is declined."""
 
     tool = "cancel_calendar_event"
     noun = "Cancellation"

@@ -13,7 +13,7 @@ from assistant.accounts.calendars.editing.wording import describe_when
 from assistant.actions.calendar import cards, cautions, times
 from assistant.actions.calendar.scheduling import Scheduling
 from assistant.actions.calendar.terms import SchedulingTerms
-from assistant.actions.fields import PEOPLE_HINT, Context, Flag, Line, People, Required, Text
+from assistant.actions.fields import ONE_LINE, Caption, Context, Flag, Line, People, Required, Text
 from assistant.actions.kind import Fact, Preview
 from assistant.actions.steps import Attempt
 from assistant.errors import Invalid, NotFound
@@ -31,22 +31,22 @@ def _known_calendar(name: str, info: ValidationInfo) -> str:
 
 
 class CreateCalendarEvent(Scheduling[SchedulingTerms]):
-    """Propose a new event and invite its attendees. The result says what the person decided."""
+    """Add an event and invite its attendees. Without an end it lasts an hour."""
 
     tool = "create_calendar_event"
     noun = "Event"
     terms_type = SchedulingTerms
 
-    title: Annotated[Line, Required, Field(title="Title")]
+    title: Annotated[Caption, Required, Field(title="Title", description=ONE_LINE)]
     all_day: Flag = Field(False, title="All day")
-    start_time: times.Start = Field(title="Start", description=times.START_HINT)
-    end_time: times.End = Field(title="End", description=times.END_HINT)
-    attendees: People = Field([], title="Attendees", description=PEOPLE_HINT)
-    location: Line = Field("", title="Location")
+    start_time: times.Start = Field(title="Start", description="Day and time.")
+    end_time: times.End = Field("", title="End", description=times.END_HINT, validate_default=True)
+    attendees: People = Field([], title="Attendees")
+    location: Caption = Field("", title="Location", description=ONE_LINE)
     description: Text = Field("", title="Description")
-    repeat: times.Rule = Field("", title="Repeat", description="An RRULE, only if it repeats.")
+    repeat: times.Rule = Field("", title="Repeat", description="An RRULE, if it repeats.")
     calendar: Annotated[Line, AfterValidator(_known_calendar)] = Field(
-        "", title="Calendar", description="Only if the person names one."
+        "", title="Calendar", description="Only if one is named."
     )
 
     @property

@@ -27,10 +27,8 @@ log = logging.getLogger(__name__)
 class OnEvent(Scheduling[EventTerms]):
     terms_type = EventTerms
 
-    event_id: Id = Field(description="As the calendar tools gave it.")
-    whole_series: Flag = Field(
-        False, title="Whole series", description="Every occurrence of a repeating event."
-    )
+    event_id: Id = Field(description="From list_events.")
+    whole_series: Flag = Field(False, title="Whole series", description="Every occurrence.")
 
     @abstractmethod
     def review(self, accounts: Accounts) -> list[Caution]:

@@ -12,11 +12,7 @@ from assistant.accounts.calendars.editing.series import Details
 from assistant.actions.calendar.terms import EventTerms
 from assistant.actions.fields import Context, Control, Line
 
-START_HINT = "The person's own words for the day and time, or ISO 8601."
-END_HINT = (
-    "A time, as for the start, or a duration. For an all-day event, a day in words is its last "
-    "day, and an ISO 8601 date is the day after its last."
-)
+END_HINT = "A time or a length. All day: its last day in words, or in ISO the day after its last."
 _DAY = timedelta(days=1)
 
 
@@ -30,27 +26,33 @@ def as_typed(start: date, end: date) -> dict[str, str]:
 
 def _phrase(value: object) -> str:
     if not isinstance(value, str):
-        raise ValueError("Give the time as text: ISO 8601 or a phrase.")
+        raise ValueError("Give it as text: a time in words or ISO 8601, or a length with its unit.")
     return value
 
 
 def _start(value: object, info: ValidationInfo) -> date:
-    resolve = dates.resolve_start_day if info.data.get("all_day") else dates.resolve_time
-    text = _phrase(value)
-    return resolve(text, Context.of(info).anchor_for(text, "start_time"))
+    text, context = _phrase(value), Context.of(info)
+    anchor = context.anchor_for(text, "start_time")
+    if info.data.get("all_day"):
+        return dates.resolve_start_day(text, anchor)
+    found = dates.resolve_moment_or_day(text, anchor, context.hours)
+    if not isinstance(found, datetime):
+        raise ValueError("This has no time of day. Add one, or make it an all-day event.")
+    return found
 
 
-def _end(value: object, info: ValidationInfo) -> date:
-    anchor = Context.of(info).anchor
-    start = info.data.get("start_time") or (anchor.date() if info.data.get("all_day") else anchor)
-    return _end_after(_phrase(value), start, Context.of(info))
+def _end(value: object, info: ValidationInfo) -> date | None:
+    if (start := info.data.get("start_time")) is None:
+        return None  # the start is at fault, and an end means nothing without it
+    usual = "1 hour" if isinstance(start, datetime) else "1 day"
+    return _end_after(_phrase(value or "").strip() or usual, start, Context.of(info))
 
 
 def _end_after(text: str, start: date, context: Context, current: Details | None = None) -> date:
     if context.editing and dates.is_bare_time(text) and _card_length(context, current) > _DAY:
         raise ValueError("This event lasts several days, so give the day of its end as well.")
     if isinstance(start, datetime):
-        return dates.resolve_end(text, start, context.anchor)
+        return dates.resolve_end(text, start, context.anchor, context.hours)
     return dates.resolve_end_day(text, start, context.anchor)
 
 
@@ -68,16 +70,18 @@ def _new_start(value: object, info: ValidationInfo) -> date | None:
         return None
     anchor, current = Context.of(info).anchor, _current(info)
     if current is None:
-        return dates.resolve_moment_or_day(text, anchor)
+        return dates.resolve_moment_or_day(text, anchor, Context.of(info).hours)
     if isinstance(current.start, datetime):
         shown = Context.of(info).on_card("start_time")
-        return dates.resolve_move(text, shown or current.start, anchor)
+        return dates.resolve_move(text, shown or current.start, anchor, Context.of(info).hours)
     return _day(text, anchor)
 
 
 def _new_end(value: object, info: ValidationInfo) -> date | None:
     if not (text := _phrase(value or "").strip()):
         return None
+    if "start_time" not in info.data:
+        return None  # as for a new event
     if (current := _current(info)) is None:
         return _new_start(text, info)
     return _end_after(text, info.data.get("start_time") or current.start, Context.of(info), current)

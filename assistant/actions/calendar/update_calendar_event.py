@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from assistant.accounts import Accounts
 from assistant.accounts.calendars.editing import NotEditable, changing, edits
@@ -15,35 +15,52 @@ from assistant.actions.calendar import cards, cautions, times
 from assistant.actions.calendar.existing import OnEvent
 from assistant.actions.calendar.letters import title_of
 from assistant.actions.calendar.post import mailable
-from assistant.actions.fields import PEOPLE_HINT, Control, Line, People, Text, printable
+from assistant.actions.fields import ONE_LINE, Caption, Context, Control, People, Text, printable
 from assistant.actions.kind import Fact, Preview
 from assistant.errors import Invalid
 from assistant.ledger.records import Caution
 
+_REMOVABLE = {"attendees", "location", "description"}
 _BLANK_AS_NONE = BeforeValidator(
     lambda text: text.strip() or None if isinstance(text, str) else text
 )
 
 
 class UpdateCalendarEvent(OnEvent):
-    """Propose changing or moving an event. Give only what changes. Its attendees are told."""
+    """Change or move an event and tell its attendees. Give only what changes."""
 
     tool = "update_calendar_event"
     noun = "Event change"
 
     # What is left out stays None, and so never undoes what someone else changes meanwhile.
-    title: Annotated[Line | None, _BLANK_AS_NONE, Control.LINE] = Field(None, title="Title")
+    title: Annotated[Caption | None, _BLANK_AS_NONE, Control.LINE] = Field(
+        None, title="Title", description=ONE_LINE
+    )
     start_time: times.NewStart = Field(
         None,
         title="Start",
-        description=f'{times.START_HINT} Or "20 minutes later". Alone, it keeps the length.',
+        description="A day or time, or a length plus later or earlier. The end moves with it.",
     )
     end_time: times.NewEnd = Field(None, title="End", description=times.END_HINT)
     attendees: Annotated[People | None, Control.PEOPLE] = Field(
-        None, title="Attendees", description=f"The whole new list. {PEOPLE_HINT}"
+        None, title="Attendees", description="The whole new list."
     )
-    location: Annotated[Line | None, Control.LINE] = Field(None, title="Location")
+    location: Annotated[Caption | None, Control.LINE] = Field(
+        None, title="Location", description=ONE_LINE
+    )
     description: Annotated[Text | None, Control.TEXT] = Field(None, title="Description")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_out_blanks(cls, args: Any, info: ValidationInfo) -> Any:
+        """One blank removes a value, but a model that fills every field means none of them."""
+        context = Context.of(info)
+        if context.editing or context.accounts is None or not isinstance(args, dict):
+            return args
+        blank = {name for name, value in args.items() if value in ("", [])}
+        filled = {name: args[name] for name in args if name not in blank and args[name] is not None}
+        padded = blank - _REMOVABLE or blank == _REMOVABLE
+        return filled if padded and filled.keys() - OnEvent.model_fields.keys() else args
 
     @property
     def wanted(self) -> Details:

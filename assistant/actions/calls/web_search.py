@@ -10,7 +10,7 @@ from assistant.accounts.connecting import AccountError
 from assistant.accounts.tools import Commit, Endpoint, Result, SearchEngine
 from assistant.actions.calls.arguments import shown
 from assistant.actions.calls.call import Call, CallTerms
-from assistant.actions.fields import Line, Required
+from assistant.actions.fields import ONE_LINE, Caption, Required
 from assistant.actions.kind import Fact, Preview
 from assistant.ledger.records import Caution
 
@@ -22,7 +22,7 @@ class WebSearch(Call):
     noun = "Web search"
     terms_type = CallTerms
 
-    query: Annotated[Line, Required, Field(title="Query")]
+    query: Annotated[Caption, Required, Field(title="Query", description=ONE_LINE)]
 
     @classmethod
     def endpoint(cls, accounts: Accounts) -> Endpoint:

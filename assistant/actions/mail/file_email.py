@@ -23,7 +23,7 @@ class FilingTerms(Terms):
 
 
 class FileEmail(Outward[FilingTerms]):
-    """Propose moving mail to a folder. The result says what the person decided."""
+    """Move mail to a folder. To delete mail, file it in the trash."""
 
     tool = "file_email"
     noun = "Filing"
@@ -33,7 +33,7 @@ class FileEmail(Outward[FilingTerms]):
     folder: Annotated[
         Line,
         Required,
-        Field(title="Folder", description="archive, trash, inbox or a folder's name."),
+        Field(title="Folder", description="archive, trash, inbox or a name."),
     ]
 
     def look(self, accounts: Accounts) -> tuple[FilingTerms, list[Caution]]:

@@ -13,7 +13,6 @@ from assistant.accounts.mail import Attachment, Message
 from assistant.accounts.mail.compose import Letter
 from assistant.actions.fields import (
     MAX_TEXT,
-    PEOPLE_HINT,
     Id,
     People,
     Required,
@@ -48,17 +47,17 @@ class ForwardTerms(SendingTerms):
 
 
 class ForwardEmail(Mailing[ForwardTerms]):
-    """Propose forwarding a mail with its attachments. The result says what the person decided."""
+    """Forward a mail with its attachments."""
 
     tool = "forward_email"
     noun = "Forward"
     terms_type = ForwardTerms
 
     message_id: Id = Field(description="From search_email.")
-    to: Annotated[People, Required, Field(title="To", description=PEOPLE_HINT)]
-    cc: People = Field([], title="Cc", description=PEOPLE_HINT)
-    bcc: People = Field([], title="Bcc", description=PEOPLE_HINT)
-    body: Text = Field("", title="Note", description="Goes above the forwarded mail.")
+    to: Annotated[People, Required, Field(title="To")]
+    cc: People = Field([], title="Cc")
+    bcc: People = Field([], title="Bcc")
+    body: Text = Field("", title="Note", description="A note above it.")
 
     def look(self, accounts: Accounts) -> tuple[ForwardTerms, list[Caution]]:
         message = accounts.mailbox.read(self.message_id)

@@ -14,7 +14,6 @@ from assistant.accounts.mail import Message, Summary
 from assistant.accounts.mail.compose import Letter, distinct
 from assistant.actions.fields import (
     MAX_PEOPLE,
-    PEOPLE_HINT,
     Flag,
     Id,
     People,
@@ -46,24 +45,18 @@ class ReplyTerms(SendingTerms):
 
 
 class ReplyToEmail(Mailing[ReplyTerms]):
-    """Propose a plain-text reply to a mail. The result says what the person decided."""
+    """Reply to a mail in plain text. It is quoted for you."""
 
     tool = "reply_to_email"
     noun = "Reply"
     terms_type = ReplyTerms
 
     message_id: Id = Field(description="From search_email.")
-    body: Annotated[
-        Text, Required, Field(title="Body", description="Complete. The mail is quoted below it.")
-    ]
+    body: Annotated[Text, Required, Field(title="Body", description="Complete, ready to send.")]
     reply_all: Flag = Field(False, title="Reply to all")
-    to: People = Field(
-        [],
-        title="To instead",
-        description="Only if the person wants it to go to others than usual.",
-    )
-    cc: People = Field([], title="Also Cc", description=PEOPLE_HINT)
-    bcc: People = Field([], title="Bcc", description=PEOPLE_HINT)
+    to: People = Field([], title="To instead", description="Only to replace the usual recipient.")
+    cc: People = Field([], title="Also Cc")
+    bcc: People = Field([], title="Bcc")
 
     def look(self, accounts: Accounts) -> tuple[ReplyTerms, list[Caution]]:
         owner, message = accounts.owner, accounts.mailbox.read(self.message_id)

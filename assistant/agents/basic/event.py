@@ -27,6 +27,7 @@ from assistant.agents.basic.clause import (
 from assistant.dates import DateError, describe_time, resolve_end, resolve_time
 from assistant.dates.durations import DURATION, NUMBER_WORD
 from assistant.dates.english import HOUR, MERIDIEM, MONTH, PART
+from assistant.owner import WorkingHours
 
 EVENT_VERB = (
     r"(?:schedule|book(?: in)?|set ?up|add|put(?: in)?|create|arrange|organi[sz]e|plan|pencil in"
@@ -117,7 +118,9 @@ def is_event(clause: Clause) -> bool:
     return bool(head.match(_QUICK_ADD)) and not clause.mask.endswith("?")
 
 
-def read_event(clause: Clause, now: datetime, recipients: list[str]) -> Event:
+def read_event(
+    clause: Clause, now: datetime, hours: WorkingHours | None, recipients: list[str]
+) -> Event:
     """`recipients` are those of an earlier mail, whom "with him" would mean."""
     refuse_unsupported(clause)
     refuse_long(clause)
@@ -126,7 +129,7 @@ def read_event(clause: Clause, now: datetime, recipients: list[str]) -> Event:
     rest = clause.strip(" .!?").without_labels().take(_CALENDAR)[1]
     if rest.search(r"\b(?:add|put) .*\b(?:to|on) (?:the|my|our|\w+'s) (?!\d|day after)"):
         raise NotUnderstood("Only new events can be added, and only to your own calendar.")
-    start, end, rest = _take_span(rest, now)
+    start, end, rest = _take_span(rest, now, hours)
     if start.timestamp() < now.replace(second=0, microsecond=0).timestamp():
         raise NotUnderstood(f"{describe_time(start)} has already passed. Give a later day or time.")
     rest = rest.after(rf"[{GAP}, ]+(?:please )?(?={EVENT_VERB})")
@@ -155,7 +158,9 @@ def take_lengths(clause: Clause) -> tuple[list[Clause], Clause]:
     return clause.take(LENGTH)
 
 
-def _take_span(clause: Clause, now: datetime) -> tuple[datetime, datetime, Clause]:
+def _take_span(
+    clause: Clause, now: datetime, hours: WorkingHours | None
+) -> tuple[datetime, datetime, Clause]:
     stamps, rest = clause.take(_TIMESTAMP)
     days, rest = rest.take(DAY)
     relative, rest = rest.take(_FROM_NOW)
@@ -182,15 +187,21 @@ def _take_span(clause: Clause, now: datetime) -> tuple[datetime, datetime, Claus
     open_hour = re.fullmatch(r"1[01]:\d\d[\d:]*", "".join(starts + ends))
     if open_hour and rest.search(_EVENING_KIND) and not re.search(PART, day):
         raise NotUnderstood(f'"{starts[0]}" is ambiguous. Add am or pm.')
+    if rest.search(_EVENING_KIND):
+        hours = None  # they say nothing about a dinner
     if starts and ends:
-        return *_settle_range(day, starts[0], ends[0], now), rest
+        return *_settle_range(day, starts[0], ends[0], now, hours), rest
     at = "at " if clocks else ""
-    start = resolve_time(f"{day} {at}{''.join(starts)}", now.replace(second=0, microsecond=0))
+    start = resolve_time(
+        f"{day} {at}{''.join(starts)}", now.replace(second=0, microsecond=0), hours
+    )
     length = lengths[0].mask if lengths and lengths[0].mask != "hour" else "1 hour"
     return start, resolve_end(length, start, now), rest
 
 
-def _settle_range(day: str, first: str, last: str, now: datetime) -> tuple[datetime, datetime]:
+def _settle_range(
+    day: str, first: str, last: str, now: datetime, hours: WorkingHours | None
+) -> tuple[datetime, datetime]:
     """Let one end of a range lend its am or pm to the other, as in "11-1pm"."""
 
     def readings(time: str) -> list[str]:
@@ -205,7 +216,7 @@ def _settle_range(day: str, first: str, last: str, now: datetime) -> tuple[datet
     spans, errors = [], []
     for opening, closing in product(firsts, lasts):
         try:
-            start = resolve_time(f"{day} {opening}", now)
+            start = resolve_time(f"{day} at {opening}", now, hours)
             spans.append((start, resolve_end(closing, start, now)))
         except DateError as error:
             errors.append(error)

@@ -40,6 +40,7 @@ from assistant.agents.basic.mail import (
 )
 from assistant.dates import DateError, resolve_period
 from assistant.dates.durations import read_duration
+from assistant.owner import WorkingHours
 
 __all__ = ["NotUnderstood", "Step", "interpret"]
 
@@ -105,16 +106,21 @@ _DEFAULT_SLOT = timedelta(minutes=30)
 _MOST_DAYS_SEARCHED = 14
 
 
-def interpret(text: str, now: datetime, working_days: Container[int] = range(5)) -> list[Step]:
+def interpret(
+    text: str,
+    now: datetime,
+    working_days: Container[int] = range(5),
+    hours: WorkingHours | None = None,
+) -> list[Step]:
     """Return the steps a request asks for. `now` is aware, in the owner's zone. Monday is 0."""
     clause = Clause.of(text).strip().after(_POLITE)
     try:
         if clause.match(rf"{_QUESTION_OPENING}|schedule {DAY}\W*$"):
             return _question(_without_thanks(clause), now, working_days)
         if clause.match(MAIL_VERB):
-            return _mail_first(clause, now)
+            return _mail_first(clause, now, hours)
         if is_event(clause):
-            return _event_first(clause, now)
+            return _event_first(clause, now, hours)
     except DateError as error:
         raise NotUnderstood(str(error)) from error
     refuse_unsupported(clause)
@@ -146,24 +152,24 @@ def _event_step(event: Event) -> Step:
     )
 
 
-def _event_first(clause: Clause, now: datetime) -> list[Step]:
+def _event_first(clause: Clause, now: datetime, hours: WorkingHours | None) -> list[Step]:
     for joint in re.finditer(rf"(?:{_JOINER}| )(?={_STARTS_MAIL})", clause.mask):
         if joint[0] != " " or "\n" in clause.parts[joint.start()]:
-            event = read_event(_without_thanks(clause[: joint.start()]), now, [])
+            event = read_event(_without_thanks(clause[: joint.start()]), now, hours, [])
             mail, more = _end_mail(read_mail(clause[joint.end() :]))
             if more:
                 raise NotUnderstood(
                     "A request can hold one event and one mail. Send the rest apart."
                 )
             return [_event_step(event), mail_step(mail, event)]
-    return [_event_step(read_event(_without_thanks(clause), now, []))]
+    return [_event_step(read_event(_without_thanks(clause), now, hours, []))]
 
 
-def _mail_first(clause: Clause, now: datetime) -> list[Step]:
+def _mail_first(clause: Clause, now: datetime, hours: WorkingHours | None) -> list[Step]:
     mail, more = _end_mail(read_mail(clause))
     if more is None:
         return [mail_step(mail, None)]
-    event = read_event(_without_thanks(more), now, mail.to.addresses)
+    event = read_event(_without_thanks(more), now, hours, mail.to.addresses)
     return [mail_step(mail, event), _event_step(event)]
 
 

@@ -7,59 +7,84 @@ from langchain_core.tools import tool
 from pydantic import Field
 
 from assistant import dates
-from assistant.accounts.calendars import Event, Listing
-from assistant.actions.fields import PEOPLE_HINT, printable_line, resolve_people
+from assistant.accounts.calendars import Event, Listing, Span
+from assistant.accounts.calendars.searching import matching
+from assistant.accounts.connecting import AccountError
+from assistant.actions.fields import BlankAsDefault, Names, printable_line, resolve_people
 from assistant.agents import untrusted
 from assistant.agents.gate import current_turn
+from assistant.agents.lookups.arguments import reading
 from assistant.errors import Invalid
 from assistant.service import agenda, free_time
 
 MAX_LISTED = 100
+MAX_UPCOMING = 20
 MAX_CHARACTERS = 30_000
 MAX_NAMED = 10
 
-_WHEN = "The person's own words, or ISO 8601."
+_LONGEST = timedelta(days=agenda.MAX_DAYS)
+# These say that an event is looked for, and not which.
+_FILLER = {"a", "the", "my", "next", "with", "and", "meeting", "meetings", "event", "events"}
 
 
 @tool
 def list_events(
-    start: Annotated[str, Field(description=_WHEN)],
-    end: Annotated[str, Field(description=f"{_WHEN} A day or a week is included whole.")],
-    query: Annotated[str | None, Field(description="Only events with all these words.")] = None,
+    start: Annotated[str, Field(description="A day, week, month or time."), BlankAsDefault] = "",
+    end: Annotated[
+        str, Field(description="Included, or a length. Omit for one period."), BlankAsDefault
+    ] = "",
+    query: Annotated[str, Field(description="Words or a name to find."), BlankAsDefault] = "",
 ) -> str:
-    """List or search the events on the person's calendar from start to end."""
+    """List or search the person's calendar."""
     turn = current_turn()
-    since = dates.resolve_period(start, turn.anchor)[0]
-    until = dates.resolve_period(end, turn.anchor)[1]
-    if not timedelta() < until - since <= timedelta(days=agenda.MAX_DAYS):
-        raise Invalid({"end": f"It must come after the start, by at most {agenda.MAX_DAYS} days."})
-    listing = agenda.matching(turn.service.accounts.calendar.between(since, until), query or "")
-    period = _describe_period(since, until)
-    lines = [f"Events for {period}:" if listing.events else f"No events for {period}."]
-    if shown := [f"- {_describe(event)}" for event in listing.events[:MAX_LISTED]]:
+    calendar = turn.service.accounts.calendar
+    words, notes = _words(query)
+    since, until = _asked_for(start, end)
+    today = since.date() == turn.anchor.date() and until <= _midnight(since)
+    # With no end, a search from today or a list from now is for whatever comes next.
+    upcoming = not end and today and (words or since == turn.anchor)
+    if upcoming:
+        until = _midnight(since) + timedelta(agenda.MAX_DAYS if words else agenda.DEFAULT_DAYS)
+    elif until - since > _LONGEST:
+        since, until = _clamped(since, until, turn.anchor)
+        notes.append(f"Only these {agenda.MAX_DAYS} days were searched. Ask again for the rest.")
+    listing = calendar.between(since, until)
+    events = matching(listing.events, words)
+    what = f" matching “{' '.join(words)}”" if words else ""
+    what += f" for {_describe_period(since, until)}"
+    lines = [f"Events{what}:" if events else f"No events{what}."]
+    if words and not (events or end or upcoming):
+        events = matching(calendar.between(until, until + _LONGEST).events, words)[:1]
+        lines[0] += " The first one after that:" if events else ""
+    most = MAX_UPCOMING if upcoming and words else MAX_LISTED
+    if shown := [f"- {_describe(event)}" for event in events[:most]]:
         lines.append(untrusted.marked("\n".join(shown), MAX_CHARACTERS))
-    if len(listing.events) > MAX_LISTED:
-        lines.append(f"There are {len(listing.events) - MAX_LISTED} more. Ask for fewer days.")
-    return "\n".join([*lines, *_caveat(listing)])
+    elif words:
+        lines.append(
+            f"Other events on those days: {len(listing.events)}. Their titles, places, notes and "
+            "people were searched. For other days, give a start and an end."
+        )
+    if len(events) > most:
+        lines.append(f"There are {len(events) - most} more. Ask for the days after these.")
+    return "\n".join([*lines, *notes, *_caveat(listing)])
 
 
 @tool
 def get_available_time_slots(
-    attendees: Annotated[list[str], Field(description=f"{PEOPLE_HINT} It may be empty.")],
-    date: Annotated[str, Field(description=f"One day. {_WHEN}")],
-    duration_minutes: Annotated[int, Field(gt=0, le=24 * 60)],
+    date: Annotated[str, Field(description="One day.")],
+    attendees: Names = [],  # noqa: B006
+    duration_minutes: Annotated[int, Field(ge=1, le=24 * 60), BlankAsDefault] = 30,
 ) -> str:
-    """Find the free stretches of one day, within the person's working hours."""
+    """Find free time within the person's working hours."""
     turn = current_turn()
     accounts = turn.service.accounts
     hours = accounts.owner.hours
-    day = dates.resolve_day(date, turn.anchor)
+    with reading("date"):
+        day = dates.resolve_day(date, turn.anchor)
     if day.weekday() not in hours.weekdays:
         return f"{dates.describe_day(day)} is not a working day, so no time is offered."
-    try:
+    with reading("attendees"):
         people = resolve_people(attendees, accounts)
-    except ValueError as error:
-        raise Invalid({"attendees": str(error)}) from None
 
     free = free_time.on(turn.service, day, people, timedelta(minutes=duration_minutes))
     stretches = ", ".join(f"{start:%H:%M}–{end:%H:%M}" for start, end in free.stretches)
@@ -73,6 +98,43 @@ def get_available_time_slots(
         names = ", ".join(free.unseen)
         lines.append(f"Could not see the calendar of {names}, who may be busy then.")
     return "\n".join([*lines, *_caveat(free.listing)])
+
+
+def _asked_for(start: str, end: str) -> Span:
+    """With no end, a period stands for itself, and a time for the rest of its day."""
+    turn = current_turn()
+    now, hours = turn.anchor, turn.service.accounts.owner.hours
+    with reading("start"):
+        since, until = dates.resolve_search_period(start or "now", now, hours)
+    if end:
+        with reading("end"):
+            until = dates.resolve_search_end(end, since, now, hours)
+    if until < since:
+        problem = f"It is before the start, {dates.describe_time(since)}."
+        raise Invalid({"end": f"{problem} Give a later one, or leave it out."})
+    return since, until if until > since else _midnight(since)
+
+
+def _midnight(moment: datetime) -> datetime:
+    return datetime.combine(moment.date() + timedelta(days=1), time(), moment.tzinfo)
+
+
+def _clamped(since: datetime, until: datetime, now: datetime) -> Span:
+    """Of a span that is too long, the part that is nearest to today."""
+    since = max(since, min(_midnight(now) - timedelta(days=1), until - _LONGEST))
+    return since, min(until, since + _LONGEST)
+
+
+def _words(query: str) -> tuple[dict[str, set[str]], list[str]]:
+    """Each word with the addresses of those whom it names, and a note if they are not known."""
+    typed = (word.strip('"“”,<>') for word in printable_line(query, 200).split())
+    words = [word for word in typed if word and word.lower() not in _FILLER]
+    directory = current_turn().service.accounts.directory
+    try:
+        return {word: directory.addresses_of(word) for word in words}, []
+    except AccountError:
+        note = "Names could not be looked up, so someone may be missed. Search by their address."
+        return {word: set() for word in words}, [note]
 
 
 def _caveat(listing: Listing) -> list[str]:

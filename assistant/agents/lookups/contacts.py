@@ -1,9 +1,6 @@
 """Looking people up."""
 
-from typing import Annotated
-
 from langchain_core.tools import tool
-from pydantic import Field
 
 from assistant.accounts.contacts import Contact
 from assistant.actions.fields import printable_line
@@ -15,9 +12,15 @@ MAX_CHARACTERS = 10_000
 
 
 @tool
-def find_contact(name: Annotated[str, Field(description="Of a person or a group.")]) -> str:
-    """Look up people in the address book and in past mail."""
-    found = current_turn().service.accounts.directory.find(printable_line(name, 500))
+def find_contact(name: str) -> str:
+    """Look up a person or a group in the address book and past mail."""
+    directory = current_turn().service.accounts.directory
+    found = directory.find(printable_line(name, 500))
+    if not found and (groups := directory.groups_on_offer()):
+        offer = untrusted.marked(groups, MAX_CHARACTERS)
+        return (
+            f"Nobody matches.\n{offer}\nIf none of them is meant, ask the person for the address."
+        )
     if not found:
         return "Nobody matches. Ask the person for the address."
     listed = "\n".join(f"- {_line(contact)}" for contact in found[:MAX_LISTED])

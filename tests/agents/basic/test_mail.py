@@ -213,7 +213,7 @@ def test_a_mail_to_somebody_not_invited_does_not_reveal_the_event():
         (f"book a call Monday at 2pm with {ANN} and {BOB} and tell him hi", "which guests"),
         (f"book a call Monday at 2pm with Sam and {ANN} and tell him hi", "which guests"),
         ("book lunch with Sam Monday at noon and email him saying hi", 'who "him" is'),
-        (f"book a call Monday at 2 with {BOB} and email him saying hi", "ambiguous"),
+        (f"book a call Monday at 2 with {BOB} and email him saying hi", "am or pm"),
         (f"book a call Monday at 2pm with {BOB} and email Sam saying hi", "email address"),
     ],
 )

@@ -1,0 +1,58 @@
+"""The two ends of a search. A search never asks about am or pm: it takes in both readings."""
+
+import re
+from datetime import UTC, datetime
+
+from assistant.dates.clock import Hours, after, start_of_day
+from assistant.dates.days import days_from
+from assistant.dates.durations import DAYS, read_days, read_duration
+from assistant.dates.errors import UnclearHour
+from assistant.dates.iso import read_timestamp
+from assistant.dates.phrase import normalise, read_phrase
+from assistant.dates.pieces import CalendarDate, Clock, NamedMonth, PartOfDay, Weekday
+from assistant.dates.resolve import is_bare_time, resolve_period
+
+_BEFORE_END = re.compile(r"^(?:for |until |till |to |through |到|至)?(?:(?:the )?end of )?")
+_LENGTH = re.compile(rf"(?!\d{{4}}年){DAYS}", re.ASCII)
+_THIS = re.compile(r"^(?:the )?(?=(?:week|month|year)$)")
+
+
+def is_length(text: str) -> bool:
+    """Whether a normalised text is a number of days, weeks, months or years, and no more."""
+    return bool(_LENGTH.fullmatch(text))
+
+
+def resolve_search_period(
+    text: str, anchor: datetime, hours: Hours | None = None
+) -> tuple[datetime, datetime]:
+    """As `resolve_period`, but a length counts from today."""
+    text = normalise(text)
+    if is_length(text):
+        today = start_of_day(anchor.date(), anchor.tzinfo)
+        return today, resolve_search_end(text, today, anchor)
+    try:
+        return resolve_period(text, anchor, hours)
+    except UnclearHour as unclear:
+        zone = anchor.tzinfo
+        return unclear.earlier.replace(tzinfo=zone), unclear.later.replace(tzinfo=zone)
+
+
+def resolve_search_end(
+    text: str, start: datetime, anchor: datetime, hours: Hours | None = None
+) -> datetime:
+    """Return the exclusive end: a length after the start, or the end of the period named."""
+    text = _THIS.sub("this ", _BEFORE_END.sub("", normalise(text)))
+    if length := read_duration(text):
+        return after(start, length)
+    if is_length(text):
+        return start_of_day(days_from(start.date(), *read_days(text)), start.tzinfo)
+    end = resolve_search_period(text, start if is_bare_time(text) else anchor, hours)[1]
+    if end <= start and _recurs(text):
+        # In "Monday to Friday", the Friday is the one after that Monday.
+        return resolve_search_period(text, start, hours)[1]
+    return end
+
+
+def _recurs(text: str) -> bool:
+    kinds = (Weekday, NamedMonth, CalendarDate, Clock, PartOfDay)
+    return not read_timestamp(text, UTC) and read_phrase(text).has_only(*kinds)
