@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from assistant.errors import Invalid
+from assistant.team.providers import Provider
+
+TICKET = "ticket"  # among the answers, it stands for a key that was typed before
 
 
 @dataclass(frozen=True)
@@ -13,7 +16,6 @@ class Question:
     name: str  # that of a setting, where the answer is one
     label: str
     hint: str = ""
-    default: str = ""
     optional: bool = False
     secret: bool = False
     server: bool = False
@@ -28,6 +30,11 @@ class Preset:
     questions: tuple[Question, ...]
     servers: Mapping[str, str]  # by part, an address with room for the answers
     google: bool = False
+    provider: Provider | None = None  # of a model, whose name is then the last question
+
+    @property
+    def server_question(self) -> Question | None:
+        return next((each for each in self.questions if each.server), None)
 
     def asks(self, parts: Collection[str]) -> tuple[Question, ...]:
         return tuple(each for each in self.questions if not each.part or each.part in parts)
@@ -42,6 +49,14 @@ class Preset:
         """The answers that may be shown again."""
         texts = {each: answers.get(each.name, "") for each in self.questions if not each.secret}
         return {q.name: without_login(text) if q.server else text for q, text in texts.items()}
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The models of a server that can chat. The names are the server's text."""
+
+    names: Sequence[str] = ()
+    note: str = ""  # why there are none
 
 
 @dataclass(frozen=True)
@@ -97,6 +112,15 @@ class Setup(Protocol):
 
     def answers(self, preset: Preset) -> dict[str, str]:
         """Those that the present settings suggest."""
+
+    def remarks(self, preset: Preset) -> list[str]:
+        """What to know before typing a key: where it will go, and whether there is one already."""
+
+    def keep_key(self, preset: Preset, answers: Mapping[str, str]) -> str:
+        """A ticket that stands for the typed key in later answers, or "" if there is no key."""
+
+    def models(self, preset: Preset, answers: Mapping[str, str]) -> Listing:
+        """Ask the server. It needs every answer but the model's name."""
 
     def connect(
         self, preset: Preset, parts: Collection[str], answers: Mapping[str, str], return_to: str

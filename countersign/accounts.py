@@ -28,7 +28,7 @@ from countersign.connecting.parts import (
     CONTACTS,
     MAILBOX,
     SENDING,
-    Part,
+    Account,
     with_user,
 )
 from countersign.settings import Settings, variable
@@ -124,7 +124,7 @@ class Servers:
 
         return CardDav(with_user(self.settings.carddav_url), self._login(CONTACTS))
 
-    def _login(self, part: Part) -> Login | None:
+    def _login(self, part: Account) -> Login | None:
         user, password = part.user(self.settings), part.password(self.settings)
         if self._tokens and part.uses_google(self.settings):
             return Login(user, token=partial(self._tokens, user))
@@ -132,7 +132,7 @@ class Servers:
             raise self._no_user(part)
         return Login(user, password) if user else None
 
-    def _no_user(self, part: Part) -> Refusal:
+    def _no_user(self, part: Account) -> Refusal:
         form = f"{urlsplit(part.address(self.settings)).scheme}://user@host:port"
         return Refusal(f"{variable(part.url)} names no user. Write it as {form}.")
 

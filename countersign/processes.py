@@ -15,11 +15,12 @@ from approvals_ui.app import MAX_BODY_BYTES, create_app
 from approvals_ui.pages.live import MAX_STREAMS
 from approvals_ui.site import Site
 from assistant.errors import Refusal
-from countersign.connecting.parts import CALENDAR, CONTACTS, MAILBOX
+from countersign.connecting.parts import CALENDAR, CONTACTS, LOGINS, MAILBOX, MODEL
 from countersign.connecting.setup import Setup
 from countersign.links import remember_address, sign_in_link
 from countersign.logs import set_up_logging
 from countersign.restarting import Process, inherited_sockets, start_over
+from countersign.settings import variable
 from countersign.sources import load_settings
 from countersign.wiring import Countersign, broker_url, wire
 from worker.celery_app import CeleryWakeups, create_celery
@@ -107,9 +108,12 @@ def _start_web(app: Countersign, process: Process, host: str, port: int) -> list
 
 def _describe(app: Countersign) -> list[str]:
     settings, accounts = app.settings, app.service.accounts
-    model = settings.model or "none, so basic mode. Run `countersign setup` to connect one."
-    if settings.openai_api_key and not settings.model:
-        model += " OPENAI_API_KEY is set, but is not used until then."
+    model = MODEL.describe(settings)
+    if not settings.model:
+        model += ". Run `countersign setup` to connect one."
+        for key in (secret for secret in LOGINS if secret in MODEL.fields):
+            if getattr(settings, key):
+                model += f" {variable(key)} is set, but is not used until then."
     mail = "kept locally and not delivered. Run `countersign setup` to send."
     if settings.smtp_url:
         mail = f"sent as {accounts.owner.email} through {urlsplit(settings.smtp_url).hostname}"

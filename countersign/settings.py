@@ -16,6 +16,7 @@ from assistant.actions.fields import check_address
 from assistant.notify.channels import plugin_for, scheme
 from assistant.team.providers import Provider
 
+OLLAMA_PORT = 11434
 _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 # These settings have the names under which other programs read them.
 _BORROWED = ("anthropic_", "google_api_key", "google_gemini_", "langsmith_", "ollama_", "openai_")
@@ -43,6 +44,37 @@ def _url(*schemes: str, needs_host: bool = True, at_in_path: bool = False) -> Af
         )
 
     return AfterValidator(check)
+
+
+def _provider(name: object) -> Provider:
+    try:
+        return Provider(str(name).strip().lower())
+    except ValueError:
+        raise ValueError(f"Name one of {', '.join(Provider)}.") from None
+
+
+def _ollama_url(value: object) -> str:
+    """Ollama's server reads the same variable, so it may say where to listen: 0.0.0.0 or :11434."""
+    text = str(value).strip()
+    bare = "://" not in text
+    if re.fullmatch(r"[\da-f]*:[\da-f]*:[\da-f:]*", text):
+        text = f"[{text}]"
+    try:
+        url = urlsplit(f"http://{text}" if bare else text)
+        if not re.fullmatch(r"[\w.:-]*", url.hostname or "") or url.query or url.fragment:
+            raise ValueError
+        if bare and url.port is None:
+            url = url._replace(netloc=f"{url.netloc.removesuffix(':')}:{OLLAMA_PORT}")
+    except ValueError:
+        raise ValueError("Write it as host, host:port or http://host:port.") from None
+    if url.hostname in (None, "0.0.0.0", "::"):
+        url = _on_host(url, "127.0.0.1")
+    return url._replace(path=url.path.rstrip("/")).geturl()
+
+
+def _on_host(url: SplitResult, host: str) -> SplitResult:
+    login, at, _ = url.netloc.rpartition("@")
+    return url._replace(netloc=login + at + host + ("" if url.port is None else f":{url.port}"))
 
 
 def _zone(name: object) -> ZoneInfo:
@@ -137,14 +169,15 @@ class Settings(BaseSettings):
     buffer_minutes: int = Field(0, ge=0, le=240)
 
     model: str | None = None
-    model_provider: Provider | None = None
+    model_provider: Annotated[Provider, BeforeValidator(_provider)] | None = None
     openai_api_key: Key | None = Field(None, validation_alias="openai_api_key")
     openai_base_url: WebUrl | None = Field(None, validation_alias="openai_base_url")
     anthropic_api_key: Key | None = None
     anthropic_base_url: WebUrl | None = None
     google_api_key: Key | None = None
     google_gemini_base_url: WebUrl | None = None
-    ollama_host: WebUrl | None = None
+    ollama_host: Annotated[WebUrl, BeforeValidator(_ollama_url)] | None = None
+    host_machine: str | None = Field(None, pattern=r"^[\w.-]+$")
     model_timeout: float = Field(120, gt=0, le=3600)
     max_model_calls: int = Field(30, gt=0)
     max_tokens: int | None = Field(None, gt=0)
@@ -203,6 +236,11 @@ class Settings(BaseSettings):
     def model_url(self, provider: Provider) -> str | None:
         """None means the provider's usual address."""
         url: str | None = getattr(self, provider.server.url_variable.lower())
+        if provider is Provider.OLLAMA and self.host_machine:
+            # In a container, localhost is the container itself, where no Ollama runs.
+            given = urlsplit(url or provider.server.usual_url)
+            if is_loopback(str(given.hostname)):
+                return _on_host(given, self.host_machine).geturl()
         return url
 
     def model_key(self, provider: Provider) -> SecretStr | None:

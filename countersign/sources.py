@@ -9,13 +9,18 @@ from typing import Any
 from pydantic import ValidationError
 
 from assistant.errors import Invalid, Refusal
-from countersign.connecting.parts import PARTS, google_client
+from assistant.team.providers import Provider
+from countersign.connecting.parts import LOGINS, ModelServer, google_client
 from countersign.connecting.vault import Vault
 from countersign.setting_files import no_such, read_dotenv, read_toml
 from countersign.settings import Settings, variable
 
 MCP_TOKEN = "COUNTERSIGN_MCP_TOKEN"  # no setting: only `countersign mcp` reads it
-_FIELDS = {variable(name): name for name in Settings.model_fields}
+_FIELDS = {
+    "GEMINI_API_KEY": "google_api_key",  # Google's client reads it if GOOGLE_API_KEY is unset
+    **{variable(name): name for name in Settings.model_fields},
+}
+_MODEL_SERVERS = [ModelServer(provider) for provider in Provider]
 
 
 @dataclass(frozen=True)
@@ -35,14 +40,40 @@ class Sources:
     def values(self) -> dict[str, Any]:
         return self.secrets | self.config | self.dotenv | self.environment
 
-    def faults(self) -> list[str]:
+    def invalid(self) -> dict[str, str]:
+        """By setting, a line on what is wrong with it."""
         invalid = _invalid(self.values)
-        named = [f"{variable(name)} is not valid. {text}" for name, text in invalid.items()]
+        return {name: f"{variable(name)} is not valid. {text}" for name, text in invalid.items()}
+
+    def faults(self) -> list[str]:
+        named = [line for name, line in self.invalid().items() if not self._foreign(name)]
         return self.unreadable + named
+
+    def ignored(self) -> list[str]:
+        """A note on each thing that is given but not used."""
+        odd = [line for name, line in self.invalid().items() if self._foreign(name)]
+        if not odd or not self.usable().model:
+            return self.notes
+        return self.notes + [f"{line} Until then, it is ignored." for line in odd]
+
+    def _foreign(self, name: str) -> bool:
+        """The variables of a provider that is not in use may be set for another program."""
+        of_a_provider = any(name in server.fields for server in _MODEL_SERVERS)
+        in_use = ModelServer(self.usable().provider).fields
+        return of_a_provider and name not in in_use and bool(self.overriding(name))
 
     def usable(self, changes: Mapping[str, str] | None = None) -> Settings:
         """The valid settings, with `changes` above every source. An empty change unsets."""
-        return _usable(self.values | dict(changes or {}))
+        changes = dict(changes or {})
+        for server in _MODEL_SERVERS:
+            # Without a saved address, a provider is where the environment says that it is.
+            if not changes.get(server.url) and self.overriding(server.url):
+                changes.pop(server.url, None)
+        return _usable(self.values | changes)
+
+    def saved(self) -> Settings:
+        """The valid settings of `config.toml` alone."""
+        return _usable(self.config)
 
     def overriding(self, name: str) -> str | None:
         """The source, if any, that comes before what is saved."""
@@ -51,7 +82,8 @@ class Sources:
         return str(Path(".env").absolute()) if name in self.dotenv else None
 
     def overridden(self) -> list[str]:
-        differing = [name for name, value in self.config.items() if value != self.values[name]]
+        saved, used = dict(self.saved()), dict(self.usable())
+        differing = [name for name in self.config if saved[name] != used[name]]
         return [
             f"{variable(name)} is set in {origin}, so the saved value is not used."
             for name in (*differing, *self.vaulted)
@@ -64,14 +96,14 @@ def load_settings() -> tuple[Settings, list[str]]:
     sources = read_sources()
     if faults := sources.faults():
         raise Refusal(faults[0])
-    return sources.usable(), sources.notes
+    return sources.usable(), sources.ignored()
 
 
 def read_sources() -> Sources:
     unreadable: list[str] = []
     given = [read_dotenv(Path(".env"), unreadable), {k.upper(): v for k, v in os.environ.items()}]
     dotenv, environment = (
-        {_FIELDS[name]: value for name, value in each.items() if value and name in _FIELDS}
+        {setting: each[name] for name, setting in _FIELDS.items() if each.get(name)}
         for each in given
     )
     home = _usable(dotenv | environment).home
@@ -99,7 +131,7 @@ def validate(values: Mapping[str, Any]) -> Settings:
 
 def secret_servers(settings: Settings) -> dict[str, str]:
     """For each secret that can be saved, the server that it would be shown to."""
-    servers = {part.secret: part.server(settings) for part in PARTS.values()}
+    servers = {secret: login.server(settings) for secret, login in LOGINS.items()}
     return servers | {"google_client_secret": google_client(settings)}
 
 
@@ -114,15 +146,15 @@ def _invalid(values: Mapping[str, Any]) -> dict[str, str]:
 def _usable(values: Mapping[str, Any]) -> Settings:
     given = {name: value for name, value in values.items() if value != ""}
     invalid = set(_invalid(given))
-    # Without its server, a key would pass for one to OpenAI.
-    invalid |= {part.secret for part in PARTS.values() if part.url in invalid}
+    # Without its server, a key would pass for one to the provider's usual address.
+    invalid |= {secret for secret, login in LOGINS.items() if login.url in invalid}
     return validate({name: value for name, value in given.items() if name not in invalid})
 
 
 def _secrets(settings: Settings, vaulted: list[str], notes: list[str]) -> dict[str, str]:
     servers = secret_servers(settings)
-    connected = [part for part in PARTS.values() if part.connected(settings)]
-    wanted = [part.secret for part in connected if not part.password(settings)]
+    connected = [login for login in LOGINS.values() if login.connected(settings)]
+    wanted = [login.secret for login in connected if not login.password(settings)]
     if settings.google_client_id and not settings.google_client_secret:
         wanted.append("google_client_secret")
     vault, found = Vault(settings.home), {}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from flask import flash, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from approvals_ui.connecting import Check, Consent, Outcome, Preset
+from approvals_ui.connecting import TICKET, Check, Consent, Listing, Outcome, Preset
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import site
 from assistant.errors import Conflict, Invalid, NotFound, Refusal
@@ -34,6 +34,8 @@ def form(name: str) -> str:
 @blueprint.post("/settings/connect/<name>")
 def connect(name: str) -> ResponseReturnValue:
     preset, parts, answers = _preset(name), request.form.getlist("parts"), request.form
+    if preset.provider:
+        return _connect_model(preset, parts)
     try:
         result = site().setup.connect(preset, parts, answers, url_for(".google", _external=True))
     except Invalid as invalid:
@@ -84,6 +86,29 @@ def _preset(name: str) -> Preset:
     return site().setup.presets[name]
 
 
+def _connect_model(preset: Preset, parts: Collection[str]) -> ResponseReturnValue:
+    """A model that is named is tested and saved. Until one is, the form lists the server's."""
+    setup, answers = site().setup, request.form.to_dict()
+    answers["model"] = answers.get("model", "").strip() or answers.get("listed", "")
+    ticket = setup.keep_key(preset, answers)
+    checks: Sequence[Check] = ()
+    try:
+        if answers["model"] and "list" not in answers:
+            outcome = setup.connect(preset, parts, answers, url_for(".show"))
+            assert isinstance(outcome, Outcome)  # only an account needs a consent
+            if outcome.saved:
+                return _conclude(outcome, preset, parts, answers)
+            checks = outcome.checks
+        listing = setup.models(preset, answers)
+    except Invalid as invalid:
+        answers[TICKET] = "" if "password" in invalid.fields else ticket
+        return _form(preset, parts, answers, errors=invalid.fields), 422
+    except Refusal as refusal:
+        return _form(preset, parts, answers | {TICKET: ticket}, refusal=str(refusal)), 422
+    page = _form(preset, parts, answers | {TICKET: ticket}, checks=checks, listing=listing)
+    return page, 422 if checks else 200
+
+
 def _overview(checks: Sequence[Check]) -> str:
     overview = site().setup.overview()
     faults, outdated = overview.faults, []
@@ -104,15 +129,19 @@ def _form(
     errors: Mapping[str, str] | None = None,
     checks: Sequence[Check] = (),
     refusal: str | None = None,
+    listing: Listing | None = None,
 ) -> str:
     return render_template(
-        "settings_connect.html",
+        "settings_model.html" if preset.provider else "settings_connect.html",
         preset=preset,
         parts=parts,
         answers=preset.showable(answers),
         errors=errors or {},
         checks=checks,
         refusal=refusal,
+        remarks=site().setup.remarks(preset),
+        ticket=answers.get(TICKET),
+        listing=listing,
     )
 
 

@@ -15,10 +15,12 @@ from benchmarks.workbench.office import open_office
 from benchmarks.workbench.puppet import Puppet
 from benchmarks.workbench.results import Result, ResultsFile
 from benchmarks.workbench.suite import Suite, Task, load
+from countersign.connecting.parts import MODEL
 from countersign.models import model_key
+from countersign.settings import Settings
 from countersign.sources import load_settings
 
-MODEL_SETTINGS = ("model", "openai_base_url", "openai_api_key", "model_timeout", "context_tokens")
+MODEL_SETTINGS = (*MODEL.fields, "host_machine", "model_timeout", "context_tokens")
 MAX_OUTAGES = 3  # in a row
 RESULTS = Path("workbench-results.jsonl")
 
@@ -120,7 +122,10 @@ def _model_settings() -> dict[str, Any]:
 
 def _identity(model: Mapping[str, Any]) -> dict[str, str]:
     """Two servers may give one name to different models. A URL may hold a password."""
-    server = urlsplit(model["openai_base_url"] or "").netloc.rpartition("@")[2] or "OpenAI"
+    settings = Settings.model_validate(model)
+    provider = settings.provider
+    host = urlsplit(settings.model_url(provider) or "").netloc.rpartition("@")[2]
+    server = host or provider.server.title
     return {"model": model["model"], "server": server, "context": str(model["context_tokens"])}
 
 

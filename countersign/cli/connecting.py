@@ -1,12 +1,14 @@
 """Commands that connect the accounts and the model, and test them."""
 
+import sys
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 from pydantic import BaseModel
 
-from approvals_ui.connecting import Check, Consent, Outcome, Preset, Question
+from approvals_ui.connecting import TICKET, Check, Consent, Listing, Outcome, Preset, Question
 from assistant.errors import Invalid, NotFound, Refusal
 from countersign.cli.terminal import say, say_json
 from countersign.connecting.channels import check_channels
@@ -103,10 +105,15 @@ def _ask_parts(preset: Preset) -> list[str]:
 def _connect(core: Setup, preset: Preset, parts: Collection[str]) -> bool:
     preset.check_parts(parts)
     say(f"\n{preset.title}. {preset.note}")
+    for remark in core.remarks(preset):
+        say(remark)
     answers, questions = core.answers(preset), preset.asks(parts)
     while True:
-        answers |= {question.name: _ask(question, answers) for question in questions}
         try:
+            if preset.provider:
+                _ask_for_model(core, preset, questions, answers)
+            else:
+                answers |= {question.name: _ask(question, answers) for question in questions}
             if parts and not preset.google:
                 say("Testing...")
             result = core.connect(preset, parts, answers)
@@ -114,6 +121,8 @@ def _connect(core: Setup, preset: Preset, parts: Collection[str]) -> bool:
             questions = tuple(q for q in preset.asks(parts) if q.name in invalid.fields)
             if not questions:
                 raise
+            if "password" in invalid.fields:
+                answers.pop(TICKET, None)
             for question in questions:
                 say(f"! {question.label}: {invalid.fields[question.name]}")
             continue
@@ -127,14 +136,40 @@ def _connect(core: Setup, preset: Preset, parts: Collection[str]) -> bool:
         questions = preset.asks(parts)
 
 
+def _ask_for_model(
+    core: Setup, preset: Preset, questions: Collection[Question], answers: dict[str, str]
+) -> None:
+    *access, model = preset.questions
+    for question in access:
+        # A key is kept only for the server that it was typed for, so it follows any server.
+        if question in questions or preset.server_question in questions:
+            answers[question.name] = _ask(question, answers)
+            answers[TICKET] = core.keep_key(preset, answers)
+            answers.pop("password", None)
+    answers[model.name] = _choose(model, core.models(preset, answers), answers)
+
+
+def _choose(question: Question, listing: Listing, answers: Mapping[str, str]) -> str:
+    if not listing.names:
+        say(listing.note)
+        return _ask(question, answers)
+    numbered = {str(number): name for number, name in enumerate(listing.names, 1)}
+    for number, name in numbered.items():
+        say(f"  {number:>3}  {name}")
+    question = replace(question, hint="Choose one that can call tools, by number or by name.")
+    while (typed := _ask(question, answers).strip()).isdecimal() and typed not in numbered:
+        say(f"! Choose one from 1 to {len(numbered)}.")
+    return numbered.get(typed, typed)
+
+
 def _ask(question: Question, answers: Mapping[str, str]) -> str:
     present = answers.get(question.name, "")
-    if question.secret:
-        label = f"{question.label} (hidden{', Enter keeps it' if present else ''})"
-        typed: str = typer.prompt(label, default="", show_default=False, hide_input=True)
-        return typed or present
-    if question.hint:
+    kept = question.secret and (present or answers.get(TICKET))
+    if question.hint and not kept:
         say(f"  {question.hint}")
+    if question.secret:
+        label = f"{question.label} (hidden{', Enter keeps it' if kept else ''})"
+        return _prompt_hidden(label) or present
     clear = f" ({_NOTHING} for none)" if present and question.optional else ""
     typed = _prompt(question.label + clear, present)
     return "" if typed == _NOTHING else typed
@@ -157,6 +192,16 @@ def _disconnect(core: Setup, part: str) -> None:
 
 def _prompt(label: str, default: str = "") -> str:
     return str(typer.prompt(label, default=default, show_default=bool(default)))
+
+
+def _prompt_hidden(label: str) -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt(label, default="", show_default=False, hide_input=True))
+    # A hidden prompt reads the terminal, and would leave a piped secret for the next question.
+    say(f"{label}:")
+    if not (line := sys.stdin.readline()):
+        raise typer.Abort
+    return line.rstrip("\r\n")
 
 
 def _say_overview(core: Setup) -> None:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from approvals_ui.connecting import Preset, Question, without_login
 from assistant.errors import Invalid
-from countersign.connecting.parts import MAILBOX, MODEL, PARTS, SENDING, Part, with_user
+from countersign.connecting.parts import ACCOUNTS, MAILBOX, SENDING, Account, with_user
 from countersign.settings import Settings
 from countersign.sources import Sources, validate
 
@@ -17,11 +17,11 @@ Changes = dict[str, str]
 def present_answers(preset: Preset, sources: Sources) -> dict[str, str]:
     """What to offer for each question: never a secret."""
     values, settings = sources.values, sources.usable()
-    users = (PARTS[name].user(settings) for name in preset.servers)
+    users = (part.user(settings) for part in ACCOUNTS if part.name in preset.servers)
     known = {**values, "user": next(filter(None, users), "")}
     answers = {}
     for question in preset.questions:
-        value = question.default or known.get(question.name, "")
+        value = known.get(question.name, "")
         text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
         if not question.secret:
             answers[question.name] = without_login(text) if question.server else text
@@ -34,18 +34,14 @@ def changes_from(
     """Raises Invalid, with a message for each question at fault."""
     preset.check_parts(parts)
     questions = preset.asks(parts)
-    given = {question: typed.get(question.name, "") for question in questions}
-    answers = {q.name: text if q.secret else text.strip() for q, text in given.items()}
-    if faults := {q.name: fault for q in questions if (fault := _fault(q, answers[q.name]))}:
-        raise Invalid(faults)
-
+    answers = checked(questions, typed)
     changes = {name: text for name, text in answers.items() if name in Settings.model_fields}
     if preset.servers and present.email and SENDING.name not in parts:
         changes.pop("email", None)  # here it is only the user name
     user = answers.get("user", answers.get("email", ""))
     if MAILBOX.name in parts and not user:
         raise Invalid({"user": "A mailbox needs a user name."})
-    chosen = [PARTS[name] for name in parts]
+    chosen = [part for part in ACCOUNTS if part.name in parts]
     for part in chosen:
         changes[part.url] = _address(preset, part, answers, user)
     try:
@@ -63,6 +59,15 @@ def changes_from(
     return changes
 
 
+def checked(questions: Collection[Question], typed: Mapping[str, str]) -> dict[str, str]:
+    """The answers to these questions, if each is there and is a line of text."""
+    given = {question: typed.get(question.name, "") for question in questions}
+    answers = {q.name: text if q.secret else text.strip() for q, text in given.items()}
+    if faults := {q.name: fault for q in questions if (fault := _fault(q, answers[q.name]))}:
+        raise Invalid(faults)
+    return answers
+
+
 def _fault(question: Question, text: str) -> str | None:
     if not (text or question.optional or question.secret):
         return "This is required."
@@ -73,7 +78,7 @@ def _fault(question: Question, text: str) -> str | None:
     return None
 
 
-def _address(preset: Preset, part: Part, answers: Mapping[str, str], user: str) -> str:
+def _address(preset: Preset, part: Account, answers: Mapping[str, str], user: str) -> str:
     filling = {
         **answers,
         "email": quote(answers.get("email", ""), safe=""),
@@ -88,7 +93,7 @@ def _address(preset: Preset, part: Part, answers: Mapping[str, str], user: str) 
         return address  # validating it says what is wrong
 
 
-def _scheme(part: Part, address: str) -> str:
+def _scheme(part: Account, address: str) -> str:
     if part not in (MAILBOX, SENDING):
         return "https"
     plain = part.url.removesuffix("_url")
@@ -96,14 +101,14 @@ def _scheme(part: Part, address: str) -> str:
 
 
 def _question_for(preset: Preset, setting: str) -> str:
-    server = next((q.name for q in preset.questions if q.server), "email")
+    server = preset.server_question.name if preset.server_question else "email"
     return setting if any(q.name == setting for q in preset.questions) else server
 
 
 def _secret(
     questions: tuple[Question, ...],
     answers: Mapping[str, str],
-    part: Part,
+    part: Account,
     present: Settings,
     new: Settings,
 ) -> str:
@@ -115,10 +120,6 @@ def _secret(
     secret = answers["password"] or (part.password(present) if same else "")
     if not secret and (part.user(new) or not question.optional):
         raise Invalid({"password": "This is required. None is saved for this server and user."})
-    if secret and part is not MODEL and not part.user(new):
+    if secret and not part.user(new):
         raise Invalid({"user": "A password needs a user name."})
-    try:
-        validate({part.secret: secret} if secret else {})
-    except Invalid as invalid:
-        raise Invalid({"password": invalid.fields[part.secret]}) from None
     return secret

@@ -1,21 +1,39 @@
 """The five things that can be connected, and the server that each one's secret belongs to."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from urllib.parse import quote, unquote, urlsplit
 
 from pydantic import SecretStr
 
+from assistant.team.providers import Provider
 from countersign.settings import Settings
 
 
 @dataclass(frozen=True)
-class Part:
+class Part(ABC):
     name: str
     title: str
+
+    @property
+    @abstractmethod
+    def fields(self) -> tuple[str, ...]:
+        """The names of the settings that connect it."""
+
+    @abstractmethod
+    def describe(self, settings: Settings) -> str: ...
+
+
+@dataclass(frozen=True)
+class Account(Part):
     url: str  # this and the next two name settings
     secret: str
     choice: str | None
     otherwise: str  # what stands in for it
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.url, self.secret, self.choice)))
 
     def address(self, settings: Settings) -> str:
         return getattr(settings, self.url) or ""
@@ -24,17 +42,13 @@ class Part:
         return unquote(urlsplit(self.address(settings)).username or "")
 
     def password(self, settings: Settings) -> str:
-        apart: SecretStr | None = getattr(settings, self.secret)
-        inside = unquote(urlsplit(self.address(settings)).password or "")
-        return apart.get_secret_value() if apart else inside
+        return _password(getattr(settings, self.secret), self.address(settings))
 
     def connected(self, settings: Settings) -> bool:
-        return bool(settings.model if self is MODEL else self.address(settings))
+        return bool(self.address(settings))
 
     def server(self, settings: Settings) -> str:
-        """Whom the secret is shown to, and as which user."""
-        url = urlsplit(with_user(self.address(settings), self.user(settings)))
-        return f"{url.scheme}://{url.netloc}" if url.netloc else "OpenAI"
+        return _server(self.address(settings))
 
     def uses_google(self, settings: Settings) -> bool:
         at_google = urlsplit(self.address(settings)).hostname in settings.google_hosts
@@ -44,23 +58,85 @@ class Part:
     def describe(self, settings: Settings) -> str:
         if not self.connected(settings):
             return self.otherwise
-        host = urlsplit(self.address(settings)).hostname or "OpenAI"
-        who = settings.model if self is MODEL else self.user(settings)
-        where = f"{who} on {host}" if who else host
+        host, user = str(urlsplit(self.address(settings)).hostname), self.user(settings)
+        where = f"{user} on {host}" if user else host
         return f"{settings.calendar}, {where}" if self is CALENDAR and settings.calendar else where
 
 
+@dataclass(frozen=True)
+class ModelServer:
+    """A provider's settings. Like an account, it has an address and a secret."""
+
+    provider: Provider
+
+    @property
+    def url(self) -> str:
+        return self.provider.server.url_variable.lower()
+
+    @property
+    def secret(self) -> str:
+        """It is empty for a provider that takes no key."""
+        return (self.provider.server.key_variable or "").lower()
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.url, self.secret)))
+
+    def address(self, settings: Settings) -> str:
+        return settings.model_url(self.provider) or self.provider.server.usual_url
+
+    def password(self, settings: Settings) -> str:
+        return _password(settings.model_key(self.provider), "")
+
+    def connected(self, settings: Settings) -> bool:
+        """Any provider may be called once there is a model, because team.toml can name it."""
+        return bool(settings.model)
+
+    def server(self, settings: Settings) -> str:
+        return _server(settings.model_url(self.provider) or "") or self.provider.server.title
+
+
+class _Model(Part):
+    @property
+    def fields(self) -> tuple[str, ...]:
+        servers = (name for provider in Provider for name in ModelServer(provider).fields)
+        return ("model", "model_provider", *dict.fromkeys(servers))
+
+    def describe(self, settings: Settings) -> str:
+        if not settings.model:
+            return "none, so basic mode"
+        provider = settings.provider
+        kind = "a compatible server" if provider is Provider.COMPATIBLE else provider.server.title
+        host = urlsplit(settings.model_url(provider) or "").hostname
+        return f"{settings.model}, from {kind}" + (f" on {host}" if host else "")
+
+
 _LOCAL = "local, in the data folder"
-MAILBOX = Part("mailbox", "Mailbox", "imap_url", "imap_password", None, _LOCAL)
-SENDING = Part(
+MAILBOX = Account("mailbox", "Mailbox", "imap_url", "imap_password", None, _LOCAL)
+SENDING = Account(
     "sending", "Sending", "smtp_url", "smtp_password", None, "none, so mail is not delivered"
 )
-CALENDAR = Part("calendar", "Calendar", "caldav_url", "caldav_password", "calendar", _LOCAL)
-CONTACTS = Part("contacts", "Contacts", "carddav_url", "carddav_password", None, _LOCAL)
-MODEL = Part("model", "Model", "openai_base_url", "openai_api_key", "model", "none, so basic mode")
+CALENDAR = Account("calendar", "Calendar", "caldav_url", "caldav_password", "calendar", _LOCAL)
+CONTACTS = Account("contacts", "Contacts", "carddav_url", "carddav_password", None, _LOCAL)
+MODEL = _Model("model", "Model")
 
 ACCOUNTS = (MAILBOX, SENDING, CALENDAR, CONTACTS)
 PARTS = {part.name: part for part in (*ACCOUNTS, MODEL)}
+# By the name of each secret, what it signs in to. Two providers share OpenAI's settings.
+LOGINS: dict[str, Account | ModelServer] = {
+    **{account.secret: account for account in ACCOUNTS},
+    **{server.secret: server for server in map(ModelServer, Provider) if server.secret},
+}
+
+
+def _password(apart: SecretStr | None, address: str) -> str:
+    return apart.get_secret_value() if apart else unquote(urlsplit(address).password or "")
+
+
+def _server(address: str) -> str:
+    """Whom a secret is shown to, and as which user."""
+    url = urlsplit(with_user(address, unquote(urlsplit(address).username or "")))
+    return f"{url.scheme}://{url.netloc}" if url.netloc else ""
 
 
 def with_user(address: str, user: str = "") -> str:

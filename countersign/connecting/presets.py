@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from approvals_ui.connecting import Preset, Question
+from assistant.team.providers import Provider
 
 _EMAIL = Question("email", "Your address")
 _USER = Question("user", "User name", "Leave it empty if the server asks for none.", optional=True)
@@ -121,29 +122,36 @@ _ACCOUNTS = (
     ),
 )
 
-_BASE_URL = Question("openai_base_url", "Server", "It usually ends in /v1.", server=True)
+_SENT = "is sent your requests, and the mail and events that they need."
+
+
+def _model(provider: Provider, title: str, note: str, *access: Question) -> Preset:
+    return Preset(provider.value, title, note, (*access, _MODEL), {"model": ""}, provider=provider)
+
+
 _MODELS = (
-    Preset(
-        "openai",
-        "OpenAI",
-        "OpenAI is sent your requests, and the mail and events that they need.",
-        (_MODEL, _KEY),
-        {"model": ""},
+    _model(Provider.OPENAI, "OpenAI", f"Make a key at platform.openai.com. OpenAI {_SENT}", _KEY),
+    _model(
+        Provider.ANTHROPIC,
+        "Anthropic",
+        f"Make a key in the Claude Console. Anthropic {_SENT}",
+        _KEY,
     ),
-    Preset(
-        "ollama",
+    _model(
+        Provider.GOOGLE, "Google Gemini", f"Make a key in Google AI Studio. Google {_SENT}", _KEY
+    ),
+    _model(
+        Provider.OLLAMA,
         "Ollama",
         "Fetch a model that can call tools first, with ollama pull.",
-        (replace(_BASE_URL, default="http://localhost:11434/v1"), _MODEL),
-        {"model": "{openai_base_url}"},
+        Question("ollama_host", "Server", "A host, a host and port, or a URL.", server=True),
     ),
-    Preset(
-        "compatible",
+    _model(
+        Provider.COMPATIBLE,
         "Other model server",
-        "Any server that speaks OpenAI's Chat Completions. It is sent your requests, and the mail "
-        "and events that they need.",
-        (_BASE_URL, _MODEL, replace(_KEY, optional=True)),
-        {"model": "{openai_base_url}"},
+        f"Any server that speaks OpenAI's Chat Completions. It {_SENT}",
+        Question("openai_base_url", "Server", "It usually ends in /v1.", server=True),
+        replace(_KEY, hint="Leave it empty if the server asks for none.", optional=True),
     ),
 )
 

@@ -8,7 +8,14 @@ import tomlkit
 from assistant.errors import Refusal
 from assistant.files import creating
 from countersign.connecting.answers import Changes
-from countersign.connecting.parts import ACCOUNTS, PARTS, google_client, grant_name
+from countersign.connecting.parts import (
+    ACCOUNTS,
+    LOGINS,
+    MODEL,
+    ModelServer,
+    google_client,
+    grant_name,
+)
 from countersign.connecting.vault import Damaged, Vault
 from countersign.home import make_private
 from countersign.settings import Settings, variable
@@ -18,13 +25,14 @@ from countersign.sources import Sources, secret_servers
 def guard_outside_secrets(sources: Sources, changes: Changes) -> None:
     """A secret in the environment comes first, so it would follow a change of server."""
     present, tested = sources.usable(), sources.usable(changes)
-    for part in PARTS.values():
-        moved = part.url in changes and part.server(present) != part.server(tested)
-        origin = sources.overriding(part.secret)
-        follows = origin and moved and not sources.overriding(part.url)
-        if follows and sources.values[part.secret] != changes[part.secret]:
+    for secret, login in LOGINS.items():
+        left = secret in MODEL.fields and secret != ModelServer(tested.provider).secret
+        moved = login.url in changes and login.server(present) != login.server(tested)
+        origin = sources.overriding(secret)
+        follows = origin and moved and not left and not sources.overriding(login.url)
+        if follows and sources.values[secret] != changes[secret]:
             raise Refusal(
-                f"{variable(part.secret)} is set in {origin}, and would be sent to the new "
+                f"{variable(secret)} is set in {origin}, and would be sent to the new "
                 "server. Remove it there first."
             )
 

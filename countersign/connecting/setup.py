@@ -1,18 +1,22 @@
 """Changing the settings. What is entered is tested first, and saved only if it works."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from approvals_ui.connecting import Check, Connection, Consent, Outcome, Overview, Preset
+from approvals_ui.connecting import Check, Connection, Consent, Listing, Outcome, Overview, Preset
 from assistant.errors import Conflict, Invalid, NotFound, Refusal
+from assistant.team.providers import Provider
 from countersign.accounts import Tokens, build_owner
+from countersign.connecting import model_answers
 from countersign.connecting.answers import Changes, changes_from, present_answers
 from countersign.connecting.checks import check, check_everything
-from countersign.connecting.parts import PARTS, Part
+from countersign.connecting.model_lists import list_models
+from countersign.connecting.parts import ACCOUNTS, LOGINS, MODEL, PARTS, Account, Part
 from countersign.connecting.presets import PRESETS
 from countersign.connecting.saving import guard_outside_secrets, save
+from countersign.connecting.typed_key import TypedKey
 from countersign.settings import variable
 from countersign.sources import read_sources
 
@@ -25,8 +29,9 @@ _WORDING = {
     r"COUNTERSIGN_\w+_URL": "these settings",
     r"COUNTERSIGN_CALENDAR\b": "Your answer",
     r"COUNTERSIGN_MODEL\b": "the model's name",
-    r"OPENAI_API_KEY": "the key",
-    r"OPENAI_BASE_URL": "the server's address",
+    r"COUNTERSIGN_MODEL_PROVIDER": "the choice of preset",
+    **{each.server.key_variable: "the key" for each in Provider if each.server.key_variable},
+    **{each.server.url_variable: "the server's address" for each in Provider},
 }
 
 
@@ -36,7 +41,7 @@ class _Waiting:
 
     google: "GoogleConsent"
     preset: Preset
-    parts: list[Part]
+    parts: list[Account]
     answers: dict[str, str]
     changes: Changes = field(repr=False)
 
@@ -46,6 +51,7 @@ class Setup:
 
     def __init__(self) -> None:
         self._waiting: _Waiting | None = None
+        self._typed = TypedKey()
 
     def overview(self) -> Overview:
         sources = read_sources()
@@ -55,14 +61,27 @@ class Setup:
                 part.name,
                 part.title,
                 part.describe(settings),
-                saved=bool({part.url, part.choice} & sources.config.keys()),
+                saved=any(name in sources.config for name in part.fields),
             )
             for part in PARTS.values()
         ]
-        return Overview(connections, sources.faults(), sources.overridden() + sources.notes)
+        return Overview(connections, sources.faults(), sources.overridden() + sources.ignored())
 
     def answers(self, preset: Preset) -> dict[str, str]:
+        if preset.provider:
+            return model_answers.suggested(preset.provider, read_sources())
         return present_answers(preset, read_sources())
+
+    def remarks(self, preset: Preset) -> list[str]:
+        return model_answers.remarks(preset, read_sources()) if preset.provider else []
+
+    def keep_key(self, preset: Preset, answers: Mapping[str, str]) -> str:
+        return self._typed.keep(preset, answers)
+
+    def models(self, preset: Preset, answers: Mapping[str, str]) -> Listing:
+        sources = read_sources()
+        changes = model_answers.server_changes(preset, self._typed.filled(preset, answers), sources)
+        return list_models(preset, sources.usable(changes))
 
     def connect(
         self,
@@ -72,9 +91,13 @@ class Setup:
         return_to: str | None = None,
     ) -> Outcome | Consent:
         sources = read_sources()
+        if preset.provider:
+            preset.check_parts(parts)
+            changes = model_answers.changes(preset, self._typed.filled(preset, answers), sources)
+            return _test_and_save([MODEL], changes, None, {})
         changes = changes_from(preset, parts, answers, sources.usable())
         guard_outside_secrets(sources, changes)
-        chosen = [part for part in PARTS.values() if part.name in parts]
+        chosen = [part for part in ACCOUNTS if part.name in parts]
         if not preset.google:
             if not chosen:
                 build_owner(sources.usable(changes))
@@ -116,12 +139,13 @@ class Setup:
         if not (part := PARTS.get(name)):
             raise NotFound(f"There is no such part. Name one of {', '.join(PARTS)}.")
         sources = read_sources()
-        changes = dict.fromkeys(filter(None, (part.url, part.secret, part.choice)), "")
-        notes = save(sources, changes, {})
+        notes = save(sources, dict.fromkeys(part.fields, ""), {})
+        # A provider's variables do nothing without a model, and may be set for other programs.
+        telling = ("model",) if part is MODEL else part.fields
         return notes + [
             f"{variable(name)} is still set in {origin}. Remove it there."
-            for name in changes
-            if name != part.secret and (origin := sources.overriding(name))
+            for name in telling
+            if name not in LOGINS and (origin := sources.overriding(name))
         ]
 
     def doctor(self) -> list[Check]:
@@ -134,7 +158,7 @@ class Setup:
 
 
 def _test_and_save(
-    parts: list[Part], changes: Changes, tokens: Tokens | None, grants: dict[str, str]
+    parts: Sequence[Part], changes: Changes, tokens: Tokens | None, grants: dict[str, str]
 ) -> Outcome:
     checks = check(read_sources().usable(changes), parts, tokens)
     if not all(each.ok for each in checks):

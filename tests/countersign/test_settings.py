@@ -7,6 +7,7 @@ import pytest
 from assistant.accounts.connecting import Login
 from assistant.accounts.mail.smtp import Smtp
 from assistant.errors import Refusal
+from assistant.team.providers import Provider
 from countersign.settings import Settings, variable
 from countersign.sources import load_settings
 from countersign.wiring import broker_url, wire
@@ -64,6 +65,7 @@ def test_the_environment_comes_before_dotenv_and_that_before_the_config(config, 
         ("COUNTERSIGN_WORKING_DAYS", "weekdays"),
         ("COUNTERSIGN_TOKEN", "a secret"),
         ("OPENAI_BASE_URL", "localhost:11434"),
+        ("COUNTERSIGN_HOST_MACHINE", "http://host"),
     ],
 )
 def test_a_bad_setting_is_one_line_that_names_it_and_shows_no_secret(monkeypatch, name, value):
@@ -81,6 +83,64 @@ def test_a_bad_config_file_is_named(config, content, message):
     config.write_bytes(content)
     with pytest.raises(Refusal, match=message):
         load_settings()
+
+
+def test_a_wrong_provider_is_told_the_five(monkeypatch):
+    monkeypatch.setenv("COUNTERSIGN_MODEL_PROVIDER", "gemini")
+    with pytest.raises(Refusal, match="one of openai, compatible, anthropic, google, ollama"):
+        load_settings()
+
+
+@pytest.mark.parametrize(
+    ("given", "url"),
+    [
+        ("box", "http://box:11434"),
+        ("box:8000", "http://box:8000"),
+        ("0.0.0.0", "http://127.0.0.1:11434"),
+        (":8000", "http://127.0.0.1:8000"),
+        ("::", "http://127.0.0.1:11434"),
+        ("[::1]:8000", "http://[::1]:8000"),
+        ("http://0.0.0.0:8000/", "http://127.0.0.1:8000"),
+        ("https://me:pw@box/ollama/", "https://me:pw@box/ollama"),
+    ],
+)
+def test_ollamas_host_is_read_in_each_form_that_ollama_takes(monkeypatch, given, url):
+    monkeypatch.setenv("OLLAMA_HOST", given)
+    assert load_settings()[0].model_url(Provider.OLLAMA) == url
+
+
+def test_googles_key_has_a_second_name(monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "second")
+    assert load_settings()[0].google_api_key.get_secret_value() == "second"
+    monkeypatch.setenv("GOOGLE_API_KEY", "first")
+    assert load_settings()[0].google_api_key.get_secret_value() == "first"
+
+
+@pytest.mark.parametrize(
+    ("provider", "name", "value"),
+    [
+        ("ollama", "OLLAMA_HOST", "unix:///run/ollama.sock"),
+        ("ollama", "OLLAMA_HOST", "two words"),
+        ("anthropic", "ANTHROPIC_API_KEY", "a secret"),
+        ("google", "GOOGLE_GEMINI_BASE_URL", "gateway"),
+        ("openai", "OPENAI_BASE_URL", "gateway"),
+    ],
+)
+def test_an_odd_variable_stops_only_its_own_provider(monkeypatch, provider, name, value):
+    monkeypatch.setenv(name, value)
+    monkeypatch.setenv("COUNTERSIGN_MODEL", "m")
+    monkeypatch.setenv("COUNTERSIGN_MODEL_PROVIDER", "google" if name[0] == "O" else "ollama")
+    [note] = load_settings()[1]
+    assert (note.startswith(f"{name} is not valid"), value in note) == (True, False)
+    monkeypatch.setenv("COUNTERSIGN_MODEL_PROVIDER", provider)
+    with pytest.raises(Refusal, match=f"{name} is not valid"):
+        load_settings()
+
+
+def test_the_key_of_an_address_that_is_ignored_does_not_go_to_the_usual_one(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "gateway")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "the-gateways")
+    assert load_settings()[0].model_key(Provider.ANTHROPIC) is None
 
 
 def test_a_misspelt_variable_is_pointed_out(monkeypatch):

@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from assistant.team.providers import Provider
+from countersign.connecting.setup import Setup
 from countersign.settings import Settings, variable
+from countersign.sources import load_settings
 from tests.support.main_job import run_main_job
 from tests.support.programs import require
 from tests.support.waiting import wait_for
@@ -38,6 +41,26 @@ def test_every_setting_reaches_the_containers(services):
     fixed = {"COUNTERSIGN_HOME", "COUNTERSIGN_BROKER_PASSWORD"}
     expected = set(map(variable, Settings.model_fields)) - fixed
     assert set(services["web"]["environment"]) == set(services["worker"]["environment"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("in_the_shell", "url"),
+    [
+        ("", "http://host.docker.internal:11434"),
+        ("0.0.0.0", "http://host.docker.internal:11434"),
+        ("localhost:8000", "http://host.docker.internal:8000"),
+        ("gpu.example.org", "http://gpu.example.org:11434"),
+    ],
+)
+def test_ollama_is_looked_for_outside_the_container(compose, monkeypatch, in_the_shell, url):
+    monkeypatch.setenv("OLLAMA_HOST", in_the_shell)
+    worker = compose()["worker"]
+    [extra_host] = worker["extra_hosts"]
+    assert extra_host.replace("=", ":") == "host.docker.internal:host-gateway"
+    for name, value in worker["environment"].items():
+        monkeypatch.setenv(name, value)
+    assert load_settings()[0].model_url(Provider.OLLAMA) == url
+    assert Setup().answers(Setup.presets["ollama"])["ollama_host"] == url
 
 
 def test_its_commands_run_the_main_job_over_redis_and_pass_their_health_checks(

@@ -110,7 +110,7 @@ def test_a_key_in_the_environment_stops_a_move_to_another_server(connect, monkey
     monkeypatch.setenv("OPENAI_API_KEY", "k3y")
     with closing(ModelServer()) as other:
         with pytest.raises(Refusal, match="OPENAI_API_KEY is set in the environment"):
-            connect("ollama", openai_base_url=other.url, model="m")
+            connect("compatible", openai_base_url=other.url, model="m")
         assert other.keys == []
 
 
