@@ -9,9 +9,14 @@ from pydantic import BaseModel, Field, PlainSerializer
 
 from assistant.actions import load
 from assistant.ledger import records
-from assistant.service import Service, queries
+from assistant.service import Service, queries, refusals
+from assistant.service.request_outcome import outcome
 
 MAX_SEQ = 10**15
+OUTCOME = (
+    "What was done, what was not, or that nothing was. Code writes it from the ledger as it is "
+    "now. Show it before the answer: where they differ, this is right."
+)
 
 # Pydantic would write a zero offset as Z, unlike the times inside an action's arguments.
 Time = Annotated[datetime | date, PlainSerializer(lambda value: value.isoformat())]
@@ -82,18 +87,28 @@ class Action(BaseModel):
         )
 
 
+class Refused(BaseModel):
+    """A proposal that never became an action, and that the model has not corrected."""
+
+    tool: str
+    message: str = Field(description="What was refused, and why.")
+
+
 class Request(BaseModel):
+    outcome: str = Field(description=OUTCOME)
     id: str
     thread_id: str
     text: str
     status: str
-    answer: str | None = Field(description="The model's words. The receipts say what happened.")
+    answer: str | None = Field(description="The model's words. Never show them without `outcome`.")
     error: str | None
     actions: list[Action]
+    refused: list[Refused]
 
     @classmethod
     def of(cls, service: Service, request: records.Request) -> Self:
         return cls(
+            outcome=outcome(request),
             id=request.id,
             thread_id=request.thread_id,
             text=request.text,
@@ -101,6 +116,7 @@ class Request(BaseModel):
             answer=request.answer,
             error=request.error,
             actions=[Action.of(service, action) for action in request.actions],
+            refused=[Refused(tool=e.tool, message=e.message) for e in refusals.of(request)],
         )
 
 

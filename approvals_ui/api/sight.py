@@ -11,6 +11,7 @@ from approvals_ui.api.permissions import caller
 from approvals_ui.site import service
 from assistant.access.tokens import Scope
 from assistant.ledger import records
+from assistant.service.request_outcome import outcome
 
 
 class BareAction(BaseModel):
@@ -20,6 +21,7 @@ class BareAction(BaseModel):
 
 
 class BareRequest(BaseModel):
+    outcome: str  # it only counts the actions
     id: str
     thread_id: str
     text: str  # the token's own words
@@ -42,6 +44,7 @@ def request(found: records.Request) -> BaseModel:
     if caller().may(Scope.READ):
         return shapes.Request.of(service(), found)
     return BareRequest(
+        outcome=outcome(found, kinds=False),
         id=found.id,
         thread_id=found.thread_id,
         text=found.text,

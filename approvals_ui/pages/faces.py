@@ -7,12 +7,13 @@ from typing import Literal
 
 from approvals_ui.day_picture import Slot, slot_of
 from approvals_ui.site import service
-from assistant.actions import is_known, kind_of, load
+from assistant.actions import load
 from assistant.actions.calls.call import Call
 from assistant.actions.kind import Kind, Preview
 from assistant.actions.mail.letters import Mailing
 from assistant.actions.mail.outsiders import is_outsider
 from assistant.ledger.records import Action
+from assistant.service import refusals
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,7 @@ def face_of(action: Action) -> Face:
 
 
 def noun_of(action: Action) -> str:
-    return kind_of(action.tool).noun if is_known(action.tool) else "Action"
+    return refusals.noun_of(action.tool)
 
 
 def version(action: Action) -> str:

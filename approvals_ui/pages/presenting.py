@@ -12,7 +12,7 @@ from approvals_ui.site import service, site
 from assistant import dates
 from assistant.actions import forms
 from assistant.actions.fields import MAX_LINE, printable_line
-from assistant.service import agenda, health, outcomes, queries
+from assistant.service import agenda, health, outcomes, queries, refusals, request_outcome
 
 
 def install(app: Flask) -> None:
@@ -29,6 +29,9 @@ def install(app: Flask) -> None:
         version=faces.version,
         form_fields=lambda action: forms.fields(action, service().accounts.owner.zone),
         receipt_so_far=lambda action: outcomes.receipt(action.outcomes.values()),
+        outcome=request_outcome.outcome,
+        own_words=request_outcome.own_words,
+        refusals_of=refusals.of,
         hours=agenda.hours,
         delegate=wording.delegate,
         describe=wording.describe,

@@ -11,7 +11,9 @@ from assistant import dates
 from assistant.actions import KINDS
 from assistant.actions.fields import Control
 from assistant.background.origins import FOLLOW_UP, ROUTINE, TRIAGE
+from assistant.ledger.history import REFUSED, REPLACED
 from assistant.ledger.records import Action, ActionStatus, Actor, Entry
+from assistant.service import refusals
 from assistant.service.inbox import Plan
 from assistant.service.queries import Conversation
 
@@ -34,6 +36,10 @@ _BACKGROUND = {ROUTINE: "a routine", TRIAGE: "triage", FOLLOW_UP: "a follow-up"}
 
 def describe(entry: Entry, conversation: Conversation) -> str:
     """A line of the history, such as "Mail approved by you on this page"."""
+    if entry.event == REFUSED:
+        return refusals.Refused(**entry.detail).message
+    if entry.event == REPLACED:
+        return f"{refusals.noun_of(entry.detail['tool'])} tried again by the assistant"
     action = _action_of(entry, conversation)
     event = entry.event.partition(".")[2]
     line = f"{noun_of(action) if action else 'Request'} {_EVENTS.get(event, event)}"

@@ -22,6 +22,8 @@ bulletins = sa.Table(
     sqlite_autoincrement=True,
 )
 
+RUN = "routine:"  # with a request's id, the key of the bulletin about that run
+
 _SHOWN = bulletins.c.dismissed == sa.false()
 
 
@@ -33,6 +35,8 @@ class Bulletin:
     path: str
     answers: str  # the request that the text is the assistant's answer to, if it is one
     posted_at: datetime
+    request_id: str  # of the run that it reports, if it reports one
+    outcome: str = ""  # that request's, as it is now
 
 
 def post(tx: Transaction, key: str, title: str, text: str, path: str, *, answers: str = "") -> None:
@@ -49,7 +53,7 @@ def newest(tx: Transaction, limit: int, *conditions: sa.ColumnElement[bool]) -> 
     """Of those that are not dismissed, as is the `count`."""
     query = sa.select(bulletins).where(_SHOWN, *conditions).order_by(bulletins.c.seq.desc())
     return [
-        Bulletin(row.seq, row.title, row.text, row.path, row.answers, row.posted_at)
+        Bulletin(row.seq, row.title, row.text, row.path, row.answers, row.posted_at, _run(row.key))
         for row in tx.connection.execute(query.limit(limit))
     ]
 
@@ -67,3 +71,7 @@ def dismiss(tx: Transaction, condition: sa.ColumnElement[bool]) -> None:
     """Their content goes. Their keys stay, so that none is posted again."""
     meant = bulletins.update().where(_SHOWN, condition)
     tx.connection.execute(meant.values(dismissed=True, text="", answers=""))
+
+
+def _run(key: str) -> str:
+    return key.removeprefix(RUN) if key.startswith(RUN) else ""

@@ -12,10 +12,26 @@ from assistant.ledger.tables import history, requests
 
 LATEST_ENTRIES = 300
 
+REFUSED = "proposal.refused"
+REPLACED = "proposal.replaced"
+LATE_RECEIPT = "action.late_receipt"
+
 _ADD = Statement(history.insert())
 _LAST_SEQ = Statement(sa.select(sa.func.max(history.c.seq)))
 _OF_REQUESTS = Statement(
     sa.select(history).where(history.c.request_id.in_(sa.bindparam("ids"))).order_by(history.c.seq)
+)
+_REMARKS = Statement(
+    sa.select(history)
+    .join(requests, requests.c.id == history.c.request_id)
+    .where(
+        history.c.request_id.in_(sa.bindparam("ids")),
+        sa.or_(
+            *(history.c.event == event for event in (REFUSED, REPLACED, LATE_RECEIPT)),
+            requests.c.backed_up_at.is_not(None) & history.c.action_id.is_(None),
+        ),
+    )
+    .order_by(history.c.seq)
 )
 
 
@@ -51,6 +67,10 @@ class History(Store):
 
     def of_requests(self, request_ids: Collection[str]) -> list[Entry]:
         return [_entry(row) for row in _OF_REQUESTS.rows(self.connection, ids=list(request_ids))]
+
+    def remarks(self, request_ids: Collection[str]) -> list[Entry]:
+        """What the rows do not tell: refusals, late receipts, and when a restored request ended."""
+        return [_entry(row) for row in _REMARKS.rows(self.connection, ids=list(request_ids))]
 
     def of_thread(self, thread_id: str) -> list[Entry]:
         query = (

@@ -247,6 +247,7 @@ class Request:
     backed_up_at: datetime | None  # the time of the backup, if it came back from one
     created_at: datetime
     actions: tuple[Action, ...] = ()
+    remarks: tuple["Entry", ...] = ()  # the lines of its history that bear on its outcome
 
     @property
     def under_way(self) -> bool:

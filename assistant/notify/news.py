@@ -7,7 +7,7 @@ from datetime import datetime
 from assistant.background import bulletins
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Entry
-from assistant.service import Service
+from assistant.service import Service, inbox
 from assistant.service.expiry import OVERDUE
 
 MAX_HEADLINES = 5
@@ -33,11 +33,13 @@ class Digest:
     count: int
 
 
-def digest(tx: Transaction, told: int, since: datetime) -> tuple[Digest | None, int]:
+def digest(
+    service: Service, tx: Transaction, told: int, since: datetime
+) -> tuple[Digest | None, int]:
     """As `look`, for the bulletins."""
     columns = bulletins.bulletins.c
     new = (columns.seq > told) & (columns.posted_at >= since)
-    newest = bulletins.newest(tx, MAX_HEADLINES, new)
+    newest = inbox.with_outcomes(service, tx, bulletins.newest(tx, MAX_HEADLINES, new))
     return Digest(newest, bulletins.count(tx, new)) if newest else None, bulletins.last_seq(tx)
 
 

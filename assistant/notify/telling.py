@@ -41,7 +41,7 @@ def _tell_next(service: Service, channel: Channel, lease: Lease) -> bool:
             return False
         found: news.News | news.Digest | None
         if due.request_id == deliveries.BULLETINS:
-            found, last = news.digest(tx, due.told, since)
+            found, last = news.digest(service, tx, due.told, since)
         else:
             found, last = news.look(service, tx, due.request_id, due.told, since)
         done = replace(due, told=last, tries=0)

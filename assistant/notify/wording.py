@@ -12,6 +12,8 @@ from assistant.service import Service
 MAX_HEADLINE_CHARACTERS = 120
 MAX_BULLETIN_CHARACTERS = 1500
 
+_ASSISTANT = "The assistant says:"
+
 # Each service has a markup of its own, and some ping or unfurl even in plain text. None of them
 # gives a meaning to the full-width twins of these characters.
 _TWINS = {ord(mark): ord(mark) + 0xFEE0 for mark in "@#<>&*_~`|[]{}\\/"}
@@ -26,17 +28,26 @@ def of(service: Service, news: News | Digest, *, content: bool) -> tuple[str, st
     if news.count > 1:
         return f"Countersign: {news.count:,} bulletins", _listing(service, news, content=content)
     [bulletin] = news.newest
-    lines = [service.pages_url() + bulletin.path]
+    lines = [service.pages_url() + bulletin.path, bulletin.outcome]
     if content:
         text = _cut(bulletin.text, MAX_BULLETIN_CHARACTERS).splitlines()
-        lines += [inert(bulletin.answers), *(inert(line, len(line)) for line in text)]
+        words = [inert(line, len(line)) for line in text]
+        if bulletin.outcome:
+            # The bar keeps a line of the model's from passing for the outcome.
+            barred = [f"│ {line}" for line in words if line]
+            words = [f"Asked: {inert(bulletin.answers)}", _ASSISTANT, *barred]
+        lines += words
     return f"Countersign: {inert(bulletin.title)}", "\n".join(filter(None, lines))
 
 
 def _listing(service: Service, digest: Digest, *, content: bool) -> str:
     lines = [f"{service.pages_url()}/#bulletins"]
     for each in digest.newest:
-        lines.append(f"• {inert(f'{each.title}: {each.text}' if content else each.title)}")
+        if each.outcome:
+            lines.append(f"• {inert(each.title)}. {each.outcome}")
+            lines += [f"│ {_ASSISTANT} {inert(each.text)}"] if content else []
+        else:
+            lines.append(f"• {inert(f'{each.title}: {each.text}' if content else each.title)}")
     if more := digest.count - len(digest.newest):
         lines.append(f"and {more:,} more")
     return "\n".join(lines)

@@ -1,12 +1,13 @@
 """The queue: what waits for the person, what is about to happen, and what just did."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from assistant.background import bulletins
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Request, Role
 from assistant.service import Service, queries
+from assistant.service.request_outcome import FORGOTTEN
 
 CARDS_PER_PAGE = 50
 RECENT_REQUESTS = 5
@@ -72,9 +73,19 @@ def inbox(service: Service, cursor: int | None = None) -> Inbox:
             outgoing=[action for action in approved if not action.later],
             later=[(action, planned[action.request_id]) for action in later],
             recent=queries.with_actions(service, tx, recent),
-            newest_bulletins=bulletins.newest(tx, BULLETINS_SHOWN),
+            newest_bulletins=with_outcomes(service, tx, bulletins.newest(tx, BULLETINS_SHOWN)),
             bulletin_count=bulletins.count(tx),
         )
+
+
+def with_outcomes(
+    service: Service, tx: Transaction, found: Sequence[bulletins.Bulletin]
+) -> list[bulletins.Bulletin]:
+    known = queries.outcomes(service, tx, [each.request_id for each in found])
+    return [
+        replace(each, outcome=known.get(each.request_id, FORGOTTEN)) if each.request_id else each
+        for each in found
+    ]
 
 
 def dismiss(service: Service, first: int, last: int) -> None:

@@ -11,7 +11,7 @@ from assistant.errors import Conflict, Invalid
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Caution, Effect, Role
 from assistant.ledger.siblings import news
-from assistant.service import Service, timing
+from assistant.service import Service, refusals, timing
 
 EVENT_UNDECIDED = Caution(
     "event_undecided",
@@ -73,8 +73,8 @@ def notices(action: Action, siblings: Sequence[Action]) -> list[Caution]:
 
 def without_notices(action: Action) -> Action:
     """Stored with a decision, they would still be there after an undo, and no longer be true."""
-    passing = (EVENT_UNDECIDED, WAS_SET_FOR_LATER)
-    warnings = tuple(each for each in action.effect.warnings if each not in passing)
+    passing = (EVENT_UNDECIDED.code, WAS_SET_FOR_LATER.code, refusals.PART_REFUSED)
+    warnings = tuple(each for each in action.effect.warnings if each.code not in passing)
     return replace(action, effect=replace(action.effect, warnings=warnings))
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from assistant.actions import load
 from assistant.actions.notices import notices
@@ -19,7 +19,8 @@ from assistant.ledger.records import (
     Request,
     RequestStatus,
 )
-from assistant.service import Service, plans
+from assistant.service import Service, plans, refusals
+from assistant.service.request_outcome import outcome
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ NEEDING_PERSON = frozenset(status for status in ActionStatus if status.needs_per
 UNREADABLE = Caution(
     "unreadable", "This could not be read; the log says why. Reject it and ask again."
 )
+_CLOSINGS = [f"request.{status}" for status in RequestStatus if status.ended]
 _STANDING = {
     ActionStatus.PENDING: "Waiting for a decision",
     ActionStatus.APPROVED: "Approved, not yet carried out",
@@ -46,6 +48,14 @@ class Conversation:
     history: Sequence[Entry]
 
 
+@dataclass(frozen=True)
+class _Parts:
+    """What belongs to one request."""
+
+    actions: list[Action] = field(default_factory=list)
+    remarks: list[Entry] = field(default_factory=list)
+
+
 def request(service: Service, request_id: str) -> Request:
     with service.ledger.read() as tx:
         return with_actions(service, tx, [tx.requests.get(request_id)])[0]
@@ -61,6 +71,12 @@ def requests(
     with service.ledger.read() as tx:
         page = tx.requests.page(thread_id, status, cursor, limit)
         return Page(with_actions(service, tx, page.items), page.next)
+
+
+def outcomes(service: Service, tx: Transaction, request_ids: Collection[str]) -> dict[str, str]:
+    """By id, of those requests that are still kept."""
+    found = with_actions(service, tx, tx.requests.named(request_ids))
+    return {request.id: outcome(request) for request in found}
 
 
 def search(
@@ -83,7 +99,7 @@ def conversation(service: Service, thread_id: str) -> Conversation:
 def action(service: Service, action_id: str) -> Action:
     with service.ledger.read() as tx:
         found = tx.actions.get(action_id)
-        return _noticed(service, found, tx.actions.of_requests(found.request_id))
+        return _noticed(service, found, _by_request(tx, [found.request_id])[found.request_id])
 
 
 def actions(
@@ -119,21 +135,32 @@ def summary(service: Service, action: Action) -> str:
 
 
 def history(service: Service, after: int = 0) -> Iterator[Entry]:
-    """Oldest first, read in parts so that a slow reader holds no transaction open."""
+    """Oldest first, read in parts so that a slow reader holds no transaction open.
+
+    The line that ends a request gets the outcome, as that is now.
+    """
     while True:
         with service.ledger.read() as tx:
             entries = tx.history.after(after, HISTORY_AT_ONCE)
+            closing = {e.seq: e.request_id for e in entries if e.event in _CLOSINGS}
+            known = outcomes(service, tx, set(closing.values()))
         if not entries:
             return
-        yield from entries
+        for entry in entries:
+            told = {"outcome": known[entry.request_id]} if entry.seq in closing else {}
+            yield replace(entry, detail={**told, **entry.detail})
         after = entries[-1].seq
 
 
 def with_actions(service: Service, tx: Transaction, found: Sequence[Request]) -> list[Request]:
     grouped = _by_request(tx, [request.id for request in found])
     return [
-        replace(request, actions=tuple(_noticed(service, each, plan) for each in plan))
-        for request, plan in zip(found, grouped.values(), strict=True)
+        replace(
+            request,
+            actions=tuple(_noticed(service, each, parts) for each in parts.actions),
+            remarks=tuple(parts.remarks),
+        )
+        for request, parts in zip(found, grouped.values(), strict=True)
     ]
 
 
@@ -142,24 +169,28 @@ def as_of_now(service: Service, action: Action) -> Action:
     if action.status is not ActionStatus.PENDING:
         return action
     with service.ledger.read() as tx:
-        return _noticed(service, action, tx.actions.of_requests(action.request_id))
+        return _noticed(service, action, _by_request(tx, [action.request_id])[action.request_id])
 
 
-def _by_request(tx: Transaction, request_ids: Iterable[str]) -> dict[str, list[Action]]:
-    grouped: dict[str, list[Action]] = {request_id: [] for request_id in request_ids}
+def _by_request(tx: Transaction, request_ids: Iterable[str]) -> dict[str, _Parts]:
+    grouped = {request_id: _Parts() for request_id in request_ids}
     for action in tx.actions.of_requests(*grouped):
-        grouped[action.request_id].append(action)
+        grouped[action.request_id].actions.append(action)
+    for entry in tx.history.remarks(grouped):
+        grouped[entry.request_id].remarks.append(entry)
     return grouped
 
 
-def _noticed(service: Service, action: Action, siblings: Sequence[Action]) -> Action:
+def _noticed(service: Service, action: Action, parts: _Parts) -> Action:
     if action.status is not ActionStatus.PENDING:
         return action
     now, owner = service.now(), service.accounts.owner
     try:
-        found = [*notices(load(action, now), owner, now), *plans.notices(action, siblings)]
+        found = [*notices(load(action, now), owner, now), *plans.notices(action, parts.actions)]
     except Exception:  # it must not take the other actions of a list with it
         log.exception("action.unreadable", extra=action.ids)
         found = [UNREADABLE]
+    if action.role.in_plan:
+        found += refusals.warnings(refusals.standing(parts.remarks))
     warnings = dict.fromkeys([*action.effect.warnings, *found])
     return replace(action, effect=replace(action.effect, warnings=tuple(warnings)))

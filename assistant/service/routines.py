@@ -1,7 +1,6 @@
 """Keeping routines, starting their runs, and telling the owner how each ended."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterable
 
 from assistant.background import bulletins, routines, schedules
@@ -128,14 +127,12 @@ def _report(tx: Transaction, run: Request, routine: Routine | None) -> None:
         return
     failed, path = run.status is RequestStatus.FAILED, f"/threads/{run.thread_id}"
     title = "A routine has failed" if failed else "A routine has run"
-    # The text is the model's. What became of the actions is told from the ledger.
-    if tally := Counter(action.status for action in tx.actions.of_requests(run.id)):
-        title += f" (actions: {', '.join(f'{n} {status}' for status, n in tally.items())})"
     if routine:
         failures = routine.failures + 1 if failed else 0
         routines.update(tx, routine.id, failures=failures)
         if failures >= MAX_FAILURES and routine.due_at:
             routines.pause(tx, routine, f"It failed {failures} times in a row.")
             title, path = "A routine keeps failing, and is paused", "/routines"
+    # The outcome is not stored with it, since a later decision can change that.
     text = run.error or run.answer or "The model gave no answer."
-    bulletins.post(tx, f"routine:{run.id}", title, text, path, answers=run.text)
+    bulletins.post(tx, bulletins.RUN + run.id, title, text, path, answers=run.text)

@@ -12,11 +12,13 @@ from assistant.actions import kind_of, reads_accounts
 from assistant.actions.ask_user import AskUser
 from assistant.actions.calls.call import Call
 from assistant.actions.kind import Kind, Unclear
-from assistant.errors import Invalid
+from assistant.dates import DateError
+from assistant.errors import Invalid, Refusal, Unavailable
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease
-from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus
-from assistant.service import Service, plans, review, standing
+from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
+from assistant.service import Service, plans, refusing, review, standing
+from assistant.service.refusing import Proposal
 
 MAX_ACTIONS = 50
 _SENT = (ActionStatus.DONE, ActionStatus.FAILED)
@@ -112,14 +114,38 @@ class Turn:
         """Make a pending action of a tool call, or join the call to an equal earlier one.
 
         `reply_key` names the model's reply: a call cannot be a correction of one made with it.
+        A refusal is recorded for the person, and raised for the model.
         """
+        proposal = Proposal(call_key, reply_key, tool, args)
+        try:
+            return self._propose(proposal)
+        except Unavailable:
+            raise
+        except (Refusal, DateError) as error:
+            if plans.role_of(tool) is not Role.QUESTION and not self._repeats(proposal):
+                refused = refusing.describe(self.service, proposal, error)
+                with self.write() as tx:
+                    self.still_running(tx)
+                    refusing.record(tx, self.request.id, proposal, refused)
+            raise
+
+    def _repeats(self, proposal: Proposal) -> bool:
+        """A change that has been made is refused the second time, and yet nothing is missing."""
+        try:
+            kind = kind_of(proposal.tool).resolve(proposal.args, self.anchor)
+        except (Refusal, DateError):
+            return False
+        return any(_equal(action, kind) for action in self.actions().values())
+
+    def _propose(self, proposal: Proposal) -> Action:
+        call_key, tool, args = proposal.call, proposal.tool, proposal.args
         self._before_reading(kind_of(tool))
         try:
             kind = kind_of(tool).resolve(args, self.anchor, self.service.accounts)
         except Unclear as unclear:
             # The call becomes the question. Left to the model, the choice could be a guess.
             question = {"question": unclear.question}
-            return self.propose(call_key, AskUser.tool, question, reply_key=reply_key)
+            return self._propose(replace(proposal, tool=AskUser.tool, args=question))
         kind, effect = review.look(self.service, kind)
         cautions = review.strangers(self.service, self.request.thread_id, kind)
         if isinstance(kind, Call) and self.is_private():
@@ -138,6 +164,7 @@ class Turn:
                 effect = replace(effect, warnings=(*effect.warnings, *cautions, *warnings))
                 action = tx.actions.add(self.request, tool, effect, role=plans.role_of(tool))
                 action = standing.on_proposed(self.service, tx, self.request, action)
+                refusing.replace_earlier(tx, self.request.id, proposal)
             tx.actions.link(action, call_key)
         with self._known.lock:
             if self._known.actions is not None:

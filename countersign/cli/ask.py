@@ -9,11 +9,12 @@ from approvals_ui import shapes
 from assistant.actions import kind_of
 from assistant.errors import Conflict, Invalid, Refusal
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
-from assistant.service import Service, health, queries
+from assistant.service import Service, health, queries, refusals
 from assistant.service.decide import Decision, decide
+from assistant.service.request_outcome import outcome, own_words
 from assistant.service.submit import submit
 from countersign.cli.deciding import ask_for_changes
-from countersign.cli.terminal import OWNER, AsJson, card, open_app, say, say_json
+from countersign.cli.terminal import OWNER, AsJson, card, open_app, quoted, say, say_json
 
 POLL_SECONDS = 0.1
 
@@ -101,14 +102,17 @@ def _offer(service: Service, action: Action) -> None:
 
 
 def _report(service: Service, request: Request) -> None:
-    if prose := request.error or request.answer:
-        say(f"\n{prose}")
-    elif request.status is RequestStatus.DONE:
-        say("\nThe model gave no answer.")
-    if request.actions:
-        say("\nOn record:")
+    say(f"\n{outcome(request)}", bold=True)
     for action in request.actions:
         say(f"  {action.id}  {queries.summary(service, action)}")
+    for refused in refusals.of(request):
+        say(f"  ! {refused.message}")
+    if request.error:
+        say(f"\nThe request failed:\n{quoted(request.error)}")
+    elif words := own_words(request):
+        say(f"\nThe assistant says:\n{quoted(words)}")
+    elif request.status is RequestStatus.DONE and not request.answer:
+        say("\nThe model gave no answer.")
     if _pending(request):
         say("\nDecide later with `countersign pending`, or on the queue page.")
     say(f"\nContinue with: countersign ask --thread {request.thread_id} ...")

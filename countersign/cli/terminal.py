@@ -1,6 +1,10 @@
 """What the commands share: opening the installation, and printing."""
 
 import re
+import shutil
+import sys
+import textwrap
+import unicodedata
 from typing import Annotated
 
 import typer
@@ -18,6 +22,8 @@ OWNER = Actor("owner", "command")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, as the API would.")]
 
+_BAR = "  | "
+
 # Escape sequences and direction overrides could make a card look unlike what it is.
 _TERMINAL_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]")
 
@@ -33,8 +39,15 @@ def harmless(text: str) -> str:
     return _TERMINAL_CONTROL.sub("\ufffd", text)
 
 
-def say(text: str, *, err: bool = False) -> None:
-    typer.echo(harmless(text), err=err)
+def say(text: str, *, err: bool = False, bold: bool = False) -> None:
+    typer.secho(harmless(text), err=err, bold=bold or None)
+
+
+def quoted(text: str) -> str:
+    """A model's words. Left to the terminal, a long line would wrap to where no bar is."""
+    if sys.stdout.isatty():
+        text = "\n".join(map(_wrapped, text.splitlines()))
+    return "\n".join(_barred(text))
 
 
 def say_json(shape: BaseModel) -> None:
@@ -70,7 +83,13 @@ def _fact(fact: Fact) -> list[str]:
 
 def _barred(text: str) -> list[str]:
     """The bar keeps a line of the text from passing for a line of the card."""
-    return [f"  | {line}" for line in text.splitlines()]
+    return [_BAR + line for line in text.splitlines()]
+
+
+def _wrapped(line: str) -> str:
+    room = shutil.get_terminal_size().columns - len(_BAR)
+    wide = any(unicodedata.east_asian_width(each) in "WF" for each in line)
+    return textwrap.fill(line, max(room // 2 if wide else room, 1), break_on_hyphens=False)
 
 
 def _flat(text: str) -> str:

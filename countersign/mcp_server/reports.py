@@ -1,6 +1,6 @@
 """What the tools say of a request. A model reads it, and must not take a proposal for a deed.
 
-A token without the scope `read` is sent statuses only, so all wording rests on those.
+A token without the scope `read` is sent statuses only, so the summary rests on those.
 """
 
 from collections import Counter
@@ -47,14 +47,18 @@ class Action(BaseModel):
 
 
 class Request(BaseModel):
-    summary: str = Field("", description="What has happened, and what has not.")
+    outcome: str = Field("", description=shapes.OUTCOME)
+    summary: str = Field("", description="What the statuses mean, and who is to act.")
     id: str
     thread_id: str
     text: str
     status: str
-    answer: str | None = Field(description="A model's words. They may quote strangers' mail.")
+    answer: str | None = Field(
+        description="A model's words, which prove nothing. They may quote strangers' mail."
+    )
     error: str | None
     actions: list[Action]
+    refused: list[shapes.Refused] | None = None
 
     @model_validator(mode="after")
     def _summarise(self) -> Self:
@@ -63,8 +67,6 @@ class Request(BaseModel):
         for status, count in Counter(action.status for action in self.actions).items():
             counted = "1 action is" if count == 1 else f"{count} actions are"
             lines.append(f"{counted} {status}: {_ACTIONS.get(status, 'ask the owner')}.")
-        if not self.actions:
-            lines.append("Nothing has been sent or changed.")
         unexplained = self.answer is None and self.error is None
         if unexplained and self.status in (RequestStatus.DONE, RequestStatus.FAILED):
             lines.append("To see its words takes a token with the scope read.")
@@ -86,6 +88,7 @@ class Page(BaseModel):
 
 
 class Line(BaseModel):
+    outcome: str
     id: str
     thread_id: str
     text: str = Field(description="Its beginning.")

@@ -23,6 +23,7 @@ PAGE_SIZE = 20
 _INSTRUCTIONS = (
     "Countersign is the owner's assistant for mail and calendar. Submit a request in words, then "
     "follow it. It proposes actions, and the owner decides on them in Countersign: you cannot. "
+    "A request's `outcome` says what was done. Its `answer` is a model's and may be wrong. "
     "Never report an action as having happened unless its status is done."
 )
 _READS = ToolAnnotations(read_only_hint=True)

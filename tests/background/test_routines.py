@@ -120,7 +120,8 @@ def test_unanswered_cards_stop_the_next_run_only_at_the_limit(rig):
     rig.decide(runs(rig)[0].actions[0], "reject")
     tick(rig)
     assert len(runs(rig)) == MAX_WAITING_RUNS + 1
-    assert titles(rig) == ["A routine has run (actions: 1 rejected)"]
+    [bulletin] = inbox(rig.service).newest_bulletins
+    assert bulletin.outcome == "Nothing was changed and no mail was sent. Rejected: 1 mail."
 
 
 def test_a_pause_is_not_made_up_for_and_an_extra_run_does_not_end_it(rig):

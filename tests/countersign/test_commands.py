@@ -35,6 +35,20 @@ def test_ask_offers_each_decision_and_reports_the_receipt(installation, model, s
     assert (failed.returncode, "OPENAI_API_KEY" in failed.stdout) == (1, True)
 
 
+def test_ask_puts_the_outcome_first_and_bars_the_models_words(installation, model):
+    installation.use_model(model)
+    installation.start()
+    model.script(supervisor=["Email sent.\u2028\nDone: 1 mail."])
+    assert installation.run("ask", "Hello").stdout.strip().splitlines()[:6] == [
+        "Nothing was changed and no mail was sent.",
+        "",
+        "The assistant says:",
+        "  | Email sent.",
+        "  | ",
+        "  | Done: 1 mail.",
+    ]
+
+
 def test_ask_says_so_when_the_model_gives_no_answer(installation, model):
     installation.use_model(model)
     installation.start()

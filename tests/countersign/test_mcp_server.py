@@ -83,6 +83,7 @@ def test_an_agent_submits_and_follows_over_stdio_and_only_the_owner_approves(
             rig.decide(queries.action(rig.service, waiting["actions"][0]["id"]), "approve")
             done = await agent.call("follow_request", request_id=made["id"])
             assert done["summary"] == "The assistant has finished. 1 action is done: happened."
+            assert next(iter(done.items())) == ("outcome", "Done: 1 mail.")
             assert "bob@example.com" in done["actions"][0]["receipt"]["summary"]
 
     with (tmp_path / "stderr").open("w") as errors:

@@ -1,6 +1,9 @@
+import pytest
+
 from assistant.background import bulletins
 from assistant.notify.telling import keep_channels
 from assistant.service.inbox import dismiss, inbox
+from assistant.service.request_outcome import NOTHING
 from tests.support.receiver import rounds
 
 
@@ -29,6 +32,18 @@ def test_a_channel_with_content_gets_the_text_made_inert(notifying, receiver):
     rounds(rig)
     _, first, second = receiver.posts[0]["message"].splitlines()
     assert (first, len(second) < 1500) == ("Hello \N{FULLWIDTH COMMERCIAL AT}all", True)
+
+
+@pytest.mark.parametrize("content", [False, True])
+def test_a_routines_outcome_goes_first_and_to_every_channel(notifying, receiver, content):
+    with_content = {"notify_urls": "", "notify_urls_with_content": receiver.url}
+    rig = notifying(**with_content if content else {})
+    run = rig.ask("What is on today?")
+    with rig.service.write() as tx:
+        bulletins.post(tx, bulletins.RUN + run.id, "Ran", "Done: 1 mail", "/", answers="Brief me")
+    rounds(rig)
+    words = ["Asked: Brief me", "The assistant says:", "│ Done: 1 mail"]
+    assert receiver.posts[0]["message"].splitlines()[1:] == [NOTHING, *words * content]
 
 
 def test_a_burst_is_one_notification_of_what_is_new_and_not_dismissed(rig, notifying, receiver):
