@@ -12,8 +12,8 @@ from assistant.ledger.tables import history, requests
 
 LATEST_ENTRIES = 300
 
-REFUSED = "proposal.refused"
-REPLACED = "proposal.replaced"
+REFUSED = "request.proposal_refused"
+REPLACED = "request.proposal_replaced"
 LATE_RECEIPT = "action.late_receipt"
 
 _ADD = Statement(history.insert())

@@ -2,9 +2,9 @@
 
 import pytest
 
+from assistant.background import bulletins
 from assistant.service import named_tokens, routines
 from assistant.service.request_outcome import FORGOTTEN, NOTHING
-from assistant.service.tidy import tidy
 from tests.support.model_server import Http
 from tests.support.scripts import TO_EMAIL, mail
 
@@ -28,15 +28,9 @@ def test_a_false_claim_comes_after_the_outcome(rig, model, owner, api):
     assert NOTHING in owner.get("/requests?q=sent").text
 
 
-def test_a_bulletin_that_outlasts_its_request_does_not_say_that_nothing_was_done(
-    rig, open_rig, model, owner
-):
-    model.script(supervisor=[CLAIM])
-    routines.run_now(rig.service, routines.add(rig.service, "Mail Bob", cron="0 7 * * *").id)
-    rig.work()
-    routines.fire_due(rig.service)
-    rig.clock.pass_(days=2)
-    tidy(open_rig(history_days=1).service)
+def test_a_bulletin_that_outlasts_its_request_does_not_say_that_nothing_was_done(rig, owner):
+    with rig.service.write() as tx:
+        bulletins.post(tx, f"{bulletins.RUN}req_gone", "Ran", CLAIM, "/", answers="Mail Bob")
     page = owner.get("/").text
     assert (FORGOTTEN in page, NOTHING in page) == (True, False)
 

@@ -78,6 +78,7 @@ def test_without_read_a_token_sees_statuses_only(app, rig):
 
     action = {"id": pending.id, "request_id": made["id"], "status": "done"}
     request = {**made, "status": "done", "answer": None, "error": None, "actions": [action]}
+    request["outcome"] = "Done: 1 action."
     assert script.get(f"{REQUESTS}/{made['id']}").json == submit() == request
     assert script.get(REQUESTS).json["items"] == [request]
     assert script.get(f"{ACTIONS}/{pending.id}").json == action

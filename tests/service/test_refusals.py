@@ -69,7 +69,7 @@ def test_a_replay_records_it_once(desk, monkeypatch):
     desk.rig.clock.pass_(minutes=5)
     desk.rig.work()
     events = [each.event for each in desk.rig.history()]
-    assert (len(tries), events.count("proposal.refused")) == (2, 1)
+    assert (len(tries), events.count("request.proposal_refused")) == (2, 1)
 
 
 def test_a_later_move_of_another_event_is_no_correction(desk):
@@ -104,7 +104,7 @@ def test_a_reply_to_no_mail_is_corrected_by_a_new_mail_with_its_text(desk):
     reply = call("reply_to_email", message_id="nonsense", body="Bring them.")
     desk.model.script(supervisor=[TO_EMAIL], email=[reply, mail()])
     request = desk.rig.ask("Remind bob@example.com")
-    assert "proposal.refused" in [each.event for each in desk.rig.history()]
+    assert "request.proposal_refused" in [each.event for each in desk.rig.history()]
     assert (messages(desk.rig, request), codes(request.actions[0])) == ([], [])
 
 
