@@ -1,6 +1,6 @@
 """Phrases that look back, as in a search of mail."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from assistant.dates.iso import read_timestamp
 from assistant.dates.phrase import normalise, read_phrase
@@ -25,3 +25,9 @@ def resolve_past_period(text: str, anchor: datetime) -> tuple[datetime, datetime
                 if day.day == written.day and written.month in (None, day.month):
                     return resolve_search_period(text, day)
     return resolve_search_period(text, anchor)
+
+
+def resolve_past_days(text: str, anchor: datetime) -> tuple[date, date]:
+    """Return the first day, and the day after the last."""
+    start, end = resolve_past_period(text, anchor)
+    return start.date(), max(end.date(), start.date() + timedelta(days=1))

@@ -34,6 +34,52 @@ def test_a_search_narrows_and_its_dates_look_back(local_desk, args, found):
     assert [subject for subject in ("New", "Old") if f"“{subject}”" in told] == found
 
 
+def test_operators_work_in_every_mailbox(desk):
+    desk.deliver("The red car is late.", From="Ana Ruiz <ana@example.com>", Subject="Q3 budget")
+    desk.deliver("The car is red. No budget.", Subject="Re: Fleet", Date="2 Jan 2027 09:00 +0100")
+    for query, found in [
+        ("from:ana@example.com subject:budget", ["Q3 budget"]),
+        ("subject:budget", ["Q3 budget"]),
+        ('From: "Ruiz Ana" AND subject:(budget q3)', ["Q3 budget"]),
+        ("“red car”", ["Q3 budget"]),
+        ("red car to:me is:unread in:inbox", ["Q3 budget", "Re: Fleet"]),
+        ("Re: fleet", ["Re: Fleet"]),
+        ("before:2027/01/05", ["Re: Fleet"]),
+        ("after:2027-01-05", ["Q3 budget"]),
+        ("older_than:2d", ["Re: Fleet"]),
+        ("is:read", []),
+    ]:
+        told = desk.result("search_email", query=query, unread="", page=None)
+        assert [each for each in ("Q3 budget", "Re: Fleet") if f"“{each}” from" in told] == found, (
+            query
+        )
+
+
+@pytest.mark.parametrize("lacking", ["has:attachment", "is:starred", "-from:bob", "OR"])
+def test_an_operator_that_is_lacking_is_named(local_desk, lacking):
+    told = local_desk.result("search_email", query=f"budget {lacking} plan")
+    assert f"query: {lacking} is not supported" in told
+
+
+def test_a_search_that_finds_nothing_says_where_it_looked(desk):
+    desk.rig.service.accounts.mailbox.move(desk.deliver(), "trash")
+    told = desk.result("search_email", query="friday from:bob", since="December", until="today")
+    assert told.startswith(
+        "No mail matches this search: the words “friday”, from “bob”, since Tuesday 1 December "
+        "2026, until Wednesday 6 January 2027. Folders searched: Inbox"
+    )
+    assert "Trash" in told.partition("Folders not searched: ")[2]
+
+
+def test_an_unknown_group_is_answered_with_those_that_exist(local_desk):
+    card = "BEGIN:VCARD\nVERSION:3.0\nFN:Bo\nEMAIL:bo@example.com\nCATEGORIES:Design\nEND:VCARD\n"
+    (local_desk.rig.home / "contacts").mkdir(exist_ok=True)
+    (local_desk.rig.home / "contacts" / "bo.vcf").write_text(card)
+    offer = "The groups are: “Design”."
+    assert offer in local_desk.result("find_contact", name="设计团队")
+    assert offer in local_desk.result("send_email", to=["设计团队"], subject="A", body="B")
+
+
 def test_reading_gives_the_thread_and_leaves_the_mail_unread(desk):
     first = desk.deliver(Message_ID="<1@example.com>", attachments=[("a.pdf", "image/png", b"1")])
     second = desk.deliver(In_Reply_To="<1@example.com>", Date="6 Jan 2027 08:00 +0100")

@@ -21,6 +21,10 @@ WEDNESDAY = datetime(2027, 1, 6, 10, tzinfo=ZoneInfo("Europe/Berlin"))
         ("the 31st", "2026-12-31"),
         ("29 February", "2024-02-29"),
         ("2027-03-01", "2027-03-01"),
+        ("March", "2026-03-01"),
+        ("January", "2027-01-01"),
+        ("3 months", "2026-10-06"),
+        ("三个月", "2026-10-06"),
     ],
 )
 def test_a_day_without_its_week_or_year_is_the_latest_one(phrase, first):

@@ -57,7 +57,7 @@ class Message:
 
 @dataclass(frozen=True)
 class Query:
-    """A message must match every part. Texts match in any case."""
+    """A message must match every part. Texts match in any case, and quoted words in a row."""
 
     words: str = ""  # each of them, in the subject, the people or the text
     sender: str = ""  # a name or an address, or part of one
@@ -66,6 +66,7 @@ class Query:
     before: date | None = None
     unread: bool | None = None
     folder: str = ""  # without one, every folder but trash and junk
+    subject: str = ""
 
 
 @dataclass(frozen=True)

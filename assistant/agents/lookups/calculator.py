@@ -10,7 +10,6 @@ from fractions import Fraction
 from typing import Annotated
 
 from langchain_core.tools import tool
-from pydantic import Field
 
 from assistant.actions.fields import Limit
 from assistant.errors import Invalid
@@ -85,9 +84,9 @@ _GRAMMAR = (
 
 @tool
 def calculate(
-    expression: Annotated[str, Field(description=_GRAMMAR), Limit(MAX_CHARACTERS)],
+    expression: Annotated[str, Limit(MAX_CHARACTERS)],
 ) -> str:
-    """Work out an arithmetic expression. Angles are in radians, and log is natural."""
+    """Work out arithmetic, written as in Python. Angles are in radians, and log is natural."""
     if len(expression) > MAX_CHARACTERS:
         raise Invalid({"expression": f"It has over {MAX_CHARACTERS} characters. Do it in parts."})
     source = " ".join(expression.translate(_SIGNS).split())

@@ -1,54 +1,65 @@
 """Searching and reading mail."""
 
-from datetime import date, datetime, timedelta, tzinfo
+from collections.abc import Sequence
+from datetime import timedelta, tzinfo
 from typing import Annotated
 
 from langchain_core.tools import tool
 from pydantic import Field
 
-from assistant.accounts.mail import Message, Query, Summary
-from assistant.actions.fields import printable, printable_line
+from assistant.accounts.mail import Folder, Message, Query, Summary
+from assistant.accounts.mail.folders import searched
+from assistant.accounts.mail.operators import read_operators
+from assistant.actions.fields import BlankAsDefault, printable, printable_line
 from assistant.actions.mail import originals
 from assistant.agents import untrusted
 from assistant.agents.gate import current_turn
-from assistant.dates.past import resolve_past_period
+from assistant.agents.lookups.arguments import reading
+from assistant.dates import describe_day
+from assistant.dates.past import resolve_past_days
 
 PAGE = 20
 MAX_TEXT = 12_000
 MAX_LIST = 12_000
 
-_DAY = "A day: the person's own words, or ISO 8601."
+_Words = Annotated[str, BlankAsDefault]
 
 
 @tool
 def search_email(
-    query: Annotated[str | None, Field(description="Words that must all appear.")] = None,
-    sender: Annotated[str | None, Field(description="A name or an address.")] = None,
-    recipient: Annotated[str | None, Field(description="A name or an address.")] = None,
-    since: Annotated[str | None, Field(description=_DAY)] = None,
-    until: Annotated[str | None, Field(description=f"{_DAY} It is included.")] = None,
-    unread: bool | None = None,
-    folder: Annotated[
-        str | None, Field(description="inbox, sent, archive, trash or a name.")
-    ] = None,
-    page: Annotated[int, Field(ge=1, le=1000)] = 1,
+    query: Annotated[_Words, Field(description="Words that must all appear.")] = "",
+    sender: _Words = "",
+    recipient: _Words = "",
+    since: Annotated[_Words, Field(description="A day.")] = "",
+    until: Annotated[_Words, Field(description="A day, included.")] = "",
+    unread: Annotated[bool | None, BlankAsDefault] = None,
+    folder: Annotated[_Words, Field(description="inbox, sent, archive, trash or a name.")] = "",
+    page: Annotated[int, Field(ge=1, le=1000), BlankAsDefault] = 1,
 ) -> str:
-    """Find mail, newest first. Leave out whatever should not narrow the search."""
+    """Find mail, newest first. Give only what should narrow the search."""
     turn = current_turn()
     accounts = turn.service.accounts
+    with reading("since"):
+        first = resolve_past_days(since, turn.anchor)[0] if since else None
+    with reading("until"):
+        following = resolve_past_days(until, turn.anchor)[1] if until else None
     wanted = Query(
-        words=printable_line(query or "", 500),
-        sender=printable_line(sender or "", 500),
-        recipient=printable_line(recipient or "", 500),
-        since=_days(since, turn.anchor)[0] if since else None,
-        before=_days(until, turn.anchor)[1] if until else None,
+        words=printable_line(query, 500),
+        sender=printable_line(sender, 500),
+        recipient=printable_line(recipient, 500),
+        since=first,
+        before=following,
         unread=unread,
-        folder=printable_line(folder or "", 500),
+        folder=printable_line(folder, 500),
     )
+    with reading("query"):
+        wanted = read_operators(wanted, turn.anchor, accounts.owner.email)
     found = accounts.mailbox.search(wanted, (page - 1) * PAGE, PAGE)
     listed = [f"- {_line(each, accounts.owner.zone)}" for each in found.items]
     listed += [f"- Could not be read: {printable_line(e, 200)}" for e in found.unreadable[:5]]
-    lines = ["Mail, newest first:" if found.items else "No mail matches."]
+    lines = ["Mail, newest first:"]
+    if not found.items:
+        lines = [_nothing(wanted, accounts.mailbox.folders(), page)]
     if listed:
         lines.append(untrusted.marked("\n".join(listed), MAX_LIST))
     if found.more:
@@ -59,9 +70,9 @@ def search_email(
 @tool
 def read_email(
     message_id: Annotated[str, Field(description="From search_email.")],
-    part: Annotated[int, Field(ge=1, description="A long text comes in parts.")] = 1,
+    part: Annotated[int, Field(ge=1, description="Of a long text."), BlankAsDefault] = 1,
 ) -> str:
-    """Read a mail, and list the others in its thread. It stays unread for the person."""
+    """Read a mail and list its thread. It stays unread."""
     accounts = current_turn().service.accounts
     zone, message = accounts.owner.zone, accounts.mailbox.read(message_id.strip())
     text = printable(message.text).strip()
@@ -77,10 +88,32 @@ def read_email(
     return "\n".join(lines)
 
 
-def _days(phrase: str, anchor: datetime) -> tuple[date, date]:
-    """The first day, and the day after the last."""
-    start, end = resolve_past_period(phrase, anchor)
-    return start.date(), max(end.date(), start.date() + timedelta(days=1))
+def _nothing(query: Query, folders: Sequence[Folder], page: int) -> str:
+    """What was searched and what was not, so that it cannot be taken for an empty mailbox."""
+    parts = [
+        query.words and f"the words “{query.words}”",
+        query.subject and f"the subject “{query.subject}”",
+        query.sender and f"from “{query.sender}”",
+        query.recipient and f"to “{query.recipient}”",
+        query.since and f"since {describe_day(query.since)}",
+        query.before and f"until {describe_day(query.before - timedelta(days=1))}",
+        "" if query.since or query.before else "any date",
+        {True: "unread only", False: "read only", None: ""}[query.unread],
+        f"page {page}" if page > 1 else "",
+    ]
+    looked_in = searched(folders, query.folder)
+    left_out = [folder.name for folder in folders if folder not in looked_in]
+    lines = [
+        f"No mail matches this search: {', '.join(part for part in parts if part)}.",
+        f"Folders searched: {_names([folder.name for folder in looked_in]) or query.folder}.",
+        f"Folders not searched: {_names(left_out)}." if left_out else "",
+        query.words and "The text inside attachments may not have been searched.",
+    ]
+    return " ".join(filter(None, lines))
+
+
+def _names(folders: Sequence[str]) -> str:
+    return printable_line(", ".join(folders), 300)
 
 
 def _line(mail: Summary, zone: tzinfo) -> str:

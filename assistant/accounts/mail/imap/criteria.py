@@ -23,6 +23,7 @@ def of_query(query: Query) -> Criteria:
     """Wider than the query by a margin of days, which `within_dates` takes off again."""
     criteria = [
         *_each_in(("SUBJECT", *_PEOPLE, "BODY"), query.words),
+        *_each_in(("SUBJECT",), query.subject),
         *_each_in(("FROM",), query.sender),
         *_each_in(_RECIPIENTS, query.recipient),
     ]

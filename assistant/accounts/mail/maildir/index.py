@@ -158,6 +158,7 @@ def _conditions(query: Query) -> tuple[str, list[object], bool]:
     phrases = []
     for columns, text in (
         (("sender", "recipients", "content"), query.words),
+        (("content",), query.subject),
         (("sender",), query.sender),
         (("recipients",), query.recipient),
     ):
@@ -166,6 +167,9 @@ def _conditions(query: Query) -> tuple[str, list[object], bool]:
                 phrases.append('{{{}}}: "{}"'.format(" ".join(columns), term.replace('"', '""')))
             else:
                 tests.append((f"instr({' || char(10) || '.join(columns)}, ?)", term))
+    for term in map(rows.searchable, terms(query.subject)):
+        # The subject is the first line of the content.
+        tests.append(("instr(substr(content, 1, instr(content, char(10))), ?)", term))
     if phrases:
         tests.append(("texts MATCH ?", " AND ".join(phrases)))
     by_text = bool(tests)

@@ -1,0 +1,76 @@
+"""The operators that mail programs take in their search box, as parts of a query."""
+
+import re
+from dataclasses import replace
+from datetime import date, datetime
+
+from assistant.accounts.mail import Query
+from assistant.dates.past import resolve_past_days
+
+_TEXTS = {"from": "sender", "to": "recipient", "cc": "recipient", "subject": "subject"}
+_FOLDERS = ("in", "label", "folder")
+_DAYS = ("after", "since", "newer_than", "before", "older_than", "until", "on", "date")
+_NAMES = "|".join([*_TEXTS, *_FOLDERS, *_DAYS, "is"])
+# Only a known name may have a space after it, since "Re: budget" is two words.
+_PIECE = re.compile(
+    rf'(?:(?P<name>(?:{_NAMES}): ?|[a-z_]{{2,}}:(?!//)))?(?P<value>"[^"]*"|\([^()]*\)|\S+)',
+    re.IGNORECASE,
+)
+_LOGIC = re.compile(r'(?:^|[ (])(?P<word>(?:OR|NOT|\|)(?= )|-[^\W\d]\S*|-"")')
+_AGE = re.compile(r"(\d+)([dwmy])")
+_UNITS = {"d": "days", "w": "weeks", "m": "months", "y": "years"}
+
+
+def read_operators(query: Query, now: datetime, own_address: str) -> Query:
+    """Move the operators out of the query's words. Raises ValueError for one that is lacking."""
+    text = query.words.replace("“", '"').replace("”", '"')
+    if logic := _LOGIC.search(re.sub(r'"[^"]*"', '""', text)):
+        raise ValueError(
+            f"{logic['word']} is not supported: every part of a search must match. "
+            "Leave it out, and search once for each alternative."
+        )
+    words = []
+    for piece in _PIECE.finditer(text):
+        if piece["name"]:
+            name, value = piece["name"].rstrip(": ").lower(), piece["value"].strip("()")
+            query = _narrowed(query, name, value, now, own_address)
+        elif piece[0] != "AND":
+            words.append(piece[0])
+    return replace(query, words=" ".join(words))
+
+
+def _narrowed(query: Query, name: str, value: str, now: datetime, own_address: str) -> Query:
+    plain = value.strip('"')
+    if field := _TEXTS.get(name):
+        # A name's words may stand in another order, as in "Lee, Ann".
+        wanted = value if name == "subject" else own_address if plain.lower() == "me" else plain
+        return replace(query, **{field: f"{getattr(query, field)} {wanted}".strip()})  # type: ignore[arg-type]
+    if name in ("is", *_FOLDERS) and plain.lower() in ("read", "unread"):
+        return replace(query, unread=plain.lower() == "unread")
+    if name in _FOLDERS:
+        return replace(query, folder="junk" if plain.lower() == "spam" else plain)
+    if name in _DAYS:
+        return _dated(query, name, *_days(plain, now))
+    raise ValueError(
+        f"{name}:{value} is not supported. Leave it out, or quote it to find it as text. The "
+        "operators are from: to: subject: in: after: before: is:read is:unread."
+    )
+
+
+def _days(phrase: str, now: datetime) -> tuple[date, date]:
+    if age := _AGE.fullmatch(phrase):
+        phrase = f"{age[1]} {_UNITS[age[2]]} ago"
+    return resolve_past_days(phrase, now)
+
+
+def _dated(query: Query, name: str, first: date, following: date) -> Query:
+    """As in Gmail, `after` takes in the day that it names, and `before` does not."""
+    match name:
+        case "after" | "since" | "newer_than":
+            return replace(query, since=first)
+        case "before" | "older_than":
+            return replace(query, before=first)
+        case "until":
+            return replace(query, before=following)
+        case _:
+            return replace(query, since=first, before=following)
