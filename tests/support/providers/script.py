@@ -65,6 +65,7 @@ class Asked:
     streamed: bool
     body: dict  # as it was sent
     cached: str = ""  # the start of the prompt that was read from a cache
+    issued: list[str] = field(default_factory=list)  # the thoughts and signatures of its reply
     hung_up: threading.Event = field(default_factory=threading.Event)
 
     @property

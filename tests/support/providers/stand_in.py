@@ -35,7 +35,7 @@ class _Interrupted(Exception):
 
 
 class StandIn:
-    """A step is text, `Words`, a call, a list of calls, a `Failure`, or a function of `Asked`.
+    """A step is text, `Words`, calls, a `Reply`, a `Failure`, or a function of `Asked`.
 
     With no steps for the agent "probe", a request that offers a single tool gets a call of it, and
     then an answer to its result. A subclass is one wire format. It gives:
@@ -60,6 +60,7 @@ class StandIn:
         self.key = f"key-{secrets.token_hex(8)}"
         self.prompts = {}  # by agent, words that only its system prompt has
         self.steps = defaultdict(deque)
+        self.otherwise = None  # the step for any agent that has none left
         self.received = defaultdict(list)  # by agent, what was accepted
         self.bodies = []  # of every request, accepted or not
         self.headers = []
@@ -139,6 +140,7 @@ class StandIn:
 
     def _issue(self, asked, value):
         self.issued[value] = asked.model
+        asked.issued.append(value)
         return value
 
     def _serve(self, http, raw):
@@ -168,8 +170,8 @@ class StandIn:
     def _next_step(self, asked):
         agent = self._agent(asked)
         self.received[agent].append(asked)
-        if self.steps[agent]:
-            step = self.steps[agent].popleft()
+        if self.steps[agent] or self.otherwise:
+            step = self.steps[agent].popleft() if self.steps[agent] else self.otherwise
             return step(asked) if callable(step) else step
         if agent == "probe":
             return _pass_probe(asked)
@@ -230,6 +232,8 @@ class StandIn:
 
 def _reply(asked, step):
     match step:
+        case Reply():
+            return step
         case str():
             return Reply(halves(step))
         case Words():
