@@ -38,6 +38,8 @@ def serve(monkeypatch):
         def start(kind):
             servers.append(server := stack.enter_context(closing(kind())))
             monkeypatch.setenv(server.key_variable, server.key)
+            # A call that fell back on a provider's usual address would end here, and be refused.
+            monkeypatch.setenv("https_proxy", server.url.removesuffix(server.base_path))
             return server
 
         yield start
