@@ -13,6 +13,7 @@ from pydantic import SecretStr
 from assistant.errors import Refusal
 from assistant.team import Team
 from assistant.team.models import DEFAULT, TRIAGE, Model
+from assistant.team.providers import Provider
 from countersign.setting_files import read_dotenv
 from countersign.settings import Settings
 
@@ -37,7 +38,7 @@ def build_models(settings: Settings, team: Team) -> "Models":
         return Models(lambda name: [BasicModel()])
 
     # One of each, so that all who call a model share its rate limit.
-    connected = cache(lambda name: models.connect(_connection(settings, team, name)))
+    connected = cache(lambda name: models.Model(to=_connection(settings, team, name)))
     for name in (DEFAULT, *team.models):
         connected(name)  # a missing key stops the start, and not a request
 
@@ -50,11 +51,18 @@ def build_models(settings: Settings, team: Team) -> "Models":
 
 
 def model_key(settings: Settings) -> SecretStr | None:
-    if settings.model and not (settings.openai_api_key or settings.openai_base_url):
-        raise Refusal(
-            "COUNTERSIGN_MODEL is set, so OPENAI_API_KEY or OPENAI_BASE_URL must be set too."
-        )
-    return settings.openai_api_key
+    """Of the default model. It refuses settings that lead to no server."""
+    if settings.model and (needed := _lacking(settings, settings.provider)):
+        raise Refusal(f"COUNTERSIGN_MODEL is set, so {needed} must be set too.")
+    return settings.model_key(settings.provider)
+
+
+def _lacking(settings: Settings, provider: Provider) -> str | None:
+    """A provider's usual server needs a key, but one that the owner names may not."""
+    server = provider.server
+    if not server.key_variable or settings.model_key(provider) or settings.model_url(provider):
+        return None
+    return f"{server.key_variable} or {server.url_variable}"
 
 
 def other_models(team: Team) -> list[str]:
@@ -68,35 +76,70 @@ def probe_model(settings: Settings, team: Team | None = None, name: str = DEFAUL
     from assistant.agents import models, probe
 
     _set_tracing(settings)
-    to = _connection(settings, team, name) if team else _default(settings)
-    probe.probe(models.connect(replace(to, retries=0)))
-    return f"{to.name} called a tool correctly."
+    to = _connection(settings, team, name)
+    probe.probe(models.Model(to=replace(to, retries=0)))
+    return f"{to.name} called a tool correctly, and answered from its result."
 
 
-def _default(settings: Settings) -> "Connection":
-    from assistant.agents.models import Connection
+def _connection(settings: Settings, team: Team | None, name: str) -> "Connection":
+    from assistant.agents.models.connection import RETRIES_BEFORE_FALLBACK
 
-    name, url = str(settings.model), settings.openai_base_url
-    return Connection(name, url, model_key(settings), settings.model_timeout)
-
-
-def _connection(settings: Settings, team: Team, name: str) -> "Connection":
-    from assistant.agents.models import RETRIES_BEFORE_FALLBACK
-
-    table, to = team.models.get(name, Model()), _default(settings)
+    model_key(settings)
+    table = team.models.get(name, Model()) if team else Model()
+    to = _at(settings, table.provider_beside(settings.provider))
     origins = to.origins
     if name != DEFAULT:
         to = replace(to, name=table.model or name)
         origins = replace(origins, name="its name in team.toml")
+    if table.provider or table.base_url:
+        origins = replace(origins, provider=f"models.{name}.provider")
     if table.base_url:
-        to = replace(to, base_url=table.base_url, key=None)
+        to = replace(to, url=table.base_url, key=None, headers={})
         origins = replace(origins, url=f"models.{name}.base_url", key=f"models.{name}.api_key_env")
     if table.api_key_env:
         to = replace(to, key=_key(name, table.api_key_env))
         origins = replace(origins, key=table.api_key_env)
+    elif not table.base_url and (needed := _lacking(settings, to.provider)):
+        raise Refusal(f"team.toml: models.{name}.provider is {to.provider}, so set {needed}.")
     if table.fallbacks:
         to = replace(to, retries=RETRIES_BEFORE_FALLBACK)
     return replace(to, calls_per_minute=table.calls_per_minute, origins=origins)
+
+
+def _at(settings: Settings, provider: Provider) -> "Connection":
+    """The default model's name, at the server that the provider's own variables lead to."""
+    from assistant.agents.models import Connection, Origins
+
+    server = provider.server
+    to = Connection(
+        provider,
+        name=str(settings.model),
+        url=settings.model_url(provider) or server.usual_url,
+        key=settings.model_key(provider),
+        origins=Origins(
+            name="COUNTERSIGN_MODEL",
+            provider="COUNTERSIGN_MODEL_PROVIDER",
+            url=server.url_variable,
+            key=server.key_variable or server.url_variable,
+        ),
+        timeout=settings.model_timeout,
+        context_tokens=settings.context_tokens,
+    )
+    if provider in (Provider.OPENAI, Provider.COMPATIBLE):
+        return replace(to, headers=_openai_headers(), proxy=os.environ.get("OPENAI_PROXY") or None)
+    return to
+
+
+def _openai_headers() -> dict[str, str]:
+    """Those that OpenAI's own client would take from the environment."""
+    headers = {
+        "OpenAI-Organization": os.environ.get("OPENAI_ORG_ID", ""),
+        "OpenAI-Project": os.environ.get("OPENAI_PROJECT_ID", ""),
+    }
+    for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
+        name, _, value = line.partition(":")
+        headers[name.strip()] = value.strip()
+    return {name: value for name, value in headers.items() if value}
 
 
 def _key(model: str, variable: str) -> SecretStr:

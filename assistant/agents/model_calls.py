@@ -3,18 +3,18 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
 
 from langchain.agents.middleware import ModelFallbackMiddleware, ModelRequest, ModelResponse
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
-from langgraph.errors import GraphBubbleUp
 
-from assistant.agents import briefing, mending, models, streaming, usage
+from assistant.agents import briefing, usage
 from assistant.agents.gate import Middleware
+from assistant.agents.models import Model, ModelFailed, attended, history
 from assistant.errors import Unavailable
-from assistant.ledger.leases import LeaseLost
 from assistant.ledger.model_calls import Ending, ModelCall, Tokens
 from assistant.service import spending
 from assistant.service.progress import Report
@@ -47,28 +47,19 @@ class Models:
     def consult(self, turn: Turn, purpose: str, instructions: str, text: str) -> str:
         """One call of the default model outside the graph, at the request's expense."""
         first, *fallbacks = self.lineup(None)
-        request: ModelRequest[Turn] = ModelRequest(
-            model=first, system_message=SystemMessage(instructions), messages=[HumanMessage(text)]
-        )
-        response = ModelCalls(purpose, fallbacks).answer(turn, request, _invoke)
+        request = single_request(first, instructions, text)
+        response = ModelCalls(purpose, fallbacks).answer(turn, request, invoke)
         return str(response.result[0].text)
 
 
-class _ModelFailed(Exception):
-    """The only error that leads to a fallback."""
-
-
 class ModelCalls(Middleware):
-    """Tells the model the time, turns to its fallbacks, and records each call."""
+    """Turns to a model's fallbacks, and records each call."""
 
     def __init__(
         self, agent: str, fallbacks: Sequence[BaseChatModel], *, aloud: bool = False
     ) -> None:
-        self._agent = agent
+        self._agent, self._fallbacks = agent, fallbacks
         self._aloud = aloud  # whether the person reads along
-        self._fallback: ModelFallbackMiddleware[Turn, Any] | None = None
-        if fallbacks:
-            self._fallback = ModelFallbackMiddleware(*fallbacks, fallback_on=(_ModelFailed,))
 
     def wrap_model_call(self, request: ModelRequest[Turn], handler: Handler) -> ModelResponse[Any]:
         turn = request.runtime.context
@@ -78,52 +69,79 @@ class ModelCalls(Middleware):
     def answer(
         self, turn: Turn, request: ModelRequest[Turn], handler: Handler
     ) -> ModelResponse[Any]:
-        # LangChain's middleware runs inside this one, since it tells only of the last failure.
-        failures: list[str] = []
-
-        def attempt(request: ModelRequest[Turn]) -> ModelResponse[Any]:
-            call = ModelCall(self._agent, models.name_of(request.model), fallback=bool(failures))
-            try:
-                return self._call(turn, call, request, handler)
-            except _ModelFailed as failure:
-                failures.append(str(failure))
-                raise
+        def attempt(sent: ModelRequest[Turn]) -> ModelResponse[Any]:
+            name = sent.model.model_name if isinstance(sent.model, Model) else None
+            call = ModelCall(self._agent, name, fallback=sent.model is not request.model)
+            return self._call(turn, call, sent, handler)
 
         try:
-            if self._fallback is None:
-                return attempt(request)
-            response = self._fallback.wrap_model_call(request, attempt)
-        except _ModelFailed as last:
-            raise TurnFailed(" ".join(failures)) from last.__cause__
-        return ModelResponse([response]) if isinstance(response, AIMessage) else response
+            return with_fallbacks(self._fallbacks, request, attempt)
+        except ModelFailed as failure:
+            raise TurnFailed(str(failure)) from None
 
     def _call(
         self, turn: Turn, call: ModelCall, request: ModelRequest[Turn], handler: Handler
     ) -> ModelResponse[Any]:
-        messages = [mending.readable_by(call.model, each) for each in request.messages]
         listener = current_report.get().say if self._aloud else None
         seq, began = spending.begin_call(turn, call), time.monotonic()
         try:
-            with streaming.heard_by(listener):
-                response = handler(request.override(messages=messages))
-        except (GraphBubbleUp, LeaseLost, TurnCancelled, TurnFailed, Unavailable):
-            raise  # from middleware further in, and no fault of the model's
-        except Exception as error:
-            if listener:
-                listener("")
-            cause = models.cause(error)
+            with attended(listener, lambda: _still_wanted(turn)):
+                response = handler(request)
+        except TurnCancelled:
+            spending.end_call(turn, seq, Ending(time.monotonic() - began, "was cancelled"))
+            raise
+        except ModelFailed as failure:
+            cause = failure.cause.what
             fields = {"request_id": turn.request.id, "model": call.model, "cause": cause}
             log.warning("model.failed", extra=fields)
             spending.end_call(turn, seq, Ending(time.monotonic() - began, cause))
-            raise _ModelFailed(models.explain(error, request.model)) from error
+            raise
         seconds = time.monotonic() - began
         answer = next(each for each in response.result if isinstance(each, AIMessage))
-        mending.mend(answer, call.model)
-        tokens = usage.tokens(request, answer) if call.model else Tokens()
+        if call.model:
+            tokens = usage.tokens(request, answer)
+        else:  # basic mode gives its calls no ids, and spends nothing
+            history.mend(answer)
+            tokens = Tokens()
         spending.end_call(turn, seq, Ending(seconds, None, usage.tools(request, answer), tokens))
         turn.note_progress()
         return response
 
 
-def _invoke(request: ModelRequest[Turn]) -> ModelResponse[Any]:
-    return ModelResponse([request.model.invoke(usage.sent(request))])
+def with_fallbacks(
+    fallbacks: Sequence[BaseChatModel], request: ModelRequest[Turn], handler: Handler
+) -> ModelResponse[Any]:
+    """If all fail, the error says why for each. LangChain's tells only of the last."""
+    if not fallbacks:
+        return handler(request)
+    reasons: list[str] = []
+
+    def attempt(request: ModelRequest[Turn]) -> ModelResponse[Any]:
+        try:
+            return handler(request)
+        except ModelFailed as failure:
+            reasons.append(str(failure))
+            raise ModelFailed(failure.cause, " ".join(reasons)) from None
+
+    middleware: ModelFallbackMiddleware[Turn, Any]
+    middleware = ModelFallbackMiddleware(*fallbacks, fallback_on=(ModelFailed,))
+    response = middleware.wrap_model_call(request, attempt)
+    return ModelResponse([response]) if isinstance(response, AIMessage) else response
+
+
+def single_request(model: BaseChatModel, instructions: str, text: str) -> ModelRequest[Turn]:
+    return ModelRequest(
+        model=model, system_message=SystemMessage(instructions), messages=[HumanMessage(text)]
+    )
+
+
+def invoke(request: ModelRequest[Turn]) -> ModelResponse[Any]:
+    """In place of a graph's own handler."""
+    model = request.model.bind_tools(request.tools, tool_choice=request.tool_choice)
+    return ModelResponse([model.invoke(usage.sent(request))])
+
+
+def _still_wanted(turn: Turn) -> None:
+    # If the ledger stays out of reach, the turn meets that at its next write.
+    with suppress(Unavailable), turn.service.ledger.read() as tx:
+        turn.still_running(tx)

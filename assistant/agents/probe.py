@@ -1,12 +1,14 @@
-"""One real call, to see whether a model can call a tool."""
+"""Doing what a request does, to see that a model can: a streamed call, its result, the answer."""
 
-from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from assistant.agents import models
+from assistant.agents.models import Model, ModelFailed, attended
 from assistant.errors import Refusal
 
+_INSTRUCTIONS = "You help with a calendar. Use the tool once, and then answer in one sentence."
 _REQUEST = "Use the tool to list my events from 2030-01-07 to 2030-01-09."
+_RESULT = "There is one event: Dentist, on 2030-01-08 at 09:00."
 _FIX = "Choose a model that can call tools, and check that its server has tool calling on."
 
 
@@ -19,12 +21,31 @@ class _ListEvents(BaseModel):
     end: str
 
 
-def probe(model: BaseChatModel) -> None:
+def probe(model: Model) -> None:
+    messages: list[BaseMessage] = [SystemMessage(_INSTRUCTIONS), HumanMessage(_REQUEST)]
+    reply = _ask(model, messages, "required")
+    _check_call(reply)
+    results = [
+        ToolMessage(_RESULT, tool_call_id=call["id"], name=call["name"])
+        for call in reply.tool_calls
+    ]
+    if _ask(model, [*messages, reply, *results], None).tool_calls:
+        raise Refusal(
+            f"Given the tool's result, the model called it again and did not answer. {_FIX}"
+        )
+
+
+def _ask(model: Model, messages: list[BaseMessage], tool_choice: str | None) -> AIMessage:
+    tools = [_ListEvents.model_json_schema()]
     try:
-        reply = model.bind_tools([_ListEvents.model_json_schema()]).invoke(_REQUEST)
-    except Exception as error:
-        raise Refusal(models.explain(error, model)) from None
-    if not (reply.tool_calls or reply.invalid_tool_calls):
+        with attended(lambda text: None):  # with a listener, the answer is streamed
+            return model.bind_tools(tools, tool_choice=tool_choice).invoke(messages)
+    except ModelFailed as failure:
+        raise Refusal(str(failure)) from None
+
+
+def _check_call(reply: AIMessage) -> None:
+    if not reply.tool_calls:
         raise Refusal(f"The model answered in words and did not call the tool. {_FIX}")
     try:
         call = next(call for call in reply.tool_calls if call["name"] == "list_events")

@@ -3,17 +3,20 @@
 import logging
 from datetime import UTC
 from importlib.resources import files
-from typing import Literal
+from typing import Any, Literal
 
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from langchain.agents.middleware import ModelRequest, ModelResponse
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_core.utils.json import parse_json_markdown
 from pydantic import BaseModel, ConfigDict, Field
 
 from assistant.accounts.mail import Message
 from assistant.actions.fields import printable, printable_line
 from assistant.actions.mail import originals
-from assistant.agents import models, untrusted
-from assistant.agents.model_calls import Models
+from assistant.agents import untrusted
+from assistant.agents.model_calls import Models, invoke, single_request, with_fallbacks
+from assistant.agents.models import Cause, ModelFailed
 from assistant.background.triage_entries import Meeting, Verdict
 from assistant.dates import describe_time
 from assistant.errors import Refusal
@@ -47,21 +50,35 @@ class ModelSorter:
         self._models = models
 
     def sort(self, message: Message, guidance: Guidance) -> Judgement:
-        prompt = [SystemMessage(_instructions(guidance)), HumanMessage(_mail(message, guidance))]
-        failures = []
-        for model in self._models.lineup(TRIAGE):
-            try:
-                reply = model.bind_tools([_Answer], tool_choice="any").invoke(prompt)
-            except Exception as error:
-                log.warning("triage.model_failed", extra={"cause": models.cause(error)})
-                failures.append(models.explain(error, model))
-            else:
-                return _judgement(reply)
-        raise Refusal(" ".join(failures))
+        first, *fallbacks = self._models.lineup(TRIAGE)
+        text = f"{_mail(message, guidance)}\n\n{_time(guidance)}"
+        request = single_request(first, _instructions(guidance), text).override(
+            tools=[convert_to_openai_tool(_Answer)], tool_choice="required"
+        )
+        try:
+            response = with_fallbacks(fallbacks, request, _ask)
+        except ModelFailed as failure:
+            raise Refusal(str(failure)) from None
+        return _judgement(_answer_in(response.result[0]))
+
+
+def _ask(request: ModelRequest[Any]) -> ModelResponse[Any]:
+    try:
+        response = invoke(request)
+        _answer_in(response.result[0])  # with no verdict, the next model gets its turn
+    except ModelFailed as failure:
+        log.warning("triage.model_failed", extra={"cause": failure.cause.what})
+        raise
+    return response
 
 
 def _instructions(guidance: Guidance) -> str:
-    parts = [files("assistant.agents").joinpath("prompts", "sorting.txt").read_text("utf-8")]
+    """What changes least comes first, so that a provider's cache holds it."""
+    parts = [
+        files("assistant.agents").joinpath("prompts", "sorting.txt").read_text("utf-8"),
+        f"The person's own address: {guidance.owner}",
+        guidance.preferences,
+    ]
     if guidance.instructions:
         parts.append(f"The person's instructions:\n{guidance.instructions}")
     if guidance.corrections:
@@ -69,11 +86,11 @@ def _instructions(guidance: Guidance) -> str:
     for each in guidance.corrections:
         mail = untrusted.marked(f"From: {each.sender}\nSubject: {each.subject}", MAX_CORRECTION)
         parts.append(f"Not {each.verdict} but {each.correction}:\n{mail}")
-    situation = (
-        f"Current time: {describe_time(guidance.now)} ({guidance.now.tzinfo})\n"
-        f"The person's own address: {guidance.owner}"
-    )
-    return "\n\n".join(part.strip() for part in [*parts, guidance.preferences, situation] if part)
+    return "\n\n".join(part.strip() for part in parts if part)
+
+
+def _time(guidance: Guidance) -> str:
+    return f"Current time: {describe_time(guidance.now)} ({guidance.now.tzinfo})"
 
 
 def _mail(message: Message, guidance: Guidance) -> str:
@@ -90,13 +107,19 @@ def _mail(message: Message, guidance: Guidance) -> str:
     return untrusted.marked("\n".join([*lines, "", printable(message.text).strip()]), MAX_MAIL)
 
 
-def _judgement(reply: AIMessage) -> Judgement:
+def _answer_in(reply: BaseMessage) -> _Answer:
+    calls = reply.tool_calls if isinstance(reply, AIMessage) else []
     try:
         # Some servers leave a tool call in the text.
-        given = reply.tool_calls[0]["args"] if reply.tool_calls else parse_json_markdown(reply.text)
-        answer = _Answer.model_validate(given)
+        return _Answer.model_validate(
+            calls[0]["args"] if calls else parse_json_markdown(reply.text)
+        )
     except ValueError:
-        raise Refusal("The model gave no verdict. Check that it can call tools.") from None
+        message = "The model gave no verdict. Check that it can call tools."
+        raise ModelFailed(Cause.UNUSABLE, message) from None
+
+
+def _judgement(answer: _Answer) -> Judgement:
     minutes = answer.meeting_minutes or 0
     meeting = Meeting(
         minutes if 0 < minutes <= MAX_MINUTES else USUAL_MINUTES,

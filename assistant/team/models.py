@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from assistant.team.providers import Provider
 from assistant.team.tables import Table, Url, Variable
 
 DEFAULT = "default"  # the model that the settings name
@@ -17,16 +18,21 @@ Name = Annotated[str, Field(min_length=1)]
 
 class Model(Table):
     model: Name | None = None
+    provider: Provider | None = None
     base_url: Url | None = None
     api_key_env: Variable | None = None
     fallbacks: tuple[Name, ...] = ()
     calls_per_minute: Annotated[float, Field(ge=1, strict=True, allow_inf_nan=False)] | None = None
 
+    def provider_beside(self, default: Provider) -> Provider:
+        return self.provider or (Provider.COMPATIBLE if self.base_url else default)
+
 
 _SETTINGS = {
     "model": "COUNTERSIGN_MODEL",
-    "base_url": "OPENAI_BASE_URL",
-    "api_key_env": "OPENAI_API_KEY",
+    "provider": "COUNTERSIGN_MODEL_PROVIDER",
+    "base_url": "the provider's address, such as OPENAI_BASE_URL,",
+    "api_key_env": "the provider's key, such as OPENAI_API_KEY,",
 }
 
 
@@ -58,7 +64,7 @@ def _faults(name: str, table: Model) -> Iterator[tuple[str, str]]:
                 yield key, f"The default model takes this from the settings. Set {setting} instead."
     elif table.model is None:
         yield "model", "This is required. Give the name by which the server knows the model."
-    elif table.base_url and table.api_key_env == _SETTINGS["api_key_env"]:
+    elif table.base_url and table.api_key_env == Provider.OPENAI.server.key_variable:
         yield "api_key_env", "That key is for the default server only. Name another variable."
     if len({name, *table.fallbacks}) <= len(table.fallbacks):
         yield "fallbacks", f"Name each model once, and leave out {name!r} itself."

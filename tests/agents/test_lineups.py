@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from langchain_core.messages import AIMessage
 
-from assistant.agents import mending
+from assistant.agents.models import history
 from assistant.errors import Refusal
 from assistant.service.progress import Report
 from assistant.service.submit import cancel, submit
@@ -123,15 +123,16 @@ def test_no_fallback_is_called_for_a_request_that_is_gone(with_models, model, sp
 
 def test_blocks_that_one_model_wrote_reach_another_as_plain_text():
     message = AIMessage([{"type": "reasoning", "id": "r"}, {"type": "text", "text": "Hello."}])
-    mending.mend(message, "first")
-    assert mending.readable_by("first", message) is message
-    assert mending.readable_by("second", message).content == "Hello."
+    history.mend(message, "first")
+    assert next(history.readable_by("first", [message])) is message
+    assert next(history.readable_by("second", [message])).content == "Hello."
 
 
 def test_all_who_call_a_model_share_its_rate_limit(with_models, model, monkeypatch):
     app = with_models("[models.default]\ncalls_per_minute = 2").app
     models, clock = build_models(app.settings, app.team), StillTime()
     monkeypatch.setattr("langchain_core.rate_limiters.time", clock)
+    monkeypatch.setattr("langchain_core.rate_limiters.asyncio", clock)
     model.script(unknown=[lambda: str(round(clock.now))] * 3)
     called_at = [models.named(name).invoke("Hello").text for name in (None, "triage", "default")]
     assert called_at == ["0", "30", "60"]
@@ -151,5 +152,5 @@ class StillTime:
     def monotonic(self):
         return self.now
 
-    def sleep(self, seconds):
+    async def sleep(self, seconds):
         self.now += seconds

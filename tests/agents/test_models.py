@@ -37,7 +37,7 @@ def test_a_server_that_is_down_is_named_as_such(open_rig):
 def test_a_server_that_hangs_is_given_up_on(open_rig, model):
     rig = open_rig(model="m", openai_base_url=model.url, model_timeout=0.5)
     over = threading.Event()
-    model.script(supervisor=[lambda: over.wait() and "Too late."] * 4)
+    model.script(supervisor=[lambda: over.wait() and "Too late."])
     try:
         assert "did not answer in time" in rig.ask("Hello").error
     finally:

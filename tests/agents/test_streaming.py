@@ -1,10 +1,7 @@
 import threading
 
-import httpx2
 import pytest
-from langchain_openai import ChatOpenAI
 
-from assistant.agents.streaming import StreamingClient, heard_by
 from tests.support.model_server import Http, Stream, call, delta
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL
 
@@ -37,7 +34,7 @@ def test_a_stream_that_breaks_off_is_retried_and_leaves_no_words(scripted, model
 @pytest.mark.parametrize(
     ("replies", "reason"),
     [
-        ([Stream("I have se", breaks_off=True)] * 4, "could not be reached"),
+        ([Stream("I have se", breaks_off=True)] * 4, "broke off"),
         ([Stream("I", {"error": {"message": "Out of memory"}})] * 4, "Out of memory"),
         ([Stream(b"<html>")], "cannot be used"),
         ([Stream(b"[1]")], "cannot be used"),
@@ -53,7 +50,7 @@ def test_a_stream_that_stays_broken_fails_and_says_why(scripted, model, replies,
 def test_a_stream_without_end_is_given_up_on(open_rig, model):
     rig = open_rig(model="m", openai_base_url=model.url, model_timeout=0.1)
     over = threading.Event()
-    model.script(supervisor=[Stream(*["la ", lambda: over.wait(0.02)] * 500)] * 4)
+    model.script(supervisor=[Stream(*["la ", lambda: over.wait(0.02)] * 500)])
     try:
         assert "did not answer in time" in rig.ask("Sing").error
     finally:
@@ -87,29 +84,3 @@ def test_a_name_repeated_in_every_piece_makes_one_call(scripted, model):
     model.script(supervisor=[Stream(*pieces), "Done."], email=["Nothing."])
     assert scripted.ask("Hello").answer == "Done."
     assert "Remind Bob" in model.last("email")
-
-
-def test_the_responses_api_streams_too():
-    text = {"type": "output_text", "text": "Hello.", "annotations": []}
-    message = {"type": "message", "id": "m", "role": "assistant", "content": [text]}
-    stream = Stream(
-        {"type": "response.output_text.delta", "delta": "Hel"},
-        {"type": "response.output_text.delta", "delta": "lo."},
-        {"type": "response.completed", "response": {"id": "r", "output": [message]}},
-        breaks_off=True,
-    )
-    headers = {"Content-Type": stream.content_type}
-    server = httpx2.MockTransport(
-        lambda request: httpx2.Response(200, headers=headers, content=stream.events())
-    )
-    client, heard = StreamingClient(transport=server), []
-    chat = ChatOpenAI(
-        api_key="k",
-        base_url="http://127.0.0.1/v1",
-        use_responses_api=True,
-        timeout=60,
-        http_client=client,
-    )
-    with heard_by(heard.append):
-        assert chat.invoke("Hello").text == "Hello."
-    assert heard[:3] == ["", "Hel", "Hello."]

@@ -13,7 +13,7 @@ _CONTEXT.set_forkserver_preload(
     [
         "countersign.cli",
         "countersign.processes",
-        "assistant.agents.models",
+        "assistant.agents.models.compatible",
         "assistant.agents.runner",
         "assistant.agents.sorting",
         "openai.resources.chat",

@@ -20,7 +20,7 @@ def test_accounts_and_a_model_are_tested_saved_and_then_pass_the_doctor(
     dav = radicale.new_user()
     dav.make_calendar("Work")
     dav.make_address_book()
-    model.script(calendar=[GOOD_CALL, GOOD_CALL])
+    model.script(calendar=[GOOD_CALL, "One event."] * 2)
     login = {"user": dav.login.user, "password": dav.login.password}
     outcomes = [
         connect("mail", **guarded.answers(imap_url=f"imap://127.0.0.1:{dovecot.port}", user=user)),
@@ -31,7 +31,7 @@ def test_accounts_and_a_model_are_tested_saved_and_then_pass_the_doctor(
     assert [(check.part, check.ok) for check in setup.doctor()] == [
         (part, True) for part in ("settings", "mailbox", "sending", "calendar", "contacts", "model")
     ]
-    assert (model.keys, guarded.offered) == (["Bearer k3y"] * 2, [])
+    assert (model.keys, guarded.offered) == (["Bearer k3y"] * 4, [])
     written = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
     assert [each for each in (b"hunter", b"k3y", b"w/rd") if each in written] == []
 
@@ -101,9 +101,9 @@ def test_a_saved_password_does_not_follow_a_server_that_is_changed_by_hand(
 @pytest.mark.parametrize("config", ['openai_base_url = "no url"\n', ""])
 def test_a_key_in_the_config_does_not_follow_to_another_model_server(connect, home, model, config):
     (home / "config.toml").write_text(f'model = "m"\nopenai_api_key = "k3y"\n{config}')
-    model.script(calendar=[GOOD_CALL])
+    model.script(calendar=[GOOD_CALL, "One event."])
     assert connect("compatible", openai_base_url=model.url, model="m").saved
-    assert (model.keys, load_settings()[0].openai_api_key) == (["Bearer not-needed"], None)
+    assert (model.keys, load_settings()[0].openai_api_key) == (["Bearer not-needed"] * 2, None)
 
 
 def test_a_key_in_the_environment_stops_a_move_to_another_server(connect, monkeypatch):

@@ -1,0 +1,59 @@
+"""Making an answer fit for the graph, and a history fit for the model that reads it next."""
+
+import hashlib
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+
+from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
+
+from assistant.ledger.records import new_id
+
+_AUTHOR = "written_by"
+
+
+def mend(answer: AIMessage, author: str | None = None) -> AIMessage:
+    """Small model servers cut corners that would otherwise end a turn without a word."""
+    # With a reused id, the message would replace the earlier one in the graph's state.
+    answer.id = new_id("msg")
+    # A call whose arguments are not JSON goes on without any, and is sent back as a bad call.
+    answer.tool_calls += [
+        ToolCall(name=call["name"] or "unnamed", args={}, id=call["id"], type="tool_call")
+        for call in answer.invalid_tool_calls
+    ]
+    answer.invalid_tool_calls = []
+    ids = distinct_ids(call["id"] for call in answer.tool_calls)
+    for call, call_id in zip(answer.tool_calls, ids, strict=True):
+        call["id"] = call_id
+    answer.response_metadata[_AUTHOR] = author
+    return answer
+
+
+def distinct_ids(given: Iterable[str | None]) -> list[str]:
+    ids: list[str] = []
+    for each in given:
+        ids.append(each if each and each not in ids else _call_id(new_id("call")))
+    return ids
+
+
+def readable_by(author: str | None, messages: Iterable[BaseMessage]) -> Iterator[BaseMessage]:
+    """Thoughts and signatures go only to their author. Any other gets the words and the calls."""
+    renamed: dict[str | None, deque[str]] = defaultdict(deque)
+    for place, message in enumerate(messages):
+        if isinstance(message, AIMessage):
+            renamed.clear()
+            if author is None or message.response_metadata.get(_AUTHOR) != author:
+                calls = [call.copy() for call in message.tool_calls]
+                for number, call in enumerate(calls):
+                    renamed[call["id"]].append(call_id := _call_id(f"{place} {number}"))
+                    call["id"] = call_id
+                if not (calls or message.text.strip()):
+                    continue
+                message = AIMessage(str(message.text), tool_calls=calls)
+        elif isinstance(message, ToolMessage) and (ids := renamed[message.tool_call_id]):
+            message = message.model_copy(update={"tool_call_id": ids.popleft()})
+        yield message
+
+
+def _call_id(seed: str) -> str:
+    """Nine letters and digits suit every server, and Mistral takes nothing else."""
+    return hashlib.sha256(seed.encode()).hexdigest()[:9]

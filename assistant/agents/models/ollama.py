@@ -1,0 +1,66 @@
+"""Ollama's own API, which takes the size of the context. It cannot be made to call a tool."""
+
+import json
+from collections.abc import AsyncIterator
+from contextvars import ContextVar
+
+import httpx
+import httpx2
+from langchain_core.messages import AIMessage
+from langchain_ollama import ChatOllama
+
+from assistant.agents.models import reading
+from assistant.agents.models.call import Call
+from assistant.agents.models.connection import Connection
+from assistant.agents.models.wire import Wire
+
+_call: ContextVar[Call] = ContextVar("call")
+
+
+class Client:
+    def __init__(self, to: Connection) -> None:
+        self._chat = ChatOllama(
+            model=to.name,
+            base_url=to.url,
+            num_ctx=to.context_tokens,
+            reasoning=True,  # or LangChain drops the thoughts, which the model wants back
+            async_client_kwargs={"transport": _Transport(to)},
+        )
+
+    async def answer(self, call: Call) -> AIMessage:
+        _call.set(call)
+        # LangChain always asks Ollama for a stream, and only a stream is checked as it grows.
+        return await reading.streamed(self._chat, call)
+
+
+class _Transport(httpx.AsyncBaseTransport):
+    """Says what Ollama's client has no words for. That client is built on httpx, not httpx2."""
+
+    def __init__(self, to: Connection) -> None:
+        self._wire = Wire(to, None if to.key else {})
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        body = json.loads(request.content)
+        # By default, Ollama drops messages without a word when the context is full.
+        body |= {"truncate": False, "shift": False}
+        # The client would leave out the types of optional and nested fields.
+        body["tools"] = _call.get().tools
+        # Whether to think is left to the model. One that cannot would refuse to be told to.
+        del body["think"]
+        results = [each for each in _call.get().messages if each.type == "tool"]
+        sent = [each for each in body["messages"] if each["role"] == "tool"]
+        for message, result in zip(sent, results, strict=True):
+            message["tool_name"] = result.name or ""
+        reply = await self._wire.post(str(request.url), request.headers, json.dumps(body).encode())
+        return httpx.Response(200, stream=_Stream(reply))
+
+
+class _Stream(httpx.AsyncByteStream):
+    def __init__(self, reply: httpx2.Response) -> None:
+        self._reply = reply
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self._reply.aiter_bytes()
+
+    async def aclose(self) -> None:
+        await self._reply.aclose()

@@ -1,0 +1,21 @@
+"""Telling an answer from the thoughts that some models write in front of it."""
+
+import re
+
+_TAGS = ("think", "thinking", "thought")
+_BLOCKS = re.compile(rf"(\s*<({'|'.join(_TAGS)})>.*?(</\2>\s*|\Z))+", re.DOTALL)
+# A server's template may have put the opening tag at the end of the prompt.
+_LONE_END = "\n</think>\n"
+
+
+def without_thoughts(text: str) -> str:
+    if blocks := _BLOCKS.match(text):
+        return text[blocks.end() :]
+    thoughts, end, answer = text.partition(_LONE_END)
+    return answer.lstrip() if end and "<think>" not in thoughts else text
+
+
+def fit_to_show(so_far: str) -> str:
+    """What may yet turn out to be an opening tag is held back."""
+    text = without_thoughts(so_far)
+    return "" if any(f"<{tag}>".startswith(text.lstrip()) for tag in _TAGS) else text
