@@ -124,6 +124,11 @@ def _coming_days(match: re.Match[str]) -> list[Piece]:
     return [ComingDays(*read_days(match["days"]))]
 
 
+@_rule(r"(?:(?:in|over) the )?(?P<way>coming|past) (?P<unit>week|month|year)")
+def _coming_or_past_unit(match: re.Match[str]) -> list[Piece]:
+    return [(PastDays if match["way"] == "past" else ComingDays)(*read_days(f"1 {match['unit']}"))]
+
+
 @_rule(rf"(?:(?:in|over) the )?(?:last|past) (?P<days>{DAYS})")
 def _past_days(match: re.Match[str]) -> list[Piece]:
     return [PastDays(*read_days(match["days"]))]

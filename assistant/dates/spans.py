@@ -42,6 +42,8 @@ def resolve_search_end(
 ) -> datetime:
     """Return the exclusive end: a length after the start, or the end of the period named."""
     text = _THIS.sub("this ", _BEFORE_END.sub("", normalise(text)))
+    if text in ("day", "the day"):
+        return resolve_period("today", start)[1]
     if length := read_duration(text):
         return after(start, length)
     if is_length(text):

@@ -23,6 +23,7 @@ def add(desk, title, day, *lines):
         ({"start": "today", "end": "the end of the month"}, "Wednesday 6", "31 January 2027"),
         ({"start": "tomorrow at 2", "end": "4"}, "Thursday 7 January 2027", "14:00–16:00"),
         ({"start": "tomorrow at 8"}, "Thursday 7 January 2027", "08:00–20:00"),
+        ({"start": "tomorrow", "end": "end of day"}, "Thursday 7", "for Thursday 7 January 2027"),
         ({}, "Wednesday 6 January 2027, 10:00", "14 January 2027, 00:00"),
     ],
 )

@@ -39,7 +39,7 @@ def test_operators_work_in_every_mailbox(desk):
     desk.deliver("The car is red. No budget.", Subject="Re: Fleet", Date="2 Jan 2027 09:00 +0100")
     for query, found in [
         ("from:ana@example.com subject:budget", ["Q3 budget"]),
-        ("subject:budget", ["Q3 budget"]),
+        ("(subject:budget)", ["Q3 budget"]),
         ('From: "Ruiz Ana" AND subject:(budget q3)', ["Q3 budget"]),
         ("“red car”", ["Q3 budget"]),
         ("red car to:me is:unread in:inbox", ["Q3 budget", "Re: Fleet"]),

@@ -13,7 +13,7 @@ _DAYS = ("after", "since", "newer_than", "before", "older_than", "until", "on", 
 _NAMES = "|".join([*_TEXTS, *_FOLDERS, *_DAYS, "is"])
 # Only a known name may have a space after it, since "Re: budget" is two words.
 _PIECE = re.compile(
-    rf'(?:(?P<name>(?:{_NAMES}): ?|[a-z_]{{2,}}:(?!//)))?(?P<value>"[^"]*"|\([^()]*\)|\S+)',
+    rf'(?:\(*(?P<name>(?:{_NAMES}): ?|[a-z_]{{2,}}:(?!//)))?(?P<value>"[^"]*"|\([^():]*\)|\S+)',
     re.IGNORECASE,
 )
 _LOGIC = re.compile(r'(?:^|[ (])(?P<word>(?:OR|NOT|\|)(?= )|-[^\W\d]\S*|-"")')
