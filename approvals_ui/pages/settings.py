@@ -89,7 +89,9 @@ def _preset(name: str) -> Preset:
 def _connect_model(preset: Preset, parts: Collection[str]) -> ResponseReturnValue:
     """A model that is named is tested and saved. Until one is, the form lists the server's."""
     setup, answers = site().setup, request.form.to_dict()
-    answers["model"] = answers.get("model", "").strip() or answers.get("listed", "")
+    typed, listed = answers.get("model", "").strip(), answers.get("listed", "")
+    # A name that the form came with gives way to a choice from the list.
+    answers["model"] = listed if listed and typed in ("", answers.get("offered")) else typed
     ticket = setup.keep_key(preset, answers)
     checks: Sequence[Check] = ()
     try:
@@ -102,7 +104,7 @@ def _connect_model(preset: Preset, parts: Collection[str]) -> ResponseReturnValu
         listing = setup.models(preset, answers)
     except Invalid as invalid:
         answers[TICKET] = "" if "password" in invalid.fields else ticket
-        return _form(preset, parts, answers, errors=invalid.fields), 422
+        return _form(preset, parts, answers, errors=invalid.fields, checks=checks), 422
     except Refusal as refusal:
         return _form(preset, parts, answers | {TICKET: ticket}, refusal=str(refusal)), 422
     page = _form(preset, parts, answers | {TICKET: ticket}, checks=checks, listing=listing)

@@ -37,7 +37,8 @@ def remarks(preset: Preset, sources: Sources) -> list[str]:
             f"{variable(server.url)} is set in {source}, so the key and your requests go to "
             f"{without_login(address)}."
         )
-    if server.password(present) and server.server(present) == server.server(new):
+    same = server.server(present) == server.server(new) if hosted else present.openai_base_url
+    if same and server.password(present):
         origin = sources.overriding(server.secret)
         there = f"{variable(server.secret)} is set in {origin}" if origin else "A key is saved"
         lines.append(f"{there}. Leave the key empty to use it for {server.server(present)}.")

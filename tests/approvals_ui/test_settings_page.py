@@ -4,16 +4,19 @@ import threading
 
 import httpx
 import pytest
+from playwright.sync_api import expect
 
 from approvals_ui.app import create_app
 from approvals_ui.site import Site
 from countersign.connecting.setup import Setup
 from countersign.restarting import Process
 from countersign.sources import load_settings
+from tests.support.browser import PHONE_WITHOUT_SCRIPTS, browser, click, sign_in  # noqa: F401
 from tests.support.dav_servers import radicale  # noqa: F401
 from tests.support.guarded_smtp import PASSWORD, guarded  # noqa: F401
 from tests.support.keyrings import keyring  # noqa: F401
 from tests.support.oauth_server import CLIENT, gmail, oauth  # noqa: F401
+from tests.support.providers import ChatCompletions, Claude, serve  # noqa: F401
 from tests.support.rig import MAIL, TOKEN
 from tests.support.waiting import wait_for
 
@@ -105,6 +108,43 @@ def test_google_is_signed_in_to_from_the_page(owner, gmail, oauth, same_machine)
     done = owner.post("/settings/google", pasted="" if same_machine else back)
     assert "Tested and saved." in done.text
     assert "s3cret" not in page.text + done.text
+
+
+def test_a_model_is_chosen_from_the_list_without_scripts(sign_in, installation, serve):
+    server = serve(Claude)
+    server.models = ("<b>bold</b>", server.model)
+    installation.configure(anthropic_base_url=server.url)
+    page = sign_in(**PHONE_WITHOUT_SCRIPTS)
+    page.goto(f"{installation.url}/settings")
+    click(page, "Anthropic", "link")
+    page.get_by_label("API key").fill("wr0ng")
+    click(page, "List the models")
+    expect(page.get_by_text("The server refused this key")).to_be_visible()
+    page.get_by_label("API key").fill(server.key)
+    page.keyboard.press("Enter")
+    page.get_by_label("<b>bold</b>").check()
+    page.get_by_label("Or type a model's name").fill("unknown")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Nothing was saved")).to_be_visible()
+    assert server.key not in page.content()
+    page.get_by_label(server.model).check()
+    click(page, "Test and save")
+    expect(page.get_by_text(f"{server.model}, from Anthropic")).to_be_visible()
+
+
+def test_a_typed_key_is_kept_for_its_own_server_until_another_is_typed(owner, serve):
+    first, second = serve(ChatCompletions), serve(ChatCompletions)
+
+    def post(server, **fields):
+        form = "/settings/connect/compatible"
+        return owner.post(form, parts="model", openai_base_url=server.url, **fields).text
+
+    ticket = re.search(r'name="ticket" value="(.+?)"', post(first, password=first.key))[1]
+    assert first.model in post(first, ticket=ticket)
+    assert "asks for a key" in post(first)
+    assert "asks for a key" in post(second, ticket=ticket)
+    assert second.model in post(second, password=second.key)
+    assert "no longer kept" in post(first, ticket=ticket, model=first.model)
 
 
 def test_serve_restarts_itself_on_the_same_port_and_uses_what_was_saved(installation, guarded):

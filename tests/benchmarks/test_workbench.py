@@ -11,7 +11,9 @@ from benchmarks.workbench.command import RESULTS, main
 from benchmarks.workbench.scoring import score
 from benchmarks.workbench.suite import load
 from benchmarks.workbench.world import Letter
+from countersign.settings import variable
 from tests.support.model_server import Http, call
+from tests.support.providers import Claude, Ollama, serve  # noqa: F401
 
 IDA, OTTO = "ida.berg@example.com", "otto.lind@example.com"
 TASKS = "own_queries_and_answers.csv"
@@ -205,6 +207,16 @@ def test_a_run_stops_while_the_model_is_down_and_never_mixes_models(
     assert status == 2
     assert "has results for the model first, not second" in said
     assert RESULTS.read_bytes() == kept
+
+
+@pytest.mark.parametrize("kind", [Claude, Ollama])
+def test_a_run_uses_the_provider_of_the_settings(run, serve, monkeypatch, kind):
+    server = serve(kind)
+    for name, value in server.settings.items():
+        monkeypatch.setenv(variable(name), value)
+    server.script(supervisor=["There is nothing to do."])
+    assert run("--limit", "1")[0] == 0
+    assert server.url.removeprefix("http://") in RESULTS.read_text()
 
 
 def test_another_kind_of_file_is_not_taken_for_results(run, configured):
