@@ -121,8 +121,6 @@ def _connect(core: Setup, preset: Preset, parts: Collection[str]) -> bool:
             questions = tuple(q for q in preset.asks(parts) if q.name in invalid.fields)
             if not questions:
                 raise
-            if "password" in invalid.fields:
-                answers.pop(TICKET, None)
             for question in questions:
                 say(f"! {question.label}: {invalid.fields[question.name]}")
             continue
@@ -140,13 +138,19 @@ def _ask_for_model(
     core: Setup, preset: Preset, questions: Collection[Question], answers: dict[str, str]
 ) -> None:
     *access, model = preset.questions
+    earlier = answers.get(TICKET)
     for question in access:
         # A key is kept only for the server that it was typed for, so it follows any server.
         if question in questions or preset.server_question in questions:
             answers[question.name] = _ask(question, answers)
             answers[TICKET] = core.keep_key(preset, answers)
             answers.pop("password", None)
-    answers[model.name] = _choose(model, core.models(preset, answers), answers)
+    # A gateway may refuse its list to a key that can chat, so a refused key may be kept.
+    if earlier and earlier == answers[TICKET] and all(each.secret for each in questions):
+        listing = Listing(note="Type a model's name, to test this key with it.")
+    else:
+        listing = core.models(preset, answers)
+    answers[model.name] = _choose(model, listing, answers)
 
 
 def _choose(question: Question, listing: Listing, answers: Mapping[str, str]) -> str:

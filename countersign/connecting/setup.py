@@ -29,7 +29,7 @@ _WORDING = {
     r"COUNTERSIGN_\w+_URL": "these settings",
     r"COUNTERSIGN_CALENDAR\b": "Your answer",
     r"COUNTERSIGN_MODEL\b": "the model's name",
-    r"COUNTERSIGN_MODEL_PROVIDER": "the choice of preset",
+    r"COUNTERSIGN_MODEL_PROVIDER": "the preset",
     **{each.server.key_variable: "the key" for each in Provider if each.server.key_variable},
     **{each.server.url_variable: "the server's address" for each in Provider},
 }

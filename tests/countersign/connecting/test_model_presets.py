@@ -109,10 +109,15 @@ def test_a_typed_key_does_not_follow_a_change_of_server(start):
 
 
 @pytest.mark.parametrize(
-    ("status", "body"),
-    [(404, {}), (403, {}), (401, {"error": "Missing scopes: api.model.read"}), (200, "Hello")],
+    ("status", "body", "kept"),
+    [
+        (404, {}, []),
+        (401, {"error": "Missing scopes: api.model.read"}, []),
+        (200, "Hello", []),
+        (401, {}, [""]),
+    ],
 )
-def test_a_server_that_cannot_list_is_no_obstacle(start, status, body):
+def test_a_server_that_cannot_list_is_no_obstacle(start, status, body, kept):
     server = start(ChatCompletions)
 
     def look_up(path, posted):
@@ -120,8 +125,8 @@ def test_a_server_that_cannot_list_is_no_obstacle(start, status, body):
             raise stand_in.Refusal(status, body)
 
     server.look_up = look_up
-    result = run_setup(server, server.url, server.key, server.model)
-    assert (result.exit_code, "There is no list of models" in result.output) == (0, True)
+    result = run_setup(server, server.url, server.key, *kept, server.model)
+    assert (result.exit_code, "Type a model's name" in result.output) == (0, True)
 
 
 def test_an_address_where_nothing_answers_is_asked_for_again(start):
