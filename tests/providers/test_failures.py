@@ -108,5 +108,7 @@ def test_cancelling_closes_the_connection_and_frees_the_conversation(server, sta
 @cases([Failure.ENDLESS], TRANSPORTS)
 def test_an_endless_answer_is_stopped_at_a_stated_size(server, start, failure):
     server.script(supervisor=[failure])
-    assert re.search(r"\d (characters|bytes|[kM]B)", advice(start(server).ask("Sing")))
+    request = start(server).ask("Sing")
+    assert "too large" in advice(request)
+    assert re.search(r"\d (characters|bytes)", request.error)
     wait_for(server.received["supervisor"][0].hung_up.is_set, "the connection to be closed", 20)

@@ -1,14 +1,18 @@
 """Two models take turns in one tool loop."""
 
 import json
+import re
 
 import pytest
 
 from tests.support.providers import ChatCompletions, Claude, Kimi, OpenRouter
-from tests.support.providers.script import Failure
+from tests.support.providers.script import Failure, Reply
 from tests.support.providers.steps import TO_EMAIL, find, mail
 
 FALLBACK = '[models.default]\nfallbacks = ["spare"]'
+TOLD_BY_REFUSING = (
+    r"tool_choice|stream_options|missing a thought_signature|reasoning_content.*(missing|passed)"
+)
 
 
 def take_turns(start, first, spare, table):
@@ -16,7 +20,7 @@ def take_turns(start, first, spare, table):
     for server, step in [
         (first, find("Ann")),
         (first, Failure.CUT_OFF),
-        (spare, [find("Bob"), find("Eve")]),
+        (spare, Reply(["Let me look."], [find("Bob"), find("Eve")])),
         (first, mail()),
         (first, Failure.CUT_OFF),
         (spare, "Sent."),
@@ -29,8 +33,11 @@ def take_turns(start, first, spare, table):
     rig.decide(request.actions[0], "approve")
     request = rig.request(request)
     assert (request.error, request.answer) == (None, "Done.")
-    names = [each.args.get("name") for each in spare.received["email"][-1].calls]
-    assert names == ["Ann", "Bob", "Eve", None]
+    for server in (first, spare):
+        names = [each.args.get("name") for each in server.received["email"][-1].calls]
+        assert names == ["Ann", "Bob", "Eve", None]
+        # Some servers must refuse once to say what they want, but none for a fault of ours.
+        assert all(re.search(TOLD_BY_REFUSING, str(each)) for each in server.refusals)
 
 
 def holds_any(text, values):
@@ -49,7 +56,7 @@ def test_nothing_of_one_servers_goes_to_another(serve, server, start, other):
 
 def test_nothing_of_one_models_goes_to_another_on_the_same_server(server, start):
     take_turns(start, server, server, server.table("spare", model=server.models[1]))
-    assert {asked.model for asked in server.received["email"]} == set(server.models)
+    assert {asked.model for asked in server.received["email"]} == set(server.models[:2])
     for asked in server.received["email"]:
         foreign = [value for value, model in server.issued.items() if model != asked.model]
         assert not holds_any(json.dumps(asked.body), foreign)

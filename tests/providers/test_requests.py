@@ -8,8 +8,8 @@ import pytest
 from assistant.ledger import progress
 from assistant.service.spending import spent
 from tests.support.mailboxes import MaildirAccount
-from tests.support.providers import Claude, Ollama, Responses, ThinkTags
-from tests.support.providers.script import THOUGHT, Words, call
+from tests.support.providers import Claude, DashScope, Ollama, Responses, ThinkTags
+from tests.support.providers.script import THOUGHT, Reply, Words, call
 from tests.support.providers.stand_in import tokens
 from tests.support.providers.steps import TO_CALENDAR, TO_EMAIL, event, find, mail
 from tests.support.rig import MAIN_JOB, by_tool
@@ -22,8 +22,8 @@ LONG = "Here are my notes. " + "We spoke of chairs. " * 400
 
 def test_a_request_goes_on_after_a_pause_and_a_restart(server, start, smtp):
     server.script(
-        supervisor=[[TO_CALENDAR, TO_EMAIL], "All handled."],
-        calendar=[[find("Bob"), find("Eve")], event(attendees=[]), "Booked."],
+        supervisor=[Reply(["One ", "moment."], [TO_CALENDAR, TO_EMAIL]), "All handled."],
+        calendar=[Reply(["\n\n"], [find("Bob"), find("Zoë")]), event(attendees=[]), "Booked."],
         email=[mail(), "Sent."],
     )
     request = start(server).ask(MAIN_JOB)
@@ -39,6 +39,8 @@ def test_a_request_goes_on_after_a_pause_and_a_restart(server, start, smtp):
     assert [each.get_content() for each in smtp.letters] == ["Bring the printed mockups.\n"]
     assert [each.title for each in rig.events()] == ["Design review"]
     assert "printed mockups" in server.received["email"][-1].last
+    called = [each.name for each in server.received["calendar"][-1].calls]
+    assert called == ["find_contact", "find_contact", "create_calendar_event"]
     # These two want nothing back. For the others, it is the end of a thought that is its own.
     if not isinstance(server, Ollama | ThinkTags):
         for *earlier, last in server.received.values():
@@ -179,6 +181,22 @@ def test_ollama_drops_nothing_of_a_thread_that_outgrows_its_usual_context(serve,
     converse(server, start(server), LONG, LONG, LONG)
     assert tokens(server.received["supervisor"][-1].body) > 4096
     assert server.dropped == []
+
+
+def test_a_thread_too_long_for_ollama_is_summarised_without_the_thoughts(serve, start):
+    server = serve(Ollama)
+    server.otherwise = "They spoke of chairs."
+    converse(server, start(server, context_tokens=8000), *[LONG] * 5)
+    last = server.received["supervisor"][-1]
+    assert "They spoke of chairs." in last.text
+    assert (THOUGHT in last.text, server.dropped) == (False, [])
+
+
+def test_a_model_that_thinks_only_in_a_stream_serves_the_specialists_too(serve, start):
+    server = serve(DashScope)
+    server.script(supervisor=[TO_EMAIL, "Nobody."], email=[find("Bob"), "Nobody."])
+    request = start(server, model="qwen3-32b").ask("Who is Bob?")
+    assert (request.error, request.answer) == (None, "Nobody.")
 
 
 def test_a_request_that_ollama_would_shorten_fails_instead(serve, start):

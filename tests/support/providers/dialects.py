@@ -162,7 +162,7 @@ class Kimi(_Thinking):
 
 class DashScope(_Thinking):
     name = "dashscope"
-    models = ("qwen3.6-plus", "qwen3.6-flash")
+    models = ("qwen3.6-plus", "qwen3.6-flash", "qwen3-32b")
     base_path = "/compatible-mode/v1"
     endings = StandIn.endings
     not_forced = (
@@ -182,6 +182,13 @@ class DashScope(_Thinking):
             Failure.FULL_CONTEXT: (400, error(context, "invalid_parameter_error")),
             Failure.FILTERED: (400, error(filtered, "data_inspection_failed")),
         }
+
+    def check_dialect(self, asked, messages):
+        super().check_dialect(asked, messages)
+        if asked.model == "qwen3-32b" and not asked.streamed:  # as with all of its open models
+            raise self.invalid(
+                "parameter.enable_thinking must be set to false for non-streaming calls"
+            )
 
     def call_id(self, asked, call, index):
         return f"call_{secrets.token_hex(12)}"

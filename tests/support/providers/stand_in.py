@@ -233,7 +233,7 @@ class StandIn:
 def _reply(asked, step):
     match step:
         case Reply():
-            return step
+            return replace(step, calls=[replace(each) for each in step.calls])
         case str():
             return Reply(halves(step))
         case Words():
