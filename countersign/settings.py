@@ -61,7 +61,8 @@ def _ollama_url(value: object) -> str:
         text = f"[{text}]"
     try:
         url = urlsplit(f"http://{text}" if bare else text)
-        if not re.fullmatch(r"[\w.:-]*", url.hostname or "") or url.query or url.fragment:
+        # A port on its own would be taken for an IP address.
+        if not re.fullmatch(r"(?!\d+$)[\w.:-]*", url.hostname or "") or url.query or url.fragment:
             raise ValueError
         if bare and url.port is None:
             url = url._replace(netloc=f"{url.netloc.removesuffix(':')}:{OLLAMA_PORT}")

@@ -121,6 +121,7 @@ def test_googles_key_has_a_second_name(monkeypatch):
     [
         ("ollama", "OLLAMA_HOST", "unix:///run/ollama.sock"),
         ("ollama", "OLLAMA_HOST", "two words"),
+        ("ollama", "OLLAMA_HOST", "11434"),
         ("anthropic", "ANTHROPIC_API_KEY", "a secret"),
         ("google", "GOOGLE_GEMINI_BASE_URL", "gateway"),
         ("openai", "OPENAI_BASE_URL", "gateway"),
