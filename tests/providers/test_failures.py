@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from assistant.service.submit import cancel, submit
-from tests.support.providers import ALL, PROVIDERS, Ollama, OpenRouter
+from tests.support.providers import ALL, PROVIDERS, Claude, Gemini, Ollama, OpenRouter
 from tests.support.providers.script import HALF, Failure, Reply
 from tests.support.providers.steps import TO_EMAIL, mail
 from tests.support.rig import OWNER
@@ -42,6 +42,21 @@ def test_a_failure_that_would_recur_is_told_by_its_cause_and_not_retried(server,
     assert re.search(CAUSES[failure], advice(request)), request.error
     assert not re.search(r"API key|can call tools|rate limit", advice(request))
     assert len(server.received["supervisor"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "reason"),
+    [
+        (Gemini, "RECITATION"),
+        (Gemini, "MODEL_ARMOR"),
+        (Gemini, "TOO_MANY_TOOL_CALLS"),
+        (Claude, "model_context_window_exceeded"),
+    ],
+)
+def test_half_an_answer_is_no_answer_however_rare_its_ending(server, start, reason):
+    server.otherwise = Reply([HALF], reason=reason)
+    request = start(server).ask("Hello")
+    assert (request.status, request.answer) == ("failed", None)
 
 
 def test_a_call_that_was_cut_off_is_not_proposed(server, start):

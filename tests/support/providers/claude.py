@@ -274,7 +274,7 @@ def _turns(role, blocks):
 
 def _stop(reply):
     usual = "tool_use" if reply.calls else "end_turn"
-    return {"stop_reason": _STOPS.get(reply.ending, usual), "stop_sequence": None}
+    return {"stop_reason": reply.reason or _STOPS.get(reply.ending, usual), "stop_sequence": None}
 
 
 def _usage(asked):

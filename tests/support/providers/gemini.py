@@ -170,7 +170,7 @@ class Gemini(StandIn):
         parts = [{"functionCall": {"name": each.name, "args": each.args}} for each in calls]
         parts = parts or [{"text": ""}]
         parts[0]["thoughtSignature"] = self.sign(asked)
-        yield chunk(*parts, finishReason=_FINISH.get(reply.ending, "STOP"))
+        yield chunk(*parts, finishReason=reply.reason or _FINISH.get(reply.ending, "STOP"))
 
     def validate(self, document):
         from google.genai import types  # slow to import, and most tests have no use for it

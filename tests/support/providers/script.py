@@ -86,3 +86,4 @@ class Reply:
     pieces: object = ()  # of its text, which may have no end
     calls: list[Call] = field(default_factory=list)
     ending: Failure | None = None
+    reason: str = ""  # for an ending that only one provider has, its own word
