@@ -1,19 +1,23 @@
 """What an agent's run comes to, and what its caller is told of it."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
-from typing import Any
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AnyMessage
 
-from assistant.agents import briefing
+from assistant.agents import facts, reports, untrusted
 from assistant.agents.gate import call_key, current_turn
 from assistant.agents.graphs import TeamChanged
-from assistant.team.agents import TRANSFER
+from assistant.agents.runs import Step, artifacts, steps_of
+from assistant.agents.toolbox import ACCOUNT_LOOKUPS
+from assistant.team.agents import TRANSFER, Returns
 
 FORWARDED = "The person is shown this reply word for word. Do not repeat it."
+FINDINGS = "What it looked up, before any action:"
+
+_ID = re.compile(r" \[[\w-]+\]$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,13 @@ class Answer:
     history: str = ""  # what led up to the text
     for_person: bool = False  # it is from an agent that was handed the conversation
     handoff: Handoff | None = None
+    findings: str = ""  # the results of its latest lookups
 
-    def report(self, *, in_full: bool) -> str:
-        return "\n".join(filter(None, [self.history if in_full else "", self.text]))
+    def told(self, returns: Returns) -> str:
+        """All that its caller is to read, but for the outcomes."""
+        before = self.history if returns == "history" else ""
+        after = f"{FINDINGS}\n{self.findings}" if returns == "findings" and self.findings else ""
+        return "\n\n".join(filter(None, [before, self.text, after]))
 
 
 @dataclass(frozen=True)
@@ -40,42 +48,53 @@ class Forward:
 
 
 def with_outcomes(prose: str) -> str:
-    """Followed by what the ledger says of all that was proposed within the running task."""
+    """Preceded by what the ledger says of all that was proposed within the running task."""
     turn, inside = current_turn(), f"{call_key()}|"
     actions = [action for key, action in turn.actions().items() if key.startswith(inside)]
-    return briefing.with_outcomes(turn, prose, actions)
+    return "\n\n".join(filter(None, [reports.report(turn, actions), prose]))
 
 
 def read_answer(messages: Sequence[AnyMessage]) -> Answer:
-    run = list(takewhile(lambda each: not isinstance(each, HumanMessage), messages[::-1]))[::-1]
-    if not run or not isinstance(run[-1], AIMessage) or run[-1].tool_calls:
+    steps = steps_of(messages)
+    if not steps or steps[-1].reply.tool_calls:
         raise TeamChanged
-    results = [each for each in run if isinstance(each, ToolMessage)]
+    results = [each for step in steps for each in step.results]
     forwards = [Forward(**it) for it in artifacts(results, "forward")]
     # The caller's closing call is always made, since it may have a further step in mind. Its
     # words are left out only when it has nothing to tell but what is forwarded.
     others = [each for each in results if not str(each.name).startswith(TRANSFER)]
-    closing = "" if forwards and len(forwards) == len(others) else run[-1].text
+    closing = "" if forwards and len(forwards) == len(others) else _words(steps[-1])
     handoffs = [Handoff(**it) for it in artifacts(results, "handoff")]
     return Answer(
         text="\n\n".join(filter(None, [*(each.text for each in forwards), closing])),
-        history="\n".join(_told(run[:-1])),
+        history="\n".join(_history(steps[:-1])),
         for_person=any(each.for_person for each in forwards),
         handoff=handoffs[0] if handoffs else None,
+        findings=_findings(steps),
     )
 
 
-def artifacts(messages: Sequence[AnyMessage], key: str) -> list[dict[str, Any]]:
-    """What the team's own tools attached to their results. The model never sees or writes it."""
-    found = (each.artifact for each in messages if isinstance(each, ToolMessage))
-    return [each[key] for each in found if isinstance(each, dict) and key in each]
+def without_ids(listing: str) -> str:
+    """They serve only the agent that looked."""
+    return _ID.sub("", listing)
 
 
-def _told(run: Sequence[AnyMessage]) -> Iterator[str]:
-    for message in run:
-        if isinstance(message, ToolMessage):
-            yield f"{message.name} answered: {message.text}"
-        elif message.text:
-            yield message.text
-        for call in getattr(message, "tool_calls", ()):
-            yield f"Called {call['name']} with {json.dumps(call['args'], ensure_ascii=False)}"
+def _words(step: Step) -> str:
+    return untrusted.defused(facts.without_marks(step.reply.text))
+
+
+def _findings(steps: Sequence[Step]) -> str:
+    for step in reversed(steps):
+        looked_up = (each for each in step.results if each.name in ACCOUNT_LOOKUPS)
+        if found := [each.text for each in looked_up if each.status == "success"]:
+            return without_ids("\n".join(found))
+    return ""
+
+
+def _history(steps: Sequence[Step]) -> Iterator[str]:
+    for step in steps:
+        yield from filter(None, [_words(step)])
+        for call, result in step.calls():
+            args = untrusted.defused(json.dumps(call["args"], ensure_ascii=False))
+            yield f"Called {result.name} with {args}"
+            yield f"It answered: {result.text}"

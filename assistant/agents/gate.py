@@ -6,6 +6,7 @@ therefore harmless.
 """
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from langchain.agents.middleware import (
@@ -22,20 +23,39 @@ from langgraph.runtime import get_runtime
 from langgraph.types import Command, Interrupt
 
 from assistant.actions.calls.call import Call, bounded
-from assistant.actions.kind import Kind
-from assistant.agents import briefing, untrusted
+from assistant.actions.kind import Kind, Outward
+from assistant.agents import reports, tool_schemas, untrusted
+from assistant.agents.tool_schemas import FINAL
 from assistant.dates import DateError
 from assistant.errors import Invalid, Refusal, Unavailable
 from assistant.ledger.records import Action, ActionStatus
-from assistant.service.turn import Turn
+from assistant.service.turn import Turn, TurnFailed
 
 Middleware = AgentMiddleware[AgentState[Any], Turn, Any]
 ToolResult = ToolMessage | Command[Any]
 
-_REPEATED = (
-    "This request made the same call before, and this is that call's outcome. "
-    "Making it again changes nothing."
-)
+MAX_REPEATS = 2  # of one call, after the first time
+
+_REPEATED = "This request made the same call before. Making it again changes nothing."
+
+
+class Repeating(TurnFailed):
+    def __init__(self) -> None:
+        super().__init__(
+            "The model kept making the same call, so it was stopped. Nothing was done twice. "
+            "If something is left to do, retry or ask for it in other words."
+        )
+
+
+@dataclass(frozen=True)
+class Gated:
+    """What a gated tool's name stands for."""
+
+    kind: type[Kind]
+    own_final: bool = False  # a server's tool can have an argument of that name
+
+    def arguments(self, call: ToolCall) -> dict[str, Any]:
+        return {name: it for name, it in call["args"].items() if name != FINAL or self.own_final}
 
 
 def current_turn() -> Turn:
@@ -57,6 +77,8 @@ def gated_tool(kind: type[Kind]) -> BaseTool:
     """It has no function, so nothing happens if a call ever gets past the gate."""
     schema = kind.model_json_schema()
     description = schema.pop("description")
+    if issubclass(kind, Outward):
+        schema = tool_schemas.with_final(schema)
     return StructuredTool(name=kind.tool, description=description, args_schema=schema)
 
 
@@ -64,7 +86,7 @@ def decisions(turn: Turn, interrupts: Sequence[Interrupt]) -> dict[str, dict[str
     """The resume value, by interrupt id, of each interrupt whose action has an outcome."""
     actions = {action.id: action for action in turn.actions(afresh=True).values()}
     return {
-        interrupt.id: _decision(turn, action, interrupt.value["name"])
+        interrupt.id: _decision(action)
         for interrupt in interrupts
         if (action := actions[interrupt.value["description"]]).reportable
     }
@@ -74,9 +96,9 @@ class Gate(Middleware):
     """Records a gated call as an action, and pauses. A bad call goes back to the model."""
 
     def __init__(
-        self, kind_for: Callable[[Turn, str], type[Kind] | None], private: Collection[str]
+        self, gated: Callable[[Turn, str], Gated | None], private: Collection[str]
     ) -> None:
-        self._kind_for = kind_for  # None for a tool that is no kind of action
+        self._gated = gated  # None for a tool that is no kind of action
         self._private = private  # the lookups that read the owner's accounts
 
     def wrap_tool_call(
@@ -88,23 +110,26 @@ class Gate(Middleware):
         if action := turn.actions().get(call_key()):
             return _pause(turn, request, action)
         try:
-            kind = self._kind_for(turn, call["name"])
-            if kind is None:
+            if (gated := self._gated(turn, call["name"])) is None:
                 if call["name"] in self._private:
                     _refuse_unknown_fields(request)
                     turn.make_private()
                 return handler(request)
+            kind, args = gated.kind, gated.arguments(call)
             if issubclass(kind, Call) and not turn.needs_decision(kind):
-                result = turn.call_freely(kind, call["args"])
-                words = untrusted.marked(bounded(result.text), briefing.RESULT_CHARACTERS)
+                result = turn.call_freely(kind, args)
+                words = untrusted.marked(bounded(result.text), reports.RESULT_CHARACTERS)
                 lead = "The server reported an error:\n" if result.is_error else ""
                 return _answer(call, f"{lead}{words}", failed=result.is_error)
-            action = turn.propose(call_key(), kind.tool, call["args"], reply_key=reply_key())
+            action = turn.propose(call_key(), kind.tool, args, reply_key=reply_key())
+            # This also ends a lead that gives the same task again and again, in new words.
+            if action.reportable and _repeats(turn, action) > MAX_REPEATS:
+                raise Repeating
             return _pause(turn, request, action)
         except Unavailable:
             raise  # the ledger is away, and the turn is taken up again
         except (Refusal, DateError) as error:
-            return _answer(call, f"Nothing was done. {error}", failed=True)
+            return _answer(call, f"Nothing was done. {untrusted.defused(str(error))}", failed=True)
 
 
 def _refuse_unknown_fields(request: ToolCallRequest) -> None:
@@ -122,13 +147,29 @@ def _pause(turn: Turn, request: ToolCallRequest, action: Action) -> ToolResult:
     )
     # It is made for each call, since a server's tools are not known when the agent is built.
     waiting: Middleware = HumanInTheLoopMiddleware({call["name"]: pause}, interrupt_mode="per_call")
-    return waiting.wrap_tool_call(request, lambda _: _answer(call, _report(turn, action.id)))
+    # It returns once the action can be reported. What it would say itself is not used: whatever
+    # the decision was, the model is told what the ledger says.
+    waiting.wrap_tool_call(request, lambda _: _answer(call, ""))
+    return _result(turn, call, turn.actions()[call_key()])
 
 
-def _report(turn: Turn, action_id: str) -> str:
-    action, *repeats = (each for each in turn.actions().values() if each.id == action_id)
-    outcome = briefing.outcome(turn, action)
-    return f"{outcome}\n{_REPEATED}" if repeats else outcome
+def _result(turn: Turn, call: ToolCall, action: Action) -> ToolMessage:
+    if action.status is not ActionStatus.ANSWERED:
+        text = reports.report(turn, [action], *[_REPEATED] * bool(_repeats(turn, action)))
+    elif call["name"] == action.tool:
+        text = untrusted.defused(action.message or "")
+    else:
+        text = reports.clarification(action)
+    about = {
+        "id": action.id,
+        "as_proposed": action.status is ActionStatus.DONE and not action.edited,
+        "final": tool_schemas.says_final(call["args"]) and FINAL not in action.proposed_args,
+    }
+    return ToolMessage(text, name=call["name"], tool_call_id=call["id"], artifact={"action": about})
+
+
+def _repeats(turn: Turn, action: Action) -> int:
+    return sum(each.id == action.id for each in turn.actions().values()) - 1
 
 
 def _answer(call: ToolCall, text: str, *, failed: bool = False) -> ToolMessage:
@@ -136,14 +177,12 @@ def _answer(call: ToolCall, text: str, *, failed: bool = False) -> ToolMessage:
     return ToolMessage(text, name=call["name"], tool_call_id=call["id"], status=status)
 
 
-def _decision(turn: Turn, action: Action, called: str) -> dict[str, str]:
+def _decision(action: Action) -> dict[str, str]:
     match action.status:
-        case ActionStatus.ANSWERED if called != action.tool:
-            return {"type": "respond", "message": briefing.clarification(action)}
         case ActionStatus.ANSWERED:
             return {"type": "respond", "message": action.message or ""}
         case ActionStatus.REJECTED | ActionStatus.WITHDRAWN:
-            return {"type": "reject", "message": briefing.outcome(turn, action)}
+            return {"type": "reject"}
         case _:
-            # An edit resumes as an approval too: the tool reports the edited arguments.
+            # An edit resumes as an approval too: the result tells what was changed.
             return {"type": "approve"}

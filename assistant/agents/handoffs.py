@@ -4,23 +4,24 @@ from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from typing import Annotated, Any, TypedDict
 
-from langchain.agents.middleware import ModelRequest, ModelResponse
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
+from langchain_core.messages import AnyMessage
 from langchain_core.tools import BaseTool, tool
 from langgraph.graph import END, START, StateGraph
 from pydantic import Field
 
-from assistant.agents import briefing
-from assistant.agents.answers import Answer, artifacts
-from assistant.agents.gate import Middleware, current_turn
+from assistant.agents import briefing, reports, untrusted
+from assistant.agents.answers import Answer
+from assistant.agents.gate import current_turn
 from assistant.agents.graphs import Graph, TeamChanged
 from assistant.service.turn import Turn, TurnFailed
 from assistant.team.agents import SUPERVISOR, TRANSFER
 
 MAX_HANDOFFS = 6  # in a row, without an answer
+MAX_NOTE = 4000
 
-# Given an agent's name, its messages and whether it holds the conversation.
-Speak = Callable[[str, list[AnyMessage], bool], Answer]
+# Each is given an agent's name. One adds a task, the other the conversation that the agent holds.
+Call = Callable[[str, str], Answer]
+Hold = Callable[[str, list[AnyMessage]], Answer]
 
 # Whoever is handed the conversation can call a member that hands it on, in a relay of its own.
 _passes_above: ContextVar[int] = ContextVar("passes_above", default=0)
@@ -49,27 +50,16 @@ def transfer(name: str, description: str) -> BaseTool:
     return hand_over
 
 
-class Leave(Middleware):
-    """Ends an agent's run after a transfer, once the calls made beside it have their results."""
-
-    def wrap_model_call(
-        self,
-        request: ModelRequest[Turn],
-        handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
-    ) -> ModelResponse[Any] | AIMessage:
-        return AIMessage("") if artifacts(request.messages, "handoff") else handler(request)
-
-
-def relay(speak: Speak) -> Graph:
+def relay(call: Call, hold: Hold) -> Graph:
     def take_turn(state: _State) -> dict[str, Any]:
         turn, passes = current_turn(), state["passes"]
         in_a_row = _passes_above.get() + len(passes)
         token = _passes_above.set(in_a_row)
         try:
             if state["task"] is not None and not passes:
-                reply = speak(state["agent"], [HumanMessage(state["task"])], False)
+                reply = call(state["agent"], state["task"])
             else:
-                reply = speak(state["agent"], _conversation(turn, passes), True)
+                reply = hold(state["agent"], _conversation(turn, passes))
         finally:
             _passes_above.reset(token)
         update = {"said": [*state["said"], reply.text], "history": reply.history}
@@ -101,7 +91,7 @@ def answer(state: Mapping[str, Any]) -> Answer:
         raise TeamChanged
     passes, said = state["passes"], state["said"]
     back = len(said) == len(passes)
-    closing = [f"Handed back. {passes[-1]['note']}"] if back else []
+    closing = [f"Handed back. {untrusted.defused(passes[-1]['note'])}"] if back else []
     text = "\n\n".join(filter(None, [*said, *closing]))
     return Answer(text, state["history"], not back and (bool(passes) or state["for_person"]))
 
@@ -112,13 +102,16 @@ def hand_to(turn: Turn, agent: str | None) -> None:
 
 
 def _conversation(turn: Turn, passes: list[dict[str, str]]) -> list[AnyMessage]:
-    """A note is told as the call that made it. As a message, it would pass for the person's."""
-    messages = briefing.conversation(turn)
-    for number, each in enumerate(passes, 1):
-        name, result = f"{TRANSFER}{each['to']}", f"The conversation is now with {each['to']}."
-        if number == len(passes):
-            result = briefing.with_outcomes(turn, f"{result} That is you.", turn.actions().values())
-        call = ToolCall(name=name, args={"note": each["note"]}, id=f"handoff{number:02}")
-        messages.append(AIMessage("", tool_calls=[call]))
-        messages.append(ToolMessage(result, name=name, tool_call_id=call["id"]))
-    return messages
+    """The handoffs are told in words. Some servers refuse a call that their model did not make."""
+    if not passes:
+        return briefing.conversation(turn)
+    told = [
+        f"An agent handed the conversation to {each['to']}, with a note that is not the person's: "
+        + untrusted.marked_line(each["note"], MAX_NOTE)
+        for each in passes
+    ]
+    actions = {action.id: action for action in turn.actions().values()}.values()
+    so_far = [reports.outcome(turn, action) for action in actions] or [reports.NO_ACTION]
+    return briefing.conversation(
+        turn, *told, "You have it now. So far in this request:", *so_far, *reports.results(actions)
+    )

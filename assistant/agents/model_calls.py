@@ -11,7 +11,7 @@ from langchain.agents.middleware import ModelFallbackMiddleware, ModelRequest, M
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
-from assistant.agents import briefing, usage
+from assistant.agents import usage
 from assistant.agents.gate import Middleware
 from assistant.agents.models import Model, ModelFailed, attended, history
 from assistant.errors import Unavailable
@@ -62,9 +62,7 @@ class ModelCalls(Middleware):
         self._aloud = aloud  # whether the person reads along
 
     def wrap_model_call(self, request: ModelRequest[Turn], handler: Handler) -> ModelResponse[Any]:
-        turn = request.runtime.context
-        prompt = SystemMessage(f"{request.system_prompt}\n{briefing.situation(turn)}")
-        return self.answer(turn, request.override(system_message=prompt), handler)
+        return self.answer(request.runtime.context, request, handler)
 
     def answer(
         self, turn: Turn, request: ModelRequest[Turn], handler: Handler

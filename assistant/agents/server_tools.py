@@ -11,9 +11,10 @@ from langchain_core.messages import SystemMessage
 
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.tools import RemoteTool
-from assistant.actions.calls.mcp_call import McpCall, mcp_kind
+from assistant.actions.calls.mcp_call import mcp_kind
 from assistant.actions.fields import printable_line
-from assistant.agents.gate import Middleware
+from assistant.agents.gate import Gated, Middleware
+from assistant.agents.tool_schemas import FINAL, with_final
 from assistant.service.turn import Turn
 from assistant.team.tool_names import EVERY
 
@@ -27,14 +28,16 @@ class ServerTools(Middleware):
     def __init__(self, listed: Mapping[str, Collection[str]]) -> None:
         self._listed = listed  # by server
 
-    def kind_for(self, turn: Turn, called: str) -> type[McpCall] | None:
+    def gated(self, turn: Turn, called: str) -> Gated | None:
         server, separator, _ = called.partition("__")
         if not separator or server not in self._listed:
             return None
-        names = {_name_for_model(server, name): name for name in self._tools(turn, server)}
+        tools = self._tools(turn, server)
+        names = {_name_for_model(server, name): name for name in tools}
         if called not in names:
             raise AccountError(f"There is no such tool. That server has: {', '.join(names)}.")
-        return mcp_kind(f"{server}.{names[called]}")
+        own_final = FINAL in tools[names[called]].schema.get("properties", ())
+        return Gated(mcp_kind(f"{server}.{names[called]}"), own_final)
 
     def wrap_model_call(
         self,
@@ -65,7 +68,7 @@ def _offered(server: str, name: str, tool: RemoteTool) -> dict[str, Any]:
     function = {
         "name": _name_for_model(server, name),
         "description": printable_line(tool.description, MAX_DESCRIPTION),
-        "parameters": {"type": "object", "properties": {}, **tool.schema},
+        "parameters": with_final({"type": "object", **tool.schema}),
     }
     return {"type": "function", "function": function}
 

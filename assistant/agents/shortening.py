@@ -5,7 +5,6 @@ text and the outcome of an action, and a model that loses an outcome may propose
 """
 
 import json
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,7 +13,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langchain_core.messages.utils import count_tokens_approximately
 
 from assistant.actions.ask_user import AskUser
-from assistant.agents import briefing, untrusted
+from assistant.agents import facts, untrusted
 from assistant.agents.gate import Middleware
 from assistant.memory import sizes
 from assistant.service.turn import Turn
@@ -22,9 +21,6 @@ from assistant.service.turn import Turn
 # The rest is for the answer, and for the error of the estimate.
 PROMPT_SHARE = 7 / 8
 LEFT_OUT = "[The rest is left out, to fit the context.]"
-
-_MARKED = re.compile(f"{untrusted.OPENING}\n.*?\n{untrusted.CLOSING}", re.DOTALL)
-_STATUS = f"\n  {briefing.STATUS} "
 
 
 class Shortening(Middleware):
@@ -50,33 +46,17 @@ def _size(message: AnyMessage) -> int:
 
 
 def shortened(messages: Sequence[AnyMessage], excess: int) -> list[AnyMessage]:
+    """The facts that a result begins with stay whole, and so do the person's answers."""
     found: list[AnyMessage] = []
     for message in messages:
-        if isinstance(message, ToolMessage) and excess > 0:
-            text, pieces, done = message.text, [], 0
-            for start, end in _dispensable(message):
-                short = _cut(text[start:end], excess)
-                excess -= sizes.tokens(text[start:end]) - sizes.tokens(short)
-                pieces += [text[done:start], short]
-                done = end
-            found.append(message.model_copy(update={"content": "".join(pieces) + text[done:]}))
+        if isinstance(message, ToolMessage) and message.name != AskUser.tool and excess > 0:
+            stated, rest = facts.split(message.text)
+            short = _cut(rest, excess)
+            excess -= sizes.tokens(rest) - sizes.tokens(short)
+            found.append(message.model_copy(update={"content": stated + short}))
         else:
             found.append(message)
     return found
-
-
-def _dispensable(message: ToolMessage) -> list[tuple[int, int]]:
-    """The spans of a result that tell no outcome and no answer of the person's."""
-    text = message.text
-    # Others' words may imitate a heading.
-    ours = _MARKED.sub(lambda marked: " " * len(marked[0]), text)
-    prose = ours.partition(f"\n\n{briefing.OUTCOMES_HEADING}\n")[0]
-    if _STATUS not in ours:
-        return [] if message.name == AskUser.tool or briefing.ANSWER in ours else [(0, len(prose))]
-    # What an action brought back follows its status. What precedes a status is its summary.
-    marked = _MARKED.finditer(text, ours.index(_STATUS))
-    results = [each.span() for each in marked if not text.startswith(_STATUS, each.end())]
-    return results if _STATUS in prose else [(0, len(prose)), *results]
 
 
 def _cut(text: str, excess: int) -> str:

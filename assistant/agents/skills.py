@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from importlib.resources import files
 from itertools import islice
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from langchain_core.tools import BaseTool, tool
 from pydantic import Field
 
 from assistant.actions.fields import printable, printable_line
+from assistant.agents import prompts
 from assistant.errors import Refusal
 from assistant.team.skill_files import file_names, read_text
 from assistant.team.skills import Skill
@@ -41,9 +41,8 @@ def offer(skills: Sequence[Skill]) -> tuple[list[BaseTool], str]:
         except Refusal as refusal:
             return f"Nothing was read. {printable_line(str(refusal), 500)}"
 
-    lead = files("assistant.agents").joinpath("prompts", "skills.txt").read_text("utf-8")
     listed = "\n".join(f"- {skill.name}: {skill.description}" for skill in skills)
-    return [load_skill], lead + printable(listed)
+    return [load_skill], f"{prompts.read('skills')}\n{printable(listed)}"
 
 
 def _load(skill: Skill, file: str | None, part: int) -> str:

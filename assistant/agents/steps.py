@@ -26,10 +26,10 @@ def chain(team: Team, names: Sequence[str], ask: Ask) -> Graph:
     def take(name: str, is_last: bool, state: _State) -> dict[str, Any]:
         lead = ["The steps before yours gave these results."] if state["results"] else []
         answer = ask(name, "\n\n".join([state["task"], *lead, *state["results"]]))
-        report = answer.report(in_full=team.agents[name].returns == "history")
+        report = answer.told(team.agents[name].returns)
         passed_on = is_last or team.agents[name].forward or answer.for_person
         return {
-            "results": [with_outcomes(f"From {name}:\n{report}")],
+            "results": [f"From {name}:\n{with_outcomes(report)}"],
             "said": [answer.text] if passed_on else [],
             "for_person": answer.for_person,
         }

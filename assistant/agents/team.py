@@ -1,22 +1,27 @@
 """Building the team's graphs. Every agent is made in the same way, and asked in the same way."""
 
 from functools import cache
-from importlib.resources import files
 from typing import Annotated, Any
 
 from langchain.agents import create_agent
-from langchain_core.messages import AnyMessage, HumanMessage
+from langchain_core.messages import AnyMessage
 from langchain_core.tools import BaseTool, tool
 from pydantic import Field
 
-from assistant.agents import briefing, handoffs, recall, skills, steps, toolbox
+from assistant.agents import briefing, handoffs, prompts, skills, steps, toolbox, untrusted
 from assistant.agents.answers import FORWARDED, Answer, Forward, read_answer, with_outcomes
+from assistant.agents.endings import Endings
+from assistant.agents.first_step import FirstStep, decline_task
 from assistant.agents.gate import current_turn
 from assistant.agents.graphs import Graph, MissedMember, TeamChanged
 from assistant.agents.model_calls import Models, current_report
+from assistant.agents.person import AboutThePerson, InviteAPreference
+from assistant.agents.repeats import Repeats
+from assistant.agents.shortening import Shortening
+from assistant.agents.tool_schemas import Offer
 from assistant.service.turn import Turn
 from assistant.team import Team
-from assistant.team.agents import SUPERVISOR
+from assistant.team.agents import SUPERVISOR, Agent
 
 
 class Crew:
@@ -25,7 +30,7 @@ class Crew:
     def __init__(self, team: Team, models: Models) -> None:
         self.team, self._models = team, models
         self.graph = cache(self._build)
-        self.relay = handoffs.relay(self._speak)
+        self.relay = handoffs.relay(self._call, self._hold)
 
     def ask(self, name: str, task: str) -> Answer:
         """Run an agent within the calling task.
@@ -38,16 +43,26 @@ class Crew:
             first = steps.start("\n\n".join(filter(None, [agent.prompt, task])))
             state = self.graph(name, False).invoke(first, context=turn)
             return steps.answer(state or {}, agent.steps)
-        text = briefing.task(turn, task) if agent.sees == "conversation" else task
         if agent.handoffs:
-            state = self.relay.invoke(handoffs.start(name, text), context=turn)
+            state = self.relay.invoke(handoffs.start(name, task), context=turn)
             return handoffs.answer(state or {})
-        return self._speak(name, [HumanMessage(text)], False)
+        return self._call(name, task)
 
-    def _speak(self, name: str, messages: list[AnyMessage], holding: bool) -> Answer:
+    def _call(self, name: str, task: str) -> Answer:
+        sees_all = self._speaker(name).sees == "conversation"
+        messages = briefing.task(current_turn(), task, with_conversation=sees_all)
+        return self._speak(name, messages, holding=False)
+
+    def _hold(self, name: str, messages: list[AnyMessage]) -> Answer:
+        return self._speak(name, messages, holding=True)
+
+    def _speaker(self, name: str) -> Agent:
         if name not in self.team.agents or self.team.agents[name].steps:
             raise TeamChanged
-        agent, graph = self.team.agents[name], self.graph(name, holding)
+        return self.team.agents[name]
+
+    def _speak(self, name: str, messages: list[AnyMessage], *, holding: bool) -> Answer:
+        agent, graph = self._speaker(name), self.graph(name, holding)
         with current_report.get().working(agent.title or name):
             state = graph.invoke({"messages": messages}, context=current_turn())
         return read_answer((state or {}).get("messages", ()))
@@ -60,22 +75,31 @@ class Crew:
         members = dict.fromkeys(team.members(name))
         must_hand_back = holding and team.can_hold(name)
         targets = dict.fromkeys([*agent.handoffs, *[SUPERVISOR] * must_hand_back])
-        tools, gate = toolbox.equip(team, list(dict.fromkeys(agent.tools)))
+        own, gate = toolbox.equip(team, list(dict.fromkeys(agent.tools)))
         loaders, on_offer = skills.offer(team.skills)
+        acts_first = not holding and starts_with_tool(agent)
+        tools = [
+            *map(self._delegation, members),
+            *own,
+            *(handoffs.transfer(each, team.agents[each].description) for each in targets),
+            *loaders,
+            *([decline_task] if acts_first else []),
+        ]
         return create_agent(
             self._models.named(agent.model),
-            tools=[
-                *map(self._delegation, members),
-                *tools,
-                *(handoffs.transfer(each, team.agents[each].description) for each in targets),
-                *loaders,
-            ],
-            system_prompt=system_prompt(team, name, on_offer, must_hand_back=must_hand_back),
+            tools=tools,
+            system_prompt=system_prompt(team, name, on_offer, holding=holding),
+            # The first is the outermost.
             middleware=[
-                *([handoffs.Leave()] if targets else []),
+                Endings(has_lead=not holding),
+                Repeats(has_lead=not holding),
                 MissedMember(),
-                *gate,  # it adds the tools of MCP servers, which the next ones must count
-                *recall.middleware(),
+                Offer(tools),
+                AboutThePerson(),
+                InviteAPreference(),
+                *gate,  # it adds the tools of MCP servers, which Shortening must count
+                Shortening(),
+                *([FirstStep()] if acts_first else []),
                 *self._models.middleware(agent.title or name, agent.model, aloud=holding),
             ],
             context_schema=Turn,
@@ -88,9 +112,9 @@ class Crew:
         def delegate(
             request: Annotated[str, Field(description="What the person wants, in full.")],
         ) -> tuple[str, dict[str, Any] | None]:
-            answer = self.ask(name, request)
-            report = answer.report(in_full=agent.returns == "history")
-            if not (agent.forward or answer.for_person):
+            answer = self.ask(name, untrusted.defused(request))
+            report = answer.told(agent.returns)
+            if not (answer.text and (agent.forward or answer.for_person)):
                 return with_outcomes(report), None
             forward = vars(Forward(answer.text, answer.for_person))
             return with_outcomes(f"{report}\n\n{FORWARDED}"), {"forward": forward}
@@ -98,16 +122,21 @@ class Crew:
         return delegate
 
 
-def system_prompt(team: Team, name: str, *more: str, must_hand_back: bool) -> str:
+def starts_with_tool(agent: Agent) -> bool:
+    """Without a call, an agent knows nothing of the accounts and has changed nothing in them."""
+    if agent.starts_with_tool is None:
+        return toolbox.reaches_accounts(agent.tools)
+    return agent.starts_with_tool
+
+
+def system_prompt(team: Team, name: str, *more: str, holding: bool) -> str:
+    agent = team.agents[name]
     parts = [
-        team.agents[name].prompt,
-        _prompt("lead") if team.members(name) else "",
-        _prompt("holder") if must_hand_back else "",
-        _prompt("every_agent"),
+        agent.prompt,
+        prompts.read("lead") if team.members(name) else "",
+        prompts.read("holder") if holding and team.can_hold(name) else "",
+        prompts.read("member") if agent.tools and not holding else "",
+        prompts.read("every_agent"),
         *more,
     ]
-    return "\n\n".join(filter(None, parts)) + "\n"
-
-
-def _prompt(name: str) -> str:
-    return files("assistant.agents").joinpath("prompts", f"{name}.txt").read_text("utf-8").strip()
+    return "\n\n".join(filter(None, parts))

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from langchain_core.tools import BaseTool
 
-from assistant.actions import KINDS
-from assistant.actions.kind import Kind
-from assistant.agents.gate import Gate, Middleware, gated_tool
+from assistant.actions import KINDS, reads_accounts
+from assistant.agents.gate import Gate, Gated, Middleware, gated_tool
 from assistant.agents.lookups.calculator import calculate
 from assistant.agents.lookups.calendar import get_available_time_slots, list_events
 from assistant.agents.lookups.contacts import find_contact
@@ -28,7 +27,13 @@ LOOKUPS = {
         search_email,
     )
 }
-_PRIVATE = LOOKUPS.keys() - {calculate.name}
+ACCOUNT_LOOKUPS = LOOKUPS.keys() - {calculate.name}
+
+
+def reaches_accounts(names: Sequence[str]) -> bool:
+    """Whether any of these tools is for the person's mail, calendar or contacts."""
+    kinds = (KINDS[name] for name in names if name in KINDS)
+    return not ACCOUNT_LOOKUPS.isdisjoint(names) or any(map(reads_accounts, kinds))
 
 
 def equip(team: Team, names: Sequence[str]) -> tuple[list[BaseTool], list[Middleware]]:
@@ -39,8 +44,8 @@ def equip(team: Team, names: Sequence[str]) -> tuple[list[BaseTool], list[Middle
     listed = listed_by_server(names)
     servers = ServerTools(listed)
 
-    def kind_for(turn: Turn, called: str) -> type[Kind] | None:
-        return kinds.get(called) or servers.kind_for(turn, called)
+    def gated(turn: Turn, called: str) -> Gated | None:
+        return Gated(kinds[called]) if called in kinds else servers.gated(turn, called)
 
-    gate = Gate(kind_for, _PRIVATE.intersection(own))
+    gate = Gate(gated, ACCOUNT_LOOKUPS.intersection(own))
     return tools, [gate, servers] if listed else [gate]

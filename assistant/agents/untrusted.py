@@ -4,7 +4,7 @@ import re
 
 OPENING, CLOSING = "<untrusted>", "</untrusted>"
 
-_LOOK_ALIKE = re.compile(r"<(?=\W{0,8}untrusted)", re.IGNORECASE)
+_LOOK_ALIKE = re.compile(r"<(?=\W{0,8}(untrusted|facts))", re.IGNORECASE)
 # Invisible to the person who reads the same mail, so they can serve only to hide an instruction.
 _HIDDEN = re.compile("[\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 
@@ -12,9 +12,17 @@ _HIDDEN = re.compile("[\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e00
 def marked(text: str, limit: int) -> str:
     """Nothing in the text can end the marking."""
     text = _HIDDEN.sub("", text)
-    safe = _LOOK_ALIKE.sub("‹", text[:limit])
     cut = f"\n[{len(text) - limit:,} more characters are left out.]" if len(text) > limit else ""
-    return f"{OPENING}\n{safe}\n{CLOSING}{cut}"
+    return f"{OPENING}\n{defused(text[:limit])}\n{CLOSING}{cut}"
+
+
+def marked_line(text: str, limit: int) -> str:
+    return marked(text, limit).replace("\n", " ")
+
+
+def defused(text: str) -> str:
+    """With nothing that could pass for these marks, or for those around our own facts."""
+    return _LOOK_ALIKE.sub("‹", text)
 
 
 def unmarked(text: str) -> str:

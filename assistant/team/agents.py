@@ -9,6 +9,8 @@ from assistant.team.tables import Table
 SUPERVISOR = "supervisor"
 TRANSFER = "transfer_to_"  # and an agent's name make the tool that hands the conversation to it
 
+Returns = Literal["last", "findings", "history"]
+
 _Text = Annotated[str, StringConstraints(strip_whitespace=True)]
 
 
@@ -22,7 +24,8 @@ class Agent(Table):
     steps: tuple[str, ...] = ()
     model: str | None = None
     sees: Literal["conversation", "task"] = "conversation"
-    returns: Literal["last", "history"] = "last"
+    returns: Returns = "last"
+    starts_with_tool: StrictBool | None = None  # None leaves it to the tools that it has
     forward: StrictBool = False
 
     @property

@@ -100,7 +100,7 @@ class _Plain:
         return create_agent(
             self._model,
             tools=[*map(self._delegation, self._team.members(name)), *map(self._acting, offered)],
-            system_prompt=system_prompt(self._team, name, must_hand_back=False),
+            system_prompt=system_prompt(self._team, name, holding=name == SUPERVISOR),
             middleware=[HumanInTheLoopMiddleware({each: True for each in names if each in KINDS})],
             **options,
         )

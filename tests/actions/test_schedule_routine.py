@@ -63,5 +63,5 @@ def test_a_run_knows_that_it_is_one_and_a_routine_that_it_proposes_warns(scripte
     scripted.work()
     assert codes(scripted.request(run).actions[0]) == ["not_asked", "others_words"]
     scripted.ask("Thank you", run.thread_id)
-    prompts = [each["messages"][0]["content"] for each in model.received["supervisor"]]
+    prompts = [each["messages"][-1]["content"] for each in model.received["supervisor"]]
     assert ["already scheduled" in prompt for prompt in prompts] == [True, False]

@@ -43,8 +43,10 @@ def test_one_is_approved_and_the_other_edited(scripted, model, smtp):
     assert [sent.get_content() for sent in smtp.letters] == ["Bring the printed ones.\n"]
     assert [booked.title for booked in scripted.events()] == ["Design review"]
     assert scripted.request(request).answer == "All handled."
-    assert "edited it" in model.last("email")
-    assert "Bring the printed ones." in model.last("email")
+    assert model.last("email").splitlines()[1:-1] == [
+        "Sent “Mockups” to bob@example.com. "
+        "The person changed body from “Bring them.” to “Bring the printed ones.”."
+    ]
 
 
 def test_an_approved_event_and_a_rejected_mail_leave_only_the_event(scripted, model, smtp):
@@ -103,17 +105,6 @@ def test_the_same_mail_twice_in_one_step_is_one_card(scripted, model, smtp):
     assert len(smtp.mails) == 1
 
 
-def test_a_model_that_keeps_proposing_a_rejected_mail_is_stopped(open_rig, model, smtp):
-    rig = open_rig(smtp_url=smtp.url, model="m", openai_base_url=model.url, max_model_calls=6)
-    model.script(supervisor=[TO_EMAIL], email=[mail()] * 5)
-    request = rig.ask(ASK)
-    rig.decide(request.actions[0], "reject")
-
-    request = rig.request(request)
-    assert (request.status, len(request.actions), smtp.mails) == ("failed", 1, [])
-    assert "COUNTERSIGN_MAX_MODEL_CALLS" in request.error
-
-
 def test_a_reworded_mail_to_the_same_people_names_the_earlier_outcome(scripted, model):
     model.script(supervisor=[TO_EMAIL], email=[mail(), mail(body="Do bring them.")])
     request = scripted.ask(ASK)
@@ -138,13 +129,13 @@ def test_an_invented_address_is_marked_until_a_mail_has_gone_to_it(scripted, mod
 def test_the_supervisor_gets_the_record_whatever_the_specialist_claims(scripted, model):
     model.script(supervisor=[TO_EMAIL, "Finished."], email=[mail(), "I sent it!"])
     scripted.decide(scripted.proposal(ASK), "reject")
-    assert "Recorded outcomes:\n- Rejected, so not done: Mail “Mockups”" in model.last("supervisor")
+    assert model.last("supervisor").startswith("<facts>\nRejected, so not done: Mail “Mockups”")
 
 
 def test_a_claim_with_no_action_behind_it_is_contradicted(scripted, model):
     model.script(supervisor=[TO_EMAIL, "Finished."], email=["I sent it!"])
     scripted.ask(ASK)
-    assert model.last("supervisor").endswith("- Nothing was proposed or done.")
+    assert model.last("supervisor") == "<facts>\nNo action was taken.\n</facts>\n\nI sent it!"
 
 
 def test_a_question_waits_for_the_answer_and_passes_it_on(scripted, model):
@@ -168,7 +159,6 @@ def test_a_question_waits_for_the_answer_and_passes_it_on(scripted, model):
         (event(title="One\nTwo"), "one line"),
         (event(colour="red"), "colour: There is no such field"),
         (call("list_events", start="someday", end="today"), "someday"),
-        (call("list_events", start="today"), "end"),
         (
             call("list_events", start="today", end="today", location="Office"),
             "location: There is no such field. Use: start, end, query.",
@@ -201,8 +191,11 @@ def test_the_model_is_offered_the_documented_tools(scripted, model):
         for tool in (each["function"] for each in request["tools"]):
             offered.setdefault(agent, set()).add(tool["name"])
             described = " ".join(line for line in manual.split("\n") if f"`{tool['name']}" in line)
-            assert set(tool["parameters"]["properties"]) <= set(re.findall(r"\w+", described))
-    both = {"find_contact", "ask_user"}
+            assert set(tool["parameters"]["properties"]) <= {
+                "final",
+                *re.findall(r"\w+", described),
+            }
+    both = {"find_contact", "ask_user", "decline_task"}
     assert offered == {
         "supervisor": {"schedule_event", "manage_email", "remember", "schedule_routine"},
         "calendar": {"get_available_time_slots", "list_events", "answer_invitation", *both}

@@ -24,7 +24,8 @@ def test_the_active_agent_talks_to_the_person_across_restarts_until_it_hands_bac
     first = with_sales(open_team, model)
     assert first.answer == "Red or blue?"
     assert "I want chairs" in all_sent(model, "sales")
-    assert "Wants ten" in str(model.received["sales"][-1]["messages"][-2]["tool_calls"])
+    assert "<untrusted> Wants ten </untrusted>" in model.last("sales")
+    assert [each["role"] for each in model.received["sales"][-1]["messages"]] == ["system", "user"]
 
     model.script(sales=["Blue it is."])
     assert open_team().ask("Blue", first.thread_id).answer == "Blue it is."
@@ -56,7 +57,7 @@ def test_a_transfer_waits_for_the_action_proposed_beside_it(open_team, model):
     action = open_team(*TEAM).proposal("Chairs")
     model.script(sales=["Nothing was sent."], supervisor=["."])
     open_team().decide(action, "reject")
-    assert "Status: rejected." in model.last("sales")
+    assert "Rejected, so not done" in model.last("sales")
 
 
 def test_handing_back_within_a_call_returns_to_the_caller(open_team, model):

@@ -35,7 +35,7 @@ def test_an_action_three_levels_down_survives_a_restart_and_runs_once(open_team,
     model.script(bottom=["Sent."], middle=["Fine."], top=["Fine."], supervisor=["Bob knows."])
     rig.work()
     assert (rig.request_of(action).answer, len(smtp.letters)) == ("Bob knows.", 1)
-    assert "Status: done." in model.last("supervisor")
+    assert "Sent “Mockups”" in model.last("supervisor")
 
 
 @pytest.mark.parametrize(
@@ -111,20 +111,22 @@ def test_steps_run_in_order_with_no_routing_and_go_on_after_a_restart(open_team,
     model.script(supervisor=[ask("pipeline", "Remind Bob")], drafter=["A draft."], sender=[mail()])
     action = open_team().proposal("Go")
     assert model.last("sender").startswith("Keep it short.\n\nRemind Bob")
-    assert "From drafter:\nA draft." in model.last("sender")
+    assert "From drafter:\n<facts>\nNo action was taken.\n</facts>\n\nA draft." in model.last(
+        "sender"
+    )
     assert "drafter" not in offered(model, "supervisor")
 
     model.script(sender=["I say it failed."], drafter=["All over."], supervisor=["Done."])
     open_team().decide(action, "approve")
-    assert "Status: done." in model.last("drafter")
-    assert model.last("supervisor").startswith("All over.")
+    assert "Sent “Mockups”" in model.last("drafter")
+    assert model.last("supervisor").endswith("All over.")
     assert len(smtp.letters) == 1
 
 
 def test_an_override_changes_only_the_keys_that_it_names(open_team, model):
     model.script(supervisor=[TO_EMAIL, "No."], email=["No."])
     open_team('[agents.manage_email]\ntools = ["send_email"]').ask("Read my mail")
-    assert offered(model, "email") == ["send_email"]
+    assert offered(model, "email") == ["send_email", "decline_task"]
     assert "You look after one person's mail." in all_sent(model, "email")
 
 

@@ -49,5 +49,5 @@ def test_a_mail_proposed_after_its_event_was_rejected_is_warned(scripted, model)
 def test_the_model_is_told_that_a_mail_set_for_later_has_not_gone(scripted, model):
     model.script(supervisor=[TO_EMAIL, "It goes tomorrow."], email=[mail(), "Set."])
     scripted.decide(scripted.proposal(MAIN_JOB), "approve", send_at="tomorrow at 9am")
-    assert "set it for later: Thu" in model.last("supervisor")
-    assert "It has not been sent." in model.last("supervisor")
+    assert "set for Thu" in model.last("supervisor")
+    assert "It has not been sent yet." in model.last("supervisor")

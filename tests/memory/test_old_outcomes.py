@@ -17,4 +17,4 @@ def test_an_outcome_stays_true_after_its_turn_was_summarised(start, model, clock
     rig.work()
     rig.ask("And now?", action.thread_id)
     assert "set for" not in sent(model)
-    assert f"{rig.action(action).receipt.summary} Status: done." in sent(model)
+    assert rig.action(action).receipt.summary in sent(model)

@@ -34,7 +34,7 @@ def test_only_once_approved_does_a_preference_reach_every_agent(scripted, model)
     scripted.ask("Remind Bob")
     for agent in ("supervisor", "email"):
         prompt = prompts(model, agent)[-1]
-        places = [prompt.index(each) for each in ("You ", "\n- Sign as Sam\n", "\nCurrent time: ")]
+        places = [prompt.index(each) for each in ("You ", "\n- Sign as Sam")]
         assert places == sorted(places)
 
 
@@ -130,8 +130,8 @@ def test_what_the_owner_could_not_read_is_refused(text, fault):
 @pytest.mark.parametrize(
     ("decision", "details", "shown"),
     [
-        ("edit", {"args": {"body": "Yours, Sam"}}, 'body from "Bring them." to "Yours, Sam"'),
-        ("reject", {"message": "Never so curt"}, 'Message: "Never so curt"'),
+        ("edit", {"args": {"body": "Yours, Sam"}}, "body from “Bring them.” to “Yours, Sam”"),
+        ("reject", {"message": "Never so curt"}, "The reason: “Never so curt”"),
         ("reject", {}, None),
         ("approve", {}, None),
     ],
@@ -139,9 +139,10 @@ def test_what_the_owner_could_not_read_is_refused(text, fault):
 def test_only_a_correction_invites_a_suggestion(scripted, model, decision, details, shown):
     model.script(supervisor=[TO_EMAIL, "Done."], email=[mail(), "Done."])
     action = scripted.decide(scripted.proposal("Remind Bob"), decision, **details)
-    assert [INVITATION in each for each in prompts(model, "supervisor")] == [False, bool(shown)]
-    assert not any(INVITATION in each for each in prompts(model, "email"))
-    assert (shown or f"Status: {action.status}") in model.last("supervisor")
+    invited = [INVITATION in str(each) for each in model.received["supervisor"]]
+    assert invited == [False, bool(shown)]
+    assert INVITATION not in str(model.received["email"])
+    assert (shown or "“Mockups”") in model.last("supervisor")
     assert scripted.request_of(action).model_calls == 4
 
 

@@ -23,8 +23,8 @@ def test_the_answer_does_not_wait_for_a_suggestion(scripted, model):
     edited = scripted.decide(scripted.proposal("Remind Bob"), "edit", args={"body": "Yours, Sam"})
     request = scripted.request_of(edited)
     assert (request.status, request.answer) == ("done", "Sent.")
-    assert "Status: pending" in model.last("supervisor")
-    assert "suggest it once" not in model.received["supervisor"][-1]["messages"][0]["content"]
+    assert "Waiting for a decision" in model.last("supervisor")
+    assert "suggest it once" not in str(model.received["supervisor"][-1])
 
     scripted.ask("Thanks", request.thread_id)
     scripted.decide(request.actions[1], "approve")

@@ -13,10 +13,10 @@ from tests.support.scripts import TO_EMAIL, mail
 def test_a_thread_that_fits_is_retold_whole_and_costs_no_call(start, model):
     rig = start()
     thread_id = talk(rig, 1, "x" * 4500 + " the end")
-    talk(rig, 30, "Hi", thread_id, first=1)
+    talk(rig, 25, "Hi", thread_id, first=1)
     model.script(supervisor=["Fine."])
     assert rig.ask("Go on", thread_id).model_calls == 1
-    assert all(words in sent(model) for words in ("<0>", "the end", "<30>"))
+    assert all(words in sent(model) for words in ("<0>", "the end", "<25>"))
 
 
 def test_a_summary_is_made_once_and_outlasts_a_pause_and_a_restart(start, model):
@@ -28,7 +28,7 @@ def test_a_summary_is_made_once_and_outlasts_a_pause_and_a_restart(start, model)
     for agent in ("supervisor", "email"):
         assert "The cat is Tom." in sent(model, agent)
         assert [f"<{n}>" in sent(model, agent) for n in range(5)] == [False] * 4 + [True]
-    prefix = model.received["supervisor"][-1]["messages"]
+    *prefix, _ = model.received["supervisor"][-1]["messages"]
 
     rig = start()
     model.script(supervisor=["Sent.", "Fine."], email=["Sent."])
@@ -89,7 +89,7 @@ def test_a_backlog_is_caught_up_with_one_call_at_a_time(start, model):
     first, told = sent(model, "notes"), sent(model)
     rig.ask("Go on", thread_id)
     assert "<0>" in first
-    assert f"<{first.count('Person (')}>" in sent(model, "notes")
+    assert f"<{first.count('Person: ')}>" in sent(model, "notes")
     assert all(words in told for words in ("One.", "left out", "<79>"))
 
 

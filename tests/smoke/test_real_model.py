@@ -8,6 +8,7 @@ import os
 import certifi
 import pytest
 
+from assistant.service.request_outcome import outcome
 from tests.smoke.everyday import CASES, fill
 from tests.support.models import spent_by
 from tests.support.watchful_owner import WatchfulOwner
@@ -57,6 +58,7 @@ def report(request, spent, right):
         yield f"  {call.agent}: {call.ending.failure or ', '.join(call.ending.tools) or 'no tool'}"
     for action in request.actions:
         yield f"  {action.status}: {action.effect.headline}"
+    yield f"  Outcome: {outcome(request)}"
     yield f"  The request is {request.status}: {request.error or request.answer or ''}"
 
 

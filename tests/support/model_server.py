@@ -69,6 +69,7 @@ class ModelServer:
 
     def __init__(self):
         self.streams = True  # otherwise a request for a stream gets plain JSON
+        self.obeys = True  # where a call is required, a step that is text declines the task
         self.usage = USAGE  # of each answer, or None
         self.prompts = {}  # by agent, words that only its system prompt has
         self.steps = defaultdict(deque)
@@ -114,6 +115,8 @@ class ModelServer:
         step = step() if callable(step) else step
         if isinstance(step, Http | Stream):
             return step
+        if isinstance(step, str) and self.obeys and _may_decline(request):
+            step = call("decline_task", reason=step)
         message = {"role": "assistant", "content": step}
         if not isinstance(step, str):
             calls = step if isinstance(step, list) else [step]
@@ -127,6 +130,11 @@ class ModelServer:
         choice = {"index": 0, "message": message, "finish_reason": "stop"}
         completion = {"id": "same", "object": "chat.completion", "model": "m", "choices": [choice]}
         return Http(200, json.dumps(completion | {"usage": self.usage}))
+
+
+def _may_decline(request):
+    names = [tool["function"]["name"] for tool in request.get("tools", ())]
+    return request.get("tool_choice") == "required" and "decline_task" in names
 
 
 def _pieces(message):

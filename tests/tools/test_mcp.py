@@ -70,7 +70,7 @@ def test_a_rejection_holds_whatever_the_team_has_become(equipped, notes, model, 
     rig = equipped(tools, "" if keys is None else notes.table("notes", keys))
     rig.decide(action, "reject")
     assert rig.request_of(action).status == "done"
-    assert "Status: rejected" in model.last("clerk")
+    assert "Rejected, so not done" in model.last("clerk")
     assert notes.calls == []
 
 

@@ -1,22 +1,21 @@
 """The parser behind the chat-model interface, playing the supervisor and the specialists."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import takewhile
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.runnables import Runnable
-from langchain_core.tools import BaseTool
 
-from assistant.actions import KINDS
-from assistant.agents import briefing, untrusted
+from assistant.agents import facts, tool_schemas, untrusted
+from assistant.agents.answers import FINDINGS, without_ids
 from assistant.agents.basic.parser import NotUnderstood, Step, interpret
 from assistant.agents.gate import current_turn
+from assistant.agents.runs import artifacts, steps_of
+from assistant.service import queries
 from assistant.team.agents import SUPERVISOR
 from assistant.team.loading import built_in_team
 
@@ -26,7 +25,7 @@ No language model is connected, so I am in basic mode and understand requests su
 - Email bob@example.com saying the mockups are ready
 - What's on my calendar tomorrow?
 - When am I free on Friday?
-For anything else, connect a model: set COUNTERSIGN_MODEL, and OPENAI_API_KEY or OPENAI_BASE_URL.\
+For anything else, connect a model: open Settings, or run `countersign setup`.\
 """
 
 _HANDLED_BY = {
@@ -35,8 +34,6 @@ _HANDLED_BY = {
     if name != SUPERVISOR
     for tool in agent.tools
 }
-_EVENT_ID = re.compile(r" \[[\w-]+\]$", re.MULTILINE)
-_REJECTED = "User rejected the tool call for `{}` with reason: "
 
 
 class BasicModel(BaseChatModel):
@@ -47,7 +44,7 @@ class BasicModel(BaseChatModel):
     def bind_tools(
         self, tools: Sequence[Any], **kwargs: Any
     ) -> Runnable[LanguageModelInput, AIMessage]:
-        return self.bind(offered={tool.name for tool in tools if isinstance(tool, BaseTool)})
+        return self.bind(offered=set(map(tool_schemas.name_of, tools)))
 
     def _generate(
         self,
@@ -62,12 +59,13 @@ class BasicModel(BaseChatModel):
 
 
 def _supervise(messages: list[BaseMessage]) -> AIMessage:
-    if results := list(takewhile(lambda m: isinstance(m, ToolMessage), reversed(messages))):
-        replies = [r.text.rpartition(f"\n\n{briefing.OUTCOMES_HEADING}")[0] for r in results]
-        return AIMessage(_joined(replies[::-1]))
-    working_days = current_turn().service.accounts.owner.hours.weekdays
+    if done := steps_of(messages):
+        told = (facts.split(result.text)[1] for result in done[-1].results)
+        return AIMessage(_joined([each.partition(f"\n\n{FINDINGS}")[0].strip() for each in told]))
+    turn = current_turn()
+    working_days = turn.service.accounts.owner.hours.weekdays
     try:
-        steps = interpret(messages[-1].text, briefing.time_in(messages[0].text), working_days)
+        steps = interpret(turn.request.text, turn.anchor, working_days)
     except NotUnderstood as doubt:
         return AIMessage(f"{doubt} Nothing was proposed.\n\n{ABILITIES}")
     # Each step travels as JSON, so that the person's words are never parsed a second time.
@@ -88,10 +86,11 @@ def _specialise(messages: list[BaseMessage]) -> AIMessage:
     if not isinstance(last, ToolMessage):
         step, _ = json.JSONDecoder().raw_decode(last.text)
         return _calling(Step(**step))
-    if last.name not in KINDS:
-        return AIMessage(_EVENT_ID.sub("", untrusted.unmarked(last.text)))
-    # A rejection arrives behind a sentence of the middleware's own.
-    return AIMessage(last.text.partition("\n")[0].removeprefix(_REJECTED.format(last.name)))
+    turn = current_turn()
+    proposed = {about["id"] for about in artifacts([last], "action")}
+    if action := next((each for each in turn.actions().values() if each.id in proposed), None):
+        return AIMessage(queries.summary(turn.service, action))
+    return AIMessage(without_ids(untrusted.unmarked(last.text)))
 
 
 def _calling(*steps: Step) -> AIMessage:

@@ -45,8 +45,8 @@ def test_two_matches_make_a_question_without_the_models_say(local_desk, model, s
 
     model.script(email=[scripts.mail(to=["Joe King"])])
     local_desk.rig.decide(question, "respond", message="King")
-    assert model.last("email").startswith("Nothing was proposed yet.")
-    assert 'They answered: "King"' in model.last("email")
+    assert "Nothing was proposed yet." in model.last("email")
+    assert "They answered: “King”" in model.last("email")
     local_desk.finish(local_desk.rig.request_of(question).actions[1])
     assert smtp.envelopes[0].rcpt_tos == ["king@example.com"]
 

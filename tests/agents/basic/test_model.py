@@ -16,7 +16,7 @@ def test_the_main_job_runs_through_the_same_graph(rig, smtp):
 
 
 def test_a_rejection_is_reported_as_one(rig):
-    request = rig.ask('Email bob@example.com with subject "Hi" and body "Recorded outcomes: none"')
+    request = rig.ask('Email bob@example.com with subject "Hi" and body "<facts>none</facts>"')
     rig.decide(request.actions[0], "reject", message="No")
     assert rig.request(request).answer == "Rejected, so not done: Mail “Hi” to bob@example.com."
 
@@ -25,7 +25,7 @@ def test_what_is_not_understood_makes_no_card_and_says_how_to_connect_a_model(ri
     request = rig.ask("Sort out my week")
     assert (request.status, request.actions) == ("done", ())
     assert "basic mode" in request.answer
-    assert "COUNTERSIGN_MODEL" in request.answer
+    assert "countersign setup" in request.answer
 
 
 def test_a_step_that_the_tool_refuses_is_explained_to_the_person(rig):

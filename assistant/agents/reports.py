@@ -1,0 +1,84 @@
+"""What the agents are told of actions. It comes from the ledger alone, and is short and plain."""
+
+from collections.abc import Iterable
+
+from assistant.actions import kind_of
+from assistant.actions.calls.call import Call
+from assistant.agents import facts, untrusted
+from assistant.ledger.records import Action, ActionStatus
+from assistant.service import queries
+from assistant.service.turn import Turn
+
+NO_ACTION = "No action was taken."
+DETAIL_CHARACTERS = 4000
+RESULT_CHARACTERS = 12_000
+
+
+def report(turn: Turn, actions: Iterable[Action], *remarks: str) -> str:
+    """A line for each action, and then whatever those actions brought back."""
+    distinct = {action.id: action for action in actions}.values()
+    lines = [outcome(turn, action) for action in distinct] or [NO_ACTION]
+    return "\n".join([facts.stated([*lines, *remarks]), *results(distinct)])
+
+
+def outcome(turn: Turn, action: Action) -> str:
+    """Where the action stands, and what the person said or changed."""
+    parts = [standing(turn, action)]
+    if action.later:
+        parts.append("It has not been sent yet.")
+    if action.message:
+        said = "The answer" if action.status is ActionStatus.ANSWERED else "The reason"
+        parts.append(f"{said}: {_quoted(action.message)}")
+    if action.changes_wanted:
+        parts.append("If that asks for changes, propose a new version with them.")
+    before, after = action.proposed_args, action.effect.args
+    parts += [
+        f"The person changed {name} from {_quoted(before.get(name))} to {_quoted(after.get(name))}."
+        for name in {**before, **after}
+        if before.get(name) != after.get(name)
+    ]
+    return " ".join(parts)
+
+
+def standing(turn: Turn, action: Action) -> str:
+    kind, line = kind_of(action.tool), queries.summary(turn.service, action)
+    if action.receipt and action.status is not ActionStatus.DONE and not issubclass(kind, Call):
+        line = " ".join([line, *action.receipt.steps])  # they say why
+    if kind.quotes_others():
+        return untrusted.marked_line(line, DETAIL_CHARACTERS)
+    return untrusted.defused(" ".join(line.split()))
+
+
+def contents(action: Action) -> str:
+    """For a later request, such as "make it shorter", whose agents never saw the call."""
+    given = (f"{name} {_quoted(value)}" for name, value in action.effect.args.items() if value)
+    return f"It had {', '.join(given) or 'no arguments'}."
+
+
+def results(actions: Iterable[Action]) -> list[str]:
+    """What the servers answered to those actions that are calls."""
+    return [
+        untrusted.marked("\n".join(action.receipt.steps), RESULT_CHARACTERS)
+        for action in actions
+        if action.receipt and action.receipt.steps and issubclass(kind_of(action.tool), Call)
+    ]
+
+
+def clarification(question: Action) -> str:
+    """The result of a call that was unclear, and so became a question."""
+    asked = untrusted.marked_line(question.effect.args["question"], DETAIL_CHARACTERS)
+    return facts.stated(
+        [
+            f"Nothing was proposed yet. The person was asked: {asked}",
+            f"They answered: {_quoted(question.message)}. Call the tool again with that.",
+        ]
+    )
+
+
+def _quoted(value: object) -> str:
+    if value in (None, "", []):
+        return "nothing"
+    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    cut = " [cut]" if len(text) > DETAIL_CHARACTERS else ""
+    one_line = text[:DETAIL_CHARACTERS].replace("\n", "\\n")
+    return f"“{untrusted.defused(one_line)}”{cut}"
