@@ -40,7 +40,8 @@ def harmless(text: str) -> str:
 
 
 def say(text: str, *, err: bool = False, bold: bool = False) -> None:
-    typer.secho(harmless(text), err=err, bold=bold or None)
+    text = harmless(text)
+    typer.echo(typer.style(text, bold=True) if bold else text, err=err)
 
 
 def quoted(text: str) -> str:
