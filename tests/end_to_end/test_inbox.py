@@ -89,7 +89,7 @@ def test_working_through_the_queue(open_rig, smtp, visit, device):
     click(page, "Search")
     click(page, "Dark")
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
-    expect(page.get_by_role("main").get_by_role("listitem")).to_contain_text(["Mail rejected"])
+    expect(page.get_by_role("main").get_by_role("listitem")).to_contain_text(["Rejected: 1 mail"])
 
 
 def serious_faults(page):

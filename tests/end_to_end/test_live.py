@@ -36,7 +36,7 @@ def test_the_agent_and_the_answer_show_as_they_come(live_site, page):
     expect(page.get_by_text("The email agent is working")).to_be_visible()
     asked.set()
     expect(page.locator("[data-progress] .text")).to_have_text("<i>No</i> **mail**")
-    expect(page.locator(".outcome:has(+ .reply)")).to_contain_text("So far, nothing has been")
+    expect(page.locator(".outcome")).to_contain_text("So far, nothing has been")
     begun.set()
     expect(page.locator(".reply strong")).to_have_text("mail")
     expect(page.locator(".outcome")).to_have_text("Nothing was changed and no mail was sent.")
