@@ -15,10 +15,8 @@ from tests.support.postgres_server import PostgresServer
 from tests.support.redis_server import RedisServer
 from tests.support.rig import Clock, Rig
 from tests.support.smtp_server import SmtpServer
+from tests.support.variables import READ_BY_US
 from worker.garbage import collect_seldom
-
-PROVIDERS = ("ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_", "OPENAI_")
-READ_BY_US = ("COUNTERSIGN_", "LANGCHAIN_", "LANGSMITH_", *PROVIDERS)
 
 
 def pytest_collection_finish():

@@ -13,12 +13,12 @@ from typing import Any
 
 from benchmarks.chaos.evidence import Hit
 from tests.support.installation import Installation
+from tests.support.variables import READ_BY_US
 from tests.support.waiting import wait_for
 
 WEB = -1  # the workers are numbered from 0
 
 _CHECKOUT = Path(__file__).parents[2]
-_OWN_SETTINGS = ("COUNTERSIGN_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")
 
 
 class Cluster:
@@ -27,7 +27,7 @@ class Cluster:
     ) -> None:
         self.installation = made = Installation(folder)
         # An empty value counts as unset, so the run cannot reach the developer's own accounts.
-        unset = {name: "" for name in os.environ if name.upper().startswith(_OWN_SETTINGS)}
+        unset = {name: "" for name in os.environ if name.upper().startswith(READ_BY_US)}
         made.env = unset | made.env | {"PYTHONPATH": str(_CHECKOUT)}
         made.configure(undo_seconds=1, timezone="UTC", **settings)
         if without:

@@ -12,14 +12,13 @@ from typing import Any
 from benchmarks.speed import loads
 from benchmarks.speed.servers import Model, Smtp
 from benchmarks.speed.setting import Setting
-
-_OWN_SETTINGS = ("COUNTERSIGN_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")
+from tests.support.variables import READ_BY_US
 
 
 class Bench:
     def __init__(self, scratch: Path) -> None:
         for name in list(os.environ):  # so that no run can reach the developer's own accounts
-            if name.upper().startswith(_OWN_SETTINGS):
+            if name.upper().startswith(READ_BY_US):
                 del os.environ[name]
         self.model, self.smtp, self._scratch = Model(), Smtp(), scratch
         self.home = scratch  # of the last run

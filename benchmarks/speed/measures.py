@@ -11,6 +11,7 @@ from benchmarks.speed.bench import Bench
 
 PAIR = ("product", "baseline")
 TURNS = 100
+MAX_PROMPT_TOKENS = 8000
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,10 @@ def cost(bench: Bench, rounds: int, requests: int = 60) -> Iterator[Line]:
 
     ours, theirs = _in_turns(PAIR, figures, rounds)
     yield Line("CPU for a request, ms", ours[0], "baseline", theirs[0], most=1)
-    yield Line("Model calls for a request", ours[1], "baseline", theirs[1], most=1)
-    yield Line("Prompt tokens, at 4 characters each", ours[2], "baseline", theirs[2])
+    yield Line("Model calls for a request", ours[1], "baseline", theirs[1], most=5 / 7)
+    what = "Prompt tokens, at 4 characters each"
+    yield Line(what, ours[2], "target", MAX_PROMPT_TOKENS, most=1)
+    yield Line(what, ours[2], "baseline", theirs[2])
     yield Line("Of those, a prefix seen before, %", ours[3], "baseline", theirs[3])
 
 

@@ -21,6 +21,7 @@ from langgraph.types import Command
 from assistant.actions import KINDS
 from assistant.agents import toolbox
 from assistant.agents.team import system_prompt
+from assistant.agents.tool_schemas import Offer
 from assistant.team.agents import SUPERVISOR
 from assistant.team.loading import built_in_team
 from benchmarks.speed.setting import Setting
@@ -97,11 +98,14 @@ class _Plain:
     def _agent(self, name: str, **options: Any) -> Any:
         names = self._team.agents[name].tools
         offered, _gate = toolbox.equip(self._team, names)
+        tools = [*map(self._delegation, self._team.members(name)), *map(self._acting, offered)]
+        approvals = HumanInTheLoopMiddleware({each: True for each in names if each in KINDS})
         return create_agent(
             self._model,
-            tools=[*map(self._delegation, self._team.members(name)), *map(self._acting, offered)],
-            system_prompt=system_prompt(self._team, name, holding=name == SUPERVISOR),
-            middleware=[HumanInTheLoopMiddleware({each: True for each in names if each in KINDS})],
+            tools=tools,
+            # Only an agent that is called is told of `final`, which this design lacks.
+            system_prompt=system_prompt(self._team, name, holding=True),
+            middleware=[Offer(tools), approvals],
             **options,
         )
 
@@ -120,10 +124,11 @@ class _Plain:
             "create_calendar_event": self._book,
             "send_email": self._send,
         }
+        kind = KINDS.get(original.name)
         return StructuredTool(
             name=original.name,
             description=original.description,
-            args_schema=original.args_schema,
+            args_schema=kind.model_json_schema() if kind else original.args_schema,
             func=effects.get(original.name),  # the script calls no other
         )
 

@@ -25,8 +25,11 @@ def number_in(text: str) -> int:
 
 
 def reply(call: Json) -> str | list[tuple[str, Json]]:
-    """Seven calls make a request: two of the supervisor, three for the event, two for the mail."""
-    tools = {tool["function"]["name"] for tool in call.get("tools", ())}
+    """Two calls of the supervisor, three for the event and two for the mail make a request.
+
+    Where a tool takes `final`, it is given, and that specialist's closing call is not made.
+    """
+    tools = {tool["function"]["name"]: tool["function"] for tool in call.get("tools", ())}
     if not tools:
         return "The person had many design reviews booked, and Bob was reminded of each."
     messages = call["messages"]
@@ -44,9 +47,15 @@ def reply(call: Json) -> str | list[tuple[str, Json]]:
         free = {"attendees": [GUEST], "date": str(day), "duration_minutes": 60}
         event = {"title": f"Design review {number}", "attendees": [GUEST]}
         times = {"start_time": f"{day}T14:00:00", "end_time": f"{day}T15:00:00"}
-        steps = [[("get_available_time_slots", free)], [("create_calendar_event", event | times)]]
+        booking = _last(tools["create_calendar_event"], event | times)
+        steps = [[("get_available_time_slots", free)], [booking]]
     else:
         mail = {"to": [GUEST], "subject": subject_of(number), "body": "Please bring the mockups."}
-        steps = [[("send_email", mail)]]
+        steps = [[_last(tools["send_email"], mail)]]
     taken = sum(each["role"] == "assistant" for each in messages[start:])
     return steps[taken] if taken < len(steps) else "That is done, as you approved it."
+
+
+def _last(tool: Json, args: Json) -> tuple[str, Json]:
+    final = {"final": True} if "final" in tool["parameters"]["properties"] else {}
+    return tool["name"], args | final
