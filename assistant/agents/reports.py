@@ -70,7 +70,7 @@ def clarification(question: Action) -> str:
     return facts.stated(
         [
             f"Nothing was proposed yet. The person was asked: {asked}",
-            f"They answered: {_quoted(question.message)}. Call the tool again with that.",
+            f"They answered: {_quoted(question.message)}. Call the tool again with their choice.",
         ]
     )
 

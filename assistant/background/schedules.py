@@ -9,6 +9,7 @@ from cronsim import CronSim, CronSimError
 
 from assistant import dates
 from assistant.errors import Invalid
+from assistant.owner import WorkingHours
 
 MAX_CHARACTERS = 300
 RUNS_SHOWN = 3
@@ -23,11 +24,11 @@ class Once:
     at: datetime
 
     @classmethod
-    def read(cls, text: str, now: datetime) -> Self:
+    def read(cls, text: str, now: datetime, hours: WorkingHours | None = None) -> Self:
         """From ISO 8601 or a phrase. Raises ValueError."""
         example = f'Write it like "tomorrow at 9am" or "{now.year + 1}-03-01T09:00".'
         try:
-            moment = dates.resolve_time(text, now)
+            moment = dates.resolve_time(text, now, hours)
         except dates.DateError as error:
             raise ValueError(f"{error} {example}") from None
         if moment.timestamp() <= now.timestamp():
@@ -81,10 +82,12 @@ class Cron:
 Schedule = Once | Cron
 
 
-def read(cron: str | None, at: str | None, now: datetime) -> Schedule:
+def read(
+    cron: str | None, at: str | None, now: datetime, hours: WorkingHours | None = None
+) -> Schedule:
     if bool(cron) == bool(at):
         raise Invalid({"cron": f'Give either this or "at", the time of a single run. {EXAMPLE}'})
     try:
-        return Once.read(at, now) if at else Cron.read(cron or "", now)
+        return Once.read(at, now, hours) if at else Cron.read(cron or "", now)
     except ValueError as error:
         raise Invalid({"at" if at else "cron": str(error)}) from None

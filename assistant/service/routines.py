@@ -21,7 +21,8 @@ HELD = (
 
 
 def add(service: Service, text: str, *, cron: str | None = None, at: str | None = None) -> Routine:
-    text, schedule = submit.checked(text), schedules.read(cron, at, service.now())
+    text = submit.checked(text)
+    schedule = schedules.read(cron, at, service.now(), service.accounts.owner.hours)
     with service.write() as tx:
         routine = routines.add(tx, new_id("rtn"), text, schedule, service.local(tx.now))
     log.info("routine.added", extra={"routine_id": routine.id})

@@ -28,7 +28,7 @@ def send_time(service: Service, action: Action, text: str) -> datetime:
         raise Invalid({"send_at": "Only a mail can be set for later. Leave the time out."})
     now = service.now()
     try:
-        moment = dates.resolve_time(text, now)
+        moment = dates.resolve_time(text, now, service.accounts.owner.hours)
     except dates.DateError as error:
         raise Invalid({"send_at": str(error)}) from None
     # Times of one zone subtract by the wall clock, which runs twice when summer time ends.

@@ -63,9 +63,9 @@ def _supervise(messages: list[BaseMessage]) -> AIMessage:
         told = (facts.split(result.text)[1] for result in done[-1].results)
         return AIMessage(_joined([each.partition(f"\n\n{FINDINGS}")[0].strip() for each in told]))
     turn = current_turn()
-    working_days = turn.service.accounts.owner.hours.weekdays
+    hours = turn.service.accounts.owner.hours
     try:
-        steps = interpret(turn.request.text, turn.anchor, working_days)
+        steps = interpret(turn.request.text, turn.anchor, hours.weekdays, hours)
     except NotUnderstood as doubt:
         return AIMessage(f"{doubt} Nothing was proposed.\n\n{ABILITIES}")
     # Each step travels as JSON, so that the person's words are never parsed a second time.
