@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 current_report: ContextVar[Report] = ContextVar("report")
 
+_CANCELLED = "had not finished when the request was cancelled"
+
 Handler = Callable[[ModelRequest[Turn]], ModelResponse[Any]]
 
 
@@ -86,13 +88,14 @@ class ModelCalls(Middleware):
             with attended(listener, lambda: _still_wanted(turn)):
                 response = handler(request)
         except TurnCancelled:
-            spending.end_call(turn, seq, Ending(time.monotonic() - began, "was cancelled"))
+            spending.end_call(turn, seq, Ending(time.monotonic() - began, _CANCELLED))
             raise
         except ModelFailed as failure:
             cause = failure.cause.what
             fields = {"request_id": turn.request.id, "model": call.model, "cause": cause}
             log.warning("model.failed", extra=fields)
-            spending.end_call(turn, seq, Ending(time.monotonic() - began, cause))
+            tokens = usage.tokens(request, failure.answer) if failure.answer else Tokens()
+            spending.end_call(turn, seq, Ending(time.monotonic() - began, cause, (), tokens))
             raise
         seconds = time.monotonic() - began
         answer = next(each for each in response.result if isinstance(each, AIMessage))

@@ -3,7 +3,7 @@
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from assistant.agents.models import Model, ModelFailed, attended
+from assistant.agents.models import Model, ModelFailed
 from assistant.errors import Refusal
 
 _INSTRUCTIONS = "You help with a calendar. Use the tool once, and then answer in one sentence."
@@ -38,8 +38,7 @@ def probe(model: Model) -> None:
 def _ask(model: Model, messages: list[BaseMessage], tool_choice: str | None) -> AIMessage:
     tools = [_ListEvents.model_json_schema()]
     try:
-        with attended(lambda text: None):  # with a listener, the answer is streamed
-            return model.bind_tools(tools, tool_choice=tool_choice).invoke(messages)
+        return model.bind_tools(tools, tool_choice=tool_choice).invoke(messages)
     except ModelFailed as failure:
         raise Refusal(str(failure)) from None
 

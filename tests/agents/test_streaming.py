@@ -6,11 +6,11 @@ from tests.support.model_server import Http, Stream, call, delta
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL
 
 
-def test_only_the_supervisor_is_asked_to_stream(scripted, model):
+def test_every_agent_is_asked_to_stream(scripted, model):
     model.script(supervisor=[TO_EMAIL, Stream("Nothing ", "to do.")], email=["Nothing."])
     assert scripted.ask("Remind Bob").answer == "Nothing to do."
     assert [each["stream"] for each in model.received["supervisor"]] == [True, True]
-    assert not model.received["email"][0].get("stream")
+    assert model.received["email"][0]["stream"]
 
 
 def test_plain_json_in_place_of_a_stream_is_used_without_another_call(scripted, model):

@@ -8,7 +8,7 @@ from langchain_anthropic import ChatAnthropic, convert_to_anthropic_tool
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from assistant.agents.models import reading
-from assistant.agents.models.call import Call
+from assistant.agents.models.call import Call, Client
 from assistant.agents.models.connection import Connection
 from assistant.agents.models.wire import Wire
 
@@ -16,7 +16,11 @@ from assistant.agents.models.wire import Wire
 MAX_TOKENS = 16_000
 
 
-class Client:
+def connect(to: Connection) -> Client:
+    return _Messages(to)
+
+
+class _Messages:
     def __init__(self, to: Connection) -> None:
         self._chat = ChatAnthropic(
             model=to.name,

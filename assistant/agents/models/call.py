@@ -17,7 +17,7 @@ class Call:
     messages: Sequence[BaseMessage]
     tools: Sequence[Json]  # as Chat Completions has them
     tool_required: bool
-    listener: Listener | None  # is given all of the text so far, and so asks for a stream
+    listener: Listener | None  # is given all of the text so far
     quirks: frozenset[Quirk] = frozenset()
 
     @property
@@ -26,7 +26,7 @@ class Call:
 
     @property
     def streams(self) -> bool:
-        return self.listener is not None and Quirk.NO_STREAM not in self.quirks
+        return Quirk.NO_STREAM not in self.quirks
 
     def untried_quirks(self) -> set[Quirk]:
         """Those that would make this a different call."""
@@ -41,4 +41,6 @@ class Call:
 
 
 class Client(Protocol):
+    """Each provider has a module of its name, whose `connect` gives one."""
+
     async def answer(self, call: Call) -> AIMessage: ...

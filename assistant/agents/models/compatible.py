@@ -13,9 +13,10 @@ import httpx2
 from langchain_core.messages import AIMessage
 
 from assistant.agents.models import history
-from assistant.agents.models.call import Call, Json
+from assistant.agents.models.call import Call, Client, Json
 from assistant.agents.models.connection import Connection
 from assistant.agents.models.deltas import gather, text_of
+from assistant.agents.models.ollama_behind import OllamaBehind
 from assistant.agents.models.openai import chat_through
 from assistant.agents.models.quirks import Quirk
 from assistant.agents.models.thoughts import without_thoughts
@@ -37,7 +38,11 @@ class _Exchange:
 _exchange: ContextVar[_Exchange] = ContextVar("exchange")
 
 
-class Client:
+def connect(to: Connection) -> Client:
+    return OllamaBehind(to, _Completions(to))
+
+
+class _Completions:
     def __init__(self, to: Connection) -> None:
         self._chat = chat_through(_Translator(to), to, use_responses_api=False)
 

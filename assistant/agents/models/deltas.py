@@ -1,6 +1,8 @@
 """Putting a stream of Chat Completions together, with every field that the server sent."""
 
+import asyncio
 import json
+from contextlib import suppress
 from typing import Any
 
 import httpx2
@@ -8,6 +10,8 @@ import httpx2
 from assistant.agents.models.call import Json, Listener
 from assistant.agents.models.failures import Cause, Fault
 from assistant.agents.models.reading import characters_in, check_size
+
+END_SECONDS = 0.1
 
 # A server may repeat these with every piece. Any other text comes in parts.
 _LABELS = ("role", "type", "id", "name", "format", "channel")
@@ -18,9 +22,13 @@ async def gather(stream: httpx2.Response, listener: Listener | None) -> Json:
     whole: Json = {}
     message: Json = {}
     calls, ending, size = _Calls(), None, 0
-    async for event in httpx2.EventSource(stream):
+    events = aiter(httpx2.EventSource(stream))
+    async for event in events:
         if event.data.startswith("[DONE]"):
             ending = ending or "stop"
+            # Only a connection that was read to its end can be used for the next call.
+            with suppress(StopAsyncIteration, TimeoutError, Fault):
+                await asyncio.wait_for(anext(events), END_SECONDS)
             break
         piece = json.loads(event.data or "{}")
         whole |= {name: value for name, value in piece.items() if value}  # usage is a total so far

@@ -4,6 +4,8 @@ import re
 from dataclasses import asdict
 from enum import Enum
 
+from langchain_core.messages import AIMessage
+
 from assistant.agents.models.connection import Connection
 
 MAX_DETAIL = 300
@@ -30,7 +32,7 @@ class Cause(Enum):
     UNREACHABLE = "could not be reached", "Check that it is running, and {url}"
     BROKE_OFF = "broke off its answer", "Check that it is still running"
     TIMEOUT = "did not answer in time", "Raise COUNTERSIGN_MODEL_TIMEOUT"
-    CUT_OFF = "cut off the answer at its length limit", "Ask for less at once"
+    CUT_OFF = "cut off the answer at its length limit", "Ask for less, or raise that limit"
     TOO_LARGE = "sent an answer that is too large", "Ask for less at once, or choose another model"
     FILTERED = "withheld the answer by its content filter", "Word the request differently"
     REFUSED = "says that the model refused to answer", "Word the request differently"
@@ -51,14 +53,15 @@ class Fault(Exception):
     def __init__(self, cause: Cause, detail: str = "", retry_after: float | None = None) -> None:
         super().__init__(cause.what)
         self.cause, self.detail, self.retry_after = cause, detail, retry_after
+        self.answer: AIMessage | None = None  # one that cannot be used, but is paid for
 
 
 class ModelFailed(Exception):
     """Of a whole call. The message is for the owner."""
 
-    def __init__(self, cause: Cause, message: str) -> None:
+    def __init__(self, cause: Cause, message: str, answer: AIMessage | None = None) -> None:
         super().__init__(message)
-        self.cause = cause
+        self.cause, self.answer = cause, answer
 
 
 # Providers disagree on the status of these, so their words count for more.
@@ -68,7 +71,7 @@ _BY_WORDS = {
         r"|exceeded_current_quota|arrearage|credits are depleted|specified API usage limits"
     ),
     Cause.WRONG_KEY: r"api_key_invalid|api key (not valid|expired)|(invalid|incorrect).api.key",
-    Cause.WANTS_RESPONSES: r"(use|in|with) (the )?(/?v1/responses|responses api)",
+    Cause.WANTS_RESPONSES: r"(use|only \w+ (in|on|with)) (the )?(/?v1/responses|responses api)",
     Cause.CONTEXT_FULL: (
         r"context.(length|window|size)|prompt (is )?too long|request_too_large"
         r"|maximum (number of tokens|prompt length)"
@@ -132,9 +135,11 @@ def _cause(status: int, words: str) -> Cause:
 def fault_behind(error: Exception) -> Fault:
     """The clients wrap what `Wire` raises. Anything else means that they could not read a reply."""
     link: BaseException | None = error
-    while link and not isinstance(link, Fault):
+    while link:
+        if isinstance(link, Fault):
+            return link
         link = link.__cause__
-    return link or Fault(Cause.UNUSABLE, f"{type(error).__name__}: {error}")
+    return Fault(Cause.UNUSABLE, f"{type(error).__name__}: {error}")
 
 
 def explained(fault: Fault, to: Connection) -> ModelFailed:
@@ -142,4 +147,4 @@ def explained(fault: Fault, to: Connection) -> ModelFailed:
     detail = " ".join(detail.split())[:MAX_DETAIL].encode(errors="replace").decode()
     advice = fault.cause.advice.format_map(asdict(to.origins))
     message = f"The server of the model {to.name} {fault.cause.what}. {advice}, then retry."
-    return ModelFailed(fault.cause, f"{message} ({detail})" if detail else message)
+    return ModelFailed(fault.cause, f"{message} ({detail})" if detail else message, fault.answer)

@@ -14,7 +14,8 @@ _AUTHOR = "written_by"
 def mend(answer: AIMessage, author: str | None = None) -> AIMessage:
     """Small model servers cut corners that would otherwise end a turn without a word."""
     # With a reused id, the message would replace the earlier one in the graph's state.
-    answer.id = new_id("msg")
+    # LangChain takes an id that begins with "msg" for one of OpenAI's, in a format of the past.
+    answer.id = new_id("answer")
     # A call whose arguments are not JSON goes on without any, and is sent back as a bad call.
     answer.tool_calls += [
         ToolCall(name=call["name"] or "unnamed", args={}, id=call["id"], type="tool_call")
@@ -24,7 +25,9 @@ def mend(answer: AIMessage, author: str | None = None) -> AIMessage:
     ids = distinct_ids(call["id"] for call in answer.tool_calls)
     for call, call_id in zip(answer.tool_calls, ids, strict=True):
         call["id"] = call_id
-    answer.response_metadata[_AUTHOR] = author
+    # Beside these names there may be objects of a provider's own, which a checkpoint cannot hold.
+    names = {name: each for name, each in answer.response_metadata.items() if type(each) is str}
+    answer.response_metadata = names | {_AUTHOR: author}
     return answer
 
 

@@ -15,8 +15,6 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.rate_limiters import InMemoryRateLimiter
 from langchain_core.runnables import Runnable
-from langchain_core.tools import BaseTool
-from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field, InstanceOf, PrivateAttr
 
 from assistant.agents.models import failures, history, quirks, reading, thoughts, waiting
@@ -24,6 +22,7 @@ from assistant.agents.models.call import Call, Client, Json, Listener
 from assistant.agents.models.connection import Connection
 from assistant.agents.models.failures import Cause, Fault
 from assistant.agents.models.quirks import Quirk
+from assistant.agents.models.schemas import Schemas
 
 Check = Callable[[], None]
 
@@ -51,13 +50,12 @@ class Model(BaseChatModel):
     _client: Client = PrivateAttr()
     _limiter: InMemoryRateLimiter | None = PrivateAttr(default=None)
     _quirks: frozenset[Quirk] = PrivateAttr(default=frozenset())
-    # By the tool's identity. The tool is kept too, so that no other can get that identity.
-    _schemas: dict[int, tuple[BaseTool, Json]] = PrivateAttr(default_factory=dict)
+    _schemas: Schemas = PrivateAttr(default_factory=Schemas)
 
     def model_post_init(self, context: Any) -> None:
         super().model_post_init(context)
         # Each provider's packages take a second or so to import.
-        self._client = import_module(f"{__package__}.{self.to.provider}").Client(self.to)
+        self._client = import_module(f"{__package__}.{self.to.provider}").connect(self.to)
         if self.to.calls_per_minute:
             # Calls are evenly spaced. With a burst, one minute could see more than the limit.
             self._limiter = InMemoryRateLimiter(requests_per_second=self.to.calls_per_minute / 60)
@@ -75,14 +73,7 @@ class Model(BaseChatModel):
         self, tools: Sequence[Any], *, tool_choice: str | None = None, **options: Any
     ) -> Runnable[LanguageModelInput, AIMessage]:
         required = tool_choice in ("required", "any")
-        return self.bind(tools=list(map(self._schema, tools)), tool_required=required)
-
-    def _schema(self, tool: Any) -> Json:
-        if not isinstance(tool, BaseTool):
-            return convert_to_openai_tool(tool)
-        if id(tool) not in self._schemas:
-            self._schemas[id(tool)] = tool, convert_to_openai_tool(tool)
-        return self._schemas[id(tool)][1]
+        return self.bind(tools=list(map(self._schemas.of, tools)), tool_required=required)
 
     def _generate(
         self,
@@ -123,7 +114,7 @@ class Model(BaseChatModel):
 
     async def _adapting(self, call: Call) -> AIMessage:
         """A call that is refused for a quirk of the server is made again in the way it wants."""
-        call = replace(call, quirks=self._quirks)
+        call, learnt = replace(call, quirks=self._quirks), set()
         while True:
             try:
                 answer = await self._attempt(call)
@@ -131,9 +122,10 @@ class Model(BaseChatModel):
                 if not (quirk := quirks.shown_by(fault, call.untried_quirks())):
                     raise
                 call = replace(call, quirks=call.quirks | {quirk})
+                if quirks.is_lasting(quirk, fault):
+                    learnt.add(quirk)
             else:
-                # Refused thoughts are a matter of one conversation, and the next may need them.
-                self._quirks |= call.quirks - {Quirk.NO_THOUGHTS}
+                self._quirks |= learnt  # only now, since the answer shows that it was the cause
                 return answer
 
     async def _attempt(self, call: Call) -> AIMessage:

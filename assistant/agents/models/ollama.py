@@ -10,14 +10,18 @@ from langchain_core.messages import AIMessage
 from langchain_ollama import ChatOllama
 
 from assistant.agents.models import reading
-from assistant.agents.models.call import Call
+from assistant.agents.models.call import Call, Client
 from assistant.agents.models.connection import Connection
 from assistant.agents.models.wire import Wire
 
 _call: ContextVar[Call] = ContextVar("call")
 
 
-class Client:
+def connect(to: Connection) -> Client:
+    return _Ollama(to)
+
+
+class _Ollama:
     def __init__(self, to: Connection) -> None:
         self._chat = ChatOllama(
             model=to.name,
@@ -29,8 +33,7 @@ class Client:
 
     async def answer(self, call: Call) -> AIMessage:
         _call.set(call)
-        # LangChain always asks Ollama for a stream, and only a stream is checked as it grows.
-        return await reading.streamed(self._chat, call)
+        return await reading.answer_of(self._chat, call)
 
 
 class _Transport(httpx.AsyncBaseTransport):

@@ -6,24 +6,30 @@ from langchain_core.messages import AIMessage
 from langchain_openai import ChatOpenAI
 
 from assistant.agents.models import reading
-from assistant.agents.models.call import Call
+from assistant.agents.models.call import Call, Client
 from assistant.agents.models.connection import Connection
+from assistant.agents.models.quirks import Quirk
 from assistant.agents.models.wire import Wire
 
 
-class Client:
+def connect(to: Connection) -> Client:
+    return _Responses(to)
+
+
+class _Responses:
     def __init__(self, to: Connection) -> None:
         self._chat = chat_through(
             Wire(to),
             to,
             use_responses_api=True,
-            # Or OpenAI keeps the owner's mail. The reasoning then has to travel with us, sealed.
-            store=False,
-            include=["reasoning.encrypted_content"],
+            store=False,  # or OpenAI keeps the owner's mail
         )
 
     async def answer(self, call: Call) -> AIMessage:
         options: dict[str, Any] = {"tool_choice": "required"} if call.forces_tool else {}
+        if Quirk.NO_SEALS not in call.quirks:
+            # With nothing stored, the reasoning has to travel with the conversation, sealed.
+            options["include"] = ["reasoning.encrypted_content"]
         if call.tools:
             # A strict schema, which is the default here, has no optional fields.
             options["tools"] = [

@@ -7,7 +7,7 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, ToolCall, ToolCallChunk
 
-from assistant.agents.models.call import Call
+from assistant.agents.models.call import Call, Json
 from assistant.agents.models.failures import Cause, Fault
 from assistant.agents.models.thoughts import without_thoughts
 
@@ -34,12 +34,8 @@ _ENDING_FIELDS = ("reason", "finish_reason", "normalized_finish_reason", "done_r
 
 
 async def answer_of(chat: BaseChatModel, call: Call, **options: Any) -> AIMessage:
-    if call.streams:
-        return await streamed(chat, call, **options)
-    return await chat.ainvoke(call.messages, **options)
-
-
-async def streamed(chat: BaseChatModel, call: Call, **options: Any) -> AIMessage:
+    if not call.streams:
+        return await chat.ainvoke(call.messages, **options)
     chunks, text, size = [], "", 0
     stream: Any = chat.astream(call.messages, **options)
     async with aclosing(stream):
@@ -77,21 +73,31 @@ def _as_written(call: ToolCallChunk) -> ToolCall:
 def checked(answer: AIMessage) -> AIMessage:
     """The answer with no thoughts in its text, if it is a whole one."""
     check_size(_size(answer))
+    if (text := without_thoughts(answer.text)) != answer.text:
+        others = [each for each in _blocks(answer) if each.get("type") != "text"]
+        answer.content = [*others, {"type": "text", "text": text}] if others else text
+    if fault := _fault_in(answer):
+        fault.answer = answer
+        raise fault
+    return answer
+
+
+def _fault_in(answer: AIMessage) -> Fault | None:
     if blocked := _blocked(answer):
-        raise Fault(Cause.FILTERED, blocked)
-    blocks = [each for each in answer.content if isinstance(each, dict)]
-    for holder in (answer.additional_kwargs, *blocks):
+        return Fault(Cause.FILTERED, blocked)
+    for holder in (answer.additional_kwargs, *_blocks(answer)):
         if holder.get("refusal"):
-            raise Fault(Cause.REFUSED, str(holder["refusal"]))
+            return Fault(Cause.REFUSED, str(holder["refusal"]))
     for ending in _endings(answer):
         if cause := _BAD_ENDINGS.get(ending.partition(":")[0]):
-            raise Fault(cause, f"It ended with {_endings(answer)[0]}.")
-    if (text := without_thoughts(answer.text)) != answer.text:
-        others = [each for each in blocks if each.get("type") != "text"]
-        answer.content = [*others, {"type": "text", "text": text}] if others else text
-    if not (text.strip() or answer.tool_calls or answer.invalid_tool_calls):
-        raise Fault(Cause.EMPTY)
-    return answer
+            return Fault(cause, f"It ended with {_endings(answer)[0]}.")
+    if not (answer.text.strip() or answer.tool_calls or answer.invalid_tool_calls):
+        return Fault(Cause.EMPTY)
+    return None
+
+
+def _blocks(answer: AIMessage) -> list[Json]:
+    return [each for each in answer.content if isinstance(each, dict)]
 
 
 def _endings(answer: AIMessage) -> list[str]:

@@ -1,16 +1,15 @@
 """Telling an answer from the thoughts that some models write in front of it."""
 
-import re
-
 _TAGS = ("think", "thinking", "thought")
-_BLOCKS = re.compile(rf"(\s*<({'|'.join(_TAGS)})>.*?(</\2>\s*|\Z))+", re.DOTALL)
 # A server's template may have put the opening tag at the end of the prompt.
 _LONE_END = "\n</think>\n"
 
 
 def without_thoughts(text: str) -> str:
-    if blocks := _BLOCKS.match(text):
-        return text[blocks.end() :]
+    start = text.lstrip()
+    for tag in _TAGS:
+        if start.startswith(f"<{tag}>"):
+            return without_thoughts(start.partition(f"</{tag}>")[2].lstrip())
     thoughts, end, answer = text.partition(_LONE_END)
     return answer.lstrip() if end and "<think>" not in thoughts else text
 

@@ -20,6 +20,7 @@ from assistant.agents.models.failures import Cause, Fault, refusal
 # A stream wraps every few characters of an answer in some hundreds of bytes.
 MAX_STREAM_BYTES = 64_000_000
 MAX_BODY_BYTES = 4_000_000  # also of one line of a stream
+CONNECT_SECONDS = 10
 
 _OF_THE_PROTOCOL = ("accept", "anthropic-version", "content-type", "user-agent")
 _STREAMS = ("text/event-stream", "application/x-ndjson")
@@ -33,7 +34,9 @@ class Wire(httpx2.AsyncBaseTransport):
         self._headers.update(credentials)
         # It follows no redirect, which would take the key and the owner's mail elsewhere.
         self._http = httpx2.AsyncClient(
-            proxy=to.proxy, timeout=None, limits=httpx2.Limits(max_connections=None)
+            proxy=to.proxy,
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            limits=httpx2.Limits(max_connections=None),
         )
 
     def client(self) -> httpx2.AsyncClient:
