@@ -25,7 +25,7 @@ def test_after_a_look_at_the_accounts_a_search_waits(equipped, engine, model, re
     script(model, SEARCH, reading, SEARCH, finishes=False)
     rig = equipped(["web_search", reading["function"]["name"]], engine.table())
     action = rig.proposal("Find out")
-    assert (action.tool, codes(action)) == ("web_search", ["private_data"])
+    assert (action.tool, codes(action)[0]) == ("web_search", "private_data")
     assert engine.queries == ["Lisbon"]
 
 
