@@ -103,7 +103,10 @@ def test_keep_alives_do_not_put_off_the_deadline(server, start, failure):
         wait_for(asked.hung_up.is_set, "the connection to be closed", 20)
 
 
-@cases([Failure.SILENT, Failure.KEEP_ALIVES], TRANSPORTS)
+@pytest.mark.parametrize(
+    ("kind", "failure"),
+    [*((each, Failure.SILENT) for each in PROVIDERS), (OpenRouter, Failure.KEEP_ALIVES)],
+)
 def test_cancelling_closes_the_connection_and_frees_the_conversation(server, start, failure):
     server.script(supervisor=[TO_EMAIL, "Hello."], email=[failure])
     rig = start(server, model_timeout=3600)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support.providers import ChatCompletions, Claude, Kimi, OpenRouter
+from tests.support.providers import ALL, PROVIDERS, ChatCompletions, Claude, Kimi, OpenRouter
 from tests.support.providers.script import Failure, Reply
 from tests.support.providers.steps import TO_EMAIL, find, mail
 
@@ -45,7 +45,9 @@ def holds_any(text, values):
 
 
 # Kimi's ids suit no other server, and Anthropic takes no field that is not its own.
-@pytest.mark.parametrize("other", [Kimi, Claude])
+@pytest.mark.parametrize(
+    ("kind", "other"), [*((each, Kimi) for each in ALL), *((each, Claude) for each in PROVIDERS)]
+)
 def test_nothing_of_one_servers_goes_to_another(serve, server, start, other):
     spare = serve(other)
     take_turns(start, server, spare, spare.table("spare"))

@@ -27,8 +27,8 @@ def test_the_readmes_request_runs_from_setup_to_receipts(server, installation, s
 
     server.script(
         supervisor=[[TO_CALENDAR, TO_EMAIL], "All handled."],
-        calendar=[event(), "Booked."],
-        email=[mail(), "Sent."],
+        calendar=[event(final=True)],
+        email=[mail(final=True), "Sent as edited."],
     )
     worker = installation.start()
     request = run_main_job(installation, smtp)

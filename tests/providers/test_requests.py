@@ -8,7 +8,16 @@ import pytest
 from assistant.ledger import progress
 from assistant.service.spending import spent
 from tests.support.mailboxes import MaildirAccount
-from tests.support.providers import Claude, DashScope, Ollama, Responses, ThinkTags
+from tests.support.providers import (
+    PROVIDERS,
+    Claude,
+    DashScope,
+    DeepSeek,
+    Kimi,
+    Ollama,
+    Responses,
+    ThinkTags,
+)
 from tests.support.providers.script import THOUGHT, Reply, Words, call
 from tests.support.providers.stand_in import tokens
 from tests.support.providers.steps import TO_CALENDAR, TO_EMAIL, event, find, mail
@@ -41,6 +50,9 @@ def test_a_request_goes_on_after_a_pause_and_a_restart(server, start, smtp):
     assert "printed mockups" in server.received["email"][-1].last
     called = [each.name for each in server.received["calendar"][-1].calls]
     assert called == ["find_contact", "find_contact", "create_calendar_event"]
+    reports = [turn.text for turn in server.received["supervisor"][-1].turns if turn.role == "tool"]
+    assert "Booked." in reports[0]
+    assert THOUGHT not in "".join(reports)
     # These two want nothing back. For the others, it is the end of a thought that is its own.
     if not isinstance(server, Ollama | ThinkTags):
         for *earlier, last in server.received.values():
@@ -57,13 +69,17 @@ def test_the_tokens_are_the_servers_own_figures(server, start):
     assert (counted.input, counted.output, counted.estimated) == (sent, 4 * 20, False)
 
 
-def test_what_a_server_refuses_is_not_tried_again_in_every_request(server, start):
+def test_a_specialist_is_made_to_begin_with_a_call_or_else_asked_once_more(server, start):
+    cannot_force = isinstance(server, Claude | DashScope | DeepSeek | Kimi | Ollama)
     rig, refused = start(server), []
     for _ in range(2):
-        server.script(supervisor=[TO_EMAIL, "Nobody."], email=[find("Bob"), "Nobody."])
-        assert rig.ask("Who is Bob?").answer == "Nobody."
+        server.script(email=["I have sent it."] if cannot_force else [])
+        server.script(supervisor=[TO_EMAIL], email=[mail()])
+        assert [each.tool for each in rig.ask("Remind Bob").actions] == ["send_email"]
+        assert server.received["email"][-1].forced is not cannot_force
         refused.append(len(server.refusals))
-    assert refused[0] == refused[1] <= 2, server.refusals
+    # What the server has refused once is not tried again.
+    assert refused[0] == refused[1] <= 1, server.refusals
 
 
 def test_triage_sorts_a_mail(server, start, tmp_path):
@@ -87,6 +103,7 @@ def converse(server, rig, *texts):
     return request
 
 
+@pytest.mark.parametrize("kind", PROVIDERS)
 def test_a_thread_begins_the_same_way_in_each_request_so_that_a_cache_can_hold_it(server, start):
     converse(server, start(server), "First", "Second", "Third")
     _, second, third = server.received["supervisor"]
@@ -143,14 +160,6 @@ def test_the_answer_is_shown_as_it_comes_and_thoughts_never_are(server, start):
     server.script(supervisor=[Words(until(""), "Hello", until("Hello"), ", Bob.")])
     assert rig.ask("Hello").answer == "Hello, Bob."
     assert set(shown) <= {"", "Hello"}
-
-
-def test_a_specialists_thoughts_do_not_reach_its_lead(server, start):
-    server.script(supervisor=[TO_EMAIL, "Nobody."], email=[find("Bob"), "There is no Bob."])
-    start(server).ask("Who is Bob?")
-    report = server.received["supervisor"][-1].last
-    assert "There is no Bob." in report
-    assert THOUGHT not in report
 
 
 @pytest.mark.parametrize("named", ["in the settings", "in team.toml"])
