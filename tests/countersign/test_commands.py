@@ -53,7 +53,7 @@ def test_ask_says_so_when_the_model_gives_no_answer(installation, model):
     installation.use_model(model)
     installation.start()
     model.script(supervisor=[""])
-    assert "The model gave no answer." in installation.run("ask", "Hello").stdout
+    assert "gave an empty answer" in installation.run("ask", "Hello").stdout
 
 
 def test_the_deciding_commands_show_the_card_and_ask_or_take_a_revision(installation, smtp):

@@ -229,8 +229,8 @@ def test_a_receipt_waits_for_a_database_that_is_away(rig, smtp, monkeypatch):
 
 
 def test_a_proposal_is_saved_with_the_state_that_made_it(scripted, model, open_rig, smtp):
-    def killed_after(*args):
-        propose(*args)
+    def killed_after(*args, **keys):
+        propose(*args, **keys)
         raise Killed
 
     settings = {"smtp_url": smtp.url, "model": "scripted", "openai_base_url": model.url}
