@@ -1,10 +1,12 @@
 import threading
 
+import httpx2
 import pytest
 
+from assistant.agents.models import wire
 from assistant.errors import Conflict, Refusal
 from assistant.service.submit import retry
-from tests.support.model_server import Http
+from tests.support.model_server import Http, Stream, delta
 from tests.support.rig import MAIN_JOB, OWNER
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL, mail
 from tests.support.waiting import free_port
@@ -96,3 +98,56 @@ def test_a_retry_is_refused_once_the_thread_has_moved_on(scripted, model):
     scripted.ask("Hello again", failed.thread_id)
     with pytest.raises(Conflict, match="moved on"):
         retry(scripted.service, failed.id, OWNER)
+
+
+@pytest.mark.parametrize(
+    ("headers", "error", "seconds"),
+    [
+        ({"Retry-After": "7"}, "", 7),
+        ({"Retry-After": "7", "Retry-After-Ms": "6500"}, "", 6.5),
+        ({}, {"details": [{"retryDelay": "21s"}]}, 21),
+        ({"Retry-After": "soon"}, "", None),
+    ],
+)
+def test_the_wait_that_a_server_asks_for_is_read(headers, error, seconds):
+    assert wire.retry_after(httpx2.Headers(headers), error) == seconds
+
+
+def test_a_call_ends_at_once_if_the_wait_would_pass_its_deadline(scripted, model, monkeypatch):
+    monkeypatch.setattr(wire, "retry_after", lambda headers, error: 3600)
+    model.script(supervisor=[Http(429)])
+    assert "rate limit" in scripted.ask("Hello").error
+
+
+@pytest.mark.parametrize("reply", [Http(500, "x" * 4_000_001), Stream(b"x" * 5_000_000)])
+def test_a_single_line_or_an_error_has_a_size_limit_too(scripted, model, reply):
+    model.script(supervisor=[reply])
+    assert "The limit is 4,000,000 bytes" in scripted.ask("Hello").error
+
+
+def test_thoughts_count_towards_the_size_of_an_answer(scripted, model):
+    model.script(supervisor=[Stream(*[delta(reasoning_content="x" * 100_001)] * 4, "Hello.")])
+    assert "The limit is 400,000 characters" in scripted.ask("Hello").error
+
+
+def test_thoughts_that_a_server_will_not_take_back_are_left_out(scripted, model):
+    thinking = Stream(delta(reasoning="Hm."), delta(tool_calls=[TO_EMAIL]))
+    refusal = Http(400, '{"error": {"message": "property \'reasoning\' is unsupported"}}')
+    model.script(supervisor=[thinking, refusal, "Done."], email=[mail(), "Sent."])
+    scripted.decide(scripted.ask("Remind Bob").actions[0], "reject")
+    sent = [each["messages"][-2].get("reasoning") for each in model.received["supervisor"][1:]]
+    assert sent == ["Hm.", None]
+
+
+@pytest.mark.parametrize(
+    ("pieces", "answer"),
+    [
+        (["Hm.\n</think>\n\nHello."], "Hello."),
+        (["Write <think> and\n</think>\nas tags."], "Write <think> and\n</think>\nas tags."),
+        (["Hi \ud83d", "\ude00 \ud83d"], "Hi 😀 \ufffd"),
+    ],
+    ids=["no opening tag", "tags in the answer", "half a pair"],
+)
+def test_the_answer_is_the_text_that_was_meant(scripted, model, pieces, answer):
+    model.script(supervisor=[Stream(*pieces)])
+    assert scripted.ask("Hello").answer == answer

@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.ledger.model_calls import Tokens
-from tests.support.model_server import Http
+from tests.support.model_server import USAGE, Http, Stream, delta
 from tests.support.models import spare, spent_by, with_models  # noqa: F401
 from tests.support.scripts import TO_EMAIL
 
@@ -29,3 +29,10 @@ def test_the_answer_that_crosses_the_budget_is_kept(with_models, model):
     rig = with_models(max_tokens=1)
     request = rig.ask("Hello")
     assert (request.answer, spent_by(rig, request).tokens) == ("Hello.", Tokens(100, 20, 60))
+
+
+def test_an_answer_that_was_cut_off_is_counted_since_it_is_paid_for(with_models, model):
+    model.script(supervisor=[Stream("I", delta("length") | {"usage": USAGE}, breaks_off=True)])
+    rig = with_models()
+    request = rig.ask("Hello")
+    assert (request.status, spent_by(rig, request).tokens) == ("failed", Tokens(100, 20, 60))

@@ -33,6 +33,7 @@ class Cause(Enum):
     BROKE_OFF = "broke off its answer", "Check that it is still running"
     TIMEOUT = "did not answer in time", "Raise COUNTERSIGN_MODEL_TIMEOUT"
     CUT_OFF = "cut off the answer at its length limit", "Ask for less, or raise that limit"
+    UNFINISHED = "stopped the answer before its end", "Word the request differently"
     TOO_LARGE = "sent an answer that is too large", "Ask for less at once, or choose another model"
     FILTERED = "withheld the answer by its content filter", "Word the request differently"
     REFUSED = "says that the model refused to answer", "Word the request differently"

@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 
@@ -22,6 +23,9 @@ def mend(answer: AIMessage, author: str | None = None) -> AIMessage:
         for call in answer.invalid_tool_calls
     ]
     answer.invalid_tool_calls = []
+    answer.content, answer.tool_calls, answer.additional_kwargs = encodable(
+        [answer.content, answer.tool_calls, answer.additional_kwargs]
+    )
     ids = distinct_ids(call["id"] for call in answer.tool_calls)
     for call, call_id in zip(answer.tool_calls, ids, strict=True):
         call["id"] = call_id
@@ -29,6 +33,17 @@ def mend(answer: AIMessage, author: str | None = None) -> AIMessage:
     names = {name: each for name, each in answer.response_metadata.items() if type(each) is str}
     answer.response_metadata = names | {_AUTHOR: author}
     return answer
+
+
+def encodable(value: Any) -> Any:
+    """Half a surrogate pair can be neither stored nor sent. Two halves are joined."""
+    if isinstance(value, dict):
+        return {encodable(name): encodable(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return list(map(encodable, value))
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return value
 
 
 def distinct_ids(given: Iterable[str | None]) -> list[str]:

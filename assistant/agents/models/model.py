@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -85,8 +86,7 @@ class Model(BaseChatModel):
         **options: Any,
     ) -> ChatResult:
         listener, check = _attendance.get()
-        shown = (lambda text: listener(thoughts.fit_to_show(text))) if listener else None
-        call = Call(messages, tools, tool_required, shown)
+        call = Call(messages, tools, tool_required, partial(_show, listener) if listener else None)
         try:
             answer = waiting.result_of(self._answer(call), check)
         except Fault as fault:
@@ -138,6 +138,10 @@ class Model(BaseChatModel):
                 call.listener("")
             raise failures.fault_behind(error) from None
         return history.mend(answer, self.to.author)
+
+
+def _show(listener: Listener, so_far: str) -> None:
+    listener(history.encodable(thoughts.fit_to_show(so_far)))
 
 
 def _may_pass(error: BaseException) -> bool:

@@ -28,7 +28,6 @@ _BAD_ENDINGS = {
     "error": Cause.FAILING,
     "insufficient_system_resource": Cause.FAILING,
     "abort": Cause.BROKE_OFF,
-    "OTHER": Cause.BROKE_OFF,
 }
 _ENDING_FIELDS = ("reason", "finish_reason", "normalized_finish_reason", "done_reason", "status")
 
@@ -91,6 +90,11 @@ def _fault_in(answer: AIMessage) -> Fault | None:
     for ending in _endings(answer):
         if cause := _BAD_ENDINGS.get(ending.partition(":")[0]):
             return Fault(cause, f"It ended with {_endings(answer)[0]}.")
+    # Compatible servers have many words for a good ending, but Google has many for a bad one.
+    if answer.response_metadata.get("model_provider") == "google_genai":
+        ending = answer.response_metadata.get("finish_reason", "STOP")
+        if ending != "STOP":
+            return Fault(Cause.UNFINISHED, f"It ended with {ending}.")
     if not (answer.text.strip() or answer.tool_calls or answer.invalid_tool_calls):
         return Fault(Cause.EMPTY)
     return None

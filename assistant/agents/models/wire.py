@@ -59,7 +59,7 @@ class Wire(httpx2.AsyncBaseTransport):
         error = _error_in(whole)
         if error or not response.is_success:
             error = error or _parsed(whole) or whole.decode(errors="replace")
-            raise refusal(response.status_code, error, _retry_after(response.headers, error))
+            raise refusal(response.status_code, error, retry_after(response.headers, error))
         return httpx2.Response(200, headers=kind, content=whole, request=request)
 
 
@@ -93,7 +93,7 @@ class _Lines(httpx2.AsyncByteStream):
     def _check(self, lines: bytes) -> None:
         for line in lines.splitlines():
             if error := _error_in(line):
-                raise refusal(200, error, _retry_after(self._response.headers, error))
+                raise refusal(200, error, retry_after(self._response.headers, error))
 
 
 async def _read(response: httpx2.Response) -> bytes:
@@ -143,7 +143,7 @@ def _error_in(text: bytes) -> object:
     return None
 
 
-def _retry_after(headers: httpx2.Headers, error: object) -> float | None:
+def retry_after(headers: httpx2.Headers, error: object) -> float | None:
     """In seconds. Google gives it in the error."""
     with suppress(KeyError, ValueError):
         return int(headers["Retry-After-Ms"]) / 1000
