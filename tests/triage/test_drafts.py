@@ -174,8 +174,9 @@ def test_the_owner_hears_of_a_mail_that_got_no_draft(desk, ending):
 def test_a_draft_that_runs_past_the_cap_is_stopped(local_desk):
     desk = local_desk
     desk.turn_on(cap="5")
-    look = call("read_email", message_id=desk.deliver())
-    desk.model.script(triage=[verdict("respond")], email=[lambda: desk.sort() or look] * 5)
+    message_id = desk.deliver()
+    looks = (call("read_email", message_id=message_id, part=part) for part in range(1, 6))
+    desk.model.script(triage=[verdict("respond")], email=[lambda: desk.sort() or next(looks)] * 5)
     desk.work()
     assert "hourly cap" in desk.bulletins()[0].text
 
