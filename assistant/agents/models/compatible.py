@@ -5,7 +5,6 @@ back, and its streaming loses calls that have no index. So the transport under i
 """
 
 import json
-from contextlib import aclosing
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
@@ -58,11 +57,9 @@ class _Translator(Wire):
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         exchange = _exchange.get()
         body = json.dumps(_completed(json.loads(request.content), exchange.call)).encode()
-        async with aclosing(await self.post(str(request.url), request.headers, body)) as reply:
-            # Some servers answer with plain JSON although they were asked for a stream.
-            whole = (
-                await gather(reply, exchange.call.listener) if is_stream(reply) else reply.json()
-            )
+        reply = await self.post(str(request.url), request.headers, body)
+        # Some servers answer with plain JSON although they were asked for a stream.
+        whole = await gather(reply, exchange.call.listener) if is_stream(reply) else reply.json()
         exchange.added = _take_additions(whole["choices"][0]["message"])
         # Written as ASCII, because a piece of a stream can end in half a surrogate pair.
         kind = {"Content-Type": "application/json"}

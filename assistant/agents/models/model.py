@@ -18,7 +18,7 @@ from langchain_core.rate_limiters import InMemoryRateLimiter
 from langchain_core.runnables import Runnable
 from pydantic import Field, InstanceOf, PrivateAttr
 
-from assistant.agents.models import failures, history, quirks, reading, thoughts, waiting
+from assistant.agents.models import failures, history, quirks, reading, thoughts, waiting, wire
 from assistant.agents.models.call import Call, Client, Json, Listener
 from assistant.agents.models.connection import Connection
 from assistant.agents.models.failures import Cause, Fault
@@ -132,7 +132,8 @@ class Model(BaseChatModel):
         reader = None if Quirk.NO_THOUGHTS in call.quirks else self.to.author
         call = replace(call, messages=list(history.readable_by(reader, call.messages)))
         try:
-            answer = reading.checked(await self._client.answer(call))
+            async with wire.closing_replies():
+                answer = reading.checked(await self._client.answer(call))
         except Exception as error:
             if call.listener:
                 call.listener("")

@@ -1,11 +1,9 @@
 """Ollama's own API, which takes the size of the context. It cannot be made to call a tool."""
 
 import json
-from collections.abc import AsyncIterator
 from contextvars import ContextVar
 
 import httpx
-import httpx2
 from langchain_core.messages import AIMessage
 from langchain_ollama import ChatOllama
 
@@ -55,15 +53,4 @@ class _Transport(httpx.AsyncBaseTransport):
         for message, result in zip(sent, results, strict=True):
             message["tool_name"] = result.name or ""
         reply = await self._wire.post(str(request.url), request.headers, json.dumps(body).encode())
-        return httpx.Response(200, stream=_Stream(reply))
-
-
-class _Stream(httpx.AsyncByteStream):
-    def __init__(self, reply: httpx2.Response) -> None:
-        self._reply = reply
-
-    def __aiter__(self) -> AsyncIterator[bytes]:
-        return self._reply.aiter_bytes()
-
-    async def aclose(self) -> None:
-        await self._reply.aclose()
+        return httpx.Response(200, content=reply.aiter_bytes())

@@ -7,7 +7,8 @@ of any size. Here the same rules hold for all of them.
 import json
 import re
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -24,6 +25,16 @@ CONNECT_SECONDS = 10
 
 _OF_THE_PROTOCOL = ("accept", "anthropic-version", "content-type", "user-agent")
 _STREAMS = ("text/event-stream", "application/x-ndjson")
+
+_replies: ContextVar[AsyncExitStack] = ContextVar("replies")
+
+
+@asynccontextmanager
+async def closing_replies() -> AsyncIterator[None]:
+    """Not every client closes a stream that is given up, and its server would go on writing."""
+    async with AsyncExitStack() as stack:
+        _replies.set(stack)
+        yield
 
 
 class Wire(httpx2.AsyncBaseTransport):
@@ -52,10 +63,11 @@ class Wire(httpx2.AsyncBaseTransport):
         request = self._http.build_request("POST", url, headers=sent, content=body)
         with _lost_as(Cause.UNREACHABLE):
             response = await self._http.send(request, stream=True)
+        _replies.get().push_async_callback(response.aclose)
         kind = {"Content-Type": response.headers.get("Content-Type", "")}
         if response.is_success and is_stream(response):
-            return httpx2.Response(200, headers=kind, stream=_Lines(response), request=request)
-        whole = await _read(response)
+            return httpx2.Response(200, headers=kind, content=_lines(response), request=request)
+        whole = b"".join([piece async for piece in _pieces(response, MAX_BODY_BYTES)])
         error = _error_in(whole)
         if error or not response.is_success:
             error = error or _parsed(whole) or whole.decode(errors="replace")
@@ -67,40 +79,25 @@ def is_stream(response: httpx2.Response) -> bool:
     return str(response.headers.get("Content-Type", "")).lower().startswith(_STREAMS)
 
 
-class _Lines(httpx2.AsyncByteStream):
-    def __init__(self, response: httpx2.Response) -> None:
-        self._response = response
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        rest = b""
-        try:
-            async for piece in _pieces(self._response, MAX_STREAM_BYTES):
-                lines, end, rest = (rest + piece).rpartition(b"\n")
-                if len(rest) > MAX_BODY_BYTES:
-                    raise _too_large(MAX_BODY_BYTES)
-                self._check(lines)
-                yield lines + end
-            self._check(rest)
-            if rest.strip() and _parsed(rest) is None and b"[DONE]" not in rest:
-                raise Fault(Cause.BROKE_OFF)
-            yield rest
-        finally:
-            await self.aclose()
-
-    async def aclose(self) -> None:
-        await self._response.aclose()
-
-    def _check(self, lines: bytes) -> None:
-        for line in lines.splitlines():
-            if error := _error_in(line):
-                raise refusal(200, error, retry_after(self._response.headers, error))
+async def _lines(response: httpx2.Response) -> AsyncIterator[bytes]:
+    """Whole ones only, so that no client sees a line before it has been checked."""
+    rest = b""
+    async for piece in _pieces(response, MAX_STREAM_BYTES):
+        lines, end, rest = (rest + piece).rpartition(b"\n")
+        if len(rest) > MAX_BODY_BYTES:
+            raise _too_large(MAX_BODY_BYTES)
+        _check(lines, response)
+        yield lines + end
+    _check(rest, response)
+    if rest.strip() and _parsed(rest) is None and b"[DONE]" not in rest:
+        raise Fault(Cause.BROKE_OFF)
+    yield rest
 
 
-async def _read(response: httpx2.Response) -> bytes:
-    try:
-        return b"".join([piece async for piece in _pieces(response, MAX_BODY_BYTES)])
-    finally:
-        await response.aclose()
+def _check(lines: bytes, response: httpx2.Response) -> None:
+    for line in lines.splitlines():
+        if error := _error_in(line):
+            raise refusal(200, error, retry_after(response.headers, error))
 
 
 async def _pieces(response: httpx2.Response, limit: int) -> AsyncIterator[bytes]:
