@@ -23,22 +23,23 @@ class _ListEvents(BaseModel):
 
 def probe(model: Model) -> None:
     messages: list[BaseMessage] = [SystemMessage(_INSTRUCTIONS), HumanMessage(_REQUEST)]
-    reply = _ask(model, messages, "required")
+    # The call is not forced, because nothing forces the supervisor's either.
+    reply = _ask(model, messages)
     _check_call(reply)
     results = [
         ToolMessage(_RESULT, tool_call_id=call["id"], name=call["name"])
         for call in reply.tool_calls
     ]
-    if _ask(model, [*messages, reply, *results], None).tool_calls:
+    if _ask(model, [*messages, reply, *results]).tool_calls:
         raise Refusal(
             f"Given the tool's result, the model called it again and did not answer. {_FIX}"
         )
 
 
-def _ask(model: Model, messages: list[BaseMessage], tool_choice: str | None) -> AIMessage:
+def _ask(model: Model, messages: list[BaseMessage]) -> AIMessage:
     tools = [_ListEvents.model_json_schema()]
     try:
-        return model.bind_tools(tools, tool_choice=tool_choice).invoke(messages)
+        return model.bind_tools(tools).invoke(messages)
     except ModelFailed as failure:
         raise Refusal(str(failure)) from None
 

@@ -21,6 +21,7 @@ from tests.support.providers import (  # noqa: F401
     Responses,
     serve,
 )
+from tests.support.providers.script import call
 from tests.support.providers.stand_in import Refusal as Refused
 from tests.support.waiting import free_port
 
@@ -64,6 +65,14 @@ def test_a_table_with_only_an_address_is_compatible_whatever_the_default_is(with
     table = server.table("spare").replace('provider = "compatible"', "")
     rig = with_models(table, model_provider="ollama")
     assert "answered from its result" in probe_spare(rig)
+
+
+def test_the_probe_fails_a_model_that_never_gets_to_its_answer(serve):
+    server = serve(Claude)
+    server.script(probe=[call("list_events", start="2030-01-07", end="2030-01-09")] * 2)
+    with pytest.raises(Refusal, match="called it again and did not answer"):
+        probe_model(Settings(**server.settings))
+    assert [each.streamed for each in server.received["probe"]] == [True, True]
 
 
 def test_a_server_that_wants_the_responses_api_is_told_how_to_switch(serve):
