@@ -38,13 +38,14 @@ def conversation(turn: Turn, *remarks: str) -> list[AnyMessage]:
     return [*_history(turn), HumanMessage(request, id=turn.request.id)]
 
 
-def task(turn: Turn, instruction: str, *, with_conversation: bool) -> list[AnyMessage]:
+def task(turn: Turn, instruction: str, *remarks: str, with_conversation: bool) -> list[AnyMessage]:
     """For an agent that is called. The person's own words keep what a paraphrase may lose."""
     if not with_conversation:
-        return [HumanMessage(_with_time(turn, instruction))]
+        return [HumanMessage(_with_time(turn, instruction, *remarks))]
     said = untrusted.defused(turn.request.text)
-    text = f"{instruction}\n\nThat is your task. For context only, the person said: {said}"
-    return [*_history(turn), HumanMessage(_with_time(turn, text))]
+    if said.strip(" .") != instruction.strip(" ."):
+        instruction += f"\n\nThat is your task. For context only, the person said: {said}"
+    return [*_history(turn), HumanMessage(_with_time(turn, instruction, *remarks))]
 
 
 def exchange(turn: Turn, request: Request) -> str:

@@ -13,6 +13,8 @@ from assistant.agents.gate import Middleware
 from assistant.agents.runs import steps_of
 from assistant.service.turn import Turn
 
+BEGIN = "Begin with a tool call, and no other text."
+
 
 @tool(response_format="content_and_artifact")
 def decline_task(

@@ -11,7 +11,7 @@ from pydantic import Field
 from assistant.agents import briefing, handoffs, prompts, skills, steps, toolbox, untrusted
 from assistant.agents.answers import FORWARDED, Answer, Forward, read_answer, with_outcomes
 from assistant.agents.endings import Endings
-from assistant.agents.first_step import FirstStep, decline_task
+from assistant.agents.first_step import BEGIN, FirstStep, decline_task
 from assistant.agents.gate import current_turn
 from assistant.agents.graphs import Graph, MissedMember, TeamChanged
 from assistant.agents.model_calls import Models, current_report
@@ -49,8 +49,10 @@ class Crew:
         return self._call(name, task)
 
     def _call(self, name: str, task: str) -> Answer:
-        sees_all = self._speaker(name).sees == "conversation"
-        messages = briefing.task(current_turn(), task, with_conversation=sees_all)
+        agent = self._speaker(name)
+        cue = [BEGIN] if starts_with_tool(agent) else []
+        sees_all = agent.sees == "conversation"
+        messages = briefing.task(current_turn(), task, *cue, with_conversation=sees_all)
         return self._speak(name, messages, holding=False)
 
     def _hold(self, name: str, messages: list[AnyMessage]) -> Answer:

@@ -39,7 +39,9 @@ class CreateCalendarEvent(Scheduling[SchedulingTerms]):
 
     title: Annotated[Caption, Required, Field(title="Title", description=ONE_LINE)]
     all_day: Flag = Field(False, title="All day")
-    start_time: times.Start = Field(title="Start", description="Day and time.")
+    start_time: times.Start = Field(
+        title="Start", description="Day and time, as the person said them."
+    )
     end_time: times.End = Field("", title="End", description=times.END_HINT, validate_default=True)
     attendees: People = Field([], title="Attendees")
     location: Caption = Field("", title="Location", description=ONE_LINE)
