@@ -15,6 +15,11 @@ from assistant.agents.toolbox import ACCOUNT_LOOKUPS
 from assistant.team.agents import TRANSFER, Returns
 
 FORWARDED = "The person is shown this reply word for word. Do not repeat it."
+# Some servers show a tool's result as a message of the person's, and a small model obeys it.
+ONLY_A_REPORT = (
+    "That is the specialist's report. If a part of the person's request is still left, hand over "
+    "only that part. Otherwise call no tool, and answer the person."
+)
 FINDINGS = "What it looked up, before any action:"
 
 _ID = re.compile(r" \[[\w-]+\]$", re.MULTILINE)
@@ -47,11 +52,11 @@ class Forward:
     for_person: bool
 
 
-def with_outcomes(prose: str) -> str:
+def with_outcomes(prose: str, *remarks: str) -> str:
     """Preceded by what the ledger says of all that was proposed within the running task."""
     turn, inside = current_turn(), f"{call_key()}|"
     actions = [action for key, action in turn.actions().items() if key.startswith(inside)]
-    return "\n\n".join(filter(None, [reports.report(turn, actions), prose]))
+    return "\n\n".join(filter(None, [reports.report(turn, actions, *remarks), prose]))
 
 
 def read_answer(messages: Sequence[AnyMessage]) -> Answer:

@@ -9,7 +9,14 @@ from langchain_core.tools import BaseTool, tool
 from pydantic import Field
 
 from assistant.agents import briefing, handoffs, prompts, skills, steps, toolbox, untrusted
-from assistant.agents.answers import FORWARDED, Answer, Forward, read_answer, with_outcomes
+from assistant.agents.answers import (
+    FORWARDED,
+    ONLY_A_REPORT,
+    Answer,
+    Forward,
+    read_answer,
+    with_outcomes,
+)
 from assistant.agents.endings import Endings
 from assistant.agents.first_step import BEGIN, FirstStep, decline_task
 from assistant.agents.gate import current_turn
@@ -117,9 +124,9 @@ class Crew:
             answer = self.ask(name, untrusted.defused(request))
             report = answer.told(agent.returns)
             if not (answer.text and (agent.forward or answer.for_person)):
-                return with_outcomes(report), None
+                return with_outcomes(report, ONLY_A_REPORT), None
             forward = vars(Forward(answer.text, answer.for_person))
-            return with_outcomes(f"{report}\n\n{FORWARDED}"), {"forward": forward}
+            return with_outcomes(report, FORWARDED), {"forward": forward}
 
         return delegate
 
