@@ -33,7 +33,7 @@ class ScheduleRoutine(Outward[Terms]):
         Line,
         Field(
             title="Schedule (cron)",
-            description="To repeat: five fields, in local time.",
+            description="To repeat: minute, hour, day, month and days of the week, in local time.",
         ),
     ] = ""
     at: Annotated[

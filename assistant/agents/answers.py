@@ -17,8 +17,8 @@ from assistant.team.agents import TRANSFER, Returns
 FORWARDED = "The person is shown this reply word for word. Do not repeat it."
 # Some servers show a tool's result as a message of the person's, and a small model obeys it.
 ONLY_A_REPORT = (
-    "That is the specialist's report. If a part of the person's request is still left, hand over "
-    "only that part. Otherwise call no tool, and answer the person."
+    "That is the specialist's report, and it did nothing else. If a part of the person's request "
+    "is still left, call the function for only that part. Otherwise answer the person."
 )
 FINDINGS = "What it looked up, before any action:"
 

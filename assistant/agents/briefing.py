@@ -9,6 +9,7 @@ import calendar
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from assistant.agents import facts, reports, untrusted
+from assistant.agents.tool_use import MAY_CALL
 from assistant.background.origins import ROUTINE
 from assistant.dates import describe_time
 from assistant.ledger.records import Request
@@ -34,18 +35,19 @@ def about(owner: Owner) -> str:
 
 def conversation(turn: Turn, *remarks: str) -> list[AnyMessage]:
     """For the agent that speaks to the person: the thread so far, then the request."""
-    request = _with_time(turn, untrusted.defused(turn.request.text), *remarks)
+    text = untrusted.defused(turn.request.text)
+    request = _with_time(turn, f"{text}\n\n{facts.stated(remarks)}" if remarks else text, MAY_CALL)
     return [*_history(turn), HumanMessage(request, id=turn.request.id)]
 
 
-def task(turn: Turn, instruction: str, *remarks: str, with_conversation: bool) -> list[AnyMessage]:
+def task(turn: Turn, instruction: str, *hints: str, with_conversation: bool) -> list[AnyMessage]:
     """For an agent that is called. The person's own words keep what a paraphrase may lose."""
     if not with_conversation:
-        return [HumanMessage(_with_time(turn, instruction, *remarks))]
+        return [HumanMessage(_with_time(turn, instruction, *hints))]
     said = untrusted.defused(turn.request.text)
     if said.strip(" .") != instruction.strip(" ."):
         instruction += f"\n\nThat is your task. For context only, the person said: {said}"
-    return [*_history(turn), HumanMessage(_with_time(turn, instruction, *remarks))]
+    return [*_history(turn), HumanMessage(_with_time(turn, instruction, *hints))]
 
 
 def exchange(turn: Turn, request: Request) -> str:
@@ -75,7 +77,7 @@ def _answer(request: Request) -> str:
     return untrusted.defused(request.answer or f"(No answer. The request is {request.status}.)")
 
 
-def _with_time(turn: Turn, text: str, *remarks: str) -> str:
+def _with_time(turn: Turn, text: str, *hints: str) -> str:
     scheduled = [_SCHEDULED] if turn.origin == ROUTINE.name else []
-    now = f"Current time: {describe_time(turn.anchor)}"
-    return f"{text}\n\n{facts.stated([*remarks, *scheduled, now])}"
+    note = " ".join([*scheduled, *hints, f"Current time: {describe_time(turn.anchor)}"])
+    return f"{text}\n\n[{note}]"

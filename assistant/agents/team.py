@@ -18,7 +18,6 @@ from assistant.agents.answers import (
     with_outcomes,
 )
 from assistant.agents.endings import Endings
-from assistant.agents.first_step import BEGIN, FirstStep, decline_task
 from assistant.agents.gate import current_turn
 from assistant.agents.graphs import Graph, MissedMember, TeamChanged
 from assistant.agents.model_calls import Models, current_report
@@ -26,6 +25,7 @@ from assistant.agents.person import AboutThePerson, InviteAPreference
 from assistant.agents.repeats import Repeats
 from assistant.agents.shortening import Shortening
 from assistant.agents.tool_schemas import Offer
+from assistant.agents.tool_use import MUST_CALL, ToolUse, decline_task
 from assistant.service.turn import Turn
 from assistant.team import Team
 from assistant.team.agents import SUPERVISOR, Agent
@@ -57,7 +57,7 @@ class Crew:
 
     def _call(self, name: str, task: str) -> Answer:
         agent = self._speaker(name)
-        cue = [BEGIN] if starts_with_tool(agent) else []
+        cue = [MUST_CALL] if starts_with_tool(agent) else []
         sees_all = agent.sees == "conversation"
         messages = briefing.task(current_turn(), task, *cue, with_conversation=sees_all)
         return self._speak(name, messages, holding=False)
@@ -84,7 +84,7 @@ class Crew:
         members = dict.fromkeys(team.members(name))
         must_hand_back = holding and team.can_hold(name)
         targets = dict.fromkeys([*agent.handoffs, *[SUPERVISOR] * must_hand_back])
-        own, gate = toolbox.equip(team, list(dict.fromkeys(agent.tools)))
+        own, (gate, *servers) = toolbox.equip(team, list(dict.fromkeys(agent.tools)))
         loaders, on_offer = skills.offer(team.skills)
         acts_first = not holding and starts_with_tool(agent)
         tools = [
@@ -106,9 +106,10 @@ class Crew:
                 Offer(tools),
                 AboutThePerson(),
                 InviteAPreference(),
-                *gate,  # it adds the tools of MCP servers, which Shortening must count
+                *servers,  # it adds the tools of MCP servers, which the next ones must know
+                ToolUse(starts_with_tool=acts_first),
+                gate,
                 Shortening(),
-                *([FirstStep()] if acts_first else []),
                 *self._models.middleware(agent.title or name, agent.model, aloud=holding),
             ],
             context_schema=Turn,

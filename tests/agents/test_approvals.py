@@ -135,7 +135,8 @@ def test_the_supervisor_gets_the_record_whatever_the_specialist_claims(scripted,
 def test_a_claim_with_no_action_behind_it_is_contradicted(scripted, model):
     model.script(supervisor=[TO_EMAIL, "Finished."], email=["I sent it!"])
     scripted.ask(ASK)
-    assert model.last("supervisor") == "<facts>\nNo action was taken.\n</facts>\n\nI sent it!"
+    assert model.last("supervisor").startswith("<facts>\nNo action was taken.\n")
+    assert model.last("supervisor").endswith("</facts>\n\nI sent it!")
 
 
 def test_a_question_waits_for_the_answer_and_passes_it_on(scripted, model):

@@ -22,7 +22,7 @@ def test_the_main_job_has_no_closing_calls_even_after_a_restart(open_team, model
 
     request = rig.request(request)
     assert (request.answer, request.model_calls, len(smtp.letters)) == ("Both are done.", 4, 1)
-    assert model.last("supervisor") == "<facts>\nSent “Mockups” to bob@example.com.\n</facts>"
+    assert model.last("supervisor").startswith("<facts>\nSent “Mockups” to bob@example.com.\n")
 
 
 @pytest.mark.parametrize(

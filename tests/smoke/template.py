@@ -14,6 +14,8 @@ CHANGES = {
     'set reasoning_mode = "/think"': 'set reasoning_mode = "/no_think"',
     # It leaves the model's tool calls out of the history.
     f"{WORDS} + ": f"{WORDS} -}}}}{CALLS}{{{{- ",
+    # The model's card gives it tools without the wrapping that Chat Completions puts around them.
+    "(tool | string)": "(tool.function | string)",
     # It gives the machine's date, but the test has a clock of its own.
     'strftime_now("%d %B %Y")': '"06 January 2027"',
 }

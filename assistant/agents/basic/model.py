@@ -15,6 +15,7 @@ from assistant.agents.answers import FINDINGS, without_ids
 from assistant.agents.basic.parser import NotUnderstood, Step, interpret
 from assistant.agents.gate import current_turn
 from assistant.agents.runs import artifacts, steps_of
+from assistant.agents.tool_use import without_hint
 from assistant.service import queries
 from assistant.team.agents import SUPERVISOR
 from assistant.team.loading import built_in_team
@@ -90,7 +91,7 @@ def _specialise(messages: list[BaseMessage]) -> AIMessage:
     proposed = {about["id"] for about in artifacts([last], "action")}
     if action := next((each for each in turn.actions().values() if each.id in proposed), None):
         return AIMessage(queries.summary(turn.service, action))
-    return AIMessage(without_ids(untrusted.unmarked(last.text)))
+    return AIMessage(without_ids(untrusted.unmarked(without_hint(last.text))))
 
 
 def _calling(*steps: Step) -> AIMessage:

@@ -20,7 +20,7 @@ def test_a_specialist_that_answers_in_words_is_asked_once_more(scripted, model):
     model.obeys = False
     model.script(supervisor=[TO_EMAIL, "Sent."], email=["I sent it!", mail(), "Sent."])
     action = scripted.proposal("Remind bob@example.com")
-    assert "You called no tool" in model.last("email")
+    assert "You called no function" in model.last("email")
     scripted.decide(action, "approve")
     assert "I sent it!" not in str(model.received["email"][-1])
 
@@ -29,7 +29,27 @@ def test_it_is_not_asked_a_third_time_and_its_claim_does_not_stand_alone(scripte
     model.obeys = False
     model.script(supervisor=[TO_EMAIL, "Sent."], email=["I sent it!", "Really!"])
     scripted.ask("Remind bob@example.com")
-    assert model.last("supervisor") == "<facts>\nNo action was taken.\n</facts>\n\nReally!"
+    assert model.last("supervisor").startswith("<facts>\nNo action was taken.\n")
+    assert model.last("supervisor").endswith("</facts>\n\nReally!")
+
+
+@pytest.mark.parametrize(
+    "text", ['<tools>{"name": "manage_email", "arguments": {}}', "{'name': 'remember'}"]
+)
+def test_any_agent_that_writes_a_call_out_as_text_is_asked_once_more(scripted, model, text):
+    model.script(supervisor=[text, TO_EMAIL], email=[mail()])
+    assert scripted.proposal("Remind bob@example.com").tool == "send_email"
+
+
+def test_braces_and_the_plain_word_remember_are_no_call(scripted, model):
+    model.script(supervisor=["I remember: the set is {1, 2}."])
+    assert scripted.ask("Which set?").model_calls == 1
+
+
+def test_a_refused_call_is_followed_by_how_to_go_on(scripted, model):
+    model.script(supervisor=[TO_EMAIL, "."], email=[call("read_email", message_id="1"), "."])
+    scripted.ask("Read it")
+    assert "call the function that finds what is missing" in model.last("email")
 
 
 def test_declining_ends_the_task_at_once(scripted, model):

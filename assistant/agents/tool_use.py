@@ -1,0 +1,78 @@
+"""Getting a model to call its tools. A small one would rather describe a call, or the task done."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from langchain.agents.middleware import ModelRequest, ModelResponse, ToolCallRequest
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langchain_core.tools import tool
+from pydantic import Field
+
+from assistant.agents import tool_schemas
+from assistant.agents.gate import Middleware, ToolResult
+from assistant.agents.runs import steps_of
+from assistant.service.turn import Turn
+
+M = TypeVar("M", bound=BaseMessage)
+
+# A small model heeds what it has read last, so these end a message and not the system prompt.
+MAY_CALL = "First call the function that fits each part, if one does. Do not describe the call."
+MUST_CALL = "First call the function that fits. Do not describe the call. Never guess an id."
+_NO_CALL = "You called no function, so nothing happened. Call it now. Do not describe the call."
+_CORRECT = (
+    "Now call the function that finds what is missing, or repeat the call without the fault. "
+    "Do not describe the call."
+)
+
+
+@tool(response_format="content_and_artifact")
+def decline_task(reason: Annotated[str, Field(min_length=1)]) -> tuple[str, dict[str, Any]]:
+    """Give the task back, only if none of your other tools can do it."""
+    return "Say so in your answer.", {"declined": {"reason": reason}}
+
+
+class ToolUse(Middleware):
+    """A model is asked once more if it owed a call, or wrote one out as text."""
+
+    def __init__(self, *, starts_with_tool: bool) -> None:
+        self._starts_with_tool = starts_with_tool
+
+    def wrap_model_call(
+        self,
+        request: ModelRequest[Turn],
+        handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
+    ) -> ModelResponse[Any]:
+        if owed := self._starts_with_tool and not steps_of(request.messages):
+            request = request.override(tool_choice="required")  # a server may refuse or ignore it
+        response = handler(request)
+        [step] = steps_of(response.result)
+        if step.reply.tool_calls or not (owed or _spells_out_a_call(step.reply, request)):
+            return response
+        *earlier, last = request.messages
+        return handler(request.override(messages=[*earlier, _with_hint(last, _NO_CALL)]))
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
+    ) -> ToolResult:
+        result = handler(request)
+        if self._starts_with_tool and isinstance(result, ToolMessage) and result.status == "error":
+            return _with_hint(result, _CORRECT)
+        return result
+
+
+def without_hint(result: str) -> str:
+    return result.removesuffix(_hint(_CORRECT))
+
+
+def _hint(words: str) -> str:
+    return f"\n\n[{words}]"
+
+
+def _with_hint(message: M, words: str) -> M:
+    return message.model_copy(update={"content": f"{message.text}{_hint(words)}"})
+
+
+def _spells_out_a_call(reply: AIMessage, request: ModelRequest[Turn]) -> bool:
+    """Whether it has a tool's name in quotes or with underscores, and something like arguments."""
+    text, names = reply.text.replace("'", '"'), map(tool_schemas.name_of, request.tools)
+    return "{" in text and any((name if "_" in name else f'"{name}"') in text for name in names)
