@@ -60,6 +60,8 @@ def model_key(settings: Settings) -> SecretStr | None:
 def _lacking(settings: Settings, provider: Provider) -> str | None:
     """A provider's usual server needs a key, but one that the owner names may not."""
     server = provider.server
+    if provider is Provider.COMPATIBLE and not settings.model_url(provider):
+        return server.url_variable  # it has no usual server, and its key is not for OpenAI
     if not server.key_variable or settings.model_key(provider) or settings.model_url(provider):
         return None
     return f"{server.key_variable} or {server.url_variable}"
@@ -96,14 +98,30 @@ def _connection(settings: Settings, team: Team | None, name: str) -> "Connection
     if table.base_url:
         to = replace(to, url=table.base_url, key=None, headers={})
         origins = replace(origins, url=f"models.{name}.base_url", key=f"models.{name}.api_key_env")
+    elif table.provider:
+        _check_server(settings, name, table, table.provider)
     if table.api_key_env:
         to = replace(to, key=_key(name, table.api_key_env))
         origins = replace(origins, key=table.api_key_env)
-    elif not table.base_url and (needed := _lacking(settings, to.provider)):
-        raise Refusal(f"team.toml: models.{name}.provider is {to.provider}, so set {needed}.")
     if table.fallbacks:
         to = replace(to, retries=RETRIES_BEFORE_FALLBACK)
     return replace(to, calls_per_minute=table.calls_per_minute, origins=origins)
+
+
+def _check_server(settings: Settings, name: str, table: Model, provider: Provider) -> None:
+    """For a table that leaves its address to its provider's variables."""
+    said = f"team.toml: models.{name}.provider is {provider}"
+    needed = _lacking(settings, provider)
+    if needed and (provider is Provider.COMPATIBLE or not table.api_key_env):
+        raise Refusal(f"{said}, so set {needed}.")
+    if table.api_key_env and (provider, settings.provider) == (
+        Provider.OPENAI,
+        Provider.COMPATIBLE,
+    ):
+        raise Refusal(
+            f"{said}, but OPENAI_BASE_URL leads to a compatible server, which would get the key. "
+            f'Give the table a base_url. OpenAI\'s is "{provider.server.usual_url}".'
+        )
 
 
 def _at(settings: Settings, provider: Provider) -> "Connection":

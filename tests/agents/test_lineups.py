@@ -54,6 +54,7 @@ def test_another_server_is_shown_nothing_of_the_default_one(
         (SPARE + 'fallbacks = ["spare"]', "models.spare.fallbacks"),
         (SPARE + "calls_per_minute = 0", "models.spare.calls_per_minute"),
         ('[models.a]\nmodel = "m"\nbase_url = "http://me:secret@localhost"', "models.a.base_url"),
+        ('[models.a]\nmodel = "m"\nprovider = "openai"\napi_key_env = "K"', "would get the key"),
         ("[models.a]", "models.a.model"),
         ('[models.default]\nmodel = "m"', "Set COUNTERSIGN_MODEL"),
     ],
@@ -154,3 +155,15 @@ class StillTime:
 
     async def sleep(self, seconds):
         self.now += seconds
+
+
+def test_a_compatible_server_with_no_address_is_not_taken_for_openai(open_rig):
+    rig = open_rig(model="m", model_provider="compatible", openai_api_key="sk-other")
+    with pytest.raises(Refusal, match="so OPENAI_BASE_URL must be set"):
+        rig.app.runner()
+
+
+def test_a_login_in_ollamas_address_is_sent(open_rig, model):
+    host = model.url.replace("//", "//ann:pw@").removesuffix("/v1")
+    open_rig(model="m", model_provider="ollama", ollama_host=host).ask("Hello")
+    assert model.keys == ["Basic YW5uOnB3"]

@@ -1,6 +1,7 @@
 """Ollama's own API, which takes the size of the context. It cannot be made to call a tool."""
 
 import json
+from base64 import b64encode
 from contextvars import ContextVar
 
 import httpx
@@ -34,11 +35,18 @@ class _Ollama:
         return await reading.answer_of(self._chat, call)
 
 
+def _login(url: str) -> dict[str, str]:
+    """A proxy in front of Ollama may ask for the user and the password that the address has."""
+    address = httpx.URL(url)
+    pair = b64encode(f"{address.username}:{address.password}".encode()).decode()
+    return {"Authorization": f"Basic {pair}"} if address.userinfo else {}
+
+
 class _Transport(httpx.AsyncBaseTransport):
     """Says what Ollama's client has no words for. That client is built on httpx, not httpx2."""
 
     def __init__(self, to: Connection) -> None:
-        self._wire = Wire(to, None if to.key else {})
+        self._wire = Wire(to, None if to.key else _login(to.url))
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         body = json.loads(request.content)
