@@ -164,6 +164,10 @@ def test_a_question_waits_for_the_answer_and_passes_it_on(scripted, model):
             call("list_events", start="today", end="today", location="Office"),
             "location: There is no such field. Use: start, end, query.",
         ),
+        (
+            {**event(), "function": {"name": "list_events", "arguments": "{'query': 'Ann'}"}},
+            "not_valid_json",
+        ),
         (call("delete_everything"), "not a valid tool"),
         (
             {**event(), "function": {"name": "create_calendar_event", "arguments": "{oops"}},

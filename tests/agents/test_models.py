@@ -142,11 +142,12 @@ def test_thoughts_that_a_server_will_not_take_back_are_left_out(scripted, model)
 @pytest.mark.parametrize(
     ("pieces", "answer"),
     [
+        (["Hm.</think>\n\nHello."], "Hello."),
         (["Hm.\n</think>\n\nHello."], "Hello."),
         (["Write <think> and\n</think>\nas tags."], "Write <think> and\n</think>\nas tags."),
         (["Hi \ud83d", "\ude00 \ud83d"], "Hi 😀 \ufffd"),
     ],
-    ids=["no opening tag", "tags in the answer", "half a pair"],
+    ids=["bare end", "no opening tag", "tags in the answer", "half a pair"],
 )
 def test_the_answer_is_the_text_that_was_meant(scripted, model, pieces, answer):
     model.script(supervisor=[Stream(*pieces)])

@@ -17,9 +17,13 @@ def mend(answer: AIMessage, author: str | None = None) -> AIMessage:
     # With a reused id, the message would replace the earlier one in the graph's state.
     # LangChain takes an id that begins with "msg" for one of OpenAI's, in a format of the past.
     answer.id = new_id("answer")
-    # A call whose arguments are not JSON goes on without any, and is sent back as a bad call.
     answer.tool_calls += [
-        ToolCall(name=call["name"] or "unnamed", args={}, id=call["id"], type="tool_call")
+        ToolCall(
+            name=call["name"] or "unnamed",
+            args=unreadable(call["args"]),
+            id=call["id"],
+            type="tool_call",
+        )
         for call in answer.invalid_tool_calls
     ]
     answer.invalid_tool_calls = []
@@ -44,6 +48,11 @@ def encodable(value: Any) -> Any:
     if isinstance(value, str):
         return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return value
+
+
+def unreadable(written: str | None) -> dict[str, str]:
+    """For arguments that are no JSON object. With none, a search would match everything."""
+    return {"arguments_that_are_not_valid_json": written[:200]} if written else {}
 
 
 def distinct_ids(given: Iterable[str | None]) -> list[str]:

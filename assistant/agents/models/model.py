@@ -24,8 +24,12 @@ from assistant.agents.models.connection import Connection
 from assistant.agents.models.failures import Cause, Fault
 from assistant.agents.models.quirks import Quirk
 from assistant.agents.models.schemas import Schemas
+from assistant.team.providers import Provider
 
 Check = Callable[[], None]
+
+# Their thoughts come apart from the text, so a tag in it is only quoted.
+_HOSTED = (Provider.ANTHROPIC, Provider.OPENAI)
 
 _attendance: ContextVar[tuple[Listener | None, Check]] = ContextVar(
     "attendance", default=(None, lambda: None)
@@ -133,7 +137,8 @@ class Model(BaseChatModel):
         call = replace(call, messages=list(history.readable_by(reader, call.messages)))
         try:
             async with wire.closing_replies():
-                answer = reading.checked(await self._client.answer(call))
+                answer = await self._client.answer(call)
+                answer = reading.checked(answer, thinks_in_text=self.to.provider not in _HOSTED)
         except Exception as error:
             if call.listener:
                 call.listener("")

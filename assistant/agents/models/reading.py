@@ -9,6 +9,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk, ToolCall, ToolCal
 
 from assistant.agents.models.call import Call, Json
 from assistant.agents.models.failures import Cause, Fault
+from assistant.agents.models.history import unreadable
 from assistant.agents.models.thoughts import without_thoughts
 
 MAX_ANSWER = 400_000  # characters of text, thoughts and arguments
@@ -66,13 +67,15 @@ def _as_written(call: ToolCallChunk) -> ToolCall:
     with suppress(ValueError):
         args = json.loads(call["args"] or "{}")
     name = call["name"] or "unnamed"
-    return ToolCall(name=name, args=args if isinstance(args, dict) else {}, id=call["id"])
+    return ToolCall(
+        name=name, args=args if isinstance(args, dict) else unreadable(call["args"]), id=call["id"]
+    )
 
 
-def checked(answer: AIMessage) -> AIMessage:
+def checked(answer: AIMessage, *, thinks_in_text: bool) -> AIMessage:
     """The answer with no thoughts in its text, if it is a whole one."""
     check_size(_size(answer))
-    if (text := without_thoughts(answer.text)) != answer.text:
+    if thinks_in_text and (text := without_thoughts(answer.text)) != answer.text:
         others = [each for each in _blocks(answer) if each.get("type") != "text"]
         answer.content = [*others, {"type": "text", "text": text}] if others else text
     if fault := _fault_in(answer):

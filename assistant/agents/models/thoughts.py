@@ -2,7 +2,7 @@
 
 _TAGS = ("think", "thinking", "thought")
 # A server's template may have put the opening tag at the end of the prompt.
-_LONE_END = "\n</think>\n"
+_LONE_END = "</think>\n"
 
 
 def without_thoughts(text: str) -> str:
