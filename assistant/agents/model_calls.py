@@ -77,7 +77,7 @@ class ModelCalls(Middleware):
         try:
             return with_fallbacks(self._fallbacks, request, attempt)
         except ModelFailed as failure:
-            raise TurnFailed(str(failure)) from None
+            raise TurnFailed(str(failure)) from failure
 
     def _call(
         self, turn: Turn, call: ModelCall, request: ModelRequest[Turn], handler: Handler

@@ -26,10 +26,12 @@ class Watched:
 
     def met_outage(self, *, answered: bool) -> bool:
         """Any failed call of the model is one, unless the conversation itself is to blame."""
-        from langchain_core import exceptions
+        from assistant.agents.models import Cause, ModelFailed
 
-        if isinstance(self.cause, exceptions.ModelInvalidRequestError):
+        if not isinstance(self.cause, ModelFailed):
+            return False
+        if self.cause.cause is Cause.BAD_CALL:
             # Servers word "too long" in many ways. One that has answered can call tools.
             return not answered
-        own = exceptions.ContextOverflowError | exceptions.ModelRefusalError
-        return self.cause is not None and not isinstance(self.cause, own)
+        bad_answers = (Cause.CUT_OFF, Cause.EMPTY, Cause.FILTERED, Cause.REFUSED, Cause.TOO_LARGE)
+        return self.cause.cause not in (Cause.CONTEXT_FULL, *bad_answers)

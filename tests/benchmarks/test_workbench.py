@@ -159,7 +159,7 @@ def test_only_the_model_is_taken_from_the_settings(run, configured, smtp, monkey
     assert "Model calls: 4\nTokens: 400 in (240 cached), 80 out\n" in said
     assert not smtp.offered
     assert not (tmp_path / "home").exists()
-    assert "2023-11-30T00:00" in json.dumps(configured.received["email"][0])
+    assert "30 November 2023, 00:00" in json.dumps(configured.received["email"][0])
 
 
 def test_a_question_is_never_correct_even_where_nothing_is_to_be_done(run, configured):
