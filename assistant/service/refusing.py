@@ -44,9 +44,17 @@ class Proposal:
     def id_marks(self) -> list[str]:
         return [_mark(self.tool, self.text(field)) for field in _IDS if self.text(field)]
 
+    @property
+    def people_marks(self) -> list[str]:
+        """One for each word of a recipient's name or address, but for its domain."""
+        names = re.sub(r"@[\w.-]+", "", str(self.args.get("to") or "")).lower()
+        return [_mark("to", word) for word in re.findall(r"\w+", names)]
+
     def word_marks(self, *, but: Mapping[str, str]) -> list[str]:
         """They are shared within a role, since a failed reply may come back as a new mail."""
         role = plans.role_of(self.tool)
+        if "to" in but and self.people_marks:  # the same words to someone else are another mail
+            return self.people_marks
         return [_mark(role, self.text(f)) for f in _WORDING if self.text(f) and f not in but]
 
 
@@ -80,7 +88,7 @@ def record(tx: Transaction, request_id: str, proposal: Proposal, refused: Refuse
 def replace_earlier(tx: Transaction, request_id: str, proposal: Proposal) -> None:
     """Set aside the one refusal, if any, at which this call is another try."""
     standing = refusals.standing(tx.history.remarks([request_id]))
-    marks = {*proposal.id_marks, *proposal.word_marks(but={})}
+    marks = {*proposal.id_marks, *proposal.people_marks, *proposal.word_marks(but={})}
     # The model had not heard of a refusal when it made the other calls of that reply.
     heard = [each for each in standing if each.reply != proposal.reply]
     likeliest_first = [

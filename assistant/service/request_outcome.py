@@ -40,6 +40,7 @@ class Standing(Enum):
 
 
 _S = Standing
+_OPENINGS = ("Answered", "Approved, ", *(each.value for each in Standing))
 _HAPPENED = (_S.DONE, _S.UNDELIVERED, _S.PARTIAL, _S.UNKNOWN, _S.RUNNING)
 _STILL_TO_COME = (_S.PENDING, _S.APPROVED, _S.LATER)
 
@@ -64,9 +65,8 @@ def own_words(request: Request) -> str:
     receipts = {each.receipt.summary for each in request.actions if each.receipt}
     standings = tuple(f": {each.effect.headline}." for each in request.actions)
     lines = (request.answer or "").split("\n")
-    return "\n".join(
-        it for it in lines if it not in receipts and not it.endswith(standings)
-    ).strip()
+    read_out = {it for it in lines if it.startswith(_OPENINGS) and it.endswith(standings)}
+    return "\n".join(it for it in lines if it not in receipts | read_out).strip()
 
 
 def _standings(request: Request) -> Iterator[tuple[Standing, str]]:
