@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from langchain_core.messages import AnyMessage
+from langchain_core.messages import AnyMessage, ToolMessage
 
 from assistant.agents import facts, reports, untrusted
 from assistant.agents.gate import call_key, current_turn
 from assistant.agents.graphs import TeamChanged
 from assistant.agents.runs import Step, artifacts, steps_of
 from assistant.agents.toolbox import ACCOUNT_LOOKUPS
+from assistant.service import refusals
 from assistant.team.agents import TRANSFER, Returns
 
 FORWARDED = "The person is shown this reply word for word. Do not repeat it."
@@ -20,7 +21,8 @@ ONLY_A_REPORT = (
     "That is the specialist's report, and it did nothing else. If a part of the person's request "
     "is still left, call the function for only that part. Otherwise answer the person."
 )
-FINDINGS = "What it looked up, before any action:"
+FINDINGS = "What it looked up along the way:"
+MAX_FINDINGS = 32_000  # characters
 
 _ID = re.compile(r" \[[\w-]+\]$", re.MULTILINE)
 
@@ -37,12 +39,12 @@ class Answer:
     history: str = ""  # what led up to the text
     for_person: bool = False  # it is from an agent that was handed the conversation
     handoff: Handoff | None = None
-    findings: str = ""  # the results of its latest lookups
+    findings: str = ""  # the results of its lookups
 
     def told(self, returns: Returns) -> str:
         """All that its caller is to read, but for the outcomes."""
         before = self.history if returns == "history" else ""
-        after = f"{FINDINGS}\n{self.findings}" if returns == "findings" and self.findings else ""
+        after = f"{FINDINGS}\n{self.findings}" if self.findings else ""
         return "\n\n".join(filter(None, [before, self.text, after]))
 
 
@@ -56,7 +58,10 @@ def with_outcomes(prose: str, *remarks: str) -> str:
     """Preceded by what the ledger says of all that was proposed within the running task."""
     turn, inside = current_turn(), f"{call_key()}|"
     actions = [action for key, action in turn.actions().items() if key.startswith(inside)]
-    return "\n\n".join(filter(None, [reports.report(turn, actions, *remarks), prose]))
+    with turn.service.ledger.read() as tx:
+        refused = refusals.standing(tx.history.remarks([turn.request.id]))
+    missing = [reports.refusal(each) for each in refused if each.call.startswith(inside)]
+    return "\n\n".join(filter(None, [reports.report(turn, actions, *missing, *remarks), prose]))
 
 
 def read_answer(messages: Sequence[AnyMessage]) -> Answer:
@@ -75,7 +80,7 @@ def read_answer(messages: Sequence[AnyMessage]) -> Answer:
         history="\n".join(_history(steps[:-1])),
         for_person=any(each.for_person for each in forwards),
         handoff=handoffs[0] if handoffs else None,
-        findings=_findings(steps),
+        findings=_findings(results),
     )
 
 
@@ -88,12 +93,13 @@ def _words(step: Step) -> str:
     return untrusted.defused(facts.without_marks(step.reply.text))
 
 
-def _findings(steps: Sequence[Step]) -> str:
-    for step in reversed(steps):
-        looked_up = (each for each in step.results if each.name in ACCOUNT_LOOKUPS)
-        if found := [each.text for each in looked_up if each.status == "success"]:
-            return without_ids("\n".join(found))
-    return ""
+def _findings(results: Sequence[ToolMessage]) -> str:
+    """The earliest give way first."""
+    looked_up = (each for each in results if each.name in ACCOUNT_LOOKUPS)
+    found = list(dict.fromkeys(each.text for each in looked_up if each.status == "success"))
+    while len(found) > 1 and sum(map(len, found)) > MAX_FINDINGS:
+        del found[0]
+    return without_ids("\n".join(found))
 
 
 def _history(steps: Sequence[Step]) -> Iterator[str]:

@@ -59,7 +59,8 @@ def _history(turn: Turn) -> list[AnyMessage]:
     messages: list[AnyMessage] = []
     if turn.summary:
         # The summary is never put in the person's mouth. Many servers want the person to begin.
-        messages += [HumanMessage(_EARLIER), AIMessage(turn.summary)]
+        outcomes, notes = facts.split(turn.summary)
+        messages += [HumanMessage(f"{_EARLIER}\n{outcomes}".strip()), AIMessage(notes)]
     for request in turn.earlier:
         messages += [HumanMessage(_retold(turn, request)), AIMessage(_answer(request))]
     return messages

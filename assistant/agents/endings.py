@@ -31,5 +31,5 @@ class Endings(Middleware):
         actions = artifacts(results, "action")
         went_well = sum(each["as_proposed"] for each in actions) == len(results)
         if self._has_lead and went_well and any(each["final"] for each in actions):
-            return AIMessage("")
+            return AIMessage(steps[-1].reply.text)  # whatever it said beside its calls
         return handler(request)

@@ -33,6 +33,7 @@ class _State(TypedDict):
     passes: list[dict[str, str]]  # each with `to` and `note`
     said: list[str]  # by those who were handed the conversation
     history: str
+    findings: str
     for_person: bool  # of the last reply, in which a member may have handed over
 
 
@@ -62,7 +63,11 @@ def relay(call: Call, hold: Hold) -> Graph:
                 reply = hold(state["agent"], _conversation(turn, passes))
         finally:
             _passes_above.reset(token)
-        update = {"said": [*state["said"], reply.text], "history": reply.history}
+        update = {
+            "said": [*state["said"], reply.text],
+            "history": reply.history,
+            "findings": reply.findings,
+        }
         if not (handoff := reply.handoff):
             return {**update, "agent": "", "for_person": reply.for_person}
         if in_a_row >= MAX_HANDOFFS:
@@ -83,7 +88,9 @@ def relay(call: Call, hold: Hold) -> Graph:
 
 
 def start(agent: str, task: str | None = None) -> _State:
-    return _State(agent=agent, task=task, passes=[], said=[], history="", for_person=False)
+    return _State(
+        agent=agent, task=task, passes=[], said=[], history="", findings="", for_person=False
+    )
 
 
 def answer(state: Mapping[str, Any]) -> Answer:
@@ -93,7 +100,8 @@ def answer(state: Mapping[str, Any]) -> Answer:
     back = len(said) == len(passes)
     closing = [f"Handed back. {untrusted.defused(passes[-1]['note'])}"] if back else []
     text = "\n\n".join(filter(None, [*said, *closing]))
-    return Answer(text, state["history"], not back and (bool(passes) or state["for_person"]))
+    for_person = not back and (bool(passes) or state["for_person"])
+    return Answer(text, state["history"], for_person, findings=state.get("findings", ""))
 
 
 def hand_to(turn: Turn, agent: str | None) -> None:

@@ -7,6 +7,7 @@ from assistant.actions.calls.call import Call
 from assistant.agents import facts, untrusted
 from assistant.ledger.records import Action, ActionStatus
 from assistant.service import queries
+from assistant.service.refusals import Refused
 from assistant.service.turn import Turn
 
 NO_ACTION = "No action was taken."
@@ -49,10 +50,17 @@ def standing(turn: Turn, action: Action) -> str:
     return untrusted.defused(" ".join(line.split()))
 
 
+def refusal(refused: Refused) -> str:
+    return f"Not done: {untrusted.marked_line(refused.message, DETAIL_CHARACTERS)}"
+
+
 def contents(action: Action) -> str:
-    """For a later request, such as "make it shorter", whose agents never saw the call."""
+    """For a later request, such as "make it shorter", whose agents never saw the call.
+
+    A model wrote these words, and a stranger's mail may have steered it.
+    """
     given = (f"{name} {_quoted(value)}" for name, value in action.effect.args.items() if value)
-    return f"It had {', '.join(given) or 'no arguments'}."
+    return f"It had: {untrusted.marked_line(', '.join(given), RESULT_CHARACTERS)}"
 
 
 def results(actions: Iterable[Action]) -> list[str]:

@@ -1,5 +1,6 @@
 """Building the team's graphs. Every agent is made in the same way, and asked in the same way."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any
 
@@ -22,7 +23,7 @@ from assistant.agents.gate import current_turn
 from assistant.agents.graphs import Graph, MissedMember, TeamChanged
 from assistant.agents.model_calls import Models, current_report
 from assistant.agents.person import AboutThePerson, InviteAPreference
-from assistant.agents.repeats import Repeats
+from assistant.agents.repeats import STOPPED, Repeats
 from assistant.agents.shortening import Shortening
 from assistant.agents.tool_schemas import Offer
 from assistant.agents.tool_use import MUST_CALL, ToolUse, decline_task
@@ -74,7 +75,9 @@ class Crew:
         agent, graph = self._speaker(name), self.graph(name, holding)
         with current_report.get().working(agent.title or name):
             state = graph.invoke({"messages": messages}, context=current_turn())
-        return read_answer((state or {}).get("messages", ()))
+        answer = read_answer((state or {}).get("messages", ()))
+        shares = not holding and self.team.shares_findings(name)
+        return answer if shares else replace(answer, findings="")
 
     def _build(self, name: str, holding: bool) -> Graph:
         """`holding` says that the agent has the conversation, and so speaks to the person."""
@@ -120,11 +123,11 @@ class Crew:
 
         @tool(name, description=agent.description, response_format="content_and_artifact")
         def delegate(
-            request: Annotated[str, Field(description="What the person wants, in full.")],
+            request: Annotated[str, Field(description="Its part, in the person's own words.")],
         ) -> tuple[str, dict[str, Any] | None]:
             answer = self.ask(name, untrusted.defused(request))
             report = answer.told(agent.returns)
-            if not (answer.text and (agent.forward or answer.for_person)):
+            if answer.text in ("", STOPPED) or not (agent.forward or answer.for_person):
                 return with_outcomes(report, ONLY_A_REPORT), None
             forward = vars(Forward(answer.text, answer.for_person))
             return with_outcomes(report, FORWARDED), {"forward": forward}

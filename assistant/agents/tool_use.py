@@ -1,6 +1,6 @@
 """Getting a model to call its tools. A small one would rather describe a call, or the task done."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeVar
 
 from langchain.agents.middleware import ModelRequest, ModelResponse, ToolCallRequest
@@ -10,19 +10,20 @@ from pydantic import Field
 
 from assistant.agents import tool_schemas
 from assistant.agents.gate import Middleware, ToolResult
-from assistant.agents.runs import steps_of
+from assistant.agents.runs import Step, artifacts, steps_of
 from assistant.service.turn import Turn
 
 M = TypeVar("M", bound=BaseMessage)
 
 # A small model heeds what it has read last, so these end a message and not the system prompt.
-MAY_CALL = "First call the function that fits each part, if one does. Do not describe the call."
+MAY_CALL = "First call the function that fits, if one does. Do not describe the call."
 MUST_CALL = "First call the function that fits. Do not describe the call. Never guess an id."
 _NO_CALL = "You called no function, so nothing happened. Call it now. Do not describe the call."
 _CORRECT = (
-    "Now call the function that finds what is missing, or repeat the call without the fault. "
-    "Do not describe the call."
+    "Repeat the call without whatever the person did not say, or first call the function that "
+    "finds what is missing. Do not describe the call."
 )
+_GO_ON = "If this shows what was missing, call the function that does the task now."
 
 
 @tool(response_format="content_and_artifact")
@@ -42,14 +43,16 @@ class ToolUse(Middleware):
         request: ModelRequest[Turn],
         handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
     ) -> ModelResponse[Any]:
-        if owed := self._starts_with_tool and not steps_of(request.messages):
+        steps = steps_of(request.messages)
+        if owed := self._starts_with_tool and not steps:
             request = request.override(tool_choice="required")  # a server may refuse or ignore it
+        elif self._starts_with_tool and _is_recovering(steps):
+            request = _ending_with(request, _GO_ON)
         response = handler(request)
         [step] = steps_of(response.result)
         if step.reply.tool_calls or not (owed or _spells_out_a_call(step.reply, request)):
             return response
-        *earlier, last = request.messages
-        return handler(request.override(messages=[*earlier, _with_hint(last, _NO_CALL)]))
+        return handler(_ending_with(request, _NO_CALL))
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
@@ -70,6 +73,18 @@ def _hint(words: str) -> str:
 
 def _with_hint(message: M, words: str) -> M:
     return message.model_copy(update={"content": f"{message.text}{_hint(words)}"})
+
+
+def _ending_with(request: ModelRequest[Turn], words: str) -> ModelRequest[Turn]:
+    *earlier, last = request.messages
+    return request.override(messages=[*earlier, _with_hint(last, words)])
+
+
+def _is_recovering(steps: Sequence[Step]) -> bool:
+    """Whether a call was refused, and the model has only looked things up since."""
+    results = [each for step in steps for each in step.results]
+    refused = [each.status == "error" for each in results]
+    return any(refused) and not refused[-1] and not artifacts(results, "action")
 
 
 def _spells_out_a_call(reply: AIMessage, request: ModelRequest[Turn]) -> bool:

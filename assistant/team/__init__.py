@@ -28,3 +28,10 @@ class Team:
     def can_hold(self, name: str) -> bool:
         """Whether the conversation can be handed to this agent, and has to be handed back."""
         return name != SUPERVISOR and any(name in each.handoffs for each in self.agents.values())
+
+    def shares_findings(self, name: str) -> bool:
+        """What an agent reads on one model, perhaps a local one, must not reach another."""
+        agent = self.agents[name]
+        leads = [self.agents[each] for each in self.agents if name in self.members(each)]
+        alike = all(lead.model == agent.model and not lead.steps for lead in leads)
+        return agent.returns == "findings" and alike

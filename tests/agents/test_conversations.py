@@ -55,7 +55,7 @@ def test_a_later_request_can_build_on_a_proposal_and_no_fact_is_the_assistants(s
     model.script(supervisor=[TO_EMAIL, TO_EMAIL, "."], email=[mail(), "."])
     scripted.ask("Make it shorter", scripted.ask("Remind bob@example.com").thread_id)
     _, asked, answered, _ = model.received["email"][-1]["messages"]
-    assert "subject “Mockups”, body “Bring them.”" in asked["content"]
+    assert "subject “Mockups”, body “Bring them.”" in asked["content"].partition("<untrusted>")[2]
     assert "Mockups" not in answered["content"]
 
 

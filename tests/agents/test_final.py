@@ -2,13 +2,15 @@
 
 import pytest
 
+from assistant.service.request_outcome import outcome, own_words
 from tests.support.inbox import deliver, received
-from tests.support.model_server import call
+from tests.support.model_server import Stream, call, delta
 from tests.support.rig import MAIN_JOB, by_tool
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL, event, mail
 from tests.support.teams import agent, open_team  # noqa: F401
 
 ASK = "Remind bob@example.com"
+FIND = call("find_contact", name="Bob")
 
 
 def test_the_main_job_has_no_closing_calls_even_after_a_restart(open_team, model, smtp):
@@ -62,14 +64,47 @@ def test_without_it_a_second_action_can_follow(scripted, model, final):
     assert [each.status for each in scripted.request_of(action).actions] == ["done", "pending"]
 
 
-def test_the_lead_learns_what_was_read_and_can_hand_over_what_is_left(scripted, model):
+@pytest.mark.parametrize("keys", ["", 'handoffs = ["schedule_event"]'])
+def test_the_lead_learns_what_was_read_and_can_hand_over_what_is_left(open_team, model, keys):
+    scripted = open_team(f"[agents.manage_email]\n{keys}")
     message_id = deliver(scripted, received("Could we do Friday at 15:00?"))
     reply = call("reply_to_email", message_id=message_id, body="Yes.", final=True)
-    model.script(email=[call("read_email", message_id=message_id), reply], calendar=[event()])
+    model.script(email=[call("read_email", message_id=message_id), FIND, reply], calendar=[event()])
     model.script(supervisor=[TO_EMAIL, TO_CALENDAR])
     action = scripted.decide(scripted.proposal("Say yes to Bob, and book it"), "approve")
     assert "Friday at 15:00" in model.last("supervisor")
     assert scripted.request_of(action).actions[1].tool == "create_calendar_event"
+
+
+def test_a_lead_on_another_model_is_not_sent_what_was_read(open_team, model):
+    rig = open_team('[agents.manage_email]\nmodel = "local"')
+    read = call("read_email", message_id=deliver(rig, received("My diagnosis")))
+    model.script(supervisor=[TO_EMAIL, "Nothing new."], email=[read, "It needs no reply."])
+    rig.ask("Anything to answer?")
+    assert "My diagnosis" in model.last("email")
+    assert "My diagnosis" not in str(model.received["supervisor"])
+
+
+def test_words_beside_the_last_call_reach_the_lead(scripted, model):
+    both = Stream("The code is 4711.", delta(tool_calls=[mail(final=True)]))
+    model.script(supervisor=[TO_EMAIL, "Fine."], email=[both])
+    scripted.decide(scripted.proposal(ASK), "approve")
+    assert model.last("supervisor").endswith("The code is 4711.")
+
+
+@pytest.mark.parametrize(("to", "missing"), [("bob@example.com", True), ("zed@example.com", False)])
+def test_the_same_words_to_someone_else_do_not_mend_a_refused_mail(scripted, model, to, missing):
+    model.script(supervisor=[TO_EMAIL, "."], email=[mail(to=["Zed"]), mail(to=[to], final=True)])
+    request = scripted.request_of(scripted.decide(scripted.proposal(ASK), "approve"))
+    assert ("Could not be proposed: 1 mail" in outcome(request)) is missing
+    assert ("Not done: " in model.last("supervisor")) is missing
+
+
+def test_a_line_that_ends_like_a_card_stays_in_the_answer(scripted, model):
+    words = "Better ask Ann instead of this: Mail “Mockups” to bob@example.com."
+    model.script(supervisor=[TO_EMAIL, words], email=[mail(), "Rejected."])
+    request = scripted.request_of(scripted.decide(scripted.proposal(ASK), "reject"))
+    assert own_words(request) == words
 
 
 def test_the_agent_that_speaks_to_the_person_always_answers(scripted, model):

@@ -80,6 +80,13 @@ def test_an_unknown_group_is_answered_with_those_that_exist(local_desk):
     assert offer in local_desk.result("send_email", to=["设计团队"], subject="A", body="B")
 
 
+@pytest.mark.parametrize(("words", "elsewhere"), [("friday", True), ("sunday", False)])
+def test_a_search_that_was_too_narrow_says_so(local_desk, words, elsewhere):
+    local_desk.deliver()
+    told = local_desk.result("search_email", query=words, until="2023-12-31")
+    assert ("Other mail has these words" in told) is elsewhere
+
+
 def test_reading_gives_the_thread_and_leaves_the_mail_unread(desk):
     first = desk.deliver(Message_ID="<1@example.com>", attachments=[("a.pdf", "image/png", b"1")])
     second = desk.deliver(In_Reply_To="<1@example.com>", Date="6 Jan 2027 08:00 +0100")

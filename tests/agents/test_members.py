@@ -127,7 +127,7 @@ def test_an_override_changes_only_the_keys_that_it_names(open_team, model):
     model.script(supervisor=[TO_EMAIL, "No."], email=["No."])
     open_team('[agents.manage_email]\ntools = ["send_email"]').ask("Read my mail")
     assert offered(model, "email") == ["send_email", "decline_task"]
-    assert "You look after one person's mail." in all_sent(model, "email")
+    assert "You look after one person's mail" in all_sent(model, "email")
 
 
 def test_an_agent_cannot_use_a_tool_that_it_was_not_given(open_team, model):

@@ -5,6 +5,7 @@ from assistant.service.submit import retry
 from tests.support.model_server import call
 from tests.support.rig import OWNER
 from tests.support.scripts import TO_EMAIL, mail
+from tests.support.teams import agent, open_team  # noqa: F401
 
 ASK = "Remind bob@example.com"
 SEARCH, FIND = call("search_email", query="budget"), call("find_contact", name="Bob")
@@ -56,3 +57,9 @@ def test_looking_again_between_actions_is_no_repeat(scripted, model):
     for _ in mails:
         scripted.decide(scripted.request(request).actions[-1], "approve")
     assert "was stopped" not in model.last("supervisor")
+
+
+def test_a_forwarding_member_that_is_stopped_leaves_the_answer_to_its_lead(open_team, model):
+    model.script(supervisor=[call("clerk", request="Look"), "No luck."], clerk=[SEARCH] * 4)
+    rig = open_team(agent("clerk", tools=["search_email"], forward=True))
+    assert rig.ask(ASK).answer == "No luck."

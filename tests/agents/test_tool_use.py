@@ -47,9 +47,12 @@ def test_braces_and_the_plain_word_remember_are_no_call(scripted, model):
 
 
 def test_a_refused_call_is_followed_by_how_to_go_on(scripted, model):
-    model.script(supervisor=[TO_EMAIL, "."], email=[call("read_email", message_id="1"), "."])
+    guess = call("read_email", message_id="1")
+    model.script(supervisor=[TO_EMAIL, "."], email=[guess, call("search_email"), "."])
     scripted.ask("Read it")
-    assert "call the function that finds what is missing" in model.last("email")
+    *_, refusal, _, found = (each["content"] for each in model.received["email"][-1]["messages"])
+    assert "call the function that finds what is missing" in refusal
+    assert found.endswith("call the function that does the task now.]")
 
 
 def test_declining_ends_the_task_at_once(scripted, model):

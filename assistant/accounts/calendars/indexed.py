@@ -61,7 +61,8 @@ class IndexedCalendar:
                     "The series has no occurrence at that time. It may have been cancelled, or "
                     "the whole series moved; look it up again."
                 )
-        raise NotFound("There is no such event. It may have been cancelled; look it up again.")
+            raise NotFound("There is no such event. It may have been cancelled; look it up again.")
+        raise NotFound("There is no such event. That is not an id: list the events to get one.")
 
     def holds(self, calendar: str, uid: str) -> bool:
         collection = _named(self._collections(), calendar)

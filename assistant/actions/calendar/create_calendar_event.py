@@ -43,7 +43,7 @@ class CreateCalendarEvent(Scheduling[SchedulingTerms]):
         title="Start", description="Day and time, as the person said them."
     )
     end_time: times.End = Field("", title="End", description=times.END_HINT, validate_default=True)
-    attendees: People = Field([], title="Attendees")
+    attendees: People = Field([], title="Attendees", description="Only others who are named.")
     location: Caption = Field("", title="Location", description=ONE_LINE)
     description: Text = Field("", title="Description")
     repeat: times.Rule = Field("", title="Repeat", description="An RRULE, if it repeats.")

@@ -39,7 +39,7 @@ class UpdateCalendarEvent(OnEvent):
     start_time: times.NewStart = Field(
         None,
         title="Start",
-        description="The new day or time, as the person said it, or a length plus later or earlier. "
+        description="The new day or time, as it was said, or a length plus later or earlier. "
         "The end moves with it.",
     )
     end_time: times.NewEnd = Field(None, title="End", description=times.END_HINT)

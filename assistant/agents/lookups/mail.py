@@ -60,6 +60,9 @@ def search_email(
     lines = ["Mail, newest first:"]
     if not found.items:
         lines = [_nothing(wanted, accounts.mailbox.folders(), page)]
+        wider = Query(words=wanted.words)
+        if wanted.words and wider != wanted and accounts.mailbox.search(wider, 0, 1).items:
+            lines.append("Other mail has these words. To see it, search again with only the words.")
     if listed:
         lines.append(untrusted.marked("\n".join(listed), MAX_LIST))
     if found.more:
