@@ -59,9 +59,21 @@ def test_the_next_meeting_with_someone_is_found_by_their_name(desk):
     heading, _, line, _ = desk.refusal("list_events", start="this week", query="Ann").splitlines()
     assert heading == (
         "No events matching “Ann” for Monday 4 January 2027 to Sunday 10 January 2027. "
-        "The first one after that:"
+        "The next one on another day:"
     )
     assert line.startswith("- Thursday 20 May 2027")
+
+
+@pytest.mark.parametrize(
+    "days",
+    [{"start": "Friday"}, {"start": "Friday", "end": "Saturday"}, {"start": "last week"}],
+)
+def test_a_search_on_the_wrong_days_shows_the_next_match(desk, days):
+    add(desk, "Dentist", "20270107")
+    add(desk, "Dentist-again", "20270311")
+    heading, _, line, _ = desk.refusal("list_events", query="dentist", **days).splitlines()
+    assert heading.startswith("No events matching “dentist”")
+    assert line.startswith("- Thursday 7 January 2027")
 
 
 def test_a_search_that_finds_nothing_does_not_read_as_an_empty_calendar(desk):

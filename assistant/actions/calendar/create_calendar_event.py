@@ -26,7 +26,8 @@ def _known_calendar(name: str, info: ValidationInfo) -> str:
         return name
     matches = [each for each in names if each.casefold() == name.casefold()]
     if len(matches) != 1:
-        raise ValueError(f"There is no such calendar. Name one of: {', '.join(names)}.")
+        fix = f"Leave it out, or name one of: {', '.join(names)}."
+        raise ValueError(f"There is no such calendar. {fix}")
     return matches[0]
 
 

@@ -53,9 +53,10 @@ def list_events(
     what = f" matching “{' '.join(words)}”" if words else ""
     what += f" for {_describe_period(since, until)}"
     lines = [f"Events{what}:" if events else f"No events{what}."]
-    if words and not (events or end or upcoming):
-        events = matching(calendar.between(until, until + _LONGEST).events, words)[:1]
-        lines[0] += " The first one after that:" if events else ""
+    if words and not (events or upcoming):  # the days may have been guessed
+        first = min(until, turn.anchor)
+        events = matching(calendar.between(first, first + _LONGEST).events, words)[:1]
+        lines[0] += " The next one on another day:" if events else ""
     most = MAX_UPCOMING if upcoming and words else MAX_LISTED
     if shown := [f"- {_describe(event)}" for event in events[:most]]:
         lines.append(untrusted.marked("\n".join(shown), MAX_CHARACTERS))

@@ -83,7 +83,7 @@ def test_a_clash_with_a_later_occurrence_is_shown(desk):
     [
         ({"repeat": "FREQ=WEEKLY;BYDAY=MO"}, "The start is not one of this rule's dates"),
         ({"repeat": "now and then"}, "Give an iCalendar RRULE"),
-        ({"calendar": "Sports"}, "Name one of: Calendar."),
+        ({"calendar": "Sports"}, "Leave it out, or name one of: Calendar."),
         ({"all_day": True, "end_time": "tomorrow"}, "The end is before the start"),
     ],
 )
