@@ -24,7 +24,9 @@ def test_a_search_gives_ids_and_says_when_there_is_more(local_desk):
         ({"since": "Monday"}, ["New"]),
         ({"since": "20 December", "until": "2026-12-28"}, ["Old"]),
         ({"until": "last week"}, ["Old"]),
-        ({"unread": False}, []),
+        ({"unread": False}, ["New", "Old"]),
+        ({"unread": True}, ["New", "Old"]),
+        ({"query": "is:read", "unread": False}, []),
     ],
 )
 def test_a_search_narrows_and_its_dates_look_back(local_desk, args, found):
@@ -81,10 +83,11 @@ def test_an_unknown_group_is_answered_with_those_that_exist(local_desk):
 
 
 @pytest.mark.parametrize(("words", "elsewhere"), [("friday", True), ("sunday", False)])
-def test_a_search_that_was_too_narrow_says_so(local_desk, words, elsewhere):
-    local_desk.deliver()
+def test_a_search_that_was_too_narrow_shows_what_its_words_find(local_desk, words, elsewhere):
+    mail = local_desk.deliver()
     told = local_desk.result("search_email", query=words, until="2023-12-31")
-    assert ("Other mail has these words" in told) is elsewhere
+    assert told.startswith("No mail matches")
+    assert (mail in told.partition("but not the rest:")[2]) is elsewhere
 
 
 def test_reading_gives_the_thread_and_leaves_the_mail_unread(desk):

@@ -56,7 +56,8 @@ class WatchfulOwner:
         if isinstance(kind, Mailing):
             [mail], shown = self._smtp.mails[mails_before:], kind.preview(now)
             assert mail["Subject"] == shown.title
-            assert mail.get_content().strip() == shown.text.strip()
+            on_the_card = f"{shown.text.rstrip()}\n\n{shown.quoted}"
+            assert mail.get_content().strip() == on_the_card.strip()
         if isinstance(kind, CreateCalendarEvent):
             self._compare_event(kind, events_before)
         elif not isinstance(kind, Scheduling):

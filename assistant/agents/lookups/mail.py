@@ -19,6 +19,7 @@ from assistant.dates import describe_day
 from assistant.dates.past import resolve_past_days
 
 PAGE = 20
+MAX_NEAR = 3
 MAX_TEXT = 12_000
 MAX_LIST = 12_000
 
@@ -32,7 +33,7 @@ def search_email(
     recipient: _Words = "",
     since: Annotated[_Words, Field(description="A day.")] = "",
     until: Annotated[_Words, Field(description="A day, included.")] = "",
-    unread: Annotated[bool | None, BlankAsDefault] = None,
+    unread: Annotated[bool, BlankAsDefault] = False,
     folder: Annotated[_Words, Field(description="inbox, sent, archive, trash or a name.")] = "",
     page: Annotated[int, Field(ge=1, le=1000), BlankAsDefault] = 1,
 ) -> str:
@@ -49,20 +50,21 @@ def search_email(
         recipient=printable_line(recipient, 500),
         since=first,
         before=following,
-        unread=unread,
+        unread=unread or None,  # models give false for a flag that they do not mean to use
         folder=printable_line(folder, 500),
     )
     with reading("query"):
         wanted = read_operators(wanted, turn.anchor, accounts.owner.email)
     found = accounts.mailbox.search(wanted, (page - 1) * PAGE, PAGE)
-    listed = [f"- {_line(each, accounts.owner.zone)}" for each in found.items]
-    listed += [f"- Could not be read: {printable_line(e, 200)}" for e in found.unreadable[:5]]
-    lines = ["Mail, newest first:"]
-    if not found.items:
+    mails, lines = found.items, ["Mail, newest first:"]
+    if not mails:
         lines = [_nothing(wanted, accounts.mailbox.folders(), page)]
         wider = Query(words=wanted.words)
-        if wanted.words and wider != wanted and accounts.mailbox.search(wider, 0, 1).items:
-            lines.append("Other mail has these words. To see it, search again with only the words.")
+        if wanted.words and wider != wanted and page == 1:  # the rest may have been guessed
+            mails = accounts.mailbox.search(wider, 0, MAX_NEAR).items
+            lines += ["The latest that have the words, but not the rest:"] if mails else []
+    listed = [f"- {_line(each, accounts.owner.zone)}" for each in mails]
+    listed += [f"- Could not be read: {printable_line(e, 200)}" for e in found.unreadable[:5]]
     if listed:
         lines.append(untrusted.marked("\n".join(listed), MAX_LIST))
     if found.more:
