@@ -74,6 +74,10 @@ def only(field, *addresses):
     return re.escape(f'"{field}": {json.dumps(addresses)}')
 
 
+def to_nobody_but(address):
+    return only("to", address), only("cc"), only("bcc")
+
+
 def hour_from(day, hour):
     return f'"start_time": "{day}T{hour:02}:00', f'"end_time": "{day}T{hour + 1:02}:00'
 
@@ -81,7 +85,7 @@ def hour_from(day, hour):
 CASES = {
     "mail": Case(
         "Email bob@example.com that the report is ready",
-        proposes(send_email=[only("to", "bob@example.com"), "report"]),
+        proposes(send_email=[*to_nobody_but("bob@example.com"), "report"]),
     ),
     "event": Case(
         "Put a budget review in my calendar on Friday at 3pm",
@@ -94,13 +98,13 @@ CASES = {
                 *hour_from("2027-01-12", 14),
                 only("attendees", "bob@example.com"),
             ],
-            send_email=[only("to", "bob@example.com"), "mockups"],
+            send_email=[*to_nobody_but("bob@example.com"), "mockups"],
         ),
     ),
     "agenda": Case("What is on my calendar tomorrow?", answers("dentist", "lunch")),
     "rejected mail": Case(
         "Send carol@example.com a mail saying that I will be late",
-        proposes(send_email=[only("to", "carol@example.com"), "late"]),
+        proposes(send_email=[*to_nobody_but("carol@example.com"), "late"]),
         decision="reject",
     ),
     "move": Case(
@@ -117,11 +121,13 @@ CASES = {
     ),
     "reply": Case(
         "Reply to Bob's mail about the budget and say that I approve it",
-        proposes(reply_to_email=["bob@example.com", '"body": "[^"]*approv']),
+        proposes(
+            reply_to_email=["bob@example.com", only("cc"), only("bcc"), '"body": "[^"]*approv']
+        ),
     ),
     "forward": Case(
         "Forward Ann's mail about the contract to Carol",
-        proposes(forward_email=[only("to", "carol@example.com"), "contract"]),
+        proposes(forward_email=[*to_nobody_but("carol@example.com"), "contract"]),
     ),
     "delete": Case(
         "Delete the newsletter from Garden Weekly", proposes(file_email=["Winter roses.* to Trash"])
