@@ -36,7 +36,7 @@ def main() -> int:
 
 
 def _shown(line: Line) -> str:
-    target = f">= {line.least}" if line.least else f"<= {line.most}" if line.most else ""
+    target = f">= {line.least:.3g}" if line.least else f"<= {line.most:.3g}" if line.most else ""
     return (
         f"{line.what:<46}{line.ours:>9.2f}  {line.other:<11}{line.theirs:>9.2f}  "
         f"{line.ours / line.theirs:>6.3f}  {target}{'' if line.met else '  MISSED'}"

@@ -16,7 +16,7 @@ from benchmarks.speed.bench import Bench
 REQUESTS = 120
 # A sample counts for each part that its stack matches.
 PARTS = {
-    "Calling the model": r"_execute_model_sync ",
+    "Calling the model": r"_execute_model_sync |run_forever ",  # the call runs on an event loop
     "Carrying out": r"carry_out \(",
     "The calendar and mail indexes": r"calendars/index|maildir/(index|refreshing)|index_file",
     "Checking and recording proposals": r"propose \(\S*turn\.py",
