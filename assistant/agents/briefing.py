@@ -9,7 +9,7 @@ import calendar
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from assistant.agents import facts, reports, untrusted
-from assistant.agents.tool_use import MAY_CALL
+from assistant.agents.tool_use import MAY_CALL, hint
 from assistant.background.origins import ROUTINE
 from assistant.dates import describe_time
 from assistant.ledger.records import Request
@@ -81,4 +81,4 @@ def _answer(request: Request) -> str:
 def _with_time(turn: Turn, text: str, *hints: str) -> str:
     scheduled = [_SCHEDULED] if turn.origin == ROUTINE.name else []
     note = " ".join([*scheduled, *hints, f"Current time: {describe_time(turn.anchor)}"])
-    return f"{text}\n\n[{note}]"
+    return text + hint(note)

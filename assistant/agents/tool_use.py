@@ -64,15 +64,16 @@ class ToolUse(Middleware):
 
 
 def without_hint(result: str) -> str:
-    return result.removesuffix(_hint(_CORRECT))
+    return result.removesuffix(hint(_CORRECT))
 
 
-def _hint(words: str) -> str:
+def hint(words: str) -> str:
+    """Our own words, to end a message with."""
     return f"\n\n[{words}]"
 
 
 def _with_hint(message: M, words: str) -> M:
-    return message.model_copy(update={"content": f"{message.text}{_hint(words)}"})
+    return message.model_copy(update={"content": f"{message.text}{hint(words)}"})
 
 
 def _ending_with(request: ModelRequest[Turn], words: str) -> ModelRequest[Turn]:

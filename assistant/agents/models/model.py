@@ -29,7 +29,7 @@ from assistant.team.providers import Provider
 Check = Callable[[], None]
 
 # Their thoughts come apart from the text, so a tag in it is only quoted.
-_HOSTED = (Provider.ANTHROPIC, Provider.OPENAI)
+_THINK_APART = (Provider.ANTHROPIC, Provider.OPENAI)
 
 _attendance: ContextVar[tuple[Listener | None, Check]] = ContextVar(
     "attendance", default=(None, lambda: None)
@@ -138,7 +138,8 @@ class Model(BaseChatModel):
         try:
             async with wire.closing_replies():
                 answer = await self._client.answer(call)
-                answer = reading.checked(answer, thinks_in_text=self.to.provider not in _HOSTED)
+                in_text = self.to.provider not in _THINK_APART
+                answer = reading.checked(answer, thinks_in_text=in_text)
         except Exception as error:
             if call.listener:
                 call.listener("")
