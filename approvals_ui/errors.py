@@ -7,7 +7,7 @@ from flask import Response, make_response, render_template, request
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from approvals_ui.shapes import Problem
+from approvals_ui.schemas.requests import Problem
 from assistant.accounts.connecting import AccountError
 from assistant.actions.fields import MAX_TEXT
 from assistant.errors import Conflict, Invalid, NotFound, Refusal, TooMany, Unavailable

@@ -4,14 +4,14 @@ from itertools import chain
 
 from flask import Response
 
-from approvals_ui import shapes
+from approvals_ui.schemas import requests
 from assistant.service import Service
 
 JSON_LINES = "application/jsonl"
 
 
 def history_file(service: Service, after: int = 0) -> Response:
-    lines = shapes.history_lines(service, after)
+    lines = requests.history_lines(service, after)
     first = next(lines, "")  # so that a database that is away gives an error, not an empty file
     return Response(
         chain([first], lines),

@@ -13,7 +13,7 @@ from approvals_ui.site import service
 from assistant.actions import KINDS
 from assistant.errors import Unavailable
 from assistant.ledger.records import ActionStatus, RequestStatus
-from assistant.service import health
+from assistant.service.reading import health
 
 blueprint = Blueprint("operations", __name__)
 

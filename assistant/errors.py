@@ -1,4 +1,4 @@
-"""Errors whose message is written for the person who will read it."""
+"""Errors. The message is for the person who will read it, and the code is for programs."""
 
 from collections.abc import Mapping
 
@@ -8,21 +8,35 @@ from pydantic import ValidationError
 class Refusal(Exception):
     """Countersign will not or cannot do this. The message names the cause and the fix."""
 
+    code = "refused"  # public, and the same however the message is worded
+
+    def __init__(self, message: str, *, code: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code or self.code
+
 
 class NotFound(Refusal):
     """No request, thread or action has this id."""
+
+    code = "not_found"
 
 
 class Conflict(Refusal):
     """Things have moved on since the caller last looked."""
 
+    code = "conflict"
+
 
 class Unavailable(Refusal):
     """Something Countersign depends on is out of order; the same call may work later."""
 
+    code = "unavailable"
+
 
 class TooMany(Refusal):
     """A stated limit is reached; the same call will work after a wait."""
+
+    code = "too_many"
 
     def __init__(self, message: str, wait_seconds: int) -> None:
         super().__init__(message)
@@ -32,8 +46,10 @@ class TooMany(Refusal):
 class Invalid(Refusal):
     """Bad input, with one message for each field at fault."""
 
-    def __init__(self, fields: Mapping[str, str]) -> None:
-        super().__init__(" ".join(f"{name}: {message}" for name, message in fields.items()))
+    code = "invalid"
+
+    def __init__(self, fields: Mapping[str, str], *, code: str | None = None) -> None:
+        super().__init__(" ".join(f"{name}: {text}" for name, text in fields.items()), code=code)
         self.fields = dict(fields)
 
     @classmethod

@@ -12,14 +12,14 @@ from pydantic import SecretStr
 from assistant.access.passes import Access
 from assistant.backups import Backups, Checkpoints
 from assistant.errors import Refusal
+from assistant.features.triage import Sorter
 from assistant.ledger.backends import Backend
 from assistant.ledger.backends.sqlite import Sqlite
 from assistant.ledger.database import Clock, Ledger
 from assistant.ledger.migrations import migrate
 from assistant.notify.channels import AppriseChannel, scheme
 from assistant.service import Channel, Service, Wakeups
-from assistant.service.advance import Runner
-from assistant.service.triage import Sorter
+from assistant.service.requests.advance import Runner
 from assistant.team import Team
 from assistant.team.loading import built_in_team, load_team
 from countersign import schema  # noqa: F401

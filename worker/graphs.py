@@ -3,8 +3,9 @@
 import threading
 from functools import partial
 
-from assistant.service import Service, sweep
-from assistant.service.advance import Runner, advance
+from assistant.service import Service
+from assistant.service.execution import sweep
+from assistant.service.requests.advance import Runner, advance
 from worker.celery_app import ADVANCE, CeleryWakeups
 from worker.jobs import survive
 

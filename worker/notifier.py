@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from assistant.background.bulletins import bulletins
+from assistant.ledger.bulletins import bulletins
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import RequestStatus
 from assistant.ledger.statement import Statement

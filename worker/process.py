@@ -7,16 +7,18 @@ from collections.abc import Callable
 from functools import partial
 
 from assistant.errors import Refusal
+from assistant.features.follow_ups import service as follow_ups
+from assistant.features.routines import service as routines
+from assistant.features.triage import Sorter, intake, listing, working
 from assistant.ledger.leases import LEASE_TIME, WORKER_PREFIX
 from assistant.ledger.records import new_id
 from assistant.notify.telling import keep_channels
-from assistant.service import Service, follow_ups, routines
-from assistant.service.advance import Runner
-from assistant.service.expiry import remind_and_expire
+from assistant.service import Service
+from assistant.service.decisions.expiry import remind_and_expire
+from assistant.service.requests.advance import Runner
 from assistant.service.tidy import tidy
-from assistant.service.triage import Sorter, intake, listing, working
 from worker.celery_app import CeleryWakeups
-from worker.courier import Courier
+from worker.executor import Executor
 from worker.garbage import collect_seldom
 from worker.graphs import Graphs
 from worker.jobs import survive
@@ -58,19 +60,19 @@ def run_worker(
         _repeat("routines", ROUTINE_SECONDS, partial(routines.fire_due, service))
         _repeat("follow-ups", FOLLOW_UP_SECONDS, partial(follow_ups.check_due, service))
         _start_triage(service, sorter)
-        courier = Courier(service, wakeups.actions_due)
+        executor = Executor(service, wakeups.actions_due)
         graphs = Graphs(service, runner, wakeups, concurrency, stop)
         _repeat("threads", SWEEP_SECONDS, graphs.sweep)
         collect_seldom()
         on_ready()
         while graphs.consumer.is_alive() and not stop.is_set():
             wakeups.actions_due.clear()
-            if survive(courier.sweep):
+            if survive(executor.sweep):
                 wakeups.actions_due.wait(SWEEP_SECONDS)
             else:
                 stop.wait(PAUSE_AFTER_FAILURE_SECONDS)
         log.info("worker.stopping")
-        courier.finish()
+        executor.finish()
     if not stop.is_set():
         raise Refusal("Celery stopped by itself. Check COUNTERSIGN_BROKER_URL and the log above.")
 

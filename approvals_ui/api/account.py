@@ -2,12 +2,12 @@
 
 from flask import Response
 
-from approvals_ui import account_shapes as shapes
 from approvals_ui.api import inputs
 from approvals_ui.api.routes import as_json, blueprint
+from approvals_ui.schemas import accounts as shapes
 from approvals_ui.site import service
 from assistant.accounts.mail import Query
-from assistant.service import agenda
+from assistant.service.reading import agenda
 
 
 @blueprint.get("/events", responses={200: shapes.EventList})

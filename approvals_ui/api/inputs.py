@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
-from approvals_ui.shapes import MAX_SEQ
+from approvals_ui.schemas.requests import MAX_SEQ
 from assistant.actions.fields import MAX_LINE, check_text
 from assistant.ledger.records import ActionStatus, RequestStatus
-from assistant.service.decide import DecisionType, Settlement
+from assistant.service.decisions.decide import DecisionType, Settlement
 
 
 class Body(BaseModel):

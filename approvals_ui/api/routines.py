@@ -3,12 +3,12 @@
 from flask import Response, url_for
 from pydantic import Field
 
-from approvals_ui import shapes
 from approvals_ui.api import inputs
 from approvals_ui.api.routes import as_json, blueprint
-from approvals_ui.routine_shapes import Routine, RoutineList
+from approvals_ui.schemas import requests
+from approvals_ui.schemas.routines import Routine, RoutineList
 from approvals_ui.site import service
-from assistant.service import routines
+from assistant.features.routines import service as routines
 
 
 class NewRoutine(inputs.Body):
@@ -29,7 +29,7 @@ def create_routine(body: NewRoutine) -> Response:
 @blueprint.get("/routines", responses={200: RoutineList})
 def list_routines(query: inputs.Paged) -> Response:
     """List routines, newest first"""
-    before = shapes.MAX_SEQ if query.position is None else query.position
+    before = requests.MAX_SEQ if query.position is None else query.position
     rest = [each for each in routines.every(service()) if each.seq < before]
     items = [Routine.of(service(), each) for each in rest[: query.limit]]
     cursor = str(rest[query.limit - 1].seq) if len(rest) > query.limit else None
@@ -54,11 +54,11 @@ def resume_routine(path: inputs.ById) -> Response:
     return as_json(Routine.of(service(), routines.resume(service(), path.id)))
 
 
-@blueprint.post("/routines/<id>/run", responses={202: shapes.Request})
+@blueprint.post("/routines/<id>/run", responses={202: requests.Request})
 def run_routine(path: inputs.ById) -> Response:
     """Run a routine now, apart from its schedule"""
     run = routines.run_now(service(), path.id)
-    response = as_json(shapes.Request.of(service(), run), 202)
+    response = as_json(requests.Request.of(service(), run), 202)
     response.location = url_for(".get_request", id=run.id)
     return response
 

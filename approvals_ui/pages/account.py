@@ -12,7 +12,7 @@ from approvals_ui.site import service
 from assistant.accounts.mail import Query
 from assistant.actions.fields import printable_line
 from assistant.errors import Invalid
-from assistant.service import agenda as calendar
+from assistant.service.reading import agenda as calendar
 
 MAILS_PER_PAGE = 25
 

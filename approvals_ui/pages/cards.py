@@ -7,7 +7,7 @@ from flask import abort, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.errors import status_of
-from approvals_ui.pages.faces import noun_of
+from approvals_ui.pages.card_view import noun_of
 from approvals_ui.pages.returning import trail, way_back
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.pages.wording import departure
@@ -15,7 +15,8 @@ from approvals_ui.site import service
 from assistant.actions import forms
 from assistant.errors import Conflict, Invalid, Refusal
 from assistant.ledger.records import Action, ActionStatus
-from assistant.service import decide, inbox, queries
+from assistant.service.decisions import decide
+from assistant.service.reading import inbox, queries
 
 _SAVED_ONLY = "Your changes are saved but not approved: they bring a warning or more people."
 _CHANGED = "This card has changed since you saw it, so that did nothing. This is how it stands now."

@@ -11,7 +11,8 @@ from approvals_ui.site import service
 from assistant.actions.fields import MAX_LINE, printable_line
 from assistant.errors import Conflict, Invalid, TooMany, Unavailable
 from assistant.ledger.records import Request
-from assistant.service import inbox, queries, spending, submit
+from assistant.service.reading import inbox, queries
+from assistant.service.requests import spending, submit
 
 blueprint = private_blueprint("conversations")
 

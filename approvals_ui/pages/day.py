@@ -8,12 +8,13 @@ from queue import Empty, SimpleQueue
 from flask import Response, abort, render_template, request
 
 from approvals_ui.day_picture import lay_out
-from approvals_ui.pages.faces import face_of
+from approvals_ui.pages.card_view import face_of
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import service
 from assistant.accounts.calendars import Listing
 from assistant.errors import Refusal
-from assistant.service import Service, agenda, queries
+from assistant.service import Service
+from assistant.service.reading import agenda, queries
 
 log = logging.getLogger(__name__)
 

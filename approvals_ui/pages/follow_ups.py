@@ -3,10 +3,10 @@
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from approvals_ui.follow_up_shapes import FollowUp
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
+from approvals_ui.schemas.follow_ups import FollowUp
 from approvals_ui.site import service
-from assistant.service import follow_ups
+from assistant.features.follow_ups import service as follow_ups
 
 blueprint = private_blueprint("follow_ups")
 

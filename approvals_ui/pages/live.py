@@ -14,7 +14,7 @@ from flask.blueprints import BlueprintSetupState
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import site
 from assistant.errors import Unavailable
-from assistant.service.pulse import POLL_SECONDS, Pulse, Watch
+from assistant.service.reading.change_feed import POLL_SECONDS, Pulse, Watch
 
 # Each open stream takes one of the server's threads.
 MAX_STREAMS = 16

@@ -4,11 +4,11 @@ from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
-from approvals_ui.preference_shapes import PreferenceList
+from approvals_ui.schemas.preferences import PreferenceList
 from approvals_ui.site import service
 from assistant.errors import Invalid, NotFound
-from assistant.memory.notebook import MAX_CHARACTERS
-from assistant.service import preferences
+from assistant.features.preferences import service as preferences
+from assistant.features.preferences.store import MAX_CHARACTERS
 
 blueprint = private_blueprint("preferences")
 

@@ -6,13 +6,15 @@ from datetime import datetime
 from flask import Flask, request
 from jinja2 import StrictUndefined
 
-from approvals_ui.pages import faces, themes, wording
+from approvals_ui.pages import card_view, themes, wording
 from approvals_ui.sanitising import from_markdown
 from approvals_ui.site import service, site
 from assistant import dates
 from assistant.actions import forms
 from assistant.actions.fields import MAX_LINE, printable_line
-from assistant.service import agenda, health, outcomes, queries, refusals, request_outcome
+from assistant.service.execution import outcomes
+from assistant.service.reading import agenda, health, queries
+from assistant.service.requests import outcome, refusals
 
 
 def install(app: Flask) -> None:
@@ -24,13 +26,13 @@ def install(app: Flask) -> None:
         waiting_count=lambda: queries.waiting_count(service()),
         worker_is_alive=lambda: health.worker_is_alive(service()),
         theme=themes.theme,
-        face_of=faces.face_of,
-        noun_of=faces.noun_of,
-        version=faces.version,
+        face_of=card_view.face_of,
+        noun_of=card_view.noun_of,
+        version=card_view.version,
         form_fields=lambda action: forms.fields(action, service().accounts.owner.zone),
         receipt_so_far=lambda action: outcomes.receipt(action.outcomes.values()),
-        outcome=request_outcome.outcome,
-        own_words=request_outcome.own_words,
+        outcome=outcome.outcome,
+        own_words=outcome.own_words,
         refusals_of=refusals.of,
         hours=agenda.hours,
         delegate=wording.delegate,

@@ -9,12 +9,13 @@ from flask.typing import ResponseReturnValue
 from approvals_ui.errors import status_of
 from approvals_ui.pages.routine_form import REPEATS, RoutineForm
 from approvals_ui.pages.sign_in import private_blueprint
-from approvals_ui.routine_shapes import Routine
-from approvals_ui.shapes import MAX_SEQ
+from approvals_ui.schemas.requests import MAX_SEQ
+from approvals_ui.schemas.routines import Routine
 from approvals_ui.site import service
 from assistant.dates.describe import WEEKDAYS
 from assistant.errors import Conflict, Invalid
-from assistant.service import inbox, routines
+from assistant.features.routines import service as routines
+from assistant.service.reading import inbox
 
 blueprint = private_blueprint("routines")
 

@@ -6,13 +6,14 @@ from datetime import timedelta
 from flask import abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from approvals_ui.access_shapes import Rule
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
+from approvals_ui.schemas.access import Rule
 from approvals_ui.site import service
 from assistant.errors import Invalid
-from assistant.policy.rules import BLOCKABLE, RuleType
-from assistant.service import named_tokens, rules
-from assistant.service.rule_drafts import Draft
+from assistant.features.rules import service as rules
+from assistant.features.rules.drafts import Draft
+from assistant.features.rules.matching import BLOCKABLE, RuleType
+from assistant.service import named_tokens
 
 blueprint = private_blueprint("rules")
 

@@ -10,7 +10,8 @@ from approvals_ui.pages.returning import trail, way_back
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.site import service
 from assistant.errors import Conflict, Invalid
-from assistant.service import inbox, plans, queries
+from assistant.service.decisions import plans
+from assistant.service.reading import inbox, queries
 
 _SEEN = re.compile(r"(\w+):(\d{1,9})", re.ASCII)
 

@@ -7,10 +7,10 @@ from flask.typing import ResponseReturnValue
 
 from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
+from approvals_ui.schemas.triage import Status, VerdictList
 from approvals_ui.site import service, site
-from approvals_ui.triage_shapes import Status, VerdictList
 from assistant.errors import Invalid
-from assistant.service.triage import listing, settings
+from assistant.features.triage import listing, settings
 
 blueprint = private_blueprint("triage")
 

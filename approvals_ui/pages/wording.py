@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from approvals_ui.differences import Piece, difference
-from approvals_ui.pages.faces import noun_of
+from approvals_ui.pages.card_view import noun_of
 from approvals_ui.site import service
 from assistant import dates
 from assistant.actions import KINDS
 from assistant.actions.fields import Control
-from assistant.background.origins import FOLLOW_UP, ROUTINE, TRIAGE
 from assistant.ledger.history import REFUSED, REPLACED
+from assistant.ledger.origins import FOLLOW_UP, ROUTINE, TRIAGE
 from assistant.ledger.records import Action, ActionStatus, Actor, Entry
-from assistant.service import refusals
-from assistant.service.inbox import Plan
-from assistant.service.queries import Conversation
+from assistant.service.reading.inbox import Plan
+from assistant.service.reading.queries import Conversation
+from assistant.service.requests import refusals
 
 _EVENTS = {
     "pending": "sent back for a decision",

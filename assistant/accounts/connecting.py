@@ -1,4 +1,4 @@
-"""What the adapters for servers share: a way to sign in, and two ways to fail."""
+"""What the adapters for servers share: a way to sign in, and the ways to fail."""
 
 import ipaddress
 from collections.abc import Callable
@@ -20,9 +20,22 @@ class Login:
 class AccountError(Refusal):
     """An account cannot be used until someone mends it. The message says how."""
 
+    code = "account_error"
+
+
+class Declined(AccountError):
+    """The account said no to a write, which therefore had no effect.
+
+    Any other error leaves it open whether a write was made.
+    """
+
+    code = "account_declined"
+
 
 class Unreachable(AccountError):
-    """The same call may work later. A write that ends this way may have been made."""
+    """The same call may work later. A write that ends this way may have been made, or land late."""
+
+    code = "account_unreachable"
 
 
 def is_loopback(host: str) -> bool:

@@ -4,14 +4,14 @@ from datetime import datetime
 
 from assistant.actions.ask_user import AskUser
 from assistant.actions.calendar import CALENDAR_KINDS
-from assistant.actions.calls.call import Call
-from assistant.actions.calls.mcp_call import mcp_kind
-from assistant.actions.calls.web_search import WebSearch
-from assistant.actions.follow_up import FollowUp
 from assistant.actions.kind import Kind
 from assistant.actions.mail import MAIL_KINDS
-from assistant.actions.remember import Remember
-from assistant.actions.schedule_routine import ScheduleRoutine
+from assistant.actions.tools.call import Call
+from assistant.actions.tools.mcp_call import mcp_kind
+from assistant.actions.tools.web_search import WebSearch
+from assistant.features.follow_ups.follow_up import FollowUp
+from assistant.features.preferences.remember import Remember
+from assistant.features.routines.schedule_routine import ScheduleRoutine
 from assistant.ledger.records import Action
 
 _ALL: tuple[type[Kind], ...] = (

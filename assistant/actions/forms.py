@@ -6,8 +6,8 @@ from typing import Any, get_args
 from zoneinfo import ZoneInfo
 
 from assistant.actions import load
-from assistant.actions.calls.mcp_call import McpCall
 from assistant.actions.fields import Control, FormField
+from assistant.actions.tools.mcp_call import McpCall
 from assistant.ledger.records import Action
 
 

@@ -12,7 +12,7 @@ from assistant.agents.gate import call_key, current_turn
 from assistant.agents.graphs import TeamChanged
 from assistant.agents.runs import Step, artifacts, steps_of
 from assistant.agents.toolbox import ACCOUNT_LOOKUPS
-from assistant.service import refusals
+from assistant.service.requests import refusals
 from assistant.team.agents import TRANSFER, Returns
 
 FORWARDED = "The person is shown this reply word for word. Do not repeat it."

@@ -10,11 +10,11 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from assistant.agents import facts, reports, untrusted
 from assistant.agents.tool_use import MAY_CALL, hint
-from assistant.background.origins import ROUTINE
 from assistant.dates import describe_time
+from assistant.ledger.origins import ROUTINE
 from assistant.ledger.records import Request
 from assistant.owner import Owner
-from assistant.service.turn import Turn
+from assistant.service.requests.turn import Turn
 
 _EARLIER = "(This conversation began earlier.)"
 _SCHEDULED = (

@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage
 
 from assistant.agents.gate import Middleware
 from assistant.agents.runs import artifacts, steps_of
-from assistant.service.turn import Turn
+from assistant.service.requests.turn import Turn
 
 
 class Endings(Middleware):

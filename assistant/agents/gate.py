@@ -22,14 +22,14 @@ from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 from langgraph.types import Command, Interrupt
 
-from assistant.actions.calls.call import Call, bounded
 from assistant.actions.kind import Kind, Outward
+from assistant.actions.tools.call import Call, bounded
 from assistant.agents import reports, tool_schemas, untrusted
 from assistant.agents.tool_schemas import FINAL
 from assistant.dates import DateError
 from assistant.errors import Invalid, Refusal, Unavailable
 from assistant.ledger.records import Action, ActionStatus
-from assistant.service.turn import Turn, TurnFailed
+from assistant.service.requests.turn import Turn, TurnFailed
 
 Middleware = AgentMiddleware[AgentState[Any], Turn, Any]
 ToolResult = ToolMessage | Command[Any]

@@ -7,7 +7,7 @@ from langchain.agents.middleware import ToolCallRequest
 from langgraph.graph.state import CompiledStateGraph
 
 from assistant.agents.gate import Middleware, ToolResult, call_key, current_turn
-from assistant.service.turn import Turn, TurnFailed
+from assistant.service.requests.turn import Turn, TurnFailed
 
 Graph = CompiledStateGraph[Any, Turn, Any, Any]
 

@@ -13,7 +13,7 @@ from assistant.agents import briefing, reports, untrusted
 from assistant.agents.answers import Answer
 from assistant.agents.gate import current_turn
 from assistant.agents.graphs import Graph, TeamChanged
-from assistant.service.turn import Turn, TurnFailed
+from assistant.service.requests.turn import Turn, TurnFailed
 from assistant.team.agents import SUPERVISOR, TRANSFER
 
 MAX_HANDOFFS = 6  # in a row, without an answer

@@ -16,9 +16,9 @@ from assistant.agents.gate import Middleware
 from assistant.agents.models import Model, ModelFailed, attended, history
 from assistant.errors import Unavailable
 from assistant.ledger.model_calls import Ending, ModelCall, Tokens
-from assistant.service import spending
-from assistant.service.progress import Report
-from assistant.service.turn import Turn, TurnCancelled, TurnFailed
+from assistant.service.requests import spending
+from assistant.service.requests.progress import Report
+from assistant.service.requests.turn import Turn, TurnCancelled, TurnFailed
 from assistant.team.models import DEFAULT
 
 log = logging.getLogger(__name__)

@@ -6,10 +6,10 @@ from typing import Any
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import SystemMessage
 
-from assistant.actions.remember import Remember
 from assistant.agents import briefing, facts, prompts, tool_schemas
 from assistant.agents.gate import Middleware
-from assistant.service.turn import Turn
+from assistant.features.preferences.remember import Remember
+from assistant.service.requests.turn import Turn
 
 Handler = Callable[[ModelRequest[Turn]], ModelResponse[Any]]
 

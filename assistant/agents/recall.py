@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from assistant.access.origins import Origins
-from assistant.agents import facts, reports, summarising, untrusted
+from assistant.agents import facts, reports, sizes, summarising, untrusted
 from assistant.agents.model_calls import Models
+from assistant.features.preferences import service as preferences
+from assistant.ledger import summaries
 from assistant.ledger.database import Transaction
-from assistant.memory import sizes, summaries
-from assistant.memory.excerpts import Excerpt
-from assistant.memory.summaries import Summary
-from assistant.service import preferences
-from assistant.service.turn import Turn
+from assistant.ledger.excerpts import Excerpt
+from assistant.ledger.summaries import Summary
+from assistant.service.requests.turn import Turn
 
 # Of the model's context. The summary has a share of its own, and the rest is the request's.
 TURNS_SHARE = 1 / 4

@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 from assistant.agents import facts
 from assistant.agents.gate import MAX_REPEATS, Middleware, Repeating
 from assistant.agents.runs import Step, artifacts, steps_of
-from assistant.service.turn import Turn
+from assistant.service.requests.turn import Turn
 
 STOPPED = "I kept repeating one call and was stopped. Do not give me this task again."
 

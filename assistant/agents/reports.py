@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from assistant.actions import kind_of
-from assistant.actions.calls.call import Call
+from assistant.actions.tools.call import Call
 from assistant.agents import facts, untrusted
 from assistant.ledger.records import Action, ActionStatus
-from assistant.service import queries
-from assistant.service.refusals import Refused
-from assistant.service.turn import Turn
+from assistant.service.reading import queries
+from assistant.service.requests.refusals import Refused
+from assistant.service.requests.turn import Turn
 
 NO_ACTION = "No action was taken."
 DETAIL_CHARACTERS = 4000

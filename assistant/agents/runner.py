@@ -12,11 +12,11 @@ from assistant.agents.checkpoints.batching import Batching
 from assistant.agents.graphs import Graph, TeamChanged
 from assistant.agents.model_calls import Models, current_report
 from assistant.agents.team import Crew
-from assistant.background.origins import TRIAGE
 from assistant.ledger.database import Ledger
 from assistant.ledger.leases import Lease
-from assistant.service.progress import reporting
-from assistant.service.turn import Turn, TurnFailed
+from assistant.ledger.origins import TRIAGE
+from assistant.service.requests.progress import reporting
+from assistant.service.requests.turn import Turn, TurnFailed
 from assistant.team import Team
 from assistant.team.agents import SUPERVISOR
 

@@ -11,11 +11,11 @@ from langchain_core.messages import SystemMessage
 
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.tools import RemoteTool
-from assistant.actions.calls.mcp_call import mcp_kind
 from assistant.actions.fields import printable_line
+from assistant.actions.tools.mcp_call import mcp_kind
 from assistant.agents.gate import Gated, Middleware
 from assistant.agents.tool_schemas import FINAL, with_final
-from assistant.service.turn import Turn
+from assistant.service.requests.turn import Turn
 from assistant.team.tool_names import EVERY
 
 MAX_DESCRIPTION = 2000

@@ -13,10 +13,9 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langchain_core.messages.utils import count_tokens_approximately
 
 from assistant.actions.ask_user import AskUser
-from assistant.agents import facts, untrusted
+from assistant.agents import facts, sizes, untrusted
 from assistant.agents.gate import Middleware
-from assistant.memory import sizes
-from assistant.service.turn import Turn
+from assistant.service.requests.turn import Turn
 
 # The rest is for the answer, and for the error of the estimate.
 PROMPT_SHARE = 7 / 8

@@ -17,10 +17,10 @@ from assistant.actions.mail import originals
 from assistant.agents import untrusted
 from assistant.agents.model_calls import Models, invoke, single_request, with_fallbacks
 from assistant.agents.models import Cause, ModelFailed
-from assistant.background.triage_entries import Meeting, Verdict
 from assistant.dates import describe_time
 from assistant.errors import Refusal
-from assistant.service.triage import Guidance, Judgement
+from assistant.features.triage import Guidance, Judgement
+from assistant.features.triage.entries import Meeting, Verdict
 from assistant.team.models import TRIAGE
 
 log = logging.getLogger(__name__)

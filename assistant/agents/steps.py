@@ -9,7 +9,7 @@ from langgraph.graph import START, StateGraph
 
 from assistant.agents.answers import Answer, with_outcomes
 from assistant.agents.graphs import Graph, TeamChanged
-from assistant.service.turn import Turn
+from assistant.service.requests.turn import Turn
 from assistant.team import Team
 
 Ask = Callable[[str, str], Answer]

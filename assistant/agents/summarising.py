@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 from importlib.resources import files
 
-from assistant.agents import briefing, untrusted
+from assistant.agents import briefing, sizes, untrusted
 from assistant.agents.basic.model import BasicModel
 from assistant.agents.model_calls import Models
 from assistant.errors import Unavailable
+from assistant.ledger import summaries
 from assistant.ledger.database import Transaction
+from assistant.ledger.excerpts import Excerpt
 from assistant.ledger.leases import LeaseLost
 from assistant.ledger.records import Request
-from assistant.memory import sizes, summaries
-from assistant.memory.excerpts import Excerpt
-from assistant.memory.summaries import Summary
-from assistant.service import queries
-from assistant.service.turn import Turn, TurnCancelled
+from assistant.ledger.summaries import Summary
+from assistant.service.reading import queries
+from assistant.service.requests.turn import Turn, TurnCancelled
 
 log = logging.getLogger(__name__)
 

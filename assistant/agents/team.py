@@ -27,7 +27,7 @@ from assistant.agents.repeats import STOPPED, Repeats
 from assistant.agents.shortening import Shortening
 from assistant.agents.tool_schemas import Offer
 from assistant.agents.tool_use import MUST_CALL, ToolUse, decline_task
-from assistant.service.turn import Turn
+from assistant.service.requests.turn import Turn
 from assistant.team import Team
 from assistant.team.agents import SUPERVISOR, Agent
 

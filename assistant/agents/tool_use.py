@@ -11,7 +11,7 @@ from pydantic import Field
 from assistant.agents import tool_schemas
 from assistant.agents.gate import Middleware, ToolResult
 from assistant.agents.runs import Step, artifacts, steps_of
-from assistant.service.turn import Turn
+from assistant.service.requests.turn import Turn
 
 M = TypeVar("M", bound=BaseMessage)
 

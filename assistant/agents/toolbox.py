@@ -11,7 +11,7 @@ from assistant.agents.lookups.calendar import get_available_time_slots, list_eve
 from assistant.agents.lookups.contacts import find_contact
 from assistant.agents.lookups.mail import read_email, search_email
 from assistant.agents.server_tools import ServerTools
-from assistant.service.turn import Turn
+from assistant.service.requests.turn import Turn
 from assistant.team import Team
 from assistant.team.tool_names import listed_by_server
 

@@ -6,11 +6,11 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from assistant.background import bulletins
+from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import RequestStatus
 from assistant.ledger.tables import Moment, actions, history, metadata, requests
-from assistant.service.queries import NEEDING_PERSON
+from assistant.service.reading.queries import NEEDING_PERSON
 
 channels = sa.Table(
     "channels",

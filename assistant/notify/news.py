@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from assistant.background import bulletins
+from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Entry
-from assistant.service import Service, inbox
-from assistant.service.expiry import OVERDUE
+from assistant.service import Service
+from assistant.service.decisions.expiry import OVERDUE
+from assistant.service.reading import inbox
 
 MAX_HEADLINES = 5
 

@@ -6,11 +6,12 @@ from collections.abc import Collection
 from assistant.access import tokens
 from assistant.access.tokens import Scope, Token
 from assistant.errors import Invalid, NotFound
+from assistant.features.rules import service as rules
+from assistant.features.rules import store as book
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Actor
-from assistant.policy import book
-from assistant.service import Service, names, rules
-from assistant.service.submit import BACKGROUND_ORIGINS
+from assistant.service import Service, names
+from assistant.service.requests.submit import BACKGROUND_ORIGINS
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from assistant.access import tokens
 from assistant.access.callers import OWNER_NAME
 from assistant.access.origins import Origins
 from assistant.errors import Invalid
+from assistant.features.rules import store as book
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT
-from assistant.policy import book
 
 _RESERVED = (OWNER_NAME, ASSISTANT.name, "countersign", "you", "rule", "token", "expiry")
 _OF_TOKEN = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")

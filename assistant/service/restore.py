@@ -5,10 +5,12 @@ from datetime import datetime
 
 from assistant.actions import kind_of
 from assistant.actions.kind import Outward
-from assistant.background import triage
+from assistant.features.routines import service as routines
+from assistant.features.triage import store as triage
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Role
-from assistant.service import Service, review, routines
+from assistant.service import Service
+from assistant.service.decisions import review
 
 _OPEN = [status for status in ActionStatus if not status.ended]
 _RECEIPT = " Its last receipt read: "

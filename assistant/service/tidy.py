@@ -3,9 +3,9 @@
 import logging
 from datetime import timedelta
 
-from assistant.background import bulletins, follow_ups, routines
-from assistant.ledger import retention
-from assistant.memory import summaries
+from assistant.features.follow_ups import store as follow_ups
+from assistant.features.routines import store as routines
+from assistant.ledger import bulletins, retention, summaries
 from assistant.service import Service
 
 log = logging.getLogger(__name__)

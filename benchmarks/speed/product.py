@@ -4,9 +4,10 @@ import threading
 from collections import defaultdict
 
 from assistant.ledger.records import Actor, Request, RequestStatus
-from assistant.service import plans, queries
-from assistant.service.advance import advance
-from assistant.service.submit import submit
+from assistant.service.decisions import plans
+from assistant.service.reading import queries
+from assistant.service.requests.advance import advance
+from assistant.service.requests.submit import submit
 from benchmarks.speed.setting import Setting
 from countersign.logs import set_up_logging
 from countersign.settings import Settings

@@ -10,11 +10,14 @@ from typing import Any
 
 from assistant.accounts.mail import Query
 from assistant.ledger.records import ActionStatus, Actor, Request, RequestStatus, Role
-from assistant.service import Service, queries, spending, sweep
-from assistant.service.advance import Runner, advance
-from assistant.service.carry_out import carry_out
-from assistant.service.decide import Decision, decide
-from assistant.service.submit import submit
+from assistant.service import Service
+from assistant.service.decisions.decide import Decision, decide
+from assistant.service.execution import sweep
+from assistant.service.execution.claim import carry_out
+from assistant.service.reading import queries
+from assistant.service.requests import spending
+from assistant.service.requests.advance import Runner, advance
+from assistant.service.requests.submit import submit
 from benchmarks.workbench import account, answers, reading
 from benchmarks.workbench.outages import Watched
 from benchmarks.workbench.results import Ending, Result

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from assistant.ledger.leases import Lease
-from assistant.service.advance import Runner
-from assistant.service.turn import Turn, TurnFailed
+from assistant.service.requests.advance import Runner
+from assistant.service.requests.turn import Turn, TurnFailed
 
 
 @dataclass

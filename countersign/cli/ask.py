@@ -5,14 +5,16 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui import shapes
+from approvals_ui.schemas import requests
 from assistant.actions import kind_of
 from assistant.errors import Conflict, Invalid, Refusal
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
-from assistant.service import Service, health, queries, refusals
-from assistant.service.decide import Decision, decide
-from assistant.service.request_outcome import outcome, own_words
-from assistant.service.submit import submit
+from assistant.service import Service
+from assistant.service.decisions.decide import Decision, decide
+from assistant.service.reading import health, queries
+from assistant.service.requests import refusals
+from assistant.service.requests.outcome import outcome, own_words
+from assistant.service.requests.submit import submit
 from countersign.cli.deciding import ask_for_changes
 from countersign.cli.terminal import OWNER, AsJson, card, open_app, quoted, say, say_json
 
@@ -29,7 +31,7 @@ def ask(
     request = submit(service, " ".join(words), OWNER, thread)
     request = _follow(service, request.id)
     if as_json:
-        say_json(shapes.Request.of(service, request))
+        say_json(requests.Request.of(service, request))
     else:
         request = _offer_decisions(service, request)
         _report(service, request)

@@ -5,15 +5,17 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui import shapes
+from approvals_ui.schemas import requests
 from assistant.actions import forms
 from assistant.actions.fields import Control
 from assistant.dates import describe_time
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.records import Action, ActionStatus
-from assistant.service import Service, queries, timing
-from assistant.service import decide as decisions
-from assistant.service.decide import Decision, DecisionType, decide
+from assistant.service import Service
+from assistant.service.decisions import decide as decisions
+from assistant.service.decisions import timing
+from assistant.service.decisions.decide import Decision, DecisionType, decide
+from assistant.service.reading import queries
 from countersign.cli.terminal import OWNER, AsJson, card, harmless, open_app, say, say_json
 
 ActionId = Annotated[str, typer.Argument(metavar="ACTION", help="An id from `pending`.")]
@@ -87,7 +89,7 @@ def undo(
         revision = queries.action(service, action_id).revision
     undone = decisions.undo(service, action_id, revision, OWNER)
     if as_json:
-        say_json(shapes.Action.of(service, undone))
+        say_json(requests.Action.of(service, undone))
     else:
         say(card(service, undone))
 
@@ -108,7 +110,7 @@ def settle(
         typer.confirm(f"Settle it as {outcome}?", abort=True, err=True)
     settled = decisions.settle(service, action_id, outcome, revision, OWNER)
     if as_json:
-        say_json(shapes.Action.of(service, settled))
+        say_json(requests.Action.of(service, settled))
     else:
         say(queries.summary(service, settled))
 
@@ -121,7 +123,7 @@ def propose_again(
     revision = queries.action(service, action_id).revision
     made = decisions.propose_again(service, action_id, revision, _changes(assignments), OWNER)
     if as_json:
-        say_json(shapes.Action.of(service, made))
+        say_json(requests.Action.of(service, made))
     else:
         say(card(service, made))
 
@@ -176,7 +178,7 @@ def _decide(
     decision = Decision(decision_type, revision, args, message, send_at)
     decided = decide(service, action_id, decision, OWNER)
     if as_json:
-        say_json(shapes.Action.of(service, decided))
+        say_json(requests.Action.of(service, decided))
     elif decided.status is ActionStatus.PENDING:
         say("Saved, but not approved: it brings a warning or more people.")
         say(card(service, decided))
@@ -195,8 +197,8 @@ def _show(service: Service, action_id: str, status: ActionStatus) -> Action:
 def _show_undoable(service: Service, as_json: bool) -> None:
     actions = decisions.undoable(service)
     if as_json:
-        items = [shapes.Action.of(service, each) for each in actions]
-        say_json(shapes.ActionList(items=items, next=None))
+        items = [requests.Action.of(service, each) for each in actions]
+        say_json(requests.ActionList(items=items, next=None))
     else:
         say("\n\n".join(card(service, each) for each in actions) or "There is nothing to undo.")
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui.follow_up_shapes import FollowUp, FollowUpList
+from approvals_ui.schemas.follow_ups import FollowUp, FollowUpList
 from assistant.dates import describe_time
-from assistant.service import follow_ups
+from assistant.features.follow_ups import service as follow_ups
 from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
 
 app = typer.Typer(help="See which answers are awaited, and stop waiting.", no_args_is_help=True)

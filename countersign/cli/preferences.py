@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui import preference_shapes as shapes
+from approvals_ui.schemas import preferences as shapes
 from assistant.dates import describe_time
-from assistant.service import preferences
+from assistant.features.preferences import service as preferences
 from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
 
 app = typer.Typer(help="What the assistant remembers about you.", no_args_is_help=True)

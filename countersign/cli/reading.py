@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 from pydantic import BaseModel
 
-from approvals_ui import account_shapes, shapes
+from approvals_ui.schemas import accounts, requests
 from assistant import dates
 from assistant.errors import Invalid
-from assistant.service import agenda as calendar
-from assistant.service import health, queries
+from assistant.service.reading import agenda as calendar
+from assistant.service.reading import health, queries
 from countersign.cli.terminal import AsJson, card, open_app, say, say_json
 
 
@@ -42,8 +42,8 @@ def pending(as_json: AsJson = False) -> None:
     actions = page.items[::-1]
     if as_json:
         say_json(
-            shapes.ActionList(
-                items=[shapes.Action.of(service, each) for each in actions], next=None
+            requests.ActionList(
+                items=[requests.Action.of(service, each) for each in actions], next=None
             )
         )
     else:
@@ -67,7 +67,7 @@ def agenda(
     if listing.caveat:
         say(listing.caveat, err=True)
     if as_json:
-        say_json(account_shapes.EventList.of(listing))
+        say_json(accounts.EventList.of(listing))
         return
     for day, events in calendar.by_day(listing, first, after):
         say(dates.describe_day(day))

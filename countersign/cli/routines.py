@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui import shapes
-from approvals_ui.routine_shapes import Routine, RoutineList
+from approvals_ui.schemas import requests
+from approvals_ui.schemas.routines import Routine, RoutineList
 from assistant.actions.fields import printable_line
-from assistant.service import routines
+from assistant.features.routines import service as routines
 from countersign.cli.terminal import AsJson, open_app, say, say_json
 
 app = typer.Typer(help="Have a request run later, once or on a schedule.", no_args_is_help=True)
@@ -58,7 +58,7 @@ def run(routine_id: Id, as_json: AsJson = False) -> None:
     service = open_app().service
     request = routines.run_now(service, routine_id)
     if as_json:
-        say_json(shapes.Request.of(service, request))
+        say_json(requests.Request.of(service, request))
     else:
         say(f"Queued as {request.id}. A worker runs it, and the result goes to the inbox.")
 

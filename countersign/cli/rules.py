@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui import access_shapes as shapes
-from assistant.policy.rules import RuleType
-from assistant.service import rules
-from assistant.service.rule_drafts import Draft
+from approvals_ui.schemas import access as shapes
+from assistant.features.rules import service as rules
+from assistant.features.rules.drafts import Draft
+from assistant.features.rules.matching import RuleType
 from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
 
 app = typer.Typer(help="Approve or block some actions without being asked.", no_args_is_help=True)

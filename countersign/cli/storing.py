@@ -8,12 +8,13 @@ from typing import Annotated
 import typer
 from pydantic import BaseModel
 
-from approvals_ui import shapes
+from approvals_ui.schemas import requests
 from assistant.dates import describe_time
 from assistant.errors import Refusal, Unavailable
 from assistant.ledger.migrations import TooNew
 from assistant.ledger.records import Action, Actor
-from assistant.service import Service, queries
+from assistant.service import Service
+from assistant.service.reading import queries
 from countersign.cli.terminal import AsJson, open_app, say, say_json
 from countersign.retired import retire_sqlite
 
@@ -26,7 +27,7 @@ class Restore(BaseModel):
     made_at: datetime
     replaced: Path
     waiting: int
-    dropped: list[shapes.Action]
+    dropped: list[requests.Action]
 
 
 def backup(
@@ -67,7 +68,7 @@ def restore(
         retire_sqlite(app.settings.home)
     made_at = service.local(done.made_at)
     if as_json:
-        dropped = [shapes.Action.of(service, action) for action in done.dropped]
+        dropped = [requests.Action.of(service, action) for action in done.dropped]
         say_json(
             Restore(
                 made_at=made_at, replaced=done.replaced, waiting=done.to_decide, dropped=dropped
@@ -98,10 +99,10 @@ def _lines(service: Service, actions: list[Action]) -> str:
 
 def history(
     after: Annotated[
-        int, typer.Option(min=0, max=shapes.MAX_SEQ, help="Begin after the line with this `seq`.")
+        int, typer.Option(min=0, max=requests.MAX_SEQ, help="Begin after the line with this `seq`.")
     ] = 0,
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
 ) -> None:
     """Print every proposal, decision and receipt as JSON Lines, oldest first."""
-    for line in shapes.history_lines(open_app().service, after):
+    for line in requests.history_lines(open_app().service, after):
         typer.echo(line, nl=False)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui import access_shapes as shapes
+from approvals_ui.schemas import access as shapes
 from assistant.access.tokens import Scope
 from assistant.service import named_tokens
 from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui import triage_shapes as shapes
-from assistant.background.triage_entries import Verdict
-from assistant.service.triage import listing, settings
+from approvals_ui.schemas import triage as shapes
+from assistant.features.triage import listing, settings
+from assistant.features.triage.entries import Verdict
 from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
 from countersign.wiring import Countersign
 

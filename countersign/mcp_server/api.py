@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import httpx2
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from approvals_ui.shapes import MAX_SEQ, Problem
+from approvals_ui.schemas.requests import MAX_SEQ, Problem
 from approvals_ui.site import API_PREFIX
 from assistant.accounts.connecting import is_loopback
 from assistant.errors import Refusal, Unavailable

@@ -8,7 +8,7 @@ from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from approvals_ui import shapes
+from approvals_ui.schemas import requests
 from assistant.ledger.records import ActionStatus, RequestStatus
 
 _REQUESTS: dict[str, str] = {
@@ -39,15 +39,15 @@ class Action(BaseModel):
     id: str
     status: str
     tool: str | None = None
-    card: shapes.Card | None = None
-    warnings: list[shapes.Caution] | None = None
+    card: requests.Card | None = None
+    warnings: list[requests.Caution] | None = None
     message: str | None = None
-    receipt: shapes.Receipt | None = None
+    receipt: requests.Receipt | None = None
     due_at: str | None = None
 
 
 class Request(BaseModel):
-    outcome: str = Field("", description=shapes.OUTCOME)
+    outcome: str = Field("", description=requests.OUTCOME)
     summary: str = Field("", description="What the statuses mean, and who is to act.")
     id: str
     thread_id: str
@@ -58,7 +58,7 @@ class Request(BaseModel):
     )
     error: str | None
     actions: list[Action]
-    refused: list[shapes.Refused] | None = None
+    refused: list[requests.Refused] | None = None
 
     @model_validator(mode="after")
     def _summarise(self) -> Self:

@@ -1,8 +1,8 @@
 import pytest
 
-from assistant.actions.follow_up import FollowUp
 from assistant.errors import Invalid
-from assistant.service import review
+from assistant.features.follow_ups.follow_up import FollowUp
+from assistant.service.decisions import review
 from tests.support.inbox import deliver, received
 
 

@@ -3,7 +3,7 @@ import pytest
 from assistant.actions import load
 from assistant.actions.steps import Attempt
 from assistant.errors import Invalid
-from assistant.service import routines
+from assistant.features.routines import service as routines
 from tests.support.model_server import call
 from tests.support.rig import codes
 from tests.support.standing import add_rule

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from assistant.service.submit import submit
+from assistant.service.requests.submit import submit
 from tests.support.model_server import call
 from tests.support.rig import OWNER, codes
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL, event, mail

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from assistant.service import spending
+from assistant.service.requests import spending
 from tests.support.mcp_server import HttpServer
 from tests.support.model_server import call
 from tests.support.scripts import event, mail

@@ -2,7 +2,7 @@
 
 import pytest
 
-from assistant.service.request_outcome import outcome, own_words
+from assistant.service.requests.outcome import outcome, own_words
 from tests.support.inbox import deliver, received
 from tests.support.model_server import Stream, call, delta
 from tests.support.rig import MAIN_JOB, by_tool

@@ -6,8 +6,8 @@ from langchain_core.messages import AIMessage
 
 from assistant.agents.models import history
 from assistant.errors import Refusal
-from assistant.service.progress import Report
-from assistant.service.submit import cancel, submit
+from assistant.service.requests.progress import Report
+from assistant.service.requests.submit import cancel, submit
 from countersign.models import build_models
 from tests.support.model_server import Http, Stream
 from tests.support.models import SPARE, WITH_FALLBACK, spare, spent_by, with_models  # noqa: F401

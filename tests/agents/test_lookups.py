@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from assistant.errors import Invalid
-from assistant.service import agenda
+from assistant.service.reading import agenda
 
 
 def book(rig, text):

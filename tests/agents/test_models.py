@@ -5,7 +5,7 @@ import pytest
 
 from assistant.agents.models import wire
 from assistant.errors import Conflict, Refusal
-from assistant.service.submit import retry
+from assistant.service.requests.submit import retry
 from tests.support.model_server import Http, Stream, delta
 from tests.support.rig import MAIN_JOB, OWNER
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL, mail

@@ -1,6 +1,6 @@
 """What the model is told of a plan, and what its later proposals are born with."""
 
-from assistant.service import plans
+from assistant.service.decisions import plans
 from tests.support.plans import seen, told
 from tests.support.rig import MAIN_JOB, OWNER, by_tool, codes
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL, event, mail

@@ -1,7 +1,7 @@
 import pytest
 
-from assistant.service.request_outcome import outcome
-from assistant.service.submit import retry
+from assistant.service.requests.outcome import outcome
+from assistant.service.requests.submit import retry
 from tests.support.model_server import call
 from tests.support.rig import OWNER
 from tests.support.scripts import TO_EMAIL, mail

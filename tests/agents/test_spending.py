@@ -1,5 +1,5 @@
 from assistant.ledger.model_calls import Tokens
-from assistant.service.submit import retry
+from assistant.service.requests.submit import retry
 from tests.support.databases import database  # noqa: F401
 from tests.support.models import WITH_FALLBACK, spare, spent_by, with_models  # noqa: F401
 from tests.support.rig import OWNER

@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from assistant.service import preferences, routines
+from assistant.features.preferences import service as preferences
+from assistant.features.routines import service as routines
 from tests.support.inbox import deliver, received
 from tests.support.rig import MAIN_JOB, OWNER, TOKEN, by_tool
 from tests.support.standing import add_token, client_for

@@ -12,8 +12,9 @@ from assistant.errors import Unavailable
 from assistant.ledger.records import ActionStatus, Actor
 from assistant.ledger.tables import actions
 from assistant.owner import Owner
-from assistant.service import agenda, decide
-from assistant.service.submit import submit
+from assistant.service.decisions import decide
+from assistant.service.reading import agenda
+from assistant.service.requests.submit import submit
 from tests.support.inbox import deliver, received
 from tests.support.meetings import Desk, entry
 from tests.support.plans import EVENT, MAIL, plan

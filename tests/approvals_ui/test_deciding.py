@@ -1,7 +1,7 @@
 import pytest
 from lxml import html
 
-from assistant.service import decide
+from assistant.service.decisions import decide
 from tests.support.plans import EVENT, MAIL, QUESTION, plan
 from tests.support.rig import OWNER
 

@@ -2,7 +2,7 @@ from lxml import html
 
 from assistant.ledger import searching
 from assistant.ledger.records import RequestStatus
-from assistant.service import queries
+from assistant.service.reading import queries
 from tests.support.databases import database  # noqa: F401
 from tests.support.plans import MAIL, plan
 from tests.support.rig import OWNER

@@ -4,7 +4,7 @@ from approvals_ui.api import MAX_NESTING
 from approvals_ui.app import MAX_BODY_BYTES
 from assistant.access.guesses import MAX_FAILURES
 from assistant.actions.fields import MAX_PEOPLE
-from assistant.service import submit
+from assistant.service.requests import submit
 from tests.support.rig import MAIL, TOKEN
 from tests.support.visitor import Visitor
 

@@ -4,7 +4,7 @@ import logging
 from prometheus_client.parser import text_string_to_metric_families
 
 from assistant.ledger.leases import WORKER_PREFIX
-from assistant.service import queries
+from assistant.service.reading import queries
 from countersign.logs import json_or_plain
 from tests.support.rig import MAIL, MAIN_JOB
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from assistant.background import bulletins
-from assistant.service import named_tokens, routines
-from assistant.service.request_outcome import FORGOTTEN, NOTHING
+from assistant.features.routines import service as routines
+from assistant.ledger import bulletins
+from assistant.service import named_tokens
+from assistant.service.requests.outcome import FORGOTTEN, NOTHING
 from tests.support.model_server import Http
 from tests.support.scripts import TO_EMAIL, mail
 

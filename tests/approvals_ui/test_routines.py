@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from assistant.background import bulletins
-from assistant.service import routines
-from assistant.service.pulse import Watch
+from assistant.features.routines import service as routines
+from assistant.ledger import bulletins
+from assistant.service.reading.change_feed import Watch
 from tests.support.standing import add_token, client_for
 
 ROUTINES = "/api/v1/routines"
@@ -54,7 +54,7 @@ def test_the_api_refuses_bad_routines_and_named_tokens(api, app, rig, monkeypatc
         assert (refused.status_code, list(refused.json["errors"])) == (422, [field])
     script = client_for(app, add_token(rig, scopes=["submit", "read"])[1])
     assert script.post(ROUTINES, json=good).status_code == script.get(ROUTINES).status_code == 403
-    monkeypatch.setattr("assistant.background.routines.MAX_ROUTINES", 1)
+    monkeypatch.setattr("assistant.features.routines.store.MAX_ROUTINES", 1)
     assert [api.post(ROUTINES, json=good).status_code for _ in range(2)] == [201, 409]
 
 

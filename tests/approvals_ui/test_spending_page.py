@@ -1,7 +1,7 @@
 import html
 import re
 
-from assistant.service.submit import submit
+from assistant.service.requests.submit import submit
 from tests.support.model_server import Http, call
 from tests.support.models import WITH_FALLBACK, spare, with_models  # noqa: F401
 from tests.support.rig import MAIL, OWNER, TOKEN

@@ -5,7 +5,7 @@ import pytest
 import sqlalchemy as sa
 
 from approvals_ui.pages import live
-from assistant.service import pulse
+from assistant.service.reading import change_feed
 from tests.support.databases import database  # noqa: F401
 from tests.support.rig import MAIL
 
@@ -50,7 +50,7 @@ def test_a_closed_stream_gives_its_place_to_the_next(owner, monkeypatch):
 
 
 def test_readers_share_one_poll(rig, connect, monkeypatch):
-    monkeypatch.setattr(pulse, "POLL_SECONDS", 3600)
+    monkeypatch.setattr(change_feed, "POLL_SECONDS", 3600)
     statements = []
     engine = rig.ledger.backend.engine
     sa.event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call[2]))

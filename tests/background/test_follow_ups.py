@@ -9,10 +9,11 @@ from typer.testing import CliRunner
 from assistant.accounts.connecting import Login
 from assistant.accounts.mail.imap import Imap
 from assistant.errors import Conflict
-from assistant.policy.rules import RuleType
-from assistant.service import follow_ups, rules
-from assistant.service.rule_drafts import Draft
-from assistant.service.submit import submit
+from assistant.features.follow_ups import service as follow_ups
+from assistant.features.rules import service as rules
+from assistant.features.rules.drafts import Draft
+from assistant.features.rules.matching import RuleType
+from assistant.service.requests.submit import submit
 from assistant.service.tidy import tidy
 from countersign.cli import app
 from tests.support.follow_ups import (  # noqa: F401

@@ -5,12 +5,14 @@ from threading import Barrier
 
 import pytest
 
-from assistant.background.origins import ROUTINE, TRIAGE
-from assistant.background.routines import MAX_WAITING_RUNS
 from assistant.errors import Conflict, Invalid, NotFound
+from assistant.features.routines import service as routines
+from assistant.features.routines.store import MAX_WAITING_RUNS
+from assistant.ledger.origins import ROUTINE, TRIAGE
 from assistant.ledger.records import ASSISTANT, RequestStatus
-from assistant.service import queries, routines, submit
-from assistant.service.inbox import inbox
+from assistant.service.reading import queries
+from assistant.service.reading.inbox import inbox
+from assistant.service.requests import submit
 from assistant.service.tidy import tidy
 from tests.support.model_server import Http
 from tests.support.receiver import notifying, receiver, rounds  # noqa: F401

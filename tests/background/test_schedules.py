@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from assistant.background import schedules
 from assistant.errors import Invalid
+from assistant.features.routines import schedules
 
 BERLIN, LORD_HOWE = "Europe/Berlin", "Australia/Lord_Howe"
 NOW = datetime(2027, 1, 6, 10, tzinfo=ZoneInfo(BERLIN))

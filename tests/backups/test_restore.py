@@ -2,9 +2,9 @@ import pytest
 
 from assistant.backups import archive
 from assistant.errors import Conflict
-from assistant.service import queries
-from assistant.service.decide import undo
-from assistant.service.submit import submit
+from assistant.service.decisions.decide import undo
+from assistant.service.reading import queries
+from assistant.service.requests.submit import submit
 from tests.support import scripts
 from tests.support.inbox import deliver, received
 from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, codes

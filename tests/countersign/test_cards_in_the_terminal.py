@@ -3,7 +3,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from assistant.service import health
+from assistant.service.reading import health
 from countersign.cli import app, ask
 from countersign.cli.terminal import card
 from tests.support.model_server import call

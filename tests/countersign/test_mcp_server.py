@@ -9,7 +9,9 @@ from mcp.client.stdio import stdio_client
 
 from assistant.errors import Refusal
 from assistant.ledger.records import ActionStatus
-from assistant.service import named_tokens, queries, submit
+from assistant.service import named_tokens
+from assistant.service.reading import queries
+from assistant.service.requests import submit
 from countersign.cli.mcp import mcp
 from countersign.mcp_server import _serve
 from countersign.mcp_server.api import Api

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from approvals_ui.pages.live import MAX_STREAMS
-from assistant.background import bulletins
+from assistant.ledger import bulletins
 from tests.support.browser import ask, browser, click  # noqa: F401
 from tests.support.live_site import card_of, live_site, page  # noqa: F401
 from tests.support.model_server import Stream

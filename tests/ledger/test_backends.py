@@ -7,7 +7,7 @@ import pytest
 from assistant.errors import Conflict, Refusal, Unavailable
 from assistant.ledger.database import Ledger
 from assistant.ledger.records import ASSISTANT, ActionStatus, Receipt
-from assistant.service import queries
+from assistant.service.reading import queries
 from tests.support.rig import MAIL
 
 

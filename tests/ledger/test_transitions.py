@@ -25,8 +25,10 @@ from assistant.actions.mail.send_email import SendEmail
 from assistant.errors import Conflict
 from assistant.ledger.backends import Mode
 from assistant.ledger.backends.sqlite import SYNCHRONOUS
-from assistant.service import decide, queries, review, submit
-from assistant.service.carry_out import carry_out
+from assistant.service.decisions import decide, review
+from assistant.service.execution.claim import carry_out
+from assistant.service.reading import queries
+from assistant.service.requests import submit
 from tests.support.rig import OWNER, Killed
 
 MOVES = {

@@ -4,9 +4,10 @@ import pytest
 from typer.testing import CliRunner
 
 from assistant.errors import Invalid
-from assistant.memory import notebook
-from assistant.policy.rules import RuleType
-from assistant.service import outcomes, preferences
+from assistant.features.preferences import service as preferences
+from assistant.features.preferences import store as notebook
+from assistant.features.rules.matching import RuleType
+from assistant.service.execution import outcomes
 from countersign.cli import app
 from tests.support.preferences import listed, remember
 from tests.support.rig import OWNER, TOKEN

@@ -5,10 +5,9 @@ from dataclasses import replace
 import pytest
 from langchain_core.messages import ToolMessage
 
-from assistant.agents import reports, shortening, untrusted
+from assistant.agents import reports, shortening, sizes, untrusted
 from assistant.ledger.records import ActionStatus, Receipt
-from assistant.memory import sizes
-from assistant.service.turn import Turn
+from assistant.service.requests.turn import Turn
 from tests.support.inbox import deliver, local_desk, received  # noqa: F401
 from tests.support.long_threads import CONTEXT, sent, start  # noqa: F401
 from tests.support.model_server import call

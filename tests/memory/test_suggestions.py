@@ -2,10 +2,11 @@
 
 import pytest
 
+from assistant.features.preferences import service as preferences
+from assistant.features.preferences import store as notebook
 from assistant.ledger import model_calls
 from assistant.ledger.records import RequestStatus
-from assistant.memory import notebook
-from assistant.service import inbox, preferences
+from assistant.service.reading import inbox
 from tests.support.model_server import call
 from tests.support.preferences import listed, remember
 from tests.support.rig import OWNER, TOKEN, by_tool, codes

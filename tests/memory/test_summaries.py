@@ -2,8 +2,7 @@
 
 import pytest
 
-from assistant.agents import untrusted
-from assistant.memory import sizes
+from assistant.agents import sizes, untrusted
 from tests.support.long_threads import CONTEXT, LONG, sent, start, talk  # noqa: F401
 from tests.support.model_server import Http
 from tests.support.rig import MAIL

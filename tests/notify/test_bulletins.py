@@ -1,9 +1,9 @@
 import pytest
 
-from assistant.background import bulletins
+from assistant.ledger import bulletins
 from assistant.notify.telling import keep_channels
-from assistant.service.inbox import dismiss, inbox
-from assistant.service.request_outcome import NOTHING
+from assistant.service.reading.inbox import dismiss, inbox
+from assistant.service.requests.outcome import NOTHING
 from tests.support.receiver import rounds
 
 

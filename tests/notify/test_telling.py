@@ -3,7 +3,7 @@
 import logging
 
 from assistant.notify.telling import tell
-from assistant.service.decide import undo
+from assistant.service.decisions.decide import undo
 from tests.support.receiver import SECRET, rounds
 from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, by_tool
 from tests.support.scripts import TO_EMAIL, mail

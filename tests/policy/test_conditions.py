@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.actions import KINDS
-from assistant.policy.rules import BLOCKABLE, Condition, Proposal, RuleType
+from assistant.features.rules.matching import BLOCKABLE, Condition, Proposal, RuleType
 
 LISTED = ("bob@example.com", "example.net")
 

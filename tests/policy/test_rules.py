@@ -1,9 +1,10 @@
 import pytest
 
 from assistant.errors import Invalid
-from assistant.service import named_tokens, rules
-from assistant.service.decide import undo
-from assistant.service.submit import submit
+from assistant.features.rules import service as rules
+from assistant.service import named_tokens
+from assistant.service.decisions.decide import undo
+from assistant.service.requests.submit import submit
 from tests.support import scripts
 from tests.support.inbox import deliver, received
 from tests.support.model_server import call

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from assistant.service.submit import cancel, submit
+from assistant.service.requests.submit import cancel, submit
 from tests.support.providers import ALL, PROVIDERS, Claude, Gemini, Ollama, OpenRouter
 from tests.support.providers.script import HALF, Failure, Reply
 from tests.support.providers.steps import TO_EMAIL, mail

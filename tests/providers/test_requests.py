@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from assistant.ledger import progress
-from assistant.service.spending import spent
+from assistant.service.requests.spending import spent
 from tests.support.mailboxes import MaildirAccount
 from tests.support.providers import (
     PROVIDERS,

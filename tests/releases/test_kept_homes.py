@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from assistant.ledger.migrations import schema
-from assistant.service import queries
+from assistant.service.reading import queries
 from countersign.sources import load_settings
 from tests.support.databases import database  # noqa: F401
 from tests.support.rig import OWNER

@@ -1,5 +1,5 @@
-from assistant.service.advance import advance
-from assistant.service.submit import submit
+from assistant.service.requests.advance import advance
+from assistant.service.requests.submit import submit
 from tests.support.rig import MAIN_JOB, OWNER
 from tests.support.scripts import TO_EMAIL, mail
 

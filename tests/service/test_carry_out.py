@@ -1,8 +1,8 @@
 import pytest
 
 from assistant.errors import Conflict
-from assistant.service.carry_out import carry_out
-from assistant.service.decide import settle
+from assistant.service.decisions.decide import settle
+from assistant.service.execution.claim import carry_out
 from tests.support.rig import EVENT, MAIL, OWNER, codes
 from tests.support.smtp_server import DROP_AFTER_STORING
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from assistant.errors import Conflict, Invalid
-from assistant.service import queries
-from assistant.service.decide import undo
+from assistant.service.decisions.decide import undo
+from assistant.service.reading import queries
 from tests.support.rig import EVENT, OWNER, codes
 
 MAIL = "Email bob@example.com saying the mockups are ready"

@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from assistant.accounts.connecting import Unreachable
-from assistant.service import free_time
+from assistant.service.reading import free_time
 
 THURSDAY = date(2027, 1, 7)
 

@@ -1,7 +1,8 @@
 """Mail that outlives its card's first decision, and rules after the person has stepped in."""
 
-from assistant.service import decide, plans, submit
-from assistant.service.expiry import remind_and_expire
+from assistant.service.decisions import decide, plans
+from assistant.service.decisions.expiry import remind_and_expire
+from assistant.service.requests import submit
 from tests.support import plans as planned
 from tests.support.model_server import call
 from tests.support.rig import MAIL, MAIN_JOB, OWNER, by_tool, codes

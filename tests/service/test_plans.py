@@ -4,8 +4,11 @@ import pytest
 
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.records import ASSISTANT, ActionStatus, Outcome
-from assistant.service import decide, health, outcomes, plans, submit
-from assistant.service.carry_out import carry_out
+from assistant.service.decisions import decide, plans
+from assistant.service.execution import outcomes
+from assistant.service.execution.claim import carry_out
+from assistant.service.reading import health
+from assistant.service.requests import submit
 from tests.support.plans import EVENT, MAIL, QUESTION, plan, seen, told
 from tests.support.rig import OWNER, codes
 

@@ -6,8 +6,8 @@ import pytest
 
 from assistant.ledger import progress
 from assistant.ledger.progress import Progress
-from assistant.service import progress as reports
-from assistant.service.submit import submit
+from assistant.service.requests import progress as reports
+from assistant.service.requests.submit import submit
 from tests.support.databases import database  # noqa: F401
 from tests.support.model_server import Stream
 from tests.support.rig import OWNER

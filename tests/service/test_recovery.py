@@ -10,12 +10,12 @@ import pytest
 from assistant.errors import Unavailable
 from assistant.ledger.actions import Actions
 from assistant.ledger.records import ASSISTANT, ActionStatus
-from assistant.service import advance
-from assistant.service.attempt import MAX_ATTEMPTS
-from assistant.service.carry_out import carry_out
-from assistant.service.decide import settle
-from assistant.service.submit import retry, submit
-from assistant.service.turn import Turn
+from assistant.service.decisions.decide import settle
+from assistant.service.execution.attempt import MAX_ATTEMPTS
+from assistant.service.execution.claim import carry_out
+from assistant.service.requests import advance
+from assistant.service.requests.submit import retry, submit
+from assistant.service.requests.turn import Turn
 from tests.support.rig import EVENT, MAIL, OWNER, Killed, codes
 from tests.support.scripts import TO_EMAIL, mail
 from tests.support.smtp_server import meanwhile

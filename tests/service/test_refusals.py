@@ -2,9 +2,11 @@
 
 import pytest
 
-from assistant.service import decide, queries, refusals
-from assistant.service.request_outcome import NOTHING, outcome
-from assistant.service.turn import Turn
+from assistant.service.decisions import decide
+from assistant.service.reading import queries
+from assistant.service.requests import refusals
+from assistant.service.requests.outcome import NOTHING, outcome
+from assistant.service.requests.turn import Turn
 from tests.support.meetings import ANNS, MINE, desk, entry, open_desk  # noqa: F401
 from tests.support.model_server import call
 from tests.support.rig import OWNER, Killed, codes

@@ -6,8 +6,10 @@ from datetime import timedelta
 import pytest
 
 from assistant.ledger.records import ASSISTANT, ActionStatus, Outcome
-from assistant.service import decide, queries, review, submit
-from assistant.service.request_outcome import NOTHING, NOTHING_YET, RESTORED, outcome, own_words
+from assistant.service.decisions import decide, review
+from assistant.service.reading import queries
+from assistant.service.requests import submit
+from assistant.service.requests.outcome import NOTHING, NOTHING_YET, RESTORED, outcome, own_words
 from tests.support import plans
 from tests.support.rig import MAIL, MAIN_JOB, OWNER, by_tool
 from tests.support.smtp_server import DROP_AFTER_STORING

@@ -4,8 +4,8 @@ import pytest
 
 from assistant.ledger.actions import SIBLING_WAIT
 from assistant.ledger.records import ASSISTANT, ActionStatus
-from assistant.service.attempt import try_later
-from assistant.service.carry_out import carry_out
+from assistant.service.execution.attempt import try_later
+from assistant.service.execution.claim import carry_out
 from tests.support.rig import MAIN_JOB, by_tool
 
 

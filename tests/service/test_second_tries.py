@@ -3,8 +3,8 @@
 import pytest
 
 from assistant.errors import Conflict, Invalid
-from assistant.service import queries
-from assistant.service.decide import propose_again, settle, undo
+from assistant.service.decisions.decide import propose_again, settle, undo
+from assistant.service.reading import queries
 from tests.support.model_server import Http
 from tests.support.rig import MAIL, OWNER, codes
 from tests.support.scripts import TO_EMAIL, mail

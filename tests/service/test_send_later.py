@@ -2,7 +2,9 @@ import pytest
 from typer.testing import CliRunner
 
 from assistant.errors import Conflict, Invalid
-from assistant.service import decide, health, submit
+from assistant.service.decisions import decide
+from assistant.service.reading import health
+from assistant.service.requests import submit
 from countersign.cli import app, deciding
 from tests.support import plans
 from tests.support.rig import MAIL, MAIN_JOB, OWNER, by_tool

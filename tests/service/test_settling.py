@@ -3,8 +3,8 @@
 import pytest
 
 from assistant.accounts.connecting import Unreachable
-from assistant.service.attempt import MAX_ATTEMPTS
-from assistant.service.decide import settle
+from assistant.service.decisions.decide import settle
+from assistant.service.execution.attempt import MAX_ATTEMPTS
 from tests.support.rig import MAIL, OWNER
 from tests.support.smtp_server import DROP_AFTER_STORING
 

@@ -1,8 +1,8 @@
 import pytest
 
 from assistant.errors import Conflict, Invalid, NotFound
-from assistant.service import queries
-from assistant.service.submit import cancel, submit
+from assistant.service.reading import queries
+from assistant.service.requests.submit import cancel, submit
 from tests.support.rig import MAIN_JOB, OWNER, by_tool
 from tests.support.scripts import TO_EMAIL, mail
 

@@ -1,5 +1,5 @@
-from assistant.memory import summaries
-from assistant.service.submit import submit
+from assistant.ledger import summaries
+from assistant.service.requests.submit import submit
 from assistant.service.tidy import tidy
 from tests.support.model_server import Http
 from tests.support.rig import MAIL, OWNER

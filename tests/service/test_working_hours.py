@@ -3,7 +3,7 @@
 import pytest
 
 from assistant.errors import Invalid
-from assistant.service import timing
+from assistant.service.decisions import timing
 
 
 def test_basic_mode_reads_it_unless_the_event_is_for_the_evening(rig):

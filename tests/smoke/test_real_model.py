@@ -8,7 +8,7 @@ import os
 import certifi
 import pytest
 
-from assistant.service.request_outcome import outcome
+from assistant.service.requests.outcome import outcome
 from tests.smoke.everyday import CASES, fill
 from tests.support.models import spent_by
 from tests.support.watchful_owner import WatchfulOwner

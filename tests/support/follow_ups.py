@@ -7,8 +7,9 @@ from functools import partial
 import pytest
 
 from assistant.accounts.mail import Query
-from assistant.background import bulletins
-from assistant.service import follow_ups, queries
+from assistant.features.follow_ups import service as follow_ups
+from assistant.ledger import bulletins
+from assistant.service.reading import queries
 from tests.support.inbox import Desk, dovecot  # noqa: F401
 from tests.support.mailboxes import ImapAccount, MaildirAccount, letter
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from assistant.service.spending import spent
+from assistant.service.requests.spending import spent
 from tests.support.model_server import ModelServer
 
 SPARE = '[models.spare]\nmodel = "second"\nbase_url = "{spare}"\n'

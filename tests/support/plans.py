@@ -2,7 +2,7 @@
 
 from assistant.actions import KINDS
 from assistant.ledger.records import RequestStatus
-from assistant.service import plans, review
+from assistant.service.decisions import plans, review
 from tests.support.rig import OWNER
 
 EVENT = {

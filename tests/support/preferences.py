@@ -1,6 +1,6 @@
 """Proposing and listing preferences."""
 
-from assistant.service import preferences
+from assistant.features.preferences import service as preferences
 from tests.support.model_server import call
 
 

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from assistant.notify.telling import keep_channels, tell
-from assistant.service.expiry import remind_and_expire
+from assistant.service.decisions.expiry import remind_and_expire
 
 SECRET = "s3cret-topic"
 

@@ -5,11 +5,12 @@ from functools import cached_property
 
 from assistant.accounts.mail import Query
 from assistant.ledger.records import Actor
-from assistant.service import queries, sweep
-from assistant.service.advance import advance
-from assistant.service.carry_out import carry_out
-from assistant.service.decide import Decision, decide
-from assistant.service.submit import submit
+from assistant.service.decisions.decide import Decision, decide
+from assistant.service.execution import sweep
+from assistant.service.execution.claim import carry_out
+from assistant.service.reading import queries
+from assistant.service.requests.advance import advance
+from assistant.service.requests.submit import submit
 from countersign.settings import Settings
 from countersign.wiring import wire
 

@@ -7,10 +7,11 @@ from werkzeug.serving import make_server
 
 from approvals_ui.app import create_app
 from approvals_ui.site import Site
-from assistant.policy.rules import RuleType
-from assistant.service import named_tokens, rules
-from assistant.service.rule_drafts import Draft
-from assistant.service.submit import submit
+from assistant.features.rules import service as rules
+from assistant.features.rules.drafts import Draft
+from assistant.features.rules.matching import RuleType
+from assistant.service import named_tokens
+from assistant.service.requests.submit import submit
 from countersign.connecting.setup import Setup
 from countersign.restarting import Process
 from tests.support import showcase_team

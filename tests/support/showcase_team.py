@@ -2,7 +2,8 @@
 
 from contextlib import closing, contextmanager
 
-from assistant.service import preferences, routines
+from assistant.features.preferences import service as preferences
+from assistant.features.routines import service as routines
 from tests.support.mailboxes import MaildirAccount
 from tests.support.mcp_server import HttpServer
 from tests.support.model_server import Http, call

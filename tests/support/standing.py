@@ -1,9 +1,10 @@
 """Rules and named tokens, made as the owner would."""
 
-from assistant.policy.rules import RuleType
-from assistant.service import named_tokens, rules
-from assistant.service.rule_drafts import Draft
-from assistant.service.submit import submit
+from assistant.features.rules import service as rules
+from assistant.features.rules.drafts import Draft
+from assistant.features.rules.matching import RuleType
+from assistant.service import named_tokens
+from assistant.service.requests.submit import submit
 from tests.support.rig import OWNER
 
 

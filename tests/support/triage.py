@@ -6,11 +6,11 @@ from urllib.parse import quote
 
 import pytest
 
-from approvals_ui.triage_shapes import VerdictList
+from approvals_ui.schemas.triage import VerdictList
 from assistant.accounts.mail.headings import read_heading
-from assistant.background import bulletins
+from assistant.features.triage import intake, listing, settings, working
+from assistant.ledger import bulletins
 from assistant.ledger.records import ActionStatus
-from assistant.service.triage import intake, listing, settings, working
 from tests.support.mailboxes import ImapAccount, MaildirAccount, letter
 from tests.support.model_server import call
 from tests.support.rig import OWNER

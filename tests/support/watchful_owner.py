@@ -5,7 +5,7 @@ from assistant.actions.calendar.create_calendar_event import CreateCalendarEvent
 from assistant.actions.calendar.scheduling import Scheduling
 from assistant.actions.mail.letters import Mailing
 from assistant.ledger.records import Role
-from assistant.service.submit import submit
+from assistant.service.requests.submit import submit
 from tests.support.rig import OWNER
 
 OWN_TABLES = ("preferences", "routines", "follow_ups")

@@ -3,7 +3,7 @@ from html import unescape
 
 import pytest
 
-from assistant.actions.calls.arguments import Schema, check_storable
+from assistant.actions.tools.arguments import Schema, check_storable
 from assistant.errors import Invalid, Refusal
 from countersign.cli.terminal import card
 from tests.support.model_server import call

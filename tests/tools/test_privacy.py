@@ -1,6 +1,6 @@
 import pytest
 
-from assistant.service.submit import cancel, submit
+from assistant.service.requests.submit import cancel, submit
 from tests.support.model_server import call
 from tests.support.rig import OWNER, codes
 from tests.support.scripts import mail

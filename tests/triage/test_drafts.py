@@ -2,10 +2,10 @@
 
 import pytest
 
-from assistant.background.origins import TRIAGE
+from assistant.features.rules import store as book
+from assistant.features.triage import intake, settings
+from assistant.ledger.origins import TRIAGE
 from assistant.ledger.records import ASSISTANT, ActionStatus
-from assistant.policy import book
-from assistant.service.triage import intake, settings
 from tests.support.mailboxes import letter
 from tests.support.model_server import Http, call
 from tests.support.standing import add_rule

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from assistant.accounts.connecting import AccountError, Unreachable
-from assistant.service.triage import intake, listing, settings, working
+from assistant.features.triage import intake, listing, settings, working
 from tests.support.mailboxes import ImapAccount
 from tests.support.rig import OWNER
 from tests.support.triage import imap_url, reply, verdict

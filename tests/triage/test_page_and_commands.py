@@ -3,8 +3,7 @@ import re
 
 from typer.testing import CliRunner
 
-from assistant.background import triage_entries as entries
-from assistant.service.triage import settings
+from assistant.features.triage import entries, settings
 from countersign.cli import app, triage
 from tests.support.rig import TOKEN
 from tests.support.showcase import app_of

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from assistant.errors import Conflict
-from assistant.service import preferences
-from assistant.service.submit import submit
-from assistant.service.triage import settings
+from assistant.features.preferences import service as preferences
+from assistant.features.triage import settings
+from assistant.service.requests.submit import submit
 from tests.support.model_server import Http, call
 from tests.support.rig import OWNER
 from tests.support.triage import reply, verdict

@@ -13,8 +13,8 @@ from assistant.accounts.calendars.checks import Unreadable
 from assistant.accounts.calendars.store import Collection
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.dav import Dav, Declined, Reply
-from assistant.accounts.dav_discovery import CALENDARS, discover
-from assistant.accounts.dav_xml import CALDAV, DAV, Resource, element, prop
+from assistant.accounts.dav.discovery import CALENDARS, discover
+from assistant.accounts.dav.xml import CALDAV, DAV, Resource, element, prop
 
 ICALENDAR = {"Content-Type": "text/calendar; charset=utf-8"}
 _ETAG = f"{DAV}getetag"

@@ -14,8 +14,8 @@ from assistant.accounts.calendars.checks import Unreadable, each
 from assistant.accounts.calendars.events import in_zone
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.dav import Dav
-from assistant.accounts.dav_discovery import CALENDARS, discover
-from assistant.accounts.dav_xml import CALDAV, DAV
+from assistant.accounts.dav.discovery import CALENDARS, discover
+from assistant.accounts.dav.xml import CALDAV, DAV
 from assistant.owner import Owner
 
 log = logging.getLogger(__name__)

@@ -11,8 +11,8 @@ from assistant.accounts.contacts.book import assemble
 from assistant.accounts.contacts.names import shown
 from assistant.accounts.contacts.vcard import Card
 from assistant.accounts.dav import Dav, Declined
-from assistant.accounts.dav_discovery import ADDRESS_BOOKS, Collection, discover
-from assistant.accounts.dav_xml import CARDDAV, DAV, Resource, element, prop
+from assistant.accounts.dav.discovery import ADDRESS_BOOKS, Collection, discover
+from assistant.accounts.dav.xml import CARDDAV, DAV, Resource, element, prop
 
 _ETAG = f"{DAV}getetag"
 _TYPE = f"{DAV}resourcetype"

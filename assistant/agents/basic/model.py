@@ -16,7 +16,7 @@ from assistant.agents.basic.parser import NotUnderstood, Step, interpret
 from assistant.agents.gate import current_turn
 from assistant.agents.runs import artifacts, steps_of
 from assistant.agents.tool_use import without_hint
-from assistant.service import queries
+from assistant.service.reading import queries
 from assistant.team.agents import SUPERVISOR
 from assistant.team.loading import built_in_team
 

@@ -15,7 +15,7 @@ from assistant.agents import untrusted
 from assistant.agents.gate import current_turn
 from assistant.agents.lookups.arguments import reading
 from assistant.errors import Invalid
-from assistant.service import agenda, free_time
+from assistant.service.reading import agenda, free_time
 
 MAX_LISTED = 100
 MAX_UPCOMING = 20

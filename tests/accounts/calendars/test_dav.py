@@ -2,7 +2,7 @@ import pytest
 
 from assistant.accounts.connecting import AccountError, Login
 from assistant.accounts.dav import Dav
-from assistant.accounts.dav_discovery import ADDRESS_BOOKS, CALENDARS, discover
+from assistant.accounts.dav.discovery import ADDRESS_BOOKS, CALENDARS, discover
 from tests.support.dav_front import Front
 from tests.support.dav_servers import radicale, xandikos  # noqa: F401
 

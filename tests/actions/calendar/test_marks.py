@@ -13,10 +13,10 @@ import pytest
 from assistant.accounts.connecting import Unreachable
 from assistant.actions.calendar.existing import OnEvent
 from assistant.ledger.leases import LeaseLost
-from assistant.service import outcomes
-from assistant.service.attempt import MAX_ATTEMPTS
-from assistant.service.carry_out import lease_name
-from assistant.service.decide import settle
+from assistant.service.decisions.decide import settle
+from assistant.service.execution import outcomes
+from assistant.service.execution.attempt import MAX_ATTEMPTS
+from assistant.service.execution.claim import lease_name
 from tests.support.meetings import MINE, entry
 from tests.support.rig import OWNER, Killed
 from tests.support.smtp_server import DROP_AFTER_STORING, meanwhile

@@ -4,7 +4,7 @@ import pytest
 
 from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.errors import Conflict
-from assistant.service.decide import settle, undo
+from assistant.service.decisions.decide import settle, undo
 from tests.support.meetings import ANNS, MINE, WEEKLY, delivered, entry, itip
 from tests.support.rig import OWNER, Killed, codes
 from tests.support.smtp_server import DROP_AFTER_STORING

@@ -4,7 +4,8 @@ import pytest
 
 from assistant.accounts.connecting import Unreachable
 from assistant.errors import Conflict
-from assistant.service import decide, submit
+from assistant.service.decisions import decide
+from assistant.service.requests import submit
 from tests.support.rig import OWNER
 
 

@@ -1,0 +1,57 @@
+"""How much of a request or an action the caller is shown.
+
+Answers, errors and cards can quote the mailbox. The shapes for a token without `read` are built
+up from nothing, so that a field added to the full ones is not given away.
+"""
+
+from pydantic import BaseModel, SerializeAsAny
+
+from approvals_ui.api.permissions import caller
+from approvals_ui.schemas import requests
+from approvals_ui.site import service
+from assistant.access.tokens import Scope
+from assistant.ledger import records
+from assistant.service.requests.outcome import outcome
+
+
+class BareAction(BaseModel):
+    id: str
+    request_id: str
+    status: str
+
+
+class BareRequest(BaseModel):
+    outcome: str  # it only counts the actions
+    id: str
+    thread_id: str
+    text: str  # the token's own words
+    status: str
+    answer: None = None
+    error: None = None
+    actions: list[BareAction]
+
+
+class Listing(BaseModel):
+    items: list[SerializeAsAny[BaseModel]]
+    next: str | None
+
+
+def action(found: records.Action) -> BaseModel:
+    return requests.Action.of(service(), found) if caller().may(Scope.READ) else _bare(found)
+
+
+def request(found: records.Request) -> BaseModel:
+    if caller().may(Scope.READ):
+        return requests.Request.of(service(), found)
+    return BareRequest(
+        outcome=outcome(found, kinds=False),
+        id=found.id,
+        thread_id=found.thread_id,
+        text=found.text,
+        status=found.status,
+        actions=[_bare(each) for each in found.actions],
+    )
+
+
+def _bare(found: records.Action) -> BareAction:
+    return BareAction(id=found.id, request_id=found.request_id, status=found.status)

@@ -1,1 +1,0 @@
-"""What is stored for work that nobody is waiting for: routines, triage and follow-ups."""

@@ -1,0 +1,154 @@
+"""Starting a follow-up. It sends nothing: its nudge is an action of its own."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from assistant.accounts import Accounts
+from assistant.accounts.mail import Summary
+from assistant.accounts.mail.compose import distinct
+from assistant.actions.fields import Control, Id, Limit, People, Required, Text, check_address
+from assistant.actions.kind import Fact, Outward, Preview, Terms
+from assistant.actions.mail import originals
+from assistant.actions.steps import Attempt, Step
+from assistant.dates import describe_time
+from assistant.errors import Invalid, Refusal
+from assistant.features.follow_ups import answers, store, watched_mail
+from assistant.features.follow_ups.deadlines import Deadline
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Action, ActionStatus, Caution, Outcome
+from assistant.owner import Owner
+
+MAX_AWAITED = 10  # each of them is searched for at every look
+
+
+class FollowUpTerms(Terms):
+    awaiting: list[str]
+    subject: str = ""
+    sent: str = ""
+    earlier: tuple[str, ...] = ()  # the ids of answers that have come already, and do not count
+
+
+class FollowUp(Outward[FollowUpTerms]):
+    """Watch for an answer to the person's mail, and draft a nudge if none comes in time."""
+
+    tool = "follow_up"
+    noun = "Follow-up"
+    terms_type = FollowUpTerms
+
+    message_id: Annotated[Id | None, BeforeValidator(lambda id: id or None), Control.NONE] = Field(
+        None, description="From search_email. Omit for a mail that this request sends."
+    )
+    awaiting: Annotated[People, Limit(MAX_AWAITED)] = Field(
+        [], title="Waiting for", description="Whose answer. Needed without message_id."
+    )
+    deadline: Deadline = Field(title="Deadline", description="A day is enough.")
+    body: Annotated[Text, Required, Field(title="Nudge", description="The nudge, ready to send.")]
+
+    def look(self, accounts: Accounts) -> tuple[FollowUpTerms, list[Caution]]:
+        owner = accounts.owner
+        if not self.message_id:
+            return FollowUpTerms(awaiting=_checked(self.awaiting, owner)), []
+        mail = accounts.mailbox.read(self.message_id)
+        summary = mail.summary
+        awaiting = _checked(self._recipients(summary, owner), owner)
+        arrivals = answers.since(accounts, mail, awaiting)
+        earlier = [each.summary for each in arrivals if each.meaning is answers.Meaning.ANSWER]
+        terms = FollowUpTerms(
+            awaiting=awaiting,
+            subject=originals.subject(summary),
+            sent=originals.sent_at(summary, owner.zone),
+            earlier=tuple(sorted(each.id for each in earlier)),
+        )
+        warnings = [_answered(each, owner) for each in earlier[-1:]]
+        if summary.delivery == "local":
+            warnings.append(Caution("not_delivered", "That mail was kept locally, not delivered."))
+        return terms, warnings
+
+    def headline(self) -> str:
+        about = f" on “{self.terms.subject}”" if self.message_id else ""
+        return f"Follow-up{about} if {self._who} has not answered by {describe_time(self.deadline)}"
+
+    def preview(self, now: datetime) -> Preview:
+        terms = self.terms
+        mail = f"Yours of {terms.sent}" if self.message_id else "The one that this request sends"
+        facts = (
+            Fact("Mail", mail, message_id=self.message_id or ""),
+            Fact("Waiting for", self._who),
+            Fact("Until", describe_time(self.deadline)),
+            Fact("If none comes", "The nudge below is put in the queue for you to decide."),
+        )
+        return Preview(terms.subject or "Wait for an answer", facts, self.body)
+
+    def as_typed(self) -> dict[str, str]:
+        return {"awaiting": ", ".join(self.terms.awaiting)}
+
+    def notices(self, now: datetime) -> list[Caution]:
+        late = self.deadline.timestamp() <= now.timestamp()
+        return [Caution("past", "The deadline has passed. Edit it to wait longer.")] * late
+
+    def steps(self, attempt: Attempt) -> Iterator[Step]:
+        yield Step("watch", lambda: self._start(attempt))
+
+    @property
+    def _who(self) -> str:
+        return " or ".join(self.terms.awaiting)
+
+    def _recipients(self, mail: Summary, owner: Owner) -> list[str]:
+        own = mail.sender and owner.has_address(mail.sender.address)
+        if not own or mail.folder.role == "drafts":
+            raise Invalid({"message_id": "The person did not send this mail. Look in Sent."})
+        reached = {person.address.lower() for person in (*mail.to, *mail.cc)}
+        if others := [each for each in self.awaiting if each.lower() not in reached]:
+            raise Invalid({"awaiting": f"The mail did not go to {others[0]}. Name a recipient."})
+        addressed = []
+        for person in mail.to:
+            with suppress(ValueError):
+                addressed.append(check_address(person.address))
+        return self.awaiting or distinct(addressed)
+
+    def _start(self, attempt: Attempt) -> Outcome:
+        terms = self.terms
+        with attempt.write() as tx:
+            running = tx.actions.having(ActionStatus.RUNNING)
+            action = next(each for each in running if each.key == attempt.key)
+            watch = store.Watch(
+                id=attempt.key,
+                action_id=action.id,
+                message_id=self.message_id,
+                subject=terms.subject or self._companion(tx, action).letter.subject,
+                awaiting=terms.awaiting,
+                deadline=self.deadline,
+                nudge=self.body,
+                seen=terms.earlier,
+                due_at=tx.now,
+            )
+            store.add(tx, watch)
+        summary = (
+            f"Watching for an answer to “{watch.subject}” from {self._who} until "
+            f"{describe_time(self.deadline)}."
+        )
+        return Outcome(ActionStatus.DONE, summary, ("Without one, the nudge will be proposed.",))
+
+    def _companion(self, tx: Transaction, action: Action) -> watched_mail.Companion:
+        if not (mail := watched_mail.find(tx, action, self.terms.awaiting)):
+            names = " and ".join(self.terms.awaiting)
+            raise Refusal(f"This request sends no mail to {names}. Name a mail in Sent instead.")
+        if mail.action.later and mail.action.due_at and mail.action.due_at >= self.deadline:
+            raise Refusal("The mail is set to go after the deadline. Give a later deadline.")
+        return mail
+
+
+def _checked(people: list[str], owner: Owner) -> list[str]:
+    others = [each for each in people if not owner.has_address(each)]
+    if not 1 <= len(others) <= MAX_AWAITED:
+        raise Invalid({"awaiting": f"Say whose answer is awaited: 1 to {MAX_AWAITED} recipients."})
+    return others
+
+
+def _answered(answer: Summary, owner: Owner) -> Caution:
+    who, when = originals.author(answer), originals.sent_at(answer, owner.zone)
+    return Caution("answered", f"{who} has answered already, on {when}. Only a new answer counts.")

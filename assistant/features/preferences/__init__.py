@@ -1,0 +1,1 @@
+"""The owner's lasting preferences, which every agent is told."""

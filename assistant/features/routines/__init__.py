@@ -1,0 +1,1 @@
+"""Routines: requests that are put to the assistant on a schedule."""

@@ -1,0 +1,95 @@
+"""A routine. It goes on asking in the owner's absence, so only the owner can approve one."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from itertools import islice
+from typing import Annotated
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from assistant.accounts import Accounts
+from assistant.actions.fields import Context, Line, Required, Text, printable_line
+from assistant.actions.kind import Fact, Outward, Preview, Terms
+from assistant.actions.steps import Attempt, Step
+from assistant.dates import describe_time, resolve_time
+from assistant.features.routines import store
+from assistant.features.routines.schedules import RUNS_SHOWN, Cron, Once, Schedule
+from assistant.ledger.records import ActionStatus, Caution, Outcome
+
+
+class ScheduleRoutine(Outward[Terms]):
+    """Have a request put to you later. Give either cron or at. Not for calendar events."""
+
+    tool = "schedule_routine"
+    noun = "Routine"
+
+    text: Annotated[
+        Text,
+        Required,
+        Field(title="Request", description="What to do, clear on its own, without when."),
+    ]
+    cron: Annotated[
+        Line,
+        Field(
+            title="Schedule (cron)",
+            description="To repeat: minute, hour, day, month and days of the week, in local time.",
+        ),
+    ] = ""
+    at: Annotated[
+        Line,
+        Field(
+            title="Or once, at",
+            description="To run once: day and time.",
+            validate_default=True,
+        ),
+    ] = ""
+
+    @field_validator("cron")
+    @classmethod
+    def _read_cron(cls, text: str, info: ValidationInfo) -> str:
+        return text and Cron.read(text, Context.of(info).anchor).expression
+
+    @field_validator("at")
+    @classmethod
+    def _read_at(cls, text: str, info: ValidationInfo) -> str:
+        if "cron" in info.data and bool(text) == bool(info.data["cron"]):
+            raise ValueError("Give either a time or a cron schedule, and leave the other empty.")
+        context = Context.of(info)
+        if not text or context.accounts is None:  # a stored time may have passed
+            return text
+        moment = resolve_time(text, context.anchor, context.hours).isoformat()
+        return Once.read(moment, context.anchor).at.astimezone(context.anchor.tzinfo).isoformat()
+
+    @property
+    def schedule(self) -> Schedule:
+        return Cron(self.cron) if self.cron else Once(datetime.fromisoformat(self.at))
+
+    def look(self, accounts: Accounts) -> tuple[Terms, list[Caution]]:
+        return Terms(), []
+
+    def headline(self) -> str:
+        return f"Routine “{printable_line(self.text, 120)}”"
+
+    def preview(self, now: datetime) -> Preview:
+        times = islice(self.schedule.after(now), RUNS_SHOWN if self.cron else 0)
+        facts = tuple(
+            Fact("Then" if place else "Next", describe_time(moment.astimezone(now.tzinfo)))
+            for place, moment in enumerate(times)
+        )
+        return Preview(self.schedule.describe(now), facts, self.text)
+
+    def notices(self, now: datetime) -> list[Caution]:
+        if next(self.schedule.after(now), None):
+            return []
+        return [Caution("past", "This time has passed, so the routine would run at once.")]
+
+    def steps(self, attempt: Attempt) -> Iterator[Step]:
+        yield Step("routine", partial(self._add, attempt))
+
+    def _add(self, attempt: Attempt) -> Outcome:
+        attempt.commit()
+        with attempt.write() as tx:
+            store.add(tx, attempt.key, self.text, self.schedule, attempt.now)
+        when = self.schedule.describe(attempt.now)
+        return Outcome(ActionStatus.DONE, f"{self.headline()} is scheduled. {when}.")

@@ -1,0 +1,1 @@
+"""Standing rules, which decide in the owner's place."""

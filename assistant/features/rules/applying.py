@@ -1,0 +1,119 @@
+"""Deciding by the owner's standing rules."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from assistant.actions import load
+from assistant.actions.mail.file_email import FileEmail
+from assistant.actions.notices import notices
+from assistant.errors import Refusal
+from assistant.features.rules import store
+from assistant.features.rules.matching import Proposal, RuleType
+from assistant.features.triage import bounds
+from assistant.ledger.database import Transaction
+from assistant.ledger.origins import TRIAGE
+from assistant.ledger.records import BLOCKED, Action, ActionStatus, Request, Role
+from assistant.service import Service
+from assistant.service.decisions import decide, plans
+
+log = logging.getLogger(__name__)
+
+
+def on_proposed(service: Service, tx: Transaction, request: Request, action: Action) -> Action:
+    """Raises Invalid for a proposal that must go back to the model."""
+    bounds.check(service, tx, action)
+    return _unless_blocked(service, tx, action)
+
+
+def _unless_blocked(service: Service, tx: Transaction, action: Action) -> Action:
+    """Reject the action if a rule blocks it, whoever asked."""
+    if action.role is Role.QUESTION:
+        return action
+    now = service.local(tx.now)
+    for rule in store.active(tx, now):
+        if rule.blocks and rule.condition.covers(proposal_of(service, action)):
+            store.count_use(tx, rule, now)
+            reason = f"{BLOCKED} “{rule.name}”."
+            return decide.end_in(service, tx, action, ActionStatus.REJECTED, rule.actor, reason)
+    return action
+
+
+def gather(service: Service, request_id: str, shown: Collection[str]) -> list[Proposal]:
+    """The request's new actions, events first: a mail has a warning until its event is decided.
+
+    It may read mail, so call it outside a transaction.
+    """
+    with service.ledger.read() as tx:
+        rules = store.active(tx, service.local(tx.now))
+        actions = tx.actions.of_requests(request_id) if rules else []
+    by_sender = any(r.condition.type is RuleType.FILING and r.condition.addresses for r in rules)
+    new = [action for action in actions if action.id not in shown and _is_untouched(action)]
+    new.sort(key=lambda action: action.role is not Role.EVENT)
+    return [
+        replace(proposal_of(service, each), senders=_senders(service, each) if by_sender else ())
+        for each in new
+    ]
+
+
+def on_paused(
+    service: Service, tx: Transaction, request: Request, proposals: Sequence[Proposal]
+) -> None:
+    """Approve what a rule covers. At a pause, all that was proposed side by side is known."""
+    if not proposals or tx.requests.get(request.id).backed_up_at:
+        return
+    origin, now = tx.threads.origin(request.thread_id), service.local(tx.now)
+    for proposal in proposals:
+        action = tx.actions.get(proposal.action_id)
+        if _is_untouched(action):  # a block may have been made since it was proposed
+            action = _unless_blocked(service, tx, action)
+        if origin == TRIAGE.name:  # anyone who can send the owner a mail has a say in such a thread
+            continue
+        if not _is_untouched(action) or _has_warning(service, tx, action):
+            continue
+        if not all(map(_runs_smoothly, tx.actions.of_requests(request.id))):
+            continue
+        for rule in store.active(tx, now):
+            if rule.approves(proposal, origin, now):
+                store.count_use(tx, rule, now)
+                decide.approve_in(service, tx, action, rule.actor)
+                break
+
+
+def proposal_of(service: Service, action: Action) -> Proposal:
+    kind = load(action, service.now())
+    folder = kind.terms.destination if isinstance(kind, FileEmail) else None
+    return Proposal(action.id, action.tool, tuple(kind.people()), folder)
+
+
+def _is_untouched(action: Action) -> bool:
+    """Whatever sends a card back, or changes it, raises its revision."""
+    return action.status is ActionStatus.PENDING and action.revision == 1 and not action.follows
+
+
+def _runs_smoothly(action: Action) -> bool:
+    """After a setback or a word from the person, the model may try the same in other words."""
+    if action.role is Role.QUESTION:
+        return action.status is ActionStatus.ANSWERED
+    return action.revision == 1 and (not action.status.ended or action.status is ActionStatus.DONE)
+
+
+def _has_warning(service: Service, tx: Transaction, action: Action) -> bool:
+    now = service.local(tx.now)
+    return bool(
+        action.effect.warnings
+        or notices(load(action, now), service.accounts.owner, now)
+        or plans.notices(action, tx.actions.of_requests(action.request_id))
+    )
+
+
+def _senders(service: Service, action: Action) -> tuple[str, ...]:
+    kind = load(action, service.now())
+    if not isinstance(kind, FileEmail):
+        return ()
+    try:
+        found = [service.accounts.mailbox.read(each).summary.sender for each in kind.message_ids]
+    except Refusal:
+        log.warning("rule.senders_unknown", extra=action.ids)
+        return ()
+    return tuple(sender.address if sender else "" for sender in found)

@@ -1,0 +1,122 @@
+"""Watching the mailbox: for new mail, and for the owner's own answers."""
+
+import logging
+from datetime import datetime, timedelta
+from weakref import WeakKeyDictionary
+
+from assistant.accounts.connecting import AccountError, Unreachable
+from assistant.accounts.mail import Incoming, News
+from assistant.accounts.mail.headings import Heading
+from assistant.actions.fields import printable_line
+from assistant.features.triage import PATH, Judgement, entries, store, verdicts, withdrawing
+from assistant.features.triage.entries import Stage, Verdict
+from assistant.ledger import bulletins
+from assistant.ledger.database import Ledger, Transaction
+from assistant.ledger.origins import TRIAGE
+from assistant.service import Service
+
+log = logging.getLogger(__name__)
+
+ANSWERED = "You have answered it."
+_MAX_LINK = 400  # PostgreSQL refuses to index a long value
+_OWN = Judgement(Verdict.IGNORE, "You wrote it.", no_draft="your own mail")
+_WITH_DRAFT = entries.at(Stage.TO_DRAFT, Stage.DRAFTING, Stage.DRAFTED, Stage.TO_WITHDRAW)
+
+# Providers lock an account after many failed sign-ins. It is kept in memory, so that a restart
+# with a new password tries at once.
+_PAUSE_AFTER_REFUSAL = timedelta(minutes=5)
+_refused_until: WeakKeyDictionary[Ledger, datetime] = WeakKeyDictionary()
+
+
+def collect(service: Service) -> None:
+    """Safe to call at any time, from any number of workers. It writes only if there is news."""
+    with service.ledger.read() as tx:
+        state = store.state(tx)
+        if not (state.enabled or entries.count(tx, _WITH_DRAFT)):
+            return
+    withdrawing.finish(service)
+    mailbox, now = service.accounts.mailbox, service.ledger.clock()
+    if state.problem and now < _refused_until.get(service.ledger, now):
+        return
+    try:
+        # In this order, so that no answer is seen before the mail that it answers.
+        sent = mailbox.news("sent", state.sent_mark)
+        inbox = mailbox.news("inbox", state.inbox_mark) if state.enabled else None
+    except AccountError as error:
+        _note_trouble(service, state, error)
+        return
+    marks = (inbox.mark if inbox else state.inbox_mark, sent.mark)
+    news = sent.items or (inbox and inbox.items)
+    if news or state.problem or marks != (state.inbox_mark, state.sent_mark):
+        with service.write() as tx:
+            if store.state(tx) == state:  # or another worker, or the owner, was quicker
+                take_in(service, tx, inbox, sent)
+
+
+def take_in(service: Service, tx: Transaction, inbox: News | None, sent: News) -> None:
+    if inbox:
+        items = _new(tx, inbox)
+        entries.add(tx, [_row(item) for item in items])
+        for item in items:
+            _look_at(service, tx, item)
+        store.update(tx, inbox_mark=inbox.mark)
+    for item in _new(tx, sent):
+        if item.heading:
+            _note_answer(tx, item.heading)
+    store.update(tx, sent_mark=sent.mark, problem="")
+
+
+def _note_trouble(service: Service, state: store.State, error: AccountError) -> None:
+    """An outage passes by itself. A refusal needs the owner, who counts on hearing of new mail."""
+    if refused := not isinstance(error, Unreachable):
+        _refused_until[service.ledger] = service.ledger.clock() + _PAUSE_AFTER_REFUSAL
+    elif str(error) == state.problem:
+        return
+    log.warning("triage.mailbox_unavailable", extra={"cause": type(error).__name__})
+    with service.write() as tx:
+        store.update(tx, problem=str(error))
+        if refused and state.enabled:
+            key = f"triage-refused:{service.local(tx.now).date()}"
+            bulletins.post(tx, key, "Triage cannot read your mail", str(error), PATH)
+
+
+def _new(tx: Transaction, news: News) -> list[Incoming]:
+    items = {item.id: item for item in news.items}
+    new = store.first_sight(tx, list(items))
+    return [] if news.first else [item for item in items.values() if item.id in new]
+
+
+def _row(item: Incoming) -> dict[str, str]:
+    row = dict.fromkeys(("link", "subject", "sender", "address", "reply_to"), "")
+    if heading := item.heading:
+        row["link"] = heading.message_id[:_MAX_LINK]
+        row["subject"] = printable_line(heading.subject, 200)
+        if sender := heading.sender:
+            name, address = printable_line(sender.name, 80), printable_line(sender.address, 320)
+            row["sender"] = f"{name} <{address}>" if name else address
+            row["address"] = address.lower()
+        if heading.reply_to:
+            row["reply_to"] = heading.reply_to[0].address.lower()
+    return row | {"message_id": item.id, "stage": Stage.UNSORTED}
+
+
+def _look_at(service: Service, tx: Transaction, item: Incoming) -> None:
+    """Give the verdicts that need no reading."""
+    if item.heading is None:
+        verdicts.record(tx, entries.get(tx, item.id), verdicts.unreadable(item.unreadable))
+    elif (sender := item.heading.sender) and service.accounts.owner.has_address(sender.address):
+        verdicts.record(tx, entries.get(tx, item.id), _OWN)
+        _note_answer(tx, item.heading)
+
+
+def _note_answer(tx: Transaction, answer: Heading) -> None:
+    """A forward refers to the mail too, but goes to someone else."""
+    recipients = {person.address.lower() for person in answer.recipients}
+    links = [link[:_MAX_LINK] for link in answer.references]
+    for entry in entries.oldest(tx, entries.table.c.link.in_(links)):
+        if not recipients & {entry.address, entry.reply_to}:
+            continue
+        if entry.stage is Stage.UNSORTED:
+            verdicts.record(tx, entry, Judgement(Verdict.IGNORE, ANSWERED))
+        else:
+            withdrawing.withdraw(tx, entry, ANSWERED, TRIAGE)

@@ -1,1 +1,0 @@
-"""What the assistant remembers: the owner's preferences, and summaries of long threads."""

@@ -1,0 +1,201 @@
+"""A person's decisions. Each names the revision that they saw, and the first one wins."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Literal
+
+from assistant.actions import kind_of, load
+from assistant.actions.fields import addresses_in
+from assistant.actions.kind import Kind
+from assistant.actions.notices import notices
+from assistant.errors import Conflict, Invalid
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Actor, Effect
+from assistant.service import Service
+from assistant.service.decisions import plans, review, settling, timing
+from assistant.service.reading import queries
+
+DecisionType = Literal["approve", "edit", "reject", "respond"]
+Settlement = Literal["done", "abandoned", "retry"]
+
+
+@dataclass(frozen=True)
+class Decision:
+    type: DecisionType
+    revision: int
+    args: Mapping[str, Any] | None = None
+    message: str | None = None
+    send_at: str | None = None  # ISO 8601 or a phrase
+
+
+def decide(service: Service, action_id: str, decision: Decision, by: Actor) -> Action:
+    action = _as_seen(service, action_id, decision.revision, ActionStatus.PENDING)
+    _check_fit(action, decision)
+    message = _checked_message(decision)
+    phrase = (decision.send_at or "").strip()
+    send_at = timing.send_time(service, action, phrase) if phrase else None
+    match decision.type:
+        case "approve":
+            return _approve(service, action, action.effect, by, send_at)
+        case "edit":
+            return _edit(service, action, decision.args or {}, by, send_at)
+        case "reject":
+            return _move(service, action, ActionStatus.REJECTED, by, message=message)
+        case "respond":
+            return _move(service, action, ActionStatus.ANSWERED, by, message=message)
+
+
+def approve_in(service: Service, tx: Transaction, action: Action, by: Actor) -> Action:
+    """Approve a pending action exactly as it was read, as part of the caller's transaction."""
+    wait = timing.undo_delay(service, action)
+    return tx.actions.move(plans.without_notices(action), ActionStatus.APPROVED, by, wait=wait)
+
+
+def end_in(
+    service: Service,
+    tx: Transaction,
+    action: Action,
+    status: ActionStatus,
+    by: Actor,
+    message: str | None = None,
+) -> Action:
+    """Reject or expire a pending action, as part of the caller's transaction."""
+    # Ending a sibling just before may have raised its revision.
+    return tx.actions.move(tx.actions.get(action.id), status, by, message=message)
+
+
+def undoable(service: Service) -> list[Action]:
+    """The approvals that can still be taken back, oldest first."""
+    with service.ledger.read() as tx:
+        return [each for each in tx.actions.having(ActionStatus.APPROVED) if each.can_be_undone]
+
+
+def undo(service: Service, action_id: str, revision: int, by: Actor) -> Action:
+    """Take back an approval that has not been acted on."""
+    action = _as_seen(service, action_id, revision, ActionStatus.APPROVED)
+    with service.write() as tx:
+        if tx.actions.get(action_id).begun:
+            raise Conflict("Part of this has been carried out, so it is too late to undo it.")
+        undone = tx.actions.move(action, ActionStatus.PENDING, by)
+    return queries.as_of_now(service, undone)
+
+
+def settle(
+    service: Service, action_id: str, outcome: Settlement, revision: int, by: Actor
+) -> Action:
+    """Say what is to become of an action whose outcome is unknown."""
+    action = _as_seen(service, action_id, revision, ActionStatus.UNKNOWN)
+    with service.write() as tx:
+        match outcome:
+            case "retry":
+                again = settling.try_again(tx, action, by, timing.undo_delay(service, action))
+                plan = tx.actions.of_requests(action.request_id)
+                effect = plans.with_news_of_events(again, again.effect, plan)
+                if effect == again.effect or again.begun:
+                    return again
+                return tx.actions.move(again, ActionStatus.PENDING, ASSISTANT, effect=effect)
+            case "done":
+                return settling.confirm(service, tx, action, by)
+            case "abandoned":
+                return settling.leave(service, tx, action, by)
+
+
+def propose_again(
+    service: Service, action_id: str, revision: int, changes: Mapping[str, Any], by: Actor
+) -> Action:
+    """Make a new pending action of a failed one. It needs no graph, so the model may be down."""
+    failed = _as_seen(service, action_id, revision, ActionStatus.FAILED)
+    kind, current = with_changes(service, failed, changes)
+    effect = review.carry_over(failed.effect, current, kind)
+    with service.write() as tx:
+        if successor := tx.actions.get(action_id).followed_by:
+            raise Conflict(f"This has been proposed again already, as {successor}.")
+        request = tx.requests.get(failed.request_id)
+        if request.backed_up_at:
+            effect = review.with_doubt(effect, review.restored(service, request.backed_up_at))
+        effect = plans.with_news_of_events(failed, effect, tx.actions.of_requests(request.id))
+        proposed = tx.actions.add(request, failed.tool, effect, by, failed, failed.role)
+    return queries.as_of_now(service, proposed)
+
+
+def with_changes(
+    service: Service, action: Action, changes: Mapping[str, Any]
+) -> tuple[Kind, Effect]:
+    """What the action would be after an edit. Nothing is saved."""
+    after_edit = kind_of(action.tool).after_edit
+    kind, warnings = after_edit(action.effect, changes, service.now(), service.accounts)
+    return kind, review.effect_of(kind, warnings)
+
+
+def _as_seen(service: Service, action_id: str, revision: int, status: ActionStatus) -> Action:
+    action = queries.action(service, action_id)
+    if action.status is not status:
+        raise Conflict(f"This action is {action.status}, not {status}, so nothing was changed.")
+    if action.revision != revision:
+        raise Conflict(
+            f"This action is at revision {action.revision}, not {revision}. "
+            "Look at it again, then decide."
+        )
+    return plans.without_notices(action)
+
+
+def _check_fit(action: Action, decision: Decision) -> None:
+    allowed = kind_of(action.tool).decisions
+    if decision.type not in allowed:
+        raise Invalid({"type": f"{action.tool} takes one of: {', '.join(allowed)}."})
+    # Ignoring the arguments would perform something other than what the caller has in mind.
+    if decision.args and decision.type != "edit":
+        raise Invalid({"args": "Only an edit takes arguments. Use the type edit."})
+    if decision.args is None and decision.type == "edit":
+        raise Invalid({"args": "An edit needs the arguments that change."})
+    if decision.send_at and decision.type not in ("approve", "edit"):
+        raise Invalid({"send_at": "Only an approval or an edit takes a time. Leave it out."})
+
+
+def _checked_message(decision: Decision) -> str | None:
+    message = plans.checked_message(decision.message)
+    if decision.type == "respond" and not message:
+        raise Invalid({"message": "The answer is empty. Write one, or reject the question."})
+    return message
+
+
+def _edit(
+    service: Service,
+    action: Action,
+    changes: Mapping[str, Any],
+    by: Actor,
+    send_at: datetime | None,
+) -> Action:
+    if action.begun:
+        raise Conflict("Part of this has been carried out, so it can only be approved or rejected.")
+    now = service.now()
+    kind, current = with_changes(service, action, changes)
+    effect = review.carry_over(action.effect, current, kind)
+    # A name or "reply to all" brings in people whom the person has not seen on the card.
+    named = review.audience(load(action, now)) | _typed_addresses(changes)
+    if review.surprises(action.effect, current) or not review.audience(kind) <= named:
+        return _move(service, action, ActionStatus.PENDING, by, effect=effect, send_at=send_at)
+    warnings = (*effect.warnings, *notices(kind, service.accounts.owner, now))
+    return _approve(service, action, replace(effect, warnings=warnings), by, send_at)
+
+
+def _approve(
+    service: Service, action: Action, effect: Effect, by: Actor, send_at: datetime | None
+) -> Action:
+    wait = timing.undo_delay(service, replace(action, effect=effect))
+    return _move(
+        service, action, ActionStatus.APPROVED, by, effect=effect, wait=wait, send_at=send_at
+    )
+
+
+def _typed_addresses(changes: Mapping[str, Any]) -> set[str]:
+    return {each.lower() for value in changes.values() for each in addresses_in(value)}
+
+
+def _move(
+    service: Service, action: Action, status: ActionStatus, by: Actor, **changes: Any
+) -> Action:
+    with service.write() as tx:
+        moved = tx.actions.move(action, status, by, **changes)
+    return queries.as_of_now(service, moved)

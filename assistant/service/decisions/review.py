@@ -1,0 +1,152 @@
+"""Working out the effect that a card shows, with its warnings."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from assistant.access.callers import OWNER_NAME
+from assistant.accounts.connecting import AccountError
+from assistant.actions import load
+from assistant.actions.kind import Kind, Outward
+from assistant.actions.tools.call import PRIVATE_DATA, outlasting_the_thread
+from assistant.dates import describe_time
+from assistant.features.preferences import service as preferences
+from assistant.features.preferences.remember import Remember
+from assistant.features.routines.schedule_routine import ScheduleRoutine
+from assistant.ledger import excerpts
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import MAYBE_DONE, PLAN_CHANGED, Caution, Effect, Request
+from assistant.service import Service
+from assistant.service.decisions import plans
+
+# These are worked out once, so a fresh look at the accounts says nothing about them.
+_LASTING = (
+    "not_asked",
+    "others_words",
+    "new_recipient",
+    "similar",
+    MAYBE_DONE,
+    PLAN_CHANGED,
+    PRIVATE_DATA,
+)
+_UNSEEN = "has never been seen before as a contact, a sender or a recipient"
+_ONLY_INCOMING = "is known only from mail that you received, which anyone can send"
+_NOT_LOOKED_UP = "could not be looked up in your contacts and your mail just now"
+_READ_MAIL = ("read_email", "search_email")
+_WORD = re.compile(r"[\w.+'%=@-]+", re.ASCII)
+
+
+def look(service: Service, kind: Kind) -> tuple[Kind, Effect]:
+    """The action as the accounts stand now. It may be slow: call it outside a transaction."""
+    found, warnings = kind.look(service.accounts)
+    whole = kind.under(found.model_dump(mode="json"))
+    return whole, effect_of(whole, warnings)
+
+
+def effect_of(kind: Kind, warnings: Iterable[Caution]) -> Effect:
+    terms, headline = kind.terms.model_dump(mode="json"), " ".join(kind.headline().split())
+    return Effect(kind.arguments(), terms, tuple(warnings), headline)
+
+
+def surprises(seen: Effect, current: Effect) -> bool:
+    """Whether `current` holds something that a person who saw `seen` did not agree to."""
+    return current.terms != seen.terms or not set(current.warnings) <= set(seen.warnings)
+
+
+def carry_over(seen: Effect, current: Effect, kind: Kind) -> Effect:
+    """`current`, with the lasting warnings from `seen` that still apply."""
+    named = tuple(f"{address} " for address in kind.people())
+    kept = [
+        warning
+        for warning in seen.warnings
+        if warning.code in _LASTING
+        and (warning.code != "new_recipient" or warning.message.startswith(named))
+    ]
+    return replace(current, warnings=(*current.warnings, *kept))
+
+
+def with_doubt(effect: Effect, message: str) -> Effect:
+    """The effect, with a warning that it may have happened already."""
+    others = [warning for warning in effect.warnings if warning.code != MAYBE_DONE]
+    return replace(effect, warnings=(Caution(MAYBE_DONE, message), *others))
+
+
+def restored(service: Service, backed_up_at: datetime) -> str:
+    return (
+        f"This comes from a backup of {describe_time(service.local(backed_up_at))}, and may have "
+        "been carried out since. Check first, or it may happen twice."
+    )
+
+
+def strangers(service: Service, thread_id: str, kind: Kind) -> list[Caution]:
+    """A warning for each address that is known from nowhere. It may be slow, like `look`."""
+    accounts = service.accounts
+    with service.ledger.read() as tx:
+        if unknown := tx.addresses.unknown(kind.people()):
+            unknown -= _typed(tx, thread_id)
+    unknown = {address for address in unknown if not accounts.owner.has_address(address)}
+    try:
+        findings = dict.fromkeys(accounts.directory.strangers(unknown) if unknown else (), _UNSEEN)
+        if chosen := (unknown - findings.keys()) & _chosen_after_reading(service, thread_id, kind):
+            findings |= dict.fromkeys(accounts.directory.never_written_to(chosen), _ONLY_INCOMING)
+    except AccountError:
+        findings = dict.fromkeys(unknown, _NOT_LOOKED_UP)
+    return [
+        Caution("new_recipient", f"{address} {finding}, and you did not type it. Check it.")
+        for address in kind.people()
+        if (finding := findings.get(address.lower()))
+    ]
+
+
+def from_ledger(
+    service: Service, tx: Transaction, request: Request, kind: Kind
+) -> Iterator[Caution]:
+    """Warnings about a new proposal, from what has been done before."""
+    if request.backed_up_at and isinstance(kind, Outward):
+        yield Caution(MAYBE_DONE, restored(service, request.backed_up_at))
+
+    if isinstance(kind, Remember):
+        yield from preferences.review(tx, request, kind)
+    if isinstance(kind, ScheduleRoutine):
+        yield from preferences.doubts(tx, request)
+    if isinstance(kind, Remember | ScheduleRoutine) and tx.threads.is_private(request.thread_id):
+        yield from outlasting_the_thread(service.accounts)
+
+    plan = tx.actions.of_requests(request.id)
+    yield from plans.news_for(kind.tool, plan)
+    for earlier in plan:
+        invited = earlier.changes_wanted and not (earlier.doubt or earlier.begun)
+        if kind.people() and earlier.tool == kind.tool and not invited:
+            current = load(earlier, service.now())
+            proposed = current.resolve(earlier.proposed_args, service.now())
+            if audience(kind) in map(audience, (current, proposed.under(earlier.effect.terms))):
+                yield Caution(
+                    "similar",
+                    f"This request already proposed one for the same people ({current.headline()})"
+                    f". It was {earlier.status} when this one was made.",
+                )
+
+
+def audience(kind: Kind) -> set[str]:
+    return {address.lower() for address in kind.people()}
+
+
+def _chosen_after_reading(service: Service, thread_id: str, kind: Kind) -> set[str]:
+    """The addresses that a mail may have put into the arguments, where a reply has none."""
+    with service.ledger.read() as tx:
+        has_read = not excerpts.tools_called(tx, thread_id).isdisjoint(_READ_MAIL)
+    return _words(str(kind.arguments())) if has_read else set()
+
+
+def _typed(tx: Transaction, thread_id: str) -> set[str]:
+    """The words of the person's own messages, answers and reasons. Addresses are among them."""
+    requests = tx.requests.of_thread(thread_id)
+    actions = tx.actions.of_requests(*(request.id for request in requests))
+    asked = requests if tx.threads.origin(thread_id) == OWNER_NAME else []
+    texts = [request.text for request in asked] + [action.message or "" for action in actions]
+    return _words(*texts)
+
+
+def _words(*texts: str) -> set[str]:
+    return {word.strip(".'-").lower() for text in texts for word in _WORD.findall(text)}

@@ -1,0 +1,31 @@
+"""Finding due work in the ledger, so that nothing depends on a wake-up arriving."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from assistant.ledger.records import Action
+from assistant.service import Service
+from assistant.service.execution.claim import lease_name
+
+WAKE_AGAIN_AFTER = timedelta(seconds=5)
+ACTIONS_AT_ONCE = 16
+
+
+def wake_due_threads(service: Service, limit: int, just_woken: Collection[str] = ()) -> None:
+    with service.ledger.read() as tx:
+        due = [each for each in tx.threads.due(limit) if each not in just_woken]
+    if not due:
+        return
+    with service.ledger.jot() as tx:
+        tx.threads.postpone(due, WAKE_AGAIN_AFTER)
+    for thread_id in due:
+        service.wake.thread(thread_id)
+
+
+def due_actions(service: Service) -> dict[str, Action]:
+    """The next due actions, by the free lease that each needs."""
+    ready: dict[str, Action] = {}
+    with service.ledger.read() as tx:
+        for action in tx.actions.next_due(ACTIONS_AT_ONCE):
+            ready.setdefault(lease_name(action), action)
+        return {name: action for name, action in ready.items() if not tx.leases.is_held(name)}

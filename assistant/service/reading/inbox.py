@@ -1,0 +1,115 @@
+"""The queue: what waits for the person, what is about to happen, and what just did."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from assistant.ledger import bulletins
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Action, ActionStatus, Actor, Request, Role
+from assistant.service import Service
+from assistant.service.reading import queries
+from assistant.service.requests.outcome import FORGOTTEN
+
+CARDS_PER_PAGE = 50
+RECENT_REQUESTS = 5
+BULLETINS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A request with its actions, and who is behind them."""
+
+    request: Request
+    asker: Actor | None
+    deciders: Mapping[str, Actor]  # by action, of those whose last decision still stands
+
+    @property
+    def actions(self) -> list[Action]:
+        """Events first, as they are carried out."""
+        return sorted(self.request.actions, key=lambda action: action.role is not Role.EVENT)
+
+    @property
+    def approvable(self) -> list[Action]:
+        return [
+            action
+            for action in self.actions
+            if action.status is ActionStatus.PENDING
+            and action.role.in_plan
+            and queries.UNREADABLE not in action.effect.warnings
+        ]
+
+
+@dataclass(frozen=True)
+class Inbox:
+    waiting: Sequence[Plan]
+    next: int | None
+    outgoing: Sequence[Action]  # approved, and still in time to be undone
+    later: Sequence[tuple[Action, Plan]]
+    recent: Sequence[Request]
+    newest_bulletins: Sequence[bulletins.Bulletin]
+    bulletin_count: int
+
+    def after(self, *decided: Action) -> str:
+        """The id of the card to turn to once these are decided, if one is left."""
+        gone = {action.id for action in decided}
+        cards = [a.id for plan in self.waiting for a in plan.actions if a.status.needs_person]
+        place = next((index for index, card in enumerate(cards) if card in gone), 0)
+        nearest = [*cards[place:], *reversed(cards[:place])]
+        return next((card for card in nearest if card not in gone), "")
+
+
+def inbox(service: Service, cursor: int | None = None) -> Inbox:
+    with service.ledger.read() as tx:
+        page = tx.actions.page(queries.NEEDING_PERSON, cursor, CARDS_PER_PAGE)
+        waiting = _plans(service, tx, {action.request_id for action in page.items})
+        approved = tx.actions.having(ActionStatus.APPROVED)
+        later = sorted((a for a in approved if a.later), key=lambda a: a.due_at or tx.now)
+        planned = _plans(service, tx, {action.request_id for action in later})
+        touched = [each for each in tx.history.latest_requests() if each not in waiting]
+        recent = tx.requests.named(touched[:RECENT_REQUESTS])
+        recent.sort(key=lambda request: touched.index(request.id))
+        return Inbox(
+            waiting=list(reversed(waiting.values())),
+            next=page.next,
+            outgoing=[action for action in approved if not action.later],
+            later=[(action, planned[action.request_id]) for action in later],
+            recent=queries.with_actions(service, tx, recent),
+            newest_bulletins=with_outcomes(service, tx, bulletins.newest(tx, BULLETINS_SHOWN)),
+            bulletin_count=bulletins.count(tx),
+        )
+
+
+def with_outcomes(
+    service: Service, tx: Transaction, found: Sequence[bulletins.Bulletin]
+) -> list[bulletins.Bulletin]:
+    known = queries.outcomes(service, tx, [each.request_id for each in found])
+    return [
+        replace(each, outcome=known.get(each.request_id, FORGOTTEN)) if each.request_id else each
+        for each in found
+    ]
+
+
+def dismiss(service: Service, first: int, last: int) -> None:
+    """Bulletins go by number, so that dismissing all of them spares one that has just come."""
+    with service.write() as tx:
+        bulletins.dismiss(tx, bulletins.bulletins.c.seq.between(first, last))
+
+
+def plans(service: Service, request_ids: Collection[str]) -> list[Plan]:
+    """Oldest first."""
+    with service.ledger.read() as tx:
+        return list(_plans(service, tx, request_ids).values())
+
+
+def _plans(service: Service, tx: Transaction, request_ids: Collection[str]) -> dict[str, Plan]:
+    askers: dict[str, Actor] = {}
+    deciders: dict[str, Actor] = {}
+    for entry in tx.history.of_requests(request_ids):
+        if entry.event == "request.submitted":
+            askers[entry.request_id] = entry.by
+        elif entry.action_id and entry.event in ("action.approved", "action.rejected"):
+            deciders.setdefault(entry.action_id, entry.by)  # a worker's next try decides nothing
+        elif entry.action_id and entry.event == "action.pending":
+            deciders.pop(entry.action_id, None)
+    found = queries.with_actions(service, tx, tx.requests.named(request_ids))
+    return {request.id: Plan(request, askers.get(request.id), deciders) for request in found}

@@ -1,0 +1,198 @@
+"""Reading requests and actions as a person should see them now."""
+
+import logging
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from assistant.actions import load
+from assistant.actions.notices import notices
+from assistant.dates import describe_time
+from assistant.errors import NotFound
+from assistant.ledger import searching
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import (
+    Action,
+    ActionStatus,
+    Caution,
+    Entry,
+    Page,
+    Request,
+    RequestStatus,
+)
+from assistant.service import Service
+from assistant.service.decisions import plans
+from assistant.service.requests import refusals
+from assistant.service.requests.outcome import outcome
+
+log = logging.getLogger(__name__)
+
+HISTORY_AT_ONCE = 200
+NEEDING_PERSON = frozenset(status for status in ActionStatus if status.needs_person)
+UNREADABLE = Caution(
+    "unreadable", "This could not be read; the log says why. Reject it and ask again."
+)
+_CLOSINGS = [f"request.{status}" for status in RequestStatus if status.ended]
+_STANDING = {
+    ActionStatus.PENDING: "Waiting for a decision",
+    ActionStatus.APPROVED: "Approved, not yet carried out",
+    ActionStatus.RUNNING: "Being carried out",
+    ActionStatus.REJECTED: "Rejected, so not done",
+    ActionStatus.WITHDRAWN: "Withdrawn, so not done",
+    ActionStatus.EXPIRED: "Expired with no decision, so not done",
+    ActionStatus.ANSWERED: "Answered",
+}
+
+
+@dataclass(frozen=True)
+class Conversation:
+    id: str
+    requests: Sequence[Request]
+    history: Sequence[Entry]
+
+
+@dataclass(frozen=True)
+class _Parts:
+    """What belongs to one request."""
+
+    actions: list[Action] = field(default_factory=list)
+    remarks: list[Entry] = field(default_factory=list)
+
+
+def request(service: Service, request_id: str) -> Request:
+    with service.ledger.read() as tx:
+        return with_actions(service, tx, [tx.requests.get(request_id)])[0]
+
+
+def requests(
+    service: Service,
+    thread_id: str | None = None,
+    status: RequestStatus | None = None,
+    cursor: int | None = None,
+    limit: int = 50,
+) -> Page[Request]:
+    with service.ledger.read() as tx:
+        page = tx.requests.page(thread_id, status, cursor, limit)
+        return Page(with_actions(service, tx, page.items), page.next)
+
+
+def outcomes(service: Service, tx: Transaction, request_ids: Collection[str]) -> dict[str, str]:
+    """By id, of those requests that are still kept."""
+    found = with_actions(service, tx, tx.requests.named(request_ids))
+    return {request.id: outcome(request) for request in found}
+
+
+def search(
+    service: Service, words: str, cursor: int | None = None, limit: int = 50
+) -> Page[Request]:
+    with service.ledger.read() as tx:
+        page = searching.search(tx.connection, words, cursor, limit)
+        return Page(with_actions(service, tx, tx.requests.named(page.items)[::-1]), page.next)
+
+
+def conversation(service: Service, thread_id: str) -> Conversation:
+    with service.ledger.read() as tx:
+        found = tx.requests.of_thread(thread_id)
+        if not found:
+            raise NotFound(f"There is no conversation {thread_id!r}. Check the address.")
+        history = tx.history.of_thread(thread_id)
+        return Conversation(thread_id, with_actions(service, tx, found), history)
+
+
+def action(service: Service, action_id: str) -> Action:
+    with service.ledger.read() as tx:
+        found = tx.actions.get(action_id)
+        return _noticed(service, found, _by_request(tx, [found.request_id])[found.request_id])
+
+
+def actions(
+    service: Service,
+    statuses: Collection[ActionStatus] = (),
+    cursor: int | None = None,
+    limit: int = 50,
+) -> Page[Action]:
+    with service.ledger.read() as tx:
+        page = tx.actions.page(statuses, cursor, limit)
+        grouped = _by_request(tx, [action.request_id for action in page.items])
+    return Page([_noticed(service, a, grouped[a.request_id]) for a in page.items], page.next)
+
+
+def waiting_count(service: Service) -> int:
+    with service.ledger.read() as tx:
+        return tx.actions.count(NEEDING_PERSON)
+
+
+def summary(service: Service, action: Action) -> str:
+    """Where an action stands, in one line that no model had a hand in."""
+    if action.receipt:
+        line = action.receipt.summary
+    else:
+        headline = " ".join(load(action, service.now()).headline().split())
+        standing = _STANDING[action.status]
+        if action.later and action.due_at:
+            standing = f"Approved, and set for {describe_time(service.local(action.due_at))}"
+        line = (
+            f"{standing.removesuffix(', so not done') if action.doubt else standing}: {headline}."
+        )
+    return f"{line} {action.doubt.message}" if action.doubt else line
+
+
+def history(service: Service, after: int = 0) -> Iterator[Entry]:
+    """Oldest first, read in parts so that a slow reader holds no transaction open.
+
+    The line that ends a request gets the outcome, as that is now.
+    """
+    while True:
+        with service.ledger.read() as tx:
+            entries = tx.history.after(after, HISTORY_AT_ONCE)
+            closing = {e.seq: e.request_id for e in entries if e.event in _CLOSINGS}
+            known = outcomes(service, tx, set(closing.values()))
+        if not entries:
+            return
+        for entry in entries:
+            told = {"outcome": known[entry.request_id]} if entry.seq in closing else {}
+            yield replace(entry, detail={**told, **entry.detail})
+        after = entries[-1].seq
+
+
+def with_actions(service: Service, tx: Transaction, found: Sequence[Request]) -> list[Request]:
+    grouped = _by_request(tx, [request.id for request in found])
+    return [
+        replace(
+            request,
+            actions=tuple(_noticed(service, each, parts) for each in parts.actions),
+            remarks=tuple(parts.remarks),
+        )
+        for request, parts in zip(found, grouped.values(), strict=True)
+    ]
+
+
+def as_of_now(service: Service, action: Action) -> Action:
+    """Add the warnings that hold only for the moment."""
+    if action.status is not ActionStatus.PENDING:
+        return action
+    with service.ledger.read() as tx:
+        return _noticed(service, action, _by_request(tx, [action.request_id])[action.request_id])
+
+
+def _by_request(tx: Transaction, request_ids: Iterable[str]) -> dict[str, _Parts]:
+    grouped = {request_id: _Parts() for request_id in request_ids}
+    for action in tx.actions.of_requests(*grouped):
+        grouped[action.request_id].actions.append(action)
+    for entry in tx.history.remarks(grouped):
+        grouped[entry.request_id].remarks.append(entry)
+    return grouped
+
+
+def _noticed(service: Service, action: Action, parts: _Parts) -> Action:
+    if action.status is not ActionStatus.PENDING:
+        return action
+    now, owner = service.now(), service.accounts.owner
+    try:
+        found = [*notices(load(action, now), owner, now), *plans.notices(action, parts.actions)]
+    except Exception:  # it must not take the other actions of a list with it
+        log.exception("action.unreadable", extra=action.ids)
+        found = [UNREADABLE]
+    if action.role.in_plan:
+        found += refusals.warnings(refusals.standing(parts.remarks))
+    warnings = dict.fromkeys([*action.effect.warnings, *found])
+    return replace(action, effect=replace(action.effect, warnings=tuple(warnings)))

@@ -1,0 +1,127 @@
+"""A request's `outcome`: what was done, what was not, or that nothing was.
+
+It is made of counts and of the nouns of the kinds. No title, subject or reason goes into it, so a
+model cannot put words there, and it can be told to those who may see no content.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from enum import Enum
+
+from assistant.actions import is_known, kind_of
+from assistant.actions.sending import NOT_DELIVERED
+from assistant.actions.tools.call import Call
+from assistant.ledger.history import LATE_RECEIPT
+from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
+from assistant.service.requests import refusals
+
+NOTHING = "Nothing was changed and no mail was sent."
+NOTHING_YET = "So far, nothing has been changed and no mail has been sent."
+RESTORED = "This comes from a backup, and more may have been done since it was made."
+FORGOTTEN = "What was done is no longer on record."
+
+
+class Standing(Enum):
+    """In the order in which they are told."""
+
+    DONE = "Done"
+    UNDELIVERED = "Saved here, but sent to nobody, since no mail server is set"
+    PARTIAL = "Partly done"
+    UNKNOWN = "May or may not have happened"
+    RUNNING = "Being carried out"
+    PENDING = "Waiting for a decision"
+    APPROVED = "Approved, not yet carried out"
+    LATER = "Set for later"
+    FAILED = "Failed"
+    REJECTED = "Rejected"
+    WITHDRAWN = "Withdrawn"
+    EXPIRED = "Expired with no decision"
+    REFUSED = "Could not be proposed"
+
+
+_S = Standing
+_OPENINGS = ("Answered", "Approved, ", *(each.value for each in Standing))
+_HAPPENED = (_S.DONE, _S.UNDELIVERED, _S.PARTIAL, _S.UNKNOWN, _S.RUNNING)
+_STILL_TO_COME = (_S.PENDING, _S.APPROVED, _S.LATER)
+
+
+def outcome(request: Request, *, kinds: bool = True) -> str:
+    """For a request that has its actions. Without `kinds`, each is just an "action"."""
+    noun: Callable[[str], str] = refusals.noun_of if kinds else lambda tool: "action"
+    groups: dict[Standing, Counter[str]] = {standing: Counter() for standing in Standing}
+    for standing, tool in _standings(request):
+        groups[standing][noun(tool).lower()] += 1
+    told = [f"{standing.value}: {_counted(nouns)}." for standing, nouns in groups.items() if nouns]
+    if _may_have_gone_on(request):
+        return " ".join([*told, RESTORED])
+    if any(groups[each] for each in _HAPPENED) or any(map(_reached_a_server, request.actions)):
+        return " ".join(told)
+    final = request.status.ended and not any(groups[each] for each in _STILL_TO_COME)
+    return " ".join([NOTHING if final else NOTHING_YET, *told])
+
+
+def own_words(request: Request) -> str:
+    """The answer without the lines that only read out the ledger, as basic mode's do."""
+    receipts = {each.receipt.summary for each in request.actions if each.receipt}
+    standings = tuple(f": {each.effect.headline}." for each in request.actions)
+    lines = (request.answer or "").split("\n")
+    read_out = {it for it in lines if it.startswith(_OPENINGS) and it.endswith(standings)}
+    return "\n".join(it for it in lines if it not in receipts | read_out).strip()
+
+
+def _standings(request: Request) -> Iterator[tuple[Standing, str]]:
+    proven = {entry.action_id for entry in request.remarks if entry.event == LATE_RECEIPT}
+    for action in request.actions:
+        if standing := _standing(action, proven=action.id in proven):
+            yield standing, action.tool
+    for refusal in refusals.of(request):
+        yield _S.REFUSED, refusal.tool
+
+
+def _standing(action: Action, *, proven: bool) -> Standing | None:
+    """None for an action that says nothing of what was done. What has happened outranks status."""
+    status = action.status
+    if action.role is Role.QUESTION:
+        return _S.PENDING if status is ActionStatus.PENDING else None
+    if status is ActionStatus.DONE:
+        return _S.UNDELIVERED if NOT_DELIVERED in action.effect.warnings else _S.DONE
+    if status is ActionStatus.RUNNING:
+        return _S.RUNNING
+    if status in (ActionStatus.UNKNOWN, ActionStatus.ABANDONED):
+        return _S.UNKNOWN
+    if proven or any(step.worked for step in action.outcomes.values()):
+        return _S.PARTIAL
+    if action.followed_by:  # its successor stands for it, and has taken over any doubt
+        return None
+    if action.doubt or action.committed:
+        return _S.UNKNOWN
+    return _S.LATER if action.later else Standing[status.name]
+
+
+def _reached_a_server(action: Action) -> bool:
+    """A tool that reports an error may have changed something first."""
+    failed = action.status is ActionStatus.FAILED
+    return failed and (not is_known(action.tool) or issubclass(kind_of(action.tool), Call))
+
+
+def _may_have_gone_on(request: Request) -> bool:
+    """Whether it comes from a backup that was made before all of it was over."""
+    if not (backed_up_at := request.backed_up_at):
+        return False
+    closings = (f"request.{RequestStatus.DONE}", f"request.{RequestStatus.CANCELLED}")
+    closed = any(e.event in closings and e.at <= backed_up_at for e in request.remarks)
+    return not closed or any(
+        each.updated_at > backed_up_at or each.can_be_proposed_again or not each.status.ended
+        for each in request.actions
+    )
+
+
+def _counted(nouns: Counter[str]) -> str:
+    *others, last = (f"{n} {noun if n == 1 else _plural(noun)}" for noun, n in nouns.items())
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _plural(noun: str) -> str:
+    if noun.endswith("y"):
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith("ch") else f"{noun}s"

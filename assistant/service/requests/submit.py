@@ -1,0 +1,112 @@
+"""Starting, cancelling and retrying a request."""
+
+from assistant.access.callers import OWNER_NAME
+from assistant.actions.fields import check_text
+from assistant.errors import Conflict, Invalid, NotFound, TooMany
+from assistant.ledger.database import Transaction
+from assistant.ledger.origins import FOLLOW_UP, ROUTINE, TRIAGE
+from assistant.ledger.records import Action, ActionStatus, Actor, Request, RequestStatus, Role
+from assistant.service import Service
+from assistant.service.reading import queries
+
+MAX_QUEUED = 1000
+BACKGROUND_ORIGINS = (ROUTINE.name, TRIAGE.name, FOLLOW_UP.name)
+
+
+def submit(
+    service: Service,
+    text: str,
+    by: Actor,
+    thread_id: str | None = None,
+    idempotency_key: str | None = None,
+) -> Request:
+    text = checked(text)
+    with service.write() as tx:
+        if idempotency_key and (earlier := tx.requests.with_key(by.name, idempotency_key)):
+            if earlier.text != text or thread_id not in (None, earlier.thread_id):
+                raise Conflict("This Idempotency-Key belongs to another request. Use a new key.")
+            return queries.with_actions(service, tx, [earlier])[0]
+        if tx.requests.queued(by.name) >= MAX_QUEUED:
+            raise TooMany(
+                f"{MAX_QUEUED:,} requests are waiting for a worker, which is the limit. Check that "
+                "a worker is running, and send this again when it has caught up.",
+                wait_seconds=30,
+            )
+        if thread_id is None:
+            thread_id = tx.threads.add(by.name)
+        elif not _may_follow_up(by, tx.threads.origin(thread_id)):
+            raise NotFound(f"There is no thread {thread_id!r}. Leave it out to start a new one.")
+        return add(tx, thread_id, text, by, idempotency_key or None)
+
+
+def add(tx: Transaction, thread_id: str, text: str, by: Actor, key: str | None = None) -> Request:
+    request = tx.requests.add(thread_id, text, by, key)
+    supersede(tx, request, by)
+    tx.threads.mark(thread_id)
+    return request
+
+
+def supersede(tx: Transaction, request: Request, by: Actor) -> None:
+    """Set aside what earlier requests of the thread still ask of the person."""
+    nudging = tx.threads.origin(request.thread_id) == FOLLOW_UP.name  # its card outlasts a request
+    stopped = RequestStatus if nudging else (RequestStatus.WAITING, RequestStatus.FAILED)
+    for earlier in tx.requests.having(request.thread_id, *stopped):
+        if earlier.seq >= request.seq:
+            break
+        for action in tx.actions.of_requests(earlier.id):
+            # No graph waits for a suggestion, or for what was proposed again or set for later.
+            lasting = action.role is Role.SUGGESTION or action.follows or action.send_at
+            if action.status is ActionStatus.PENDING and not lasting:
+                _withdraw(tx, action, by, "A newer message replaced it.")
+        if earlier.status is RequestStatus.WAITING:
+            tx.requests.end(earlier.id, RequestStatus.CANCELLED, by)
+
+
+def cancel(service: Service, request_id: str, by: Actor) -> Request:
+    with service.write() as tx:
+        request = tx.requests.get(request_id)
+        # Mail that is set for later outlasts its request, and can be withdrawn all the same.
+        unstarted = [
+            action
+            for action in tx.actions.of_requests(request.id)
+            if action.status is ActionStatus.PENDING or action.can_be_undone
+        ]
+        if request.status is RequestStatus.DONE and not unstarted:
+            raise Conflict("This request is already done, so there is nothing to cancel.")
+        # With the events last, no mail is left for their withdrawal to send back.
+        for action in sorted(unstarted, key=lambda action: action.role is Role.EVENT):
+            _withdraw(tx, tx.actions.get(action.id), by, "The request was cancelled.")
+        if request.status not in (RequestStatus.DONE, RequestStatus.CANCELLED):
+            tx.requests.end(request.id, RequestStatus.CANCELLED, by)
+            tx.threads.mark(request.thread_id)
+    return queries.request(service, request_id)
+
+
+def retry(service: Service, request_id: str, by: Actor) -> Request:
+    with service.write() as tx:
+        request = tx.requests.get(request_id)
+        if request.status is not RequestStatus.FAILED:
+            raise Conflict(f"This request is {request.status}. Only a failed one can be retried.")
+        if tx.requests.of_thread(request.thread_id)[-1].id != request.id:
+            raise Conflict("The conversation has moved on. Send this as a new message instead.")
+        tx.requests.requeue(request.id, by)
+        tx.threads.mark(request.thread_id)
+    return queries.request(service, request_id)
+
+
+def checked(text: str) -> str:
+    if not text.strip():
+        raise Invalid({"text": "The request is empty. Write what you would like done."})
+    try:
+        return check_text(text)
+    except ValueError as error:
+        raise Invalid({"text": str(error)}) from None
+
+
+def _may_follow_up(by: Actor, origin: str | None) -> bool:
+    """The thread keeps its origin, so the owner's rules do not come to apply in it."""
+    return origin == by.name or (by.name == OWNER_NAME and origin in BACKGROUND_ORIGINS)
+
+
+def _withdraw(tx: Transaction, action: Action, by: Actor, reason: str) -> None:
+    tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=reason)

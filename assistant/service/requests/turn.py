@@ -1,0 +1,193 @@
+"""One run of the agents on one request, and all that they may do to the ledger."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from assistant.accounts.tools import Result
+from assistant.actions import kind_of, reads_accounts
+from assistant.actions.ask_user import AskUser
+from assistant.actions.kind import Kind, Unclear
+from assistant.actions.tools.call import Call
+from assistant.dates import DateError
+from assistant.errors import Invalid, Refusal, Unavailable
+from assistant.features.rules import applying
+from assistant.ledger.database import Transaction
+from assistant.ledger.leases import Lease
+from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
+from assistant.service import Service
+from assistant.service.decisions import plans, review
+from assistant.service.requests import refusing
+from assistant.service.requests.refusing import Proposal
+
+MAX_ACTIONS = 50
+_SENT = (ActionStatus.DONE, ActionStatus.FAILED)
+
+
+class TurnFailed(Exception):
+    """The request cannot go on. The message tells the person why, and what to do."""
+
+
+class TurnCancelled(Exception):
+    """The person cancelled the request while the agents were working."""
+
+
+@dataclass
+class _Known:
+    """What needs no second look. While the turn has the lease, only it can add a call."""
+
+    actions: dict[str, Action] | None = None
+    private: bool = False  # a thread never ceases to be
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+@dataclass(frozen=True)
+class Turn:
+    service: Service
+    lease: Lease
+    request: Request
+    earlier: Sequence[Request]  # the thread so far, with the actions
+    summary: str = ""  # of what came before `earlier`
+    preferences: str = ""  # as the agents are told them
+    holder: str | None = None  # the agent that has the conversation, if not the supervisor
+    origin: str = ""  # who asked
+    save_state: Callable[[Transaction], None] = lambda tx: None  # of the graph
+    _known: _Known = field(default_factory=_Known)
+
+    @property
+    def anchor(self) -> datetime:
+        """What "tomorrow" is counted from, however late the agents run."""
+        return self.service.local(self.request.created_at)
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        """Change the ledger together with the graph's state, so that a replay finds both."""
+        with self.service.write(self.lease) as tx:
+            yield tx
+            self.save_state(tx)
+
+    def note_progress(self) -> None:
+        """A request that gets further than before is not what brought the earlier workers down."""
+        # The first run may have died with an answer unsaved, so the second proves nothing.
+        if self.request.starts > 1:
+            with self.service.write(self.lease) as tx:
+                self.still_running(tx)
+                tx.requests.update(self.request.id, starts=1)
+
+    def actions(self, *, afresh: bool = False) -> dict[str, Action]:
+        """The request's actions as last read, by the key of the tool call that proposed each."""
+        with self._known.lock:
+            if afresh or self._known.actions is None:
+                with self.service.ledger.read() as tx:
+                    self._known.actions = tx.actions.by_call(self.request.id)
+            return self._known.actions
+
+    def is_private(self) -> bool:
+        if not self._known.private:
+            with self.service.ledger.read() as tx:
+                if tx.threads.is_private(self.request.thread_id):
+                    self._known.private = True
+        return self._known.private
+
+    def make_private(self) -> None:
+        """Call this before anything is read, so that no crash can come between the two."""
+        if not self._known.private:
+            with self.service.write(self.lease) as tx:
+                tx.threads.make_private(self.request.thread_id)
+            self._known.private = True
+
+    def needs_decision(self, call: type[Call]) -> bool:
+        return call.needs_decision(self.service.accounts, private=self.is_private())
+
+    def call_freely(self, call: type[Call], args: Mapping[str, Any]) -> Result:
+        """For a call that needs no decision. It leaves no row, and a replay may make it again."""
+        self._before_reading(call)
+        kind = call.resolve(args, self.anchor)
+        kind.look(self.service.accounts)
+        with self.service.ledger.read() as tx:
+            self.still_running(tx)
+        return kind.send(self.service.accounts, lambda: None)
+
+    def propose(
+        self, call_key: str, tool: str, args: Mapping[str, Any], *, reply_key: str = ""
+    ) -> Action:
+        """Make a pending action of a tool call, or join the call to an equal earlier one.
+
+        `reply_key` names the model's reply: a call cannot be a correction of one made with it.
+        A refusal is recorded for the person, and raised for the model.
+        """
+        proposal = Proposal(call_key, reply_key, tool, args)
+        try:
+            return self._propose(proposal)
+        except Unavailable:
+            raise
+        except (Refusal, DateError) as error:
+            if plans.role_of(tool) is not Role.QUESTION and not self._repeats(proposal):
+                refused = refusing.describe(self.service, proposal, error)
+                with self.write() as tx:
+                    self.still_running(tx)
+                    refusing.record(tx, self.request.id, proposal, refused)
+            raise
+
+    def _repeats(self, proposal: Proposal) -> bool:
+        """A change that has been made is refused the second time, and yet nothing is missing."""
+        try:
+            kind = kind_of(proposal.tool).resolve(proposal.args, self.anchor)
+        except (Refusal, DateError):
+            return False
+        return any(_equal(action, kind) for action in self.actions().values())
+
+    def _propose(self, proposal: Proposal) -> Action:
+        call_key, tool, args = proposal.call, proposal.tool, proposal.args
+        self._before_reading(kind_of(tool))
+        try:
+            kind = kind_of(tool).resolve(args, self.anchor, self.service.accounts)
+        except Unclear as unclear:
+            # The call becomes the question. Left to the model, the choice could be a guess.
+            question = {"question": unclear.question}
+            return self._propose(replace(proposal, tool=AskUser.tool, args=question))
+        kind, effect = review.look(self.service, kind)
+        cautions = review.strangers(self.service, self.request.thread_id, kind)
+        if isinstance(kind, Call) and self.is_private():
+            cautions += kind.in_private_thread(self.service.accounts)
+        # Asking the same again is how an agent watches for a change, so it gets a new card.
+        polls = isinstance(kind, Call) and kind.is_read_only(self.service.accounts)
+        with self.write() as tx:
+            self.still_running(tx)
+            earlier = tx.actions.of_requests(self.request.id)
+            joinable = (each for each in earlier if not (polls and each.status in _SENT))
+            action = next((each for each in joinable if _equal(each, kind)), None)
+            if action is None:
+                if len(earlier) >= MAX_ACTIONS:
+                    raise Invalid({tool: f"A request may propose at most {MAX_ACTIONS} actions."})
+                warnings = review.from_ledger(self.service, tx, self.request, kind)
+                effect = replace(effect, warnings=(*effect.warnings, *cautions, *warnings))
+                action = tx.actions.add(self.request, tool, effect, role=plans.role_of(tool))
+                action = applying.on_proposed(self.service, tx, self.request, action)
+                refusing.replace_earlier(tx, self.request.id, proposal)
+            tx.actions.link(action, call_key)
+        with self._known.lock:
+            if self._known.actions is not None:
+                self._known.actions = {**self._known.actions, call_key: action}
+        return action
+
+    def still_running(self, tx: Transaction) -> Request:
+        request = tx.requests.get(self.request.id)
+        if request.status is not RequestStatus.RUNNING:
+            raise TurnCancelled
+        return request
+
+    def _before_reading(self, kind: type[Kind]) -> None:
+        accounts = self.service.accounts
+        if reads_accounts(kind) or (issubclass(kind, Call) and kind.returns_private_data(accounts)):
+            self.make_private()
+
+
+def _equal(action: Action, kind: Kind) -> bool:
+    if action.tool != kind.tool:
+        return False
+    known = (kind.essence(action.proposed_args), kind.essence(action.effect.args))
+    return kind.essence(kind.arguments()) in known
