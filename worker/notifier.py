@@ -7,7 +7,6 @@ import sqlalchemy as sa
 from assistant.ledger.bulletins import bulletins
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import RequestStatus
-from assistant.ledger.statement import Statement
 from assistant.ledger.tables import history, requests
 from assistant.notify.deliveries import deliveries
 from assistant.notify.telling import tell
@@ -16,14 +15,12 @@ from assistant.service import Channel, Service
 # For what leaves no sign, such as another worker's death in the middle of a try.
 LOOK_ANYWAY_AFTER = timedelta(minutes=2)
 
-_LAST_LINES = Statement(
-    sa.select(*(sa.select(sa.func.max(it.c.seq)).scalar_subquery() for it in (history, bulletins)))
+_LAST_LINES = sa.select(
+    *(sa.select(sa.func.max(it.c.seq)).scalar_subquery() for it in (history, bulletins))
 )
 # A plan is told of when its agents come to rest, which adds no line to the history.
-_AT_WORK = Statement(
-    sa.select(requests.c.seq).where(
-        requests.c.status.in_([RequestStatus.QUEUED, RequestStatus.RUNNING])
-    )
+_AT_WORK = sa.select(requests.c.seq).where(
+    requests.c.status.in_([RequestStatus.QUEUED, RequestStatus.RUNNING])
 )
 
 
@@ -50,4 +47,4 @@ class Notifier:
 
 
 def _signs(tx: Transaction) -> object:
-    return _LAST_LINES.rows(tx.connection), _AT_WORK.rows(tx.connection)
+    return tx.connection.execute(_LAST_LINES).one(), tx.connection.scalars(_AT_WORK).all()

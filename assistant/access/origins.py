@@ -4,11 +4,10 @@ import sqlalchemy as sa
 
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ActionStatus, Page, RequestStatus
-from assistant.ledger.statement import Statement
 from assistant.ledger.store import Store
 from assistant.ledger.tables import actions, requests
 
-_OF_REQUEST = Statement(sa.select(requests.c.origin).where(requests.c.id == sa.bindparam("id")))
+_OF_REQUEST = sa.select(requests.c.origin).where(requests.c.id == sa.bindparam("id"))
 
 
 class Origins(Store):
@@ -17,7 +16,7 @@ class Origins(Store):
         return Origins(tx.connection, tx.now, tx.work)
 
     def of_request(self, request_id: str) -> str:
-        return str(_OF_REQUEST.scalar(self.connection, id=request_id))
+        return str(self.connection.scalar(_OF_REQUEST, {"id": request_id}))
 
     def has_asked(self, origin: str) -> bool:
         return self._exists(requests.c.origin == origin)

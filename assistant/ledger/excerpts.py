@@ -8,7 +8,6 @@ import sqlalchemy as sa
 from assistant.ledger.database import Transaction
 from assistant.ledger.model_calls import model_calls
 from assistant.ledger.records import Action, ActionStatus, Request
-from assistant.ledger.statement import Statement
 from assistant.ledger.tables import actions, requests
 
 REQUESTS_AT_ONCE = 25
@@ -27,16 +26,16 @@ _SOME = (
 )
 _ENDED = actions.c.status.in_([status for status in ActionStatus if status.ended])
 
-_COUNT = Statement(sa.select(sa.func.count()).where(*_WITHIN))
-_OLDEST = Statement(_SOME.order_by(requests.c.seq))
-_NEWEST = Statement(_SOME.order_by(requests.c.seq.desc()))
-_LATEST_ACTIONS = Statement(
+_COUNT = sa.select(sa.func.count()).where(*_WITHIN)
+_OLDEST = _SOME.order_by(requests.c.seq)
+_NEWEST = _SOME.order_by(requests.c.seq.desc())
+_LATEST_ACTIONS = (
     sa.select(actions.c.id)
     .join(requests, requests.c.id == actions.c.request_id)
     .where(*_WITHIN)
     .order_by(_ENDED, actions.c.updated_at.desc(), actions.c.seq.desc())
 )
-_TOOLS = Statement(
+_TOOLS = (
     sa.select(model_calls.c.tools)
     .join(requests, requests.c.id == model_calls.c.request_id)
     .where(_IN_THREAD)
@@ -52,21 +51,21 @@ class Excerpt:
     before: int
 
     def count(self, tx: Transaction) -> int:
-        return int(_COUNT.scalar(tx.connection, **vars(self)))
+        return tx.connection.execute(_COUNT, vars(self)).scalar_one()
 
     def pages(self, tx: Transaction, *, newest_first: bool) -> Iterator[Sequence[Request]]:
         """Each is read only when it is asked for."""
         query = _NEWEST if newest_first else _OLDEST
         read = 0
-        while ids := query.scalars(tx.connection, read=read, **vars(self)):
+        while ids := tx.connection.scalars(query, {"read": read, **vars(self)}).all():
             yield sorted(tx.requests.named(ids), key=lambda each: each.seq, reverse=newest_first)
             read += len(ids)
 
     def latest_actions(self, tx: Transaction) -> Iterator[Action]:
         """Those that are still open, then the rest by when they last changed."""
-        return map(tx.actions.get, _LATEST_ACTIONS.scalars(tx.connection, **vars(self)))
+        return map(tx.actions.get, tx.connection.scalars(_LATEST_ACTIONS, vars(self)).all())
 
 
 def tools_called(tx: Transaction, thread_id: str) -> set[str]:
-    called = _TOOLS.scalars(tx.connection, thread_id=thread_id)
+    called = tx.connection.scalars(_TOOLS, {"thread_id": thread_id})
     return {name for names in called for name in names or ()}

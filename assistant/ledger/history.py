@@ -6,7 +6,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from assistant.ledger.records import Actor, Entry
-from assistant.ledger.statement import Row, Statement
 from assistant.ledger.store import Store
 from assistant.ledger.tables import history, requests
 
@@ -16,12 +15,11 @@ REFUSED = "request.proposal_refused"
 REPLACED = "request.proposal_replaced"
 LATE_RECEIPT = "action.late_receipt"
 
-_ADD = Statement(history.insert())
-_LAST_SEQ = Statement(sa.select(sa.func.max(history.c.seq)))
-_OF_REQUESTS = Statement(
+_LAST_SEQ = sa.select(sa.func.max(history.c.seq))
+_OF_REQUESTS = (
     sa.select(history).where(history.c.request_id.in_(sa.bindparam("ids"))).order_by(history.c.seq)
 )
-_REMARKS = Statement(
+_REMARKS = (
     sa.select(history)
     .join(requests, requests.c.id == history.c.request_id)
     .where(
@@ -39,15 +37,17 @@ class History(Store):
     def append(
         self, request_id: str, action_id: str | None, event: str, by: Actor, **detail: Any
     ) -> None:
-        _ADD.run(
-            self.connection,
-            at=self.now,
-            request_id=request_id,
-            action_id=action_id,
-            event=event,
-            actor=by.name,
-            via=by.via,
-            detail={name: value for name, value in detail.items() if value is not None},
+        self.connection.execute(
+            history.insert(),
+            {
+                "at": self.now,
+                "request_id": request_id,
+                "action_id": action_id,
+                "event": event,
+                "actor": by.name,
+                "via": by.via,
+                "detail": {name: value for name, value in detail.items() if value is not None},
+            },
         )
         # The log never gets the detail, which holds people's words.
         fields = {"request_id": request_id, "action_id": action_id, "by": by.name, "via": by.via}
@@ -55,10 +55,10 @@ class History(Store):
 
     def after(self, seq: int, limit: int) -> list[Entry]:
         query = sa.select(history).where(history.c.seq > seq).order_by(history.c.seq).limit(limit)
-        return [_entry(row) for row in self.connection.execute(query)]
+        return self._all(query)
 
     def last_seq(self) -> int:
-        return _LAST_SEQ.scalar(self.connection) or 0
+        return self.connection.scalar(_LAST_SEQ) or 0
 
     def latest_requests(self) -> list[str]:
         """The ids of the requests that something happened to last, the latest first."""
@@ -66,11 +66,11 @@ class History(Store):
         return list(dict.fromkeys(self.connection.scalars(query.limit(LATEST_ENTRIES))))
 
     def of_requests(self, request_ids: Collection[str]) -> list[Entry]:
-        return [_entry(row) for row in _OF_REQUESTS.rows(self.connection, ids=list(request_ids))]
+        return self._all(_OF_REQUESTS, ids=list(request_ids))
 
     def remarks(self, request_ids: Collection[str]) -> list[Entry]:
         """What the rows do not tell: refusals, late receipts, and when a restored request ended."""
-        return [_entry(row) for row in _REMARKS.rows(self.connection, ids=list(request_ids))]
+        return self._all(_REMARKS, ids=list(request_ids))
 
     def of_thread(self, thread_id: str) -> list[Entry]:
         query = (
@@ -79,9 +79,12 @@ class History(Store):
             .where(requests.c.thread_id == thread_id)
             .order_by(history.c.seq)
         )
-        return [_entry(row) for row in self.connection.execute(query)]
+        return self._all(query)
+
+    def _all(self, query: sa.Select[Any], **values: Any) -> list[Entry]:
+        return [_entry(row) for row in self.connection.execute(query, values)]
 
 
-def _entry(row: Row) -> Entry:
+def _entry(row: sa.Row[Any]) -> Entry:
     by = Actor(row.actor, row.via)
     return Entry(row.seq, row.at, row.request_id, row.action_id, row.event, by, row.detail)

@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from assistant.ledger.statement import Statement
 from assistant.ledger.store import Store
 from assistant.ledger.tables import leases
 
@@ -19,12 +18,11 @@ _OF_WORKER = leases.c.name.startswith(WORKER_PREFIX)
 _NAMED = leases.c.name == sa.bindparam("name")
 _AMONG = leases.c.holder.in_(sa.bindparam("holders"))
 
-_EXPIRY = Statement(sa.select(leases.c.expires_at).where(_NAMED))
-_HOLDER = Statement(sa.select(leases.c.holder).where(_NAMED))
-_ADD = Statement(leases.insert())
-_DROP = Statement(leases.delete().where(_NAMED))
-_RENEW = Statement(leases.update().where(_AMONG))
-_RELEASE = Statement(leases.delete().where(_AMONG))
+_EXPIRY = sa.select(leases.c.expires_at).where(_NAMED)
+_HOLDER = sa.select(leases.c.holder).where(_NAMED)
+_DROP = leases.delete().where(_NAMED)
+_RENEW = leases.update().where(_AMONG)
+_RELEASE = leases.delete().where(_AMONG)
 
 
 class LeaseLost(Exception):
@@ -41,16 +39,19 @@ class Lease:
 
 class Leases(Store):
     def acquire(self, name: str, *, background: bool = False) -> Lease | None:
-        if expiry := _EXPIRY.scalar(self.connection, name=name):
+        if expiry := self.connection.scalar(_EXPIRY, {"name": name}):
             if expiry > self.now:
                 return None
-            _DROP.run(self.connection, name=name)
+            self.connection.execute(_DROP, {"name": name})
         lease = Lease(name, secrets.token_hex(16), inherited=bool(expiry), background=background)
-        _ADD.run(self.connection, name=name, holder=lease.holder, expires_at=self.now + LEASE_TIME)
+        self.connection.execute(
+            leases.insert(),
+            {"name": name, "holder": lease.holder, "expires_at": self.now + LEASE_TIME},
+        )
         return lease
 
     def is_held(self, name: str) -> bool:
-        expiry = _EXPIRY.scalar(self.connection, name=name)
+        expiry = self.connection.scalar(_EXPIRY, {"name": name})
         return bool(expiry and expiry > self.now)
 
     def workers(self) -> int:
@@ -60,14 +61,16 @@ class Leases(Store):
 
     def check(self, lease: Lease) -> None:
         """A lapsed lease that nobody took is still good: no other worker has acted."""
-        if _HOLDER.scalar(self.connection, name=lease.name) != lease.holder:
+        if self.connection.scalar(_HOLDER, {"name": lease.name}) != lease.holder:
             raise LeaseLost(lease.name)
 
     def renew(self, held: Collection[Lease]) -> None:
-        _RENEW.run(self.connection, holders=_holders(held), expires_at=self.now + LEASE_TIME)
+        self.connection.execute(
+            _RENEW, {"holders": _holders(held), "expires_at": self.now + LEASE_TIME}
+        )
 
     def release(self, held: Collection[Lease]) -> None:
-        _RELEASE.run(self.connection, holders=_holders(held))
+        self.connection.execute(_RELEASE, {"holders": _holders(held)})
 
     def revoke_all_work(self) -> None:
         """Fence every worker out of whatever it is doing."""

@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass
 import sqlalchemy as sa
 
 from assistant.ledger.database import Transaction
-from assistant.ledger.statement import Statement
 from assistant.ledger.tables import Serial, Words, metadata
 
 model_calls = sa.Table(
@@ -24,9 +23,9 @@ model_calls = sa.Table(
     sqlite_autoincrement=True,
 )
 
-_ADD = Statement(model_calls.insert().returning(model_calls.c.seq))
-_END = Statement(model_calls.update().where(model_calls.c.seq == sa.bindparam("call")))
-_OF_REQUESTS = Statement(
+_ADD = model_calls.insert().returning(model_calls.c.seq)
+_END = model_calls.update().where(model_calls.c.seq == sa.bindparam("call"))
+_OF_REQUESTS = (
     sa.select(model_calls)
     .where(model_calls.c.request_id.in_(sa.bindparam("ids")))
     .order_by(model_calls.c.seq)
@@ -71,16 +70,16 @@ class ModelCall:
 
 def add(tx: Transaction, request_id: str, call: ModelCall) -> int:
     row = {"agent": call.agent, "model": call.model, "fallback": call.fallback}
-    return int(_ADD.scalar(tx.connection, request_id=request_id, **row))
+    return int(tx.connection.execute(_ADD, {"request_id": request_id, **row}).scalar_one())
 
 
 def end(tx: Transaction, seq: int, ending: Ending) -> None:
-    _END.run(tx.connection, call=seq, **asdict(ending))
+    tx.connection.execute(_END, {"call": seq, **asdict(ending)})
 
 
 def of_requests(tx: Transaction, request_ids: Collection[str]) -> dict[str, list[ModelCall]]:
     found: dict[str, list[ModelCall]] = {request_id: [] for request_id in request_ids}
-    for row in _OF_REQUESTS.rows(tx.connection, ids=list(request_ids)):
+    for row in tx.connection.execute(_OF_REQUESTS, {"ids": list(request_ids)}):
         ending = None
         if row.seconds is not None:
             ending = Ending(row.seconds, row.failure, tuple(row.tools), Tokens(**row.tokens))

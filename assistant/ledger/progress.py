@@ -7,7 +7,6 @@ import sqlalchemy as sa
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease
 from assistant.ledger.records import RequestStatus
-from assistant.ledger.statement import Statement
 from assistant.ledger.tables import Words, leases, metadata, requests
 
 progress = sa.Table(
@@ -20,10 +19,7 @@ progress = sa.Table(
 )
 
 _ORPHANED = progress.c.holder.not_in(sa.select(leases.c.holder))
-_ADD = Statement(progress.insert())
-_CLEAR = Statement(
-    progress.delete().where((progress.c.request_id == sa.bindparam("id")) | _ORPHANED)
-)
+_CLEAR = progress.delete().where((progress.c.request_id == sa.bindparam("id")) | _ORPHANED)
 
 
 @dataclass(frozen=True)
@@ -34,12 +30,13 @@ class Progress:
 
 def put(tx: Transaction, request_id: str, lease: Lease, now: Progress) -> None:
     clear(tx, request_id)
-    _ADD.run(tx.connection, request_id=request_id, holder=lease.holder, **vars(now))
+    row = {"request_id": request_id, "holder": lease.holder, **vars(now)}
+    tx.connection.execute(progress.insert(), row)
 
 
 def clear(tx: Transaction, request_id: str) -> None:
     """Whatever a dead worker has left goes too."""
-    _CLEAR.run(tx.connection, id=request_id)
+    tx.connection.execute(_CLEAR, {"id": request_id})
 
 
 def by_request(tx: Transaction) -> dict[str, Progress]:

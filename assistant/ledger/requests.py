@@ -9,13 +9,12 @@ import sqlalchemy as sa
 from assistant.errors import NotFound
 from assistant.ledger.history import History
 from assistant.ledger.records import Actor, Page, Request, RequestStatus, new_id
-from assistant.ledger.statement import Row, Statement
 from assistant.ledger.store import Store
 from assistant.ledger.tables import requests
 
 
-def _where(*conditions: sa.ColumnElement[bool]) -> Statement:
-    return Statement(sa.select(requests).where(*conditions).order_by(requests.c.seq))
+def _where(*conditions: sa.ColumnElement[bool]) -> sa.Select[Any]:
+    return sa.select(requests).where(*conditions).order_by(requests.c.seq)
 
 
 _THE_ONE = requests.c.id == sa.bindparam("request")
@@ -28,15 +27,12 @@ _NAMED = _where(requests.c.id.in_(sa.bindparam("ids")))
 _OF_THREAD = _where(_IN_THREAD)
 # As an expression, or SQLite may go by the status and walk all the requests that wait.
 _HAVING = _where(_IN_THREAD, (requests.c.status + "").in_(sa.bindparam("statuses")))
-_LAST_STATUS = Statement(
+_LAST_STATUS = (
     sa.select(requests.c.status).where(_IN_THREAD).order_by(requests.c.seq.desc()).limit(1)
 )
-_QUEUED = Statement(
-    sa.select(sa.func.count()).where(requests.c.status == RequestStatus.QUEUED, _FROM)
-)
-_ADD = Statement(requests.insert())
-_UPDATE = Statement(requests.update().where(_THE_ONE))
-_COUNT_CALLS = Statement(
+_QUEUED = sa.select(sa.func.count()).where(requests.c.status == RequestStatus.QUEUED, _FROM)
+_UPDATE = requests.update().where(_THE_ONE)
+_COUNT_CALLS = (
     requests.update()
     .where(_THE_ONE)
     .values(model_calls=requests.c.model_calls + sa.bindparam("more"))
@@ -46,17 +42,19 @@ _COUNT_CALLS = Statement(
 class Requests(Store):
     def add(self, thread_id: str, text: str, by: Actor, idempotency_key: str | None) -> Request:
         request_id = new_id("req")
-        _ADD.run(
-            self.connection,
-            id=request_id,
-            thread_id=thread_id,
-            origin=by.name,
-            idempotency_key=idempotency_key,
-            text=text,
-            status=RequestStatus.QUEUED,
-            model_calls=0,
-            starts=0,
-            created_at=self.now,
+        self.connection.execute(
+            requests.insert(),
+            {
+                "id": request_id,
+                "thread_id": thread_id,
+                "origin": by.name,
+                "idempotency_key": idempotency_key,
+                "text": text,
+                "status": RequestStatus.QUEUED,
+                "model_calls": 0,
+                "starts": 0,
+                "created_at": self.now,
+            },
         )
         self._log(request_id, "submitted", by, text=text)
         return self.get(request_id)
@@ -80,7 +78,7 @@ class Requests(Store):
         return self._all(_HAVING, thread=thread_id, statuses=list(statuses))
 
     def last_status(self, thread_id: str) -> RequestStatus | None:
-        status = _LAST_STATUS.scalar(self.connection, thread=thread_id)
+        status = self.connection.scalar(_LAST_STATUS, {"thread": thread_id})
         return RequestStatus(status) if status else None
 
     def page(
@@ -94,7 +92,7 @@ class Requests(Store):
         return self._page(query, _request, cursor, limit)
 
     def queued(self, origin: str) -> int:
-        return int(_QUEUED.scalar(self.connection, origin=origin))
+        return self.connection.execute(_QUEUED, {"origin": origin}).scalar_one()
 
     def tally(self) -> dict[RequestStatus, int]:
         query = sa.select(requests.c.status, sa.func.count()).group_by(requests.c.status)
@@ -106,10 +104,10 @@ class Requests(Store):
         self.connection.execute(unmarked.values(backed_up_at=backed_up_at))
 
     def update(self, request_id: str, **values: Any) -> None:
-        _UPDATE.run(self.connection, request=request_id, **values)
+        self.connection.execute(_UPDATE, {"request": request_id, **values})
 
     def count_model_calls(self, request_id: str, more: int) -> None:
-        _COUNT_CALLS.run(self.connection, request=request_id, more=more)
+        self.connection.execute(_COUNT_CALLS, {"request": request_id, "more": more})
 
     def end(
         self,
@@ -127,15 +125,15 @@ class Requests(Store):
         self.update(request_id, status=RequestStatus.QUEUED, error=None, model_calls=0)
         self._log(request_id, "retried", by)
 
-    def _all(self, query: Statement, **values: Any) -> list[Request]:
-        return [_request(row) for row in query.rows(self.connection, **values)]
+    def _all(self, query: sa.Select[Any], **values: Any) -> list[Request]:
+        return [_request(row) for row in self.connection.execute(query, values)]
 
     def _log(self, request_id: str, event: str, by: Actor, **detail: Any) -> None:
         history = History(self.connection, self.now, self.work)
         history.append(request_id, None, f"request.{event}", by, **detail)
 
 
-def _request(row: Row) -> Request:
+def _request(row: sa.Row[Any]) -> Request:
     return Request(
         seq=row.seq,
         id=row.id,

@@ -8,7 +8,6 @@ import sqlalchemy as sa
 
 from assistant.errors import Invalid
 from assistant.ledger.database import Transaction
-from assistant.ledger.statement import Statement
 from assistant.ledger.tables import Moment, Serial, Words, metadata
 
 MAX_PREFERENCES = 50
@@ -29,7 +28,7 @@ preferences = sa.Table(
     sa.Column("edited_at", Moment),
     sqlite_autoincrement=True,
 )
-_EVERY = Statement(sa.select(preferences).order_by(preferences.c.seq))
+_EVERY = sa.select(preferences).order_by(preferences.c.seq)
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def check_wording(text: str) -> str:
 
 def every(tx: Transaction) -> list[Preference]:
     """Oldest first, so that a new one changes only the end of a prompt."""
-    return [Preference(**row._asdict()) for row in _EVERY.rows(tx.connection)]
+    return [Preference(**row._asdict()) for row in tx.connection.execute(_EVERY)]
 
 
 def saying(tx: Transaction, text: str) -> Preference | None:

@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from assistant.features.rules.matching import VIA, Condition, Rule, RuleType
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT, Action
-from assistant.ledger.statement import Row, Statement
 from assistant.ledger.tables import Moment, Serial, Words, history, metadata
 
 rules = sa.Table(
@@ -29,7 +28,7 @@ rules = sa.Table(
     sqlite_autoincrement=True,
 )
 
-_EVERY = Statement(sa.select(rules).order_by(rules.c.seq))
+_EVERY = sa.select(rules).order_by(rules.c.seq)
 
 
 def add(
@@ -51,7 +50,7 @@ def add(
 
 def every(tx: Transaction) -> list[Rule]:
     """Oldest first, which is the order in which they are tried."""
-    return [_rule(row) for row in _EVERY.rows(tx.connection)]
+    return [_rule(row) for row in tx.connection.execute(_EVERY)]
 
 
 def active(tx: Transaction, now: datetime) -> list[Rule]:
@@ -85,7 +84,7 @@ def _update(tx: Transaction, rule: Rule, **values: Any) -> None:
     tx.connection.execute(rules.update().where(rules.c.seq == rule.seq).values(values))
 
 
-def _rule(row: Row) -> Rule:
+def _rule(row: sa.Row[Any]) -> Rule:
     kept = row.condition
     condition = Condition(
         RuleType(kept["type"]), tuple(kept["addresses"]), kept["folder"], tuple(kept["tools"])
