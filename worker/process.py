@@ -10,7 +10,7 @@ from assistant.errors import Refusal
 from assistant.features.follow_ups import service as follow_ups
 from assistant.features.routines import service as routines
 from assistant.features.triage import Sorter, intake, listing, working
-from assistant.ledger.leases import LEASE_TIME, WORKER_PREFIX
+from assistant.ledger.leases import WORKER_PREFIX
 from assistant.ledger.records import new_id
 from assistant.notify.telling import keep_channels
 from assistant.service import Service
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.25
 PAUSE_AFTER_FAILURE_SECONDS = 2
-HEARTBEAT_SECONDS = LEASE_TIME.total_seconds() / 4
+HEARTBEATS_PER_LEASE = 4
 TIDY_SECONDS = 3600
 EXPIRY_SECONDS = 30
 NOTIFY_SECONDS = 1
@@ -53,7 +53,8 @@ def run_worker(
     checkpoint.
     """
     with service.ledger.hold(WORKER_PREFIX + new_id("wrk")):
-        _repeat("heartbeat", HEARTBEAT_SECONDS, service.ledger.renew_leases)
+        heartbeat = service.ledger.lease_time / HEARTBEATS_PER_LEASE
+        _repeat("heartbeat", heartbeat.total_seconds(), service.ledger.renew_leases)
         _repeat("tidy", TIDY_SECONDS, partial(tidy, service))
         _repeat("expiry", EXPIRY_SECONDS, partial(remind_and_expire, service))
         _start_notifying(service)

@@ -4,8 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from datetime import UTC, datetime
-from typing import Generic, TypeVar
+from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
@@ -14,45 +13,36 @@ from assistant.ledger.actions import Actions
 from assistant.ledger.addresses import Addresses
 from assistant.ledger.backends import BUSY_SECONDS, Backend, Mode
 from assistant.ledger.history import History
-from assistant.ledger.leases import Lease, Leases
+from assistant.ledger.leases import LEASE_TIME, Lease, Leases
 from assistant.ledger.requests import Requests
-from assistant.ledger.store import Store, Work
+from assistant.ledger.store import Work
 from assistant.ledger.threads import Threads
 
 log = logging.getLogger(__name__)
 
 Clock = Callable[[], datetime]
-S = TypeVar("S", bound=Store)
-
-
-class _OnUse(Generic[S]):
-    """A store that is made when it is asked for. Most transactions need only one."""
-
-    def __init__(self, store: type[S]) -> None:
-        self._store = store
-
-    def __get__(self, tx: "Transaction", owner: object) -> S:
-        return self._store(tx.connection, tx.now, tx.work)
 
 
 class Transaction:
-    threads = _OnUse(Threads)
-    requests = _OnUse(Requests)
-    actions = _OnUse(Actions)
-    history = _OnUse(History)
-    addresses = _OnUse(Addresses)
-    leases = _OnUse(Leases)
-
-    def __init__(self, connection: sa.Connection, now: datetime) -> None:
+    def __init__(self, connection: sa.Connection, now: datetime, lease_time: timedelta) -> None:
         self.connection = connection
         self.now = now
-        self.work = Work()
+        self.work = work = Work()
+        self.threads = Threads(connection, now, work)
+        self.requests = Requests(connection, now, work)
+        self.actions = Actions(connection, now, work)
+        self.history = History(connection, now, work)
+        self.addresses = Addresses(connection, now, work)
+        self.leases = Leases(connection, now, work, lease_time)
 
 
 class Ledger:
-    def __init__(self, backend: Backend, clock: Clock | None = None) -> None:
+    def __init__(
+        self, backend: Backend, clock: Clock | None = None, lease_time: timedelta = LEASE_TIME
+    ) -> None:
         """Without a clock, leases and due times go by the database's, which all machines share."""
         self.backend = backend
+        self.lease_time = lease_time
         self.clock = clock or (lambda: datetime.now(UTC))
         self._given_clock = clock
         # Threads queue here, so that a process has one writer at most waiting at the database.
@@ -150,7 +140,8 @@ class Ledger:
     @contextmanager
     def _begin(self, mode: Mode) -> Iterator[Transaction]:
         with self.explaining(), self.backend.transaction(mode) as (connection, now):
-            yield Transaction(connection, self._given_clock() if self._given_clock else now)
+            now = self._given_clock() if self._given_clock else now
+            yield Transaction(connection, now, self.lease_time)
 
     def _unavailable(self, cause: str) -> Unavailable:
         backend = self.backend

@@ -37,17 +37,18 @@ class Lease:
     background: bool = False  # its writes give way to those that a person waits for
 
 
+@dataclass(frozen=True)
 class Leases(Store):
+    lease_time: timedelta
+
     def acquire(self, name: str, *, background: bool = False) -> Lease | None:
         if expiry := self.connection.scalar(_EXPIRY, {"name": name}):
             if expiry > self.now:
                 return None
             self.connection.execute(_DROP, {"name": name})
         lease = Lease(name, secrets.token_hex(16), inherited=bool(expiry), background=background)
-        self.connection.execute(
-            leases.insert(),
-            {"name": name, "holder": lease.holder, "expires_at": self.now + LEASE_TIME},
-        )
+        row = {"name": name, "holder": lease.holder, "expires_at": self.now + self.lease_time}
+        self.connection.execute(leases.insert(), row)
         return lease
 
     def is_held(self, name: str) -> bool:
@@ -65,9 +66,8 @@ class Leases(Store):
             raise LeaseLost(lease.name)
 
     def renew(self, held: Collection[Lease]) -> None:
-        self.connection.execute(
-            _RENEW, {"holders": _holders(held), "expires_at": self.now + LEASE_TIME}
-        )
+        values = {"holders": _holders(held), "expires_at": self.now + self.lease_time}
+        self.connection.execute(_RENEW, values)
 
     def release(self, held: Collection[Lease]) -> None:
         self.connection.execute(_RELEASE, {"holders": _holders(held)})

@@ -12,7 +12,7 @@ from assistant.errors import Refusal
 from assistant.ledger.backends import BUSY_SECONDS, Mode
 
 CONNECTIONS = 6
-# Well under a lease's time, so that one frozen writer cannot make the others' leases lapse.
+# Well under the usual lease time, so that one frozen writer cannot make the others' leases lapse.
 SILENT_WRITER_SECONDS = 4
 
 _WRITER_LOCK, _SCHEMA_LOCK = 0x436F7501, 0x436F7502
