@@ -1,8 +1,10 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 
+from assistant.ledger.database import Ledger
 from assistant.ledger.leases import LeaseLost
 from tests.support.waiting import wait_for
 
@@ -16,6 +18,20 @@ def test_a_lease_has_one_holder_for_as_long_as_it_is_renewed(rig, clock):
                 assert second is None
     with rig.ledger.hold("job") as afterwards:
         assert afterwards
+
+
+def test_a_lease_lapses_after_the_ledgers_own_lease_time(rig, clock):
+    ledger = Ledger(rig.ledger.backend, clock, lease_time=timedelta(minutes=1))
+
+    def held_after(seconds):
+        clock.pass_(seconds=seconds)
+        with ledger.read() as tx:
+            return tx.leases.is_held("job")
+
+    with ledger.hold("job"):
+        assert held_after(59)
+        ledger.renew_leases()
+        assert (held_after(59), held_after(2)) == (True, False)
 
 
 def test_a_holder_that_was_replaced_can_neither_write_nor_release(rig, clock):

@@ -45,11 +45,20 @@ def test_the_migrations_make_the_tables_that_the_code_describes(rig):
         assert compare_metadata(MigrationContext.configure(tx.connection), metadata) == []
 
 
-def test_a_newer_schema_is_refused(rig, open_rig):
+@pytest.mark.parametrize(
+    ("found", "code"),
+    [
+        ("9999", "schema_too_new"),
+        ("0001", "schema_never_released"),
+        ("0003", "schema_never_released"),
+    ],
+)
+def test_a_schema_without_a_migration_is_refused_and_left_as_it_is(rig, open_rig, found, code):
     with rig.ledger.write() as tx:
-        tx.connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(Refusal, match="newer Countersign"):
+        tx.connection.exec_driver_sql(f"UPDATE alembic_version SET version_num = '{found}'")
+    with pytest.raises(Refusal) as refusal:
         open_rig()
+    assert (refusal.value.code, schema(rig)) == (code, found)
 
 
 def test_many_can_make_the_first_start_at_once(open_rig):

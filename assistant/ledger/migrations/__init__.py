@@ -12,10 +12,14 @@ from assistant.errors import Refusal
 from assistant.ledger.database import Ledger, Transaction
 
 SCRIPTS = Path(__file__).parent
+# Development builds wrote these schemas before the first release. No migration leads on from them.
+_NEVER_RELEASED = {"0001", "0002", "0003"}
 
 
 class TooNew(Refusal):
     """A later release has migrated the database."""
+
+    code = "schema_too_new"
 
 
 def schema(tx: Transaction) -> str | None:
@@ -35,6 +39,13 @@ def migrate(
     def current() -> str | None:
         with ledger.read() as tx:
             found = schema(tx)
+        if found in _NEVER_RELEASED:
+            raise Refusal(
+                f"The database {ledger.backend.name} was written by a development build from "
+                f"before the first release (schema {found}). Open it once with the first release, "
+                "which upgrades it to schema 0004, or start with an empty database.",
+                code="schema_never_released",
+            )
         if found and found not in {script.revision for script in scripts.walk_revisions()}:
             raise TooNew(
                 f"The database {ledger.backend.name} was written by a newer Countersign "
