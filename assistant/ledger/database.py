@@ -47,7 +47,7 @@ class Ledger:
         self._given_clock = clock
         # Threads queue here, so that a process has one writer at most waiting at the database.
         self._writer = threading.Lock()
-        # Background work queues here first, so a decision or a send waits for one of it at most.
+        # Background work queues here first, so only one such write is ever ahead of a decision.
         self._background = threading.Lock()
         self._held: set[Lease] = set()
 
@@ -55,18 +55,23 @@ class Ledger:
         """One consistent view."""
         return self._begin(Mode.READ)
 
-    def write(self, lease: Lease | None = None) -> AbstractContextManager[Transaction]:
-        """Writers run one at a time. Given a lease, only its present holder gets in."""
-        return self._write(Mode.WRITE, lease, background=bool(lease and lease.background))
+    def write(
+        self, lease: Lease | None = None, *, durable: bool = True
+    ) -> AbstractContextManager[Transaction]:
+        """Writers run one at a time. Given a lease, only its present holder gets in.
+
+        A write that is not durable does not wait for the disk, so a power cut may undo it.
+        """
+        mode = Mode.WRITE if durable else Mode.UNSYNCED_WRITE
+        return self._write(mode, lease, background=bool(lease and lease.background))
 
     def jot(self, lease: Lease | None = None) -> AbstractContextManager[Transaction]:
-        """A write that need not wait for the disk, because a power cut may as well undo it."""
-        return self._write(Mode.JOT, lease, background=bool(lease and lease.background))
+        return self.write(lease, durable=False)
 
     @contextmanager
     def hold(self, name: str) -> Iterator[Lease | None]:
         """Take a lease for background work. Yields None if another worker has it."""
-        with self._write(Mode.JOT, None, background=True) as tx:
+        with self._write(Mode.UNSYNCED_WRITE, None, background=True) as tx:
             lease = tx.leases.acquire(name, background=True)
         with self.holding(lease):
             yield lease
@@ -81,7 +86,8 @@ class Ledger:
         finally:
             if lease and lease in self._held:
                 self._held.discard(lease)
-                with suppress(Unavailable), self.jot() as tx:  # it then lapses by itself
+                # If the database is away, the lease lapses by itself.
+                with suppress(Unavailable), self.write(durable=False) as tx:
                     tx.leases.release([lease])
 
     def let_go(self, tx: Transaction, lease: Lease) -> None:
@@ -90,7 +96,7 @@ class Ledger:
         tx.work.on_commit.append(lambda: self._held.discard(lease))
 
     def renew_leases(self) -> None:
-        with self.jot() as tx:
+        with self.write(durable=False) as tx:
             tx.leases.renew(self._held.copy())
 
     def release_leases(self, tx: Transaction, keep: Collection[str] = ()) -> set[str]:

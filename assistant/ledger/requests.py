@@ -98,10 +98,12 @@ class Requests(Store):
         query = sa.select(requests.c.status, sa.func.count()).group_by(requests.c.status)
         return {RequestStatus(status): count for status, count in self.connection.execute(query)}
 
-    def mark_restored(self, backed_up_at: datetime) -> None:
-        """A request that was restored before keeps that earlier time."""
-        unmarked = requests.update().where(requests.c.backed_up_at.is_(None))
-        self.connection.execute(unmarked.values(backed_up_at=backed_up_at))
+    def set_backed_up_at(self, backed_up_at: datetime) -> None:
+        """Note the time of a restored backup. A request restored before keeps that earlier time."""
+        never_restored = requests.update().where(requests.c.backed_up_at.is_(None))
+        self.connection.execute(never_restored.values(backed_up_at=backed_up_at))
+
+    mark_restored = set_backed_up_at
 
     def update(self, request_id: str, **values: Any) -> None:
         self.connection.execute(_UPDATE, {"request": request_id, **values})

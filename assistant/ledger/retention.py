@@ -33,7 +33,7 @@ def delete_requests(tx: Transaction, quiet_since: datetime, limit: int) -> list[
     for column in (*(table.c.request_id for table in parts), requests.c.id):
         tx.connection.execute(sa.delete(column.table).where(column.in_([row.id for row in found])))
     for thread_id in {row.thread_id for row in found}:
-        tx.threads.mark(thread_id)  # a failed request has left a checkpoint to drop
+        tx.threads.make_due(thread_id)  # a failed request has left a checkpoint to drop
     return [row.thread_id for row in found]
 
 

@@ -10,14 +10,15 @@ from assistant.ledger.store import Store
 from assistant.ledger.tables import Moment, leases, threads
 
 _THE_ONE = threads.c.id == sa.bindparam("thread")
+_COUNTER = threads.c.marks
 _NOW = sa.bindparam("now", type_=Moment())
-_MARKED = threads.c.due_at.is_not(None)
+_HAS_WORK = threads.c.due_at.is_not(None)
 _HELD = sa.exists().where(leases.c.name == threads.c.id, leases.c.expires_at > _NOW)
 
 _ORIGIN = sa.select(threads.c.origin).where(_THE_ONE)
 _AGENT = sa.select(threads.c.agent).where(_THE_ONE)
 _PRIVATE = sa.select(threads.c.private).where(_THE_ONE)
-_MARKS = sa.select(threads.c.marks).where(_THE_ONE, _MARKED)
+_TIMES_DUE = sa.select(_COUNTER).where(_THE_ONE, _HAS_WORK)
 _DUE = (
     sa.select(threads.c.id)
     .where(threads.c.due_at <= _NOW, ~_HELD)
@@ -25,16 +26,16 @@ _DUE = (
     .limit(sa.bindparam("limit", type_=sa.Integer))
 )
 _UPDATE = threads.update().where(_THE_ONE)
-_MARK = threads.update().where(_THE_ONE).values(marks=threads.c.marks + 1)
+_MAKE_DUE = threads.update().where(_THE_ONE).values({_COUNTER: _COUNTER + 1})
 _HASTEN = threads.update().where(_THE_ONE, threads.c.due_at > _NOW)
-_CLEAR = threads.update().where(_THE_ONE, threads.c.marks == sa.bindparam("seen"))
-_POSTPONE = threads.update().where(threads.c.id.in_(sa.bindparam("ids")), _MARKED)
+_CLEAR = threads.update().where(_THE_ONE, sa.bindparam("seen") == _COUNTER)
+_POSTPONE = threads.update().where(threads.c.id.in_(sa.bindparam("ids")), _HAS_WORK)
 
 
 class Threads(Store):
     def add(self, origin: str, *, private: bool = False) -> str:
         thread_id = new_id("thr")
-        row = {"id": thread_id, "origin": origin, "marks": 0, "private": private}
+        row = {"id": thread_id, "origin": origin, _COUNTER.key: 0, "private": private}
         self.connection.execute(threads.insert(), row)
         return thread_id
 
@@ -55,9 +56,9 @@ class Threads(Store):
     def make_private(self, thread_id: str) -> None:
         self.connection.execute(_UPDATE, {"thread": thread_id, "private": True})
 
-    def mark(self, thread_id: str, wait: timedelta = timedelta()) -> None:
-        """Record that the thread has work. The mark outlives any lost wake-up."""
-        self.connection.execute(_MARK, {"thread": thread_id, "due_at": self.now + wait})
+    def make_due(self, thread_id: str, wait: timedelta = timedelta()) -> None:
+        """Record that the thread has work. The record outlives any lost wake-up."""
+        self.connection.execute(_MAKE_DUE, {"thread": thread_id, "due_at": self.now + wait})
         if not wait:
             self.work.threads.add(thread_id)
 
@@ -67,18 +68,24 @@ class Threads(Store):
         if self.connection.execute(_HASTEN, values).rowcount:
             self.work.threads.add(thread_id)
 
-    def marks(self, thread_id: str) -> int | None:
-        """How often the thread has been marked, or None if it has no work."""
-        return cast(int | None, self.connection.scalar(_MARKS, {"thread": thread_id}))
+    def times_due(self, thread_id: str) -> int | None:
+        """How often the thread has been made due, or None if it has no work."""
+        return cast(int | None, self.connection.scalar(_TIMES_DUE, {"thread": thread_id}))
 
-    def clear(self, thread_id: str, marks: int) -> bool:
-        """Record that the work is done. False if the thread has been marked again since."""
-        values = {"thread": thread_id, "seen": marks, "due_at": None}
+    def clear(self, thread_id: str, times_due: int) -> bool:
+        """Record that the work is done, unless the thread has been made due again.
+
+        Work can arrive while a worker is busy with the thread. The count has then moved on from
+        the one that the worker read, so this returns False and the worker goes round again.
+        """
+        values = {"thread": thread_id, "seen": times_due, "due_at": None}
         return bool(self.connection.execute(_CLEAR, values).rowcount)
 
     def due(self, limit: int) -> list[str]:
         """Threads that have work and no worker. A thread's lease is named by its id."""
         return list(self.connection.scalars(_DUE, {"now": self.now, "limit": limit}))
+
+    mark, marks = make_due, times_due
 
     def postpone(self, thread_ids: list[str], delay: timedelta) -> None:
         self.connection.execute(_POSTPONE, {"ids": thread_ids, "due_at": self.now + delay})

@@ -50,7 +50,7 @@ def test_a_decision_goes_ahead_of_the_background_writes_that_wait(rig):
 
     def in_the_background(lease):
         queued.wait()
-        with rig.ledger.jot(lease):
+        with rig.ledger.write(lease, durable=False):
             if not decided.wait(0.2):
                 ahead.append(lease)
 

@@ -15,7 +15,7 @@ class Mode(Enum):
     READ = auto()
     WRITE = auto()
     # It outlasts any process, but may not be on the disk until the next WRITE is.
-    JOT = auto()
+    UNSYNCED_WRITE = auto()
 
 
 class Backend(Protocol):

@@ -12,8 +12,8 @@ from filelock import FileLock
 from assistant.ledger.backends import BUSY_SECONDS, Mode
 
 KEPT_CONNECTIONS = 32
-# The mark made before a send must survive a power cut, or the mail could go twice.
-SYNCHRONOUS = {Mode.WRITE: "FULL", Mode.JOT: "NORMAL"}
+# The record that a send has started must survive a power cut, or the mail could go twice.
+SYNCHRONOUS = {Mode.WRITE: "FULL", Mode.UNSYNCED_WRITE: "NORMAL"}
 
 
 class Sqlite:
