@@ -1,16 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench constraints
+.PHONY: run test test-all lint bench constraints
 
 run: .venv/.run$(EXTRAS)
 	@$(BIN)/countersign serve $(ARGS)
 
-# Four at a time even on two cores, since many tests wait for a lease to lapse. They also start
-# hundreds of processes, which is much quicker with cached bytecode.
-test: .venv/.dev
+# Four at a time even on two cores, since many tests wait for a server. They also start hundreds
+# of processes, which is much quicker with cached bytecode.
+test: SELECT := -m "not slow"
+test test-all: .venv/.dev
 	@scripts/install-test-programs
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 4 --dist worksteal $(SELECT) $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

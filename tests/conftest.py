@@ -19,6 +19,10 @@ from tests.support.variables import READ_BY_US
 from worker.garbage import collect_seldom
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out of `make test`, run by `make test-all`")
+
+
 def pytest_collection_finish():
     collect_seldom()
 
