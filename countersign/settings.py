@@ -8,8 +8,7 @@ from urllib.parse import SplitResult, urlsplit
 from zoneinfo import ZoneInfo
 
 import platformdirs
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
-from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
 
 from assistant.accounts.connecting import is_loopback
 from assistant.actions.fields import check_address
@@ -137,7 +136,7 @@ def _channels(urls: tuple[SecretStr, ...]) -> tuple[SecretStr, ...]:
 
 
 ChannelUrls = Annotated[
-    tuple[SecretStr, ...], NoDecode, BeforeValidator(_split_urls), AfterValidator(_channels)
+    tuple[SecretStr, ...], BeforeValidator(_split_urls), AfterValidator(_channels)
 ]
 Address = Annotated[str, AfterValidator(check_address)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
@@ -146,10 +145,8 @@ HttpsUrl = Annotated[str, _url("https")]
 DavUrl = Annotated[str, _url("http", "https", at_in_path=True), AfterValidator(_encrypted)]
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="COUNTERSIGN_", extra="ignore", validate_default=False, frozen=True
-    )
+class Settings(BaseModel, frozen=True):
+    """Only the values. `sources` reads them from the environment and the files."""
 
     home: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
         default_factory=lambda: platformdirs.user_data_path("countersign")
@@ -158,21 +155,16 @@ class Settings(BaseSettings):
     public_url: WebUrl | None = None
 
     email: Address | None = None
-    aliases: Annotated[tuple[Address, ...], NoDecode, BeforeValidator(_split)] = ()
+    aliases: Annotated[tuple[Address, ...], BeforeValidator(_split)] = ()
     timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] | None = None
-    working_hours: Annotated[tuple[time, time], NoDecode, BeforeValidator(_hours)] = (
-        time(9),
-        time(17),
-    )
-    working_days: Annotated[frozenset[int], NoDecode, BeforeValidator(_weekdays)] = frozenset(
-        range(5)
-    )
+    working_hours: Annotated[tuple[time, time], BeforeValidator(_hours)] = (time(9), time(17))
+    working_days: Annotated[frozenset[int], BeforeValidator(_weekdays)] = frozenset(range(5))
     buffer_minutes: int = Field(0, ge=0, le=240)
 
     model: str | None = None
     model_provider: Annotated[Provider, BeforeValidator(_provider)] | None = None
-    openai_api_key: Key | None = Field(None, validation_alias="openai_api_key")
-    openai_base_url: WebUrl | None = Field(None, validation_alias="openai_base_url")
+    openai_api_key: Key | None = None
+    openai_base_url: WebUrl | None = None
     anthropic_api_key: Key | None = None
     anthropic_base_url: WebUrl | None = None
     google_api_key: Key | None = None
@@ -185,9 +177,9 @@ class Settings(BaseSettings):
     context_tokens: int = Field(32_000, ge=2000)
 
     tracing: bool = False
-    langsmith_api_key: Key | None = Field(None, validation_alias="langsmith_api_key")
-    langsmith_endpoint: WebUrl | None = Field(None, validation_alias="langsmith_endpoint")
-    langsmith_project: str = Field("countersign", validation_alias="langsmith_project")
+    langsmith_api_key: Key | None = None
+    langsmith_endpoint: WebUrl | None = None
+    langsmith_project: str = "countersign"
 
     smtp_url: Annotated[str, _url("smtp", "smtps")] | None = Field(None, repr=False)
     smtp_password: SecretStr | None = None
@@ -206,7 +198,7 @@ class Settings(BaseSettings):
     google_auth_url: HttpsUrl = "https://accounts.google.com/o/oauth2/v2/auth"
     google_token_url: HttpsUrl = "https://oauth2.googleapis.com/token"
     # Only these are ever shown the access token, whatever an account's URL is changed to.
-    google_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)] = (
+    google_hosts: Annotated[tuple[str, ...], BeforeValidator(_split)] = (
         "imap.gmail.com",
         "smtp.gmail.com",
         "apidata.googleusercontent.com",
@@ -219,6 +211,7 @@ class Settings(BaseSettings):
     expire_days: float = Field(7, ge=0, le=3650)
 
     history_days: int | None = Field(None, ge=1, le=36_500)
+    lease_seconds: float = Field(10, ge=1, le=300)
 
     # With no host, it names a server on this machine's socket.
     database_url: Annotated[str, _url("postgresql", "postgres", needs_host=False)] | None = Field(
@@ -247,18 +240,6 @@ class Settings(BaseSettings):
     def model_key(self, provider: Provider) -> SecretStr | None:
         name = provider.server.key_variable
         return getattr(self, name.lower()) if name else None
-
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        """`load_settings` gathers the sources, because where one is depends on the others."""
-        return (init_settings,)
 
 
 def variable(field: str) -> str:
