@@ -81,7 +81,7 @@ def wire(
     try:
         make_private(home)
         token = settings.token.get_secret_value() if settings.token else stored_token(home)
-        ledger = Ledger(_backend(settings), clock)
+        ledger = Ledger(_backend(settings), clock, timedelta(seconds=settings.lease_seconds))
     except OSError as error:
         raise Refusal(f"COUNTERSIGN_HOME cannot be used ({error}). Name another folder.") from None
     backups = Backups(ledger, home, _checkpoints)
