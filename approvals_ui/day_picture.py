@@ -5,32 +5,15 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from math import ceil
 from typing import Literal
-from zoneinfo import ZoneInfo
 
 from assistant.accounts.calendars import Event
-from assistant.accounts.calendars.editing.clock import Clock
-from assistant.accounts.calendars.editing.series import Details
-from assistant.actions.calendar.answer_invitation import AnswerInvitation
-from assistant.actions.calendar.cancel_calendar_event import CancelCalendarEvent
-from assistant.actions.calendar.create_calendar_event import CreateCalendarEvent
-from assistant.actions.calendar.update_calendar_event import UpdateCalendarEvent
+from assistant.actions.cards import Slot
 from assistant.actions.fields import printable_line
-from assistant.actions.kind import Kind
 
 FEWEST_HOURS = 8
 SHORTEST_HOURS = 0.5  # a block needs room for its title
 
 Role = Literal["proposed", "vacated", "clash", "other"]
-
-
-@dataclass(frozen=True)
-class Slot:
-    """The time that an action takes, and the time that it frees."""
-
-    day: date
-    taken: Event | None
-    vacated: Event | None
-    stored: Event | None = None  # the event as the calendar holds it
 
 
 @dataclass(frozen=True)
@@ -49,27 +32,6 @@ class Day:
     last: int
     blocks: Sequence[Block]
     left_out: int
-
-
-def slot_of(kind: Kind, zone: ZoneInfo) -> Slot | None:
-    def event(details: Details, event_id: str = "") -> Event:
-        start, end = (Clock(zone).moment(t).astimezone(zone) for t in (details.start, details.end))
-        all_day = not isinstance(details.start, datetime)
-        return Event(event_id, details.title, start, end, all_day=all_day)
-
-    if isinstance(kind, CreateCalendarEvent):
-        new = event(kind.details)
-        return Slot(new.start.date(), new, None)
-    if not isinstance(kind, UpdateCalendarEvent | CancelCalendarEvent | AnswerInvitation):
-        return None
-    old = event(kind.target.details, kind.event_id)
-    if isinstance(kind, UpdateCalendarEvent):
-        new = event(kind.wanted)
-        moved = (new.start, new.end) != (old.start, old.end)
-        return Slot(new.start.date(), new, old if moved else None, old)
-    if isinstance(kind, AnswerInvitation) and kind.answer != "decline":
-        return Slot(old.start.date(), old, None, old)
-    return Slot(old.start.date(), None, old, old)
 
 
 def lay_out(slot: Slot, events: Sequence[Event]) -> Day:

@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 
 from approvals_ui.api.permissions import require_token
 from approvals_ui.site import service
-from assistant.actions import KINDS
+from assistant.actions.kind import KINDS
 from assistant.errors import Unavailable
 from assistant.ledger.records import ActionStatus, RequestStatus
 from assistant.service.reading import health

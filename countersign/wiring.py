@@ -9,6 +9,7 @@ from urllib.parse import quote, urlsplit
 
 from pydantic import SecretStr
 
+from assistant import actions, features
 from assistant.access.passes import Access
 from assistant.backups import Backups, Checkpoints
 from assistant.errors import Refusal
@@ -33,6 +34,8 @@ from countersign.tools import with_tools
 
 if TYPE_CHECKING:
     from assistant.agents.model_calls import Models
+
+actions.register(actions, features)
 
 
 class NoWakeups:

@@ -1,46 +1,71 @@
 """Carrying out, on threads that never wait for a model."""
 
 import threading
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 
 from assistant.errors import Unavailable
+from assistant.ledger.records import Action
 from assistant.service import Service
 from assistant.service.execution import sweep
+from assistant.service.execution.chores import do_chores
 from assistant.service.execution.claim import carry_out, past_return
+from assistant.service.execution.outcomes import WAIT_FOR_CHORES
 from worker.jobs import survive
 
 THREADS = 8
+CHORE_THREADS = 3  # fewer than the connections to an IMAP server, which replies need too
 GRACE_SECONDS = 10
 
 
 class Executor:
+    """Chores have threads of their own, so a mailbox that hangs holds up no sending."""
+
     def __init__(self, service: Service, actions_due: threading.Event) -> None:
         self._service = service
-        self._actions_due = actions_due
-        self._pool = ThreadPoolExecutor(THREADS, "executor")
-        self._jobs: dict[str, Future[bool]] = {}  # by lease
+        self._actions = _Pool("executor", THREADS, partial(carry_out, service), actions_due)
+        self._chores = _Pool("chores", CHORE_THREADS, partial(do_chores, service), actions_due)
 
     def sweep(self) -> None:
-        self._jobs = {name: job for name, job in self._jobs.items() if not job.done()}
-        for name, action in sweep.due_actions(self._service).items():
-            if name not in self._jobs and len(self._jobs) < THREADS:
-                job = partial(carry_out, self._service, action)
-                self._jobs[name] = self._pool.submit(survive, job, **action.ids)
-                self._jobs[name].add_done_callback(self._look_again)
+        self._actions.fill(sweep.due_actions(self._service))
+        self._chores.fill(sweep.due_chores(self._service))
 
     def finish(self) -> None:
         """Let the actions under way finish. A slow one is handed on, if it still can be."""
-        wait(self._jobs.values(), GRACE_SECONDS)
-        ledger = self._service.ledger
+        jobs, ledger = self._actions.jobs, self._service.ledger
+        wait(jobs.values(), GRACE_SECONDS)
+        survive(self._finish_chores)
         try:
             with ledger.write() as tx:
                 kept = ledger.release_leases(tx, keep=past_return(tx))
         except Unavailable:
-            kept = set(self._jobs)  # any of them may hold a receipt that only it knows of
-        wait(job for name, job in self._jobs.items() if name in kept)
+            kept = set(jobs)  # any of them may hold a receipt that only it knows of
+        wait(job for name, job in jobs.items() if name in kept)
+        survive(self._finish_chores)
+
+    def _finish_chores(self) -> None:
+        self._chores.fill(sweep.due_chores(self._service))
+        wait(self._chores.jobs.values(), WAIT_FOR_CHORES.total_seconds())
+
+
+class _Pool:
+    def __init__(
+        self, name: str, size: int, work: Callable[[Action], None], more_due: threading.Event
+    ) -> None:
+        self._threads, self._size = ThreadPoolExecutor(size, name), size
+        self._work, self._more_due = work, more_due
+        self.jobs: dict[str, Future[bool]] = {}  # by lease
+
+    def fill(self, due: Mapping[str, Action]) -> None:
+        self.jobs = {name: job for name, job in self.jobs.items() if not job.done()}
+        for name, action in due.items():
+            if name not in self.jobs and len(self.jobs) < self._size:
+                job = self._threads.submit(survive, partial(self._work, action), **action.ids)
+                self.jobs[name] = job
+                job.add_done_callback(self._look_again)
 
     def _look_again(self, job: Future[bool]) -> None:
-        """Another action may be waiting for its lease or its thread, which are free only now."""
+        """Other work may be waiting for its lease or its thread, which are free only now."""
         if job.result():
-            self._actions_due.set()
+            self._more_due.set()

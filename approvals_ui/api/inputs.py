@@ -8,7 +8,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 from approvals_ui.schemas.requests import MAX_SEQ
 from assistant.actions.fields import MAX_LINE, check_text
 from assistant.ledger.records import ActionStatus, RequestStatus
-from assistant.service.decisions.decide import DecisionType, Settlement
+from assistant.service.decisions.decide import DecisionType
+from assistant.service.decisions.settling import Settlement
 
 
 class Body(BaseModel):

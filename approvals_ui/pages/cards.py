@@ -7,15 +7,15 @@ from flask import abort, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.errors import status_of
-from approvals_ui.pages.card_view import noun_of
 from approvals_ui.pages.returning import trail, way_back
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.pages.wording import departure
 from approvals_ui.site import service
-from assistant.actions import forms
+from assistant.actions import forms, noun_of
 from assistant.errors import Conflict, Invalid, Refusal
 from assistant.ledger.records import Action, ActionStatus
 from assistant.service.decisions import decide
+from assistant.service.decisions.settling import Settlement
 from assistant.service.reading import inbox, queries
 
 _SAVED_ONLY = "Your changes are saved but not approved: they bring a warning or more people."
@@ -48,7 +48,7 @@ def decision(action_id: str) -> ResponseReturnValue:
             outcome = (
                 f"set for later. {departure(decided)}" if decided.later else f"{decided.status}."
             )
-            flash(f"{noun_of(decided)} {outcome}", "decided")
+            flash(f"{noun_of(decided.tool)} {outcome}", "decided")
         return decided
 
     return _apply(action_id, act)
@@ -61,7 +61,7 @@ def undo(action_id: str) -> ResponseReturnValue:
 
 @blueprint.post("/actions/<action_id>/settle")
 def settle(action_id: str) -> ResponseReturnValue:
-    outcome: decide.Settlement = _choice("outcome", get_args(decide.Settlement))
+    outcome: Settlement = _choice("outcome", get_args(Settlement))
     return _apply(
         action_id, lambda action: decide.settle(service(), action.id, outcome, _revision(), OWNER)
     )

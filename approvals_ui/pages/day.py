@@ -8,7 +8,6 @@ from queue import Empty, SimpleQueue
 from flask import Response, abort, render_template, request
 
 from approvals_ui.day_picture import lay_out
-from approvals_ui.pages.card_view import face_of
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import service
 from assistant.accounts.calendars import Listing
@@ -26,7 +25,7 @@ blueprint = private_blueprint("day")
 
 @blueprint.get("/actions/<action_id>/day.svg")
 def picture(action_id: str) -> Response:
-    slot = face_of(queries.action(service(), action_id)).slot
+    slot = queries.card(service(), queries.action(service(), action_id)).preview.slot
     if slot is None:
         abort(404)
     listing = _events_in_time(service(), slot.day)

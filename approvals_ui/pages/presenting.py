@@ -10,9 +10,8 @@ from approvals_ui.pages import card_view, themes, wording
 from approvals_ui.sanitising import from_markdown
 from approvals_ui.site import service, site
 from assistant import dates
-from assistant.actions import forms
+from assistant.actions import forms, noun_of
 from assistant.actions.fields import MAX_LINE, printable_line
-from assistant.service.execution import outcomes
 from assistant.service.reading import agenda, health, queries
 from assistant.service.requests import outcome, refusals
 
@@ -26,11 +25,10 @@ def install(app: Flask) -> None:
         waiting_count=lambda: queries.waiting_count(service()),
         worker_is_alive=lambda: health.worker_is_alive(service()),
         theme=themes.theme,
-        face_of=card_view.face_of,
-        noun_of=card_view.noun_of,
+        view_of=card_view.view_of,
+        noun_of=lambda action: noun_of(action.tool),
         version=card_view.version,
         form_fields=lambda action: forms.fields(action, service().accounts.owner.zone),
-        receipt_so_far=lambda action: outcomes.receipt(action.outcomes.values()),
         outcome=outcome.outcome,
         own_words=outcome.own_words,
         refusals_of=refusals.of,

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from approvals_ui.differences import Piece, difference
-from approvals_ui.pages.card_view import noun_of
 from approvals_ui.site import service
 from assistant import dates
-from assistant.actions import KINDS
+from assistant.actions import noun_of
 from assistant.actions.fields import Control
+from assistant.actions.kind import KINDS
 from assistant.ledger.history import REFUSED, REPLACED
 from assistant.ledger.origins import FOLLOW_UP, ROUTINE, TRIAGE
 from assistant.ledger.records import Action, ActionStatus, Actor, Entry
@@ -22,6 +22,7 @@ _EVENTS = {
     "running": "started",
     "partial": "partly done",
     "unknown": "left with an unknown outcome",
+    "receipt_updated": "has a newer receipt",
     "late_receipt": "confirmed by a late receipt",
     "expired": "expired with no decision",
 }
@@ -39,10 +40,10 @@ def describe(entry: Entry, conversation: Conversation) -> str:
     if entry.event == REFUSED:
         return refusals.Refused(**entry.detail).message
     if entry.event == REPLACED:
-        return f"{refusals.noun_of(entry.detail['tool'])} tried again by the assistant"
+        return f"{noun_of(entry.detail['tool'])} tried again by the assistant"
     action = _action_of(entry, conversation)
     event = entry.event.partition(".")[2]
-    line = f"{noun_of(action) if action else 'Request'} {_EVENTS.get(event, event)}"
+    line = f"{noun_of(action.tool) if action else 'Request'} {_EVENTS.get(event, event)}"
     if who := delegate(entry.by):
         return f"{line} by {who}"
     return f"{line} by you {_VIA[entry.by.via]}" if entry.by.via in _VIA else line

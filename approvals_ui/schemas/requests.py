@@ -7,7 +7,6 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, PlainSerializer
 
-from assistant.actions import load
 from assistant.ledger import records
 from assistant.service import Service
 from assistant.service.reading import queries
@@ -67,8 +66,8 @@ class Action(BaseModel):
 
     @classmethod
     def of(cls, service: Service, action: records.Action) -> Self:
-        effect, receipt, kind = action.effect, action.receipt, load(action, service.now())
-        shown = kind.preview(service.now())
+        effect, receipt, card = action.effect, action.receipt, queries.card(service, action)
+        shown = card.preview
         details = [Detail(label=each.label, text=each.text, was=each.was) for each in shown.facts]
         due_at = action.due_at if action.status is records.ActionStatus.APPROVED else None
         return cls(
@@ -77,7 +76,7 @@ class Action(BaseModel):
             tool=action.tool,
             args=dict(effect.args),
             sender=effect.terms.get("sender"),
-            recipients=kind.people(),
+            recipients=list(card.people),
             card=Card(title=shown.title, details=details, text=shown.text, quoted=shown.quoted),
             status=action.status,
             revision=action.revision,

@@ -8,6 +8,9 @@ from assistant.errors import Refusal
 
 TIMEOUT_SECONDS = 30
 
+# A write calls this just before its point of no return. If it raises, nothing is written.
+Start = Callable[[], None]
+
 
 @dataclass(frozen=True)
 class Login:

@@ -1,29 +1,22 @@
-"""The kinds of action. A new kind is one module, listed in its package."""
+"""The kinds of action. A new kind is one module here or in a feature, and a line in the team."""
 
-from datetime import datetime
+import importlib
+import json
+import pkgutil
+from datetime import datetime, tzinfo
+from functools import lru_cache
+from types import ModuleType
 
-from assistant.actions.ask_user import AskUser
-from assistant.actions.calendar import CALENDAR_KINDS
-from assistant.actions.kind import Kind
-from assistant.actions.mail import MAIL_KINDS
-from assistant.actions.tools.call import Call
+from assistant.actions.kind import KINDS, Kind
 from assistant.actions.tools.mcp_call import mcp_kind
-from assistant.actions.tools.web_search import WebSearch
-from assistant.features.follow_ups.follow_up import FollowUp
-from assistant.features.preferences.remember import Remember
-from assistant.features.routines.schedule_routine import ScheduleRoutine
 from assistant.ledger.records import Action
 
-_ALL: tuple[type[Kind], ...] = (
-    *CALENDAR_KINDS,
-    *MAIL_KINDS,
-    AskUser,
-    FollowUp,
-    Remember,
-    ScheduleRoutine,
-    WebSearch,
-)
-KINDS: dict[str, type[Kind]] = {kind.tool: kind for kind in _ALL}
+
+def register(*packages: ModuleType) -> None:
+    """Import every module of the packages. A kind enters `KINDS` when its class is made."""
+    for package in packages:
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            importlib.import_module(module.name)
 
 
 def kind_of(tool: str) -> type[Kind]:
@@ -35,11 +28,20 @@ def is_known(tool: str) -> bool:
     return "." in tool or tool in KINDS
 
 
-def reads_accounts(kind: type[Kind]) -> bool:
-    """Whether its proposal, its refusal or its outcome can hold mail, events or contacts."""
-    return not issubclass(kind, Call | AskUser | Remember | ScheduleRoutine)
+def noun_of(tool: str) -> str:
+    return kind_of(tool).noun if is_known(tool) else "Action"
 
 
 def load(action: Action, now: datetime) -> Kind:
-    """A stored action as its kind. `now` is in the owner's zone."""
-    return kind_of(action.tool).resolve(action.effect.args, now).under(action.effect.terms)
+    """A stored action as its kind. `now` is in the owner's zone.
+
+    Each revision is read once, and its kind keeps its card. All threads share that object.
+    """
+    content = json.dumps([action.effect.args, action.effect.terms])
+    return _read(action.tool, content, action.created_at, now.tzinfo)
+
+
+@lru_cache(maxsize=1000)
+def _read(tool: str, content: str, proposed_at: datetime, zone: tzinfo) -> Kind:
+    kind, (args, terms) = kind_of(tool), json.loads(content)
+    return kind.resolve(args, proposed_at.astimezone(zone)).under(kind.terms_type.read(terms))

@@ -6,9 +6,10 @@ from typing import Annotated
 from pydantic import Field
 
 from assistant.accounts import Accounts
+from assistant.actions.cards import Preview
 from assistant.actions.fields import Required, Text
-from assistant.actions.kind import Kind, Preview, Terms
-from assistant.ledger.records import Caution
+from assistant.actions.kind import Kind, Terms
+from assistant.ledger.records import Caution, Role
 
 
 class AskUser(Kind[Terms]):
@@ -16,6 +17,10 @@ class AskUser(Kind[Terms]):
 
     tool = "ask_user"
     noun = "Question"
+    icon = "question"
+    role = Role.QUESTION
+    decisions = ("respond", "reject")
+    reads_accounts = False
 
     question: Annotated[Text, Required, Field(title="Question")]
 

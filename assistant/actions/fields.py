@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
+from zoneinfo import ZoneInfo
 
 from email_validator import EmailNotValidError, validate_email
 from pydantic import AfterValidator, BeforeValidator, GetJsonSchemaHandler, ValidationInfo
+from pydantic.fields import FieldInfo
 from pydantic_core import CoreSchema, PydanticUseDefault
 
 from assistant import dates
@@ -215,3 +217,27 @@ Id = Annotated[str, AfterValidator(_check_line), Required, Control.NONE]
 Ids = Annotated[
     list[str], BeforeValidator(_split), AfterValidator(_check_ids), Limit(MAX_IDS), Control.NONE
 ]
+
+
+def form_field(
+    name: str, info: FieldInfo, value: Any, zone: ZoneInfo, text: str | None
+) -> FormField:
+    """`text` stands in for the value, if it is given."""
+    control = next(item for item in info.metadata if isinstance(item, Control))
+    choices = (get_args(info.annotation) or ("no", "yes")) if control is Control.CHOICE else ()
+    shown = _as_text(value, control, zone) if text is None else text
+    return FormField(name, info.title or name, control, shown, choices)
+
+
+def _as_text(value: Any, control: Control, zone: ZoneInfo) -> str:
+    match control:
+        case _ if value is None:
+            return ""
+        case Control.CHOICE if isinstance(value, bool):
+            return "yes" if value else "no"
+        case Control.PEOPLE:
+            return ", ".join(value)
+        case Control.TIME:
+            return f"{datetime.fromisoformat(value).astimezone(zone):%Y-%m-%d %H:%M}"
+        case _:
+            return str(value)

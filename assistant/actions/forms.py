@@ -1,29 +1,15 @@
 """An action's arguments as text fields, for the edit page and the terminal."""
 
 from collections.abc import Mapping
-from datetime import datetime
-from typing import Any, get_args
 from zoneinfo import ZoneInfo
 
 from assistant.actions import load
-from assistant.actions.fields import Control, FormField
-from assistant.actions.tools.mcp_call import McpCall
+from assistant.actions.fields import FormField
 from assistant.ledger.records import Action
 
 
 def fields(action: Action, zone: ZoneInfo) -> list[FormField]:
-    found, kind = [], load(action, action.created_at.astimezone(zone))
-    if isinstance(kind, McpCall):
-        return kind.form()
-    stored, own = kind.arguments(), kind.as_typed()
-    for name, info in type(kind).model_fields.items():
-        control = next(item for item in info.metadata if isinstance(item, Control))
-        if control is Control.NONE:
-            continue
-        text = own[name] if name in own else _as_text(stored[name], control, zone)
-        choices = (get_args(info.annotation) or ("no", "yes")) if control is Control.CHOICE else ()
-        found.append(FormField(name, info.title or name, control, text, choices))
-    return found
+    return load(action, action.created_at.astimezone(zone)).form(zone)
 
 
 def changes(action: Action, zone: ZoneInfo, typed: Mapping[str, str]) -> dict[str, str]:
@@ -49,17 +35,3 @@ def touched(posted: Mapping[str, str]) -> dict[str, str]:
 
 def _differ(one: str, other: str) -> bool:
     return one.replace("\r\n", "\n") != other.replace("\r\n", "\n")
-
-
-def _as_text(value: Any, control: Control, zone: ZoneInfo) -> str:
-    match control:
-        case _ if value is None:
-            return ""
-        case Control.CHOICE if isinstance(value, bool):
-            return "yes" if value else "no"
-        case Control.PEOPLE:
-            return ", ".join(value)
-        case Control.TIME:
-            return f"{datetime.fromisoformat(value).astimezone(zone):%Y-%m-%d %H:%M}"
-        case _:
-            return str(value)

@@ -1,52 +1,56 @@
 """What every kind of action provides."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, ClassVar, Generic, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError
 from typing_extensions import TypeVar
 
 from assistant.accounts import Accounts
 from assistant.accounts.contacts.directory import Ambiguous
-from assistant.actions.fields import Context, Control
-from assistant.actions.steps import Attempt, Step
+from assistant.accounts.mail.compose import Letter
+from assistant.accounts.tools import Result
+from assistant.actions.cards import Card, Layout, Preview
+from assistant.actions.fields import Context, Control, FormField, form_field
+from assistant.actions.steps import Step
 from assistant.dates import UnclearHour
 from assistant.errors import Invalid
-from assistant.ledger.records import Caution, Effect
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Caution, Effect, Request, Role
+from assistant.owner import Owner
+
+KINDS: "dict[str, type[Kind]]" = {}  # by tool
 
 
 class Terms(BaseModel):
     """What the accounts and the settings add to the arguments, such as the sender.
 
-    An edit cannot change these. If they change, an approval no longer holds.
+    An edit cannot change these. If they change, an approval no longer holds. They are stored with
+    the card, so a new field needs a default, and any other change a new version and `upgraded`.
     """
 
     model_config = ConfigDict(frozen=True)
 
+    version: int = 1
+
+    @classmethod
+    def read(cls, stored: Mapping[str, Any]) -> Self:
+        """Stored terms of any version, as the present one."""
+        fields, present = dict(stored), cls.model_fields["version"].default
+        for version in range(fields.pop("version", 1), present):
+            fields = cls.upgraded(fields, version)
+        return cls.model_validate(fields)
+
+    @classmethod
+    def upgraded(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        """The fields of that version, as the next one has them."""
+        return fields
+
 
 T = TypeVar("T", bound=Terms, default=Any)
-
-
-@dataclass(frozen=True)
-class Fact:
-    label: str
-    text: str
-    was: str = ""  # what the text replaces
-    message_id: str = ""  # the mail that the text stands for
-
-
-@dataclass(frozen=True)
-class Preview:
-    """What a card shows, on the page, in the terminal and through the API."""
-
-    title: str = ""
-    facts: tuple[Fact, ...] = ()
-    text: str = ""
-    quoted: str = ""  # other people's words that go along with it
-    original: str = ""  # the id of the mail that it answers or passes on
 
 
 class Unclear(Invalid):
@@ -63,10 +67,40 @@ class Kind(BaseModel, Generic[T]):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     tool: ClassVar[str]
-    noun: ClassVar[str]
-    decisions: ClassVar[tuple[str, ...]] = ("respond", "reject")
+    noun: ClassVar[str]  # its label, on cards and in the history
+    icon: ClassVar[str] = "other"  # a name in the pages' icons.html
+    layout: ClassVar[Layout] = "other"
+    role: ClassVar[Role] = Role.FOLLOWER
+    decisions: ClassVar[tuple[str, ...]] = ("approve", "edit", "reject")
     terms_type: ClassVar[type[Terms]] = Terms
+    # Actions that name the same lease are reviewed and performed one at a time.
+    lease: ClassVar[str | None] = None
+    # Whether its proposal, its refusal or its outcome can hold mail, events or contacts.
+    reads_accounts: ClassVar[bool] = True
+    # Whether its arguments go to a tool's server, whose answer then stands in its receipt.
+    calls_server: ClassVar[bool] = False
+    can_be_set_for_later: ClassVar[bool] = False
+
     _terms: T = PrivateAttr()
+    _card: Card | None = PrivateAttr(None)
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "tool" in vars(cls) and KINDS.setdefault(cls.tool, cls) is not cls:
+            raise TypeError(f"Two kinds of action are called {cls.tool}. Rename one.")
+
+    @classmethod
+    def needs_decision(cls, accounts: Accounts, *, private: bool) -> bool:
+        """In a thread that is private or not. A kind that can say no implements `look_up`."""
+        return True
+
+    @classmethod
+    def is_read_only(cls, accounts: Accounts) -> bool:
+        return False
+
+    @classmethod
+    def returns_private_data(cls, accounts: Accounts) -> bool:
+        return cls.reads_accounts
 
     @classmethod
     def quotes_others(cls) -> bool:
@@ -106,7 +140,7 @@ class Kind(BaseModel, Generic[T]):
         """What a card becomes with these changes, under its terms, and its warnings."""
         kind = cls.resolve({**seen.args, **changes}, now, accounts, editing=seen.args)
         terms, warnings = kind.look(accounts)
-        return kind.under(terms.model_dump(mode="json")), warnings
+        return kind.under(terms), warnings
 
     @classmethod
     def essence(cls, args: Mapping[str, Any]) -> object:
@@ -119,10 +153,10 @@ class Kind(BaseModel, Generic[T]):
     def arguments(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
 
-    def under(self, terms: Mapping[str, Any]) -> Self:
+    def under(self, terms: T) -> Self:
         """These arguments with their terms. Every method but `look` may rely on having them."""
         whole = self.model_copy()
-        whole._terms = self.terms_type.model_validate(terms)  # type: ignore[assignment]
+        whole._terms, whole._card = terms, None
         return whole
 
     @property
@@ -145,6 +179,23 @@ class Kind(BaseModel, Generic[T]):
     def preview(self, now: datetime) -> Preview:
         """`now` is in the owner's zone."""
 
+    def card(self, now: datetime) -> Card:
+        """It is worked out once, and again only when its preview has gone out of date."""
+        card = self._card
+        if card is None or (card.preview.until and card.preview.until <= now):
+            card = self._card = Card(self.headline(), self.preview(now), tuple(self.people()))
+        return card
+
+    def form(self, zone: ZoneInfo) -> list[FormField]:
+        """The arguments as text fields, for the edit page and the terminal."""
+        values, fields = self.arguments(), type(self).model_fields
+        typed = self.as_typed()
+        return [
+            form_field(name, info, values[name], zone, typed.get(name))
+            for name, info in fields.items()
+            if Control.NONE not in info.metadata
+        ]
+
     def as_typed(self) -> dict[str, str]:
         """The text for those fields of the edit form that should not show their stored value."""
         return {}
@@ -153,18 +204,22 @@ class Kind(BaseModel, Generic[T]):
         """Everyone who is written to."""
         return []
 
-    def notices(self, now: datetime) -> list[Caution]:
-        """Warnings that come with the passing of time, worked out whenever the card is shown."""
+    def letter(self) -> Letter | None:
+        """The mail that it consists of, if it is a mail."""
+        return None
+
+    def notices(self, owner: Owner, now: datetime) -> list[Caution]:
+        """Warnings that void no approval. They are asked for at every view, so must be cheap."""
         return []
 
+    def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterable[Caution]:
+        """Warnings for a new card, from the ledger. Raising Invalid returns it to the model."""
+        return ()
 
-class Outward(Kind[T], Generic[T]):
-    """An action that changes something outside Countersign."""
+    def steps(self) -> Sequence[Step]:
+        """What an approval sets going, in order. Made of the arguments and the terms alone."""
+        return ()
 
-    decisions = ("approve", "edit", "reject")
-    # Actions that name the same lease are reviewed and performed one at a time.
-    lease: ClassVar[str | None] = None
-
-    @abstractmethod
-    def steps(self, attempt: Attempt) -> Iterator[Step]:
-        """The outward steps, in order. Each has its outcome before the next is asked for."""
+    def look_up(self, accounts: Accounts) -> Result:
+        """Do it at once, where it needs no decision."""
+        raise NotImplementedError

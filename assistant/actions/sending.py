@@ -1,7 +1,7 @@
-"""The steps that get a letter out: to the mail server, and then into the Sent folder."""
+"""The step that hands a letter to the mail server, and the chore that files it in Sent."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -9,9 +9,9 @@ from assistant.accounts import Accounts
 from assistant.accounts.mail import MaybeSent, NotSent
 from assistant.accounts.mail.compose import Letter, compose, with_bcc
 from assistant.actions.kind import Terms
-from assistant.actions.steps import Attempt, Step, TryLater
-from assistant.errors import Refusal
-from assistant.ledger.records import ActionStatus, Caution, Outcome
+from assistant.actions.steps import Attempt, Chore, Step, TryLater
+from assistant.ledger.journal import Outcome, StepState
+from assistant.ledger.records import Action, Caution
 
 NOT_DELIVERED = Caution(
     "not_delivered",
@@ -35,42 +35,31 @@ class SendingTerms(Terms):
 
 @dataclass(frozen=True)
 class Sending:
-    attempt: Attempt
     terms: SendingTerms
     what: str  # for the receipt, as in "Sent … to bob@example.com"
-    letter: Callable[[], Letter]  # it may read the accounts, and fail as a step may
+    letter: Callable[[Accounts, Action], Letter]  # it may read the accounts, and fail as a step may
     name: str = "mail"  # keeps the letters of one action apart
-    _composed: dict[str, tuple[Letter, bytes]] = field(default_factory=dict, init=False)
 
-    def steps(self) -> Iterator[Step]:
+    def step(self, after: str = "") -> Step:
         if not self.terms.deliver:
-            yield Step(self.name, self._keep)
-            return
-        interrupted = "Countersign was interrupted while the server had the mail."
-        yield Step(self.name, self._send, recover=lambda: self._unknown(interrupted))
-        if self.attempt.outcomes[self.name].worked:
-            yield Step(f"{self.name} copy", self._file_copy, minor=True)
+            return Step(self.name, self._keep, repeatable=True, after=after)
+        copy = Chore(f"{self.name} copy", "file a copy in Sent", self._file_copy)
+        # SMTP has no way to ask whether a mail was taken.
+        lost = self._unknown("Countersign was interrupted while the server had the mail.")
+        return Step(
+            self.name, self._send, repeatable=False, look=lambda _: lost, after=after, chores=[copy]
+        )
 
-    @property
-    def _key(self) -> str:
-        return self.attempt.key if self.name == "mail" else f"{self.attempt.key}-{self.name}"
+    def _key(self, action: Action) -> str:
+        return action.key if self.name == "mail" else f"{action.key}-{self.name}"
 
-    def _compose(self, date: datetime) -> tuple[Letter, bytes]:
-        """Once for the server and the copy, unless they fall into different tries."""
-        if (dated := date.isoformat()) not in self._composed:
-            letter = self.letter()
-            self._composed[dated] = letter, compose(letter, self._key, date)
-        return self._composed[dated]
-
-    def _send(self) -> Outcome:
-        attempt = self.attempt
-        letter, content = self._compose(attempt.now)
-        if attempt.accounts.transport is None:
+    def _send(self, attempt: Attempt) -> Outcome:
+        letter = self.letter(attempt.accounts, attempt.action)
+        content = compose(letter, self._key(attempt.action), attempt.now)
+        if (transport := attempt.accounts.transport) is None:
             return self._not_sent("The mail server has been removed from the settings.")
         try:
-            handover = attempt.accounts.transport.send(
-                letter.sender, letter.recipients, content, attempt.commit
-            )
+            handover = transport.send(letter.sender, letter.recipients, content, attempt.start)
         except NotSent as error:
             if error.transient:
                 raise TryLater(str(error)) from error
@@ -83,41 +72,41 @@ class Sending:
         if handover.refused:
             summary += f" Not sent to {', '.join(handover.refused)}."
             details += [f"It refused {name}: {words}" for name, words in handover.refused.items()]
-        status = ActionStatus.PARTIAL if handover.refused else ActionStatus.DONE
+        state = StepState.PARTIAL if handover.refused else StepState.DONE
         return Outcome(
-            status, summary, tuple(details), tuple(handover.accepted), attempt.now.isoformat()
+            state, summary, tuple(details), tuple(handover.accepted), attempt.now.isoformat()
         )
 
-    def _file_copy(self) -> Outcome:
-        """It is not tried again: the mail has gone, and its receipt should not wait."""
-        sent = self.attempt.outcomes[self.name]
-        delivery = "sent" if sent.status is ActionStatus.DONE else "partial"
-        try:
-            self._file(delivery, datetime.fromisoformat(sent.dated))
-        except Refusal as error:
-            return Outcome(ActionStatus.FAILED, "", (f"Could not file a copy in Sent. {error}",))
-        return Outcome(ActionStatus.DONE, "", ("Filed a copy in Sent.",))
+    def _file_copy(self, accounts: Accounts, action: Action) -> str:
+        sent = action.journal[self.name]
+        delivery = "sent" if sent.state is StepState.DONE else "partial"
+        letter = self.letter(accounts, action)
+        self._file(accounts, action, letter, delivery, datetime.fromisoformat(sent.dated))
+        return "Filed a copy in Sent."
 
-    def _keep(self) -> Outcome:
-        letter, _ = self._compose(self.attempt.now)
-        self.attempt.commit()
-        self._file("local", self.attempt.now)
+    def _keep(self, attempt: Attempt) -> Outcome:
+        letter = self.letter(attempt.accounts, attempt.action)
+        attempt.start()
+        self._file(attempt.accounts, attempt.action, letter, "local", attempt.now)
         summary = (
             f"No mail server is set up, so {self.what} to {', '.join(letter.recipients)} was kept "
             "locally and not delivered."
         )
         details = ("Filed it in the Sent folder.",)
-        return Outcome(ActionStatus.DONE, summary, details, tuple(letter.recipients))
+        return Outcome(StepState.DONE, summary, details, tuple(letter.recipients))
 
-    def _file(self, delivery: str, date: datetime) -> None:
-        letter, content = self._compose(date)
-        copy = with_bcc(content, letter)
-        self.attempt.accounts.mailbox.file_sent(self._key, copy, delivery, self.attempt.now)
+    def _file(
+        self, accounts: Accounts, action: Action, letter: Letter, delivery: str, date: datetime
+    ) -> None:
+        key = self._key(action)
+        accounts.mailbox.file_sent(
+            key, with_bcc(compose(letter, key, date), letter), delivery, date
+        )
 
     def _not_sent(self, reason: str) -> Outcome:
-        return Outcome(ActionStatus.FAILED, f"Did not send {self.what}. {reason}")
+        return Outcome(StepState.FAILED, f"Did not send {self.what}. {reason}")
 
     def _unknown(self, reason: str) -> Outcome:
         summary = f"It is not known whether {self.what} was sent. {reason}"
         detail = "It is not sent again unless you say so. Ask a recipient whether it arrived."
-        return Outcome(ActionStatus.UNKNOWN, summary, (detail,))
+        return Outcome(StepState.STARTED, summary, (detail,))

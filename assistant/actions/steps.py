@@ -1,40 +1,71 @@
-"""The outward steps of an action. Each one's outcome is recorded, so a retry repeats none."""
+"""The steps of an action, as its kind describes them. `service/execution` takes them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
+from typing import Protocol
 
 from assistant.accounts import Accounts
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Outcome
+from assistant.ledger.journal import Journal, Outcome, StepState
+from assistant.ledger.records import Action
+
+
+class Attempt(Protocol):
+    """One try at carrying out an approved action."""
+
+    action: Action  # as it stands, with the journal so far
+    accounts: Accounts
+    now: datetime
+
+    def start(self) -> None:
+        """A step calls this just before its point of no return.
+
+        It raises if another worker has taken over, or if the step has turned out to have worked.
+        """
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        """For a step whose effect is in the ledger's own database. It starts the step too."""
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """One try at carrying out an approved action."""
+class Chore:
+    """What follows a step that worked, and only the owner would miss: a mail's copy in Sent.
 
-    key: str  # the same for every try, so that a Message-ID or a UID can be made of it
-    accounts: Accounts
-    now: datetime
-    outcomes: Mapping[str, Outcome]  # of the steps so far, by name, from this try and earlier ones
-    # A step calls this just before it does what cannot be taken back. It raises if another
-    # worker has taken over, and tells whoever finds the action after a crash to `recover` the step.
-    commit: Callable[[], None]
-    # For a step whose effect is kept in the ledger's own database. It raises as `commit` does.
-    write: Callable[[], AbstractContextManager[Transaction]]
+    It must be harmless to repeat. No sending waits for it, and it is tried again for a day.
+    """
+
+    name: str
+    what: str  # as in "Could not file a copy in Sent"
+    perform: Callable[[Accounts, Action], str]  # returns a line for the receipt
 
 
 @dataclass(frozen=True)
 class Step:
-    """`perform` may raise TryLater, or any error of the accounts."""
+    """One write to the outside.
+
+    Once `perform` has called `start`, the step counts as not done only if it returns a failed
+    outcome or raises TryLater or Declined. Any other error leaves it started.
+    """
 
     name: str
-    perform: Callable[[], Outcome]
-    # What became of a try that was cut off after its commit. None means: safe to perform.
-    recover: Callable[[], Outcome | None] = lambda: None
-    minor: bool = False  # nobody else would miss it
+    perform: Callable[[Attempt], Outcome]
+    _: KW_ONLY
+    repeatable: bool  # whether taking it again is harmless, even while an earlier write lands
+    # Looks for the effect of an earlier try. None means that nothing was found.
+    look: Callable[[Attempt], Outcome | None] = lambda attempt: None
+    after: str = ""  # the step that must have worked first
+    chores: Sequence[Chore] = ()
 
 
 class TryLater(Exception):
     """The step certainly had no effect, and the cause may pass."""
+
+
+def open_steps(steps: Sequence[Step], journal: Journal) -> Iterator[Step]:
+    """Those that have not ended, and whose turn has come."""
+    for step in steps:
+        ended = step.name in journal and journal[step.name].state is not StepState.STARTED
+        if not ended and (not step.after or journal.has_worked(step.after)):
+            yield step

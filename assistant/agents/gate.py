@@ -22,13 +22,13 @@ from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 from langgraph.types import Command, Interrupt
 
-from assistant.actions.kind import Kind, Outward
-from assistant.actions.tools.call import Call, bounded
+from assistant.actions.kind import Kind
+from assistant.actions.tools.call import bounded
 from assistant.agents import reports, tool_schemas, untrusted
 from assistant.agents.tool_schemas import FINAL
 from assistant.dates import DateError
 from assistant.errors import Invalid, Refusal, Unavailable
-from assistant.ledger.records import Action, ActionStatus
+from assistant.ledger.records import Action, ActionStatus, Role
 from assistant.service.requests.turn import Turn, TurnFailed
 
 Middleware = AgentMiddleware[AgentState[Any], Turn, Any]
@@ -77,7 +77,7 @@ def gated_tool(kind: type[Kind]) -> BaseTool:
     """It has no function, so nothing happens if a call ever gets past the gate."""
     schema = kind.model_json_schema()
     description = schema.pop("description")
-    if issubclass(kind, Outward):
+    if kind.role is not Role.QUESTION:
         schema = tool_schemas.with_final(schema)
     return StructuredTool(name=kind.tool, description=description, args_schema=schema)
 
@@ -116,7 +116,7 @@ class Gate(Middleware):
                     turn.make_private()
                 return handler(request)
             kind, args = gated.kind, gated.arguments(call)
-            if issubclass(kind, Call) and not turn.needs_decision(kind):
+            if not turn.needs_decision(kind):
                 result = turn.call_freely(kind, args)
                 words = untrusted.marked(bounded(result.text), reports.RESULT_CHARACTERS)
                 lead = "The server reported an error:\n" if result.is_error else ""

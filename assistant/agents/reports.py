@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from assistant.actions import kind_of
-from assistant.actions.tools.call import Call
 from assistant.agents import facts, untrusted
 from assistant.ledger.records import Action, ActionStatus
 from assistant.service.reading import queries
@@ -43,7 +42,7 @@ def outcome(turn: Turn, action: Action) -> str:
 
 def standing(turn: Turn, action: Action) -> str:
     kind, line = kind_of(action.tool), queries.summary(turn.service, action)
-    if action.receipt and action.status is not ActionStatus.DONE and not issubclass(kind, Call):
+    if action.receipt and action.status is not ActionStatus.DONE and not kind.calls_server:
         line = " ".join([line, *action.receipt.steps])  # they say why
     if kind.quotes_others():
         return untrusted.marked_line(line, DETAIL_CHARACTERS)
@@ -68,7 +67,7 @@ def results(actions: Iterable[Action]) -> list[str]:
     return [
         untrusted.marked("\n".join(action.receipt.steps), RESULT_CHARACTERS)
         for action in actions
-        if action.receipt and action.receipt.steps and issubclass(kind_of(action.tool), Call)
+        if action.receipt and action.receipt.steps and kind_of(action.tool).calls_server
     ]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from langchain_core.tools import BaseTool
 
-from assistant.actions import KINDS, reads_accounts
+from assistant.actions.kind import KINDS
 from assistant.agents.gate import Gate, Gated, Middleware, gated_tool
 from assistant.agents.lookups.calculator import calculate
 from assistant.agents.lookups.calendar import get_available_time_slots, list_events
@@ -33,7 +33,7 @@ ACCOUNT_LOOKUPS = LOOKUPS.keys() - {calculate.name}
 def reaches_accounts(names: Sequence[str]) -> bool:
     """Whether any of these tools is for the person's mail, calendar or contacts."""
     kinds = (KINDS[name] for name in names if name in KINDS)
-    return not ACCOUNT_LOOKUPS.isdisjoint(names) or any(map(reads_accounts, kinds))
+    return not ACCOUNT_LOOKUPS.isdisjoint(names) or any(each.reads_accounts for each in kinds)
 
 
 def equip(team: Team, names: Sequence[str]) -> tuple[list[BaseTool], list[Middleware]]:

@@ -1,6 +1,6 @@
 """Actions. `move` is the only way in which one changes its status."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from typing import Any
@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from assistant.errors import Conflict, NotFound
 from assistant.ledger import action_rows, siblings
 from assistant.ledger.history import History
+from assistant.ledger.journal import Journal, Receipt, StepState
 from assistant.ledger.records import (
     ASSISTANT,
     MOVES,
@@ -17,14 +18,12 @@ from assistant.ledger.records import (
     ActionStatus,
     Actor,
     Effect,
-    Outcome,
     Page,
-    Receipt,
+    Reason,
     Request,
     Role,
     new_id,
 )
-from assistant.ledger.statement import Statement
 from assistant.ledger.store import Store
 from assistant.ledger.tables import actions
 from assistant.ledger.threads import Threads
@@ -44,8 +43,8 @@ class Actions(Store):
         role: Role = Role.FOLLOWER,
     ) -> Action:
         action_id = new_id("act")
-        action_rows.ADD.run(
-            self.connection,
+        self._run(
+            action_rows.ADD,
             id=action_id,
             request_id=request.id,
             thread_id=request.thread_id,
@@ -57,8 +56,7 @@ class Actions(Store):
             proposed_args=effect.args,
             effect=asdict(effect),
             attempts=0,
-            outcomes={},
-            committed=False,
+            journal={},
             created_at=self.now,
             updated_at=self.now,
         )
@@ -78,7 +76,7 @@ class Actions(Store):
         receipt: Receipt | None = None,
         wait: timedelta = timedelta(),
         send_at: datetime | None = None,
-        committed: bool = False,
+        reason: Reason | None = None,
         together: Collection[str] = (),
     ) -> Action:
         """Change the status of the action exactly as it was read, or raise Conflict.
@@ -86,7 +84,7 @@ class Actions(Store):
         Siblings that the move puts in doubt go back to the person, except for those whose ids are
         in `together`, which are being decided with it.
         """
-        moved = self._move(action, status, by, effect, message, receipt, wait, send_at, committed)
+        moved = self._move(action, status, by, effect, message, receipt, wait, send_at, reason)
         plan = [each for each in self.of_requests(action.request_id) if each.id not in together]
         for sibling, warned in siblings.sent_back(action, moved, by, plan):
             self._move(sibling, ActionStatus.PENDING, ASSISTANT, warned)
@@ -107,19 +105,20 @@ class Actions(Store):
         receipt: Receipt | None = None,
         wait: timedelta = timedelta(),
         send_at: datetime | None = None,
-        committed: bool = False,
+        reason: Reason | None = None,
     ) -> Action:
         if status not in MOVES.get(action.status, ()):
             raise Conflict(f"This action is {action.status}, so it cannot become {status}.")
-        effect = effect or action.effect
+        # A late receipt can add to the journal without raising the revision, so it is read anew.
+        effect, journal = _returned(self.get(action.id), status, effect or action.effect)
         changes = _changes(action.effect, effect)
         # A decision names a revision, so whatever calls for a fresh look must raise it.
         revised = status.needs_person or bool(changes)
         attempts = action.attempts + (status is ActionStatus.RUNNING)
         due_at = max(self.now + wait, send_at or self.now)
         approval = (action.status, status) == (ActionStatus.PENDING, ActionStatus.APPROVED)
-        changed = action_rows.UPDATE_AS_READ.run(
-            self.connection,
+        changed = self._run(
+            action_rows.UPDATE_AS_READ,
             action=action.id,
             read_status=action.status,
             read_revision=action.revision,
@@ -129,8 +128,8 @@ class Actions(Store):
             message=message,
             receipt=receipt and asdict(receipt),
             attempts=0 if status.needs_person else attempts,
-            committed=committed,
-            marked=action.marked if committed or status is ActionStatus.UNKNOWN else "",
+            journal=journal.stored(),
+            reason=reason,
             due_at=due_at,
             send_at=(send_at and due_at) or (None if approval else action.send_at),
             updated_at=self.now,
@@ -138,8 +137,6 @@ class Actions(Store):
         if not changed:
             raise Conflict("This action has just changed. Look at it again.")
         moved = self.get(action.id)
-        if status is ActionStatus.PENDING:  # a fresh approval covers whatever has not worked
-            moved = self.set_outcomes(moved, {n: o for n, o in moved.outcomes.items() if o.worked})
         self.log(
             moved,
             status,
@@ -159,7 +156,7 @@ class Actions(Store):
         threads = Threads(self.connection, self.now, self.work)
         if after.reportable:
             soon = before.status is ActionStatus.RUNNING and self._more_to_come(after.request_id)
-            threads.mark(after.thread_id, SIBLING_WAIT if soon else timedelta())
+            threads.make_due(after.thread_id, SIBLING_WAIT if soon else timedelta())
         elif before.status is not ActionStatus.PENDING and after.status is not ActionStatus.RUNNING:
             # It is put off or sent back, so the news of its siblings waits for it no longer.
             threads.hasten(after.thread_id)
@@ -174,27 +171,16 @@ class Actions(Store):
 
     def _release(self, action_ids: list[str]) -> None:
         """They are due from now on: the wait for an event is no delay of the workers'."""
-        action_rows.RELEASE.run(self.connection, ids=action_ids, now=self.now, due_at=self.now)
+        self._run(action_rows.RELEASE, ids=action_ids, now=self.now, due_at=self.now)
         self.work.actions = True
 
-    def commit(self, action: Action, step: str) -> None:
-        """Record that the running attempt is about to take a step that cannot be taken back."""
-        self._while_running(action, committed=True, marked=step)
+    def set_journal(self, action: Action, journal: Journal, **values: Any) -> Action:
+        """`action` must have been read in this transaction."""
+        return self.update(action, journal=journal.stored(), **values)
 
-    def unmark(self, action: Action) -> Action:
-        action_rows.UPDATE.run(self.connection, action=action.id, committed=False, marked="")
-        return self.get(action.id)
-
-    def set_outcomes(
-        self, action: Action, outcomes: Mapping[str, Outcome], **values: Any
-    ) -> Action:
-        stored = {name: asdict(outcome) for name, outcome in outcomes.items()}
-        action_rows.UPDATE.run(self.connection, action=action.id, outcomes=stored, **values)
-        return self.get(action.id)
-
-    def take_over(self, action: Action) -> Action:
-        """Count another attempt at an action whose worker is gone."""
-        self._while_running(action, attempts=action.attempts + 1)
+    def update(self, action: Action, **values: Any) -> Action:
+        """For anything but the status."""
+        self._run(action_rows.UPDATE, action=action.id, **values)
         return self.get(action.id)
 
     def skip_to_revision(self, action: Action, revision: int) -> Action:
@@ -212,12 +198,10 @@ class Actions(Store):
         )
 
     def link(self, action: Action, call_key: str) -> None:
-        action_rows.LINK.run(
-            self.connection, request_id=action.request_id, key=call_key, action_id=action.id
-        )
+        self._run(action_rows.LINK, request_id=action.request_id, key=call_key, action_id=action.id)
 
     def by_call(self, request_id: str) -> dict[str, Action]:
-        rows = action_rows.BY_CALL.rows(self.connection, request=request_id)
+        rows = self.connection.execute(action_rows.BY_CALL, {"request": request_id})
         return {row.key: action_rows.action(row) for row in rows}
 
     def get(self, action_id: str) -> Action:
@@ -241,6 +225,9 @@ class Actions(Store):
         others = self._all(action_rows.NEXT_OTHERS, now=self.now, limit=limit)
         return event + self._not_waiting(others)
 
+    def next_chores(self, limit: int) -> list[Action]:
+        return self._all(action_rows.NEXT_CHORES, now=self.now, limit=limit)
+
     def count(self, statuses: Collection[ActionStatus]) -> int:
         query = sa.select(sa.func.count()).where(actions.c.status.in_(statuses))
         return self.connection.execute(query).scalar_one()
@@ -259,19 +246,38 @@ class Actions(Store):
             query = query.where(actions.c.status.in_(statuses))
         return self._page(query, action_rows.action, cursor, limit)
 
-    def _all(self, query: Statement, **values: Any) -> list[Action]:
-        return [action_rows.action(row) for row in query.rows(self.connection, **values)]
+    def _all(self, query: sa.Executable, **values: Any) -> list[Action]:
+        return [action_rows.action(row) for row in self.connection.execute(query, values)]
 
     def _not_waiting(self, due: list[Action]) -> list[Action]:
         return [
             each
             for each in due
-            if not (each.outcomes and any(map(each.waits_for, self.of_requests(each.request_id))))
+            if not (each.journal and any(map(each.waits_for, self.of_requests(each.request_id))))
         ]
 
-    def _while_running(self, action: Action, **values: Any) -> None:
-        if not action_rows.UPDATE_RUNNING.run(self.connection, action=action.id, **values):
-            raise Conflict("This action is no longer running.")
+    def _run(self, statement: sa.Executable, /, **values: Any) -> int:
+        """Returns the number of rows changed."""
+        return self.connection.execute(statement, values).rowcount
+
+
+def _returned(action: Action, status: ActionStatus, effect: Effect) -> tuple[Effect, Journal]:
+    """The effect and the journal after a move, which changes them if it allows another try.
+
+    Every way to a status that says "not done" leads through pending or through *Send again*. So
+    this one place sees to it that such an action had no effect, or warns that it may have.
+    """
+    journal = action.journal
+    sent_again = (action.status, status) == (ActionStatus.UNKNOWN, ActionStatus.APPROVED)
+    if status is ActionStatus.PENDING:  # a fresh approval covers what has failed, too
+        journal, in_doubt = journal.without(*journal.having(StepState.FAILED)), action.begun
+    elif sent_again:
+        in_doubt = bool(journal.started)
+    else:
+        return effect, journal
+    if in_doubt and not effect.doubt:
+        effect = effect.with_doubt("An earlier try may have worked. Its outcome is not known.")
+    return effect, journal.reopened()
 
 
 def _changes(before: Effect, after: Effect) -> dict[str, Any] | None:

@@ -4,10 +4,12 @@ import hashlib
 import json
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, Generic, TypeVar
+
+from assistant.ledger.journal import Journal, Receipt
 
 T = TypeVar("T")
 
@@ -94,32 +96,17 @@ class Caution:
 
     code: str
     message: str
+    about: str = ""  # what the message tells of, for code that needs to know: an address, say
 
 
 MAYBE_DONE = "maybe_done"
-BLOCKED = "Blocked by the standing rule"  # such a rejection invites no other try
 PLAN_CHANGED = "plan_changed"
 
 
-@dataclass(frozen=True)
-class Receipt:
-    summary: str
-    steps: tuple[str, ...] = ()
+class Reason(StrEnum):
+    """Why an action has its status, where that makes a difference to the code."""
 
-
-@dataclass(frozen=True)
-class Outcome:
-    """What became of one outward step: done, partial, failed or unknown."""
-
-    status: ActionStatus
-    summary: str  # a sentence for the receipt's summary; a minor step has none
-    details: tuple[str, ...] = ()
-    reached: tuple[str, ...] = ()  # the addresses that the effect is known to involve
-    dated: str = ""  # a mail's Date in ISO 8601, which its copy must share
-
-    @property
-    def worked(self) -> bool:
-        return self.status in (ActionStatus.DONE, ActionStatus.PARTIAL)
+    BLOCKED = "blocked"  # a standing rule rejected it, which invites no other try
 
 
 @dataclass(frozen=True)
@@ -131,6 +118,15 @@ class Effect:
     terms: Mapping[str, Any]
     warnings: tuple[Caution, ...] = ()
     headline: str = ""  # how a warning on another card names it
+
+    @property
+    def doubt(self) -> Caution | None:
+        return next((each for each in self.warnings if each.code == MAYBE_DONE), None)
+
+    def with_doubt(self, message: str, about: str = "") -> "Effect":
+        """With a warning that it may have happened already."""
+        others = [each for each in self.warnings if each.code != MAYBE_DONE]
+        return replace(self, warnings=(Caution(MAYBE_DONE, message, about), *others))
 
 
 @dataclass(frozen=True)
@@ -148,11 +144,11 @@ class Action:
     proposed_args: Mapping[str, Any]
     effect: Effect
     message: str | None  # the person's answer, or the reason for a rejection or withdrawal
+    reason: Reason | None
     receipt: Receipt | None
-    attempts: int
-    outcomes: Mapping[str, Outcome]  # of the steps taken so far, by name
-    committed: bool  # a step has passed its point of no return, and has no outcome yet
-    marked: str  # that step's name, also while the action is unknown. Unnamed, it is the next one.
+    attempts: int  # in a row, since a step last worked
+    journal: Journal
+    chores_due_at: datetime | None
     due_at: datetime | None
     send_at: datetime | None  # the time that the person chose, kept until the next approval
     created_at: datetime
@@ -165,12 +161,7 @@ class Action:
     @property
     def begun(self) -> bool:
         """Whether a part of it has or may have happened, so that it is too late to stop it."""
-        return self.committed or any(outcome.worked for outcome in self.outcomes.values())
-
-    @property
-    def cut_off(self) -> list[str]:
-        """The marked step, if it is still without an outcome."""
-        return [self.marked] if self.marked and self.marked not in self.outcomes else []
+        return bool(self.journal.started) or self.journal.any_worked
 
     @property
     def later(self) -> bool:
@@ -188,7 +179,7 @@ class Action:
     def changes_wanted(self) -> bool:
         """Whether it was rejected with a note, which invites a new proposal."""
         noted = self.status is ActionStatus.REJECTED and bool(self.message)
-        return noted and self.role.in_plan and BLOCKED not in str(self.message)
+        return noted and self.role.in_plan and self.reason is not Reason.BLOCKED
 
     def is_due(self, now: datetime) -> bool:
         """Whether it is approved, and no undo delay, retry or chosen time lies ahead."""
@@ -220,13 +211,14 @@ class Action:
     @property
     def doubt(self) -> Caution | None:
         """The warning that it may have happened already, whatever its status says."""
-        if self.status is ActionStatus.DONE:
-            return None
-        return next((each for each in self.effect.warnings if each.code == MAYBE_DONE), None)
+        return None if self.status is ActionStatus.DONE else self.effect.doubt
 
     @property
     def key(self) -> str:
-        """Names the effect to the outside. It is the same for every try at the same content."""
+        """Names the effect to the outside. It is the same for every try at the same content.
+
+        It cannot change under a started step, since an action that has begun cannot be edited.
+        """
         if not self.edited:
             return self.id
         content = json.dumps(self.effect.args, sort_keys=True).encode()

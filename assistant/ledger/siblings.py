@@ -32,7 +32,7 @@ def news(action: Action) -> Caution | None:
         return _warning(action, "was rejected")
     if action.role is not Role.EVENT:
         return None
-    if action.status in _SETBACKS and not action.begun:
+    if action.status in _SETBACKS and not action.journal.any_worked:
         return _warning(action, _SETBACKS[action.status])
     if _announced(action.proposed_args) != _announced(action.effect.args):
         return _warning(action, _CHANGED)

@@ -10,7 +10,7 @@ from assistant.ledger.store import Store
 from assistant.ledger.tables import Moment, leases, threads
 
 _THE_ONE = threads.c.id == sa.bindparam("thread")
-_COUNTER = threads.c.marks
+_COUNTER = threads.c.times_due
 _NOW = sa.bindparam("now", type_=Moment())
 _HAS_WORK = threads.c.due_at.is_not(None)
 _HELD = sa.exists().where(leases.c.name == threads.c.id, leases.c.expires_at > _NOW)

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from assistant.actions import kind_of
-from assistant.actions.kind import Outward
 from assistant.features.routines import service as routines
 from assistant.features.triage import store as triage
 from assistant.ledger.database import Transaction
@@ -13,7 +11,6 @@ from assistant.service import Service
 from assistant.service.decisions import review
 
 _OPEN = [status for status in ActionStatus if not status.ended]
-_RECEIPT = " Its last receipt read: "
 
 
 def dropped_by(service: Service, backup: Transaction) -> list[Action]:
@@ -34,7 +31,7 @@ def restore(
         latest = {action.id: action for action in tx.actions.having(*ActionStatus)}
         tx.leases.revoke_all_work()
         replace(tx)
-        tx.requests.mark_restored(backed_up_at)
+        tx.requests.set_backed_up_at(backed_up_at)
         routines.pause_restored(tx)
         triage.update(tx, inbox_mark=None, sent_mark=None)  # or it would sort old mail again
         doubt = review.restored(service, backed_up_at)
@@ -48,12 +45,11 @@ def restore(
 def _ask_again(tx: Transaction, action: Action, latest: Action, doubt: str, by: Actor) -> None:
     # A page that is still open may name a revision that the backup never reached.
     action = tx.actions.skip_to_revision(action, latest.revision)
+    # An earlier restore may have left the receipt only in its warning.
+    receipt = latest.receipt.summary if latest.receipt else latest.doubt and latest.doubt.about
     effect = action.effect
-    if latest.receipt:
-        doubt += _RECEIPT + latest.receipt.summary
-    elif latest.doubt:  # an earlier restore may have turned the receipt into this warning
-        doubt += "".join(latest.doubt.message.partition(_RECEIPT)[1:])
-    if issubclass(kind_of(action.tool), Outward):
-        effect = review.with_doubt(effect, doubt)
+    if action.role is not Role.QUESTION:
+        told = f"{doubt} Its last receipt read: {receipt}" if receipt else doubt
+        effect = effect.with_doubt(told, receipt or "")
     status = action.status if action.status.needs_person else ActionStatus.PENDING
     tx.actions.move(action, status, by, effect=effect, receipt=action.receipt)

@@ -18,7 +18,7 @@ from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
 
-from assistant.actions import KINDS
+from assistant.actions.kind import KINDS
 from assistant.agents import toolbox
 from assistant.agents.team import system_prompt
 from assistant.agents.tool_schemas import Offer

@@ -15,6 +15,7 @@ from assistant.service import Service
 from assistant.service.decisions import decide as decisions
 from assistant.service.decisions import timing
 from assistant.service.decisions.decide import Decision, DecisionType, decide
+from assistant.service.decisions.settling import Settlement
 from assistant.service.reading import queries
 from countersign.cli.terminal import OWNER, AsJson, card, harmless, open_app, say, say_json
 
@@ -97,7 +98,7 @@ def undo(
 def settle(
     action_id: ActionId,
     outcome: Annotated[
-        decisions.Settlement,
+        Settlement,
         typer.Argument(help="done: it arrived. retry: send it again. abandoned: leave it."),
     ],
     revision: Revision = None,

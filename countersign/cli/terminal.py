@@ -10,11 +10,12 @@ from typing import Annotated
 import typer
 from pydantic import BaseModel
 
-from assistant.actions import load
-from assistant.actions.kind import Fact
+from assistant.actions import noun_of
+from assistant.actions.cards import Fact
 from assistant.dates import describe_time
 from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service import Service
+from assistant.service.reading import queries
 from countersign.sources import load_settings
 from countersign.wiring import Countersign, wire
 
@@ -56,9 +57,8 @@ def say_json(shape: BaseModel) -> None:
 
 
 def card(service: Service, action: Action) -> str:
-    kind = load(action, service.now())
-    shown = kind.preview(service.now())
-    lines = [f"{kind.noun} {action.id} ({action.status}, revision {action.revision})"]
+    shown = queries.card(service, action).preview
+    lines = [f"{noun_of(action.tool)} {action.id} ({action.status}, revision {action.revision})"]
     lines += [f"  “{_flat(shown.title)}”"] if shown.title else []
     lines += [line for fact in shown.facts for line in _fact(fact)]
     lines += _barred("\n\n".join(filter(None, [shown.text, shown.quoted])))

@@ -2,8 +2,7 @@
 
 import pytest
 
-from assistant.actions import KINDS
-from assistant.actions.kind import Unclear
+from assistant.actions.kind import KINDS, Unclear
 from assistant.errors import Invalid
 from tests.support.meetings import MINE, desk, entry, open_desk  # noqa: F401
 

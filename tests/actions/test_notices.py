@@ -1,10 +1,9 @@
 from assistant.actions.mail.forward_email import ForwardEmail
-from assistant.actions.notices import notices
 from tests.support.plans import EVENT, MAIL, kind_of, plan
 
 
 def codes(rig, kind):
-    return [each.code for each in notices(kind, rig.service.accounts.owner, rig.service.now())]
+    return [each.code for each in kind.notices(rig.service.accounts.owner, rig.service.now())]
 
 
 def test_a_new_timed_event_outside_working_hours_or_days_is_marked(rig):
@@ -45,7 +44,10 @@ def test_a_forward_is_marked_by_its_own_note_and_its_files(rig):
         args = {"message_id": "1", "to": ["bob@example.com"], "body": note}
         terms = {"sender": "me@example.org", "deliver": True, "subject": "Fwd: Plan"}
         terms |= {"quoted": "It is attached.", "attachments": files}
-        return codes(rig, ForwardEmail.resolve(args, rig.service.now()).under(terms))
+        return codes(
+            rig,
+            ForwardEmail.resolve(args, rig.service.now()).under(ForwardEmail.terms_type(**terms)),
+        )
 
     assert forward("See attached", []) == ["no_attachment"]
     assert forward("See attached", [{"name": "plan.pdf", "size": 1, "sha256": "0"}]) == []

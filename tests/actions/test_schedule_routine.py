@@ -1,7 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 
 from assistant.actions import load
-from assistant.actions.steps import Attempt
 from assistant.errors import Invalid
 from assistant.features.routines import service as routines
 from tests.support.model_server import call
@@ -49,9 +50,8 @@ def test_a_single_run_that_is_approved_late_warns_and_is_made_once(scripted, mod
     scripted.decide(action, "approve")
     routines.fire_due(service)
 
-    again = Attempt(action.key, service.accounts, service.now(), {}, lambda: None, service.write)
-    [step] = load(action, again.now).steps(again)
-    step.perform()
+    [step] = load(action, service.now()).steps()
+    step.perform(SimpleNamespace(action=action, now=service.now(), write=service.write))
     assert [routine.status for routine in routines.every(service)] == ["ended"]
 
 

@@ -6,7 +6,8 @@ import pytest
 
 from assistant.errors import Conflict, Refusal, Unavailable
 from assistant.ledger.database import Ledger
-from assistant.ledger.records import ASSISTANT, ActionStatus, Receipt
+from assistant.ledger.journal import Receipt
+from assistant.ledger.records import ASSISTANT, ActionStatus
 from assistant.service.reading import queries
 from tests.support.rig import MAIL
 

@@ -6,7 +6,8 @@ import pytest
 from langchain_core.messages import ToolMessage
 
 from assistant.agents import reports, shortening, sizes, untrusted
-from assistant.ledger.records import ActionStatus, Receipt
+from assistant.ledger.journal import Receipt
+from assistant.ledger.records import ActionStatus
 from assistant.service.requests.turn import Turn
 from tests.support.inbox import deliver, local_desk, received  # noqa: F401
 from tests.support.long_threads import CONTEXT, sent, start  # noqa: F401

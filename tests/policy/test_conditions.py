@@ -1,6 +1,6 @@
 import pytest
 
-from assistant.actions import KINDS
+from assistant.actions.kind import KINDS
 from assistant.features.rules.matching import BLOCKABLE, Condition, Proposal, RuleType
 
 LISTED = ("bob@example.com", "example.net")

@@ -50,7 +50,7 @@ def test_repeated_wake_ups_call_the_model_no_more_often(scripted, model):
     request = scripted.ask(ASK)
     for _ in range(2):
         with scripted.ledger.write() as tx:
-            tx.threads.mark(request.thread_id)
+            tx.threads.make_due(request.thread_id)
         advance(scripted.service, scripted.runner, request.thread_id)
         advance(scripted.service, scripted.runner, request.thread_id)
     assert scripted.request(request).actions == request.actions

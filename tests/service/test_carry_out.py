@@ -14,6 +14,7 @@ def test_only_an_approved_action_is_carried_out_and_only_once(rig, smtp):
     approved = rig.record(action, "approve")
     carry_out(rig.service, approved)
     carry_out(rig.service, approved)
+    rig.do_chores()
     assert (len(smtp.mails), [copy.delivery for copy in rig.sent()]) == (1, ["sent"])
 
 

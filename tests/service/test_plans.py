@@ -3,7 +3,8 @@
 import pytest
 
 from assistant.errors import Conflict, Invalid
-from assistant.ledger.records import ASSISTANT, ActionStatus, Outcome
+from assistant.ledger.journal import Outcome
+from assistant.ledger.records import ASSISTANT, ActionStatus
 from assistant.service.decisions import decide, plans
 from assistant.service.execution import outcomes
 from assistant.service.execution.claim import carry_out

@@ -9,10 +9,11 @@ import pytest
 
 from assistant.errors import Unavailable
 from assistant.ledger.actions import Actions
+from assistant.ledger.journal import Journal, Outcome, StepState
 from assistant.ledger.records import ASSISTANT, ActionStatus
 from assistant.service.decisions.decide import settle
-from assistant.service.execution.attempt import MAX_ATTEMPTS
 from assistant.service.execution.claim import carry_out
+from assistant.service.execution.outcomes import MAX_ATTEMPTS
 from assistant.service.requests import advance
 from assistant.service.requests.submit import retry, submit
 from assistant.service.requests.turn import Turn
@@ -48,12 +49,12 @@ def crash(worker, request, times):
         worker.clock.pass_(seconds=11)
 
 
-def abandon(rig, action, *, committed):
-    """Leave the action as a worker would that died. Its mark is unnamed, as in older ledgers."""
+def abandon(rig, action, started=None):
+    """Leave the action as a worker would that died, having started that step."""
     with rig.ledger.write() as tx:
         running = tx.actions.move(tx.actions.get(action.id), ActionStatus.RUNNING, ASSISTANT)
-        if committed:
-            tx.actions.commit(running, "")
+        if started:
+            tx.actions.set_journal(running, Journal({started: Outcome(StepState.STARTED)}))
 
 
 def test_a_request_goes_on_after_a_few_crashes(rig, dying):
@@ -125,18 +126,18 @@ def test_a_suspect_holds_up_only_other_suspects_and_adds_no_crash_to_theirs(rig,
     assert rig.request(bystander).status == "waiting"
 
 
-def test_a_send_cut_off_before_the_mark_is_made_again(rig, smtp, clock):
+def test_a_send_cut_off_before_its_start_is_made_again(rig, smtp, clock):
     action = rig.record(rig.proposal(MAIL), "approve")
-    abandon(rig, action, committed=False)
+    abandon(rig, action)
     rig.work()
     clock.pass_(seconds=2)
     rig.work()
     assert (rig.action(action).status, len(smtp.mails)) == ("done", 1)
 
 
-def test_a_send_cut_off_after_the_mark_is_unknown(rig, smtp, clock):
+def test_a_send_cut_off_after_its_start_is_unknown(rig, smtp, clock):
     action = rig.record(rig.proposal(MAIL), "approve")
-    abandon(rig, action, committed=True)
+    abandon(rig, action, "mail")
     rig.work()
     clock.pass_(days=1)
     rig.work()
@@ -146,21 +147,21 @@ def test_a_send_cut_off_after_the_mark_is_unknown(rig, smtp, clock):
 def test_an_action_that_keeps_crashing_its_worker_fails(rig, clock):
     action = rig.record(rig.proposal(MAIL), "approve")
     for _ in range(MAX_ATTEMPTS):
-        abandon(rig, action, committed=False)
+        abandon(rig, action)
         carry_out(rig.service, action)
-    assert rig.action(action).receipt.summary.startswith("Not done after 10 tries. The worker")
+    assert (rig.action(action).status, rig.action(action).attempts) == ("failed", MAX_ATTEMPTS)
 
 
-def test_an_event_cut_off_after_the_mark_is_written_before_the_next_is_checked(rig):
+def test_an_event_cut_off_after_its_start_is_written_before_the_next_is_checked(rig):
     first, second = (rig.record(each, "approve") for each in [rig.proposal(EVENT) for _ in "12"])
-    abandon(rig, first, committed=True)
+    abandon(rig, first, "calendar")
     carry_out(rig.service, second)
     rig.work()
     assert (rig.action(first).status, codes(rig.action(second))) == ("done", ["clash"])
     assert len(rig.events()) == 1
 
 
-def test_a_worker_that_froze_before_the_mark_sends_nothing(rig, smtp, clock):
+def test_a_worker_that_froze_before_its_start_sends_nothing(rig, smtp, clock):
     def another_worker_sends_it():
         for _ in range(2):
             clock.pass_(seconds=11)
@@ -171,20 +172,20 @@ def test_a_worker_that_froze_before_the_mark_sends_nothing(rig, smtp, clock):
     assert len(smtp.offered) == 1
 
 
-def test_a_worker_that_froze_just_after_the_mark_sends_nothing(rig, smtp, clock, monkeypatch):
+def test_a_worker_that_froze_just_after_its_start_sends_nothing(rig, smtp, clock, monkeypatch):
     action = rig.record(rig.proposal(MAIL), "approve")
     write = rig.ledger.write
 
     @contextmanager
-    def freeze_after_the_mark(lease=None):
-        with write(lease) as tx:
+    def freeze_after_its_start(*args, **options):
+        with write(*args, **options) as tx:
             yield tx
-        if rig.action(action).committed:
+        if rig.action(action).journal.started:
             monkeypatch.setattr(rig.ledger, "write", write)
             clock.pass_(seconds=11)
             rig.carry_out()
 
-    monkeypatch.setattr(rig.ledger, "write", freeze_after_the_mark)
+    monkeypatch.setattr(rig.ledger, "write", freeze_after_its_start)
     rig.work()
     assert (rig.action(action).status, smtp.offered) == ("unknown", [])
 
@@ -212,18 +213,18 @@ def test_a_worker_that_froze_during_the_reply_still_hands_in_its_receipt(
     assert (rig.action(action).status, len(smtp.mails)) == (status, 1)
     events = [entry.event for entry in rig.history()]
     assert events.index("action.unknown") < events.index("action.late_receipt")
-    assert len(rig.sent()) == (status == "done")
+    assert len(rig.sent()) == 1
 
 
 def test_a_receipt_waits_for_a_database_that_is_away(rig, smtp, monkeypatch):
-    store, outages = Actions.set_outcomes, [1, 2]
+    store, outages = Actions.set_journal, [1, 2]
 
     def away_at_first(*arguments, **options):
-        if outages and outages.pop():
+        if smtp.mails and outages and outages.pop():
             raise Unavailable("The database is restarting.")
         return store(*arguments, **options)
 
-    monkeypatch.setattr(Actions, "set_outcomes", away_at_first)
+    monkeypatch.setattr(Actions, "set_journal", away_at_first)
     assert rig.decide(rig.proposal(MAIL), "approve").status == "done"
     assert (outages, len(smtp.mails)) == ([], 1)
 

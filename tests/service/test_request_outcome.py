@@ -5,8 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from assistant.ledger.records import ASSISTANT, ActionStatus, Outcome
-from assistant.service.decisions import decide, review
+from assistant.ledger.journal import Journal, Outcome, StepState
+from assistant.ledger.records import ASSISTANT, ActionStatus
+from assistant.service.decisions import decide
 from assistant.service.reading import queries
 from assistant.service.requests import submit
 from assistant.service.requests.outcome import NOTHING, NOTHING_YET, RESTORED, outcome, own_words
@@ -61,9 +62,7 @@ def test_a_doubt_outlasts_sending_again_and_rejecting(rig, smtp):
     assert told(rig, mail) == MAYBE
     with rig.service.write() as tx:
         again = tx.actions.move(mail, ActionStatus.APPROVED, OWNER)
-        again = tx.actions.set_outcomes(again, {})
-        effect = review.with_doubt(again.effect, "It may have gone.")
-        again = tx.actions.move(again, ActionStatus.PENDING, OWNER, effect=effect)
+        again = tx.actions.move(again, ActionStatus.PENDING, OWNER)
     assert told(rig, rig.decide(again, "reject")) == MAYBE
 
 
@@ -72,7 +71,7 @@ def test_a_rejected_action_of_which_a_part_worked_is_partly_done(rig, proof):
     mail = rig.decide(rig.proposal(MAIL), "reject")
     with rig.service.write() as tx:
         if proof == "a step":
-            tx.actions.set_outcomes(mail, {"send": Outcome(ActionStatus.DONE, "Sent.")})
+            tx.actions.set_journal(mail, Journal({"mail": Outcome(StepState.DONE, "Sent.")}))
         else:
             tx.actions.log(mail, "late_receipt", ASSISTANT)
     assert told(rig, mail) == "Partly done: 1 mail."
@@ -81,7 +80,7 @@ def test_a_rejected_action_of_which_a_part_worked_is_partly_done(rig, proof):
 def test_a_backup_vouches_only_for_what_was_over_when_it_was_made(rig):
     over, queued = rig.ask("What is on today?"), submit.submit(rig.service, "Hello", OWNER)
     with rig.service.write() as tx:
-        tx.requests.mark_restored(tx.now + timedelta(seconds=1))
+        tx.requests.set_backed_up_at(tx.now + timedelta(seconds=1))
     rig.clock.pass_(hours=1)
     rig.work()
     assert [outcome(rig.request(each)) for each in (over, queued)] == [NOTHING, RESTORED]

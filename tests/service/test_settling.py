@@ -4,7 +4,7 @@ import pytest
 
 from assistant.accounts.connecting import Unreachable
 from assistant.service.decisions.decide import settle
-from assistant.service.execution.attempt import MAX_ATTEMPTS
+from assistant.service.execution.outcomes import MAX_ATTEMPTS
 from tests.support.rig import MAIL, OWNER
 from tests.support.smtp_server import DROP_AFTER_STORING
 
@@ -42,4 +42,7 @@ def test_a_mail_that_arrived_is_done_at_once_and_claims_no_copy(rig, smtp):
     smtp.faults.append(DROP_AFTER_STORING)
     action = rig.decide(rig.proposal(MAIL), "approve")
     action = settle(rig.service, action.id, "done", action.revision, OWNER)
-    assert (action.status, action.receipt.steps) == ("done", ("No copy was filed in Sent.",))
+    assert (action.status, action.receipt.steps) == (
+        "done",
+        ("Countersign did not file a copy in Sent.",),
+    )

@@ -1,8 +1,8 @@
 """Plans made without a graph."""
 
-from assistant.actions import KINDS
+from assistant.actions.kind import KINDS
 from assistant.ledger.records import RequestStatus
-from assistant.service.decisions import plans, review
+from assistant.service.decisions import review
 from tests.support.rig import OWNER
 
 EVENT = {
@@ -28,8 +28,7 @@ def plan(rig, *calls):
         request = tx.requests.add(tx.threads.add(OWNER.name), "Arrange it", OWNER, None)
         tx.requests.end(request.id, RequestStatus.FAILED, OWNER, error="The model is away.")
         return [
-            tx.actions.add(request, kind.tool, effect, role=plans.role_of(kind.tool))
-            for kind, effect in looks
+            tx.actions.add(request, kind.tool, effect, role=kind.role) for kind, effect in looks
         ]
 
 

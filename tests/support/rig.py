@@ -1,12 +1,17 @@
 """The whole product in the test's own thread, with a clock that the test sets."""
 
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
+import pytest
+
 from assistant.accounts.mail import Query
+from assistant.errors import Refusal
 from assistant.ledger.records import Actor
 from assistant.service.decisions.decide import Decision, decide
 from assistant.service.execution import sweep
+from assistant.service.execution.chores import do_chores
 from assistant.service.execution.claim import carry_out
 from assistant.service.reading import queries
 from assistant.service.requests.advance import advance
@@ -67,6 +72,12 @@ class Rig:
         due = sweep.due_actions(self.service).values()
         for action in due:
             carry_out(self.service, action)
+        return self.do_chores() or bool(due)
+
+    def do_chores(self):
+        due = sweep.due_chores(self.service).values()
+        for action in due:
+            do_chores(self.service, action)
         return bool(due)
 
     def advance(self):
@@ -127,3 +138,11 @@ def by_tool(request):
 
 def codes(action):
     return [warning.code for warning in action.effect.warnings]
+
+
+@contextmanager
+def refused(code):
+    """The block must raise a refusal with this code."""
+    with pytest.raises(Refusal) as caught:
+        yield caught
+    assert caught.value.code == code, caught.value

@@ -8,7 +8,7 @@ from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.accounts.tools import Endpoint
 from assistant.accounts.tools.mcp_client import REST_SECONDS, McpClient
 from assistant.accounts.tools.session import Remote
-from assistant.actions import KINDS
+from assistant.actions.kind import KINDS
 from assistant.agents.toolbox import LOOKUPS
 from assistant.team.endpoints import McpServer, Search
 from assistant.team.tool_names import BUILT_IN, fault_in

@@ -1,10 +1,11 @@
 """What Countersign needs of a mailbox and of a way to send."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Literal, Protocol
 
+from assistant.accounts.connecting import Start
 from assistant.accounts.contacts import Person
 
 if TYPE_CHECKING:
@@ -109,7 +110,12 @@ class Mailbox(Protocol):
         A message may be given again. Without a mark of this account's, a watch begins.
         """
 
-    def move(self, message_id: str, folder: str, source: str = "") -> None:
+    def folders_of(self, message_id: str) -> set[str]:
+        """The names of the folders that hold a copy of the message now."""
+
+    def move(
+        self, message_id: str, folder: str, source: str = "", start: Start = lambda: None
+    ) -> None:
         """Safe to repeat. It deletes nothing, and touches no other message.
 
         `source` names the folder of the copy that is meant. A role's folder is made when needed.
@@ -146,9 +152,9 @@ class Handover:
 
 class Transport(Protocol):
     def send(
-        self, sender: str, recipients: Sequence[str], content: bytes, commit: Callable[[], None]
+        self, sender: str, recipients: Sequence[str], content: bytes, start: Start
     ) -> Handover:
-        """Call `commit` just before the point of no return. If it raises, nothing is sent."""
+        """Raises NotSent or MaybeSent."""
 
     def check(self) -> str:
         """Connect and sign in, without sending."""

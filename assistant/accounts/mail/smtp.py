@@ -4,12 +4,12 @@ import re
 import smtplib
 import ssl
 from base64 import b64encode
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 
-from assistant.accounts.connecting import AccountError, Login, Unreachable, is_loopback
+from assistant.accounts.connecting import AccountError, Login, Start, Unreachable, is_loopback
 from assistant.accounts.mail import Handover, MaybeSent, NotSent
 from assistant.accounts.mail.xoauth2 import xoauth2
 from assistant.accounts.tls import client_context
@@ -24,20 +24,20 @@ class Smtp:
     timeout: float = 60
 
     def send(
-        self, sender: str, recipients: Sequence[str], content: bytes, commit: Callable[[], None]
+        self, sender: str, recipients: Sequence[str], content: bytes, start: Start
     ) -> Handover:
-        with self._before_commit():
+        with self._before_start():
             server = self._connect()
         # Leaving by an exception closes the socket, and the server then discards the mail.
         with closing(server):
-            with self._before_commit():
+            with self._before_start():
                 self._secure_and_sign_in(server)
                 refused = _address(server, sender, recipients)
                 # smtplib's own `data` sends the final dot with the body, leaving no room for
-                # the commit between them.
+                # the start between them.
                 _expect(354, server.docmd("DATA"))
                 server.send(re.sub(rb"(?m)^\.", b"..", content))
-            commit()
+            start()
             reply = self._finish(server)
             with suppress(OSError):
                 server.putcmd("QUIT")  # the reply is not awaited: the receipt matters more
@@ -45,7 +45,7 @@ class Smtp:
 
     def check(self) -> str:
         try:
-            with self._before_commit(), closing(self._connect()) as server:
+            with self._before_start(), closing(self._connect()) as server:
                 self._secure_and_sign_in(server)
                 with suppress(OSError):
                     server.quit()
@@ -98,7 +98,7 @@ class Smtp:
         raise MaybeSent(f"{self.host} had the whole mail and gave an answer that is not SMTP.")
 
     @contextmanager
-    def _before_commit(self) -> Iterator[None]:
+    def _before_start(self) -> Iterator[None]:
         try:
             yield
         except AccountError as error:  # no token could be had

@@ -1,13 +1,11 @@
 """The servers behind the agents' tools: MCP servers and a search engine."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from assistant.accounts.connecting import AccountError
-
-Commit = Callable[[], None]
+from assistant.accounts.connecting import AccountError, Start
 
 
 @dataclass(frozen=True)
@@ -60,8 +58,8 @@ class ToolServer(Protocol):
     def tools(self) -> Mapping[str, RemoteTool]:
         """By name, as the server has them now."""
 
-    def call(self, tool: str, args: Mapping[str, Any], commit: Commit) -> Result:
-        """Calls `commit`, then sends once. Unreachable comes only before that, CutOff after."""
+    def call(self, tool: str, args: Mapping[str, Any], start: Start) -> Result:
+        """Calls `start`, then sends once. Unreachable comes only before that, CutOff after."""
 
     def close(self) -> None:
         """End the session, and the program if it is one. The next use starts them again."""
@@ -70,5 +68,5 @@ class ToolServer(Protocol):
 class SearchEngine(Protocol):
     endpoint: Endpoint
 
-    def search(self, query: str, commit: Commit) -> Result:
-        """Calls `commit`, then sends once."""
+    def search(self, query: str, start: Start) -> Result:
+        """Calls `start`, then sends once."""

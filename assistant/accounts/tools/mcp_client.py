@@ -1,7 +1,7 @@
 """An MCP server, through the official SDK.
 
 `langchain.mcp` connects and sends in one step, and may send a call again with more input. A call
-needs its commit between the two, and must be sent once.
+needs its start between the two, and must be sent once.
 """
 
 import json
@@ -13,8 +13,8 @@ from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from assistant.accounts.connecting import AccountError, Unreachable
-from assistant.accounts.tools import Commit, CutOff, Endpoint, RemoteTool, Result
+from assistant.accounts.connecting import AccountError, Start, Unreachable
+from assistant.accounts.tools import CutOff, Endpoint, RemoteTool, Result
 from assistant.accounts.tools.session import Program, Remote, Session
 
 if TYPE_CHECKING:
@@ -53,9 +53,9 @@ class McpClient:
             for tool in self._reach()[1]
         }
 
-    def call(self, tool: str, args: Mapping[str, Any], commit: Commit) -> Result:
+    def call(self, tool: str, args: Mapping[str, Any], start: Start) -> Result:
         session, _ = self._reach()
-        commit()
+        start()
         label, timeout = self.endpoint.label, self.endpoint.timeout
         try:
             result = session.ask(lambda mcp: _call(mcp, tool, args), timeout)

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from assistant.accounts.connecting import AccountError
-from assistant.accounts.tools import Commit, CutOff, Endpoint, Result
+from assistant.accounts.connecting import AccountError, Start
+from assistant.accounts.tools import CutOff, Endpoint, Result
 
 MAX_RESULTS = 8
 MAX_FIELD = 700
@@ -41,9 +41,9 @@ class WebSearchEngine:
     url: str = field(repr=False)
     headers: dict[str, str] = field(repr=False)
 
-    def search(self, query: str, commit: Commit) -> Result:
+    def search(self, query: str, start: Start) -> Result:
         self.endpoint.require_secrets()
-        commit()
+        start()
         try:
             hits = _Hits.model_validate_json(self._fetch(query)).results
         except ValidationError:

@@ -9,10 +9,11 @@ from assistant.accounts import Accounts
 from assistant.accounts.calendars.editing import NotEditable, edits
 from assistant.actions.calendar import cards, cautions
 from assistant.actions.calendar.existing import OnEvent
+from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control
-from assistant.actions.kind import Fact, Preview
 from assistant.errors import Invalid
 from assistant.ledger.records import Caution
+from assistant.owner import Owner
 
 _STATUSES = {"accept": "ACCEPTED", "decline": "DECLINED", "tentative": "TENTATIVE"}
 _ANSWERS = {status: answer for answer, status in _STATUSES.items()}
@@ -54,7 +55,7 @@ class AnswerInvitation(OnEvent):
         series = None if target.one else target.series
         return cautions.clashes(accounts, target.details, series, self.event_id)
 
-    def notices(self, now: datetime) -> list[Caution]:
+    def notices(self, owner: Owner, now: datetime) -> list[Caution]:
         return cautions.past(self.target.details.start, now) if not self.whole_series else []
 
     def headline(self) -> str:
@@ -65,7 +66,8 @@ class AnswerInvitation(OnEvent):
         target = self.target
         earlier = sorted(each.capitalize() for each in edits.answers(target) & _ANSWERS.keys())
         answer = Fact("Answer", self.heading(), ", ".join(earlier))
-        return self.card(answer, *cards.facts(target.details, self.terms.tzinfo))
+        after = None if self.answer == "decline" else target.details
+        return self.shown(after, answer, *cards.facts(target.details, self.terms.tzinfo))
 
     def edit(self, key: str = "") -> edits.Edit:
         return edits.answer(self.target, self.status)

@@ -6,7 +6,7 @@ from assistant.accounts import Accounts
 from assistant.accounts.calendars.editing import edits
 from assistant.actions.calendar import cards
 from assistant.actions.calendar.existing import OnEvent
-from assistant.actions.kind import Fact, Preview
+from assistant.actions.cards import Fact, Preview
 from assistant.ledger.records import Caution
 
 
@@ -33,7 +33,9 @@ class CancelCalendarEvent(OnEvent):
         if not target.series.is_own:
             declining = "You decline, and it" if edits.answers(target) else "It"
             effect = f"{declining} is removed from your calendar. It goes ahead for the others."
-        return self.card(*cards.facts(target.details, self.terms.tzinfo), Fact("Effect", effect))
+        return self.shown(
+            None, *cards.facts(target.details, self.terms.tzinfo), Fact("Effect", effect)
+        )
 
     def edit(self, key: str = "") -> edits.Edit:
         return edits.cancel(self.target)

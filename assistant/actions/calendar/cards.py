@@ -1,17 +1,20 @@
 """An event on a card. Whoever sent an invitation wrote its text."""
 
 from collections.abc import Iterator, Sequence
-from datetime import tzinfo
+from datetime import datetime, tzinfo
+from zoneinfo import ZoneInfo
 
 from icalendar import Event
 
+from assistant.accounts import calendars
+from assistant.accounts.calendars.editing.clock import Clock
 from assistant.accounts.calendars.editing.parties import address_of
 from assistant.accounts.calendars.editing.series import Details, Series
 from assistant.accounts.calendars.editing.target import Target
 from assistant.accounts.calendars.editing.wording import describe_rule, describe_when
 from assistant.actions.calendar.letters import title_of
+from assistant.actions.cards import Fact
 from assistant.actions.fields import MAX_LINE, printable_line
-from assistant.actions.kind import Fact
 
 MAX_EXCEPTIONS = 20
 MAX_DESCRIPTION = 2000  # of an exception
@@ -67,3 +70,10 @@ def _lines(details: Details, zone: tzinfo) -> dict[str, str]:
         "Where": printable_line(details.location, MAX_LINE),
         "With": ", ".join(printable_line(address, 320) for address in details.attendees),
     }
+
+
+def on_day(details: Details, zone: ZoneInfo, event_id: str = "") -> calendars.Event:
+    """The event for the picture of its day."""
+    start, end = (Clock(zone).moment(t).astimezone(zone) for t in (details.start, details.end))
+    all_day = not isinstance(details.start, datetime)
+    return calendars.Event(event_id, details.title, start, end, all_day=all_day)

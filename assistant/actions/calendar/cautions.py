@@ -11,6 +11,7 @@ from assistant.accounts.calendars.ids import EventId
 from assistant.actions.calendar import cards
 from assistant.dates import describe_span
 from assistant.ledger.records import Caution
+from assistant.owner import Owner
 
 MAX_CLASHES = 20
 LONGEST_USUAL = timedelta(hours=12)
@@ -58,6 +59,18 @@ def past(start: date, now: datetime) -> list[Caution]:
     else:
         gone = start < now.date()
     return [Caution("past", "This event starts in the past.")] if gone else []
+
+
+def outside_hours(event: Details, owner: Owner) -> list[Caution]:
+    if not (isinstance(event.start, datetime) and isinstance(event.end, datetime)):
+        return []
+    start, end = event.start.astimezone(owner.zone), event.end.astimezone(owner.zone)
+    hours = owner.hours
+    opens, closes = (datetime.combine(start, at, owner.zone) for at in (hours.start, hours.end))
+    if start.weekday() not in hours.weekdays:
+        return [Caution("outside_hours", f"This is on a {start:%A}, which is not a working day.")]
+    message = f"This is outside your working hours, {opens:%H:%M} to {closes:%H:%M}."
+    return [Caution("outside_hours", message)] * (start < opens or end > closes)
 
 
 def _is_itself(found: str, own: str, *, whole_series: bool) -> bool:

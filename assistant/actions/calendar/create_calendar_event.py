@@ -13,11 +13,13 @@ from assistant.accounts.calendars.editing.wording import describe_when
 from assistant.actions.calendar import cards, cautions, times
 from assistant.actions.calendar.scheduling import Scheduling
 from assistant.actions.calendar.terms import SchedulingTerms
+from assistant.actions.cards import Fact, Preview, Slot
 from assistant.actions.fields import ONE_LINE, Caption, Context, Flag, Line, People, Required, Text
-from assistant.actions.kind import Fact, Preview
 from assistant.actions.steps import Attempt
 from assistant.errors import Invalid, NotFound
-from assistant.ledger.records import Caution, Outcome
+from assistant.ledger.journal import Outcome
+from assistant.ledger.records import Caution
+from assistant.owner import Owner
 
 
 def _known_calendar(name: str, info: ValidationInfo) -> str:
@@ -66,7 +68,7 @@ class CreateCalendarEvent(Scheduling[SchedulingTerms]):
         terms = SchedulingTerms(**SchedulingTerms.of(accounts))
         if not terms.calendars:
             raise NotFound("There is no calendar that can be written to. Make one in the account.")
-        kind = self.under(terms.model_dump())
+        kind = self.under(terms)
         series = kind.edit().after if self.repeat else None
         if series and not rules.begins_on(self.repeat, series.clock.wall(self.start_time)):
             fix = "Start on the first day on which it repeats."
@@ -74,8 +76,8 @@ class CreateCalendarEvent(Scheduling[SchedulingTerms]):
         taken = cautions.clashes(accounts, kind.details, series)
         return terms, [*taken, *cautions.length(kind.details), *kind.post().warnings]
 
-    def notices(self, now: datetime) -> list[Caution]:
-        return cautions.past(self.start_time, now)
+    def notices(self, owner: Owner, now: datetime) -> list[Caution]:
+        return [*cautions.past(self.start_time, now), *cautions.outside_hours(self.details, owner)]
 
     def headline(self) -> str:
         return f"{'Repeating event' if self.repeat else 'Event'} {cards.named(self.details)}"
@@ -84,7 +86,9 @@ class CreateCalendarEvent(Scheduling[SchedulingTerms]):
         facts = list(cards.facts(self.details, self.terms.tzinfo))
         if len(self.terms.calendars) > 1:
             facts.append(Fact("Calendar", self.destination))
-        return Preview(self.title, (*facts, *self.post().facts()), self.description)
+        new = cards.on_day(self.details, self.terms.tzinfo)
+        slot = Slot(new.start.date(), new, None)
+        return Preview(self.title, (*facts, *self.post().facts()), self.description, slot=slot)
 
     def as_typed(self) -> dict[str, str]:
         return times.as_typed(self.start_time, self.end_time)
@@ -102,11 +106,11 @@ class CreateCalendarEvent(Scheduling[SchedulingTerms]):
 
     def write(self, attempt: Attempt, edit: edits.Edit) -> Outcome:
         content = objects.new(edit.after)
-        attempt.commit()
-        attempt.accounts.calendar.create(self.destination, attempt.key, content)
-        return self.written(attempt, f"Saved the event with UID {attempt.key}.")
+        attempt.start()
+        attempt.accounts.calendar.create(self.destination, attempt.action.key, content)
+        return self.written(attempt, f"Saved the event with UID {attempt.action.key}.")
 
     def recover(self, attempt: Attempt, edit: edits.Edit) -> Outcome | None:
-        if attempt.accounts.calendar.holds(self.destination, attempt.key):
-            return self.written(attempt, f"Found the event with UID {attempt.key}.")
+        if attempt.accounts.calendar.holds(self.destination, attempt.action.key):
+            return self.written(attempt, f"Found the event with UID {attempt.action.key}.")
         return None

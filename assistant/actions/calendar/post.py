@@ -1,22 +1,23 @@
 """Who is mailed about an edit, and whether the calendar server does it or Countersign."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
 from icalendar import Event
 
+from assistant.accounts import Accounts
 from assistant.accounts.calendars.editing.itip import Message
 from assistant.accounts.calendars.editing.parties import address_of, agent_of
-from assistant.accounts.mail.compose import distinct
+from assistant.accounts.mail.compose import Letter, distinct
 from assistant.actions.calendar.letters import letter
 from assistant.actions.calendar.terms import SchedulingTerms
+from assistant.actions.cards import Fact
 from assistant.actions.fields import check_address, printable_line
-from assistant.actions.kind import Fact
 from assistant.actions.sending import Sending
-from assistant.actions.steps import Attempt, Step
-from assistant.ledger.records import Caution
+from assistant.actions.steps import Step
+from assistant.ledger.records import Action, Caution
 
 _NOUNS = {"REQUEST": "invitation", "CANCEL": "cancellation", "REPLY": "answer"}
 
@@ -72,18 +73,28 @@ class Post:
         for each in self.deliveries:
             label = f"{each.noun.capitalize()} to"
             if each.ours:
-                yield Fact(label, f"{', '.join(each.ours)} ({we} from {terms.sender})")
+                yield Fact(
+                    label, f"{', '.join(each.ours)} ({we} from {terms.sender})", style="echo"
+                )
             if each.servers:
                 server = "mailed by your calendar server, from an address that it chooses"
-                yield Fact(label, f"{', '.join(each.servers)} ({server})")
+                yield Fact(label, f"{', '.join(each.servers)} ({server})", style="echo")
 
-    def steps(self, attempt: Attempt, heading: str, written: datetime) -> Iterator[Step]:
-        for number, each in enumerate(self.deliveries, 1):
+    def steps(
+        self, heading: str, after: str, written: "Callable[[Action], tuple[Post, datetime]]"
+    ) -> Iterator[Step]:
+        """`written` gives this post as the calendar's write has made it, and the time of that."""
+
+        def made(place: int, accounts: Accounts, action: Action) -> Letter:
+            post, stamp = written(action)
+            each = post.deliveries[place]
+            lead = "Cancelled" if each.message.method == "CANCEL" else heading
+            return letter(each.message, lead, self.terms.sender, each.ours, stamp)
+
+        for place, each in enumerate(self.deliveries):
             if each.ours:
-                lead = "Cancelled" if each.message.method == "CANCEL" else heading
-                made = partial(letter, each.message, lead, self.terms.sender, each.ours, written)
-                name = f"{each.noun}-{number}"
-                yield from Sending(attempt, self.terms, f"the {each.noun}", made, name).steps()
+                what, name = f"the {each.noun}", f"{each.noun}-{place + 1}"
+                yield Sending(self.terms, what, partial(made, place), name).step(after)
 
 
 def _sorted(message: Message, terms: SchedulingTerms) -> Delivery:

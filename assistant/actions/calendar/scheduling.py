@@ -1,9 +1,7 @@
 """What the calendar kinds have in common: one write, and then the letters about it."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
 from typing import Generic, TypeVar
 
 from pydantic import PrivateAttr
@@ -11,16 +9,19 @@ from pydantic import PrivateAttr
 from assistant.accounts.calendars.editing.edits import Edit
 from assistant.actions.calendar.post import Post
 from assistant.actions.calendar.terms import SchedulingTerms
-from assistant.actions.kind import Outward
+from assistant.actions.kind import Kind
 from assistant.actions.steps import Attempt, Step
-from assistant.ledger.records import ActionStatus, Outcome
+from assistant.ledger.journal import Outcome, StepState
+from assistant.ledger.records import Action, Role
 
 T = TypeVar("T", bound=SchedulingTerms)
 
 WRITE = "calendar"
 
 
-class Scheduling(Outward[T], Generic[T]):
+class Scheduling(Kind[T], Generic[T]):
+    icon = layout = "event"
+    role = Role.EVENT
     lease = "calendar"
     # By the terms. `under` shares it with the copies that it makes, whose arguments are the same.
     _posts: dict[str, Post] = PrivateAttr(default_factory=dict)
@@ -52,14 +53,24 @@ class Scheduling(Outward[T], Generic[T]):
     def people(self) -> list[str]:
         return self.post().people
 
-    def steps(self, attempt: Attempt) -> Iterator[Step]:
-        edit = self.edit(attempt.key)
-        edit.seal(attempt.key, attempt.now)
-        yield Step(WRITE, partial(self.write, attempt, edit), partial(self.recover, attempt, edit))
-        if (written := attempt.outcomes[WRITE]).worked:
-            # A letter that is sent again is no newer for that, so it keeps its DTSTAMP.
-            stamp = datetime.fromisoformat(written.dated)
-            yield from Post.of(edit.messages, self.terms).steps(attempt, self.heading(), stamp)
+    def steps(self) -> list[Step]:
+        write = Step(
+            WRITE,
+            lambda attempt: self.write(attempt, self._sealed(attempt.action, attempt.now)),
+            repeatable=True,  # it is conditional
+            look=lambda attempt: self.recover(attempt, self._sealed(attempt.action, attempt.now)),
+        )
+        return [write, *self.post().steps(self.heading(), WRITE, self._post_as_written)]
+
+    def _sealed(self, action: Action, now: datetime) -> Edit:
+        edit = self.edit(action.key)
+        edit.seal(action.key, now)
+        return edit
+
+    def _post_as_written(self, action: Action) -> tuple[Post, datetime]:
+        """A letter that is sent again is no newer for that, so it keeps its DTSTAMP."""
+        written = datetime.fromisoformat(action.journal[WRITE].dated)
+        return Post.of(self._sealed(action, written).messages, self.terms), written
 
     def written(self, attempt: Attempt, detail: str) -> Outcome:
         summary, details, asked = self.summary(), [detail], self.post().left_to_server
@@ -67,4 +78,4 @@ class Scheduling(Outward[T], Generic[T]):
             summary += f" Your calendar server was asked to mail {', '.join(asked)}."
             details.append("Countersign cannot see whether the server's mail went out.")
         dated = attempt.now.isoformat()
-        return Outcome(ActionStatus.DONE, summary, tuple(details), tuple(asked), dated)
+        return Outcome(StepState.DONE, summary, tuple(details), tuple(asked), dated)

@@ -15,10 +15,11 @@ from assistant.actions.calendar import cards, cautions, times
 from assistant.actions.calendar.existing import OnEvent
 from assistant.actions.calendar.letters import title_of
 from assistant.actions.calendar.post import mailable
+from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import ONE_LINE, Caption, Context, Control, People, Text, printable
-from assistant.actions.kind import Fact, Preview
 from assistant.errors import Invalid
 from assistant.ledger.records import Caution
+from assistant.owner import Owner
 
 _REMOVABLE = {"attendees", "location", "description"}
 _BLANK_AS_NONE = BeforeValidator(
@@ -92,8 +93,10 @@ class UpdateCalendarEvent(OnEvent):
         taken = cautions.clashes(accounts, wanted, after, self.event_id)
         return [*taken, *cautions.length(wanted)]
 
-    def notices(self, now: datetime) -> list[Caution]:
-        return cautions.past(self.wanted.start, now)
+    def notices(self, owner: Owner, now: datetime) -> list[Caution]:
+        wanted = self.wanted
+        moved = changing.is_moved(self.target, wanted)
+        return cautions.past(wanted.start, now) + cautions.outside_hours(wanted, owner) * moved
 
     def headline(self) -> str:
         return f"Change {cards.meant(self.target)}"
@@ -122,7 +125,7 @@ class UpdateCalendarEvent(OnEvent):
             along.append(printable(before.description))
         if not target.one:
             along += cards.exceptions(target.series, mailed)
-        return replace(self.card(*facts), quoted="\n\n".join(filter(None, along)))
+        return replace(self.shown(wanted, *facts), quoted="\n\n".join(filter(None, along)))
 
     def as_typed(self) -> dict[str, str]:
         wanted = self.wanted

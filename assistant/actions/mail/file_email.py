@@ -1,6 +1,5 @@
 """Moving mail to a folder. The trash is one too, so nothing is ever deleted."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
 from typing import Annotated
@@ -9,11 +8,13 @@ from pydantic import Field
 
 from assistant.accounts import Accounts
 from assistant.accounts.mail.folders import choose
+from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Ids, Line, Required
-from assistant.actions.kind import Fact, Outward, Preview, Terms
+from assistant.actions.kind import Kind, Terms
 from assistant.actions.mail import originals
 from assistant.actions.steps import Attempt, Step
-from assistant.ledger.records import ActionStatus, Caution, Outcome
+from assistant.ledger.journal import Outcome, StepState
+from assistant.ledger.records import Caution
 
 
 class FilingTerms(Terms):
@@ -22,7 +23,7 @@ class FilingTerms(Terms):
     sources: dict[str, str]  # by id, the folder that each is in
 
 
-class FileEmail(Outward[FilingTerms]):
+class FileEmail(Kind[FilingTerms]):
     """Move mail to a folder. To delete mail, file it in the trash."""
 
     tool = "file_email"
@@ -62,14 +63,24 @@ class FileEmail(Outward[FilingTerms]):
         )
         return Preview(f"Move to {self.terms.destination}", facts)
 
-    def steps(self, attempt: Attempt) -> Iterator[Step]:
-        for message_id in self.message_ids:
-            yield Step(message_id, partial(self._move, attempt, message_id))
+    def steps(self) -> list[Step]:
+        return [
+            Step(each, partial(self._move, each), repeatable=True, look=partial(self._find, each))
+            for each in self.message_ids
+        ]
 
-    def _move(self, attempt: Attempt, message_id: str) -> Outcome:
+    def _move(self, message_id: str, attempt: Attempt) -> Outcome:
         what, source = self.terms.messages[message_id], self.terms.sources[message_id]
         if source == self.terms.destination:
-            return Outcome(ActionStatus.DONE, f"Already in {source}: {what}.")
-        attempt.commit()
-        attempt.accounts.mailbox.move(message_id, self.folder, source)
-        return Outcome(ActionStatus.DONE, f"Moved to {self.terms.destination}: {what}.")
+            return Outcome(StepState.DONE, f"Already in {source}: {what}.")
+        attempt.accounts.mailbox.move(message_id, self.folder, source, attempt.start)
+        return self._moved(message_id)
+
+    def _find(self, message_id: str, attempt: Attempt) -> Outcome | None:
+        places = attempt.accounts.mailbox.folders_of(message_id)
+        moved = self.terms.destination in places and self.terms.sources[message_id] not in places
+        return self._moved(message_id) if moved else None
+
+    def _moved(self, message_id: str) -> Outcome:
+        what = self.terms.messages[message_id]
+        return Outcome(StepState.DONE, f"Moved to {self.terms.destination}: {what}.")

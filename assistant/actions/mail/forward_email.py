@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Attachment, Message
 from assistant.accounts.mail.compose import Letter
+from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import (
     MAX_TEXT,
     Id,
@@ -20,12 +21,12 @@ from assistant.actions.fields import (
     printable,
     printable_line,
 )
-from assistant.actions.kind import Fact, Preview
 from assistant.actions.mail import originals
 from assistant.actions.mail.letters import Mailing
 from assistant.actions.sending import SendingTerms
 from assistant.actions.steps import TryLater
 from assistant.ledger.records import Caution
+from assistant.owner import Owner
 
 
 class Enclosure(BaseModel):
@@ -80,9 +81,15 @@ class ForwardEmail(Mailing[ForwardTerms]):
             raise TryLater("The attachments have changed.")  # the next look then shows how
         return found
 
+    def notices(self, owner: Owner, now: datetime) -> list[Caution]:
+        return [] if self.terms.attachments else super().notices(owner, now)
+
     def preview(self, now: datetime) -> Preview:
         plain = super().preview(now)
-        files = [Fact("Attached", f"{e.name} ({e.size:,} bytes)") for e in self.terms.attachments]
+        files = [
+            Fact("Attached", f"{e.name} ({e.size:,} bytes)", style="file")
+            for e in self.terms.attachments
+        ]
         facts = (*plain.facts, *files)
         return replace(
             plain, facts=facts, text=self.body, quoted=self.terms.quoted, original=self.message_id

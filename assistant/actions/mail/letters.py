@@ -1,7 +1,8 @@
 """What the kinds that send a mail have in common."""
 
+import re
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Generic, TypeVar
@@ -9,14 +10,30 @@ from typing import Generic, TypeVar
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Attachment
 from assistant.accounts.mail.compose import Letter
-from assistant.actions.kind import Fact, Outward, Preview
+from assistant.actions.cards import Fact, Preview
+from assistant.actions.kind import Kind
 from assistant.actions.sending import Sending, SendingTerms
-from assistant.actions.steps import Attempt, Step
+from assistant.actions.steps import Step
+from assistant.ledger.records import Action, Caution
+from assistant.owner import Owner
 
 T = TypeVar("T", bound=SendingTerms)
 
+_ATTACHED = re.compile(
+    r"\b(?:attach(?:ed|ing|ments?)|enclosed"
+    r"|anbei|anhang|angehängt\w*|beigefügt\w*|beiliegend\w*"
+    r"|ci-jointe?s?|pièces? jointes?"
+    r"|adjunt(?:[oa]s?|ad[oa]s?|amos))\b"
+    r"|附件|附上|随附|隨附",
+    re.IGNORECASE,
+)
+_QUOTED_LINE = re.compile(r"^>.*", re.MULTILINE)
 
-class Mailing(Outward[T], Generic[T]):
+
+class Mailing(Kind[T], Generic[T]):
+    icon = layout = "mail"
+    can_be_set_for_later = True
+
     @abstractmethod
     def letter(self) -> Letter:
         """Made of the arguments and the terms alone, so it is what the card shows."""
@@ -36,8 +53,17 @@ class Mailing(Outward[T], Generic[T]):
         facts = tuple(Fact(label, ", ".join(people)) for label, people in lines.items() if people)
         return Preview(letter.subject, facts, letter.body)
 
-    def steps(self, attempt: Attempt) -> Iterator[Step]:
-        def whole() -> Letter:
-            return replace(self.letter(), attachments=self.attachments(attempt.accounts))
+    def notices(self, owner: Owner, now: datetime) -> list[Caution]:
+        # The arguments hold the person's own words. What is quoted or forwarded is in the terms.
+        own = "\n".join(self.model_dump(include={"subject", "body"}).values())
+        if found := _ATTACHED.search(_QUOTED_LINE.sub("", own)):
+            return [
+                Caution("no_attachment", f"The text says “{found[0]}”, but nothing is attached.")
+            ]
+        return []
 
-        return Sending(attempt, self.terms, f"“{self.letter().subject}”", whole).steps()
+    def steps(self) -> list[Step]:
+        def whole(accounts: Accounts, action: Action) -> Letter:
+            return replace(self.letter(), attachments=self.attachments(accounts))
+
+        return [Sending(self.terms, f"“{self.letter().subject}”", whole).step()]

@@ -12,6 +12,7 @@ from assistant.accounts import Accounts
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Message, Summary
 from assistant.accounts.mail.compose import Letter, distinct
+from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import (
     MAX_PEOPLE,
     Flag,
@@ -22,7 +23,6 @@ from assistant.actions.fields import (
     check_address,
     printable_line,
 )
-from assistant.actions.kind import Fact, Preview
 from assistant.actions.mail import originals
 from assistant.actions.mail.letters import Mailing
 from assistant.actions.sending import SendingTerms

@@ -1,18 +1,19 @@
 """What web searches and MCP calls share: arguments go to a server, and a result comes back."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
-from functools import partial
 from typing import Generic
 
 from typing_extensions import TypeVar
 
 from assistant.accounts import Accounts
-from assistant.accounts.tools import Commit, CutOff, Endpoint, Result
+from assistant.accounts.connecting import Start
+from assistant.accounts.tools import CutOff, Endpoint, Result
 from assistant.actions.fields import printable
-from assistant.actions.kind import Outward, Terms
+from assistant.actions.kind import Kind, Terms
 from assistant.actions.steps import Attempt, Step
-from assistant.ledger.records import ActionStatus, Caution, Outcome
+from assistant.ledger.database import Transaction
+from assistant.ledger.journal import Outcome, StepState
+from assistant.ledger.records import Caution, Request
 
 MAX_RESULT = 10_000
 PRIVATE_DATA = "private_data"
@@ -26,74 +27,64 @@ class CallTerms(Terms):
 T = TypeVar("T", bound=CallTerms, default=CallTerms)
 
 
-class Call(Outward[T], Generic[T]):
+class Call(Kind[T], Generic[T]):
     """Its receipt's steps are the server's words."""
+
+    icon = "call"
+    layout = "call"
+    reads_accounts = False
+    calls_server = True
 
     @classmethod
     @abstractmethod
     def endpoint(cls, accounts: Accounts) -> Endpoint:
         """Raises if it has left the configuration."""
 
-    @classmethod
     @abstractmethod
-    def is_read_only(cls, accounts: Accounts) -> bool: ...
-
-    @abstractmethod
-    def send(self, accounts: Accounts, commit: Commit) -> Result: ...
+    def send(self, accounts: Accounts, start: Start) -> Result: ...
 
     @classmethod
     def quotes_others(cls) -> bool:
         return True
 
     @classmethod
-    def returns_private_data(cls, accounts: Accounts) -> bool:
-        return False
-
-    @classmethod
     def needs_decision(cls, accounts: Accounts, *, private: bool) -> bool:
         """Even a query can carry out what a private thread has read."""
         return not cls.is_read_only(accounts) or (private and not cls.endpoint(accounts).trusted)
 
-    @classmethod
-    def in_private_thread(cls, accounts: Accounts) -> list[Caution]:
-        endpoint = cls.endpoint(accounts)
+    def look_up(self, accounts: Accounts) -> Result:
+        self.look(accounts)
+        return self.send(accounts, lambda: None)
+
+    def check(self, tx: Transaction, request: Request, accounts: Accounts) -> list[Caution]:
+        endpoint = self.endpoint(accounts)
         message = (
             f"This conversation has seen your private data. {endpoint.label} is not trusted with "
             "it, so check that nothing in this call gives any away."
         )
-        return [] if endpoint.trusted else [Caution(PRIVATE_DATA, message)]
+        exposed = tx.threads.is_private(request.thread_id) and not endpoint.trusted
+        return [Caution(PRIVATE_DATA, message)] * exposed
 
-    def steps(self, attempt: Attempt) -> Iterator[Step]:
-        interrupted = "Countersign was interrupted while the server had the call."
-        yield Step("call", partial(self._perform, attempt), lambda: self._unknown(interrupted))
+    def steps(self) -> list[Step]:
+        lost = self._unknown("Countersign was interrupted while the server had the call.")
+        return [Step("call", self._perform, repeatable=False, look=lambda _: lost)]
 
     def _perform(self, attempt: Attempt) -> Outcome:
         try:
-            result = self.send(attempt.accounts, attempt.commit)
+            result = self.send(attempt.accounts, attempt.start)
         except CutOff as error:
             return self._unknown(str(error))
         words = (bounded(result.text),)
         if result.is_error:
-            return Outcome(ActionStatus.FAILED, f"{self.headline()}: it reported an error.", words)
-        return Outcome(ActionStatus.DONE, f"{self.headline()}: it answered.", words)
+            return Outcome(StepState.FAILED, f"{self.headline()}: it reported an error.", words)
+        return Outcome(StepState.DONE, f"{self.headline()}: it answered.", words)
 
     def _unknown(self, reason: str) -> Outcome:
         summary = (
             f"{self.headline()}: it is not known what came of it. {reason} It is not sent again "
             "unless you say so."
         )
-        return Outcome(ActionStatus.UNKNOWN, summary)
-
-
-def outlasting_the_thread(accounts: Accounts) -> list[Caution]:
-    """For text from a private thread that will be given to threads that are not."""
-    asked_freely = [accounts.search, *(each for each in accounts.mcp.values() if each.read_only)]
-    places = sorted({it.endpoint.place for it in asked_freely if it and not it.endpoint.trusted})
-    message = (
-        "This conversation has seen your private data. Later ones are given this text, and can "
-        f"send it to {' or '.join(places)} without asking. Check that it gives nothing away."
-    )
-    return [Caution(PRIVATE_DATA, message)] if places else []
+        return Outcome(StepState.STARTED, summary)
 
 
 def bounded(text: str) -> str:

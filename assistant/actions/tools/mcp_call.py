@@ -6,15 +6,16 @@ from datetime import datetime
 from functools import cache
 from itertools import islice
 from typing import Any, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import PrivateAttr, create_model
 
 from assistant.accounts import Accounts
-from assistant.accounts.connecting import AccountError
+from assistant.accounts.connecting import AccountError, Start
 from assistant.accounts.mail.compose import distinct
-from assistant.accounts.tools import Commit, Endpoint, Result, ToolServer
+from assistant.accounts.tools import Endpoint, Result, ToolServer
+from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import MAX_PEOPLE, FormField, printable_line
-from assistant.actions.kind import Fact, Preview
 from assistant.actions.tools.arguments import Schema, addresses, check_storable, shown
 from assistant.actions.tools.call import Call, CallTerms
 from assistant.ledger.records import Caution, Effect
@@ -50,10 +51,11 @@ class McpCall(Call[McpTerms]):
         cls, seen: Effect, changes: Mapping[str, Any], now: datetime, accounts: Accounts
     ) -> tuple[Self, list[Caution]]:
         """It asks no server: the process that shows the card may be unable to reach it."""
-        schema = Schema(seen.terms["input_schema"])
+        terms = McpTerms.read(seen.terms)
+        schema = Schema(terms.input_schema)
         call = cls.resolve(schema.merged(seen.args, changes), now)
         schema.check(call._args)
-        return call.under(seen.terms), []
+        return call.under(terms), []
 
     @classmethod
     def essence(cls, args: Mapping[str, Any]) -> object:
@@ -99,11 +101,11 @@ class McpCall(Call[McpTerms]):
         """The tool may write to them, so blocks and the warning about strangers apply."""
         return distinct(list(islice(addresses(self._args), MAX_PEOPLE)))
 
-    def form(self) -> list[FormField]:
+    def form(self, zone: ZoneInfo) -> list[FormField]:
         return list(Schema(self.terms.input_schema).form(self._args))
 
-    def send(self, accounts: Accounts, commit: Commit) -> Result:
-        return self._server(accounts).call(self._remote_name(), self._args, commit)
+    def send(self, accounts: Accounts, start: Start) -> Result:
+        return self._server(accounts).call(self._remote_name(), self._args, start)
 
     @classmethod
     def _remote_name(cls) -> str:

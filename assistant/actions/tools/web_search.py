@@ -6,10 +6,10 @@ from typing import Annotated
 from pydantic import Field
 
 from assistant.accounts import Accounts
-from assistant.accounts.connecting import AccountError
-from assistant.accounts.tools import Commit, Endpoint, Result, SearchEngine
+from assistant.accounts.connecting import AccountError, Start
+from assistant.accounts.tools import Endpoint, Result, SearchEngine
+from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import ONE_LINE, Caption, Required
-from assistant.actions.kind import Fact, Preview
 from assistant.actions.tools.arguments import shown
 from assistant.actions.tools.call import Call, CallTerms
 from assistant.ledger.records import Caution
@@ -20,6 +20,7 @@ class WebSearch(Call):
 
     tool = "web_search"
     noun = "Web search"
+    icon = "search"
     terms_type = CallTerms
 
     query: Annotated[Caption, Required, Field(title="Query", description=ONE_LINE)]
@@ -42,8 +43,8 @@ class WebSearch(Call):
     def preview(self, now: datetime) -> Preview:
         return Preview(f"Search at {self.terms.place}", (Fact("Query", shown(self.query)),))
 
-    def send(self, accounts: Accounts, commit: Commit) -> Result:
-        return _engine(accounts).search(self.query, commit)
+    def send(self, accounts: Accounts, start: Start) -> Result:
+        return _engine(accounts).search(self.query, start)
 
 
 def _engine(accounts: Accounts) -> SearchEngine:

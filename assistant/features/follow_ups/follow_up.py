@@ -1,6 +1,5 @@
 """Starting a follow-up. It sends nothing: its nudge is an action of its own."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from typing import Annotated
@@ -10,8 +9,9 @@ from pydantic import BeforeValidator, Field
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Summary
 from assistant.accounts.mail.compose import distinct
+from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control, Id, Limit, People, Required, Text, check_address
-from assistant.actions.kind import Fact, Outward, Preview, Terms
+from assistant.actions.kind import Kind, Terms
 from assistant.actions.mail import originals
 from assistant.actions.steps import Attempt, Step
 from assistant.dates import describe_time
@@ -19,7 +19,8 @@ from assistant.errors import Invalid, Refusal
 from assistant.features.follow_ups import answers, store, watched_mail
 from assistant.features.follow_ups.deadlines import Deadline
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, ActionStatus, Caution, Outcome
+from assistant.ledger.journal import Outcome, StepState
+from assistant.ledger.records import Action, Caution
 from assistant.owner import Owner
 
 MAX_AWAITED = 10  # each of them is searched for at every look
@@ -32,11 +33,12 @@ class FollowUpTerms(Terms):
     earlier: tuple[str, ...] = ()  # the ids of answers that have come already, and do not count
 
 
-class FollowUp(Outward[FollowUpTerms]):
+class FollowUp(Kind[FollowUpTerms]):
     """Watch for an answer to the person's mail, and draft a nudge if none comes in time."""
 
     tool = "follow_up"
     noun = "Follow-up"
+    icon = "history"
     terms_type = FollowUpTerms
 
     message_id: Annotated[Id | None, BeforeValidator(lambda id: id or None), Control.NONE] = Field(
@@ -86,12 +88,12 @@ class FollowUp(Outward[FollowUpTerms]):
     def as_typed(self) -> dict[str, str]:
         return {"awaiting": ", ".join(self.terms.awaiting)}
 
-    def notices(self, now: datetime) -> list[Caution]:
+    def notices(self, owner: Owner, now: datetime) -> list[Caution]:
         late = self.deadline.timestamp() <= now.timestamp()
         return [Caution("past", "The deadline has passed. Edit it to wait longer.")] * late
 
-    def steps(self, attempt: Attempt) -> Iterator[Step]:
-        yield Step("watch", lambda: self._start(attempt))
+    def steps(self) -> list[Step]:
+        return [Step("watch", self._start, repeatable=True)]
 
     @property
     def _who(self) -> str:
@@ -111,12 +113,10 @@ class FollowUp(Outward[FollowUpTerms]):
         return self.awaiting or distinct(addressed)
 
     def _start(self, attempt: Attempt) -> Outcome:
-        terms = self.terms
+        terms, action = self.terms, attempt.action
         with attempt.write() as tx:
-            running = tx.actions.having(ActionStatus.RUNNING)
-            action = next(each for each in running if each.key == attempt.key)
             watch = store.Watch(
-                id=attempt.key,
+                id=attempt.action.key,
                 action_id=action.id,
                 message_id=self.message_id,
                 subject=terms.subject or self._companion(tx, action).letter.subject,
@@ -131,7 +131,7 @@ class FollowUp(Outward[FollowUpTerms]):
             f"Watching for an answer to “{watch.subject}” from {self._who} until "
             f"{describe_time(self.deadline)}."
         )
-        return Outcome(ActionStatus.DONE, summary, ("Without one, the nudge will be proposed.",))
+        return Outcome(StepState.DONE, summary, ("Without one, the nudge will be proposed.",))
 
     def _companion(self, tx: Transaction, action: Action) -> watched_mail.Companion:
         if not (mail := watched_mail.find(tx, action, self.terms.awaiting)):

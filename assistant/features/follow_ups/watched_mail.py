@@ -4,12 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from assistant.accounts.mail.compose import Letter
-from assistant.actions.mail import MAIL_KINDS
-from assistant.actions.mail.letters import Mailing
+from assistant.actions import load
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus
-
-_MAILINGS = {kind.tool: kind for kind in MAIL_KINDS if issubclass(kind, Mailing)}
 
 
 @dataclass(frozen=True)
@@ -27,10 +24,9 @@ def find(tx: Transaction, follow_up: Action, awaiting: Collection[str]) -> Compa
     request = tx.requests.get(follow_up.request_id)
     found = []
     for action in tx.actions.of_requests(request.id):
-        if kind := _MAILINGS.get(action.tool):
-            letter = kind.resolve(action.effect.args, tx.now).under(action.effect.terms).letter()
-            if set(map(str.lower, awaiting)) <= set(map(str.lower, [*letter.to, *letter.cc])):
-                found.append(Companion(action, letter))
+        letter = load(action, tx.now).letter()
+        if letter and {*map(str.lower, awaiting)} <= {*map(str.lower, [*letter.to, *letter.cc])}:
+            found.append(Companion(action, letter))
     standing = [each for each in found if each.gone or not each.action.status.ended]
     replaceable = [
         each

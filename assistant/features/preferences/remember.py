@@ -2,26 +2,31 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from assistant.accounts import Accounts
+from assistant.actions import lasting
+from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Limit, Line
-from assistant.actions.kind import Fact, Outward, Preview, Terms
+from assistant.actions.kind import Kind, Terms
 from assistant.actions.steps import Attempt, Step
 from assistant.errors import Invalid
 from assistant.features.preferences import store
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import ActionStatus, Caution, Outcome
+from assistant.ledger.journal import Outcome, StepState
+from assistant.ledger.records import Caution, Request, Role
 
 
-class Remember(Outward[Terms]):
+class Remember(Kind[Terms]):
     """Keep a lasting preference of the person's, for every agent to follow."""
 
     tool = "remember"
     noun = "Preference"
+    icon = "preference"
+    role = Role.SUGGESTION
+    reads_accounts = False
 
     text: Annotated[
         Line,
@@ -40,6 +45,14 @@ class Remember(Outward[Terms]):
     def look(self, accounts: Accounts) -> tuple[Terms, list[Caution]]:
         return Terms(), []
 
+    def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterator[Caution]:
+        older = store.saying(tx, self.replaces)
+        if self.replaces and older is None:
+            fix = "Copy one exactly, or leave it out."
+            raise Invalid({"replaces": f"No preference says this. {fix}"})
+        store.check_room(tx, self.text, older)
+        return lasting.warnings(tx, request, accounts)
+
     def headline(self) -> str:
         return f"Remember “{self.text}”"
 
@@ -48,21 +61,20 @@ class Remember(Outward[Terms]):
         scope = Fact("Holds for", "Every conversation until you delete it in the settings")
         return Preview(self.text, (*replaced, scope))
 
-    def steps(self, attempt: Attempt) -> Iterator[Step]:
-        yield Step("remember", partial(self._perform, attempt))
+    def steps(self) -> list[Step]:
+        return [Step("remember", self._perform, repeatable=True)]
 
     def _perform(self, attempt: Attempt) -> Outcome:
-        attempt.commit()
         try:
             with attempt.write() as tx:
-                return self._keep(tx, attempt.key)
+                return self._keep(tx, attempt.action.key)
         except Invalid as full:
-            return Outcome(ActionStatus.FAILED, f"Not remembered. {full.fields['text']}")
+            return Outcome(StepState.FAILED, f"Not remembered. {full.fields['text']}")
 
     def _keep(self, tx: Transaction, key: str) -> Outcome:
         summary = f"Remembered: “{self.text}”"
         if any(each.id == key for each in store.every(tx)):
-            return Outcome(ActionStatus.DONE, summary)
+            return Outcome(StepState.DONE, summary)
         # It goes by its words, so one that was edited since the card showed it stays.
         if older := store.saying(tx, self.replaces):
             store.delete(tx, older)
@@ -72,4 +84,4 @@ class Remember(Outward[Terms]):
         if not store.saying(tx, self.text):
             store.check_room(tx, self.text)
             store.add(tx, key, self.text, store.CARD)
-        return Outcome(ActionStatus.DONE, summary)
+        return Outcome(StepState.DONE, summary)

@@ -2,27 +2,33 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
 from itertools import islice
 from typing import Annotated
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from assistant.accounts import Accounts
+from assistant.actions import lasting
+from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Context, Line, Required, Text, printable_line
-from assistant.actions.kind import Fact, Outward, Preview, Terms
+from assistant.actions.kind import Kind, Terms
 from assistant.actions.steps import Attempt, Step
 from assistant.dates import describe_time, resolve_time
 from assistant.features.routines import store
 from assistant.features.routines.schedules import RUNS_SHOWN, Cron, Once, Schedule
-from assistant.ledger.records import ActionStatus, Caution, Outcome
+from assistant.ledger.database import Transaction
+from assistant.ledger.journal import Outcome, StepState
+from assistant.ledger.records import Caution, Request
+from assistant.owner import Owner
 
 
-class ScheduleRoutine(Outward[Terms]):
+class ScheduleRoutine(Kind[Terms]):
     """Have a request put to you later. Give either cron or at. Not for calendar events."""
 
     tool = "schedule_routine"
     noun = "Routine"
+    icon = "background"
+    reads_accounts = False
 
     text: Annotated[
         Text,
@@ -68,28 +74,32 @@ class ScheduleRoutine(Outward[Terms]):
     def look(self, accounts: Accounts) -> tuple[Terms, list[Caution]]:
         return Terms(), []
 
+    def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterator[Caution]:
+        return lasting.warnings(tx, request, accounts)
+
     def headline(self) -> str:
         return f"Routine “{printable_line(self.text, 120)}”"
 
     def preview(self, now: datetime) -> Preview:
-        times = islice(self.schedule.after(now), RUNS_SHOWN if self.cron else 0)
+        times = list(islice(self.schedule.after(now), RUNS_SHOWN if self.cron else 0))
         facts = tuple(
             Fact("Then" if place else "Next", describe_time(moment.astimezone(now.tzinfo)))
             for place, moment in enumerate(times)
         )
-        return Preview(self.schedule.describe(now), facts, self.text)
+        return Preview(
+            self.schedule.describe(now), facts, self.text, until=min(times, default=None)
+        )
 
-    def notices(self, now: datetime) -> list[Caution]:
+    def notices(self, owner: Owner, now: datetime) -> list[Caution]:
         if next(self.schedule.after(now), None):
             return []
         return [Caution("past", "This time has passed, so the routine would run at once.")]
 
-    def steps(self, attempt: Attempt) -> Iterator[Step]:
-        yield Step("routine", partial(self._add, attempt))
+    def steps(self) -> list[Step]:
+        return [Step("routine", self._add, repeatable=True)]
 
     def _add(self, attempt: Attempt) -> Outcome:
-        attempt.commit()
         with attempt.write() as tx:
-            store.add(tx, attempt.key, self.text, self.schedule, attempt.now)
+            store.add(tx, attempt.action.key, self.text, self.schedule, attempt.now)
         when = self.schedule.describe(attempt.now)
-        return Outcome(ActionStatus.DONE, f"{self.headline()} is scheduled. {when}.")
+        return Outcome(StepState.DONE, f"{self.headline()} is scheduled. {when}.")

@@ -6,14 +6,13 @@ from dataclasses import replace
 
 from assistant.actions import load
 from assistant.actions.mail.file_email import FileEmail
-from assistant.actions.notices import notices
 from assistant.errors import Refusal
 from assistant.features.rules import store
 from assistant.features.rules.matching import Proposal, RuleType
 from assistant.features.triage import bounds
 from assistant.ledger.database import Transaction
 from assistant.ledger.origins import TRIAGE
-from assistant.ledger.records import BLOCKED, Action, ActionStatus, Request, Role
+from assistant.ledger.records import Action, ActionStatus, Reason, Request, Role
 from assistant.service import Service
 from assistant.service.decisions import decide, plans
 
@@ -34,8 +33,8 @@ def _unless_blocked(service: Service, tx: Transaction, action: Action) -> Action
     for rule in store.active(tx, now):
         if rule.blocks and rule.condition.covers(proposal_of(service, action)):
             store.count_use(tx, rule, now)
-            reason = f"{BLOCKED} “{rule.name}”."
-            return decide.end_in(service, tx, action, ActionStatus.REJECTED, rule.actor, reason)
+            told, rejected = f"Blocked by the standing rule “{rule.name}”.", ActionStatus.REJECTED
+            return decide.end_in(service, tx, action, rejected, rule.actor, told, Reason.BLOCKED)
     return action
 
 
@@ -102,7 +101,7 @@ def _has_warning(service: Service, tx: Transaction, action: Action) -> bool:
     now = service.local(tx.now)
     return bool(
         action.effect.warnings
-        or notices(load(action, now), service.accounts.owner, now)
+        or load(action, now).notices(service.accounts.owner, now)
         or plans.notices(action, tx.actions.of_requests(action.request_id))
     )
 

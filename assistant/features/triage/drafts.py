@@ -12,7 +12,7 @@ from assistant.features.triage.entries import Entry, Meeting, Stage
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease
 from assistant.ledger.origins import TRIAGE
-from assistant.ledger.records import BLOCKED, ActionStatus, Request, RequestStatus
+from assistant.ledger.records import Reason, Request, RequestStatus
 from assistant.ledger.tables import requests
 from assistant.service import Service
 from assistant.service.requests import submit
@@ -84,8 +84,7 @@ def _is_over_cap(tx: Transaction) -> bool:
 def _owner_knows(tx: Transaction, request: Request) -> bool:
     """They have cancelled it, or have had a card that no standing rule took away."""
     return request.status is RequestStatus.CANCELLED or any(
-        action.status is not ActionStatus.REJECTED or BLOCKED not in str(action.message)
-        for action in tx.actions.of_requests(request.id)
+        action.reason is not Reason.BLOCKED for action in tx.actions.of_requests(request.id)
     )
 
 

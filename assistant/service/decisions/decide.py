@@ -8,16 +8,15 @@ from typing import Any, Literal
 from assistant.actions import kind_of, load
 from assistant.actions.fields import addresses_in
 from assistant.actions.kind import Kind
-from assistant.actions.notices import notices
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Actor, Effect
+from assistant.ledger.records import Action, ActionStatus, Actor, Effect, Reason
 from assistant.service import Service
 from assistant.service.decisions import plans, review, settling, timing
+from assistant.service.decisions.settling import Settlement
 from assistant.service.reading import queries
 
 DecisionType = Literal["approve", "edit", "reject", "respond"]
-Settlement = Literal["done", "abandoned", "retry"]
 
 
 @dataclass(frozen=True)
@@ -59,10 +58,11 @@ def end_in(
     status: ActionStatus,
     by: Actor,
     message: str | None = None,
+    reason: Reason | None = None,
 ) -> Action:
     """Reject or expire a pending action, as part of the caller's transaction."""
     # Ending a sibling just before may have raised its revision.
-    return tx.actions.move(tx.actions.get(action.id), status, by, message=message)
+    return tx.actions.move(tx.actions.get(action.id), status, by, message=message, reason=reason)
 
 
 def undoable(service: Service) -> list[Action]:
@@ -76,7 +76,9 @@ def undo(service: Service, action_id: str, revision: int, by: Actor) -> Action:
     action = _as_seen(service, action_id, revision, ActionStatus.APPROVED)
     with service.write() as tx:
         if tx.actions.get(action_id).begun:
-            raise Conflict("Part of this has been carried out, so it is too late to undo it.")
+            raise Conflict(
+                "Part of this may have been carried out, so it cannot be undone.", code="begun"
+            )
         undone = tx.actions.move(action, ActionStatus.PENDING, by)
     return queries.as_of_now(service, undone)
 
@@ -85,20 +87,9 @@ def settle(
     service: Service, action_id: str, outcome: Settlement, revision: int, by: Actor
 ) -> Action:
     """Say what is to become of an action whose outcome is unknown."""
-    action = _as_seen(service, action_id, revision, ActionStatus.UNKNOWN)
     with service.write() as tx:
-        match outcome:
-            case "retry":
-                again = settling.try_again(tx, action, by, timing.undo_delay(service, action))
-                plan = tx.actions.of_requests(action.request_id)
-                effect = plans.with_news_of_events(again, again.effect, plan)
-                if effect == again.effect or again.begun:
-                    return again
-                return tx.actions.move(again, ActionStatus.PENDING, ASSISTANT, effect=effect)
-            case "done":
-                return settling.confirm(service, tx, action, by)
-            case "abandoned":
-                return settling.leave(service, tx, action, by)
+        action = _checked(tx.actions.get(action_id), revision, ActionStatus.UNKNOWN)
+        return settling.SETTLEMENTS[outcome](service, tx, action, by)
 
 
 def propose_again(
@@ -113,7 +104,7 @@ def propose_again(
             raise Conflict(f"This has been proposed again already, as {successor}.")
         request = tx.requests.get(failed.request_id)
         if request.backed_up_at:
-            effect = review.with_doubt(effect, review.restored(service, request.backed_up_at))
+            effect = effect.with_doubt(review.restored(service, request.backed_up_at))
         effect = plans.with_news_of_events(failed, effect, tx.actions.of_requests(request.id))
         proposed = tx.actions.add(request, failed.tool, effect, by, failed, failed.role)
     return queries.as_of_now(service, proposed)
@@ -129,7 +120,10 @@ def with_changes(
 
 
 def _as_seen(service: Service, action_id: str, revision: int, status: ActionStatus) -> Action:
-    action = queries.action(service, action_id)
+    return plans.without_notices(_checked(queries.action(service, action_id), revision, status))
+
+
+def _checked(action: Action, revision: int, status: ActionStatus) -> Action:
     if action.status is not status:
         raise Conflict(f"This action is {action.status}, not {status}, so nothing was changed.")
     if action.revision != revision:
@@ -137,7 +131,7 @@ def _as_seen(service: Service, action_id: str, revision: int, status: ActionStat
             f"This action is at revision {action.revision}, not {revision}. "
             "Look at it again, then decide."
         )
-    return plans.without_notices(action)
+    return action
 
 
 def _check_fit(action: Action, decision: Decision) -> None:
@@ -168,15 +162,18 @@ def _edit(
     send_at: datetime | None,
 ) -> Action:
     if action.begun:
-        raise Conflict("Part of this has been carried out, so it can only be approved or rejected.")
+        raise Conflict(
+            "Part of this may have been carried out, so it can only be approved or rejected.",
+            code="begun",
+        )
     now = service.now()
     kind, current = with_changes(service, action, changes)
     effect = review.carry_over(action.effect, current, kind)
     # A name or "reply to all" brings in people whom the person has not seen on the card.
     named = review.audience(load(action, now)) | _typed_addresses(changes)
-    if review.surprises(action.effect, current) or not review.audience(kind) <= named:
+    if review.surprises(kind, action.effect, current) or not review.audience(kind) <= named:
         return _move(service, action, ActionStatus.PENDING, by, effect=effect, send_at=send_at)
-    warnings = (*effect.warnings, *notices(kind, service.accounts.owner, now))
+    warnings = (*effect.warnings, *kind.notices(service.accounts.owner, now))
     return _approve(service, action, replace(effect, warnings=warnings), by, send_at)
 
 

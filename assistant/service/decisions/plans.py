@@ -5,9 +5,7 @@ from dataclasses import replace
 
 from assistant.actions import kind_of
 from assistant.actions.fields import check_text
-from assistant.actions.kind import Outward
 from assistant.errors import Conflict, Invalid
-from assistant.features.preferences.remember import Remember
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Caution, Effect, Role
 from assistant.ledger.siblings import news
@@ -23,15 +21,6 @@ WAS_SET_FOR_LATER = Caution(
     "was_set_for_later",
     "This was set for later. Unless you choose a time again, it goes when you approve it.",
 )
-
-
-def role_of(tool: str) -> Role:
-    kind = kind_of(tool)
-    if not issubclass(kind, Outward):
-        return Role.QUESTION
-    if kind is Remember:
-        return Role.SUGGESTION
-    return Role.EVENT if kind.lease == "calendar" else Role.FOLLOWER
 
 
 def approve_all(service: Service, seen: Mapping[str, int], by: Actor) -> list[Action]:
@@ -67,7 +56,7 @@ def checked_message(message: str | None) -> str | None:
 
 def notices(action: Action, siblings: Sequence[Action]) -> list[Caution]:
     """The warnings that hold only for the moment. `siblings` may include the action itself."""
-    if action.status is not ActionStatus.PENDING or not timing.can_be_set_for_later(action):
+    if action.status is not ActionStatus.PENDING or not kind_of(action.tool).can_be_set_for_later:
         return []
     undecided = any(e.role is Role.EVENT and e.status is ActionStatus.PENDING for e in siblings)
     return [EVENT_UNDECIDED] * undecided + [WAS_SET_FOR_LATER] * bool(action.send_at)
@@ -82,7 +71,7 @@ def without_notices(action: Action) -> Action:
 
 def news_for(tool: str, earlier: Sequence[Action]) -> Iterator[Caution]:
     """Warnings for a new proposal, about what has become of the plan so far."""
-    if not role_of(tool).in_plan:
+    if not kind_of(tool).role.in_plan:
         return
     last = {action.tool: action for action in earlier}
     # A proposal in answer to a note was written knowing what the person knew when they wrote it.

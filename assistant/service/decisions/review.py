@@ -8,15 +8,12 @@ from datetime import datetime
 from assistant.access.callers import OWNER_NAME
 from assistant.accounts.connecting import AccountError
 from assistant.actions import load
-from assistant.actions.kind import Kind, Outward
-from assistant.actions.tools.call import PRIVATE_DATA, outlasting_the_thread
+from assistant.actions.kind import Kind
+from assistant.actions.tools.call import PRIVATE_DATA
 from assistant.dates import describe_time
-from assistant.features.preferences import service as preferences
-from assistant.features.preferences.remember import Remember
-from assistant.features.routines.schedule_routine import ScheduleRoutine
 from assistant.ledger import excerpts
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import MAYBE_DONE, PLAN_CHANGED, Caution, Effect, Request
+from assistant.ledger.records import MAYBE_DONE, PLAN_CHANGED, Caution, Effect, Request, Role
 from assistant.service import Service
 from assistant.service.decisions import plans
 
@@ -40,7 +37,7 @@ _WORD = re.compile(r"[\w.+'%=@-]+", re.ASCII)
 def look(service: Service, kind: Kind) -> tuple[Kind, Effect]:
     """The action as the accounts stand now. It may be slow: call it outside a transaction."""
     found, warnings = kind.look(service.accounts)
-    whole = kind.under(found.model_dump(mode="json"))
+    whole = kind.under(found)
     return whole, effect_of(whole, warnings)
 
 
@@ -49,27 +46,21 @@ def effect_of(kind: Kind, warnings: Iterable[Caution]) -> Effect:
     return Effect(kind.arguments(), terms, tuple(warnings), headline)
 
 
-def surprises(seen: Effect, current: Effect) -> bool:
+def surprises(kind: Kind, seen: Effect, current: Effect) -> bool:
     """Whether `current` holds something that a person who saw `seen` did not agree to."""
-    return current.terms != seen.terms or not set(current.warnings) <= set(seen.warnings)
+    read = kind.terms_type.read
+    return read(current.terms) != read(seen.terms) or not {*current.warnings} <= {*seen.warnings}
 
 
 def carry_over(seen: Effect, current: Effect, kind: Kind) -> Effect:
     """`current`, with the lasting warnings from `seen` that still apply."""
-    named = tuple(f"{address} " for address in kind.people())
     kept = [
         warning
         for warning in seen.warnings
         if warning.code in _LASTING
-        and (warning.code != "new_recipient" or warning.message.startswith(named))
+        and (warning.code != "new_recipient" or warning.about in kind.people())
     ]
     return replace(current, warnings=(*current.warnings, *kept))
-
-
-def with_doubt(effect: Effect, message: str) -> Effect:
-    """The effect, with a warning that it may have happened already."""
-    others = [warning for warning in effect.warnings if warning.code != MAYBE_DONE]
-    return replace(effect, warnings=(Caution(MAYBE_DONE, message), *others))
 
 
 def restored(service: Service, backed_up_at: datetime) -> str:
@@ -93,7 +84,9 @@ def strangers(service: Service, thread_id: str, kind: Kind) -> list[Caution]:
     except AccountError:
         findings = dict.fromkeys(unknown, _NOT_LOOKED_UP)
     return [
-        Caution("new_recipient", f"{address} {finding}, and you did not type it. Check it.")
+        Caution(
+            "new_recipient", f"{address} {finding}, and you did not type it. Check it.", address
+        )
         for address in kind.people()
         if (finding := findings.get(address.lower()))
     ]
@@ -103,15 +96,9 @@ def from_ledger(
     service: Service, tx: Transaction, request: Request, kind: Kind
 ) -> Iterator[Caution]:
     """Warnings about a new proposal, from what has been done before."""
-    if request.backed_up_at and isinstance(kind, Outward):
+    if request.backed_up_at and kind.role is not Role.QUESTION:
         yield Caution(MAYBE_DONE, restored(service, request.backed_up_at))
-
-    if isinstance(kind, Remember):
-        yield from preferences.review(tx, request, kind)
-    if isinstance(kind, ScheduleRoutine):
-        yield from preferences.doubts(tx, request)
-    if isinstance(kind, Remember | ScheduleRoutine) and tx.threads.is_private(request.thread_id):
-        yield from outlasting_the_thread(service.accounts)
+    yield from kind.check(tx, request, service.accounts)
 
     plan = tx.actions.of_requests(request.id)
     yield from plans.news_for(kind.tool, plan)
@@ -120,7 +107,7 @@ def from_ledger(
         if kind.people() and earlier.tool == kind.tool and not invited:
             current = load(earlier, service.now())
             proposed = current.resolve(earlier.proposed_args, service.now())
-            if audience(kind) in map(audience, (current, proposed.under(earlier.effect.terms))):
+            if audience(kind) in map(audience, (current, proposed.under(current.terms))):
                 yield Caution(
                     "similar",
                     f"This request already proposed one for the same people ({current.headline()})"

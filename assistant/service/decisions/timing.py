@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 
 from assistant import dates
 from assistant.actions import kind_of, load
-from assistant.actions.mail.letters import Mailing
 from assistant.errors import Invalid
 from assistant.ledger.records import Action
 from assistant.service import Service
@@ -17,14 +16,10 @@ def undo_delay(service: Service, action: Action) -> timedelta:
     return service.undo_delay if load(action, service.now()).people() else timedelta()
 
 
-def can_be_set_for_later(action: Action) -> bool:
-    """An event cannot: its time would not be kept free, and its plan would wait for it."""
-    return issubclass(kind_of(action.tool), Mailing)
-
-
 def send_time(service: Service, action: Action, text: str) -> datetime:
     """The moment that `text` names, in ISO 8601 or as a phrase."""
-    if not can_be_set_for_later(action):
+    # An event's time would not be kept free meanwhile, and its plan would wait for it.
+    if not kind_of(action.tool).can_be_set_for_later:
         raise Invalid({"send_at": "Only a mail can be set for later. Leave the time out."})
     now = service.now()
     try:

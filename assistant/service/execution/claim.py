@@ -2,24 +2,23 @@
 
 from contextlib import suppress
 
-from assistant.actions import kind_of
-from assistant.actions.kind import Outward
+from assistant.actions import is_known, kind_of
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import LeaseLost
-from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Outcome
+from assistant.ledger.records import ASSISTANT, Action, ActionStatus
 from assistant.service import Service
 from assistant.service.execution import outcomes
-from assistant.service.execution.attempt import MAX_ATTEMPTS, Try, try_later
+from assistant.service.execution.attempt import Try
 
 
 def lease_name(action: Action) -> str:
-    kind = kind_of(action.tool)
-    return (kind.lease if issubclass(kind, Outward) else None) or action.id
+    return (is_known(action.tool) and kind_of(action.tool).lease) or action.id
 
 
 def past_return(tx: Transaction) -> set[str]:
-    """The leases of the attempts that have passed their point of no return."""
-    return {lease_name(each) for each in tx.actions.having(ActionStatus.RUNNING) if each.committed}
+    """The leases of the running actions that have passed a point of no return."""
+    running = tx.actions.having(ActionStatus.RUNNING)
+    return {lease_name(each) for each in running if each.journal.started}
 
 
 def carry_out(service: Service, action: Action) -> None:
@@ -36,21 +35,21 @@ def carry_out(service: Service, action: Action) -> None:
 
 def _claim(tx: Transaction, action: Action) -> Action | None:
     if action.status is ActionStatus.RUNNING:
-        return _take_over(tx, action)  # we hold its lease, so the worker that began it is gone
+        return _take_over(tx, action)  # we hold its lease, so no worker is at it any more
     held = any(map(action.waits_for, tx.actions.of_requests(action.request_id)))
-    # An interrupted write goes first: the review must be able to see what it wrote.
+    # An interrupted write goes first: this action's review must be able to see what that wrote.
     if action.is_due(tx.now) and not held and lease_name(action) not in past_return(tx):
-        return tx.actions.move(action, ActionStatus.RUNNING, ASSISTANT, committed=action.committed)
+        return tx.actions.move(action, ActionStatus.RUNNING, ASSISTANT)
     return None
 
 
 def _take_over(tx: Transaction, action: Action) -> Action | None:
     """Attempts are counted here too, in case it is this action that brings the workers down."""
-    if not (action.committed or action.outcomes):
-        try_later(tx, action, "The worker stopped before anything was done.", committed=False)
-    elif action.attempts <= MAX_ATTEMPTS:
-        return tx.actions.take_over(action)
+    if not action.journal:
+        outcomes.try_later(tx, action, "The worker stopped before anything was done.")
+    elif action.attempts <= outcomes.MAX_ATTEMPTS:
+        # Due now, it no longer counts as waiting for its chores, which leave its end to this try.
+        return tx.actions.update(action, attempts=action.attempts + 1, due_at=tx.now)
     else:
-        doubt = "The outcome is not known. Every worker that tried to find out stopped."
-        outcomes.conclude(tx, action, Outcome(ActionStatus.UNKNOWN, doubt))
+        outcomes.conclude(tx, action, "Every worker that took it up stopped.")
     return None

@@ -1,38 +1,40 @@
-"""Getting a step's outcome into the ledger, and making a receipt of all the steps."""
+"""Getting a step's outcome into the journal, and ending a try by what the journal holds."""
 
 import logging
-from collections.abc import Collection, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from datetime import datetime, timedelta
 
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
+from assistant.actions.steps import Step
 from assistant.errors import NotFound, Unavailable
 from assistant.ledger.database import Transaction
+from assistant.ledger.journal import Journal, Outcome, StepState
 from assistant.ledger.leases import Lease, LeaseLost
-from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Actor, Outcome, Receipt
+from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Actor
 from assistant.service import Service
-from assistant.service.decisions import review
 
 log = logging.getLogger(__name__)
 
-PATIENCE_SECONDS = 300
+MAX_ATTEMPTS = 10  # in a row without getting a step further
+LONGEST_WAIT = timedelta(minutes=5)
+WAIT_FOR_CHORES = timedelta(seconds=3)
+WAIT_FOR_LEDGER = timedelta(minutes=5)
 
 
 @retry(
     retry=retry_if_exception_type(Unavailable),
     wait=wait_fixed(0.5),
-    stop=stop_after_delay(PATIENCE_SECONDS),
+    stop=stop_after_delay(WAIT_FOR_LEDGER),
     reraise=True,
 )
-def record(
-    service: Service, action: Action, step: str, outcome: Outcome, lease: Lease
-) -> Mapping[str, Outcome]:
+def record(service: Service, action: Action, step: Step, outcome: Outcome, lease: Lease) -> Action:
     """Outlasts a database that is restarting or full, or a sent mail would become unknown."""
     try:
         with service.write(lease) as tx:
-            return _store(tx, tx.actions.get(action.id), step, outcome).outcomes
+            return _store(tx, tx.actions.get(action.id), step, outcome)
     except LeaseLost:
-        if outcome.worked and outcome.summary:
+        if outcome.worked:
             try:
                 with service.write() as tx:
                     _late_receipt(tx, action, step, outcome)
@@ -41,48 +43,87 @@ def record(
         raise
 
 
-def conclude(tx: Transaction, action: Action, *more: Outcome, by: Actor = ASSISTANT) -> Action:
-    """End the try with what its steps add up to. `more` is about the steps not taken."""
-    outcomes = [*action.outcomes.values(), *more]
-    if any(each.status is ActionStatus.UNKNOWN for each in outcomes):
-        status = ActionStatus.UNKNOWN
-    elif all(each.status is ActionStatus.DONE for each in outcomes):
-        status = ActionStatus.DONE
+def finish(tx: Transaction, action: Action) -> None:
+    """End a try that has taken every step.
+
+    Its chores get a moment, so that whoever sees `done` usually finds the copy in Sent as well.
+    No thread waits meanwhile: the chores conclude the action, or else the next sweep does.
+    """
+    journal = action.journal
+    since = [datetime.fromisoformat(journal[n].dated) for n in journal.having(StepState.POSTPONED)]
+    if since and not journal.started and (until := max(since) + WAIT_FOR_CHORES) > tx.now:
+        tx.actions.update(action, due_at=until)
     else:
-        worked = any(each.worked for each in outcomes)
-        status = ActionStatus.PARTIAL if worked else ActionStatus.FAILED
-    return tx.actions.move(action, status, by, receipt=receipt(outcomes))
+        conclude(tx, action)
 
 
-def receipt(outcomes: Collection[Outcome]) -> Receipt:
-    summary = " ".join(dict.fromkeys(each.summary for each in outcomes if each.summary))
-    return Receipt(summary, tuple(detail for each in outcomes for detail in each.details))
+def conclude(tx: Transaction, action: Action, cause: str = "", by: Actor = ASSISTANT) -> Action:
+    """Give the action the status that its journal adds up to. `cause` tells why it stops early."""
+    if cause:
+        action = tx.actions.set_journal(action, action.journal.stopped(cause))
+    journal = action.journal
+    if journal.started:
+        status = ActionStatus.UNKNOWN
+    elif journal.having(StepState.FAILED) or journal.having(StepState.PARTIAL):
+        status = ActionStatus.PARTIAL if journal.any_worked else ActionStatus.FAILED
+    else:
+        status = ActionStatus.DONE
+    return tx.actions.move(action, status, by, receipt=journal.receipt())
 
 
-def _store(tx: Transaction, action: Action, step: str, outcome: Outcome) -> Action:
-    if (earlier := action.outcomes.get(step)) and earlier.worked:
-        outcome = earlier  # a late receipt knows better than whoever took over
+def try_later(tx: Transaction, action: Action, reason: str) -> None:
+    if action.attempts < MAX_ATTEMPTS:
+        wait = min(timedelta(seconds=2**action.attempts), LONGEST_WAIT)
+        tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT, message=reason, wait=wait)
+    else:
+        conclude(tx, action, f"It was tried {action.attempts} times. {reason}")
+
+
+def _store(tx: Transaction, action: Action, step: Step, outcome: Outcome) -> Action:
+    """A step's chores enter the journal with its receipt, so no crash can lose them."""
+    if action.journal.has_worked(step.name):
+        return action
+    chores = {
+        chore.name: Outcome(
+            StepState.POSTPONED, details=(f"Still to do: {chore.what}.",), dated=tx.now.isoformat()
+        )
+        for chore in (step.chores if outcome.worked else ())
+    }
     tx.addresses.remember(outcome.reached)
-    # Another step's mark stays. A late receipt can come after it, and so can that mail's copy.
-    unmarked = {"committed": False, "marked": ""} if action.marked in ("", step) else {}
-    return tx.actions.set_outcomes(action, {**action.outcomes, step: outcome}, **unmarked)
+    entry = replace(outcome, repeatable=step.repeatable)
+    return tx.actions.set_journal(
+        action,
+        action.journal.with_entries({step.name: entry, **chores}),
+        attempts=1 if outcome.worked else action.attempts,
+        chores_due_at=tx.now if chores else action.chores_due_at,
+    )
 
 
-def _late_receipt(tx: Transaction, attempted: Action, step: str, outcome: Outcome) -> None:
-    """The one thing that a replaced worker may still write: proof that its step worked."""
+def _late_receipt(tx: Transaction, attempted: Action, step: Step, outcome: Outcome) -> None:
+    """The one thing that a replaced worker may still write: proof that its step worked.
+
+    The action may be anywhere by now, and the person may have edited it after *Send again*.
+    """
     action = tx.actions.get(attempted.id)
-    tx.actions.log(action, "late_receipt", ASSISTANT, receipt=asdict(receipt([outcome])))
-    if action.status.ended:
-        return
-    if action.key == attempted.key and action.status is not ActionStatus.PENDING:
+    receipt = Journal({step.name: outcome}).receipt()
+    tx.actions.log(action, "late_receipt", ASSISTANT, receipt=asdict(receipt))
+    if action.key == attempted.key:
+        if action.journal.has_worked(step.name):
+            return
         action = _store(tx, action, step, outcome)
-        in_doubt = any(each.status is ActionStatus.UNKNOWN for each in action.outcomes.values())
-        if action.status is ActionStatus.UNKNOWN and not in_doubt:
-            # For the remaining steps. One that was cut off is looked for first.
-            committed = bool(action.cut_off)
-            tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT, committed=committed)
-    elif action.status in (ActionStatus.PENDING, ActionStatus.APPROVED):
-        # The person is about to send it again without knowing this.
-        doubt = f"An earlier try has turned out to have worked. {outcome.summary}"
-        effect = review.with_doubt(action.effect, doubt)
-        tx.actions.move(action, ActionStatus.PENDING, ASSISTANT, effect=effect)
+        if action.status in (ActionStatus.APPROVED, ActionStatus.RUNNING):
+            return  # a second `start` of this step is refused from now on
+        if action.status is ActionStatus.UNKNOWN:
+            if action.journal.started:
+                conclude(tx, action)
+            else:
+                tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT)  # for the other steps
+            return
+    # The card says that it was not done, or it would do another version without the person knowing.
+    warned = action.effect.with_doubt(
+        f"An earlier try turned out to have worked. {outcome.summary}"
+    )
+    if action.status in (ActionStatus.PENDING, ActionStatus.APPROVED):
+        tx.actions.move(action, ActionStatus.PENDING, ASSISTANT, effect=warned)
+    else:
+        tx.actions.update(action, effect=asdict(warned))

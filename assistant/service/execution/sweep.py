@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from assistant.ledger.records import Action
 from assistant.service import Service
+from assistant.service.execution import chores
 from assistant.service.execution.claim import lease_name
 
 WAKE_AGAIN_AFTER = timedelta(seconds=5)
@@ -16,7 +17,7 @@ def wake_due_threads(service: Service, limit: int, just_woken: Collection[str] =
         due = [each for each in tx.threads.due(limit) if each not in just_woken]
     if not due:
         return
-    with service.ledger.jot() as tx:
+    with service.ledger.write(durable=False) as tx:
         tx.threads.postpone(due, WAKE_AGAIN_AFTER)
     for thread_id in due:
         service.wake.thread(thread_id)
@@ -29,3 +30,9 @@ def due_actions(service: Service) -> dict[str, Action]:
         for action in tx.actions.next_due(ACTIONS_AT_ONCE):
             ready.setdefault(lease_name(action), action)
         return {name: action for name, action in ready.items() if not tx.leases.is_held(name)}
+
+
+def due_chores(service: Service) -> dict[str, Action]:
+    """The next actions that have chores due, by the free lease that each needs."""
+    with service.ledger.read() as tx:
+        return {chores.lease_name(each): each for each in tx.actions.next_chores(ACTIONS_AT_ONCE)}

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from assistant.actions import load
-from assistant.actions.notices import notices
+from assistant.actions import load, noun_of
+from assistant.actions.cards import Card, Preview
 from assistant.dates import describe_time
 from assistant.errors import NotFound
 from assistant.ledger import searching
@@ -31,6 +31,7 @@ NEEDING_PERSON = frozenset(status for status in ActionStatus if status.needs_per
 UNREADABLE = Caution(
     "unreadable", "This could not be read; the log says why. Reject it and ask again."
 )
+UNSHOWN = Preview("This card cannot be shown")
 _CLOSINGS = [f"request.{status}" for status in RequestStatus if status.ended]
 _STANDING = {
     ActionStatus.PENDING: "Waiting for a decision",
@@ -121,12 +122,21 @@ def waiting_count(service: Service) -> int:
         return tx.actions.count(NEEDING_PERSON)
 
 
+def card(service: Service, action: Action) -> Card:
+    """An action that cannot be read gets a card too, or it would take a whole list with it."""
+    try:
+        return load(action, service.now()).card(service.now())
+    except Exception:
+        log.exception("card.unreadable", extra=action.ids)
+        return Card(noun_of(action.tool), UNSHOWN, ())
+
+
 def summary(service: Service, action: Action) -> str:
     """Where an action stands, in one line that no model had a hand in."""
     if action.receipt:
         line = action.receipt.summary
     else:
-        headline = " ".join(load(action, service.now()).headline().split())
+        headline = " ".join(card(service, action).headline.split())
         standing = _STANDING[action.status]
         if action.later and action.due_at:
             standing = f"Approved, and set for {describe_time(service.local(action.due_at))}"
@@ -188,7 +198,7 @@ def _noticed(service: Service, action: Action, parts: _Parts) -> Action:
         return action
     now, owner = service.now(), service.accounts.owner
     try:
-        found = [*notices(load(action, now), owner, now), *plans.notices(action, parts.actions)]
+        found = [*load(action, now).notices(owner, now), *plans.notices(action, parts.actions)]
     except Exception:  # it must not take the other actions of a list with it
         log.exception("action.unreadable", extra=action.ids)
         found = [UNREADABLE]

@@ -8,9 +8,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from enum import Enum
 
-from assistant.actions import is_known, kind_of
+from assistant.actions import is_known, kind_of, noun_of
 from assistant.actions.sending import NOT_DELIVERED
-from assistant.actions.tools.call import Call
 from assistant.ledger.history import LATE_RECEIPT
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
 from assistant.service.requests import refusals
@@ -47,7 +46,7 @@ _STILL_TO_COME = (_S.PENDING, _S.APPROVED, _S.LATER)
 
 def outcome(request: Request, *, kinds: bool = True) -> str:
     """For a request that has its actions. Without `kinds`, each is just an "action"."""
-    noun: Callable[[str], str] = refusals.noun_of if kinds else lambda tool: "action"
+    noun: Callable[[str], str] = noun_of if kinds else lambda tool: "action"
     groups: dict[Standing, Counter[str]] = {standing: Counter() for standing in Standing}
     for standing, tool in _standings(request):
         groups[standing][noun(tool).lower()] += 1
@@ -89,11 +88,11 @@ def _standing(action: Action, *, proven: bool) -> Standing | None:
         return _S.RUNNING
     if status in (ActionStatus.UNKNOWN, ActionStatus.ABANDONED):
         return _S.UNKNOWN
-    if proven or any(step.worked for step in action.outcomes.values()):
+    if proven or action.journal.any_worked:
         return _S.PARTIAL
     if action.followed_by:  # its successor stands for it, and has taken over any doubt
         return None
-    if action.doubt or action.committed:
+    if action.doubt or action.journal.started:
         return _S.UNKNOWN
     return _S.LATER if action.later else Standing[status.name]
 
@@ -101,7 +100,7 @@ def _standing(action: Action, *, proven: bool) -> Standing | None:
 def _reached_a_server(action: Action) -> bool:
     """A tool that reports an error may have changed something first."""
     failed = action.status is ActionStatus.FAILED
-    return failed and (not is_known(action.tool) or issubclass(kind_of(action.tool), Call))
+    return failed and (not is_known(action.tool) or kind_of(action.tool).calls_server)
 
 
 def _may_have_gone_on(request: Request) -> bool:

@@ -6,7 +6,7 @@ The history holds them: a line for each, and another once the model has made tha
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from assistant.actions import is_known, kind_of
+from assistant.actions import noun_of
 from assistant.ledger.history import REFUSED, REPLACED
 from assistant.ledger.records import Caution, Entry, Request
 
@@ -50,7 +50,3 @@ def warnings(refused: Sequence[Refused]) -> list[Caution]:
     if more := len(refused[MAX_ON_A_CARD:]):
         messages.append(f"{more} more could not be proposed.")
     return [Caution(PART_REFUSED, message) for message in messages]
-
-
-def noun_of(tool: str) -> str:
-    return kind_of(tool).noun if is_known(tool) else "Action"

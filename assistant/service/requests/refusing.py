@@ -9,14 +9,12 @@ from typing import Any
 from assistant.accounts.connecting import AccountError
 from assistant.actions import kind_of
 from assistant.actions.fields import Control, printable_line
-from assistant.actions.tools.call import Call
 from assistant.dates import describe_day
 from assistant.errors import Invalid, Refusal
 from assistant.ledger.database import Transaction
 from assistant.ledger.history import REFUSED, REPLACED
 from assistant.ledger.records import ASSISTANT
 from assistant.service import Service
-from assistant.service.decisions import plans
 from assistant.service.requests import refusals
 from assistant.service.requests.refusals import Refused
 
@@ -54,7 +52,7 @@ class Proposal:
 
     def word_marks(self, *, but: Mapping[str, str]) -> list[str]:
         """They are shared within a role, since a failed reply may come back as a new mail."""
-        role = plans.role_of(self.tool)
+        role = kind_of(self.tool).role
         if "to" in but and self.people_marks:  # the same words to someone else are another mail
             return self.people_marks
         return [_mark(role, self.text(f)) for f in _WORDING if self.text(f) and f not in but]
@@ -104,7 +102,7 @@ def replace_earlier(tx: Transaction, request_id: str, proposal: Proposal) -> Non
 
 def _target(service: Service, proposal: Proposal) -> str:
     """The event or the mail that the call names by its id, if there is such a one."""
-    if issubclass(kind_of(proposal.tool), Call):  # a server's ids are not those of the accounts
+    if kind_of(proposal.tool).calls_server:  # a server's ids are not those of the accounts
         return ""
     try:
         if event_id := proposal.text("event_id"):

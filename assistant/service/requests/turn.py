@@ -8,10 +8,9 @@ from datetime import datetime
 from typing import Any
 
 from assistant.accounts.tools import Result
-from assistant.actions import kind_of, reads_accounts
+from assistant.actions import kind_of
 from assistant.actions.ask_user import AskUser
 from assistant.actions.kind import Kind, Unclear
-from assistant.actions.tools.call import Call
 from assistant.dates import DateError
 from assistant.errors import Invalid, Refusal, Unavailable
 from assistant.features.rules import applying
@@ -19,7 +18,7 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
 from assistant.service import Service
-from assistant.service.decisions import plans, review
+from assistant.service.decisions import review
 from assistant.service.requests import refusing
 from assistant.service.requests.refusing import Proposal
 
@@ -99,17 +98,16 @@ class Turn:
                 tx.threads.make_private(self.request.thread_id)
             self._known.private = True
 
-    def needs_decision(self, call: type[Call]) -> bool:
+    def needs_decision(self, call: type[Kind]) -> bool:
         return call.needs_decision(self.service.accounts, private=self.is_private())
 
-    def call_freely(self, call: type[Call], args: Mapping[str, Any]) -> Result:
+    def call_freely(self, call: type[Kind], args: Mapping[str, Any]) -> Result:
         """For a call that needs no decision. It leaves no row, and a replay may make it again."""
         self._before_reading(call)
         kind = call.resolve(args, self.anchor)
-        kind.look(self.service.accounts)
         with self.service.ledger.read() as tx:
             self.still_running(tx)
-        return kind.send(self.service.accounts, lambda: None)
+        return kind.look_up(self.service.accounts)
 
     def propose(
         self, call_key: str, tool: str, args: Mapping[str, Any], *, reply_key: str = ""
@@ -125,7 +123,7 @@ class Turn:
         except Unavailable:
             raise
         except (Refusal, DateError) as error:
-            if plans.role_of(tool) is not Role.QUESTION and not self._repeats(proposal):
+            if kind_of(tool).role is not Role.QUESTION and not self._repeats(proposal):
                 refused = refusing.describe(self.service, proposal, error)
                 with self.write() as tx:
                     self.still_running(tx)
@@ -151,10 +149,8 @@ class Turn:
             return self._propose(replace(proposal, tool=AskUser.tool, args=question))
         kind, effect = review.look(self.service, kind)
         cautions = review.strangers(self.service, self.request.thread_id, kind)
-        if isinstance(kind, Call) and self.is_private():
-            cautions += kind.in_private_thread(self.service.accounts)
         # Asking the same again is how an agent watches for a change, so it gets a new card.
-        polls = isinstance(kind, Call) and kind.is_read_only(self.service.accounts)
+        polls = kind.is_read_only(self.service.accounts)
         with self.write() as tx:
             self.still_running(tx)
             earlier = tx.actions.of_requests(self.request.id)
@@ -165,7 +161,7 @@ class Turn:
                     raise Invalid({tool: f"A request may propose at most {MAX_ACTIONS} actions."})
                 warnings = review.from_ledger(self.service, tx, self.request, kind)
                 effect = replace(effect, warnings=(*effect.warnings, *cautions, *warnings))
-                action = tx.actions.add(self.request, tool, effect, role=plans.role_of(tool))
+                action = tx.actions.add(self.request, tool, effect, role=kind.role)
                 action = applying.on_proposed(self.service, tx, self.request, action)
                 refusing.replace_earlier(tx, self.request.id, proposal)
             tx.actions.link(action, call_key)
@@ -181,8 +177,7 @@ class Turn:
         return request
 
     def _before_reading(self, kind: type[Kind]) -> None:
-        accounts = self.service.accounts
-        if reads_accounts(kind) or (issubclass(kind, Call) and kind.returns_private_data(accounts)):
+        if kind.returns_private_data(self.service.accounts):
             self.make_private()
 
 

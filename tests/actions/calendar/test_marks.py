@@ -15,8 +15,8 @@ from assistant.actions.calendar.existing import OnEvent
 from assistant.ledger.leases import LeaseLost
 from assistant.service.decisions.decide import settle
 from assistant.service.execution import outcomes
-from assistant.service.execution.attempt import MAX_ATTEMPTS
 from assistant.service.execution.claim import lease_name
+from assistant.service.execution.outcomes import MAX_ATTEMPTS
 from tests.support.meetings import MINE, entry
 from tests.support.rig import OWNER, Killed
 from tests.support.smtp_server import DROP_AFTER_STORING, meanwhile

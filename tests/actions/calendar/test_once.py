@@ -2,11 +2,10 @@
 
 import pytest
 
-from assistant.accounts.connecting import AccountError, Unreachable
-from assistant.errors import Conflict
+from assistant.accounts.connecting import Declined, Unreachable
 from assistant.service.decisions.decide import settle, undo
 from tests.support.meetings import ANNS, MINE, WEEKLY, delivered, entry, itip
-from tests.support.rig import OWNER, Killed, codes
+from tests.support.rig import OWNER, Killed, codes, refused
 from tests.support.smtp_server import DROP_AFTER_STORING
 
 UPDATE, CANCEL = "update_calendar_event", "cancel_calendar_event"
@@ -115,7 +114,7 @@ def test_a_new_event_whose_answer_was_lost_is_there_once(any_desk, smtp, monkeyp
 
 def test_a_refused_write_mails_nobody(desk, smtp, monkeypatch):
     def refuse():
-        raise AccountError("The calendar is full.")
+        raise Declined("The calendar is full.")
 
     action = swap_cy_for_dee(desk)
     intercept(monkeypatch, desk.calendar, before=refuse)
@@ -127,7 +126,7 @@ def test_a_451_between_letters_repeats_no_step_and_is_too_late_to_undo(desk, smt
     writes = intercept(monkeypatch, desk.calendar)
     smtp.faults.extend([None, "451 Busy"])
     action = desk.rig.decide(action, "approve")
-    with pytest.raises(Conflict, match="too late"):
+    with refused("begun"):
         undo(desk.rig.service, action.id, action.revision, OWNER)
     assert (later(desk, action).status, len(writes)) == ("done", 1)
     assert [method for method, *_ in delivered(smtp)] == ["REQUEST", "CANCEL"]
@@ -136,7 +135,7 @@ def test_a_451_between_letters_repeats_no_step_and_is_too_late_to_undo(desk, smt
 def test_undo_is_refused_once_the_calendar_alone_is_written(desk, smtp):
     smtp.faults.append("451 Busy")
     action = desk.rig.decide(swap_cy_for_dee(desk), "approve")
-    with pytest.raises(Conflict, match="too late"):
+    with refused("begun"):
         undo(desk.rig.service, action.id, action.revision, OWNER)
 
 
@@ -164,7 +163,11 @@ def test_a_new_event_that_never_arrived_is_checked_for_clashes_again(any_desk, m
     any_desk.rig.decide(action, "approve")
     any_desk.add(entry())
     action = later(any_desk, action)
-    assert (action.status, codes(action), len(any_desk.events())) == ("pending", ["clash"], 1)
+    assert (action.status, codes(action), len(any_desk.events())) == (
+        "pending",
+        ["maybe_done", "clash"],
+        1,
+    )
 
 
 def test_a_card_for_an_occurrence_says_that_its_series_may_have_moved(desk):
@@ -180,4 +183,5 @@ def test_a_card_for_an_occurrence_says_that_its_series_may_have_moved(desk):
 def test_a_series_moved_at_the_last_moment_does_not_pass_for_cancelled(desk, smtp, monkeypatch):
     action = desk.propose(CANCEL, event_id=desk.add(entry(WEEKLY, *MINE)), whole_series=True)
     intercept(monkeypatch, desk.calendar, before=lambda: desk.rewrite(b"T100000", b"T090000"))
-    assert (desk.rig.decide(action, "approve").status, smtp.mails) == ("failed", [])
+    desk.rig.decide(action, "approve")
+    assert (later(desk, action).status, smtp.mails) == ("failed", [])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from assistant.actions import KINDS
+from assistant.actions.kind import KINDS
 from assistant.errors import Invalid
 from tests.support.meetings import entry
 

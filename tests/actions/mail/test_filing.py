@@ -3,10 +3,9 @@ import shutil
 import pytest
 
 from assistant.accounts.connecting import Unreachable
-from assistant.errors import Conflict
 from assistant.service.decisions import decide
 from assistant.service.requests import submit
-from tests.support.rig import OWNER
+from tests.support.rig import OWNER, refused
 
 
 @pytest.mark.parametrize("folder", ["archive", "trash"])
@@ -41,7 +40,7 @@ def test_filing_that_was_cut_off_goes_on_and_cannot_be_taken_back(local_desk, cl
         local_desk.propose("file_email", message_ids=ids, folder="trash"), "approve"
     )
     assert (action.status, action.message) == ("approved", "The line dropped.")
-    with pytest.raises(Conflict, match="too late"):
+    with refused("begun"):
         decide.undo(rig.service, action.id, action.revision, OWNER)
     submit.cancel(rig.service, action.request_id, OWNER)
 

@@ -9,7 +9,7 @@ from itertools import islice
 
 from imapclient import SEEN
 
-from assistant.accounts.connecting import TIMEOUT_SECONDS, Login
+from assistant.accounts.connecting import TIMEOUT_SECONDS, Login, Start
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import (
     Folder,
@@ -91,11 +91,17 @@ class Imap:
         with self._session() as session:
             return watching.news(session, f"{self.login.user} at {self.host}", role, mark)
 
-    def move(self, message_id: str, folder: str, source: str = "") -> None:
+    def folders_of(self, message_id: str) -> set[str]:
+        with self._session() as session:
+            return {copy.folder.name for copy in session.copies(message_id)}
+
+    def move(
+        self, message_id: str, folder: str, source: str = "", start: Start = lambda: None
+    ) -> None:
         with self._session() as session:
             target = choose(session.folders.all, folder)
             if moving := copies.to_move(session.copies(message_id), target, source):
-                session.move(moving, session.folders.made(folder))
+                session.move(moving, session.folders.made(folder), start)
 
     def file_sent(self, key: str, content: bytes, delivery: str, now: datetime) -> None:
         heading = read_heading(content)

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
-from assistant.accounts.connecting import AccountError, Login, Unreachable, is_loopback
+from assistant.accounts.connecting import AccountError, Declined, Login, Unreachable, is_loopback
 from assistant.accounts.mail.decoding import clean
 from assistant.accounts.mail.xoauth2 import xoauth2
 from assistant.accounts.tls import client_context
@@ -141,7 +141,7 @@ class Connections:
     def _refusal(self, what: str, error: Exception, fix: str) -> AccountError:
         if _PASSING.search(words := self._words(error)):
             return Unreachable(f"{self._host} {what} for now ({words}). Try again shortly.")
-        return AccountError(f"{self._host} {what} ({words}). {fix}")
+        return Declined(f"{self._host} {what} ({words}). {fix}")
 
     def _words(self, error: Exception) -> str:
         words = re.sub(r"^b(['\"])(.*)\1$", r"\2", str(error))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from imapclient import DELETED, IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 
-from assistant.accounts.connecting import AccountError
+from assistant.accounts.connecting import AccountError, Start
 from assistant.accounts.mail import Folder, ids
 from assistant.accounts.mail.copies import Copy
 from assistant.accounts.mail.imap import criteria
@@ -67,7 +67,7 @@ class Session:
                 uids |= selected.search(criteria.having(_LINKING_HEADERS, some))
             yield from selected.copies(uids)
 
-    def move(self, copies: Sequence[Copy[int]], target: Folder) -> None:
+    def move(self, copies: Sequence[Copy[int]], target: Folder, start: Start) -> None:
         """The copies are all in one folder."""
         client, uids = self.client, [copy.place for copy in copies]
         if not (client.has_capability("MOVE") or client.has_capability("UIDPLUS")):
@@ -76,12 +76,21 @@ class Session:
                 "that other programs have marked for deletion. Move it in your mail program."
             )
         client.select_folder(self.folders.path(copies[0].folder))
+        start()
         if client.has_capability("MOVE"):
             client.move(uids, self.folders.path(target))
-        else:
-            client.copy(uids, self.folders.path(target))
+            return
+        client.copy(uids, self.folders.path(target))
+        try:
             client.add_flags(uids, [DELETED], silent=True)
             client.uid_expunge(uids)
+        except IMAPClientAbortError:
+            raise
+        except IMAPClientError:  # it must not pass for a refusal of the whole move
+            raise AccountError(
+                f"The message was copied to {target.name}, but the server would not remove it "
+                f"from {copies[0].folder.name}. Remove it there in your mail program."
+            ) from None
 
     def _with_id(
         self, selected: Selected, asked: criteria.Criteria, message_id: str

@@ -1,5 +1,6 @@
 """A mailbox kept as a Maildir, which mutt, Dovecot and most mail tools open."""
 
+import errno
 import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
-from assistant.accounts.connecting import AccountError
+from assistant.accounts.connecting import AccountError, Declined, Start
 from assistant.accounts.contacts import Person
 from assistant.accounts.index_file import IndexFile
 from assistant.accounts.mail import (
@@ -94,11 +95,18 @@ class Maildir:
         )
         return News(str(now), items, first=not last)
 
-    def move(self, message_id: str, folder: str, source: str = "") -> None:
+    def folders_of(self, message_id: str) -> set[str]:
+        return self._using(lambda index: {copy.folder.name for copy in _copies(index, message_id)})
+
+    def move(
+        self, message_id: str, folder: str, source: str = "", start: Start = lambda: None
+    ) -> None:
         def move_it(index: Index) -> None:
             target = choose(index.folders, folder)
             for copy in copies.to_move(_copies(index, message_id), target, source):
-                layout.move(copy.place, layout.make(self.root, target))
+                directory = layout.make(self.root, target)
+                start()
+                layout.move(copy.place, directory)
 
         self._using(move_it)
 
@@ -172,7 +180,9 @@ class Maildir:
         try:
             yield
         except OSError as error:
-            raise AccountError(
+            # These errors come before a file is in its place. Others, as a failed sync, may not.
+            certain = error.errno in (errno.EACCES, errno.EPERM, errno.EROFS)
+            raise (Declined if certain else AccountError)(
                 f"The local mail in {self.root} cannot be used ({error}). Check the free space "
                 "and the permissions of that folder."
             ) from error

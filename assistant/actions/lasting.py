@@ -1,0 +1,42 @@
+"""Warnings for an action whose text will steer later requests: a preference or a routine."""
+
+from collections.abc import Iterator
+
+from assistant.access.callers import OWNER_NAME
+from assistant.accounts import Accounts
+from assistant.actions.tools.call import PRIVATE_DATA
+from assistant.ledger import excerpts
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Caution, Request
+
+NOT_ASKED = Caution(
+    "not_asked", "You did not start this conversation, so this may not be your own wish."
+)
+OTHERS_WORDS = Caution(
+    "others_words",
+    "This conversation has read what other people wrote, and this may come from them. "
+    "Approve it only if it is your own wish.",
+)
+
+
+def warnings(tx: Transaction, request: Request, accounts: Accounts) -> Iterator[Caution]:
+    """The text may not be the owner's own wish, and it may carry private data to other threads."""
+    private = tx.threads.is_private(request.thread_id)
+    if tx.threads.origin(request.thread_id) != OWNER_NAME:
+        yield NOT_ASKED
+    if private or _has_looked_outside(tx, request.thread_id):
+        yield OTHERS_WORDS
+    asked_freely = [accounts.search, *(each for each in accounts.mcp.values() if each.read_only)]
+    places = sorted({it.endpoint.place for it in asked_freely if it and not it.endpoint.trusted})
+    if private and places:
+        yield Caution(
+            PRIVATE_DATA,
+            "This conversation has seen your private data. Later ones are given this text, and can "
+            f"send it to {' or '.join(places)} without asking. Check that it gives nothing away.",
+        )
+
+
+def _has_looked_outside(tx: Transaction, thread_id: str) -> bool:
+    """On the web, or through an MCP server, whose tools a model calls as SERVER__TOOL."""
+    called = excerpts.tools_called(tx, thread_id)
+    return any(name == "web_search" or "__" in name for name in called)

@@ -1,0 +1,89 @@
+"""Doing the chores that an action's steps have left, such as filing a copy in Sent."""
+
+import logging
+from contextlib import suppress
+from dataclasses import asdict, replace
+from datetime import datetime, timedelta
+
+from assistant.accounts.connecting import Unreachable
+from assistant.actions import load
+from assistant.actions.steps import Chore
+from assistant.errors import Refusal
+from assistant.ledger.action_rows import CHORES_PREFIX
+from assistant.ledger.database import Transaction
+from assistant.ledger.journal import Outcome, StepState
+from assistant.ledger.leases import LeaseLost
+from assistant.ledger.records import ASSISTANT, Action, ActionStatus
+from assistant.service import Service
+from assistant.service.execution import outcomes
+
+log = logging.getLogger(__name__)
+
+SHORTEST_WAIT = timedelta(seconds=2)
+GIVE_UP_AFTER = timedelta(days=1)
+
+
+def lease_name(action: Action) -> str:
+    return CHORES_PREFIX + action.id
+
+
+def do_chores(service: Service, action: Action) -> None:
+    """Safe to call at any time, from any number of workers. The action may have ended."""
+    with service.ledger.write(durable=False) as tx:
+        lease, action = tx.leases.acquire(lease_name(action)), tx.actions.get(action.id)
+    with service.ledger.holding(lease), suppress(LeaseLost):
+        if lease and action.chores_due_at:
+            postponed = action.journal.having(StepState.POSTPONED)
+            entries = {name: _try(service, action, name) for name in postponed}
+            with service.write(lease) as tx:
+                _record(tx, tx.actions.get(action.id), entries)
+                service.ledger.let_go(tx, lease)
+
+
+def _try(service: Service, action: Action, name: str) -> Outcome:
+    entry, what = action.journal[name], "finish"
+    try:
+        chore = _named(service, action, name)
+        what = chore.what
+        return Outcome(StepState.DONE, details=(chore.perform(service.accounts, action),))
+    except Unreachable as error:
+        if _age(entry, service.now()) < GIVE_UP_AFTER:
+            return replace(entry, details=(f"Still to do: {what}. {error}",))
+        # A server that went away may have done it first.
+        detail = f"Gave up trying to {what}, which may have worked. {error}"
+    except Refusal as error:
+        detail = f"Could not {what}. {error}"
+    except Exception as error:
+        log.exception("chore.crashed", extra=action.ids)
+        detail = f"An unexpected error ({type(error).__name__}) came while trying to {what}."
+    return Outcome(StepState.FAILED, details=(detail,))
+
+
+def _named(service: Service, action: Action, name: str) -> Chore:
+    steps = load(action, service.now()).steps()
+    return next(chore for step in steps for chore in step.chores if chore.name == name)
+
+
+def _record(tx: Transaction, action: Action, entries: dict[str, Outcome]) -> None:
+    journal = action.journal.with_entries(entries)
+    # Each wait is as long as all before it. A chore that has come since we looked is due now.
+    waits = [
+        min(max(_age(journal[name], tx.now), SHORTEST_WAIT), outcomes.LONGEST_WAIT)
+        * (name in entries)
+        for name in journal.having(StepState.POSTPONED)
+    ]
+    action = tx.actions.set_journal(
+        action, journal, chores_due_at=tx.now + min(waits) if waits else None
+    )
+    if action.status is ActionStatus.RUNNING:
+        # Only an action that has taken all its steps, and waits for its chores, is due later.
+        if action.due_at and action.due_at > tx.now and all(waits):
+            outcomes.conclude(tx, action)
+    elif action.receipt and any(e.state is not StepState.POSTPONED for e in entries.values()):
+        receipt = asdict(journal.receipt())
+        tx.actions.update(action, receipt=receipt)
+        tx.actions.log(action, "receipt_updated", ASSISTANT, receipt=receipt)
+
+
+def _age(entry: Outcome, now: datetime) -> timedelta:
+    return now - datetime.fromisoformat(entry.dated)
