@@ -6,8 +6,6 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from approvals_ui.app import create_app
-from approvals_ui.site import Site
 from countersign.connecting.setup import Setup
 from countersign.restarting import Process
 from countersign.sources import load_settings
@@ -18,6 +16,7 @@ from tests.support.keyrings import keyring  # noqa: F401
 from tests.support.oauth_server import CLIENT, gmail, oauth  # noqa: F401
 from tests.support.providers import ChatCompletions, Claude, serve  # noqa: F401
 from tests.support.rig import MAIL, TOKEN
+from tests.support.showcase import app_of
 from tests.support.waiting import wait_for
 
 MAIL_FORM = "/settings/connect/mail"
@@ -35,8 +34,7 @@ def process(stop):
 
 @pytest.fixture
 def app(rig, process):
-    hosts = frozenset({"localhost"})
-    return create_app(Site(rig.service, rig.app.access, None, hosts, Setup(), process))
+    return app_of(rig, process)
 
 
 def test_only_the_owner_with_a_form_from_here_changes_anything(stranger, owner, guarded):
@@ -110,6 +108,7 @@ def test_google_is_signed_in_to_from_the_page(owner, gmail, oauth, same_machine)
     assert "s3cret" not in page.text + done.text
 
 
+@pytest.mark.slow
 def test_a_model_is_chosen_from_the_list_without_scripts(sign_in, installation, serve):
     server = serve(Claude)
     server.models = ("<b>bold</b>", server.model)
@@ -147,6 +146,7 @@ def test_a_typed_key_is_kept_for_its_own_server_until_another_is_typed(owner, se
     assert "no longer kept" in post(first, ticket=ticket, model=first.model)
 
 
+@pytest.mark.slow
 def test_serve_restarts_itself_on_the_same_port_and_uses_what_was_saved(installation, guarded):
     del installation.env["COUNTERSIGN_SMTP_URL"]
     serve = installation.start()

@@ -18,7 +18,11 @@ from tests.support.scripts import TO_EMAIL, mail
 from tests.support.smtp_server import DROP_AFTER_STORING
 
 
-@pytest.mark.parametrize("device", [DESKTOP, PHONE_WITHOUT_SCRIPTS], ids=["desktop", "phone"])
+@pytest.mark.parametrize(
+    "device",
+    [DESKTOP, pytest.param(PHONE_WITHOUT_SCRIPTS, marks=pytest.mark.slow)],
+    ids=["desktop", "phone"],
+)
 def test_the_main_job_by_clicking(installation, sign_in, smtp, device):
     page = sign_in(**device)
     ask(page, MAIN_JOB)
@@ -53,6 +57,7 @@ def test_the_main_job_by_clicking(installation, sign_in, smtp, device):
     expect(page.get_by_role("article")).to_contain_text("Bring the <b>printed</b> mockups.")
 
 
+@pytest.mark.slow
 def test_retry_answer_undo_and_reject(installation, sign_in, model, smtp):
     installation.use_model(model)
     installation.env["COUNTERSIGN_UNDO_SECONDS"] = "3600"
@@ -78,6 +83,7 @@ def test_retry_answer_undo_and_reject(installation, sign_in, model, smtp):
     expect(page.get_by_text("Mail rejected by you on this page")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_refused_mail_is_mended_and_an_unknown_one_settled(sign_in, smtp):
     smtp.refuse["bob@example.com"] = "550 No such user"
     smtp.faults.append(DROP_AFTER_STORING)

@@ -63,6 +63,7 @@ def test_ollama_is_looked_for_outside_the_container(compose, monkeypatch, in_the
     assert Setup().answers(Setup.presets["ollama"])["ollama_host"] == url
 
 
+@pytest.mark.slow
 def test_its_commands_run_the_main_job_over_redis_and_pass_their_health_checks(
     services, installation, redis, smtp
 ):
@@ -83,6 +84,7 @@ def test_its_commands_run_the_main_job_over_redis_and_pass_their_health_checks(
     run_main_job(installation, smtp)
 
 
+@pytest.mark.slow
 def test_the_postgres_profile_runs_the_main_job_on_several_workers(
     compose, tmp_path, installation, redis, postgres, smtp
 ):

@@ -19,6 +19,8 @@ from tests.support.browser import (  # noqa: F401
 from tests.support.plans import EVENT, MAIL, plan
 from tests.support.rig import TOKEN
 
+pytestmark = pytest.mark.slow
+
 COLOUR_RULES = "{runOnly: ['color-contrast', 'link-in-text-block'], resultTypes: ['violations']}"
 
 

@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import browser, click  # noqa: F401
 from tests.support.live_site import card_of, live_site, page  # noqa: F401
+
+pytestmark = pytest.mark.slow
 
 
 def press(page, *keys):

@@ -15,6 +15,8 @@ from tests.support.model_server import Stream
 from tests.support.rig import Rig
 from tests.support.scripts import TO_EMAIL, mail
 
+pytestmark = pytest.mark.slow
+
 
 def offer(page):
     return page.locator("#live-offer")

@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 import redis as redis_client
 
+from tests.support.installation import SHORT_LEASE
 from tests.support.main_job import run_main_job
 from tests.support.postgres_server import PostgresServer
 from tests.support.rig import MAIL, MAIN_JOB, TOKEN
@@ -41,6 +42,7 @@ def test_work_goes_on_while_redis_is_emptied_away_and_back(installation, redis, 
     assert not [line for line in logged if TOKEN in line or "mockups" in line or "bob@" in line]
 
 
+@pytest.mark.slow
 def test_a_mail_that_is_taken_while_postgres_is_away_gets_its_receipt(installation, smtp):
     with closing(PostgresServer()) as postgres:
         installation.configure(**postgres.new_database())
@@ -62,7 +64,7 @@ def test_a_mail_that_is_taken_while_postgres_is_away_gets_its_receipt(installati
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit a running process.")
 def test_a_disk_that_takes_no_more_gives_an_error_and_corrupts_nothing(installation, smtp):
-    server = installation.start()
+    server = installation.start(**SHORT_LEASE)
     smtp.early_faults.append(hold := Hold())
     sending, waiting = installation.proposal(MAIL), installation.proposal(MAIL)
     installation.decide(sending, "approve")

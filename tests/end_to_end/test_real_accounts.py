@@ -3,11 +3,14 @@
 import re
 
 import icalendar
+import pytest
 
 from tests.support.dav_servers import radicale  # noqa: F401
 from tests.support.inbox import dovecot, imap_settings, received  # noqa: F401
 from tests.support.model_server import call
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL
+
+pytestmark = pytest.mark.slow
 
 MEETING = """\
 BEGIN:VCALENDAR

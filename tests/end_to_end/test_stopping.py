@@ -8,6 +8,8 @@ import pytest
 
 from tests.support import scripts
 from tests.support.databases import database  # noqa: F401
+from tests.support.forks import Fork
+from tests.support.installation import SHORT_LEASE
 from tests.support.rig import MAIL
 from tests.support.smtp_server import Hold
 from tests.support.waiting import wait_for
@@ -35,9 +37,9 @@ def test_after_kill_9_every_kind_of_work_goes_on_and_no_mail_goes_twice(installa
 
     installation.use_model(model)
     model.script(supervisor=[scripts.TO_EMAIL] * 2, email=[scripts.mail(subject=s) for s in "AB"])
-    first = installation.start()
-    marked, _ = begin_send(installation, smtp.faults)
-    unmarked, _ = begin_send(installation, smtp.early_faults)
+    first = installation.start(**SHORT_LEASE)
+    started, _ = begin_send(installation, smtp.faults)
+    unstarted, _ = begin_send(installation, smtp.early_faults)
     model.script(supervisor=[think_until_killed] + ["Finished."] * 3, email=["Finished."] * 2)
     request = installation.submit("Hello")
     assert thinking.wait(60)
@@ -46,9 +48,9 @@ def test_after_kill_9_every_kind_of_work_goes_on_and_no_mail_goes_twice(installa
     killed.set()
 
     installation.start()
-    for request_id in (request["id"], marked["request_id"], unmarked["request_id"]):
+    for request_id in (request["id"], started["request_id"], unstarted["request_id"]):
         assert installation.until({"id": request_id}, "done")["answer"] == "Finished."
-    assert [installation.action(each)["status"] for each in (marked, unmarked)] == [
+    assert [installation.action(each)["status"] for each in (started, unstarted)] == [
         "unknown",
         "done",
     ]
@@ -58,18 +60,19 @@ def test_after_kill_9_every_kind_of_work_goes_on_and_no_mail_goes_twice(installa
 def test_a_frozen_worker_that_wakes_up_sends_nothing_and_hands_in_its_receipt(installation, smtp):
     installation.start("web")
     installation.spawn = subprocess.Popen  # only a parent can wait for the freeze
-    frozen = installation.start("worker")
-    marked, reply = begin_send(installation, smtp.faults)
-    unmarked, greeting = begin_send(installation, smtp.early_faults)
+    frozen = installation.start("worker", **SHORT_LEASE)
+    installation.spawn = Fork
+    started, reply = begin_send(installation, smtp.faults)
+    unstarted, greeting = begin_send(installation, smtp.early_faults)
     installation.freeze(frozen)
     reply.released.set()
     greeting.released.set()
 
     installation.start("worker")
-    installation.until_action(marked, "unknown")
-    installation.until_action(unmarked, "done")
+    installation.until_action(started, "unknown")
+    installation.until_action(unstarted, "done")
     frozen.send_signal(signal.SIGCONT)
-    installation.until_action(marked, "done")
+    installation.until_action(started, "done")
     frozen.terminate()
     assert (frozen.wait(), len(smtp.offered)) == (0, 2)
 
@@ -87,6 +90,7 @@ def test_a_stop_finishes_the_send_in_progress(installation, smtp, stop):
 
 
 @sqlite_only
+@pytest.mark.slow
 def test_a_stop_waits_neither_for_a_model_nor_for_a_server_that_hangs(installation, smtp, model):
     thinking, over = threading.Event(), threading.Event()
     installation.use_model(model)

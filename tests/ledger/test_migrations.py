@@ -61,9 +61,10 @@ def test_a_schema_without_a_migration_is_refused_and_left_as_it_is(rig, open_rig
     assert (refusal.value.code, schema(rig)) == (code, found)
 
 
-def test_many_can_make_the_first_start_at_once(open_rig):
+def test_many_can_make_the_first_start_at_once(open_rig, database, request):
+    empty = database and request.getfixturevalue("postgres").new_database()
     with ThreadPoolExecutor() as pool:
-        rigs = list(pool.map(lambda _: open_rig(first_start=True), range(4)))
+        rigs = list(pool.map(lambda _: open_rig(first_start=True, **empty), range(4)))
         list(pool.map(lambda rig: rig.runner, rigs))
     assert rigs[0].proposal(MAIL).status == "pending"
     assert not (rigs[0].home / "backups").exists()

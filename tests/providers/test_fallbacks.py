@@ -5,7 +5,15 @@ import re
 
 import pytest
 
-from tests.support.providers import ALL, PROVIDERS, ChatCompletions, Claude, Kimi, OpenRouter
+from tests.support.providers import (
+    ALL,
+    PROVIDERS,
+    ChatCompletions,
+    Claude,
+    Kimi,
+    OpenRouter,
+    slow_unless,
+)
 from tests.support.providers.script import Failure, Reply
 from tests.support.providers.steps import TO_EMAIL, find, mail
 
@@ -46,7 +54,11 @@ def holds_any(text, values):
 
 # Kimi's ids suit no other server, and Anthropic takes no field that is not its own.
 @pytest.mark.parametrize(
-    ("kind", "other"), [*((each, Kimi) for each in ALL), *((each, Claude) for each in PROVIDERS)]
+    ("kind", "other"),
+    [
+        *(slow_unless(each in PROVIDERS, each, Kimi) for each in ALL),
+        *(pytest.param(each, Claude, marks=pytest.mark.slow) for each in PROVIDERS),
+    ],
 )
 def test_nothing_of_one_servers_goes_to_another(serve, server, start, other):
     spare = serve(other)
@@ -56,6 +68,7 @@ def test_nothing_of_one_servers_goes_to_another(serve, server, start, other):
         assert not holds_any(seen, [one.key, *one.issued])
 
 
+@pytest.mark.parametrize("kind", [slow_unless(each in PROVIDERS, each) for each in ALL])
 def test_nothing_of_one_models_goes_to_another_on_the_same_server(server, start):
     take_turns(start, server, server, server.table("spare", model=server.models[1]))
     assert {asked.model for asked in server.received["email"]} == set(server.models[:2])

@@ -85,5 +85,7 @@ def waiter(request, open_rig, smtp, model, tmp_path):
     account.close()
 
 
-on_both = pytest.mark.parametrize("waiter", ["maildir", "imap"], indirect=True)
+on_both = pytest.mark.parametrize(
+    "waiter", ["maildir", pytest.param("imap", marks=pytest.mark.slow)], indirect=True
+)
 on_dovecot = pytest.mark.parametrize("waiter", ["imap"], indirect=True)

@@ -89,7 +89,7 @@ def local_desk(scripted, model):
     return Desk(scripted, model)
 
 
-@pytest.fixture(params=["maildir", "imap"])
+@pytest.fixture(params=["maildir", pytest.param("imap", marks=pytest.mark.slow)])
 def desk(request, open_rig, smtp, model):
     settings = {"smtp_url": smtp.url, "model": "scripted", "openai_base_url": model.url}
     if request.param == "maildir":

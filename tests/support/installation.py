@@ -16,6 +16,10 @@ from countersign.settings import variable
 from tests.support.rig import TOKEN
 from tests.support.waiting import free_port, wait_for
 
+# For a process whose leases a test waits out. It can still stall for two seconds and keep them.
+# The process that takes over should have the usual lease time, so that it loses none of its own.
+SHORT_LEASE = {variable("lease_seconds"): "3"}
+
 
 class Installation:
     def __init__(self, folder, spawn=subprocess.Popen):
@@ -45,8 +49,8 @@ class Installation:
     def use_model(self, model):
         self.configure(model="scripted", openai_base_url=model.url)
 
-    def start(self, command="serve", *options):
-        process = self.launch(command, *options)
+    def start(self, command="serve", *options, **env):
+        process = self.launch(command, *options, **env)
         wait_for(lambda: process.started() or process.poll() is not None, "the start")
         assert process.poll() is None, process.output()
         return process

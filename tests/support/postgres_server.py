@@ -5,10 +5,16 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import closing
+from functools import cached_property
 from pathlib import Path
+from urllib.parse import quote
 
 import psycopg
 
+from assistant.ledger.backends.postgres import Postgres
+from assistant.ledger.database import Ledger
+from assistant.ledger.migrations import migrate
 from tests.support.programs import require
 from tests.support.waiting import free_port, wait_for
 
@@ -44,6 +50,17 @@ class PostgresServer:
         self.run(f"CREATE DATABASE {name} OWNER countersign {options}")
         url = f"postgresql://countersign@127.0.0.1:{self.port}/{name}"
         return {"database_url": url, "database_password": PASSWORD}
+
+    def migrated_database(self):
+        """Copying a database takes far less time than the migrations do."""
+        return self.new_database(f"TEMPLATE {self._template}")
+
+    @cached_property
+    def _template(self):
+        url = self.new_database()["database_url"]
+        with closing(Ledger(Postgres(url.replace("@", f":{quote(PASSWORD, safe='')}@")))) as ledger:
+            migrate(ledger)
+        return url.rpartition("/")[2]
 
     def run(self, statement):
         address = {"host": "127.0.0.1", "port": self.port, "user": "admin", "dbname": "postgres"}

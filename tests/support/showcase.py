@@ -3,6 +3,7 @@
 import threading
 from contextlib import contextmanager
 
+from jinja2 import BytecodeCache
 from werkzeug.serving import make_server
 
 from approvals_ui.app import create_app
@@ -41,10 +42,28 @@ PLAIN_PAGES = {
 }
 
 
-def app_of(rig):
-    process = Process(rig.app.settings, threading.Event(), can_restart=False)
+class CompiledTemplates(BytecodeCache):
+    """Shared by all the apps of a test run. Compiling a page takes longer than most tests do."""
+
+    def __init__(self):
+        self._code = {}
+
+    def load_bytecode(self, bucket):
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket):
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
+COMPILED_TEMPLATES = CompiledTemplates()
+
+
+def app_of(rig, process=None):
+    process = process or Process(rig.app.settings, threading.Event(), can_restart=False)
     model, hosts = rig.app.settings.model, frozenset({"localhost"})
-    return create_app(Site(rig.service, rig.app.access, model, hosts, Setup(), process))
+    app = create_app(Site(rig.service, rig.app.access, model, hosts, Setup(), process))
+    app.jinja_env.bytecode_cache = COMPILED_TEMPLATES
+    return app
 
 
 @contextmanager

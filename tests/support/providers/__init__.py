@@ -29,6 +29,11 @@ DIALECTS = (GeminiCompatible, DeepSeek, Kimi, DashScope, Mistral, OpenRouter, Th
 ALL = (*PROVIDERS, *DIALECTS)
 
 
+def slow_unless(quick, *values):
+    """The values of one case in a long test of every kind of server."""
+    return pytest.param(*values, marks=() if quick else pytest.mark.slow)
+
+
 @pytest.fixture
 def serve(monkeypatch):
     """Starts a stand-in of the given class, and puts its key where its table looks for it."""
