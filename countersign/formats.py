@@ -5,11 +5,11 @@ import re
 from enum import StrEnum
 from pathlib import Path
 
-from assistant.accounts.text import without_bom
+from assistant.accounts.text import to_text
 from assistant.errors import Refusal
 
 _HEAD_BYTES = 65_536
-_HEADER = rb"[!-9;-~]+:"
+_HEADER = r"[!-9;-~]+:"
 
 
 class Format(StrEnum):
@@ -33,9 +33,9 @@ def identify(path: Path) -> Format:
     if path.exists() and not path.is_file():
         raise Unknown("It is not an ordinary file. Save its content to one.")
     with path.open("rb") as file:
-        head = without_bom(file.read(_HEAD_BYTES)).lstrip()
+        head = file.read(_HEAD_BYTES)
     named = next((each for each in Format if path.suffix.lower() == f".{each}"), None)
-    if found := _by_content(head, named) or named:
+    if found := _by_content(to_text(head).lstrip(), named) or named:
         return found
     if head.startswith((b"PK\x03\x04", b"\x1f\x8b")):
         raise Unknown("It is an archive or a workbook. Unpack it, or save it as .csv.")
@@ -63,14 +63,14 @@ def within(folder: Path) -> tuple[list[Path], list[Path]]:
     return sorted(wanted), sorted(others)
 
 
-def _by_content(head: bytes, named: Format | None) -> Format | None:
-    if re.match(rb"(?i)BEGIN:VCALENDAR", head):
+def _by_content(head: str, named: Format | None) -> Format | None:
+    if re.match(r"(?i)BEGIN:VCALENDAR", head):
         return Format.ICS
-    if re.match(rb"(?i)BEGIN:VCARD", head):
+    if re.match(r"(?i)BEGIN:VCARD", head):
         return Format.VCF
     # Some programs begin a single message with the line that an mbox puts before each.
-    if re.match(rb"From [^\n]*\n" + _HEADER, head):
+    if re.match(r"From [^\n]*\n" + _HEADER, head):
         return Format.EML if named is Format.EML else Format.MBOX
-    headers = re.split(rb"\r?\n\r?\n", head, maxsplit=1)[0]
-    fields = set(re.findall(rb"(?m)^(from|date|message-id|subject):", headers.lower()))
-    return Format.EML if re.match(_HEADER, head) and b"from" in fields and len(fields) > 1 else None
+    headers = re.split(r"\r?\n\r?\n", head, maxsplit=1)[0]
+    fields = set(re.findall(r"(?m)^(from|date|message-id|subject):", headers.lower()))
+    return Format.EML if re.match(_HEADER, head) and "from" in fields and len(fields) > 1 else None

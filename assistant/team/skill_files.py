@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from assistant.accounts.text import is_utf8, without_bom
+from assistant.accounts.text import UNICODE, encoding_of
 from assistant.errors import Refusal
 
 MAX_BYTES = 256_000
@@ -31,10 +31,11 @@ def read_text(folder: Path, name: str) -> str:
         raise Refusal(f"{name!r} leads to no file. Check the name.") from None
     if len(content) > MAX_BYTES:
         raise Refusal(f"{name!r} has over {MAX_BYTES:,} bytes. Split it into several files.")
-    content = without_bom(content)
-    if b"\0" in content or not is_utf8(content):
+    encoding = encoding_of(content)
+    text = content.decode(encoding, "replace")
+    if encoding not in UNICODE or "\0" in text or "\ufffd" in text:
         raise Refusal(f"{name!r} is not UTF-8 text. If it is text, save it as UTF-8.")
-    return content.decode().replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def file_names(folder: Path) -> Iterator[str]:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from assistant.accounts.text import without_bom
+from assistant.accounts.text import to_text
 from assistant.actions.fields import check_address
 from assistant.errors import Refusal
 
@@ -67,11 +67,9 @@ def minutes(cell: str) -> int:
 
 def _text(path: Path) -> str:
     try:
-        return without_bom(path.read_bytes()).decode()
+        return to_text(path.read_bytes())
     except OSError as error:
         raise Refusal(f"{path} cannot be read ({error.strerror}). {FIX}") from None
-    except UnicodeDecodeError:
-        raise Refusal(f"{path} is not UTF-8 text. {FIX}") from None
 
 
 def _named(names: Sequence[str], rows: Iterator[list[str]]) -> Iterator[Row]:

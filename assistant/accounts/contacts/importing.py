@@ -5,35 +5,38 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from assistant.accounts import text
-from assistant.accounts.contacts import spreadsheet, vcard
+from assistant.accounts.contacts import properties, spreadsheet, vcard
 from assistant.accounts.contacts.folder import FolderContacts
 from assistant.accounts.contacts.names import shown
-from assistant.accounts.contacts.splitting import split
 from assistant.accounts.contacts.vcard import Card
 from assistant.accounts.importing import Imported
 from assistant.errors import Refusal
 
 
 def import_vcf(contacts: FolderContacts, path: Path) -> Iterator[Imported]:
-    cards = split(_read(path))
+    cards, encoding = properties.split(_read(path))
     if not cards:
         raise Refusal(f"{path.name} holds no BEGIN:VCARD. Export the contacts again as vCards.")
     intake = _Intake(contacts)
-    for number, (content, guess) in enumerate(cards, 1):
-        yield intake.take(content, f"card {number} of {path.name}", guess)
+    for number, card in enumerate(cards, 1):
+        where = f"card {number} of {path.name}"
+        if b"CHARSET=" in card.upper():
+            yield intake.take(card, encoding, where)
+        else:  # it is stored as UTF-8, since one card alone is too little to guess from again
+            yield intake.take(card.decode(encoding, "replace").encode(), "utf-8", where, encoding)
 
 
 def import_csv(contacts: FolderContacts, path: Path) -> Iterator[Imported]:
-    content = text.without_bom(_read(path))
-    guess = "" if text.is_utf8(content) else text.guess_encoding(content)
+    content = _read(path)
+    encoding = text.encoding_of(content)
     intake = _Intake(contacts)
     try:
-        for row in spreadsheet.rows(content.decode(guess or "utf-8", "replace")):
+        for row in spreadsheet.rows(content.decode(encoding, "replace")):
             where = f"line {row.line} of {path.name}"
             if row.fault:
                 yield Imported(False, skipped=f"{where} ({row.fault})")
             else:
-                yield intake.take(row.card, where, guess)
+                yield intake.take(row.card, "utf-8", where, encoding)
     except spreadsheet.NoHeader:
         raise Refusal(
             f"{path.name} has no header with a column of mail addresses, such as “E-mail Address”. "
@@ -57,8 +60,9 @@ class _Intake:
         self._by_uid = {card.uid: card.where for card in self._known if card.uid}
         self._guess_told = False
 
-    def take(self, content: bytes, where: str, guess: str) -> Imported:
-        card = vcard.read(content, where)
+    def take(self, content: bytes, encoding: str, where: str, guess: str = "utf-8") -> Imported:
+        """`guess` is the encoding that the card was converted from."""
+        card = vcard.read(content, encoding, where)
         if card.fault:
             return Imported(False, skipped=f"{card.label} ({card.fault})")
         if card in self._known:
@@ -82,6 +86,6 @@ class _Intake:
     def _doubts(self, card: Card, guess: str) -> Iterator[str]:
         for value in card.not_addresses:
             yield f"“{shown(value)}” is not a mail address, so it is not used"
-        if guess and not self._guess_told and not card.contact.name.isascii():
+        if guess not in text.UNICODE and not self._guess_told and not card.contact.name.isascii():
             self._guess_told = True
             yield f"the file names no encoding and was read as {guess}; if this is wrong, use UTF-8"

@@ -7,14 +7,12 @@ from assistant.accounts.contacts import Contact, properties
 from assistant.accounts.contacts.addresses import read_addresses
 from assistant.accounts.contacts.names import shown
 from assistant.accounts.contacts.properties import Property
-from assistant.accounts.contacts.splitting import split
 
 _KIND = ("KIND", "X-ADDRESSBOOKSERVER-KIND")
 _MEMBER = ("MEMBER", "X-ADDRESSBOOKSERVER-MEMBER")
 _WANTED = {"FN", "N", "NICKNAME", "EMAIL", "CATEGORIES", "UID", *_KIND, *_MEMBER}
 # Google and Android put people in these by themselves.
 _SYSTEM_GROUPS = {"mycontacts", "my contacts", "starred", "starred in android"}
-_STAND_INS = ["ORG", "TEL"]
 _UNRANKED = 101  # PREF runs from 1 to 100
 
 
@@ -38,14 +36,14 @@ def unreadable(where: str, fault: str) -> Card:
 
 
 def read_all(content: bytes, source: str) -> list[Card]:
-    cards = split(content)
+    cards, encoding = properties.split(content)
     if not cards:
         return [unreadable(source, "it holds no vCard")] if content.strip() else []
-    return [read(card, f"card {n} of {source}") for n, (card, _) in enumerate(cards, 1)]
+    return [read(card, encoding, f"card {n} of {source}") for n, card in enumerate(cards, 1)]
 
 
-def read(content: bytes, where: str) -> Card:
-    found, fault = properties.read(content, _WANTED)
+def read(content: bytes, encoding: str, where: str) -> Card:
+    found, fault = properties.read(content, encoding, _WANTED)
 
     def each(*names: str) -> list[Property]:
         return [entry for name in names for entry in found.get(name, ())]
@@ -57,8 +55,9 @@ def read(content: bytes, where: str) -> Card:
     emails, preferred = _addresses(each("EMAIL"))
     names = [*values("FN"), " ".join(filter(None, (given, middle, family))), *values("NICKNAME")]
     groups = values("CATEGORIES", separator=",")
+    stand_ins = ["ORG"] if emails else ["ORG", "TEL"]
     contact = Contact(
-        name=next(filter(None, names), "") or _stand_in(content, ["ORG"] if emails else _STAND_INS),
+        name=next(filter(None, names), "") or _stand_in(content, encoding, stand_ins),
         emails=emails,
         nicknames=values("NICKNAME", separator=","),
         groups=tuple(group for group in groups if group.lower() not in _SYSTEM_GROUPS),
@@ -81,9 +80,9 @@ def bare_uid(uid: str) -> str:
     return uid.lower().removeprefix("urn:uuid:")
 
 
-def _stand_in(content: bytes, names: list[str]) -> str:
+def _stand_in(content: bytes, encoding: str, names: list[str]) -> str:
     """What a phone shows for a card without a name. A fault in these spoils no card."""
-    found, _ = properties.read(content, names)
+    found, _ = properties.read(content, encoding, names)
     values = (
         value for name in names for entry in found.get(name, ()) for value in entry.values(";")
     )

@@ -1,9 +1,10 @@
-"""Turning the bytes of a mail into text, whatever its labels claim."""
+"""Turning the bytes of a mail into text, by the character set that it declares."""
 
 import binascii
 import codecs
 import re
-from contextlib import suppress
+
+from assistant.accounts.text import to_text
 
 # Mail programs name a character set and then write its Windows superset.
 _SUPERSETS = {
@@ -18,7 +19,8 @@ _SUPERSETS = {
     "iso2022_jp": "iso2022_jp_ext",
 }
 _LABELS = {"windows-874": "cp874", "windows-31j": "cp932", "iso-8859-8-i": "iso8859-8"}
-_NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "unicode-escape", "undefined"}
+# "ascii" is what a mail says when its program did not look.
+_NOT_CHARSETS = {"ascii", "idna", "punycode", "raw-unicode-escape", "unicode-escape", "undefined"}
 _DOUBLE_BYTE = {"gb18030", "cp950", "cp949", "cp932", "euc_jp"}
 _UNSAFE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufeff]")
 
@@ -31,15 +33,8 @@ def clean(text: str) -> str:
 
 
 def decode(content: bytes, label: str = "") -> str:
-    codec = _codec(label)
-    with suppress(UnicodeError):
-        text = content.decode()
-        # Valid UTF-8 is no accident, except in a few characters of a double-byte set.
-        if max(text, default="") >= ("\u0800" if codec in _DOUBLE_BYTE else "\x80"):
-            return clean(text)
-    with suppress(UnicodeError, LookupError):
-        return clean(content.decode(codec))
-    return clean(content.decode(_guess(content, codec), errors="replace"))
+    codec = _declared(content, label)
+    return clean(content.decode(codec, "replace") if codec else to_text(content))
 
 
 def decode_header(value: str, label: str = "") -> str:
@@ -73,27 +68,27 @@ def _unwrap(encoding: str, content: bytes) -> bytes:
         return content
 
 
+def _declared(content: bytes, label: str) -> str:
+    """The codec that the label names, or nothing if it says nothing about these bytes."""
+    codec = _codec(label)
+    if content.isascii():
+        return codec or "ascii"
+    # Programs put their default label on whatever they are given: UTF-8 on text without one
+    # such character, or a legacy one on text that is all UTF-8. The latter is no accident,
+    # except in a few characters of a double-byte set.
+    utf8 = content.decode(errors="ignore")
+    if codec == "utf-8":
+        return "" if utf8.isascii() else codec
+    if utf8.encode() == content and (codec not in _DOUBLE_BYTE or max(utf8) >= "\u0800"):
+        return "utf-8"
+    return codec
+
+
 def _codec(label: str) -> str:
     label = label.strip().lower().removeprefix("x-")
     try:
         name = codecs.lookup(_LABELS.get(label, label)).name
         b" ".decode(name, errors="ignore")  # refuses codecs that do not give text
     except (LookupError, ValueError):
-        return "ascii"
-    return "ascii" if name in _NOT_CHARSETS else _SUPERSETS.get(name, name)
-
-
-def _guess(content: bytes, codec: str) -> str:
-    """The character set of bytes that do not fit their label."""
-    sample = content[:50_000]
-    for likely in (codec, "utf-8"):
-        text = sample.decode(likely, errors="replace")
-        if text.count("\ufffd") * 3 <= sum(letter > "\x7f" for letter in text):
-            return likely  # the right one, with a few damaged bytes
-    # A detector has too little to go on when accents are all there is.
-    if not re.search(rb"[\x80-\xff]{4}", sample):
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(sample).best()
-    return best.encoding if best else "cp1252"
+        return ""
+    return "" if name in _NOT_CHARSETS else _SUPERSETS.get(name, name)

@@ -40,6 +40,8 @@ def multipart(kind, *parts):
         ("会議です", "iso2022_jp", "ISO-2022-JP"),
         (RUSSIAN, "koi8-r", "koi8-r"),
         (RUSSIAN, "cp1251", ""),
+        ("请把会议改到星期三下午", "gb18030", ""),
+        ("Grüße", "utf-8", ""),
     ],
 )
 def test_text_reads_right_under_legacy_and_wrong_labels(text, written, label):
@@ -105,6 +107,13 @@ def test_html_alone_gives_the_text_that_a_reader_sees():
     html = b"Content-Type: text/html\n\n" + page.encode("koi8-r")
     mail = read_mail(multipart(b"alternative", b"\n ", html))
     assert (mail.text, mail.html) == ("Привет & hi\n\nRoom 4\nTime", page)
+
+
+@pytest.mark.parametrize("label", ["utf-8", "gb2312"])
+def test_a_damaged_byte_does_not_overrule_the_declared_charset(label):
+    body = "会议".encode(label) + b"\xff " + "改期".encode(label)
+    mail = read_mail(b"Content-Type: text/plain; charset=%b\n\n%b" % (label.encode(), body))
+    assert mail.text == "会议\ufffd 改期"
 
 
 def test_deep_html_neither_loses_text_nor_grows():
