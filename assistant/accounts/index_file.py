@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TypeVar
 from zlib import crc32
 
+from filelock import FileLock
+
 from assistant.accounts.connecting import AccountError, Unreachable
-from assistant.files import locked
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -33,7 +34,7 @@ class IndexFile:
         """`identity` is all that the contents depend on, besides what the account holds."""
         self._path, self._noun, self._schema = path, noun, schema
         self._version = crc32(f"{schema}{identity}".encode(errors="replace")) // 2 or 1
-        self._lock_file = Path(f"{path}.lock")
+        self._lock = FileLock(f"{path}.lock", _WAIT_SECONDS, mode=0o600, poll_interval=0.005)
         self._turn = threading.Lock()
         self._kept: _Connection | None = None  # a new one would parse the schema and SQL again
 
@@ -67,9 +68,7 @@ class IndexFile:
         if not self._turn.acquire(timeout=_WAIT_SECONDS):  # threads queue here without polling
             raise TimeoutError
         try:
-            if not self._lock_file.exists():
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-            with locked(self._lock_file, _WAIT_SECONDS):
+            with self._lock:
                 yield
         finally:
             self._turn.release()
