@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+DROP = (0, {}, b"")
 _OWN_HEADERS = ("host", "content-length", "content-encoding", "connection", "accept-encoding")
 
 
@@ -17,7 +18,10 @@ class Call:
 
 
 class Front:
-    """`answer(call)` gives (status, headers, body), or None to leave it to the server behind."""
+    """`answer(call)` gives (status, headers, body), or None to leave it to the server behind.
+
+    With DROP, the line is closed without an answer.
+    """
 
     def __init__(self, server):
         self.calls, self.answer, self._behind = [], lambda call: None, server
@@ -43,6 +47,8 @@ class Front:
         body = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
         self.calls.append(call := Call(handler.command, handler.path, handler.headers, body))
         status, headers, content = self.answer(call) or self.forward(call)
+        if not status:
+            return
         handler.send_response(status)
         for name, value in {**headers, "Content-Length": len(content)}.items():
             handler.send_header(name, value)

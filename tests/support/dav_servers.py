@@ -62,6 +62,9 @@ class User:
     def make_address_book(self, name="Contacts"):
         return self._make(self.server.address_books, name, "<A:addressbook/>")
 
+    def rename(self, url, name):
+        self._set("PROPPATCH", "propertyupdate", url, f"<displayname>{escape(name)}</displayname>")
+
     def join_scheduling(self, address):
         """Xandikos then answers for this address when asked for free time."""
         self._set("MKCOL", "mkcol", f"{self.principal}outbox", _type("<C:schedule-outbox/>"))

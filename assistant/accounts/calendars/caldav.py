@@ -1,10 +1,11 @@
 """The calendars of an account on a CalDAV server."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 
-from assistant.accounts.calendars import Span, free_busy
+from assistant.accounts.calendars import Listing, Span, free_busy
 from assistant.accounts.calendars.caldav_store import CalDavStore
 from assistant.accounts.calendars.indexed import IndexedCalendar
 from assistant.accounts.connecting import TIMEOUT_SECONDS, Login
@@ -27,14 +28,18 @@ class CalDav(IndexedCalendar):
         self._may_schedule = may_schedule
         self._dav = Dav(url, login, "COUNTERSIGN_CALDAV_URL", timeout)
         account = f"{login.user if login else ''} {url}"
-        super().__init__(CalDavStore(self._dav), account, owner, index, default)
+        self._server = CalDavStore(self._dav)
+        super().__init__(self._server, account, owner, index, default)
+
+    def one_look(self) -> AbstractContextManager[None]:
+        return self._server.one_look(sync_tokens=True)
+
+    def between(self, start: datetime, end: datetime, *, fresh: bool = False) -> Listing:
+        with self._server.one_look(sync_tokens=fresh):
+            return super().between(start, end, fresh=fresh)
 
     def schedules(self) -> bool:
-        if not self._may_schedule:
-            return False
-        address = next((each.address for each in self._writable()), self._dav.url)
-        offered = self._dav.request("OPTIONS", address).headers.get("dav", "")
-        return "calendar-auto-schedule" in offered.lower()
+        return self._may_schedule and self._server.schedules()
 
     def busy_times(
         self, people: Sequence[str], start: datetime, end: datetime

@@ -1,19 +1,18 @@
 """Calendar objects on a CalDAV server (RFC 4791), followed by sync token (RFC 6578) or ETag."""
 
 import secrets
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import quote, unquote, urlsplit
 
 from assistant.accounts.calendars import Changed, Stored
 from assistant.accounts.calendars.checks import Unreadable
 from assistant.accounts.calendars.store import Collection
-from assistant.accounts.connecting import AccountError
-from assistant.accounts.dav import Dav, Declined, Reply
-from assistant.accounts.dav.discovery import CALENDARS, discover
+from assistant.accounts.connecting import AccountError, Declined
+from assistant.accounts.dav import Dav, Reply, Withheld, discovery
 from assistant.accounts.dav.xml import CALDAV, DAV, Resource, element, prop
 
 ICALENDAR = {"Content-Type": "text/calendar; charset=utf-8"}
@@ -24,38 +23,68 @@ _BATCH = 200
 _SETTLE_SECONDS = 3
 
 
-@dataclass
+class _Look(threading.local):
+    """What one thread knows within `one_look`."""
+
+    sync_tokens: bool | None = None  # None outside it
+    calendars: list[discovery.Collection] | None = None
+
+
 class CalDavStore:
-    dav: Dav
     trust_seconds: float = 3600
-    _gives_dates: bool = True
+
+    def __init__(self, dav: Dav) -> None:
+        self.dav, self._discovery = dav, discovery.Discovery(dav, discovery.CALENDARS)
+        self._look = _Look()
+
+    @contextmanager
+    def one_look(self, *, sync_tokens: bool) -> Iterator[None]:
+        """Within it, this thread lists the calendars once. Nothing may be written within it.
+
+        With `sync_tokens`, that listing also tells which calendars need not be asked for changes.
+        """
+        if self._look.sync_tokens is not None:
+            yield
+            return
+        self._look.sync_tokens = sync_tokens
+        try:
+            yield
+        finally:
+            self._look.sync_tokens = self._look.calendars = None
+
+    def schedules(self) -> bool:
+        def address() -> str:
+            return next((it.address for it in self.collections() if it.writable), self.dav.url)
+
+        return "calendar-auto-schedule" in self._discovery.features(address)
 
     def stamp(self) -> str:
         """Radicale reads every object to answer a sync token, but dates a calendar at once.
 
         Other servers are asked for their changes at every read.
         """
-        if self._gives_dates:
-            found = discover(self.dav, CALENDARS).collections
-            self._gives_dates = all(each.modified for each in found)
-            if all(_settled(each.modified) for each in found):
-                return repr([(each.url, each.name, each.modified) for each in found])
+        found = self._calendars()
+        if all(_settled(each.modified) for each in found):
+            return repr([(each.url, each.name, each.modified) for each in found])
         return secrets.token_hex()
 
     def collections(self) -> list[Collection]:
         return [
             Collection(each.url, each.name, each.writable)
-            for each in discover(self.dav, CALENDARS).collections
+            for each in self._calendars()
             if not each.components or "VEVENT" in each.components
         ]
 
     def versions(
         self, collection: Collection, known: Mapping[str, str], token: str
     ) -> tuple[dict[str, str], str]:
+        listed = self._look.calendars or ()
         if token:
+            if (collection.address, token) in ((it.url, it.sync_token) for it in listed):
+                return dict(known), token
             with suppress(AccountError):  # servers turn down an old token with all kinds of status
                 return self._sync(collection, dict(known), token)
-        with suppress(Declined):
+        with suppress(Withheld):
             return self._sync(collection, {}, "")
         members = _members(collection, self.dav.propfind(collection.address, [_ETAG], depth=1))
         return {name: member.text(_ETAG) for name, member in members.items()}, ""
@@ -72,7 +101,7 @@ class CalDavStore:
                         yield name, text.encode()
                     elif stored := self.get(collection, name):
                         yield name, stored.content
-                except Declined as refusal:
+                except Withheld as refusal:
                     yield name, Unreadable(f"the server withholds it: HTTP {refusal.status}")
 
     def label(self, collection: Collection, name: str) -> str:
@@ -85,11 +114,19 @@ class CalDavStore:
 
     def create(self, name: str, content: bytes) -> bool:
         headers = {**ICALENDAR, "If-None-Match": "*"}
-        reply = self.dav.request("PUT", name, content, headers, accept=(403, 409, 412))
+        reply = self.dav.write("PUT", name, content, headers, accept=(403, 409, 412))
         if reply.status < 300:
             return True
-        if b"no-uid-conflict" in reply.content or self._get(name).status not in _GONE:
+        if b"no-uid-conflict" in reply.content:
             return False
+        # Servers also answer 412 to content that they do not like, and 403 or 409 to a name that
+        # is taken. If the server will not say which it was, only 412 leaves that open.
+        try:
+            if self._get(name).status not in _GONE:
+                return False
+        except AccountError:
+            if reply.status == 412:
+                raise
         raise self.dav.refusal("PUT", reply.status)
 
     def replace(self, stored: Stored, content: bytes) -> None:
@@ -102,18 +139,27 @@ class CalDavStore:
         self, method: str, stored: Stored, content: bytes, headers: Mapping[str, str]
     ) -> None:
         if not stored.version:
-            raise AccountError(
+            raise Declined(
                 "The server gives no ETag, so a change could overwrite someone else's. "
                 "Make it with your calendar program."
             )
         headers = {**headers, "If-Match": stored.version}
-        reply = self.dav.request(method, stored.name, content, headers, accept=(*_GONE, 412))
+        reply = self.dav.write(method, stored.name, content, headers, accept=(*_GONE, 412))
         if reply.status < 300:
             return
         # Some servers also answer 412 to content that they do not like.
-        if self._get(stored.name).headers.get("etag") == stored.version:
-            raise self.dav.refusal(method, reply.status)
-        raise Changed
+        current = None
+        with suppress(AccountError):  # nothing was written, whatever becomes of this question
+            current = self._get(stored.name).headers.get("etag")
+        raise self.dav.refusal(method, reply.status) if current == stored.version else Changed
+
+    def _calendars(self) -> list[discovery.Collection]:
+        look = self._look
+        if look.sync_tokens is None:
+            return self._discovery.collections(sync_tokens=False)
+        if look.calendars is None:
+            look.calendars = self._discovery.collections(sync_tokens=look.sync_tokens)
+        return look.calendars
 
     def _get(self, name: str) -> Reply:
         # A proxy that compresses the answer alters its ETag, which then matches nothing.
@@ -147,7 +193,7 @@ class CalDavStore:
         query = element(f"{CALDAV}calendar-multiget", prop([_ETAG, _DATA]), *hrefs)
         try:
             return _members(collection, self.dav.report(collection.address, query, 1).resources)
-        except Declined:  # one control character in one event spoils the XML of them all
+        except Withheld:  # one control character in one event spoils the XML of them all
             return {}
 
 

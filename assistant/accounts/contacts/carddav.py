@@ -10,8 +10,8 @@ from assistant.accounts.contacts import Book, vcard
 from assistant.accounts.contacts.book import assemble
 from assistant.accounts.contacts.names import shown
 from assistant.accounts.contacts.vcard import Card
-from assistant.accounts.dav import Dav, Declined
-from assistant.accounts.dav.discovery import ADDRESS_BOOKS, Collection, discover
+from assistant.accounts.dav import Dav, Withheld
+from assistant.accounts.dav.discovery import ADDRESS_BOOKS, Collection, Discovery
 from assistant.accounts.dav.xml import CARDDAV, DAV, Resource, element, prop
 
 _ETAG = f"{DAV}getetag"
@@ -24,14 +24,15 @@ _BATCH = 100
 class CardDav:
     def __init__(self, url: str, login: Login | None) -> None:
         self._dav = Dav(url, login, "COUNTERSIGN_CARDDAV_URL")
+        self._discovery = Discovery(self._dav, ADDRESS_BOOKS)
         self._lock = threading.Lock()
         self._copies: dict[tuple[str, str], _Copy] = {}  # by address and name
         self._cards: list[Card] = []
         self._book = Book(())
 
     def read(self) -> Book:
-        # Found afresh each time, so that a new address book is never overlooked.
-        collections = discover(self._dav, ADDRESS_BOOKS).collections
+        # Asked for tokens here, Radicale would also read every calendar beside the address books.
+        collections = self._discovery.collections(sync_tokens=False)
         with self._lock:
             found = {(it.url, it.name): _Copy(self._dav, it) for it in collections}
             self._copies = {key: self._copies.get(key, new) for key, new in found.items()}
@@ -83,7 +84,7 @@ class _Copy:
         query = element(f"{CARDDAV}addressbook-multiget", prop([_ETAG, _DATA]), *hrefs)
         try:
             answers = self._dav.report(self._collection.url, query).resources
-        except Declined:  # one card with a control character can spoil the XML of them all
+        except Withheld:  # one card with a control character can spoil the XML of them all
             answers = []
         contents = {_name(answer): answer.text(_DATA).encode() for answer in answers}
         for found in batch:
@@ -92,7 +93,7 @@ class _Copy:
             try:
                 content = contents.get(name) or self._get(found.url)
                 yield name, (found.text(_ETAG), vcard.read_all(content, source))
-            except Declined as refusal:
+            except Withheld as refusal:
                 cause = f"the server will not give it: HTTP {refusal.status}"
                 yield name, ("", [vcard.unreadable(source, cause)])
 

@@ -1,27 +1,27 @@
-"""Requests to a CalDAV or CardDAV server. `dav_discovery` finds its collections."""
+"""Requests to a CalDAV or CardDAV server. `discovery` finds its collections."""
 
 import ssl
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from queue import Empty, LifoQueue
-from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, urljoin, urlsplit
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+import httpx2
+
 from assistant.accounts.connecting import (
     TIMEOUT_SECONDS,
     AccountError,
+    Declined,
     Login,
     Unreachable,
     is_loopback,
 )
 from assistant.accounts.dav.xml import DAV, Multistatus, Resource, element, multistatus, prop
 
-if TYPE_CHECKING:
-    from caldav.davclient import DAVClient
-
 _MOST_REDIRECTS = 5
+_WRITES = ("PUT", "DELETE")
 # These spread one account over several hosts. Elsewhere a sibling host may be a stranger's, as
 # under co.uk or a dynamic DNS service.
 _PROVIDERS = (".icloud.com", ".icloud.com.cn", ".fastmail.com")
@@ -35,8 +35,12 @@ class Reply:
     content: bytes = field(repr=False)
 
 
-class Declined(AccountError):
-    """The server understood the request and will not do it."""
+class Busy(Declined, Unreachable):
+    """The server turned the write down for now. It had no effect, and may work later."""
+
+
+class Withheld(AccountError):
+    """The server answered a read, but not with what was asked for."""
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
@@ -50,7 +54,7 @@ class Dav:
         self, url: str, login: Login | None, setting: str, timeout: float = TIMEOUT_SECONDS
     ) -> None:
         self.url, self.login, self.setting, self._timeout = url, login, setting, timeout
-        self._idle: LifoQueue[DAVClient] = LifoQueue()
+        self._idle: LifoQueue[httpx2.Client] = LifoQueue()
 
     def request(
         self,
@@ -62,15 +66,32 @@ class Dav:
         accept: Container[int] = (),
     ) -> Reply:
         """A status that is neither a success nor in `accept` raises an AccountError."""
+        # "See Other" says that a write has been dealt with, so following it would repeat that.
+        redirects = (301, 302, 307, 308) if method in _WRITES else (301, 302, 303, 307, 308)
         for _ in range(_MOST_REDIRECTS):
             reply = self._send(method, self.trusted(url), body, dict(headers or {}))
-            if reply.status in (301, 302, 303, 307, 308) and "location" in reply.headers:
+            if reply.status in redirects and "location" in reply.headers:
                 url = urljoin(reply.url, reply.headers["location"])
             elif reply.status < 300 or reply.status in accept:
                 return reply
             else:
                 raise self.refusal(method, reply.status)
         raise AccountError(f"The server redirects without end. Check {self.setting}.")
+
+    def write(
+        self, method: str, url: str, body: bytes, headers: Mapping[str, str], accept: Container[int]
+    ) -> Reply:
+        """Raises Declined if the write certainly had no effect, and otherwise Unreachable.
+
+        It is sent again only after a redirect or a Digest challenge, which both say that it was
+        not made. A repeat after a dropped line could meet its own effect and look like a refusal.
+        """
+        try:
+            return self.request(method, url, body, headers, accept=accept)
+        except (Declined, Unreachable):
+            raise
+        except AccountError as error:  # the login, the certificate or the address was at fault
+            raise Declined(str(error)) from None
 
     def propfind(self, url: str, names: Iterable[str], depth: int = 0) -> list[Resource]:
         found = self._ask("PROPFIND", url, element(f"{DAV}propfind", prop(names)), depth).resources
@@ -86,7 +107,7 @@ class Dav:
             return ElementTree.fromstring(reply.content.lstrip())
         except ElementTree.ParseError:
             message = f"The server's answer is not valid XML. Check {self.setting}."
-            raise Declined(message, reply.status) from None
+            raise Withheld(message, reply.status) from None
 
     def _ask(self, method: str, url: str, query: Element, depth: int) -> Multistatus:
         headers = {"Depth": str(depth), "Content-Type": "application/xml; charset=utf-8"}
@@ -94,7 +115,7 @@ class Dav:
         reply = self.request(method, url, body, headers)
         if reply.status != 207:
             message = f"The server does not speak WebDAV at that address. Check {self.setting}."
-            raise Declined(message, reply.status)
+            raise Withheld(message, reply.status)
         return multistatus(self.xml(reply), reply.url)
 
     def trusted(self, url: str) -> str:
@@ -135,57 +156,37 @@ class Dav:
         except Empty:
             client = self._client()
         try:
-            reply = self._exchange(client, method, url, body, headers)
-            offered = client.extract_auth_types(reply.headers.get("www-authenticate", ""))
-            if reply.status == 401 and client.auth_type == "basic" and "digest" in offered:
-                client.auth_type = "digest"
-                client.build_auth_object()
-                reply = self._exchange(client, method, url, body, headers)
-        except OSError as error:  # which every error of the HTTP library is
+            response = client.request(method, url, content=body, headers=headers)
+            if isinstance(client.auth, httpx2.BasicAuth) and self.login and _wants_digest(response):
+                client.auth = httpx2.DigestAuth(self.login.user, self.login.password)
+                response = client.request(method, url, content=body, headers=headers)
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             client.close()
             raise self._failure(error) from None
         self._idle.put(client)
-        return reply
+        return Reply(url, response.status_code, response.headers, response.content)
 
-    def _client(self) -> "DAVClient":
-        from caldav.davclient import DAVClient
-
-        login = None if self.login is None or self.login.token else self.login
-        client = DAVClient(
-            self.trusted(self.url),
-            username=login.user if login else None,
-            password=login.password if login else None,
-            auth_type="basic" if login else None,
-            enable_rfc6764=False,
-        )
-        client.session.trust_env = False  # no .netrc and no proxy
-        return client
-
-    def _exchange(
-        self, client: "DAVClient", method: str, url: str, body: bytes, headers: dict[str, str]
-    ) -> Reply:
-        # DAVClient.request would rewrite line ends, log the body and follow any redirect of a GET.
-        response = client.session.request(
-            method,
-            url,
-            data=body,
-            headers={"User-Agent": "Countersign", **headers},
-            auth=client.auth,
+    def _client(self) -> httpx2.Client:
+        """One thread uses it at a time, because Digest counts its requests."""
+        login = self.login
+        # Not the mail servers' context: the library would make that announce HTTP to them.
+        return httpx2.Client(
+            auth=(login.user, login.password) if login and not login.token else None,
+            headers={"User-Agent": "Countersign"},
+            verify=ssl.create_default_context() if ssl.get_default_verify_paths().cafile else True,
             timeout=self._timeout,
-            verify=ssl.get_default_verify_paths().cafile or True,
-            allow_redirects=False,
+            trust_env=False,  # no .netrc and no proxy
         )
-        received = {name.lower(): str(value) for name, value in response.headers.items()}
-        return Reply(url, response.status_code or 0, received, response.content or b"")
 
-    def _failure(self, error: OSError) -> AccountError:
+    def _failure(self, error: Exception) -> AccountError:
         host = urlsplit(self.url).hostname
-        if "certificate" in str(error).lower():
+        if isinstance(error, httpx2.ConnectError) and _is_about_certificate(error):
             return AccountError(
                 f"The certificate of {host} is not trusted. Check {self.setting}, or name the "
                 "file of your own certificate authority in SSL_CERT_FILE."
             )
-        cause = "did not answer in time" if "timed out" in str(error) else "cannot be reached"
+        late = isinstance(error, httpx2.TimeoutException)
+        cause = "did not answer in time" if late else "cannot be reached"
         return Unreachable(f"{host} {cause}. Check that it is running, and check {self.setting}.")
 
     def refusal(self, method: str, status: int) -> AccountError:
@@ -193,13 +194,30 @@ class Dav:
             oauth = self.login and self.login.token
             fix = "Sign in again" if oauth else "Check the user name and password"
             return AccountError(f"The server refused the login. {fix} for {self.setting}.")
-        if status in (408, 423, 429) or (status >= 500 and status not in (501, 507)):
-            return Unreachable(
-                f"The server of {self.setting} is busy or out of order (HTTP {status}). "
-                "Try again later."
-            )
-        return Declined(
-            f"The server refused a {method} request (HTTP {status}). Check {self.setting}, "
-            "and that the account has the right and the space to do this.",
-            status,
+        writing = method in _WRITES
+        later = (
+            f"The server of {self.setting} is busy or out of order (HTTP {status}). "
+            "Try again later."
         )
+        if status in (408, 423, 429):
+            return Busy(later) if writing else Unreachable(later)
+        refused = (
+            f"The server refused a {method} request (HTTP {status}). Check {self.setting}, "
+            "and that the account has the right and the space to do this."
+        )
+        if writing:
+            return Declined(refused) if 400 <= status < 500 or status == 507 else Unreachable(later)
+        if status < 500 or status in (501, 507):
+            return Withheld(refused, status)
+        return Unreachable(later)
+
+
+def _wants_digest(response: httpx2.Response) -> bool:
+    offers = response.headers.get_list("www-authenticate", split_commas=True)
+    return response.status_code == 401 and any(it.lower().startswith("digest ") for it in offers)
+
+
+def _is_about_certificate(error: BaseException | None) -> bool:
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None

@@ -1,11 +1,13 @@
 """From the address of a server, a principal or one collection to the collections (RFC 6764)."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from urllib.parse import unquote, urljoin, urlsplit
 
 from assistant.accounts.connecting import AccountError
-from assistant.accounts.dav import Dav, Declined
+from assistant.accounts.dav import Dav, Withheld
 from assistant.accounts.dav.xml import CALDAV, CARDDAV, DAV, Resource
 
 _TYPE = f"{DAV}resourcetype"
@@ -14,21 +16,23 @@ _PRINCIPAL = f"{DAV}current-user-principal"
 _PRIVILEGES = f"{DAV}current-user-privilege-set"
 _COMPONENTS = f"{CALDAV}supported-calendar-component-set"
 _MODIFIED = f"{DAV}getlastmodified"
+_SYNC_TOKEN = f"{DAV}sync-token"
 _RADICALE = "{http://radicale.org/ns/}displayname"
 _DESCRIPTION = (_TYPE, _NAME, _PRIVILEGES, _COMPONENTS, _MODIFIED, _RADICALE)
 _WRITING = {f"{DAV}{name}" for name in ("all", "write", "write-content", "bind")}
+_KEPT_SECONDS = 300  # after which a further home, or a new feature of the server, is noticed
 
 
 @dataclass(frozen=True)
-class Kind:
+class Service:
     noun: str
     type: str
     home: str
     well_known: str
 
 
-CALENDARS = Kind("calendar", f"{CALDAV}calendar", f"{CALDAV}calendar-home-set", "caldav")
-ADDRESS_BOOKS = Kind(
+CALENDARS = Service("calendar", f"{CALDAV}calendar", f"{CALDAV}calendar-home-set", "caldav")
+ADDRESS_BOOKS = Service(
     "address book", f"{CARDDAV}addressbook", f"{CARDDAV}addressbook-home-set", "carddav"
 )
 
@@ -40,46 +44,89 @@ class Collection:
     writable: bool
     components: frozenset[str]  # what a calendar may hold; empty means anything
     modified: str  # an HTTP date, only from Radicale: elsewhere it need not cover the members
+    sync_token: str  # empty unless it was asked for and the server has one
 
 
 @dataclass(frozen=True)
 class Discovered:
     principal: str | None
-    collections: list[Collection]  # sorted by address
+    homes: tuple[str, ...]  # where the collections are kept; none if `single` is given
+    single: str = ""  # the one collection that the account's address leads to
+    made_at: float = field(default_factory=time.monotonic)
+    features: str | None = None  # the server's DAV header, once it has been asked for
 
 
-def discover(dav: Dav, kind: Kind) -> Discovered:
-    for found in _entrances(dav, kind):
+class Discovery:
+    """Remembers where an account keeps its collections, and never which ones it has."""
+
+    def __init__(self, dav: Dav, service: Service) -> None:
+        self._dav, self._service = dav, service
+        self._found: Discovered | None = None
+
+    def collections(self, *, sync_tokens: bool) -> list[Collection]:
+        """As they are now, by address. For a sync token, Radicale reads every object."""
+        names = (*_DESCRIPTION, _SYNC_TOKEN) if sync_tokens else _DESCRIPTION
+        if found := self._remembered():
+            with suppress(Withheld):
+                if collections := self._list(found, names):
+                    return collections
+        self._found = None  # the account may have moved
+        return self._list(self._current(), names)
+
+    def features(self, address: Callable[[], str]) -> str:
+        """What the server says that it can do, in lower case. It is asked at `address()`."""
+        found = self._current()
+        if found.features is not None:
+            return found.features
+        features = self._dav.request("OPTIONS", address()).headers.get("dav", "").lower()
+        self._found = replace(found, features=features)
+        return features
+
+    def _remembered(self) -> Discovered | None:
+        found = self._found
+        return found if found and time.monotonic() - found.made_at < _KEPT_SECONDS else None
+
+    def _current(self) -> Discovered:
+        found = self._found = self._remembered() or discover(self._dav, self._service)
+        return found
+
+    def _list(self, found: Discovered, names: tuple[str, ...]) -> list[Collection]:
+        members = [it for home in found.homes for it in self._dav.propfind(home, names, depth=1)]
+        if found.single:
+            members = self._dav.propfind(found.single, names)[:1]
+        collections = {_collection(member) for member in members if _is(member, self._service)}
+        return sorted(collections, key=lambda each: each.url)
+
+
+def discover(dav: Dav, service: Service) -> Discovered:
+    for found in _entrances(dav, service):
         principal = next(iter(found.links(_PRINCIPAL)), None)
-        if _is(found, kind):
-            return Discovered(principal, [_collection(found)])
-        homes = found.links(kind.home)
+        if _is(found, service):
+            return Discovered(principal, (), found.url)
+        homes = found.links(service.home)
         if principal and not homes:
-            homes = [
-                home for it in dav.propfind(principal, [kind.home]) for home in it.links(kind.home)
-            ]
+            asked = dav.propfind(principal, [service.home])
+            homes = [home for it in asked for home in it.links(service.home)]
         if homes:
-            members = [it for home in homes for it in dav.propfind(home, _DESCRIPTION, depth=1)]
-            collections = {_collection(member) for member in members if _is(member, kind)}
-            return Discovered(principal, sorted(collections, key=lambda each: each.url))
+            return Discovered(principal, tuple(homes))
     raise AccountError(
-        f"No {kind.noun} was found at that address. Set {dav.setting} to the address that your "
+        f"No {service.noun} was found at that address. Set {dav.setting} to the address that your "
         "provider gives for the server or for one collection."
     )
 
 
-def _entrances(dav: Dav, kind: Kind) -> Iterator[Resource]:
-    for url in (dav.url, urljoin(dav.url, f"/.well-known/{kind.well_known}")):
+def _entrances(dav: Dav, service: Service) -> Iterator[Resource]:
+    for url in (dav.url, urljoin(dav.url, f"/.well-known/{service.well_known}")):
         try:
-            yield from dav.propfind(url, (*_DESCRIPTION, _PRINCIPAL, kind.home))[:1]
-        except Declined as refusal:
+            yield from dav.propfind(url, (_TYPE, _PRINCIPAL, service.home))[:1]
+        except Withheld as refusal:
             # A mistyped or deleted collection must not quietly become the whole account.
             if refusal.status in (403, 404, 410) and urlsplit(dav.url).path.strip("/"):
                 return
 
 
-def _is(resource: Resource, kind: Kind) -> bool:
-    return any(each.tag == kind.type for each in resource.within(_TYPE))
+def _is(resource: Resource, service: Service) -> bool:
+    return any(each.tag == service.type for each in resource.within(_TYPE))
 
 
 def _collection(resource: Resource) -> Collection:
@@ -91,4 +138,5 @@ def _collection(resource: Resource) -> Collection:
         writable=not privileges or bool(privileges & _WRITING),
         components=frozenset(each.get("name", "") for each in resource.within(_COMPONENTS)),
         modified=resource.text(_MODIFIED) if _RADICALE in resource.properties else "",
+        sync_token=resource.text(_SYNC_TOKEN),
     )

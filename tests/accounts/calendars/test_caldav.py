@@ -1,15 +1,19 @@
 import re
 import socket
 from datetime import timedelta
+from urllib.parse import urlsplit
 
 import pytest
 
-from assistant.accounts.calendars import indexed
+from assistant.accounts.calendars import Changed, indexed
 from assistant.accounts.calendars.caldav import CalDav
-from assistant.accounts.connecting import AccountError, Unreachable
-from tests.support.dav_front import Front
+from assistant.accounts.connecting import AccountError, Declined, Unreachable
+from assistant.accounts.dav import discovery
+from assistant.errors import NotFound
+from tests.support.dav_front import DROP, Front
 from tests.support.dav_servers import NAMESPACES, Radicale, radicale, xandikos  # noqa: F401
 from tests.support.ics_samples import OWNER, march, meeting, month, titles
+from tests.support.rig import EVENT, codes
 from tests.support.waiting import wait_for
 
 
@@ -140,15 +144,15 @@ def test_content_that_the_server_rejects_is_neither_there_already_nor_a_conflict
     user.put(f"{user.make_calendar()}other-name.ics", meeting("a"))
     calendar = CalDav(user.url, user.login, OWNER, tmp_path / "index.db")
     assert not calendar.create("", "a", meeting("a"))
-    with pytest.raises(AccountError, match="refused a PUT"):
+    with pytest.raises(Declined):
         calendar.create("", "b", b"not a calendar")
-    with pytest.raises(AccountError, match="refused a PUT"):
+    with pytest.raises(Declined):
         calendar.replace(calendar.find(month(calendar).events[0].id).stored, b"not a calendar")
 
 
 def test_without_an_etag_nothing_is_overwritten(front, calendar):
     front.answer = lambda call: call.method == "GET" and (200, {}, meeting("a"))
-    with pytest.raises(AccountError, match="no ETag"):
+    with pytest.raises(Declined, match="no ETag"):
         calendar.delete(calendar.find(month(calendar).events[0].id).stored)
 
 
@@ -250,3 +254,129 @@ def test_the_owner_can_overrule_a_server_that_offers_to_schedule(open_rig, xandi
     user.make_calendar()
     rig = open_rig(caldav_url=user.url_with_login, own_invitations=own)
     assert rig.service.accounts.calendar.schedules() is not own
+
+
+@pytest.fixture
+def rig(open_rig, user, home, front):
+    return open_rig(
+        caldav_url=front.url.replace("//", f"//{user.login.user}@"),
+        caldav_password=user.login.password,
+    )
+
+
+def test_booking_an_event_takes_at_most_eight_requests(rig, front):
+    rig.decide(rig.proposal("Schedule a lunch tomorrow at 11am"), "approve")
+    front.calls.clear()
+    assert rig.decide(rig.proposal(EVENT), "approve").status == "done"
+    assert len(front.calls) <= 8
+    assert len(rig.events()) == 4
+
+
+def test_an_event_added_after_the_approval_is_seen_before_the_write(rig, user, front):
+    action = rig.proposal("Schedule a review on 2 March 2027 at 11am")
+    rig.record(action, "approve")
+    user.put(f"{user.make_calendar('Work')}c.ics", meeting("c"))
+    rig.work()
+    assert (rig.action(action).status, codes(rig.action(action))) == ("pending", ["clash"] * 3)
+    assert "PUT" not in [call.method for call in front.calls]
+
+
+def test_a_calendar_that_is_added_renamed_or_removed_is_noticed_at_once(user, home, calendar):
+    assert (calendar.names(), titles(calendar)) == (["Home"], ["a", "b"])
+    work = user.make_calendar("Work")
+    user.put(f"{work}c.ics", meeting("c"))
+    assert (calendar.names(), titles(calendar)) == (["Home", "Work"], ["a", "b", "c"])
+    user.rename(work, "Office")
+    assert calendar.names() == ["Home", "Office"]
+    assert {event.calendar for event in month(calendar, fresh=True).events} == {"Home", "Office"}
+    user.request("DELETE", home)
+    assert (calendar.names(), titles(calendar)) == (["Office"], ["c"])
+    with pytest.raises(NotFound):
+        calendar.create("Home", "d", meeting("d"))
+
+
+def test_a_fresh_read_asks_only_the_calendars_that_changed(user, home, front, calendar):
+    user.make_calendar("Work")
+    month(calendar, fresh=True)
+    user.put(f"{home}c.ics", meeting("c"))
+    front.calls.clear()
+    assert len(month(calendar, fresh=True).events) == 3
+    assert {call.path for call in front.calls if call.method == "REPORT"} == {urlsplit(home).path}
+
+
+def test_an_account_that_has_moved_is_discovered_again(user, front, calendar):
+    own = f"/{user.login.user}/"
+
+    def at_the_old_address(call):
+        call.path = call.path.replace("/old/", own)
+        status, headers, body = front.forward(call)
+        return status, headers, body.replace(own.encode(), b"/old/")
+
+    front.answer = at_the_old_address
+    assert titles(calendar) == ["a", "b"]
+    front.answer = lambda call: call.path.startswith("/old/") and (404, {}, b"")
+    assert titles(calendar) == ["a", "b"]
+
+
+def test_a_server_that_begins_to_schedule_is_noticed_in_time(front, calendar, monkeypatch):
+    assert not calendar.schedules()
+    front.answer = lambda call: (
+        call.method == "OPTIONS" and (200, {"DAV": "calendar-auto-schedule"}, b"")
+    )
+    monkeypatch.setattr(discovery, "_KEPT_SECONDS", 0)
+    assert calendar.schedules()
+
+
+@pytest.fixture(params=["create", "replace", "delete"])
+def write(request, calendar):
+    stored = calendar.find(month(calendar).events[0].id).stored
+    return {
+        "create": lambda: calendar.create("", "c", meeting("c")),
+        "replace": lambda: calendar.replace(stored, meeting("a", "new")),
+        "delete": lambda: calendar.delete(stored),
+    }[request.param]
+
+
+def is_write(call):
+    return call.method in ("PUT", "DELETE")
+
+
+def test_only_a_definite_refusal_says_that_a_write_had_no_effect(front, write):
+    refusals, doubts = [400, 401, 403, 405, 409, 413, 423, 429, 507], [500, 501, 502, 503, 504]
+    raised = {}
+    for status in refusals + doubts:
+        front.answer = lambda call, status=status: is_write(call) and (status, {}, b"")
+        with pytest.raises(AccountError) as error:
+            write()
+        raised[status] = error.value
+    assert [status for status, it in raised.items() if isinstance(it, Declined)] == refusals
+    later = [status for status, it in raised.items() if isinstance(it, Unreachable)]
+    assert later == [423, 429, *doubts]
+
+
+@pytest.mark.parametrize("ending", [DROP, (502, {}, b""), (303, {"Location": "a.ics"}, b"")])
+def test_a_write_whose_answer_is_lost_is_neither_repeated_nor_called_refused(
+    front, calendar, write, ending
+):
+    front.answer = lambda call: is_write(call) and front.forward(call) and ending
+    with pytest.raises(Unreachable) as error:
+        write()
+    assert not isinstance(error.value, Declined)
+    assert len(list(filter(is_write, front.calls))) == 1
+    assert titles(calendar) != ["a", "b"]
+
+
+def test_a_refused_read_does_not_pass_for_a_refused_write(front, calendar):
+    event = month(calendar).events[0]
+    for status in (401, 403, 429):
+        front.answer = lambda call, status=status: (status, {}, b"")
+        with pytest.raises(AccountError) as error:
+            calendar.find(event.id)
+        assert not isinstance(error.value, Declined)
+
+
+def test_a_stale_version_is_a_change_even_if_the_server_then_goes_away(front, calendar):
+    stored = calendar.find(month(calendar).events[0].id).stored
+    front.answer = lambda call: (412, {}, b"") if is_write(call) else DROP
+    with pytest.raises(Changed):
+        calendar.delete(stored)

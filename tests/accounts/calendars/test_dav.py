@@ -2,7 +2,7 @@ import pytest
 
 from assistant.accounts.connecting import AccountError, Login
 from assistant.accounts.dav import Dav
-from assistant.accounts.dav.discovery import ADDRESS_BOOKS, CALENDARS, discover
+from assistant.accounts.dav.discovery import ADDRESS_BOOKS, CALENDARS, Discovery
 from tests.support.dav_front import Front
 from tests.support.dav_servers import radicale, xandikos  # noqa: F401
 
@@ -14,8 +14,9 @@ def user(request):
     return request.getfixturevalue(request.param).new_user()
 
 
-def names(url, login, kind=CALENDARS):
-    return [each.name for each in discover(Dav(url, login, SETTING), kind).collections]
+def names(url, login, service=CALENDARS):
+    discovery = Discovery(Dav(url, login, SETTING), service)
+    return [each.name for each in discovery.collections(sync_tokens=False)]
 
 
 def test_collections_are_found_from_any_address_of_the_account(user):
@@ -112,6 +113,21 @@ def test_a_server_that_wants_digest_gets_it(front):
         (200, {}, b"in") if "Digest" in call.headers.get("Authorization", "") else challenge
     )
     assert Dav(front.url, Login("me", "secret"), SETTING).request("GET", front.url).content == b"in"
+
+
+def test_a_write_is_made_once_behind_a_digest_challenge(front):
+    challenge = 401, {"WWW-Authenticate": 'Digest realm="dav", nonce="n", qop="auth"'}, b""
+    made = []
+
+    def answer(call):
+        if "Digest" not in call.headers.get("Authorization", ""):
+            return challenge
+        made.append(call.body)
+        return 201, {}, b""
+
+    front.answer = answer
+    Dav(front.url, Login("me", "secret"), SETTING).write("PUT", front.url, b"event", {}, ())
+    assert made == [b"event"]
 
 
 def test_a_login_in_netrc_is_not_picked_up(front, tmp_path, monkeypatch):

@@ -1,10 +1,12 @@
 import os
+from contextlib import closing
 
 import pytest
 
 from assistant.accounts.connecting import AccountError, Login, Unreachable
 from assistant.accounts.contacts import carddav, vcard
 from assistant.accounts.contacts.carddav import CardDav
+from tests.support.dav_front import Front
 from tests.support.dav_servers import Radicale, radicale  # noqa: F401
 from tests.support.vcards import card
 
@@ -26,6 +28,15 @@ def test_every_address_book_is_read_unless_the_url_names_one(user):
     user.put(f"{user.make_address_book('Work')}a.vcf", card("Bob"))
     assert contacts.check() == "Address books: Home, Work. Contacts: 2. Groups: 0."
     assert names(CardDav(home, user.login)) == ["Ann"]
+
+
+def test_reading_an_unchanged_address_book_again_takes_two_requests(radicale, user):
+    user.put(f"{user.make_address_book()}a.vcf", card("Ann"))
+    with closing(Front(radicale)) as front:
+        contacts = CardDav(front.url, user.login)
+        contacts.read()
+        front.calls.clear()
+        assert (names(contacts), len(front.calls)) == (["Ann"], 2)
 
 
 def test_only_a_changed_card_is_fetched_again(radicale, user, monkeypatch):
