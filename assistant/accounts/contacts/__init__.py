@@ -32,7 +32,7 @@ class Contact:
     emails: tuple[str, ...]  # the preferred one first
     nicknames: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
-    preferred: bool = False  # whether the first of several addresses is marked as the one to use
+    preferred: bool = False  # whether the first of several addresses is given as the one to use
     parts: tuple[str, ...] = ()  # the family, given and middle names, where they are told apart
 
     @cached_property

@@ -6,8 +6,7 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from assistant.accounts.contacts import Book, Contact, Group
-from assistant.accounts.contacts.addresses import read_addresses
-from assistant.accounts.contacts.names import fold
+from assistant.accounts.contacts.names import fold, read_addresses
 from assistant.accounts.contacts.vcard import Card, bare_uid
 
 

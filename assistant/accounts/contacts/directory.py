@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from assistant.accounts.contacts import AddressBook, Book, Contact, Group, Person
-from assistant.accounts.contacts.addresses import read_addresses
-from assistant.accounts.contacts.names import fold, group_words, name_words, shown
+from assistant.accounts.contacts.names import fold, group_words, name_words, read_addresses, shown
 from assistant.accounts.mail import Mailbox, Query
 from assistant.errors import NotFound
 

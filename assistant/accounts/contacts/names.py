@@ -1,4 +1,4 @@
-"""Comparing and showing the names of people and groups."""
+"""Comparing and showing the names of people and groups, and reading their addresses."""
 
 import re
 import unicodedata
@@ -15,9 +15,16 @@ _COLLECTIVES = frozenset({"team", "group", "list"})
 _COLLECTIVE_SUFFIX = re.compile("(团队|團隊|小组|小組|组|組|チーム|グループ|팀)$")
 _WIDTH = 60
 
+_PART = r'[^\s\x00-\x1f<>()\[\],;:"@\\]+'
+# An Exchange (X.500) address starts with a slash, and may hold an @ further on.
+_ADDRESS = rf"(?!/){_PART}@{_PART}"
+_BARE = re.compile(rf"(?:mailto:|smtp:)?({_ADDRESS})", re.IGNORECASE)
+_NAMED = re.compile(rf"[^<]*<({_ADDRESS})>|[^(]*\(({_ADDRESS})\)")
+_LONGEST_ADDRESS = 254
+
 
 def fold(text: str) -> str:
-    """Without case and accents. The marks of other scripts stay: they tell names apart."""
+    """Without case and accents. The vowel signs of other scripts stay: they tell names apart."""
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return unicodedata.normalize("NFC", bare).translate(_PLAIN)
 
@@ -46,6 +53,21 @@ def shown(name: str) -> str:
     """One short line that cannot pass for an address in angle brackets."""
     line = " ".join("".join(c if c.isprintable() and c not in "<>" else " " for c in name).split())
     return f"{line[:_WIDTH]}…" if len(line) > _WIDTH else line
+
+
+def read_addresses(field: str) -> list[str]:
+    """Nothing, unless the whole field is addresses: half of a mistyped one is someone else's."""
+    if whole := _address(field):
+        return [whole]
+    found = [_address(entry) for entry in re.split("[,;]", field) if entry.strip()]
+    return found if all(found) else []
+
+
+def _address(entry: str) -> str:
+    match = _BARE.fullmatch(entry.strip()) or _NAMED.fullmatch(entry.strip())
+    address = "".join(match.groups("")) if match else ""
+    others = entry.replace(address, "")
+    return address if len(address) <= _LONGEST_ADDRESS and "@" not in others else ""
 
 
 def _split(name: str) -> list[str]:

@@ -41,7 +41,7 @@ def split(content: bytes) -> tuple[list[bytes], str]:
     """The cards of a file, and the encoding of their lines that declare none."""
     content = text.mend_folds(content)
     encoding = text.encoding_of(content)
-    if encoding in text.UNICODE:  # UTF-16 could not be cut at ASCII markers
+    if encoding in text.UNICODE:  # UTF-16 could not be cut at ASCII words
         content, encoding = content.decode(encoding, "replace").encode(), "utf-8"
     return list(_cut(content)), encoding
 
@@ -92,16 +92,16 @@ def _cut(content: bytes) -> Iterator[bytes]:
     lines: list[bytes] = []
     depth = 0
     for line in _LINE_END.split(_JOINT.sub(b"\n", content)):
-        marker = line.rstrip().upper()
-        if marker == b"BEGIN:VCARD" or (not depth and marker.strip() == b"BEGIN:VCARD"):
+        word = line.rstrip().upper()
+        if word == b"BEGIN:VCARD" or (not depth and word.strip() == b"BEGIN:VCARD"):
             # In vCard 2.1 a card may hold the card of the person's agent.
             if not (depth and lines[-1].upper().startswith(b"AGENT")):
                 if depth:
                     yield _joined(lines)
                 lines, depth = [], 0
             depth += 1
-        lines.append(line.strip() if marker.endswith(b":VCARD") else line)
-        if marker == b"END:VCARD":
+        lines.append(line.strip() if word.endswith(b":VCARD") else line)
+        if word == b"END:VCARD":
             depth = max(depth - 1, 0)
             if not depth:
                 yield _joined(lines)

@@ -1,21 +1,48 @@
-"""The rows of a contact CSV, as vCards."""
+"""The rows of a contact CSV as vCards, by the column titles that Google and Outlook write."""
 
 import csv
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from itertools import product
 
 from vobject.base import backslashEscape
 
-from assistant.accounts.contacts.addresses import read_addresses
-from assistant.accounts.contacts.columns import Column, Heading, headings
+from assistant.accounts.contacts.names import fold, read_addresses
 
 # A "sep=" line or a title may come first.
 _LINES_TO_HEADER = 20
 _GOOGLE_LIST = ":::"
-_GOOGLE_MARK = "* "  # on the preferred address, and on the groups that Google makes by itself
+_GOOGLE_STAR = "* "  # on the preferred address, and on the groups that Google makes by itself
 
+
+class Column(Enum):
+    """Each value matches titles without their case, accents, digits and punctuation."""
+
+    NAME = "name|fullname|displayname|anzeigename"
+    GIVEN = "firstname|givenname|vorname|prenom|nombre|nome|voornaam"
+    MIDDLE = "middlename|additionalname|weiterevornamen|deuxiemeprenom|segundonombre|secondonome"
+    FAMILY = "lastname|familyname|surname|nachname|nom|nomdefamille|apellidos|cognome|achternaam"
+    NICKNAME = "nickname|spitzname|surnom"
+    COMPANY = "company|organizationname|organization|firma|societe|organizacion|societa|bedrijf"
+    PHONE = (
+        "phonevalue|(mobile|home|business|primary)?phone|mobiltelefon|telefon(privat|geschaftlich)"
+        "|telmobile|telephone(bureau|domicile)"
+    )
+    EMAIL = (
+        "email(value|address|adresse|adres)?|(primary|secondary)email|courriel|adresseemail"
+        "|adressedemessagerie|(direcciondel?)?correoelectronico|indirizzo(di)?postaelettronica"
+    )
+    EMAIL_LABEL = "email(label|type)"
+    EMAIL_SHOWN = "emaildisplayname|emailangezeigtername|nomcompletdeladressedemessagerie"
+    LABELS = "labels|groupmembership"
+    CATEGORIES = "categor(ies|ias|ie|ieen)|kategorien"
+
+
+# A column, and the number in its title: "E-mail 2 - Label" belongs to "E-mail 2 - Value".
+Heading = tuple[Column, str]
 Cells = list[tuple[Heading, str]]
 
 
@@ -33,7 +60,7 @@ class Row:
 def rows(text: str) -> Iterator[Row]:
     lines = io.StringIO(text, newline=None).readlines()
     position, delimiter, header = _header(lines)
-    columns = headings(header)
+    columns = _headings(header)
     while position < len(lines):
         rest = map(lines.__getitem__, range(position, len(lines)))
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -58,13 +85,23 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
     for (number, line), delimiter in product(enumerate(lines[:_LINES_TO_HEADER], 1), ",;\t|"):
         bounded = line[: csv.field_size_limit()]
         titles = next(csv.reader([bounded], delimiter=delimiter, skipinitialspace=True))
-        columns = [column for column, _ in headings(titles).values()]
+        columns = [column for column, _ in _headings(titles).values()]
         # Further down, a lone “email” is more likely a value than a title.
         if Column.EMAIL in columns and (number == 1 or len(set(columns)) > 1):
             candidates.append((len(columns), number, delimiter, titles))
     if not candidates:
         raise NoHeader
     return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def _headings(titles: Sequence[str]) -> dict[int, Heading]:
+    """By position, for the titles that are understood."""
+    return {
+        position: (column, re.sub(r"\D", "", title))
+        for position, title in enumerate(titles)
+        for column in Column
+        if re.fullmatch(column.value, re.sub("[^a-z]", "", fold(title)))
+    }
 
 
 def _card(cells: Cells) -> bytes:
@@ -77,7 +114,7 @@ def _card(cells: Cells) -> bytes:
 
     family, given, middle = first(Column.FAMILY), first(Column.GIVEN), first(Column.MIDDLE)
     name = first(Column.NAME) or " ".join(filter(None, (given, middle, family)))
-    labels = [label for label in each(Column.LABELS) if not label.startswith(_GOOGLE_MARK)]
+    labels = [label for label in each(Column.LABELS) if not label.startswith(_GOOGLE_STAR)]
     lines = [
         _line("FN", [name]),
         _line("N", [family, given, middle, "", ""], ";"),
@@ -100,7 +137,7 @@ def _emails(cells: Cells) -> Iterator[str]:
         # For an Exchange user Outlook writes an X.500 name, and shows "Name (address)".
         display = read_addresses(beside.get((Column.EMAIL_SHOWN, number), ""))
         values = display if cell.startswith("/") and display else cell.split(_GOOGLE_LIST)
-        preferred = beside.get((Column.EMAIL_LABEL, number), "").startswith(_GOOGLE_MARK.strip())
+        preferred = beside.get((Column.EMAIL_LABEL, number), "").startswith(_GOOGLE_STAR.strip())
         for position, value in enumerate(values):
             yield _line("EMAIL;TYPE=PREF" if preferred and not position else "EMAIL", [value])
 

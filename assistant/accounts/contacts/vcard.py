@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from assistant.accounts.contacts import Contact, properties
-from assistant.accounts.contacts.addresses import read_addresses
-from assistant.accounts.contacts.names import shown
+from assistant.accounts.contacts.names import read_addresses, shown
 from assistant.accounts.contacts.properties import Property
 
 _KIND = ("KIND", "X-ADDRESSBOOKSERVER-KIND")
