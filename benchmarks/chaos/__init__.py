@@ -1,1 +1,1 @@
-"""Real processes under seeded faults, judged at the mail server and in the calendar folder."""
+"""Real processes under seeded faults, judged at the SMTP, CalDAV and IMAP servers."""

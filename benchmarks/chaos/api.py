@@ -12,6 +12,8 @@ from benchmarks.chaos.evidence import Json
 
 PATIENCE_SECONDS = 150
 
+_AWAY = (httpx.codes.SERVICE_UNAVAILABLE, httpx.codes.BAD_GATEWAY)  # the database; an account
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -33,11 +35,11 @@ class Api:
         conflict = response.status_code == httpx.codes.CONFLICT
         return Answer(None if conflict else response.raise_for_status().json(), repeated)
 
-    def requests(self) -> Iterator[Json]:
-        page = self.get("/requests")
+    def items(self, path: str, **query: Any) -> Iterator[Json]:
+        page = self.get(path, **query)
         yield from page["items"]
         while page["next"]:
-            page = self.get("/requests", cursor=page["next"])
+            page = self.get(path, cursor=page["next"], **query)
             yield from page["items"]
 
     def history(self) -> list[Json]:
@@ -49,9 +51,9 @@ class Api:
         while time.monotonic() < deadline:
             try:
                 response = self._client.request(method, path, **options)
-                if response.status_code != httpx.codes.SERVICE_UNAVAILABLE:
+                if response.status_code not in _AWAY:
                     return response, repeated
-                repeated = True
+                repeated |= response.status_code == httpx.codes.SERVICE_UNAVAILABLE
             except httpx.TransportError as error:
                 repeated |= not isinstance(error, httpx.ConnectError)
             time.sleep(0.25)

@@ -1,15 +1,16 @@
 """What a run has seen. Times are seconds since the epoch."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from benchmarks.chaos.plan import MARKER
+from benchmarks.chaos.plan import LETTERS_PER_FILING, MARKER, Blow, Job, Stage
 
 Json = dict[str, Any]
-Content = Mapping[str, Any]  # an action's arguments, as the API writes them
+Content = Mapping[str, Any]  # an action's arguments, with what their ids stand for
 
 
 def marker_of(content: Content) -> str:
@@ -20,13 +21,29 @@ def marker_of(content: Content) -> str:
 
 class Form(StrEnum):
     MAIL = "mails at the server"
-    INVITATION = "invitations at the server"
-    EVENT = "events in the folder"
+    INVITATION = "invitations and cancellations at the server"
+    EVENT = "events booked or changed"
+    DELETION = "events deleted"
+    MOVE = "mails moved"
 
 
-def forms_due(marker: str) -> set[Form]:
-    """What an approved action leaves behind, once each."""
-    return {Form.EVENT, Form.INVITATION} if marker.startswith("e") else {Form.MAIL}
+_DUE = {
+    Job.MAIL: [Form.MAIL],
+    Job.EVENT: [Form.EVENT, Form.INVITATION],
+    Job.CHANGE: [Form.EVENT, Form.INVITATION],
+    Job.CANCELLATION: [Form.DELETION, Form.INVITATION],
+    Job.FILING: [Form.MOVE] * LETTERS_PER_FILING,
+}
+MAILED = (Form.MAIL, Form.INVITATION)
+
+
+def forms_due(marker: str) -> Counter[Form]:
+    """What an approved action leaves behind."""
+    return Counter(_DUE[Job(marker[0])] if re.fullmatch(MARKER, marker) else [])
+
+
+def warns_maybe_done(action: Json) -> bool:
+    return any(warning["code"] == "maybe_done" for warning in action.get("warnings", ()))
 
 
 @dataclass(frozen=True)
@@ -35,7 +52,7 @@ class Effect:
     content: Content  # an invitation's is that of the event in it
     at: float
     uid: str = ""
-    invited: Sequence[str] = ()  # an invitation's envelope
+    invited: Sequence[str] = ()  # an invitation's envelope, or the guests of a deleted event
 
 
 @dataclass(frozen=True)
@@ -46,6 +63,8 @@ class Consent:
     confirmed: Sequence[Content | None] = ()  # the decisions that were answered with 200
     unanswered: Sequence[Content | None] = ()  # those whose answer was lost: one may have won
     warnings: str = ""
+    # The word before this one, if the card came back with the warning that it may have been done.
+    earlier: "Consent | None" = None
 
     def allows(self, outcome: Content | None) -> bool:
         if self.confirmed:
@@ -64,6 +83,18 @@ class Exchange:
     dropped: bool = False
 
 
+@dataclass
+class Write:
+    """A command that changes the calendar or the mailbox, as a proxy saw it."""
+
+    stage: Stage
+    name: str  # a marker, or the subject of the mail that is moved
+    worker: int
+    looked: float = 0  # when its sender last opened the folder that it adds to
+    landed: float = float("inf")  # when the server answered
+    blow: Blow | None = None
+
+
 @dataclass(frozen=True)
 class Hit:
     """A kill, or the length of a freeze."""
@@ -79,6 +110,11 @@ class Evidence:
     consents: Mapping[str, Consent] = field(default_factory=dict)
     effects: Sequence[Effect] = ()
     exchanges: Sequence[Exchange] = ()
+    sent_copies: Sequence[Effect] = ()
+    places: Mapping[str, Sequence[str]] = field(default_factory=dict)  # folders, by subject
+    writes: Sequence[Write] = ()
+    confirmed: Sequence[str] = ()  # unknown, until the person said that it had arrived
+    unwarned: Sequence[str] = ()  # its card asked for a decision as if nothing had happened yet
     hits: Sequence[Hit] = ()
     exits: Sequence[str] = ()  # the processes that ended without being killed
     # The ledger's side, which is on trial.

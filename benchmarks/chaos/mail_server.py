@@ -32,11 +32,11 @@ class MailServer:
         for port in self._ports:
             port.stop()
 
-    def arrived(self, marker: str) -> bool:
-        """What the recipient would say, once nothing more is on its way."""
+    def arrived(self, marker: str) -> list[Effect]:
+        """What the recipient has, once nothing more is on its way."""
         lines = [exchange for exchange in self.exchanges if exchange.marker == marker]
         wait_for(lambda: all(line.ended < time.time() for line in lines), "the line to close")
-        return any(marker_of(effect.content) == marker for effect in self.effects)
+        return [effect for effect in self.effects if marker_of(effect.content) == marker]
 
 
 class _Port(Controller):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
 
 from icalendar import Calendar, Event
 
@@ -10,20 +9,25 @@ from benchmarks.chaos.evidence import Content, Effect, Form
 from tests.support.smtp_server import parse
 
 
-def booked(folder: Path) -> list[Effect]:
+def booked(content: bytes, at: float) -> list[Effect]:
+    """An event counts once for each time that it was changed, which its SEQUENCE tells."""
     return [
-        Effect(Form.EVENT, _arguments(event), path.stat().st_mtime, event.uid)
-        for path in folder.glob("[!.]*.ics")
-        for event in Calendar.from_ical(path.read_bytes()).events
+        Effect(Form.EVENT, _arguments(event), at, event.uid)
+        for event in Calendar.from_ical(content).events
+        for _ in range(max(event.sequence, 1))
     ]
 
 
 def received(message: bytes, recipients: Sequence[str], at: float) -> Effect:
+    """A copy in Sent has no envelope, so with no `recipients` its header is read."""
     mail = parse(message)
+    recipients = recipients or [each.addr_spec for each in mail["To"].addresses]
     for part in mail.walk():
-        if part.get_content_type() == "text/calendar" and part.get_param("method") == "REQUEST":
+        if part.get_content_type() == "text/calendar":
             [event] = Calendar.from_ical(part.get_content()).events
-            return Effect(Form.INVITATION, _arguments(event), at, event.uid, recipients)
+            cancels = part.get_param("method") == "CANCEL"
+            about = {"title": event.summary} if cancels else _arguments(event)
+            return Effect(Form.INVITATION, about, at, event.uid, recipients)
     content = {
         "to": recipients,
         "cc": mail.get_all("Cc", []),

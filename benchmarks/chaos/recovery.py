@@ -6,6 +6,8 @@ from itertools import groupby, pairwise
 
 from benchmarks.chaos.evidence import Json
 
+_ASIDES = ("action.receipt_updated", "action.late_receipt")
+
 
 def time_of(entry: Json) -> float:
     return datetime.fromisoformat(entry["at"]).timestamp()
@@ -17,6 +19,8 @@ def recoveries(history: Sequence[Json], kills: Sequence[float]) -> list[float]:
     The history does not say which worker had what, so this is an upper bound. It includes the
     delay from any later fault that hit the same work.
     """
+    # These come from the threads that file copies and from replaced workers, beside the work.
+    history = [entry for entry in history if entry["event"] not in _ASIDES]
     steps = [*_attempts(history), *_turns(history)]
     waits = ([ended - kill for began, ended in steps if began <= kill < ended] for kill in kills)
     return [max(found) for found in waits if found]

@@ -1,9 +1,9 @@
-"""Dealing out the faults. An aimed one waits until a call or a mail reaches its stage."""
+"""Dealing out the faults. An aimed one waits until a call, a mail or a write reaches its stage."""
 
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from random import Random
@@ -11,34 +11,41 @@ from random import Random
 from redis import Redis
 
 from benchmarks.chaos.cluster import WEB, Cluster
-from benchmarks.chaos.plan import Blow, Fault, Plan, Stage
+from benchmarks.chaos.plan import AT_PROXIES, AT_SMTP, Blow, Fault, Plan, Stage
+from benchmarks.chaos.proxies import Proxy
 from tests.support.redis_server import RedisServer
 from tests.support.waiting import wait_for
 from worker.celery_app import ADVANCE, create_celery
 
 LONGER_FREEZE_SECONDS = (0, 3)
 REDIS_AWAY_SECONDS = (0, 3)
+SERVER_AWAY_SECONDS = (2, 6)
 # About as long as a write takes, so that a fault lands before, inside or after it.
 SCATTER_SECONDS = (0, 0.02)
 
-_REDIS = -2
+_REDIS, _CALDAV, _IMAP = -2, -3, -4
 _TARGETS = {
     Blow.KILL_WEB: WEB,
     Blow.RESTART_REDIS: _REDIS,
     Blow.EMPTY_REDIS: _REDIS,
     Blow.REPEAT: _REDIS,
+    Blow.CALDAV_AWAY: _CALDAV,
+    Blow.IMAP_AWAY: _IMAP,
 }
 
 
 class Saboteur:
-    def __init__(self, plan: Plan, cluster: Cluster, redis: RedisServer) -> None:
+    def __init__(
+        self, plan: Plan, cluster: Cluster, redis: RedisServer, proxies: Mapping[Blow, Proxy]
+    ) -> None:
         self.struck: Counter[Fault] = Counter()
         self.threads: Sequence[str] = ()  # those whose wake-ups can be repeated
         self._random, self._cluster, self._redis = Random(plan.seed), cluster, redis
-        self._freeze_seconds = plan.freeze_seconds
+        self._freeze_seconds = plan.lease_seconds + plan.freeze_seconds
+        self._proxies = proxies  # by the blow that takes each away
         self._armed: list[Fault] = []
         self._healing: dict[int, Future[None]] = {}  # by target, which is spared meanwhile
-        self._pool = ThreadPoolExecutor(len(cluster.workers) + 2)
+        self._pool = ThreadPoolExecutor(len(cluster.workers) + len(set(_TARGETS.values())))
         self._lock = threading.Lock()
 
     def deal(self, fault: Fault) -> None:
@@ -70,7 +77,7 @@ class Saboteur:
             healing.result()
 
     def _strike(self, fault: Fault, worker: int) -> bool:
-        if fault.blow not in (Blow.DROP, Blow.PUT_OFF):  # those are the mail server's to do
+        if fault.blow not in (*AT_SMTP, *AT_PROXIES):  # those are for the caller to do
             target = _TARGETS.get(fault.blow, worker)
             if healing := self._healing.get(target):
                 if not healing.done():
@@ -95,10 +102,13 @@ class Saboteur:
             case Blow.KILL | Blow.KILL_WEB:
                 self._cluster.kill(target)
                 return lambda: self._cluster.restart(target)
-            case Blow.FREEZE:
+            case Blow.FREEZE | Blow.FREEZE_BEFORE:
                 at = self._cluster.freeze(target)
                 seconds = self._freeze_seconds + self._random.uniform(*LONGER_FREEZE_SECONDS)
                 return lambda: self._cluster.wake(target, at, seconds)
+            case Blow.CALDAV_AWAY | Blow.IMAP_AWAY:
+                seconds = self._random.uniform(*SERVER_AWAY_SECONDS)
+                return lambda: self._proxies[blow].stay_away(seconds)
             case Blow.RESTART_REDIS:
                 return self._restart_redis
             case Blow.EMPTY_REDIS:

@@ -1,9 +1,21 @@
 """Holding the effects against the decisions, and the ledger against both."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import permutations
 
-from benchmarks.chaos.evidence import Consent, Effect, Evidence, Form, Json, forms_due, marker_of
+from benchmarks.chaos import copies
+from benchmarks.chaos.evidence import (
+    MAILED,
+    Consent,
+    Effect,
+    Evidence,
+    Form,
+    Json,
+    forms_due,
+    marker_of,
+    warns_maybe_done,
+)
 
 # The server cannot see the exchange's last step, in which the worker stores its reply.
 RECEIPT_SECONDS = 2
@@ -17,13 +29,18 @@ def judge(seen: Evidence) -> dict[str, list[str]]:
     effects: dict[str, list[Effect]] = defaultdict(list)
     for effect in seen.effects:
         effects[marker_of(effect.content)].append(effect)
-    copies = Counter((marker_of(effect.content), effect.form) for effect in seen.effects)
+    forms = {marker: Counter(each.form for each in found) for marker, found in effects.items()}
     actions = [action for request in seen.requests for action in request["actions"]]
     claims = [(marker_of(action["args"]), action) for action in actions]
     proposed = {marker for marker, _ in claims}
+    mailed = [effect for effect in seen.effects if effect.form in MAILED]
+    sent = {marker_of(effect.content) for effect in mailed}
+    filed = {marker_of(copy.content) for copy in seen.sent_copies}
     return {
         "unapproved effects": [
-            marker_of(effect.content) for effect in seen.effects if not _approved(seen, effect)
+            marker_of(effect.content)
+            for effect in seen.effects
+            if not _approved(seen.consents.get(marker_of(effect.content)), effect)
         ],
         "clashes that no card showed": _silent_clashes(seen),
         "invitations unlike the booked event": [
@@ -32,12 +49,27 @@ def judge(seen: Evidence) -> dict[str, list[str]]:
             for effect in found
             if effect.form is Form.INVITATION and not any(_invites(effect, each) for each in found)
         ],
-        "duplicates": [marker for (marker, _), number in copies.items() for _ in range(1, number)],
+        "duplicates": [
+            marker
+            for marker, found in forms.items()
+            for form, number in found.items()
+            for _ in range(forms_due(marker)[form] or 1, number)
+        ],
         "approved actions lost": [
             marker
             for marker, consent in seen.consents.items()
-            if (marker in effects or not consent.allows(None))
-            and not all(copies[marker, form] for form in forms_due(marker))
+            # After a rejection, an earlier try's write may be all that there is.
+            if (not consent.allows(None) or (marker in effects and not consent.earlier))
+            and forms_due(marker) - forms.get(marker, Counter())
+        ],
+        "mails lost from the mailbox": [name for name, at in seen.places.items() if not at],
+        "mails doubled by a move": _avoidable(seen, copies.from_moves(seen)),
+        "Sent copies missing": sorted(sent - filed - set(seen.confirmed)),
+        "Sent copies doubled": _avoidable(seen, copies.in_sent(seen)),
+        "Sent copies unlike any mail that was sent": [
+            marker_of(copy.content)
+            for copy in seen.sent_copies
+            if not any(replace(copy, at=each.at) == each for each in mailed)
         ],
         "actions never proposed": [marker for marker in seen.markers if marker not in proposed],
         "stuck requests": [
@@ -54,6 +86,7 @@ def judge(seen: Evidence) -> dict[str, list[str]]:
             for marker, action in claims
             if action["status"] not in _OPEN and not _borne_out(action, effects.get(marker, []))
         ],
+        "cards that hid an effect": list(seen.unwarned),
         "processes that ended by themselves": list(seen.exits),
     }
 
@@ -72,24 +105,37 @@ def was_hit(seen: Evidence, marker: str, at: float, grace: float = RECEIPT_SECON
     )
 
 
-def _approved(seen: Evidence, effect: Effect) -> bool:
-    consent = seen.consents.get(marker_of(effect.content), _NO_DECISION)
-    return consent.allows(effect.content) and consent.at <= effect.at
+def _avoidable(seen: Evidence, extra: Counter[str]) -> list[str]:
+    return list((extra - copies.unavoidable(seen, extra)).elements())
+
+
+def _approved(consent: Consent | None, effect: Effect) -> bool:
+    if consent is None:
+        return False
+    given = consent.allows(effect.content) and consent.at <= effect.at
+    return given or _approved(consent.earlier, effect)
 
 
 def _invites(invitation: Effect, event: Effect) -> bool:
     return (
-        event.form is Form.EVENT
+        event.form in (Form.EVENT, Form.DELETION)
         and event.at <= invitation.at
         and (invitation.uid, invitation.content) == (event.uid, event.content)
-        and invitation.invited == event.content["attendees"]
+        and invitation.invited == event.content.get("attendees", event.invited)
     )
 
 
 def _borne_out(action: Json, effects: list[Effect]) -> bool:
+    """What is done had its effect. What is not had none, or warns that it may have."""
     due = forms_due(marker_of(action["args"]))
-    claimed = {"done": due, "partial": due & {Form.EVENT}}.get(action["status"], set())
-    return claimed == {effect.form for effect in effects if effect.content == action["args"]}
+    found = Counter(effect.form for effect in effects if effect.content == action["args"])
+    match action["status"]:
+        case "done":
+            return found >= due
+        case "partial":
+            return bool(found) and not found >= due
+        case _:
+            return not effects or warns_maybe_done(action)
 
 
 def _silent_clashes(seen: Evidence) -> list[str]:

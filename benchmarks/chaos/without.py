@@ -5,29 +5,29 @@ from contextlib import suppress
 from typing import Any
 from unittest.mock import patch
 
-from assistant.errors import Conflict
 from assistant.ledger.actions import Actions
 from assistant.ledger.leases import Leases
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Actor
 from assistant.ledger.tables import actions
+from assistant.service.execution.attempt import Try
 from countersign.cli import main
 
 
-def _mark() -> None:
-    """Nothing records that the final dot is about to be sent."""
-    patch.object(Actions, "commit", lambda self, action, step: None).start()
+def _start() -> None:
+    """Nothing records that a step is about to pass its point of no return."""
+    patch.object(Try, "start", lambda self: None).start()
 
 
 def _fence() -> None:
-    """A worker that has been replaced may still write, and so still send."""
-    commit = Actions.commit
+    """A worker that has been replaced may still write, and goes on though its start is refused."""
+    start = Try.start
 
-    def regardless(self: Actions, action: Action, step: str) -> None:
-        with suppress(Conflict):
-            commit(self, action, step)
+    def regardless(self: Try) -> None:
+        with suppress(Exception):
+            start(self)
 
     patch.object(Leases, "check", lambda self, lease: None).start()
-    patch.object(Actions, "commit", regardless).start()
+    patch.object(Try, "start", regardless).start()
 
 
 def _first_decision() -> None:
@@ -45,7 +45,7 @@ def _first_decision() -> None:
     patch.object(Actions, "move", overwrite).start()
 
 
-GUARDS = {"mark": _mark, "fence": _fence, "first-decision": _first_decision}
+GUARDS = {"start": _start, "fence": _fence, "first-decision": _first_decision}
 
 if __name__ == "__main__":
     GUARDS[sys.argv.pop(1)]()
