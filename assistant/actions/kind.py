@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, ClassVar, Generic, Self
+from typing import Any, ClassVar, Generic, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError
@@ -68,6 +68,7 @@ class Kind(BaseModel, Generic[T]):
 
     tool: ClassVar[str]
     noun: ClassVar[str]  # its label, on cards and in the history
+    plural: ClassVar[str] = ""  # as in "Blocks new events", if the noun's own plural will not do
     icon: ClassVar[str] = "other"  # a name in the pages' icons.html
     layout: ClassVar[Layout] = "other"
     role: ClassVar[Role] = Role.FOLLOWER
@@ -80,6 +81,8 @@ class Kind(BaseModel, Generic[T]):
     # Whether its arguments go to a tool's server, whose answer then stands in its receipt.
     calls_server: ClassVar[bool] = False
     can_be_set_for_later: ClassVar[bool] = False
+    # Only for a kind that does this and nothing besides. A rule of that type may then approve it.
+    category: ClassVar[Literal["events", "filing", "mail"] | None] = None
 
     _terms: T = PrivateAttr()
     _card: Card | None = PrivateAttr(None)
@@ -206,6 +209,10 @@ class Kind(BaseModel, Generic[T]):
 
     def letter(self) -> Letter | None:
         """The mail that it consists of, if it is a mail."""
+        return None
+
+    def filing(self) -> tuple[str, Sequence[str]] | None:
+        """The folder and the ids of the mails that it moves there, if it files mail."""
         return None
 
     def notices(self, owner: Owner, now: datetime) -> list[Caution]:

@@ -27,6 +27,7 @@ class McpTerms(CallTerms):
 
 class McpCall(Call[McpTerms]):
     noun = "Tool call"
+    plural = "MCP calls that need approval"
     terms_type = McpTerms
 
     # Not fields: the server chooses their names, and only it can say which there are.

@@ -20,6 +20,7 @@ class WebSearch(Call):
 
     tool = "web_search"
     noun = "Web search"
+    plural = "web searches that need approval"
     icon = "search"
     terms_type = CallTerms
 

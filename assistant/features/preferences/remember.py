@@ -24,6 +24,7 @@ class Remember(Kind[Terms]):
 
     tool = "remember"
     noun = "Preference"
+    plural = "new preferences"
     icon = "preference"
     role = Role.SUGGESTION
     reads_accounts = False

@@ -27,6 +27,7 @@ class ScheduleRoutine(Kind[Terms]):
 
     tool = "schedule_routine"
     noun = "Routine"
+    plural = "new routines"
     icon = "background"
     reads_accounts = False
 

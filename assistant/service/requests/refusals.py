@@ -30,10 +30,10 @@ class Refused:
 
 
 def of(request: Request) -> list[Refused]:
-    return standing(request.remarks)
+    return unresolved(request.remarks)
 
 
-def standing(entries: Iterable[Entry]) -> list[Refused]:
+def unresolved(entries: Iterable[Entry]) -> list[Refused]:
     """Of one request's lines, the refusals that no later call has replaced."""
     found: dict[str, Refused] = {}
     for entry in entries:
@@ -42,6 +42,9 @@ def standing(entries: Iterable[Entry]) -> list[Refused]:
         elif entry.event == REPLACED:
             del found[entry.detail["call"]]
     return list(found.values())
+
+
+standing = unresolved
 
 
 def warnings(refused: Sequence[Refused]) -> list[Caution]:
