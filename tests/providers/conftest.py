@@ -1,13 +1,13 @@
 import pytest
 
-from tests.support.providers import ALL, serve  # noqa: F401
+from tests.support.providers import ALL, case, serve  # noqa: F401
 
 
 def pytest_make_parametrize_id(val):
     return val.name.lower() if hasattr(val, "name") else None
 
 
-@pytest.fixture(params=ALL)
+@pytest.fixture(params=[case(each) for each in ALL])
 def kind(request):
     return request.param
 

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from assistant.service.requests.submit import cancel, submit
-from tests.support.providers import ALL, PROVIDERS, Claude, Gemini, Ollama, OpenRouter
+from tests.support.providers import ALL, PROVIDERS, Claude, Gemini, Ollama, OpenRouter, case
 from tests.support.providers.script import HALF, Failure, Reply
 from tests.support.providers.steps import TO_EMAIL, mail
 from tests.support.rig import OWNER
@@ -25,7 +25,7 @@ CAUSES = {
 
 
 def cases(failures, kinds=ALL):
-    pairs = [(kind, failure) for failure in failures for kind in kinds if kind.can(failure)]
+    pairs = [case(kind, failure) for failure in failures for kind in kinds if kind.can(failure)]
     return pytest.mark.parametrize(("kind", "failure"), pairs)
 
 

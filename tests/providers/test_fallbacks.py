@@ -5,15 +5,7 @@ import re
 
 import pytest
 
-from tests.support.providers import (
-    ALL,
-    PROVIDERS,
-    ChatCompletions,
-    Claude,
-    Kimi,
-    OpenRouter,
-    slow_unless,
-)
+from tests.support.providers import ALL, PROVIDERS, ChatCompletions, Claude, Kimi, OpenRouter, case
 from tests.support.providers.script import Failure, Reply
 from tests.support.providers.steps import TO_EMAIL, find, mail
 
@@ -56,8 +48,8 @@ def holds_any(text, values):
 @pytest.mark.parametrize(
     ("kind", "other"),
     [
-        *(slow_unless(each in PROVIDERS, each, Kimi) for each in ALL),
-        *(pytest.param(each, Claude, marks=pytest.mark.slow) for each in PROVIDERS),
+        *(case(each, Kimi) for each in ALL),
+        *(case(each, Claude, quick=()) for each in PROVIDERS),
     ],
 )
 def test_nothing_of_one_servers_goes_to_another(serve, server, start, other):
@@ -68,7 +60,6 @@ def test_nothing_of_one_servers_goes_to_another(serve, server, start, other):
         assert not holds_any(seen, [one.key, *one.issued])
 
 
-@pytest.mark.parametrize("kind", [slow_unless(each in PROVIDERS, each) for each in ALL])
 def test_nothing_of_one_models_goes_to_another_on_the_same_server(server, start):
     take_turns(start, server, server, server.table("spare", model=server.models[1]))
     assert {asked.model for asked in server.received["email"]} == set(server.models[:2])

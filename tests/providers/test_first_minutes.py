@@ -4,7 +4,7 @@ import pytest
 
 from assistant.team.providers import Provider
 from tests.support.main_job import run_main_job
-from tests.support.providers import ALL, Responses, slow_unless
+from tests.support.providers import ALL, Responses, case
 from tests.support.providers.steps import TO_CALENDAR, TO_EMAIL, event, mail
 
 
@@ -21,7 +21,7 @@ def set_up(installation, server):
     return installation.run("setup", server.provider.value, typed=typed)
 
 
-@pytest.mark.parametrize("kind", [slow_unless(each is Responses, each) for each in ALL])
+@pytest.mark.parametrize("kind", [case(each, quick=[Responses]) for each in ALL])
 def test_the_readmes_request_runs_from_setup_to_receipts(server, installation, smtp):
     done = set_up(installation, server)
     assert done.returncode == 0, done.stdout + done.stderr

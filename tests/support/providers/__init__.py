@@ -29,9 +29,9 @@ DIALECTS = (GeminiCompatible, DeepSeek, Kimi, DashScope, Mistral, OpenRouter, Th
 ALL = (*PROVIDERS, *DIALECTS)
 
 
-def slow_unless(quick, *values):
-    """The values of one case in a long test of every kind of server."""
-    return pytest.param(*values, marks=() if quick else pytest.mark.slow)
+def case(kind, *values, quick=PROVIDERS):
+    """One case of a test that runs on every kind of server. Only some are in the quick set."""
+    return pytest.param(kind, *values, marks=() if kind in quick else pytest.mark.slow)
 
 
 @pytest.fixture
