@@ -91,7 +91,7 @@ class Ledger:
                     tx.leases.release([lease])
 
     def let_go(self, tx: Transaction, lease: Lease) -> None:
-        """Release a lease together with the last write under it."""
+        """Release a lease in the transaction of its last write, so that nothing comes between."""
         tx.leases.release([lease])
         tx.work.on_commit.append(lambda: self._held.discard(lease))
 

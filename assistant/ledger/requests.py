@@ -25,7 +25,7 @@ _GET = _where(_THE_ONE)
 _WITH_KEY = _where(_FROM, requests.c.idempotency_key == sa.bindparam("key"))
 _NAMED = _where(requests.c.id.in_(sa.bindparam("ids")))
 _OF_THREAD = _where(_IN_THREAD)
-# As an expression, or SQLite may go by the status and walk all the requests that wait.
+# Adding "" keeps SQLite from using the index on status, which would walk every waiting request.
 _HAVING = _where(_IN_THREAD, (requests.c.status + "").in_(sa.bindparam("statuses")))
 _LAST_STATUS = (
     sa.select(requests.c.status).where(_IN_THREAD).order_by(requests.c.seq.desc()).limit(1)

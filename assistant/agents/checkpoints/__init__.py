@@ -25,7 +25,9 @@ UNREADABLE = (ValueError, TypeError, KeyError)
 _INDEX = sa.table("checkpoints", *map(sa.column, ("thread_id", "checkpoint_ns", "checkpoint_id")))
 
 
-class _Flavour(Protocol):
+class _Backend(Protocol):
+    """The module for one kind of database."""
+
     def saver(self, begin: Begin) -> Saver: ...
 
     def create_tables(self, connection: Any) -> None: ...
@@ -37,13 +39,14 @@ def set_up(ledger: Ledger) -> None:
     with ledger.explaining(), ledger.backend.exclusive(), engine.connect() as connection:
         connection.execution_options(isolation_level="AUTOCOMMIT")
         try:
-            _flavour(engine).create_tables(connection.connection.driver_connection)
+            _backend(engine).create_tables(connection.connection.driver_connection)
         finally:
             connection.invalidate()  # so that the pool does not hand it out as it is now
 
 
 def fenced(ledger: Ledger, lease: Lease) -> Saver:
-    return _flavour(ledger.backend.engine).saver(
+    """A saver that opens its own transactions, and writes only while the lease is held."""
+    return _backend(ledger.backend.engine).saver(
         lambda write: ledger.write(lease) if write else ledger.read()
     )
 
@@ -80,12 +83,13 @@ def _index(tx: Transaction) -> list[sa.Row[Any]]:
 
 
 def within(tx: Transaction) -> Saver:
-    return _flavour(tx.connection.engine).saver(lambda write: nullcontext(tx))
+    """A saver that works inside a transaction that is already open."""
+    return _backend(tx.connection.engine).saver(lambda write: nullcontext(tx))
 
 
-def _flavour(engine: sa.Engine) -> _Flavour:
+def _backend(engine: sa.Engine) -> _Backend:
     if engine.dialect.name == "postgresql":
-        from assistant.agents.checkpoints import postgres  # an extra
+        from assistant.agents.checkpoints import postgres  # needs the extra `postgres`
 
         return postgres
     from assistant.agents.checkpoints import sqlite

@@ -28,7 +28,7 @@ from assistant.ledger.leases import Lease
 class _Change:
     namespace: str | None  # None for the whole thread
     checkpoint_id: str  # a later one sorts after an earlier one
-    make: Callable[[Saver], object]
+    apply: Callable[[Saver], object]
     saved: bool = False
 
 
@@ -42,12 +42,12 @@ class Batching(BaseCheckpointSaver[str]):
         self._lock = threading.Lock()
         self._changes: list[_Change] = []
         self._used: set[str] = set()  # the namespaces that this run has written to
-        self._blank = False  # whether there are no others
+        self._emptied = False  # once the thread is deleted, only those namespaces hold anything
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         if _namespace(config) in self._used:
             self.save()
-        elif self._blank:
+        elif self._emptied:
             return None
         return self._stored.get_tuple(config)
 
@@ -59,7 +59,8 @@ class Batching(BaseCheckpointSaver[str]):
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
         namespace, thread_id = _namespace(config), config["configurable"]["thread_id"]
-        versions = checkpoint["channel_versions"]  # all, since the one before may never be saved
+        # Every channel is written, not only the new ones: the last checkpoint may never be saved.
+        versions = checkpoint["channel_versions"]
         newest = checkpoint["id"]
         self._add(namespace, newest, lambda it: it.put(config, checkpoint, metadata, versions))
         with self._lock:
@@ -86,7 +87,7 @@ class Batching(BaseCheckpointSaver[str]):
     def delete_thread(self, thread_id: str) -> None:
         with self._lock:
             self._changes = [_Change(None, "", lambda saver: saver.delete_thread(thread_id))]
-            self._used, self._blank = set(), True
+            self._used, self._emptied = set(), True
 
     def get_next_version(self, current: str | None, channel: None) -> str:
         return self._stored.get_next_version(current, channel)
@@ -101,7 +102,7 @@ class Batching(BaseCheckpointSaver[str]):
             return
         saver = checkpoints.within(tx)
         for change in changes:
-            change.make(saver)
+            change.apply(saver)
 
         def note_saved() -> None:
             for change in changes:
@@ -109,9 +110,9 @@ class Batching(BaseCheckpointSaver[str]):
 
         tx.work.on_commit.append(note_saved)
 
-    def _add(self, namespace: str, checkpoint_id: str, make: Callable[[Saver], object]) -> None:
+    def _add(self, namespace: str, checkpoint_id: str, apply: Callable[[Saver], object]) -> None:
         with self._lock:
-            self._changes.append(_Change(namespace, checkpoint_id, make))
+            self._changes.append(_Change(namespace, checkpoint_id, apply))
             self._used.add(namespace)
 
     def _unsaved(self) -> list[_Change]:
