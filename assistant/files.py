@@ -1,10 +1,7 @@
-"""Creating a file so that it appears whole, once, and private to its user, and locking one."""
+"""Creating a file so that it appears whole, once, and private to its user."""
 
-import errno
-import fcntl
 import os
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -29,29 +26,6 @@ def creating(path: Path) -> Iterator[IO[bytes]]:
         _flush(draft)
         Path(draft.name).replace(path)
     _flush_folder(path.parent)
-
-
-@contextmanager
-def locked(path: Path, seconds: float) -> Iterator[None]:
-    """Keep out whoever else locks this folder or file. A file is made if it is missing."""
-    handle = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        deadline = time.monotonic() + seconds
-        while not _try_lock(handle):
-            if time.monotonic() >= deadline:
-                raise TimeoutError(errno.ETIMEDOUT, "another program keeps it locked")
-            time.sleep(0.005)
-        yield
-    finally:
-        os.close(handle)
-
-
-def _try_lock(handle: int) -> bool:
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 @contextmanager

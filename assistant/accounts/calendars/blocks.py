@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from icalendar.parser import Contentline, Contentlines, unescape_backslash
 
 from assistant.accounts.calendars.checks import Unreadable
-from assistant.accounts.text import guess_encoding, is_utf8, without_bom
+from assistant.accounts.text import mend_folds, to_text
 
 _BOUNDARY = re.compile(r"(BEGIN|END)\s*:\s*([\w-]+)\s*", re.IGNORECASE)
 _NAME = re.compile(r"[\w-]*")
@@ -94,20 +94,13 @@ def damage(calendar: Block) -> str | None:
 
 
 def _lines(content: bytes) -> list[str]:
-    # Unfolded as bytes, because some programs fold in the middle of a character.
-    parts: list[list[bytes]] = []
-    for line in without_bom(content).splitlines():
-        if parts and line.startswith((b" ", b"\t")):
+    parts: list[list[str]] = []
+    for line in re.split(r"[\r\n]+", to_text(mend_folds(content))):
+        if parts and line.startswith((" ", "\t")):
             parts[-1].append(line[1:])
         elif line.strip():
-            parts.append([line.lstrip()])
-    lines = [b"".join(pieces) for pieces in parts]
-    legacy = {line: None for line in lines if not is_utf8(line)}
-    guess = guess_encoding(b"\n".join(legacy)) if legacy else ""
-    return [
-        line.decode(guess if line in legacy else "utf-8", "replace").removeprefix("\ufeff")
-        for line in lines
-    ]
+            parts.append([line.lstrip().removeprefix("\ufeff")])
+    return ["".join(pieces) for pieces in parts]
 
 
 def _give_uids(events: list[Block]) -> None:

@@ -9,11 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
+from filelock import FileLock
+
 from assistant.accounts.calendars import Changed, Stored
 from assistant.accounts.calendars.checks import Unreadable
 from assistant.accounts.calendars.store import Collection
 from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError
-from assistant.files import create_once, creating, locked
+from assistant.files import create_once, creating
 
 MAIN = Collection("", "Calendar", writable=True)
 _TICK_NANOSECONDS = 50_000_000  # a file's times do not tell apart two changes this close
@@ -109,10 +111,10 @@ class FolderStore:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        """The folder itself is locked, which leaves no file for a sync program to carry off."""
+        """The lock file lies beside the folder, where no sync program carries it off."""
         with self._access():
             self.folder.mkdir(parents=True, exist_ok=True)
-            with locked(self.folder, TIMEOUT_SECONDS):
+            with FileLock(f"{self.folder}.lock", TIMEOUT_SECONDS, mode=0o600, poll_interval=0.005):
                 yield
 
     @contextmanager
@@ -120,8 +122,9 @@ class FolderStore:
         try:
             yield
         except OSError as error:
+            cause = error.strerror or "another program keeps it locked"
             raise AccountError(
-                f"The calendar folder {_shown(str(self.folder))} cannot be used: {error.strerror}. "
+                f"The calendar folder {_shown(str(self.folder))} cannot be used: {cause}. "
                 "Check that it is a folder that you may write to, and that the disk has space."
             ) from None
 
