@@ -1,6 +1,7 @@
 """What Countersign needs of a calendar."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Protocol
@@ -71,6 +72,9 @@ class Changed(Exception):
 
 class Calendar(Protocol):
     """All of the owner's calendars. A missing event or calendar raises NotFound."""
+
+    def one_look(self) -> AbstractContextManager[None]:
+        """The reads within it share one listing of the calendars. Write nothing within it."""
 
     def names(self) -> list[str]:
         """The calendars that can be written to, the default one first."""

@@ -44,4 +44,7 @@ class CalDav(IndexedCalendar):
     def busy_times(
         self, people: Sequence[str], start: datetime, end: datetime
     ) -> dict[str, list[Span]]:
-        return free_busy.ask(self._dav, self.owner, people, start, end) if people else {}
+        if not people:
+            return {}
+        principal = self._server.discovery.principal()
+        return free_busy.ask(self._dav, principal, self.owner, people, start, end)

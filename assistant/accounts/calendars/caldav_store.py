@@ -34,7 +34,7 @@ class CalDavStore:
     trust_seconds: float = 3600
 
     def __init__(self, dav: Dav) -> None:
-        self.dav, self._discovery = dav, discovery.Discovery(dav, discovery.CALENDARS)
+        self.dav, self.discovery = dav, discovery.Discovery(dav, discovery.CALENDARS)
         self._look = _Look()
 
     @contextmanager
@@ -56,7 +56,7 @@ class CalDavStore:
         def address() -> str:
             return next((it.address for it in self.collections() if it.writable), self.dav.url)
 
-        return "calendar-auto-schedule" in self._discovery.features(address)
+        return "calendar-auto-schedule" in self.discovery.features(address)
 
     def stamp(self) -> str:
         """Radicale reads every object to answer a sync token, but dates a calendar at once.
@@ -156,9 +156,9 @@ class CalDavStore:
     def _calendars(self) -> list[discovery.Collection]:
         look = self._look
         if look.sync_tokens is None:
-            return self._discovery.collections(sync_tokens=False)
+            return self.discovery.collections(sync_tokens=False)
         if look.calendars is None:
-            look.calendars = self._discovery.collections(sync_tokens=look.sync_tokens)
+            look.calendars = self.discovery.collections(sync_tokens=look.sync_tokens)
         return look.calendars
 
     def _get(self, name: str) -> Reply:

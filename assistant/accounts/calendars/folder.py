@@ -1,6 +1,7 @@
 """Calendars kept as folders of .ics files, the layout that khal and vdirsyncer use."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from pathlib import Path
 
@@ -14,6 +15,9 @@ class FolderCalendar(IndexedCalendar):
     def __init__(self, folder: Path, owner: Owner, index: Path, default: str | None = None) -> None:
         self.folder = folder
         super().__init__(FolderStore(folder), str(folder.absolute()), owner, index, default)
+
+    def one_look(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def schedules(self) -> bool:
         return False

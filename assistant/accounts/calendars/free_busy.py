@@ -14,7 +14,6 @@ from assistant.accounts.calendars.checks import Unreadable, each
 from assistant.accounts.calendars.events import in_zone
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.dav import Dav
-from assistant.accounts.dav.discovery import CALENDARS, discover
 from assistant.accounts.dav.xml import CALDAV, DAV
 from assistant.owner import Owner
 
@@ -25,9 +24,13 @@ _ADDRESSES = f"{CALDAV}calendar-user-address-set"
 
 
 def ask(
-    dav: Dav, owner: Owner, people: Sequence[str], start: datetime, end: datetime
+    dav: Dav,
+    principal: str | None,
+    owner: Owner,
+    people: Sequence[str],
+    start: datetime,
+    end: datetime,
 ) -> dict[str, list[Span]]:
-    principal = discover(dav, CALENDARS).principal
     try:
         found = dav.propfind(principal, [_OUTBOX, _ADDRESSES]) if principal else []
         if not found or not (outboxes := found[0].links(_OUTBOX)):

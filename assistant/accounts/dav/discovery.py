@@ -1,9 +1,9 @@
 """From the address of a server, a principal or one collection to the collections (RFC 6764)."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from time import monotonic
 from urllib.parse import unquote, urljoin, urlsplit
 
 from assistant.accounts.connecting import AccountError
@@ -52,7 +52,7 @@ class Discovered:
     principal: str | None
     homes: tuple[str, ...]  # where the collections are kept; none if `single` is given
     single: str = ""  # the one collection that the account's address leads to
-    made_at: float = field(default_factory=time.monotonic)
+    made_at: float = field(default_factory=lambda: monotonic())
     features: str | None = None  # the server's DAV header, once it has been asked for
 
 
@@ -66,12 +66,15 @@ class Discovery:
     def collections(self, *, sync_tokens: bool) -> list[Collection]:
         """As they are now, by address. For a sync token, Radicale reads every object."""
         names = (*_DESCRIPTION, _SYNC_TOKEN) if sync_tokens else _DESCRIPTION
-        if found := self._remembered():
+        if self._found:
             with suppress(Withheld):
-                if collections := self._list(found, names):
+                if collections := self._list(self._current(), names):
                     return collections
-        self._found = None  # the account may have moved
+            self._found = None  # the account may have moved
         return self._list(self._current(), names)
+
+    def principal(self) -> str | None:
+        return self._current().principal
 
     def features(self, address: Callable[[], str]) -> str:
         """What the server says that it can do, in lower case. It is asked at `address()`."""
@@ -82,12 +85,16 @@ class Discovery:
         self._found = replace(found, features=features)
         return features
 
-    def _remembered(self) -> Discovered | None:
-        found = self._found
-        return found if found and time.monotonic() - found.made_at < _KEPT_SECONDS else None
-
     def _current(self) -> Discovered:
-        found = self._found = self._remembered() or discover(self._dav, self._service)
+        found = self._found
+        if found and monotonic() - found.made_at < _KEPT_SECONDS:
+            return found
+        self._found = None
+        if found and found.principal and found.homes:
+            with suppress(Withheld):
+                if homes := _homes(self._dav, self._service, found.principal):
+                    self._found = Discovered(found.principal, homes)
+        found = self._found = self._found or _discover(self._dav, self._service)
         return found
 
     def _list(self, found: Discovered, names: tuple[str, ...]) -> list[Collection]:
@@ -98,21 +105,25 @@ class Discovery:
         return sorted(collections, key=lambda each: each.url)
 
 
-def discover(dav: Dav, service: Service) -> Discovered:
+def _discover(dav: Dav, service: Service) -> Discovered:
     for found in _entrances(dav, service):
         principal = next(iter(found.links(_PRINCIPAL)), None)
         if _is(found, service):
             return Discovered(principal, (), found.url)
-        homes = found.links(service.home)
+        homes = tuple(found.links(service.home))
         if principal and not homes:
-            asked = dav.propfind(principal, [service.home])
-            homes = [home for it in asked for home in it.links(service.home)]
+            homes = _homes(dav, service, principal)
         if homes:
-            return Discovered(principal, tuple(homes))
+            return Discovered(principal, homes)
     raise AccountError(
         f"No {service.noun} was found at that address. Set {dav.setting} to the address that your "
         "provider gives for the server or for one collection."
     )
+
+
+def _homes(dav: Dav, service: Service, principal: str) -> tuple[str, ...]:
+    found = dav.propfind(principal, [service.home])
+    return tuple(home for each in found for home in each.links(service.home))
 
 
 def _entrances(dav: Dav, service: Service) -> Iterator[Resource]:

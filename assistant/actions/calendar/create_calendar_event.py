@@ -65,6 +65,10 @@ class CreateCalendarEvent(Scheduling[SchedulingTerms]):
         return self.calendar or self.terms.calendars[0]
 
     def look(self, accounts: Accounts) -> tuple[SchedulingTerms, list[Caution]]:
+        with accounts.calendar.one_look():
+            return self._look(accounts)
+
+    def _look(self, accounts: Accounts) -> tuple[SchedulingTerms, list[Caution]]:
         terms = SchedulingTerms(**SchedulingTerms.of(accounts))
         if not terms.calendars:
             raise NotFound("There is no calendar that can be written to. Make one in the account.")

@@ -1,5 +1,6 @@
 import re
 import socket
+import time
 from datetime import timedelta
 from urllib.parse import urlsplit
 
@@ -13,7 +14,7 @@ from assistant.errors import NotFound
 from tests.support.dav_front import DROP, Front
 from tests.support.dav_servers import NAMESPACES, Radicale, radicale, xandikos  # noqa: F401
 from tests.support.ics_samples import OWNER, march, meeting, month, titles
-from tests.support.rig import EVENT, codes
+from tests.support.rig import codes
 from tests.support.waiting import wait_for
 
 
@@ -264,12 +265,21 @@ def rig(open_rig, user, home, front):
     )
 
 
-def test_booking_an_event_takes_at_most_eight_requests(rig, front):
-    rig.decide(rig.proposal("Schedule a lunch tomorrow at 11am"), "approve")
-    front.calls.clear()
-    assert rig.decide(rig.proposal(EVENT), "approve").status == "done"
-    assert len(front.calls) <= 8
-    assert len(rig.events()) == 4
+def test_booking_an_event_takes_at_most_eight_requests(rig, user, home, front, monkeypatch):
+    def book(hour):
+        front.calls.clear()
+        action = rig.decide(rig.proposal(f"Schedule a review tomorrow at {hour}pm"), "approve")
+        assert action.status == "done"
+        return len(front.calls)
+
+    for uid in "ab":
+        user.request("DELETE", f"{home}{uid}.ics")
+    assert book(1) <= 8  # with the first discovery
+    assert book(2) <= 6
+    later = time.monotonic() + 3600
+    monkeypatch.setattr(discovery, "monotonic", lambda: later)
+    assert book(3) <= 8  # the discovery is renewed
+    assert len(rig.events()) == 3
 
 
 def test_an_event_added_after_the_approval_is_seen_before_the_write(rig, user, front):
