@@ -131,7 +131,7 @@ def desk(open_desk):
     return open_desk()
 
 
-@pytest.fixture(params=["folder", "radicale"])
+@pytest.fixture(params=["folder", pytest.param("radicale", marks=pytest.mark.slow)])
 def any_desk(request, open_desk):
     if request.param == "folder":
         return open_desk()

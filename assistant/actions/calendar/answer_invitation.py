@@ -30,6 +30,7 @@ class AnswerInvitation(OnEvent):
 
     tool = "answer_invitation"
     noun = "Answer"
+    plural = "answers to invitations"
 
     answer: Annotated[
         Literal["accept", "decline", "tentative"], BeforeValidator(_as_answer), Control.CHOICE

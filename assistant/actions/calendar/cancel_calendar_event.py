@@ -15,6 +15,7 @@ class CancelCalendarEvent(OnEvent):
 
     tool = "cancel_calendar_event"
     noun = "Cancellation"
+    plural = "cancelling events"
 
     def review(self, accounts: Accounts) -> list[Caution]:
         return []

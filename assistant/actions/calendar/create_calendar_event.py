@@ -38,6 +38,8 @@ class CreateCalendarEvent(Scheduling[SchedulingTerms]):
 
     tool = "create_calendar_event"
     noun = "Event"
+    plural = "new events"
+    category = "events"
     terms_type = SchedulingTerms
 
     title: Annotated[Caption, Required, Field(title="Title", description=ONE_LINE)]

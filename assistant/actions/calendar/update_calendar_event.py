@@ -32,6 +32,7 @@ class UpdateCalendarEvent(OnEvent):
 
     tool = "update_calendar_event"
     noun = "Event change"
+    plural = "changes to events"
 
     # What is left out stays None, and so never undoes what someone else changes meanwhile.
     title: Annotated[Caption | None, _BLANK_AS_NONE, Control.LINE] = Field(

@@ -12,6 +12,8 @@ from assistant.accounts.calendars.folder import FolderCalendar
 from assistant.accounts.calendars.importing import import_ics
 from tests.support.ics_samples import OWNER
 
+pytestmark = pytest.mark.slow
+
 CORPUS = Path(__file__).parents[4] / "shared/corpus/ics"
 PERIOD = datetime(2000, 1, 1, tzinfo=UTC), datetime(2026, 9, 1, tzinfo=UTC)
 # How many occurrences the awkward ones have, and when the first and the last start, in UTC.

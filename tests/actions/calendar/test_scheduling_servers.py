@@ -5,6 +5,8 @@ import pytest
 from tests.support.meetings import ANNS, MINE, WEEKLY, delivered, entry
 from tests.support.scheduling_server import SchedulingServer
 
+pytestmark = pytest.mark.slow
+
 LUNCH = {"title": "Lunch", "start_time": "Friday at noon", "end_time": "1 hour"}
 
 

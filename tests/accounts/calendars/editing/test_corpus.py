@@ -9,6 +9,8 @@ from assistant.accounts.calendars.editing import NotEditable
 from assistant.accounts.calendars.splitting import split
 from tests.support.edited_file import File
 
+pytestmark = pytest.mark.slow
+
 CORPUS = Path(__file__).parents[5] / "shared/corpus/ics"
 DAY = timedelta(days=1)
 
