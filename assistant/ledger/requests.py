@@ -103,8 +103,6 @@ class Requests(Store):
         never_restored = requests.update().where(requests.c.backed_up_at.is_(None))
         self.connection.execute(never_restored.values(backed_up_at=backed_up_at))
 
-    mark_restored = set_backed_up_at
-
     def update(self, request_id: str, **values: Any) -> None:
         self.connection.execute(_UPDATE, {"request": request_id, **values})
 

@@ -10,7 +10,6 @@ from assistant.ledger.store import Store
 from assistant.ledger.tables import Moment, leases, threads
 
 _THE_ONE = threads.c.id == sa.bindparam("thread")
-_COUNTER = threads.c.times_due
 _NOW = sa.bindparam("now", type_=Moment())
 _HAS_WORK = threads.c.due_at.is_not(None)
 _HELD = sa.exists().where(leases.c.name == threads.c.id, leases.c.expires_at > _NOW)
@@ -18,7 +17,7 @@ _HELD = sa.exists().where(leases.c.name == threads.c.id, leases.c.expires_at > _
 _ORIGIN = sa.select(threads.c.origin).where(_THE_ONE)
 _AGENT = sa.select(threads.c.agent).where(_THE_ONE)
 _PRIVATE = sa.select(threads.c.private).where(_THE_ONE)
-_TIMES_DUE = sa.select(_COUNTER).where(_THE_ONE, _HAS_WORK)
+_TIMES_DUE = sa.select(threads.c.times_due).where(_THE_ONE, _HAS_WORK)
 _DUE = (
     sa.select(threads.c.id)
     .where(threads.c.due_at <= _NOW, ~_HELD)
@@ -26,16 +25,16 @@ _DUE = (
     .limit(sa.bindparam("limit", type_=sa.Integer))
 )
 _UPDATE = threads.update().where(_THE_ONE)
-_MAKE_DUE = threads.update().where(_THE_ONE).values({_COUNTER: _COUNTER + 1})
+_MAKE_DUE = threads.update().where(_THE_ONE).values(times_due=threads.c.times_due + 1)
 _HASTEN = threads.update().where(_THE_ONE, threads.c.due_at > _NOW)
-_CLEAR = threads.update().where(_THE_ONE, sa.bindparam("seen") == _COUNTER)
+_CLEAR = threads.update().where(_THE_ONE, threads.c.times_due == sa.bindparam("seen"))
 _POSTPONE = threads.update().where(threads.c.id.in_(sa.bindparam("ids")), _HAS_WORK)
 
 
 class Threads(Store):
     def add(self, origin: str, *, private: bool = False) -> str:
         thread_id = new_id("thr")
-        row = {"id": thread_id, "origin": origin, _COUNTER.key: 0, "private": private}
+        row = {"id": thread_id, "origin": origin, "times_due": 0, "private": private}
         self.connection.execute(threads.insert(), row)
         return thread_id
 
