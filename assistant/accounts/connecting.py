@@ -47,3 +47,8 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def xoauth2(user: str, token: str) -> Callable[..., str]:
+    """Answers the server. A challenge describes a refusal, and gets an empty line."""
+    return lambda challenge=b"": "" if challenge else f"user={user}\x01auth=Bearer {token}\x01\x01"

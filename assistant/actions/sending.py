@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from assistant.accounts import Accounts
+from assistant.accounts.connecting import Start
 from assistant.accounts.mail import MaybeSent, NotSent
 from assistant.accounts.mail.compose import Letter, compose, with_bcc
 from assistant.actions.kind import Terms
@@ -77,31 +78,26 @@ class Sending:
             state, summary, tuple(details), tuple(handover.accepted), attempt.now.isoformat()
         )
 
-    def _file_copy(self, accounts: Accounts, action: Action) -> str:
+    def _file_copy(self, accounts: Accounts, action: Action, start: Start) -> str:
         sent = action.journal[self.name]
         delivery = "sent" if sent.state is StepState.DONE else "partial"
-        letter = self.letter(accounts, action)
-        self._file(accounts, action, letter, delivery, datetime.fromisoformat(sent.dated))
+        key, date = self._key(action), datetime.fromisoformat(sent.dated)
+        copy = _copy(self.letter(accounts, action), key, date)
+        accounts.mailbox.file_sent(key, copy, delivery, date, start)
         return "Filed a copy in Sent."
 
     def _keep(self, attempt: Attempt) -> Outcome:
         letter = self.letter(attempt.accounts, attempt.action)
-        attempt.start()
-        self._file(attempt.accounts, attempt.action, letter, "local", attempt.now)
+        key, now = self._key(attempt.action), attempt.now
+        attempt.accounts.mailbox.file_sent(
+            key, _copy(letter, key, now), "local", now, attempt.start
+        )
         summary = (
             f"No mail server is set up, so {self.what} to {', '.join(letter.recipients)} was kept "
             "locally and not delivered."
         )
         details = ("Filed it in the Sent folder.",)
         return Outcome(StepState.DONE, summary, details, tuple(letter.recipients))
-
-    def _file(
-        self, accounts: Accounts, action: Action, letter: Letter, delivery: str, date: datetime
-    ) -> None:
-        key = self._key(action)
-        accounts.mailbox.file_sent(
-            key, with_bcc(compose(letter, key, date), letter), delivery, date
-        )
 
     def _not_sent(self, reason: str) -> Outcome:
         return Outcome(StepState.FAILED, f"Did not send {self.what}. {reason}")
@@ -110,3 +106,8 @@ class Sending:
         summary = f"It is not known whether {self.what} was sent. {reason}"
         detail = "It is not sent again unless you say so. Ask a recipient whether it arrived."
         return Outcome(StepState.STARTED, summary, (detail,))
+
+
+def _copy(letter: Letter, key: str, date: datetime) -> bytes:
+    """The mail as it went, with the Bcc that only the owner's copy shows."""
+    return with_bcc(compose(letter, key, date), letter)

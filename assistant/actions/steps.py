@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Protocol
 
 from assistant.accounts import Accounts
+from assistant.accounts.connecting import Start
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import Journal, Outcome, StepState
 from assistant.ledger.records import Action
@@ -38,7 +39,7 @@ class Chore:
 
     name: str
     what: str  # as in "Could not file a copy in Sent"
-    perform: Callable[[Accounts, Action], str]  # returns a line for the receipt
+    perform: Callable[[Accounts, Action, Start], str]  # returns a line for the receipt
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,7 @@ _PLAINLY_WAITS = sa.and_(
         (_event.c.status + "").in_([*_UNDER_WAY, ActionStatus.UNKNOWN]),
     ),
 )
+PARTLY_TAKEN = SELECT.where(actions.c.status.in_(_UNDER_WAY), ~_UNTOUCHED)
 DUE = SELECT.where(actions.c.status.in_(_UNDER_WAY), actions.c.due_at <= _NOW, ~_PLAINLY_WAITS)
 _NEXT = DUE.order_by(actions.c.status != ActionStatus.RUNNING, _UNTOUCHED, actions.c.seq)
 _LIMIT = sa.bindparam("limit", type_=sa.Integer)

@@ -215,6 +215,10 @@ class Actions(Store):
     def having(self, *statuses: ActionStatus) -> list[Action]:
         return self._all(action_rows.HAVING, statuses=list(statuses))
 
+    def partly_taken(self) -> list[Action]:
+        """The approved and the running actions that have something in their journals."""
+        return self._all(action_rows.PARTLY_TAKEN)
+
     def due(self) -> list[Action]:
         """Approved actions whose turn has come, and running ones, whose worker may be gone."""
         return self._not_waiting(self._all(action_rows.DUE, now=self.now))

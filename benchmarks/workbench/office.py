@@ -13,6 +13,7 @@ from assistant.ledger.records import ActionStatus, Actor, Request, RequestStatus
 from assistant.service import Service
 from assistant.service.decisions.decide import Decision, decide
 from assistant.service.execution import sweep
+from assistant.service.execution.chores import do_chores
 from assistant.service.execution.claim import carry_out
 from assistant.service.reading import queries
 from assistant.service.requests import spending
@@ -91,6 +92,8 @@ def _work(service: Service, runner: Runner) -> bool:
     actions = sweep.due_actions(service).values()
     for action in actions:
         carry_out(service, action)
+    for action in sweep.due_chores(service).values():
+        do_chores(service, action)
     with service.ledger.read() as tx:
         threads = tx.threads.due(1)
     for thread_id in threads:

@@ -3,7 +3,7 @@
 import pytest
 
 from assistant.errors import Conflict, Invalid
-from assistant.ledger.journal import Outcome
+from assistant.ledger.journal import Journal, Outcome, StepState
 from assistant.ledger.records import ASSISTANT, ActionStatus
 from assistant.service.decisions import decide, plans
 from assistant.service.execution import outcomes
@@ -28,7 +28,10 @@ def end_as(rig, event, status):
     """What a worker records when the write to the calendar goes wrong."""
     with rig.service.write() as tx:
         running = tx.actions.move(tx.actions.get(event.id), ActionStatus.RUNNING, ASSISTANT)
-        return outcomes.conclude(tx, running, Outcome(status, "The server broke off."))
+        if status == "unknown":
+            started = Journal({"calendar": Outcome(StepState.STARTED, repeatable=True)})
+            running = tx.actions.set_journal(running, started)
+        return outcomes.conclude(tx, running, "The server broke off.")
 
 
 def expire(rig, *actions):

@@ -54,7 +54,8 @@ def abandon(rig, action, started=None):
     with rig.ledger.write() as tx:
         running = tx.actions.move(tx.actions.get(action.id), ActionStatus.RUNNING, ASSISTANT)
         if started:
-            tx.actions.set_journal(running, Journal({started: Outcome(StepState.STARTED)}))
+            entry = Outcome(StepState.STARTED, repeatable=started == "calendar")
+            tx.actions.set_journal(running, Journal({started: entry}))
 
 
 def test_a_request_goes_on_after_a_few_crashes(rig, dying):

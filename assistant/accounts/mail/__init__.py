@@ -121,7 +121,9 @@ class Mailbox(Protocol):
         `source` names the folder of the copy that is meant. A role's folder is made when needed.
         """
 
-    def file_sent(self, key: str, content: bytes, delivery: str, now: datetime) -> None:
+    def file_sent(
+        self, key: str, content: bytes, delivery: str, now: datetime, start: Start = lambda: None
+    ) -> None:
         """Keep a copy in the Sent folder, unless one with its Message-ID is there already."""
 
     def correspondents(self, words: str) -> list[Person]:

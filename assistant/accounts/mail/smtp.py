@@ -9,9 +9,15 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 
-from assistant.accounts.connecting import AccountError, Login, Start, Unreachable, is_loopback
+from assistant.accounts.connecting import (
+    AccountError,
+    Login,
+    Start,
+    Unreachable,
+    is_loopback,
+    xoauth2,
+)
 from assistant.accounts.mail import Handover, MaybeSent, NotSent
-from assistant.accounts.mail.xoauth2 import xoauth2
 from assistant.accounts.tls import client_context
 
 

@@ -8,11 +8,11 @@ from datetime import datetime, timedelta
 from assistant.accounts.connecting import Unreachable
 from assistant.actions import load
 from assistant.actions.steps import Chore
-from assistant.errors import Refusal
+from assistant.errors import Refusal, Unavailable
 from assistant.ledger.action_rows import CHORES_PREFIX
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import Outcome, StepState
-from assistant.ledger.leases import LeaseLost
+from assistant.ledger.leases import Lease, LeaseLost
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus
 from assistant.service import Service
 from assistant.service.execution import outcomes
@@ -34,18 +34,27 @@ def do_chores(service: Service, action: Action) -> None:
     with service.ledger.holding(lease), suppress(LeaseLost):
         if lease and action.chores_due_at:
             postponed = action.journal.having(StepState.POSTPONED)
-            entries = {name: _try(service, action, name) for name in postponed}
+            entries = {name: _try(service, action, name, lease) for name in postponed}
             with service.write(lease) as tx:
                 _record(tx, tx.actions.get(action.id), entries)
                 service.ledger.let_go(tx, lease)
 
 
-def _try(service: Service, action: Action, name: str) -> Outcome:
+def _try(service: Service, action: Action, name: str, lease: Lease) -> Outcome:
+    def still_ours() -> None:
+        """A worker that froze after it looked in Sent would file a second copy when it wakes."""
+        with service.ledger.read() as tx:
+            tx.leases.check(lease)
+
     entry, what = action.journal[name], "finish"
     try:
         chore = _named(service, action, name)
         what = chore.what
-        return Outcome(StepState.DONE, details=(chore.perform(service.accounts, action),))
+        return Outcome(
+            StepState.DONE, details=(chore.perform(service.accounts, action, still_ours),)
+        )
+    except (LeaseLost, Unavailable):
+        raise  # it stays due
     except Unreachable as error:
         if _age(entry, service.now()) < GIVE_UP_AFTER:
             return replace(entry, details=(f"Still to do: {what}. {error}",))

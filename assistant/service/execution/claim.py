@@ -21,6 +21,20 @@ def past_return(tx: Transaction) -> set[str]:
     return {lease_name(each) for each in running if each.journal.started}
 
 
+def waits_its_turn(tx: Transaction, action: Action) -> bool:
+    """Whether a write that was cut off under the same lease must be seen through first.
+
+    That write may land at any moment. Reviewed before it does, this action could book the same
+    hour, and no card would have shown the clash.
+    """
+    lease = lease_name(action)
+    return (lease != action.id and not action.journal) and any(
+        lease_name(other) == lease and other.journal[step].repeatable
+        for other in tx.actions.partly_taken()
+        for step in other.journal.started
+    )
+
+
 def carry_out(service: Service, action: Action) -> None:
     """Safe to call at any time, from any number of workers, with an action read long ago."""
     with service.write() as tx:
@@ -37,8 +51,7 @@ def _claim(tx: Transaction, action: Action) -> Action | None:
     if action.status is ActionStatus.RUNNING:
         return _take_over(tx, action)  # we hold its lease, so no worker is at it any more
     held = any(map(action.waits_for, tx.actions.of_requests(action.request_id)))
-    # An interrupted write goes first: this action's review must be able to see what that wrote.
-    if action.is_due(tx.now) and not held and lease_name(action) not in past_return(tx):
+    if action.is_due(tx.now) and not held and not waits_its_turn(tx, action):
         return tx.actions.move(action, ActionStatus.RUNNING, ASSISTANT)
     return None
 

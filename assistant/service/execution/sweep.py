@@ -6,7 +6,7 @@ from datetime import timedelta
 from assistant.ledger.records import Action
 from assistant.service import Service
 from assistant.service.execution import chores
-from assistant.service.execution.claim import lease_name
+from assistant.service.execution.claim import lease_name, waits_its_turn
 
 WAKE_AGAIN_AFTER = timedelta(seconds=5)
 ACTIONS_AT_ONCE = 16
@@ -29,7 +29,11 @@ def due_actions(service: Service) -> dict[str, Action]:
     with service.ledger.read() as tx:
         for action in tx.actions.next_due(ACTIONS_AT_ONCE):
             ready.setdefault(lease_name(action), action)
-        return {name: action for name, action in ready.items() if not tx.leases.is_held(name)}
+        return {
+            name: action
+            for name, action in ready.items()
+            if not tx.leases.is_held(name) and not waits_its_turn(tx, action)
+        }
 
 
 def due_chores(service: Service) -> dict[str, Action]:

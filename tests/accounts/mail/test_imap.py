@@ -218,3 +218,11 @@ def test_a_large_folder_is_searched_in_slices(account, monkeypatch):
     for day in range(1, 8):
         account.put(letter(str(day), day=day))
     assert account.subjects(words="hello") == list("7654321")
+
+
+def test_without_move_a_copy_that_an_earlier_try_made_is_not_made_again(account_on):
+    account, content = account_on(settings="imap_capability = IMAP4rev1 UIDPLUS"), letter()
+    account.put(content)
+    account.put(content, "Trash")
+    account.mailbox.move(account.id("Hi"), "trash", "INBOX")
+    assert (account.contents(), account.contents("Trash")) == ([], [("Hi", "")])

@@ -100,10 +100,14 @@ class Imap:
     ) -> None:
         with self._session() as session:
             target = choose(session.folders.all, folder)
-            if moving := copies.to_move(session.copies(message_id), target, source):
-                session.move(moving, session.folders.made(folder), start)
+            found = session.copies(message_id)
+            if moving := copies.to_move(found, target, source):
+                arrived = [copy for copy in found if copy.folder == target]
+                session.move(moving, session.folders.made(folder), arrived, start)
 
-    def file_sent(self, key: str, content: bytes, delivery: str, now: datetime) -> None:
+    def file_sent(
+        self, key: str, content: bytes, delivery: str, now: datetime, start: Start = lambda: None
+    ) -> None:
         heading = read_heading(content)
         with self._session() as session:
             sent = session.folders.made("sent")
@@ -113,6 +117,7 @@ class Imap:
             while not _holds(session, sent, heading):
                 if time.monotonic() >= deadline:
                     copy = with_delivery(content, delivery)
+                    start()
                     session.client.append(session.folders.path(sent), copy, [SEEN], now)
                     return
                 time.sleep(_POLL_SECONDS)

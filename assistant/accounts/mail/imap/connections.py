@@ -10,9 +10,15 @@ from contextlib import contextmanager, suppress
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
-from assistant.accounts.connecting import AccountError, Declined, Login, Unreachable, is_loopback
+from assistant.accounts.connecting import (
+    AccountError,
+    Declined,
+    Login,
+    Unreachable,
+    is_loopback,
+    xoauth2,
+)
 from assistant.accounts.mail.decoding import clean
-from assistant.accounts.mail.xoauth2 import xoauth2
 from assistant.accounts.tls import client_context
 from assistant.errors import NotFound
 

@@ -67,20 +67,32 @@ class Session:
                 uids |= selected.search(criteria.having(_LINKING_HEADERS, some))
             yield from selected.copies(uids)
 
-    def move(self, copies: Sequence[Copy[int]], target: Folder, start: Start) -> None:
-        """The copies are all in one folder."""
+    def move(
+        self,
+        copies: Sequence[Copy[int]],
+        target: Folder,
+        arrived: Sequence[Copy[int]],
+        start: Start,
+    ) -> None:
+        """The copies are all in one folder. `arrived` are those that the target has already."""
         client, uids = self.client, [copy.place for copy in copies]
         if not (client.has_capability("MOVE") or client.has_capability("UIDPLUS")):
             raise AccountError(
                 "The mail server has neither MOVE nor UIDPLUS, so a move would also erase mail "
                 "that other programs have marked for deletion. Move it in your mail program."
             )
+        missing = uids
+        if arrived and not client.has_capability("MOVE"):
+            # An earlier try may have been cut off between its COPY and its EXPUNGE.
+            there = {self._content(copy) for copy in arrived}
+            missing = [copy.place for copy in copies if self._content(copy) not in there]
         client.select_folder(self.folders.path(copies[0].folder))
         start()
         if client.has_capability("MOVE"):
             client.move(uids, self.folders.path(target))
             return
-        client.copy(uids, self.folders.path(target))
+        if missing:
+            client.copy(missing, self.folders.path(target))
         try:
             client.add_flags(uids, [DELETED], silent=True)
             client.uid_expunge(uids)
@@ -91,6 +103,9 @@ class Session:
                 f"The message was copied to {target.name}, but the server would not remove it "
                 f"from {copies[0].folder.name}. Remove it there in your mail program."
             ) from None
+
+    def _content(self, copy: Copy[int]) -> bytes:
+        return self.open(copy.folder).content(copy.place)
 
     def _with_id(
         self, selected: Selected, asked: criteria.Criteria, message_id: str

@@ -29,9 +29,8 @@ from assistant.accounts.mail.bodies import Mail, read_mail
 from assistant.accounts.mail.folders import choose, corresponded, searched
 from assistant.accounts.mail.headings import with_delivery
 from assistant.accounts.mail.maildir import layout, watching
-from assistant.accounts.mail.maildir.index import Index
+from assistant.accounts.mail.maildir.index import SCHEMA, Index
 from assistant.accounts.mail.maildir.refreshing import read_file
-from assistant.accounts.mail.maildir.schema import SCHEMA
 from assistant.accounts.mail.marks import Mark
 from assistant.errors import NotFound
 from assistant.files import create_once
@@ -110,7 +109,9 @@ class Maildir:
 
         self._using(move_it)
 
-    def file_sent(self, key: str, content: bytes, delivery: str, now: datetime) -> None:
+    def file_sent(
+        self, key: str, content: bytes, delivery: str, now: datetime, start: Start = lambda: None
+    ) -> None:
         content = mime.normalise(with_delivery(content, delivery))
         mail = read_mail(content)
         heading = mail.heading
@@ -123,6 +124,7 @@ class Maildir:
             ):
                 name = f"{int(now.timestamp())}.{key}.countersign:2,S"
                 directory = layout.make(self.root, sent)
+                start()
                 create_once(path := directory / "cur" / name, content, scratch=directory / "tmp")
                 index.add(path, mail)
 
