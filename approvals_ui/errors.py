@@ -22,6 +22,15 @@ _STATUSES: dict[type[Refusal], int] = {
     AccountError: 502,
     Unavailable: 503,
 }
+# For what is refused before it gets to the service, whose errors have codes of their own.
+_CODES = {
+    401: "unauthorized",
+    403: "forbidden",
+    404: NotFound.code,
+    413: "too_large",
+    422: Invalid.code,
+    500: "internal_error",
+}
 _DETAILS = {
     404: "There is nothing at this address. Check it.",
     413: f"The request is too large. Text may have up to {MAX_TEXT:,} characters.",
@@ -35,7 +44,7 @@ def status_of(refusal: Refusal) -> int:
 def respond_to(error: Exception) -> Response:
     if isinstance(error, Refusal):
         fields = error.fields if isinstance(error, Invalid) else {}
-        response = _explain(status_of(error), str(error), fields)
+        response = _explain(status_of(error), str(error), error.code, fields)
         if isinstance(error, TooMany):
             response.headers["Retry-After"] = str(error.wait_seconds)
         if isinstance(error, Unavailable):
@@ -43,22 +52,25 @@ def respond_to(error: Exception) -> Response:
         return response
     if isinstance(error, CSRFError):
         detail = "This form is out of date, so nothing was changed. Go back, reload and try again."
-        return _explain(400, detail, {})
+        return _explain(400, detail)
     if isinstance(error, HTTPException) and error.code:
-        response = _explain(error.code, _DETAILS.get(error.code, error.description or ""), {})
+        response = _explain(error.code, _DETAILS.get(error.code, error.description or ""))
         if isinstance(error, MethodNotAllowed):
             response.allow.update(error.valid_methods or ())
         return response
     log.error("http.crashed", extra={"route": request.endpoint}, exc_info=error)
-    return _explain(500, "Countersign met an unexpected error. Its log has the details.", {})
+    return _explain(500, "Countersign met an unexpected error. Its log has the details.")
 
 
-def _explain(status: int, detail: str, fields: dict[str, str]) -> Response:
+def _explain(
+    status: int, detail: str, code: str = "", fields: dict[str, str] | None = None
+) -> Response:
     problem = Problem(
         title=HTTPStatus(status).phrase,
         status=status,
+        code=code or _CODES.get(status, "bad_request"),
         detail=_encodable(detail),
-        errors={_encodable(name): _encodable(text) for name, text in fields.items()},
+        errors={_encodable(name): _encodable(text) for name, text in (fields or {}).items()},
     )
     if not request.path.startswith(("/api/", "/metrics")):
         return make_response(render_template("error.html", problem=problem), status)

@@ -166,5 +166,6 @@ class Problem(BaseModel):
     type: str = "about:blank"
     title: str
     status: int
+    code: str = Field(description="What went wrong. Unlike `detail`, it stays the same.")
     detail: str
     errors: dict[str, str] = Field({}, description="For invalid input, a message for each field.")
