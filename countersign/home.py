@@ -1,4 +1,4 @@
-"""The data folder, and the token in it."""
+"""The data folder: its token, and the note that its ledger has moved to PostgreSQL."""
 
 import re
 import secrets
@@ -7,6 +7,8 @@ from pathlib import Path
 
 from assistant.errors import Refusal
 from assistant.files import create_once
+
+_MOVED = "moved-to-postgresql"
 
 
 def make_private(home: Path) -> None:
@@ -27,3 +29,15 @@ def stored_token(home: Path) -> str:
     if re.fullmatch(r"[!-~]+", token):
         return token
     raise Refusal(f"{path} holds no token in plain ASCII. Delete it to have a new one made.")
+
+
+def retire_sqlite(home: Path) -> None:
+    create_once(home / _MOVED, b"While this file is here, SQLite is not used.\n")
+
+
+def refuse_if_retired(home: Path) -> None:
+    if (home / _MOVED).exists():
+        raise Refusal(
+            f"The ledger of {home} has moved to PostgreSQL. Set COUNTERSIGN_DATABASE_URL. To go "
+            f"back to SQLite, remove {_MOVED} and countersign.db* there, and restore a backup."
+        )

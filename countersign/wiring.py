@@ -25,10 +25,9 @@ from assistant.team import Team
 from assistant.team.loading import built_in_team, load_team
 from countersign import schema  # noqa: F401
 from countersign.accounts import build_accounts
-from countersign.home import make_private, stored_token
+from countersign.home import make_private, refuse_if_retired, stored_token
 from countersign.links import pages_url
 from countersign.models import build_models
-from countersign.retired import refuse_if_retired
 from countersign.settings import Settings, variable
 from countersign.tools import with_tools
 

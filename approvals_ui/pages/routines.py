@@ -1,13 +1,13 @@
 """Routines, and the bulletins that background work leaves in the queue."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import dataclass, fields
+from datetime import time
 
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.errors import status_of
-from approvals_ui.pages.routine_form import REPEATS, RoutineForm
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.schemas.requests import MAX_SEQ
 from approvals_ui.schemas.routines import Routine
@@ -20,6 +20,39 @@ from assistant.service.reading import inbox
 blueprint = private_blueprint("routines")
 
 ENDED_SHOWN = 10
+REPEATS = {
+    "weekdays": "Every weekday",
+    "daily": "Every day",
+    "weekly": "Every week",
+    "once": "Once",
+    "cron": "By a cron schedule",
+}
+
+
+@dataclass(frozen=True)
+class RoutineForm:
+    text: str = ""
+    repeat: str = "weekdays"
+    weekday: str = WEEKDAYS[0]
+    time: str = "07:00"
+    at: str = ""
+    cron: str = ""
+
+    def timing(self) -> dict[str, str]:
+        """Either `cron` or `at`."""
+        if self.repeat not in REPEATS or self.weekday not in WEEKDAYS:
+            raise Invalid({"repeat": "Choose from the list."})
+        if self.repeat in ("once", "cron"):
+            name, typed = ("at", self.at) if self.repeat == "once" else ("cron", self.cron)
+            if not typed:
+                raise Invalid({name: "This is empty. Fill it in."})
+            return {name: typed}
+        days = {"daily": "*", "weekdays": "1-5", "weekly": str(WEEKDAYS.index(self.weekday) + 1)}
+        try:
+            clock = time.fromisoformat(self.time)
+        except ValueError:
+            raise Invalid({"time": "Give a time of day, such as 07:00 or 18:30."}) from None
+        return {"cron": f"{clock.minute} {clock.hour} * * {days[self.repeat]}"}
 
 
 @blueprint.get("/routines")

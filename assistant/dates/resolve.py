@@ -18,12 +18,11 @@ from assistant.dates.clock import (
 )
 from assistant.dates.days import check_year, find_day, find_days
 from assistant.dates.describe import describe_day, describe_time
-from assistant.dates.durations import COUNT, read_count, read_duration
+from assistant.dates.durations import COUNT, DURATION, read_count, read_duration
 from assistant.dates.errors import DateError, UnclearHour
 from assistant.dates.iso import read_day_edge, read_timestamp
 from assistant.dates.phrase import normalise, read_phrase
 from assistant.dates.pieces import Clock, Elapsed, PartOfDay, Weekday
-from assistant.dates.shifts import shifted
 
 # "10pm to 1am" is an evening out. "3pm to 2pm" is a slip, not a 23-hour meeting.
 _LONGEST_OVERNIGHT = timedelta(hours=12)
@@ -31,6 +30,11 @@ _BEFORE_LENGTH = re.compile(r"^(?:for |持续)")
 _BEFORE_END = re.compile(r"^(?:until |till |to |到|至)")
 _WHOLE_DAYS = re.compile(rf"(?P<count>{COUNT})[ -]?(?:days?|天|(?P<weeks>weeks?))", re.ASCII)
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+_SHIFT = re.compile(
+    rf"(?:by )?(?P<amount>(?P<length>{DURATION})|(?P<count>{COUNT}) (?P<unit>day|week)s?)"
+    r"(?: (?P<way>later|earlier))?",
+    re.ASCII,
+)
 
 
 def resolve_time(text: str, anchor: datetime, hours: Hours | None = None) -> datetime:
@@ -191,3 +195,23 @@ def _overnight(wall: datetime, start: datetime) -> datetime:
     length = next_day.replace(tzinfo=start.tzinfo).astimezone(UTC) - start.astimezone(UTC)
     passed = wall <= start.replace(tzinfo=None)
     return next_day if passed and length <= _LONGEST_OVERNIGHT else wall
+
+
+def shifted(text: str, current: datetime) -> datetime | None:
+    """Return the new time, or None if the normalised text is not a shift."""
+    if not (match := _SHIFT.fullmatch(text)):
+        return None
+    if not match["way"]:
+        amount = match["amount"]
+        raise DateError(
+            f'"{text}" does not say which way. Write "{amount} later" or "{amount} earlier".'
+        )
+    sign = 1 if match["way"] == "later" else -1
+    if match["length"]:
+        moved = after(current, sign * (read_duration(match["length"]) or timedelta()))
+    else:
+        # Whole days keep the time of day across a clock change.
+        days = timedelta(read_count(match["count"]) * (7 if match["unit"] == "week" else 1))
+        moved = place(current.replace(tzinfo=None) + sign * days, current.tzinfo)
+    check_year(moved.year)
+    return moved

@@ -1,7 +1,7 @@
-"""The two ends of a search. A search never asks about am or pm: it takes in both readings."""
+"""Spans of time to search: ahead, as in a calendar, or back, as in mail."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from assistant.dates.clock import Hours, after, start_of_day
 from assistant.dates.days import days_from
@@ -58,3 +58,28 @@ def resolve_search_end(
 def _recurs(text: str) -> bool:
     kinds = (Weekday, NamedMonth, CalendarDate, Clock, PartOfDay)
     return not read_timestamp(text, UTC) and read_phrase(text).has_only(*kinds)
+
+
+def resolve_past_period(text: str, anchor: datetime) -> tuple[datetime, datetime]:
+    """A weekday, a month or a date with no year is the latest such, and a length ends today."""
+    if is_length(normalise(text)):
+        text = f"past {text}" if text.isascii() else f"过去{text}"
+    if not read_timestamp(normalise(text), anchor.tzinfo):
+        phrase = read_phrase(normalise(text))
+        written = phrase.get(CalendarDate)
+        if phrase.has_only(Weekday):
+            anchor -= timedelta(days=6)
+        elif (named := phrase.get(NamedMonth)) and phrase.has_only(NamedMonth):
+            anchor = anchor.replace(anchor.year - (named.month > anchor.month), 1, 1)
+        elif written and written.year is None and phrase.has_only(CalendarDate, Weekday):
+            for back in range(8 * 366):  # 29 February can be eight years away
+                day = anchor - timedelta(days=back)
+                if day.day == written.day and written.month in (None, day.month):
+                    return resolve_search_period(text, day)
+    return resolve_search_period(text, anchor)
+
+
+def resolve_past_days(text: str, anchor: datetime) -> tuple[date, date]:
+    """Return the first day, and the day after the last."""
+    start, end = resolve_past_period(text, anchor)
+    return start.date(), max(end.date(), start.date() + timedelta(days=1))

@@ -16,7 +16,7 @@ from assistant.ledger.records import Action, Actor
 from assistant.service import Service
 from assistant.service.reading import queries
 from countersign.cli.terminal import AsJson, open_app, say, say_json
-from countersign.retired import retire_sqlite
+from countersign.home import retire_sqlite
 
 
 class Backup(BaseModel):

@@ -1,22 +1,32 @@
 """Changing the settings. What is entered is tested first, and saved only if it works."""
 
 import re
+import secrets
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from approvals_ui.connecting import Check, Connection, Consent, Listing, Outcome, Overview, Preset
+from approvals_ui.connecting import (
+    TICKET,
+    Check,
+    Connection,
+    Consent,
+    Listing,
+    Outcome,
+    Overview,
+    Preset,
+)
 from assistant.errors import Conflict, Invalid, NotFound, Refusal
 from assistant.team.providers import Provider
 from countersign.accounts import Tokens, build_owner
 from countersign.connecting import model_answers
 from countersign.connecting.answers import Changes, changes_from, present_answers
 from countersign.connecting.checks import check, check_everything
+from countersign.connecting.model_answers import typed_server
 from countersign.connecting.model_lists import list_models
 from countersign.connecting.parts import ACCOUNTS, LOGINS, MODEL, PARTS, Account, Part
 from countersign.connecting.presets import PRESETS
 from countersign.connecting.saving import guard_outside_secrets, save
-from countersign.connecting.typed_key import TypedKey
 from countersign.settings import variable
 from countersign.sources import read_sources
 
@@ -33,6 +43,39 @@ _WORDING = {
     **{each.server.key_variable: "the key" for each in Provider if each.server.key_variable},
     **{each.server.url_variable: "the server's address" for each in Provider},
 }
+
+
+@dataclass(frozen=True)
+class _Kept:
+    ticket: str
+    server: str
+    key: str = field(repr=False)
+
+
+class TypedKey:
+    """Only the latest is kept, and it is given out only for the server that it was typed for."""
+
+    def __init__(self) -> None:
+        self._kept: _Kept | None = None
+
+    def keep(self, preset: Preset, answers: Mapping[str, str]) -> str:
+        """Returns the ticket that stands for the key of these answers, if they have one."""
+        kept, server = self._kept, typed_server(preset, answers)
+        if server and (key := answers.get("password")):
+            self._kept = kept = _Kept(secrets.token_urlsafe(), server, key)
+            return kept.ticket
+        valid = kept and (kept.ticket, kept.server) == (answers.get(TICKET), server)
+        return answers[TICKET] if valid else ""
+
+    def filled(self, preset: Preset, answers: Mapping[str, str]) -> Mapping[str, str]:
+        """The answers, with the key in place of its ticket."""
+        kept = self._kept
+        if answers.get("password") or not answers.get(TICKET):
+            return answers
+        if not kept or kept.ticket != answers[TICKET]:
+            raise Invalid({"password": "The key that you typed is no longer kept. Type it again."})
+        same = kept.server == typed_server(preset, answers)
+        return {**answers, "password": kept.key if same else ""}
 
 
 @dataclass(frozen=True)

@@ -5,19 +5,69 @@ without that file the keyring is never asked.
 """
 
 import secrets
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.files import creating
-from countersign.connecting import system_keyring
-from countersign.connecting.system_keyring import NoKeyring
 
+if TYPE_CHECKING:
+    from keyring.backend import KeyringBackend
+
+SERVICE = "countersign"
+TIMEOUT_SECONDS = 20  # long enough to unlock it
 LOCK_SECONDS = 60
+
+
+class NoKeyring(Exception):
+    """The message completes "The system keyring ..."."""
+
+
+def read(name: str) -> str:
+    if secret := _call(lambda keyring: keyring.get_password(SERVICE, name)):
+        return secret
+    raise NoKeyring("does not hold it")
+
+
+def write(name: str, secret: str) -> None:
+    _call(lambda keyring: keyring.set_password(SERVICE, name, secret))
+    # A keyring that is switched off takes anything and keeps nothing.
+    if _call(lambda keyring: keyring.get_password(SERVICE, name)) != secret:
+        raise NoKeyring("is switched off")
+
+
+def delete(name: str) -> None:
+    _call(lambda keyring: keyring.delete_password(SERVICE, name))
+
+
+def _call(job: Callable[["KeyringBackend"], str | None]) -> str | None:
+    import keyring.errors
+
+    answer: Future[str | None] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(job(keyring.get_keyring()))
+        except Exception as error:  # each back end has errors of its own
+            answer.set_exception(error)
+
+    # Not a pool, whose threads are waited for at exit.
+    threading.Thread(target=ask, name="keyring", daemon=True).start()
+    try:
+        return answer.result(TIMEOUT_SECONDS)
+    except TimeoutError:
+        raise NoKeyring("did not answer") from None
+    except keyring.errors.KeyringLocked:
+        raise NoKeyring("is locked") from None
+    except Exception:
+        raise NoKeyring("is not available") from None
 
 
 class _Entry(BaseModel):
@@ -43,7 +93,7 @@ class Vault:
         if not entry or entry.server != server:
             return None
         try:
-            return entry.secret or system_keyring.read(entry.keyring)
+            return entry.secret or read(entry.keyring)
         except NoKeyring as cause:
             raise AccountError(
                 f"A secret was saved in the system keyring, which {cause}. Unlock the keyring, "
@@ -61,7 +111,7 @@ class Vault:
                 # A new name, so that the old secret stands until the file is replaced.
                 unique = f"{name} {secrets.token_hex(8)}"
                 try:
-                    system_keyring.write(unique, secret)
+                    write(unique, secret)
                     entries[name] = _Entry(server=server, keyring=unique)
                 except NoKeyring as cause:
                     keyring_works = False
@@ -95,7 +145,7 @@ class Vault:
         with suppress(NoKeyring):  # nothing refers to them any more
             for name, entry in before.items():
                 if name in names and entry.keyring:
-                    system_keyring.delete(entry.keyring)
+                    delete(entry.keyring)
 
     def _read(self) -> dict[str, _Entry]:
         try:

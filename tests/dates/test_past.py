@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from assistant.dates import DateError, resolve_day
-from assistant.dates.past import resolve_past_period
+from assistant.dates.spans import resolve_past_period
 
 WEDNESDAY = datetime(2027, 1, 6, 10, tzinfo=ZoneInfo("Europe/Berlin"))
 

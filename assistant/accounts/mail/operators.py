@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date, datetime
 
 from assistant.accounts.mail import Query
-from assistant.dates.past import resolve_past_days
+from assistant.dates.spans import resolve_past_days
 
 _TEXTS = {"from": "sender", "to": "recipient", "cc": "recipient", "subject": "subject"}
 _FOLDERS = ("in", "label", "folder")

@@ -16,7 +16,7 @@ from assistant.agents import untrusted
 from assistant.agents.gate import current_turn
 from assistant.agents.lookups.arguments import reading
 from assistant.dates import describe_day
-from assistant.dates.past import resolve_past_days
+from assistant.dates.spans import resolve_past_days
 
 PAGE = 20
 MAX_NEAR = 3

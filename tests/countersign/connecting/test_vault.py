@@ -4,7 +4,7 @@ import pytest
 from keyring.errors import KeyringLocked, NoKeyringError
 
 from assistant.errors import Refusal
-from countersign.connecting import system_keyring
+from countersign.connecting import vault
 from countersign.connecting.vault import Vault
 from countersign.sources import load_settings
 
@@ -21,7 +21,7 @@ def vault(home):
 def spoil(request, keyring, monkeypatch):
     def spoil_keyring():
         if request.param == "did not answer":
-            monkeypatch.setattr(system_keyring, "TIMEOUT_SECONDS", 0.05)
+            monkeypatch.setattr("countersign.connecting.vault.TIMEOUT_SECONDS", 0.05)
             keyring.answering.clear()
         keyring.error = KeyringLocked() if request.param == "is locked" else NoKeyringError()
         return request.param
