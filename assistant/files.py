@@ -1,4 +1,4 @@
-"""Creating a file so that it appears whole, once, and private to its user."""
+"""Creating a file so that it appears whole, once and private to its user, and removing one."""
 
 import os
 import tempfile
@@ -25,6 +25,12 @@ def creating(path: Path) -> Iterator[IO[bytes]]:
         yield draft
         _flush(draft)
         Path(draft.name).replace(path)
+    _flush_folder(path.parent)
+
+
+def remove(path: Path) -> None:
+    """Remove `path`, so that a crash does not bring it back."""
+    path.unlink()
     _flush_folder(path.parent)
 
 
