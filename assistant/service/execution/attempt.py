@@ -54,7 +54,7 @@ class Try:
             pass
         except (TryLater, Unreachable) as reason:
             with self._ending() as tx:
-                if isinstance(reason, TryLater) and self._first_to_start:
+                if isinstance(reason, TryLater | Declined) and self._first_to_start:
                     journal = self.action.journal.without(self._taken[-1].name)
                     self.action = tx.actions.set_journal(self.action, journal)
                 outcomes.try_later(tx, self.action, str(reason))

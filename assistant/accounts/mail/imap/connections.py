@@ -142,12 +142,14 @@ class Connections:
             ) from None
         except IMAPClientError as error:
             fix = f"See that the account has room and may be changed. {_FIX}"
-            raise self._refusal("refused a command", error, fix) from None
+            raise self._refusal("refused a command", error, fix, Declined) from None
 
-    def _refusal(self, what: str, error: Exception, fix: str) -> AccountError:
+    def _refusal(
+        self, what: str, error: Exception, fix: str, lasting: type[AccountError] = AccountError
+    ) -> AccountError:
         if _PASSING.search(words := self._words(error)):
             return Unreachable(f"{self._host} {what} for now ({words}). Try again shortly.")
-        return Declined(f"{self._host} {what} ({words}). {fix}")
+        return lasting(f"{self._host} {what} ({words}). {fix}")
 
     def _words(self, error: Exception) -> str:
         words = re.sub(r"^b(['\"])(.*)\1$", r"\2", str(error))
