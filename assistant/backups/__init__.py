@@ -46,12 +46,12 @@ class Restored:
 class Backups:
     ledger: Ledger
     home: Path
-    checkpoints: Callable[[], Checkpoints]  # slow to import, and not always needed
+    checkpoints: Callable[[], Checkpoints]  # a function, since LangGraph is slow to import
 
     def make(
         self, path: Path | None = None, label: str = "countersign", files: bool = True
     ) -> Path:
-        """Without `files` it leaves out the local account, and is quick."""
+        """Returns the backup's path. Without `files`, the local account is left out."""
         made_at = self.ledger.clock()
         name = f"{label}-{made_at:%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}.tar.gz"
         with _explaining("The backup"):
@@ -60,7 +60,10 @@ class Backups:
                 path.mkdir(exist_ok=True)
             path = path / name if path.is_dir() else path
             if path.exists():
-                raise Refusal(f"{path} exists, and a backup replaces nothing. Name a new file.")
+                raise Refusal(
+                    f"{path} exists, and a backup replaces nothing. Name a new file.",
+                    code="file_exists",
+                )
             # Beside the backup, because a full disk in the home is a good reason to make one.
             with _scratch(path.parent) as scratch:
                 # The ledger goes first, so every effect that it records is among the files.
@@ -102,7 +105,8 @@ class Backups:
         replaced = self.make(label="before-restore", files=False)
 
         def replace(tx: Transaction) -> None:
-            if tx.history.last_seq() != saved_up_to:  # that change would be in neither copy
+            # A change made since `replaced` was saved would be lost, so the restore starts again.
+            if tx.history.last_seq() != saved_up_to:
                 replaced.unlink()
                 raise Conflict("Countersign is too busy to be restored. Wait, or stop it first.")
             self._copy(source, tx)
@@ -142,12 +146,16 @@ def _make_current(saved: Ledger, path: Path) -> None:
         migrate(saved)
     with saved.read() as source:
         if not copying.is_whole(source):
-            raise Refusal(f"{path} holds no whole ledger. Nothing was changed. Name another.")
+            raise Refusal(
+                f"{path} holds no whole ledger. Nothing was changed. Name another.",
+                code="backup_damaged",
+            )
 
 
 @contextmanager
 def _scratch(parent: Path) -> Iterator[Path]:
-    for left in parent.glob(f"{_SCRATCH}*"):  # by a process that was killed
+    """A temporary folder. Those that a killed process has left are removed after a day."""
+    for left in parent.glob(f"{_SCRATCH}*"):
         with suppress(FileNotFoundError):
             if time.time() - left.stat().st_mtime > timedelta(days=1).total_seconds():
                 shutil.rmtree(left, ignore_errors=True)
@@ -162,7 +170,8 @@ def _explaining(job: str) -> Iterator[None]:
     except OSError as error:
         raise Refusal(
             f"{job} failed ({error}). The ledger was not changed. Check the path and the "
-            "free space, then try again."
+            "free space, then try again.",
+            code="file_error",
         ) from None
 
 

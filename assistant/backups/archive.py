@@ -56,10 +56,14 @@ def unpack(path: Path, folder: Path) -> datetime:
         cause = "its manifest is damaged" if isinstance(error, ValidationError) else error
         raise Refusal(
             f"{path} is not a whole Countersign backup ({cause}). Nothing was changed. "
-            "Name a file that `countersign backup` made."
+            "Name a file that `countersign backup` made.",
+            code="backup_damaged",
         ) from None
     if manifest.format > FORMAT:
-        raise Refusal(f"{path} was made by a newer Countersign. Upgrade Countersign to restore it.")
+        raise Refusal(
+            f"{path} was made by a newer Countersign. Upgrade Countersign to restore it.",
+            code="backup_too_new",
+        )
     return manifest.made_at
 
 

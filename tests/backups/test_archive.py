@@ -4,8 +4,7 @@ import tarfile
 
 import pytest
 
-from assistant.errors import Refusal
-from tests.support.rig import MAIL, OWNER, TOKEN
+from tests.support.rig import MAIL, OWNER, TOKEN, refused
 
 
 def rewritten(backup, name, content):
@@ -24,33 +23,27 @@ def rewritten(backup, name, content):
 
 NEWER = b'{"format": 2, "made_at": "2027-01-01T00:00:00Z"}'
 DAMAGE = {
-    "empty": (lambda backup: b"", "not a whole"),
-    "text": (lambda backup: b"Dear diary", "not a whole"),
-    "cut short": (lambda backup: backup.read_bytes()[:-4], "not a whole"),
-    "wrong checksum": (lambda backup: backup.read_bytes()[:-8] + bytes(8), "not a whole"),
-    "no ledger": (lambda backup: rewritten(backup, "countersign.db", None), "it lacks"),
-    "empty ledger": (
-        lambda backup: rewritten(backup, "countersign.db", b""),
-        "holds no whole ledger",
-    ),
-    "bad ledger": (
-        lambda backup: rewritten(backup, "countersign.db", b"x" * 999),
-        "not a database",
-    ),
-    "bad manifest": (lambda backup: rewritten(backup, "manifest.json", b"[]"), "manifest"),
-    "newer": (lambda backup: rewritten(backup, "manifest.json", NEWER), "newer Countersign"),
-    "stray file": (lambda backup: rewritten(backup, "mail/../../stray", b"x"), "it holds"),
+    "empty": (lambda backup: b"", "backup_damaged"),
+    "text": (lambda backup: b"Dear diary", "backup_damaged"),
+    "cut short": (lambda backup: backup.read_bytes()[:-4], "backup_damaged"),
+    "wrong checksum": (lambda backup: backup.read_bytes()[:-8] + bytes(8), "backup_damaged"),
+    "no ledger": (lambda backup: rewritten(backup, "countersign.db", None), "backup_damaged"),
+    "empty ledger": (lambda backup: rewritten(backup, "countersign.db", b""), "backup_damaged"),
+    "bad ledger": (lambda backup: rewritten(backup, "countersign.db", b"x" * 999), "unavailable"),
+    "bad manifest": (lambda backup: rewritten(backup, "manifest.json", b"[]"), "backup_damaged"),
+    "newer": (lambda backup: rewritten(backup, "manifest.json", NEWER), "backup_too_new"),
+    "stray file": (lambda backup: rewritten(backup, "mail/../../stray", b"x"), "backup_damaged"),
 }
 
 
 @pytest.mark.parametrize("database", [{}])
-@pytest.mark.parametrize(("damage", "cause"), DAMAGE.values(), ids=DAMAGE)
-def test_a_bad_backup_is_refused_and_changes_nothing(rig, tmp_path, damage, cause):
+@pytest.mark.parametrize(("damage", "code"), DAMAGE.values(), ids=DAMAGE)
+def test_a_bad_backup_is_refused_and_changes_nothing(rig, tmp_path, damage, code):
     path = rig.app.backups.make(tmp_path / "backup")
     path.write_bytes(damage(path))
     action = rig.proposal(MAIL)
     before = sorted(tmp_path.rglob("*"))
-    with pytest.raises(Refusal, match=cause):
+    with refused(code):
         rig.app.backups.restore(rig.service, path, OWNER)
     assert (rig.action(action), sorted(tmp_path.rglob("*"))) == (action, before)
 
@@ -68,8 +61,9 @@ def test_a_backup_is_private_and_holds_no_secret(rig, tmp_path):
 
 def test_a_backup_replaces_nothing_and_names_a_bad_path(rig, tmp_path):
     (tmp_path / "notes").write_text("precious")
-    with pytest.raises(Refusal, match="notes exists"):
+    with refused("file_exists"):
         rig.app.backups.make(tmp_path / "notes")
-    with pytest.raises(Refusal, match="No such file or directory"):
+    with refused("file_error") as caught:
         rig.app.backups.make(tmp_path / "missing" / "backup")
+    assert str(tmp_path / "missing") in str(caught.value)
     assert (tmp_path / "notes").read_text() == "precious"
