@@ -89,23 +89,23 @@ def _connection(settings: Settings, team: Team | None, name: str) -> "Connection
     model_key(settings)
     table = team.models.get(name, Model()) if team else Model()
     to = _at(settings, table.provider_beside(settings.provider))
-    origins = to.origins
+    set_by = to.set_by
     if name != DEFAULT:
         to = replace(to, name=table.model or name)
-        origins = replace(origins, name="its name in team.toml")
+        set_by = replace(set_by, name="its name in team.toml")
     if table.provider or table.base_url:
-        origins = replace(origins, provider=f"models.{name}.provider")
+        set_by = replace(set_by, provider=f"models.{name}.provider")
     if table.base_url:
         to = replace(to, url=table.base_url, key=None, headers={})
-        origins = replace(origins, url=f"models.{name}.base_url", key=f"models.{name}.api_key_env")
+        set_by = replace(set_by, url=f"models.{name}.base_url", key=f"models.{name}.api_key_env")
     elif table.provider:
         _check_server(settings, name, table, table.provider)
     if table.api_key_env:
         to = replace(to, key=_key(name, table.api_key_env))
-        origins = replace(origins, key=table.api_key_env)
+        set_by = replace(set_by, key=table.api_key_env)
     if table.fallbacks:
         to = replace(to, retries=RETRIES_BEFORE_FALLBACK)
-    return replace(to, calls_per_minute=table.calls_per_minute, origins=origins)
+    return replace(to, calls_per_minute=table.calls_per_minute, set_by=set_by)
 
 
 def _check_server(settings: Settings, name: str, table: Model, provider: Provider) -> None:
@@ -126,7 +126,7 @@ def _check_server(settings: Settings, name: str, table: Model, provider: Provide
 
 def _at(settings: Settings, provider: Provider) -> "Connection":
     """The default model's name, at the server that the provider's own variables lead to."""
-    from assistant.agents.models import Connection, Origins
+    from assistant.agents.models import Connection, SetBy
 
     server = provider.server
     to = Connection(
@@ -134,7 +134,7 @@ def _at(settings: Settings, provider: Provider) -> "Connection":
         name=str(settings.model),
         url=settings.model_url(provider) or server.usual_url,
         key=settings.model_key(provider),
-        origins=Origins(
+        set_by=SetBy(
             name="COUNTERSIGN_MODEL",
             provider="COUNTERSIGN_MODEL_PROVIDER",
             url=server.url_variable,

@@ -42,7 +42,7 @@ def run(*, listen: tuple[str, int] | None, concurrency: int | None) -> None:
     # Nobody would read the embedded broker of a process that has no worker.
     app = wire(settings, wakeups if concurrency or settings.broker_url else None)
     runner = app.runner() if concurrency else None
-    sorter = app.sorter() if concurrency else None
+    ask = app.ask_model() if concurrency else None
     lines = [*notes, *app.team.notes, *_describe(app)]
     listening = _start_web(app, process, *listen) if listen else []
     if listen:
@@ -54,7 +54,7 @@ def run(*, listen: tuple[str, int] | None, concurrency: int | None) -> None:
     status = 0
     if runner and concurrency:
         try:
-            run_worker(app.service, runner, wakeups, concurrency, stop, announce, sorter)
+            run_worker(app.service, runner, wakeups, concurrency, stop, announce, ask)
         except Refusal as refusal:
             print(refusal, file=sys.stderr, flush=True)
             status = 1

@@ -9,21 +9,25 @@ from urllib.parse import quote, urlsplit
 
 from pydantic import SecretStr
 
-from assistant import actions, features
+from assistant import actions, features, notify
 from assistant.access.passes import Access
+from assistant.agents import lookups
 from assistant.backups import Backups, Checkpoints
 from assistant.errors import Refusal
-from assistant.features.triage import Sorter
+from assistant.features.follow_ups import FollowUps
+from assistant.features.preferences import Preferences
+from assistant.features.routines import Routines
+from assistant.features.rules import Rules
+from assistant.features.triage import Triage
 from assistant.ledger.backends import Backend
 from assistant.ledger.backends.sqlite import Sqlite
 from assistant.ledger.database import Clock, Ledger
 from assistant.ledger.migrations import migrate
 from assistant.notify.channels import AppriseChannel, scheme
-from assistant.service import Channel, Service, Wakeups
+from assistant.service import AskModel, Channel, Service, Wakeups
 from assistant.service.requests.advance import Runner
 from assistant.team import Team
 from assistant.team.loading import built_in_team, load_team
-from countersign import schema  # noqa: F401
 from countersign.accounts import build_accounts
 from countersign.home import make_private, refuse_if_retired, stored_token
 from countersign.links import pages_url
@@ -34,7 +38,9 @@ from countersign.tools import with_tools
 if TYPE_CHECKING:
     from assistant.agents.model_calls import Models
 
-actions.register(actions, features)
+actions.register(actions, features, lookups, notify)
+
+FEATURES = (Triage(), FollowUps(), Routines(), Preferences(), Rules())
 
 
 class NoWakeups:
@@ -63,11 +69,8 @@ class Countersign:
         team = self.team if self.settings.model else built_in_team()
         return GraphRunner(self.service.ledger, team, self._models)
 
-    def sorter(self) -> Sorter | None:
-        """What triage asks for its verdicts. Basic mode has none."""
-        from assistant.agents.sorting import ModelSorter
-
-        return ModelSorter(self._models) if self.settings.model else None
+    def ask_model(self) -> AskModel | None:
+        return self._models.ask if self.settings.model else None
 
     @cached_property
     def _models(self) -> "Models":
@@ -101,6 +104,7 @@ def wire(
         pages_url=partial(pages_url, settings),
         remind_after=_remind_after(settings),
         expire_after=timedelta(days=settings.expire_days) or None,
+        features=FEATURES,
     )
     return Countersign(settings, service, Access(ledger, token), backups, team)
 

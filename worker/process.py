@@ -7,13 +7,10 @@ from collections.abc import Callable
 from functools import partial
 
 from assistant.errors import Refusal
-from assistant.features.follow_ups import service as follow_ups
-from assistant.features.routines import service as routines
-from assistant.features.triage import Sorter, intake, listing, working
 from assistant.ledger.leases import WORKER_PREFIX
 from assistant.ledger.records import new_id
-from assistant.notify.telling import keep_channels
-from assistant.service import Service
+from assistant.notify.notifier import Notifier, keep_channels
+from assistant.service import AskModel, Service
 from assistant.service.decisions.expiry import remind_and_expire
 from assistant.service.requests.advance import Runner
 from assistant.service.tidy import tidy
@@ -22,7 +19,6 @@ from worker.executor import Executor
 from worker.garbage import collect_seldom
 from worker.graphs import Graphs
 from worker.jobs import survive
-from worker.notifier import Notifier
 
 log = logging.getLogger(__name__)
 
@@ -32,10 +28,6 @@ HEARTBEATS_PER_LEASE = 4
 TIDY_SECONDS = 3600
 EXPIRY_SECONDS = 30
 NOTIFY_SECONDS = 1
-ROUTINE_SECONDS = 1
-FOLLOW_UP_SECONDS = 30
-MAIL_SECONDS = 5
-TRIAGE_SECONDS = 1
 
 
 def run_worker(
@@ -45,7 +37,7 @@ def run_worker(
     concurrency: int,
     stop: threading.Event,
     on_ready: Callable[[], None],
-    sorter: Sorter | None = None,
+    ask: AskModel | None = None,
 ) -> None:
     """Work until `stop` is set, then finish the sends under way.
 
@@ -58,9 +50,9 @@ def run_worker(
         _repeat("tidy", TIDY_SECONDS, partial(tidy, service))
         _repeat("expiry", EXPIRY_SECONDS, partial(remind_and_expire, service))
         _start_notifying(service)
-        _repeat("routines", ROUTINE_SECONDS, partial(routines.fire_due, service))
-        _repeat("follow-ups", FOLLOW_UP_SECONDS, partial(follow_ups.check_due, service))
-        _start_triage(service, sorter)
+        for feature in service.features:
+            for job in feature.jobs(service, ask):
+                _repeat(job.name, job.pause_seconds, job.run)
         executor = Executor(service, wakeups.actions_due)
         graphs = Graphs(service, runner, wakeups, concurrency, stop)
         _repeat("threads", SWEEP_SECONDS, graphs.sweep)
@@ -85,14 +77,6 @@ def _start_notifying(service: Service) -> None:
     _repeat("channels", TIDY_SECONDS, keep)
     for channel in service.channels:
         _repeat("notify", NOTIFY_SECONDS, Notifier(service, channel).look)
-
-
-def _start_triage(service: Service, sorter: Sorter | None) -> None:
-    """The mailbox is watched apart, so that a slow model delays no withdrawal."""
-    _repeat("mail", MAIL_SECONDS, partial(intake.collect, service))
-    _repeat("tidy-triage", TIDY_SECONDS, partial(listing.tidy, service))
-    if sorter:
-        _repeat("triage", TRIAGE_SECONDS, partial(working.work, service, sorter))
 
 
 def _repeat(name: str, seconds: float, job: Callable[[], None]) -> None:

@@ -14,7 +14,7 @@ from flask.blueprints import BlueprintSetupState
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import site
 from assistant.errors import Unavailable
-from assistant.service.reading.change_feed import POLL_SECONDS, Pulse, Watch
+from assistant.service.reading.change_feed import POLL_SECONDS, ChangeFeed, Snapshot
 
 # Each open stream takes one of the server's threads.
 MAX_STREAMS = 16
@@ -26,13 +26,13 @@ blueprint = private_blueprint("live")
 
 @dataclass(frozen=True)
 class Streams:
-    watch: Watch
+    feed: ChangeFeed
     places: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MAX_STREAMS))
 
     def events(self, wanted: Callable[[], bool], signed_in: Callable[[], bool]) -> Iterator[str]:
         """Each event holds the whole state, so a reader that comes back has missed nothing."""
         with suppress(Unavailable):
-            first = self.watch.pulse()
+            first = self.feed.snapshot()
             yield _event(first)
             # Without a place the stream ends here, and its reader comes back for the next state.
             if wanted() and self.places.acquire(blocking=False):
@@ -42,24 +42,24 @@ class Streams:
                     self.places.release()
 
     def _changes(
-        self, sent: Pulse, wanted: Callable[[], bool], signed_in: Callable[[], bool]
+        self, sent: Snapshot, wanted: Callable[[], bool], signed_in: Callable[[], bool]
     ) -> Iterator[str]:
         sent_at, sessions = time.monotonic(), None
         while wanted():
-            pulse = self.watch.pulse()
-            if pulse.sessions != sessions and not signed_in():
+            snapshot = self.feed.snapshot()
+            if snapshot.sessions != sessions and not signed_in():
                 return
-            sessions = pulse.sessions
-            if pulse != sent or time.monotonic() - sent_at >= KEEP_ALIVE_SECONDS:
-                yield _event(pulse)
-                sent, sent_at = pulse, time.monotonic()
+            sessions = snapshot.sessions
+            if snapshot != sent or time.monotonic() - sent_at >= KEEP_ALIVE_SECONDS:
+                yield _event(snapshot)
+                sent, sent_at = snapshot, time.monotonic()
             time.sleep(POLL_SECONDS)
 
 
 @blueprint.record_once
 def _install(state: BlueprintSetupState) -> None:
     ledger = state.app.extensions["countersign"].service.ledger
-    state.app.extensions["streams"] = Streams(Watch(ledger))
+    state.app.extensions["streams"] = Streams(ChangeFeed(ledger))
 
 
 @blueprint.get("/live")
@@ -75,7 +75,7 @@ def stream() -> Response:
     return Response(events, mimetype="text/event-stream", headers=headers)
 
 
-def _event(pulse: Pulse) -> str:
-    progress = {request_id: asdict(each) for request_id, each in pulse.progress.items()}
-    state = {"version": pulse.version, "waiting": pulse.waiting, "progress": progress}
+def _event(snapshot: Snapshot) -> str:
+    progress = {request_id: asdict(each) for request_id, each in snapshot.progress.items()}
+    state = {"version": snapshot.version, "waiting": snapshot.waiting, "progress": progress}
     return f"data: {json.dumps(state)}\n\n"

@@ -30,7 +30,7 @@ def install(app: Flask) -> None:
         version=card_view.version,
         form_fields=lambda action: forms.fields(action, service().accounts.owner.zone),
         outcome=outcome.outcome,
-        own_words=outcome.own_words,
+        own_words=lambda request: outcome.own_words(service(), request),
         refusals_of=refusals.of,
         hours=agenda.hours,
         delegate=wording.delegate,

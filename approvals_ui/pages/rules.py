@@ -11,8 +11,8 @@ from approvals_ui.schemas.access import Rule
 from approvals_ui.site import service
 from assistant.errors import Invalid
 from assistant.features.rules import service as rules
-from assistant.features.rules.drafts import Draft
-from assistant.features.rules.matching import BLOCKABLE, RuleType
+from assistant.features.rules.matching import RuleType, blockable
+from assistant.features.rules.service import NewRule
 from assistant.service import named_tokens
 
 blueprint = private_blueprint("rules")
@@ -30,15 +30,15 @@ def show() -> str:
 def form(name: str) -> str:
     rule_type = _type(name)
     if rule_type is RuleType.BLOCK:
-        return _form(Draft(rule_type, ""), {})
+        return _form(NewRule(rule_type, ""), {})
     until = service().now().date() + timedelta(days=30)
-    return _form(Draft(rule_type, "", until=until.isoformat(), daily_cap="10"), {})
+    return _form(NewRule(rule_type, "", until=until.isoformat(), daily_cap="10"), {})
 
 
 @blueprint.post("/settings/rules/new/<name>")
 def add(name: str) -> ResponseReturnValue:
     typed = {field: request.form.get(field, "").strip() for field in _TYPED}
-    draft = Draft(_type(name), tools=request.form.getlist("tools"), **typed)
+    draft = NewRule(_type(name), tools=request.form.getlist("tools"), **typed)
     try:
         rule = rules.add(service(), draft, OWNER)
     except Invalid as invalid:
@@ -58,8 +58,8 @@ def _type(name: str) -> RuleType:
     return RuleType(name) if name in set(RuleType) else abort(404)
 
 
-def _form(draft: Draft, errors: Mapping[str, str]) -> str:
+def _form(draft: NewRule, errors: Mapping[str, str]) -> str:
     tokens = [token.name for token in named_tokens.every(service()) if not token.revoked_at]
     return render_template(
-        "rules_new.html", draft=draft, errors=errors, tokens=tokens, blockable=BLOCKABLE
+        "rules_new.html", draft=draft, errors=errors, tokens=tokens, blockable=blockable()
     )

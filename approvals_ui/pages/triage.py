@@ -10,7 +10,7 @@ from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.schemas.triage import Status, VerdictList
 from approvals_ui.site import service, site
 from assistant.errors import Invalid
-from assistant.features.triage import listing, settings
+from assistant.features.triage import service as triage
 
 blueprint = private_blueprint("triage")
 
@@ -24,14 +24,14 @@ def show() -> str:
 def save() -> ResponseReturnValue:
     form = request.form
     try:
-        settings.change(service(), form.get("instructions"), form.get("hourly_cap"))
+        triage.change(service(), form.get("instructions"), form.get("hourly_cap"))
     except Invalid as invalid:
         return _page(form, invalid.fields), 422
     if form.get("turn") == "on":
-        settings.turn_on(service(), site().model)
+        triage.turn_on(service(), site().model)
         flash("Triage sorts the mail that comes from now on.")
     elif form.get("turn") == "off":
-        settings.turn_off(service())
+        triage.turn_off(service())
     else:
         flash("Saved. It applies from the next mail on.")
     return redirect(url_for(".show"), 303)
@@ -39,7 +39,7 @@ def save() -> ResponseReturnValue:
 
 @blueprint.post("/triage/<message_id>")
 def correct(message_id: str) -> ResponseReturnValue:
-    listing.correct(service(), message_id, request.form.get("verdict", ""), OWNER, site().model)
+    triage.correct(service(), message_id, request.form.get("verdict", ""), OWNER, site().model)
     return redirect(url_for(".show", cursor=page_position(), _anchor=message_id), 303)
 
 

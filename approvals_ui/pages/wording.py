@@ -11,7 +11,6 @@ from assistant.actions import noun_of
 from assistant.actions.fields import Control
 from assistant.actions.kind import KINDS
 from assistant.ledger.history import REFUSED, REPLACED
-from assistant.ledger.origins import FOLLOW_UP, ROUTINE, TRIAGE
 from assistant.ledger.records import Action, ActionStatus, Actor, Entry
 from assistant.service.reading.inbox import Plan
 from assistant.service.reading.queries import Conversation
@@ -32,13 +31,12 @@ _VIA = {
     "command": "in the terminal",
     "restore": "with a restore",
 }
-_BACKGROUND = {ROUTINE: "a routine", TRIAGE: "triage", FOLLOW_UP: "a follow-up"}
 
 
 def describe(entry: Entry, conversation: Conversation) -> str:
     """A line of the history, such as "Mail approved by you on this page"."""
     if entry.event == REFUSED:
-        return refusals.Refused(**entry.detail).message
+        return refusals.Refused.read(entry).message
     if entry.event == REPLACED:
         return f"{noun_of(entry.detail['tool'])} tried again by the assistant"
     action = _action_of(entry, conversation)
@@ -95,7 +93,7 @@ def delegate(actor: Actor | None) -> str | None:
     """The token, rule or background work that acted in the owner's place."""
     if actor and actor.via in ("token", "rule"):
         return f"the {actor.via} “{actor.name}”"
-    return _BACKGROUND.get(actor) if actor else None
+    return next((it.label for it in service().features if actor and it.actor == actor), None)
 
 
 def _action_of(entry: Entry, conversation: Conversation) -> Action | None:

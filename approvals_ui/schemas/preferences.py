@@ -6,13 +6,13 @@ from typing import Annotated, Self
 from pydantic import BaseModel, PlainSerializer
 
 from assistant.features.preferences import service as preferences
-from assistant.features.preferences import store as notebook
+from assistant.features.preferences import store
 from assistant.service import Service
 
 Time = Annotated[datetime, PlainSerializer(datetime.isoformat)]
 
 _SOURCES = {
-    notebook.CARD: "Approved on a card",
+    store.CARD: "Approved on a card",
     "page": "Added in the settings",
     "command": "Added in the terminal",
 }
@@ -27,7 +27,7 @@ class Preference(BaseModel):
     edited_at: Time | None
 
     @classmethod
-    def of(cls, service: Service, preference: notebook.Preference) -> Self:
+    def of(cls, service: Service, preference: store.Preference) -> Self:
         return cls(
             id=preference.seq,
             text=preference.text,

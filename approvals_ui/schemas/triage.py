@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from approvals_ui.schemas.requests import Time
-from assistant.features.triage import NEEDS_MODEL, listing, settings
+from assistant.features.triage import service as triage
 from assistant.features.triage.entries import Stage
 from assistant.service import Service
 
@@ -28,9 +28,10 @@ class Status(BaseModel):
 
     @classmethod
     def of(cls, service: Service, model: str | None) -> Self:
-        status = settings.status(service)
+        status = triage.status(service)
         return cls(
-            **asdict(status) | {"problem": (status.problem or None) if model else NEEDS_MODEL}
+            **asdict(status)
+            | {"problem": (status.problem or None) if model else triage.NEEDS_MODEL}
         )
 
     @property
@@ -59,7 +60,7 @@ class Verdict(BaseModel):
     note: str | None
 
     @classmethod
-    def of(cls, service: Service, listed: listing.Listed) -> Self:
+    def of(cls, service: Service, listed: triage.Listed) -> Self:
         entry = listed.entry
         return cls(
             message_id=entry.message_id,
@@ -81,6 +82,6 @@ class VerdictList(BaseModel):
 
     @classmethod
     def of(cls, service: Service, cursor: int | None) -> Self:
-        page = listing.page(service, cursor)
+        page = triage.page(service, cursor)
         items = [Verdict.of(service, each) for each in page.items]
         return cls(items=items, next=str(page.next) if page.next else None)

@@ -13,7 +13,7 @@ from assistant.ledger.records import Action
 
 
 def register(*packages: ModuleType) -> None:
-    """Import every module of the packages. A kind enters `KINDS` when its class is made."""
+    """Import every module of the packages. That makes their kinds, lookups and tables known."""
     for package in packages:
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)

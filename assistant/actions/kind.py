@@ -84,6 +84,9 @@ class Kind(BaseModel, Generic[T]):
     # Only for a kind that does this and nothing besides. A rule of that type may then approve it.
     category: ClassVar[Literal["events", "filing", "mail"] | None] = None
 
+    # The codes of the warnings that `check` gives, which stay on the card through every edit.
+    check_codes: ClassVar[tuple[str, ...]] = ()
+
     _terms: T = PrivateAttr()
     _card: Card | None = PrivateAttr(None)
 
@@ -230,3 +233,9 @@ class Kind(BaseModel, Generic[T]):
     def look_up(self, accounts: Accounts) -> Result:
         """Do it at once, where it needs no decision."""
         raise NotImplementedError
+
+
+def plural(noun: str) -> str:
+    if noun.endswith("y"):
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith("ch") else f"{noun}s"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from assistant.access.callers import OWNER_NAME
 from assistant.accounts import Accounts
+from assistant.actions.kind import KINDS
 from assistant.actions.tools.call import PRIVATE_DATA
 from assistant.ledger import excerpts
 from assistant.ledger.database import Transaction
@@ -17,6 +18,7 @@ OTHERS_WORDS = Caution(
     "This conversation has read what other people wrote, and this may come from them. "
     "Approve it only if it is your own wish.",
 )
+CODES = (NOT_ASKED.code, OTHERS_WORDS.code, PRIVATE_DATA)
 
 
 def warnings(tx: Transaction, request: Request, accounts: Accounts) -> Iterator[Caution]:
@@ -39,4 +41,4 @@ def warnings(tx: Transaction, request: Request, accounts: Accounts) -> Iterator[
 def _has_looked_outside(tx: Transaction, thread_id: str) -> bool:
     """On the web, or through an MCP server, whose tools a model calls as SERVER__TOOL."""
     called = excerpts.tools_called(tx, thread_id)
-    return any(name == "web_search" or "__" in name for name in called)
+    return any("__" in name or (name in KINDS and KINDS[name].calls_server) for name in called)

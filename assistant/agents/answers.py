@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from langchain_core.messages import AnyMessage, ToolMessage
 
-from assistant.agents import facts, reports, untrusted
+from assistant import untrusted
+from assistant.actions.lookups import account_read_by
+from assistant.agents import facts, reports
 from assistant.agents.gate import call_key, current_turn
 from assistant.agents.graphs import TeamChanged
 from assistant.agents.runs import Step, artifacts, steps_of
-from assistant.agents.toolbox import ACCOUNT_LOOKUPS
 from assistant.service.requests import refusals
 from assistant.team.agents import TRANSFER, Returns
 
@@ -59,7 +60,7 @@ def with_outcomes(prose: str, *remarks: str) -> str:
     turn, inside = current_turn(), f"{call_key()}|"
     actions = [action for key, action in turn.actions().items() if key.startswith(inside)]
     with turn.service.ledger.read() as tx:
-        refused = refusals.standing(tx.history.remarks([turn.request.id]))
+        refused = refusals.unresolved(tx.history.remarks([turn.request.id]))
     missing = [reports.refusal(each) for each in refused if each.call.startswith(inside)]
     return "\n\n".join(filter(None, [reports.report(turn, actions, *missing, *remarks), prose]))
 
@@ -90,12 +91,12 @@ def without_ids(listing: str) -> str:
 
 
 def _words(step: Step) -> str:
-    return untrusted.defused(facts.without_marks(step.reply.text))
+    return untrusted.defused(facts.without_tags(step.reply.text))
 
 
 def _findings(results: Sequence[ToolMessage]) -> str:
     """The earliest give way first."""
-    looked_up = (each for each in results if each.name in ACCOUNT_LOOKUPS)
+    looked_up = (each for each in results if account_read_by(each.name))
     found = list(dict.fromkeys(each.text for each in looked_up if each.status == "success"))
     while len(found) > 1 and sum(map(len, found)) > MAX_FINDINGS:
         del found[0]

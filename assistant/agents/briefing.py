@@ -5,22 +5,40 @@ thread's history from one request to the next.
 """
 
 import calendar
+from collections.abc import Callable
+from typing import Any
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+from langchain.agents.middleware import ModelRequest, ModelResponse
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 
-from assistant.agents import facts, reports, untrusted
+from assistant import untrusted
+from assistant.agents import facts, reports, tool_schemas
+from assistant.agents.gate import Middleware
 from assistant.agents.tool_use import MAY_CALL, hint
 from assistant.dates import describe_time
-from assistant.ledger.origins import ROUTINE
 from assistant.ledger.records import Request
 from assistant.owner import Owner
 from assistant.service.requests.turn import Turn
 
 _EARLIER = "(This conversation began earlier.)"
-_SCHEDULED = (
-    "This request is a run of a routine that is already scheduled. Do what it asks now, and do "
-    "not schedule it again. The person will read your answer later."
-)
+
+
+class Briefing(Middleware):
+    """Tells every agent whom it works for, and what the features have to say."""
+
+    def wrap_model_call(
+        self,
+        request: ModelRequest[Turn],
+        handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
+    ) -> ModelResponse[Any]:
+        turn, (*earlier, last) = request.runtime.context, request.messages
+        parts = [request.system_prompt, about(turn.service.accounts.owner), turn.instructions]
+        tools, actions = set(map(tool_schemas.name_of, request.tools)), [*turn.actions().values()]
+        for feature in turn.service.features:
+            if advice := feature.advice(tools, actions):
+                last = last.model_copy(update={"content": facts.added(last.text, advice)})
+        system = SystemMessage("\n\n".join(filter(None, parts)))
+        return handler(request.override(system_message=system, messages=[*earlier, last]))
 
 
 def about(owner: Owner) -> str:
@@ -51,8 +69,8 @@ def task(turn: Turn, instruction: str, *hints: str, with_conversation: bool) -> 
 
 
 def exchange(turn: Turn, request: Request) -> str:
-    """An earlier request and what came of it, as one text, which is to be marked as untrusted."""
-    return f"Person: {facts.without_marks(_retold(turn, request))}\nAssistant: {_answer(request)}"
+    """An earlier request and what came of it, as one text, which is to be wrapped as untrusted."""
+    return f"Person: {facts.without_tags(_retold(turn, request))}\nAssistant: {_answer(request)}"
 
 
 def _history(turn: Turn) -> list[AnyMessage]:
@@ -79,6 +97,7 @@ def _answer(request: Request) -> str:
 
 
 def _with_time(turn: Turn, text: str, *hints: str) -> str:
-    scheduled = [_SCHEDULED] if turn.origin == ROUTINE.name else []
-    note = " ".join([*scheduled, *hints, f"Current time: {describe_time(turn.anchor)}"])
+    feature = turn.service.feature_behind(turn.origin)
+    told = [feature.briefing] if feature and feature.briefing else []
+    note = " ".join([*told, *hints, f"Current time: {describe_time(turn.anchor)}"])
     return text + hint(note)

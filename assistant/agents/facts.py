@@ -1,4 +1,4 @@
-"""What Countersign itself tells a model, marked apart from what any person or model wrote.
+"""What Countersign itself tells a model, set apart from what any person or model wrote.
 
 Facts never stand in an assistant's message, where a small model would take them for its own way
 of answering, and make some up.
@@ -9,11 +9,11 @@ from collections.abc import Iterable
 
 OPENING, CLOSING = "<facts>", "</facts>"
 
-_MARK = re.compile(r"</?(facts|untrusted)>\s?")
+_TAG = re.compile(r"</?(facts|untrusted)>\s?")
 
 
 def stated(lines: Iterable[str]) -> str:
-    """Whatever the lines quote must be defused or marked as untrusted."""
+    """Whatever the lines quote must be defused or wrapped as untrusted."""
     return "\n".join([OPENING, *lines, CLOSING])
 
 
@@ -35,6 +35,6 @@ def added(result: str, line: str) -> str:
     )
 
 
-def without_marks(words: str) -> str:
-    """In a model's own words, for one, the marks can only be copied or made up."""
-    return _MARK.sub("", words).strip()
+def without_tags(words: str) -> str:
+    """In a model's own words, for one, the tags can only be copied or made up."""
+    return _TAG.sub("", words).strip()

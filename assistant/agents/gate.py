@@ -22,9 +22,10 @@ from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 from langgraph.types import Command, Interrupt
 
+from assistant import untrusted
 from assistant.actions.kind import Kind
 from assistant.actions.tools.call import bounded
-from assistant.agents import reports, tool_schemas, untrusted
+from assistant.agents import reports, tool_schemas
 from assistant.agents.tool_schemas import FINAL
 from assistant.dates import DateError
 from assistant.errors import Invalid, Refusal, Unavailable
@@ -118,7 +119,7 @@ class Gate(Middleware):
             kind, args = gated.kind, gated.arguments(call)
             if not turn.needs_decision(kind):
                 result = turn.call_freely(kind, args)
-                words = untrusted.marked(bounded(result.text), reports.RESULT_CHARACTERS)
+                words = untrusted.wrapped(bounded(result.text), reports.RESULT_CHARACTERS)
                 lead = "The server reported an error:\n" if result.is_error else ""
                 return _answer(call, f"{lead}{words}", failed=result.is_error)
             action = turn.propose(call_key(), kind.tool, args, reply_key=reply_key())

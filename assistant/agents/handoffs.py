@@ -9,7 +9,8 @@ from langchain_core.tools import BaseTool, tool
 from langgraph.graph import END, START, StateGraph
 from pydantic import Field
 
-from assistant.agents import briefing, reports, untrusted
+from assistant import untrusted
+from assistant.agents import briefing, reports
 from assistant.agents.answers import Answer
 from assistant.agents.gate import current_turn
 from assistant.agents.graphs import Graph, TeamChanged
@@ -115,7 +116,7 @@ def _conversation(turn: Turn, passes: list[dict[str, str]]) -> list[AnyMessage]:
         return briefing.conversation(turn)
     told = [
         f"An agent handed the conversation to {each['to']}, with a note that is not the person's: "
-        + untrusted.marked_line(each["note"], MAX_NOTE)
+        + untrusted.wrapped_line(each["note"], MAX_NOTE)
         for each in passes
     ]
     actions = {action.id: action for action in turn.actions().values()}.values()

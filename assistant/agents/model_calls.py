@@ -10,12 +10,15 @@ from typing import Any
 from langchain.agents.middleware import ModelFallbackMiddleware, ModelRequest, ModelResponse
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langchain_core.utils.json import parse_json_markdown
 
 from assistant.agents import usage
 from assistant.agents.gate import Middleware
-from assistant.agents.models import Model, ModelFailed, attended, history
-from assistant.errors import Unavailable
+from assistant.agents.models import Cause, Model, ModelFailed, attended, history
+from assistant.errors import Refusal, Unavailable
 from assistant.ledger.model_calls import Ending, ModelCall, Tokens
+from assistant.service import Answer
 from assistant.service.requests import spending
 from assistant.service.requests.progress import Report
 from assistant.service.requests.turn import Turn, TurnCancelled, TurnFailed
@@ -52,6 +55,39 @@ class Models:
         request = single_request(first, instructions, text)
         response = ModelCalls(purpose, fallbacks).answer(turn, request, invoke)
         return str(response.result[0].text)
+
+    def ask(
+        self, model: str, instructions: str, text: str, answer: type[Answer], noun: str
+    ) -> Answer:
+        """The service's `AskModel`. The answer is asked for as the call of a tool."""
+
+        def read(response: ModelResponse[Any]) -> Answer:
+            reply = response.result[0]
+            calls = reply.tool_calls if isinstance(reply, AIMessage) else []
+            try:
+                # Some servers leave a tool call in the text.
+                args = calls[0]["args"] if calls else parse_json_markdown(reply.text)
+                return answer.model_validate(args)
+            except ValueError:
+                message = f"The model gave no {noun}. Check that it can call tools."
+                raise ModelFailed(Cause.UNUSABLE, message) from None
+
+        def attempt(request: ModelRequest[Turn]) -> ModelResponse[Any]:
+            try:
+                read(response := invoke(request))  # with no answer, the next model gets its turn
+            except ModelFailed as failure:
+                log.warning(f"{model}.model_failed", extra={"cause": failure.cause.what})
+                raise
+            return response
+
+        first, *fallbacks = self.lineup(model)
+        request = single_request(first, instructions, text).override(
+            tools=[convert_to_openai_tool(answer)], tool_choice="required"
+        )
+        try:
+            return read(with_fallbacks(fallbacks, request, attempt))
+        except ModelFailed as failure:
+            raise Refusal(str(failure)) from None
 
 
 class ModelCalls(Middleware):

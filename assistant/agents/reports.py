@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from assistant import untrusted
 from assistant.actions import kind_of
-from assistant.agents import facts, untrusted
+from assistant.agents import facts
 from assistant.ledger.records import Action, ActionStatus
 from assistant.service.reading import queries
 from assistant.service.requests.refusals import Refused
@@ -23,7 +24,7 @@ def report(turn: Turn, actions: Iterable[Action], *remarks: str) -> str:
 
 def outcome(turn: Turn, action: Action) -> str:
     """Where the action stands, and what the person said or changed."""
-    parts = [standing(turn, action)]
+    parts = [status_line(turn, action)]
     if action.later:
         parts.append("It has not been sent yet.")
     if action.message:
@@ -40,17 +41,17 @@ def outcome(turn: Turn, action: Action) -> str:
     return " ".join(parts)
 
 
-def standing(turn: Turn, action: Action) -> str:
+def status_line(turn: Turn, action: Action) -> str:
     kind, line = kind_of(action.tool), queries.summary(turn.service, action)
     if action.receipt and action.status is not ActionStatus.DONE and not kind.calls_server:
         line = " ".join([line, *action.receipt.steps])  # they say why
     if kind.quotes_others():
-        return untrusted.marked_line(line, DETAIL_CHARACTERS)
+        return untrusted.wrapped_line(line, DETAIL_CHARACTERS)
     return untrusted.defused(" ".join(line.split()))
 
 
 def refusal(refused: Refused) -> str:
-    return f"Not done: {untrusted.marked_line(refused.message, DETAIL_CHARACTERS)}"
+    return f"Not done: {untrusted.wrapped_line(refused.message, DETAIL_CHARACTERS)}"
 
 
 def contents(action: Action) -> str:
@@ -59,13 +60,13 @@ def contents(action: Action) -> str:
     A model wrote these words, and a stranger's mail may have steered it.
     """
     given = (f"{name} {_quoted(value)}" for name, value in action.effect.args.items() if value)
-    return f"It had: {untrusted.marked_line(', '.join(given), RESULT_CHARACTERS)}"
+    return f"It had: {untrusted.wrapped_line(', '.join(given), RESULT_CHARACTERS)}"
 
 
 def results(actions: Iterable[Action]) -> list[str]:
     """What the servers answered to those actions that are calls."""
     return [
-        untrusted.marked("\n".join(action.receipt.steps), RESULT_CHARACTERS)
+        untrusted.wrapped("\n".join(action.receipt.steps), RESULT_CHARACTERS)
         for action in actions
         if action.receipt and action.receipt.steps and kind_of(action.tool).calls_server
     ]
@@ -73,7 +74,7 @@ def results(actions: Iterable[Action]) -> list[str]:
 
 def clarification(question: Action) -> str:
     """The result of a call that was unclear, and so became a question."""
-    asked = untrusted.marked_line(question.effect.args["question"], DETAIL_CHARACTERS)
+    asked = untrusted.wrapped_line(question.effect.args["question"], DETAIL_CHARACTERS)
     return facts.stated(
         [
             f"Nothing was proposed yet. The person was asked: {asked}",

@@ -1,12 +1,13 @@
 """Running a request's graph: starting it, resuming it, or picking it up after a crash."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, StateSnapshot
 
-from assistant.agents import briefing, checkpoints, drafting, gate, handoffs, recall
+from assistant.agents import briefing, checkpoints, gate, handoffs, recall
 from assistant.agents.answers import read_answer
 from assistant.agents.checkpoints.batching import Batching
 from assistant.agents.graphs import Graph, TeamChanged
@@ -14,7 +15,6 @@ from assistant.agents.model_calls import Models, current_report
 from assistant.agents.team import Crew
 from assistant.ledger.database import Ledger
 from assistant.ledger.leases import Lease
-from assistant.ledger.origins import TRIAGE
 from assistant.service.requests.progress import reporting
 from assistant.service.requests.turn import Turn, TurnFailed
 from assistant.team import Team
@@ -27,7 +27,7 @@ class GraphRunner:
     def __init__(self, ledger: Ledger, team: Team, models: Models) -> None:
         checkpoints.set_up(ledger)
         self._ledger, self._models = ledger, models
-        self._crew, self._drafter = Crew(team, models), Crew(drafting.team_of_one(team), models)
+        self._crew = cache(lambda feature: Crew(feature.team(team) if feature else team, models))
 
     def run(self, turn: Turn) -> str | None:
         with reporting(turn) as report:
@@ -51,7 +51,7 @@ class GraphRunner:
     def _run(self, turn: Turn, saver: Batching) -> str | None:
         thread_id = turn.request.thread_id
         config = RunnableConfig(configurable={"thread_id": thread_id})
-        crew = self._drafter if turn.origin == TRIAGE.name else self._crew
+        crew = self._crew(turn.service.feature_behind(turn.origin))
         first = turn.holder if turn.holder and crew.team.can_hold(turn.holder) else SUPERVISOR
 
         def graph(*, relayed: bool) -> Graph:

@@ -77,5 +77,5 @@ def _name_for_model(server: str, tool: str) -> str:
     name = f"{server}__{tool}"
     if len(name) <= MAX_NAME and not _UNFIT.search(name):
         return name
-    mark = hashlib.sha256(ascii(name).encode()).hexdigest()[:8]
-    return f"{_UNFIT.sub('_', name)[: MAX_NAME - 9]}_{mark}"
+    digest = hashlib.sha256(ascii(name).encode()).hexdigest()[:8]
+    return f"{_UNFIT.sub('_', name)[: MAX_NAME - 9]}_{digest}"

@@ -12,8 +12,9 @@ from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langchain_core.messages.utils import count_tokens_approximately
 
+from assistant import untrusted
 from assistant.actions.ask_user import AskUser
-from assistant.agents import facts, sizes, untrusted
+from assistant.agents import facts, sizes
 from assistant.agents.gate import Middleware
 from assistant.service.requests.turn import Turn
 

@@ -9,7 +9,8 @@ from langchain_core.messages import AnyMessage
 from langchain_core.tools import BaseTool, tool
 from pydantic import Field
 
-from assistant.agents import briefing, handoffs, prompts, skills, steps, toolbox, untrusted
+from assistant import untrusted
+from assistant.agents import briefing, handoffs, prompts, skills, steps, toolbox
 from assistant.agents.answers import (
     FORWARDED,
     ONLY_A_REPORT,
@@ -18,12 +19,10 @@ from assistant.agents.answers import (
     read_answer,
     with_outcomes,
 )
-from assistant.agents.endings import Endings
+from assistant.agents.endings import STOPPED, Endings, Repeats
 from assistant.agents.gate import current_turn
 from assistant.agents.graphs import Graph, MissedMember, TeamChanged
 from assistant.agents.model_calls import Models, current_report
-from assistant.agents.person import AboutThePerson, InviteAPreference
-from assistant.agents.repeats import STOPPED, Repeats
 from assistant.agents.shortening import Shortening
 from assistant.agents.tool_schemas import Offer
 from assistant.agents.tool_use import MUST_CALL, ToolUse, decline_task
@@ -107,8 +106,7 @@ class Crew:
                 Repeats(has_lead=not holding),
                 MissedMember(),
                 Offer(tools),
-                AboutThePerson(),
-                InviteAPreference(),
+                briefing.Briefing(),
                 *servers,  # it adds the tools of MCP servers, which the next ones must know
                 ToolUse(starts_with_tool=acts_first),
                 gate,

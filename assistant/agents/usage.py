@@ -5,8 +5,8 @@ from typing import Any
 from langchain.agents.middleware import ModelRequest
 from langchain_core.messages import AIMessage, AnyMessage
 from langchain_core.messages.utils import count_tokens_approximately
-from langchain_core.tools import BaseTool
 
+from assistant.agents.tool_schemas import name_of
 from assistant.ledger.model_calls import Tokens
 
 
@@ -27,15 +27,10 @@ def tokens(request: ModelRequest[Any], answer: AIMessage) -> Tokens:
 
 def tools(request: ModelRequest[Any], answer: AIMessage) -> tuple[str, ...]:
     """A name that the model made up is not kept: it could be any text that the model has read."""
-    offered = set(map(_name, request.tools))
+    offered = set(map(name_of, request.tools))
     names = (call["name"] for call in answer.tool_calls)
     return tuple(name if name in offered else "an unknown tool" for name in names)
 
 
 def sent(request: ModelRequest[Any]) -> list[AnyMessage]:
     return [*filter(None, [request.system_message]), *request.messages]
-
-
-def _name(tool: BaseTool | dict[str, Any]) -> str:
-    """The tools of MCP servers are offered as plain definitions."""
-    return tool.name if isinstance(tool, BaseTool) else str(tool["function"]["name"])

@@ -64,6 +64,11 @@ def next_due(tx: Transaction, channel: str) -> Delivery | None:
     return _next_plan(tx, channel) or _new_bulletins(tx, channel)
 
 
+def next_try(tx: Transaction, channel: str, after: datetime) -> datetime | None:
+    later = (deliveries.c.channel == channel) & (deliveries.c.due_at > after)
+    return tx.connection.scalar(sa.select(sa.func.min(deliveries.c.due_at)).where(later))
+
+
 def save(tx: Transaction, delivery: Delivery, due_at: datetime) -> None:
     tx.connection.execute(deliveries.delete().where(_row(delivery.channel, delivery.request_id)))
     tx.connection.execute(deliveries.insert().values(**asdict(delivery), due_at=due_at))

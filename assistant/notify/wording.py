@@ -16,7 +16,7 @@ _ASSISTANT = "The assistant says:"
 
 # Each service has a markup of its own, and some ping or unfurl even in plain text. None of them
 # gives a meaning to the full-width twins of these characters.
-_TWINS = {ord(mark): ord(mark) + 0xFEE0 for mark in "@#<>&*_~`|[]{}\\/"}
+_TWINS = {ord(sign): ord(sign) + 0xFEE0 for sign in "@#<>&*_~`|[]{}\\/"}
 _DOT_IN_HOST = re.compile(r"(?<=\w)\.(?=\w)")
 _COLON_IN_CODE = re.compile(r":(?=[^\s\d])")
 

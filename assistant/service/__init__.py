@@ -1,14 +1,20 @@
 """The use cases. Pages, routes, commands and tasks all go through these modules."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Protocol
+from typing import ClassVar, Protocol, TypeVar
+
+from pydantic import BaseModel
 
 from assistant.accounts import Accounts
 from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.leases import Lease
+from assistant.ledger.records import Action, Actor, Request
+from assistant.team import Team
+
+Answer = TypeVar("Answer", bound=BaseModel)
 
 
 class Wakeups(Protocol):
@@ -38,6 +44,77 @@ class Channel(Protocol):
         """Both are plain text. Raises Unavailable."""
 
 
+class AskModel(Protocol):
+    def __call__(
+        self, model: str, instructions: str, text: str, answer: type[Answer], noun: str
+    ) -> Answer:
+        """One call of the team's model of that name, outside any request.
+
+        Raises Refusal if it fails or gives no such answer, which the message calls by `noun`.
+        """
+
+
+@dataclass(frozen=True)
+class Job:
+    """Every worker runs it again and again, on a thread of its own."""
+
+    name: str
+    pause_seconds: float
+    run: Callable[[], None]
+
+
+class Feature:
+    """All that the core knows of a folder in `features`. Each overrides only what it needs."""
+
+    # For a feature that starts requests: who it asks as, and how those requests differ.
+    actor: ClassVar[Actor | None] = None
+    label: ClassVar[str] = ""  # as in "asked by a routine"
+    briefing: ClassVar[str] = ""  # what the agents are told with such a request
+    cards_outlast_requests: ClassVar[bool] = False
+
+    def team(self, usual: Team) -> Team:
+        """The agents that work on its requests."""
+        return usual
+
+    def instructions(self, service: "Service") -> str:
+        """For the end of every agent's system prompt."""
+        return ""
+
+    def advice(self, tools: Collection[str], actions: Sequence[Action]) -> str:
+        """For the next model call of an agent with these tools, given the request's actions."""
+        return ""
+
+    def on_proposed(self, service: "Service", tx: Transaction, action: Action) -> Action:
+        """The new action, perhaps decided. Raising Invalid returns it to the model."""
+        return action
+
+    def on_pause(
+        self, service: "Service", request: Request, shown: Collection[str]
+    ) -> Callable[[Transaction], None]:
+        """The agents wait for decisions. `shown` has the ids of the actions from before this run.
+
+        This may read the accounts. What it returns is run in the transaction of the pause.
+        """
+        return lambda tx: None
+
+    def on_restore(self, tx: Transaction) -> None:
+        """A backup has just replaced the feature's tables."""
+
+    def on_token_revoked(self, tx: Transaction, name: str, by: Actor) -> None:
+        pass
+
+    def has_actor(self, tx: Transaction, name: str) -> bool:
+        """Whether anything of its own acts, or ever did, under this name."""
+        return False
+
+    def tidy(self, tx: Transaction, before: datetime) -> None:
+        """Forget what ended before then."""
+
+    def jobs(self, service: "Service", ask: AskModel | None) -> Sequence[Job]:
+        """`ask` is None in basic mode."""
+        return ()
+
+
 @dataclass(frozen=True)
 class Service:
     """What the use cases work with."""
@@ -54,6 +131,19 @@ class Service:
     pages_url: Callable[[], str]  # asked each time, since the pages may start after a worker
     remind_after: timedelta | None  # less than `expire_after`, and None without a channel
     expire_after: timedelta | None
+    features: Sequence[Feature]
+
+    def feature_behind(self, origin: str | None) -> Feature | None:
+        """The one that starts the requests of this origin. None for the owner and for tokens."""
+        return next((it for it in self.features if it.actor and it.actor.name == origin), None)
+
+    def instructions(self) -> str:
+        return "\n\n".join(filter(None, (each.instructions(self) for each in self.features)))
+
+    def on_proposed(self, tx: Transaction, action: Action) -> Action:
+        for feature in self.features:
+            action = feature.on_proposed(self, tx, action)
+        return action
 
     def now(self) -> datetime:
         return self.local(self.ledger.clock())

@@ -1,29 +1,35 @@
 """Making, listing and revoking named tokens. Only the owner does."""
 
 import logging
+import re
 from collections.abc import Collection
 
 from assistant.access import tokens
+from assistant.access.callers import OWNER_NAME
+from assistant.access.origins import Origins
 from assistant.access.tokens import Scope, Token
 from assistant.errors import Invalid, NotFound
-from assistant.features.rules import service as rules
-from assistant.features.rules import store as book
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Actor
-from assistant.service import Service, names
-from assistant.service.requests.submit import BACKGROUND_ORIGINS
+from assistant.ledger.records import ASSISTANT, Actor
+from assistant.service import Service
 
 log = logging.getLogger(__name__)
+
+_RESERVED = (OWNER_NAME, ASSISTANT.name, "countersign", "you", "rule", "token", "expiry")
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 
 def add(service: Service, name: str, scopes: Collection[str]) -> tuple[Token, str]:
     """Returns the token and its secret, which cannot be had again."""
     if not scopes or not set(scopes) <= set(Scope):
         raise Invalid({"scopes": f"Choose one or more of: {', '.join(Scope)}."})
-    if name in BACKGROUND_ORIGINS:
+    if service.feature_behind(name):
         raise Invalid({"name": f"“{name}” is taken by background work. Choose another."})
+    if not _NAME.fullmatch(name):
+        raise Invalid({"name": "Use up to 40 small letters, digits, hyphens and underscores."})
     with service.write() as tx:
-        names.check_for_token(tx, name)
+        if is_taken(tx, name) or any(each.has_actor(tx, name) for each in service.features):
+            raise Invalid({"name": f"“{name}” is taken, and is never given again. Choose another."})
         secret = tokens.add(tx, name, scopes)
         token = _get(tx, name)
     log.info("token.added", extra={"token_name": name})
@@ -36,15 +42,19 @@ def every(service: Service) -> list[Token]:
 
 
 def revoke(service: Service, name: str, by: Actor) -> Token:
-    """Its rules go with it, so nothing that it has asked for happens without the owner."""
     with service.write() as tx:
         tokens.revoke(tx, name)
         token = _get(tx, name)
-        for rule in book.every(tx):
-            if rule.origin == name and not rule.revoked_at:
-                rules.revoke_in(tx, rule, by)
+        for feature in service.features:
+            feature.on_token_revoked(tx, name, by)
     log.info("token.revoked", extra={"token_name": name})
     return token
+
+
+def is_taken(tx: Transaction, name: str) -> bool:
+    """The history shows who acted by name, so no new name may pass for another actor's."""
+    # A restore can bring in the threads of a token that this installation never had.
+    return name in _RESERVED or bool(tokens.named(tx, name)) or Origins.of(tx).has_asked(name)
 
 
 def _get(tx: Transaction, name: str) -> Token:

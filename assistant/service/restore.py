@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from assistant.features.routines import service as routines
-from assistant.features.triage import store as triage
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Role
 from assistant.service import Service
@@ -32,8 +30,8 @@ def restore(
         tx.leases.revoke_all_work()
         replace(tx)
         tx.requests.set_backed_up_at(backed_up_at)
-        routines.pause_restored(tx)
-        triage.update(tx, inbox_mark=None, sent_mark=None)  # or it would sort old mail again
+        for feature in service.features:
+            feature.on_restore(tx)
         doubt = review.restored(service, backed_up_at)
         open_actions = tx.actions.having(*_OPEN)
         # With the events last, no sibling is left approved for their return to warn.

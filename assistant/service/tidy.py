@@ -3,8 +3,6 @@
 import logging
 from datetime import timedelta
 
-from assistant.features.follow_ups import store as follow_ups
-from assistant.features.routines import store as routines
 from assistant.ledger import bulletins, retention, summaries
 from assistant.service import Service
 
@@ -20,8 +18,8 @@ def tidy(service: Service) -> None:
         retention.delete_empty_threads(tx)
         if service.retention:
             bulletins.dismiss(tx, bulletins.bulletins.c.posted_at < tx.now - service.retention)
-            routines.delete_ended(tx, tx.now - service.retention)
-            follow_ups.delete_ended(tx, tx.now - service.retention)
+            for feature in service.features:
+                feature.tidy(tx, tx.now - service.retention)
     while service.retention:
         with service.write() as tx:
             deleted = retention.delete_requests(tx, tx.now - service.retention, REQUESTS_AT_ONCE)

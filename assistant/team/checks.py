@@ -12,7 +12,7 @@ Fault = tuple[str, str]  # the key, and the cause with its fix
 
 # A name becomes a tool's, which models' servers limit to 64 such characters.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,47}")
-_TOOLS = (*tool_names.BUILT_IN, "decline_task", "load_skill")
+_GIVEN_UNASKED = ("decline_task", "load_skill")
 
 
 def faults(team: Team) -> Iterator[Fault]:
@@ -35,7 +35,11 @@ def suggest(name: str, known: Collection[str]) -> str:
 def _in_name(name: str) -> Iterator[str]:
     if not _NAME.fullmatch(name):
         yield "Name it with up to 48 ASCII letters, digits, _ and -, starting with a letter."
-    elif name in _TOOLS or name.startswith(TRANSFER) or "__" in name:
+    elif (
+        name in (*tool_names.built_in(), *_GIVEN_UNASKED)
+        or name.startswith(TRANSFER)
+        or "__" in name
+    ):
         yield "That name is kept for a tool. Give the agent another."
 
 

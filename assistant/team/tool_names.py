@@ -4,44 +4,30 @@ import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
+from assistant.actions.kind import KINDS
+from assistant.actions.lookups import LOOKUPS
+from assistant.actions.tools.web_search import WebSearch
 from assistant.team.endpoints import McpServer, Search
 
-BUILT_IN = (
-    "answer_invitation",
-    "ask_user",
-    "calculate",
-    "cancel_calendar_event",
-    "create_calendar_event",
-    "file_email",
-    "find_contact",
-    "follow_up",
-    "forward_email",
-    "get_available_time_slots",
-    "list_events",
-    "read_email",
-    "remember",
-    "reply_to_email",
-    "schedule_routine",
-    "search_email",
-    "send_email",
-    "update_calendar_event",
-    "web_search",
-)
 EVERY = "*"
 
 # A model knows a server's tool as SERVER__TOOL, which must split in one way only.
 _SERVER = re.compile(r"(?=.{1,30}$)[A-Za-z0-9]+([_-][A-Za-z0-9]+)*")
 
 
+def built_in() -> list[str]:
+    return sorted([*KINDS, *LOOKUPS])
+
+
 def fault_in(name: str, mcp: Mapping[str, McpServer], search: Search | None) -> str | None:
     """Why an agent cannot list this under `tools`, and the fix. It asks no server."""
     server, dot, tool = name.partition(".")
-    if name == "web_search" and search is None:
+    if name == WebSearch.tool and search is None:
         return "web_search needs a search engine. Add a [search] table that names one."
-    if name in BUILT_IN:
+    if name in built_in():
         return None
     if server not in mcp and not dot:
-        known = [*BUILT_IN, *(f"{each}.{EVERY}" for each in mcp)]
+        known = [*built_in(), *(f"{each}.{EVERY}" for each in mcp)]
         advice = suggestion(name, known) or f"The tools are: {', '.join(known)}."
         return f"There is no tool {name!r}. {advice}"
     if server not in mcp:

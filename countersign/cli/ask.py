@@ -111,7 +111,7 @@ def _report(service: Service, request: Request) -> None:
         say(f"  ! {refused.message}")
     if request.error:
         say(f"\nThe request failed:\n{quoted(request.error)}")
-    elif words := own_words(request):
+    elif words := own_words(service, request):
         say(f"\nThe assistant says:\n{quoted(words)}")
     elif request.status is RequestStatus.DONE and not request.answer:
         say("\nThe model gave no answer.")

@@ -6,8 +6,8 @@ import typer
 
 from approvals_ui.schemas import access as shapes
 from assistant.features.rules import service as rules
-from assistant.features.rules.drafts import Draft
 from assistant.features.rules.matching import RuleType
+from assistant.features.rules.service import NewRule
 from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
 
 app = typer.Typer(help="Approve or block some actions without being asked.", no_args_is_help=True)
@@ -33,7 +33,7 @@ def add(
     """Make a rule. One that approves needs --until and --daily-cap."""
     service = open_app().service
     addresses = ",".join(address or ())
-    draft = Draft(rule_type, name, addresses, folder, tool or (), token, until, daily_cap)
+    draft = NewRule(rule_type, name, addresses, folder, tool or (), token, until, daily_cap)
     _show(shapes.Rule.of(service, rules.add(service, draft, OWNER)), as_json)
 
 

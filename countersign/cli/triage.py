@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from approvals_ui.schemas import triage as shapes
-from assistant.features.triage import listing, settings
+from assistant.features.triage import service as triage
 from assistant.features.triage.entries import Verdict
 from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
 from countersign.wiring import Countersign
@@ -22,8 +22,8 @@ Cap = Annotated[str | None, typer.Option(metavar="N", help="The most model calls
 def on(instructions: Instructions = None, hourly_cap: Cap = None, as_json: AsJson = False) -> None:
     """Sort the mail that comes from now on."""
     opened = open_app()
-    settings.change(opened.service, instructions, hourly_cap)
-    settings.turn_on(opened.service, opened.settings.model)
+    triage.change(opened.service, instructions, hourly_cap)
+    triage.turn_on(opened.service, opened.settings.model)
     _show(opened, as_json)
 
 
@@ -31,7 +31,7 @@ def on(instructions: Instructions = None, hourly_cap: Cap = None, as_json: AsJso
 def off(as_json: AsJson = False) -> None:
     """Stop sorting. The drafts that wait for you stay."""
     opened = open_app()
-    settings.turn_off(opened.service)
+    triage.turn_off(opened.service)
     _show(opened, as_json)
 
 
@@ -41,7 +41,7 @@ def change(
 ) -> None:
     """Change the instructions or the cap."""
     opened = open_app()
-    settings.change(opened.service, instructions, hourly_cap)
+    triage.change(opened.service, instructions, hourly_cap)
     _show(opened, as_json)
 
 
@@ -75,7 +75,7 @@ def correct(
 ) -> None:
     """Correct a verdict. That drafts a reply or withdraws one, and informs later verdicts."""
     opened = open_app()
-    listed = listing.correct(opened.service, message_id, verdict, OWNER, opened.settings.model)
+    listed = triage.correct(opened.service, message_id, verdict, OWNER, opened.settings.model)
     corrected = shapes.Verdict.of(opened.service, listed)
     if as_json:
         say_json(corrected)

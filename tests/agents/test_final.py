@@ -104,7 +104,7 @@ def test_a_line_that_ends_like_a_card_stays_in_the_answer(scripted, model):
     words = "Better ask Ann instead of this: Mail “Mockups” to bob@example.com."
     model.script(supervisor=[TO_EMAIL, words], email=[mail(), "Rejected."])
     request = scripted.request_of(scripted.decide(scripted.proposal(ASK), "reject"))
-    assert own_words(request) == words
+    assert own_words(scripted.service, request) == words
 
 
 def test_the_agent_that_speaks_to_the_person_always_answers(scripted, model):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from assistant.agents import untrusted
+from assistant import untrusted
 from assistant.agents.lookups.mail import MAX_TEXT, PAGE
 from tests.support.inbox import Desk, desk, dovecot, local_desk  # noqa: F401
 from tests.support.waiting import free_port
@@ -114,7 +114,7 @@ def test_a_mail_reaches_the_model_bounded_and_cannot_end_its_marking(local_desk)
 
 
 def test_text_beyond_the_bound_is_counted():
-    assert untrusted.marked("abcde", 2) == (
+    assert untrusted.wrapped("abcde", 2) == (
         "<untrusted>\nab\n</untrusted>\n[3 more characters are left out.]"
     )
 

@@ -4,7 +4,7 @@ import pytest
 
 from assistant.features.routines import service as routines
 from assistant.ledger import bulletins
-from assistant.service.reading.change_feed import Watch
+from assistant.service.reading.change_feed import ChangeFeed
 from tests.support.standing import add_token, client_for
 
 ROUTINES = "/api/v1/routines"
@@ -95,6 +95,6 @@ def test_dismissing_spares_the_bulletins_that_were_not_meant(owner, rig, button,
     post("Second")
     dismiss = re.findall(r'action="(/bulletins/.+?)"', owner.get("/").text)[button]
     post("Third")
-    before = Watch(rig.ledger).pulse().version
+    before = ChangeFeed(rig.ledger).snapshot().version
     assert re.findall(r"&lt;(\w+)&gt;", owner.post(dismiss).text) == left
-    assert Watch(rig.ledger).pulse().version != before
+    assert ChangeFeed(rig.ledger).snapshot().version != before

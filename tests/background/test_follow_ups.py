@@ -11,8 +11,8 @@ from assistant.accounts.mail.imap import Imap
 from assistant.errors import Conflict
 from assistant.features.follow_ups import service as follow_ups
 from assistant.features.rules import service as rules
-from assistant.features.rules.drafts import Draft
 from assistant.features.rules.matching import RuleType
+from assistant.features.rules.service import NewRule
 from assistant.service.requests.submit import submit
 from assistant.service.tidy import tidy
 from countersign.cli import app
@@ -50,7 +50,7 @@ def meanwhile(monkeypatch, rig, event):
 
 @on_both
 def test_silence_brings_one_nudge_across_a_restart_and_two_workers(waiter, smtp, monkeypatch):
-    rule = Draft(RuleType.MAIL, "Team", "example.com", until="2027-02-01", daily_cap="9")
+    rule = NewRule(RuleType.MAIL, "Team", "example.com", until="2027-02-01", daily_cap="9")
     rules.add(waiter.rig.service, rule, OWNER)
     asked = waiter.sent(to="carl@example.com, ann@example.com")
     waiter.start(asked, awaiting=["ann@example.com"])
@@ -125,7 +125,7 @@ def test_a_new_message_withdraws_the_nudge_and_the_ended_follow_up_is_pruned(wai
 
 def test_a_block_rejects_the_nudge(waiter):
     waiter.start()
-    rules.add(waiter.rig.service, Draft(RuleType.BLOCK, "Quiet", "example.com"), OWNER)
+    rules.add(waiter.rig.service, NewRule(RuleType.BLOCK, "Quiet", "example.com"), OWNER)
     assert (waiter.check(FRIDAY).status, waiter.nudges[0].status) == ("dropped", "rejected")
 
 

@@ -7,8 +7,9 @@ import pytest
 
 from assistant.errors import Conflict, Invalid, NotFound
 from assistant.features.routines import service as routines
+from assistant.features.routines.service import ROUTINE
 from assistant.features.routines.store import MAX_WAITING_RUNS
-from assistant.ledger.origins import ROUTINE, TRIAGE
+from assistant.features.triage.store import TRIAGE
 from assistant.ledger.records import ASSISTANT, RequestStatus
 from assistant.service.reading import queries
 from assistant.service.reading.inbox import inbox

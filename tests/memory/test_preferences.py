@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from assistant.errors import Invalid
 from assistant.features.preferences import service as preferences
-from assistant.features.preferences import store as notebook
+from assistant.features.preferences import store
 from assistant.features.rules.matching import RuleType
 from assistant.service.execution import outcomes
 from countersign.cli import app
@@ -103,12 +103,12 @@ def test_a_second_try_changes_nothing(scripted, model, monkeypatch):
 def test_the_limit_holds_for_the_owner_and_for_a_card_that_waited(scripted, model):
     model.script(supervisor=[remember("Sign as Sam"), "Noted."])
     action = scripted.proposal("Sign as Sam")
-    for number in range(notebook.MAX_PREFERENCES):
+    for number in range(store.MAX_PREFERENCES):
         preferences.add(scripted.service, f"Wish {number}", OWNER)
     with pytest.raises(Invalid, match="Delete or replace one"):
         preferences.add(scripted.service, "One more", OWNER)
     action = scripted.decide(action, "approve")
-    assert (action.status, len(listed(scripted))) == ("failed", notebook.MAX_PREFERENCES)
+    assert (action.status, len(listed(scripted))) == ("failed", store.MAX_PREFERENCES)
     assert "Delete or replace one" in action.receipt.summary
 
 
@@ -125,7 +125,7 @@ def test_the_limit_holds_for_the_owner_and_for_a_card_that_waited(scripted, mode
 )
 def test_what_the_owner_could_not_read_is_refused(text, fault):
     with pytest.raises(ValueError, match=fault):
-        notebook.check_wording(text)
+        store.check_wording(text)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 from langchain_core.messages import ToolMessage
 
-from assistant.agents import reports, shortening, sizes, untrusted
+from assistant import untrusted
+from assistant.agents import reports, shortening, sizes
 from assistant.ledger.journal import Receipt
 from assistant.ledger.records import ActionStatus
 from assistant.service.requests.turn import Turn

@@ -3,7 +3,7 @@
 import pytest
 
 from assistant.features.preferences import service as preferences
-from assistant.features.preferences import store as notebook
+from assistant.features.preferences import store
 from assistant.ledger import model_calls
 from assistant.ledger.records import RequestStatus
 from assistant.service.reading import inbox
@@ -83,7 +83,7 @@ def test_the_card_warns_after_a_tool_of_an_mcp_server_was_read(equipped, notes, 
 
 
 def test_what_could_not_be_kept_goes_back_to_the_model(scripted, model):
-    for number in range(notebook.MAX_PREFERENCES):
+    for number in range(store.MAX_PREFERENCES):
         preferences.add(scripted.service, f"Wish {number}", OWNER)
     calls = [remember("wish 1."), remember("New"), remember("New", replaces="Old")]
     model.script(supervisor=[calls, remember("New", replaces="Wish 1"), "."])

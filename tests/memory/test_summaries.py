@@ -2,7 +2,8 @@
 
 import pytest
 
-from assistant.agents import sizes, untrusted
+from assistant import untrusted
+from assistant.agents import sizes
 from tests.support.long_threads import CONTEXT, LONG, sent, start, talk  # noqa: F401
 from tests.support.model_server import Http
 from tests.support.rig import MAIL

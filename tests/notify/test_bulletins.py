@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.ledger import bulletins
-from assistant.notify.telling import keep_channels
+from assistant.notify.notifier import keep_channels
 from assistant.service.reading.inbox import dismiss, inbox
 from assistant.service.requests.outcome import NOTHING
 from tests.support.receiver import rounds

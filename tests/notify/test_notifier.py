@@ -1,8 +1,8 @@
 from unittest.mock import Mock
 
 from assistant.notify import deliveries
+from assistant.notify.notifier import Notifier
 from tests.support.rig import MAIL
-from worker.notifier import Notifier
 
 
 def test_the_plans_are_searched_only_when_something_has_happened(notifying, receiver, monkeypatch):

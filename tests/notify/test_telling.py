@@ -2,7 +2,7 @@
 
 import logging
 
-from assistant.notify.telling import tell
+from assistant.notify.notifier import tell
 from assistant.service.decisions.decide import undo
 from tests.support.receiver import SECRET, rounds
 from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, by_tool

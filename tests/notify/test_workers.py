@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from assistant.notify.telling import keep_channels
+from assistant.notify.notifier import keep_channels
 from tests.support.databases import database  # noqa: F401
 from tests.support.receiver import rounds
 from tests.support.rig import MAIL

@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.actions.kind import KINDS
-from assistant.features.rules.matching import BLOCKABLE, Condition, Proposal, RuleType
+from assistant.features.rules.matching import Condition, Proposal, RuleType, blockable
 
 LISTED = ("bob@example.com", "example.net")
 
@@ -38,4 +38,4 @@ def test_a_condition_keeps_to_its_kind_of_action(condition, tool, recipients):
 
 
 def test_every_kind_but_a_question_can_be_blocked():
-    assert set(KINDS) - set(BLOCKABLE) == {"ask_user"}
+    assert set(KINDS) - set(blockable()) == {"ask_user"}

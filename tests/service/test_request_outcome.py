@@ -30,12 +30,14 @@ def test_it_follows_each_decision(rig):
     assert told(rig, mail) == "Done: 1 event. Set for later: 1 mail."
     rig.decide(decide.undo(rig.service, mail.id, rig.action(mail).revision, OWNER), "reject")
     assert told(rig, mail) == "Done: 1 event. Rejected: 1 mail."
-    assert own_words(rig.request_of(mail)) == "", "Basic mode only reads out the ledger."
+    assert own_words(rig.service, rig.request_of(mail)) == "", (
+        "Basic mode only reads out the ledger."
+    )
 
 
 def test_a_question_keeps_its_answer_and_changes_nothing(rig):
     request = rig.ask("What is on my calendar today?")
-    assert (outcome(request), own_words(request)) == (NOTHING, request.answer)
+    assert (outcome(request), own_words(rig.service, request)) == (NOTHING, request.answer)
 
 
 def test_a_cancelled_request_says_what_was_withdrawn(rig):

@@ -15,7 +15,6 @@ _CONTEXT.set_forkserver_preload(
         "countersign.processes",
         "assistant.agents.models.compatible",
         "assistant.agents.runner",
-        "assistant.agents.sorting",
         "openai.resources.chat",
     ]
 )

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from assistant.notify.telling import keep_channels, tell
+from assistant.notify.notifier import keep_channels, tell
 from assistant.service.decisions.expiry import remind_and_expire
 
 SECRET = "s3cret-topic"

@@ -9,8 +9,8 @@ from werkzeug.serving import make_server
 from approvals_ui.app import create_app
 from approvals_ui.site import Site
 from assistant.features.rules import service as rules
-from assistant.features.rules.drafts import Draft
 from assistant.features.rules.matching import RuleType
+from assistant.features.rules.service import NewRule
 from assistant.service import named_tokens
 from assistant.service.requests.submit import submit
 from countersign.connecting.setup import Setup
@@ -101,7 +101,7 @@ def fill(rig, model, smtp):
 
 
 def _decided(rig, smtp, ask):
-    rule = Draft(RuleType.EVENTS, "My own time", until="2027-02-01", daily_cap="5")
+    rule = NewRule(RuleType.EVENTS, "My own time", until="2027-02-01", daily_cap="5")
     rules.add(rig.service, rule, OWNER)
     [ruled] = ask("Keep Friday morning free", _alone("Focus time", "Friday at 9am"))
     booked, told = ask(

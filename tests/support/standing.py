@@ -1,8 +1,8 @@
 """Rules and named tokens, made as the owner would."""
 
 from assistant.features.rules import service as rules
-from assistant.features.rules.drafts import Draft
 from assistant.features.rules.matching import RuleType
+from assistant.features.rules.service import NewRule
 from assistant.service import named_tokens
 from assistant.service.requests.submit import submit
 from tests.support.rig import OWNER
@@ -10,7 +10,7 @@ from tests.support.rig import OWNER
 
 def add_rule(rig, rule_type, name="Usual", **fields):
     limits = {} if rule_type == "block" else {"until": "2027-01-31", "daily_cap": "10"}
-    return rules.add(rig.service, Draft(RuleType(rule_type), name, **limits | fields), OWNER)
+    return rules.add(rig.service, NewRule(RuleType(rule_type), name, **limits | fields), OWNER)
 
 
 def add_token(rig, name="script", scopes=("submit",)):

@@ -8,7 +8,8 @@ import pytest
 
 from approvals_ui.schemas.triage import VerdictList
 from assistant.accounts.mail.headings import read_heading
-from assistant.features.triage import intake, listing, settings, working
+from assistant.features.triage import intake, work
+from assistant.features.triage import service as triage
 from assistant.ledger import bulletins
 from assistant.ledger.records import ActionStatus
 from tests.support.mailboxes import ImapAccount, MaildirAccount, letter
@@ -43,8 +44,8 @@ class Desk:
         self.service = self.rig.service
 
     def turn_on(self, instructions=None, cap=None):
-        settings.change(self.service, instructions, cap)
-        settings.turn_on(self.service, "scripted")
+        triage.change(self.service, instructions, cap)
+        triage.turn_on(self.service, "scripted")
 
     def deliver(self, *arguments, **headers):
         """Returns the mail's id."""
@@ -54,7 +55,7 @@ class Desk:
     def sort(self, rig=None):
         rig = rig or self.rig
         intake.collect(rig.service)
-        working.work(rig.service, rig.app.sorter())
+        work.run(rig.service, rig.app.ask_model())
 
     def work(self):
         self.sort()
@@ -69,7 +70,7 @@ class Desk:
         return message_id, self.cards()[-1]
 
     def correct(self, message_id, name):
-        listing.correct(self.service, message_id, name, OWNER, "scripted")
+        triage.correct(self.service, message_id, name, OWNER, "scripted")
 
     def listed(self):
         return VerdictList.of(self.service, None).items[::-1]

@@ -25,7 +25,7 @@ from assistant.errors import Invalid
     ],
 )
 def test_arithmetic_is_exact_or_says_that_it_is_not(expression, result):
-    assert calculate.func(expression) == result
+    assert calculate(None, expression) == result
 
 
 @pytest.mark.parametrize(
@@ -53,4 +53,4 @@ def test_arithmetic_is_exact_or_says_that_it_is_not(expression, result):
 )
 def test_what_is_too_large_or_no_arithmetic_is_refused_with_its_cause(expression, cause):
     with pytest.raises(Invalid, match=cause):
-        calculate.func(expression)
+        calculate(None, expression)

@@ -8,15 +8,9 @@ from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.accounts.tools import Endpoint
 from assistant.accounts.tools.mcp_client import REST_SECONDS, McpClient
 from assistant.accounts.tools.session import Remote
-from assistant.actions.kind import KINDS
-from assistant.agents.toolbox import LOOKUPS
 from assistant.team.endpoints import McpServer, Search
-from assistant.team.tool_names import BUILT_IN, fault_in
+from assistant.team.tool_names import fault_in
 from countersign.tools import survey
-
-
-def test_every_tool_that_can_be_listed_is_a_lookup_or_a_kind_of_action():
-    assert sorted(BUILT_IN) == sorted([*KINDS, *LOOKUPS])
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@
 
 import pytest
 
-from assistant.features.rules import store as book
-from assistant.features.triage import intake, settings
-from assistant.ledger.origins import TRIAGE
+from assistant.features.rules.store import rules
+from assistant.features.triage import intake
+from assistant.features.triage import service as triage
+from assistant.features.triage.store import TRIAGE
 from assistant.ledger.records import ASSISTANT, ActionStatus
 from tests.support.mailboxes import letter
 from tests.support.model_server import Http, call
@@ -118,7 +119,7 @@ def test_the_drafter_can_only_read_and_reply_whatever_the_team(local_desk, shape
 def test_no_rule_approves_a_draft_whatever_its_origin(desk, smtp):
     add_rule(desk.rig, "mail", addresses="ann@example.com")
     with desk.rig.ledger.write() as tx:
-        tx.connection.execute(book.rules.update().values(origin=TRIAGE.name))
+        tx.connection.execute(rules.update().values(origin=TRIAGE.name))
     desk.turn_on()
     _, card = desk.draft()
     assert (card.status, card.effect.warnings, len(smtp.envelopes)) == ("pending", (), 0)
@@ -193,7 +194,7 @@ def test_the_owners_own_answer_withdraws_the_draft(desk, smtp, clock, state):
     if state == "approved":
         desk.rig.record(card, "approve")
     elif state == "triage off":
-        settings.turn_off(desk.service)
+        triage.turn_off(desk.service)
     answer(desk)
     clock.pass_(minutes=2)
     desk.work()

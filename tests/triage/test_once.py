@@ -5,7 +5,9 @@ from contextlib import closing
 import pytest
 
 from assistant.accounts.connecting import AccountError, Unreachable
-from assistant.features.triage import intake, listing, settings, working
+from assistant.features.triage import intake, work
+from assistant.features.triage import service as triage
+from assistant.service.tidy import tidy
 from tests.support.mailboxes import ImapAccount
 from tests.support.rig import OWNER
 from tests.support.triage import imap_url, reply, verdict
@@ -29,7 +31,7 @@ def test_only_mail_that_comes_while_triage_is_on_is_sorted(desk):
     desk.turn_on()
     desk.deliver("Waiting")
     intake.collect(desk.service)
-    settings.turn_off(desk.service)
+    triage.turn_off(desk.service)
     desk.deliver("While off")
     desk.work()
     desk.turn_on()
@@ -48,7 +50,7 @@ def test_nothing_is_replayed_by_a_move_by_new_uids_or_by_retention(desk, dovecot
     desk.work()
     clock.pass_(days=2)
     desk.restart(history_days=1)
-    listing.tidy(desk.service)
+    tidy(desk.service)
     assert desk.listed() == []
 
     for folder in ("archive", "inbox"):
@@ -107,7 +109,7 @@ def test_two_workers_make_one_verdict_and_one_draft(desk, monkeypatch):
     desk.sort(other)
     assert desk.verdicts() == [("Lunch?", "respond")]
     assert len(desk.cards()) == desk.rig.rows("requests") == 1
-    assert settings.status(other.service).calls_this_hour == 2
+    assert triage.status(other.service).calls_this_hour == 2
 
 
 def test_a_worker_that_lost_its_lease_records_nothing(desk, clock):
@@ -127,9 +129,8 @@ def test_a_worker_that_lost_its_lease_records_nothing(desk, clock):
 
 
 def test_a_mail_that_kills_the_worker_is_notify_and_blocks_nothing(desk):
-    class Dying:
-        def sort(self, message, guidance):
-            raise SystemExit
+    def dying(*question):
+        raise SystemExit
 
     desk.turn_on()
     desk.deliver("Poison")
@@ -137,7 +138,7 @@ def test_a_mail_that_kills_the_worker_is_notify_and_blocks_nothing(desk):
     intake.collect(desk.service)
     for _ in range(3):
         with pytest.raises(SystemExit):
-            working.work(desk.service, Dying())
+            work.run(desk.service, dying)
     desk.restart()
     desk.model.script(triage=[verdict("ignore")])
     desk.work()
@@ -153,9 +154,9 @@ def test_mail_waits_while_the_mailbox_is_away(desk, monkeypatch):
     intake.collect(desk.service)
     with monkeypatch.context() as patch:
         patch.setattr(desk.service.accounts.mailbox, "_session", away)
-        working.work(desk.service, desk.rig.app.sorter())
+        work.run(desk.service, desk.rig.app.ask_model())
         desk.sort()
-    status = settings.status(desk.service)
+    status = triage.status(desk.service)
     assert (status.waiting, status.problem) == (1, "The server is away.")
     assert desk.bulletins() == []
     desk.model.script(triage=[verdict("ignore")])
@@ -180,7 +181,7 @@ def test_a_refused_sign_in_is_told_once_and_tried_seldom(desk, clock, monkeypatc
 
     desk.restart()
     desk.sort()
-    assert not settings.status(desk.service).problem
+    assert not triage.status(desk.service).problem
 
 
 def test_the_local_maildir_is_triaged_too(local_desk):

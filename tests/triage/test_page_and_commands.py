@@ -3,8 +3,9 @@ import re
 
 from typer.testing import CliRunner
 
-from assistant.features.triage import entries, settings
-from countersign.cli import app, triage
+from assistant.features.triage import entries
+from assistant.features.triage import service as triage
+from countersign.cli import app
 from tests.support.rig import TOKEN
 from tests.support.showcase import app_of
 from tests.support.triage import verdict
@@ -52,14 +53,14 @@ def test_in_basic_mode_triage_says_that_it_needs_a_model(rig):
     assert "needs a model" in owner.get("/triage").text
     assert owner.post("/triage", turn="on").status_code == 409
     assert "needs a model" in str(CliRunner().invoke(app, ["triage", "on"]).exception)
-    assert not settings.status(rig.service).enabled
+    assert not triage.status(rig.service).enabled
 
 
 def test_the_commands_do_what_the_page_does(local_desk, monkeypatch):
     def run(*arguments):
         return CliRunner().invoke(app, ["triage", *arguments], catch_exceptions=False).stdout
 
-    monkeypatch.setattr(triage, "open_app", lambda: local_desk.rig.app)
+    monkeypatch.setattr("countersign.cli.triage.open_app", lambda: local_desk.rig.app)
     assert "Instructions: Be brief." in run("on", "--instructions", "Be brief.")
     assert "0 of 9" in run("set", "--hourly-cap", "9")
     message_id = local_desk.deliver("Offer")

@@ -6,7 +6,7 @@ import pytest
 
 from assistant.errors import Conflict
 from assistant.features.preferences import service as preferences
-from assistant.features.triage import settings
+from assistant.features.triage import service as triage
 from assistant.service.requests.submit import submit
 from tests.support.model_server import Http, call
 from tests.support.rig import OWNER
@@ -99,7 +99,7 @@ def test_lists_go_behind_people_and_leave_them_half_of_the_cap(desk, clock):
     desk.deliver("Bob")
     desk.work()
     assert [subject for subject, _ in desk.verdicts()] == ["List 0", "List 1", "Ann", "Bob"]
-    status = settings.status(desk.service)
+    status = triage.status(desk.service)
     assert (status.waiting, status.capped) == (2, True)
     clock.pass_(hours=1)
     desk.work()
@@ -150,7 +150,7 @@ def test_the_cap_covers_drafts_and_mail_over_it_waits_visibly(desk, clock):
     desk.restart()
     clock.pass_(minutes=59)
     desk.work()
-    status = settings.status(desk.service)
+    status = triage.status(desk.service)
     assert sum(map(len, desk.model.received.values())) == status.calls_this_hour == 5
     assert (status.waiting, status.capped, len(desk.cards())) == (2, True, 1)
     assert [each.title for each in desk.bulletins()] == ["Triage has reached its hourly cap"]

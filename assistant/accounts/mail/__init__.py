@@ -86,7 +86,7 @@ class Incoming:
 
 @dataclass(frozen=True)
 class News:
-    mark: str  # to ask with next time
+    cursor: str  # to ask with next time
     items: tuple[Incoming, ...]  # in the order in which they came
     first: bool  # the watch begins here, and the items are recent mail that is there already
 
@@ -104,10 +104,10 @@ class Mailbox(Protocol):
     def thread(self, message_id: str) -> list[Summary]:
         """The conversation that the message is part of, oldest first, never from a cache."""
 
-    def news(self, role: Role, mark: str | None) -> News:
-        """What has come into the folder since the mark, and reached the account during the watch.
+    def news(self, role: Role, cursor: str | None) -> News:
+        """What has come into the folder since the cursor, and reached the account during the watch.
 
-        A message may be given again. Without a mark of this account's, a watch begins.
+        A message may be given again. Without a cursor of this account's, a watch begins.
         """
 
     def folders_of(self, message_id: str) -> set[str]:

@@ -28,6 +28,7 @@ class FileEmail(Kind[FilingTerms]):
 
     tool = "file_email"
     noun = "Filing"
+    plural = category = "filing"
     terms_type = FilingTerms
 
     message_ids: Annotated[Ids, Required, Field(description="From search_email.")]
@@ -62,6 +63,9 @@ class FileEmail(Kind[FilingTerms]):
             for key, line in self.terms.messages.items()
         )
         return Preview(f"Move to {self.terms.destination}", facts)
+
+    def filing(self) -> tuple[str, list[str]]:
+        return self.terms.destination, self.message_ids
 
     def steps(self) -> list[Step]:
         return [

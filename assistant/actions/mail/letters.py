@@ -32,6 +32,7 @@ _QUOTED_LINE = re.compile(r"^>.*", re.MULTILINE)
 
 class Mailing(Kind[T], Generic[T]):
     icon = layout = "mail"
+    category = "mail"
     can_be_set_for_later = True
 
     @abstractmethod

@@ -17,6 +17,7 @@ class SendEmail(Mailing[SendingTerms]):
 
     tool = "send_email"
     noun = "Mail"
+    plural = "new mail"
     terms_type = SendingTerms
 
     to: Annotated[People, Required, Field(title="To")]

@@ -34,6 +34,7 @@ class Call(Kind[T], Generic[T]):
     layout = "call"
     reads_accounts = False
     calls_server = True
+    check_codes = (PRIVATE_DATA,)
 
     @classmethod
     @abstractmethod

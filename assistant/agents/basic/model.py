@@ -10,7 +10,8 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessag
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.runnables import Runnable
 
-from assistant.agents import facts, tool_schemas, untrusted
+from assistant import untrusted
+from assistant.agents import facts, tool_schemas
 from assistant.agents.answers import FINDINGS, without_ids
 from assistant.agents.basic.parser import NotUnderstood, Step, interpret
 from assistant.agents.gate import current_turn
@@ -91,7 +92,7 @@ def _specialise(messages: list[BaseMessage]) -> AIMessage:
     proposed = {about["id"] for about in artifacts([last], "action")}
     if action := next((each for each in turn.actions().values() if each.id in proposed), None):
         return AIMessage(queries.summary(turn.service, action))
-    return AIMessage(without_ids(untrusted.unmarked(without_hint(last.text))))
+    return AIMessage(without_ids(untrusted.unwrapped(without_hint(last.text))))
 
 
 def _calling(*steps: Step) -> AIMessage:

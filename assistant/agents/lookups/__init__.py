@@ -1,1 +1,1 @@
-"""The tools that only read, and so need no decision."""
+"""The tools that only read. Every command loads them, so none may import LangChain."""

@@ -9,10 +9,10 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Annotated
 
-from langchain_core.tools import tool
-
 from assistant.actions.fields import Limit
+from assistant.actions.lookups import lookup
 from assistant.errors import Invalid
+from assistant.service.requests.turn import Turn
 
 MAX_CHARACTERS = 1000
 DIGITS = 100
@@ -82,8 +82,9 @@ _GRAMMAR = (
 )
 
 
-@tool
+@lookup(reads=None)
 def calculate(
+    turn: Turn,
     expression: Annotated[str, Limit(MAX_CHARACTERS)],
 ) -> str:
     """Work out arithmetic, written as in Python. Angles are in radians, and log is natural."""

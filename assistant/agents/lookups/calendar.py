@@ -3,19 +3,17 @@
 from datetime import datetime, time, timedelta
 from typing import Annotated
 
-from langchain_core.tools import tool
 from pydantic import Field
 
-from assistant import dates
+from assistant import dates, untrusted
 from assistant.accounts.calendars import Event, Listing, Span
 from assistant.accounts.calendars.searching import matching
 from assistant.accounts.connecting import AccountError
 from assistant.actions.fields import BlankAsDefault, Names, printable_line, resolve_people
-from assistant.agents import untrusted
-from assistant.agents.gate import current_turn
-from assistant.agents.lookups.arguments import reading
+from assistant.actions.lookups import lookup, reading
 from assistant.errors import Invalid
 from assistant.service.reading import agenda, free_time
+from assistant.service.requests.turn import Turn
 
 MAX_LISTED = 100
 MAX_UPCOMING = 20
@@ -27,8 +25,9 @@ _LONGEST = timedelta(days=agenda.MAX_DAYS)
 _FILLER = {"a", "the", "my", "next", "with", "and", "meeting", "meetings", "event", "events"}
 
 
-@tool
+@lookup(reads="calendar")
 def list_events(
+    turn: Turn,
     start: Annotated[str, Field(description="A day, week, month or time."), BlankAsDefault] = "",
     end: Annotated[
         str, Field(description="Included, or a length. Omit for one period."), BlankAsDefault
@@ -36,10 +35,9 @@ def list_events(
     query: Annotated[str, Field(description="Words or a name to find."), BlankAsDefault] = "",
 ) -> str:
     """List or search the person's calendar."""
-    turn = current_turn()
     calendar = turn.service.accounts.calendar
-    words, notes = _words(query)
-    since, until = _asked_for(start, end)
+    words, notes = _words(turn, query)
+    since, until = _asked_for(turn, start, end)
     today = since.date() == turn.anchor.date() and until <= _midnight(since)
     # With no end, a search from today or a list from now is for whatever comes next.
     upcoming = not end and today and (words or since == turn.anchor)
@@ -59,7 +57,7 @@ def list_events(
         lines[0] += " The next one on another day:" if events else ""
     most = MAX_UPCOMING if upcoming and words else MAX_LISTED
     if shown := [f"- {_describe(event)}" for event in events[:most]]:
-        lines.append(untrusted.marked("\n".join(shown), MAX_CHARACTERS))
+        lines.append(untrusted.wrapped("\n".join(shown), MAX_CHARACTERS))
     elif words:
         lines.append(
             f"Other events on those days: {len(listing.events)}. Their titles, places, notes and "
@@ -70,14 +68,14 @@ def list_events(
     return "\n".join([*lines, *notes, *_caveat(listing)])
 
 
-@tool
+@lookup(reads="calendar")
 def get_available_time_slots(
+    turn: Turn,
     date: Annotated[str, Field(description="One day.")],
     attendees: Names = [],  # noqa: B006
     duration_minutes: Annotated[int, Field(ge=1, le=24 * 60), BlankAsDefault] = 30,
 ) -> str:
     """Find free time within the person's working hours."""
-    turn = current_turn()
     accounts = turn.service.accounts
     hours = accounts.owner.hours
     with reading("date"):
@@ -101,9 +99,8 @@ def get_available_time_slots(
     return "\n".join([*lines, *_caveat(free.listing)])
 
 
-def _asked_for(start: str, end: str) -> Span:
+def _asked_for(turn: Turn, start: str, end: str) -> Span:
     """With no end, a period stands for itself, and a time for the rest of its day."""
-    turn = current_turn()
     now, hours = turn.anchor, turn.service.accounts.owner.hours
     with reading("start"):
         since, until = dates.resolve_search_period(start or "now", now, hours)
@@ -126,11 +123,11 @@ def _clamped(since: datetime, until: datetime, now: datetime) -> Span:
     return since, min(until, since + _LONGEST)
 
 
-def _words(query: str) -> tuple[dict[str, set[str]], list[str]]:
+def _words(turn: Turn, query: str) -> tuple[dict[str, set[str]], list[str]]:
     """Each word with the addresses of those whom it names, and a note if they are not known."""
     typed = (word.strip('"“”,<>') for word in printable_line(query, 200).split())
     words = [word for word in typed if word and word.lower() not in _FILLER]
-    directory = current_turn().service.accounts.directory
+    directory = turn.service.accounts.directory
     try:
         return {word: directory.addresses_of(word) for word in words}, []
     except AccountError:
@@ -139,7 +136,7 @@ def _words(query: str) -> tuple[dict[str, set[str]], list[str]]:
 
 
 def _caveat(listing: Listing) -> list[str]:
-    return [untrusted.marked(listing.caveat, 2000)] if listing.caveat else []
+    return [untrusted.wrapped(listing.caveat, 2000)] if listing.caveat else []
 
 
 def _describe_period(start: datetime, end: datetime) -> str:

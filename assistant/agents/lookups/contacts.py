@@ -1,30 +1,29 @@
 """Looking people up."""
 
-from langchain_core.tools import tool
-
+from assistant import untrusted
 from assistant.accounts.contacts import Contact
 from assistant.actions.fields import printable_line
-from assistant.agents import untrusted
-from assistant.agents.gate import current_turn
+from assistant.actions.lookups import lookup
+from assistant.service.requests.turn import Turn
 
 MAX_LISTED = 20
 MAX_CHARACTERS = 10_000
 
 
-@tool
-def find_contact(name: str) -> str:
+@lookup(reads="contacts")
+def find_contact(turn: Turn, name: str) -> str:
     """Look up a person or a group in the address book and past mail."""
-    directory = current_turn().service.accounts.directory
+    directory = turn.service.accounts.directory
     found = directory.find(printable_line(name, 500))
     if not found and (groups := directory.groups_on_offer()):
-        offer = untrusted.marked(groups, MAX_CHARACTERS)
+        offer = untrusted.wrapped(groups, MAX_CHARACTERS)
         return (
             f"Nobody matches.\n{offer}\nIf none of them is meant, ask the person for the address."
         )
     if not found:
         return "Nobody matches. Ask the person for the address."
     listed = "\n".join(f"- {_line(contact)}" for contact in found[:MAX_LISTED])
-    lines = [untrusted.marked(listed, MAX_CHARACTERS)]
+    lines = [untrusted.wrapped(listed, MAX_CHARACTERS)]
     if len(found) > MAX_LISTED:
         lines.append(f"There are {len(found) - MAX_LISTED} more.")
     if len(found) > 1:

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from datetime import timedelta, tzinfo
 from typing import Annotated
 
-from langchain_core.tools import tool
 from pydantic import Field
 
+from assistant import untrusted
 from assistant.accounts.mail import Folder, Message, Query, Summary
 from assistant.accounts.mail.folders import searched
 from assistant.accounts.mail.operators import read_operators
 from assistant.actions.fields import BlankAsDefault, printable, printable_line
+from assistant.actions.lookups import lookup, reading
 from assistant.actions.mail import originals
-from assistant.agents import untrusted
-from assistant.agents.gate import current_turn
-from assistant.agents.lookups.arguments import reading
 from assistant.dates import describe_day
 from assistant.dates.spans import resolve_past_days
+from assistant.service.requests.turn import Turn
 
 PAGE = 20
 MAX_NEAR = 3
@@ -26,8 +25,9 @@ MAX_LIST = 12_000
 _Words = Annotated[str, BlankAsDefault]
 
 
-@tool
+@lookup(reads="mail")
 def search_email(
+    turn: Turn,
     query: Annotated[_Words, Field(description="Words that must all appear.")] = "",
     sender: _Words = "",
     recipient: _Words = "",
@@ -38,7 +38,6 @@ def search_email(
     page: Annotated[int, Field(ge=1, le=1000), BlankAsDefault] = 1,
 ) -> str:
     """Find mail, newest first. Give only what should narrow the search."""
-    turn = current_turn()
     accounts = turn.service.accounts
     with reading("since"):
         first = resolve_past_days(since, turn.anchor)[0] if since else None
@@ -66,30 +65,31 @@ def search_email(
     listed = [f"- {_line(each, accounts.owner.zone)}" for each in mails]
     listed += [f"- Could not be read: {printable_line(e, 200)}" for e in found.unreadable[:5]]
     if listed:
-        lines.append(untrusted.marked("\n".join(listed), MAX_LIST))
+        lines.append(untrusted.wrapped("\n".join(listed), MAX_LIST))
     if found.more:
         lines.append(f"There is more on page {page + 1}.")
     return "\n".join(lines)
 
 
-@tool
+@lookup(reads="mail")
 def read_email(
+    turn: Turn,
     message_id: Annotated[str, Field(description="From search_email.")],
     part: Annotated[int, Field(ge=1, description="Of a long text."), BlankAsDefault] = 1,
 ) -> str:
     """Read a mail and list its thread. It stays unread."""
-    accounts = current_turn().service.accounts
+    accounts = turn.service.accounts
     zone, message = accounts.owner.zone, accounts.mailbox.read(message_id.strip())
     text = printable(message.text).strip()
     shown = text[(part - 1) * MAX_TEXT : part * MAX_TEXT]
-    lines = [untrusted.marked(f"{_headers(message, zone)}\n\n{shown}", 2 * MAX_TEXT)]
+    lines = [untrusted.wrapped(f"{_headers(message, zone)}\n\n{shown}", 2 * MAX_TEXT)]
     if len(text) > part * MAX_TEXT:
         lines.append(f"The text goes on in part {part + 1}.")
     thread = accounts.mailbox.thread(message.summary.id)
     if len(thread) > 1:
         latest = "\n".join(f"- {_line(each, zone)}" for each in thread[-PAGE:])
         lines.append(f"Its thread has {len(thread)} messages. The latest, oldest first:")
-        lines.append(untrusted.marked(latest, MAX_LIST))
+        lines.append(untrusted.wrapped(latest, MAX_LIST))
     return "\n".join(lines)
 
 

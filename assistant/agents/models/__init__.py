@@ -4,8 +4,8 @@
 protocol to one module for each provider. All of those send through `Wire`.
 """
 
-from assistant.agents.models.connection import Connection, Origins
+from assistant.agents.models.connection import Connection, SetBy
 from assistant.agents.models.failures import Cause, ModelFailed
 from assistant.agents.models.model import Model, attended
 
-__all__ = ["Cause", "Connection", "Model", "ModelFailed", "Origins", "attended"]
+__all__ = ["Cause", "Connection", "Model", "ModelFailed", "SetBy", "attended"]

@@ -13,7 +13,7 @@ RETRIES_BEFORE_FALLBACK = 1
 
 
 @dataclass(frozen=True)
-class Origins:
+class SetBy:
     """Where the owner has set each part of a connection, for an error to point there."""
 
     name: str
@@ -28,7 +28,7 @@ class Connection:
     name: str
     url: str
     key: SecretStr | None
-    origins: Origins
+    set_by: SetBy
     timeout: float
     context_tokens: int
     retries: int = RETRIES

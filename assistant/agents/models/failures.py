@@ -146,6 +146,6 @@ def fault_behind(error: Exception) -> Fault:
 def explained(fault: Fault, to: Connection) -> ModelFailed:
     detail = fault.detail.replace(to.secret, "[key]") if to.key else fault.detail
     detail = " ".join(detail.split())[:MAX_DETAIL].encode(errors="replace").decode()
-    advice = fault.cause.advice.format_map(asdict(to.origins))
+    advice = fault.cause.advice.format_map(asdict(to.set_by))
     message = f"The server of the model {to.name} {fault.cause.what}. {advice}, then retry."
     return ModelFailed(fault.cause, f"{message} ({detail})" if detail else message, fault.answer)

@@ -17,7 +17,7 @@ REPORTERS = ("mailer-daemon", "postmaster")
 
 _EVERYWHERE = ("", "trash", "junk")
 _MAX_FROM_ONE_SENDER = 200
-_REPLY_MARK = r"(?:re|aw|sv|vs|antw|odp|res|r|回复|答复)(?:\[\d+\])? ?: ?"
+_REPLY_PREFIX = r"(?:re|aw|sv|vs|antw|odp|res|r|回复|答复)(?:\[\d+\])? ?: ?"
 _TAG = r"\[[^\]]*\] ?"  # as lists and gateways add them
 
 
@@ -80,7 +80,7 @@ def _meaning(message: Message, mail: Message, awaited: bool, in_thread: bool) ->
     later = refers or _is_later(message.summary, mail)
     if message.automatic in (AUTO_REPLY, NOTICE) or not later:
         return Meaning.NOTHING
-    # A list's marks do not matter here, since a person may answer through one.
+    # A list's headers do not matter here, since a person may answer through one.
     if in_thread or (awaited and _repeats_subject(message.summary, mail.summary)):
         return Meaning.ANSWER if awaited else Meaning.PERHAPS
     return Meaning.PERHAPS if awaited and not message.automatic else Meaning.NOTHING
@@ -96,8 +96,8 @@ def _returns(report: Message, mail: Message) -> bool:
 
 
 def _repeats_subject(reply: Summary, mail: Summary) -> bool:
-    topic = re.sub(f"^(?:{_REPLY_MARK})+", "", _folded(mail.subject))
-    pattern = f"(?:{_REPLY_MARK}|{_TAG})*{re.escape(topic)}"
+    topic = re.sub(f"^(?:{_REPLY_PREFIX})+", "", _folded(mail.subject))
+    pattern = f"(?:{_REPLY_PREFIX}|{_TAG})*{re.escape(topic)}"
     return bool(topic and re.fullmatch(pattern, _folded(reply.subject)))
 
 

@@ -1,29 +1,100 @@
 """Starting a follow-up. It sends nothing: its nudge is an action of its own."""
 
+import re
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationInfo,
+    WithJsonSchema,
+)
 
+from assistant import dates
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Summary
 from assistant.accounts.mail.compose import distinct
 from assistant.actions.cards import Fact, Preview
-from assistant.actions.fields import Control, Id, Limit, People, Required, Text, check_address
+from assistant.actions.fields import (
+    Context,
+    Control,
+    Id,
+    Limit,
+    People,
+    Required,
+    Text,
+    check_address,
+)
 from assistant.actions.kind import Kind, Terms
 from assistant.actions.mail import originals
 from assistant.actions.steps import Attempt, Step
 from assistant.dates import describe_time
 from assistant.errors import Invalid, Refusal
-from assistant.features.follow_ups import answers, store, watched_mail
-from assistant.features.follow_ups.deadlines import Deadline
+from assistant.features.follow_ups import answers, store, watching
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import Outcome, StepState
 from assistant.ledger.records import Action, Caution
-from assistant.owner import Owner
+from assistant.owner import Owner, WorkingHours
+
+FURTHEST = timedelta(days=366)
+
+_PLAINER = (
+    (r"^(?:by|until|till) |(?:之|以)?前$", ""),
+    (r"^within ", "in "),
+    (r"^(?:the )?end of (?:the )?day$", "today"),
+    (r"^(?:the )?end of (?:the )?(week|month|year)$", r"this \1"),
+    (r"^(?:the )?end of (?:(?:the )?day )?", ""),
+)
 
 MAX_AWAITED = 10  # each of them is searched for at every look
+
+
+def _resolve(value: object, info: ValidationInfo) -> datetime:
+    if not isinstance(value, str):
+        raise ValueError("Give the deadline as text: ISO 8601 or a phrase.")
+    context, field = Context.of(info), str(info.field_name)
+    if context.accounts is None:
+        return dates.resolve_time(value, context.anchor)
+    phrase = " ".join(value.split())
+    for pattern, plain in _PLAINER:
+        phrase = re.sub(pattern, plain, phrase, flags=re.IGNORECASE)
+    anchor, hours = context.anchor_for(phrase, field), context.accounts.owner.hours
+    deadline, end = dates.resolve_period(phrase, anchor, hours)
+    if deadline != end:
+        day = _last_working_day(deadline.date(), end.date(), hours)
+        deadline = dates.resolve_time(f"{day}T{hours.end:%H:%M}", anchor)
+    if deadline != context.on_card(field):
+        _check_ahead(deadline, context.anchor)
+    return deadline
+
+
+def _last_working_day(first: date, end: date, hours: WorkingHours) -> date:
+    days = [first + timedelta(days=count) for count in range((end - first).days)]
+    return max([day for day in days if day.weekday() in hours.weekdays] or days)
+
+
+def _check_ahead(deadline: datetime, now: datetime) -> None:
+    ahead = timedelta(seconds=deadline.timestamp() - now.timestamp())
+    if ahead <= timedelta():
+        raise ValueError(f"{dates.describe_time(deadline)} has passed. Give a later deadline.")
+    if ahead > FURTHEST:
+        raise ValueError(
+            f"{dates.describe_time(deadline)} is more than a year away. Give an earlier deadline."
+        )
+
+
+# It may name a day and no time.
+Deadline = Annotated[
+    datetime,
+    PlainValidator(_resolve),
+    PlainSerializer(datetime.isoformat),
+    WithJsonSchema({"type": "string"}),
+    Control.TIME,
+]
 
 
 class FollowUpTerms(Terms):
@@ -119,7 +190,7 @@ class FollowUp(Kind[FollowUpTerms]):
                 id=attempt.action.key,
                 action_id=action.id,
                 message_id=self.message_id,
-                subject=terms.subject or self._companion(tx, action).letter.subject,
+                subject=terms.subject or self._own_mail(tx, action).letter.subject,
                 awaiting=terms.awaiting,
                 deadline=self.deadline,
                 nudge=self.body,
@@ -133,8 +204,8 @@ class FollowUp(Kind[FollowUpTerms]):
         )
         return Outcome(StepState.DONE, summary, ("Without one, the nudge will be proposed.",))
 
-    def _companion(self, tx: Transaction, action: Action) -> watched_mail.Companion:
-        if not (mail := watched_mail.find(tx, action, self.terms.awaiting)):
+    def _own_mail(self, tx: Transaction, action: Action) -> watching.OwnMail:
+        if not (mail := watching.own_mail(tx, action, self.terms.awaiting)):
             names = " and ".join(self.terms.awaiting)
             raise Refusal(f"This request sends no mail to {names}. Name a mail in Sent instead.")
         if mail.action.later and mail.action.due_at and mail.action.due_at >= self.deadline:

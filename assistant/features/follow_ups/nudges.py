@@ -4,10 +4,8 @@ from dataclasses import replace
 
 from assistant.actions.mail.reply_to_email import ReplyToEmail
 from assistant.dates import describe_time
-from assistant.features.follow_ups.store import Status, Watch
-from assistant.features.rules import applying
+from assistant.features.follow_ups.store import FOLLOW_UP, Status, Watch
 from assistant.ledger.database import Transaction
-from assistant.ledger.origins import FOLLOW_UP
 from assistant.ledger.records import (
     ASSISTANT,
     Action,
@@ -36,7 +34,7 @@ def propose(service: Service, tx: Transaction, watch: Watch, effect: Effect) -> 
     text = f"Follow up on “{watch.subject}”: no answer from {who} was found by {deadline}."
     request = tx.requests.add(tx.threads.add(FOLLOW_UP.name, private=True), text, FOLLOW_UP, None)
     action = tx.actions.add(request, ReplyToEmail.tool, effect)
-    applying.on_proposed(service, tx, request, action)
+    service.on_proposed(tx, action)
     answer = "The nudge is drafted as you worded it. Its card shows where it stands."
     tx.requests.end(request.id, RequestStatus.DONE, ASSISTANT, answer=answer)
     return replace(watch, status=Status.NUDGING, nudge_request_id=request.id)

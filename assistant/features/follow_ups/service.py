@@ -7,10 +7,9 @@ from datetime import timedelta
 from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.errors import Conflict, Refusal, Unavailable
 from assistant.features.follow_ups import nudges, store, watching
-from assistant.features.follow_ups.store import Status, Watch
+from assistant.features.follow_ups.store import FOLLOW_UP, Status, Watch
 from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
-from assistant.ledger.origins import FOLLOW_UP
 from assistant.ledger.records import Action, Actor
 from assistant.service import Service
 

@@ -10,7 +10,10 @@ import sqlalchemy as sa
 
 from assistant.errors import NotFound
 from assistant.ledger.database import Transaction
+from assistant.ledger.records import Actor
 from assistant.ledger.tables import Moment, Words, metadata
+
+FOLLOW_UP = Actor("follow-up", "schedule")
 
 follow_ups = sa.Table(
     "follow_ups",

@@ -1,17 +1,20 @@
-"""One look at the mailbox for a follow-up. It changes nothing."""
+"""One look at the mailbox for a follow-up, and finding the mail that it is about."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from assistant.accounts.mail import Query, Summary
+from assistant.accounts.mail.compose import Letter
+from assistant.actions import load
 from assistant.actions.fields import printable_line
 from assistant.actions.mail import originals
 from assistant.errors import NotFound, Refusal
-from assistant.features.follow_ups import answers, nudges, watched_mail
+from assistant.features.follow_ups import answers, nudges
 from assistant.features.follow_ups.answers import Meaning
 from assistant.features.follow_ups.store import Status, Watch
-from assistant.ledger.records import Effect
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Action, ActionStatus, Effect
 from assistant.service import Service
 
 MAX_DOUBTS = 5
@@ -62,7 +65,7 @@ def look(service: Service, watch: Watch, *, overdue: bool) -> Findings:
 def _sent_copy(service: Service, watch: Watch) -> Summary:
     """Known by its Message-ID, so that no other mail with its subject is taken for it."""
     with service.ledger.read() as tx:
-        sent = watched_mail.find(tx, tx.actions.get(watch.action_id), watch.awaiting)
+        sent = own_mail(tx, tx.actions.get(watch.action_id), watch.awaiting)
     if not sent:
         raise Unsent("The mail was not sent.")
     if not sent.gone:
@@ -76,3 +79,35 @@ def _sent_copy(service: Service, watch: Watch) -> Summary:
         if alike and mailbox.read(each.id).message_id.startswith(f"<{sent.action.key}@"):
             return each
     raise NotFound("The mail has no copy in Sent.")
+
+
+@dataclass(frozen=True)
+class OwnMail:
+    """What a follow-up is about when it names no mail: the one that its own request sends."""
+
+    action: Action
+    letter: Letter
+
+    @property
+    def gone(self) -> bool:
+        return self.action.status in (ActionStatus.DONE, ActionStatus.PARTIAL)
+
+
+def own_mail(tx: Transaction, follow_up: Action, awaiting: Collection[str]) -> OwnMail | None:
+    """The mail to these people that has gone or may yet go. Of several, the nearest."""
+    request = tx.requests.get(follow_up.request_id)
+    found = []
+    for action in tx.actions.of_requests(request.id):
+        letter = load(action, tx.now).letter()
+        if letter and {*map(str.lower, awaiting)} <= {*map(str.lower, [*letter.to, *letter.cc])}:
+            found.append(OwnMail(action, letter))
+    in_hand = [each for each in found if each.gone or not each.action.status.ended]
+    replaceable = [
+        each
+        for each in found
+        if each.action.can_be_proposed_again
+        or (each.action.changes_wanted and not request.status.ended)
+    ]
+    return min(
+        in_hand or replaceable, key=lambda each: abs(each.action.seq - follow_up.seq), default=None
+    )

@@ -28,6 +28,7 @@ class Remember(Kind[Terms]):
     icon = "preference"
     role = Role.SUGGESTION
     reads_accounts = False
+    check_codes = lasting.CODES
 
     text: Annotated[
         Line,

@@ -15,7 +15,7 @@ MAX_CHARACTERS = 200
 CARD = "card"
 
 # Persian, Indic and right-to-left scripts and emoji cannot be written without these.
-_JOINERS_AND_MARKS = "\u200c\u200d\u200e\u200f"
+_JOINERS_AND_DIRECTIONS = "\u200c\u200d\u200e\u200f"
 
 preferences = sa.Table(
     "preferences",
@@ -93,4 +93,4 @@ def _essence(text: str) -> list[str]:
 def _is_hidden(character: str) -> bool:
     unseen = unicodedata.category(character) in ("Cc", "Cf", "Cs")
     tag_or_selector = "\U000e0000" <= character <= "\U000e0fff"
-    return (unseen and character not in _JOINERS_AND_MARKS) or tag_or_selector
+    return (unseen and character not in _JOINERS_AND_DIRECTIONS) or tag_or_selector

@@ -30,6 +30,7 @@ class ScheduleRoutine(Kind[Terms]):
     plural = "new routines"
     icon = "background"
     reads_accounts = False
+    check_codes = lasting.CODES
 
     text: Annotated[
         Text,

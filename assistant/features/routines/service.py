@@ -8,13 +8,13 @@ from assistant.features.routines import schedules, store
 from assistant.features.routines.store import Routine
 from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
-from assistant.ledger.origins import ROUTINE
-from assistant.ledger.records import Request, RequestStatus, new_id
+from assistant.ledger.records import Actor, Request, RequestStatus, new_id
 from assistant.service import Service
 from assistant.service.requests import submit
 
 log = logging.getLogger(__name__)
 
+ROUTINE = Actor("routine", "schedule")
 MAX_FAILURES = 3
 HELD = (
     f"A run is still under way, or {store.MAX_WAITING_RUNS} wait for your decision, "
@@ -108,19 +108,8 @@ def fire_due(service: Service) -> None:
             store.move_on(tx, routine, now)
 
 
-def pause_restored(tx: Transaction) -> None:
-    """A routine of a backup may since have had its one run, or have been paused or deleted."""
-    active = [routine for routine in store.every(tx) if routine.due_at]
-    for routine in active:
-        store.pause(tx, routine, "It came back from a backup. Resume it if you still want it.")
-    if active:
-        text = "A backup was restored. Resume the routines that you still want."
-        bulletins.post(tx, new_id("restore"), "Your routines are paused", text, "/routines")
-
-
 def _start(tx: Transaction, routine: Routine) -> Request:
-    """Each run has a thread of its own, so it neither waits for earlier cards nor replaces them."""
-    request = submit.add(tx, tx.threads.add(ROUTINE.name), routine.text, ROUTINE)
+    request = submit.in_background(tx, routine.text, ROUTINE)
     store.add_run(tx, routine, request.id)
     return request
 

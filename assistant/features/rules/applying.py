@@ -5,13 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from assistant.actions import load
-from assistant.actions.mail.file_email import FileEmail
 from assistant.errors import Refusal
 from assistant.features.rules import store
 from assistant.features.rules.matching import Proposal, RuleType
-from assistant.features.triage import bounds
 from assistant.ledger.database import Transaction
-from assistant.ledger.origins import TRIAGE
 from assistant.ledger.records import Action, ActionStatus, Reason, Request, Role
 from assistant.service import Service
 from assistant.service.decisions import decide, plans
@@ -19,13 +16,7 @@ from assistant.service.decisions import decide, plans
 log = logging.getLogger(__name__)
 
 
-def on_proposed(service: Service, tx: Transaction, request: Request, action: Action) -> Action:
-    """Raises Invalid for a proposal that must go back to the model."""
-    bounds.check(service, tx, action)
-    return _unless_blocked(service, tx, action)
-
-
-def _unless_blocked(service: Service, tx: Transaction, action: Action) -> Action:
+def unless_blocked(service: Service, tx: Transaction, action: Action) -> Action:
     """Reject the action if a rule blocks it, whoever asked."""
     if action.role is Role.QUESTION:
         return action
@@ -55,7 +46,7 @@ def gather(service: Service, request_id: str, shown: Collection[str]) -> list[Pr
     ]
 
 
-def on_paused(
+def approve_covered(
     service: Service, tx: Transaction, request: Request, proposals: Sequence[Proposal]
 ) -> None:
     """Approve what a rule covers. At a pause, all that was proposed side by side is known."""
@@ -65,8 +56,9 @@ def on_paused(
     for proposal in proposals:
         action = tx.actions.get(proposal.action_id)
         if _is_untouched(action):  # a block may have been made since it was proposed
-            action = _unless_blocked(service, tx, action)
-        if origin == TRIAGE.name:  # anyone who can send the owner a mail has a say in such a thread
+            action = unless_blocked(service, tx, action)
+        # Nobody watches a feature's thread, and a stranger's mail may have started it.
+        if service.feature_behind(origin):
             continue
         if not _is_untouched(action) or _has_warning(service, tx, action):
             continue
@@ -81,7 +73,7 @@ def on_paused(
 
 def proposal_of(service: Service, action: Action) -> Proposal:
     kind = load(action, service.now())
-    folder = kind.terms.destination if isinstance(kind, FileEmail) else None
+    folder, _ = kind.filing() or (None, ())
     return Proposal(action.id, action.tool, tuple(kind.people()), folder)
 
 
@@ -107,11 +99,9 @@ def _has_warning(service: Service, tx: Transaction, action: Action) -> bool:
 
 
 def _senders(service: Service, action: Action) -> tuple[str, ...]:
-    kind = load(action, service.now())
-    if not isinstance(kind, FileEmail):
-        return ()
+    _, message_ids = load(action, service.now()).filing() or (None, ())
     try:
-        found = [service.accounts.mailbox.read(each).summary.sender for each in kind.message_ids]
+        found = [service.accounts.mailbox.read(each).summary.sender for each in message_ids]
     except Refusal:
         log.warning("rule.senders_unknown", extra=action.ids)
         return ()

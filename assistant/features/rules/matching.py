@@ -4,27 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
+from typing import get_args
 
-from assistant.ledger.records import Actor
+from assistant.actions import kind_of
+from assistant.actions.cards import Layout
+from assistant.actions.kind import KINDS, plural
+from assistant.actions.tools.mcp_call import McpCall
+from assistant.ledger.records import Actor, Role
 
 VIA = "rule"
-_MAIL_TOOLS = ("send_email", "reply_to_email", "forward_email")
 _MCP = "mcp"  # stands for every SERVER.TOOL
-BLOCKABLE = {
-    "send_email": "new mail",
-    "reply_to_email": "replies",
-    "forward_email": "forwards",
-    "file_email": "filing",
-    "create_calendar_event": "new events",
-    "update_calendar_event": "changes to events",
-    "cancel_calendar_event": "cancelling events",
-    "answer_invitation": "answers to invitations",
-    "follow_up": "follow-ups",
-    "remember": "new preferences",
-    "schedule_routine": "new routines",
-    "web_search": "web searches that need approval",
-    _MCP: "MCP calls that need approval",
-}
 
 
 class RuleType(StrEnum):
@@ -53,14 +42,16 @@ class Condition:
     tools: tuple[str, ...] = ()
 
     def covers(self, proposal: Proposal) -> bool:
+        if self.type not in (RuleType.BLOCK, kind_of(proposal.tool).category):
+            return False
         match self.type:
             case RuleType.EVENTS:
-                return proposal.tool == "create_calendar_event" and not proposal.recipients
+                return not proposal.recipients
             case RuleType.FILING:
-                fits = proposal.tool == "file_email" and proposal.folder == self.folder
+                fits = proposal.folder == self.folder
                 return fits and (not self.addresses or self._all_listed(proposal.senders))
             case RuleType.MAIL:
-                return proposal.tool in _MAIL_TOOLS and self._all_listed(proposal.recipients)
+                return self._all_listed(proposal.recipients)
             case RuleType.BLOCK:
                 tool = _MCP if "." in proposal.tool else proposal.tool
                 fits = not self.tools or tool in self.tools
@@ -78,7 +69,7 @@ class Condition:
             case RuleType.MAIL:
                 return f"Approves mail that goes only to {listed}"
             case RuleType.BLOCK:
-                what = ", ".join(BLOCKABLE[tool] for tool in self.tools) or "anything"
+                what = ", ".join(blockable().get(tool, tool) for tool in self.tools) or "anything"
                 return f"Blocks {what}{listed and f' to {listed}'}"
 
     def _all_listed(self, people: Iterable[str]) -> bool:
@@ -128,6 +119,17 @@ class Rule:
     def approves(self, proposal: Proposal, origin: str | None, now: datetime) -> bool:
         has_room = self.uses_today(now) < (self.daily_cap or 0)
         return has_room and origin == self.origin and self.condition.covers(proposal)
+
+
+def blockable() -> dict[str, str]:
+    """What a block can name, with the words for it. A question is never blocked."""
+    kinds = {**KINDS, _MCP: McpCall}
+    layouts = get_args(Layout)
+    return {
+        tool: kind.plural or plural(kind.noun.lower())
+        for tool, kind in sorted(kinds.items(), key=lambda each: layouts.index(each[1].layout))
+        if kind.role is not Role.QUESTION
+    }
 
 
 def _is_under(address: str, entry: str) -> bool:

@@ -1,31 +1,65 @@
-"""Making, listing and revoking standing rules. Only the owner does."""
+"""Making, checking, listing and revoking standing rules. Only the owner does."""
 
 import logging
-from collections.abc import Callable
-from dataclasses import replace
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
 
 from assistant.access import tokens
 from assistant.access.callers import OWNER_NAME
+from assistant.accounts.mail.folders import choose
+from assistant.actions.fields import MAX_PEOPLE, check_address
 from assistant.errors import Invalid, NotFound
-from assistant.features.rules import applying, drafts, store
-from assistant.features.rules.matching import Rule, RuleType
+from assistant.features.rules import applying, store
+from assistant.features.rules.matching import Condition, Rule, RuleType, blockable
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor
-from assistant.service import Service, names
+from assistant.service import Service, named_tokens
 
 log = logging.getLogger(__name__)
 
 
-def add(service: Service, draft: drafts.Draft, by: Actor) -> Rule:
-    condition, until, daily_cap = drafts.checked(service, draft)
-    name = " ".join(draft.name.split())
+MAX_DAILY_CAP = 1000
+
+_NAME = re.compile(r"\w[\w .'-]{0,59}")
+_LIMITS = ("until", "daily_cap")
+# What each type needs, and what else it takes.
+FIELDS: dict[RuleType, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    RuleType.EVENTS: (_LIMITS, ("token",)),
+    RuleType.FILING: (("folder", *_LIMITS), ("addresses", "token")),
+    RuleType.MAIL: (("addresses", *_LIMITS), ("token",)),
+    RuleType.BLOCK: ((), ("tools", "addresses", "until")),
+}
+
+
+@dataclass(frozen=True)
+class NewRule:
+    """A rule as the owner has typed it."""
+
+    type: RuleType
+    name: str
+    addresses: str = ""
+    folder: str = ""
+    tools: Sequence[str] = ()
+    token: str = ""
+    until: str = ""
+    daily_cap: str = ""
+
+
+def add(service: Service, new: NewRule, by: Actor) -> Rule:
+    condition, until, daily_cap = _checked(service, new)
+    name = " ".join(new.name.split())
+    if not _NAME.fullmatch(name):
+        raise Invalid({"name": "Give it a name of up to 60 letters, digits, spaces and hyphens."})
     with service.write() as tx:
-        names.check_for_rule(tx, name)
+        if named_tokens.is_taken(tx, name.casefold()):
+            raise Invalid({"name": f"“{name}” is taken. Choose another name."})
         if any(_is_called(rule, name) for rule in store.active(tx, service.local(tx.now))):
             raise Invalid(
                 {"name": f"A rule is called “{name}”. Revoke it, or choose another name."}
             )
-        rule = store.add(tx, name, condition, _origin(tx, draft), until, daily_cap)
+        rule = store.add(tx, name, condition, _origin(tx, new), until, daily_cap)
         if rule.blocks:
             _take_back(
                 tx,
@@ -74,16 +108,86 @@ def _take_back(
                 tx.actions.move(action, ActionStatus.PENDING, by, message=reason)
 
 
-def _origin(tx: Transaction, draft: drafts.Draft) -> str | None:
-    if draft.type is RuleType.BLOCK:
+def _origin(tx: Transaction, new: NewRule) -> str | None:
+    if new.type is RuleType.BLOCK:
         return None
-    if not draft.token:
+    if not new.token:
         return OWNER_NAME
-    token = tokens.named(tx, draft.token)
+    token = tokens.named(tx, new.token)
     if token is None or token.revoked_at:
-        raise Invalid({"token": f"There is no active token {draft.token[:80]!r}. Make it first."})
+        raise Invalid({"token": f"There is no active token {new.token[:80]!r}. Make it first."})
     return token.name
 
 
 def _is_called(rule: Rule, name: str) -> bool:
     return rule.name.casefold() == name.casefold()
+
+
+def _checked(service: Service, new: NewRule) -> tuple[Condition, date | None, int | None]:
+    """The condition, the last day and the daily cap. It may be slow: it looks up the folder."""
+    if faults := dict(_misfits(new)):
+        raise Invalid(faults)
+    folder = _folder(service, new.folder) if new.folder else None
+    condition = Condition(new.type, _addresses(new.addresses), folder, _tools(new.tools))
+    until = _until(new.until, service.now().date()) if new.until else None
+    return condition, until, _cap(new.daily_cap) if new.daily_cap else None
+
+
+def _misfits(new: NewRule) -> Iterator[tuple[str, str]]:
+    needed, optional = FIELDS[new.type]
+    for field, value in vars(new).items():
+        if field in needed and not value:
+            yield field, "This is required."
+        # Dropping it would make a rule that covers more than the owner had in mind.
+        elif value and field not in ("type", "name", *needed, *optional):
+            yield field, f"A rule of the type {new.type} does not take this. Leave it out."
+    if new.type is RuleType.BLOCK and not (new.tools or new.addresses):
+        yield "tools", "Name the kinds of action to block, the recipients, or both."
+
+
+def _addresses(text: str) -> tuple[str, ...]:
+    entries = re.findall(r"[^\s,;]+", text)
+    if text and not 0 < len(entries) <= MAX_PEOPLE:
+        raise Invalid({"addresses": f"List from 1 to {MAX_PEOPLE} addresses or domains."})
+    return tuple(dict.fromkeys(map(_address_or_domain, entries)))
+
+
+def _address_or_domain(entry: str) -> str:
+    local, _, domain = entry.rpartition("@")
+    try:
+        address = check_address(f"{local or 'anyone'}@{domain}").lower()
+    except ValueError:
+        address = None
+    if address is None or "*" in address:  # valid in an address, but meant as a wildcard
+        fix = "Write it as bob@example.com, or as example.com for everyone there."
+        raise Invalid({"addresses": f"{entry[:80]!r} is no address or domain. {fix}"})
+    return address if local else address.partition("@")[2]
+
+
+def _folder(service: Service, name: str) -> str:
+    try:
+        return choose(service.accounts.mailbox.folders(), name).name
+    except NotFound as error:
+        raise Invalid({"folder": str(error)}) from None
+
+
+def _tools(tools: Sequence[str]) -> tuple[str, ...]:
+    if not set(tools) <= set(blockable()):
+        raise Invalid({"tools": f"Choose from: {', '.join(blockable())}."})
+    return tuple(tool for tool in blockable() if tool in tools)
+
+
+def _until(text: str, today: date) -> date:
+    try:
+        until = date.fromisoformat(text)
+    except ValueError:
+        raise Invalid({"until": f"Write the last day as a date, such as {today}."}) from None
+    if until < today:
+        raise Invalid({"until": f"That day has passed. Choose {today} or later."})
+    return until
+
+
+def _cap(text: str) -> int:
+    if not (re.fullmatch("[0-9]{1,9}", text) and 0 < int(text) <= MAX_DAILY_CAP):
+        raise Invalid({"daily_cap": f"Give a whole number from 1 to {MAX_DAILY_CAP:,}."})
+    return int(text)

@@ -1,39 +1,39 @@
 """Triage: new mail is taken in, given a verdict, and then told of or answered with a draft."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from functools import partial
 
-from assistant.accounts.mail import Message
-from assistant.features.triage import store  # noqa: F401 (its tables are part of the schema)
-from assistant.features.triage.entries import Entry, Meeting, Verdict
+from assistant.features.triage import drafts, entries, intake, store, work
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Action
+from assistant.service import AskModel, Feature, Job, Service
+from assistant.team import Team
 
-PATH = "/triage"
-NEEDS_MODEL = (
-    "Triage needs a model, and this is basic mode. Run `countersign setup` to connect one."
-)
-
-
-@dataclass(frozen=True)
-class Guidance:
-    """What a verdict goes by, besides the mail."""
-
-    now: datetime  # in the owner's zone
-    owner: str
-    instructions: str
-    preferences: str
-    corrections: Sequence[Entry]
+KEPT_CORRECTIONS = 200
 
 
-@dataclass(frozen=True)
-class Judgement:
-    verdict: Verdict
-    reason: str
-    meeting: Meeting | None = None
-    no_draft: str = ""
+class Triage(Feature):
+    actor = store.TRIAGE
+    label = "triage"
 
+    def team(self, usual: Team) -> Team:
+        return drafts.team_of_one(usual)
 
-class Sorter(Protocol):
-    def sort(self, message: Message, guidance: Guidance) -> Judgement:
-        """One call of the model. Raises Refusal if it fails, or gives no verdict."""
+    def on_proposed(self, service: Service, tx: Transaction, action: Action) -> Action:
+        drafts.check_proposal(service, tx, action)
+        return action
+
+    def on_restore(self, tx: Transaction) -> None:
+        """From the backup's cursors, it would sort old mail again."""
+        store.update(tx, inbox_cursor=None, sent_cursor=None)
+
+    def tidy(self, tx: Transaction, before: datetime) -> None:
+        """The latest corrections stay, to go on teaching."""
+        kept = [entry.seq for entry in entries.last_corrected(tx, limit=KEPT_CORRECTIONS)]
+        old = (entries.table.c.arrived_at < before) & entries.table.c.seq.not_in(kept)
+        entries.delete(tx, old, entries.at(entries.Stage.DONE))
+
+    def jobs(self, service: Service, ask: AskModel | None) -> list[Job]:
+        """The mailbox is watched apart, so that a slow model delays no withdrawal."""
+        watch = Job("mail", 5, partial(intake.collect, service))
+        return [watch, Job("triage", 1, partial(work.run, service, ask))] if ask else [watch]

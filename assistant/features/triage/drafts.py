@@ -1,23 +1,35 @@
-"""Asking for a draft, and seeing what comes of it."""
+"""A draft reply: asking for it, limiting what it may be, following it, and withdrawing it."""
 
 import logging
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
+from assistant.actions.mail.reply_to_email import ReplyToEmail
 from assistant.dates import describe_span
-from assistant.errors import Refusal, Unavailable
-from assistant.features.triage import allowance, entries, slots, store, withdrawing
+from assistant.errors import Invalid, Refusal, Unavailable
+from assistant.features.triage import entries, meeting_times, store
 from assistant.features.triage.entries import Entry, Meeting, Stage
+from assistant.features.triage.store import TRIAGE
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease
-from assistant.ledger.origins import TRIAGE
-from assistant.ledger.records import Reason, Request, RequestStatus
+from assistant.ledger.records import (
+    Action,
+    ActionStatus,
+    Actor,
+    Reason,
+    Request,
+    RequestStatus,
+    Role,
+)
 from assistant.ledger.tables import requests
 from assistant.service import Service
 from assistant.service.requests import submit
+from assistant.team import Team
+from assistant.team.agents import SUPERVISOR, Agent
 
 log = logging.getLogger(__name__)
+
 
 # Nothing that the sender wrote may stand here, where it would pass for the owner's words.
 _TASK = (
@@ -27,6 +39,9 @@ _TASK = (
 )
 _MEETING = "It asks for a meeting."
 _TOO_COSTLY = "It took more model calls than the hourly cap had left."
+
+_MODELLED_ON = "manage_email"
+_TOOLS = ("read_email", ReplyToEmail.tool)
 
 
 def start(service: Service, lease: Lease, entry: Entry) -> None:
@@ -40,8 +55,7 @@ def start(service: Service, lease: Lease, entry: Entry) -> None:
             about_times,
             instructions and f"My instructions for new mail:\n{instructions}",
         )
-        thread_id = tx.threads.add(TRIAGE.name, private=True)
-        request = submit.add(tx, thread_id, "\n\n".join(filter(None, parts)), TRIAGE)
+        request = submit.in_background(tx, "\n\n".join(filter(None, parts)), TRIAGE, private=True)
         starts = [each.isoformat() for each in times]
         values = {"request_id": request.id, "slots": starts, "calls_counted": 0, "note": ""}
         entries.update(tx, entry, stage=Stage.DRAFTING, **values)
@@ -55,7 +69,7 @@ def moved_on(tx: Transaction) -> list[Entry]:
         (requests.c.status == RequestStatus.WAITING) & entries.at(Stage.DRAFTED),
     )
     moved = ~sa.exists().where(requests.c.id == columns.request_id, resting)
-    called = allowance.calls_made() != columns.calls_counted
+    called = store.calls_made() != columns.calls_counted
     return entries.oldest(tx, entries.at(Stage.DRAFTING, Stage.DRAFTED), moved | called)
 
 
@@ -64,7 +78,7 @@ def follow(tx: Transaction, entry: Entry) -> None:
         entries.update(tx, entry, stage=Stage.DONE)
         return
     [request] = found
-    calls = allowance.charge(tx, entry)
+    calls = store.charge(tx, entry)
     if request.status is RequestStatus.WAITING:
         entries.update(tx, entry, stage=Stage.DRAFTED)
     elif request.status.ended and _owner_knows(tx, request):
@@ -72,8 +86,8 @@ def follow(tx: Transaction, entry: Entry) -> None:
     elif request.status.ended:
         note = f"No draft was made. {request.error or 'The assistant ended without one.'}"
         entries.update(tx, entry, stage=Stage.TO_TELL, note=note)
-    elif entry.stage is Stage.DRAFTING and calls > allowance.DRAFT_CALLS and _is_over_cap(tx):
-        withdrawing.withdraw(tx, entry, _TOO_COSTLY, TRIAGE)
+    elif entry.stage is Stage.DRAFTING and calls > store.DRAFT_CALLS and _is_over_cap(tx):
+        withdraw(tx, entry, _TOO_COSTLY, TRIAGE)
         entries.update(tx, entry, stage=Stage.TO_TELL, note=f"No draft was made. {_TOO_COSTLY}")
 
 
@@ -90,7 +104,7 @@ def _owner_knows(tx: Transaction, request: Request) -> bool:
 
 def _times(service: Service, meeting: Meeting) -> tuple[list[datetime], str]:
     try:
-        times = slots.find(service, meeting)
+        times = meeting_times.find(service, meeting)
     except Unavailable:
         raise
     except Exception as fault:  # or this draft would hold up all mail behind it
@@ -105,3 +119,71 @@ def _times(service: Service, meeting: Meeting) -> tuple[list[datetime], str]:
         f"{_MEETING} I am free at these times ({zone}). Offer each of them and no other, with "
         f"the day and the hour in these digits:\n{listed}"
     )
+
+
+def team_of_one(team: Team) -> Team:
+    """A stranger's mail may steer the agent that drafts, so it can only read and reply.
+
+    It has the email agent's voice and model, whatever tools and members that was given.
+    """
+    email = team.agents[_MODELLED_ON]
+    prompt = f"{email.prompt}\n\nFor this task you have only {' and '.join(_TOOLS)}."
+    title = email.title or _MODELLED_ON
+    drafter = Agent(prompt=prompt, title=title, tools=_TOOLS, model=email.model)
+    return Team({SUPERVISOR: drafter}, skills=team.skills)
+
+
+def check_proposal(service: Service, tx: Transaction, action: Action) -> None:
+    """Raises Invalid for all but one reply to the mail, until the owner asks for changes.
+
+    The agent has read a stranger's words, and may obey them.
+    """
+    for entry in entries.oldest(tx, entries.table.c.request_id == action.request_id):
+        proposed, args = tx.actions.of_requests(action.request_id), action.effect.args
+        if any(each.changes_wanted for each in proposed):
+            return
+        is_reply = action.tool == ReplyToEmail.tool and args["message_id"] == entry.message_id
+        if not is_reply or len(proposed) > 1:
+            only = f"This task allows one {ReplyToEmail.tool}, to {entry.message_id}, and no more."
+            raise Invalid({action.tool: only})
+        if added := [name for name in ("to", "cc", "bcc") if args[name]]:
+            raise Invalid(dict.fromkeys(added, "Leave this out. Only the person may add people."))
+        meeting_times.check_offered(service, entry, args["body"])
+
+
+def withdraw(tx: Transaction, entry: Entry, reason: str, by: Actor) -> None:
+    """An approved draft goes too. Once the reply has left, the rest of its request stands."""
+    found = tx.requests.named([entry.request_id or ""])
+    actions = tx.actions.of_requests(entry.request_id or "")
+    if any(map(_has_left, actions)):
+        entries.update(tx, entry, stage=Stage.DRAFTED, note="")
+        return
+    if any(action.status is ActionStatus.RUNNING for action in actions):
+        entries.update(tx, entry, stage=Stage.TO_WITHDRAW, note=reason)
+        return
+    unstarted = [a for a in actions if a.status is ActionStatus.PENDING or a.can_be_undone]
+    # With the events last, no mail is left for their withdrawal to send back.
+    for action in sorted(unstarted, key=lambda action: action.role is Role.EVENT):
+        tx.actions.move(tx.actions.get(action.id), ActionStatus.WITHDRAWN, by, message=reason)
+    for request in found:
+        store.charge(tx, entries.get(tx, entry.message_id))
+        if request.status not in (RequestStatus.DONE, RequestStatus.CANCELLED):
+            tx.requests.end(request.id, RequestStatus.CANCELLED, by)
+            tx.threads.make_due(request.thread_id)
+    note = f"The draft was withdrawn. {reason}" if unstarted else entry.note
+    entries.update(tx, entry, stage=Stage.DONE, note=note)
+
+
+def finish_withdrawals(service: Service) -> None:
+    """What was running may have come back to the owner instead of leaving."""
+    with service.ledger.read() as tx:
+        if not entries.count(tx, entries.at(Stage.TO_WITHDRAW)):
+            return
+    with service.write() as tx:
+        for entry in entries.oldest(tx, entries.at(Stage.TO_WITHDRAW)):
+            withdraw(tx, entry, entry.note, TRIAGE)
+
+
+def _has_left(action: Action) -> bool:
+    in_doubt = action.status is ActionStatus.UNKNOWN
+    return action.tool == ReplyToEmail.tool and (action.begun or in_doubt)

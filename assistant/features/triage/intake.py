@@ -8,11 +8,12 @@ from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.accounts.mail import Incoming, News
 from assistant.accounts.mail.headings import Heading
 from assistant.actions.fields import printable_line
-from assistant.features.triage import PATH, Judgement, entries, store, verdicts, withdrawing
+from assistant.features.triage import drafts, entries, sorting, store
 from assistant.features.triage.entries import Stage, Verdict
+from assistant.features.triage.sorting import Judgement
+from assistant.features.triage.store import PATH, TRIAGE
 from assistant.ledger import bulletins
 from assistant.ledger.database import Ledger, Transaction
-from assistant.ledger.origins import TRIAGE
 from assistant.service import Service
 
 log = logging.getLogger(__name__)
@@ -34,20 +35,20 @@ def collect(service: Service) -> None:
         state = store.state(tx)
         if not (state.enabled or entries.count(tx, _WITH_DRAFT)):
             return
-    withdrawing.finish(service)
+    drafts.finish_withdrawals(service)
     mailbox, now = service.accounts.mailbox, service.ledger.clock()
     if state.problem and now < _refused_until.get(service.ledger, now):
         return
     try:
         # In this order, so that no answer is seen before the mail that it answers.
-        sent = mailbox.news("sent", state.sent_mark)
-        inbox = mailbox.news("inbox", state.inbox_mark) if state.enabled else None
+        sent = mailbox.news("sent", state.sent_cursor)
+        inbox = mailbox.news("inbox", state.inbox_cursor) if state.enabled else None
     except AccountError as error:
         _note_trouble(service, state, error)
         return
-    marks = (inbox.mark if inbox else state.inbox_mark, sent.mark)
+    cursors = (inbox.cursor if inbox else state.inbox_cursor, sent.cursor)
     news = sent.items or (inbox and inbox.items)
-    if news or state.problem or marks != (state.inbox_mark, state.sent_mark):
+    if news or state.problem or cursors != (state.inbox_cursor, state.sent_cursor):
         with service.write() as tx:
             if store.state(tx) == state:  # or another worker, or the owner, was quicker
                 take_in(service, tx, inbox, sent)
@@ -59,11 +60,11 @@ def take_in(service: Service, tx: Transaction, inbox: News | None, sent: News) -
         entries.add(tx, [_row(item) for item in items])
         for item in items:
             _look_at(service, tx, item)
-        store.update(tx, inbox_mark=inbox.mark)
+        store.update(tx, inbox_cursor=inbox.cursor)
     for item in _new(tx, sent):
         if item.heading:
             _note_answer(tx, item.heading)
-    store.update(tx, sent_mark=sent.mark, problem="")
+    store.update(tx, sent_cursor=sent.cursor, problem="")
 
 
 def _note_trouble(service: Service, state: store.State, error: AccountError) -> None:
@@ -82,7 +83,7 @@ def _note_trouble(service: Service, state: store.State, error: AccountError) -> 
 
 def _new(tx: Transaction, news: News) -> list[Incoming]:
     items = {item.id: item for item in news.items}
-    new = store.first_sight(tx, list(items))
+    new = store.unseen(tx, list(items))
     return [] if news.first else [item for item in items.values() if item.id in new]
 
 
@@ -103,9 +104,9 @@ def _row(item: Incoming) -> dict[str, str]:
 def _look_at(service: Service, tx: Transaction, item: Incoming) -> None:
     """Give the verdicts that need no reading."""
     if item.heading is None:
-        verdicts.record(tx, entries.get(tx, item.id), verdicts.unreadable(item.unreadable))
+        sorting.record(tx, entries.get(tx, item.id), sorting.unreadable(item.unreadable))
     elif (sender := item.heading.sender) and service.accounts.owner.has_address(sender.address):
-        verdicts.record(tx, entries.get(tx, item.id), _OWN)
+        sorting.record(tx, entries.get(tx, item.id), _OWN)
         _note_answer(tx, item.heading)
 
 
@@ -117,6 +118,6 @@ def _note_answer(tx: Transaction, answer: Heading) -> None:
         if not recipients & {entry.address, entry.reply_to}:
             continue
         if entry.stage is Stage.UNSORTED:
-            verdicts.record(tx, entry, Judgement(Verdict.IGNORE, ANSWERED))
+            sorting.record(tx, entry, Judgement(Verdict.IGNORE, ANSWERED))
         else:
-            withdrawing.withdraw(tx, entry, ANSWERED, TRIAGE)
+            drafts.withdraw(tx, entry, ANSWERED, TRIAGE)

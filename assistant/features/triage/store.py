@@ -1,4 +1,4 @@
-"""Triage's settings, how far it has watched the mail, and the model calls that it has made."""
+"""Triage's settings, how far it has watched the mail, and its model calls under the hourly cap."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -7,9 +7,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from assistant.features.triage import entries
+from assistant.features.triage.entries import Entry, Stage
 from assistant.ledger.database import Transaction
+from assistant.ledger.model_calls import model_calls
+from assistant.ledger.records import Actor
 from assistant.ledger.tables import Moment, Serial, Words, metadata
 
+TRIAGE = Actor("triage", "mail")
+PATH = "/triage"
 HOUR = timedelta(hours=1)
 _IDS_PER_QUERY = 500
 
@@ -19,8 +25,8 @@ triage = sa.Table(
     sa.Column("enabled", sa.Boolean, primary_key=True),  # there is one row at most
     sa.Column("instructions", Words, nullable=False),
     sa.Column("hourly_cap", sa.Integer, nullable=False),
-    sa.Column("inbox_mark", sa.Text),
-    sa.Column("sent_mark", sa.Text),
+    sa.Column("inbox_mark", sa.Text, key="inbox_cursor"),
+    sa.Column("sent_mark", sa.Text, key="sent_cursor"),
     sa.Column("problem", Words, nullable=False),
 )
 
@@ -35,14 +41,17 @@ calls = sa.Table(
     sqlite_autoincrement=True,
 )
 
+# To read the mail, to propose the reply, to close, and one to spare.
+DRAFT_CALLS = 4
+
 
 @dataclass(frozen=True)
 class State:
     enabled: bool = False
     instructions: str = ""
     hourly_cap: int = 60
-    inbox_mark: str | None = None  # without one, the watch begins at the next look
-    sent_mark: str | None = None
+    inbox_cursor: str | None = None  # without one, the watch begins at the next look
+    sent_cursor: str | None = None
     problem: str = ""  # why the last look at the mailbox failed
 
 
@@ -56,7 +65,7 @@ def update(tx: Transaction, **values: Any) -> None:
         tx.connection.execute(triage.insert().values(asdict(State(**values))))
 
 
-def first_sight(tx: Transaction, message_ids: Sequence[str]) -> set[str]:
+def unseen(tx: Transaction, message_ids: Sequence[str]) -> set[str]:
     """Those that have not been seen before. From now on they have."""
     new = set(message_ids)
     for start in range(0, len(message_ids), _IDS_PER_QUERY):
@@ -75,3 +84,43 @@ def count_calls(tx: Transaction, number: int) -> None:
 def calls_this_hour(tx: Transaction) -> int:
     query = sa.select(sa.func.count()).where(calls.c.at > tx.now - HOUR)
     return tx.connection.execute(query).scalar_one()
+
+
+@dataclass(frozen=True)
+class Allowance:
+    used: int
+    for_verdict: bool
+    for_draft: bool
+    for_bulk: bool  # half of the cap is kept for the mail that people write
+
+
+def allowance(tx: Transaction) -> Allowance:
+    """Calls are kept for the draft under way and for the next, or verdicts would use them all."""
+    used = calls_this_hour(tx)
+    drafting = entries.oldest(tx, entries.at(Stage.DRAFTING))
+    kept = sum(max(DRAFT_CALLS - entry.calls_counted, 1) for entry in drafting)
+    cap = state(tx).hourly_cap
+    left = cap - used - kept
+    next_draft = DRAFT_CALLS if entries.oldest(tx, entries.at(Stage.TO_DRAFT), limit=1) else 0
+    return Allowance(
+        used,
+        for_verdict=left > next_draft,
+        for_draft=left >= DRAFT_CALLS,
+        for_bulk=left > max(next_draft, cap // 2),
+    )
+
+
+def calls_made() -> sa.ScalarSelect[int]:
+    """By the request of an entry, for a query on the entries."""
+    own = model_calls.c.request_id == entries.table.c.request_id
+    return sa.select(sa.func.count()).where(own).correlate(entries.table).scalar_subquery()
+
+
+def charge(tx: Transaction, entry: Entry) -> int:
+    """Count the calls that the entry's request has made since the last time. Returns them all."""
+    query = sa.select(calls_made()).where(entries.table.c.seq == entry.seq)
+    made: int = tx.connection.execute(query).scalar_one()
+    if made > entry.calls_counted:
+        count_calls(tx, made - entry.calls_counted)
+    entries.update(tx, entry, calls_counted=made)
+    return made

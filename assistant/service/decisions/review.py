@@ -9,7 +9,7 @@ from assistant.access.callers import OWNER_NAME
 from assistant.accounts.connecting import AccountError
 from assistant.actions import load
 from assistant.actions.kind import Kind
-from assistant.actions.tools.call import PRIVATE_DATA
+from assistant.actions.lookups import account_read_by
 from assistant.dates import describe_time
 from assistant.ledger import excerpts
 from assistant.ledger.database import Transaction
@@ -18,19 +18,10 @@ from assistant.service import Service
 from assistant.service.decisions import plans
 
 # These are worked out once, so a fresh look at the accounts says nothing about them.
-_LASTING = (
-    "not_asked",
-    "others_words",
-    "new_recipient",
-    "similar",
-    MAYBE_DONE,
-    PLAN_CHANGED,
-    PRIVATE_DATA,
-)
+_LASTING = ("new_recipient", "similar", MAYBE_DONE, PLAN_CHANGED)
 _UNSEEN = "has never been seen before as a contact, a sender or a recipient"
 _ONLY_INCOMING = "is known only from mail that you received, which anyone can send"
 _NOT_LOOKED_UP = "could not be looked up in your contacts and your mail just now"
-_READ_MAIL = ("read_email", "search_email")
 _WORD = re.compile(r"[\w.+'%=@-]+", re.ASCII)
 
 
@@ -57,7 +48,7 @@ def carry_over(seen: Effect, current: Effect, kind: Kind) -> Effect:
     kept = [
         warning
         for warning in seen.warnings
-        if warning.code in _LASTING
+        if warning.code in (*_LASTING, *kind.check_codes)
         and (warning.code != "new_recipient" or warning.about in kind.people())
     ]
     return replace(current, warnings=(*current.warnings, *kept))
@@ -122,7 +113,7 @@ def audience(kind: Kind) -> set[str]:
 def _chosen_after_reading(service: Service, thread_id: str, kind: Kind) -> set[str]:
     """The addresses that a mail may have put into the arguments, where a reply has none."""
     with service.ledger.read() as tx:
-        has_read = not excerpts.tools_called(tx, thread_id).isdisjoint(_READ_MAIL)
+        has_read = "mail" in map(account_read_by, excerpts.tools_called(tx, thread_id))
     return _words(str(kind.arguments())) if has_read else set()
 
 

@@ -18,23 +18,23 @@ POLL_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
-class Pulse:
+class Snapshot:
     version: str  # differs once a page would
     waiting: int
     progress: Mapping[str, progress.Progress]  # by request
     sessions: tuple[object, ...]  # differs once a session has begun or ended
 
 
-class Watch:
+class ChangeFeed:
     """Any number of readers share one poll, and without readers there is none."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._lock = threading.Lock()
-        self._last: Pulse | None = None
+        self._last: Snapshot | None = None
         self._good_until = 0.0
 
-    def pulse(self) -> Pulse:
+    def snapshot(self) -> Snapshot:
         with self._lock:
             if self._last is None or time.monotonic() >= self._good_until:
                 with self._ledger.read() as tx:
@@ -43,7 +43,7 @@ class Watch:
             return self._last
 
 
-def _take(tx: Transaction) -> Pulse:
+def _take(tx: Transaction) -> Snapshot:
     count = sa.select(sa.func.count())
     # A turn starts and pauses without a line in the history.
     due = tx.connection.scalar(count.where(threads.c.due_at.is_not(None)))
@@ -52,7 +52,7 @@ def _take(tx: Transaction) -> Pulse:
         passes.c.expires_at > tx.now
     )
     posted = f"{bulletins.last_seq(tx)}.{bulletins.count(tx)}"
-    return Pulse(
+    return Snapshot(
         version=f"{tx.history.last_seq()}.{due}.{running}.{tx.leases.workers()}.{posted}",
         waiting=tx.actions.count(NEEDING_PERSON),
         progress=progress.by_request(tx),

@@ -203,6 +203,6 @@ def _noticed(service: Service, action: Action, parts: _Parts) -> Action:
         log.exception("action.unreadable", extra=action.ids)
         found = [UNREADABLE]
     if action.role.in_plan:
-        found += refusals.warnings(refusals.standing(parts.remarks))
+        found += refusals.warnings(refusals.unresolved(parts.remarks))
     warnings = dict.fromkeys([*action.effect.warnings, *found])
     return replace(action, effect=replace(action.effect, warnings=tuple(warnings)))

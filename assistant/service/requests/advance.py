@@ -6,7 +6,6 @@ from contextlib import nullcontext, suppress
 from typing import Protocol
 
 from assistant.errors import Unavailable
-from assistant.features.rules import applying
 from assistant.ledger.leases import Lease, LeaseLost
 from assistant.ledger.records import ASSISTANT, Request, RequestStatus
 from assistant.service import Service
@@ -35,8 +34,9 @@ class Runner(Protocol):
 def advance(service: Service, runner: Runner, thread_id: str) -> None:
     """Do all of the thread's work. Safe to call at any time, from any number of workers."""
     with service.ledger.read() as tx:
-        # A holder lets go only in the transaction in which it finds no new mark.
-        if tx.threads.marks(thread_id) is None or tx.leases.is_held(thread_id):
+        # Work that comes in while another worker holds the lease is not lost: that worker lets go
+        # only in a transaction in which the thread has not been made due again.
+        if tx.threads.times_due(thread_id) is None or tx.leases.is_held(thread_id):
             return
     with service.ledger.hold(thread_id) as lease, suppress(LeaseLost):
         while lease and not _work_through(service, runner, thread_id, lease):
@@ -46,7 +46,7 @@ def advance(service: Service, runner: Runner, thread_id: str) -> None:
 def _work_through(service: Service, runner: Runner, thread_id: str, lease: Lease) -> bool:
     """Returns whether that was all."""
     with service.ledger.read() as tx:
-        if (marks := tx.threads.marks(thread_id)) is None:
+        if (times_due := tx.threads.times_due(thread_id)) is None:
             return True
         unfinished = tx.requests.having(thread_id, *_UNFINISHED)
     for request in unfinished:
@@ -56,8 +56,8 @@ def _work_through(service: Service, runner: Runner, thread_id: str, lease: Lease
     # A failed request keeps its checkpoint, for a retry to go on from.
     if latest in (None, RequestStatus.DONE, RequestStatus.CANCELLED):
         runner.forget(thread_id, lease)
-    with service.ledger.jot(lease) as tx:
-        if cleared := tx.threads.clear(thread_id, marks):
+    with service.ledger.write(lease, durable=False) as tx:
+        if cleared := tx.threads.clear(thread_id, times_due):
             service.ledger.let_go(tx, lease)
     return cleared
 
@@ -82,7 +82,7 @@ def _begin(service: Service, request_id: str, lease: Lease, crashes: int) -> Tur
             tx.requests.end(request_id, RequestStatus.FAILED, ASSISTANT, error=error)
             return None
         # An earlier request may have paused only after this one was submitted.
-        supersede(tx, request, ASSISTANT)
+        supersede(service, tx, request, ASSISTANT)
         tx.requests.update(request_id, status=RequestStatus.RUNNING, starts=crashes + 1)
     # The runner adds as much of the thread as its model has room for.
     return Turn(service, lease, request, earlier=())
@@ -108,8 +108,8 @@ def _run(runner: Runner, turn: Turn) -> None:
             "has the details. Retry, or send the request as a new message."
         )
 
-    paused = answer is None and error is None
-    proposals = applying.gather(turn.service, request_id, shown) if paused else []
+    features = turn.service.features if answer is None and error is None else ()
+    at_pause = [each.on_pause(turn.service, turn.request, shown) for each in features]
     with turn.service.write(turn.lease) as tx:
         if tx.requests.get(request_id).status is not RequestStatus.RUNNING:
             return
@@ -119,4 +119,5 @@ def _run(runner: Runner, turn: Turn) -> None:
             tx.requests.end(request_id, RequestStatus.DONE, ASSISTANT, answer=answer)
         else:
             tx.requests.update(request_id, status=RequestStatus.WAITING, starts=0)
-            applying.on_paused(turn.service, tx, turn.request, proposals)
+            for hook in at_pause:
+                hook(tx)

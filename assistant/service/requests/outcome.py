@@ -9,9 +9,12 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 
 from assistant.actions import is_known, kind_of, noun_of
+from assistant.actions.kind import plural
 from assistant.actions.sending import NOT_DELIVERED
+from assistant.ledger import model_calls
 from assistant.ledger.history import LATE_RECEIPT
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
+from assistant.service import Service
 from assistant.service.requests import refusals
 
 NOTHING = "Nothing was changed and no mail was sent."
@@ -20,8 +23,8 @@ RESTORED = "This comes from a backup, and more may have been done since it was m
 FORGOTTEN = "What was done is no longer on record."
 
 
-class Standing(Enum):
-    """In the order in which they are told."""
+class Result(Enum):
+    """What has come of an action, in the order in which the outcome tells it."""
 
     DONE = "Done"
     UNDELIVERED = "Saved here, but sent to nobody, since no mail server is set"
@@ -38,19 +41,17 @@ class Standing(Enum):
     REFUSED = "Could not be proposed"
 
 
-_S = Standing
-_OPENINGS = ("Answered", "Approved, ", *(each.value for each in Standing))
-_HAPPENED = (_S.DONE, _S.UNDELIVERED, _S.PARTIAL, _S.UNKNOWN, _S.RUNNING)
-_STILL_TO_COME = (_S.PENDING, _S.APPROVED, _S.LATER)
+_HAPPENED = (Result.DONE, Result.UNDELIVERED, Result.PARTIAL, Result.UNKNOWN, Result.RUNNING)
+_STILL_TO_COME = (Result.PENDING, Result.APPROVED, Result.LATER)
 
 
 def outcome(request: Request, *, kinds: bool = True) -> str:
     """For a request that has its actions. Without `kinds`, each is just an "action"."""
     noun: Callable[[str], str] = noun_of if kinds else lambda tool: "action"
-    groups: dict[Standing, Counter[str]] = {standing: Counter() for standing in Standing}
-    for standing, tool in _standings(request):
-        groups[standing][noun(tool).lower()] += 1
-    told = [f"{standing.value}: {_counted(nouns)}." for standing, nouns in groups.items() if nouns]
+    groups: dict[Result, Counter[str]] = {result: Counter() for result in Result}
+    for result, tool in _results(request):
+        groups[result][noun(tool).lower()] += 1
+    told = [f"{result.value}: {_counted(nouns)}." for result, nouns in groups.items() if nouns]
     if _may_have_gone_on(request):
         return " ".join([*told, RESTORED])
     if any(groups[each] for each in _HAPPENED) or any(map(_reached_a_server, request.actions)):
@@ -59,42 +60,46 @@ def outcome(request: Request, *, kinds: bool = True) -> str:
     return " ".join([NOTHING if final else NOTHING_YET, *told])
 
 
-def own_words(request: Request) -> str:
-    """The answer without the lines that only read out the ledger, as basic mode's do."""
-    receipts = {each.receipt.summary for each in request.actions if each.receipt}
-    standings = tuple(f": {each.effect.headline}." for each in request.actions)
+def own_words(service: Service, request: Request) -> str:
+    """The answer without the lines that only repeat a card, as basic mode's do."""
     lines = (request.answer or "").split("\n")
-    read_out = {it for it in lines if it.startswith(_OPENINGS) and it.endswith(standings)}
-    return "\n".join(it for it in lines if it not in receipts | read_out).strip()
+    repeated = {each.receipt.summary for each in request.actions if each.receipt}
+    headlines = tuple(f": {each.effect.headline}." for each in request.actions)
+    if about_cards := {line for line in lines if line.endswith(headlines)}:
+        with service.ledger.read() as tx:
+            calls = model_calls.of_requests(tx, [request.id])[request.id]
+        if not any(call.model for call in calls):  # a model may have more to say in such a line
+            repeated |= about_cards
+    return "\n".join(line for line in lines if line not in repeated).strip()
 
 
-def _standings(request: Request) -> Iterator[tuple[Standing, str]]:
+def _results(request: Request) -> Iterator[tuple[Result, str]]:
     proven = {entry.action_id for entry in request.remarks if entry.event == LATE_RECEIPT}
     for action in request.actions:
-        if standing := _standing(action, proven=action.id in proven):
-            yield standing, action.tool
+        if result := _result(action, proven=action.id in proven):
+            yield result, action.tool
     for refusal in refusals.of(request):
-        yield _S.REFUSED, refusal.tool
+        yield Result.REFUSED, refusal.tool
 
 
-def _standing(action: Action, *, proven: bool) -> Standing | None:
+def _result(action: Action, *, proven: bool) -> Result | None:
     """None for an action that says nothing of what was done. What has happened outranks status."""
     status = action.status
     if action.role is Role.QUESTION:
-        return _S.PENDING if status is ActionStatus.PENDING else None
+        return Result.PENDING if status is ActionStatus.PENDING else None
     if status is ActionStatus.DONE:
-        return _S.UNDELIVERED if NOT_DELIVERED in action.effect.warnings else _S.DONE
+        return Result.UNDELIVERED if NOT_DELIVERED in action.effect.warnings else Result.DONE
     if status is ActionStatus.RUNNING:
-        return _S.RUNNING
+        return Result.RUNNING
     if status in (ActionStatus.UNKNOWN, ActionStatus.ABANDONED):
-        return _S.UNKNOWN
+        return Result.UNKNOWN
     if proven or action.journal.any_worked:
-        return _S.PARTIAL
+        return Result.PARTIAL
     if action.followed_by:  # its successor stands for it, and has taken over any doubt
         return None
     if action.doubt or action.journal.started:
-        return _S.UNKNOWN
-    return _S.LATER if action.later else Standing[status.name]
+        return Result.UNKNOWN
+    return Result.LATER if action.later else Result[status.name]
 
 
 def _reached_a_server(action: Action) -> bool:
@@ -116,11 +121,5 @@ def _may_have_gone_on(request: Request) -> bool:
 
 
 def _counted(nouns: Counter[str]) -> str:
-    *others, last = (f"{n} {noun if n == 1 else _plural(noun)}" for noun, n in nouns.items())
+    *others, last = (f"{n} {noun if n == 1 else plural(noun)}" for noun, n in nouns.items())
     return f"{', '.join(others)} and {last}" if others else last
-
-
-def _plural(noun: str) -> str:
-    if noun.endswith("y"):
-        return f"{noun[:-1]}ies"
-    return f"{noun}es" if noun.endswith("ch") else f"{noun}s"

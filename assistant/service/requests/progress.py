@@ -57,9 +57,9 @@ def _write(turn: Turn, report: Report, over: threading.Event) -> None:
     with suppress(LeaseLost, Unavailable):
         while not over.wait(WRITE_EVERY_SECONDS):
             if (now := report.now()) != written:
-                with suppress(Unavailable), ledger.jot(turn.lease) as tx:
+                with suppress(Unavailable), ledger.write(turn.lease, durable=False) as tx:
                     progress.put(tx, turn.request.id, turn.lease, now)
                     written = now
         if written or turn.lease.inherited:
-            with ledger.jot(turn.lease) as tx:
+            with ledger.write(turn.lease, durable=False) as tx:
                 progress.clear(tx, turn.request.id)

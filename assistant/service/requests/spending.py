@@ -56,7 +56,7 @@ def begin_call(turn: Turn, call: ModelCall) -> int:
 
 def end_call(turn: Turn, seq: int, ending: Ending) -> None:
     """Also for a request that was cancelled meanwhile, since the call was made all the same."""
-    with turn.service.ledger.jot(turn.lease) as tx:
+    with turn.service.ledger.write(turn.lease, durable=False) as tx:
         model_calls.end(tx, seq, ending)
         if ending.failure:
             # Or a request would get half as far while a fallback does the work.

@@ -4,13 +4,11 @@ from assistant.access.callers import OWNER_NAME
 from assistant.actions.fields import check_text
 from assistant.errors import Conflict, Invalid, NotFound, TooMany
 from assistant.ledger.database import Transaction
-from assistant.ledger.origins import FOLLOW_UP, ROUTINE, TRIAGE
 from assistant.ledger.records import Action, ActionStatus, Actor, Request, RequestStatus, Role
 from assistant.service import Service
 from assistant.service.reading import queries
 
 MAX_QUEUED = 1000
-BACKGROUND_ORIGINS = (ROUTINE.name, TRIAGE.name, FOLLOW_UP.name)
 
 
 def submit(
@@ -34,22 +32,26 @@ def submit(
             )
         if thread_id is None:
             thread_id = tx.threads.add(by.name)
-        elif not _may_follow_up(by, tx.threads.origin(thread_id)):
+        elif not _may_continue(service, by, tx.threads.origin(thread_id)):
             raise NotFound(f"There is no thread {thread_id!r}. Leave it out to start a new one.")
-        return add(tx, thread_id, text, by, idempotency_key or None)
+        request = tx.requests.add(thread_id, text, by, idempotency_key or None)
+        supersede(service, tx, request, by)
+        tx.threads.make_due(thread_id)
+        return request
 
 
-def add(tx: Transaction, thread_id: str, text: str, by: Actor, key: str | None = None) -> Request:
-    request = tx.requests.add(thread_id, text, by, key)
-    supersede(tx, request, by)
-    tx.threads.mark(thread_id)
+def in_background(tx: Transaction, text: str, by: Actor, *, private: bool = False) -> Request:
+    """A feature's request. In a thread of its own, it neither waits for cards nor replaces them."""
+    request = tx.requests.add(tx.threads.add(by.name, private=private), text, by, None)
+    tx.threads.make_due(request.thread_id)
     return request
 
 
-def supersede(tx: Transaction, request: Request, by: Actor) -> None:
+def supersede(service: Service, tx: Transaction, request: Request, by: Actor) -> None:
     """Set aside what earlier requests of the thread still ask of the person."""
-    nudging = tx.threads.origin(request.thread_id) == FOLLOW_UP.name  # its card outlasts a request
-    stopped = RequestStatus if nudging else (RequestStatus.WAITING, RequestStatus.FAILED)
+    feature = service.feature_behind(tx.threads.origin(request.thread_id))
+    look_at_all = feature and feature.cards_outlast_requests
+    stopped = RequestStatus if look_at_all else (RequestStatus.WAITING, RequestStatus.FAILED)
     for earlier in tx.requests.having(request.thread_id, *stopped):
         if earlier.seq >= request.seq:
             break
@@ -78,7 +80,7 @@ def cancel(service: Service, request_id: str, by: Actor) -> Request:
             _withdraw(tx, tx.actions.get(action.id), by, "The request was cancelled.")
         if request.status not in (RequestStatus.DONE, RequestStatus.CANCELLED):
             tx.requests.end(request.id, RequestStatus.CANCELLED, by)
-            tx.threads.mark(request.thread_id)
+            tx.threads.make_due(request.thread_id)
     return queries.request(service, request_id)
 
 
@@ -90,7 +92,7 @@ def retry(service: Service, request_id: str, by: Actor) -> Request:
         if tx.requests.of_thread(request.thread_id)[-1].id != request.id:
             raise Conflict("The conversation has moved on. Send this as a new message instead.")
         tx.requests.requeue(request.id, by)
-        tx.threads.mark(request.thread_id)
+        tx.threads.make_due(request.thread_id)
     return queries.request(service, request_id)
 
 
@@ -103,9 +105,9 @@ def checked(text: str) -> str:
         raise Invalid({"text": str(error)}) from None
 
 
-def _may_follow_up(by: Actor, origin: str | None) -> bool:
+def _may_continue(service: Service, by: Actor, origin: str | None) -> bool:
     """The thread keeps its origin, so the owner's rules do not come to apply in it."""
-    return origin == by.name or (by.name == OWNER_NAME and origin in BACKGROUND_ORIGINS)
+    return origin == by.name or (by.name == OWNER_NAME and bool(service.feature_behind(origin)))
 
 
 def _withdraw(tx: Transaction, action: Action, by: Actor, reason: str) -> None:

@@ -13,14 +13,13 @@ from assistant.actions.ask_user import AskUser
 from assistant.actions.kind import Kind, Unclear
 from assistant.dates import DateError
 from assistant.errors import Invalid, Refusal, Unavailable
-from assistant.features.rules import applying
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
 from assistant.service import Service
 from assistant.service.decisions import review
-from assistant.service.requests import refusing
-from assistant.service.requests.refusing import Proposal
+from assistant.service.requests import refusals
+from assistant.service.requests.refusals import Proposal
 
 MAX_ACTIONS = 50
 _SENT = (ActionStatus.DONE, ActionStatus.FAILED)
@@ -50,7 +49,7 @@ class Turn:
     request: Request
     earlier: Sequence[Request]  # the thread so far, with the actions
     summary: str = ""  # of what came before `earlier`
-    preferences: str = ""  # as the agents are told them
+    instructions: str = ""  # what the features tell every agent
     holder: str | None = None  # the agent that has the conversation, if not the supervisor
     origin: str = ""  # who asked
     save_state: Callable[[Transaction], None] = lambda tx: None  # of the graph
@@ -124,10 +123,10 @@ class Turn:
             raise
         except (Refusal, DateError) as error:
             if kind_of(tool).role is not Role.QUESTION and not self._repeats(proposal):
-                refused = refusing.describe(self.service, proposal, error)
+                refused = refusals.describe(self.service, proposal, error)
                 with self.write() as tx:
                     self.still_running(tx)
-                    refusing.record(tx, self.request.id, proposal, refused)
+                    refusals.record(tx, self.request.id, proposal, refused)
             raise
 
     def _repeats(self, proposal: Proposal) -> bool:
@@ -162,8 +161,8 @@ class Turn:
                 warnings = review.from_ledger(self.service, tx, self.request, kind)
                 effect = replace(effect, warnings=(*effect.warnings, *cautions, *warnings))
                 action = tx.actions.add(self.request, tool, effect, role=kind.role)
-                action = applying.on_proposed(self.service, tx, self.request, action)
-                refusing.replace_earlier(tx, self.request.id, proposal)
+                action = self.service.on_proposed(tx, action)
+                refusals.replace_earlier(tx, self.request.id, proposal)
             tx.actions.link(action, call_key)
         with self._known.lock:
             if self._known.actions is not None:

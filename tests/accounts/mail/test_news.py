@@ -46,7 +46,7 @@ def test_a_watch_begins_by_naming_what_is_there(account):
 
 def test_news_goes_by_arrival_and_not_by_the_date_header(account):
     put_long_ago(account, letter("Filed"), "Archive")
-    mark = account.mailbox.news("inbox", None).mark
+    cursor = account.mailbox.news("inbox", None).cursor
     account.put(letter("Backdated", day=1))
     account.put(letter("Read already"), flags="S")
     account.put(letter("Deleted"), flags="T")
@@ -54,7 +54,7 @@ def test_news_goes_by_arrival_and_not_by_the_date_header(account):
     put_long_ago(account, letter("Copied in", date="1 Jan 2060 10:00:00 +0000"))
     account.mailbox.move(account.id("Filed"), "inbox")
 
-    news = account.mailbox.news("inbox", mark)
+    news = account.mailbox.news("inbox", cursor)
     assert not news.first
     assert subjects(news) == ["Backdated", "Read already"]
     assert {item.id for item in news.items} == {account.id(each) for each in subjects(news)}
@@ -62,29 +62,29 @@ def test_news_goes_by_arrival_and_not_by_the_date_header(account):
 
 
 def test_a_folder_can_be_watched_before_it_exists(account):
-    mark = account.mailbox.news("sent", None).mark
+    cursor = account.mailbox.news("sent", None).cursor
     account.put(letter("Answer"), "Sent")
     account.put(letter("Unsent"), "Sent", flags="D")
-    assert subjects(account.mailbox.news("sent", mark)) == ["Answer"]
+    assert subjects(account.mailbox.news("sent", cursor)) == ["Answer"]
 
 
 def test_an_unreadable_message_is_news_under_a_lasting_id(account):
-    mark = account.mailbox.news("inbox", None).mark
+    cursor = account.mailbox.news("inbox", None).cursor
     account.put(b"no headers at all\r\n")
-    [first], [again] = (account.mailbox.news("inbox", mark).items for _ in range(2))
+    [first], [again] = (account.mailbox.news("inbox", cursor).items for _ in range(2))
     assert first == again
     assert first.heading is None
     assert "no mail headers" in first.unreadable
 
 
-def test_another_accounts_mark_begins_a_new_watch(account, tmp_path):
-    mark = MaildirAccount(tmp_path / "other").mailbox.news("inbox", None).mark
-    assert account.mailbox.news("inbox", mark).first
+def test_another_accounts_cursor_begins_a_new_watch(account, tmp_path):
+    cursor = MaildirAccount(tmp_path / "other").mailbox.news("inbox", None).cursor
+    assert account.mailbox.news("inbox", cursor).first
 
 
 def test_imported_mail_is_no_news_whatever_its_date(tmp_path):
     mailbox = MaildirAccount(tmp_path).mailbox
-    mark = mailbox.news("inbox", None).mark
+    cursor = mailbox.news("inbox", None).cursor
     (path := tmp_path / "a.eml").write_bytes(letter(date="1 Jan 2060 10:00:00 +0000"))
     assert len(list(import_eml(mailbox, path))) == 1
-    assert mailbox.news("inbox", mark).items == ()
+    assert mailbox.news("inbox", cursor).items == ()

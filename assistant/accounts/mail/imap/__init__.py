@@ -87,9 +87,9 @@ class Imap:
         with self._session() as session:
             return copies.conversation(session.copies(message_id), session.linked)
 
-    def news(self, role: Role, mark: str | None) -> News:
+    def news(self, role: Role, cursor: str | None) -> News:
         with self._session() as session:
-            return watching.news(session, f"{self.login.user} at {self.host}", role, mark)
+            return watching.news(session, f"{self.login.user} at {self.host}", role, cursor)
 
     def folders_of(self, message_id: str) -> set[str]:
         with self._session() as session:

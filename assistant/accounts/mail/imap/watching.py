@@ -1,38 +1,38 @@
-"""What has come into a folder. Its mark holds the UIDVALIDITY and the next UID."""
+"""What has come into a folder. Its cursor holds the UIDVALIDITY and the next UID."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from assistant.accounts.mail import Incoming, News, Role
+from assistant.accounts.mail.cursors import NAMED_AT_START, Cursor
 from assistant.accounts.mail.folders import choose
 from assistant.accounts.mail.ids import make_id
 from assistant.accounts.mail.imap.criteria import MARGIN
 from assistant.accounts.mail.imap.selected import Selected
 from assistant.accounts.mail.imap.session import Session
-from assistant.accounts.mail.marks import NAMED_AT_START, Mark
 
 
 def news(session: Session, account: str, role: Role, since: str | None) -> News:
-    last = Mark.read(since, account)
-    mark = last or Mark.start(account)
+    last = Cursor.read(since, account)
+    cursor = last or Cursor.start(account)
     folder = choose(session.folders.all, role)
     if folder not in session.folders.all:
-        return News(str(mark), (), first=not last)
+        return News(str(cursor), (), first=not last)
     selected = session.open(folder)
-    position = mark.position if mark.version == selected.validity else 1
+    position = cursor.position if cursor.version == selected.validity else 1
     uids: set[int] = set()
     if position != selected.next_uid:
-        day = datetime.fromtimestamp(mark.floor, UTC).date() - MARGIN
+        day = datetime.fromtimestamp(cursor.floor, UTC).date() - MARGIN
         # A range that ends in a star always holds the last message.
         found = selected.search(["UID", f"{position}:*", "SINCE", day])
         times = selected.arrival_times(uid for uid in found if uid >= position)
-        uids = {uid for uid, seconds in times.items() if seconds >= mark.floor}
+        uids = {uid for uid, seconds in times.items() if seconds >= cursor.floor}
         position = max(position, selected.next_uid, max(found, default=0) + 1)
     if not last:
         uids.update(sorted(selected.search([]))[-NAMED_AT_START:])
-    mark = replace(mark, version=selected.validity, position=position)
-    return News(str(mark), tuple(_incoming(selected, uids)), first=not last)
+    cursor = replace(cursor, version=selected.validity, position=position)
+    return News(str(cursor), tuple(_incoming(selected, uids)), first=not last)
 
 
 def _incoming(selected: Selected, uids: set[int]) -> Iterator[Incoming]:

@@ -26,12 +26,12 @@ from assistant.accounts.mail import (
     mime,
 )
 from assistant.accounts.mail.bodies import Mail, read_mail
+from assistant.accounts.mail.cursors import Cursor
 from assistant.accounts.mail.folders import choose, corresponded, searched
 from assistant.accounts.mail.headings import with_delivery
 from assistant.accounts.mail.maildir import layout, watching
 from assistant.accounts.mail.maildir.index import SCHEMA, Index
 from assistant.accounts.mail.maildir.refreshing import read_file
-from assistant.accounts.mail.marks import Mark
 from assistant.errors import NotFound
 from assistant.files import create_once
 
@@ -83,9 +83,9 @@ class Maildir:
             thorough=True,
         )
 
-    def news(self, role: Role, mark: str | None) -> News:
-        folder, last = choose(self.folders(), role), Mark.read(mark, str(self.root))
-        since = last or Mark.start(str(self.root))
+    def news(self, role: Role, cursor: str | None) -> News:
+        folder, last = choose(self.folders(), role), Cursor.read(cursor, str(self.root))
+        since = last or Cursor.start(str(self.root))
         with self._explaining():
             if not (now := watching.moved_on(self.root, folder, since)):
                 return News(str(since), (), first=False)

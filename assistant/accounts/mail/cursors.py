@@ -12,7 +12,7 @@ NAMED_AT_START = 1000
 
 
 @dataclass(frozen=True)
-class Mark:
+class Cursor:
     account: str
     floor: float  # mail that reached the account before this is old, whenever it is moved here
     version: str = ""  # of the folder, when it was last looked at
@@ -25,8 +25,8 @@ class Mark:
     @classmethod
     def read(cls, text: str | None, account: str) -> Self | None:
         """None for another account's."""
-        mark = cls(**json.loads(text)) if text else None
-        return mark if mark and mark.account == account else None
+        cursor = cls(**json.loads(text)) if text else None
+        return cursor if cursor and cursor.account == account else None
 
     def __str__(self) -> str:
         return json.dumps(asdict(self))

@@ -1,24 +1,36 @@
 """Giving one mail its verdict."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from importlib.resources import files
+from typing import Literal
 
+from pydantic import BaseModel, ConfigDict, Field
+
+from assistant import untrusted
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.mail import Message, automatic
 from assistant.accounts.mail.mime import Unreadable
-from assistant.actions.fields import printable_line
+from assistant.actions.fields import printable, printable_line
+from assistant.actions.mail import originals
+from assistant.dates import describe_time
 from assistant.errors import NotFound, Refusal, Unavailable
-from assistant.features.preferences import service as preferences
-from assistant.features.triage import Guidance, Judgement, Sorter, entries, store
-from assistant.features.triage.entries import Entry, Stage, Verdict
+from assistant.features.triage import entries, store
+from assistant.features.triage.entries import Entry, Meeting, Stage, Verdict
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease, LeaseLost
-from assistant.service import Service
+from assistant.service import AskModel, Service
+from assistant.team import models
 
 log = logging.getLogger(__name__)
 
 MAX_TRIES = 3
 CORRECTIONS = 10  # of the same sender's mail, and as many of anyone's
+MAX_MAIL, MAX_CORRECTION = 6000, 400  # characters
+USUAL_MINUTES, MAX_MINUTES = 30, 480
+MAX_WISHES = 10
 
 _NEXT = {
     Verdict.IGNORE: Stage.DONE,
@@ -31,10 +43,45 @@ _AUTOMATIC = {
     automatic.LIST: "list or bulk mail",
     automatic.NOTICE: "a program's notice",
 }
+
+
+@dataclass(frozen=True)
+class _Guidance:
+    """What a verdict goes by, besides the mail."""
+
+    now: datetime  # in the owner's zone
+    owner: str
+    instructions: str
+    preferences: str
+    corrections: Sequence[Entry]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    reason: str
+    meeting: Meeting | None = None
+    no_draft: str = ""
+
+
 _GONE = Judgement(Verdict.IGNORE, "It was deleted, or marked as junk, before its turn.")
 _STUCK = Judgement(
     Verdict.NOTIFY, f"It was not sorted: the worker or the mailbox failed on it {MAX_TRIES} times."
 )
+
+
+class _Answer(BaseModel):
+    """Say what is to be done with the mail."""
+
+    model_config = ConfigDict(title="give_verdict")
+
+    reason: str
+    verdict: Literal["ignore", "notify", "respond"]
+    meeting: bool | None = Field(False, description="Whether the sender wants to agree on a time.")
+    meeting_minutes: int | None = Field(None, description="Its length, if the mail says.")
+    meeting_times: list[str] | None = Field(
+        None, description="The days, or days with a time, that the sender suggests, in ISO 8601."
+    )
 
 
 @dataclass(frozen=True)
@@ -44,13 +91,13 @@ class _Later:
     kind: str
 
 
-def give(service: Service, sorter: Sorter, lease: Lease, entry: Entry) -> None:
+def give_verdict(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> None:
     """If the mailbox is away, the mail goes on waiting."""
     # Counted beforehand, in case it is this mail that brings the worker down.
     with service.write(lease) as tx:
         entries.update(tx, entry, tries=entry.tries + 1)
     try:
-        judgement = _STUCK if entry.tries >= MAX_TRIES else _judge(service, sorter, lease, entry)
+        judgement = _STUCK if entry.tries >= MAX_TRIES else _judge(service, ask, lease, entry)
     except AccountError:
         _blame(service, lease, entry)
         return
@@ -89,7 +136,7 @@ def unreadable(cause: str) -> Judgement:
     return Judgement(Verdict.NOTIFY, cause, no_draft="unreadable")
 
 
-def _judge(service: Service, sorter: Sorter, lease: Lease, entry: Entry) -> Judgement | _Later:
+def _judge(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> Judgement | _Later:
     try:
         message = service.accounts.mailbox.read(entry.message_id)
     except NotFound:
@@ -106,7 +153,7 @@ def _judge(service: Service, sorter: Sorter, lease: Lease, entry: Entry) -> Judg
     with service.write(lease) as tx:
         store.count_calls(tx, 1)
     try:
-        judgement = sorter.sort(message, guidance)
+        judgement = _by_model(ask, message, guidance)
     except Refusal as refusal:
         judgement = Judgement(Verdict.NOTIFY, f"It was not sorted. {refusal}")
     if kind and judgement.verdict is Verdict.RESPOND:
@@ -116,7 +163,7 @@ def _judge(service: Service, sorter: Sorter, lease: Lease, entry: Entry) -> Judg
     return judgement
 
 
-def _by_code(message: Message, entry: Entry, guidance: Guidance) -> Judgement | None:
+def _by_code(message: Message, entry: Entry, guidance: _Guidance) -> Judgement | None:
     """Only a model can tell whether a newsletter or an invoice is what the instructions mean."""
     if guidance.instructions and message.automatic in (automatic.LIST, automatic.NOTICE):
         return None
@@ -128,14 +175,58 @@ def _by_code(message: Message, entry: Entry, guidance: Guidance) -> Judgement | 
     return Judgement(Verdict.NOTIFY if bounce else Verdict.IGNORE, reason)
 
 
-def _guidance(service: Service, entry: Entry) -> Guidance:
+def _by_model(ask: AskModel, message: Message, guidance: _Guidance) -> Judgement:
+    now = f"Current time: {describe_time(guidance.now)} ({guidance.now.tzinfo})"
+    text = f"{_mail(message, guidance)}\n\n{now}"
+    answer = ask(models.TRIAGE, _instructions(guidance), text, _Answer, "verdict")
+    minutes = answer.meeting_minutes or 0
+    meeting = Meeting(
+        minutes if 0 < minutes <= MAX_MINUTES else USUAL_MINUTES,
+        [printable_line(each, 40) for each in (answer.meeting_times or [])[:MAX_WISHES]],
+    )
+    reason = answer.reason.strip() or "The model gave no reason."
+    return Judgement(Verdict(answer.verdict), reason, meeting if answer.meeting else None)
+
+
+def _instructions(guidance: _Guidance) -> str:
+    """What changes least comes first, so that a provider's cache holds it."""
+    parts = [
+        files(__package__).joinpath("sorting.txt").read_text("utf-8"),
+        f"The person's own address: {guidance.owner}",
+        guidance.preferences,
+    ]
+    if guidance.instructions:
+        parts.append(f"The person's instructions:\n{guidance.instructions}")
+    if guidance.corrections:
+        parts.append("Their corrections, the most relevant first:")
+    for each in guidance.corrections:
+        mail = untrusted.wrapped(f"From: {each.sender}\nSubject: {each.subject}", MAX_CORRECTION)
+        parts.append(f"Not {each.verdict} but {each.correction}:\n{mail}")
+    return "\n\n".join(part.strip() for part in parts if part)
+
+
+def _mail(message: Message, guidance: _Guidance) -> str:
+    mail = message.summary
+    headers = {
+        "From": originals.author(mail),
+        "To": ", ".join(map(str, mail.to)),
+        "Cc": ", ".join(map(str, mail.cc)),
+        "Date": originals.sent_at(mail, guidance.now.tzinfo or UTC),
+        "Subject": originals.subject(mail),
+        "Attached": ", ".join(each.name for each in message.attachments),
+    }
+    lines = [f"{name}: {printable_line(value, 400)}" for name, value in headers.items() if value]
+    return untrusted.wrapped("\n".join([*lines, "", printable(message.text).strip()]), MAX_MAIL)
+
+
+def _guidance(service: Service, entry: Entry) -> _Guidance:
     with service.ledger.read() as tx:
         same = entries.table.c.address == entry.address
         corrections = entries.last_corrected(tx, same, limit=CORRECTIONS)
         corrections += entries.last_corrected(tx, ~same, limit=CORRECTIONS)
         instructions = store.state(tx).instructions
-    owner, wishes = service.accounts.owner.email, preferences.for_prompt(service)
-    return Guidance(service.now(), owner, instructions, wishes, corrections)
+    owner, wishes = service.accounts.owner.email, service.instructions()
+    return _Guidance(service.now(), owner, instructions, wishes, corrections)
 
 
 def _blame(service: Service, lease: Lease, entry: Entry) -> None:

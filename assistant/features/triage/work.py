@@ -2,70 +2,67 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 
 import sqlalchemy as sa
 
-from assistant.features.triage import (
-    PATH,
-    Sorter,
-    allowance,
-    drafts,
-    entries,
-    store,
-    telling,
-    verdicts,
-)
-from assistant.features.triage.entries import Stage
+from assistant.features.triage import drafts, entries, sorting, store
+from assistant.features.triage.entries import Entry, Stage
+from assistant.features.triage.store import PATH, TRIAGE
 from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease, LeaseLost
-from assistant.ledger.origins import TRIAGE
-from assistant.ledger.records import RequestStatus
+from assistant.ledger.records import RequestStatus, new_id
 from assistant.ledger.tables import requests
-from assistant.service import Service
+from assistant.service import AskModel, Service
 
 LEASE = "triage"
 
 Step = Callable[[Lease], None]
 
+# However much mail there is, the owner gets few bulletins.
+MOST, WITHIN = 5, timedelta(minutes=10)
+GATHER = timedelta(minutes=2)
+NAMED = 10
 
-def work(service: Service, sorter: Sorter) -> None:
+
+def run(service: Service, ask: AskModel) -> None:
     """Safe to call at any time, from any number of workers. Call it again a moment later.
 
     While anyone else's request is under way, each call takes one step only.
     """
     with service.ledger.read() as tx:
-        if tx.leases.is_held(LEASE) or not _next(service, sorter, tx):
+        if tx.leases.is_held(LEASE) or not _next(service, ask, tx):
             return
     with service.ledger.hold(LEASE) as lease, suppress(LeaseLost):
         first = True
         while lease:
             with service.ledger.read() as tx:
-                step = _next(service, sorter, tx) if first or not _others_wait(tx) else None
+                step = _next(service, ask, tx) if first or not _others_wait(tx) else None
             if step is None:
                 return
             step(lease)
             first = False
 
 
-def _next(service: Service, sorter: Sorter, tx: Transaction) -> Step | None:
+def _next(service: Service, ask: AskModel, tx: Transaction) -> Step | None:
     if drafts.moved_on(tx):
         return partial(_follow_drafts, service)
     state = store.state(tx)
     first = partial(entries.oldest, tx, limit=1)
     to_draft, drafting = first(entries.at(Stage.TO_DRAFT)), first(entries.at(Stage.DRAFTING))
-    personal, room = first(entries.UNSORTED_PERSONAL), allowance.now(tx)
+    personal, room = first(entries.UNSORTED_PERSONAL), store.allowance(tx)
     unsorted = personal or first(entries.UNSORTED_BULK)
     has_room = room.for_verdict if personal else room.for_bulk
     can_sort = bool(unsorted) and has_room and not state.problem
-    if telling.is_due(tx, more_to_come=can_sort):
+    if _bulletin_is_due(tx, more_to_come=can_sort):
         return partial(_tell, service)
     # One draft at a time leaves the workers and the model free for the owner.
     if to_draft and room.for_draft and not (drafting or state.problem):
         return partial(drafts.start, service, entry=to_draft[0])
     if can_sort:
-        return partial(verdicts.give, service, sorter, entry=unsorted[0])
+        return partial(sorting.give_verdict, service, ask, entry=unsorted[0])
     if (unsorted or to_draft) and not (drafting or state.problem):
         key = f"triage-cap:{service.local(tx.now).date()}"
         if not tx.connection.scalar(sa.select(sa.exists().where(bulletins.bulletins.c.key == key))):
@@ -81,7 +78,7 @@ def _follow_drafts(service: Service, lease: Lease) -> None:
 
 def _tell(service: Service, lease: Lease) -> None:
     with service.write(lease) as tx:
-        telling.tell(tx)
+        _post_bulletin(tx)
 
 
 def _tell_of_cap(service: Service, key: str, lease: Lease) -> None:
@@ -97,3 +94,29 @@ def _others_wait(tx: Transaction) -> bool:
     under_way = requests.c.status.in_([RequestStatus.QUEUED, RequestStatus.RUNNING])
     others = sa.exists().where(under_way, requests.c.origin != TRIAGE.name)
     return bool(tx.connection.scalar(sa.select(others)))
+
+
+def _bulletin_is_due(tx: Transaction, *, more_to_come: bool) -> bool:
+    """While other mail is being sorted, the news waits a little for it."""
+    first = entries.oldest(tx, entries.at(Stage.TO_TELL), limit=1)
+    if not first or (more_to_come and (first[0].sorted_at or tx.now) > tx.now - GATHER):
+        return False
+    return entries.count(tx, entries.table.c.bulletin_at > tx.now - WITHIN) < MOST
+
+
+def _post_bulletin(tx: Transaction) -> None:
+    if not (news := entries.oldest(tx, entries.at(Stage.TO_TELL))):
+        return
+    title = "A new mail needs a look" if len(news) == 1 else f"{len(news):,} new mails need a look"
+    lines = [_line(entry) for entry in news[:NAMED]]
+    if len(news) > NAMED:
+        lines.append(f"And {len(news) - NAMED:,} more.")
+    bulletins.post(tx, new_id("triage"), title, "\n".join(lines), PATH)
+    entries.update(tx, news[0], bulletin_at=tx.now)
+    told = entries.table.update().where(entries.at(Stage.TO_TELL))
+    tx.connection.execute(told.values(stage=Stage.DONE))
+
+
+def _line(entry: Entry) -> str:
+    mail = f"“{entry.subject or '(no subject)'}” from {entry.sender}:" if entry.sender else ""
+    return " ".join(filter(None, [mail, entry.reason, entry.note]))

@@ -3,16 +3,59 @@
 import logging
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
 
 from assistant.errors import Unavailable
+from assistant.ledger.bulletins import bulletins
+from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease, LeaseLost
+from assistant.ledger.records import RequestStatus
+from assistant.ledger.tables import history, requests
 from assistant.notify import deliveries, news, wording
 from assistant.service import Channel, Service
 
 log = logging.getLogger(__name__)
 
+# For what leaves no sign, such as another worker's death in the middle of a try.
+LOOK_ANYWAY_AFTER = timedelta(minutes=2)
+
+_LAST_LINES = sa.select(
+    *(sa.select(sa.func.max(it.c.seq)).scalar_subquery() for it in (history, bulletins))
+)
+# A plan is told of when its agents come to rest, which adds no line to the history.
+_AT_WORK = sa.select(requests.c.seq).where(
+    requests.c.status.in_([RequestStatus.QUEUED, RequestStatus.RUNNING])
+)
+
+
 RETRY_AFTER = tuple(timedelta(minutes=minutes) for minutes in (0.5, 2, 10, 60))
+
+
+class Notifier:
+    """Calls `tell`, but saves its search of all waiting plans when nothing has happened."""
+
+    def __init__(self, service: Service, channel: Channel) -> None:
+        self._service, self._channel = service, channel
+        self._seen: object = None
+        self._look_at: datetime | None = None
+
+    def look(self) -> None:
+        with self._service.ledger.read() as tx:
+            now, signs = tx.now, _signs(tx)
+        if signs == self._seen and self._look_at and now < self._look_at:
+            return
+        tell(self._service, self._channel)
+        anyway = now + LOOK_ANYWAY_AFTER
+        with self._service.ledger.read() as tx:
+            # A plan that was set to work meanwhile has been passed over.
+            self._seen = signs if _signs(tx) == signs else None
+            self._look_at = min(anyway, deliveries.next_try(tx, self._channel.key, now) or anyway)
+
+
+def _signs(tx: Transaction) -> object:
+    return tx.connection.execute(_LAST_LINES).one(), tx.connection.scalars(_AT_WORK).all()
 
 
 def keep_channels(service: Service) -> None:
