@@ -10,6 +10,7 @@ from urllib.parse import quote, urlsplit
 from pydantic import SecretStr
 
 from assistant import actions, features, notify
+from assistant import service as use_cases
 from assistant.access.passes import Access
 from assistant.agents import lookups
 from assistant.backups import Backups, Checkpoints
@@ -38,7 +39,7 @@ from countersign.tools import with_tools
 if TYPE_CHECKING:
     from assistant.agents.model_calls import Models
 
-actions.register(actions, features, lookups, notify)
+actions.register(actions, features, lookups, notify, use_cases)
 
 FEATURES = (Triage(), FollowUps(), Routines(), Preferences(), Rules())
 

@@ -14,7 +14,7 @@ from assistant.agents.gate import call_key, current_turn
 from assistant.agents.graphs import TeamChanged
 from assistant.agents.runs import Step, artifacts, steps_of
 from assistant.service.requests import refusals
-from assistant.team.agents import TRANSFER, Returns
+from assistant.team import TRANSFER, Returns
 
 FORWARDED = "The person is shown this reply word for word. Do not repeat it."
 # Some servers show a tool's result as a message of the person's, and a small model obeys it.

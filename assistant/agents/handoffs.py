@@ -15,7 +15,7 @@ from assistant.agents.answers import Answer
 from assistant.agents.gate import current_turn
 from assistant.agents.graphs import Graph, TeamChanged
 from assistant.service.requests.turn import Turn, TurnFailed
-from assistant.team.agents import SUPERVISOR, TRANSFER
+from assistant.team import SUPERVISOR, TRANSFER
 
 MAX_HANDOFFS = 6  # in a row, without an answer
 MAX_NOTE = 4000

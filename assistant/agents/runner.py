@@ -17,8 +17,7 @@ from assistant.ledger.database import Ledger
 from assistant.ledger.leases import Lease
 from assistant.service.requests.progress import reporting
 from assistant.service.requests.turn import Turn, TurnFailed
-from assistant.team import Team
-from assistant.team.agents import SUPERVISOR
+from assistant.team import SUPERVISOR, Team
 
 
 class GraphRunner:

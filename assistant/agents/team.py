@@ -27,8 +27,7 @@ from assistant.agents.shortening import Shortening
 from assistant.agents.tool_schemas import Offer
 from assistant.agents.tool_use import MUST_CALL, ToolUse, decline_task
 from assistant.service.requests.turn import Turn
-from assistant.team import Team
-from assistant.team.agents import SUPERVISOR, Agent
+from assistant.team import SUPERVISOR, Agent, Team
 
 
 class Crew:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cache
-from inspect import getdoc
+from inspect import getdoc, signature
+from typing import Any
 
-from langchain_core.tools import BaseTool, StructuredTool, create_schema_from_function
+from langchain_core.tools import BaseTool, StructuredTool
+from pydantic import create_model
 
 from assistant.actions.kind import KINDS
 from assistant.actions.lookups import LOOKUPS, account_read_by
@@ -40,9 +42,13 @@ def equip(team: Team, names: Sequence[str]) -> tuple[list[BaseTool], list[Middle
 @cache
 def _lookup_tool(name: str) -> BaseTool:
     function = LOOKUPS[name].function
-    return StructuredTool.from_function(
-        lambda **args: function(current_turn(), **args),
+    _turn, *arguments = signature(function).parameters.values()
+    fields: dict[str, Any] = {
+        it.name: (it.annotation, ... if it.default is it.empty else it.default) for it in arguments
+    }
+    return StructuredTool(
         name=name,
-        description=getdoc(function),
-        args_schema=create_schema_from_function(name, function, filter_args=["turn"]),
+        description=getdoc(function) or "",
+        args_schema=create_model(name, **fields),
+        func=lambda **args: function(current_turn(), **args),
     )

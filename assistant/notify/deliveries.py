@@ -66,7 +66,9 @@ def next_due(tx: Transaction, channel: str) -> Delivery | None:
 
 def next_try(tx: Transaction, channel: str, after: datetime) -> datetime | None:
     later = (deliveries.c.channel == channel) & (deliveries.c.due_at > after)
-    return tx.connection.scalar(sa.select(sa.func.min(deliveries.c.due_at)).where(later))
+    query = sa.select(sa.func.min(deliveries.c.due_at)).where(later)
+    due_at: datetime | None = tx.connection.scalar(query)
+    return due_at
 
 
 def save(tx: Transaction, delivery: Delivery, due_at: datetime) -> None:

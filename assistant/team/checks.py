@@ -5,8 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from assistant.team import Team, models, tool_names
-from assistant.team.agents import SUPERVISOR, TRANSFER, Agent
+from assistant.team import SUPERVISOR, TRANSFER, Agent, Team, models, tool_names
 
 Fault = tuple[str, str]  # the key, and the cause with its fix
 

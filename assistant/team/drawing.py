@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from assistant.team import Team
-from assistant.team.agents import SUPERVISOR
+from assistant.team import SUPERVISOR, Team
 
 
 def as_text(team: Team) -> str:

@@ -10,8 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from assistant.errors import Refusal
-from assistant.team import Team
-from assistant.team.agents import Agent
+from assistant.team import Agent, Team
 from assistant.team.checks import Fault, faults, suggest
 from assistant.team.endpoints import McpServer, Search
 from assistant.team.models import Model

@@ -22,7 +22,7 @@ from assistant.actions.kind import KINDS
 from assistant.agents import toolbox
 from assistant.agents.team import system_prompt
 from assistant.agents.tool_schemas import Offer
-from assistant.team.agents import SUPERVISOR
+from assistant.team import SUPERVISOR
 from assistant.team.loading import built_in_team
 from benchmarks.speed.setting import Setting
 from worker.celery_app import create_celery

@@ -147,6 +147,7 @@ def test_the_client_commands_import_no_provider(tmp_path, command):
     assert not imported & {*CLIENTS, "langchain_core"}
 
 
+@pytest.mark.slow
 def test_a_worker_imports_only_the_providers_in_use(tmp_path):
     start = (
         "from countersign import settings, wiring; wiring.wire(settings.Settings("

@@ -31,6 +31,7 @@ def test_a_failure_says_why_and_basic_mode_does_not_step_in(scripted, model, rep
     assert reason in request.error
 
 
+@pytest.mark.slow
 def test_a_server_that_is_down_is_named_as_such(open_rig):
     rig = open_rig(model="m", openai_base_url=f"http://127.0.0.1:{free_port()}/v1")
     assert "could not be reached" in rig.ask("Hello").error

@@ -40,6 +40,7 @@ def test_a_stream_that_breaks_off_is_retried_and_leaves_no_words(scripted, model
         ([Stream(b"[1]")], "cannot be used"),
     ],
 )
+@pytest.mark.slow
 def test_a_stream_that_stays_broken_fails_and_says_why(scripted, model, replies, reason):
     model.script(supervisor=replies)
     request = scripted.ask("Hello")

@@ -6,7 +6,7 @@ from assistant.features.preferences import service as preferences
 from assistant.features.routines import service as routines
 from tests.support.inbox import deliver, received
 from tests.support.rig import MAIN_JOB, OWNER, TOKEN, by_tool
-from tests.support.standing import add_token, client_for
+from tests.support.rules_and_tokens import add_token, client_for
 from tests.support.visitor import Visitor
 
 PUBLIC = {"static", "openapi", "sign_in.form", "sign_in.sign_in", "sign_in.sign_out"}

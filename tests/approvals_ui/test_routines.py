@@ -5,7 +5,7 @@ import pytest
 from assistant.features.routines import service as routines
 from assistant.ledger import bulletins
 from assistant.service.reading.change_feed import ChangeFeed
-from tests.support.standing import add_token, client_for
+from tests.support.rules_and_tokens import add_token, client_for
 
 ROUTINES = "/api/v1/routines"
 AGENDA = "What is on my calendar today?"

@@ -5,7 +5,7 @@ import pytest
 from assistant.errors import Invalid
 from assistant.service import named_tokens
 from tests.support.rig import MAIL, OWNER, codes
-from tests.support.standing import add_rule, add_token, ask_as, client_for
+from tests.support.rules_and_tokens import add_rule, add_token, ask_as, client_for
 
 REQUESTS, ACTIONS = "/api/v1/requests", "/api/v1/actions"
 

@@ -18,8 +18,8 @@ from countersign.mcp_server.api import Api
 from countersign.mcp_server.reports import Request
 from countersign.mcp_server.tools import build_server
 from tests.support.rig import MAIL, OWNER, TOKEN
+from tests.support.rules_and_tokens import add_token
 from tests.support.showcase import served
-from tests.support.standing import add_token
 
 
 @pytest.fixture

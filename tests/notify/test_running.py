@@ -26,6 +26,7 @@ def hanging():
         yield server
 
 
+@pytest.mark.slow
 def test_a_link_survives_previews_and_opens_its_card_while_another_channel_hangs(
     installation, proxy, receiver, hanging, smtp
 ):

@@ -6,9 +6,9 @@ from assistant.service.requests import submit
 from tests.support import plans as planned
 from tests.support.model_server import call
 from tests.support.rig import MAIL, MAIN_JOB, OWNER, by_tool, codes
+from tests.support.rules_and_tokens import add_rule
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL, event, mail
 from tests.support.smtp_server import DROP_AFTER_STORING
-from tests.support.standing import add_rule
 
 
 def test_no_rule_sends_a_rewording_of_what_the_person_rejected(scripted, model, smtp):

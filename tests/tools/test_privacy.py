@@ -3,8 +3,8 @@ import pytest
 from assistant.service.requests.submit import cancel, submit
 from tests.support.model_server import call
 from tests.support.rig import OWNER, codes
+from tests.support.rules_and_tokens import add_rule
 from tests.support.scripts import mail
-from tests.support.standing import add_rule
 from tests.support.toolbox import TO_CLERK, script
 
 SEARCH = call("web_search", query="Lisbon")

@@ -18,7 +18,7 @@ from assistant.agents.gate import current_turn
 from assistant.agents.runs import artifacts, steps_of
 from assistant.agents.tool_use import without_hint
 from assistant.service.reading import queries
-from assistant.team.agents import SUPERVISOR
+from assistant.team import SUPERVISOR
 from assistant.team.loading import built_in_team
 
 ABILITIES = """\

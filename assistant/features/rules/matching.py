@@ -8,7 +8,7 @@ from typing import get_args
 
 from assistant.actions import kind_of
 from assistant.actions.cards import Layout
-from assistant.actions.kind import KINDS, plural
+from assistant.actions.kind import KINDS, Kind, plural
 from assistant.actions.tools.mcp_call import McpCall
 from assistant.ledger.records import Actor, Role
 
@@ -123,7 +123,7 @@ class Rule:
 
 def blockable() -> dict[str, str]:
     """What a block can name, with the words for it. A question is never blocked."""
-    kinds = {**KINDS, _MCP: McpCall}
+    kinds: dict[str, type[Kind]] = {**KINDS, _MCP: McpCall}
     layouts = get_args(Layout)
     return {
         tool: kind.plural or plural(kind.noun.lower())

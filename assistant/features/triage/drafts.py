@@ -25,8 +25,7 @@ from assistant.ledger.records import (
 from assistant.ledger.tables import requests
 from assistant.service import Service
 from assistant.service.requests import submit
-from assistant.team import Team
-from assistant.team.agents import SUPERVISOR, Agent
+from assistant.team import SUPERVISOR, Agent, Team
 
 log = logging.getLogger(__name__)
 

@@ -56,8 +56,8 @@ class State:
 
 
 def state(tx: Transaction) -> State:
-    row = tx.connection.execute(sa.select(triage)).mappings().first()
-    return State(**row) if row else State()
+    row = tx.connection.execute(sa.select(triage)).first()
+    return State(**dict(zip(triage.c.keys(), row, strict=True))) if row else State()
 
 
 def update(tx: Transaction, **values: Any) -> None:

@@ -27,6 +27,7 @@ TAILS = st.text() | st.lists(st.sampled_from(VOCABULARY.split("|")), max_size=7)
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=1000)
 @given(st.sampled_from(OPENINGS), TAILS)
+@pytest.mark.slow
 def test_any_text_gives_complete_steps_or_a_refusal(opening, tail):
     with suppress(NotUnderstood):
         steps = interpret(opening + tail, NOW)

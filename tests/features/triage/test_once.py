@@ -92,7 +92,9 @@ def database(request):
     return request.getfixturevalue("postgres").new_database() if on_postgres else {}
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+@pytest.mark.parametrize(
+    "database", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)], indirect=True
+)
 def test_two_workers_make_one_verdict_and_one_draft(desk, monkeypatch):
     other = desk.open_rig()
     desk.turn_on()

@@ -18,7 +18,7 @@ from assistant.service.tidy import tidy
 from tests.support.model_server import Http
 from tests.support.receiver import notifying, receiver, rounds  # noqa: F401
 from tests.support.rig import EVENT, MAIL, OWNER
-from tests.support.standing import add_rule, add_token
+from tests.support.rules_and_tokens import add_rule, add_token
 
 AGENDA = "What is on my calendar today?"
 DAILY = "0 7 * * *"  # 21 hours after the clock's start
@@ -60,7 +60,7 @@ def test_a_routine_runs_at_its_time_and_its_result_is_told_once(notifying, recei
     assert receiver.link.endswith(f"/threads/{run.thread_id}")
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def test_racing_workers_start_and_report_each_run_once(open_rig, request, kind):
     database = {} if kind == "sqlite" else request.getfixturevalue("postgres").new_database()
     rigs = [open_rig(**database) for _ in range(2)]

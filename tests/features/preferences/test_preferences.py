@@ -11,9 +11,9 @@ from assistant.service.execution import outcomes
 from countersign.cli import app
 from tests.support.preferences import listed, remember
 from tests.support.rig import OWNER, TOKEN
+from tests.support.rules_and_tokens import add_rule
 from tests.support.scripts import TO_EMAIL, mail
 from tests.support.showcase import app_of
-from tests.support.standing import add_rule
 from tests.support.visitor import Visitor
 
 INVITATION = "suggest it once with remember"

@@ -9,7 +9,7 @@ from assistant.features.triage.store import TRIAGE
 from assistant.ledger.records import ASSISTANT, ActionStatus
 from tests.support.mailboxes import letter
 from tests.support.model_server import Http, call
-from tests.support.standing import add_rule
+from tests.support.rules_and_tokens import add_rule
 from tests.support.triage import reply, verdict
 
 LINK = "<lunch@example.com>"

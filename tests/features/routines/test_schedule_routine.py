@@ -7,7 +7,7 @@ from assistant.errors import Invalid
 from assistant.features.routines import service as routines
 from tests.support.model_server import call
 from tests.support.rig import codes
-from tests.support.standing import add_rule
+from tests.support.rules_and_tokens import add_rule
 
 ASKED = "Every weekday at 7, brief me"
 WEEKDAYS = call("schedule_routine", text="Brief me", cron="0 7 * * 1-5")

@@ -10,9 +10,9 @@ from assistant.service.reading import inbox
 from tests.support.model_server import call
 from tests.support.preferences import listed, remember
 from tests.support.rig import OWNER, TOKEN, by_tool, codes
+from tests.support.rules_and_tokens import add_token, ask_as
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL, event, mail
 from tests.support.showcase import app_of
-from tests.support.standing import add_token, ask_as
 from tests.support.toolbox import TO_CLERK, _notes, equipped, notes  # noqa: F401
 from tests.support.visitor import Visitor
 

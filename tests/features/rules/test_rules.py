@@ -9,7 +9,7 @@ from tests.support import scripts
 from tests.support.inbox import deliver, received
 from tests.support.model_server import call
 from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, by_tool
-from tests.support.standing import add_rule, add_token, ask_as
+from tests.support.rules_and_tokens import add_rule, add_token, ask_as
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def deciders(rig, event):
     return [(entry.by.name, entry.by.via) for entry in rig.history() if entry.event == event]
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def test_a_rule_decides_under_its_name_up_to_its_cap_and_last_day(
     kind, request, open_rig, smtp, clock
 ):

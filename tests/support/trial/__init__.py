@@ -1,0 +1,1 @@
+"""A kind of action that the product knows nothing of."""
