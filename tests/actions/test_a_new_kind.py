@@ -41,7 +41,9 @@ def test_it_is_offered_shown_edited_approved_and_carried_out(rig, owner, model, 
     assert heading.text_content().strip() == "Note"
     assert heading.xpath(".//@d") == html.fromstring(icons.icon("file")).xpath(".//@d")
 
-    [form] = card.xpath(".//form[.//*[@name='text']]")
+    [form] = html.fromstring(owner.get(f"/actions/{note.id}/edit").text).xpath(
+        ".//form[.//*[@name='text']]"
+    )
     assert "Wording" in form.text_content()
     owner.post(form.action, **{**dict(form.form_values()), "type": "edit", "text": "Buy oat milk"})
     rig.work()
