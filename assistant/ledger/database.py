@@ -65,9 +65,6 @@ class Ledger:
         mode = Mode.WRITE if durable else Mode.UNSYNCED_WRITE
         return self._write(mode, lease, background=bool(lease and lease.background))
 
-    def jot(self, lease: Lease | None = None) -> AbstractContextManager[Transaction]:
-        return self.write(lease, durable=False)
-
     @contextmanager
     def hold(self, name: str) -> Iterator[Lease | None]:
         """Take a lease for background work. Yields None if another worker has it."""

@@ -84,7 +84,5 @@ class Threads(Store):
         """Threads that have work and no worker. A thread's lease is named by its id."""
         return list(self.connection.scalars(_DUE, {"now": self.now, "limit": limit}))
 
-    mark, marks = make_due, times_due
-
     def postpone(self, thread_ids: list[str], delay: timedelta) -> None:
         self.connection.execute(_POSTPONE, {"ids": thread_ids, "due_at": self.now + delay})
