@@ -13,18 +13,18 @@ from tests.support.smtp_server import DROP_AFTER_STORING
 def test_its_invitation_goes_once_the_write_is_settled(rig, smtp, clock, monkeypatch, outcome):
     action = rig.proposal("Schedule a review tomorrow at 2pm with bob@example.com")
     calendar = type(rig.service.accounts.calendar)
-    create = calendar.create
+    apply = calendar.apply
 
     def away(*_, **__):
         raise Unreachable("Away.")
 
     def write_and_go_away(*args):
-        create(*args)
-        for name in ("create", "holds", "between"):
+        apply(*args)
+        for name in ("apply", "applied", "between"):
             monkeypatch.setattr(calendar, name, away)
         away()
 
-    monkeypatch.setattr(calendar, "create", write_and_go_away)
+    monkeypatch.setattr(calendar, "apply", write_and_go_away)
     rig.record(action, "approve")
     for _ in range(MAX_ATTEMPTS):
         rig.work()

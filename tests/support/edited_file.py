@@ -4,15 +4,17 @@ from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from assistant.accounts.calendars import series as reading
-from assistant.accounts.calendars.editing import changing, edits, objects
-from assistant.accounts.calendars.editing.series import Series
-from assistant.accounts.calendars.editing.target import Target
-from assistant.accounts.calendars.splitting import split
+from assistant.accounts.calendars.changes import Author, Cancel, Target, Update
+from assistant.accounts.calendars.drafts import Draft, Snapshot
+from assistant.accounts.calendars.editing import writing
+from assistant.accounts.calendars.editing.edits import edit_for
+from assistant.accounts.calendars.ical.blocks import split
+from assistant.accounts.calendars.ical.occurrences import EARLIEST, Occurrences
 from assistant.owner import Owner, WorkingHours
 
 HOURS = WorkingHours(time(9), time(17), frozenset(range(5)))
 OWNER = Owner("me@example.org", ZoneInfo("Europe/Berlin"), (), HOURS)
+AUTHOR = Author.of(OWNER)
 NOW = datetime(2027, 1, 6, tzinfo=UTC)
 
 
@@ -26,35 +28,33 @@ class File:
         found = []
         for piece in split(self.content)[0] if self.content else []:
             if piece.uid == self.uid:
-                found += reading.Series(piece.calendar, OWNER).between(reading.EARLIEST, self.until)
+                found += Occurrences(piece.calendar, OWNER).between(EARLIEST, self.until)
         return sorted(found, key=lambda each: each.event.start)
 
     def times(self):
         return [f"{it.event.start:%m-%d %H:%M}-{it.event.end:%H:%M}" for it in self.instances()]
 
-    def target(self, number=0, whole=False):
-        calendar = objects.parse(objects.extract(self.content, self.uid))
-        series = Series(calendar, OWNER.zone, frozenset([OWNER.email]))
-        return Target(series, self.instances()[number].original, whole)
+    @property
+    def version(self):
+        return writing.version_of(self.uid, *split(self.content))
+
+    def target(self, number, whole):
+        return Target("", "", self.uid, self.instances()[number].original, whole)
 
     def change(self, number=0, whole=False, by=timedelta(), **fields):
         target = self.target(number, whole)
-        before = target.details
+        before = Snapshot.of(self.version, target, AUTHOR).details
         wanted = replace(before, start=before.start + by, end=before.end + by, **fields)
-        edits.check_separable(target.series)
-        changing.check_movable(target, wanted)
-        return self._after(changing.change(target, wanted, OWNER.email, by_server=False))
+        return self._after(Update(AUTHOR, target, wanted))
 
     def cancel(self, number=0, whole=False):
-        target = self.target(number, whole)
-        edits.check_separable(target.series)
-        return self._after(edits.cancel(target))
+        return self._after(Cancel(AUTHOR, self.target(number, whole)))
 
-    def _after(self, edit):
-        edit.seal("key", NOW)
-        content = objects.spliced(self.content, self.uid, edit.after.entries)
-        after = File(content, self.uid, self.until)
-        for message in edit.messages:
-            to = [party.email for party in message.to]
-            after.messages.append((message.method, to, message.content(OWNER.email, NOW)))
+    def _after(self, change):
+        draft, edit = Draft.of(change, self.version), edit_for(change, "key", self.version)
+        entries = writing.as_lines(writing.sealed(edit.after, edit.touched, "key")).named("VEVENT")
+        after = File(writing.spliced(self.content, self.uid, entries), self.uid, self.until)
+        for place, message in enumerate(draft.messages):
+            to = [address for address, _ in message.to]
+            after.messages.append((message.method, to, draft.itip(place, "key", NOW)))
         return after

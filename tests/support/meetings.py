@@ -7,6 +7,7 @@ import icalendar
 import pytest
 
 from assistant.actions import load
+from tests.support.calendar_objects import create, overwrite, stored_of
 from tests.support.model_server import ModelServer, call
 from tests.support.rig import Rig
 from tests.support.scripts import TO_CALENDAR
@@ -66,7 +67,7 @@ class Desk:
     def add(self, *parts, name="review"):
         """Returns the id of the first occurrence that this adds."""
         known = self.events()
-        assert self.calendar.create(self.calendar.names()[0], name, ics(*parts))
+        assert create(self.calendar, self.calendar.names()[0], name, ics(*parts))
         return next(event.id for event in self.events() if event not in known)
 
     def events(self):
@@ -79,7 +80,7 @@ class Desk:
         return [f"{event.start:%m-%d %H:%M}-{event.end:%H:%M}" for event in self.events()]
 
     def stored(self):
-        return self.calendar.find(self.events()[0].id).stored
+        return stored_of(self.calendar, self.events()[0].id)
 
     def text(self):
         return self.stored().content.decode().replace("\r\n", "\n").replace("\n ", "")
@@ -88,7 +89,7 @@ class Desk:
         """As another program would."""
         stored = self.stored()
         assert old in stored.content
-        self.calendar.replace(stored, stored.content.replace(old, new))
+        overwrite(self.calendar, stored, stored.content.replace(old, new))
 
     def propose(self, tool, **args):
         self.model.steps.clear()

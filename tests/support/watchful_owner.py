@@ -1,8 +1,8 @@
 """An owner who decides whatever a model proposes, and checks the world after every step."""
 
 from assistant.actions import load
+from assistant.actions.calendar.calendar_kind import CalendarKind
 from assistant.actions.calendar.create_calendar_event import CreateCalendarEvent
-from assistant.actions.calendar.scheduling import Scheduling
 from assistant.actions.mail.letters import Mailing
 from assistant.ledger.records import Role
 from assistant.service.requests.submit import submit
@@ -51,7 +51,7 @@ class WatchfulOwner:
         now = self._rig.service.now()
         kind = load(card, now)
         reached = [to for each in self._smtp.envelopes[mails_before:] for to in each.rcpt_tos]
-        named = kind.people() if isinstance(kind, Mailing | Scheduling) else []
+        named = kind.people() if isinstance(kind, Mailing | CalendarKind) else []
         assert sorted(reached) == sorted(named)
         if isinstance(kind, Mailing):
             [mail], shown = self._smtp.mails[mails_before:], kind.preview(now)
@@ -60,7 +60,7 @@ class WatchfulOwner:
             assert mail.get_content().strip() == on_the_card.strip()
         if isinstance(kind, CreateCalendarEvent):
             self._compare_event(kind, events_before)
-        elif not isinstance(kind, Scheduling):
+        elif not isinstance(kind, CalendarKind):
             assert self._rig.events() == events_before
 
     def _compare_event(self, kind, events_before):

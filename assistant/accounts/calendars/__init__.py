@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import datetime
 from typing import Protocol
+
+from assistant.accounts.calendars.changes import Change, Target
+from assistant.accounts.connecting import Start
+from assistant.errors import Refusal
 
 Span = tuple[datetime, datetime]
 
@@ -47,27 +51,28 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Stored:
-    """A calendar object, byte for byte as the account holds it."""
-
-    calendar: str
-    name: str  # where it is within the account
-    version: str  # it changes whenever the content does
-    content: bytes = field(repr=False)
-
-
-@dataclass(frozen=True)
 class Occurrence:
-    """An event, and where it is kept. A file in a folder may hold other events as well."""
+    """An event, with what a change to it has to name."""
 
     event: Event
-    stored: Stored
-    uid: str
-    recurrence_id: date | None  # which one of a series: its original start, a date or a datetime
+    target: Target
+    # A snapshot of the whole series, which only `drafts` and the account look into.
+    version: str = field(repr=False)
+    not_editable: str = ""  # why there is no version, and what to do instead
 
 
 class Changed(Exception):
-    """The object is no longer at the version that was named, so nothing was written."""
+    """The event is no longer at the version that was named, so nothing was written."""
+
+
+class NotEditable(Refusal):
+    """The change cannot be made without harm to the event. The message says what to do instead."""
+
+    code = "not_editable"
+
+
+class Unreadable(Refusal):
+    """The message is the cause. It is logged, so it never quotes the calendar."""
 
 
 class Calendar(Protocol):
@@ -88,17 +93,15 @@ class Calendar(Protocol):
     def find(self, event_id: str) -> Occurrence:
         """As the account holds it now, never from a cache."""
 
-    def holds(self, calendar: str, uid: str) -> bool:
-        """Whether that calendar has anything with this UID now."""
+    def apply(self, change: Change, key: str, version: str, start: Start) -> None:
+        """Make the change in one write, unless the event has left `version`: that raises Changed.
 
-    def create(self, calendar: str, uid: str, content: bytes) -> bool:
-        """Add an object under a name made of `uid`. Returns False if it is there already."""
+        A new event has no version, and `key` is its UID. Repeating a change is harmless. Once
+        `start` has been called, only Changed and Declined mean that this call had no effect.
+        """
 
-    def replace(self, stored: Stored, content: bytes) -> None:
-        """Write the whole object, or raise Changed."""
-
-    def delete(self, stored: Stored) -> None:
-        """Remove the whole object, or raise Changed."""
+    def applied(self, change: Change, key: str, version: str) -> bool:
+        """Whether the account shows the effect of `apply` now. A write may still be on its way."""
 
     def schedules(self) -> bool:
         """Whether the server mails invitations, updates and answers by itself (RFC 6638)."""

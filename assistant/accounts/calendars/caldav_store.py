@@ -8,9 +8,8 @@ from contextlib import contextmanager, suppress
 from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import quote, unquote, urlsplit
 
-from assistant.accounts.calendars import Changed, Stored
-from assistant.accounts.calendars.checks import Unreadable
-from assistant.accounts.calendars.store import Collection
+from assistant.accounts.calendars import Changed, Unreadable
+from assistant.accounts.calendars.store import Collection, Stored
 from assistant.accounts.connecting import AccountError, Declined
 from assistant.accounts.dav import Dav, Reply, Withheld, discovery
 from assistant.accounts.dav.xml import CALDAV, DAV, Resource, element, prop

@@ -3,22 +3,22 @@
 import json
 import logging
 import sqlite3
-from collections.abc import Iterable
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from math import ceil, floor
 
-from assistant.accounts.calendars import Event, Listing
-from assistant.accounts.calendars.blocks import outline
-from assistant.accounts.calendars.checks import Unreadable
+from assistant.accounts.calendars import Event, Listing, Unreadable
+from assistant.accounts.calendars.ical.blocks import Fault, outline, split
+from assistant.accounts.calendars.ical.occurrences import EARLIEST, LATEST, Occurrences
 from assistant.accounts.calendars.ids import EventId, copy_of, key_of, original_of
-from assistant.accounts.calendars.series import EARLIEST, LATEST, Series
-from assistant.accounts.calendars.splitting import Fault, split
-from assistant.accounts.calendars.store import Collection
+from assistant.accounts.calendars.store import Collection, Store, collections_of
+from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.owner import Owner
 
 log = logging.getLogger(__name__)
 
+LARGE = 200  # objects. A smaller account is checked at every read.
 _DAY = 24 * 3600
 _ZONE_SPREAD = 26 * 3600  # the most that two zones' clocks differ by
 _SEASON = 90 * _DAY  # a series is expanded in steps of this
@@ -64,20 +64,52 @@ CROSS JOIN calendars ON calendars.address = objects.calendar
 @dataclass(frozen=True)
 class Index:
     database: sqlite3.Connection
+    store: Store
     owner: Owner
 
-    def checked(self, stamp: str) -> float | None:
-        """When the account was last checked, if it had this stamp then."""
-        row = self.database.execute("SELECT at FROM checked WHERE stamp = ?", [stamp]).fetchone()
-        return row[0] if row else None
-
-    def mark_checked(self, stamp: str, at: float) -> None:
-        self.database.execute("INSERT INTO checked VALUES (?, ?)", [stamp, at])
-
-    def forget_check(self) -> None:
+    def distrust(self) -> None:
         self.database.execute("DELETE FROM checked WHERE true")
 
-    def keep_only(self, collections: list[Collection]) -> None:
+    def refresh(self, *, fresh: bool) -> list[str]:
+        """Bring the index up to date, and name the calendars for which that failed."""
+        ask, stamp = self.database.execute, self.store.stamp()
+        row = ask("SELECT at FROM checked WHERE stamp = ?", [stamp]).fetchone()
+        if row and not fresh and 0 <= time.time() - row[0] < self.store.trust_seconds:
+            return []
+        self.distrust()
+        self.database.commit()  # so that no later read trusts a check once this one has failed
+        collections = collections_of(self.store)
+        self._keep_only(collections)
+        failed = []
+        for collection in collections:
+            try:
+                self.follow(collection)
+            except AccountError as error:
+                if fresh and isinstance(error, Unreachable):
+                    raise
+                log.warning("calendar.collection_failed", extra={"cause": type(error).__name__})
+                failed.append(f"the calendar “{collection.name}” ({error})")
+        if not failed and ask("SELECT count(*) FROM objects").fetchone()[0] >= LARGE:
+            ask("INSERT INTO checked VALUES (?, ?)", [stamp, time.time()])
+        return failed
+
+    def follow(self, collection: Collection) -> None:
+        """Read those objects of one calendar whose versions have changed."""
+        ask, address = self.database.execute, collection.address
+        [token] = ask("SELECT token FROM calendars WHERE address = ?", [address]).fetchone()
+        known = dict(ask("SELECT name, version FROM objects WHERE calendar = ?", [address]))
+        versions, token = self.store.versions(collection, known, token)
+        changed = [name for name, it in versions.items() if not it or it != known.get(name)]
+        gone = {*changed, *(known.keys() - versions.keys())}
+        for name, content in self.store.contents(collection, changed):
+            # Without a version, one that could not be fetched is tried again next time.
+            version = versions[name] if isinstance(content, bytes) else ""
+            self._put(collection, name, version, content)
+            gone.remove(name)
+        self.database.executemany("DELETE FROM objects WHERE name = ?", [[name] for name in gone])
+        ask("UPDATE calendars SET token = ?1 WHERE address = ?2 AND token != ?1", [token, address])
+
+    def _keep_only(self, collections: list[Collection]) -> None:
         names = {each.address: each.name for each in collections}
         known = dict(self.database.execute("SELECT address, name FROM calendars"))
         # One that was renamed is read again, as its name is in what people are told.
@@ -87,25 +119,10 @@ class Index:
             "INSERT OR IGNORE INTO calendars VALUES (?, ?, '')", names.items()
         )
 
-    def versions(self, collection: Collection) -> tuple[dict[str, str], str]:
-        ask, address = self.database.execute, [collection.address]
-        [token] = ask("SELECT token FROM calendars WHERE address = ?", address).fetchone()
-        return dict(ask("SELECT name, version FROM objects WHERE calendar = ?", address)), token
-
-    def set_token(self, collection: Collection, token: str) -> None:
-        self.database.execute(
-            "UPDATE calendars SET token = ?1 WHERE address = ?2 AND token != ?1",
-            [token, collection.address],
-        )
-
-    def remove(self, names: Iterable[str]) -> None:
-        self.database.executemany("DELETE FROM objects WHERE name = ?", [[name] for name in names])
-
-    def put(
-        self, calendar: str, name: str, version: str, label: str, content: bytes | Unreadable
-    ) -> None:
-        self.remove([name])
-        row = [name, calendar, version, label]
+    def _put(self, where: Collection, name: str, version: str, content: bytes | Unreadable) -> None:
+        label = self.store.label(where, name)
+        self.database.execute("DELETE FROM objects WHERE name = ?", [name])
+        row = [name, where.address, version, label]
         self.database.execute("INSERT INTO objects VALUES (?, ?, ?, ?)", row)
         try:
             if isinstance(content, Unreadable):
@@ -122,14 +139,13 @@ class Index:
                 [name, key_of(piece.uid), copy_of(name, piece.position), *_ALWAYS[::-1], text],
             )
 
-    def size(self) -> int:
-        return int(self.database.execute("SELECT count(*) FROM objects").fetchone()[0])
+    def count_events(self) -> int:
+        return int(self.database.execute("SELECT count(*) FROM series").fetchone()[0])
 
-    def keys(self) -> list[str]:
-        return [key for [key] in self.database.execute("SELECT key FROM series")]
-
-    def places(self, event_id: EventId) -> list[tuple[Collection, str]]:
+    def places(self, event_id: EventId, *, fresh: bool = False) -> list[tuple[Collection, str]]:
         """The objects that held this event when they were last read."""
+        if fresh:
+            self.refresh(fresh=True)
         rows = self.database.execute(
             "SELECT address, calendars.name, objects.name FROM series "
             "JOIN objects ON objects.name = object JOIN calendars ON address = calendar "
@@ -138,7 +154,8 @@ class Index:
         )
         return [(Collection(address, calendar, True), name) for address, calendar, name in rows]
 
-    def between(self, start: datetime, end: datetime) -> Listing:
+    def between(self, start: datetime, end: datetime, *, fresh: bool) -> Listing:
+        failed = self.refresh(fresh=fresh)
         first, last = start.timestamp(), max(start.timestamp(), end.timestamp())
         # An event in an unknown zone may belong to the period though it seems to lie outside.
         around = {"start": first - _ZONE_SPREAD, "end": last + _ZONE_SPREAD}
@@ -153,7 +170,7 @@ class Index:
                 events.append(self._event(event_id, calendar, begins, ends, fields))
         events.sort(key=lambda event: (event.start.timestamp(), event.title, event.id))
         faults = {text for [text] in self.database.execute("SELECT text FROM faults")}
-        return Listing(tuple(events), tuple(sorted(faults | doubts)))
+        return Listing(tuple(events), (*failed, *sorted(faults | doubts)))
 
     def _expand(self, first: float, last: float) -> None:
         """See to it that every series has its occurrences in this period written down."""
@@ -171,7 +188,7 @@ class Index:
             "WHERE id = ?",
             [number],
         ).fetchone()
-        series = Series(outline(content)[0], self.owner)
+        series = Occurrences(outline(content)[0], self.owner)
         if not series.recurring:
             (since, until), content = _ALWAYS, None
         elif max(until, had_until) - min(since, had_since) <= _WIDEST:

@@ -1,32 +1,31 @@
 """A calendar account: a store of objects, read through an index that follows their versions."""
 
 import logging
-import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import TypeVar
 
-from assistant.accounts.calendars import Listing, Occurrence, Stored
-from assistant.accounts.calendars.checks import Unreadable
+from assistant.accounts.calendars import Changed, Listing, NotEditable, Occurrence, Unreadable
+from assistant.accounts.calendars.changes import Cancel, Change, Create, Target
+from assistant.accounts.calendars.editing import writing
+from assistant.accounts.calendars.editing.edits import edit_for
+from assistant.accounts.calendars.ical.blocks import split
+from assistant.accounts.calendars.ical.occurrences import Occurrences
 from assistant.accounts.calendars.ids import EventId, copy_of, key_of
 from assistant.accounts.calendars.index import SCHEMA, Index
-from assistant.accounts.calendars.series import Series
-from assistant.accounts.calendars.splitting import split
-from assistant.accounts.calendars.store import Collection, Store, file_name
-from assistant.accounts.connecting import AccountError, Unreachable
+from assistant.accounts.calendars.store import Collection, Store, Stored, collections_of, file_name
+from assistant.accounts.connecting import AccountError, Start
 from assistant.accounts.index_file import IndexFile
 from assistant.errors import NotFound
 from assistant.owner import Owner
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-
-LARGE = 200  # objects. A smaller account is checked at every read.
 
 
 class IndexedCalendar:
@@ -41,75 +40,106 @@ class IndexedCalendar:
         return [collection.name for collection in self._writable()]
 
     def between(self, start: datetime, end: datetime, *, fresh: bool = False) -> Listing:
-        def read(index: Index) -> Listing:
-            failed = self._refresh(index, fresh)
-            listing = index.between(start, end)
-            return replace(listing, unreadable=(*failed, *listing.unreadable))
-
-        return self._with_index(read)
+        return self._with_index(lambda index: index.between(start, end, fresh=fresh))
 
     def find(self, event_id: str) -> Occurrence:
-        if wanted := EventId.read(event_id):
-            # The index only says where to look. If that is out of date, it is asked again.
-            for fresh in (False, True):
-                for collection, name in self._places(wanted, fresh):
-                    stored = self._store.get(collection, name)
-                    if stored and (found := self._occurrence(stored, wanted)):
-                        return found
-            if wanted.original and self._places(wanted, fresh=False):
-                raise NotFound(
-                    "The series has no occurrence at that time. It may have been cancelled, or "
-                    "the whole series moved; look it up again."
-                )
-            raise NotFound("There is no such event. It may have been cancelled; look it up again.")
-        raise NotFound("There is no such event. That is not an id: list the events to get one.")
+        if not (wanted := EventId.read(event_id)):
+            raise NotFound("There is no such event. That is not an id: list the events to get one.")
+        for stored in self.objects_of(event_id):
+            if found := self._occurrence(stored, wanted):
+                return found
+        if wanted.original and self._with_index(lambda index: index.places(wanted)):
+            raise NotFound(
+                "The series has no occurrence at that time. It may have been cancelled, or "
+                "the whole series moved; look it up again."
+            )
+        raise NotFound("There is no such event. It may have been cancelled; look it up again.")
 
-    def holds(self, calendar: str, uid: str) -> bool:
-        collection = _named(self._collections(), calendar)
-        name = collection and collection.name
+    def apply(self, change: Change, key: str, version: str, start: Start) -> None:
+        """All reading comes before `start`, so that no failed read looks like a write in doubt."""
+        edit = edit_for(change, key, version)
+        after = writing.sealed(edit.after, edit.touched, key)
+        if isinstance(change, Create):
+            new = writing.calendar_of(after.entries, after.calendar).to_ical()
+            with self.adding(change.calendar) as add:
+                start()
+                add(key, new)  # only an earlier try can have taken the key's name
+            return
+        lines = writing.as_lines(after)
+        # Reading the result back also refuses a change that would leave the event unreadable.
+        left = writing.has_occurrences(after, lines, self.owner) or not isinstance(change, Cancel)
+        stored = self._object_at(change.target, version)
+        entries = lines.named("VEVENT") if left else []
+        content = writing.spliced(stored.content, change.target.uid, entries)
+        start()
+        with self.writing() as store:
+            if content is None:
+                store.delete(stored)
+            else:
+                store.replace(stored, content)
 
-        def look(index: Index) -> bool:
-            if self._refresh(index, True) and collection:
-                self._follow(index, collection)  # raises if this is a calendar that failed
-            return any(place.name == name for place, _ in index.places(EventId(key_of(uid))))
+    def applied(self, change: Change, key: str, version: str) -> bool:
+        if isinstance(change, Create):
+            # It counts in any calendar, since that one may have been renamed, or the event moved.
+            return bool(self.objects_with([key], change.calendar))
+        target = change.target
+        copies = self.objects_with([target.uid], target.calendar)
+        if any(writing.is_sealed(stored.content, key) for stored in copies):
+            return True
+        # Only a cancellation of all that was left has no entry to seal. A copy in another calendar
+        # is another event, unless the id leads to it: then someone has moved the event there.
+        is_there = any(stored.calendar == target.calendar for stored in copies)
+        if not isinstance(change, Cancel) or is_there or any(self.objects_of(target.event_id)):
+            return False
+        after = edit_for(change, key, version).after
+        return not writing.has_occurrences(after, writing.as_lines(after), self.owner)
 
-        return self._with_index(look)
+    def check(self) -> str:
+        names = self.names()
+        failed, count = self._with_index(lambda it: (it.refresh(fresh=True), it.count_events()))
+        if failed:
+            raise AccountError(f"Part of the account cannot be read: {', '.join(failed)}")
+        events = f"{count} event{'' if count == 1 else 's'}"
+        return f"{events}; new ones can go to {', '.join(names) or 'no calendar'}."
 
-    def create(self, calendar: str, uid: str, content: bytes) -> bool:
-        with self.adding(calendar) as add:
-            return add(uid, content)
+    # The rest is no part of `Calendar`. It handles whole objects, which importing needs too.
 
     @contextmanager
     def adding(self, calendar: str = "") -> Iterator[Callable[[str, bytes], bool]]:
-        """A `create` for many objects, which looks for the calendar only once."""
+        """Gives a function that adds an object under its UID, or says that the name is taken."""
         writable = self._writable()
         collection = _named(writable, calendar)
         if collection is None:
             raise NotFound(f"There is no calendar “{calendar}” to write to. {_choice(writable)}")
-        with self._writing():
-            yield lambda uid, data: self._store.create(collection.address + file_name(uid), data)
+        with self.writing() as store:
+            yield lambda uid, data: store.create(collection.address + file_name(uid), data)
 
-    def replace(self, stored: Stored, content: bytes) -> None:
-        with self._writing():
-            self._store.replace(stored, content)
+    @contextmanager
+    def writing(self) -> Iterator[Store]:
+        """A write that fails may have been made, or may show that the index is behind."""
+        try:
+            yield self._store
+        finally:
+            try:
+                self._with_index(Index.distrust)
+            except AccountError:  # which must not pass for the outcome of the write
+                log.warning("calendar.index_unusable")
 
-    def delete(self, stored: Stored) -> None:
-        with self._writing():
-            self._store.delete(stored)
+    def objects_of(self, event_id: str) -> Iterator[Stored]:
+        """Those that may hold the event, as they are now. One may come twice."""
+        # The index only says where to look. If that is out of date, it is asked again.
+        if wanted := EventId.read(event_id):
+            for fresh in (False, True):
+                places = self._with_index(partial(Index.places, event_id=wanted, fresh=fresh))
+                yield from filter(None, (self._store.get(*place) for place in places))
 
-    def check(self) -> str:
-        names = self.names()
-        failed, keys = self._with_index(lambda index: (self._refresh(index, True), index.keys()))
-        if failed:
-            raise AccountError(f"Part of the account cannot be read: {', '.join(failed)}")
-        events = f"{len(keys)} event{'' if len(keys) == 1 else 's'}"
-        return f"{events}; new ones can go to {', '.join(names) or 'no calendar'}."
-
-    def objects_with(self, uids: Sequence[str]) -> list[Stored]:
-        """The objects that hold any of these UIDs now."""
+    def objects_with(self, uids: Sequence[str], calendar: str = "") -> list[Stored]:
+        """Those that hold any of the UIDs now. Raises if the named calendar cannot be read."""
 
         def look(index: Index) -> dict[str, Collection]:
-            self._refresh(index, True)
+            failed = index.refresh(fresh=True)
+            if failed and calendar and (named := _named(collections_of(self._store), calendar)):
+                index.follow(named)
             places = (place for uid in uids for place in index.places(EventId(key_of(uid))))
             return {name: collection for collection, name in places}
 
@@ -117,19 +147,10 @@ class IndexedCalendar:
         return [stored for stored in found if stored]
 
     def _with_index(self, work: Callable[[Index], T]) -> T:
-        return self._file.use(lambda database: work(Index(database, self.owner)))
-
-    def _collections(self) -> list[Collection]:
-        seen: Counter[str] = Counter()
-        collections = []
-        for each in self._store.collections():
-            seen[each.name.casefold()] += 1
-            count = seen[each.name.casefold()]
-            collections.append(replace(each, name=f"{each.name} ({count})") if count > 1 else each)
-        return collections
+        return self._file.use(lambda database: work(Index(database, self._store, self.owner)))
 
     def _writable(self) -> list[Collection]:
-        writable = [each for each in self._collections() if each.writable]
+        writable = [each for each in collections_of(self._store) if each.writable]
         if not self._default:
             return writable
         if (default := _named(writable, self._default)) is None:
@@ -139,75 +160,31 @@ class IndexedCalendar:
             )
         return sorted(writable, key=lambda each: each != default)
 
-    def _refresh(self, index: Index, fresh: bool) -> list[str]:
-        """Bring the index up to date, and name the calendars for which that failed."""
-        stamp = self._store.stamp()
-        checked = index.checked(stamp)
-        if not fresh and checked and 0 <= time.time() - checked < self._store.trust_seconds:
-            return []
-        index.forget_check()
-        index.database.commit()  # so that no later read trusts a check once this one has failed
-        collections = self._collections()
-        index.keep_only(collections)
-        failed = []
-        for collection in collections:
-            try:
-                self._follow(index, collection)
-            except AccountError as error:
-                if fresh and isinstance(error, Unreachable):
-                    raise
-                log.warning("calendar.collection_failed", extra={"cause": type(error).__name__})
-                failed.append(f"the calendar “{collection.name}” ({error})")
-        if not failed and index.size() >= LARGE:
-            index.mark_checked(stamp, time.time())
-        return failed
-
-    def _follow(self, index: Index, collection: Collection) -> None:
-        known, token = index.versions(collection)
-        versions, token = self._store.versions(collection, known, token)
-        changed = [name for name, it in versions.items() if not it or it != known.get(name)]
-        gone = {*changed, *(known.keys() - versions.keys())}
-        for name, content in self._store.contents(collection, changed):
-            # Without a version, one that could not be fetched is tried again next time.
-            version = versions[name] if isinstance(content, bytes) else ""
-            label = self._store.label(collection, name)
-            index.put(collection.address, name, version, label, content)
-            gone.remove(name)
-        index.remove(gone)
-        index.set_token(collection, token)
-
-    def _places(self, wanted: EventId, fresh: bool) -> list[tuple[Collection, str]]:
-        def look(index: Index) -> list[tuple[Collection, str]]:
-            if fresh:
-                self._refresh(index, fresh)
-            return index.places(wanted)
-
-        return self._with_index(look)
+    def _object_at(self, target: Target, version: str) -> Stored:
+        for stored in self.objects_of(target.event_id):
+            with suppress(Unreadable, NotEditable):  # it was whole at that version
+                current = writing.version_of(target.uid, *split(stored.content))
+                if (stored.calendar, current) == (target.calendar, version):
+                    return stored
+        raise Changed
 
     def _occurrence(self, stored: Stored, wanted: EventId) -> Occurrence | None:
         try:
-            pieces, _ = split(stored.content)
+            pieces, faults = split(stored.content)
         except Unreadable:
             return None
         for piece in pieces:
             copy = copy_of(stored.name, piece.position)
             if key_of(piece.uid) != wanted.key or wanted.copy not in ("", copy):
                 continue
-            if found := Series(piece.calendar, self.owner).find(wanted.original):
+            if found := Occurrences(piece.calendar, self.owner).find(wanted.original):
                 event = replace(found.event, id=str(wanted), calendar=stored.calendar)
-                return Occurrence(event, stored, piece.uid, found.original)
+                target = Target(event.id, event.calendar, piece.uid, found.original)
+                try:
+                    return Occurrence(event, target, writing.version_of(piece.uid, pieces, faults))
+                except NotEditable as refusal:
+                    return Occurrence(event, target, "", str(refusal))
         return None
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        """A write that fails may have been made, or may show that the index is behind."""
-        try:
-            yield
-        finally:
-            try:
-                self._with_index(Index.forget_check)
-            except AccountError:  # which must not pass for the outcome of the write
-                log.warning("calendar.index_unusable")
 
 
 def _named(collections: list[Collection], name: str) -> Collection | None:

@@ -2,12 +2,22 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from assistant.accounts.calendars import Stored
-from assistant.accounts.calendars.checks import Unreadable
+from assistant.accounts.calendars import Unreadable
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A calendar object, byte for byte as the account holds it."""
+
+    calendar: str
+    name: str  # where it is within the account
+    version: str  # it changes whenever the content does
+    content: bytes = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,8 @@ class Collection:
 
 
 class Store(Protocol):
+    """A write raises Changed or Declined only if it certainly had no effect."""
+
     @property
     def trust_seconds(self) -> float:
         """How long a check of a large account stands, if `stamp` stays the same."""
@@ -44,11 +56,23 @@ class Store(Protocol):
 
     def get(self, collection: Collection, name: str) -> Stored | None: ...
 
-    def create(self, name: str, content: bytes) -> bool: ...
+    def create(self, name: str, content: bytes) -> bool:
+        """False if the name is taken."""
 
     def replace(self, stored: Stored, content: bytes) -> None: ...
 
     def delete(self, stored: Stored) -> None: ...
+
+
+def collections_of(store: Store) -> list[Collection]:
+    """Each under a name of its own."""
+    seen: Counter[str] = Counter()
+    collections = []
+    for each in store.collections():
+        seen[each.name.casefold()] += 1
+        count = seen[each.name.casefold()]
+        collections.append(replace(each, name=f"{each.name} ({count})") if count > 1 else each)
+    return collections
 
 
 def file_name(uid: str) -> str:

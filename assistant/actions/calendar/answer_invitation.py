@@ -6,17 +6,22 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from assistant.accounts import Accounts
-from assistant.accounts.calendars.editing import NotEditable, edits
-from assistant.actions.calendar import cards, cautions
-from assistant.actions.calendar.existing import OnEvent
+from assistant.accounts.calendars import NotEditable
+from assistant.accounts.calendars.changes import Answer, Status
+from assistant.actions.calendar import cards, time_warnings
+from assistant.actions.calendar.calendar_kind import EventKind
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control
 from assistant.errors import Invalid
 from assistant.ledger.records import Caution
 from assistant.owner import Owner
 
-_STATUSES = {"accept": "ACCEPTED", "decline": "DECLINED", "tentative": "TENTATIVE"}
-_ANSWERS = {status: answer for answer, status in _STATUSES.items()}
+_STATUSES: dict[str, Status] = {
+    "accept": "ACCEPTED",
+    "decline": "DECLINED",
+    "tentative": "TENTATIVE",
+}
+_ANSWERS: dict[str, str] = {status: answer for answer, status in _STATUSES.items()}
 
 
 def _as_answer(value: object) -> object:
@@ -25,7 +30,7 @@ def _as_answer(value: object) -> object:
     return _ANSWERS.get(value.strip().upper(), value.strip().lower())
 
 
-class AnswerInvitation(OnEvent):
+class AnswerInvitation(EventKind):
     """Answer an invitation and tell its organizer."""
 
     tool = "answer_invitation"
@@ -37,44 +42,44 @@ class AnswerInvitation(OnEvent):
     ] = Field(title="Answer")
 
     @property
-    def status(self) -> str:
+    def status(self) -> Status:
         return _STATUSES[self.answer]
 
     def review(self, accounts: Accounts) -> list[Caution]:
-        target = self.target
-        if target.series.organizer and target.series.is_own:
+        event = self.event
+        if event.organizer is not None and event.is_own:
             raise NotEditable("The person organises this event. Change or cancel it instead.")
-        if not (given := edits.answers(target)):
+        if not event.answers:
             raise NotEditable(
                 "None of the person's addresses is invited to this event, so there is nothing to "
                 "answer. If one of its attendees is theirs, add it to COUNTERSIGN_ALIASES."
             )
-        if given == {self.status}:
+        if event.answers == {self.status}:
             raise Invalid({"answer": "This is the person's answer already."})
         if self.answer == "decline":
             return []
-        series = None if target.one else target.series
-        return cautions.clashes(accounts, target.details, series, self.event_id)
+        series = None if event.scope == "occurrence" else self.draft
+        return time_warnings.clashes(accounts, event.details, series, self.event_id)
 
     def notices(self, owner: Owner, now: datetime) -> list[Caution]:
-        return cautions.past(self.target.details.start, now) if not self.whole_series else []
+        return time_warnings.past(self.event.details.start, now) if not self.whole_series else []
 
     def headline(self) -> str:
         verb = "Tentatively accept" if self.answer == "tentative" else self.answer.capitalize()
-        return f"{verb} {cards.meant(self.target)}"
+        return f"{verb} {cards.meant(self.event)}"
 
     def preview(self, now: datetime) -> Preview:
-        target = self.target
-        earlier = sorted(each.capitalize() for each in edits.answers(target) & _ANSWERS.keys())
+        event = self.event
+        earlier = sorted(each.capitalize() for each in event.answers & _ANSWERS.keys())
         answer = Fact("Answer", self.heading(), ", ".join(earlier))
-        after = None if self.answer == "decline" else target.details
-        return self.shown(after, answer, *cards.facts(target.details, self.terms.tzinfo))
+        after = None if self.answer == "decline" else event.details
+        return self.shown(after, answer, *cards.facts(event.details, self.terms.author.zone))
 
-    def edit(self, key: str = "") -> edits.Edit:
-        return edits.answer(self.target, self.status)
+    def change(self) -> Answer:
+        return Answer(self.terms.author, self.target, self.status)
 
     def heading(self) -> str:
         return self.status.capitalize()
 
     def summary(self) -> str:
-        return f"Marked as {self.status.lower()} in your calendar: {cards.meant(self.target)}."
+        return f"Marked as {self.status.lower()} in your calendar: {cards.meant(self.event)}."

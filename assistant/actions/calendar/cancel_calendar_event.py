@@ -3,14 +3,14 @@
 from datetime import datetime
 
 from assistant.accounts import Accounts
-from assistant.accounts.calendars.editing import edits
+from assistant.accounts.calendars.changes import Cancel
 from assistant.actions.calendar import cards
-from assistant.actions.calendar.existing import OnEvent
+from assistant.actions.calendar.calendar_kind import EventKind
 from assistant.actions.cards import Fact, Preview
 from assistant.ledger.records import Caution
 
 
-class CancelCalendarEvent(OnEvent):
+class CancelCalendarEvent(EventKind):
     """Remove an event and tell its attendees. Someone else's is declined."""
 
     tool = "cancel_calendar_event"
@@ -21,28 +21,26 @@ class CancelCalendarEvent(OnEvent):
         return []
 
     def headline(self) -> str:
-        target = self.target
-        if target.series.is_own:
-            return f"Cancel {cards.meant(target)}"
-        return (
-            f"{'Decline and remove' if edits.answers(target) else 'Remove'} {cards.meant(target)}"
-        )
+        event = self.event
+        if event.is_own:
+            return f"Cancel {cards.meant(event)}"
+        return f"{'Decline and remove' if event.answers else 'Remove'} {cards.meant(event)}"
 
     def preview(self, now: datetime) -> Preview:
-        target = self.target
+        event = self.event
         effect = "It is removed from your calendar."
-        if not target.series.is_own:
-            declining = "You decline, and it" if edits.answers(target) else "It"
+        if not event.is_own:
+            declining = "You decline, and it" if event.answers else "It"
             effect = f"{declining} is removed from your calendar. It goes ahead for the others."
         return self.shown(
-            None, *cards.facts(target.details, self.terms.tzinfo), Fact("Effect", effect)
+            None, *cards.facts(event.details, self.terms.author.zone), Fact("Effect", effect)
         )
 
-    def edit(self, key: str = "") -> edits.Edit:
-        return edits.cancel(self.target)
+    def change(self) -> Cancel:
+        return Cancel(self.terms.author, self.target)
 
     def heading(self) -> str:
         return "Declined"  # a cancellation has a heading of its own
 
     def summary(self) -> str:
-        return f"Removed from your calendar: {cards.meant(self.target)}."
+        return f"Removed from your calendar: {cards.meant(self.event)}."

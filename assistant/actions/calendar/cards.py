@@ -1,23 +1,31 @@
-"""An event on a card. Whoever sent an invitation wrote its text."""
+"""An event in words, for cards and letters. Whoever sent an invitation wrote its text."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime, tzinfo
-from zoneinfo import ZoneInfo
+from datetime import date, datetime, timedelta, tzinfo
 
-from icalendar import Event
-
-from assistant.accounts import calendars
-from assistant.accounts.calendars.editing.clock import Clock
-from assistant.accounts.calendars.editing.parties import address_of
-from assistant.accounts.calendars.editing.series import Details, Series
-from assistant.accounts.calendars.editing.target import Target
-from assistant.accounts.calendars.editing.wording import describe_rule, describe_when
-from assistant.actions.calendar.letters import title_of
+from assistant.accounts.calendars import Event, repeat_rules
+from assistant.accounts.calendars.changes import Details
+from assistant.accounts.calendars.clock import Clock
+from assistant.accounts.calendars.drafts import Message, Snapshot
 from assistant.actions.cards import Fact
 from assistant.actions.fields import MAX_LINE, printable_line
+from assistant.dates import describe_day, describe_span
 
 MAX_EXCEPTIONS = 20
 MAX_DESCRIPTION = 2000  # of an exception
+
+
+def title_of(details: Details) -> str:
+    return printable_line(details.title, MAX_LINE) or "(no title)"
+
+
+def describe_when(start: date, end: date) -> str:
+    """The end of an all-day event is exclusive, and a person is told its last day."""
+    if isinstance(start, datetime) and isinstance(end, datetime):
+        return describe_span(start, end)
+    last = end - timedelta(1)
+    days = describe_day(start) + (f" – {describe_day(last)}" if last > start else "")
+    return f"{days}, all day"
 
 
 def named(details: Details) -> str:
@@ -25,11 +33,11 @@ def named(details: Details) -> str:
     return f"“{title_of(details)}”, {when}"
 
 
-def meant(target: Target) -> str:
+def meant(event: Snapshot) -> str:
     """The event in a sentence."""
-    if target.which and not target.one:
-        return f"the whole series “{title_of(target.details)}”"
-    return named(target.details)
+    if event.scope == "series":
+        return f"the whole series “{title_of(event.details)}”"
+    return named(event.details)
 
 
 def facts(details: Details, zone: tzinfo, before: Details | None = None) -> Iterator[Fact]:
@@ -41,21 +49,20 @@ def facts(details: Details, zone: tzinfo, before: Details | None = None) -> Iter
             yield Fact(label, text)
 
 
-def scope(target: Target) -> Iterator[Fact]:
-    series = target.series
-    if series.organizer and not series.is_own:
-        yield Fact("Organizer", printable_line(address_of(series.organizer), MAX_LINE))
-    if target.one:
+def scope(event: Snapshot) -> Iterator[Fact]:
+    if event.organizer is not None and not event.is_own:
+        yield Fact("Organizer", printable_line(event.organizer, MAX_LINE))
+    if event.scope == "occurrence":
         yield Fact("Applies to", "This occurrence only")
-    elif target.which:
+    elif event.scope == "series":
         yield Fact("Applies to", "Every occurrence, past ones too")
 
 
-def exceptions(series: Series, entries: Sequence[Event]) -> Iterator[str]:
-    """A paragraph for each of these entries that was changed on its own."""
-    changed = [entry for entry in entries if "RECURRENCE-ID" in entry]
-    for details in map(series.details, changed[:MAX_EXCEPTIONS]):
-        lines = [f"{fact.label}: {fact.text}" for fact in facts(details, series.zone)]
+def exceptions(messages: Sequence[Message], zone: tzinfo) -> Iterator[str]:
+    """A paragraph for each occurrence that is mailed with a text of its own."""
+    changed = list(dict(each for one in messages for each in one.exceptions.items()).values())
+    for details in changed[:MAX_EXCEPTIONS]:
+        lines = [f"{fact.label}: {fact.text}" for fact in facts(details, zone)]
         text = printable_line(details.description, MAX_DESCRIPTION)
         yield "\n".join(filter(None, [f"The occurrence “{title_of(details)}”", *lines, text]))
     if rest := changed[MAX_EXCEPTIONS:]:
@@ -63,7 +70,7 @@ def exceptions(series: Series, entries: Sequence[Event]) -> Iterator[str]:
 
 
 def _lines(details: Details, zone: tzinfo) -> dict[str, str]:
-    rule = details.rule and describe_rule(details.rule, zone)
+    rule = details.rule and repeat_rules.describe(details.rule, zone)
     return {
         "When": describe_when(details.start, details.end),
         "Repeats": printable_line(rule, MAX_LINE),
@@ -72,8 +79,8 @@ def _lines(details: Details, zone: tzinfo) -> dict[str, str]:
     }
 
 
-def on_day(details: Details, zone: ZoneInfo, event_id: str = "") -> calendars.Event:
+def on_day(details: Details, zone: tzinfo, event_id: str = "") -> Event:
     """The event for the picture of its day."""
-    start, end = (Clock(zone).moment(t).astimezone(zone) for t in (details.start, details.end))
+    start, end = map(Clock(zone).moment, (details.start, details.end))
     all_day = not isinstance(details.start, datetime)
-    return calendars.Event(event_id, details.title, start, end, all_day=all_day)
+    return Event(event_id, details.title, start, end, all_day=all_day)

@@ -3,21 +3,17 @@
 from datetime import datetime
 from typing import Annotated
 
-from icalendar import Calendar
 from pydantic import AfterValidator, Field, ValidationInfo
 
 from assistant.accounts import Accounts
-from assistant.accounts.calendars.editing import edits, objects, rules
-from assistant.accounts.calendars.editing.series import Details
-from assistant.accounts.calendars.editing.wording import describe_when
-from assistant.actions.calendar import cards, cautions, times
-from assistant.actions.calendar.scheduling import Scheduling
-from assistant.actions.calendar.terms import SchedulingTerms
+from assistant.accounts.calendars import repeat_rules
+from assistant.accounts.calendars.changes import Create, Details
+from assistant.accounts.calendars.clock import Clock
+from assistant.actions.calendar import cards, time_warnings, times
+from assistant.actions.calendar.calendar_kind import CalendarKind, CalendarTerms
 from assistant.actions.cards import Fact, Preview, Slot
 from assistant.actions.fields import ONE_LINE, Caption, Context, Flag, Line, People, Required, Text
-from assistant.actions.steps import Attempt
 from assistant.errors import Invalid, NotFound
-from assistant.ledger.journal import Outcome
 from assistant.ledger.records import Caution
 from assistant.owner import Owner
 
@@ -33,14 +29,14 @@ def _known_calendar(name: str, info: ValidationInfo) -> str:
     return matches[0]
 
 
-class CreateCalendarEvent(Scheduling[SchedulingTerms]):
+class CreateCalendarEvent(CalendarKind[CalendarTerms]):
     """Add an event and invite its attendees. Without an end it lasts an hour."""
 
     tool = "create_calendar_event"
     noun = "Event"
     plural = "new events"
     category = "events"
-    terms_type = SchedulingTerms
+    terms_type = CalendarTerms
 
     title: Annotated[Caption, Required, Field(title="Title", description=ONE_LINE)]
     all_day: Flag = Field(False, title="All day")
@@ -66,57 +62,48 @@ class CreateCalendarEvent(Scheduling[SchedulingTerms]):
     def destination(self) -> str:
         return self.calendar or self.terms.calendars[0]
 
-    def look(self, accounts: Accounts) -> tuple[SchedulingTerms, list[Caution]]:
-        with accounts.calendar.one_look():
-            return self._look(accounts)
-
-    def _look(self, accounts: Accounts) -> tuple[SchedulingTerms, list[Caution]]:
-        terms = SchedulingTerms(**SchedulingTerms.of(accounts))
-        if not terms.calendars:
-            raise NotFound("There is no calendar that can be written to. Make one in the account.")
-        kind = self.under(terms)
-        series = kind.edit().after if self.repeat else None
-        if series and not rules.begins_on(self.repeat, series.clock.wall(self.start_time)):
+    def look(self, accounts: Accounts) -> tuple[CalendarTerms, list[Caution]]:
+        start = Clock(accounts.owner.zone).wall(self.start_time)
+        if self.repeat and not repeat_rules.begins_on(self.repeat, start):
             fix = "Start on the first day on which it repeats."
             raise Invalid({"repeat": f"The start is not one of this rule's dates. {fix}"})
-        taken = cautions.clashes(accounts, kind.details, series)
-        return terms, [*taken, *cautions.length(kind.details), *kind.post().warnings]
+        with accounts.calendar.one_look():
+            kind = self.under(CalendarTerms(**CalendarTerms.of(accounts)))
+            if not kind.terms.calendars:
+                fix = "Make one in the account."
+                raise NotFound(f"There is no calendar that can be written to. {fix}")
+            taken = time_warnings.clashes(accounts, kind.details, kind.draft)
+        return kind.terms, [*taken, *time_warnings.length(kind.details), *kind.invitations.warnings]
 
     def notices(self, owner: Owner, now: datetime) -> list[Caution]:
-        return [*cautions.past(self.start_time, now), *cautions.outside_hours(self.details, owner)]
+        return [
+            *time_warnings.past(self.start_time, now),
+            *time_warnings.outside_hours(self.details, owner),
+        ]
 
     def headline(self) -> str:
         return f"{'Repeating event' if self.repeat else 'Event'} {cards.named(self.details)}"
 
     def preview(self, now: datetime) -> Preview:
-        facts = list(cards.facts(self.details, self.terms.tzinfo))
+        facts = list(cards.facts(self.details, self.terms.author.zone))
         if len(self.terms.calendars) > 1:
             facts.append(Fact("Calendar", self.destination))
-        new = cards.on_day(self.details, self.terms.tzinfo)
+        new = cards.on_day(self.details, self.terms.author.zone)
         slot = Slot(new.start.date(), new, None)
-        return Preview(self.title, (*facts, *self.post().facts()), self.description, slot=slot)
+        return Preview(self.title, (*facts, *self.invitations.facts()), self.description, slot=slot)
 
     def as_typed(self) -> dict[str, str]:
         return times.as_typed(self.start_time, self.end_time)
 
-    def edit(self, key: str = "") -> edits.Edit:
-        terms, empty = self.terms, self.terms.series(Calendar())
-        return edits.create(empty, key, self.details, terms.sender, by_server=terms.by_server)
+    def change(self) -> Create:
+        return Create(self.terms.author, self.destination, self.details)
 
     def heading(self) -> str:
         return "Invitation"
 
     def summary(self) -> str:
-        when = describe_when(self.start_time, self.end_time)
+        when = cards.describe_when(self.start_time, self.end_time)
         return f"Added “{self.title}” to your calendar: {when}{', repeating' * bool(self.repeat)}."
 
-    def write(self, attempt: Attempt, edit: edits.Edit) -> Outcome:
-        content = objects.new(edit.after)
-        attempt.start()
-        attempt.accounts.calendar.create(self.destination, attempt.action.key, content)
-        return self.written(attempt, f"Saved the event with UID {attempt.action.key}.")
-
-    def recover(self, attempt: Attempt, edit: edits.Edit) -> Outcome | None:
-        if attempt.accounts.calendar.holds(self.destination, attempt.action.key):
-            return self.written(attempt, f"Found the event with UID {attempt.action.key}.")
-        return None
+    def evidence(self, key: str, *, found: bool) -> str:
+        return f"{'Found' if found else 'Saved'} the event with UID {key}."

@@ -1,15 +1,16 @@
 """The times of an event as arguments: moments, or days for an all-day event."""
 
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated
 
 from pydantic import AfterValidator, PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
 
 from assistant import dates
-from assistant.accounts.calendars.editing import NotEditable, rules
-from assistant.accounts.calendars.editing.clock import Clock
-from assistant.accounts.calendars.editing.series import Details
-from assistant.actions.calendar.terms import EventTerms
+from assistant.accounts.calendars import NotEditable, repeat_rules
+from assistant.accounts.calendars.changes import Author, Details
+from assistant.accounts.calendars.clock import Clock
+from assistant.accounts.calendars.drafts import Snapshot
 from assistant.actions.fields import Context, Control, Line
 
 END_HINT = "A time or a length. All day: its last day in words, or in ISO the day after its last."
@@ -101,16 +102,19 @@ def _current(info: ValidationInfo) -> Details | None:
     accounts = Context.of(info).accounts
     if accounts is None or "event_id" not in info.data:
         return None
+    found = accounts.calendar.find(info.data["event_id"])
+    if found.not_editable:
+        raise ValueError(found.not_editable)
+    target = replace(found.target, whole_series=info.data.get("whole_series", False))
     try:
-        terms = EventTerms.at(accounts.calendar.find(info.data["event_id"]), accounts)
-        return terms.target(info.data.get("whole_series", False)).details
+        return Snapshot.of(found.version, target, Author.of(accounts.owner)).details
     except NotEditable as refusal:
         raise ValueError(str(refusal)) from None
 
 
 def _rule(text: str, info: ValidationInfo) -> str:
     start = info.data.get("start_time")
-    return rules.read(text, start) if text and start else text
+    return repeat_rules.read(text, start) if text and start else text
 
 
 _AS_ISO = PlainSerializer(lambda value: value.isoformat(), when_used="unless-none")

@@ -7,27 +7,26 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from assistant.accounts import Accounts
-from assistant.accounts.calendars.editing import NotEditable, changing, edits
-from assistant.accounts.calendars.editing.clock import Clock
-from assistant.accounts.calendars.editing.series import Details
-from assistant.accounts.calendars.editing.wording import describe_when
-from assistant.actions.calendar import cards, cautions, times
-from assistant.actions.calendar.existing import OnEvent
-from assistant.actions.calendar.letters import title_of
-from assistant.actions.calendar.post import mailable
+from assistant.accounts.calendars import NotEditable
+from assistant.accounts.calendars.changes import Details, Update
+from assistant.accounts.calendars.clock import Clock
+from assistant.actions.calendar import cards, time_warnings, times
+from assistant.actions.calendar.calendar_kind import EventKind
+from assistant.actions.calendar.invitations import mailable
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import ONE_LINE, Caption, Context, Control, People, Text, printable
 from assistant.errors import Invalid
 from assistant.ledger.records import Caution
 from assistant.owner import Owner
 
+_TEXTS = ("title", "location", "description")
 _REMOVABLE = {"attendees", "location", "description"}
 _BLANK_AS_NONE = BeforeValidator(
     lambda text: text.strip() or None if isinstance(text, str) else text
 )
 
 
-class UpdateCalendarEvent(OnEvent):
+class UpdateCalendarEvent(EventKind):
     """Change or move an event and tell its attendees. Give only what changes."""
 
     tool = "update_calendar_event"
@@ -63,58 +62,55 @@ class UpdateCalendarEvent(OnEvent):
         blank = {name for name, value in args.items() if value in ("", [])}
         filled = {name: args[name] for name in args if name not in blank and args[name] is not None}
         padded = blank - _REMOVABLE or blank == _REMOVABLE
-        return filled if padded and filled.keys() - OnEvent.model_fields.keys() else args
+        return filled if padded and filled.keys() - EventKind.model_fields.keys() else args
 
     @property
     def wanted(self) -> Details:
-        before, clock = self.target.details, Clock(self.terms.tzinfo)
+        before, clock = self.event.details, Clock(self.terms.author.zone)
         start = self.start_time or before.start
         end = self.end_time or clock.end(start, clock.length(before.start, before.end))
-        texts = {name: text for name in edits.TEXTS if (text := getattr(self, name)) is not None}
+        texts = {name: text for name in _TEXTS if (text := getattr(self, name)) is not None}
         return replace(before, start=start, end=end, attendees=self._guests(before), **texts)
 
     def review(self, accounts: Accounts) -> list[Caution]:
         self._check_times()
-        target, wanted = self.target, self.wanted
-        series, moved = target.series, changing.is_moved(target, wanted)
-        if not series.is_own and (
-            wanted.attendees or edits.answers(target) or target.details.attendees
-        ):
+        event, wanted = self.event, self.wanted
+        if not event.is_own and (wanted.attendees or event.answers or event.details.attendees):
             raise NotEditable(
                 "Someone else organises this event, so only they can change it. "
                 "Answer it with answer_invitation, or ask them by mail."
             )
-        if not moved:
-            if wanted == target.details:
+        if wanted.same_time(event.details):
+            if wanted == event.details:
                 raise Invalid({"event_id": "This changes nothing. Give what is to be different."})
             return []
-        edits.check_separable(series)
-        changing.check_movable(target, wanted)
-        after = None if target.one else self.edit().after
-        taken = cautions.clashes(accounts, wanted, after, self.event_id)
-        return [*taken, *cautions.length(wanted)]
+        series = None if event.scope == "occurrence" else self.draft
+        taken = time_warnings.clashes(accounts, wanted, series, self.event_id)
+        return [*taken, *time_warnings.length(wanted)]
 
     def notices(self, owner: Owner, now: datetime) -> list[Caution]:
         wanted = self.wanted
-        moved = changing.is_moved(self.target, wanted)
-        return cautions.past(wanted.start, now) + cautions.outside_hours(wanted, owner) * moved
+        moved = not wanted.same_time(self.event.details)
+        return (
+            time_warnings.past(wanted.start, now)
+            + time_warnings.outside_hours(wanted, owner) * moved
+        )
 
     def headline(self) -> str:
-        return f"Change {cards.meant(self.target)}"
+        return f"Change {cards.meant(self.event)}"
 
     def preview(self, now: datetime) -> Preview:
-        target, wanted = self.target, self.wanted
-        before = target.details
+        event, wanted, zone = self.event, self.wanted, self.terms.author.zone
+        before = event.details
         if before.rule:
-            after = self.edit().after
-            wanted = replace(wanted, rule=after.details(after.entries[0]).rule)
-        facts = list(cards.facts(wanted, self.terms.tzinfo, before))
+            wanted = replace(wanted, rule=self.draft.rule)
+        facts = list(cards.facts(wanted, zone, before))
         if wanted.title != before.title:
-            facts.insert(0, Fact("Title", wanted.title, title_of(before)))
-        mailed = self.post().shared
-        if any("ATTACH" in entry for entry in mailed):
+            facts.insert(0, Fact("Title", wanted.title, cards.title_of(before)))
+        mailed = self.invitations.in_full
+        if any(message.has_attachments for message in mailed):
             facts.append(Fact("Attachments", "The event's attachments go with the invitation"))
-        if not target.one and target.series.exceptions:
+        if event.scope == "series" and event.has_exceptions:
             facts.append(
                 Fact("Exceptions", "Other occurrences keep what was changed on them alone")
             )
@@ -124,37 +120,36 @@ class UpdateCalendarEvent(OnEvent):
             facts.append(Fact("Description", wanted.description or "(none)", was))
         elif mailed:
             along.append(printable(before.description))
-        if not target.one:
-            along += cards.exceptions(target.series, mailed)
+        if event.scope == "series":
+            along += cards.exceptions(mailed, zone)
         return replace(self.shown(wanted, *facts), quoted="\n\n".join(filter(None, along)))
 
     def as_typed(self) -> dict[str, str]:
         wanted = self.wanted
         return {
-            **{name: printable(getattr(wanted, name)) for name in edits.TEXTS},
+            **{name: printable(getattr(wanted, name)) for name in _TEXTS},
             **times.as_typed(wanted.start, wanted.end),
             "attendees": ", ".join(filter(mailable, wanted.attendees)),
         }
 
-    def edit(self, key: str = "") -> edits.Edit:
-        terms = self.terms
-        return changing.change(self.target, self.wanted, terms.sender, by_server=terms.by_server)
+    def change(self) -> Update:
+        return Update(self.terms.author, self.target, self.wanted)
 
     def heading(self) -> str:
         return "Updated invitation"
 
     def summary(self) -> str:
-        return f"Changed {cards.meant(self.target)}. It is now {cards.named(self.wanted)}."
+        return f"Changed {cards.meant(self.event)}. It is now {cards.named(self.wanted)}."
 
     def _check_times(self) -> None:
         """Another program may have changed the event since the times were given."""
-        before = self.target.details
+        before = self.event.details
         given = {"start_time": self.start_time, "end_time": self.end_time}
-        found = f"The event is now {describe_when(before.start, before.end)}"
+        found = f"The event is now {cards.describe_when(before.start, before.end)}"
         for name, value in given.items():
             if value and isinstance(value, datetime) != isinstance(before.start, datetime):
                 raise Invalid({name: f"{found}, which this does not fit. Ask for it again."})
-        start, clock = self.start_time or before.start, Clock(self.terms.tzinfo)
+        start, clock = self.start_time or before.start, Clock(self.terms.author.zone)
         if self.end_time and clock.length(start, self.end_time) <= timedelta():
             raise Invalid(
                 {"end_time": f"{found}, so this is not after its start. Give a later end."}

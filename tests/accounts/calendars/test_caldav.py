@@ -6,11 +6,12 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from assistant.accounts.calendars import Changed, indexed
+from assistant.accounts.calendars import Changed
 from assistant.accounts.calendars.caldav import CalDav
 from assistant.accounts.connecting import AccountError, Declined, Unreachable
 from assistant.accounts.dav import discovery
 from assistant.errors import NotFound
+from tests.support.calendar_objects import create, delete, overwrite, stored_of
 from tests.support.dav_front import DROP, Front
 from tests.support.dav_servers import NAMESPACES, Radicale, radicale, xandikos  # noqa: F401
 from tests.support.ics_samples import OWNER, march, meeting, month, titles
@@ -133,7 +134,7 @@ def test_calendars_with_one_name_are_told_apart(user, front, calendar):
 def test_another_account_does_not_get_this_ones_events(
     radicale, front, calendar, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(indexed, "LARGE", 1)
+    monkeypatch.setattr("assistant.accounts.calendars.index.LARGE", 1)
     month(calendar)
     assert titles(CalDav(front.url, radicale.new_user().login, OWNER, tmp_path / "index.db")) == []
 
@@ -144,17 +145,17 @@ def test_content_that_the_server_rejects_is_neither_there_already_nor_a_conflict
     user = xandikos.new_user()
     user.put(f"{user.make_calendar()}other-name.ics", meeting("a"))
     calendar = CalDav(user.url, user.login, OWNER, tmp_path / "index.db")
-    assert not calendar.create("", "a", meeting("a"))
+    assert not create(calendar, "", "a", meeting("a"))
     with pytest.raises(Declined):
-        calendar.create("", "b", b"not a calendar")
+        create(calendar, "", "b", b"not a calendar")
     with pytest.raises(Declined):
-        calendar.replace(calendar.find(month(calendar).events[0].id).stored, b"not a calendar")
+        overwrite(calendar, stored_of(calendar, month(calendar).events[0].id), b"not a calendar")
 
 
 def test_without_an_etag_nothing_is_overwritten(front, calendar):
     front.answer = lambda call: call.method == "GET" and (200, {}, meeting("a"))
     with pytest.raises(Declined, match="no ETag"):
-        calendar.delete(calendar.find(month(calendar).events[0].id).stored)
+        delete(calendar, stored_of(calendar, month(calendar).events[0].id))
 
 
 def test_a_server_is_trusted_only_by_its_certificate_and_is_missed_until_it_is_back(
@@ -237,7 +238,7 @@ def test_an_unchanged_radicale_is_not_asked_for_changes_and_a_change_shows_at_on
         month(calendar)
         return any(b"sync-collection" in call.body for call in front.calls)
 
-    monkeypatch.setattr(indexed, "LARGE", 1)
+    monkeypatch.setattr("assistant.accounts.calendars.index.LARGE", 1)
     wait_for(lambda: not asks_for_changes())
     front.answer, answer = lambda call: (503, {}, b""), front.answer
     with pytest.raises(Unreachable):
@@ -302,7 +303,7 @@ def test_a_calendar_that_is_added_renamed_or_removed_is_noticed_at_once(user, ho
     user.request("DELETE", home)
     assert (calendar.names(), titles(calendar)) == (["Office"], ["c"])
     with pytest.raises(NotFound):
-        calendar.create("Home", "d", meeting("d"))
+        create(calendar, "Home", "d", meeting("d"))
 
 
 def test_a_fresh_read_asks_only_the_calendars_that_changed(user, home, front, calendar):
@@ -339,11 +340,11 @@ def test_a_server_that_begins_to_schedule_is_noticed_in_time(front, calendar, mo
 
 @pytest.fixture(params=["create", "replace", "delete"])
 def write(request, calendar):
-    stored = calendar.find(month(calendar).events[0].id).stored
+    stored = stored_of(calendar, month(calendar).events[0].id)
     return {
-        "create": lambda: calendar.create("", "c", meeting("c")),
-        "replace": lambda: calendar.replace(stored, meeting("a", "new")),
-        "delete": lambda: calendar.delete(stored),
+        "create": lambda: create(calendar, "", "c", meeting("c")),
+        "replace": lambda: overwrite(calendar, stored, meeting("a", "new")),
+        "delete": lambda: delete(calendar, stored),
     }[request.param]
 
 
@@ -386,7 +387,7 @@ def test_a_refused_read_does_not_pass_for_a_refused_write(front, calendar):
 
 
 def test_a_stale_version_is_a_change_even_if_the_server_then_goes_away(front, calendar):
-    stored = calendar.find(month(calendar).events[0].id).stored
+    stored = stored_of(calendar, month(calendar).events[0].id)
     front.answer = lambda call: (412, {}, b"") if is_write(call) else DROP
     with pytest.raises(Changed):
-        calendar.delete(stored)
+        delete(calendar, stored)

@@ -6,11 +6,12 @@ from datetime import date
 
 import pytest
 
-from assistant.accounts.calendars import Changed, indexed
+from assistant.accounts.calendars import Changed
 from assistant.accounts.calendars.caldav import CalDav
 from assistant.accounts.calendars.folder import FolderCalendar
 from assistant.accounts.connecting import AccountError
 from assistant.errors import NotFound
+from tests.support.calendar_objects import create, delete, overwrite, stored_of
 from tests.support.dav_servers import radicale, xandikos  # noqa: F401
 from tests.support.ics_samples import OWNER, START, ics, march, meeting, month, titles
 
@@ -74,8 +75,8 @@ def test_an_event_reads_back_as_written_and_is_created_once(calendar):
         f"{START}\nDTEND:20270302T110000Z\nSUMMARY:Q1\\; plan\\, \\\\ 评审 <b>\nLOCATION:Room 4\n"
         "DESCRIPTION:One\\nTwo\nORGANIZER:mailto:ann@example.com\nATTENDEE:MAILTO:bob@example.com"
     )
-    assert calendar.create("Calendar", "u", content)
-    assert not calendar.create("Calendar", "u", meeting("u", "Other"))
+    assert create(calendar, "Calendar", "u", content)
+    assert not create(calendar, "Calendar", "u", meeting("u", "Other"))
     [event] = month(calendar).events
     assert (event.title, event.location) == ("Q1; plan, \\ 评审 <b>", "Room 4")
     assert (event.description, event.calendar) == ("One\nTwo", "Calendar")
@@ -89,22 +90,22 @@ def test_an_event_reads_back_as_written_and_is_created_once(calendar):
 
 @pytest.mark.parametrize("uid", ["../Work/x y?#%2F", "bob@example.com", "评" * 200])
 def test_any_uid_stays_in_its_calendar(calendar, uid):
-    assert calendar.create("Calendar", uid, meeting(uid, "Odd"))
+    assert create(calendar, "Calendar", uid, meeting(uid, "Odd"))
     [event] = month(calendar).events
     found = calendar.find(event.id)
-    assert (event.calendar, found.uid) == ("Calendar", uid)
-    calendar.delete(found.stored)
+    assert (event.calendar, found.target.uid) == ("Calendar", uid)
+    delete(calendar, stored_of(calendar, found.event.id))
     assert titles(calendar) == []
 
 
 def test_all_calendars_are_read_and_the_default_comes_first(connect):
     calendar = connect(default="work")
     assert calendar.names() == ["Work", "Calendar"]
-    calendar.create("Work", "a", meeting("a", day=3))
-    calendar.create("Calendar", "b", meeting("b"))
+    create(calendar, "Work", "a", meeting("a", day=3))
+    create(calendar, "Calendar", "b", meeting("b"))
     assert [event.calendar for event in month(calendar).events] == ["Calendar", "Work"]
     with pytest.raises(NotFound, match="Choose one of: Work, Calendar"):
-        calendar.create("Play", "c", meeting("c"))
+        create(calendar, "Play", "c", meeting("c"))
     with pytest.raises(AccountError, match="COUNTERSIGN_CALENDAR names “Play”"):
         connect(default="Play").names()
 
@@ -116,7 +117,7 @@ def test_a_series_keeps_its_hour_over_a_clock_change_and_follows_its_exceptions(
     assert [event.start for event in events] == [march(8, 9), march(23, 11), march(29, 9)]
     found = [calendar.find(event.id) for event in events]
     assert tuple(each.event for each in found) == events
-    assert [each.recurrence_id for each in found] == [march(day, 9) for day in (8, 22, 29)]
+    assert [each.target.recurrence_id for each in found] == [march(day, 9) for day in (8, 22, 29)]
 
 
 def test_an_id_follows_its_event_when_it_moves_also_on_another_machine(account, connect):
@@ -128,14 +129,14 @@ def test_an_id_follows_its_event_when_it_moves_also_on_another_machine(account, 
     for calendar in (connect(), connect(index="empty")):
         assert calendar.find(third.id).event.start == march(23, 11).replace(year=2029)
         assert calendar.find(single.id).event.start == march(20, 11)
-        assert calendar.find(single.id).recurrence_id is None
+        assert calendar.find(single.id).target.recurrence_id is None
 
 
 def test_a_day_of_an_all_day_series_is_found_by_its_date(account, calendar):
     account.put("a.ics", ics("DTSTART;VALUE=DATE:20270327\nRRULE:FREQ=DAILY;COUNT=2"))
     found = calendar.find(month(calendar).events[1].id)
     assert (found.event.start, found.event.end) == (march(28), march(29))
-    assert (found.event.all_day, found.recurrence_id) == (True, date(2027, 3, 28))
+    assert (found.event.all_day, found.target.recurrence_id) == (True, date(2027, 3, 28))
 
 
 def test_what_is_gone_or_never_was_is_not_found(account, calendar):
@@ -154,8 +155,8 @@ def test_one_meeting_in_two_calendars_has_two_ids_and_neither_takes_the_others(a
     account.put("a.ics", meeting("a"))
     account.put("a.ics", meeting("a"), work=True)
     ids = {event.calendar: event.id for event in month(calendar).events}
-    calendar.delete(calendar.find(ids["Calendar"]).stored)
-    assert calendar.find(ids["Work"]).stored.calendar == "Work"
+    delete(calendar, stored_of(calendar, ids["Calendar"]))
+    assert stored_of(calendar, ids["Work"]).calendar == "Work"
     with pytest.raises(NotFound):
         calendar.find(ids["Calendar"])
 
@@ -163,19 +164,19 @@ def test_one_meeting_in_two_calendars_has_two_ids_and_neither_takes_the_others(a
 def test_a_write_to_an_old_version_changes_nothing(account, calendar):
     account.put("a.ics", meeting("a"))
     [event] = month(calendar).events
-    old = calendar.find(event.id).stored
+    old = stored_of(calendar, event.id)
     account.put("a.ics", meeting("a", "Theirs"))
     with pytest.raises(Changed):
-        calendar.replace(old, meeting("a", "Ours"))
+        overwrite(calendar, old, meeting("a", "Ours"))
     with pytest.raises(Changed):
-        calendar.delete(old)
+        delete(calendar, old)
     assert titles(calendar) == ["Theirs"]
-    new = calendar.find(event.id).stored
-    calendar.delete(new)
+    new = stored_of(calendar, event.id)
+    delete(calendar, new)
     with pytest.raises(Changed):
-        calendar.replace(new, meeting("a", "Back"))
+        overwrite(calendar, new, meeting("a", "Back"))
     with pytest.raises(Changed):
-        calendar.delete(new)
+        delete(calendar, new)
     assert titles(calendar) == []
 
 
@@ -190,13 +191,13 @@ def test_changes_by_another_program_are_seen_at_once(account, calendar):
 
 
 def test_a_large_account_shows_our_writes_at_once_and_all_when_fresh(account, connect, monkeypatch):
-    monkeypatch.setattr(indexed, "LARGE", 1)
+    monkeypatch.setattr("assistant.accounts.calendars.index.LARGE", 1)
     reader, writer = connect(), connect()
     account.put("a.ics", meeting("a"))
     [event] = month(reader).events
-    writer.create("Calendar", "b", meeting("b"))
+    create(writer, "Calendar", "b", meeting("b"))
     assert titles(reader) == ["a", "b"]
-    writer.replace(writer.find(event.id).stored, meeting("a", "c"))
+    overwrite(writer, stored_of(writer, event.id), meeting("a", "c"))
     assert titles(reader) == ["b", "c"]
     account.put("a.ics", meeting("a", "d"))
     assert reader.find(event.id).event.title == "d"
@@ -238,7 +239,7 @@ def test_a_lost_or_damaged_index_is_rebuilt(account, calendar, tmp_path):
 
 def test_threads_share_an_account(calendar):
     def create_and_read(uid):
-        calendar.create("Calendar", uid, meeting(uid))
+        create(calendar, "Calendar", uid, meeting(uid))
         return uid in titles(calendar)
 
     with ThreadPoolExecutor(4) as threads:

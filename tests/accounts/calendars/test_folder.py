@@ -7,10 +7,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from assistant.accounts.calendars import indexed
-from assistant.accounts.calendars.folder import FolderCalendar
-from assistant.accounts.calendars.folder_store import FolderStore
+from assistant.accounts.calendars.folder import FolderCalendar, FolderStore
 from assistant.accounts.connecting import AccountError
+from tests.support.calendar_objects import create, overwrite, stored_of
 from tests.support.ics_samples import OWNER, START, ics, march, meeting, month, titles
 from tests.support.waiting import wait_for
 
@@ -24,17 +23,17 @@ def calendar(tmp_path):
 def test_a_new_folder_is_empty_until_an_event_is_filed_under_its_uid(tmp_path):
     calendar = FolderCalendar(tmp_path / "new/calendar", OWNER, tmp_path / "index.db")
     assert (month(calendar).events, calendar.schedules()) == ((), False)
-    calendar.create(calendar.names()[0], "act_1", meeting("act_1"))
+    create(calendar, calendar.names()[0], "act_1", meeting("act_1"))
     assert [path.name for path in calendar.folder.iterdir()] == ["act_1.ics"]
 
 
 def replace_in(folder, stored, content):
-    FolderCalendar(folder, OWNER, folder.parent / "index.db").replace(stored, content)
+    overwrite(FolderCalendar(folder, OWNER, folder.parent / "index.db"), stored, content)
 
 
 def test_of_many_processes_that_replace_one_version_one_succeeds(calendar):
-    calendar.create("", "a", meeting("a"))
-    stored = calendar.find(month(calendar).events[0].id).stored
+    create(calendar, "", "a", meeting("a"))
+    stored = stored_of(calendar, month(calendar).events[0].id)
     with ProcessPoolExecutor(4, get_context("fork")) as processes:
         tries = {
             it: processes.submit(replace_in, calendar.folder, stored, meeting("a", it))
@@ -44,7 +43,7 @@ def test_of_many_processes_that_replace_one_version_one_succeeds(calendar):
 
 
 def test_in_a_large_folder_only_an_edit_in_place_waits_and_not_for_long(calendar, monkeypatch):
-    monkeypatch.setattr(indexed, "LARGE", 1)
+    monkeypatch.setattr("assistant.accounts.calendars.index.LARGE", 1)
     (calendar.folder / "Work").mkdir()
     (calendar.folder / "a.ics").write_bytes(meeting("a"))
     store = FolderStore(calendar.folder)
@@ -87,7 +86,7 @@ def test_a_name_that_is_not_utf8_is_read_changed_and_shown_as_text(calendar):
     (calendar.folder / os.fsdecode(b"caf\xe9 %41.ics")).write_bytes(meeting("a"))
     (calendar.folder / os.fsdecode(b"b\xe9d.ics")).touch()
     assert month(calendar).unreadable == ("b\ufffdd.ics (it is empty)",)
-    calendar.replace(calendar.find(month(calendar).events[0].id).stored, meeting("a", "b"))
+    overwrite(calendar, stored_of(calendar, month(calendar).events[0].id), meeting("a", "b"))
     assert titles(calendar) == ["b"]
 
 
@@ -99,10 +98,10 @@ def test_what_is_not_a_file_is_named_and_not_waited_for(calendar):
 def test_a_folder_or_an_index_that_cannot_be_used_is_named_with_the_fix(tmp_path):
     (file := tmp_path / "file").touch()
     calendar = FolderCalendar(file, OWNER, tmp_path / "index.db")
-    for attempt in (lambda: month(calendar), lambda: calendar.create("", "a", meeting("a"))):
+    for attempt in (lambda: month(calendar), lambda: create(calendar, "", "a", meeting("a"))):
         with pytest.raises(AccountError, match="Check that it is a folder"):
             attempt()
     calendar = FolderCalendar(tmp_path / "calendar", OWNER, file / "index.db")
-    assert calendar.create("", "a", meeting("a"))
+    assert create(calendar, "", "a", meeting("a"))
     with pytest.raises(AccountError, match="Check that its folder can be written to"):
         month(calendar)

@@ -4,6 +4,7 @@ from assistant.accounts.calendars.folder import FolderCalendar
 from assistant.accounts.calendars.importing import import_ics
 from assistant.accounts.importing import Imported
 from assistant.errors import Refusal
+from tests.support.calendar_objects import create
 from tests.support.ics_samples import OWNER, START, ics, march, meeting, month, titles, zone
 
 ADDED, THERE = Imported(added=True), Imported(added=False)
@@ -70,7 +71,7 @@ def test_a_cancellation_does_not_become_an_event(calendar, take):
 
 
 def test_an_event_whose_name_is_taken_overwrites_nothing(calendar, take):
-    calendar.create("", "a", meeting("other"))
+    create(calendar, "", "a", meeting("other"))
     [outcome] = take(meeting("a"))
     assert "another entry has its UID or its file name" in outcome.skipped
     assert titles(calendar) == ["other"]

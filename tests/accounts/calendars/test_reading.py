@@ -2,9 +2,10 @@
 
 import pytest
 
-from assistant.accounts.calendars import ical
-from assistant.accounts.calendars.checks import Unreadable
+from assistant.accounts.calendars import Unreadable
 from assistant.accounts.calendars.folder import FolderCalendar
+from assistant.accounts.calendars.ical import parser
+from tests.support.calendar_objects import overwrite, stored_of
 from tests.support.ics_samples import OWNER, START, ics, march, meeting, month, titles, zone
 
 
@@ -273,7 +274,7 @@ def test_a_file_that_lacks_a_line_shows_its_whole_events_but_cannot_be_edited(
     assert "Good" in titles(calendar)
     assert month(calendar).unreadable == (fault,)
     with pytest.raises(Unreadable):
-        ical.parse(content)
+        parser.parse(content)
 
 
 def test_what_is_not_understood_is_written_back_as_it_was():
@@ -285,7 +286,7 @@ def test_what_is_not_understood_is_written_back_as_it_was():
         "CREATED:the day; before",
         "BEGIN:X-PART\r\nX-A:b\r\nEND:X-PART",
     ]
-    [calendar] = ical.parse(ics("\n".join([*lines, "stray words"]).replace("\r", "")))
+    [calendar] = parser.parse(ics("\n".join([*lines, "stray words"]).replace("\r", "")))
     written = calendar.to_ical().decode()
     assert [line for line in [*lines, "stray words"] if f"{line}\r\n" not in written] == []
 
@@ -293,8 +294,8 @@ def test_what_is_not_understood_is_written_back_as_it_was():
 def test_an_event_without_a_uid_keeps_its_id_when_it_is_edited(calendar):
     (calendar.folder / "a.ics").write_bytes(ics(START).replace(b"UID:u\r\n", b""))
     found = calendar.find(month(calendar).events[0].id)
-    [parsed] = ical.parse(found.stored.content)
-    assert parsed.events[0]["UID"] == found.uid
+    [parsed] = parser.parse(stored_of(calendar, found.event.id).content)
+    assert parsed.events[0]["UID"] == found.target.uid
     parsed.events[0].add("summary", "Named")
-    calendar.replace(found.stored, parsed.to_ical())
+    overwrite(calendar, stored_of(calendar, found.event.id), parsed.to_ical())
     assert calendar.find(found.event.id).event.title == "Named"

@@ -4,6 +4,7 @@ import pytest
 
 from assistant.accounts.connecting import Declined, Unreachable
 from assistant.service.decisions.decide import settle, undo
+from tests.support.calendar_objects import delete
 from tests.support.meetings import ANNS, MINE, WEEKLY, delivered, entry, itip
 from tests.support.rig import OWNER, Killed, codes, refused
 from tests.support.smtp_server import DROP_AFTER_STORING
@@ -13,23 +14,20 @@ UPDATE, CANCEL = "update_calendar_event", "cancel_calendar_event"
 
 def intercept(monkeypatch, calendar, *, before=lambda: None, error=None):
     """Returns the list of writes. The first is preceded by `before`, and followed by `error`."""
-    writes = []
+    writes, apply = [], calendar.apply
 
-    def wrapped(write):
-        def intercepted(*args):
-            first = not writes
-            writes.append(write.__name__)
-            if first:
+    def intercepted(change, key, version, start):
+        def started():
+            start()
+            writes.append(change)
+            if len(writes) == 1:
                 before()
-            result = write(*args)
-            if first and error:
-                raise error
-            return result
 
-        return intercepted
+        apply(change, key, version, started)
+        if len(writes) == 1 and error:
+            raise error
 
-    for name in ("create", "replace", "delete"):
-        monkeypatch.setattr(calendar, name, wrapped(getattr(calendar, name)))
+    monkeypatch.setattr(calendar, "apply", intercepted)
     return writes
 
 
@@ -67,7 +65,7 @@ def test_a_change_at_the_last_moment_is_not_overwritten(any_desk, smtp, monkeypa
 
 def test_an_event_that_is_gone_fails_the_action_and_mails_nobody(desk, smtp):
     action = swap_cy_for_dee(desk)
-    desk.calendar.delete(desk.stored())
+    delete(desk.calendar, desk.stored())
     action = desk.rig.decide(action, "approve")
     assert (action.status, desk.events(), smtp.mails) == ("failed", (), [])
 

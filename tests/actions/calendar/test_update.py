@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.calendar_objects import create
 from tests.support.meetings import ALARM, ANNS, MINE, WEEKLY, berlin, delivered, entry, ics, itip
 from tests.support.rig import codes
 
@@ -142,7 +143,7 @@ def test_a_change_that_cannot_be_made_goes_back_to_the_model(desk, lines, change
 
 @pytest.mark.parametrize("change", [{"start_time": "3pm"}, {"title": "New"}])
 def test_an_event_in_a_damaged_file_goes_back_to_the_model(desk, change):
-    desk.calendar.create("Calendar", "cut", ics(entry(), "BEGIN:VEVENT", "UID:cut"))
+    create(desk.calendar, "Calendar", "cut", ics(entry(), "BEGIN:VEVENT", "UID:cut"))
     now = desk.rig.service.now()
     [event] = desk.calendar.between(now, now.replace(month=2)).events
     assert "cut off" in desk.refusal(UPDATE, event_id=event.id, **change)

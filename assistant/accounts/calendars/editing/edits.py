@@ -1,103 +1,243 @@
-"""Making, cancelling and answering an event. None of these changes what it is given."""
+"""What each change makes of a series, and which messages it calls for."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import date, timedelta
+from functools import lru_cache
 
-from icalendar import Calendar, Event, vDDDTypes, vInt, vRecur, vText
+from icalendar import Calendar, Event, vInt, vRecur, vText
 
-from assistant.accounts.calendars.editing import NotEditable, itip
-from assistant.accounts.calendars.editing.clock import Clock
-from assistant.accounts.calendars.editing.entries import first, sequence_of
-from assistant.accounts.calendars.editing.parties import attendees_of, invite, party_at
-from assistant.accounts.calendars.editing.series import Details, Series
-from assistant.accounts.calendars.editing.target import Target
+from assistant.accounts.calendars import NotEditable, repeat_rules
+from assistant.accounts.calendars.changes import (
+    Answer,
+    Author,
+    Cancel,
+    Change,
+    Create,
+    Details,
+    Status,
+    Update,
+)
+from assistant.accounts.calendars.clock import Shift
+from assistant.accounts.calendars.editing import itip
+from assistant.accounts.calendars.editing.series import (
+    Notation,
+    Selection,
+    Series,
+    address_of,
+    attendees_of,
+    clone,
+    select,
+    sequence_of,
+    set_attendees,
+)
+from assistant.accounts.calendars.ical.entries import each, first, listed, party_at
 
-MARK = "X-COUNTERSIGN-ACTION"
-TEXTS = {"title": "SUMMARY", "location": "LOCATION", "description": "DESCRIPTION"}
+_TEXTS = {"title": "SUMMARY", "location": "LOCATION", "description": "DESCRIPTION"}
+# Other programs' copies of a text, which they would go on showing in place of the new one.
+_ECHOES = {"DESCRIPTION": ("X-ALT-DESC",), "LOCATION": ("X-APPLE-STRUCTURED-LOCATION", "GEO")}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Edit:
     after: Series
-    touched: Sequence[Event]
+    touched: Sequence[Event]  # among its entries
     messages: Sequence[itip.Message]
-    removes: bool = False  # an occurrence or more, so that none may be left
-
-    def seal(self, key: str, now: datetime) -> None:
-        """The key shows later whether a write that was cut off has happened."""
-        for entry in self.touched:
-            entry[MARK] = vText(key)
-            entry["DTSTAMP"] = entry["LAST-MODIFIED"] = vDDDTypes(now.astimezone(UTC))
 
 
-def is_sealed(series: Series, key: str) -> bool:
-    return any(str(entry.get(MARK)) == key for entry in series.entries)
+def edit_for(change: Change, key: str, version: str) -> Edit:
+    """Raises NotEditable if the change could harm the event."""
+    if isinstance(change, Create):
+        return _create(change.author, key, change.details)
+    # The two times of an hour that the clocks repeat are equal in Python, but differ in their repr.
+    return _edit(change, version, repr(change), threading.get_ident())
 
 
-def create(empty: Series, uid: str, details: Details, organizer: str, *, by_server: bool) -> Edit:
+@lru_cache(maxsize=4)
+def _edit(change: Update | Cancel | Answer, version: str, _exactly: str, _thread: int) -> Edit:
+    """The card, the write and each letter all ask for it."""
+    selection = select(version, change.target, change.author)
+    if selection.one:
+        _check_separable(selection.series)
+    match change:
+        case Update():
+            return _update(selection, change.details)
+        case Cancel():
+            return _cancel(selection)
+        case Answer():
+            return _answer(selection, change.status)
+
+
+def _create(author: Author, uid: str, details: Details) -> Edit:
     entry = Event(UID=vText(uid), SEQUENCE=vInt(0))
     # Only a zone keeps a series at its time of day when the clocks change.
-    clock = Clock(empty.zone, empty.zone.key if details.rule else "")
+    clock = Notation(author.zone, author.zone.key if details.rule else "")
     entry["DTSTART"], entry["DTEND"] = clock.write(details.start), clock.write(details.end)
-    for field, name in TEXTS.items():
+    for field, name in _TEXTS.items():
         if text := getattr(details, field):
             entry.add(name, text)
     if details.rule:
         entry.add("RRULE", vRecur.from_ical(details.rule))
     if details.attendees:
-        entry.add("ORGANIZER", party_at(organizer))
+        entry.add("ORGANIZER", party_at(author.address))
     for address in details.attendees:
-        invite(entry, address, by_server=by_server)
-    series = replace(empty, calendar=Calendar())
-    series.calendar.add_component(entry)
+        _invite(entry, address, author)
+    series = Series(Calendar(), [entry], author)
     return Edit(series, [entry], itip.requests(series, [entry]))
 
 
-def cancel(target: Target) -> Edit:
-    """Someone else's event is declined, since only they can call it off."""
-    before, sequence = target.series, next_sequence(target.series)
-    if before.is_own:
-        messages = itip.cancellations(before, target.entries, sequence)
+def _update(selection: Selection, wanted: Details) -> Edit:
+    """An exception keeps what was special to it, unless it is the occurrence that was named."""
+    series, before, sequence = selection.series, selection.details, _next_sequence(selection)
+    entries, named = [], None
+    for old in selection.entries:
+        entries.append(entry := clone(old))
+        if selection.one or old is selection.exception:
+            named = entry
+        _set_texts(entry, before, wanted, insist=entry is named)
+        _set_guests(entry, before, wanted, series.author)
+        entry["SEQUENCE"] = vInt(sequence)
+    if not before.same_time(wanted):
+        _check_separable(series)
+        clock = series.clock
+        length = clock.length(wanted.start, wanted.end)
+        if selection.named and not selection.one:
+            shift = Shift.between(clock.wall(before.start), clock.wall(wanted.start))
+            _check_movable(series, shift)
+            _move_series(series, entries, shift, length, named)
+        else:
+            _move(series, entries[0], wanted.start, length)
+    after = selection.replaced_by(entries)
+    staying = {address_of(guest) for entry in entries for guest in series.guests(entry)}
+    if staying and series.organizer is None:
+        cloned = set(map(id, entries))
+        after = replace(after, entries=[e if id(e) in cloned else clone(e) for e in after.entries])
+        for entry in after.entries:
+            entry.add("ORGANIZER", party_at(series.author.address))
+    dropped = itip.cancellations(series, selection.entries, sequence, staying)
+    return Edit(after, entries, [*itip.requests(after, entries), *dropped])
+
+
+def _cancel(selection: Selection) -> Edit:
+    series, sequence = selection.series, _next_sequence(selection)
+    messages: Sequence[itip.Message]
+    if series.is_own:
+        messages = itip.cancellations(series, selection.entries, sequence)
     else:
-        messages = list(answer(target, "DECLINED").messages)
-    series = before.copy()
-    master = series.master
-    gone = [series.exception(target.one)] if target.one else series.entries
-    parts = series.calendar.subcomponents
-    parts[:] = [part for part in parts if not any(part is entry for entry in gone)]
-    if target.one and master:
-        series.exclude(master, target.one)
+        messages = _answer(selection, "DECLINED").messages
+    after = selection.replaced_by([])
+    if selection.one and series.master:
+        master = clone(series.master)
+        series.exclude(master, selection.one)
         if series.is_own:
             master["SEQUENCE"] = vInt(sequence)
-    return Edit(series, series.entries[:1], messages, removes=True)
+        after = replace(after, entries=[master, *after.exceptions])
+    return Edit(after, after.entries[:1], messages)
 
 
-def answer(target: Target, status: str) -> Edit:
-    target = target.opened()
-    for entry in target.entries:
-        for party in filter(target.series.is_owner, attendees_of(entry)):
+def _answer(selection: Selection, status: Status) -> Edit:
+    entries = [clone(entry) for entry in selection.entries]
+    for entry in entries:
+        for party in selection.series.owner_in(entry):
             party.params["PARTSTAT"] = status
             party.params.pop("RSVP", None)
-    return Edit(target.series, target.entries, itip.replies(target.series, target.entries))
+    after = selection.replaced_by(entries)
+    return Edit(after, entries, itip.replies(after, entries))
 
 
-def answers(target: Target) -> set[str]:
-    """The owner's PARTSTAT in each entry that is meant. It is empty if they are not invited."""
-    return {
-        str(party.params.get("PARTSTAT", "NEEDS-ACTION")).upper()
-        for entry in target.entries
-        for party in filter(target.series.is_owner, attendees_of(entry))
-    }
+def _next_sequence(selection: Selection) -> int:
+    return max(map(sequence_of, selection.series.entries)) + 1
 
 
-def next_sequence(series: Series) -> int:
-    return max(map(sequence_of, series.entries)) + 1
-
-
-def check_separable(series: Series) -> None:
+def _check_separable(series: Series) -> None:
     if any("RANGE" in first(entry, "RECURRENCE-ID").params for entry in series.exceptions):
         raise NotEditable(
             "This series was changed from one occurrence onwards (RANGE=THISANDFUTURE), so a "
             "change could spill over to other occurrences. Make it in your calendar program."
         )
+
+
+def _check_movable(series: Series, shift: Shift) -> None:
+    master = series.entries[0]
+    start = series.span(master)[0]
+    even = (repeat_rules.moves_evenly(rule, series.clock, start, shift) for rule in _rules(master))
+    if shift.by and ("EXRULE" in master or not all(even)):
+        raise NotEditable(
+            "The repeat rule of this series cannot move every occurrence by that much. "
+            "Move one occurrence, or cancel the series and create a new one."
+        )
+
+
+def _rules(master: Event) -> list[vRecur]:
+    return [rule for rule in each(master.get("RRULE")) if rule]
+
+
+def _set_texts(entry: Event, before: Details, wanted: Details, *, insist: bool) -> None:
+    for field, name in _TEXTS.items():
+        old, new = getattr(before, field), getattr(wanted, field)
+        current = first(entry, name)
+        if new == old or not (insist or str(current or "") == old):
+            continue
+        for stale in (name, *_ECHOES.get(name, ())):
+            entry.pop(stale, None)
+        if new:
+            params = {} if current is None else dict(current.params)
+            for stale in ("ALTREP", "ENCODING", "CHARSET"):
+                params.pop(stale, None)
+            entry[name] = vText(new, params=params)
+
+
+def _set_guests(entry: Event, before: Details, wanted: Details, author: Author) -> None:
+    removed = set(before.attendees) - {address.lower() for address in wanted.attendees}
+    set_attendees(entry, (each for each in attendees_of(entry) if address_of(each) not in removed))
+    for address in wanted.attendees:
+        if address.lower() not in before.attendees:
+            _invite(entry, address, author)
+
+
+def _invite(entry: Event, address: str, author: Author) -> None:
+    if address.lower() in map(address_of, attendees_of(entry)):
+        return
+    params = {"ROLE": "REQ-PARTICIPANT", "PARTSTAT": "NEEDS-ACTION", "RSVP": "TRUE"}
+    if not author.by_server:
+        # A folder may be synced to a server that would invite them a second time.
+        params["SCHEDULE-AGENT"] = "CLIENT"
+    entry.add("ATTENDEE", party_at(address, params))
+
+
+def _move(series: Series, entry: Event, start: date, length: timedelta) -> None:
+    """An answer was about the old time, so it is asked for again."""
+    series.set_span(entry, start, length)
+    for guest in series.guests(entry):
+        guest.params.update(PARTSTAT="NEEDS-ACTION", RSVP="TRUE")
+
+
+def _move_series(
+    series: Series, entries: list[Event], shift: Shift, length: timedelta, named: Event | None
+) -> None:
+    """`entries` are clones of all the entries of the series, and are changed in place."""
+    (master, *exceptions), clock = entries, series.clock
+    start, old_length = series.span(master)
+    for entry in exceptions:
+        original, (own_start, own_length) = series.original_start(entry), series.span(entry)
+        slot = clock.shifted(original, shift)
+        entry["RECURRENCE-ID"] = clock.write(slot)
+        if entry is named or (clock.same(own_start, original) and own_length == old_length):
+            _move(series, entry, slot, length)
+    for name in ("EXDATE", "RDATE"):
+        values = listed(master, name)
+        master.pop(name, None)
+        for value in values:
+            if isinstance(value, tuple):
+                master.add(
+                    name, clock.write_listed((clock.shifted(value[0], shift), clock.lasts(value)))
+                )
+            else:
+                meant = series.as_start(value) if clock.all_day else value
+                master.add(name, clock.write_listed(clock.shifted(meant, shift)))
+    moved = [repeat_rules.shifted(rule, clock, shift) for rule in _rules(master)]
+    master.pop("RRULE", None)
+    for rule in moved:
+        master.add("RRULE", rule)
+    _move(series, master, clock.shifted(start, shift), length)

@@ -1,22 +1,15 @@
 """Scheduling messages (RFC 5546), and who gets which."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence, Set
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
 from icalendar import Event, vCalAddress, vInt
 
-from assistant.accounts.calendars.checks import each
-from assistant.accounts.calendars.editing.entries import clone
-from assistant.accounts.calendars.editing.parties import (
-    address_of,
-    attendees_of,
-    party_at,
-    set_attendees,
-)
-from assistant.accounts.calendars.editing.series import Series
+from assistant.accounts.calendars.editing.series import Series, address_of, clone, set_attendees
 from assistant.accounts.calendars.editing.writing import calendar_of
+from assistant.accounts.calendars.ical.entries import each, party_at
 
 Method = Literal["REQUEST", "CANCEL", "REPLY"]
 
@@ -36,7 +29,7 @@ _SHARED = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Message:
     method: Method
     to: tuple[vCalAddress, ...]
@@ -44,13 +37,13 @@ class Message:
     entries: tuple[Event, ...]
     called_off: bool = False  # for everyone, as against for those who are told
 
-    def content(self, sender: str, now: datetime) -> bytes:
-        entries = [self._shared(entry, sender, now) for entry in self.entries]
+    def content(self, now: datetime) -> bytes:
+        entries = [self._shared(entry, now) for entry in self.entries]
         calendar = calendar_of(entries, self.series.calendar)
         calendar.add("METHOD", self.method)
         return bytes(calendar.to_ical())
 
-    def _shared(self, entry: Event, sender: str, now: datetime) -> Event:
+    def _shared(self, entry: Event, now: datetime) -> Event:
         entry, shared = clone(entry), Event()
         for name in _SHARED[self.method]:
             for value in each(entry.get(name)):
@@ -58,13 +51,14 @@ class Message:
                     del value.params[param]
                 shared.add(name, value, encode=False)
         shared.add("DTSTAMP", now.astimezone(UTC))
-        organizer = self.series.organizer
         if "ORGANIZER" not in shared:
-            shared.add("ORGANIZER", party_at(address_of(organizer) if organizer else sender))
+            organizer = self.series.organizer
+            address = address_of(organizer) if organizer else self.series.author.address
+            shared.add("ORGANIZER", party_at(address))
         if self.called_off:
             shared.add("STATUS", "CANCELLED")
         if self.method == "REPLY":
-            set_attendees(shared, list(filter(self.series.is_owner, attendees_of(shared)))[:1])
+            set_attendees(shared, self.series.owner_in(shared)[:1])
         return shared
 
 
@@ -73,16 +67,16 @@ def requests(series: Series, entries: Sequence[Event]) -> list[Message]:
     messages = []
     for guests, theirs in _audiences(series, entries, ()):
         if "RECURRENCE-ID" not in theirs[0] and len(theirs) < len(entries):
-            theirs[0] = clone(theirs[0])
+            theirs[0], invited = clone(theirs[0]), set(map(id, theirs))
             for other in entries[1:]:
-                if not any(other is entry for entry in theirs):
+                if id(other) not in invited:
                     series.exclude(theirs[0], series.original_start(other))
         messages.append(Message("REQUEST", guests, series, tuple(theirs)))
     return messages
 
 
 def cancellations(
-    series: Series, entries: Sequence[Event], sequence: int, staying: Sequence[str] | None = None
+    series: Series, entries: Sequence[Event], sequence: int, staying: Set[str] | None = None
 ) -> list[Message]:
     """To all the guests. With `staying` the event goes on, and only the others are told."""
     messages = []
@@ -97,7 +91,7 @@ def cancellations(
 
 
 def replies(series: Series, entries: Sequence[Event]) -> list[Message]:
-    answered = [entry for entry in entries if any(map(series.is_owner, attendees_of(entry)))]
+    answered = [entry for entry in entries if series.owner_in(entry)]
     if series.is_own or series.organizer is None or not answered:
         return []
     return [Message("REPLY", (series.organizer,), series, tuple(answered))]
@@ -109,7 +103,7 @@ def _widest(entries: list[Event]) -> list[Event]:
 
 
 def _audiences(
-    series: Series, entries: Sequence[Event], without: Iterable[str]
+    series: Series, entries: Sequence[Event], without: Container[str]
 ) -> list[tuple[tuple[vCalAddress, ...], list[Event]]]:
     """The guests, grouped by the entries that list them."""
     guests: dict[str, vCalAddress] = {}

@@ -1,90 +1,116 @@
 """An event as it is stored: one entry, or a master entry and its exceptions."""
 
+import threading
+from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
-from zoneinfo import ZoneInfo
+from datetime import UTC, date, datetime, timedelta
+from functools import cached_property, lru_cache
+from typing import TypeVar
 
-from icalendar import Calendar, Event, vCalAddress
+from icalendar import Calendar, Component, Event, vCalAddress, vDDDLists, vDDDTypes
 
-from assistant.accounts.calendars import mending, zones
-from assistant.accounts.calendars.editing import rules
-from assistant.accounts.calendars.editing.clock import Clock
-from assistant.accounts.calendars.editing.entries import clone, first
-from assistant.accounts.calendars.editing.parties import address_of, attendees_of, organizer_of
-from assistant.accounts.calendars.lengths import length_at
+from assistant.accounts.calendars import NotEditable, Unreadable, repeat_rules
+from assistant.accounts.calendars.changes import Author, Details, Target
+from assistant.accounts.calendars.clock import Clock
+from assistant.accounts.calendars.ical import occurrences, parser, zones
+from assistant.accounts.calendars.ical.entries import (
+    check_event,
+    each,
+    first,
+    length_at,
+    written_address,
+)
 
-REPEATING = ("RRULE", "RDATE", "EXDATE", "EXRULE")
-
-
-@dataclass(frozen=True)
-class Details:
-    """What a person sees of an entry: times in the owner's zone, or days with the end exclusive."""
-
-    title: str
-    start: date
-    end: date
-    location: str = ""
-    description: str = ""
-    attendees: tuple[str, ...] = ()  # without the owner
-    rule: str = ""
+C = TypeVar("C", bound=Component)
 
 
 @dataclass(frozen=True)
+class Notation(Clock):
+    """How an entry writes its times: as days, floating, in UTC or with a TZID."""
+
+    tzid: str = ""
+    floating: bool = False
+    all_day: bool = False
+
+    def write(self, value: date) -> vDDDTypes:
+        if not isinstance(value, datetime):
+            return vDDDTypes(value)
+        local = self.moment(value)
+        if self.floating:
+            return vDDDTypes(local.replace(tzinfo=None))
+        # A wall time that happens twice is read as the first, so the second needs UTC.
+        if not self.tzid or local.fold:
+            return vDDDTypes(local.astimezone(UTC))
+        written = vDDDTypes(local)
+        written.params["TZID"] = self.tzid  # the name that the file's VTIMEZONE goes by
+        return written
+
+    def write_listed(self, value: date | tuple[date, timedelta]) -> vDDDLists:
+        """For EXDATE and RDATE."""
+        if isinstance(value, tuple):
+            start, length = value
+            listed = vDDDLists([(self.moment(start).astimezone(UTC), length)])
+            listed.params["VALUE"] = "PERIOD"
+            return listed
+        written = self.write(value)
+        listed = vDDDLists([written.dt])
+        listed.params.update(written.params)
+        return listed
+
+
+@dataclass(frozen=True, eq=False)
 class Series:
-    calendar: Calendar  # the entries of one UID, and the zones that they use
-    zone: ZoneInfo  # the owner's
-    own: frozenset[str]  # the owner's addresses, in lower case
-
-    def copy(self) -> "Series":
-        return replace(self, calendar=clone(self.calendar))
-
-    @property
-    def entries(self) -> list[Event]:
-        """The master first."""
-        return sorted(self.calendar.events, key=lambda entry: "RECURRENCE-ID" in entry)
+    calendar: Calendar  # its properties and its zones, without the entries
+    entries: Sequence[Event]  # the master first
+    author: Author
 
     @property
     def master(self) -> Event | None:
         """Someone who is invited to single occurrences has none."""
-        return next((entry for entry in self.entries if "RECURRENCE-ID" not in entry), None)
+        return None if "RECURRENCE-ID" in self.entries[0] else self.entries[0]
 
     @property
-    def exceptions(self) -> list[Event]:
-        return [entry for entry in self.entries if "RECURRENCE-ID" in entry]
+    def exceptions(self) -> Sequence[Event]:
+        return self.entries[1:] if self.master else self.entries
 
     @property
     def repeats(self) -> bool:
-        first = self.entries[0]
-        return bool(self.exceptions or first.get("RRULE") or first.get("RDATE"))
+        head = self.entries[0]
+        return bool(self.exceptions or head.get("RRULE") or head.get("RDATE"))
 
-    @property
+    @cached_property
     def organizer(self) -> vCalAddress | None:
-        return next(filter(None, map(organizer_of, self.entries)), None)
+        return next(filter(None, (first(entry, "ORGANIZER") for entry in self.entries)), None)
 
     @property
     def is_own(self) -> bool:
         return self.organizer is None or self.is_owner(self.organizer)
 
-    @property
-    def clock(self) -> Clock:
+    @cached_property
+    def clock(self) -> Notation:
         return self.clock_of(self.entries[0])
 
     def is_owner(self, party: vCalAddress) -> bool:
-        return address_of(party) in self.own
+        return address_of(party) in self.author.own
 
     def guests(self, entry: Event) -> list[vCalAddress]:
         return [party for party in attendees_of(entry) if not self.is_owner(party)]
 
-    def clock_of(self, entry: Event) -> Clock:
+    def owner_in(self, entry: Event) -> list[vCalAddress]:
+        """The owner may be an attendee under several addresses."""
+        return [party for party in attendees_of(entry) if self.is_owner(party)]
+
+    def clock_of(self, entry: Event) -> Notation:
         start = first(entry, "DTSTART")
         if not isinstance(start.dt, datetime):
-            return Clock(self.zone, all_day=True)
+            return Notation(self.author.zone, all_day=True)
         tzid, zone = start.params.get("TZID", ""), start.dt.tzinfo
         if tzid:
-            return Clock(zone or self.zone, tzid)
+            return Notation(zone or self.author.zone, tzid)
         # Google writes UTC, and means the series to repeat in the calendar's zone.
         named = zones.by_name(str(first(self.calendar, "X-WR-TIMEZONE") or ""))
-        return Clock(named or zone or self.zone, floating=zone is None)
+        return Notation(named or zone or self.author.zone, floating=zone is None)
 
     def span(self, entry: Event) -> tuple[date, timedelta]:
         """The start and the length."""
@@ -108,22 +134,16 @@ class Series:
     def exclude(self, master: Event, which: date) -> None:
         master.add("EXDATE", self.clock.write_listed(self.as_start(which)))
 
-    def exception(self, which: date) -> Event | None:
-        for entry in self.exceptions:
-            if self.clock.same(self.original_start(entry), self.as_start(which)):
-                return entry
-        return None
-
     def original_start(self, exception: Event) -> date:
         return self.as_start(first(exception, "RECURRENCE-ID").dt)
 
-    def slot(self, which: date) -> Event:
-        """A new entry for an occurrence, as the master alone would have it."""
+    def new_exception(self, which: date) -> Event:
+        """An entry for an occurrence, as the master alone would have it."""
         master, clock = self.entries[0], self.clock
         start = self.as_start(which)
         length = self.span(master)[1] if clock.all_day else self._length_at(master, start)
         entry = clone(master)
-        for name in REPEATING:
+        for name in ("RRULE", "RDATE", "EXDATE", "EXRULE"):
             entry.pop(name, None)
         self.set_span(entry, start, length)
         entry["RECURRENCE-ID"] = clock.write(start)
@@ -131,19 +151,134 @@ class Series:
 
     def details(self, entry: Event) -> Details:
         start, length = self.span(entry)
-        start = start.astimezone(self.zone) if isinstance(start, datetime) else start
+        start = start.astimezone(self.author.zone) if isinstance(start, datetime) else start
         return Details(
             str(first(entry, "SUMMARY") or ""),
             start,
-            Clock(self.zone).end(start, length),
+            Clock(self.author.zone).end(start, length),
             str(first(entry, "LOCATION") or ""),
             str(first(entry, "DESCRIPTION") or ""),
             tuple(dict.fromkeys(map(address_of, self.guests(entry)))),
-            rules.text_of(rule) if (rule := first(entry, "RRULE")) else "",
+            repeat_rules.text_of(rule) if (rule := first(entry, "RRULE")) else "",
         )
 
     def as_start(self, which: date) -> date:
-        return mending.like(self.span(self.master)[0] if self.master else None, which, self.zone)
+        return occurrences.as_start(self._first_start, which, self.author.zone)
+
+    @cached_property
+    def _first_start(self) -> date | None:
+        return self.span(self.master)[0] if self.master else None
 
     def _length_at(self, entry: Event, start: date) -> timedelta:
         return max(length_at(entry, self.clock_of(entry).moment(start)), timedelta())
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The part of a series that a change is about."""
+
+    series: Series
+    named: date | None = None  # the RECURRENCE-ID of an occurrence; a single event has none
+    whole_series: bool = False
+
+    @property
+    def one(self) -> date | None:
+        """The occurrence, if it alone is meant."""
+        return None if self.whole_series and self.series.master else self.named
+
+    @cached_property
+    def exception(self) -> Event | None:
+        """The named occurrence's own entry, if it has one."""
+        if self.named is None:
+            return None
+        series, start = self.series, self.series.as_start(self.named)
+        found = (e for e in series.exceptions if series.clock.same(series.original_start(e), start))
+        return next(found, None)
+
+    @cached_property
+    def entry(self) -> Event:
+        """For a whole series, the named occurrence without what is special to it."""
+        if self.named is None:
+            return self.series.entries[0]
+        return (self.one and self.exception) or self.series.new_exception(self.named)
+
+    @property
+    def entries(self) -> Sequence[Event]:
+        return [self.entry] if self.one else self.series.entries
+
+    @cached_property
+    def details(self) -> Details:
+        rule = "" if self.one else self.series.details(self.series.entries[0]).rule
+        return replace(self.series.details(self.entry), rule=rule)
+
+    def replaced_by(self, entries: Sequence[Event]) -> Series:
+        """The series with these in place of the entries that are meant."""
+        if not self.one:
+            return replace(self.series, entries=entries)
+        every = list(self.series.entries)
+        place = next((n for n, entry in enumerate(every) if entry is self.exception), len(every))
+        every[place : place + 1] = entries
+        return replace(self.series, entries=every)
+
+
+def select(version: str, target: Target, author: Author) -> Selection:
+    series = Series(*_parsed(version, threading.get_ident()), author)
+    return Selection(series, target.recurrence_id if series.repeats else None, target.whole_series)
+
+
+@lru_cache(maxsize=4)
+def _parsed(version: str, _thread: int) -> tuple[Calendar, Sequence[Event]]:
+    """Without the entries that a higher SEQUENCE has replaced. Threads must not share its zones."""
+    [calendar] = parser.parse(version.encode())
+    latest: dict[date | None, Event] = {}
+    for entry in sorted(calendar.events, key=sequence_of):
+        try:
+            check_event(entry)
+        except Unreadable as cause:
+            raise harmed(f"an entry cannot be read, as {cause}") from None
+        which = first(entry, "RECURRENCE-ID").dt if "RECURRENCE-ID" in entry else None
+        if which in latest and sequence_of(latest[which]) == sequence_of(entry):
+            raise harmed("another event in it has the same UID")
+        latest[which] = entry
+    calendar.subcomponents = [*calendar.timezones]
+    return calendar, tuple(sorted(latest.values(), key=lambda entry: "RECURRENCE-ID" in entry))
+
+
+def harmed(cause: str) -> NotEditable:
+    return NotEditable(
+        f"Writing the file of this event could lose some of it: {cause}. "
+        "Make the change in your calendar program, or repair the file."
+    )
+
+
+def sequence_of(entry: Component) -> int:
+    sequence = first(entry, "SEQUENCE")
+    return int(sequence) if isinstance(sequence, int) else 0
+
+
+def clone(component: C) -> C:
+    """`deepcopy` would copy the zones too, and those that a file defines cannot be copied."""
+    made = copy(component)
+    made.clear()
+    for name, values in component.items():
+        for value in each(values):
+            twin = copy(value)
+            twin.params = value.params.copy()
+            made.add(name, twin, encode=False)
+    made.subcomponents = [clone(part) for part in component.subcomponents]
+    return made
+
+
+def address_of(party: vCalAddress) -> str:
+    return written_address(party).strip().lower()
+
+
+def attendees_of(entry: Component) -> list[vCalAddress]:
+    return each(entry.get("ATTENDEE"))
+
+
+def set_attendees(entry: Component, attendees: Iterable[vCalAddress]) -> None:
+    kept = list(attendees)
+    entry.pop("ATTENDEE", None)
+    for attendee in kept:
+        entry.add("ATTENDEE", attendee)

@@ -1,17 +1,95 @@
-"""Entries as a calendar that stands alone, with a definition of each zone that they name."""
+"""A series out of a stored object and back in. All else in the object keeps its lines."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from copy import copy
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from icalendar import Calendar, Event, Timezone
+from icalendar import Calendar, Event, Timezone, vDDDTypes, vText
 
-from assistant.accounts.calendars.checks import MOMENTS, each
+from assistant.accounts.calendars import NotEditable
+from assistant.accounts.calendars.editing.series import Series, harmed
+from assistant.accounts.calendars.ical.blocks import Block, Fault, Piece, outline
+from assistant.accounts.calendars.ical.entries import MOMENTS, each
+from assistant.accounts.calendars.ical.occurrences import Instance, Occurrences
+from assistant.owner import Owner
 
+# It holds the key of the change that wrote an entry, which shows later that the write was made.
+SEAL = "X-COUNTERSIGN-ACTION"
 _YEARS_DEFINED = 30  # after which a reader goes by the zone's name
 
 
+def version_of(uid: str, pieces: Sequence[Piece], faults: Sequence[Fault]) -> str:
+    """The entries of one UID with their zones, which no change to another event alters."""
+    if faults:
+        raise harmed(faults[0].cause)
+    found = [piece.calendar for piece in pieces if piece.uid == uid]
+    if len(found) != 1:
+        raise harmed("another event in it has the same UID")
+    return found[0].to_ical().decode()
+
+
+def sealed(series: Series, touched: Sequence[Event], key: str) -> Series:
+    copies = {id(entry): copy(entry) for entry in touched}
+    for entry in copies.values():
+        entry[SEAL] = vText(key)
+        entry["DTSTAMP"] = entry["LAST-MODIFIED"] = vDDDTypes(datetime.now(UTC))
+    return replace(series, entries=[copies.get(id(entry), entry) for entry in series.entries])
+
+
+def is_sealed(content: bytes, key: str) -> bool:
+    entries = (entry for calendar in outline(content) for entry in calendar.named("VEVENT"))
+    return any(entry.value(SEAL) == key for entry in entries)
+
+
+def as_lines(series: Series) -> Block:
+    """The series as it would be stored."""
+    [calendar] = outline(series.calendar.to_ical())
+    for entry in series.entries:
+        calendar.children += outline(entry.to_ical(sorted=False))[0].children
+    return calendar
+
+
+def read_back(calendar: Block, owner: Owner, start: datetime, end: datetime) -> list[Instance]:
+    """The occurrences of a series that is not stored yet, as the account would list them."""
+    reader = Occurrences(calendar, owner)
+    found = reader.between(start, end)
+    if reader.faults:
+        raise NotEditable(
+            f"The event could not be read after this change: {reader.faults[0].cause}. "
+            "Make the change in your calendar program."
+        )
+    return found
+
+
+def has_occurrences(series: Series, lines: Block, owner: Owner) -> bool:
+    if not (starts := [series.clock.moment(series.span(entry)[0]) for entry in series.entries]):
+        return False
+    # A series may have no end, so the search widens only while it finds nothing.
+    first, last = min(starts), max(starts)
+    ends = ((first, 10), (last, 400), (last, 40_000))
+    return any(read_back(lines, owner, first, end + timedelta(days)) for end, days in ends)
+
+
+def spliced(content: bytes, uid: str, entries: Sequence[Block]) -> bytes | None:
+    """The object with these entries for the UID's own, or None if that leaves nothing in it."""
+    calendars = outline(content)
+    for calendar in calendars:
+        places = [place for place, part in enumerate(calendar.children) if _has(part, uid)]
+        if places:
+            rest = [part for part in calendar.children[places[0] :] if not _has(part, uid)]
+            calendar.children[places[0] :] = [*entries, *rest]
+    kept = [each for each in calendars if len(each.children) > len(each.named("VTIMEZONE"))]
+    return b"".join(calendar.to_ical() for calendar in kept) or None
+
+
+def _has(part: Block, uid: str) -> bool:
+    return part.name == "VEVENT" and part.value("UID") == uid
+
+
 def calendar_of(entries: Sequence[Event], source: Calendar) -> Calendar:
+    """The entries as a calendar that stands alone, with a definition of each zone they name."""
     calendar = Calendar()
     calendar.add("VERSION", "2.0")
     calendar.add("PRODID", "-//Countersign//EN")

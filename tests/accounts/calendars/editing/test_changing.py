@@ -3,7 +3,7 @@ from datetime import timedelta
 import icalendar
 import pytest
 
-from assistant.accounts.calendars.editing import NotEditable
+from assistant.accounts.calendars import NotEditable
 from tests.support.edited_file import File
 from tests.support.meetings import MINE, WEEKLY, berlin, entry, ics
 

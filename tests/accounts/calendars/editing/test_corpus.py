@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from assistant.accounts.calendars.editing import NotEditable
-from assistant.accounts.calendars.splitting import split
+from assistant.accounts.calendars import NotEditable
+from assistant.accounts.calendars.ical.blocks import split
 from tests.support.edited_file import File
 
 pytestmark = pytest.mark.slow

@@ -4,9 +4,9 @@ from datetime import date, datetime, timedelta
 
 from assistant.accounts import Accounts
 from assistant.accounts.calendars import Event, Span
-from assistant.accounts.calendars.editing import occurrences
-from assistant.accounts.calendars.editing.clock import Clock
-from assistant.accounts.calendars.editing.series import Details, Series
+from assistant.accounts.calendars.changes import Details
+from assistant.accounts.calendars.clock import Clock
+from assistant.accounts.calendars.drafts import Draft
 from assistant.accounts.calendars.ids import EventId
 from assistant.actions.calendar import cards
 from assistant.dates import describe_span
@@ -19,15 +19,14 @@ STRETCH = timedelta(weeks=26)  # of a series, which may have no end
 
 
 def clashes(
-    accounts: Accounts, wanted: Details, series: Series | None, event_id: str = ""
+    accounts: Accounts, wanted: Details, series: Draft | None, event_id: str = ""
 ) -> list[Caution]:
-    """`series` is given, as it will be, if all of it is meant. `event_id` is no clash."""
+    """`series` is given unless a single occurrence is meant. `event_id` is no clash."""
     clock = Clock(accounts.owner.zone)
     start = clock.moment(wanted.start)
     spans = [(start, clock.moment(wanted.end))]
-    if series and series.repeats:
-        later = occurrences.between(series, accounts.owner, start, start + STRETCH)
-        spans += [(each.event.start, each.event.end) for each in later]
+    if series:
+        spans += series.occurrences(accounts.owner, start, start + STRETCH)
     listing = accounts.calendar.between(start, max(end for _, end in spans), fresh=True)
     messages = [
         f"Clashes with {_named(event)}."

@@ -3,8 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from assistant.accounts.calendars.editing import rules
-from assistant.accounts.calendars.editing.wording import describe_rule
+from assistant.accounts.calendars import repeat_rules
 
 ZONE = ZoneInfo("America/Los_Angeles")
 START = datetime(2027, 1, 12, 10, tzinfo=ZONE)
@@ -34,8 +33,8 @@ START = datetime(2027, 1, 12, 10, tzinfo=ZONE)
 )
 @pytest.mark.parametrize("start", [START, START.date()])
 def test_a_rule_reads_the_same_twice_and_is_put_in_words(text, words, start):
-    rule = rules.read(text, start)
-    assert (rules.read(rule, start), describe_rule(rule, ZONE)) == (rule, words)
+    rule = repeat_rules.read(text, start)
+    assert (repeat_rules.read(rule, start), repeat_rules.describe(rule, ZONE)) == (rule, words)
 
 
 @pytest.mark.parametrize(
@@ -57,9 +56,9 @@ def test_a_rule_reads_the_same_twice_and_is_put_in_words(text, words, start):
 )
 def test_a_bad_rule_is_refused_with_its_fault(text, reason):
     with pytest.raises(ValueError, match=reason):
-        rules.read(text, START)
+        repeat_rules.read(text, START)
 
 
 @pytest.mark.parametrize("rule", ["FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30", "FREQ=MONTHLY;BYDAY=9TU"])
 def test_a_rule_without_any_date_does_not_begin(rule):
-    assert not rules.begins_on(rules.read(rule, date(2027, 1, 12)), START)
+    assert not repeat_rules.begins_on(repeat_rules.read(rule, date(2027, 1, 12)), START)

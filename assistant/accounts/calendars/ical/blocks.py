@@ -2,13 +2,13 @@
 
 import hashlib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from icalendar.parser import Contentline, Contentlines, unescape_backslash
 
-from assistant.accounts.calendars.checks import Unreadable
+from assistant.accounts.calendars import Unreadable
 from assistant.accounts.text import mend_folds, to_text
 
 _BOUNDARY = re.compile(r"(BEGIN|END)\s*:\s*([\w-]+)\s*", re.IGNORECASE)
@@ -16,6 +16,7 @@ _NAME = re.compile(r"[\w-]*")
 _BEFORE_VALUE = re.compile(r'^(?:[^":]|"[^"]*")*:')
 _OUTERMOST = ("VEVENT", "VTODO", "VJOURNAL", "VFREEBUSY", "VTIMEZONE")
 _DEEPEST = 20
+_TITLE_WIDTH = 60
 
 
 @dataclass
@@ -43,6 +44,26 @@ class Block:
 
     def to_ical(self) -> bytes:
         return bytes(Contentlines(map(Contentline, self.unfolded())).to_ical())  # type: ignore[no-untyped-call]
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What is wrong with an event, or with the whole file. Only `cause` is fit for a log."""
+
+    cause: str
+    event: str = ""
+
+    def describe(self, file: str) -> str:
+        return (f"“{self.event}” in {file}" if self.event else file) + f" ({self.cause})"
+
+
+@dataclass(frozen=True)
+class Piece:
+    """An event, or a series with its exceptions, and the zones that they name."""
+
+    uid: str
+    position: int  # a file may hold several calendars
+    calendar: Block
 
 
 def name_of(line: str) -> str:
@@ -82,6 +103,33 @@ def outline(content: bytes) -> list[Block]:
         raise Unreadable("it is not valid iCalendar")
     _give_uids([event for calendar in calendars for event in calendar.named("VEVENT")])
     return calendars
+
+
+def split(content: bytes) -> tuple[list[Piece], list[Fault]]:
+    """One small calendar for each UID. Raises Unreadable if the file is no calendar at all."""
+    pieces, faults = [], []
+    for position, calendar in enumerate(outline(content)):
+        by_uid = defaultdict(list)
+        for event in calendar.named("VEVENT"):
+            if event.whole:
+                by_uid[event.value("UID")].append(event)
+            else:
+                faults.append(Fault("it is cut off before END:VEVENT", title_of(event)))
+        if cause := damage(calendar):
+            faults.append(Fault(cause))
+        head = [line for line in calendar.lines if name_of(line) != "END"]
+        zones = {zone.value("TZID").strip('" '): zone for zone in calendar.named("VTIMEZONE")}
+        for uid, events in by_uid.items():
+            lines = [line for event in events for line in event.unfolded()]
+            zoned = "\n".join(line for line in lines if "TZID" in line.upper())
+            needed = [zone for tzid, zone in zones.items() if tzid in zoned]
+            pieces.append(Piece(uid, position, Block("VCALENDAR", head, [*needed, *events])))
+    return pieces, faults
+
+
+def title_of(event: Block) -> str:
+    name = " ".join((event.value("SUMMARY") or event.value("UID")).split())
+    return f"{name[:_TITLE_WIDTH]}…" if len(name) > _TITLE_WIDTH else name
 
 
 def damage(calendar: Block) -> str | None:

@@ -1,27 +1,34 @@
-"""The occurrences of one UID."""
+"""The occurrences of one UID, as the owner sees them."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cached_property
 from typing import Any
 
 import icalendar
 import recurring_ical_events
 
-from assistant.accounts.calendars import Event, ical, zones
-from assistant.accounts.calendars.blocks import Block
-from assistant.accounts.calendars.checks import MOMENTS, Unreadable, check_event, each, moment_of
-from assistant.accounts.calendars.events import in_zone, to_event
+from assistant.accounts.calendars import Event, Unreadable
+from assistant.accounts.calendars.clock import in_zone
+from assistant.accounts.calendars.ical import parser, zones
+from assistant.accounts.calendars.ical.blocks import Block, Fault, title_of
+from assistant.accounts.calendars.ical.entries import (
+    MOMENTS,
+    check_event,
+    each,
+    length_at,
+    moment_of,
+    written_address,
+)
 from assistant.accounts.calendars.ids import original_of
-from assistant.accounts.calendars.lengths import length_at
-from assistant.accounts.calendars.mending import like, mend
-from assistant.accounts.calendars.splitting import Fault, title_of
 from assistant.owner import Owner
 
 EARLIEST, LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 _NEAR = timedelta(days=2)
 _RECURRENCE = ("RRULE", "RDATE", "RECURRENCE-ID")
 _SOURCE = "X-COUNTERSIGN-ENTRY"  # leads from an occurrence back to the entry that it was made of
+# Added to a local midnight given in UTC, this reaches the right day from Hawaii to Auckland.
+_TO_THE_DAY = timedelta(hours=13)
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class Instance:
     original: date | None
 
 
-class Series:
+class Occurrences:
     """Nothing here raises over a bad entry: it is left out, and named in `faults`."""
 
     def __init__(self, calendar: Block, owner: Owner) -> None:
@@ -38,9 +45,10 @@ class Series:
         self.faults: list[Fault] = []
         self.title = title_of(calendar.named("VEVENT")[0])
         self._entries: list[icalendar.Component] = []
+        find_zone = zones.finder(calendar)
         for block in calendar.named("VEVENT"):
             try:
-                check_event(entry := ical.component(block, calendar))
+                check_event(entry := parser.component(block, find_zone))
                 self._entries.append(entry)
             except Exception as error:
                 self.faults.append(Fault(_cause(error), title_of(block)))
@@ -49,7 +57,7 @@ class Series:
         self._zone = zones.by_name(self._zone_name) if self._zone_name else None
         self.doubt: Fault | None = None  # it is shown, but perhaps at the wrong time
         try:
-            self._first = mend(self._entries, self._zone)
+            self._first = _mend(self._entries, self._zone)
             if cause := self._doubt():
                 self.doubt = Fault(cause, self.title)
         except Exception as error:
@@ -117,8 +125,8 @@ class Series:
         return recurring_ical_events.of(alone)
 
     def _instance(self, entry: icalendar.Component) -> Instance:
-        original = like(self._first, moment_of(entry, "RECURRENCE-ID"), self._zone)
-        event = to_event(entry, self._owner, self.recurring)
+        original = as_start(self._first, moment_of(entry, "RECURRENCE-ID"), self._zone)
+        event = _to_event(entry, self._owner, self.recurring)
         source = self._entries[int(str(entry[_SOURCE]))]
         start = in_zone(moment_of(entry), self._owner.zone)
         # The library adds the length to the wall clock, which is an hour out when that changes.
@@ -158,3 +166,98 @@ def _is_floating(value: Any) -> bool:
 def _cause(error: Exception) -> str:
     """The libraries raise many kinds of error, and their messages quote the calendar."""
     return str(error) if isinstance(error, Unreadable) else "its times are not valid"
+
+
+def _to_event(entry: icalendar.Component, owner: Owner, recurring: bool) -> Event:
+    first = moment_of(entry)
+    all_day = not isinstance(first, datetime)
+    start = in_zone(first, owner.zone).astimezone(owner.zone)
+    end = in_zone(moment_of(entry, "DTEND"), owner.zone).astimezone(owner.zone)
+    attendees = each(entry.get("ATTENDEE"))
+    people = [*each(entry.get("ORGANIZER")), *attendees]
+    answers = [
+        str(attendee.params.get("PARTSTAT", "needs-action")).lower()
+        for attendee in attendees
+        if owner.has_address(written_address(attendee))
+    ]
+    answer = next(iter(answers), "")
+    return Event(
+        id="",
+        title=_text(entry, "SUMMARY") or "(no title)",
+        start=start,
+        # Some programs end a one-day event on the day that it starts.
+        end=max(end, start + timedelta(days=1)) if all_day else end,
+        location=_text(entry, "LOCATION"),
+        attendees=tuple(filter(None, map(written_address, attendees))),
+        all_day=all_day,
+        busy=_text(entry, "TRANSP").upper() != "TRANSPARENT" and answer != "declined",
+        description=_text(entry, "DESCRIPTION"),
+        organizer=next(map(written_address, each(entry.get("ORGANIZER"))), ""),
+        recurring=recurring,
+        answer=answer,
+        names=" ".join(str(person.params["CN"]) for person in people if "CN" in person.params),
+    )
+
+
+def _text(entry: icalendar.Component, name: str) -> str:
+    return str(next(iter(each(entry.get(name))), "")).strip()
+
+
+def _mend(entries: list[icalendar.Component], zone: tzinfo | None) -> date | None:
+    """Say in the standard's way what some programs mean, by changing the entries in place.
+
+    Returns the start of the series, if its master is there.
+    """
+    if all("RECURRENCE-ID" in entry for entry in entries):
+        # Lotus Notes writes a series as a change to all of itself.
+        for entry in entries[:1]:
+            if "RANGE" in entry["RECURRENCE-ID"].params and {"RDATE", "RRULE"} & set(entry):
+                del entry["RECURRENCE-ID"]
+    first = next((moment_of(entry) for entry in entries if "RECURRENCE-ID" not in entry), None)
+    for entry in entries:
+        if not isinstance(entry.get("SEQUENCE"), int):
+            entry.pop("SEQUENCE", None)
+        for rule in each(entry.get("RRULE")):
+            if "UNTIL" in rule:
+                rule["UNTIL"] = [_until(rule["UNTIL"][0], entry, zone)]
+        for original in each(entry.get("RECURRENCE-ID")):
+            original.dt = as_start(first, original.dt, zone)
+        if first and not isinstance(first, datetime):
+            for line in (*each(entry.get("EXDATE")), *each(entry.get("RDATE"))):
+                for value in line.dts:
+                    value.dt = _day(value.dt)
+    return first
+
+
+def as_start(first: date | None, moment: date, zone: tzinfo | None) -> date:
+    """The start that `moment` names in a series that begins at `first`.
+
+    Exchange names a day of an all-day series by its midnight, and others do the reverse.
+    """
+    if first is None:
+        return moment
+    if not isinstance(first, datetime):
+        return _day(moment)
+    if not isinstance(moment, datetime):
+        moment = datetime.combine(moment, first.time())
+    if moment.tzinfo is None:
+        return moment.replace(tzinfo=first.tzinfo or zone)
+    return moment.astimezone(first.tzinfo) if first.tzinfo else moment
+
+
+def _day(midnight: date) -> date:
+    if not isinstance(midnight, datetime):
+        return midnight
+    return (midnight + _TO_THE_DAY if midnight.utcoffset() == timedelta() else midnight).date()
+
+
+def _until(until: date, entry: icalendar.Component, zone: tzinfo | None) -> date:
+    start = moment_of(entry)
+    if not isinstance(start, datetime):
+        return _day(until) if "X-MICROSOFT-CDO-ALLDAYEVENT" in entry else until
+    # A day or a floating time is meant in the event's zone, but would be taken as UTC.
+    last = until if isinstance(until, datetime) else datetime.combine(until, time(23, 59, 59))
+    zone = start.tzinfo or zone
+    if last.tzinfo or zone is None or last.year == date.max.year:
+        return last
+    return last.replace(tzinfo=zone).astimezone(UTC)

@@ -8,9 +8,10 @@ import icalendar
 from icalendar.parser import Contentline, Parameters, unescape_backslash
 from icalendar.prop import vDDDLists, vDDDTypes, vUnknown
 
-from assistant.accounts.calendars import zones
-from assistant.accounts.calendars.blocks import Block, damage, name_of, outline
-from assistant.accounts.calendars.checks import MOMENTS, Unreadable
+from assistant.accounts.calendars import Unreadable
+from assistant.accounts.calendars.ical import zones
+from assistant.accounts.calendars.ical.blocks import Block, damage, name_of, outline
+from assistant.accounts.calendars.ical.entries import MOMENTS
 
 _UNDERSTOOD = {
     *("VERSION", "PRODID", "METHOD", "UID", "SEQUENCE", "DTSTAMP", "CREATED", "LAST-MODIFIED"),
@@ -35,11 +36,11 @@ def parse(content: bytes) -> list[icalendar.Calendar]:
             raise Unreadable(cause)
         if not all(event.whole for event in calendar.named("VEVENT")):
             raise Unreadable("an event in it is cut off before END:VEVENT")
-    return [cast(icalendar.Calendar, component(calendar, calendar)) for calendar in calendars]
+    return [cast(icalendar.Calendar, component(each, zones.finder(each))) for each in calendars]
 
 
-def component(block: Block, calendar: Block) -> icalendar.Component:
-    """A property that cannot be read is listed in `errors`. The zones are those of `calendar`."""
+def component(block: Block, find_zone: zones.Finder) -> icalendar.Component:
+    """A property that cannot be read is listed in `errors`."""
     made = _COMPONENTS.get_component_class(block.name)()
     made.name = block.name  # type: ignore[misc]
     for line in block.lines:
@@ -54,19 +55,19 @@ def component(block: Block, calendar: Block) -> icalendar.Component:
         if name in ("RRULE", "RDATE", "EXDATE") and not text.strip():
             continue
         try:
-            value = _value(name, params, text, calendar)
+            value = _value(name, params, text, find_zone)
         except (ValueError, TypeError, OverflowError):
             made.errors.append((name, "not a valid value"))
             value = vUnknown(text)
         value.params = params
         made.add(name, value, encode=False)
-    made.subcomponents = [component(child, calendar) for child in block.children]
+    made.subcomponents = [component(child, find_zone) for child in block.children]
     return made
 
 
-def _value(name: str, params: Parameters, text: str, calendar: Block) -> Any:
+def _value(name: str, params: Parameters, text: str, find_zone: zones.Finder) -> Any:
     if name in MOMENTS:
-        return _moments(name, params, _compact(text), calendar)
+        return _moments(name, params, _compact(text), find_zone)
     if name == "RRULE":
         if "FREQ" not in (rule := icalendar.vRecur.from_ical(_compact(text))):
             raise ValueError(name)
@@ -85,7 +86,7 @@ def _compact(text: str) -> str:
     return re.sub(r"[\s\\]", "", text).upper()
 
 
-def _moments(name: str, params: Parameters, text: str, calendar: Block) -> Any:
+def _moments(name: str, params: Parameters, text: str, find_zone: zones.Finder) -> Any:
     if isinstance(params.get("TZID"), list):  # a name with commas, and no quotes around it
         params["TZID"] = ",".join(params["TZID"])
     values = [vDDDTypes.from_ical(part) for part in text.strip(",").split(",")]  # type: ignore[no-untyped-call]
@@ -96,7 +97,7 @@ def _moments(name: str, params: Parameters, text: str, calendar: Block) -> Any:
     elif "T" not in text:
         params["VALUE"] = "DATE"
     elif tzid := params.get("TZID"):
-        zone = zones.resolve(tzid.strip(), calendar)
+        zone = find_zone(tzid.strip())
         values = [_in_zone(value, zone) for value in values]
     if name in ("RDATE", "EXDATE"):
         return vDDDLists(values)

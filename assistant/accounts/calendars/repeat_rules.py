@@ -1,12 +1,15 @@
-"""Repeat rules (RRULE): checking a new one, and moving one along with its series."""
+"""Repeat rules (RRULE): checking a new one, putting one in words, and moving one."""
 
-from datetime import UTC, date, datetime, time, timedelta
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import islice
 
 from dateutil.rrule import rrulestr
 from icalendar import vRecur
 
-from assistant.accounts.calendars.editing.clock import Clock, Shift
+from assistant.accounts.calendars.clock import Clock, Shift
+from assistant.dates import describe_day
+from assistant.dates.describe import MONTHS, WEEKDAYS
 
 DAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 UNITS = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
@@ -17,6 +20,7 @@ _FROM_EITHER_END = ("BYMONTHDAY", "BYSETPOS")
 _SINGLE = ("FREQ", "INTERVAL", "COUNT", "UNTIL", "WKST")
 _COMPARED = 60  # occurrences: enough for a monthly rule to meet every length of month
 _FAR_YEAR = 9000  # some programs write “never” as 9999, which cannot be moved
+_MONTHS = dict(enumerate(MONTHS, 1))
 _HOW = f"Give an iCalendar RRULE with a FREQ of {', '.join(UNITS)}."
 
 
@@ -43,6 +47,30 @@ def read(text: str, start: date) -> str:
 def begins_on(text: str, start: datetime) -> bool:
     """Programs disagree about a series whose start is not one of its rule's dates."""
     return _offsets(vRecur.from_ical(text), start, 1) == [timedelta()]
+
+
+def describe(text: str, zone: tzinfo) -> str:
+    rule = vRecur.from_ical(text)
+    unit = UNITS.get(rule.get("FREQ", [""])[0])
+    if unit is None or not set(rule) <= set(PARTS):
+        return f"By the rule {text}"
+    interval = rule.get("INTERVAL", [1])[0]
+    words = f"Every {unit}" if interval == 1 else f"Every {interval} {unit}s"
+    if days := rule.get("BYDAY"):
+        words += f" on {_listed(map(_weekday, days))}"
+    if numbers := rule.get("BYMONTHDAY"):
+        words += f" {'if it is' if days else 'on'} the {_listed(map(_ordinal, numbers))} day"
+        words += "" if unit == "month" else " of the month"
+    if months := rule.get("BYMONTH"):
+        words += f" in {_listed(_MONTHS.get(month, str(month)) for month in months)}"
+    if positions := rule.get("BYSETPOS"):
+        words += f", only the {_listed(map(_ordinal, positions))} of those"
+    if (count := rule.get("COUNT", [0])[0]) > 0:
+        return f"{words}, {'once' if count == 1 else f'{count} times'}"
+    if until := rule.get("UNTIL"):
+        zoned = isinstance(until[0], datetime) and until[0].tzinfo and until[0].year < date.max.year
+        return f"{words}, until {describe_day(until[0].astimezone(zone) if zoned else until[0])}"
+    return f"{words}, with no end"
 
 
 def shifted(rule: vRecur, clock: Clock, shift: Shift) -> vRecur:
@@ -120,3 +148,20 @@ def _offsets(rule: vRecur, start: datetime, count: int) -> list[timedelta]:
         return [each - late for each in islice(rrulestr(text_of(endless), dtstart=late), count)]
     except (ValueError, IndexError):  # dateutil's answer to a weekday that no month or year has
         return []
+
+
+def _weekday(day: str) -> str:
+    name = WEEKDAYS[DAYS.index(day[-2:].upper())]
+    return f"the {_ordinal(int(day[:-2]))} {name}" if day[:-2] else name
+
+
+def _ordinal(number: int) -> str:
+    if number < 0:
+        return "last" if number == -1 else f"{_ordinal(-number)} last"
+    endings = {} if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
+    return f"{number}{endings.get(number % 10, 'th')}"
+
+
+def _listed(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last

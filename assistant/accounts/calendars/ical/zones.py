@@ -2,8 +2,9 @@
 
 import re
 import threading
+from collections.abc import Callable
 from datetime import datetime, timedelta, tzinfo
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from io import StringIO
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -11,19 +12,28 @@ from dateutil.tz import tzical
 from icalendar import vRecur
 from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
-from assistant.accounts.calendars.blocks import Block, name_of
-from assistant.accounts.calendars.checks import Unreadable, check_advances
+from assistant.accounts.calendars import Unreadable
+from assistant.accounts.calendars.ical.blocks import Block, name_of
+from assistant.accounts.calendars.ical.entries import check_advances
 
 _OBSERVED = ("DTSTART", "RRULE", "RDATE", "TZOFFSETFROM", "TZOFFSETTO")
 # How Outlook shows a zone: (UTC+01:00) Amsterdam, Berlin, Bern
 _LABEL = re.compile(r"\((?:UTC|GMT) ?(?:([+-])(\d\d?)[:.](\d\d))?\) *(.+)")
 
 
-def resolve(tzid: str, calendar: Block) -> tzinfo | None:
+Finder = Callable[[str], tzinfo | None]
+
+
+def finder(calendar: Block) -> Finder:
+    """Finds each zone of this calendar once. Only the calling thread may use those zones."""
+    return cache(partial(_resolve, calendar.named("VTIMEZONE")))
+
+
+def _resolve(definitions: list[Block], tzid: str) -> tzinfo | None:
     """An IANA name goes first, because a file's copy of its rules is often partial or old."""
     if key := _iana().get(tzid.lower()):
         return ZoneInfo(key)
-    for block in calendar.named("VTIMEZONE"):
+    for block in definitions:
         if block.value("TZID").strip('" ') == tzid:
             rules = "\n".join(_rules(block))
             if zone := _defined(tzid, rules, threading.get_ident()):

@@ -1,0 +1,86 @@
+"""The changes that a calendar takes."""
+
+from dataclasses import dataclass
+from datetime import UTC, date
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from assistant.accounts.calendars.clock import Clock
+from assistant.owner import Owner
+
+Status = Literal["ACCEPTED", "DECLINED", "TENTATIVE"]
+
+
+@dataclass(frozen=True)
+class Details:
+    """What a person sees of an event: times in the owner's zone, or days with the end exclusive."""
+
+    title: str
+    start: date
+    end: date
+    location: str = ""
+    description: str = ""
+    attendees: tuple[str, ...] = ()  # without the owner
+    rule: str = ""  # an RRULE
+
+    def same_time(self, other: "Details") -> bool:
+        same = Clock(UTC).same
+        return same(self.start, other.start) and same(self.end, other.end)
+
+
+@dataclass(frozen=True)
+class Author:
+    """The owner, as the settings stood when the change was proposed."""
+
+    address: str
+    own: frozenset[str]  # all of their addresses, in lower case
+    zone: ZoneInfo
+    by_server: bool = False  # their calendar server mails invitations and answers by itself
+
+    @staticmethod
+    def of(owner: Owner) -> "Author":
+        own = frozenset(address.lower() for address in (owner.email, *owner.aliases))
+        return Author(owner.email, own, owner.zone)
+
+
+@dataclass(frozen=True)
+class Target:
+    """The occurrence that was named, and whether all of its series is meant."""
+
+    event_id: str
+    calendar: str
+    uid: str
+    recurrence_id: date | None  # which one of a series: its original start, a date or a datetime
+    whole_series: bool = False
+
+
+@dataclass(frozen=True)
+class Create:
+    author: Author
+    calendar: str
+    details: Details
+
+
+@dataclass(frozen=True)
+class Update:
+    author: Author
+    target: Target
+    details: Details  # what the target becomes; a series keeps its rule
+
+
+@dataclass(frozen=True)
+class Cancel:
+    """Someone else's event is declined and removed, since only they can call it off."""
+
+    author: Author
+    target: Target
+
+
+@dataclass(frozen=True)
+class Answer:
+    author: Author
+    target: Target
+    status: Status
+
+
+Change = Create | Update | Cancel | Answer

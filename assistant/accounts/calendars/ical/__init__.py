@@ -1,0 +1,1 @@
+"""Reading iCalendar (RFC 5545) as programs really write it. There is no I/O."""
