@@ -14,10 +14,9 @@ from assistant.service import AskModel, Service
 from assistant.service.decisions.expiry import remind_and_expire
 from assistant.service.requests.advance import Runner
 from assistant.service.tidy import tidy
-from worker.celery_app import CeleryWakeups
+from worker.celery_app import CeleryWakeups, Graphs
 from worker.executor import Executor
 from worker.garbage import collect_seldom
-from worker.graphs import Graphs
 from worker.jobs import survive
 
 log = logging.getLogger(__name__)

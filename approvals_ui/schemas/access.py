@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from approvals_ui.schemas.requests import Time
 from assistant.access import tokens
-from assistant.access.callers import OWNER_NAME
+from assistant.access.tokens import OWNER_NAME
 from assistant.features.rules import matching
 from assistant.service import Service
 

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from assistant.access import tokens
-from assistant.access.callers import Caller
+from assistant.access.tokens import Caller
 from assistant.errors import TooMany
 from assistant.ledger.database import Clock, Ledger
 from assistant.ledger.tables import Moment, metadata

@@ -24,6 +24,8 @@ tokens = sa.Table(
     sa.Column("revoked_at", Moment),
 )
 
+OWNER_NAME = "owner"
+
 
 class Scope(StrEnum):
     SUBMIT = "submit"
@@ -41,6 +43,21 @@ class Token:
     @property
     def actor(self) -> Actor:
         return Actor(self.name, "token")
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Whoever has shown a valid token."""
+
+    token: Token | None  # None for the owner
+
+    @property
+    def actor(self) -> Actor:
+        return self.token.actor if self.token else Actor(OWNER_NAME, "api")
+
+    def may(self, *any_of: Scope) -> bool:
+        """The owner may do anything, also what no scope allows."""
+        return self.token is None or any(scope in self.token.scopes for scope in any_of)
 
 
 def add(tx: Transaction, name: str, scopes: Collection[str]) -> str:

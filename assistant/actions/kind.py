@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, ClassVar, Generic, Literal, Self
+from typing import Any, ClassVar, Generic, Literal, Self, cast
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError
@@ -169,13 +169,13 @@ class Kind(BaseModel, Generic[T]):
     def terms(self) -> T:
         return self._terms
 
-    @abstractmethod
     def look(self, accounts: Accounts) -> tuple[T, list[Caution]]:
         """The terms and the warnings as the accounts stand now, never from a cache.
 
         This is asked again just before carrying out. Other terms, or a warning that the person
-        has not seen, send the action back to them.
+        has not seen, send the action back to them. A kind with terms of its own overrides this.
         """
+        return cast(T, self.terms_type()), []
 
     @abstractmethod
     def headline(self) -> str:

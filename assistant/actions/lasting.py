@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from assistant.access.callers import OWNER_NAME
+from assistant.access.tokens import OWNER_NAME
 from assistant.accounts import Accounts
 from assistant.actions.kind import KINDS
 from assistant.actions.tools.call import PRIVATE_DATA

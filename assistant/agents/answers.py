@@ -11,8 +11,7 @@ from assistant import untrusted
 from assistant.actions.lookups import account_read_by
 from assistant.agents import facts, reports
 from assistant.agents.gate import call_key, current_turn
-from assistant.agents.graphs import TeamChanged
-from assistant.agents.runs import Step, artifacts, steps_of
+from assistant.agents.graphs import Step, TeamChanged, artifacts, steps_of
 from assistant.service.requests import refusals
 from assistant.team import TRANSFER, Returns
 

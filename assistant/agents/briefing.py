@@ -5,7 +5,6 @@ thread's history from one request to the next.
 """
 
 import calendar
-from collections.abc import Callable
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
@@ -13,7 +12,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 
 from assistant import untrusted
 from assistant.agents import facts, reports, tool_schemas
-from assistant.agents.gate import Middleware
+from assistant.agents.gate import Middleware, ModelHandler
 from assistant.agents.tool_use import MAY_CALL, hint
 from assistant.dates import describe_time
 from assistant.ledger.records import Request
@@ -27,9 +26,7 @@ class Briefing(Middleware):
     """Tells every agent whom it works for, and what the features have to say."""
 
     def wrap_model_call(
-        self,
-        request: ModelRequest[Turn],
-        handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
+        self, request: ModelRequest[Turn], handler: ModelHandler
     ) -> ModelResponse[Any]:
         turn, (*earlier, last) = request.runtime.context, request.messages
         parts = [request.system_prompt, about(turn.service.accounts.owner), turn.instructions]

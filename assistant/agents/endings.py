@@ -1,15 +1,15 @@
 """Ending an agent's run early: when its last step has said it all, or when it repeats itself."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 
 from assistant.agents import facts
-from assistant.agents.gate import MAX_REPEATS, Middleware, Repeating
-from assistant.agents.runs import Step, artifacts, steps_of
+from assistant.agents.gate import MAX_REPEATS, Middleware, ModelHandler, Repeating
+from assistant.agents.graphs import Step, artifacts, steps_of
 from assistant.service.requests.turn import Turn
 
 STOPPED = "I kept repeating one call and was stopped. Do not give me this task again."
@@ -22,9 +22,7 @@ class Endings(Middleware):
         self._has_lead = has_lead  # otherwise the person waits for this agent's own answer
 
     def wrap_model_call(
-        self,
-        request: ModelRequest[Turn],
-        handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
+        self, request: ModelRequest[Turn], handler: ModelHandler
     ) -> ModelResponse[Any] | AIMessage:
         steps = steps_of(request.messages)
         results = steps[-1].results if steps else []
@@ -46,9 +44,7 @@ class Repeats(Middleware):
         self._has_lead = has_lead  # who can still do the rest, and answer
 
     def wrap_model_call(
-        self,
-        request: ModelRequest[Turn],
-        handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
+        self, request: ModelRequest[Turn], handler: ModelHandler
     ) -> ModelResponse[Any] | AIMessage:
         response = handler(request)
         [step] = steps_of(response.result)

@@ -14,6 +14,8 @@ from langchain.agents.middleware import (
     AgentState,
     HumanInTheLoopMiddleware,
     InterruptOnConfig,
+    ModelRequest,
+    ModelResponse,
     ToolCallRequest,
 )
 from langchain_core.messages import ToolCall, ToolMessage
@@ -34,6 +36,8 @@ from assistant.service.requests.turn import Turn, TurnFailed
 
 Middleware = AgentMiddleware[AgentState[Any], Turn, Any]
 ToolResult = ToolMessage | Command[Any]
+ModelHandler = Callable[[ModelRequest[Turn]], ModelResponse[Any]]
+ToolHandler = Callable[[ToolCallRequest], ToolResult]
 
 MAX_REPEATS = 2  # of one call, after the first time
 
@@ -102,9 +106,7 @@ class Gate(Middleware):
         self._gated = gated  # None for a tool that is no kind of action
         self._private = private  # the lookups that read the owner's accounts
 
-    def wrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
-    ) -> ToolResult:
+    def wrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolResult:
         call, turn = request.tool_call, current_turn()
         # This runs again on every resume. A call that has a row obeys it, whatever the team, the
         # server or the thread's privacy has become since.

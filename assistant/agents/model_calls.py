@@ -1,4 +1,4 @@
-"""What happens around every call of a model."""
+"""What happens around every call of a model: fallbacks, and the record of what it cost."""
 
 import logging
 import time
@@ -9,13 +9,14 @@ from typing import Any
 
 from langchain.agents.middleware import ModelFallbackMiddleware, ModelRequest, ModelResponse
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
+from langchain_core.messages.utils import count_tokens_approximately
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_core.utils.json import parse_json_markdown
 
-from assistant.agents import usage
-from assistant.agents.gate import Middleware
+from assistant.agents.gate import Middleware, ModelHandler
 from assistant.agents.models import Cause, Model, ModelFailed, attended, history
+from assistant.agents.tool_schemas import name_of
 from assistant.errors import Refusal, Unavailable
 from assistant.ledger.model_calls import Ending, ModelCall, Tokens
 from assistant.service import Answer
@@ -26,11 +27,10 @@ from assistant.team.models import DEFAULT
 
 log = logging.getLogger(__name__)
 
+
 current_report: ContextVar[Report] = ContextVar("report")
 
 _CANCELLED = "had not finished when the request was cancelled"
-
-Handler = Callable[[ModelRequest[Turn]], ModelResponse[Any]]
 
 
 class Models:
@@ -99,11 +99,13 @@ class ModelCalls(Middleware):
         self._agent, self._fallbacks = agent, fallbacks
         self._aloud = aloud  # whether the person reads along
 
-    def wrap_model_call(self, request: ModelRequest[Turn], handler: Handler) -> ModelResponse[Any]:
+    def wrap_model_call(
+        self, request: ModelRequest[Turn], handler: ModelHandler
+    ) -> ModelResponse[Any]:
         return self.answer(request.runtime.context, request, handler)
 
     def answer(
-        self, turn: Turn, request: ModelRequest[Turn], handler: Handler
+        self, turn: Turn, request: ModelRequest[Turn], handler: ModelHandler
     ) -> ModelResponse[Any]:
         def attempt(sent: ModelRequest[Turn]) -> ModelResponse[Any]:
             name = sent.model.model_name if isinstance(sent.model, Model) else None
@@ -116,7 +118,7 @@ class ModelCalls(Middleware):
             raise TurnFailed(str(failure)) from failure
 
     def _call(
-        self, turn: Turn, call: ModelCall, request: ModelRequest[Turn], handler: Handler
+        self, turn: Turn, call: ModelCall, request: ModelRequest[Turn], handler: ModelHandler
     ) -> ModelResponse[Any]:
         listener = current_report.get().say if self._aloud else None
         seq, began = spending.begin_call(turn, call), time.monotonic()
@@ -130,23 +132,23 @@ class ModelCalls(Middleware):
             cause = failure.cause.what
             fields = {"request_id": turn.request.id, "model": call.model, "cause": cause}
             log.warning("model.failed", extra=fields)
-            tokens = usage.tokens(request, failure.answer) if failure.answer else Tokens()
+            tokens = _tokens_spent(request, failure.answer) if failure.answer else Tokens()
             spending.end_call(turn, seq, Ending(time.monotonic() - began, cause, (), tokens))
             raise
         seconds = time.monotonic() - began
         answer = next(each for each in response.result if isinstance(each, AIMessage))
         if call.model:
-            tokens = usage.tokens(request, answer)
+            tokens = _tokens_spent(request, answer)
         else:  # basic mode gives its calls no ids, and spends nothing
             history.mend(answer)
             tokens = Tokens()
-        spending.end_call(turn, seq, Ending(seconds, None, usage.tools(request, answer), tokens))
+        spending.end_call(turn, seq, Ending(seconds, None, _tools_called(request, answer), tokens))
         turn.note_progress()
         return response
 
 
 def with_fallbacks(
-    fallbacks: Sequence[BaseChatModel], request: ModelRequest[Turn], handler: Handler
+    fallbacks: Sequence[BaseChatModel], request: ModelRequest[Turn], handler: ModelHandler
 ) -> ModelResponse[Any]:
     """If all fail, the error says why for each. LangChain's tells only of the last."""
     if not fallbacks:
@@ -175,10 +177,36 @@ def single_request(model: BaseChatModel, instructions: str, text: str) -> ModelR
 def invoke(request: ModelRequest[Turn]) -> ModelResponse[Any]:
     """In place of a graph's own handler."""
     model = request.model.bind_tools(request.tools, tool_choice=request.tool_choice)
-    return ModelResponse([model.invoke(usage.sent(request))])
+    return ModelResponse([model.invoke(_messages(request))])
 
 
 def _still_wanted(turn: Turn) -> None:
     # If the ledger stays out of reach, the turn meets that at its next write.
     with suppress(Unavailable), turn.service.ledger.read() as tx:
         turn.still_running(tx)
+
+
+def _tokens_spent(request: ModelRequest[Any], answer: AIMessage) -> Tokens:
+    usage = answer.usage_metadata
+    # Some servers give zeros, or -1, for what they do not count.
+    if usage and usage["input_tokens"] > 0 and usage["output_tokens"] >= 0:
+        details: dict[str, Any] = dict(usage.get("input_token_details", {}))
+        # The name has the service tier in front of it, if there is one.
+        cached = sum(count for name, count in details.items() if name.endswith("cache_read"))
+        return Tokens(usage["input_tokens"], usage["output_tokens"], cached)
+    return Tokens(
+        count_tokens_approximately(_messages(request), tools=request.tools),
+        count_tokens_approximately([answer]),
+        estimated=True,
+    )
+
+
+def _tools_called(request: ModelRequest[Any], answer: AIMessage) -> tuple[str, ...]:
+    """A name that the model made up is not kept: it could be any text that the model has read."""
+    offered = set(map(name_of, request.tools))
+    names = (call["name"] for call in answer.tool_calls)
+    return tuple(name if name in offered else "an unknown tool" for name in names)
+
+
+def _messages(request: ModelRequest[Any]) -> list[AnyMessage]:
+    return [*filter(None, [request.system_message]), *request.messages]

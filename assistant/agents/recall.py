@@ -24,7 +24,6 @@ log = logging.getLogger(__name__)
 # Shares of the model's context. The rest is the request's.
 TURNS_SHARE = 1 / 4
 OUTCOMES_SHARE = 1 / 16
-
 SUMMARY_SHARE = 1 / 16
 READING_SHARE = 2 / 3  # for the call that writes the summary
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -13,7 +13,7 @@ from assistant.accounts.connecting import AccountError
 from assistant.accounts.tools import RemoteTool
 from assistant.actions.fields import printable_line
 from assistant.actions.tools.mcp_call import mcp_kind
-from assistant.agents.gate import Gated, Middleware
+from assistant.agents.gate import Gated, Middleware, ModelHandler
 from assistant.agents.tool_schemas import FINAL, with_final
 from assistant.service.requests.turn import Turn
 from assistant.team.tool_names import EVERY
@@ -40,9 +40,7 @@ class ServerTools(Middleware):
         return Gated(mcp_kind(f"{server}.{names[called]}"), own_final)
 
     def wrap_model_call(
-        self,
-        request: ModelRequest[Turn],
-        handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
+        self, request: ModelRequest[Turn], handler: ModelHandler
     ) -> ModelResponse[Any]:
         turn, tools, prompt = request.runtime.context, list(request.tools), [request.system_prompt]
         with ThreadPoolExecutor(len(self._listed)) as pool:

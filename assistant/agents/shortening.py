@@ -5,7 +5,7 @@ text and the outcome of an action, and a model that loses an outcome may propose
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
@@ -15,7 +15,7 @@ from langchain_core.messages.utils import count_tokens_approximately
 from assistant import untrusted
 from assistant.actions.ask_user import AskUser
 from assistant.agents import facts, sizes
-from assistant.agents.gate import Middleware
+from assistant.agents.gate import Middleware, ModelHandler
 from assistant.service.requests.turn import Turn
 
 # The rest is for the answer, and for the error of the estimate.
@@ -27,9 +27,7 @@ class Shortening(Middleware):
     """Shortens the oldest results first, and only in what is sent: the checkpoint keeps them."""
 
     def wrap_model_call(
-        self,
-        request: ModelRequest[Turn],
-        handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
+        self, request: ModelRequest[Turn], handler: ModelHandler
     ) -> ModelResponse[Any]:
         turn = request.runtime.context
         size = count_tokens_approximately([], tools=request.tools)

@@ -1,6 +1,6 @@
 """Getting a model to call its tools. A small one would rather describe a call, or the task done."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
 from langchain.agents.middleware import ModelRequest, ModelResponse, ToolCallRequest
@@ -9,8 +9,8 @@ from langchain_core.tools import tool
 from pydantic import Field
 
 from assistant.agents import tool_schemas
-from assistant.agents.gate import Middleware, ToolResult
-from assistant.agents.runs import Step, artifacts, steps_of
+from assistant.agents.gate import Middleware, ModelHandler, ToolHandler, ToolResult
+from assistant.agents.graphs import Step, artifacts, steps_of
 from assistant.service.requests.turn import Turn
 
 M = TypeVar("M", bound=BaseMessage)
@@ -39,9 +39,7 @@ class ToolUse(Middleware):
         self._starts_with_tool = starts_with_tool
 
     def wrap_model_call(
-        self,
-        request: ModelRequest[Turn],
-        handler: Callable[[ModelRequest[Turn]], ModelResponse[Any]],
+        self, request: ModelRequest[Turn], handler: ModelHandler
     ) -> ModelResponse[Any]:
         steps = steps_of(request.messages)
         if owed := self._starts_with_tool and not steps:
@@ -54,9 +52,7 @@ class ToolUse(Middleware):
             return response
         return handler(_ending_with(request, _NO_CALL))
 
-    def wrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
-    ) -> ToolResult:
+    def wrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolResult:
         result = handler(request)
         if self._starts_with_tool and isinstance(result, ToolMessage) and result.status == "error":
             return _with_hint(result, _CORRECT)

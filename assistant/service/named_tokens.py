@@ -5,9 +5,8 @@ import re
 from collections.abc import Collection
 
 from assistant.access import tokens
-from assistant.access.callers import OWNER_NAME
 from assistant.access.origins import Origins
-from assistant.access.tokens import Scope, Token
+from assistant.access.tokens import OWNER_NAME, Scope, Token
 from assistant.errors import Invalid, NotFound
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT, Actor

@@ -12,7 +12,7 @@ from benchmarks.speed.setting import Setting
 from countersign.logs import set_up_logging
 from countersign.settings import Settings
 from countersign.wiring import wire
-from worker import graphs
+from worker import celery_app
 from worker.celery_app import CeleryWakeups, create_celery
 from worker.process import run_worker
 
@@ -45,7 +45,7 @@ class Product:
             advance(service, runner, thread_id)
             self._moved[thread_id].set()
 
-        graphs.advance = advance_and_tell
+        celery_app.advance = advance_and_tell
         ready = threading.Event()
         worker = (app.service, app.runner(), wakeups, setting.threads, threading.Event(), ready.set)
         threading.Thread(target=run_worker, args=worker, daemon=True).start()

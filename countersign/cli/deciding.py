@@ -17,7 +17,7 @@ from assistant.service.decisions import timing
 from assistant.service.decisions.decide import Decision, DecisionType, decide
 from assistant.service.decisions.settling import Settlement
 from assistant.service.reading import queries
-from countersign.cli.terminal import OWNER, AsJson, card, harmless, open_app, say, say_json
+from countersign.cli.terminal import OWNER, AsJson, card, harmless, open_app, say, say_json, show
 
 ActionId = Annotated[str, typer.Argument(metavar="ACTION", help="An id from `pending`.")]
 Revision = Annotated[
@@ -89,10 +89,7 @@ def undo(
     if revision is None:
         revision = queries.action(service, action_id).revision
     undone = decisions.undo(service, action_id, revision, OWNER)
-    if as_json:
-        say_json(requests.Action.of(service, undone))
-    else:
-        say(card(service, undone))
+    show(requests.Action.of(service, undone), card(service, undone), as_json)
 
 
 def settle(
@@ -110,10 +107,7 @@ def settle(
         revision = _show(service, action_id, ActionStatus.UNKNOWN).revision
         typer.confirm(f"Settle it as {outcome}?", abort=True, err=True)
     settled = decisions.settle(service, action_id, outcome, revision, OWNER)
-    if as_json:
-        say_json(requests.Action.of(service, settled))
-    else:
-        say(queries.summary(service, settled))
+    show(requests.Action.of(service, settled), queries.summary(service, settled), as_json)
 
 
 def propose_again(
@@ -123,10 +117,7 @@ def propose_again(
     service = open_app().service
     revision = queries.action(service, action_id).revision
     made = decisions.propose_again(service, action_id, revision, _changes(assignments), OWNER)
-    if as_json:
-        say_json(requests.Action.of(service, made))
-    else:
-        say(card(service, made))
+    show(requests.Action.of(service, made), card(service, made), as_json)
 
 
 def ask_for_changes(service: Service, action: Action, typed: dict[str, str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ import typer
 from approvals_ui.schemas.follow_ups import FollowUp, FollowUpList
 from assistant.dates import describe_time
 from assistant.features.follow_ups import service as follow_ups
-from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
+from countersign.cli.terminal import OWNER, AsJson, open_app, show
 
 app = typer.Typer(help="See which answers are awaited, and stop waiting.", no_args_is_help=True)
 
@@ -17,10 +17,8 @@ def list_follow_ups(as_json: AsJson = False) -> None:
     """List the open follow-ups, then those that ended last."""
     service = open_app().service
     found = [FollowUp.of(service, each) for each in follow_ups.every(service)]
-    if as_json:
-        say_json(FollowUpList(items=found))
-    else:
-        say("\n\n".join(map(_lines, found)) or "There are no follow-ups.")
+    text = "\n\n".join(map(_lines, found)) or "There are no follow-ups."
+    show(FollowUpList(items=found), text, as_json)
 
 
 @app.command()
@@ -30,10 +28,7 @@ def cancel(
     """Stop watching, and withdraw the nudge if it waits."""
     service = open_app().service
     cancelled = FollowUp.of(service, follow_ups.cancel(service, follow_up_id, OWNER))
-    if as_json:
-        say_json(cancelled)
-    else:
-        say(_lines(cancelled))
+    show(cancelled, _lines(cancelled), as_json)
 
 
 def _lines(follow_up: FollowUp) -> str:

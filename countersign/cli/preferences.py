@@ -7,7 +7,7 @@ import typer
 from approvals_ui.schemas import preferences as shapes
 from assistant.dates import describe_time
 from assistant.features.preferences import service as preferences
-from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
+from countersign.cli.terminal import OWNER, AsJson, open_app, show
 
 app = typer.Typer(help="What the assistant remembers about you.", no_args_is_help=True)
 
@@ -19,10 +19,7 @@ Wording = Annotated[str, typer.Argument(help="One sentence, in quotes.")]
 def list_preferences(as_json: AsJson = False) -> None:
     """List the preferences, with where each came from."""
     found = shapes.PreferenceList.of(open_app().service)
-    if as_json:
-        say_json(found)
-    else:
-        say("\n".join(map(_lines, found.items)) or "Nothing is remembered yet.")
+    show(found, "\n".join(map(_lines, found.items)) or "Nothing is remembered yet.", as_json)
 
 
 @app.command()
@@ -44,17 +41,11 @@ def delete(number: Number, as_json: AsJson = False) -> None:
     """Delete a preference."""
     service = open_app().service
     deleted = shapes.Preference.of(service, preferences.delete(service, number))
-    if as_json:
-        say_json(deleted)
-    else:
-        say(f"Deleted “{deleted.text}”")
+    show(deleted, f"Deleted “{deleted.text}”", as_json)
 
 
 def _show(preference: shapes.Preference, as_json: bool) -> None:
-    if as_json:
-        say_json(preference)
-    else:
-        say(_lines(preference))
+    show(preference, _lines(preference), as_json)
 
 
 def _lines(preference: shapes.Preference) -> str:

@@ -8,7 +8,7 @@ from approvals_ui.schemas import requests
 from approvals_ui.schemas.routines import Routine, RoutineList
 from assistant.actions.fields import printable_line
 from assistant.features.routines import service as routines
-from countersign.cli.terminal import AsJson, open_app, say, say_json
+from countersign.cli.terminal import AsJson, open_app, say, show
 
 app = typer.Typer(help="Have a request run later, once or on a schedule.", no_args_is_help=True)
 
@@ -32,10 +32,8 @@ def list_routines(as_json: AsJson = False) -> None:
     """List the routines, with their next runs."""
     service = open_app().service
     found = [Routine.of(service, routine) for routine in routines.every(service)]
-    if as_json:
-        say_json(RoutineList(items=found))
-    else:
-        say("\n\n".join(map(_lines, found)) or "There are no routines.")
+    text = "\n\n".join(map(_lines, found)) or "There are no routines."
+    show(RoutineList(items=found), text, as_json)
 
 
 @app.command()
@@ -57,10 +55,8 @@ def run(routine_id: Id, as_json: AsJson = False) -> None:
     """Run a routine now, apart from its schedule."""
     service = open_app().service
     request = routines.run_now(service, routine_id)
-    if as_json:
-        say_json(requests.Request.of(service, request))
-    else:
-        say(f"Queued as {request.id}. A worker runs it, and the result goes to the inbox.")
+    text = f"Queued as {request.id}. A worker runs it, and the result goes to the inbox."
+    show(requests.Request.of(service, request), text, as_json)
 
 
 @app.command()
@@ -71,10 +67,7 @@ def delete(routine_id: Id) -> None:
 
 
 def _show(routine: Routine, as_json: bool) -> None:
-    if as_json:
-        say_json(routine)
-    else:
-        say(_lines(routine))
+    show(routine, _lines(routine), as_json)
 
 
 def _lines(routine: Routine) -> str:

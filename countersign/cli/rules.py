@@ -8,7 +8,7 @@ from approvals_ui.schemas import access as shapes
 from assistant.features.rules import service as rules
 from assistant.features.rules.matching import RuleType
 from assistant.features.rules.service import NewRule
-from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
+from countersign.cli.terminal import OWNER, AsJson, open_app, show
 
 app = typer.Typer(help="Approve or block some actions without being asked.", no_args_is_help=True)
 
@@ -33,8 +33,8 @@ def add(
     """Make a rule. One that approves needs --until and --daily-cap."""
     service = open_app().service
     addresses = ",".join(address or ())
-    draft = NewRule(rule_type, name, addresses, folder, tool or (), token, until, daily_cap)
-    _show(shapes.Rule.of(service, rules.add(service, draft, OWNER)), as_json)
+    new = NewRule(rule_type, name, addresses, folder, tool or (), token, until, daily_cap)
+    _show(shapes.Rule.of(service, rules.add(service, new, OWNER)), as_json)
 
 
 @app.command("list")
@@ -42,10 +42,8 @@ def list_rules(as_json: AsJson = False) -> None:
     """List the rules, with how often each was used."""
     service = open_app().service
     found = [shapes.Rule.of(service, rule) for rule in rules.every(service)]
-    if as_json:
-        say_json(shapes.RuleList(items=found))
-    else:
-        say("\n\n".join(map(_lines, found)) or "There are no rules, so you decide everything.")
+    text = "\n\n".join(map(_lines, found)) or "There are no rules, so you decide everything."
+    show(shapes.RuleList(items=found), text, as_json)
 
 
 @app.command()
@@ -56,10 +54,7 @@ def revoke(name: str, as_json: AsJson = False) -> None:
 
 
 def _show(rule: shapes.Rule, as_json: bool) -> None:
-    if as_json:
-        say_json(rule)
-    else:
-        say(_lines(rule))
+    show(rule, _lines(rule), as_json)
 
 
 def _lines(rule: shapes.Rule) -> str:

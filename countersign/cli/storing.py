@@ -15,7 +15,7 @@ from assistant.ledger.migrations import TooNew
 from assistant.ledger.records import Action, Actor
 from assistant.service import Service
 from assistant.service.reading import queries
-from countersign.cli.terminal import AsJson, open_app, say, say_json
+from countersign.cli.terminal import AsJson, open_app, say, say_json, show
 from countersign.home import retire_sqlite
 
 
@@ -41,10 +41,7 @@ def backup(
     if path and path.endswith("/") and not Path(path).is_dir():
         raise Refusal(f"There is no folder {path}. Create it, or mount its disk.")
     made = open_app().backups.make(Path(path).expanduser() if path else None).absolute()
-    if as_json:
-        say_json(Backup(path=made))
-    else:
-        say(str(made))
+    show(Backup(path=made), str(made), as_json)
 
 
 def restore(

@@ -56,6 +56,13 @@ def say_json(shape: BaseModel) -> None:
     typer.echo(shape.model_dump_json(indent=2))
 
 
+def show(shape: BaseModel, text: str, as_json: bool) -> None:
+    if as_json:
+        say_json(shape)
+    else:
+        say(text)
+
+
 def card(service: Service, action: Action) -> str:
     shown = queries.card(service, action).preview
     lines = [f"{noun_of(action.tool)} {action.id} ({action.status}, revision {action.revision})"]

@@ -7,7 +7,7 @@ import typer
 from approvals_ui.schemas import access as shapes
 from assistant.access.tokens import Scope
 from assistant.service import named_tokens
-from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
+from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json, show
 
 app = typer.Typer(
     help="Let a script or another agent ask, but never approve.", no_args_is_help=True
@@ -37,10 +37,8 @@ def list_tokens(as_json: AsJson = False) -> None:
     """List the tokens, without their secrets."""
     service = open_app().service
     found = [shapes.Token.of(service, token) for token in named_tokens.every(service)]
-    if as_json:
-        say_json(shapes.TokenList(items=found))
-    else:
-        say("\n".join(map(_line, found)) or "There are no named tokens.")
+    text = "\n".join(map(_line, found)) or "There are no named tokens."
+    show(shapes.TokenList(items=found), text, as_json)
 
 
 @app.command()
@@ -48,10 +46,7 @@ def revoke(name: str, as_json: AsJson = False) -> None:
     """Revoke a token, and the rules that name it."""
     service = open_app().service
     token = shapes.Token.of(service, named_tokens.revoke(service, name, OWNER))
-    if as_json:
-        say_json(token)
-    else:
-        say(_line(token))
+    show(token, _line(token), as_json)
 
 
 def _line(token: shapes.Token) -> str:

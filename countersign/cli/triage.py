@@ -7,7 +7,7 @@ import typer
 from approvals_ui.schemas import triage as shapes
 from assistant.features.triage import service as triage
 from assistant.features.triage.entries import Verdict
-from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json
+from countersign.cli.terminal import OWNER, AsJson, open_app, show
 from countersign.wiring import Countersign
 
 app = typer.Typer(help="Have new mail sorted, and replies drafted.", no_args_is_help=True)
@@ -60,11 +60,9 @@ def list_verdicts(
 ) -> None:
     """List the verdicts with their reasons, newest first."""
     page = shapes.VerdictList.of(open_app().service, cursor)
-    if as_json:
-        say_json(page)
-        return
     more = [f"For older ones, add --cursor {page.next}."] if page.next else []
-    say("\n\n".join([*map(_lines, page.items), *more]) or "There are no verdicts.")
+    text = "\n\n".join([*map(_lines, page.items), *more]) or "There are no verdicts."
+    show(page, text, as_json)
 
 
 @app.command()
@@ -77,19 +75,13 @@ def correct(
     opened = open_app()
     listed = triage.correct(opened.service, message_id, verdict, OWNER, opened.settings.model)
     corrected = shapes.Verdict.of(opened.service, listed)
-    if as_json:
-        say_json(corrected)
-    else:
-        say(_lines(corrected))
+    show(corrected, _lines(corrected), as_json)
 
 
 def _show(opened: Countersign, as_json: bool) -> None:
     found = shapes.Status.of(opened.service, opened.settings.model)
-    if as_json:
-        say_json(found)
-    else:
-        instructions = found.instructions and f"Instructions: {found.instructions}"
-        say("\n".join(filter(None, [found.summary, found.problem, instructions])))
+    instructions = found.instructions and f"Instructions: {found.instructions}"
+    show(found, "\n".join(filter(None, [found.summary, found.problem, instructions])), as_json)
 
 
 def _lines(each: shapes.Verdict) -> str:

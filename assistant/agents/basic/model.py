@@ -15,7 +15,7 @@ from assistant.agents import facts, tool_schemas
 from assistant.agents.answers import FINDINGS, without_ids
 from assistant.agents.basic.parser import NotUnderstood, Step, interpret
 from assistant.agents.gate import current_turn
-from assistant.agents.runs import artifacts, steps_of
+from assistant.agents.graphs import artifacts, steps_of
 from assistant.agents.tool_use import without_hint
 from assistant.service.reading import queries
 from assistant.team import SUPERVISOR

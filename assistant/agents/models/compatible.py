@@ -12,13 +12,12 @@ import httpx2
 from langchain_core.messages import AIMessage
 
 from assistant.agents.models import history
-from assistant.agents.models.call import Call, Client, Json
+from assistant.agents.models.call import Call, Client, Json, Quirk
 from assistant.agents.models.connection import Connection
 from assistant.agents.models.deltas import gather, text_of
 from assistant.agents.models.ollama_behind import OllamaBehind
 from assistant.agents.models.openai import chat_through
-from assistant.agents.models.quirks import Quirk
-from assistant.agents.models.thoughts import without_thoughts
+from assistant.agents.models.reading import without_thoughts
 from assistant.agents.models.wire import Wire, is_stream
 
 _ADDED = "added_by_server"

@@ -18,12 +18,19 @@ from langchain_core.rate_limiters import InMemoryRateLimiter
 from langchain_core.runnables import Runnable
 from pydantic import Field, InstanceOf, PrivateAttr
 
-from assistant.agents.models import failures, history, quirks, reading, thoughts, waiting, wire
-from assistant.agents.models.call import Call, Client, Json, Listener
+from assistant.agents.models import failures, history, reading, waiting, wire
+from assistant.agents.models.call import (
+    Call,
+    Client,
+    Json,
+    Listener,
+    Quirk,
+    as_offered,
+    is_lasting,
+    quirk_shown_by,
+)
 from assistant.agents.models.connection import Connection
 from assistant.agents.models.failures import Cause, Fault
-from assistant.agents.models.quirks import Quirk
-from assistant.agents.models.schemas import Schemas
 from assistant.team.providers import Provider
 
 Check = Callable[[], None]
@@ -55,7 +62,6 @@ class Model(BaseChatModel):
     _client: Client = PrivateAttr()
     _limiter: InMemoryRateLimiter | None = PrivateAttr(default=None)
     _quirks: frozenset[Quirk] = PrivateAttr(default=frozenset())
-    _schemas: Schemas = PrivateAttr(default_factory=Schemas)
 
     def model_post_init(self, context: Any) -> None:
         super().model_post_init(context)
@@ -78,7 +84,7 @@ class Model(BaseChatModel):
         self, tools: Sequence[Any], *, tool_choice: str | None = None, **options: Any
     ) -> Runnable[LanguageModelInput, AIMessage]:
         required = tool_choice in ("required", "any")
-        return self.bind(tools=list(map(self._schemas.of, tools)), tool_required=required)
+        return self.bind(tools=list(map(as_offered, tools)), tool_required=required)
 
     def _generate(
         self,
@@ -123,10 +129,10 @@ class Model(BaseChatModel):
             try:
                 answer = await self._attempt(call)
             except Fault as fault:
-                if not (quirk := quirks.shown_by(fault, call.untried_quirks())):
+                if not (quirk := quirk_shown_by(fault, call.untried_quirks())):
                     raise
                 call = replace(call, quirks=call.quirks | {quirk})
-                if quirks.is_lasting(quirk, fault):
+                if is_lasting(quirk, fault):
                     learnt.add(quirk)
             else:
                 self._quirks |= learnt  # only now, since the answer shows that it was the cause
@@ -148,7 +154,7 @@ class Model(BaseChatModel):
 
 
 def _show(listener: Listener, so_far: str) -> None:
-    listener(history.encodable(thoughts.fit_to_show(so_far)))
+    listener(history.encodable(reading.fit_to_show(so_far)))
 
 
 def _may_pass(error: BaseException) -> bool:

@@ -6,9 +6,8 @@ from langchain_core.messages import AIMessage
 from langchain_openai import ChatOpenAI
 
 from assistant.agents.models import reading
-from assistant.agents.models.call import Call, Client
+from assistant.agents.models.call import Call, Client, Quirk
 from assistant.agents.models.connection import Connection
-from assistant.agents.models.quirks import Quirk
 from assistant.agents.models.wire import Wire
 
 

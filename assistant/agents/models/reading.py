@@ -10,7 +10,6 @@ from langchain_core.messages import AIMessage, AIMessageChunk, ToolCall, ToolCal
 from assistant.agents.models.call import Call, Json
 from assistant.agents.models.failures import Cause, Fault
 from assistant.agents.models.history import unreadable
-from assistant.agents.models.thoughts import without_thoughts
 
 MAX_ANSWER = 400_000  # characters of text, thoughts and arguments
 
@@ -45,6 +44,11 @@ async def answer_of(chat: BaseChatModel, call: Call, **options: Any) -> AIMessag
             if call.listener:
                 call.listener(text := text + chunk.text)
     return _joined(chunks)
+
+
+_TAGS = ("think", "thinking", "thought")
+# A server's template may have put the opening tag at the end of the prompt.
+_LONE_END = "</think>\n"
 
 
 def _joined(chunks: list[AIMessageChunk]) -> AIMessage:
@@ -140,3 +144,19 @@ def _size(answer: AIMessage) -> int:
         characters_in([answer.content, answer.additional_kwargs]),
         len(answer.text) + characters_in(calls),
     )
+
+
+def without_thoughts(text: str) -> str:
+    """Some models write their thoughts in front of the answer."""
+    start = text.lstrip()
+    for tag in _TAGS:
+        if start.startswith(f"<{tag}>"):
+            return without_thoughts(start.partition(f"</{tag}>")[2].lstrip())
+    thoughts, end, answer = text.partition(_LONE_END)
+    return answer.lstrip() if end and "<think>" not in thoughts else text
+
+
+def fit_to_show(so_far: str) -> str:
+    """What may yet turn out to be an opening tag is held back."""
+    text = without_thoughts(so_far)
+    return "" if any(f"<{tag}>".startswith(text.lstrip()) for tag in _TAGS) else text

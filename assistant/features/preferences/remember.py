@@ -44,9 +44,6 @@ class Remember(Kind[Terms]):
         ),
     ] = ""
 
-    def look(self, accounts: Accounts) -> tuple[Terms, list[Caution]]:
-        return Terms(), []
-
     def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterator[Caution]:
         older = store.saying(tx, self.replaces)
         if self.replaces and older is None:

@@ -73,9 +73,6 @@ class ScheduleRoutine(Kind[Terms]):
     def schedule(self) -> Schedule:
         return Cron(self.cron) if self.cron else Once(datetime.fromisoformat(self.at))
 
-    def look(self, accounts: Accounts) -> tuple[Terms, list[Caution]]:
-        return Terms(), []
-
     def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterator[Caution]:
         return lasting.warnings(tx, request, accounts)
 

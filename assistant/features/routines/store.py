@@ -151,15 +151,6 @@ def forget_runs(tx: Transaction, request_ids: Collection[str]) -> None:
 
 
 def _routine(row: sa.Row[Any]) -> Routine:
-    return Routine(
-        seq=row.seq,
-        id=row.id,
-        text=row.text,
-        schedule=Cron(row.cron) if row.cron else Once(row.at),
-        due_at=row.due_at,
-        paused=row.paused,
-        failures=row.failures,
-        last_request_id=row.last_request_id,
-        created_at=row.created_at,
-        held=bool(row.held),
-    )
+    kept = {name: it for name, it in row._asdict().items() if name not in ("cron", "at", "zone")}
+    schedule = Cron(row.cron) if row.cron else Once(row.at)
+    return Routine(**{**kept, "held": bool(row.held)}, schedule=schedule)

@@ -122,13 +122,13 @@ class Rule:
 
 
 def blockable() -> dict[str, str]:
-    """What a block can name, with the words for it. A question is never blocked."""
+    """What a block can name, with the words for it, grouped by the layout of their cards."""
     kinds: dict[str, type[Kind]] = {**KINDS, _MCP: McpCall}
-    layouts = get_args(Layout)
     return {
         tool: kind.plural or plural(kind.noun.lower())
-        for tool, kind in sorted(kinds.items(), key=lambda each: layouts.index(each[1].layout))
-        if kind.role is not Role.QUESTION
+        for layout in get_args(Layout)
+        for tool, kind in sorted(kinds.items())
+        if kind.layout == layout and kind.role is not Role.QUESTION
     }
 
 

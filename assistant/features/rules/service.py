@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from assistant.access import tokens
-from assistant.access.callers import OWNER_NAME
+from assistant.access.tokens import OWNER_NAME
 from assistant.accounts.mail.folders import choose
 from assistant.actions.fields import MAX_PEOPLE, check_address
 from assistant.errors import Invalid, NotFound

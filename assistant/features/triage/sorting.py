@@ -1,7 +1,6 @@
 """Giving one mail its verdict."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from importlib.resources import files
@@ -43,17 +42,6 @@ _AUTOMATIC = {
     automatic.LIST: "list or bulk mail",
     automatic.NOTICE: "a program's notice",
 }
-
-
-@dataclass(frozen=True)
-class _Guidance:
-    """What a verdict goes by, besides the mail."""
-
-    now: datetime  # in the owner's zone
-    owner: str
-    instructions: str
-    preferences: str
-    corrections: Sequence[Entry]
 
 
 @dataclass(frozen=True)
@@ -145,15 +133,20 @@ def _judge(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> Judge
         return unreadable(str(error))
     if message.summary.folder.role in ("trash", "junk"):
         return _GONE
-    guidance, kind = _guidance(service, entry), _AUTOMATIC.get(message.automatic, "")
-    if kind and (judgement := _by_code(message, entry, guidance)):
+    with service.ledger.read() as tx:
+        instructions, same = store.state(tx).instructions, entries.table.c.address == entry.address
+        corrections = entries.last_corrected(tx, same, limit=CORRECTIONS)
+        corrections += entries.last_corrected(tx, ~same, limit=CORRECTIONS)
+    kind = _AUTOMATIC.get(message.automatic, "")
+    if kind and (judgement := _by_code(message, entry, instructions, corrections)):
         return replace(judgement, no_draft=kind)
     if kind and not entry.no_draft:
         return _Later(kind)
     with service.write(lease) as tx:
         store.count_calls(tx, 1)
+    prompt = _prompt(service, instructions, corrections)
     try:
-        judgement = _by_model(ask, message, guidance)
+        judgement = _by_model(ask, prompt, message, service.now())
     except Refusal as refusal:
         judgement = Judgement(Verdict.NOTIFY, f"It was not sorted. {refusal}")
     if kind and judgement.verdict is Verdict.RESPOND:
@@ -163,22 +156,23 @@ def _judge(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> Judge
     return judgement
 
 
-def _by_code(message: Message, entry: Entry, guidance: _Guidance) -> Judgement | None:
+def _by_code(
+    message: Message, entry: Entry, instructions: str, corrections: list[Entry]
+) -> Judgement | None:
     """Only a model can tell whether a newsletter or an invoice is what the instructions mean."""
-    if guidance.instructions and message.automatic in (automatic.LIST, automatic.NOTICE):
+    if instructions and message.automatic in (automatic.LIST, automatic.NOTICE):
         return None
     reason = f"It is {_AUTOMATIC[message.automatic]}."
-    for earlier in guidance.corrections:
+    for earlier in corrections:
         if earlier.address == entry.address and earlier.no_draft and earlier.correction:
             return Judgement(earlier.correction, f"{reason} You corrected one from this sender.")
     bounce = message.automatic == automatic.BOUNCE
     return Judgement(Verdict.NOTIFY if bounce else Verdict.IGNORE, reason)
 
 
-def _by_model(ask: AskModel, message: Message, guidance: _Guidance) -> Judgement:
-    now = f"Current time: {describe_time(guidance.now)} ({guidance.now.tzinfo})"
-    text = f"{_mail(message, guidance)}\n\n{now}"
-    answer = ask(models.TRIAGE, _instructions(guidance), text, _Answer, "verdict")
+def _by_model(ask: AskModel, prompt: str, message: Message, now: datetime) -> Judgement:
+    text = f"{_mail(message, now)}\n\nCurrent time: {describe_time(now)} ({now.tzinfo})"
+    answer = ask(models.TRIAGE, prompt, text, _Answer, "verdict")
     minutes = answer.meeting_minutes or 0
     meeting = Meeting(
         minutes if 0 < minutes <= MAX_MINUTES else USUAL_MINUTES,
@@ -188,45 +182,35 @@ def _by_model(ask: AskModel, message: Message, guidance: _Guidance) -> Judgement
     return Judgement(Verdict(answer.verdict), reason, meeting if answer.meeting else None)
 
 
-def _instructions(guidance: _Guidance) -> str:
+def _prompt(service: Service, instructions: str, corrections: list[Entry]) -> str:
     """What changes least comes first, so that a provider's cache holds it."""
     parts = [
         files(__package__).joinpath("sorting.txt").read_text("utf-8"),
-        f"The person's own address: {guidance.owner}",
-        guidance.preferences,
+        f"The person's own address: {service.accounts.owner.email}",
+        service.instructions(),
     ]
-    if guidance.instructions:
-        parts.append(f"The person's instructions:\n{guidance.instructions}")
-    if guidance.corrections:
+    if instructions:
+        parts.append(f"The person's instructions:\n{instructions}")
+    if corrections:
         parts.append("Their corrections, the most relevant first:")
-    for each in guidance.corrections:
+    for each in corrections:
         mail = untrusted.wrapped(f"From: {each.sender}\nSubject: {each.subject}", MAX_CORRECTION)
         parts.append(f"Not {each.verdict} but {each.correction}:\n{mail}")
     return "\n\n".join(part.strip() for part in parts if part)
 
 
-def _mail(message: Message, guidance: _Guidance) -> str:
+def _mail(message: Message, now: datetime) -> str:
     mail = message.summary
     headers = {
         "From": originals.author(mail),
         "To": ", ".join(map(str, mail.to)),
         "Cc": ", ".join(map(str, mail.cc)),
-        "Date": originals.sent_at(mail, guidance.now.tzinfo or UTC),
+        "Date": originals.sent_at(mail, now.tzinfo or UTC),
         "Subject": originals.subject(mail),
         "Attached": ", ".join(each.name for each in message.attachments),
     }
     lines = [f"{name}: {printable_line(value, 400)}" for name, value in headers.items() if value]
     return untrusted.wrapped("\n".join([*lines, "", printable(message.text).strip()]), MAX_MAIL)
-
-
-def _guidance(service: Service, entry: Entry) -> _Guidance:
-    with service.ledger.read() as tx:
-        same = entries.table.c.address == entry.address
-        corrections = entries.last_corrected(tx, same, limit=CORRECTIONS)
-        corrections += entries.last_corrected(tx, ~same, limit=CORRECTIONS)
-        instructions = store.state(tx).instructions
-    owner, wishes = service.accounts.owner.email, service.instructions()
-    return _Guidance(service.now(), owner, instructions, wishes, corrections)
 
 
 def _blame(service: Service, lease: Lease, entry: Entry) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from assistant.access.callers import OWNER_NAME
+from assistant.access.tokens import OWNER_NAME
 from assistant.accounts.connecting import AccountError
 from assistant.actions import load
 from assistant.actions.kind import Kind

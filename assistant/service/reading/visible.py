@@ -1,7 +1,7 @@
 """The requests and actions that a caller can see: for a named token, only its own."""
 
-from assistant.access.callers import Caller
 from assistant.access.origins import Origins
+from assistant.access.tokens import Caller
 from assistant.errors import NotFound
 from assistant.ledger.records import Action, ActionStatus, Page, Request, RequestStatus
 from assistant.service import Service

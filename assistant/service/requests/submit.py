@@ -1,6 +1,6 @@
 """Starting, cancelling and retrying a request."""
 
-from assistant.access.callers import OWNER_NAME
+from assistant.access.tokens import OWNER_NAME
 from assistant.actions.fields import check_text
 from assistant.errors import Conflict, Invalid, NotFound, TooMany
 from assistant.ledger.database import Transaction

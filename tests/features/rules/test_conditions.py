@@ -37,5 +37,13 @@ def test_a_condition_keeps_to_its_kind_of_action(condition, tool, recipients):
     assert not condition.covers(Proposal("act_1", tool, recipients))
 
 
+def test_a_stored_rule_approves_the_kinds_that_it_was_made_for():
+    assert {tool: kind.category for tool, kind in KINDS.items() if kind.category} == {
+        "create_calendar_event": RuleType.EVENTS,
+        "file_email": RuleType.FILING,
+        **dict.fromkeys(["send_email", "reply_to_email", "forward_email"], RuleType.MAIL),
+    }
+
+
 def test_every_kind_but_a_question_can_be_blocked():
     assert set(KINDS) - set(blockable()) == {"ask_user"}

@@ -21,9 +21,6 @@ class AddNote(Kind[Terms]):
 
     text: Annotated[Line, Required, Field(title="Wording")]
 
-    def look(self, accounts):
-        return Terms(), []
-
     def check(self, tx, request, accounts):
         return [Caution("shared", "Others can read these notes.")]
 
