@@ -7,7 +7,7 @@ from typing import Any
 
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import Start
-from assistant.accounts.mail import MaybeSent, NotSent
+from assistant.accounts.mail import NotSent
 from assistant.accounts.mail.compose import Letter, compose, with_bcc
 from assistant.actions.kind import Terms
 from assistant.actions.steps import Attempt, Chore, Step, TryLater
@@ -45,10 +45,14 @@ class Sending:
         if not self.terms.deliver:
             return Step(self.name, self._keep, repeatable=True, after=after)
         copy = Chore(f"{self.name} copy", "file a copy in Sent", self._file_copy)
-        # SMTP has no way to ask whether a mail was taken.
-        lost = self._unknown("Countersign was interrupted while the server had the mail.")
         return Step(
-            self.name, self._send, repeatable=False, look=lambda _: lost, after=after, chores=[copy]
+            self.name,
+            self._send,
+            repeatable=False,  # and SMTP has no way to ask whether a mail was taken
+            doubt=f"It is not known whether {self.what} was sent.",
+            advice=("It is not sent again unless you say so. Ask a recipient whether it arrived.",),
+            after=after,
+            chores=[copy],
         )
 
     def _key(self, action: Action) -> str:
@@ -65,8 +69,6 @@ class Sending:
             if error.transient:
                 raise TryLater(str(error)) from error
             return self._not_sent(str(error))
-        except MaybeSent as error:
-            return self._unknown(str(error))
 
         summary = f"Sent {self.what} to {', '.join(handover.accepted)}."
         details = [f"The mail server accepted it: {handover.reply}"]
@@ -101,11 +103,6 @@ class Sending:
 
     def _not_sent(self, reason: str) -> Outcome:
         return Outcome(StepState.FAILED, f"Did not send {self.what}. {reason}")
-
-    def _unknown(self, reason: str) -> Outcome:
-        summary = f"It is not known whether {self.what} was sent. {reason}"
-        detail = "It is not sent again unless you say so. Ask a recipient whether it arrived."
-        return Outcome(StepState.STARTED, summary, (detail,))
 
 
 def _copy(letter: Letter, key: str, date: datetime) -> bytes:

@@ -47,7 +47,8 @@ class Step:
     """One write to the outside.
 
     Once `perform` has called `start`, the step counts as not done only if it returns a failed
-    outcome or raises TryLater or Declined. Any other error leaves it started.
+    outcome or raises TryLater or Declined. Any other error leaves it started. Unreachable and
+    TryLater bring another try.
     """
 
     name: str
@@ -55,9 +56,15 @@ class Step:
     _: KW_ONLY
     repeatable: bool  # whether taking it again is harmless, even while an earlier write lands
     # Looks for the effect of an earlier try. None means that nothing was found.
-    look: Callable[[Attempt], Outcome | None] = lambda attempt: None
+    find: Callable[[Attempt], Outcome | None] = lambda attempt: None
+    doubt: str = "The outcome is not known."  # what the receipt says if it stays started
+    advice: tuple[str, ...] = ()  # and what it then tells the person to do
     after: str = ""  # the step that must have worked first
     chores: Sequence[Chore] = ()
+
+    def in_doubt(self, cause: str) -> Outcome:
+        summary = f"{self.doubt} {cause}"
+        return Outcome(StepState.STARTED, summary, self.advice, repeatable=self.repeatable)
 
 
 class TryLater(Exception):

@@ -110,7 +110,9 @@ class Actions(Store):
         if status not in MOVES.get(action.status, ()):
             raise Conflict(f"This action is {action.status}, so it cannot become {status}.")
         # A late receipt can add to the journal without raising the revision, so it is read anew.
-        effect, journal = _returned(self.get(action.id), status, effect or action.effect)
+        effect, journal = _never_falsely_undone(
+            self.get(action.id), status, effect or action.effect
+        )
         changes = _changes(action.effect, effect)
         # A decision names a revision, so whatever calls for a fresh look must raise it.
         revised = status.needs_person or bool(changes)
@@ -173,6 +175,15 @@ class Actions(Store):
         """They are due from now on: the wait for an event is no delay of the workers'."""
         self._run(action_rows.RELEASE, ids=action_ids, now=self.now, due_at=self.now)
         self.work.actions = True
+
+    def stop(self, action: Action) -> Action:
+        """Take a running action that has started no step from its worker, so that it can be undone.
+
+        That worker finds out when it comes to start one. Any other action is left as it is.
+        """
+        if action.status is ActionStatus.RUNNING and not action.begun:
+            return self._move(action, ActionStatus.APPROVED, ASSISTANT, None)
+        return action
 
     def set_journal(self, action: Action, journal: Journal, **values: Any) -> Action:
         """`action` must have been read in this transaction."""
@@ -265,7 +276,9 @@ class Actions(Store):
         return self.connection.execute(statement, values).rowcount
 
 
-def _returned(action: Action, status: ActionStatus, effect: Effect) -> tuple[Effect, Journal]:
+def _never_falsely_undone(
+    action: Action, status: ActionStatus, effect: Effect
+) -> tuple[Effect, Journal]:
     """The effect and the journal after a move, which changes them if it allows another try.
 
     Every way to a status that says "not done" leads through pending or through *Send again*. So

@@ -93,13 +93,18 @@ class Journal(Mapping[str, Outcome]):
     def without(self, *steps: str) -> "Journal":
         return Journal({n: entry for n, entry in self.items() if n not in steps or entry.worked})
 
-    def stopped(self, cause: str) -> "Journal":
-        """With the reason why it goes no further, told of the step that was cut off if one was."""
-        if cut_off := [name for name in self.started if not self[name].summary]:
-            summary = f"The outcome is not known. {cause}"
-            return self.with_entries({n: replace(self[n], summary=summary) for n in cut_off})
-        lead = "The rest was not done." if self else "Nothing was done."
-        return self.with_entries({REST: Outcome(StepState.FAILED, f"{lead} {cause}")})
+    def stopped(self, cause: str, *, untried: bool) -> "Journal":
+        """With the reason why it goes no further. `untried` says that steps are left."""
+        # A started step has no summary until a try has told what became of it.
+        cut_off = [name for name in self.started if not self[name].summary]
+        summary = f"The outcome is not known. {cause}"
+        entries = {name: replace(self[name], summary=summary) for name in cut_off}
+        if not cut_off:
+            lead = "The rest was not done." if self else "Nothing was done."
+            entries[REST] = Outcome(StepState.FAILED, f"{lead} {cause}")
+        elif untried:
+            entries[REST] = Outcome(StepState.FAILED, "The rest was not done.")
+        return self.with_entries(entries)
 
     def reopened(self) -> "Journal":
         """For another try, which a person allows although a started step may have happened.

@@ -8,7 +8,9 @@ from unittest.mock import patch
 import pytest
 
 from assistant.accounts.connecting import Unreachable
-from assistant.service.decisions.decide import settle
+from assistant.ledger.journal import REST
+from assistant.service.decisions import review
+from assistant.service.decisions.decide import propose_again, settle, undo
 from assistant.service.execution import chores
 from assistant.service.reading import queries
 from assistant.service.requests.outcome import outcome
@@ -147,10 +149,7 @@ def test_a_filing_that_was_killed_after_its_first_move_has_a_true_receipt(rig, w
 
 
 def test_a_late_receipt_during_the_second_invitation_brings_its_copy(rig, world):
-    put(rig, *MINE)
-    people = ["bob@example.com", "dee@example.com"]
-    change = {"tool": "update_calendar_event", "event_id": rig.events()[0].id, "attendees": people}
-    action = approved(rig, change)
+    action = two_invitations(rig)
     world.work(action, "none", "freeze written")
     world.work(action, "freeze started")
     world.wake()
@@ -239,3 +238,67 @@ def test_no_mail_waits_for_a_mailbox_that_hangs(rig, smtp):
         after_a_sweep(lambda: not any(rig.action(each).chores_due_at for each in actions))
     executor.finish()
     assert (len(smtp.mails), len(rig.sent())) == (12, 12)
+
+
+def two_invitations(rig):
+    put(rig, *MINE)
+    people = ["bob@example.com", "dee@example.com"]
+    change = {"tool": "update_calendar_event", "event_id": rig.events()[0].id, "attendees": people}
+    return approved(rig, change)
+
+
+def test_a_copy_does_not_end_an_action_that_has_a_letter_left(rig, world):
+    action = two_invitations(rig)
+    world.work(action, "none", "none", "freeze early")
+    rig.clock.pass_(milliseconds=-50)
+    chores.do_chores(rig.service, action)
+    assert (rig.action(action).status, len(rig.sent())) == ("running", 1)
+    world.wake()
+
+
+def test_a_cancellation_that_lands_during_its_review_is_found(rig, world):
+    put(rig, *MINE)
+    action = approved(rig, {"tool": "cancel_calendar_event", "event_id": rig.events()[0].id})
+    world.work(action, "lands late")
+    look = review.look
+    with patch.object(review, "look", lambda *args: world.land() or look(*args)):
+        world.work(action)
+    rig.do_chores()
+    assert (rig.action(action).status, len(world.receipts)) == ("done", 1)
+
+
+@pytest.fixture
+def unknown(rig, world):
+    """A mail that has gone. Its receipt comes when its worker wakes."""
+    action = approved(rig, plans.MAIL)
+    world.work(action, "freeze written")
+    return world.work(action)
+
+
+@pytest.mark.parametrize("running", [False, True])
+def test_a_late_receipt_stops_the_mail_that_was_proposed_in_its_place(rig, world, unknown, running):
+    send_again(rig, unknown)
+    failed = world.work(unknown, "refused")
+    again = rig.record(propose_again(rig.service, failed.id, failed.revision, {}, OWNER), "approve")
+    if running:
+        world.work(again, "freeze early")
+    while world.frozen:
+        world.wake()
+    assert (world.work(again).status, world.effects.total()) == ("pending", 1)
+    assert "Sent “Agenda”" in rig.action(again).doubt.message
+
+
+def test_a_late_receipt_ends_a_mail_that_was_set_for_later(rig, world, unknown):
+    action = send_again(rig, unknown)
+    action = undo(rig.service, action.id, action.revision, OWNER)
+    rig.record(action, "approve", send_at="2027-03-01 09:00")
+    world.wake()
+    rig.work()
+    assert (rig.action(action).status, world.effects.total()) == ("done", 1)
+
+
+def test_a_receipt_says_that_the_steps_after_an_error_were_not_taken(rig, world):
+    action = world.work(filing(rig, 3), "none", "error started")
+    assert (action.status, REST in action.journal) == ("unknown", True)
+    send_again(rig, action)
+    assert (world.work(action).status, world.effects.total()) == ("done", 3)

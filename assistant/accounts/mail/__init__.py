@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from assistant.accounts.connecting import Start
+from assistant.accounts.connecting import AccountError, Start
 from assistant.accounts.contacts import Person
 
 if TYPE_CHECKING:
@@ -141,7 +141,7 @@ class NotSent(Exception):
         self.transient = transient
 
 
-class MaybeSent(Exception):
+class MaybeSent(AccountError):
     """The server had the whole mail and did not say whether it took it."""
 
 

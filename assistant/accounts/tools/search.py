@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from assistant.accounts.connecting import AccountError, Start
+from assistant.accounts.connecting import AccountError, Declined, Start
 from assistant.accounts.tools import CutOff, Endpoint, Result
 
 MAX_RESULTS = 8
@@ -91,4 +91,4 @@ class WebSearchEngine:
         return bytes(body)
 
     def _fault(self, what: str) -> AccountError:
-        return AccountError(f"{self.endpoint.label} {what}")
+        return Declined(f"{self.endpoint.label} {what}")

@@ -112,7 +112,7 @@ class CalendarKind(Kind[T], Generic[T]):
 
     def steps(self) -> list[Step]:
         # The write is conditional, and so harmless to repeat.
-        write = Step(WRITE, self.write, repeatable=True, look=self.recover)
+        write = Step(WRITE, self.write, repeatable=True, find=self.recover)
         return [write, *self.invitations.steps(self.heading(), after=WRITE)]
 
     def write(self, attempt: Attempt) -> Outcome:

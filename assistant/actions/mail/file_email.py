@@ -69,7 +69,7 @@ class FileEmail(Kind[FilingTerms]):
 
     def steps(self) -> list[Step]:
         return [
-            Step(each, partial(self._move, each), repeatable=True, look=partial(self._find, each))
+            Step(each, partial(self._move, each), repeatable=True, find=partial(self._find, each))
             for each in self.message_ids
         ]
 

@@ -7,7 +7,7 @@ from typing_extensions import TypeVar
 
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import Start
-from assistant.accounts.tools import CutOff, Endpoint, Result
+from assistant.accounts.tools import Endpoint, Result
 from assistant.actions.fields import printable
 from assistant.actions.kind import Kind, Terms
 from assistant.actions.steps import Attempt, Step
@@ -67,25 +67,15 @@ class Call(Kind[T], Generic[T]):
         return [Caution(PRIVATE_DATA, message)] * exposed
 
     def steps(self) -> list[Step]:
-        lost = self._unknown("Countersign was interrupted while the server had the call.")
-        return [Step("call", self._perform, repeatable=False, look=lambda _: lost)]
+        doubt = f"{self.headline()}: it is not known what came of it. Only you can send it again."
+        return [Step("call", self._perform, repeatable=False, doubt=doubt)]
 
     def _perform(self, attempt: Attempt) -> Outcome:
-        try:
-            result = self.send(attempt.accounts, attempt.start)
-        except CutOff as error:
-            return self._unknown(str(error))
+        result = self.send(attempt.accounts, attempt.start)
         words = (bounded(result.text),)
         if result.is_error:
             return Outcome(StepState.FAILED, f"{self.headline()}: it reported an error.", words)
         return Outcome(StepState.DONE, f"{self.headline()}: it answered.", words)
-
-    def _unknown(self, reason: str) -> Outcome:
-        summary = (
-            f"{self.headline()}: it is not known what came of it. {reason} It is not sent again "
-            "unless you say so."
-        )
-        return Outcome(StepState.STARTED, summary)
 
 
 def bounded(text: str) -> str:

@@ -20,7 +20,7 @@ def retry(service: Service, tx: Transaction, action: Action, by: Actor) -> Actio
     )
     plan = tx.actions.of_requests(action.request_id)
     effect = plans.with_news_of_events(again, again.effect, plan)
-    if effect == again.effect or again.begun:
+    if effect == again.effect or again.journal.any_worked:
         return again
     return tx.actions.move(again, ActionStatus.PENDING, ASSISTANT, effect=effect)
 

@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from assistant.accounts.connecting import Declined, Unreachable
 from assistant.actions import load
 from assistant.actions.kind import Kind
 from assistant.actions.steps import Step, TryLater, open_steps
-from assistant.errors import Refusal, Unavailable
+from assistant.errors import Invalid, NotFound, Refusal, Unavailable
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import Outcome, StepState
 from assistant.ledger.leases import Lease, LeaseLost
@@ -21,8 +21,8 @@ from assistant.service.execution import outcomes
 log = logging.getLogger(__name__)
 
 
-class _SentBack(Exception):
-    """The action waits for the person again."""
+class _Over(Exception):
+    """The action is no longer running: it went back to the person, was stopped, or has ended."""
 
 
 class _AlreadyDone(Exception):
@@ -40,32 +40,24 @@ class Try:
         self._first_to_start = False  # whether this try, and no earlier one, has started that step
 
     def run(self) -> None:
-        try:
-            kind = load(self.action, self.now)
-            self._steps = kind.steps()
-            while step := self._next() or self._finish():
-                self._taken.append(step)
-                self._first_to_start = False
-                outcome = self._take(kind, step)
-                self.action = outcomes.record(
-                    self._service, self.action, step, outcome, self._lease
-                )
-        except _SentBack:
-            pass
-        except (TryLater, Unreachable) as reason:
-            with self._ending() as tx:
-                if isinstance(reason, TryLater | Declined) and self._first_to_start:
-                    journal = self.action.journal.without(self._taken[-1].name)
-                    self.action = tx.actions.set_journal(self.action, journal)
-                outcomes.try_later(tx, self.action, str(reason))
-        except (LeaseLost, Unavailable):
-            raise  # the action stays running, so it is taken up again
-        except Exception as error:
-            cause = self._explained(error)
-            with self._ending() as tx:
-                # A late receipt may have left nothing undone.
-                undone = not self._steps or any(open_steps(self._steps, self.action.journal))
-                outcomes.conclude(tx, self.action, cause if undone else "")
+        with suppress(_Over):
+            try:
+                self._take_steps()
+            except (_Over, LeaseLost, Unavailable):
+                raise  # without its lease or its ledger, the action is left to be taken up again
+            except (TryLater, Unreachable) as reason:
+                with self._ending() as tx:
+                    if self._first_to_start and isinstance(reason, TryLater | Declined):
+                        journal = self.action.journal.without(self._taken[-1].name)
+                        self.action = tx.actions.set_journal(self.action, journal)
+                    outcomes.try_later(tx, self.action, str(reason), untried=self._untried())
+            except Exception as error:
+                cause = self._explained(error)
+                with self._ending() as tx:
+                    # A late receipt may have left nothing undone.
+                    if self._steps and not any(open_steps(self._steps, self.action.journal)):
+                        cause = ""
+                    outcomes.conclude(tx, self.action, cause, untried=self._untried())
 
     def start(self) -> None:
         """Returns only with the lease fresh, and so with time to reach the point of no return.
@@ -94,62 +86,77 @@ class Try:
         self.action = started
         self._first_to_start |= step.name not in journal
 
+    def _take_steps(self) -> None:
+        kind = load(self.action, self.now)
+        self._steps = kind.steps()
+        while True:
+            while self.action.status is ActionStatus.RUNNING and (step := self._next()):
+                self._taken.append(step)
+                self._first_to_start = False
+                try:
+                    outcome = self._take(kind, step)
+                except _AlreadyDone:
+                    continue
+                self.action = outcomes.record(
+                    self._service, self.action, step, outcome, self._lease
+                )
+            with self._reading_again() as tx:
+                # A late receipt for a step that we left in doubt may have opened the next ones.
+                if not self._next():
+                    outcomes.finish(tx, self.action)
+                    self._service.ledger.let_go(tx, self._lease)
+                    return
+
     def _next(self) -> Step | None:
         taken = {step.name for step in self._taken}
         left = open_steps(self._steps, self.action.journal)
         return next((step for step in left if step.name not in taken), None)
 
-    def _finish(self) -> Step | None:
-        """End the try, unless a late receipt has just given it another step to take."""
-        with self._reading_again() as tx:
-            if (step := self._next()) is None:
-                outcomes.finish(tx, self.action)
-                self._service.ledger.let_go(tx, self._lease)
-        return step
+    def _untried(self) -> bool:
+        return any(step.name not in self.action.journal for step in self._steps)
 
     def _take(self, kind: Kind, step: Step) -> Outcome:
-        try:
-            if earlier := self.action.journal.get(step.name):
-                # An earlier try started it. It may have worked, or may yet.
-                if not step.repeatable:
-                    interrupted = "The outcome is not known. Countersign was interrupted."
-                    told = replace(earlier, summary=interrupted)
-                    return earlier if earlier.summary else step.look(self) or told
-                if found := step.look(self):
-                    return found
-            # After the first step the accounts hold this action's own changes.
-            if self.action.journal.keys() <= {step.name} and (found := self._review(kind, step)):
+        # An open step that has an entry was started by an earlier try. It may have worked.
+        if earlier := self.action.journal.get(step.name):
+            if found := step.find(self):
                 return found
-            return self._perform(step)
-        except _AlreadyDone:
-            return self.action.journal[step.name]
+            if not step.repeatable:
+                interrupted = step.in_doubt("Countersign was interrupted while the server had it.")
+                return earlier if earlier.summary else interrupted
+        # Only the first step is reviewed. After it the accounts hold this action's own changes.
+        if self.action.journal.keys() <= {step.name} and (found := self._review(kind, step)):
+            return found
+        outcome = self._perform(step)
+        if earlier and outcome.state is StepState.FAILED:
+            # A refusal answers for this try's write alone. The earlier one may still land.
+            return step.in_doubt(outcome.summary)
+        return outcome
 
     def _perform(self, step: Step) -> Outcome:
         started_before = step.name in self.action.journal
         try:
-            outcome = step.perform(self)
+            return step.perform(self)
         except (Unreachable, Unavailable):
             raise
         except Refusal as refusal:
-            if self._first_to_start and not isinstance(refusal, Declined):
-                return step.look(self) or _in_doubt(step, str(refusal))
-            if started_before:
-                return _in_doubt(step, str(refusal))
+            if started_before or (self._first_to_start and not isinstance(refusal, Declined)):
+                return step.find(self) or step.in_doubt(str(refusal))
             lead = "A step was not done." if self._taken[1:] else "Not done."
-            outcome = Outcome(StepState.FAILED, f"{lead} {refusal}")
-        # A refusal answers for this try's write alone. That of an earlier try may still land.
-        if started_before and outcome.state is StepState.FAILED:
-            return _in_doubt(step, outcome.summary)
-        return outcome
+            return Outcome(StepState.FAILED, f"{lead} {refusal}")
 
     def _review(self, kind: Kind, step: Step) -> Outcome | None:
         """Send the action back if the accounts no longer match its card."""
-        seen = self.action.effect
-        fresh, current = review.look(self._service, kind)
+        seen, started = self.action.effect, step.name in self.action.journal
+        # What has changed may be the earlier try's own write, if it landed since we looked for it.
+        try:
+            fresh, current = review.look(self._service, kind)
+        except (NotFound, Invalid):
+            if started and (found := step.find(self)):
+                return found
+            raise
         if not review.surprises(kind, seen, current):
             return None
-        # What has changed may be the earlier try's own write, which landed since we looked for it.
-        if step.name in self.action.journal and (found := step.look(self)):
+        if started and (found := step.find(self)):
             return found
         effect = review.carry_over(seen, replace(current, args=seen.args), fresh)
         with self._ending() as tx:
@@ -160,7 +167,7 @@ class Try:
             tx.actions.move(
                 self.action, ActionStatus.PENDING, ASSISTANT, effect=effect, message=reason
             )
-        raise _SentBack
+        raise _Over
 
     def _explained(self, error: Exception) -> str:
         if isinstance(error, Refusal):
@@ -175,6 +182,8 @@ class Try:
         """The journal is read anew for every write, since a late receipt needs no lease."""
         with self._service.write(self._lease) as tx:
             self.action = tx.actions.get(self.action.id)
+            if self.action.status is not ActionStatus.RUNNING:
+                raise _Over
             yield tx
 
     @contextmanager
@@ -182,8 +191,3 @@ class Try:
         with self._reading_again() as tx:
             yield tx
             self._service.ledger.let_go(tx, self._lease)
-
-
-def _in_doubt(step: Step, cause: str) -> Outcome:
-    summary = f"The outcome is not known. {cause}"
-    return Outcome(StepState.STARTED, summary, repeatable=step.repeatable)

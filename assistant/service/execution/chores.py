@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from assistant.accounts.connecting import Unreachable
 from assistant.actions import load
-from assistant.actions.steps import Chore
+from assistant.actions.steps import Chore, TryLater, open_steps
 from assistant.errors import Refusal, Unavailable
 from assistant.ledger.action_rows import CHORES_PREFIX
 from assistant.ledger.database import Transaction
@@ -36,7 +36,7 @@ def do_chores(service: Service, action: Action) -> None:
             postponed = action.journal.having(StepState.POSTPONED)
             entries = {name: _try(service, action, name, lease) for name in postponed}
             with service.write(lease) as tx:
-                _record(tx, tx.actions.get(action.id), entries)
+                _record(service, tx, tx.actions.get(action.id), entries)
                 service.ledger.let_go(tx, lease)
 
 
@@ -60,7 +60,7 @@ def _try(service: Service, action: Action, name: str, lease: Lease) -> Outcome:
             return replace(entry, details=(f"Still to do: {what}. {error}",))
         # A server that went away may have done it first.
         detail = f"Gave up trying to {what}, which may have worked. {error}"
-    except Refusal as error:
+    except (Refusal, TryLater) as error:
         detail = f"Could not {what}. {error}"
     except Exception as error:
         log.exception("chore.crashed", extra=action.ids)
@@ -73,25 +73,27 @@ def _named(service: Service, action: Action, name: str) -> Chore:
     return next(chore for step in steps for chore in step.chores if chore.name == name)
 
 
-def _record(tx: Transaction, action: Action, entries: dict[str, Outcome]) -> None:
+def _record(service: Service, tx: Transaction, action: Action, entries: dict[str, Outcome]) -> None:
     journal = action.journal.with_entries(entries)
-    # Each wait is as long as all before it. A chore that has come since we looked is due now.
-    waits = [
-        min(max(_age(journal[name], tx.now), SHORTEST_WAIT), outcomes.LONGEST_WAIT)
-        * (name in entries)
-        for name in journal.having(StepState.POSTPONED)
-    ]
-    action = tx.actions.set_journal(
-        action, journal, chores_due_at=tx.now + min(waits) if waits else None
+    postponed = journal.having(StepState.POSTPONED)
+    untried = [name for name in postponed if name not in entries]  # they came while we worked
+    due_at = (
+        tx.now if untried else min((_next_try(journal[n], tx.now) for n in postponed), default=None)
     )
+    action = tx.actions.set_journal(action, journal, chores_due_at=due_at)
     if action.status is ActionStatus.RUNNING:
-        # Only an action that has taken all its steps, and waits for its chores, is due later.
-        if action.due_at and action.due_at > tx.now and all(waits):
+        # If every step has ended, it waits only for us. See `outcomes.finish`.
+        if not untried and not any(open_steps(load(action, service.now()).steps(), journal)):
             outcomes.conclude(tx, action)
     elif action.receipt and any(e.state is not StepState.POSTPONED for e in entries.values()):
         receipt = asdict(journal.receipt())
         tx.actions.update(action, receipt=receipt)
         tx.actions.log(action, "receipt_updated", ASSISTANT, receipt=receipt)
+
+
+def _next_try(entry: Outcome, now: datetime) -> datetime:
+    """Each wait is as long as all before it together."""
+    return now + min(max(_age(entry, now), SHORTEST_WAIT), outcomes.LONGEST_WAIT)
 
 
 def _age(entry: Outcome, now: datetime) -> timedelta:

@@ -61,8 +61,7 @@ def _take_over(tx: Transaction, action: Action) -> Action | None:
     if not action.journal:
         outcomes.try_later(tx, action, "The worker stopped before anything was done.")
     elif action.attempts <= outcomes.MAX_ATTEMPTS:
-        # Due now, it no longer counts as waiting for its chores, which leave its end to this try.
-        return tx.actions.update(action, attempts=action.attempts + 1, due_at=tx.now)
+        return tx.actions.update(action, attempts=action.attempts + 1)
     else:
         outcomes.conclude(tx, action, "Every worker that took it up stopped.")
     return None

@@ -32,7 +32,12 @@ def record(service: Service, action: Action, step: Step, outcome: Outcome, lease
     """Outlasts a database that is restarting or full, or a sent mail would become unknown."""
     try:
         with service.write(lease) as tx:
-            return _store(tx, tx.actions.get(action.id), step, outcome)
+            current = tx.actions.get(action.id)
+            if current.status is ActionStatus.RUNNING:
+                return _store(tx, current, step, outcome)
+            if outcome.worked:  # it was stopped, in a step that had nothing to start
+                _late_receipt(tx, action, step, outcome)
+            return current
     except LeaseLost:
         if outcome.worked:
             try:
@@ -57,10 +62,17 @@ def finish(tx: Transaction, action: Action) -> None:
         conclude(tx, action)
 
 
-def conclude(tx: Transaction, action: Action, cause: str = "", by: Actor = ASSISTANT) -> Action:
+def conclude(
+    tx: Transaction,
+    action: Action,
+    cause: str = "",
+    by: Actor = ASSISTANT,
+    *,
+    untried: bool = False,
+) -> Action:
     """Give the action the status that its journal adds up to. `cause` tells why it stops early."""
     if cause:
-        action = tx.actions.set_journal(action, action.journal.stopped(cause))
+        action = tx.actions.set_journal(action, action.journal.stopped(cause, untried=untried))
     journal = action.journal
     if journal.started:
         status = ActionStatus.UNKNOWN
@@ -71,12 +83,12 @@ def conclude(tx: Transaction, action: Action, cause: str = "", by: Actor = ASSIS
     return tx.actions.move(action, status, by, receipt=journal.receipt())
 
 
-def try_later(tx: Transaction, action: Action, reason: str) -> None:
+def try_later(tx: Transaction, action: Action, reason: str, *, untried: bool = False) -> None:
     if action.attempts < MAX_ATTEMPTS:
         wait = min(timedelta(seconds=2**action.attempts), LONGEST_WAIT)
         tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT, message=reason, wait=wait)
     else:
-        conclude(tx, action, f"It was tried {action.attempts} times. {reason}")
+        conclude(tx, action, f"It was tried {action.attempts} times. {reason}", untried=untried)
 
 
 def _store(tx: Transaction, action: Action, step: Step, outcome: Outcome) -> Action:
@@ -110,20 +122,32 @@ def _late_receipt(tx: Transaction, attempted: Action, step: Step, outcome: Outco
     if action.key == attempted.key:
         if action.journal.has_worked(step.name):
             return
-        action = _store(tx, action, step, outcome)
-        if action.status in (ActionStatus.APPROVED, ActionStatus.RUNNING):
-            return  # a second `start` of this step is refused from now on
-        if action.status is ActionStatus.UNKNOWN:
-            if action.journal.started:
-                conclude(tx, action)
-            else:
-                tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT)  # for the other steps
+        action = _store(tx, action, step, outcome)  # a second `start` is refused from now on
+        if _goes_on(tx, action):
             return
-    # The card says that it was not done, or it would do another version without the person knowing.
-    warned = action.effect.with_doubt(
-        f"An earlier try turned out to have worked. {outcome.summary}"
-    )
-    if action.status in (ActionStatus.PENDING, ActionStatus.APPROVED):
-        tx.actions.move(action, ActionStatus.PENDING, ASSISTANT, effect=warned)
+        if action.receipt:
+            action = tx.actions.update(action, receipt=asdict(action.journal.receipt()))
+    # Its card says that it was not done, or a version of it is about to be done a second time.
+    proof = f"An earlier try turned out to have worked. {outcome.summary}"
+    while True:
+        warned = action.effect.with_doubt(proof)
+        if action.status in (ActionStatus.PENDING, ActionStatus.APPROVED):
+            tx.actions.move(action, ActionStatus.PENDING, ASSISTANT, effect=warned)
+        else:
+            tx.actions.update(action, effect=asdict(warned))
+        if not action.followed_by:
+            return
+        action = tx.actions.stop(tx.actions.get(action.followed_by))
+
+
+def _goes_on(tx: Transaction, action: Action) -> bool:
+    """Let an action whose approval still stands get on with its other steps."""
+    if action.status is ActionStatus.APPROVED:
+        tx.actions.update(action, due_at=tx.now, send_at=None)
+    elif action.status is ActionStatus.UNKNOWN and action.journal.started:
+        conclude(tx, action)
+    elif action.status is ActionStatus.UNKNOWN:
+        tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT)
     else:
-        tx.actions.update(action, effect=asdict(warned))
+        return action.status is ActionStatus.RUNNING
+    return True

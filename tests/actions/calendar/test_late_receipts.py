@@ -1,7 +1,7 @@
 """An action of several steps, whose workers freeze, take over and hand in receipts late.
 
-A mark must stay with its own step. On another it would cast a false doubt, and leave its own step
-to be taken twice.
+What is known of one step must say nothing of another. It would cast a false doubt there, or leave a
+step to be taken twice.
 """
 
 from collections import Counter
@@ -112,7 +112,9 @@ def test_a_late_receipt_for_the_write_leaves_a_mail_in_doubt(
 ):
     before_the_first_outcome_is_stored(monkeypatch, lambda _store: take_over(desk.rig, fault))
     desk.rig.decide(action, "approve")
-    assert in_the_end(desk.rig, action, smtp) == ("unknown", [1, 1])
+    assert in_the_end(desk.rig, action, smtp)[0] == "unknown"
+    decide(desk.rig, action, "done")
+    assert in_the_end(desk.rig, action, smtp) == ("done", [1, 1])
 
 
 @pytest.mark.parametrize("fault", [Killed, RuntimeError])
@@ -122,7 +124,7 @@ def test_the_copy_of_a_late_mail_leaves_the_next_in_doubt(desk, action, smtp, fa
     assert in_the_end(desk.rig, action, smtp) == ("unknown", [1, 1])
 
 
-def test_a_late_receipt_leaves_the_mark_of_an_earlier_mail_that_is_sent_again(desk, action, smtp):
+def test_a_late_receipt_leaves_in_doubt_an_earlier_mail_that_is_sent_again(desk, action, smtp):
     rig = desk.rig
 
     def freeze():
