@@ -1,6 +1,7 @@
 """The chaos run. It exits with 1 unless every count of its verdict is 0."""
 
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -32,6 +33,7 @@ def main() -> int:
     if min(options.actions, options.lease) < 1 or min(options.faults, options.freeze) < 0:
         parser.error("Give at least 1 action and a lease of 1 second, and no negative number.")
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
     folder, began = Path(tempfile.mkdtemp(prefix="countersign-chaos-")), time.monotonic()
     print(f"Logs and data, kept if the run fails: {folder}", flush=True)
     plan = make_plan(options.seed, options.actions, options.faults, DECKS[options.deck])
