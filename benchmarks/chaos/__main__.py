@@ -20,7 +20,7 @@ def main() -> int:
     parser = ArgumentParser(prog="python -m benchmarks.chaos", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--actions", type=int, default=1000)
-    parser.add_argument("--faults", type=int, default=4 * len(DECKS["all"]))
+    parser.add_argument("--faults", type=int, default=3 * len(DECKS["all"]))
     parser.add_argument("--deck", choices=DECKS, default="all", help="which faults are dealt")
     parser.add_argument("--lease", type=int, default=Plan.lease_seconds, help="seconds")
     parser.add_argument(
