@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assistant.errors import Refusal
-from assistant.team import front_matter
-from assistant.team.skill_files import is_hidden, read_text
+from assistant.team.skill_files import front_matter_field, is_hidden, read_text, split_front_matter
 
 MAX_NAME = 64
 MAX_DESCRIPTION = 1024
@@ -22,7 +21,7 @@ class Skill:
     path: Path  # of its SKILL.md
 
     def instructions(self) -> str:
-        return front_matter.split(read_text(self.path.parent, self.path.name))[1]
+        return split_front_matter(read_text(self.path.parent, self.path.name))[1]
 
 
 def find_skills(folder: Path) -> tuple[list[Skill], list[str]]:
@@ -55,16 +54,16 @@ def _read(entry: Path) -> Skill | None:
     if main is None:
         raise Refusal("There is no SKILL.md directly in it. Add one, or move it up to there.")
     folder = entry.resolve()
-    head, instructions = front_matter.split(read_text(folder, main.name))
-    name = front_matter.field(head, "name") or entry.name
-    description = front_matter.field(head, "description", prose=True)
+    head, instructions = split_front_matter(read_text(folder, main.name))
+    name = front_matter_field(head, "name") or entry.name
+    description = front_matter_field(head, "description", prose=True)
     if len(name) > MAX_NAME or not name.isprintable():
         raise Refusal(f"Give it a `name` of at most {MAX_NAME} printable characters.")
     if not description:
         raise Refusal("It has no `description`. Add one that says when to use the skill.")
     if not instructions:
         raise Refusal("It has no instructions. Write them below the second `---`.")
-    if front_matter.field(head, "disable-model-invocation").lower() in ("true", "yes", "on"):
+    if front_matter_field(head, "disable-model-invocation").lower() in ("true", "yes", "on"):
         raise Refusal(
             "It sets `disable-model-invocation`, and here only a model loads skills. "
             "Remove that line to use it."

@@ -17,7 +17,17 @@ from assistant.service.decisions import timing
 from assistant.service.decisions.decide import Decision, DecisionType, decide
 from assistant.service.decisions.settling import Settlement
 from assistant.service.reading import queries
-from countersign.cli.terminal import OWNER, AsJson, card, harmless, open_app, say, say_json, show
+from countersign.cli.terminal import (
+    OWNER,
+    AsJson,
+    card,
+    harmless,
+    open_app,
+    say,
+    say_json,
+    show,
+    show_cards,
+)
 
 ActionId = Annotated[str, typer.Argument(metavar="ACTION", help="An id from `pending`.")]
 Revision = Annotated[
@@ -83,7 +93,7 @@ def undo(
     """Take back an approval that has not been acted on, such as a mail set for later."""
     service = open_app().service
     if action_id is None:
-        _show_undoable(service, as_json)
+        show_cards(service, decisions.undoable(service), "There is nothing to undo.", as_json)
         return
     # Nothing is asked: the send delay is short, and an undo can do no harm.
     if revision is None:
@@ -184,15 +194,6 @@ def _show(service: Service, action_id: str, status: ActionStatus) -> Action:
         raise Conflict(f"There is nothing to decide. {queries.summary(service, action)}")
     say(card(service, action), err=True)
     return action
-
-
-def _show_undoable(service: Service, as_json: bool) -> None:
-    actions = decisions.undoable(service)
-    if as_json:
-        items = [requests.Action.of(service, each) for each in actions]
-        say_json(requests.ActionList(items=items, next=None))
-    else:
-        say("\n\n".join(card(service, each) for each in actions) or "There is nothing to undo.")
 
 
 def _changes(assignments: list[str] | None) -> dict[str, str]:

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 from pydantic import BaseModel
 
-from approvals_ui.schemas import accounts, requests
+from approvals_ui.schemas import accounts
 from assistant import dates
 from assistant.errors import Invalid
 from assistant.service.reading import agenda as calendar
 from assistant.service.reading import health, queries
-from countersign.cli.terminal import AsJson, card, open_app, say, say_json
+from countersign.cli.terminal import AsJson, open_app, say, say_json, show_cards
 
 
 class Status(BaseModel):
@@ -39,15 +39,7 @@ def pending(as_json: AsJson = False) -> None:
     page = queries.actions(
         service, queries.NEEDING_PERSON, limit=queries.waiting_count(service) + 1
     )
-    actions = page.items[::-1]
-    if as_json:
-        say_json(
-            requests.ActionList(
-                items=[requests.Action.of(service, each) for each in actions], next=None
-            )
-        )
-    else:
-        say("\n\n".join(card(service, action) for action in actions) or "Nothing waits for you.")
+    show_cards(service, page.items[::-1], "Nothing waits for you.", as_json)
 
 
 def agenda(

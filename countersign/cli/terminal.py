@@ -5,11 +5,13 @@ import shutil
 import sys
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 from pydantic import BaseModel
 
+from approvals_ui.schemas import requests
 from assistant.actions import noun_of
 from assistant.actions.cards import Fact
 from assistant.dates import describe_time
@@ -61,6 +63,14 @@ def show(shape: BaseModel, text: str, as_json: bool) -> None:
         say_json(shape)
     else:
         say(text)
+
+
+def show_cards(service: Service, actions: Sequence[Action], if_none: str, as_json: bool) -> None:
+    if as_json:
+        items = [requests.Action.of(service, each) for each in actions]
+        say_json(requests.ActionList(items=items, next=None))
+    else:
+        say("\n\n".join(card(service, each) for each in actions) or if_none)
 
 
 def card(service: Service, action: Action) -> str:

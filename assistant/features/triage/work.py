@@ -1,4 +1,4 @@
-"""Triage's own thread. It takes one step at a time, under one lease for all workers."""
+"""Triage's own thread. It does one task at a time, under one lease for all workers."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,7 +19,7 @@ from assistant.service import AskModel, Service
 
 LEASE = "triage"
 
-Step = Callable[[Lease], None]
+Task = Callable[[Lease], None]
 
 # However much mail there is, the owner gets few bulletins.
 MOST, WITHIN = 5, timedelta(minutes=10)
@@ -30,7 +30,7 @@ NAMED = 10
 def run(service: Service, ask: AskModel) -> None:
     """Safe to call at any time, from any number of workers. Call it again a moment later.
 
-    While anyone else's request is under way, each call takes one step only.
+    While anyone else's request is under way, each call does one task only.
     """
     with service.ledger.read() as tx:
         if tx.leases.is_held(LEASE) or not _next(service, ask, tx):
@@ -39,14 +39,14 @@ def run(service: Service, ask: AskModel) -> None:
         first = True
         while lease:
             with service.ledger.read() as tx:
-                step = _next(service, ask, tx) if first or not _others_wait(tx) else None
-            if step is None:
+                task = _next(service, ask, tx) if first or not _others_wait(tx) else None
+            if task is None:
                 return
-            step(lease)
+            task(lease)
             first = False
 
 
-def _next(service: Service, ask: AskModel, tx: Transaction) -> Step | None:
+def _next(service: Service, ask: AskModel, tx: Transaction) -> Task | None:
     if drafts.moved_on(tx):
         return partial(_follow_drafts, service)
     state = store.state(tx)
@@ -78,7 +78,16 @@ def _follow_drafts(service: Service, lease: Lease) -> None:
 
 def _tell(service: Service, lease: Lease) -> None:
     with service.write(lease) as tx:
-        _post_bulletin(tx)
+        if not (news := entries.oldest(tx, entries.at(Stage.TO_TELL))):
+            return
+        mails = "A new mail needs" if len(news) == 1 else f"{len(news):,} new mails need"
+        lines = [_line(entry) for entry in news[:NAMED]]
+        if len(news) > NAMED:
+            lines.append(f"And {len(news) - NAMED:,} more.")
+        bulletins.post(tx, new_id("triage"), f"{mails} a look", "\n".join(lines), PATH)
+        entries.update(tx, news[0], bulletin_at=tx.now)
+        told = entries.table.update().where(entries.at(Stage.TO_TELL))
+        tx.connection.execute(told.values(stage=Stage.DONE))
 
 
 def _tell_of_cap(service: Service, key: str, lease: Lease) -> None:
@@ -102,19 +111,6 @@ def _bulletin_is_due(tx: Transaction, *, more_to_come: bool) -> bool:
     if not first or (more_to_come and (first[0].sorted_at or tx.now) > tx.now - GATHER):
         return False
     return entries.count(tx, entries.table.c.bulletin_at > tx.now - WITHIN) < MOST
-
-
-def _post_bulletin(tx: Transaction) -> None:
-    if not (news := entries.oldest(tx, entries.at(Stage.TO_TELL))):
-        return
-    title = "A new mail needs a look" if len(news) == 1 else f"{len(news):,} new mails need a look"
-    lines = [_line(entry) for entry in news[:NAMED]]
-    if len(news) > NAMED:
-        lines.append(f"And {len(news) - NAMED:,} more.")
-    bulletins.post(tx, new_id("triage"), title, "\n".join(lines), PATH)
-    entries.update(tx, news[0], bulletin_at=tx.now)
-    told = entries.table.update().where(entries.at(Stage.TO_TELL))
-    tx.connection.execute(told.values(stage=Stage.DONE))
 
 
 def _line(entry: Entry) -> str:
