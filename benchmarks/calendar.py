@@ -1,10 +1,17 @@
-"""Agendas: the local account at two sizes, then Radicale. Run `python -m benchmarks.calendar`."""
+"""Agendas at two sizes and on Radicale, and changes to a long series.
+
+Run `python -m benchmarks.calendar`, or add `agendas` or `series` for one part.
+"""
 
 import statistics
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, timedelta
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from timeit import timeit
 
@@ -12,11 +19,19 @@ from assistant.accounts.calendars.caldav import CalDav
 from assistant.accounts.calendars.folder import FolderCalendar
 from assistant.accounts.calendars.free_time import gaps
 from assistant.accounts.calendars.importing import import_ics
+from assistant.service.reading import queries
 from tests.support.dav_servers import NAMESPACES, Radicale
 from tests.support.ics_samples import OWNER, ics, march
+from tests.support.long_series import CHANGES, DEFINED, long_series
+from tests.support.meetings import Desk
+from tests.support.model_server import ModelServer
+from tests.support.rig import Clock, Rig
+from tests.support.smtp_server import SmtpServer
 
 SMALL, LARGE = 500, 5_000
 MOST_SLOWDOWN, LEAST_SPEEDUP = 2, 10
+FEW, MANY = 200, 2_000  # exceptions
+MOST_GROWTH, MOST_SECONDS = 15, 1  # from few to many; for moving one occurrence among few
 WEEK, DAY = (march(1), march(8)), (march(2, 9), march(2, 17))
 QUERY = (
     f"<C:calendar-query {NAMESPACES}><prop><getetag/><C:calendar-data/></prop><C:filter>"
@@ -118,10 +133,53 @@ def compare_with_radicale(root: Path, local: FolderCalendar) -> bool:
     return direct / trusted >= LEAST_SPEEDUP
 
 
+def agendas(root: Path) -> bool:
+    small, large = (local_account(root, count) for count in (SMALL, LARGE))
+    return compare_sizes(small, large) & compare_with_radicale(root, large)
+
+
+def change_series(root: Path, name: str, exceptions: int, zone: str) -> list[float]:
+    """The CPU seconds to the card, for a further view of it, and from approval to the end."""
+    tool, people, args = CHANGES[name]
+    home = Path(tempfile.mkdtemp(dir=root))
+    with closing(ModelServer()) as model, closing(SmtpServer()) as smtp:
+        rig = Rig(home, Clock(), smtp_url=smtp.url, model="scripted", openai_base_url=model.url)
+        desk = Desk(rig, model)
+        assert rig.runner  # a worker builds its agents once, when it starts
+        # A new UID each time, so that no run finds the series of another in a cache.
+        event_id = desk.add(*long_series(exceptions, people, zone, uid=home.name))
+        times = [time.process_time()]
+        action = desk.propose(tool, event_id=event_id, **args)
+        queries.card(rig.service, action)
+        times.append(time.process_time())
+        queries.card(rig.service, rig.action(action))
+        times.append(time.process_time())
+        with ThreadPoolExecutor(1) as other:  # as in a worker, which parses the series anew
+            action = other.submit(rig.decide, action, "approve").result()
+        times.append(time.process_time())
+        assert (action.status, len(smtp.mails)) == ("done", 1)
+    return [later - earlier for earlier, later in pairwise(times)]
+
+
+def series(root: Path) -> bool:
+    change_series(root, "move one", 10, "Europe/Berlin")  # for the imports
+    met = True
+    for name, zone in [*((name, "Europe/Berlin") for name in CHANGES), ("move one", DEFINED)]:
+        few, many = (change_series(root, name, count, zone) for count in (FEW, MANY))
+        print(f"{name} ({zone}), with {FEW} and {MANY} exceptions:")
+        for stage, short, long in zip(("card", "view", "carrying out"), few, many, strict=True):
+            print(f"  {stage}: {short:.3f} and {long:.3f} CPU s, {long / short:.1f} times as long")
+            met &= long / short <= MOST_GROWTH and (name != "move one" or short < MOST_SECONDS)
+    return met
+
+
 def main() -> bool:
+    parts = {"agendas": agendas, "series": series}
+    if unknown := set(sys.argv[1:]) - parts.keys():
+        sys.exit(f"There is no part {', '.join(unknown)}. Name any of: {', '.join(parts)}.")
     with tempfile.TemporaryDirectory() as folder:
-        small, large = (local_account(Path(folder), count) for count in (SMALL, LARGE))
-        return compare_sizes(small, large) & compare_with_radicale(Path(folder), large)
+        met = [parts[name](Path(folder)) for name in sys.argv[1:] or parts]
+    return all(met)
 
 
 if __name__ == "__main__":

@@ -45,12 +45,12 @@ class File:
         target = self.target(number, whole)
         before = Snapshot.of(self.version, target, AUTHOR).details
         wanted = replace(before, start=before.start + by, end=before.end + by, **fields)
-        return self._after(Update(AUTHOR, target, wanted))
+        return self.after(Update(AUTHOR, target, wanted))
 
     def cancel(self, number=0, whole=False):
-        return self._after(Cancel(AUTHOR, self.target(number, whole)))
+        return self.after(Cancel(AUTHOR, self.target(number, whole)))
 
-    def _after(self, change):
+    def after(self, change):
         draft, edit = Draft.of(change, self.version), edit_for(change, "key", self.version)
         entries = writing.as_lines(writing.sealed(edit.after, edit.touched, "key")).named("VEVENT")
         after = File(writing.spliced(self.content, self.uid, entries), self.uid, self.until)

@@ -1,11 +1,12 @@
 """A calendar account: a store of objects, read through an index that follows their versions."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 from importlib import metadata
 from pathlib import Path
 from typing import TypeVar
@@ -46,7 +47,7 @@ class IndexedCalendar:
         if not (wanted := EventId.read(event_id)):
             raise NotFound("There is no such event. That is not an id: list the events to get one.")
         for stored in self.objects_of(event_id):
-            if found := self._occurrence(stored, wanted):
+            if found := _occurrence(stored, wanted, self.owner, threading.get_ident()):
                 return found
         if wanted.original and self._with_index(lambda index: index.places(wanted)):
             raise NotFound(
@@ -168,23 +169,26 @@ class IndexedCalendar:
                     return stored
         raise Changed
 
-    def _occurrence(self, stored: Stored, wanted: EventId) -> Occurrence | None:
-        try:
-            pieces, faults = split(stored.content)
-        except Unreadable:
-            return None
-        for piece in pieces:
-            copy = copy_of(stored.name, piece.position)
-            if key_of(piece.uid) != wanted.key or wanted.copy not in ("", copy):
-                continue
-            if found := Occurrences(piece.calendar, self.owner).find(wanted.original):
-                event = replace(found.event, id=str(wanted), calendar=stored.calendar)
-                target = Target(event.id, event.calendar, piece.uid, found.original)
-                try:
-                    return Occurrence(event, target, writing.version_of(piece.uid, pieces, faults))
-                except NotEditable as refusal:
-                    return Occurrence(event, target, "", str(refusal))
+
+@lru_cache(maxsize=4)
+def _occurrence(stored: Stored, wanted: EventId, owner: Owner, _thread: int) -> Occurrence | None:
+    """One proposal finds its event several times. Threads must not share the zones of a file."""
+    try:
+        pieces, faults = split(stored.content)
+    except Unreadable:
         return None
+    for piece in pieces:
+        copy = copy_of(stored.name, piece.position)
+        if key_of(piece.uid) != wanted.key or wanted.copy not in ("", copy):
+            continue
+        if found := Occurrences(piece.calendar, owner).find(wanted.original):
+            event = replace(found.event, id=str(wanted), calendar=stored.calendar)
+            target = Target(event.id, event.calendar, piece.uid, found.original)
+            try:
+                return Occurrence(event, target, writing.version_of(piece.uid, pieces, faults))
+            except NotEditable as refusal:
+                return Occurrence(event, target, "", str(refusal))
+    return None
 
 
 def _named(collections: list[Collection], name: str) -> Collection | None:

@@ -13,6 +13,7 @@ from assistant.accounts.calendars import Changed, NotEditable
 from assistant.accounts.calendars.changes import Author, Change, Details, Target
 from assistant.accounts.calendars.clock import in_zone
 from assistant.accounts.calendars.drafts import Draft, Snapshot
+from assistant.accounts.mail.compose import distinct
 from assistant.actions.calendar import cards
 from assistant.actions.calendar.invitations import Invitations
 from assistant.actions.cards import Fact, Preview, Slot
@@ -69,7 +70,7 @@ class CalendarKind(Kind[T], Generic[T]):
 
     # Worked out once for these terms. `cached_property` would add to the fields' dictionary, which
     # another thread may be going through.
-    _invitations: Invitations | None = PrivateAttr(None)
+    _draft: Draft | None = PrivateAttr(None)
     _event: Snapshot | None = PrivateAttr(None)
 
     @abstractmethod
@@ -94,21 +95,21 @@ class CalendarKind(Kind[T], Generic[T]):
 
     def under(self, terms: T) -> Self:
         whole = super().under(terms)
-        whole._invitations = whole._event = None
+        whole._draft = whole._event = None
         return whole
 
     @property
-    def invitations(self) -> Invitations:
-        if self._invitations is None:
-            self._invitations = Invitations.of(Draft.of(self.change(), self.version), self.terms)
-        return self._invitations
+    def draft(self) -> Draft:
+        if self._draft is None:
+            self._draft = Draft.of(self.change(), self.version)
+        return self._draft
 
     @property
-    def draft(self) -> Draft:
-        return self.invitations.draft
+    def invitations(self) -> Invitations:
+        return Invitations(self.draft, self.terms)
 
     def people(self) -> list[str]:
-        return self.invitations.people
+        return distinct(self.invitations.mailed_by("countersign", "server"))
 
     def steps(self) -> list[Step]:
         # The write is conditional, and so harmless to repeat.
@@ -130,7 +131,7 @@ class CalendarKind(Kind[T], Generic[T]):
 
     def _written(self, attempt: Attempt, *, found: bool) -> Outcome:
         summary, details = self.summary(), [self.evidence(attempt.action.key, found=found)]
-        if asked := self.invitations.left_to_server:
+        if asked := self.invitations.mailed_by("server"):
             summary += f" Your calendar server was asked to mail {', '.join(asked)}."
             details.append("Countersign cannot see whether the server's mail went out.")
         dated = attempt.now.isoformat()

@@ -1,14 +1,14 @@
 """Who is mailed an invitation, a cancellation or an answer, and who mails it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
 from assistant.accounts import Accounts
 from assistant.accounts.calendars import repeat_rules
-from assistant.accounts.calendars.drafts import Draft, Message
-from assistant.accounts.mail.compose import Itip, Letter, distinct
+from assistant.accounts.calendars.drafts import Draft, Mailer, Message
+from assistant.accounts.mail.compose import Itip, Letter
 from assistant.actions.calendar.cards import describe_when, title_of
 from assistant.actions.cards import Fact
 from assistant.actions.fields import MAX_LINE, check_address, printable, printable_line
@@ -20,87 +20,56 @@ _NOUNS = {"REQUEST": "invitation", "CANCEL": "cancellation", "REPLY": "answer"}
 
 
 @dataclass(frozen=True)
-class Delivery:
-    message: Message
-    by_us: list[str]
-    by_server: list[str]
-    by_nobody: list[str]
-
-    @staticmethod
-    def of(message: Message) -> "Delivery":
-        delivery = Delivery(message, [], [], [])
-        for written, mailer in message.to:
-            if (address := mailable(written)) is None or mailer == "nobody":
-                delivery.by_nobody.append(printable_line(written, 100))
-            else:
-                (delivery.by_server if mailer == "server" else delivery.by_us).append(address)
-        return delivery
-
-    @property
-    def noun(self) -> str:
-        return _NOUNS[self.message.method]
-
-
-@dataclass(frozen=True)
 class Invitations:
     """All the messages that one change calls for."""
 
     draft: Draft
     terms: SendingTerms
-    deliveries: Sequence[Delivery]
 
-    @staticmethod
-    def of(draft: Draft, terms: SendingTerms) -> "Invitations":
-        return Invitations(draft, terms, [Delivery.of(message) for message in draft.messages])
-
-    @property
-    def people(self) -> list[str]:
-        return distinct([to for each in self.deliveries for to in (*each.by_us, *each.by_server)])
+    def mailed_by(self, *mailers: Mailer) -> list[str]:
+        messages = self.draft.messages
+        return [to for each in messages for by in mailers for to in _recipients(each, by)]
 
     @property
     def in_full(self) -> list[Message]:
         """The messages that give someone the event's whole text."""
-        mailed = (each.message for each in self.deliveries if each.by_us or each.by_server)
-        return [message for message in mailed if message.method == "REQUEST"]
-
-    @property
-    def left_to_server(self) -> list[str]:
-        return [address for each in self.deliveries for address in each.by_server]
+        requests = (each for each in self.draft.messages if each.method == "REQUEST")
+        return [it for it in requests if _recipients(it, "countersign") + _recipients(it, "server")]
 
     @property
     def warnings(self) -> list[Caution]:
-        warnings = self.terms.warnings if any(each.by_us for each in self.deliveries) else []
-        if left_out := ", ".join(name for each in self.deliveries for name in each.by_nobody):
+        warnings = self.terms.warnings if self.mailed_by("countersign") else []
+        everyone = (person for message in self.draft.messages for person in message.to)
+        left_out = [written for written, by in everyone if by == "nobody" or not mailable(written)]
+        if names := ", ".join(printable_line(written, 100) for written in left_out):
             reason = "the calendar gives no usable address, or says not to mail them"
-            message = f"Not mailed, because {reason}: {left_out}. Tell them yourself."
+            message = f"Not mailed, because {reason}: {names}. Tell them yourself."
             warnings = [*warnings, Caution("not_mailed", message)]
         return warnings
 
     def facts(self) -> Iterator[Fact]:
-        terms = self.terms
-        we = "mailed by Countersign" if terms.deliver else "kept in Sent and not delivered,"
-        for each in self.deliveries:
-            label = f"{each.noun.capitalize()} to"
-            if each.by_us:
-                yield Fact(
-                    label, f"{', '.join(each.by_us)} ({we} from {terms.sender})", style="echo"
-                )
-            if each.by_server:
-                server = "mailed by your calendar server, from an address that it chooses"
-                yield Fact(label, f"{', '.join(each.by_server)} ({server})", style="echo")
+        we = "mailed by Countersign" if self.terms.deliver else "kept in Sent and not delivered,"
+        ways: dict[Mailer, str] = {
+            "countersign": f"{we} from {self.terms.sender}",
+            "server": "mailed by your calendar server, from an address that it chooses",
+        }
+        for message in self.draft.messages:
+            for mailer, how in ways.items():
+                if names := ", ".join(_recipients(message, mailer)):
+                    label = f"{_NOUNS[message.method].capitalize()} to"
+                    yield Fact(label, f"{names} ({how})", style="echo")
 
     def steps(self, heading: str, after: str) -> Iterator[Step]:
         """`after` is the step that changes the calendar."""
-        for place, each in enumerate(self.deliveries):
-            if each.by_us:
-                letter = partial(self._letter, place, heading, after)
-                name = f"{each.noun}-{place + 1}"
-                yield Sending(self.terms, f"the {each.noun}", letter, name).step(after)
+        for place, message in enumerate(self.draft.messages):
+            if _recipients(message, "countersign"):
+                noun, letter = _NOUNS[message.method], partial(self._letter, place, heading, after)
+                yield Sending(self.terms, f"the {noun}", letter, f"{noun}-{place + 1}").step(after)
 
     def _letter(self, place: int, heading: str, write: str, _: Accounts, action: Action) -> Letter:
         """It reads well without a calendar program too."""
-        delivery, zone = self.deliveries[place], self.draft.change.author.zone
-        message, details = delivery.message, delivery.message.details
+        message, zone = self.draft.messages[place], self.draft.change.author.zone
+        details, to = message.details, _recipients(message, "countersign")
         subject = f"{'Cancelled' if message.method == 'CANCEL' else heading}: {title_of(details)}"
         when = describe_when(details.start, details.end)
         lines = {
@@ -118,7 +87,11 @@ class Invitations:
         # A letter that is sent again is no newer for that, so its DTSTAMP is the time of the write.
         written = datetime.fromisoformat(action.journal[write].dated)
         itip = Itip(message.method, self.draft.itip(place, action.key, written))
-        return Letter(self.terms.sender, delivery.by_us, subject, body, itip=itip)
+        return Letter(self.terms.sender, to, subject, body, itip=itip)
+
+
+def _recipients(message: Message, mailer: Mailer) -> list[str]:
+    return [to for written, by in message.to if by == mailer and (to := mailable(written))]
 
 
 def mailable(address: str) -> str | None:

@@ -2,12 +2,14 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
 from assistant.accounts.calendars import Changed
 from assistant.accounts.calendars.caldav import CalDav
+from assistant.accounts.calendars.changes import Answer, Author, Cancel, Create, Details, Update
 from assistant.accounts.calendars.folder import FolderCalendar
 from assistant.accounts.connecting import AccountError
 from assistant.errors import NotFound
@@ -248,3 +250,118 @@ def test_threads_share_an_account(calendar):
 
 def test_nothing_is_claimed_about_a_strangers_time(calendar):
     assert calendar.busy_times(["stranger@example.com"], march(2), march(3)) == {}
+
+
+AUTHOR = Author.of(OWNER)
+LUNCH = Details("Lunch", march(9, 12), march(9, 13))
+INVITED = "\nORGANIZER:mailto:ann@example.com\nATTENDEE:mailto:me@example.org"
+# By name: the stored series, the change to its first occurrence, and the first event afterwards.
+CHANGES = {
+    "create": ("", lambda _: Create(AUTHOR, "Calendar", LUNCH), ("Lunch", 9, "")),
+    "update": (f"{WEEKLY};COUNT=2", lambda it: Update(AUTHOR, it, LUNCH), ("Lunch", 9, "")),
+    "cancel one": (f"{WEEKLY};COUNT=2", lambda it: Cancel(AUTHOR, it), ("Weekly", 15, "")),
+    "cancel the last": (f"{WEEKLY};COUNT=1", lambda it: Cancel(AUTHOR, it), None),
+    "cancel all": (WEEKLY, lambda it: Cancel(AUTHOR, replace(it, whole_series=True)), None),
+    "answer": (
+        WEEKLY + INVITED,
+        lambda it: Answer(AUTHOR, it, "ACCEPTED"),
+        ("Weekly", 8, "accepted"),
+    ),
+}
+
+
+def prepared(account, calendar, name):
+    """The change, its key and its version."""
+    series, change, _ = CHANGES[name]
+    if not series:
+        return change(None), "key", ""
+    account.put("a.ics", ics(series))
+    found = calendar.find(month(calendar).events[0].id)
+    return change(found.target), "key", found.version
+
+
+def go():
+    """A `start` that lets the write go ahead."""
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_change_is_made_once_and_only_after_its_start(account, calendar, connect, name):
+    change, before = prepared(account, calendar, name), month(calendar)
+
+    def refuse():
+        raise PermissionError
+
+    with pytest.raises(PermissionError):
+        calendar.apply(*change, refuse)
+    assert (calendar.applied(*change), month(calendar, fresh=True)) == (False, before)
+
+    calendar.apply(*change, go)
+    after = month(calendar)
+    first = next(((it.title, it.start.day, it.answer) for it in after.events), None)
+    assert first == CHANGES[name][2]
+    assert connect(index="empty").applied(*change)
+
+    if name == "create":
+        calendar.apply(*change, go)
+    else:
+        with pytest.raises(Changed):
+            calendar.apply(*change, go)
+    assert month(calendar, fresh=True) == after
+
+
+@pytest.mark.parametrize("name", ["update", "cancel all"])
+@pytest.mark.parametrize("at_the_start", [False, True])
+def test_a_change_to_an_old_version_is_not_made(account, calendar, name, at_the_start):
+    change = prepared(account, calendar, name)
+
+    def overtake():
+        account.put("a.ics", meeting("u", "Theirs"))
+
+    if not at_the_start:
+        overtake()
+    with pytest.raises(Changed):
+        calendar.apply(*change, overtake if at_the_start else pytest.fail)
+    assert (calendar.applied(*change), titles(calendar)) == (False, ["Theirs"])
+
+
+@pytest.mark.parametrize("name", ["create", "update", "cancel one", "answer"])
+def test_the_same_change_under_another_key_is_not_taken_for_ours(account, calendar, name):
+    change, key, version = prepared(account, calendar, name)
+    calendar.apply(change, "another", version, go)
+    assert not calendar.applied(change, key, version)
+
+
+@pytest.mark.parametrize("name", ["update", "cancel one"])
+def test_an_event_that_someone_else_removed_shows_no_smaller_change(account, calendar, name):
+    change = prepared(account, calendar, name)
+    account.remove("a.ics")
+    assert not calendar.applied(*change)
+
+
+def test_an_event_moved_to_another_calendar_is_not_cancelled(account, calendar):
+    change = prepared(account, calendar, "cancel all")
+    account.remove("a.ics")
+    account.put("a.ics", ics(WEEKLY), work=True)
+    assert not calendar.applied(*change)
+    with pytest.raises(Changed):
+        calendar.apply(*change, pytest.fail)
+
+
+def test_a_new_event_is_found_though_it_was_moved_to_another_calendar(account, calendar):
+    account.put("a.ics", meeting("key"), work=True)
+    assert calendar.applied(*prepared(account, calendar, "create"))
+
+
+def test_a_cancellation_leaves_the_copy_in_another_calendar_and_is_found(account, calendar):
+    account.put("a.ics", meeting("a"))
+    account.put("a.ics", meeting("a"), work=True)
+    found = calendar.find(next(it.id for it in month(calendar).events if it.calendar == "Work"))
+    change = Cancel(AUTHOR, found.target), "key", found.version
+    calendar.apply(*change, go)
+    assert [event.calendar for event in month(calendar).events] == ["Calendar"]
+    assert calendar.applied(*change)
+
+
+def test_a_new_event_for_a_missing_calendar_fails_before_its_start(calendar):
+    with pytest.raises(NotFound):
+        calendar.apply(Create(AUTHOR, "Play", LUNCH), "key", "", pytest.fail)

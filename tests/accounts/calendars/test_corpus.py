@@ -10,6 +10,7 @@ import pytest
 from assistant.accounts.calendars.folder import FolderCalendar
 from assistant.accounts.calendars.ical import parser
 from assistant.accounts.calendars.importing import import_ics
+from tests.support.calendar_objects import create
 from tests.support.ics_samples import OWNER
 
 pytestmark = pytest.mark.slow
@@ -41,8 +42,8 @@ def test_a_sample_reads_the_same_as_it_is_imported_and_rewritten(path, tmp_path)
     copied, rewritten, imported = (
         FolderCalendar(tmp_path / name, owner, tmp_path / f"{name}.db") for name in "abc"
     )
-    copied.create("", "a", path.read_bytes())
-    rewritten.create("", "a", b"".join(each.to_ical() for each in parser.parse(path.read_bytes())))
+    create(copied, "", "a", path.read_bytes())
+    create(rewritten, "", "a", b"".join(each.to_ical() for each in parser.parse(path.read_bytes())))
     assert all(outcome.added for outcome in import_ics(imported, path))
     assert not any(outcome.added for outcome in import_ics(imported, path))
     listing = copied.between(*PERIOD)

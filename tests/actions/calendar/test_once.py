@@ -1,5 +1,9 @@
 """Other programs, crashes and mail servers that get between a decision and its last step."""
 
+import errno
+import os
+import stat
+
 import pytest
 
 from assistant.accounts.connecting import Declined, Unreachable
@@ -183,3 +187,67 @@ def test_a_series_moved_at_the_last_moment_does_not_pass_for_cancelled(desk, smt
     intercept(monkeypatch, desk.calendar, before=lambda: desk.rewrite(b"T100000", b"T090000"))
     desk.rig.decide(action, "approve")
     assert (later(desk, action).status, smtp.mails) == ("failed", [])
+
+
+def fail_fsync(monkeypatch, desk, *, of_folder):
+    """Of the calendar's folder, which comes after a file is in place, or else of the file."""
+    fsync, failed = os.fsync, []
+
+    def failing(handle):
+        found = os.fstat(handle)
+        if (
+            os.path.samestat(found, desk.calendar.folder.stat())
+            if of_folder
+            else stat.S_ISREG(found.st_mode)
+        ):
+            failed.append(handle)
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+        fsync(handle)
+
+    monkeypatch.setattr(os, "fsync", failing)
+    return failed
+
+
+def propose_write(desk, write):
+    event_id = desk.add(entry(*MINE))
+    if write == "create":
+        lunch = {"title": "Lunch", "start_time": "2027-01-12 12:00"}
+        return desk.propose("create_calendar_event", **lunch, attendees=["bob@example.com"])
+    if write == "replace":
+        return desk.propose(UPDATE, event_id=event_id, title="Audit")
+    return desk.propose(CANCEL, event_id=event_id)
+
+
+@pytest.mark.parametrize(
+    ("write", "titles"), [("create", ["Review", "Lunch"]), ("replace", ["Audit"]), ("delete", [])]
+)
+def test_a_write_is_done_though_the_folder_then_fails_to_sync(
+    desk, smtp, monkeypatch, write, titles
+):
+    action = propose_write(desk, write)
+    failed = fail_fsync(monkeypatch, desk, of_folder=True)
+    action = desk.rig.decide(action, "approve")
+    assert (action.status, len(failed), len(smtp.mails)) == ("done", 1, 1)
+    assert [event.title for event in desk.events()] == titles
+
+
+@pytest.mark.parametrize("write", ["create", "replace", "delete"])
+def test_a_failed_sync_is_unknown_if_the_folder_cannot_be_read_either(desk, monkeypatch, write):
+    action = propose_write(desk, write)
+    failed, scandir = fail_fsync(monkeypatch, desk, of_folder=True), os.scandir
+
+    def failing(path):
+        if failed and path == desk.calendar.folder:
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", failing)
+    assert desk.rig.decide(action, "approve").status == "unknown"
+
+
+@pytest.mark.parametrize("write", ["create", "replace"])
+def test_a_file_that_never_got_into_place_is_not_done(desk, smtp, monkeypatch, write):
+    action, before = propose_write(desk, write), desk.events()
+    fail_fsync(monkeypatch, desk, of_folder=False)
+    action = desk.rig.decide(action, "approve")
+    assert (action.status, desk.events(), smtp.mails) == ("failed", before, [])

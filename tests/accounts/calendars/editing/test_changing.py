@@ -1,10 +1,12 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import icalendar
 import pytest
 
 from assistant.accounts.calendars import NotEditable
-from tests.support.edited_file import File
+from assistant.accounts.calendars.changes import Details, Update
+from assistant.accounts.calendars.editing.series import select
+from tests.support.edited_file import AUTHOR, File
 from tests.support.meetings import MINE, WEEKLY, berlin, entry, ics
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
@@ -124,3 +126,24 @@ def test_each_guest_hears_only_of_the_occurrences_that_they_are_invited_to():
 def test_a_file_that_writing_could_harm_is_refused(content, reason):
     with pytest.raises(NotEditable, match=reason):
         File(content).change(title="New")
+
+
+def test_an_edit_leaves_the_cached_series_as_it_was():
+    file = File(ics(entry(WEEKLY, *MINE[1:]), exception(*MINE[1:], start="1600", end="1700")))
+    series = select(file.version, file.target(0, whole=True), AUTHOR).series
+    before = [each.to_ical() for each in series.entries]
+    file.change(1, by=HOUR, title="Audit")
+    file.change(whole=True, by=DAY, attendees=("dee@example.com",))
+    file.cancel()
+    file.cancel(whole=True)
+    assert select(file.version, file.target(0, whole=True), AUTHOR).series.entries is series.entries
+    assert [each.to_ical() for each in series.entries] == before
+
+
+def test_the_two_times_of_a_repeated_hour_are_different_changes():
+    file = File(ics(entry()))
+    first = datetime(2027, 10, 31, 2, 15, tzinfo=AUTHOR.zone)
+    for start in (first, first.replace(fold=1)):
+        details = Details("Review", start, first + 2 * HOUR)
+        [moved] = file.after(Update(AUTHOR, file.target(0, whole=False), details)).instances()
+        assert moved.event.start.timestamp() == start.timestamp()
