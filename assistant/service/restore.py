@@ -43,11 +43,12 @@ def restore(
 def _ask_again(tx: Transaction, action: Action, latest: Action, doubt: str, by: Actor) -> None:
     # A page that is still open may name a revision that the backup never reached.
     action = tx.actions.skip_to_revision(action, latest.revision)
+    receipt = (latest.receipt or latest.journal.receipt()).summary
     # An earlier restore may have left the receipt only in its warning.
-    receipt = latest.receipt.summary if latest.receipt else latest.doubt and latest.doubt.about
+    receipt = receipt or (latest.doubt.about if latest.doubt else "")
     effect = action.effect
     if action.role is not Role.QUESTION:
         told = f"{doubt} Its last receipt read: {receipt}" if receipt else doubt
-        effect = effect.with_doubt(told, receipt or "")
+        effect = effect.with_doubt(told, receipt)
     status = action.status if action.status.needs_person else ActionStatus.PENDING
     tx.actions.move(action, status, by, effect=effect, receipt=action.receipt)

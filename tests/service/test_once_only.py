@@ -14,6 +14,7 @@ from assistant.service.decisions.decide import propose_again, settle, undo
 from assistant.service.execution import chores
 from assistant.service.reading import queries
 from assistant.service.requests.outcome import outcome
+from assistant.service.requests.submit import cancel
 from tests.support import plans
 from tests.support.faults import REVIEW, World
 from tests.support.inbox import deliver, received
@@ -114,7 +115,7 @@ def test_a_rejected_card_warned_of_a_frozen_write_and_then_tells_of_it(rig, worl
     assert (action.status, "may have worked" in action.doubt.message) == ("rejected", True)
     world.wake()
     assert "Added “Review”" in queries.summary(rig.service, rig.action(action))
-    assert outcome(rig.request_of(action)) == "Partly done: 1 event."
+    assert outcome(rig.request_of(action)) == "Done: 1 event."
 
 
 @pytest.mark.parametrize("fault", ["error started", "crash started", "lost"])
@@ -302,3 +303,27 @@ def test_a_receipt_says_that_the_steps_after_an_error_were_not_taken(rig, world)
     assert (action.status, REST in action.journal) == ("unknown", True)
     send_again(rig, action)
     assert (world.work(action).status, world.effects.total()) == ("done", 3)
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"),
+    [("crash early", "withdrawn"), ("freeze early", "withdrawn"), ("freeze started", "done")],
+)
+def test_cancelling_stops_a_running_mail_until_it_has_started(rig, world, fault, status):
+    action = approved(rig, plans.MAIL)
+    world.work(action, fault)
+    cancel(rig.service, action.request_id, OWNER)
+    while world.frozen:
+        world.wake()
+    assert (world.work(action).status, world.effects.total()) == (status, status == "done")
+
+
+def test_the_replacement_of_an_event_that_may_have_been_booked_says_so(rig, world):
+    action = approved(rig, EVENT)
+    world.work(action, "lands late")
+    put(rig)
+    rig.record(world.work(action), "reject", message="Make it earlier")
+    kind, _ = plans.kind_of(rig, EVENT | {"start_time": "2027-01-12 11:00"})
+    with rig.ledger.read() as tx:
+        found = review.from_ledger(rig.service, tx, tx.requests.get(action.request_id), kind)
+        assert [each.code for each in found] == ["similar"]

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support import plans
 from tests.support.model_server import call
 from tests.support.search_server import HIT
 from tests.support.toolbox import script
@@ -43,3 +44,10 @@ def test_the_model_is_told_why_a_search_failed(equipped, engine, model):
         assert rig.ask("Find out").status == "done"
         assert cause in model.last("clerk")
     assert len(engine.received) == 4
+
+
+def test_an_approved_search_that_is_refused_fails_with_its_cause(equipped, engine):
+    rig, engine.status = equipped(["web_search"], engine.table()), 403
+    [action] = plans.plan(rig, {"tool": "web_search", "query": "Lisbon"})
+    action = rig.decide(action, "approve")
+    assert (action.status, "HTTP 403" in action.receipt.summary) == ("failed", True)

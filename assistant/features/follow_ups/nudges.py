@@ -54,7 +54,7 @@ def with_outcome(service: Service, tx: Transaction, watch: Watch) -> Watch:
         return watch.ended(Status.DROPPED, "Its nudge is no longer in the history.", tx.now)
     if not nudge.status.ended:
         return watch
-    status = Status.NUDGED if nudge.begun else Status.DROPPED
+    status = Status.NUDGED if nudge.journal.any_worked else Status.DROPPED
     return watch.ended(status, queries.summary(service, nudge), nudge.updated_at)
 
 

@@ -100,11 +100,11 @@ def _take_back(
     tx: Transaction, meant: Callable[[Action, str], bool], by: Actor, reason: str
 ) -> None:
     """Undo approvals that rules gave. `meant` is shown each action with its rule's name."""
-    for listed in tx.actions.having(ActionStatus.APPROVED):
-        action = tx.actions.get(listed.id)  # it may just have come back with its event
-        if action.can_be_undone:
-            approver = store.approver(tx, action)
-            if approver and meant(action, approver):
+    for listed in tx.actions.having(ActionStatus.APPROVED, ActionStatus.RUNNING):
+        approver = store.approver(tx, listed)
+        if approver and meant(listed, approver):
+            action = tx.actions.stop(tx.actions.get(listed.id))  # its event may have taken it back
+            if action.can_be_undone:
                 tx.actions.move(action, ActionStatus.PENDING, by, message=reason)
 
 

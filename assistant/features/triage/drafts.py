@@ -184,5 +184,4 @@ def finish_withdrawals(service: Service) -> None:
 
 
 def _has_left(action: Action) -> bool:
-    in_doubt = action.status is ActionStatus.UNKNOWN
-    return action.tool == ReplyToEmail.tool and (action.begun or in_doubt)
+    return action.tool == ReplyToEmail.tool and action.begun

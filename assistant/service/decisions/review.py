@@ -94,8 +94,13 @@ def from_ledger(
     plan = tx.actions.of_requests(request.id)
     yield from plans.news_for(kind.tool, plan)
     for earlier in plan:
-        invited = earlier.changes_wanted and not (earlier.doubt or earlier.begun)
-        if kind.people() and earlier.tool == kind.tool and not invited:
+        if earlier.tool != kind.tool:
+            continue
+        if earlier.changes_wanted:
+            if earlier.doubt or earlier.begun:
+                name = earlier.effect.headline
+                yield Caution("similar", f"What this replaces may have been carried out: {name}.")
+        elif kind.people():
             current = load(earlier, service.now())
             proposed = current.resolve(earlier.proposed_args, service.now())
             if audience(kind) in map(audience, (current, proposed.under(current.terms))):

@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from enum import Enum
 
-from assistant.actions import is_known, kind_of, noun_of
+from assistant.actions import is_known, kind_of, load, noun_of
 from assistant.actions.kind import plural
 from assistant.actions.sending import NOT_DELIVERED
 from assistant.ledger import model_calls
 from assistant.ledger.history import LATE_RECEIPT
+from assistant.ledger.journal import StepState
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
 from assistant.service import Service
 from assistant.service.requests import refusals
@@ -87,7 +88,7 @@ def _result(action: Action, *, proven: bool) -> Result | None:
     status = action.status
     if action.role is Role.QUESTION:
         return Result.PENDING if status is ActionStatus.PENDING else None
-    if status is ActionStatus.DONE:
+    if status is ActionStatus.DONE or (proven and _has_wholly_worked(action)):
         return Result.UNDELIVERED if NOT_DELIVERED in action.effect.warnings else Result.DONE
     if status is ActionStatus.RUNNING:
         return Result.RUNNING
@@ -100,6 +101,12 @@ def _result(action: Action, *, proven: bool) -> Result | None:
     if action.doubt or action.journal.started:
         return Result.UNKNOWN
     return Result.LATER if action.later else Result[status.name]
+
+
+def _has_wholly_worked(action: Action) -> bool:
+    """A late receipt can prove that of an action which was rejected or left meanwhile."""
+    steps, journal = load(action, action.created_at).steps(), action.journal
+    return all(it.name in journal and journal[it.name].state is StepState.DONE for it in steps)
 
 
 def _reached_a_server(action: Action) -> bool:

@@ -70,7 +70,7 @@ def cancel(service: Service, request_id: str, by: Actor) -> Request:
         # Mail that is set for later outlasts its request, and can be withdrawn all the same.
         unstarted = [
             action
-            for action in tx.actions.of_requests(request.id)
+            for action in map(tx.actions.stop, tx.actions.of_requests(request.id))
             if action.status is ActionStatus.PENDING or action.can_be_undone
         ]
         if request.status is RequestStatus.DONE and not unstarted:

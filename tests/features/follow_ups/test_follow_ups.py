@@ -13,6 +13,7 @@ from assistant.features.follow_ups import service as follow_ups
 from assistant.features.rules import service as rules
 from assistant.features.rules.matching import RuleType
 from assistant.features.rules.service import NewRule
+from assistant.service.decisions.decide import settle
 from assistant.service.requests.submit import submit
 from assistant.service.tidy import tidy
 from countersign.cli import app
@@ -29,6 +30,7 @@ from tests.support.model_server import call
 from tests.support.rig import OWNER, TOKEN, by_tool, codes
 from tests.support.scripts import TO_EMAIL, mail
 from tests.support.showcase import app_of
+from tests.support.smtp_server import DROP_AFTER_STORING
 from tests.support.visitor import Visitor
 from tests.support.waiting import free_port
 
@@ -268,3 +270,12 @@ def test_the_command_cancels(waiter):
     waiter.start()
     assert "(cancelled)" in CliRunner().invoke(app, f"follow-ups cancel {waiter.watch.id}").stdout
     assert (waiter.check(FRIDAY).status, waiter.nudges) == ("cancelled", [])
+
+
+def test_a_nudge_that_was_left_unknown_is_not_said_to_have_gone(waiter, smtp):
+    waiter.start()
+    waiter.check(FRIDAY)
+    smtp.faults.append(DROP_AFTER_STORING)
+    nudge = waiter.rig.decide(waiter.nudges[0], "approve")
+    settle(waiter.rig.service, nudge.id, "abandoned", nudge.revision, OWNER)
+    assert waiter.check(minutes=30).status == "dropped"
