@@ -1,7 +1,8 @@
 """Keep what this release stores, which every later release must open and finish.
 
 Run `python -m scripts.keep_home` on the commit of a release, and commit the new folder under
-tests/releases/. It needs Linux, and PostgreSQL's programs.
+tests/releases/. It needs Linux, and PostgreSQL's programs. The RuntimeError that it logs is one of
+the scenario's faults.
 """
 
 import gzip
@@ -28,12 +29,12 @@ KEPT = Path(__file__).parents[1] / "tests" / "releases"
 HOME = Path("/proc/self/cwd/home")
 
 
-def keep(folder: Path, database: dict[str, str]) -> str:
+def keep(folder: Path, database: dict[str, str], home: Path = HOME) -> str:
     """Play the scenario, and write a home, a backup and what they hold. Returns the schema."""
     folder.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        scenario.set_up(HOME)
-        with staged(HOME, clock := Clock(), **database) as stage:
+        scenario.set_up(home)
+        with staged(home, clock := Clock(), **database) as stage:
             played = scenario.Scenario(stage)
             played.play()
             stage.model.check()
@@ -50,7 +51,7 @@ def keep(folder: Path, database: dict[str, str]) -> str:
                 version = str(schema(tx))
         (folder / "facts.json.gz").write_bytes(gzip.compress(json.dumps(facts, indent=1).encode()))
         with tarfile.open(folder / "home.tar.gz", "w:gz") as tar:
-            tar.add(HOME, "home", filter=anonymous)
+            tar.add(home, "home", filter=anonymous)
     return version
 
 

@@ -4,7 +4,6 @@ import json
 from contextlib import contextmanager, suppress
 from unittest.mock import patch
 
-from assistant.accounts.connecting import Unreachable
 from assistant.accounts.mail.headings import read_heading
 from assistant.features.routines.service import fire_due
 from assistant.service.execution.claim import carry_out
@@ -39,7 +38,6 @@ EVENTS = {
         *MINE, WEEKLY, uid="weekly", title="Weekly", start="20270114T1000", end="20270114T1100"
     ),
     "yoga": entry(WEEKLY, uid="yoga", title="Yoga", start="20270115T1000", end="20270115T1100"),
-    "demo": entry(*MINE, uid="demo", title="Demo", start="20270118T1000", end="20270118T1100"),
 }
 QUESTION = call("ask_user", question="Who else should know?")
 
@@ -184,14 +182,11 @@ class Scenario:
         """No worker may run after this, or it would finish what is left half done here."""
         calendar, mailbox = self.accounts.calendar, self.accounts.mailbox
         old = [self.put(received(Subject=f"Old {number}")) for number in (1, 2)]
-        move = {"event_id": self._event_id("Demo"), "start_time": "2027-01-18 13:00"}
         for name, step in {
             "approved": mail(subject="Approved"),
             "killed mail": mail(subject="Killed"),
             "copy not filed": mail(subject="Copy not filed"),
             "killed filing": call("file_email", message_ids=old, folder="archive"),
-            "event cut off": _event("Cut off", "2027-01-25 10:00"),
-            "move cut off": call("update_calendar_event", **move),
             "invitation not sent": _event("Not invited", "2027-01-26 10:00"),
             "killed event": _event("Draft", "2027-01-27 10:00"),
         }.items():
@@ -202,16 +197,12 @@ class Scenario:
             self._carry_out("killed mail")
         with _failing(mailbox, "file_sent", Killed):
             self._carry_out("copy not filed")
+            self.rig.do_chores()
         with _failing(mailbox, "move", Killed, first=type(mailbox).move):
             self._carry_out("killed filing")
-        away = Unreachable("The calendar is away.")
-        with _failing(calendar, "create", away):
-            self._carry_out("event cut off")
-        with _failing(calendar, "replace", away, first=type(calendar).replace):
-            self._carry_out("move cut off")
         with _failing(self.accounts.transport, "send", Killed):
             self._carry_out("invitation not sent")
-        with _failing(calendar, "create", Killed, first=type(calendar).create):
+        with _failing(calendar, "apply", Killed, first=type(calendar).apply):
             self._carry_out("killed event", type="edit", args={"title": "Interrupted"})
 
     def put(self, message):
@@ -273,5 +264,7 @@ def _failing(account, method, error, first=lambda *args: None):
         first(*args)
         raise error
 
-    with patch.object(type(account), method, fail), suppress(Killed):
-        yield
+    with patch.object(type(account), method, autospec=True, side_effect=fail) as struck:
+        with suppress(Killed):
+            yield
+        struck.assert_called_once()

@@ -83,9 +83,12 @@ class Stage:
 
     def contents(self):
         """All that the API and the commands tell of what is stored."""
+        history = [json.loads(line) for line in self.api("/history").splitlines()]
+        for line in history:
+            line["detail"].pop("outcome", None)  # it is worked out at each export
         return {
             "requests": self.api("/requests?limit=1000")["items"],
-            "history": [json.loads(line) for line in self.api("/history").splitlines()],
+            "history": history,
             "events": self.api("/events?start=2027-01-01&end=2027-03-01&limit=1000")["items"],
             "messages": self.api("/messages?limit=1000")["items"],
             "contacts": self.api("/contacts")["items"],

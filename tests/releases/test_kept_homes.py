@@ -23,6 +23,7 @@ from assistant.ledger.database import Ledger
 from assistant.ledger.migrations import schema
 from assistant.ledger.tables import metadata
 from countersign.sources import load_settings
+from scripts.keep_home import keep
 from tests.releases.stage import staged
 from tests.support import triage
 from tests.support.mailboxes import MaildirAccount
@@ -42,15 +43,15 @@ IN_DOUBT = {
     "unknown by an error": "Unknown by an error",
     "killed mail": "Killed",
 }
-HALF_DONE = (
-    "approved",
-    "copy not filed",
-    "killed filing",
-    "killed event",
-    "event cut off",
-    "move cut off",
-    "invitation not sent",
-)
+# With the title and start of each event. Only 0004 has the writes that an outage cut off, because
+# later releases begin no write to the calendar while another is in doubt.
+HALF_DONE_EVENTS = {
+    "killed event": ("Interrupted", "01-27 10:00"),
+    "invitation not sent": ("Not invited", "01-26 10:00"),
+    "event cut off": ("Cut off", "01-25 10:00"),
+    "move cut off": ("Demo", "01-18 13:00"),
+}
+HALF_DONE = ("approved", "copy not filed", "killed filing", *HALF_DONE_EVENTS)
 
 
 @dataclass
@@ -74,6 +75,10 @@ class Kept:
         told = {a["id"]: a for request in self.contents["requests"] for a in request["actions"]}
         named = {name: told[action_id] for name, action_id in self.cards.items()}
         return {name: each for name, each in named.items() if each["status"] in statuses}
+
+    @property
+    def half_done(self):
+        return [name for name in HALF_DONE if name in self.cards]
 
     def unpack(self, folder):
         shutil.unpack_archive(self.folder / "home.tar.gz", folder)
@@ -289,12 +294,9 @@ def check_only_a_note_invites_a_new_proposal(stage, kept):
 
 
 def check_half_done_work_was_done_once(stage, kept):
-    assert statuses(stage, kept, HALF_DONE) == dict.fromkeys(HALF_DONE, "done")
+    assert statuses(stage, kept, kept.half_done) == dict.fromkeys(kept.half_done, "done")
     expected = {
-        "Interrupted": ["01-27 10:00"],
-        "Cut off": ["01-25 10:00"],
-        "Not invited": ["01-26 10:00"],
-        "Demo": ["01-18 13:00"],
+        title: [start] for name, (title, start) in HALF_DONE_EVENTS.items() if name in kept.cards
     }
     assert {title: starts(stage, title) for title in expected} == expected
     assert mailed(stage) == Counter(["Approved", *expected])
@@ -327,6 +329,7 @@ def test_an_upgraded_home_holds_everything_and_shows_each_card(upgraded, kept):
     check_each_card_is_shown(upgraded, kept)
 
 
+@pytest.mark.slow
 def test_each_card_of_an_upgraded_home_is_carried_out_at_its_first_approval(upgraded, kept):
     work(upgraded, minutes=1)
     check_each_waiting_card_is_carried_out(upgraded, kept)
@@ -418,7 +421,7 @@ def test_after_a_restore_what_was_under_way_waits_for_a_decision(restored, kept)
         assert "maybe_done" in codes(action)
     check_only_a_note_invites_a_new_proposal(restored, kept)
 
-    for name in HALF_DONE:
+    for name in kept.half_done:
         insist(restored, kept.cards[name])
     check_half_done_work_was_done_once(restored, kept)
     restored.smtp.offered.clear()
@@ -426,3 +429,15 @@ def test_after_a_restore_what_was_under_way_waits_for_a_decision(restored, kept)
         insist(restored, kept.cards[name])
     assert mailed(restored) == {"Killed": 1, "Later": 1}
     check_a_mail_in_doubt_goes_once_when_asked(restored, kept, ["unknown", "unknown by an error"])
+
+
+@pytest.mark.slow
+def test_the_present_code_can_keep_a_home_and_finish_it(start, tmp_path):
+    keep(tmp_path / "sqlite", {}, tmp_path / "original/home")
+    kept = Kept.read(tmp_path / "sqlite")
+    kept.unpack(tmp_path)
+    stage = start(tmp_path / "home", "sqlite")
+    for _ in range(3):
+        work(stage, minutes=10)
+    check_half_done_work_was_done_once(stage, kept)
+    check_a_mail_in_doubt_goes_once_when_asked(stage, kept, IN_DOUBT)
