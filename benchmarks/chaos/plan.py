@@ -148,6 +148,7 @@ DECKS = {
     # A fault at the mail server heals quickly and can do the most harm, so it comes twice as often.
     "all": FAULTS + [each for each in FAULTS if each.blow in AT_SMTP],
     "kills": [each for each in FAULTS if each.blow is Blow.KILL],
+    "freezes": [Fault(Blow.FREEZE, Stage.RCPT)],
     "smtp": [each for each in FAULTS if each.stage in _SMTP],
     "accounts": [each for each in FAULTS if each.stage in _WRITES],
 }
