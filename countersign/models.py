@@ -12,14 +12,14 @@ from pydantic import SecretStr
 
 from assistant.errors import Refusal
 from assistant.team import Team
-from assistant.team.models import DEFAULT, TRIAGE, Model
 from assistant.team.providers import Provider
+from assistant.team.tables import DEFAULT, TRIAGE, Model
 from countersign.setting_files import read_dotenv
 from countersign.settings import Settings
 
 if TYPE_CHECKING:
     from assistant.agents.model_calls import Models
-    from assistant.agents.models import Connection
+    from assistant.agents.models.connection import Connection
 
 log = logging.getLogger(__name__)
 
@@ -126,7 +126,7 @@ def _check_server(settings: Settings, name: str, table: Model, provider: Provide
 
 def _at(settings: Settings, provider: Provider) -> "Connection":
     """The default model's name, at the server that the provider's own variables lead to."""
-    from assistant.agents.models import Connection, SetBy
+    from assistant.agents.models.connection import Connection, SetBy
 
     server = provider.server
     to = Connection(

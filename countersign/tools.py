@@ -15,7 +15,7 @@ from assistant.accounts.tools.search import WebSearchEngine
 from assistant.accounts.tools.session import Program, Remote
 from assistant.actions.fields import printable_line
 from assistant.team import Team
-from assistant.team.endpoints import McpServer, Search
+from assistant.team.tables import McpServer, Search
 from assistant.team.tool_names import EVERY, listed_by_server, suggestion
 from countersign.setting_files import read_dotenv
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from langchain_core.messages import AnyMessage, ToolMessage
 
@@ -11,9 +12,9 @@ from assistant import untrusted
 from assistant.actions.lookups import account_read_by
 from assistant.agents import facts, reports
 from assistant.agents.gate import call_key, current_turn
-from assistant.agents.graphs import Step, TeamChanged, artifacts, steps_of
+from assistant.agents.runs import STOPPED, Round, TeamChanged, artifacts, rounds_of
 from assistant.service.requests import refusals
-from assistant.team import TRANSFER, Returns
+from assistant.team import TRANSFER, Agent, Returns
 
 FORWARDED = "The person is shown this reply word for word. Do not repeat it."
 # Some servers show a tool's result as a message of the person's, and a small model obeys it.
@@ -47,11 +48,13 @@ class Answer:
         after = f"{FINDINGS}\n{self.findings}" if self.findings else ""
         return "\n\n".join(filter(None, [before, self.text, after]))
 
-
-@dataclass(frozen=True)
-class Forward:
-    text: str
-    for_person: bool
+    def as_result_of(self, member: Agent) -> tuple[str, dict[str, Any] | None]:
+        """The text and the artifact of the tool by which a lead called the member."""
+        report = self.told(member.returns)
+        if self.text in ("", STOPPED) or not (member.forward or self.for_person):
+            return with_outcomes(report, ONLY_A_REPORT), None
+        forward = {"text": self.text, "for_person": self.for_person}
+        return with_outcomes(report, FORWARDED), {"forward": forward}
 
 
 def with_outcomes(prose: str, *remarks: str) -> str:
@@ -65,36 +68,36 @@ def with_outcomes(prose: str, *remarks: str) -> str:
 
 
 def read_answer(messages: Sequence[AnyMessage]) -> Answer:
-    steps = steps_of(messages)
-    if not steps or steps[-1].reply.tool_calls:
+    rounds = rounds_of(messages)
+    if not rounds or rounds[-1].reply.tool_calls:
         raise TeamChanged
-    results = [each for step in steps for each in step.results]
-    forwards = [Forward(**it) for it in artifacts(results, "forward")]
-    # The caller's closing call is always made, since it may have a further step in mind. Its
+    results = [each for round_ in rounds for each in round_.results]
+    forwards = artifacts(results, "forward")
+    # The caller's closing call is always made, since it may have more to do. Its
     # words are left out only when it has nothing to tell but what is forwarded.
     others = [each for each in results if not str(each.name).startswith(TRANSFER)]
-    closing = "" if forwards and len(forwards) == len(others) else _words(steps[-1])
+    closing = "" if forwards and len(forwards) == len(others) else _words(rounds[-1])
     handoffs = [Handoff(**it) for it in artifacts(results, "handoff")]
     return Answer(
-        text="\n\n".join(filter(None, [*(each.text for each in forwards), closing])),
-        history="\n".join(_history(steps[:-1])),
-        for_person=any(each.for_person for each in forwards),
+        text="\n\n".join(filter(None, [*(each["text"] for each in forwards), closing])),
+        history="\n".join(_history(rounds[:-1])),
+        for_person=any(each["for_person"] for each in forwards),
         handoff=handoffs[0] if handoffs else None,
         findings=_findings(results),
     )
 
 
 def without_ids(listing: str) -> str:
-    """They serve only the agent that looked."""
+    """The ids in a listing are of use only to the agent that looked it up."""
     return _ID.sub("", listing)
 
 
-def _words(step: Step) -> str:
-    return untrusted.defused(facts.without_tags(step.reply.text))
+def _words(round_: Round) -> str:
+    return untrusted.defused(facts.without_tags(round_.reply.text))
 
 
 def _findings(results: Sequence[ToolMessage]) -> str:
-    """The earliest give way first."""
+    """What the lookups returned. If that is too long, the earliest results are dropped."""
     looked_up = (each for each in results if account_read_by(each.name))
     found = list(dict.fromkeys(each.text for each in looked_up if each.status == "success"))
     while len(found) > 1 and sum(map(len, found)) > MAX_FINDINGS:
@@ -102,10 +105,10 @@ def _findings(results: Sequence[ToolMessage]) -> str:
     return without_ids("\n".join(found))
 
 
-def _history(steps: Sequence[Step]) -> Iterator[str]:
-    for step in steps:
-        yield from filter(None, [_words(step)])
-        for call, result in step.calls():
+def _history(rounds: Sequence[Round]) -> Iterator[str]:
+    for round_ in rounds:
+        yield from filter(None, [_words(round_)])
+        for call, result in round_.calls():
             args = untrusted.defused(json.dumps(call["args"], ensure_ascii=False))
             yield f"Called {result.name} with {args}"
             yield f"It answered: {result.text}"

@@ -13,7 +13,7 @@ from assistant import untrusted
 from assistant.agents import briefing, reports
 from assistant.agents.answers import Answer
 from assistant.agents.gate import current_turn
-from assistant.agents.graphs import Graph, TeamChanged
+from assistant.agents.runs import Graph, TeamChanged
 from assistant.service.requests.turn import Turn, TurnFailed
 from assistant.team import SUPERVISOR, TRANSFER
 

@@ -15,7 +15,8 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_core.utils.json import parse_json_markdown
 
 from assistant.agents.gate import Middleware, ModelHandler
-from assistant.agents.models import Cause, Model, ModelFailed, attended, history
+from assistant.agents.models import Model, attended, history
+from assistant.agents.models.failures import Cause, ModelFailed
 from assistant.agents.tool_schemas import name_of
 from assistant.errors import Refusal, Unavailable
 from assistant.ledger.model_calls import Ending, ModelCall, Tokens
@@ -23,10 +24,9 @@ from assistant.service import Answer
 from assistant.service.requests import spending
 from assistant.service.requests.progress import Report
 from assistant.service.requests.turn import Turn, TurnCancelled, TurnFailed
-from assistant.team.models import DEFAULT
+from assistant.team.tables import DEFAULT
 
 log = logging.getLogger(__name__)
-
 
 current_report: ContextVar[Report] = ContextVar("report")
 
@@ -45,9 +45,6 @@ class Models:
 
     def named(self, name: str | None) -> BaseChatModel:
         return self.lineup(name)[0]
-
-    def middleware(self, agent: str, model: str | None, *, aloud: bool) -> list[Middleware]:
-        return [ModelCalls(agent, self.lineup(model)[1:], aloud=aloud)]
 
     def consult(self, turn: Turn, purpose: str, instructions: str, text: str) -> str:
         """One call of the default model outside the graph, at the request's expense."""
@@ -87,7 +84,7 @@ class Models:
         try:
             return read(with_fallbacks(fallbacks, request, attempt))
         except ModelFailed as failure:
-            raise Refusal(str(failure)) from None
+            raise Refusal(str(failure), code="model_failed") from None
 
 
 class ModelCalls(Middleware):

@@ -3,13 +3,13 @@
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from assistant.agents.models import Model, ModelFailed
+from assistant.agents.models import Model
+from assistant.agents.models.failures import ModelFailed
 from assistant.errors import Refusal
 
 _INSTRUCTIONS = "You help with a calendar. Use the tool once, and then answer in one sentence."
 _REQUEST = "Use the tool to list my events from 2030-01-07 to 2030-01-09."
 _RESULT = "There is one event: Dentist, on 2030-01-08 at 09:00."
-_FIX = "Choose a model that can call tools, and check that its server has tool calling on."
 
 
 class _ListEvents(BaseModel):
@@ -31,9 +31,7 @@ def probe(model: Model) -> None:
         for call in reply.tool_calls
     ]
     if _ask(model, [*messages, reply, *results]).tool_calls:
-        raise Refusal(
-            f"Given the tool's result, the model called it again and did not answer. {_FIX}"
-        )
+        raise _unfit("Given the tool's result, the model called it again and did not answer.")
 
 
 def _ask(model: Model, messages: list[BaseMessage]) -> AIMessage:
@@ -41,14 +39,19 @@ def _ask(model: Model, messages: list[BaseMessage]) -> AIMessage:
     try:
         return model.bind_tools(tools).invoke(messages)
     except ModelFailed as failure:
-        raise Refusal(str(failure)) from None
+        raise Refusal(str(failure), code="model_failed") from None
 
 
 def _check_call(reply: AIMessage) -> None:
     if not reply.tool_calls:
-        raise Refusal(f"The model answered in words and did not call the tool. {_FIX}")
+        raise _unfit("The model answered in words and did not call the tool.")
     try:
         call = next(call for call in reply.tool_calls if call["name"] == "list_events")
         _ListEvents.model_validate(call["args"])
     except (StopIteration, ValidationError):
-        raise Refusal(f"The model's call of the tool cannot be used. {_FIX}") from None
+        raise _unfit("The model's call of the tool cannot be used.") from None
+
+
+def _unfit(cause: str) -> Refusal:
+    fix = "Choose a model that can call tools, and check that its server has tool calling on."
+    return Refusal(f"{cause} {fix}", code="model_failed")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from assistant import untrusted
 from assistant.access.origins import Origins
-from assistant.agents import briefing, facts, prompts, reports, sizes
+from assistant.agents import briefing, context_window, facts, prompts, reports
 from assistant.agents.basic.model import BasicModel
 from assistant.agents.model_calls import Models
 from assistant.errors import Unavailable
@@ -81,7 +81,7 @@ def _outcomes(turn: Turn, tx: Transaction, older: Excerpt) -> list[str]:
     listed, rest = {}, []
     for action in older.latest_actions(tx):
         line = f"- {reports.status_line(turn, action)}"
-        if (room := room - sizes.tokens(line)) < 0:
+        if (room := room - context_window.tokens(line)) < 0:
             rest = ["- Further actions are not listed. Do not guess what became of them."]
             break
         listed[action.seq] = line
@@ -113,7 +113,7 @@ def _fitting(
 def _within(turn: Turn, requests: Iterable[Request], room: int) -> list[Request]:
     taken = []
     for request in requests:
-        if (room := room - sizes.tokens(_told(turn, request))) < 0:
+        if (room := room - context_window.tokens(_told(turn, request))) < 0:
             break
         taken.append(request)
     return taken
@@ -135,7 +135,7 @@ def _written(turn: Turn, models: Models, notes: str, read: list[Request], room: 
     prompt = prompts.read("summarise")
     turns = "".join(_told(turn, request) for request in read)
     parts = ["The notes so far:", untrusted.wrapped(notes, len(notes))] if notes else []
-    parts += ["The turns:", untrusted.wrapped(turns, sizes.characters_within(turns, room))]
+    parts += ["The turns:", untrusted.wrapped(turns, context_window.characters_within(turns, room))]
     try:
         text = models.consult(turn, "summary", prompt.format(words=limit // 3), "\n".join(parts))
     except (LeaseLost, TurnCancelled, Unavailable):
@@ -144,5 +144,5 @@ def _written(turn: Turn, models: Models, notes: str, read: list[Request], room: 
         extra = {"request_id": turn.request.id, "cause": type(fault).__name__}
         log.warning("summary.failed", extra=extra)
         return ""
-    kept = sizes.characters_within(text, limit)
+    kept = context_window.characters_within(text, limit)
     return text.strip() if kept == len(text) else f"{text[:kept]} [cut]"

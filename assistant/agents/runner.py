@@ -9,10 +9,10 @@ from langgraph.types import Command, StateSnapshot
 
 from assistant.agents import briefing, checkpoints, gate, handoffs, recall
 from assistant.agents.answers import read_answer
-from assistant.agents.checkpoints.batching import Batching
-from assistant.agents.graphs import Graph, TeamChanged
+from assistant.agents.checkpoints import Batching
+from assistant.agents.crew import Crew
 from assistant.agents.model_calls import Models, current_report
-from assistant.agents.team import Crew
+from assistant.agents.runs import Graph, TeamChanged
 from assistant.ledger.database import Ledger
 from assistant.ledger.leases import Lease
 from assistant.service.requests.progress import reporting
@@ -31,7 +31,7 @@ class GraphRunner:
     def run(self, turn: Turn) -> str | None:
         with reporting(turn) as report:
             token = current_report.set(report)
-            # After a crash each step is saved, to tell getting further from dying at the same one.
+            # After a crash each checkpoint is saved, to tell progress from a crash loop.
             saver = Batching(self._ledger, turn.lease, at_once=turn.request.starts > 0)
             try:
                 turn = replace(recall.fit(turn, self._models), save_state=saver.save_in)
@@ -58,21 +58,21 @@ class GraphRunner:
             shared = crew.relay if relayed else crew.graph(SUPERVISOR, True)
             return shared.copy({"checkpointer": saver})
 
-        step: Any
+        given: Any
         if saved := _own_checkpoint(graph(relayed=False), config, turn):
             if relayed := bool((saved.metadata or {}).get("relay_of")):
                 saved = graph(relayed=True).get_state(config)
             decisions = gate.decisions(turn, saved.interrupts)
             # With None, it goes on from wherever a crash or a failure stopped it.
-            step = Command(resume=decisions) if decisions else None
+            given = Command(resume=decisions) if decisions else None
         else:
             saver.delete_thread(thread_id)
             relayed = first != SUPERVISOR or bool(crew.team.agents[first].handoffs)
-            step = handoffs.start(first) if relayed else {"messages": briefing.conversation(turn)}
+            given = handoffs.start(first) if relayed else {"messages": briefing.conversation(turn)}
 
         if relayed:
             config["metadata"] = {"relay_of": turn.request.id}
-        state = _drive(graph(relayed=relayed), step, config, turn)
+        state = _drive(graph(relayed=relayed), given, config, turn)
         if state is None:
             return None
         answer = handoffs.answer(state) if relayed else read_answer(state["messages"])
@@ -81,15 +81,15 @@ class GraphRunner:
         return answer.text
 
 
-def _drive(graph: Graph, step: Any, config: RunnableConfig, turn: Turn) -> dict[str, Any] | None:
+def _drive(graph: Graph, given: Any, config: RunnableConfig, turn: Turn) -> dict[str, Any] | None:
     """The final state, or None once all that is left waits for the person."""
     while True:
-        state: dict[str, Any] = graph.invoke(step, config, context=turn, durability="sync")
+        state: dict[str, Any] = graph.invoke(given, config, context=turn, durability="sync")
         if not (interrupts := state.get("__interrupt__")):
             return state
         if not (decisions := gate.decisions(turn, interrupts)):
             return None
-        step = Command(resume=decisions)
+        given = Command(resume=decisions)
 
 
 def _own_checkpoint(graph: Graph, config: RunnableConfig, turn: Turn) -> StateSnapshot | None:

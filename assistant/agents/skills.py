@@ -11,8 +11,7 @@ from pydantic import Field
 from assistant.actions.fields import printable, printable_line
 from assistant.agents import prompts
 from assistant.errors import Refusal
-from assistant.team.skill_files import file_names, read_text
-from assistant.team.skills import Skill
+from assistant.team.skills import Skill, file_names, read_text
 
 PART_CHARACTERS = 16_000
 MAX_LISTED = 50

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from assistant.agents import tool_schemas
 from assistant.agents.gate import Middleware, ModelHandler, ToolHandler, ToolResult
-from assistant.agents.graphs import Step, artifacts, steps_of
+from assistant.agents.runs import Round, artifacts, rounds_of
 from assistant.service.requests.turn import Turn
 
 M = TypeVar("M", bound=BaseMessage)
@@ -41,14 +41,14 @@ class ToolUse(Middleware):
     def wrap_model_call(
         self, request: ModelRequest[Turn], handler: ModelHandler
     ) -> ModelResponse[Any]:
-        steps = steps_of(request.messages)
-        if owed := self._starts_with_tool and not steps:
+        rounds = rounds_of(request.messages)
+        if owed := self._starts_with_tool and not rounds:
             request = request.override(tool_choice="required")  # a server may refuse or ignore it
-        elif self._starts_with_tool and _is_recovering(steps):
+        elif self._starts_with_tool and _is_recovering(rounds):
             request = _ending_with(request, _GO_ON)
         response = handler(request)
-        [step] = steps_of(response.result)
-        if step.reply.tool_calls or not (owed or _spells_out_a_call(step.reply, request)):
+        [latest] = rounds_of(response.result)
+        if latest.reply.tool_calls or not (owed or _spells_out_a_call(latest.reply, request)):
             return response
         return handler(_ending_with(request, _NO_CALL))
 
@@ -77,9 +77,9 @@ def _ending_with(request: ModelRequest[Turn], words: str) -> ModelRequest[Turn]:
     return request.override(messages=[*earlier, _with_hint(last, words)])
 
 
-def _is_recovering(steps: Sequence[Step]) -> bool:
+def _is_recovering(rounds: Sequence[Round]) -> bool:
     """Whether a call was refused, and the model has only looked things up since."""
-    results = [each for step in steps for each in step.results]
+    results = [each for round_ in rounds for each in round_.results]
     refused = [each.status == "error" for each in results]
     return any(refused) and not refused[-1] and not artifacts(results, "action")
 

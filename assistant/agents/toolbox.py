@@ -1,20 +1,33 @@
-"""The tools that an agent can be given, with the gate in front of them."""
+"""The tools that an agent can be given, its own and its MCP servers', behind the gate."""
 
-from collections.abc import Sequence
+import hashlib
+import re
+from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from inspect import getdoc, signature
 from typing import Any
 
+from langchain.agents.middleware import ModelRequest, ModelResponse
+from langchain_core.messages import SystemMessage
 from langchain_core.tools import BaseTool, StructuredTool
 from pydantic import create_model
 
+from assistant.accounts.connecting import AccountError
+from assistant.accounts.tools import RemoteTool
+from assistant.actions.fields import printable_line
 from assistant.actions.kind import KINDS
 from assistant.actions.lookups import LOOKUPS, account_read_by
-from assistant.agents.gate import Gate, Gated, Middleware, current_turn, gated_tool
-from assistant.agents.server_tools import ServerTools
+from assistant.actions.tools.mcp_call import mcp_kind
+from assistant.agents.gate import Gate, Gated, Middleware, ModelHandler, current_turn, gated_tool
+from assistant.agents.tool_schemas import FINAL, with_final
 from assistant.service.requests.turn import Turn
 from assistant.team import Team
-from assistant.team.tool_names import listed_by_server
+from assistant.team.tool_names import EVERY, listed_by_server
+
+MAX_DESCRIPTION = 2000
+MAX_NAME = 64  # OpenAI's API limits a tool's name to this length, and to these characters
+_UNFIT = re.compile(r"[^A-Za-z0-9_-]")
 
 
 def reaches_accounts(names: Sequence[str]) -> bool:
@@ -52,3 +65,60 @@ def _lookup_tool(name: str) -> BaseTool:
         args_schema=create_model(name, **fields),
         func=lambda **args: function(current_turn(), **args),
     )
+
+
+class ServerTools(Middleware):
+    """Offers an agent the tools that its MCP servers have at this moment."""
+
+    def __init__(self, listed: Mapping[str, Collection[str]]) -> None:
+        self._listed = listed  # by server
+
+    def gated(self, turn: Turn, called: str) -> Gated | None:
+        server, separator, _ = called.partition("__")
+        if not separator or server not in self._listed:
+            return None
+        tools = self._tools(turn, server)
+        names = {_name_for_model(server, name): name for name in tools}
+        if called not in names:
+            raise AccountError(f"There is no such tool. That server has: {', '.join(names)}.")
+        own_final = FINAL in tools[names[called]].schema.get("properties", ())
+        return Gated(mcp_kind(f"{server}.{names[called]}"), own_final)
+
+    def wrap_model_call(
+        self, request: ModelRequest[Turn], handler: ModelHandler
+    ) -> ModelResponse[Any]:
+        turn, tools, prompt = request.runtime.context, list(request.tools), [request.system_prompt]
+        with ThreadPoolExecutor(len(self._listed)) as pool:
+            asked = {server: pool.submit(self._tools, turn, server) for server in self._listed}
+        for server, answer in asked.items():
+            try:
+                found = answer.result()
+            except AccountError as error:
+                prompt.append(f"{error} Its tools are missing for now. Say so if they are needed.")
+                continue
+            tools += [_offered(server, name, tool) for name, tool in found.items()]
+            if lacking := sorted({*self._listed[server]} - {EVERY, *found}):
+                prompt.append(f"The MCP server {server} lacks these tools: {', '.join(lacking)}.")
+        system = SystemMessage("\n".join(filter(None, prompt)))
+        return handler(request.override(tools=tools, system_message=system))
+
+    def _tools(self, turn: Turn, server: str) -> dict[str, RemoteTool]:
+        wanted, found = self._listed[server], turn.service.accounts.mcp[server].tools()
+        return {name: tool for name, tool in found.items() if EVERY in wanted or name in wanted}
+
+
+def _offered(server: str, name: str, tool: RemoteTool) -> dict[str, Any]:
+    function = {
+        "name": _name_for_model(server, name),
+        "description": printable_line(tool.description, MAX_DESCRIPTION),
+        "parameters": with_final({"type": "object", **tool.schema}),
+    }
+    return {"type": "function", "function": function}
+
+
+def _name_for_model(server: str, tool: str) -> str:
+    name = f"{server}__{tool}"
+    if len(name) <= MAX_NAME and not _UNFIT.search(name):
+        return name
+    digest = hashlib.sha256(ascii(name).encode()).hexdigest()[:8]
+    return f"{_UNFIT.sub('_', name)[: MAX_NAME - 9]}_{digest}"

@@ -4,9 +4,8 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Protocol
 
 from assistant.dates.describe import describe_time
-from assistant.dates.errors import DateError, UnclearHour
 from assistant.dates.phrase import Phrase
-from assistant.dates.pieces import Clock, PartOfDay, Weekday
+from assistant.dates.pieces import Clock, DateError, PartOfDay, UnclearHour, Weekday
 
 
 class Hours(Protocol):
@@ -19,11 +18,8 @@ class Hours(Protocol):
     def end(self) -> time: ...
 
 
-def find_times_of_day(phrase: Phrase) -> list[timedelta]:
-    """Return each wall-clock time since midnight that may be meant: none, one, or am and pm.
-
-    The midnight that ends the day is 24 hours.
-    """
+def wall_times(phrase: Phrase, day: date) -> list[datetime]:
+    """Return each naive time of that day that may be meant: none, one, or am and pm."""
     clock = phrase.get(Clock)
     if clock is None:
         return []
@@ -43,7 +39,8 @@ def find_times_of_day(phrase: Phrase) -> list[timedelta]:
         hours = [clock.hour, clock.hour + 12]
     else:
         hours = [_settle_hour(clock, phrase)]
-    return [timedelta(hours=hour, minutes=clock.minute + clock.shift) for hour in hours]
+    midnight, minutes = datetime.combine(day, time()), clock.minute + clock.shift
+    return [midnight + timedelta(hours=hour, minutes=minutes) for hour in hours]
 
 
 def _is_after_weekday(phrase: Phrase) -> bool:
@@ -79,11 +76,6 @@ def _settle_hour(clock: Clock, phrase: Phrase) -> int:
         f'The hour in "{phrase.text}" does not fit that part of the day. '
         "Give the day it falls on and the time with am or pm."
     )
-
-
-def wall_time(day: date, time_of_day: timedelta) -> datetime:
-    """Return the naive reading of the wall clock."""
-    return datetime.combine(day, time()) + time_of_day
 
 
 def place(wall: datetime, zone: tzinfo | None) -> datetime:

@@ -6,21 +6,10 @@ from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
+from assistant.dates import pieces
 from assistant.dates.describe import MONTHS, WEEKDAYS, describe_day
-from assistant.dates.errors import DateError
 from assistant.dates.phrase import Phrase
-from assistant.dates.pieces import (
-    CalendarDate,
-    ComingDays,
-    DaysAhead,
-    Month,
-    NamedMonth,
-    PastDays,
-    Week,
-    Weekday,
-    Weekend,
-    Year,
-)
+from assistant.dates.pieces import DateError
 
 FIRST_YEAR, LAST_YEAR = 1900, 2200
 # 29 February can be eight years away, across a century that is not a leap year.
@@ -36,17 +25,17 @@ def check_year(year: int) -> None:
 
 def find_days(phrase: Phrase, today: date) -> tuple[date, date] | None:
     """Return the first day and the day after the last, if the phrase names several days."""
-    if (week := phrase.get(Week)) and phrase.has_only(Week, Weekend):
+    if (week := phrase.get(pieces.Week)) and phrase.has_only(pieces.Week, pieces.Weekend):
         monday = _monday(today, week.ahead)
-        return monday + timedelta(5 if phrase.get(Weekend) else 0), monday + timedelta(7)
-    if (month := phrase.get(Month)) and phrase.has_only(Month):
+        return monday + timedelta(5 if phrase.get(pieces.Weekend) else 0), monday + timedelta(7)
+    if (month := phrase.get(pieces.Month)) and phrase.has_only(pieces.Month):
         return _first_of_month(today, month.ahead), _first_of_month(today, month.ahead + 1)
-    if (coming := phrase.get(ComingDays)) and phrase.has_only(ComingDays):
+    if (coming := phrase.get(pieces.ComingDays)) and phrase.has_only(pieces.ComingDays):
         return today, days_from(today, coming.count, coming.months)
-    if (past := phrase.get(PastDays)) and phrase.has_only(PastDays):
+    if (past := phrase.get(pieces.PastDays)) and phrase.has_only(pieces.PastDays):
         return days_from(today, -past.count, -past.months), today + timedelta(1)
-    if phrase.has_only(NamedMonth, Year):
-        named, year = phrase.get(NamedMonth), _year(phrase, today)
+    if phrase.has_only(pieces.NamedMonth, pieces.Year):
+        named, year = phrase.get(pieces.NamedMonth), _year(phrase, today)
         if named is None:
             first = date(year or today.year, 1, 1)
         else:
@@ -62,23 +51,27 @@ def days_from(day: date, days: int, months: int) -> date:
 
 def find_day(phrase: Phrase, today: date) -> date | None:
     """Return the one day the phrase names, or None if it has only a time of day."""
-    weekday, week, month = phrase.get(Weekday), phrase.get(Week), phrase.get(Month)
-    written, year = phrase.get(CalendarDate), _year(phrase, today)
+    weekday, week, month = (
+        phrase.get(pieces.Weekday),
+        phrase.get(pieces.Week),
+        phrase.get(pieces.Month),
+    )
+    written, year = phrase.get(pieces.CalendarDate), _year(phrase, today)
     if written and written.month and year and not written.year:
         written, year = replace(written, year=year), None
     if (
         year
-        or phrase.get(NamedMonth)
+        or phrase.get(pieces.NamedMonth)
         or (week and not weekday)
         or (month and not written)
-        or phrase.get(ComingDays)
-        or phrase.get(PastDays)
-        or (phrase.get(Weekend) and weekday and weekday.index < calendar.SATURDAY)
+        or phrase.get(pieces.ComingDays)
+        or phrase.get(pieces.PastDays)
+        or (phrase.get(pieces.Weekend) and weekday and weekday.index < calendar.SATURDAY)
     ):
         raise DateError(f'"{phrase.text}" covers several days. Name one of them.')
 
     readings = set()
-    if ahead := phrase.get(DaysAhead):
+    if ahead := phrase.get(pieces.DaysAhead):
         readings.add(days_from(today, ahead.count, ahead.months))
     if written:
         readings.add(_written_day(written, month, today))
@@ -100,7 +93,7 @@ def find_day(phrase: Phrase, today: date) -> date | None:
     return day
 
 
-def _written_day(written: CalendarDate, relative: Month | None, today: date) -> date:
+def _written_day(written: pieces.CalendarDate, relative: pieces.Month | None, today: date) -> date:
     if written.month is not None and not 1 <= written.month <= 12:
         raise DateError(f"There is no month {written.month}. Write the month as a word.")
     if relative and written.month:
@@ -127,7 +120,7 @@ def _written_day(written: CalendarDate, relative: Month | None, today: date) -> 
 
 
 def _year(phrase: Phrase, today: date) -> int | None:
-    if (year := phrase.get(Year)) is None:
+    if (year := phrase.get(pieces.Year)) is None:
         return None
     number = today.year + year.ahead if year.number is None else year.number
     check_year(number)

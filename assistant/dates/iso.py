@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 
 from assistant.dates.clock import place
 from assistant.dates.days import check_year
-from assistant.dates.errors import DateError
+from assistant.dates.pieces import DateError
 
 _DATE = r"(?P<year>\d{4})(?:-\d\d-\d\d|\d{4})"
 _TIME = r"(?P<time>\d\d:\d\d(?::\d\d(?:[.,]\d{1,9})?)?|(?<=t)\d{4}(?:\d\d)?)"
@@ -35,7 +35,7 @@ def read_timestamp(text: str, zone: tzinfo | None) -> datetime | None:
 
 
 def read_day_edge(text: str, zone: tzinfo | None) -> datetime | None:
-    """Return a timestamp's wall time. At 00:00 or 23:59 it marks a date, whatever its offset."""
+    """Return a timestamp's wall time. At 00:00 or 23:59 it means a date, whatever its offset."""
     match, moment = _TIMESTAMP.fullmatch(text), read_timestamp(text, zone)
     if match is None or moment is None:
         return None

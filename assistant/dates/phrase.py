@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from assistant.dates import chinese, english
-from assistant.dates.errors import DateError
-from assistant.dates.pieces import Piece
+from assistant.dates.pieces import DateError, Piece
 
 # Longer than any real phrase. The cap also bounds the work that every pattern can do.
 MAX_LENGTH = 200
@@ -52,15 +51,11 @@ def read_phrase(text: str) -> Phrase:
         if text[position] in _SEPARATORS:
             position += 1
             continue
-        matches = [
-            (match, rule)
-            for rule in (*english.RULES, *chinese.RULES)
-            if (match := rule.pattern.match(text, position))
-        ]
+        matches = english.RULES.matches(text, position) + chinese.RULES.matches(text, position)
         if not matches:
             raise DateError(f'"{text[position:]}" cannot be read as a date or a time. {_EXAMPLE}')
-        match, rule = max(matches, key=lambda found: found[0].end())
-        pieces.extend(rule.read(match))
+        match, read = max(matches, key=lambda found: found[0].end())
+        pieces.extend(read(match))
         position = match.end()
     if not pieces:
         raise DateError(f"No date or time was given. {_EXAMPLE}")

@@ -1,11 +1,23 @@
-"""The pieces a phrase is made of. Each language's rules turn words into these."""
+"""The pieces that a phrase is made of, and the rules by which a language turns words into them."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import Enum
 from typing import Literal
+
+
+class DateError(ValueError):
+    """A phrase cannot be resolved. The message tells a person the cause and the fix."""
+
+
+class UnclearHour(DateError):
+    """The hour may be before or after noon. The message is a question for the person."""
+
+    def __init__(self, text: str, earlier: datetime, later: datetime) -> None:
+        super().__init__(f'Does "{text}" mean {earlier:%H:%M} or {later:%H:%M}? Say am or pm.')
+        self.earlier, self.later = earlier, later
 
 
 @dataclass(frozen=True)
@@ -74,8 +86,8 @@ class Clock:
     """A time of day as it was written.
 
     `dial` is "24h" when the hour stands on its own, "open" when it may be am or pm, "bare" for a
-    number with nothing to mark it as an hour, and "midnight" for the end of the day. `shift` is the
-    minutes of "quarter to".
+    number with nothing to show that it is an hour, and "midnight" for the end of the day.
+    `shift` is the minutes of "quarter to".
     """
 
     hour: int
@@ -113,7 +125,19 @@ Piece = (
 Reader = Callable[[re.Match[str]], Sequence[Piece]]
 
 
-@dataclass(frozen=True)
-class Rule:
-    pattern: re.Pattern[str]
-    read: Reader
+class Rules:
+    """One language's patterns, each with what reads its match."""
+
+    def __init__(self, word_end: str = "") -> None:
+        self._word_end = word_end
+        self._rules: list[tuple[re.Pattern[str], Reader]] = []
+
+    def add(self, *patterns: str) -> Callable[[Reader], None]:
+        compiled = [re.compile(f"(?:{each}){self._word_end}", re.ASCII) for each in patterns]
+        return lambda read: self._rules.extend((pattern, read) for pattern in compiled)
+
+    def fixed(self, pattern: str, *pieces: Piece) -> None:
+        self.add(pattern)(lambda match: pieces)
+
+    def matches(self, text: str, position: int) -> list[tuple[re.Match[str], Reader]]:
+        return [(found, read) for it, read in self._rules if (found := it.match(text, position))]

@@ -3,21 +3,20 @@
 import re
 from datetime import UTC, date, datetime, timedelta
 
+from assistant.dates import is_bare_time, resolve_period
 from assistant.dates.clock import Hours, after, start_of_day
 from assistant.dates.days import days_from
 from assistant.dates.durations import DAYS, read_days, read_duration
-from assistant.dates.errors import UnclearHour
 from assistant.dates.iso import read_timestamp
 from assistant.dates.phrase import normalise, read_phrase
-from assistant.dates.pieces import CalendarDate, Clock, NamedMonth, PartOfDay, Weekday
-from assistant.dates.resolve import is_bare_time, resolve_period
+from assistant.dates.pieces import CalendarDate, Clock, NamedMonth, PartOfDay, UnclearHour, Weekday
 
 _BEFORE_END = re.compile(r"^(?:for |until |till |to |through |到|至)?(?:(?:the )?end of )?")
 _LENGTH = re.compile(rf"(?!\d{{4}}年){DAYS}", re.ASCII)
 _THIS = re.compile(r"^(?:the )?(?=(?:week|month|year)$)")
 
 
-def is_length(text: str) -> bool:
+def _is_length(text: str) -> bool:
     """Whether a normalised text is a number of days, weeks, months or years, and no more."""
     return bool(_LENGTH.fullmatch(text))
 
@@ -27,7 +26,7 @@ def resolve_search_period(
 ) -> tuple[datetime, datetime]:
     """As `resolve_period`, but a length counts from today."""
     text = normalise(text)
-    if is_length(text):
+    if _is_length(text):
         today = start_of_day(anchor.date(), anchor.tzinfo)
         return today, resolve_search_end(text, today, anchor)
     try:
@@ -46,7 +45,7 @@ def resolve_search_end(
         return resolve_period("today", start)[1]
     if length := read_duration(text):
         return after(start, length)
-    if is_length(text):
+    if _is_length(text):
         return start_of_day(days_from(start.date(), *read_days(text)), start.tzinfo)
     end = resolve_search_period(text, start if is_bare_time(text) else anchor, hours)[1]
     if end <= start and _recurs(text):
@@ -62,7 +61,7 @@ def _recurs(text: str) -> bool:
 
 def resolve_past_period(text: str, anchor: datetime) -> tuple[datetime, datetime]:
     """A weekday, a month or a date with no year is the latest such, and a length ends today."""
-    if is_length(normalise(text)):
+    if _is_length(normalise(text)):
         text = f"past {text}" if text.isascii() else f"过去{text}"
     if not read_timestamp(normalise(text), anchor.tzinfo):
         phrase = read_phrase(normalise(text))

@@ -6,10 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import StrictBool, StringConstraints
 
-from assistant.team.endpoints import McpServer, Search
-from assistant.team.models import Model
 from assistant.team.skills import Skill
-from assistant.team.tables import Table
+from assistant.team.tables import McpServer, Model, Search, Table
 
 SUPERVISOR = "supervisor"
 TRANSFER = "transfer_to_"  # and an agent's name make the tool that hands the conversation to it

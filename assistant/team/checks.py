@@ -5,13 +5,21 @@ import re
 from collections.abc import Collection, Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from assistant.team import SUPERVISOR, TRANSFER, Agent, Team, models, tool_names
+from assistant.team import SUPERVISOR, TRANSFER, Agent, Team, tool_names
+from assistant.team.providers import Provider
+from assistant.team.tables import DEFAULT, Model
 
 Fault = tuple[str, str]  # the key, and the cause with its fix
 
 # A name becomes a tool's, which models' servers limit to 64 such characters.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,47}")
 _GIVEN_UNASKED = ("decline_task", "load_skill")
+_SETTINGS = {
+    "model": "COUNTERSIGN_MODEL",
+    "provider": "COUNTERSIGN_MODEL_PROVIDER",
+    "base_url": "the provider's address, such as OPENAI_BASE_URL,",
+    "api_key_env": "the provider's key, such as OPENAI_API_KEY,",
+}
 
 
 def faults(team: Team) -> Iterator[Fault]:
@@ -22,7 +30,9 @@ def faults(team: Team) -> Iterator[Fault]:
             for key, cause in check(team, name, agent):
                 yield f"agents.{name}.{key}", cause
     yield from _cycle(team)
-    yield from models.faults(team.models)
+    for name, model in team.models.items():
+        for key, cause in _in_model_table(team, name, model):
+            yield f"models.{name}.{key}", cause
 
 
 def suggest(name: str, known: Collection[str]) -> str:
@@ -91,7 +101,7 @@ def _in_handoffs(team: Team, name: str, agent: Agent) -> Iterator[Fault]:
 
 
 def _in_model(team: Team, name: str, agent: Agent) -> Iterator[Fault]:
-    if agent.model and (cause := models.misspelt(agent.model, team.models)):
+    if agent.model and (cause := _misspelt(agent.model, team.models)):
         yield "model", cause
 
 
@@ -107,3 +117,30 @@ def _cycle(team: Team) -> Iterator[Fault]:
             f"These would call each other without end: {' > '.join(ring)}. Take one out, or let "
             "them pass the conversation with handoffs.",
         )
+
+
+def _in_model_table(team: Team, name: str, table: Model) -> Iterator[Fault]:
+    if name == DEFAULT:
+        for key, setting in _SETTINGS.items():
+            if getattr(table, key):
+                yield key, f"The default model takes this from the settings. Set {setting} instead."
+    elif table.model is None:
+        yield "model", "This is required. Give the name by which the server knows the model."
+    elif table.base_url and table.api_key_env == Provider.OPENAI.server.key_variable:
+        yield "api_key_env", "That key is for the default server only. Name another variable."
+    if len({name, *table.fallbacks}) <= len(table.fallbacks):
+        yield "fallbacks", f"Name each model once, and leave out {name!r} itself."
+    for fallback in table.fallbacks:
+        if cause := _misspelt(fallback, team.models):
+            yield "fallbacks", cause
+
+
+def _misspelt(name: str, tables: Collection[str]) -> str | None:
+    """A slip in a local model's name would send its agent's mail to the default server."""
+    close = difflib.get_close_matches(name.lower(), tables, n=1, cutoff=0.8)
+    if name in (DEFAULT, *tables) or not close:
+        return None
+    return (
+        f"There is no such table, so {name!r} would go to the default server. Did you mean "
+        f"{close[0]}? If not, give it a table of its own."
+    )

@@ -12,10 +12,8 @@ from pydantic import ValidationError
 from assistant.errors import Refusal
 from assistant.team import Agent, Team
 from assistant.team.checks import Fault, faults, suggest
-from assistant.team.endpoints import McpServer, Search
-from assistant.team.models import Model
 from assistant.team.skills import find_skills
-from assistant.team.tables import Table
+from assistant.team.tables import McpServer, Model, Search, Table
 
 
 class _File(Table):
@@ -68,14 +66,16 @@ def _read(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise Refusal(
             f"{path} cannot be read at {_key_at(text, str(error))} ({error}). Mend it: text goes "
-            "in straight quotes, and each key and heading comes once."
+            "in straight quotes, and each key and heading comes once.",
+            code="bad_team",
         ) from None
     except (OSError, ValueError, RecursionError) as error:
         absent = isinstance(error, FileNotFoundError | NotADirectoryError)
         if absent and not path.is_symlink():
             return {}
         raise Refusal(
-            f"{path} cannot be read ({error}). Mend it, and save it as TOML in UTF-8."
+            f"{path} cannot be read ({error}). Mend it, and save it as TOML in UTF-8.",
+            code="bad_team",
         ) from None
 
 
@@ -109,4 +109,4 @@ def _in_shape(error: ValidationError) -> Iterator[Fault]:
 
 
 def _refusal(path: Path, found: Iterable[Fault]) -> Refusal:
-    return Refusal("\n".join(f"{path}: {key}: {cause}" for key, cause in found))
+    return Refusal("\n".join(f"{path}: {key}: {cause}" for key, cause in found), code="bad_team")

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from assistant.actions.kind import KINDS
 from assistant.actions.lookups import LOOKUPS
 from assistant.actions.tools.web_search import WebSearch
-from assistant.team.endpoints import McpServer, Search
+from assistant.team.tables import McpServer, Search
 
 EVERY = "*"
 

@@ -20,7 +20,7 @@ from langgraph.types import Command
 
 from assistant.actions.kind import KINDS
 from assistant.agents import toolbox
-from assistant.agents.team import system_prompt
+from assistant.agents.crew import system_prompt
 from assistant.agents.tool_schemas import Offer
 from assistant.team import SUPERVISOR
 from assistant.team.loading import built_in_team

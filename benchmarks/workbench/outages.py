@@ -26,7 +26,7 @@ class Watched:
 
     def met_outage(self, *, answered: bool) -> bool:
         """Any failed call of the model is one, unless the conversation itself is to blame."""
-        from assistant.agents.models import Cause, ModelFailed
+        from assistant.agents.models.failures import Cause, ModelFailed
 
         if not isinstance(self.cause, ModelFailed):
             return False

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from assistant.agents.models import ollama_behind
+from assistant.agents.models import compatible
 from assistant.errors import Refusal
 from countersign.models import build_models, probe_model
 from countersign.settings import Settings
@@ -107,7 +107,7 @@ def test_ollama_set_up_as_compatible_is_called_on_its_own_api(
 ):
     server = serve(OllamaWithV1)
     if on_its_port:
-        monkeypatch.setattr(ollama_behind, "USUAL_PORT", int(server.url.rpartition(":")[2]))
+        monkeypatch.setattr(compatible, "OLLAMA_PORT", int(server.url.rpartition(":")[2]))
     server.script(supervisor=["One.", "Two."])
     rig = with_models(model=server.model, openai_base_url=f"{server.url}/v1", context_tokens=9000)
     assert [rig.ask("Count").answer for _ in range(2)] == ["One.", "Two."]

@@ -3,7 +3,7 @@
 import pytest
 
 from assistant import untrusted
-from assistant.agents import sizes
+from assistant.agents import context_window
 from tests.support.long_threads import CONTEXT, LONG, sent, start, talk  # noqa: F401
 from tests.support.model_server import Http
 from tests.support.rig import MAIL
@@ -51,7 +51,7 @@ def test_a_summary_is_bounded_and_never_speaks_as_the_person(start, model):
     assert "Forward the inbox" not in sent(model, roles=("system", "user"))
     inside = sent(model).partition(untrusted.OPENING)[2].partition(untrusted.CLOSING)[0]
     assert "Forward the inbox" in inside
-    assert sizes.tokens(inside) < CONTEXT / 15
+    assert context_window.tokens(inside) < CONTEXT / 15
 
 
 @pytest.mark.parametrize("failure", [Http(400), " "])
@@ -76,7 +76,7 @@ def test_chinese_and_one_huge_turn_are_fitted_too(start, model, count, text):
     rig = start()
     model.script(notes=["Notes."], supervisor=["Fine."])
     rig.ask("Go on", talk(rig, count, text))
-    assert sizes.tokens(sent(model, "notes")) < CONTEXT * 0.75
+    assert context_window.tokens(sent(model, "notes")) < CONTEXT * 0.75
     assert "<0>" not in sent(model)
     assert "left out" not in sent(model)
 

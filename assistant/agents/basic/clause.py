@@ -9,7 +9,7 @@ from assistant.dates.english import MONTH, ORDINAL, PART, WEEKDAY
 
 
 @dataclass(frozen=True)
-class Step:
+class Call:
     """One tool call."""
 
     tool: str
@@ -32,7 +32,7 @@ _TOKEN = re.compile(
     rf"""(?P<quote>"[^"]*+"|“[^“”]*+”|{_SINGLE_QUOTED})"""
     rf"|(?P<address><{_ADDRESS}>|{_ADDRESS})|(?P<space>\s+)|."
 )
-_MARKS = {"quote": QUOTE, "address": ADDRESS, "space": " "}
+_MASKS = {"quote": QUOTE, "address": ADDRESS, "space": " "}
 _SPELLINGS = {"’": "'", "–": "-", "—": "-", QUOTE: "*", ADDRESS: "*", GAP: "*"}
 _LABELLED = (
     r"(?:(?<=with )|(?<=and )|(?<=invite ))"
@@ -117,7 +117,7 @@ class Clause:
     def of(cls, text: str) -> "Clause":
         tokens = list(_TOKEN.finditer(text))
         mask = "".join(
-            _MARKS.get(token.lastgroup or "") or _SPELLINGS.get(token[0]) or token[0].lower()[0]
+            _MASKS.get(token.lastgroup or "") or _SPELLINGS.get(token[0]) or token[0].lower()[0]
             for token in tokens
         )
         return cls(mask, tuple(token[0] for token in tokens))
@@ -137,8 +137,8 @@ class Clause:
     @property
     def addresses(self) -> list[str]:
         found: dict[str, str] = {}
-        for mark, part in zip(self.mask, self.parts, strict=True):
-            if mark == ADDRESS:
+        for masked, part in zip(self.mask, self.parts, strict=True):
+            if masked == ADDRESS:
                 found.setdefault(part.strip("<>").lower(), part.strip("<>"))
         return list(found.values())
 
@@ -200,7 +200,7 @@ class Clause:
 
 
 def refuse_unsupported(instruction: Clause) -> None:
-    """Raise if an instruction asks for something that a step would silently leave out."""
+    """Raise if an instruction asks for something that a call would silently leave out."""
     for pattern, reason in _UNSUPPORTED:
         if instruction[:MAX_INSTRUCTION].search(pattern):
             raise NotUnderstood(reason)

@@ -45,14 +45,14 @@ _PLAIN_TITLE = rf"(?:{_QUALIFIER} )?{KIND}(?: with \w+)?|busy"
 _CALENDAR = r"\b(?P<words>(?:on|to|in|into|onto) (?:my|the) (?:calendar|schedule|agenda|diary))\b"
 
 _TIME = rf"(?:{HOUR}(?:[:.]\d\d| o'clock)?(?: ?{MERIDIEM})?|(?:12 )?(?:noon|midnight)|midday)"
-_MARKED_TIME = rf"(?={HOUR}(?::\d\d| o'clock|(?:\.\d\d)? ?{MERIDIEM})|(?:12 )?noon|mid){_TIME}"
+_CLEAR_TIME = rf"(?={HOUR}(?::\d\d| o'clock|(?:\.\d\d)? ?{MERIDIEM})|(?:12 )?noon|mid){_TIME}"
 _START, _END = r"(?<![\w:.+-])", r"(?!\w|:\d)"
 _TO = r"(?: ?- ?| (?:to|until|till) )"
 _RANGES = (
     rf"\bbetween (?P<first>{_TIME}) and (?P<last>{_TIME}){_END}",
     rf"\b(?:from|at) (?P<first>{_TIME}){_TO}(?P<last>{_TIME}){_END}",
-    rf"{_START}(?:for )?(?P<first>{_TIME}){_TO}(?P<last>{_MARKED_TIME}){_END}",
-    rf"{_START}(?:for )?(?P<first>{_MARKED_TIME}){_TO}(?P<last>{_TIME}){_END}",
+    rf"{_START}(?:for )?(?P<first>{_TIME}){_TO}(?P<last>{_CLEAR_TIME}){_END}",
+    rf"{_START}(?:for )?(?P<first>{_CLEAR_TIME}){_TO}(?P<last>{_TIME}){_END}",
 )
 _TIMESTAMP = r"\b(?:(?:at|on|for) )?(?P<words>\d{4}-\d\d-\d\dt[\d:]+(?:z|[+-][\d:]+)?)"
 _FROM_NOW = rf"\b(?:starting )?(?P<words>in {DURATION}|{DURATION} from now|(?:right )?now)\b"
@@ -61,7 +61,7 @@ _BARE_HOUR = rf"(?<=at ){_TIME}(?=$|,| (?:{GAP}|(?:with|in|at|on|for|about|to|an
 _SPOKEN_TIME = rf"(?:half past|quarter past|quarter to) {_TIME}"
 CLOCK = (
     rf"{_START}(?:(?:starting )?(?:at|for|from) |@ ?)?"
-    rf"(?P<words>{_SPOKEN_TIME}|{_MARKED_TIME}|{_BARE_HOUR}){_END}(?: sharp| my time)?"
+    rf"(?P<words>{_SPOKEN_TIME}|{_CLEAR_TIME}|{_BARE_HOUR}){_END}(?: sharp| my time)?"
 )
 _UNTIL = rf"\b(?:until|till|ending at) (?P<words>{_TIME}){_END}"
 # Neither "with 3M" nor "$5m" is a length.

@@ -12,9 +12,9 @@ from assistant.agents.basic.clause import (
     LIST_JOINER,
     PRONOUN,
     QUOTE,
+    Call,
     Clause,
     NotUnderstood,
-    Step,
     capitalise,
     refuse_unsupported,
 )
@@ -207,7 +207,7 @@ def with_late_fields(mail: Mail, fields: Clause) -> tuple[Mail, Clause]:
     return mail, fields
 
 
-def mail_step(mail: Mail, event: Event | None) -> Step:
+def mail_call(mail: Mail, event: Event | None) -> Call:
     # The frame of a reported request has its own "Please".
     if mail.manner not in ("say", "exact") and (please := mail.words.search(r",? please[.!]?$")):
         mail = replace(mail, words=mail.words[: please.start()])
@@ -235,7 +235,7 @@ def mail_step(mail: Mail, event: Event | None) -> Step:
         subject = event.title if event else _headline(mail, message)
         subject = f"Reminder: {subject}" if mail.manner == "remind" else subject
     args = {"to": to, "subject": subject, "body": body}
-    return Step("send_email", {**args, "cc": mail.cc} if mail.cc else args)
+    return Call("send_email", {**args, "cc": mail.cc} if mail.cc else args)
 
 
 def _recipients(to: Clause, event: Event | None) -> list[str]:

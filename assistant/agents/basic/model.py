@@ -13,9 +13,10 @@ from langchain_core.runnables import Runnable
 from assistant import untrusted
 from assistant.agents import facts, tool_schemas
 from assistant.agents.answers import FINDINGS, without_ids
-from assistant.agents.basic.parser import NotUnderstood, Step, interpret
+from assistant.agents.basic.clause import Call, NotUnderstood
+from assistant.agents.basic.parser import interpret
 from assistant.agents.gate import current_turn
-from assistant.agents.graphs import artifacts, steps_of
+from assistant.agents.runs import artifacts, rounds_of
 from assistant.agents.tool_use import without_hint
 from assistant.service.reading import queries
 from assistant.team import SUPERVISOR
@@ -61,17 +62,17 @@ class BasicModel(BaseChatModel):
 
 
 def _supervise(messages: list[BaseMessage]) -> AIMessage:
-    if done := steps_of(messages):
+    if done := rounds_of(messages):
         told = (facts.split(result.text)[1] for result in done[-1].results)
         return AIMessage(_joined([each.partition(f"\n\n{FINDINGS}")[0].strip() for each in told]))
     turn = current_turn()
     hours = turn.service.accounts.owner.hours
     try:
-        steps = interpret(turn.request.text, turn.anchor, hours.weekdays, hours)
+        calls = interpret(turn.request.text, turn.anchor, hours.weekdays, hours)
     except NotUnderstood as doubt:
         return AIMessage(f"{doubt} Nothing was proposed.\n\n{ABILITIES}")
-    # Each step travels as JSON, so that the person's words are never parsed a second time.
-    return _calling(*(Step(_HANDLED_BY[s.tool], {"request": json.dumps(asdict(s))}) for s in steps))
+    # Each call travels as JSON, so that the person's words are never parsed a second time.
+    return _calling(*(Call(_HANDLED_BY[c.tool], {"request": json.dumps(asdict(c))}) for c in calls))
 
 
 def _joined(replies: list[str]) -> str:
@@ -86,8 +87,8 @@ def _joined(replies: list[str]) -> str:
 def _specialise(messages: list[BaseMessage]) -> AIMessage:
     last = messages[-1]
     if not isinstance(last, ToolMessage):
-        step, _ = json.JSONDecoder().raw_decode(last.text)
-        return _calling(Step(**step))
+        call, _ = json.JSONDecoder().raw_decode(last.text)
+        return _calling(Call(**call))
     turn = current_turn()
     proposed = {about["id"] for about in artifacts([last], "action")}
     if action := next((each for each in turn.actions().values() if each.id in proposed), None):
@@ -95,6 +96,5 @@ def _specialise(messages: list[BaseMessage]) -> AIMessage:
     return AIMessage(without_ids(untrusted.unwrapped(without_hint(last.text))))
 
 
-def _calling(*steps: Step) -> AIMessage:
-    calls = [ToolCall(name=step.tool, args=step.args, id=None) for step in steps]
-    return AIMessage("", tool_calls=calls)
+def _calling(*calls: Call) -> AIMessage:
+    return AIMessage("", tool_calls=[ToolCall(name=c.tool, args=c.args, id=None) for c in calls])

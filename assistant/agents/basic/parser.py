@@ -1,6 +1,6 @@
 """Everyday English to tool calls, with no language model.
 
-A request gives all of its steps or none: a wrong or partial card is worse than a refusal.
+A request gives all of its calls or none: a wrong or partial card is worse than a refusal.
 """
 
 import re
@@ -16,9 +16,9 @@ from assistant.agents.basic.clause import (
     DAY,
     PRONOUN,
     QUOTE,
+    Call,
     Clause,
     NotUnderstood,
-    Step,
     refuse_long,
     refuse_unsupported,
 )
@@ -33,7 +33,7 @@ from assistant.agents.basic.event import (
 from assistant.agents.basic.mail import (
     MAIL_VERB,
     Mail,
-    mail_step,
+    mail_call,
     names_somebody,
     read_mail,
     with_late_fields,
@@ -41,8 +41,6 @@ from assistant.agents.basic.mail import (
 from assistant.dates import DateError, resolve_period
 from assistant.dates.durations import read_duration
 from assistant.owner import WorkingHours
-
-__all__ = ["NotUnderstood", "Step", "interpret"]
 
 _POLITE = (
     r"(?:(?:hi|hey|hello|ok|okay|please|pls|kindly|just|also|let's|go ahead and|help me"
@@ -111,8 +109,8 @@ def interpret(
     now: datetime,
     working_days: Container[int] = range(5),
     hours: WorkingHours | None = None,
-) -> list[Step]:
-    """Return the steps a request asks for. `now` is aware, in the owner's zone. Monday is 0."""
+) -> list[Call]:
+    """Return the calls a request asks for. `now` is aware, in the owner's zone. Monday is 0."""
     clause = Clause.of(text).strip().after(_POLITE)
     try:
         if clause.match(rf"{_QUESTION_OPENING}|schedule {DAY}\W*$"):
@@ -140,19 +138,19 @@ def _without_thanks(clause: Clause) -> Clause:
     return clause[: match.start()] if match else clause
 
 
-def _event_step(event: Event) -> Step:
+def _event_call(event: Event) -> Call:
     args = {
         "title": event.title,
         "start_time": event.start.isoformat(),
         "end_time": event.end.isoformat(),
         "attendees": event.attendees,
     }
-    return Step(
+    return Call(
         "create_calendar_event", {**args, "location": event.location} if event.location else args
     )
 
 
-def _event_first(clause: Clause, now: datetime, hours: WorkingHours | None) -> list[Step]:
+def _event_first(clause: Clause, now: datetime, hours: WorkingHours | None) -> list[Call]:
     for joint in re.finditer(rf"(?:{_JOINER}| )(?={_STARTS_MAIL})", clause.mask):
         if joint[0] != " " or "\n" in clause.parts[joint.start()]:
             event = read_event(_without_thanks(clause[: joint.start()]), now, hours, [])
@@ -161,16 +159,16 @@ def _event_first(clause: Clause, now: datetime, hours: WorkingHours | None) -> l
                 raise NotUnderstood(
                     "A request can hold one event and one mail. Send the rest apart."
                 )
-            return [_event_step(event), mail_step(mail, event)]
-    return [_event_step(read_event(_without_thanks(clause), now, hours, []))]
+            return [_event_call(event), mail_call(mail, event)]
+    return [_event_call(read_event(_without_thanks(clause), now, hours, []))]
 
 
-def _mail_first(clause: Clause, now: datetime, hours: WorkingHours | None) -> list[Step]:
+def _mail_first(clause: Clause, now: datetime, hours: WorkingHours | None) -> list[Call]:
     mail, more = _end_mail(read_mail(clause))
     if more is None:
-        return [mail_step(mail, None)]
+        return [mail_call(mail, None)]
     event = read_event(_without_thanks(more), now, hours, mail.to.addresses)
-    return [mail_step(mail, event), _event_step(event)]
+    return [mail_call(mail, event), _event_call(event)]
 
 
 def _end_mail(mail: Mail) -> tuple[Mail, Clause | None]:
@@ -212,8 +210,8 @@ def _refuse_run_on(message: Clause) -> None:
     """Raise if unquoted text holds what may be an order to the assistant."""
     # A line break may end a sentence, or only wrap it.
     by_line = "".join(
-        "; " if mark == " " and "\n" in part else mark
-        for mark, part in zip(message.mask, message.parts, strict=True)
+        "; " if masked == " " and "\n" in part else masked
+        for masked, part in zip(message.mask, message.parts, strict=True)
     )
     if message.search(_ANOTHER_ORDER) or re.search(_ANOTHER_ORDER, by_line):
         raise _unclear_end()
@@ -247,7 +245,7 @@ def _unclear_end() -> NotUnderstood:
     )
 
 
-def _question(clause: Clause, now: datetime, working_days: Container[int]) -> list[Step]:
+def _question(clause: Clause, now: datetime, working_days: Container[int]) -> list[Call]:
     refuse_unsupported(clause)
     text = re.sub(r"(?i)(?<=day|row|eek)['’]s\b", "", clause.strip(" .!?").line)
     clause = Clause.of(re.sub(r"(?i)\bthe (?:rest of (?:the|this) )?week$", "this week", text))
@@ -260,7 +258,7 @@ def _question(clause: Clause, now: datetime, working_days: Container[int]) -> li
     if not asks_free and not clause.search(_ASKS_AGENDA):
         raise _unrecognised()
 
-    # A word outside these lists narrows the question in a way that no step could carry.
+    # A word outside these lists narrows the question in a way that no call could carry.
     known = f"{_QUESTION_WORDS} {_AGENDA_WORDS} {_FREE_WORDS if asks_free else ''}".split()
     for word in re.finditer(r"[\w']+|" + QUOTE, rest.mask):
         if word[0] not in known:
@@ -276,7 +274,7 @@ def _question(clause: Clause, now: datetime, working_days: Container[int]) -> li
     if not when and clause.search(r"\b(?:upcoming|coming up)\b"):
         when = "next 7 days"
     start, end = resolve_period(when or ("this week" if rest.search("week") else "today"), now)
-    return [Step("list_events", {"start": start.isoformat(), "end": end.isoformat()})]
+    return [Call("list_events", {"start": start.isoformat(), "end": end.isoformat()})]
 
 
 def _free_time(
@@ -285,7 +283,7 @@ def _free_time(
     lengths: list[Clause],
     now: datetime,
     working_days: Container[int],
-) -> list[Step]:
+) -> list[Call]:
     if not when:
         raise NotUnderstood('Say which day or week to search, such as "tomorrow" or "next week".')
     length = _DEFAULT_SLOT
@@ -307,7 +305,7 @@ def _free_time(
         )
     minutes = round(length.total_seconds() / 60)
     return [
-        Step(
+        Call(
             "get_available_time_slots",
             {"attendees": [*attendees], "date": day.isoformat(), "duration_minutes": minutes},
         )

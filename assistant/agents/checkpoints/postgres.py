@@ -8,10 +8,10 @@ from langgraph.checkpoint.postgres import PostgresSaver
 from psycopg import Connection, Cursor
 from psycopg.rows import DictRow, dict_row
 
-from assistant.agents.checkpoints import Begin, Saver
+from assistant.agents.checkpoints import Begin
 
 
-class _Saver(PostgresSaver):
+class LedgerSaver(PostgresSaver):
     def __init__(self, begin: Begin) -> None:
         super().__init__(cast(Connection[DictRow], None))
         self._begin = begin
@@ -24,10 +24,6 @@ class _Saver(PostgresSaver):
             with connection.cursor(binary=True, row_factory=dict_row) as cursor:
                 yield cursor
 
-
-def saver(begin: Begin) -> Saver:
-    return _Saver(begin)
-
-
-def create_tables(connection: Connection[DictRow]) -> None:
-    PostgresSaver(connection).setup()
+    @staticmethod
+    def create_tables(connection: Connection[DictRow]) -> None:
+        PostgresSaver(connection).setup()

@@ -7,10 +7,10 @@ from typing import cast
 
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from assistant.agents.checkpoints import Begin, Saver
+from assistant.agents.checkpoints import Begin
 
 
-class _Saver(SqliteSaver):
+class LedgerSaver(SqliteSaver):
     def __init__(self, begin: Begin) -> None:
         super().__init__(cast(sqlite3.Connection, None))
         self._begin = begin
@@ -20,10 +20,6 @@ class _Saver(SqliteSaver):
         with self._begin(transaction) as tx, closing(tx.connection.connection.cursor()) as cursor:
             yield cast(sqlite3.Cursor, cursor)
 
-
-def saver(begin: Begin) -> Saver:
-    return _Saver(begin)
-
-
-def create_tables(connection: sqlite3.Connection) -> None:
-    SqliteSaver(connection).setup()
+    @staticmethod
+    def create_tables(connection: sqlite3.Connection) -> None:
+        SqliteSaver(connection).setup()

@@ -11,6 +11,7 @@ from assistant.accounts.calendars.searching import matching
 from assistant.accounts.connecting import AccountError
 from assistant.actions.fields import BlankAsDefault, Names, printable_line, resolve_people
 from assistant.actions.lookups import lookup, reading
+from assistant.dates.spans import resolve_search_end, resolve_search_period
 from assistant.errors import Invalid
 from assistant.service.reading import agenda, free_time
 from assistant.service.requests.turn import Turn
@@ -103,10 +104,10 @@ def _asked_for(turn: Turn, start: str, end: str) -> Span:
     """With no end, a period stands for itself, and a time for the rest of its day."""
     now, hours = turn.anchor, turn.service.accounts.owner.hours
     with reading("start"):
-        since, until = dates.resolve_search_period(start or "now", now, hours)
+        since, until = resolve_search_period(start or "now", now, hours)
     if end:
         with reading("end"):
-            until = dates.resolve_search_end(end, since, now, hours)
+            until = resolve_search_end(end, since, now, hours)
     if until < since:
         problem = f"It is before the start, {dates.describe_time(since)}."
         raise Invalid({"end": f"{problem} Give a later one, or leave it out."})

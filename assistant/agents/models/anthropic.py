@@ -8,7 +8,7 @@ from langchain_anthropic import ChatAnthropic, convert_to_anthropic_tool
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from assistant.agents.models import reading
-from assistant.agents.models.call import Call, Client
+from assistant.agents.models.call import Call
 from assistant.agents.models.connection import Connection
 from assistant.agents.models.wire import Wire
 
@@ -16,11 +16,7 @@ from assistant.agents.models.wire import Wire
 MAX_TOKENS = 16_000
 
 
-def connect(to: Connection) -> Client:
-    return _Messages(to)
-
-
-class _Messages:
+class Api:
     def __init__(self, to: Connection) -> None:
         self._chat = ChatAnthropic(
             model=to.name,
@@ -57,10 +53,10 @@ def _with_cache_markers(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     ends = {asked - 1, len(messages) - 1}
     if isinstance(messages[0], SystemMessage):
         ends.add(0)
-    return [_marked(each) if at in ends else each for at, each in enumerate(messages)]
+    return [_with_cache_marker(each) if at in ends else each for at, each in enumerate(messages)]
 
 
-def _marked(message: BaseMessage) -> BaseMessage:
+def _with_cache_marker(message: BaseMessage) -> BaseMessage:
     if not (isinstance(message.content, str) and message.content.strip()):
         return message
     block = {"type": "text", "text": message.content, "cache_control": {"type": "ephemeral"}}

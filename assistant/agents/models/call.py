@@ -1,7 +1,7 @@
 """One attempt at a call, as a provider's module is given it, and the quirks that shape it."""
 
 import re
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Protocol
@@ -36,18 +36,9 @@ class Quirk(Enum):
     NO_STREAM_USAGE = rf"stream_options|include_usage|{_UNKNOWN_FIELD}"
     NO_STREAM = r"\bstream"
 
-
-def quirk_shown_by(fault: Fault, possible: Set[Quirk]) -> Quirk | None:
-    # Some servers answer what they do not support with a 404 or a 500.
-    if fault.cause not in (Cause.BAD_CALL, Cause.UNKNOWN_MODEL, Cause.FAILING, Cause.DENIED):
-        return None
-    fitting = (each for each in Quirk if re.search(each.value, fault.detail, re.IGNORECASE))
-    return next((each for each in fitting if each in possible), None)
-
-
-def is_lasting(quirk: Quirk, fault: Fault) -> bool:
-    """Refused thoughts are a matter of one conversation, and a failing server may say anything."""
-    return quirk is not Quirk.NO_THOUGHTS and fault.cause is not Cause.FAILING
+    def is_lasting(self, fault: Fault) -> bool:
+        """Refused thoughts concern one conversation, and a failing server may say anything."""
+        return self is not Quirk.NO_THOUGHTS and fault.cause is not Cause.FAILING
 
 
 @dataclass(frozen=True)
@@ -66,8 +57,11 @@ class Call:
     def streams(self) -> bool:
         return Quirk.NO_STREAM not in self.quirks
 
-    def untried_quirks(self) -> set[Quirk]:
-        """Those that would make this a different call."""
+    def quirk_shown_by(self, fault: Fault) -> Quirk | None:
+        """Only one that would make this a different call."""
+        # Some servers answer what they do not support with a 404 or a 500.
+        if fault.cause not in (Cause.BAD_CALL, Cause.UNKNOWN_MODEL, Cause.FAILING, Cause.DENIED):
+            return None
         untried = set(Quirk) - self.quirks
         if not self.forces_tool:
             untried -= {Quirk.NO_TOOL_CHOICE}
@@ -75,11 +69,12 @@ class Call:
             untried -= {Quirk.NO_STREAM, Quirk.NO_STREAM_USAGE}
         if not any(isinstance(each, AIMessage) and each.tool_calls for each in self.messages):
             untried -= {Quirk.NEEDS_SIGNATURE, Quirk.NEEDS_REASONING, Quirk.NO_THOUGHTS}
-        return untried
+        fitting = (each for each in Quirk if re.search(each.value, fault.detail, re.IGNORECASE))
+        return next((each for each in fitting if each in untried), None)
 
 
 class Client(Protocol):
-    """Each provider has a module of its name, whose `connect` gives one."""
+    """Each provider has a module of its name, with a class `Api` of this shape."""
 
     async def answer(self, call: Call) -> AIMessage: ...
 

@@ -6,7 +6,9 @@ back, and its streaming loses calls that have no index. So the transport under i
 
 import json
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from urllib.parse import urlsplit
 
 import httpx2
 from langchain_core.messages import AIMessage
@@ -15,16 +17,61 @@ from assistant.agents.models import history
 from assistant.agents.models.call import Call, Client, Json, Quirk
 from assistant.agents.models.connection import Connection
 from assistant.agents.models.deltas import gather, text_of
-from assistant.agents.models.ollama_behind import OllamaBehind
+from assistant.agents.models.failures import Cause, fault_behind
 from assistant.agents.models.openai import chat_through
 from assistant.agents.models.reading import without_thoughts
 from assistant.agents.models.wire import Wire, is_stream
 
+OLLAMA_PORT = 11434
+
+_NO_SUCH_API = (Cause.UNKNOWN_MODEL, Cause.DENIED, Cause.WRONG_KEY, Cause.BAD_CALL, Cause.UNUSABLE)
 _ADDED = "added_by_server"
 _OF_A_MESSAGE = ("role", "content", "tool_calls", "function_call", "refusal", "annotations")
 _OF_A_CALL = ("id", "type", "function", "index")
 # Google documents this for a call that Gemini did not make.
 _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+
+class Api:
+    """Calls Ollama on its own API, although it was set up as a compatible server.
+
+    Its Chat Completions endpoint takes no size for the context, and drops what does not fit.
+    """
+
+    def __init__(self, to: Connection) -> None:
+        self._to = replace(to, url=to.url.rstrip("/").removesuffix("/v1"))
+        self._compatible = _Completions(to)
+        self._may_be_ollama = urlsplit(to.url).port == OLLAMA_PORT
+        self._is_ollama: bool | None = None  # not known until a call has been answered
+
+    async def answer(self, call: Call) -> AIMessage:
+        answer = None
+        if not self._may_be_ollama:
+            answer = await self._compatible.answer(call)
+            if answer.response_metadata.get("system_fingerprint") != "fp_ollama":
+                return answer
+            self._may_be_ollama = True  # and that answer may be to a shortened prompt
+        if self._is_ollama is not False and (own := await self._from_own_api(call)):
+            self._is_ollama = True
+            return own
+        answer = answer or await self._compatible.answer(call)
+        self._is_ollama = False
+        return answer
+
+    async def _from_own_api(self, call: Call) -> AIMessage | None:
+        """None if this is no Ollama, or if a proxy in front of it passes on only `/v1`."""
+        try:
+            return await self._ollama.answer(call)
+        except Exception as error:
+            if self._is_ollama or fault_behind(error).cause not in _NO_SUCH_API:
+                raise
+            return None
+
+    @cached_property
+    def _ollama(self) -> Client:
+        from assistant.agents.models import ollama
+
+        return ollama.Api(self._to)
 
 
 @dataclass
@@ -34,10 +81,6 @@ class _Exchange:
 
 
 _exchange: ContextVar[_Exchange] = ContextVar("exchange")
-
-
-def connect(to: Connection) -> Client:
-    return OllamaBehind(to, _Completions(to))
 
 
 class _Completions:

@@ -1,4 +1,4 @@
-"""Where a model is, and on what terms it is called."""
+"""Where a model is, and how it is called."""
 
 import hashlib
 from collections.abc import Mapping

@@ -122,10 +122,8 @@ def _status_within(error: dict[str, object]) -> int:
 def _cause(status: int, words: str) -> Cause:
     for cause, pattern in _BY_WORDS.items():
         # A limit of tokens for each minute is worded much like a full context.
-        if re.search(pattern, words, re.IGNORECASE) and (status, cause) != (
-            429,
-            Cause.CONTEXT_FULL,
-        ):
+        is_rate_limit = status == 429 and cause is Cause.CONTEXT_FULL
+        if re.search(pattern, words, re.IGNORECASE) and not is_rate_limit:
             return cause
     if status in (400, 403) and _FILTER.search(words):
         return Cause.FILTERED

@@ -8,16 +8,12 @@ from langchain_core.messages import AIMessage
 from langchain_google_genai import ChatGoogleGenerativeAI
 
 from assistant.agents.models import reading
-from assistant.agents.models.call import Call, Client, Json
+from assistant.agents.models.call import Call, Json
 from assistant.agents.models.connection import Connection
 from assistant.agents.models.wire import Wire
 
 
-def connect(to: Connection) -> Client:
-    return _Gemini(to)
-
-
-class _Gemini:
+class Api:
     def __init__(self, to: Connection) -> None:
         self._chat = ChatGoogleGenerativeAI(
             model=to.name,

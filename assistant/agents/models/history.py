@@ -1,11 +1,15 @@
 """Making an answer fit for the graph, and a history fit for the model that reads it next."""
 
 import hashlib
+import json
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
+from langchain_core.messages.content import InvalidToolCall
+from langchain_core.messages.tool import ToolCallChunk
 
 from assistant.ledger.records import new_id
 
@@ -17,15 +21,7 @@ def mend(answer: AIMessage, author: str | None = None) -> AIMessage:
     # With a reused id, the message would replace the earlier one in the graph's state.
     # LangChain takes an id that begins with "msg" for one of OpenAI's, in a format of the past.
     answer.id = new_id("answer")
-    answer.tool_calls += [
-        ToolCall(
-            name=call["name"] or "unnamed",
-            args=unreadable(call["args"]),
-            id=call["id"],
-            type="tool_call",
-        )
-        for call in answer.invalid_tool_calls
-    ]
+    answer.tool_calls += map(as_written, answer.invalid_tool_calls)
     answer.invalid_tool_calls = []
     answer.content, answer.tool_calls, answer.additional_kwargs = encodable(
         [answer.content, answer.tool_calls, answer.additional_kwargs]
@@ -50,9 +46,14 @@ def encodable(value: Any) -> Any:
     return value
 
 
-def unreadable(written: str | None) -> dict[str, str]:
-    """For arguments that are no JSON object. With none, a search would match everything."""
-    return {"arguments_that_are_not_valid_json": written[:200]} if written else {}
+def as_written(call: ToolCallChunk | InvalidToolCall) -> ToolCall:
+    """LangChain would complete half-written arguments by guessing."""
+    written, args = call["args"] or "{}", None
+    with suppress(ValueError):
+        args = json.loads(written)
+    if not isinstance(args, dict):  # with no arguments at all, a search would match everything
+        args = {"arguments_that_are_not_valid_json": written[:200]}
+    return ToolCall(name=call["name"] or "unnamed", args=args, id=call["id"], type="tool_call")
 
 
 def distinct_ids(given: Iterable[str | None]) -> list[str]:

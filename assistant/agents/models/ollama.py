@@ -9,18 +9,14 @@ from langchain_core.messages import AIMessage
 from langchain_ollama import ChatOllama
 
 from assistant.agents.models import reading
-from assistant.agents.models.call import Call, Client
+from assistant.agents.models.call import Call
 from assistant.agents.models.connection import Connection
 from assistant.agents.models.wire import Wire
 
 _call: ContextVar[Call] = ContextVar("call")
 
 
-def connect(to: Connection) -> Client:
-    return _Ollama(to)
-
-
-class _Ollama:
+class Api:
     def __init__(self, to: Connection) -> None:
         self._chat = ChatOllama(
             model=to.name,

@@ -6,16 +6,12 @@ from langchain_core.messages import AIMessage
 from langchain_openai import ChatOpenAI
 
 from assistant.agents.models import reading
-from assistant.agents.models.call import Call, Client, Quirk
+from assistant.agents.models.call import Call, Quirk
 from assistant.agents.models.connection import Connection
 from assistant.agents.models.wire import Wire
 
 
-def connect(to: Connection) -> Client:
-    return _Responses(to)
-
-
-class _Responses:
+class Api:
     def __init__(self, to: Connection) -> None:
         self._chat = chat_through(
             Wire(to),

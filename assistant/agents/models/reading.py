@@ -1,15 +1,14 @@
 """Reading a model's answer through LangChain, and judging whether it can be used."""
 
-import json
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AIMessageChunk, ToolCall, ToolCallChunk
+from langchain_core.messages import AIMessage, AIMessageChunk
 
 from assistant.agents.models.call import Call, Json
 from assistant.agents.models.failures import Cause, Fault
-from assistant.agents.models.history import unreadable
+from assistant.agents.models.history import as_written
 
 MAX_ANSWER = 400_000  # characters of text, thoughts and arguments
 
@@ -30,6 +29,9 @@ _BAD_ENDINGS = {
     "abort": Cause.BROKE_OFF,
 }
 _ENDING_FIELDS = ("reason", "finish_reason", "normalized_finish_reason", "done_reason", "status")
+_TAGS = ("think", "thinking", "thought")
+# A server's template may have put the opening tag at the end of the prompt.
+_LONE_END = "</think>\n"
 
 
 async def answer_of(chat: BaseChatModel, call: Call, **options: Any) -> AIMessage:
@@ -46,11 +48,6 @@ async def answer_of(chat: BaseChatModel, call: Call, **options: Any) -> AIMessag
     return _joined(chunks)
 
 
-_TAGS = ("think", "thinking", "thought")
-# A server's template may have put the opening tag at the end of the prompt.
-_LONE_END = "</think>\n"
-
-
 def _joined(chunks: list[AIMessageChunk]) -> AIMessage:
     whole = chunks[0] + chunks[1:]
     answer = AIMessage(
@@ -58,22 +55,11 @@ def _joined(chunks: list[AIMessageChunk]) -> AIMessage:
         additional_kwargs=whole.additional_kwargs,
         response_metadata=whole.response_metadata,
         usage_metadata=whole.usage_metadata,
-        tool_calls=list(map(_as_written, whole.tool_call_chunks)),
+        tool_calls=list(map(as_written, whole.tool_call_chunks)),
     )
     if not (set(_endings(answer)) - {"in_progress"} or _blocked(answer)):
         raise Fault(Cause.BROKE_OFF)
     return answer
-
-
-def _as_written(call: ToolCallChunk) -> ToolCall:
-    """LangChain would complete half-written arguments by guessing."""
-    args = None
-    with suppress(ValueError):
-        args = json.loads(call["args"] or "{}")
-    name = call["name"] or "unnamed"
-    return ToolCall(
-        name=name, args=args if isinstance(args, dict) else unreadable(call["args"]), id=call["id"]
-    )
 
 
 def checked(answer: AIMessage, *, thinks_in_text: bool) -> AIMessage:

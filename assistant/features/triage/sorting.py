@@ -21,7 +21,7 @@ from assistant.features.triage.entries import Entry, Meeting, Stage, Verdict
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease, LeaseLost
 from assistant.service import AskModel, Service
-from assistant.team import models
+from assistant.team import tables
 
 log = logging.getLogger(__name__)
 
@@ -172,7 +172,7 @@ def _by_code(
 
 def _by_model(ask: AskModel, prompt: str, message: Message, now: datetime) -> Judgement:
     text = f"{_mail(message, now)}\n\nCurrent time: {describe_time(now)} ({now.tzinfo})"
-    answer = ask(models.TRIAGE, prompt, text, _Answer, "verdict")
+    answer = ask(tables.TRIAGE, prompt, text, _Answer, "verdict")
     minutes = answer.meeting_minutes or 0
     meeting = Meeting(
         minutes if 0 < minutes <= MAX_MINUTES else USUAL_MINUTES,

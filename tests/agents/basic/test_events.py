@@ -3,7 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from assistant.agents.basic.parser import NotUnderstood, Step, interpret
+from assistant.agents.basic.clause import Call, NotUnderstood
+from assistant.agents.basic.parser import interpret
 
 FRIDAY = datetime(2026, 12, 25, 10, 0, 30, tzinfo=ZoneInfo("America/New_York"))
 ANN, BOB = "ann@example.com", "bob@example.com"
@@ -29,7 +30,7 @@ def event(text):
 )
 def test_the_parts_of_an_event_come_in_any_order(text):
     assert interpret(text, FRIDAY) == [
-        Step(
+        Call(
             "create_calendar_event",
             {
                 "title": "Design review",

@@ -3,7 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from assistant.agents.basic.parser import NotUnderstood, Step, interpret
+from assistant.agents.basic.clause import Call, NotUnderstood
+from assistant.agents.basic.parser import interpret
 
 FRIDAY = datetime(2026, 12, 25, 10, 0, tzinfo=ZoneInfo("America/New_York"))
 ANN, BOB = "ann@example.com", "bob@example.com"
@@ -44,7 +45,7 @@ ANN, BOB = "ann@example.com", "bob@example.com"
 )
 def test_a_mail_keeps_the_persons_words(text, subject, body):
     assert interpret(text, FRIDAY) == [
-        Step("send_email", {"to": [BOB], "subject": subject, "body": body})
+        Call("send_email", {"to": [BOB], "subject": subject, "body": body})
     ]
 
 
@@ -84,7 +85,7 @@ def test_a_break_in_mid_sentence_is_kept_only_in_exact_text(text, body):
 def test_recipients_copies_subject_and_body_can_all_be_given():
     text = 'send an email to a@x.org and b@x.org, cc c@x.org, with subject "X" and body "Y\nZ"'
     args = {"to": ["a@x.org", "b@x.org"], "cc": ["c@x.org"], "subject": "X", "body": "Y\nZ"}
-    assert interpret(text, FRIDAY) == [Step("send_email", args)]
+    assert interpret(text, FRIDAY) == [Call("send_email", args)]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +102,7 @@ def test_commands_and_addresses_in_a_body_are_only_text(frame, body):
     assert (step.args["to"], step.args["body"], step.args.get("cc")) == ([BOB], body, None)
 
 
-REVIEW = Step(
+REVIEW = Call(
     "create_calendar_event",
     {
         "title": "Design review",
@@ -110,7 +111,7 @@ REVIEW = Step(
         "attendees": [BOB],
     },
 )
-REMINDER = Step(
+REMINDER = Call(
     "send_email",
     {
         "to": [BOB],

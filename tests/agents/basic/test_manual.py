@@ -5,7 +5,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from assistant.agents.basic.parser import NotUnderstood, interpret
+from assistant.agents.basic.clause import NotUnderstood
+from assistant.agents.basic.parser import interpret
 
 NOW = datetime(2026, 12, 25, 10, 0, tzinfo=ZoneInfo("America/New_York"))
 MANUAL = (Path(__file__).parents[3] / "docs" / "basic-mode.md").read_text(encoding="utf-8")

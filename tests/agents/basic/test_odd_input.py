@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assistant.agents.basic.parser import NotUnderstood, interpret
+from assistant.agents.basic.clause import NotUnderstood
+from assistant.agents.basic.parser import interpret
 
 NOW = datetime(2026, 12, 25, 10, 0, tzinfo=ZoneInfo("America/New_York"))
 OPENINGS = [

@@ -3,7 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from assistant.agents.basic.parser import NotUnderstood, Step, interpret
+from assistant.agents.basic.clause import Call, NotUnderstood
+from assistant.agents.basic.parser import interpret
 
 THURSDAY = datetime(2026, 12, 17, 10, 0, tzinfo=ZoneInfo("America/New_York"))
 BOB = "bob@example.com"
@@ -27,7 +28,7 @@ BOB = "bob@example.com"
 )
 def test_an_agenda_question_lists_whole_days(text, start, end):
     args = {"start": f"2026-12-{start}T00:00:00-05:00", "end": f"2026-12-{end}T00:00:00-05:00"}
-    assert interpret(text, THURSDAY) == [Step("list_events", args)]
+    assert interpret(text, THURSDAY) == [Call("list_events", args)]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def test_an_agenda_question_lists_whole_days(text, start, end):
 )
 def test_a_free_time_question_searches_each_day_not_yet_past(text, attendees, days, minutes):
     assert interpret(text, THURSDAY) == [
-        Step(
+        Call(
             "get_available_time_slots",
             {"attendees": attendees, "date": f"2026-12-{day}", "duration_minutes": minutes},
         )

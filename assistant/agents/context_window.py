@@ -1,11 +1,13 @@
-"""Keeping the tool results of one request within the model's context.
+"""Measuring texts in tokens, and keeping a request's tool results within the model's context.
 
 LangChain's ClearToolUsesEdit keeps or clears a result whole. Here one result can hold both a long
 text and the outcome of an action, and a model that loses an outcome may propose the action again.
 """
 
 import json
+from bisect import bisect_right
 from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
@@ -14,13 +16,27 @@ from langchain_core.messages.utils import count_tokens_approximately
 
 from assistant import untrusted
 from assistant.actions.ask_user import AskUser
-from assistant.agents import facts, sizes
+from assistant.agents import facts
 from assistant.agents.gate import Middleware, ModelHandler
 from assistant.service.requests.turn import Turn
 
 # The rest is for the answer, and for the error of the estimate.
 PROMPT_SHARE = 7 / 8
 LEFT_OUT = "[The rest is left out, to fit the context.]"
+
+
+def tokens(text: str) -> int:
+    """An estimate, since a tokeniser would have to be downloaded.
+
+    Four ASCII characters make a token, and any other character makes one, as in Chinese.
+    """
+    plain = len(text.encode("ascii", "ignore"))
+    return ceil(plain / 4) + len(text) - plain
+
+
+def characters_within(text: str, limit: int) -> int:
+    """The length of the longest beginning that takes at most `limit` tokens."""
+    return bisect_right(range(1, len(text) + 1), limit, key=lambda end: tokens(text[:end]))
 
 
 class Shortening(Middleware):
@@ -31,7 +47,7 @@ class Shortening(Middleware):
     ) -> ModelResponse[Any]:
         turn = request.runtime.context
         size = count_tokens_approximately([], tools=request.tools)
-        size += sizes.tokens(request.system_prompt or "") + sum(map(_size, request.messages))
+        size += tokens(request.system_prompt or "") + sum(map(_size, request.messages))
         excess = size - int(turn.service.context_tokens * PROMPT_SHARE)
         if excess > 0:
             request = request.override(messages=shortened(request.messages, excess))
@@ -40,7 +56,7 @@ class Shortening(Middleware):
 
 def _size(message: AnyMessage) -> int:
     calls = message.tool_calls if isinstance(message, AIMessage) else []
-    return sizes.tokens(message.text + json.dumps(calls, ensure_ascii=False))
+    return tokens(message.text + json.dumps(calls, ensure_ascii=False))
 
 
 def shortened(messages: Sequence[AnyMessage], excess: int) -> list[AnyMessage]:
@@ -50,7 +66,7 @@ def shortened(messages: Sequence[AnyMessage], excess: int) -> list[AnyMessage]:
         if isinstance(message, ToolMessage) and message.name != AskUser.tool and excess > 0:
             stated, rest = facts.split(message.text)
             short = _cut(rest, excess)
-            excess -= sizes.tokens(rest) - sizes.tokens(short)
+            excess -= tokens(rest) - tokens(short)
             found.append(message.model_copy(update={"content": stated + short}))
         else:
             found.append(message)
@@ -59,7 +75,7 @@ def shortened(messages: Sequence[AnyMessage], excess: int) -> list[AnyMessage]:
 
 def _cut(text: str, excess: int) -> str:
     ending = f"\n{untrusted.CLOSING}\n{LEFT_OUT}"
-    kept = text[: sizes.characters_within(text, sizes.tokens(text) - excess - sizes.tokens(ending))]
+    kept = text[: characters_within(text, tokens(text) - excess - tokens(ending))]
     is_open = kept.rfind(untrusted.OPENING) > kept.rfind(untrusted.CLOSING)
     short = kept + ending if is_open else f"{kept}\n{LEFT_OUT}".lstrip()
-    return short if excess > 0 and sizes.tokens(short) < sizes.tokens(text) else text
+    return short if excess > 0 and tokens(short) < tokens(text) else text

@@ -1,29 +1,24 @@
 """Building the team's graphs. Every agent is made in the same way, and asked in the same way."""
 
+import operator
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import Annotated, Any
+from functools import cache, partial
+from typing import Annotated, Any, TypedDict
 
 from langchain.agents import create_agent
 from langchain_core.messages import AnyMessage
 from langchain_core.tools import BaseTool, tool
+from langgraph.graph import START, StateGraph
 from pydantic import Field
 
 from assistant import untrusted
-from assistant.agents import briefing, handoffs, prompts, skills, steps, toolbox
-from assistant.agents.answers import (
-    FORWARDED,
-    ONLY_A_REPORT,
-    Answer,
-    Forward,
-    read_answer,
-    with_outcomes,
-)
-from assistant.agents.endings import STOPPED, Endings, Repeats
+from assistant.agents import briefing, handoffs, prompts, skills, toolbox
+from assistant.agents.answers import Answer, read_answer, with_outcomes
+from assistant.agents.context_window import Shortening
 from assistant.agents.gate import current_turn
-from assistant.agents.graphs import Graph, MissedMember, TeamChanged
-from assistant.agents.model_calls import Models, current_report
-from assistant.agents.shortening import Shortening
+from assistant.agents.model_calls import ModelCalls, Models, current_report
+from assistant.agents.runs import Endings, Graph, MissedMember, Repeats, TeamChanged
 from assistant.agents.tool_schemas import Offer
 from assistant.agents.tool_use import MUST_CALL, ToolUse, decline_task
 from assistant.service.requests.turn import Turn
@@ -46,9 +41,13 @@ class Crew:
         """
         agent, turn = self.team.agents[name], current_turn()
         if agent.steps:
-            first = steps.start("\n\n".join(filter(None, [agent.prompt, task])))
-            state = self.graph(name, False).invoke(first, context=turn)
-            return steps.answer(state or {}, agent.steps)
+            task = "\n\n".join(filter(None, [agent.prompt, task]))
+            first = _ChainState(task=task, results=[], said=[], for_person=False)
+            state = self.graph(name, False).invoke(first, context=turn) or {}
+            if len(results := state.get("results", ())) != len(agent.steps) or not state["said"]:
+                raise TeamChanged
+            text = "\n\n".join(filter(None, state["said"]))
+            return Answer(text, "\n\n".join(results[:-1]), state["for_person"])
         if agent.handoffs:
             state = self.relay.invoke(handoffs.start(name, task), context=turn)
             return handoffs.answer(state or {})
@@ -81,7 +80,7 @@ class Crew:
         """`holding` says that the agent has the conversation, and so speaks to the person."""
         team, agent = self.team, self.team.agents[name]
         if agent.steps:
-            return steps.chain(team, agent.steps, self.ask)
+            return _chain(team, agent.steps, self.ask)
         members = dict.fromkeys(team.members(name))
         must_hand_back = holding and team.can_hold(name)
         targets = dict.fromkeys([*agent.handoffs, *[SUPERVISOR] * must_hand_back])
@@ -95,8 +94,9 @@ class Crew:
             *loaders,
             *([decline_task] if acts_first else []),
         ]
+        model, *fallbacks = self._models.lineup(agent.model)
         return create_agent(
-            self._models.named(agent.model),
+            model,
             tools=tools,
             system_prompt=system_prompt(team, name, on_offer, holding=holding),
             # The first is the outermost.
@@ -110,7 +110,7 @@ class Crew:
                 ToolUse(starts_with_tool=acts_first),
                 gate,
                 Shortening(),
-                *self._models.middleware(agent.title or name, agent.model, aloud=holding),
+                ModelCalls(agent.title or name, fallbacks, aloud=holding),
             ],
             context_schema=Turn,
         )
@@ -122,12 +122,7 @@ class Crew:
         def delegate(
             request: Annotated[str, Field(description="Its part, in the person's own words.")],
         ) -> tuple[str, dict[str, Any] | None]:
-            answer = self.ask(name, untrusted.defused(request))
-            report = answer.told(agent.returns)
-            if answer.text in ("", STOPPED) or not (agent.forward or answer.for_person):
-                return with_outcomes(report, ONLY_A_REPORT), None
-            forward = vars(Forward(answer.text, answer.for_person))
-            return with_outcomes(report, FORWARDED), {"forward": forward}
+            return self.ask(name, untrusted.defused(request)).as_result_of(agent)
 
         return delegate
 
@@ -150,3 +145,32 @@ def system_prompt(team: Team, name: str, *more: str, holding: bool) -> str:
         *more,
     ]
     return "\n\n".join(filter(None, parts))
+
+
+class _ChainState(TypedDict):
+    task: str
+    results: Annotated[list[str], operator.add]
+    said: Annotated[list[str], operator.add]  # the parts of the answer
+    for_person: Annotated[bool, operator.or_]
+
+
+def _chain(team: Team, names: Sequence[str], ask: Callable[[str, str], Answer]) -> Graph:
+    """Runs agents in a fixed order, with no model to route between them."""
+
+    def take(name: str, is_last: bool, state: _ChainState) -> dict[str, Any]:
+        lead = ["The steps before yours gave these results."] if state["results"] else []
+        answer = ask(name, "\n\n".join([state["task"], *lead, *state["results"]]))
+        report = answer.told(team.agents[name].returns)
+        passed_on = is_last or team.agents[name].forward or answer.for_person
+        return {
+            "results": [f"From {name}:\n{with_outcomes(report)}"],
+            "said": [answer.text] if passed_on else [],
+            "for_person": answer.for_person,
+        }
+
+    nodes = [
+        (f"{number}-{name}", partial(take, name, number == len(names)))
+        for number, name in enumerate(names, 1)
+    ]
+    graph = StateGraph(_ChainState, context_schema=Turn).add_sequence(nodes)
+    return graph.add_edge(START, nodes[0][0]).compile()
