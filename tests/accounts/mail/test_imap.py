@@ -224,5 +224,5 @@ def test_without_move_a_copy_that_an_earlier_try_made_is_not_made_again(account_
     account, content = account_on(settings="imap_capability = IMAP4rev1 UIDPLUS"), letter()
     account.put(content)
     account.put(content, "Trash")
-    account.mailbox.move(account.id("Hi"), "trash", "INBOX")
+    account.mailbox.move(account.id("Hi"), "trash", "Inbox")
     assert (account.contents(), account.contents("Trash")) == ([], [("Hi", "")])
