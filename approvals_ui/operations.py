@@ -1,12 +1,10 @@
 """Routes for machines that watch Countersign."""
 
-from collections.abc import Iterator
+from functools import partial
 
 from flask import Blueprint, Response
 from flask.typing import ResponseReturnValue
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, generate_latest
-from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge, generate_latest
 
 from approvals_ui.api.permissions import require_token
 from approvals_ui.site import service
@@ -31,8 +29,19 @@ def readyz() -> ResponseReturnValue:
 @blueprint.get("/metrics")
 def metrics() -> Response:
     require_token()
-    registry = CollectorRegistry()
-    registry.register(_Ledger(health.figures(service())))
+    figures, registry = health.figures(service()), CollectorRegistry()
+    # Gauges only: the numbers come from the ledger, and retention lowers them.
+    gauge = partial(Gauge, namespace="countersign", registry=registry)
+    gauge("workers", "Workers that are alive.").set(figures.workers)
+    overdue = "How long the most delayed approved action has been due."
+    gauge("action_overdue_seconds", overdue).set(figures.overdue.total_seconds())
+    requests = gauge("requests", "Requests.", ["status"])
+    for request_status in RequestStatus:
+        requests.labels(request_status).set(figures.requests.get(request_status, 0))
+    actions = gauge("actions", "Actions.", ["tool", "status"])
+    for tool in dict.fromkeys([*KINDS, *(tool for tool, _ in figures.actions)]):
+        for status in ActionStatus:
+            actions.labels(tool, status).set(figures.actions.get((tool, status), 0))
     return Response(generate_latest(registry), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
@@ -47,28 +56,3 @@ def _checks() -> dict[str, bool]:
 def _verdict(**checks: bool) -> ResponseReturnValue:
     status, code = ("ok", 200) if all(checks.values()) else ("unavailable", 503)
     return {"status": status, "checks": checks}, code
-
-
-class _Ledger(Collector):
-    """Gauges only: the numbers come from the ledger, and retention lowers them."""
-
-    def __init__(self, figures: health.Figures) -> None:
-        self._figures = figures
-
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        figures = self._figures
-        yield GaugeMetricFamily("countersign_workers", "Workers that are alive.", figures.workers)
-        yield GaugeMetricFamily(
-            "countersign_action_overdue_seconds",
-            "How long the most delayed approved action has been due.",
-            figures.overdue.total_seconds(),
-        )
-        requests = GaugeMetricFamily("countersign_requests", "Requests.", labels=["status"])
-        for request_status in RequestStatus:
-            requests.add_metric([request_status], figures.requests.get(request_status, 0))
-        yield requests
-        actions = GaugeMetricFamily("countersign_actions", "Actions.", labels=["tool", "status"])
-        for tool in dict.fromkeys([*KINDS, *(tool for tool, _ in figures.actions)]):
-            for status in ActionStatus:
-                actions.add_metric([tool, status], figures.actions.get((tool, status), 0))
-        yield actions

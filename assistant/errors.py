@@ -1,6 +1,7 @@
 """Errors. The message is for the person who will read it, and the code is for programs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from pydantic import ValidationError
 
@@ -22,9 +23,9 @@ class NotFound(Refusal):
 
 
 class Conflict(Refusal):
-    """Things have moved on since the caller last looked."""
+    """Things have moved on since the caller last looked. Most often a status has."""
 
-    code = "conflict"
+    code = "wrong_status"
 
 
 class Unavailable(Refusal):
@@ -36,10 +37,8 @@ class Unavailable(Refusal):
 class TooMany(Refusal):
     """A stated limit is reached; the same call will work after a wait."""
 
-    code = "too_many"
-
-    def __init__(self, message: str, wait_seconds: int) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, wait_seconds: int, *, code: str) -> None:
+        super().__init__(message, code=code)
         self.wait_seconds = wait_seconds
 
 
@@ -60,6 +59,15 @@ class Invalid(Refusal):
             message = _PLAINER.get(fault["type"], fault["msg"].removeprefix("Value error, "))
             fields.setdefault(name, message if message.endswith((".", "?")) else f"{message}.")
         return cls(fields)
+
+
+@contextmanager
+def checking(field: str) -> Iterator[None]:
+    """A ValueError in the block says what is wrong with this field."""
+    try:
+        yield
+    except ValueError as error:
+        raise Invalid({field: str(error)}) from None
 
 
 _PLAINER = {

@@ -14,8 +14,8 @@ from assistant.errors import Refusal
 from assistant.team import Team
 from assistant.team.providers import Provider
 from assistant.team.tables import DEFAULT, TRIAGE, Model
-from countersign.setting_files import read_dotenv
 from countersign.settings import Settings
+from countersign.sources import read_dotenv
 
 if TYPE_CHECKING:
     from assistant.agents.model_calls import Models
@@ -114,10 +114,8 @@ def _check_server(settings: Settings, name: str, table: Model, provider: Provide
     needed = _lacking(settings, provider)
     if needed and (provider is Provider.COMPATIBLE or not table.api_key_env):
         raise Refusal(f"{said}, so set {needed}.")
-    if table.api_key_env and (provider, settings.provider) == (
-        Provider.OPENAI,
-        Provider.COMPATIBLE,
-    ):
+    shares_url = (provider, settings.provider) == (Provider.OPENAI, Provider.COMPATIBLE)
+    if table.api_key_env and shares_url:
         raise Refusal(
             f"{said}, but OPENAI_BASE_URL leads to a compatible server, which would get the key. "
             f'Give the table a base_url. OpenAI\'s is "{provider.server.usual_url}".'

@@ -1,4 +1,4 @@
-"""The long-running processes: the web server, the worker, or both in one."""
+"""The long-running processes (the web server, the worker, or both in one) and their restart."""
 
 import logging
 import os
@@ -6,7 +6,7 @@ import signal
 import socket
 import sys
 import threading
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 from waitress.server import create_server
@@ -15,12 +15,13 @@ from approvals_ui.app import MAX_BODY_BYTES, create_app
 from approvals_ui.pages.live import MAX_STREAMS
 from approvals_ui.site import Site
 from assistant.errors import Refusal
+from countersign.accounts import build_accounts
 from countersign.connecting.parts import CALENDAR, CONTACTS, LOGINS, MAILBOX, MODEL
 from countersign.connecting.setup import Setup
 from countersign.links import remember_address, sign_in_link
 from countersign.logs import set_up_logging
-from countersign.restarting import Process, inherited_sockets, start_over
-from countersign.settings import variable
+from countersign.models import model_key
+from countersign.settings import Settings, variable
 from countersign.sources import load_settings
 from countersign.wiring import Countersign, broker_url, wire
 from worker.celery_app import CeleryWakeups, create_celery
@@ -29,6 +30,28 @@ from worker.process import run_worker
 WEB_THREADS = 16
 # A browser keeps up to six open, so waitress's 100 would not do for twenty browsers.
 WEB_CONNECTIONS = 400
+_SOCKETS = "_COUNTERSIGN_SOCKETS"
+
+
+class Process:
+    """Notices that the saved settings are no longer the running ones, and starts over."""
+
+    def __init__(self, settings: Settings, stop: threading.Event, *, can_restart: bool) -> None:
+        self._settings, self._stop = settings, stop
+        self.can_restart = can_restart
+        self.restarting = False
+
+    def outdated(self) -> list[str]:
+        saved, _ = load_settings()
+        build_accounts(saved)
+        model_key(saved)
+        running = dict(self._settings)
+        return [variable(name) for name, value in saved if value != running[name]]
+
+    def restart(self) -> None:
+        if not self._stop.is_set():
+            self.restarting = True
+            self._stop.set()
 
 
 def run(*, listen: tuple[str, int] | None, concurrency: int | None) -> None:
@@ -64,7 +87,7 @@ def run(*, listen: tuple[str, int] | None, concurrency: int | None) -> None:
     # A normal exit would wait for every model call, whose result can no longer be saved.
     logging.shutdown()
     if process.restarting and not signalled.is_set():
-        start_over(listening)
+        _start_over(listening)
     os._exit(status)
 
 
@@ -79,7 +102,7 @@ def _start_web(app: Countersign, process: Process, host: str, port: int) -> list
         process=process,
         https=public.scheme == "https",
     )
-    inherited = inherited_sockets()
+    inherited = _inherited_sockets()
     where: dict[str, Any] = {"sockets": inherited} if inherited else {"host": host, "port": port}
     channels: dict[int, Any] = {}
     try:
@@ -142,3 +165,17 @@ def _stop_on_signal() -> tuple[threading.Event, threading.Event]:
     signal.signal(signal.SIGINT, handle)
     signal.signal(signal.SIGTERM, handle)
     return stop, signalled
+
+
+def _start_over(listening: list[socket.socket]) -> NoReturn:
+    """The sockets stay open, so a browser that comes meanwhile waits and is not turned away."""
+    for each in listening:
+        each.set_inheritable(True)
+    numbers = " ".join(str(each.fileno()) for each in listening)
+    os.execve(
+        sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {_SOCKETS: numbers}
+    )
+
+
+def _inherited_sockets() -> list[socket.socket]:
+    return [socket.socket(fileno=int(number)) for number in os.environ.pop(_SOCKETS, "").split()]

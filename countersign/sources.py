@@ -1,18 +1,22 @@
 """Reading the settings: the environment, then `.env`, then `config.toml`, then saved secrets."""
 
+import difflib
+import io
 import os
+import re
+import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from dotenv.parser import parse_stream
 from pydantic import ValidationError
 
 from assistant.errors import Invalid, Refusal
 from assistant.team.providers import Provider
 from countersign.connecting.parts import LOGINS, ModelServer, google_client
 from countersign.connecting.vault import Vault
-from countersign.setting_files import no_such, read_dotenv, read_toml
 from countersign.settings import Settings, variable
 
 MCP_TOKEN = "COUNTERSIGN_MCP_TOKEN"  # no setting: only `countersign mcp` reads it
@@ -107,10 +111,10 @@ def read_sources() -> Sources:
         for each in given
     )
     home = _usable(dotenv | environment).home
-    config = read_toml(home / "config.toml", unreadable)
+    config = _read_toml(home / "config.toml", unreadable)
     ours = {name for each in given for name in each if name.startswith("COUNTERSIGN_")}
     notes = [
-        f"{name} is ignored. {no_such(name, list(_FIELDS))}"
+        f"{name} is ignored. {_no_such(name, list(_FIELDS))}"
         for name in sorted(ours.difference(_FIELDS, [MCP_TOKEN]))
     ]
     secrets, vaulted = {}, []
@@ -167,3 +171,55 @@ def _secrets(settings: Settings, vaulted: list[str], notes: list[str]) -> dict[s
                 "Run `countersign setup` to enter the right one."
             )
     return found
+
+
+def read_dotenv(path: Path, unreadable: list[str]) -> dict[str, str]:
+    """The stock reader expands `${...}` even in quotes, and skips a line it cannot parse."""
+    try:
+        text = path.read_text("utf-8-sig") if path.is_file() or path.is_fifo() else ""
+        if "\0" in text:
+            raise UnicodeError("it is not UTF-8")
+    except (OSError, UnicodeError) as error:
+        unreadable.append(_unreadable(path, error))
+        return {}
+    values = {}
+    for name, value, original, failed in parse_stream(io.StringIO(text)):
+        # "NAME:value" parses, as a name that has no value.
+        if failed or (name and value is None and not name.isidentifier()):
+            blank_lines = re.split(r"\S", original.string, maxsplit=1)[0].count("\n")
+            # The message never repeats the line, which may hold a password.
+            unreadable.append(
+                f"{path.absolute()} cannot be read at line {original.line + blank_lines}. "
+                "Write it as NAME=value, and close any quote."
+            )
+        elif name:
+            values[name.upper()] = value or ""
+    return {name: value for name, value in values.items() if value}
+
+
+def _read_toml(path: Path, unreadable: list[str]) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(path.read_text("utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        unreadable.append(_unreadable(path, error))
+        return {}
+    known = [name for name in Settings.model_fields if name != "home"]
+    for name in values:
+        if name not in known:
+            unreadable.append(f"{path} sets {name!r}. {_no_such(name, known)}")
+    return {name: value for name, value in values.items() if name in known and value != ""}
+
+
+def _unreadable(path: Path, cause: object) -> str:
+    return f"{path.absolute()} cannot be read ({cause}). Mend it, and save it as UTF-8."
+
+
+def _no_such(name: str, known: list[str]) -> str:
+    def bare(setting: str) -> str:
+        return setting.lower().removeprefix("countersign_")
+
+    spellings = {bare(setting): setting for setting in known}
+    close = difflib.get_close_matches(bare(name), spellings, n=1, cutoff=0.85)
+    return "There is no such setting." + (f" Did you mean {spellings[close[0]]}?" if close else "")

@@ -5,7 +5,6 @@ import json
 from flask import abort, request
 from flask_openapi import OpenAPI
 
-from approvals_ui.api import account, routines  # noqa: F401  (they add routes to the blueprint)
 from approvals_ui.api.permissions import require_token
 from approvals_ui.api.routes import blueprint
 from approvals_ui.site import API_PREFIX

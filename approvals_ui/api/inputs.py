@@ -56,6 +56,12 @@ class NewProposal(Seen):
     args: dict[str, Any] = Field({}, description="The arguments that change.")
 
 
+class NewRoutine(Body):
+    text: str
+    cron: str | None = Field(None, description="To repeat: five fields, in the owner's zone.")
+    at: str | None = Field(None, description="To run once: ISO 8601 or a phrase.")
+
+
 class After(BaseModel):
     after: int = Field(0, ge=0, le=MAX_SEQ, description="Begin after the line with this `seq`.")
 

@@ -4,7 +4,7 @@ Answers, errors and cards can quote the mailbox. The shapes for a token without 
 up from nothing, so that a field added to the full ones is not given away.
 """
 
-from pydantic import BaseModel, SerializeAsAny
+from pydantic import BaseModel
 
 from approvals_ui.api.permissions import caller
 from approvals_ui.schemas import requests
@@ -14,7 +14,7 @@ from assistant.ledger import records
 from assistant.service.requests.outcome import outcome
 
 
-class BareAction(BaseModel):
+class BareAction(requests.Shape):
     id: str
     request_id: str
     status: str
@@ -31,13 +31,10 @@ class BareRequest(BaseModel):
     actions: list[BareAction]
 
 
-class Listing(BaseModel):
-    items: list[SerializeAsAny[BaseModel]]
-    next: str | None
-
-
 def action(found: records.Action) -> BaseModel:
-    return requests.Action.of(service(), found) if caller().may(Scope.READ) else _bare(found)
+    if caller().may(Scope.READ):
+        return requests.Action.of(service(), found)
+    return BareAction.copying(found)
 
 
 def request(found: records.Request) -> BaseModel:
@@ -49,9 +46,5 @@ def request(found: records.Request) -> BaseModel:
         thread_id=found.thread_id,
         text=found.text,
         status=found.status,
-        actions=[_bare(each) for each in found.actions],
+        actions=[BareAction.copying(each) for each in found.actions],
     )
-
-
-def _bare(found: records.Action) -> BareAction:
-    return BareAction(id=found.id, request_id=found.request_id, status=found.status)

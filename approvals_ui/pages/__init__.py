@@ -13,7 +13,6 @@ from approvals_ui.pages import (
     presenting,
     routines,
     rules,
-    selection,
     settings,
     sign_in,
     themes,
@@ -24,10 +23,7 @@ from approvals_ui.pages import (
 
 def register(app: Flask) -> None:
     presenting.install(app)
-    app.register_blueprint(sign_in.blueprint)
-    for module in (conversations, cards, selection, day, live, account):
+    for module in (sign_in, conversations, cards, day, live, account, settings, tokens, themes):
         app.register_blueprint(module.blueprint)
-    for module in (routines, triage, follow_ups):
-        app.register_blueprint(module.blueprint)
-    for module in (settings, preferences, rules, tokens, themes):
+    for module in (routines, triage, follow_ups, preferences, rules):
         app.register_blueprint(module.blueprint)

@@ -3,7 +3,7 @@
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from approvals_ui import export
+from approvals_ui.api import routes
 from approvals_ui.errors import status_of
 from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
@@ -36,7 +36,7 @@ def history() -> str:
 
 @blueprint.get("/history.jsonl")
 def download_history() -> ResponseReturnValue:
-    return export.history_file(service())
+    return routes.history_file()
 
 
 @blueprint.get("/threads/<thread_id>")

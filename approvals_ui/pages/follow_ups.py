@@ -1,10 +1,11 @@
 """Listing and cancelling follow-ups."""
 
-from flask import flash, redirect, render_template, request, url_for
+from flask import render_template, request
 from flask.typing import ResponseReturnValue
 
+from approvals_ui.pages.presenting import done
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
-from approvals_ui.schemas.follow_ups import FollowUp
+from approvals_ui.schemas.features import FollowUp
 from approvals_ui.site import service
 from assistant.features.follow_ups import service as follow_ups
 
@@ -20,5 +21,4 @@ def show() -> str:
 @blueprint.post(f"{follow_ups.PAGE}/cancel")
 def cancel() -> ResponseReturnValue:
     cancelled = follow_ups.cancel(service(), request.form.get("id", ""), OWNER)
-    flash(f"Cancelled the follow-up on “{cancelled.watch.subject}”.")
-    return redirect(url_for(".show"), 303)
+    return done(f"Cancelled the follow-up on “{cancelled.watch.subject}”.")

@@ -1,10 +1,11 @@
 """Listing, adding, editing and deleting the owner's preferences."""
 
-from flask import flash, redirect, render_template, request, url_for
+from flask import render_template, request
 from flask.typing import ResponseReturnValue
 
+from approvals_ui.pages.presenting import done
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
-from approvals_ui.schemas.preferences import PreferenceList
+from approvals_ui.schemas.features import Preference
 from approvals_ui.site import service
 from assistant.errors import Invalid, NotFound
 from assistant.features.preferences import service as preferences
@@ -25,7 +26,7 @@ def add() -> ResponseReturnValue:
         preferences.add(service(), text, OWNER)
     except Invalid as invalid:
         return _page(text, invalid.fields["text"]), 422
-    return _done("Remembered.")
+    return done("Remembered.")
 
 
 @blueprint.post("/settings/preferences/<int:number>")
@@ -37,23 +38,18 @@ def edit(number: int) -> ResponseReturnValue:
         return _page(text, invalid.fields["text"], editing=number), 422
     except NotFound:
         return _page(text, "This preference was deleted meanwhile. Add it again to keep it."), 404
-    return _done("Saved.")
+    return done("Saved.")
 
 
 @blueprint.post("/settings/preferences/<int:number>/delete")
 def delete(number: int) -> ResponseReturnValue:
-    return _done(f"Deleted “{preferences.delete(service(), number).text}”")
-
-
-def _done(message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".show"), 303)
+    return done(f"Deleted “{preferences.delete(service(), number).text}”")
 
 
 def _page(typed: str = "", error: str | None = None, editing: int | None = None) -> str:
     return render_template(
         "preferences.html",
-        preferences=PreferenceList.of(service()).items,
+        preferences=[Preference.of(service(), each) for each in preferences.every(service())],
         typed=typed,
         error=error,
         editing=editing,

@@ -3,10 +3,11 @@
 import secrets
 from datetime import datetime
 
-from flask import Flask, request
+from flask import Flask, flash, redirect, request, url_for
+from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
 
-from approvals_ui.pages import card_view, themes, wording
+from approvals_ui.pages import card_view, themes
 from approvals_ui.sanitising import from_markdown
 from approvals_ui.site import service, site
 from assistant import dates
@@ -33,17 +34,23 @@ def install(app: Flask) -> None:
         own_words=lambda request: outcome.own_words(service(), request),
         refusals_of=refusals.of,
         hours=agenda.hours,
-        delegate=wording.delegate,
-        describe=wording.describe,
-        differences=wording.differences,
-        provenance=wording.provenance,
-        message_label=wording.message_label,
-        departure=wording.departure,
+        delegate=card_view.delegate,
+        describe=card_view.describe,
+        differences=card_view.differences,
+        provenance=card_view.provenance,
+        message_label=card_view.message_label,
+        departure=card_view.departure,
         new_key=lambda: secrets.token_hex(16),
     )
     app.jinja_env.filters.update(
         day=dates.describe_day, when=_when, line=_line, markdown=from_markdown
     )
+
+
+def done(message: str) -> ResponseReturnValue:
+    """Go back to the blueprint's first page, which shows the message."""
+    flash(message)
+    return redirect(url_for(".show"), 303)
 
 
 def page_position() -> int | None:

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import time
 
-from flask import flash, redirect, render_template, request, url_for
+from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.errors import status_of
+from approvals_ui.pages.presenting import done
 from approvals_ui.pages.sign_in import private_blueprint
+from approvals_ui.schemas.features import Routine
 from approvals_ui.schemas.requests import MAX_SEQ
-from approvals_ui.schemas.routines import Routine
 from approvals_ui.site import service
 from assistant.dates.describe import WEEKDAYS
 from assistant.errors import Conflict, Invalid
@@ -69,19 +70,19 @@ def add() -> ResponseReturnValue:
     except (Invalid, Conflict) as refusal:
         errors = refusal.fields if isinstance(refusal, Invalid) else {"text": str(refusal)}
         return _page(form, errors), status_of(refusal)
-    return _back(f"The routine is scheduled. {made.schedule.describe(service().now())}.")
+    return done(f"The routine is scheduled. {made.schedule.describe(service().now())}.")
 
 
 @blueprint.post("/routines/<routine_id>/pause")
 def pause(routine_id: str) -> ResponseReturnValue:
     routines.pause(service(), routine_id)
-    return _back("The routine is paused.")
+    return done("The routine is paused.")
 
 
 @blueprint.post("/routines/<routine_id>/resume")
 def resume(routine_id: str) -> ResponseReturnValue:
     routines.resume(service(), routine_id)
-    return _back("The routine goes on at its next time.")
+    return done("The routine goes on at its next time.")
 
 
 @blueprint.post("/routines/<routine_id>/run")
@@ -93,18 +94,13 @@ def run(routine_id: str) -> ResponseReturnValue:
 @blueprint.post("/routines/<routine_id>/delete")
 def delete(routine_id: str) -> ResponseReturnValue:
     routines.delete(service(), routine_id)
-    return _back("The routine is deleted.")
+    return done("The routine is deleted.")
 
 
 @blueprint.post(f"/bulletins/<int(max={MAX_SEQ}):first>-<int(max={MAX_SEQ}):last>/dismiss")
 def dismiss_bulletins(first: int, last: int) -> ResponseReturnValue:
     inbox.dismiss(service(), first, last)
     return redirect(url_for("conversations.queue", _anchor="bulletins"), 303)
-
-
-def _back(message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".show"), 303)
 
 
 def _page(form: RoutineForm, errors: Mapping[str, str]) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from datetime import timedelta
 
-from flask import abort, flash, redirect, render_template, request, url_for
+from flask import abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from approvals_ui.pages.presenting import done
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
-from approvals_ui.schemas.access import Rule
+from approvals_ui.schemas.features import Rule
 from approvals_ui.site import service
 from assistant.errors import Invalid
 from assistant.features.rules import service as rules
@@ -43,15 +44,13 @@ def add(name: str) -> ResponseReturnValue:
         rule = rules.add(service(), draft, OWNER)
     except Invalid as invalid:
         return _form(draft, invalid.fields), 422
-    flash(f"“{rule.name}” applies to what is proposed from now on.")
-    return redirect(url_for(".show"), 303)
+    return done(f"“{rule.name}” applies to what is proposed from now on.")
 
 
 @blueprint.post("/settings/rules/revoke")
 def revoke() -> ResponseReturnValue:
     rule = rules.revoke(service(), request.form.get("name", ""), OWNER)
-    flash(f"Revoked “{rule.name}”.")
-    return redirect(url_for(".show"), 303)
+    return done(f"Revoked “{rule.name}”.")
 
 
 def _type(name: str) -> RuleType:

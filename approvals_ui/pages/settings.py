@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from flask import flash, make_response, redirect, render_template, request, url_for
+from flask import make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.connecting import TICKET, Check, Consent, Listing, Outcome, Preset
+from approvals_ui.pages.presenting import done
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import site
 from assistant.errors import Conflict, Invalid, NotFound, Refusal
@@ -65,15 +66,15 @@ def finish() -> ResponseReturnValue:
 
 @blueprint.post("/settings/disconnect/<part>")
 def disconnect(part: str) -> ResponseReturnValue:
-    flash(" ".join(["Its saved settings are removed.", *site().setup.disconnect(part)]))
-    return redirect(url_for(".show"), 303)
+    return done(" ".join(["Its saved settings are removed.", *site().setup.disconnect(part)]))
 
 
 @blueprint.post("/settings/restart")
 def restart() -> ResponseReturnValue:
     process = site().process
     if not process.can_restart:
-        raise Conflict("Only `countersign serve` restarts by itself. Restart each process by hand.")
+        cause = "Only `countersign serve` restarts by itself."
+        raise Conflict(f"{cause} Restart each process by hand.", code="cannot_restart")
     process.outdated()  # it refuses settings with which Countersign would not come back
     response = make_response(render_template("settings_restart.html"))
     response.call_on_close(process.restart)
@@ -152,5 +153,4 @@ def _conclude(
 ) -> ResponseReturnValue:
     if not outcome.saved:
         return _form(preset, parts, answers, checks=outcome.checks), 422
-    flash(" ".join(["Tested and saved." if outcome.checks else "Saved.", *outcome.notes]))
-    return redirect(url_for(".show"), 303)
+    return done(" ".join(["Tested and saved." if outcome.checks else "Saved.", *outcome.notes]))

@@ -1,8 +1,9 @@
 """Making, listing and revoking named tokens."""
 
-from flask import flash, redirect, render_template, request, url_for
+from flask import render_template, request
 from flask.typing import ResponseReturnValue
 
+from approvals_ui.pages.presenting import done
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.site import service
 from assistant.access.tokens import Scope
@@ -31,8 +32,7 @@ def add() -> ResponseReturnValue:
 @blueprint.post("/settings/tokens/revoke")
 def revoke() -> ResponseReturnValue:
     token = named_tokens.revoke(service(), request.form.get("name", ""), OWNER)
-    flash(f"Revoked {token.name}, and any rule that names it.")
-    return redirect(url_for(".show"), 303)
+    return done(f"Revoked {token.name}, and any rule that names it.")
 
 
 def _page(**shown: object) -> str:

@@ -1,13 +1,15 @@
 """Setting up triage, and reading and correcting its verdicts."""
 
 from collections.abc import Mapping
+from functools import partial
 
-from flask import flash, redirect, render_template, request, url_for
+from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from approvals_ui.pages.presenting import page_position
+from approvals_ui.pages.presenting import done, page_position
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
-from approvals_ui.schemas.triage import Status, VerdictList
+from approvals_ui.schemas.features import TriageStatus, Verdict
+from approvals_ui.schemas.requests import Listing
 from approvals_ui.site import service, site
 from assistant.errors import Invalid
 from assistant.features.triage import service as triage
@@ -29,12 +31,11 @@ def save() -> ResponseReturnValue:
         return _page(form, invalid.fields), 422
     if form.get("turn") == "on":
         triage.turn_on(service(), site().model)
-        flash("Triage sorts the mail that comes from now on.")
-    elif form.get("turn") == "off":
+        return done("Triage sorts the mail that comes from now on.")
+    if form.get("turn") == "off":
         triage.turn_off(service())
-    else:
-        flash("Saved. It applies from the next mail on.")
-    return redirect(url_for(".show"), 303)
+        return redirect(url_for(".show"), 303)
+    return done("Saved. It applies from the next mail on.")
 
 
 @blueprint.post("/triage/<message_id>")
@@ -44,8 +45,8 @@ def correct(message_id: str) -> ResponseReturnValue:
 
 
 def _page(typed: Mapping[str, str], errors: Mapping[str, str]) -> str:
-    status, cursor = Status.of(service(), site().model), page_position()
-    page = VerdictList.of(service(), cursor)
+    status, cursor = TriageStatus.of(service(), site().model), page_position()
+    page = Listing.of(triage.page(service(), cursor), partial(Verdict.of, service()))
     return render_template(
         "triage.html", status=status, page=page, cursor=cursor, typed=typed, errors=errors
     )

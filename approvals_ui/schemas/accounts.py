@@ -6,11 +6,11 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from approvals_ui.schemas.requests import Caution, Time
+from approvals_ui.schemas.requests import Caution, Shape, Time
 from assistant.accounts import calendars, contacts, mail
 
 
-class Event(BaseModel):
+class Event(Shape):
     id: str
     title: str
     start: Time
@@ -25,19 +25,8 @@ class Event(BaseModel):
 
     @classmethod
     def of(cls, event: calendars.Event) -> Self:
-        return cls(
-            id=event.id,
-            title=event.title,
-            start=event.start.date() if event.all_day else event.start,
-            end=event.end.date() if event.all_day else event.end,
-            all_day=event.all_day,
-            location=event.location,
-            attendees=list(event.attendees),
-            description=event.description,
-            organizer=event.organizer,
-            recurring=event.recurring,
-            calendar=event.calendar,
-        )
+        days = {"start": event.start.date(), "end": event.end.date()} if event.all_day else {}
+        return cls.copying(event, **days)
 
 
 class EventList(BaseModel):
@@ -118,7 +107,7 @@ class MessageList(BaseModel):
         )
 
 
-class Contact(BaseModel):
+class Contact(Shape):
     name: str
     emails: list[str]
     groups: list[str]
@@ -134,10 +123,7 @@ class ContactList(BaseModel):
         cls, found: Sequence[contacts.Contact], unreadable: Sequence[str], offset: int, limit: int
     ) -> Self:
         return cls(
-            items=[
-                Contact(name=each.name, emails=list(each.emails), groups=list(each.groups))
-                for each in found[offset : offset + limit]
-            ],
+            items=[Contact.copying(each) for each in found[offset : offset + limit]],
             next=str(offset + limit) if offset + limit < len(found) else None,
             warnings=[Caution(code="contact_unreadable", message=each) for each in unreadable],
         )

@@ -1,17 +1,19 @@
-"""The JSON that the API and the commands give out. These shapes are public."""
+"""The JSON for requests, actions and errors, and what all shapes share."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, Field, PlainSerializer
+from pydantic import BaseModel, Field, PlainSerializer, SerializeAsAny
 
 from assistant.ledger import records
 from assistant.service import Service
 from assistant.service.reading import queries
 from assistant.service.requests import refusals
 from assistant.service.requests.outcome import outcome
+
+T = TypeVar("T")
 
 MAX_SEQ = 10**15
 OUTCOME = (
@@ -21,6 +23,26 @@ OUTCOME = (
 
 # Pydantic would write a zero offset as Z, unlike the times inside an action's arguments.
 Time = Annotated[datetime | date, PlainSerializer(lambda value: value.isoformat())]
+
+
+class Shape(BaseModel):
+    @classmethod
+    def copying(cls, record: object, /, **given: object) -> Self:
+        """Each field that is not given is the record's attribute of the same name."""
+        copied = {name: getattr(record, name) for name in cls.model_fields if name not in given}
+        return cls.model_validate(copied | given, from_attributes=True)
+
+
+class Listing(BaseModel):
+    """Any list. The routes name the type of its items in a class each, for the OpenAPI document."""
+
+    items: Sequence[SerializeAsAny[BaseModel]]
+    next: str | None = None
+
+    @classmethod
+    def of(cls, page: records.Page[T], shape: Callable[[T], BaseModel]) -> Self:
+        cursor = None if page.next is None else str(page.next)
+        return cls(items=[shape(each) for each in page.items], next=cursor)
 
 
 class Caution(BaseModel):
@@ -39,7 +61,7 @@ class Detail(BaseModel):
     was: str = Field(description="What the text replaces, or empty.")
 
 
-class Card(BaseModel):
+class Card(Shape):
     """What the pages show of an action. Show all of it before you ask for a decision."""
 
     title: str
@@ -48,7 +70,7 @@ class Card(BaseModel):
     quoted: str = Field(description="Other people's words that are sent along.")
 
 
-class Action(BaseModel):
+class Action(Shape):
     id: str
     request_id: str
     tool: str
@@ -66,24 +88,15 @@ class Action(BaseModel):
 
     @classmethod
     def of(cls, service: Service, action: records.Action) -> Self:
-        effect, receipt, card = action.effect, action.receipt, queries.card(service, action)
-        shown = card.preview
-        details = [Detail(label=each.label, text=each.text, was=each.was) for each in shown.facts]
+        effect, card = action.effect, queries.card(service, action)
         due_at = action.due_at if action.status is records.ActionStatus.APPROVED else None
-        return cls(
-            id=action.id,
-            request_id=action.request_id,
-            tool=action.tool,
-            args=dict(effect.args),
+        return cls.copying(
+            action,
+            args=effect.args,
             sender=effect.terms.get("sender"),
-            recipients=list(card.people),
-            card=Card(title=shown.title, details=details, text=shown.text, quoted=shown.quoted),
-            status=action.status,
-            revision=action.revision,
-            warnings=[Caution(code=each.code, message=each.message) for each in effect.warnings],
-            message=action.message,
-            receipt=receipt and Receipt(summary=receipt.summary, steps=list(receipt.steps)),
-            follows=action.follows,
+            recipients=card.people,
+            card=Card.copying(card.preview, details=card.preview.facts),
+            warnings=effect.warnings,
             due_at=due_at and service.local(due_at),
         )
 
@@ -95,7 +108,7 @@ class Refused(BaseModel):
     message: str = Field(description="What was refused, and why.")
 
 
-class Request(BaseModel):
+class Request(Shape):
     outcome: str = Field(description=OUTCOME)
     id: str
     thread_id: str
@@ -108,17 +121,8 @@ class Request(BaseModel):
 
     @classmethod
     def of(cls, service: Service, request: records.Request) -> Self:
-        return cls(
-            outcome=outcome(request),
-            id=request.id,
-            thread_id=request.thread_id,
-            text=request.text,
-            status=request.status,
-            answer=request.answer,
-            error=request.error,
-            actions=[Action.of(service, action) for action in request.actions],
-            refused=[Refused(tool=e.tool, message=e.message) for e in refusals.of(request)],
-        )
+        actions, refused = [Action.of(service, it) for it in request.actions], refusals.of(request)
+        return cls.copying(request, outcome=outcome(request), actions=actions, refused=refused)
 
 
 class ActionList(BaseModel):
@@ -131,7 +135,7 @@ class RequestList(BaseModel):
     next: str | None
 
 
-class Entry(BaseModel):
+class Entry(Shape):
     """A line of the history."""
 
     seq: int
@@ -146,16 +150,7 @@ class Entry(BaseModel):
 
 def history_lines(service: Service, after: int) -> Iterator[str]:
     for entry in queries.history(service, after):
-        shape = Entry(
-            seq=entry.seq,
-            at=service.local(entry.at),
-            event=entry.event,
-            request_id=entry.request_id,
-            action_id=entry.action_id,
-            by=entry.by.name,
-            via=entry.by.via,
-            detail=dict(entry.detail),
-        )
+        shape = Entry.copying(entry, at=service.local(entry.at), by=entry.by.name, via=entry.by.via)
         # In ASCII, since some readers take U+2028 for the end of a line.
         yield json.dumps(shape.model_dump()) + "\n"
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from assistant.access import tokens
 from assistant.access.tokens import Caller
 from assistant.errors import TooMany
-from assistant.ledger.database import Clock, Ledger
+from assistant.ledger.database import Clock, Ledger, Transaction
 from assistant.ledger.tables import Moment, metadata
 
 MAX_FAILURES = 20
@@ -52,6 +52,7 @@ class Guesses:
                     f"{MAX_FAILURES} sign-ins from this address have failed within a minute. Wait "
                     f"{seconds} seconds, or open a link from `countersign login`.",
                     seconds,
+                    code="too_many_failures",
                 )
             if not right:
                 self._failures[client, guess or secrets.token_hex()] = now
@@ -105,30 +106,24 @@ class Access:
 
     def _is_live(self, purpose: str, secret: str) -> bool:
         with self.ledger.read() as tx:
-            live = sa.exists().where(
-                passes.c.digest == self._digest(purpose, secret), passes.c.expires_at > tx.now
-            )
+            live = sa.exists().where(self._live(tx, purpose, secret))
             return bool(tx.connection.scalar(sa.select(live)))
 
     def _issue(self, purpose: str, life: timedelta) -> str:
         secret = secrets.token_urlsafe(24)
         with self.ledger.write() as tx:
             tx.connection.execute(passes.delete().where(passes.c.expires_at <= tx.now))
-            tx.connection.execute(
-                passes.insert().values(
-                    digest=self._digest(purpose, secret), expires_at=tx.now + life
-                )
-            )
+            row = {"digest": self._digest(purpose, secret), "expires_at": tx.now + life}
+            tx.connection.execute(passes.insert(), row)
         return secret
 
     def _revoke(self, purpose: str, secret: str) -> bool:
         with self.ledger.write() as tx:
-            result = tx.connection.execute(
-                passes.delete().where(
-                    passes.c.digest == self._digest(purpose, secret), passes.c.expires_at > tx.now
-                )
-            )
-            return result.rowcount == 1
+            delete = passes.delete().where(self._live(tx, purpose, secret))
+            return tx.connection.execute(delete).rowcount == 1
+
+    def _live(self, tx: Transaction, purpose: str, secret: str) -> sa.ColumnElement[bool]:
+        return (passes.c.digest == self._digest(purpose, secret)) & (passes.c.expires_at > tx.now)
 
     def _digest(self, purpose: str, secret: str) -> str:
         """Keyed with the token, so a new token ends every session and voids every code."""

@@ -55,6 +55,11 @@ class Caller:
     def actor(self) -> Actor:
         return self.token.actor if self.token else Actor(OWNER_NAME, "api")
 
+    @property
+    def only_origin(self) -> str | None:
+        """A named token may know only of what it has asked itself. The owner sees everything."""
+        return self.token.name if self.token else None
+
     def may(self, *any_of: Scope) -> bool:
         """The owner may do anything, also what no scope allows."""
         return self.token is None or any(scope in self.token.scopes for scope in any_of)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from assistant import untrusted
-from assistant.access.origins import Origins
 from assistant.agents import briefing, context_window, facts, prompts, reports
 from assistant.agents.basic.model import BasicModel
 from assistant.agents.model_calls import Models
@@ -34,7 +33,7 @@ def fit(turn: Turn, models: Models) -> Turn:
     room = int(turn.service.context_tokens * TURNS_SHARE)
     turn = replace(turn, instructions=turn.service.instructions())
     with turn.service.ledger.read() as tx:
-        origin = Origins.of(tx).of_request(turn.request.id)
+        origin = tx.requests.origin(turn.request.id)
         turn = replace(turn, holder=tx.threads.agent(thread_id), origin=origin)
         if not Excerpt(thread_id, 0, seq).count(tx):
             return turn

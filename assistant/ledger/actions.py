@@ -137,7 +137,7 @@ class Actions(Store):
             updated_at=self.now,
         )
         if not changed:
-            raise Conflict("This action has just changed. Look at it again.")
+            raise Conflict("This action has just changed. Look at it again.", code="stale_revision")
         moved = self.get(action.id)
         self.log(
             moved,

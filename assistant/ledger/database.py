@@ -150,5 +150,6 @@ class Ledger:
         backend = self.backend
         return Unavailable(
             f"The database {backend.name} cannot be used: {cause}. "
-            f"{backend.advice}, then try again."
+            f"{backend.advice}, then try again.",
+            code="database_unavailable",
         )

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 
 from assistant.errors import NotFound
 from assistant.ledger.history import History
-from assistant.ledger.records import Actor, Page, Request, RequestStatus, new_id
+from assistant.ledger.records import ActionStatus, Actor, Page, Request, RequestStatus, new_id
 from assistant.ledger.store import Store
-from assistant.ledger.tables import requests
+from assistant.ledger.tables import actions, requests
 
 
 def _where(*conditions: sa.ColumnElement[bool]) -> sa.Select[Any]:
@@ -22,6 +22,7 @@ _IN_THREAD = requests.c.thread_id == sa.bindparam("thread")
 _FROM = requests.c.origin == sa.bindparam("origin")
 
 _GET = _where(_THE_ONE)
+_ORIGIN = sa.select(requests.c.origin).where(_THE_ONE)
 _WITH_KEY = _where(_FROM, requests.c.idempotency_key == sa.bindparam("key"))
 _NAMED = _where(requests.c.id.in_(sa.bindparam("ids")))
 _OF_THREAD = _where(_IN_THREAD)
@@ -32,11 +33,7 @@ _LAST_STATUS = (
 )
 _QUEUED = sa.select(sa.func.count()).where(requests.c.status == RequestStatus.QUEUED, _FROM)
 _UPDATE = requests.update().where(_THE_ONE)
-_COUNT_CALLS = (
-    requests.update()
-    .where(_THE_ONE)
-    .values(model_calls=requests.c.model_calls + sa.bindparam("more"))
-)
+_COUNT_CALLS = _UPDATE.values(model_calls=requests.c.model_calls + sa.bindparam("more"))
 
 
 class Requests(Store):
@@ -59,10 +56,18 @@ class Requests(Store):
         self._log(request_id, "submitted", by, text=text)
         return self.get(request_id)
 
-    def get(self, request_id: str) -> Request:
-        if found := self._all(_GET, request=request_id):
+    def get(self, request_id: str, origin: str | None = None) -> Request:
+        """Given an origin, the requests of all others do not exist."""
+        found = self._all(_GET, request=request_id)
+        if found and (origin is None or origin == self.origin(request_id)):
             return found[0]
         raise NotFound(f"There is no request {request_id!r}. Check the id.")
+
+    def origin(self, request_id: str) -> str:
+        return str(self.connection.scalar(_ORIGIN, {"request": request_id}))
+
+    def has_asked(self, origin: str) -> bool:
+        return bool(self.connection.scalar(sa.select(sa.exists().where(_FROM)), {"origin": origin}))
 
     def with_key(self, origin: str, idempotency_key: str) -> Request | None:
         found = self._all(_WITH_KEY, origin=origin, key=idempotency_key)
@@ -81,15 +86,18 @@ class Requests(Store):
         status = self.connection.scalar(_LAST_STATUS, {"thread": thread_id})
         return RequestStatus(status) if status else None
 
-    def page(
-        self, thread_id: str | None, status: RequestStatus | None, cursor: int | None, limit: int
-    ) -> Page[Request]:
-        query = sa.select(requests)
-        if thread_id is not None:
-            query = query.where(requests.c.thread_id == thread_id)
-        if status is not None:
-            query = query.where(requests.c.status == status)
-        return self._page(query, _request, cursor, limit)
+    def page(self, cursor: int | None, limit: int, **wanted: str | None) -> Page[Request]:
+        """Of those whose columns have the wanted values. None stands for any value."""
+        given = {column: value for column, value in wanted.items() if value is not None}
+        return self._page(sa.select(requests).filter_by(**given), _request, cursor, limit)
+
+    def action_ids(
+        self, origin: str, statuses: Collection[ActionStatus], cursor: int | None, limit: int
+    ) -> Page[str]:
+        query = sa.select(actions.c.seq, actions.c.id).join(requests).filter_by(origin=origin)
+        if statuses:
+            query = query.where(actions.c.status.in_(statuses))
+        return self._page(query, lambda row: row.id, cursor, limit)
 
     def queued(self, origin: str) -> int:
         return self.connection.execute(_QUEUED, {"origin": origin}).scalar_one()
@@ -134,16 +142,5 @@ class Requests(Store):
 
 
 def _request(row: sa.Row[Any]) -> Request:
-    return Request(
-        seq=row.seq,
-        id=row.id,
-        thread_id=row.thread_id,
-        text=row.text,
-        status=RequestStatus(row.status),
-        answer=row.answer,
-        error=row.error,
-        model_calls=row.model_calls,
-        starts=row.starts,
-        backed_up_at=row.backed_up_at,
-        created_at=row.created_at,
-    )
+    kept = {k: v for k, v in row._asdict().items() if k not in ("origin", "idempotency_key")}
+    return Request(**kept | {"status": RequestStatus(row.status)})

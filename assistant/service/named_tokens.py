@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection
 
 from assistant.access import tokens
-from assistant.access.origins import Origins
 from assistant.access.tokens import OWNER_NAME, Scope, Token
 from assistant.errors import Invalid, NotFound
 from assistant.ledger.database import Transaction
@@ -53,7 +52,7 @@ def revoke(service: Service, name: str, by: Actor) -> Token:
 def is_taken(tx: Transaction, name: str) -> bool:
     """The history shows who acted by name, so no new name may pass for another actor's."""
     # A restore can bring in the threads of a token that this installation never had.
-    return name in _RESERVED or bool(tokens.named(tx, name)) or Origins.of(tx).has_asked(name)
+    return name in _RESERVED or bool(tokens.named(tx, name)) or tx.requests.has_asked(name)
 
 
 def _get(tx: Transaction, name: str) -> Token:

@@ -11,7 +11,6 @@ from countersign.cli import (
     deciding,
     follow_ups,
     importing,
-    mcp,
     preferences,
     reading,
     routines,
@@ -53,7 +52,7 @@ for command in (
     storing.backup,
     storing.restore,
     team.team,
-    mcp.mcp,
+    running.mcp,
 ):
     app.command()(command)
 app.command("import")(importing.import_files)

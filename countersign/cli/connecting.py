@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from approvals_ui.connecting import TICKET, Check, Consent, Listing, Outcome, Preset, Question
 from assistant.errors import Invalid, NotFound, Refusal
 from countersign.cli.terminal import say, say_json
-from countersign.connecting.channels import check_channels
+from countersign.connecting.checks import check_channels
 from countersign.connecting.parts import PARTS
 from countersign.connecting.presets import PRESETS
 from countersign.connecting.setup import Setup

@@ -168,7 +168,8 @@ def _decide(
         action = _show(service, action_id, ActionStatus.PENDING)
         if decision_type == "edit":
             args = args or ask_for_changes(service, action, {})
-            say(f"\nAfter your changes:\n{card(service, _edited(service, action, args))}", err=True)
+            edited = replace(action, effect=decisions.with_changes(service, action, args)[1])
+            say(f"\nAfter your changes:\n{card(service, edited)}", err=True)
         verb = "Approve" if decision_type == "edit" else decision_type.capitalize()
         if send_at:
             moment = timing.send_time(service, action, send_at)
@@ -204,7 +205,3 @@ def _changes(assignments: list[str] | None) -> dict[str, str]:
             raise Invalid({"--set": f"Write {assignment!r} as FIELD=VALUE."})
         changes[name] = value
     return changes
-
-
-def _edited(service: Service, action: Action, changes: dict[str, str]) -> Action:
-    return replace(action, effect=decisions.with_changes(service, action, changes)[1])

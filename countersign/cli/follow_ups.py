@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui.schemas.follow_ups import FollowUp, FollowUpList
+from approvals_ui.schemas.features import FollowUp
+from approvals_ui.schemas.requests import Listing
 from assistant.dates import describe_time
 from assistant.features.follow_ups import service as follow_ups
 from countersign.cli.terminal import OWNER, AsJson, open_app, show
@@ -18,7 +19,7 @@ def list_follow_ups(as_json: AsJson = False) -> None:
     service = open_app().service
     found = [FollowUp.of(service, each) for each in follow_ups.every(service)]
     text = "\n\n".join(map(_lines, found)) or "There are no follow-ups."
-    show(FollowUpList(items=found), text, as_json)
+    show(Listing(items=found), text, as_json)
 
 
 @app.command()

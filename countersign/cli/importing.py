@@ -12,11 +12,10 @@ from assistant.accounts.importing import Imported
 from assistant.errors import Refusal
 from countersign import formats
 from countersign.accounts import LocalAccount, build_owner, local_account
-from countersign.cli.terminal import AsJson, say, say_json
+from countersign.cli.terminal import AsJson, read_settings, say, say_json
 from countersign.formats import Format
 from countersign.home import make_private
 from countersign.settings import Settings, variable
-from countersign.sources import load_settings
 
 _SERVERS = {
     Format.ICS: ("events", "caldav_url"),
@@ -55,9 +54,7 @@ def import_files(
     as_json: AsJson = False,
 ) -> None:
     """Copy events, mail and contacts into the local account. Importing twice adds nothing."""
-    settings, notes = load_settings()
-    for note in notes:
-        say(note, err=True)
+    settings = read_settings()
     try:
         make_private(settings.home)
     except OSError as error:

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui.schemas import preferences as shapes
+from approvals_ui.schemas import features as shapes
+from approvals_ui.schemas.requests import Listing
 from assistant.dates import describe_time
 from assistant.features.preferences import service as preferences
 from countersign.cli.terminal import OWNER, AsJson, open_app, show
@@ -18,8 +19,10 @@ Wording = Annotated[str, typer.Argument(help="One sentence, in quotes.")]
 @app.command("list")
 def list_preferences(as_json: AsJson = False) -> None:
     """List the preferences, with where each came from."""
-    found = shapes.PreferenceList.of(open_app().service)
-    show(found, "\n".join(map(_lines, found.items)) or "Nothing is remembered yet.", as_json)
+    service = open_app().service
+    found = [shapes.Preference.of(service, each) for each in preferences.every(service)]
+    text = "\n".join(map(_lines, found)) or "Nothing is remembered yet."
+    show(Listing(items=found), text, as_json)
 
 
 @app.command()

@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from approvals_ui.schemas import accounts
 from assistant import dates
-from assistant.errors import Invalid
+from assistant.errors import checking
 from assistant.service.reading import agenda as calendar
 from assistant.service.reading import health, queries
-from countersign.cli.terminal import AsJson, open_app, say, say_json, show_cards
+from countersign.cli.terminal import AsJson, open_app, say, say_json, show, show_cards
 
 
 class Status(BaseModel):
@@ -22,23 +22,17 @@ class Status(BaseModel):
 def status(as_json: AsJson = False) -> None:
     """Say whether a worker is running. If none is, the exit status is 1."""
     service = open_app().service
-    found = Status(
-        worker_alive=health.worker_is_alive(service), waiting=queries.waiting_count(service)
-    )
-    if as_json:
-        say_json(found)
-    else:
-        say("A worker is running." if found.worker_alive else "No worker is running.")
-        say(f"Actions waiting for you: {found.waiting}")
-    raise typer.Exit(0 if found.worker_alive else 1)
+    alive, waiting = health.worker_is_alive(service), queries.waiting_count(service)
+    text = f"{'A' if alive else 'No'} worker is running.\nActions waiting for you: {waiting}"
+    show(Status(worker_alive=alive, waiting=waiting), text, as_json)
+    raise typer.Exit(0 if alive else 1)
 
 
 def pending(as_json: AsJson = False) -> None:
     """Show the actions that wait for you, oldest first."""
     service = open_app().service
-    page = queries.actions(
-        service, queries.NEEDING_PERSON, limit=queries.waiting_count(service) + 1
-    )
+    limit = queries.waiting_count(service) + 1
+    page = queries.actions(service, queries.NEEDING_PERSON, limit=limit)
     show_cards(service, page.items[::-1], "Nothing waits for you.", as_json)
 
 
@@ -71,7 +65,5 @@ def agenda(
 
 
 def _day(option: str, phrase: str, now: datetime) -> date:
-    try:
+    with checking(f"--{option}"):
         return dates.resolve_period(phrase, now)[0].date()
-    except dates.DateError as error:
-        raise Invalid({f"--{option}": str(error)}) from None

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from approvals_ui.schemas import requests
-from approvals_ui.schemas.routines import Routine, RoutineList
+from approvals_ui.schemas.features import Routine
+from approvals_ui.schemas.requests import Listing
 from assistant.actions.fields import printable_line
 from assistant.features.routines import service as routines
 from countersign.cli.terminal import AsJson, open_app, say, show
@@ -33,7 +34,7 @@ def list_routines(as_json: AsJson = False) -> None:
     service = open_app().service
     found = [Routine.of(service, routine) for routine in routines.every(service)]
     text = "\n\n".join(map(_lines, found)) or "There are no routines."
-    show(RoutineList(items=found), text, as_json)
+    show(Listing(items=found), text, as_json)
 
 
 @app.command()

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui.schemas import access as shapes
+from approvals_ui.schemas import features as shapes
+from approvals_ui.schemas.requests import Listing
 from assistant.features.rules import service as rules
 from assistant.features.rules.matching import RuleType
 from assistant.features.rules.service import NewRule
@@ -43,7 +44,7 @@ def list_rules(as_json: AsJson = False) -> None:
     service = open_app().service
     found = [shapes.Rule.of(service, rule) for rule in rules.every(service)]
     text = "\n\n".join(map(_lines, found)) or "There are no rules, so you decide everything."
-    show(shapes.RuleList(items=found), text, as_json)
+    show(Listing(items=found), text, as_json)
 
 
 @app.command()

@@ -23,7 +23,7 @@ class Backup(BaseModel):
     path: Path
 
 
-class Restore(BaseModel):
+class Restore(requests.Shape):
     made_at: datetime
     replaced: Path
     waiting: int
@@ -66,11 +66,7 @@ def restore(
     made_at = service.local(done.made_at)
     if as_json:
         dropped = [requests.Action.of(service, action) for action in done.dropped]
-        say_json(
-            Restore(
-                made_at=made_at, replaced=done.replaced, waiting=done.to_decide, dropped=dropped
-            )
-        )
+        say_json(Restore.copying(done, made_at=made_at, waiting=done.to_decide, dropped=dropped))
         return
     say(f"Restored the backup of {describe_time(made_at)}.")
     say(f"The state before it is saved in {done.replaced}")

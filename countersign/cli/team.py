@@ -8,8 +8,7 @@ import typer
 
 from assistant.team import Team, drawing
 from assistant.team.loading import load_team
-from countersign.cli.terminal import AsJson, say
-from countersign.sources import load_settings
+from countersign.cli.terminal import AsJson, read_settings, say
 from countersign.tools import survey
 
 
@@ -22,9 +21,9 @@ def team(
     as_json: AsJson = False,
 ) -> None:
     """Check the team, draw it, and ask its MCP servers for their tools."""
-    settings, notes = load_settings()
+    settings = read_settings()
     found = load_team(settings.home, file)
-    for note in (*notes, *found.notes):
+    for note in found.notes:
         say(note, err=True)
     if as_json:
         typer.echo(json.dumps(_as_data(found), indent=2))

@@ -18,6 +18,7 @@ from assistant.dates import describe_time
 from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service import Service
 from assistant.service.reading import queries
+from countersign.settings import Settings
 from countersign.sources import load_settings
 from countersign.wiring import Countersign, wire
 
@@ -31,11 +32,15 @@ _BAR = "  | "
 _TERMINAL_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]")
 
 
-def open_app() -> Countersign:
+def read_settings() -> Settings:
     settings, notes = load_settings()
     for note in notes:
         say(note, err=True)
-    return wire(settings)
+    return settings
+
+
+def open_app() -> Countersign:
+    return wire(read_settings())
 
 
 def harmless(text: str) -> str:
@@ -67,8 +72,7 @@ def show(shape: BaseModel, text: str, as_json: bool) -> None:
 
 def show_cards(service: Service, actions: Sequence[Action], if_none: str, as_json: bool) -> None:
     if as_json:
-        items = [requests.Action.of(service, each) for each in actions]
-        say_json(requests.ActionList(items=items, next=None))
+        say_json(requests.Listing(items=[requests.Action.of(service, each) for each in actions]))
     else:
         say("\n\n".join(card(service, each) for each in actions) or if_none)
 

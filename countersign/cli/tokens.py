@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui.schemas import access as shapes
+from approvals_ui.schemas import features as shapes
+from approvals_ui.schemas.requests import Listing
 from assistant.access.tokens import Scope
 from assistant.service import named_tokens
 from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json, show
@@ -38,7 +39,7 @@ def list_tokens(as_json: AsJson = False) -> None:
     service = open_app().service
     found = [shapes.Token.of(service, token) for token in named_tokens.every(service)]
     text = "\n".join(map(_line, found)) or "There are no named tokens."
-    show(shapes.TokenList(items=found), text, as_json)
+    show(Listing(items=found), text, as_json)
 
 
 @app.command()
@@ -50,6 +51,5 @@ def revoke(name: str, as_json: AsJson = False) -> None:
 
 
 def _line(token: shapes.Token) -> str:
-    return (
-        f"{token.name} ({'revoked' if token.revoked_at else 'active'}): {', '.join(token.scopes)}"
-    )
+    status = "revoked" if token.revoked_at else "active"
+    return f"{token.name} ({status}): {', '.join(token.scopes)}"

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui.schemas import triage as shapes
+from approvals_ui.schemas import features as shapes
+from approvals_ui.schemas.requests import Listing
 from assistant.features.triage import service as triage
 from assistant.features.triage.entries import Verdict
 from countersign.cli.terminal import OWNER, AsJson, open_app, show
@@ -59,10 +60,12 @@ def list_verdicts(
     as_json: AsJson = False,
 ) -> None:
     """List the verdicts with their reasons, newest first."""
-    page = shapes.VerdictList.of(open_app().service, cursor)
+    service = open_app().service
+    page = triage.page(service, cursor)
+    found = [shapes.Verdict.of(service, each) for each in page.items]
     more = [f"For older ones, add --cursor {page.next}."] if page.next else []
-    text = "\n\n".join([*map(_lines, page.items), *more]) or "There are no verdicts."
-    show(page, text, as_json)
+    text = "\n\n".join([*map(_lines, found), *more]) or "There are no verdicts."
+    show(Listing(items=found, next=str(page.next) if page.next else None), text, as_json)
 
 
 @app.command()
@@ -79,7 +82,7 @@ def correct(
 
 
 def _show(opened: Countersign, as_json: bool) -> None:
-    found = shapes.Status.of(opened.service, opened.settings.model)
+    found = shapes.TriageStatus.of(opened.service, opened.settings.model)
     instructions = found.instructions and f"Instructions: {found.instructions}"
     show(found, "\n".join(filter(None, [found.summary, found.problem, instructions])), as_json)
 

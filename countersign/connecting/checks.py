@@ -1,18 +1,25 @@
-"""Trying each part for real."""
+"""Trying each account, model, tool server and channel for real."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 
 from approvals_ui.connecting import Check
 from assistant.errors import Refusal
+from assistant.service import Channel
+from assistant.team import Team
+from assistant.team.loading import load_team
 from countersign.accounts import Servers, Tokens, build_accounts, build_owner, local_account
 from countersign.connecting.parts import CALENDAR, MAILBOX, MODEL, PARTS, SENDING, Part
-from countersign.connecting.team import check_team
 from countersign.home import make_private
-from countersign.models import probe_model
+from countersign.links import pages_url
+from countersign.models import other_models, probe_model
 from countersign.settings import Settings
 from countersign.sources import load_settings
+from countersign.tools import survey
+from countersign.wiring import build_channels
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +33,7 @@ def check_everything() -> list[Check]:
     except Refusal as refusal:
         return [Check("settings", "Settings", False, str(refusal))]
     read = Check("settings", "Settings", True, " ".join(["They are valid.", *notes]))
-    return [read, *check(settings, PARTS.values()), *check_team(settings)]
+    return [read, *check(settings, PARTS.values()), *_check_team(settings)]
 
 
 def check(settings: Settings, parts: Iterable[Part], tokens: Tokens | None = None) -> list[Check]:
@@ -34,9 +41,7 @@ def check(settings: Settings, parts: Iterable[Part], tokens: Tokens | None = Non
 
     def one(part: Part) -> Check:
         try:
-            return Check(part.name, part.title, True, _try(part, servers))
-        except Refusal as refusal:
-            return Check(part.name, part.title, False, str(refusal))
+            return _tried(part.name, part.title, partial(_try, part, servers))
         except Exception as error:  # one odd server must not hide what the others say
             log.warning("check.crashed", extra={"part": part.name, "error": type(error).__name__})
             detail = f"The test failed ({type(error).__name__}). Check the server's address."
@@ -44,6 +49,13 @@ def check(settings: Settings, parts: Iterable[Part], tokens: Tokens | None = Non
 
     with ThreadPoolExecutor() as pool:
         return list(pool.map(one, parts))
+
+
+def _tried(part: str, title: str, test: Callable[[], str], prefix: str = "") -> Check:
+    try:
+        return Check(part, title, True, prefix + test())
+    except Refusal as refusal:
+        return Check(part, title, False, prefix + str(refusal))
 
 
 def _try(part: Part, servers: Servers) -> str:
@@ -61,3 +73,61 @@ def _try(part: Part, servers: Servers) -> str:
     if part is CALENDAR:
         return (servers.caldav(owner) or local.calendar).check()
     return (servers.carddav() or local.contacts).check()
+
+
+def _check_team(settings: Settings) -> list[Check]:
+    """Empty while the team is the built-in one."""
+    try:
+        team = load_team(settings.home)
+    except Refusal as refusal:
+        return [_team(str(refusal), ok=False)]
+    skipped = [_team(note, ok=False) for note in team.notes]
+    if not (settings.home / "team.toml").exists():
+        return skipped
+    if not settings.model:
+        unused = "team.toml is valid, but basic mode uses none of it. Set COUNTERSIGN_MODEL."
+        return [_team(unused), *skipped]
+    servers = [replace(team, mcp={name: table}, search=None) for name, table in team.mcp.items()]
+    servers += [replace(team, mcp={})] if team.search else []
+    with ThreadPoolExecutor() as pool:
+        models = pool.map(partial(_model, settings, team), other_models(team))
+        tools = pool.map(partial(_server, settings), servers)
+    return [_team("team.toml is valid."), *skipped, *models, *tools]
+
+
+def _team(detail: str, *, ok: bool = True) -> Check:
+    return Check("team", "Team", ok, detail)
+
+
+def _model(settings: Settings, team: Team, name: str) -> Check:
+    label = f"models.{name}" if name in team.models else f"{name}, on the default server"
+    return _tried("team_model", "Model", partial(probe_model, settings, team, name), f"{label}: ")
+
+
+def _server(settings: Settings, team: Team) -> Check:
+    """`team` has one tool server, or only a search engine."""
+    heading, *lines = survey(team, settings.home)
+    faults = [line.removeprefix("  ! ") for line in lines if line.startswith("  ! ")]
+    passed = "It is not tried, since a search may cost." if team.search else "It lists its tools."
+    return Check("tools", "Tools", not faults, f"{heading}. {' '.join(faults) or passed}")
+
+
+def check_channels(settings: Settings, *, send: bool) -> list[Check]:
+    url = pages_url(settings)
+
+    def one(channel: Channel) -> Check:
+        if not send:
+            return _channel(f"{channel.name} is valid. Try it with --notify. Links lead to {url}.")
+        try:
+            channel.send("Countersign: a test", f"This channel works. Links lead to {url}")
+        except Refusal as refusal:
+            return _channel(f"{channel.name}: {refusal}", ok=False)
+        return _channel(f"{channel.name} took a test notification.")
+
+    with ThreadPoolExecutor() as pool:
+        checks = list(pool.map(one, build_channels(settings)))
+    return checks or [_channel("None is set, so no notifications are sent.")]
+
+
+def _channel(detail: str, *, ok: bool = True) -> Check:
+    return Check("channel", "Channel", ok, detail)

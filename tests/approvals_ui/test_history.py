@@ -29,7 +29,7 @@ def test_search_finds_the_words_of_requests_answers_and_actions(rig):
         "it": [action.request_id, percent],
         "subject": [],
     }
-    found = {words: queries.search(rig.service, words).items for words in expected}
+    found = {words: queries.search(rig.service, words, None).items for words in expected}
     assert {words: [each.id for each in items] for words, items in found.items()} == expected
 
 

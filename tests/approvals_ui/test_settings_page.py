@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from countersign.connecting.setup import Setup
-from countersign.restarting import Process
+from countersign.processes import Process
 from countersign.sources import load_settings
 from tests.support.browser import PHONE_WITHOUT_SCRIPTS, browser, click, sign_in  # noqa: F401
 from tests.support.dav_servers import radicale  # noqa: F401

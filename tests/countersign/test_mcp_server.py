@@ -12,11 +12,10 @@ from assistant.ledger.records import ActionStatus
 from assistant.service import named_tokens
 from assistant.service.reading import queries
 from assistant.service.requests import submit
-from countersign.cli.mcp import mcp
-from countersign.mcp_server import _serve
+from countersign.cli.running import mcp
+from countersign.mcp_server import _serve, build_server
 from countersign.mcp_server.api import Api
 from countersign.mcp_server.reports import Request
-from countersign.mcp_server.tools import build_server
 from tests.support.rig import MAIL, OWNER, TOKEN
 from tests.support.rules_and_tokens import add_token
 from tests.support.showcase import served
@@ -98,7 +97,7 @@ def test_an_agent_submits_and_follows_over_stdio_and_only_the_owner_approves(
 
 
 def test_following_waits_until_the_owner_is_needed_or_the_time_is_up(rig, url, monkeypatch):
-    monkeypatch.setattr("countersign.mcp_server.tools.POLL_SECONDS", 0)
+    monkeypatch.setattr("countersign.mcp_server.POLL_SECONDS", 0)
     call = Api.call
 
     async def call_then_work(*args, **request):

@@ -14,7 +14,7 @@ from assistant.features.rules.service import NewRule
 from assistant.service import named_tokens
 from assistant.service.requests.submit import submit
 from countersign.connecting.setup import Setup
-from countersign.restarting import Process
+from countersign.processes import Process
 from tests.support import showcase_team
 from tests.support.inbox import deliver, received
 from tests.support.meetings import ANNS, MINE, Desk, entry

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from approvals_ui.schemas.triage import VerdictList
+from approvals_ui.schemas.features import VerdictList
 from assistant.accounts.mail.headings import read_heading
 from assistant.features.triage import intake, work
 from assistant.features.triage import service as triage

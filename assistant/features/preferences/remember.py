@@ -38,10 +38,7 @@ class Remember(Kind[Terms]):
     ]
     replaces: Annotated[
         Line,
-        Field(
-            title="Replaces",
-            description="A listed one that it contradicts, word for word.",
-        ),
+        Field(title="Replaces", description="A listed one that it contradicts, word for word."),
     ] = ""
 
     def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterator[Caution]:

@@ -3,7 +3,7 @@
 import logging
 from contextlib import suppress
 
-from assistant.errors import Invalid, NotFound
+from assistant.errors import NotFound, checking
 from assistant.features.preferences import store
 from assistant.features.preferences.store import Preference
 from assistant.ledger.database import Transaction
@@ -66,10 +66,8 @@ def thread_of(service: Service, preference: Preference) -> str | None:
 
 
 def _checked(text: str) -> str:
-    try:
+    with checking("text"):
         return store.check_wording(text)
-    except ValueError as error:
-        raise Invalid({"text": str(error)}) from None
 
 
 def _numbered(tx: Transaction, seq: int) -> Preference:

@@ -67,7 +67,7 @@ def check_room(tx: Transaction, text: str, instead_of: Preference | None = None)
         raise Invalid({"text": f"This is remembered already, as “{same.text}”."})
     if instead_of is None and len(every(tx)) >= MAX_PREFERENCES:
         full = f"There are {MAX_PREFERENCES} preferences, which is the limit."
-        raise Invalid({"text": f"{full} Delete or replace one."})
+        raise Invalid({"text": f"{full} Delete or replace one."}, code="limit_reached")
 
 
 def add(tx: Transaction, preference_id: str, text: str, source: str) -> Preference:

@@ -46,11 +46,7 @@ class ScheduleRoutine(Kind[Terms]):
     ] = ""
     at: Annotated[
         Line,
-        Field(
-            title="Or once, at",
-            description="To run once: day and time.",
-            validate_default=True,
-        ),
+        Field(title="Or once, at", description="To run once: day and time.", validate_default=True),
     ] = ""
 
     @field_validator("cron")

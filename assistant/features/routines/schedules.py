@@ -8,7 +8,7 @@ from typing import Self
 from cronsim import CronSim, CronSimError
 
 from assistant import dates
-from assistant.errors import Invalid
+from assistant.errors import Invalid, checking
 from assistant.owner import WorkingHours
 
 MAX_CHARACTERS = 300
@@ -87,7 +87,5 @@ def read(
 ) -> Schedule:
     if bool(cron) == bool(at):
         raise Invalid({"cron": f'Give either this or "at", the time of a single run. {EXAMPLE}'})
-    try:
+    with checking("at" if at else "cron"):
         return Once.read(at, now, hours) if at else Cron.read(cron or "", now)
-    except ValueError as error:
-        raise Invalid({"at" if at else "cron": str(error)}) from None

@@ -78,7 +78,7 @@ def run_now(service: Service, routine_id: str) -> Request:
     with service.write() as tx:
         routine = store.get(tx, routine_id)
         if routine.held:
-            raise Conflict(HELD)
+            raise Conflict(HELD, code="routine_busy")
         return _start(tx, routine)
 
 

@@ -76,7 +76,8 @@ def add(tx: Transaction, routine_id: str, text: str, schedule: Schedule, now: da
         return found
     unended = routines.c.due_at.is_not(None) | routines.c.paused.is_not(None)
     if len(every(tx, unended)) >= MAX_ROUTINES:
-        raise Conflict(f"There are {MAX_ROUTINES} routines, which is the limit. Delete one first.")
+        full = f"There are {MAX_ROUTINES} routines, which is the limit."
+        raise Conflict(f"{full} Delete one first.", code="limit_reached")
     if isinstance(schedule, Once):
         timing: dict[str, object] = {"at": schedule.at, "due_at": schedule.at}
     else:

@@ -24,8 +24,8 @@ def unless_blocked(service: Service, tx: Transaction, action: Action) -> Action:
     for rule in store.active(tx, now):
         if rule.blocks and rule.condition.covers(proposal_of(service, action)):
             store.count_use(tx, rule, now)
-            told, rejected = f"Blocked by the standing rule “{rule.name}”.", ActionStatus.REJECTED
-            return decide.end_in(service, tx, action, rejected, rule.actor, told, Reason.BLOCKED)
+            why, status = f"Blocked by the standing rule “{rule.name}”.", ActionStatus.REJECTED
+            return tx.actions.move(action, status, rule.actor, message=why, reason=Reason.BLOCKED)
     return action
 
 

@@ -63,9 +63,8 @@ class Condition:
             case RuleType.EVENTS:
                 return "Approves new events with no attendees"
             case RuleType.FILING:
-                return (
-                    f"Approves moving mail to {self.folder}{listed and f' if it is from {listed}'}"
-                )
+                if_from = listed and f" if it is from {listed}"
+                return f"Approves moving mail to {self.folder}{if_from}"
             case RuleType.MAIL:
                 return f"Approves mail that goes only to {listed}"
             case RuleType.BLOCK:
@@ -109,12 +108,8 @@ class Rule:
         return "ended" if self.until and self.until < now.date() else "active"
 
     def uses_today(self, now: datetime) -> int:
-        last = self.last_used_at
-        return (
-            self.uses_on_last_day
-            if last and last.astimezone(now.tzinfo).date() == now.date()
-            else 0
-        )
+        today = self.last_used_at and self.last_used_at.astimezone(now.tzinfo).date() == now.date()
+        return self.uses_on_last_day if today else 0
 
     def approves(self, proposal: Proposal, origin: str | None, now: datetime) -> bool:
         has_room = self.uses_today(now) < (self.daily_cap or 0)

@@ -77,7 +77,7 @@ def change(service: Service, instructions: str | None, hourly_cap: str | None) -
 def turn_on(service: Service, model: str | None) -> None:
     """The watch begins now, even if no worker is running."""
     if not model:
-        raise Conflict(NEEDS_MODEL)
+        raise Conflict(NEEDS_MODEL, code="needs_model")
     if status(service).enabled:
         return
     mailbox = service.accounts.mailbox
@@ -151,9 +151,10 @@ def correct(
 
 def _ask_for_draft(tx: Transaction, entry: Entry, by: Actor, model: str | None) -> None:
     if not model:
-        raise Conflict(NEEDS_MODEL)
+        raise Conflict(NEEDS_MODEL, code="needs_model")
     if entry.no_draft:
-        raise Conflict(f"This is {entry.no_draft}, so triage drafts no reply. Write one yourself.")
+        cause = f"This is {entry.no_draft}, so triage drafts no reply."
+        raise Conflict(f"{cause} Write one yourself.", code="no_draft")
     if entry.stage is Stage.TO_WITHDRAW:
         entries.update(tx, entry, stage=Stage.DRAFTED, note="")
     elif entry.stage not in _IN_HAND and not _has_reply(tx, entry):

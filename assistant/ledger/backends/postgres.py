@@ -100,7 +100,8 @@ class Postgres:
     def _check_encoding(self, connection: "psycopg.Connection", _record: object) -> None:
         if connection.info.parameter_status("server_encoding") not in ("UTF8", "SQL_ASCII"):
             raise Refusal(
-                f"The database {self.name} cannot hold all text. Create one with ENCODING 'UTF8'."
+                f"The database {self.name} cannot hold all text. Create one with ENCODING 'UTF8'.",
+                code="database_encoding",
             )
 
 

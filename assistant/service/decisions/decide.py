@@ -10,7 +10,7 @@ from assistant.actions.fields import addresses_in
 from assistant.actions.kind import Kind
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, ActionStatus, Actor, Effect, Reason
+from assistant.ledger.records import Action, ActionStatus, Actor, Effect
 from assistant.service import Service
 from assistant.service.decisions import plans, review, settling, timing
 from assistant.service.decisions.settling import Settlement
@@ -31,7 +31,9 @@ class Decision:
 def decide(service: Service, action_id: str, decision: Decision, by: Actor) -> Action:
     action = _as_seen(service, action_id, decision.revision, ActionStatus.PENDING)
     _check_fit(action, decision)
-    message = _checked_message(decision)
+    message = plans.checked_message(decision.message)
+    if decision.type == "respond" and not message:
+        raise Invalid({"message": "The answer is empty. Write one, or reject the question."})
     phrase = (decision.send_at or "").strip()
     send_at = timing.send_time(service, action, phrase) if phrase else None
     match decision.type:
@@ -49,20 +51,6 @@ def approve_in(service: Service, tx: Transaction, action: Action, by: Actor) -> 
     """Approve a pending action exactly as it was read, as part of the caller's transaction."""
     wait = timing.undo_delay(service, action)
     return tx.actions.move(plans.without_notices(action), ActionStatus.APPROVED, by, wait=wait)
-
-
-def end_in(
-    service: Service,
-    tx: Transaction,
-    action: Action,
-    status: ActionStatus,
-    by: Actor,
-    message: str | None = None,
-    reason: Reason | None = None,
-) -> Action:
-    """Reject or expire a pending action, as part of the caller's transaction."""
-    # Ending a sibling just before may have raised its revision.
-    return tx.actions.move(tx.actions.get(action.id), status, by, message=message, reason=reason)
 
 
 def undoable(service: Service) -> list[Action]:
@@ -101,7 +89,7 @@ def propose_again(
     effect = review.carry_over(failed.effect, current, kind)
     with service.write() as tx:
         if successor := tx.actions.get(action_id).followed_by:
-            raise Conflict(f"This has been proposed again already, as {successor}.")
+            raise Conflict(f"It was proposed again as {successor}.", code="already_proposed")
         request = tx.requests.get(failed.request_id)
         if request.backed_up_at:
             effect = effect.with_doubt(review.restored(service, request.backed_up_at))
@@ -129,7 +117,8 @@ def _checked(action: Action, revision: int, status: ActionStatus) -> Action:
     if action.revision != revision:
         raise Conflict(
             f"This action is at revision {action.revision}, not {revision}. "
-            "Look at it again, then decide."
+            "Look at it again, then decide.",
+            code="stale_revision",
         )
     return action
 
@@ -147,13 +136,6 @@ def _check_fit(action: Action, decision: Decision) -> None:
         raise Invalid({"send_at": "Only an approval or an edit takes a time. Leave it out."})
 
 
-def _checked_message(decision: Decision) -> str | None:
-    message = plans.checked_message(decision.message)
-    if decision.type == "respond" and not message:
-        raise Invalid({"message": "The answer is empty. Write one, or reject the question."})
-    return message
-
-
 def _edit(
     service: Service,
     action: Action,
@@ -169,8 +151,9 @@ def _edit(
     now = service.now()
     kind, current = with_changes(service, action, changes)
     effect = review.carry_over(action.effect, current, kind)
+    typed = {each.lower() for value in changes.values() for each in addresses_in(value)}
     # A name or "reply to all" brings in people whom the person has not seen on the card.
-    named = review.audience(load(action, now)) | _typed_addresses(changes)
+    named = review.audience(load(action, now)) | typed
     if review.surprises(kind, action.effect, current) or not review.audience(kind) <= named:
         return _move(service, action, ActionStatus.PENDING, by, effect=effect, send_at=send_at)
     warnings = (*effect.warnings, *kind.notices(service.accounts.owner, now))
@@ -184,10 +167,6 @@ def _approve(
     return _move(
         service, action, ActionStatus.APPROVED, by, effect=effect, wait=wait, send_at=send_at
     )
-
-
-def _typed_addresses(changes: Mapping[str, Any]) -> set[str]:
-    return {each.lower() for value in changes.values() for each in addresses_in(value)}
 
 
 def _move(

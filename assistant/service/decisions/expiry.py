@@ -9,7 +9,6 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.records import ActionStatus, Actor
 from assistant.ledger.tables import actions, history
 from assistant.service import Service
-from assistant.service.decisions import decide
 from assistant.service.reading.queries import NEEDING_PERSON
 
 EXPIRY = Actor("expiry", "worker")
@@ -43,7 +42,7 @@ def remind_and_expire(service: Service) -> None:
                 if _needs_reminder(service, plan, tx.now):
                     tx.history.append(request_id, None, OVERDUE, EXPIRY)
                 elif _has_run_out(service, plan, tx.now):
-                    _expire(service, tx, plan)
+                    _expire(tx, plan)
 
 
 def _old_enough(service: Service, now: datetime) -> sa.ColumnElement[bool]:
@@ -80,11 +79,12 @@ def _has_run_out(service: Service, plan: _Plan, now: datetime) -> bool:
     return end <= now
 
 
-def _expire(service: Service, tx: Transaction, plan: _Plan) -> None:
+def _expire(tx: Transaction, plan: _Plan) -> None:
     message = "Nobody decided in time. Ask again if it is still wanted."
     for card in tx.actions.of_requests(plan.request_id):
         if card.status is ActionStatus.PENDING:
-            decide.end_in(service, tx, card, ActionStatus.EXPIRED, EXPIRY, message)
+            # The expiry of a sibling just before may have raised its revision, so it is read anew.
+            tx.actions.move(tx.actions.get(card.id), ActionStatus.EXPIRED, EXPIRY, message=message)
 
 
 def _plans(tx: Transaction, among: sa.ColumnElement[bool]) -> list[_Plan]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from assistant.actions import kind_of
 from assistant.actions.fields import check_text
-from assistant.errors import Conflict, Invalid
+from assistant.errors import Conflict, Invalid, checking
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Caution, Effect, Role
 from assistant.ledger.siblings import news
@@ -48,10 +48,8 @@ def reject_all(
 
 
 def checked_message(message: str | None) -> str | None:
-    try:
+    with checking("message"):
         return check_text(message or "").strip() or None
-    except ValueError as error:
-        raise Invalid({"message": str(error)}) from None
 
 
 def notices(action: Action, siblings: Sequence[Action]) -> list[Caution]:
@@ -101,6 +99,7 @@ def _as_seen(tx: Transaction, seen: Mapping[str, int]) -> list[Action]:
         if (action.status, action.revision) != (ActionStatus.PENDING, seen[action.id]):
             raise Conflict(
                 f"One of these has changed: it is {action.status}, at revision {action.revision}. "
-                "Nothing was decided. Look at them again."
+                "Nothing was decided. Look at them again.",
+                code="stale_revision" if action.status is ActionStatus.PENDING else "wrong_status",
             )
     return actions

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from assistant import dates
 from assistant.actions import kind_of, load
-from assistant.errors import Invalid
+from assistant.errors import Invalid, checking
 from assistant.ledger.records import Action
 from assistant.service import Service
 
@@ -22,10 +22,8 @@ def send_time(service: Service, action: Action, text: str) -> datetime:
     if not kind_of(action.tool).can_be_set_for_later:
         raise Invalid({"send_at": "Only a mail can be set for later. Leave the time out."})
     now = service.now()
-    try:
+    with checking("send_at"):
         moment = dates.resolve_time(text, now, service.accounts.owner.hours)
-    except dates.DateError as error:
-        raise Invalid({"send_at": str(error)}) from None
     # Times of one zone subtract by the wall clock, which runs twice when summer time ends.
     ahead = timedelta(seconds=moment.timestamp() - now.timestamp())
     named = dates.describe_time(moment)

@@ -33,7 +33,7 @@ UNREADABLE = Caution(
 )
 UNSHOWN = Preview("This card cannot be shown")
 _CLOSINGS = [f"request.{status}" for status in RequestStatus if status.ended]
-_STANDING = {
+_STATUS_IN_WORDS = {
     ActionStatus.PENDING: "Waiting for a decision",
     ActionStatus.APPROVED: "Approved, not yet carried out",
     ActionStatus.RUNNING: "Being carried out",
@@ -59,9 +59,10 @@ class _Parts:
     remarks: list[Entry] = field(default_factory=list)
 
 
-def request(service: Service, request_id: str) -> Request:
+def request(service: Service, request_id: str, origin: str | None = None) -> Request:
+    """With an `origin`, here and below, only what that origin has asked for is found."""
     with service.ledger.read() as tx:
-        return with_actions(service, tx, [tx.requests.get(request_id)])[0]
+        return with_actions(service, tx, [tx.requests.get(request_id, origin)])[0]
 
 
 def requests(
@@ -70,9 +71,10 @@ def requests(
     status: RequestStatus | None = None,
     cursor: int | None = None,
     limit: int = 50,
+    origin: str | None = None,
 ) -> Page[Request]:
     with service.ledger.read() as tx:
-        page = tx.requests.page(thread_id, status, cursor, limit)
+        page = tx.requests.page(cursor, limit, thread_id=thread_id, status=status, origin=origin)
         return Page(with_actions(service, tx, page.items), page.next)
 
 
@@ -82,9 +84,7 @@ def outcomes(service: Service, tx: Transaction, request_ids: Collection[str]) ->
     return {request.id: outcome(request) for request in found}
 
 
-def search(
-    service: Service, words: str, cursor: int | None = None, limit: int = 50
-) -> Page[Request]:
+def search(service: Service, words: str, cursor: int | None, limit: int = 50) -> Page[Request]:
     with service.ledger.read() as tx:
         page = searching.search(tx.connection, words, cursor, limit)
         return Page(with_actions(service, tx, tx.requests.named(page.items)[::-1]), page.next)
@@ -99,10 +99,12 @@ def conversation(service: Service, thread_id: str) -> Conversation:
         return Conversation(thread_id, with_actions(service, tx, found), history)
 
 
-def action(service: Service, action_id: str) -> Action:
+def action(service: Service, action_id: str, origin: str | None = None) -> Action:
     with service.ledger.read() as tx:
         found = tx.actions.get(action_id)
-        return _noticed(service, found, _by_request(tx, [found.request_id])[found.request_id])
+        if origin is not None and origin != tx.requests.origin(found.request_id):
+            raise NotFound(f"There is no action {action_id!r}. Check the id.")
+        return _with_notices(service, found, _by_request(tx, [found.request_id])[found.request_id])
 
 
 def actions(
@@ -110,11 +112,16 @@ def actions(
     statuses: Collection[ActionStatus] = (),
     cursor: int | None = None,
     limit: int = 50,
+    origin: str | None = None,
 ) -> Page[Action]:
     with service.ledger.read() as tx:
-        page = tx.actions.page(statuses, cursor, limit)
+        if origin is None:
+            page = tx.actions.page(statuses, cursor, limit)
+        else:
+            ids = tx.requests.action_ids(origin, statuses, cursor, limit)
+            page = Page([tx.actions.get(each) for each in ids.items], ids.next)
         grouped = _by_request(tx, [action.request_id for action in page.items])
-    return Page([_noticed(service, a, grouped[a.request_id]) for a in page.items], page.next)
+    return Page([_with_notices(service, a, grouped[a.request_id]) for a in page.items], page.next)
 
 
 def waiting_count(service: Service) -> int:
@@ -137,12 +144,10 @@ def summary(service: Service, action: Action) -> str:
         line = action.receipt.summary
     else:
         headline = " ".join(card(service, action).headline.split())
-        standing = _STANDING[action.status]
+        status = _STATUS_IN_WORDS[action.status]
         if action.later and action.due_at:
-            standing = f"Approved, and set for {describe_time(service.local(action.due_at))}"
-        line = (
-            f"{standing.removesuffix(', so not done') if action.doubt else standing}: {headline}."
-        )
+            status = f"Approved, and set for {describe_time(service.local(action.due_at))}"
+        line = f"{status.removesuffix(', so not done') if action.doubt else status}: {headline}."
     return f"{line} {action.doubt.message}" if action.doubt else line
 
 
@@ -169,7 +174,7 @@ def with_actions(service: Service, tx: Transaction, found: Sequence[Request]) ->
     return [
         replace(
             request,
-            actions=tuple(_noticed(service, each, parts) for each in parts.actions),
+            actions=tuple(_with_notices(service, each, parts) for each in parts.actions),
             remarks=tuple(parts.remarks),
         )
         for request, parts in zip(found, grouped.values(), strict=True)
@@ -181,7 +186,9 @@ def as_of_now(service: Service, action: Action) -> Action:
     if action.status is not ActionStatus.PENDING:
         return action
     with service.ledger.read() as tx:
-        return _noticed(service, action, _by_request(tx, [action.request_id])[action.request_id])
+        return _with_notices(
+            service, action, _by_request(tx, [action.request_id])[action.request_id]
+        )
 
 
 def _by_request(tx: Transaction, request_ids: Iterable[str]) -> dict[str, _Parts]:
@@ -193,7 +200,7 @@ def _by_request(tx: Transaction, request_ids: Iterable[str]) -> dict[str, _Parts
     return grouped
 
 
-def _noticed(service: Service, action: Action, parts: _Parts) -> Action:
+def _with_notices(service: Service, action: Action, parts: _Parts) -> Action:
     if action.status is not ActionStatus.PENDING:
         return action
     now, owner = service.now(), service.accounts.owner

@@ -2,13 +2,15 @@
 
 from assistant.access.tokens import OWNER_NAME
 from assistant.actions.fields import check_text
-from assistant.errors import Conflict, Invalid, NotFound, TooMany
+from assistant.errors import Conflict, Invalid, NotFound, TooMany, checking
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, ActionStatus, Actor, Request, RequestStatus, Role
+from assistant.ledger.records import ActionStatus, Actor, Request, RequestStatus, Role
 from assistant.service import Service
 from assistant.service.reading import queries
 
 MAX_QUEUED = 1000
+_REPLACED = "A newer message replaced it."
+_CANCELLED = "The request was cancelled."
 
 
 def submit(
@@ -22,13 +24,14 @@ def submit(
     with service.write() as tx:
         if idempotency_key and (earlier := tx.requests.with_key(by.name, idempotency_key)):
             if earlier.text != text or thread_id not in (None, earlier.thread_id):
-                raise Conflict("This Idempotency-Key belongs to another request. Use a new key.")
+                raise Conflict("This Idempotency-Key is taken. Use a new one.", code="key_reused")
             return queries.with_actions(service, tx, [earlier])[0]
         if tx.requests.queued(by.name) >= MAX_QUEUED:
             raise TooMany(
                 f"{MAX_QUEUED:,} requests are waiting for a worker, which is the limit. Check that "
                 "a worker is running, and send this again when it has caught up.",
                 wait_seconds=30,
+                code="queue_full",
             )
         if thread_id is None:
             thread_id = tx.threads.add(by.name)
@@ -59,7 +62,7 @@ def supersede(service: Service, tx: Transaction, request: Request, by: Actor) ->
             # No graph waits for a suggestion, or for what was proposed again or set for later.
             lasting = action.role is Role.SUGGESTION or action.follows or action.send_at
             if action.status is ActionStatus.PENDING and not lasting:
-                _withdraw(tx, action, by, "A newer message replaced it.")
+                tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=_REPLACED)
         if earlier.status is RequestStatus.WAITING:
             tx.requests.end(earlier.id, RequestStatus.CANCELLED, by)
 
@@ -77,7 +80,9 @@ def cancel(service: Service, request_id: str, by: Actor) -> Request:
             raise Conflict("This request is already done, so there is nothing to cancel.")
         # With the events last, no mail is left for their withdrawal to send back.
         for action in sorted(unstarted, key=lambda action: action.role is Role.EVENT):
-            _withdraw(tx, tx.actions.get(action.id), by, "The request was cancelled.")
+            tx.actions.move(
+                tx.actions.get(action.id), ActionStatus.WITHDRAWN, by, message=_CANCELLED
+            )
         if request.status not in (RequestStatus.DONE, RequestStatus.CANCELLED):
             tx.requests.end(request.id, RequestStatus.CANCELLED, by)
             tx.threads.make_due(request.thread_id)
@@ -90,7 +95,7 @@ def retry(service: Service, request_id: str, by: Actor) -> Request:
         if request.status is not RequestStatus.FAILED:
             raise Conflict(f"This request is {request.status}. Only a failed one can be retried.")
         if tx.requests.of_thread(request.thread_id)[-1].id != request.id:
-            raise Conflict("The conversation has moved on. Send this as a new message instead.")
+            raise Conflict("The conversation has moved on. Send this anew.", code="superseded")
         tx.requests.requeue(request.id, by)
         tx.threads.make_due(request.thread_id)
     return queries.request(service, request_id)
@@ -99,16 +104,10 @@ def retry(service: Service, request_id: str, by: Actor) -> Request:
 def checked(text: str) -> str:
     if not text.strip():
         raise Invalid({"text": "The request is empty. Write what you would like done."})
-    try:
+    with checking("text"):
         return check_text(text)
-    except ValueError as error:
-        raise Invalid({"text": str(error)}) from None
 
 
 def _may_continue(service: Service, by: Actor, origin: str | None) -> bool:
     """The thread keeps its origin, so the owner's rules do not come to apply in it."""
     return origin == by.name or (by.name == OWNER_NAME and bool(service.feature_behind(origin)))
-
-
-def _withdraw(tx: Transaction, action: Action, by: Actor, reason: str) -> None:
-    tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=reason)

@@ -157,7 +157,8 @@ class Turn:
             action = next((each for each in joinable if _equal(each, kind)), None)
             if action is None:
                 if len(earlier) >= MAX_ACTIONS:
-                    raise Invalid({tool: f"A request may propose at most {MAX_ACTIONS} actions."})
+                    limit = f"A request may propose at most {MAX_ACTIONS} actions."
+                    raise Invalid({tool: limit}, code="limit_reached")
                 warnings = review.from_ledger(self.service, tx, self.request, kind)
                 effect = replace(effect, warnings=(*effect.warnings, *cautions, *warnings))
                 action = tx.actions.add(self.request, tool, effect, role=kind.role)

@@ -1,0 +1,227 @@
+"""The JSON of the features and of named tokens. Their pages list the same shapes."""
+
+from datetime import date, datetime
+from itertools import islice
+from typing import Annotated, Self
+
+from pydantic import BaseModel, Field, PlainSerializer
+
+from approvals_ui.schemas.requests import Shape, Time
+from assistant.access import tokens
+from assistant.access.tokens import OWNER_NAME
+from assistant.features.follow_ups import service as follow_ups
+from assistant.features.preferences import service as preferences
+from assistant.features.preferences import store as preference_store
+from assistant.features.routines import store as routines
+from assistant.features.routines.schedules import RUNS_SHOWN, Once
+from assistant.features.routines.service import HELD
+from assistant.features.rules import matching
+from assistant.features.triage import service as triage
+from assistant.features.triage.entries import Stage
+from assistant.service import Service
+
+# Unlike a Time, it is never a date.
+Moment = Annotated[datetime, PlainSerializer(datetime.isoformat)]
+
+_SOURCES = {
+    preference_store.CARD: "Approved on a card",
+    "page": "Added in the settings",
+    "command": "Added in the terminal",
+}
+_PROGRESS = {
+    Stage.TO_DRAFT: "The draft waits for its turn.",
+    Stage.DRAFTING: "The draft is being written.",
+    Stage.TO_WITHDRAW: "The draft is being sent. It is withdrawn if it comes back.",
+}
+
+
+class Preference(Shape):
+    id: int
+    text: str
+    source: str
+    thread_id: str | None
+    created_at: Moment
+    edited_at: Moment | None
+
+    @classmethod
+    def of(cls, service: Service, preference: preference_store.Preference) -> Self:
+        return cls.copying(
+            preference,
+            id=preference.seq,
+            thread_id=preferences.thread_of(service, preference),
+            created_at=service.local(preference.created_at),
+            edited_at=preference.edited_at and service.local(preference.edited_at),
+        )
+
+    @property
+    def provenance(self) -> str:
+        return _SOURCES.get(self.source, "Added")
+
+
+class Routine(Shape):
+    id: str
+    text: str
+    cron: str | None
+    at: Time | None
+    description: str = Field(description="The schedule in words.")
+    status: str = Field(description="active, paused or ended.")
+    note: str | None = Field(description="Why it is paused, or why its next run is late.")
+    next_runs: list[Time]
+    last_request_id: str | None = Field(description="The request of its latest run.")
+    created_at: Time
+
+    @classmethod
+    def of(cls, service: Service, routine: routines.Routine) -> Self:
+        schedule, due_at, now = routine.schedule, routine.due_at, service.now()
+        times, late = [], False
+        if due_at:
+            late = due_at <= now
+            times = [due_at] * late + list(islice(schedule.after(now), RUNS_SHOWN - late))
+        return cls.copying(
+            routine,
+            cron=None if isinstance(schedule, Once) else schedule.expression,
+            at=service.local(schedule.at) if isinstance(schedule, Once) else None,
+            description=schedule.describe(now),
+            note=HELD if late and routine.held else routine.paused,
+            next_runs=[service.local(moment) for moment in times],
+            created_at=service.local(routine.created_at),
+        )
+
+
+class RoutineList(BaseModel):
+    items: list[Routine]
+    next: str | None = None
+
+
+class TriageStatus(Shape):
+    enabled: bool
+    instructions: str
+    hourly_cap: int
+    calls_this_hour: int
+    waiting: int
+    capped: bool
+    problem: str | None
+
+    @classmethod
+    def of(cls, service: Service, model: str | None) -> Self:
+        status = triage.status(service)
+        problem = (status.problem or None) if model else triage.NEEDS_MODEL
+        return cls.copying(status, problem=problem)
+
+    @property
+    def summary(self) -> str:
+        words = [f"Triage is {'on' if self.enabled else 'off'}."]
+        if self.enabled or self.waiting:
+            words.append(
+                f"Model calls in the last hour: {self.calls_this_hour} of {self.hourly_cap}."
+            )
+        if self.waiting:
+            mails = "1 mail waits" if self.waiting == 1 else f"{self.waiting:,} mails wait"
+            words.append(f"{mails}{' because of the cap' if self.capped else ''}.")
+        return " ".join(words)
+
+
+class Verdict(Shape):
+    message_id: str
+    sender: str
+    subject: str
+    arrived_at: Time
+    verdict: str
+    reason: str
+    corrected_from: str | None
+    can_draft: bool
+    thread_id: str | None
+    note: str | None
+
+    @classmethod
+    def of(cls, service: Service, listed: triage.Listed) -> Self:
+        entry = listed.entry
+        return cls.copying(
+            entry,
+            arrived_at=service.local(entry.arrived_at),
+            verdict=str(entry.correction or entry.verdict),
+            corrected_from=entry.correction and entry.verdict,
+            can_draft=not entry.no_draft,
+            thread_id=listed.thread_id,
+            note=_PROGRESS.get(entry.stage) or entry.note or None,
+        )
+
+
+class FollowUp(Shape):
+    id: str
+    status: str
+    message_id: str | None
+    subject: str
+    awaiting: list[str]
+    deadline: Moment
+    body: str
+    notes: list[str]
+    nudge_action_id: str | None
+
+    @classmethod
+    def of(cls, service: Service, listed: follow_ups.Listed) -> Self:
+        watch = listed.watch
+        notes = [watch.note, *(() if watch.status.ended else watch.doubts)]
+        return cls.copying(
+            watch,
+            deadline=service.local(watch.deadline),
+            body=watch.nudge,
+            notes=[note for note in notes if note],
+            nudge_action_id=listed.nudge.id if listed.nudge else None,
+        )
+
+
+class Rule(Shape):
+    name: str
+    type: str
+    description: str
+    addresses: list[str]
+    folder: str | None
+    tools: list[str]
+    token: str | None
+    until: date | None
+    daily_cap: int | None
+    status: str
+    uses: int
+    uses_today: int
+    last_used_at: Time | None
+
+    @classmethod
+    def of(cls, service: Service, rule: matching.Rule) -> Self:
+        condition, now = rule.condition, service.now()
+        return cls.copying(
+            rule,
+            **vars(condition),
+            description=condition.describe(),
+            token=None if rule.origin == OWNER_NAME else rule.origin,
+            status=rule.status(now),
+            uses_today=rule.uses_today(now),
+            last_used_at=rule.last_used_at and service.local(rule.last_used_at),
+        )
+
+    @property
+    def small_print(self) -> str:
+        whose = f"For the token {self.token}" if self.token else "For your own requests"
+        parts = (
+            whose if self.daily_cap else "For every request",
+            self.until and f"until {self.until.day} {self.until:%b %Y}",
+            self.daily_cap and f"{self.uses_today} of {self.daily_cap} today",
+            {0: "never used", 1: "used once"}.get(self.uses, f"used {self.uses:,} times"),
+        )
+        return " · ".join(part for part in parts if part)
+
+
+class Token(Shape):
+    name: str
+    scopes: list[str]
+    created_at: Time
+    revoked_at: Time | None
+
+    @classmethod
+    def of(cls, service: Service, token: tokens.Token) -> Self:
+        revoked_at = token.revoked_at and service.local(token.revoked_at)
+        return cls.copying(token, created_at=service.local(token.created_at), revoked_at=revoked_at)
+
+
+class NewToken(Token):
+    token: str
