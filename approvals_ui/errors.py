@@ -23,11 +23,14 @@ _STATUSES: dict[type[Refusal], int] = {
     Unavailable: 503,
 }
 # For what is refused before it gets to the service, whose errors have codes of their own.
-_CODES = {
+HTTP_CODES = {
+    400: "bad_request",
     401: "unauthorized",
     403: "forbidden",
     404: NotFound.code,
+    405: "wrong_method",
     413: "too_large",
+    415: "not_json",
     422: Invalid.code,
     500: "internal_error",
 }
@@ -68,7 +71,7 @@ def _explain(
     problem = Problem(
         title=HTTPStatus(status).phrase,
         status=status,
-        code=code or _CODES.get(status, "bad_request"),
+        code=code or HTTP_CODES.get(status, HTTP_CODES[400]),
         detail=_encodable(detail),
         errors={_encodable(name): _encodable(text) for name, text in (fields or {}).items()},
     )

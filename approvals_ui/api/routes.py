@@ -132,6 +132,40 @@ def export_history(query: inputs.After) -> Response:
     return history_file(query.after)
 
 
+@blueprint.get("/events", responses={200: shapes.EventList})
+def list_events(query: inputs.EventFilter) -> Response:
+    """List the occurrences of events, earliest first"""
+    listing = agenda.events(service(), *agenda.period(service(), query.start, query.end))
+    found = agenda.matching(listing, query.q)
+    return as_json(shapes.EventList.of(found, query.position or 0, query.limit))
+
+
+@blueprint.get("/messages", responses={200: shapes.MessageList})
+def list_messages(query: inputs.MessageFilter) -> Response:
+    """Search mail, newest first"""
+    filters = query.model_dump(exclude={"q", "cursor", "limit"})
+    offset = query.position or 0
+    found = service().accounts.mailbox.search(Query(query.q, **filters), offset, query.limit)
+    return as_json(
+        shapes.MessageList.of(found, offset + query.limit, service().accounts.owner.zone)
+    )
+
+
+@blueprint.get("/messages/<id>", responses={200: shapes.WholeMessage})
+def get_message(path: inputs.ById) -> Response:
+    """Read a mail, without marking it as read"""
+    accounts = service().accounts
+    return as_json(shapes.WholeMessage.whole(accounts.mailbox.read(path.id), accounts.owner.zone))
+
+
+@blueprint.get("/contacts", responses={200: shapes.ContactList})
+def list_contacts(query: inputs.Search) -> Response:
+    """List the address book, or search it and past correspondents"""
+    accounts = service().accounts
+    found, unreadable = accounts.directory.find(query.q), accounts.contacts.read().unreadable
+    return as_json(shapes.ContactList.of(found, unreadable, query.position or 0, query.limit))
+
+
 @blueprint.post("/routines", responses={201: Routine})
 def create_routine(body: inputs.NewRoutine) -> Response:
     """Make a routine, with either `cron` or `at`"""
@@ -179,40 +213,6 @@ def delete_routine(path: inputs.ById) -> Response:
     """Delete a routine"""
     routines.delete(service(), path.id)
     return Response(status=204)
-
-
-@blueprint.get("/events", responses={200: shapes.EventList})
-def list_events(query: inputs.EventFilter) -> Response:
-    """List the occurrences of events, earliest first"""
-    listing = agenda.events(service(), *agenda.period(service(), query.start, query.end))
-    found = agenda.matching(listing, query.q)
-    return as_json(shapes.EventList.of(found, query.position or 0, query.limit))
-
-
-@blueprint.get("/messages", responses={200: shapes.MessageList})
-def list_messages(query: inputs.MessageFilter) -> Response:
-    """Search mail, newest first"""
-    filters = query.model_dump(exclude={"q", "cursor", "limit"})
-    offset = query.position or 0
-    found = service().accounts.mailbox.search(Query(query.q, **filters), offset, query.limit)
-    return as_json(
-        shapes.MessageList.of(found, offset + query.limit, service().accounts.owner.zone)
-    )
-
-
-@blueprint.get("/messages/<id>", responses={200: shapes.WholeMessage})
-def get_message(path: inputs.ById) -> Response:
-    """Read a mail, without marking it as read"""
-    accounts = service().accounts
-    return as_json(shapes.WholeMessage.whole(accounts.mailbox.read(path.id), accounts.owner.zone))
-
-
-@blueprint.get("/contacts", responses={200: shapes.ContactList})
-def list_contacts(query: inputs.Search) -> Response:
-    """List the address book, or search it and past correspondents"""
-    accounts = service().accounts
-    found, unreadable = accounts.directory.find(query.q), accounts.contacts.read().unreadable
-    return as_json(shapes.ContactList.of(found, unreadable, query.position or 0, query.limit))
 
 
 def history_file(after: int = 0) -> Response:

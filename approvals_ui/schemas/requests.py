@@ -34,7 +34,7 @@ class Shape(BaseModel):
 
 
 class Listing(BaseModel):
-    """Any list. The routes name the type of its items in a class each, for the OpenAPI document."""
+    """Any list. Classes such as ActionList describe it in the OpenAPI document."""
 
     items: Sequence[SerializeAsAny[BaseModel]]
     next: str | None = None

@@ -108,7 +108,10 @@ class Backups:
             # A change made since `replaced` was saved would be lost, so the restore starts again.
             if tx.history.last_seq() != saved_up_to:
                 replaced.unlink()
-                raise Conflict("Countersign is too busy to be restored. Wait, or stop it first.")
+                raise Conflict(
+                    "Countersign is too busy to be restored. Wait, or stop it first.",
+                    code="too_busy",
+                )
             self._copy(source, tx)
 
         return Restored(made_at, replaced, restore(service, made_at, replace, by), dropped)

@@ -143,4 +143,4 @@ class Requests(Store):
 
 def _request(row: sa.Row[Any]) -> Request:
     kept = {k: v for k, v in row._asdict().items() if k not in ("origin", "idempotency_key")}
-    return Request(**kept | {"status": RequestStatus(row.status)})
+    return Request(**{**kept, "status": RequestStatus(row.status)})

@@ -38,7 +38,7 @@ def test_a_request_is_followed_and_decided(api, rig):
     url = f"/api/v1/actions/{action['id']}"
     edit = {"type": "edit", "revision": 1, "args": {"subject": "Hey"}}
     assert api.post(f"{url}/decision", json=edit).json["status"] == "approved"
-    assert api.post(f"{url}/decision", json=edit).status_code == 409
+    assert api.post(f"{url}/decision", json=edit).json["code"] == "wrong_status"
     rig.work()
     assert api.get(url).json["receipt"]["summary"] == "Sent “Hey” to bob@example.com."
     assert api.get(accepted.location).json["status"] == "done"
@@ -55,7 +55,7 @@ def test_undo_settle_cancel_and_retry_are_routes(api, rig, smtp):
     assert (
         api.post(f"{url}/settle", json={"outcome": "done", "revision": 3}).json["status"] == "done"
     )
-    assert api.post(f"/api/v1/requests/{request.id}/retry").status_code == 409
+    assert api.post(f"/api/v1/requests/{request.id}/retry").json["code"] == "wrong_status"
     assert api.post(f"/api/v1/requests/{rig.ask(MAIL).id}/cancel").json["status"] == "cancelled"
 
 
@@ -67,12 +67,14 @@ def test_a_failed_action_is_proposed_again(api, rig, smtp):
     action = api.get(made.location).json
     assert (made.status_code, action["status"], action["follows"]) == (201, "pending", failed.id)
     assert action["args"]["subject"] == "Hey"
-    assert api.post(url, json={"revision": 1}).status_code == 409
+    assert api.post(url, json={"revision": 1}).json["code"] == "already_proposed"
 
 
 def test_an_idempotency_key_makes_one_request(api):
     for _ in range(2):
         api.post("/api/v1/requests", json={"text": MAIL}, headers={"Idempotency-Key": "k"})
+    other = api.post("/api/v1/requests", json={"text": "Hi"}, headers={"Idempotency-Key": "k"})
+    assert (other.status_code, other.json["code"]) == (409, "key_reused")
     assert len(api.get("/api/v1/requests").json["items"]) == 1
 
 
@@ -107,46 +109,52 @@ def test_events_carry_the_owners_offset_or_dates(api, rig):
 
 
 @pytest.mark.parametrize(
-    ("path", "body", "status", "detail"),
+    ("path", "body", "status", "code", "fields"),
     [
-        ("/requests", '{"text": ', 400, "not valid JSON"),
-        ("/requests", b"\xff\xfe\x00", 400, "not valid JSON"),
-        ("/requests", "[" * 100_000, 400, "JSON"),
-        ("/requests", '["text"]', 422, "JSON object"),
-        ("/requests", "", 422, "Give an object"),
-        ("/requests", '{"text": 7}', 422, "text: "),
-        ("/requests", '{"text": " "}', 422, "empty"),
-        ("/requests", '{"text": "\\ud800"}', 422, "text: "),
-        ("/requests", '{"text": "Hi", "\\ud800": 1}', 422, ": "),
-        ("/requests", '{"text": "%s"}' % ("x" * 100_001), 422, "100,000"),
-        ("/requests", "x" * 3_000_000, 413, "100,000"),
-        ("/requests", '{"text": "Hi", "thread": "t"}', 422, "thread: There is no such field"),
-        ("/requests", '{"text": "Hi", "thread_id": "t"}', 404, "no thread"),
-        ("/requests/none", None, 404, "no request"),
-        ("/requests/%00", None, 404, "no request"),
-        ("/actions/none/decision", '{"type": "approve", "revision": 1}', 404, "no action"),
-        ("/actions/none/decision", '{"type": "approve"}', 422, "revision: "),
-        ("/actions/none/decision", '{"type": "approve", "revision": true}', 422, "revision: "),
-        ("/actions/none/decision", '{"type": "maybe", "revision": 1}', 422, "type: "),
-        ("/actions/none/decision", None, 405, "method"),
-        ("/actions?status=odd", None, 422, "status: "),
-        ("/actions?limit=0", None, 422, "limit: "),
-        ("/actions?cursor=99999999999999999999", None, 422, "cursor: "),
-        ("/events?start=soon", None, 422, "start: "),
-        ("/events?start=9999-12-31", None, 422, "start: "),
-        ("/events?start=2027-02-01&end=2027-01-01", None, 422, "end: "),
-        ("/nowhere", None, 404, "nothing at this address"),
+        ("/requests", '{"text": ', 400, "bad_request", []),
+        ("/requests", b"\xff\xfe\x00", 400, "bad_request", []),
+        ("/requests", "[" * 100_000, 400, "bad_request", []),
+        ("/requests", '["text"]', 422, "invalid", []),
+        ("/requests", "", 422, "invalid", ["body"]),
+        ("/requests", '{"text": 7}', 422, "invalid", ["text"]),
+        ("/requests", '{"text": " "}', 422, "invalid", ["text"]),
+        ("/requests", '{"text": "\\ud800"}', 422, "invalid", ["text"]),
+        ("/requests", '{"text": "Hi", "\\ud800": 1}', 422, "invalid", ["body"]),
+        ("/requests", '{"text": "%s"}' % ("x" * 100_001), 422, "invalid", ["text"]),
+        ("/requests", "x" * 3_000_000, 413, "too_large", []),
+        ("/requests", '{"text": "Hi", "thread": "t"}', 422, "invalid", ["thread"]),
+        ("/requests", '{"text": "Hi", "thread_id": "t"}', 404, "not_found", []),
+        ("/requests/none", None, 404, "not_found", []),
+        ("/requests/%00", None, 404, "not_found", []),
+        ("/actions/none/decision", '{"type": "approve", "revision": 1}', 404, "not_found", []),
+        ("/actions/none/decision", '{"type": "approve"}', 422, "invalid", ["revision"]),
+        (
+            "/actions/none/decision",
+            '{"type": "approve", "revision": true}',
+            422,
+            "invalid",
+            ["revision"],
+        ),
+        ("/actions/none/decision", '{"type": "maybe", "revision": 1}', 422, "invalid", ["type"]),
+        ("/actions/none/decision", None, 405, "wrong_method", []),
+        ("/actions?status=odd", None, 422, "invalid", ["status"]),
+        ("/actions?limit=0", None, 422, "invalid", ["limit"]),
+        ("/actions?cursor=99999999999999999999", None, 422, "invalid", ["cursor"]),
+        ("/events?start=soon", None, 422, "invalid", ["start"]),
+        ("/events?start=9999-12-31", None, 422, "invalid", ["start"]),
+        ("/events?start=2027-02-01&end=2027-01-01", None, 422, "invalid", ["end"]),
+        ("/nowhere", None, 404, "not_found", []),
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_bad_input_gets_a_problem_document(api, path, body, status, detail):
+def test_bad_input_gets_a_problem_document(api, path, body, status, code, fields):
     if body is None:
         response = api.get(f"/api/v1{path}")
     else:
         response = api.post(f"/api/v1{path}", data=body, content_type="application/json")
     assert (response.status_code, response.mimetype) == (status, "application/problem+json")
-    assert response.json["status"] == status
-    assert detail in response.json["detail"]
+    assert (response.json["status"], response.json["code"]) == (status, code)
+    assert list(response.json["errors"]) == fields
 
 
 def test_a_decision_that_names_another_tool_is_refused(api, rig):
@@ -169,7 +177,7 @@ def test_several_actions_are_approved_together_or_not_at_all(api, rig):
     def approve(*actions):
         return api.post("/api/v1/actions/approve", json={"actions": actions})
 
-    assert approve(seen[0], {**seen[1], "revision": 9}).status_code == 409
+    assert approve(seen[0], {**seen[1], "revision": 9}).json["code"] == "stale_revision"
     assert approve(seen[0], seen[0]).status_code == approve().status_code == 422
     assert [each["status"] for each in approve(*seen).json["items"]] == ["approved"] * 2
 

@@ -126,7 +126,7 @@ def test_cards_and_the_history_name_tokens_rules_and_expiry(owner, rig):
     [action], [stale] = rig.request(asked).actions, plan(rig, MAIL)
     with rig.service.write() as tx:
         decide.approve_in(rig.service, tx, action, Actor("Own time", "rule"))
-        decide.end_in(rig.service, tx, stale, ActionStatus.EXPIRED, Actor("expiry", "worker"))
+        tx.actions.move(stale, ActionStatus.EXPIRED, Actor("expiry", "worker"))
     rig.work()
     page = unescape(owner.get(f"/actions/{action.id}").text)
     assert "Event · asked by the token “<cron>” · approved by the rule “Own time”" in page

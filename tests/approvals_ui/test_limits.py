@@ -11,23 +11,25 @@ from tests.support.visitor import Visitor
 
 def test_a_body_that_is_too_large(api):
     response = api.post("/api/v1/requests", json={"text": "x" * MAX_BODY_BYTES})
-    assert (response.status_code, "100,000 characters" in response.json["detail"]) == (413, True)
+    assert (response.status_code, response.json["code"]) == (413, "too_large")
+    assert "100,000 characters" in response.json["detail"]
 
 
 @pytest.mark.parametrize(
-    ("levels", "status"), [(MAX_NESTING, 422), (MAX_NESTING + 1, 400), (100_000, 400)]
+    ("levels", "code"),
+    [(MAX_NESTING, "invalid"), (MAX_NESTING + 1, "bad_request"), (100_000, "bad_request")],
 )
-def test_json_that_is_nested_too_deeply(api, levels, status):
+def test_json_that_is_nested_too_deeply(api, levels, code):
     body = '{"text": ' + "[" * (levels - 1) + "]" * (levels - 1) + "}"
     response = api.post("/api/v1/requests", data=body, content_type="application/json")
-    assert (response.status_code, "nested" in response.json["detail"]) == (status, status == 400)
+    assert response.json["code"] == code
 
 
 def test_too_many_recipients(api, rig):
     url = f"/api/v1/actions/{rig.proposal(MAIL).id}/decision"
     people = [f"person{number}@example.com" for number in range(MAX_PEOPLE + 1)]
     refused = api.post(url, json={"type": "edit", "revision": 1, "args": {"to": people}})
-    assert refused.json["errors"] == {"to": "This names 101 people. The limit is 100."}
+    assert list(refused.json["errors"]) == ["to"]
     taken = api.post(url, json={"type": "edit", "revision": 1, "args": {"to": people[1:]}})
     assert taken.json["status"] == "approved"
 
@@ -39,7 +41,7 @@ def test_too_many_queued_requests(api, owner, rig, monkeypatch):
         return api.post("/api/v1/requests", json={"text": MAIL}, headers={"Idempotency-Key": key})
 
     assert [post(key).status_code for key in "abca"] == [202, 202, 429, 202]
-    assert post("c").headers["Retry-After"] == "30"
+    assert (post("c").json["code"], post("c").headers["Retry-After"]) == ("queue_full", "30")
     page = owner.post("/requests", text="My own words")
     assert (page.status_code, "My own words</textarea>" in page.text) == (429, True)
     rig.work()
@@ -64,11 +66,11 @@ def test_too_many_failed_sign_ins(app, stranger, owner, rig, clock):
 
 
 def test_guessing_at_the_api_is_limited_but_one_old_token_shuts_nobody_out(api):
-    def status(token):
+    def code(token):
         headers = {"Authorization": f"Bearer {token}"}
-        return api.get("/api/v1/actions", headers=headers).status_code
+        return api.get("/api/v1/actions", headers=headers).json.get("code")
 
-    assert {status("old") for _ in range(2 * MAX_FAILURES)} == {401}
-    assert status(TOKEN) == 200
-    assert {status(guess) for guess in range(MAX_FAILURES - 1)} == {401}
-    assert (status("another"), status(TOKEN)) == (429, 429)
+    assert {code("old") for _ in range(2 * MAX_FAILURES)} == {"unauthorized"}
+    assert code(TOKEN) is None
+    assert {code(guess) for guess in range(MAX_FAILURES - 1)} == {"unauthorized"}
+    assert code("another") == code(TOKEN) == "too_many_failures"

@@ -33,7 +33,7 @@ def test_a_routine_is_made_paused_run_and_deleted_through_the_api(api):
 
     run = api.post(f"{made.location}/run")
     assert (run.status_code, api.get(run.location).json["text"]) == (202, AGENDA)
-    assert api.post(f"{made.location}/run").status_code == 409
+    assert api.post(f"{made.location}/run").json["code"] == "routine_busy"
 
     once = api.post(ROUTINES, json={"text": AGENDA, "at": "tomorrow at 9am"}).json
     first = api.get(f"{ROUTINES}?limit=1").json

@@ -1,10 +1,7 @@
 import re
 
-import pytest
-
-from assistant.errors import Invalid
 from assistant.service import named_tokens
-from tests.support.rig import MAIL, OWNER, codes
+from tests.support.rig import MAIL, OWNER, at_fault, codes
 from tests.support.rules_and_tokens import add_rule, add_token, ask_as, client_for
 
 REQUESTS, ACTIONS = "/api/v1/requests", "/api/v1/actions"
@@ -30,12 +27,12 @@ def test_a_name_cannot_pass_for_another_actor_or_be_used_again(rig, open_rig):
     named_tokens.revoke(rig.service, "idle", OWNER)
     add_rule(rig, "events", "Focus")
     for name in ("owner", "Owner", "\u043ewner", "owner\n", "assistant", "focus", "idle", ""):
-        with pytest.raises(Invalid, match="name"):
+        with at_fault("name"):
             add_token(rig, name)
 
     new = open_rig("new")
     new.app.backups.restore(new.service, rig.app.backups.make(), OWNER)
-    with pytest.raises(Invalid, match="taken"):
+    with at_fault("name"):
         add_token(new, "old")
 
 

@@ -1,13 +1,12 @@
 import pytest
 
 from assistant.backups import archive
-from assistant.errors import Conflict
 from assistant.service.decisions.decide import undo
 from assistant.service.reading import queries
 from assistant.service.requests.submit import submit
 from tests.support import scripts
 from tests.support.inbox import deliver, received
-from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, codes
+from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, codes, refused
 from tests.support.smtp_server import DROP_AFTER_STORING, meanwhile
 
 
@@ -87,7 +86,7 @@ def test_a_page_from_before_the_restore_cannot_decide(rig):
     later = undo(rig.service, action.id, rig.record(action, "approve").revision, OWNER)
     restore(rig, backup)
     for stale in (action, later):
-        with pytest.raises(Conflict):
+        with refused("stale_revision"):
             rig.record(stale, "approve")
 
 

@@ -9,7 +9,7 @@ from assistant.ledger.database import Ledger
 from assistant.ledger.journal import Receipt
 from assistant.ledger.records import ASSISTANT, ActionStatus
 from assistant.service.reading import queries
-from tests.support.rig import MAIL
+from tests.support.rig import MAIL, refused
 
 
 @pytest.fixture
@@ -82,8 +82,9 @@ class TestOneBackend:
         path = tmp_path / "home" / "countersign.db"
         path.parent.mkdir()
         path.write_text("precious " * 100)
-        with pytest.raises(Refusal, match=r"countersign\.db cannot be used"):
+        with refused("database_unavailable") as refusal:
             open_rig()
+        assert str(path) in str(refusal.value)
         assert path.read_text() == "precious " * 100
 
     def test_postgres_leaves_no_ledger_in_the_home(self, open_rig, on_postgres):
@@ -100,7 +101,7 @@ class TestOneBackend:
                 tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT)
                 other.record(action, "reject")
 
-        with pytest.raises(Unavailable):
+        with refused("database_unavailable"):
             freeze_before_the_commit()
         assert frozen.action(action).status == "rejected"
 
@@ -110,7 +111,7 @@ class TestOneBackend:
         assert "hunter2" not in str(refusal.value)
 
     def test_a_database_that_cannot_hold_all_text_is_refused(self, open_rig, postgres):
-        with pytest.raises(Refusal, match="ENCODING 'UTF8'"):
+        with refused("database_encoding"):
             open_rig(**postgres.new_database("ENCODING 'LATIN1' TEMPLATE template0"))
 
     def test_a_missing_extra_is_named(self, open_rig, on_postgres, monkeypatch):

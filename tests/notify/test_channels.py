@@ -5,13 +5,13 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from assistant.errors import Refusal, Unavailable
+from assistant.errors import Refusal
 from assistant.notify import channels
 from assistant.notify.wording import inert
 from countersign.cli import app
 from countersign.sources import load_settings
 from tests.support.receiver import SECRET, rounds
-from tests.support.rig import MAIL
+from tests.support.rig import MAIL, refused
 from tests.support.scripts import TO_EMAIL, mail
 
 
@@ -62,7 +62,7 @@ def test_ordinary_words_stay_as_they_are():
 def test_a_service_that_never_finishes_is_given_up_on(receiver, monkeypatch):
     monkeypatch.setattr(channels, "DEADLINE_SECONDS", 0.1)
     receiver.dripping = True
-    with pytest.raises(Unavailable, match="did not finish"):
+    with refused("unavailable"):
         channels.AppriseChannel(receiver.url, "first", content=False).send("Title", "Body")
 
 

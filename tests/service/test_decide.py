@@ -6,7 +6,7 @@ import pytest
 from assistant.errors import Conflict, Invalid
 from assistant.service.decisions.decide import undo
 from assistant.service.reading import queries
-from tests.support.rig import EVENT, OWNER, codes
+from tests.support.rig import EVENT, OWNER, codes, refused
 
 MAIL = "Email bob@example.com saying the mockups are ready"
 
@@ -76,14 +76,14 @@ def test_a_mail_can_be_taken_back_until_its_delay_is_over(open_rig, smtp, clock)
     clock.pass_(seconds=60)
     rig.work()
     assert (back.status, back.revision, smtp.mails) == ("pending", 2, [])
-    with pytest.raises(Conflict, match="revision 2, not 1"):
+    with refused("stale_revision"):
         rig.record(first, "approve")
 
     rig.record(back, "approve")
     clock.pass_(seconds=5)
     rig.work()
     assert len(smtp.mails) == 1
-    with pytest.raises(Conflict, match="is done"):
+    with refused("wrong_status"):
         undo(rig.service, first.id, back.revision, OWNER)
 
 

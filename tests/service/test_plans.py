@@ -2,7 +2,6 @@
 
 import pytest
 
-from assistant.errors import Conflict, Invalid
 from assistant.ledger.journal import Journal, Outcome, StepState
 from assistant.ledger.records import ASSISTANT, ActionStatus
 from assistant.service.decisions import decide, plans
@@ -11,7 +10,7 @@ from assistant.service.execution.claim import carry_out
 from assistant.service.reading import health
 from assistant.service.requests import submit
 from tests.support.plans import EVENT, MAIL, QUESTION, plan, seen, told
-from tests.support.rig import OWNER, codes
+from tests.support.rig import OWNER, at_fault, codes, refused
 
 
 @pytest.fixture
@@ -37,7 +36,7 @@ def end_as(rig, event, status):
 def expire(rig, *actions):
     with rig.service.write() as tx:
         for action in actions:
-            decide.end_in(rig.service, tx, action, ActionStatus.EXPIRED, ASSISTANT)
+            tx.actions.move(tx.actions.get(action.id), ActionStatus.EXPIRED, ASSISTANT)
 
 
 def test_approve_all_books_the_event_before_the_mail_leaves(rig, smtp):
@@ -54,16 +53,16 @@ def test_approve_all_books_the_event_before_the_mail_leaves(rig, smtp):
 @pytest.mark.parametrize("together", [plans.approve_all, plans.reject_all])
 def test_one_stale_revision_leaves_all_undecided(rig, together):
     event, mail = plan(rig, EVENT, MAIL)
-    with pytest.raises(Conflict):
+    with refused("stale_revision"):
         together(rig.service, {event.id: 1, mail.id: 2}, OWNER)
-    with pytest.raises(Invalid, match="at least one"):
+    with at_fault("seen"):
         together(rig.service, {}, OWNER)
     assert statuses(rig, event, mail) == ["pending", "pending"]
 
 
 def test_approve_all_covers_only_what_it_names_and_never_a_question(rig):
     event, mail, question = plan(rig, EVENT, MAIL, QUESTION)
-    with pytest.raises(Invalid, match="question"):
+    with at_fault("seen"):
         plans.approve_all(rig.service, seen(event, question), OWNER)
     plans.approve_all(rig.service, seen(event), OWNER)
     assert statuses(rig, event, mail, question) == ["approved", "pending", "pending"]
@@ -84,7 +83,7 @@ def test_a_rejection_revises_the_pending_siblings_but_no_question(rig):
     event, mail, question = plan(rig, EVENT, MAIL, QUESTION)
     rig.record(event, "reject")
     assert "was rejected: Event “Review”" in told(rig, mail)
-    with pytest.raises(Conflict, match="revision 2"):
+    with refused("stale_revision"):
         rig.record(mail, "approve")
 
     rig.record(question, "reject")
@@ -163,7 +162,7 @@ def test_a_card_left_on_screen_cannot_approve_the_mail_of_an_event_that_returned
     event, mail = plan(rig, EVENT, MAIL)
     rig.decide(*plan(rig, EVENT | {"title": "Lunch"}), "approve")
     assert rig.decide(event, "approve").status == "pending"
-    with pytest.raises(Conflict):
+    with refused("stale_revision"):
         rig.record(mail, "approve")
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from assistant.errors import Conflict, Invalid
+from assistant.errors import Invalid
 from assistant.service.decisions.decide import propose_again, settle, undo
 from assistant.service.reading import queries
 from tests.support.model_server import Http
-from tests.support.rig import MAIL, OWNER, codes
+from tests.support.rig import MAIL, OWNER, codes, refused
 from tests.support.scripts import TO_EMAIL, mail
 from tests.support.smtp_server import DROP_AFTER_STORING
 
@@ -44,12 +44,13 @@ def test_it_is_proposed_again_once_and_a_bad_edit_does_not_count(rig, failed):
     with pytest.raises(Invalid):
         again(rig, failed, to="rob")
     action = again(rig, failed)
-    with pytest.raises(Conflict, match=action.id):
+    with refused("already_proposed") as refusal:
         again(rig, failed)
+    assert action.id in str(refusal.value)
 
 
 def test_only_a_failed_action_is_proposed_again(rig):
-    with pytest.raises(Conflict):
+    with refused("wrong_status"):
         again(rig, rig.decide(rig.proposal(MAIL), "approve"))
 
 

@@ -1,13 +1,11 @@
-import pytest
 from typer.testing import CliRunner
 
-from assistant.errors import Conflict, Invalid
 from assistant.service.decisions import decide
 from assistant.service.reading import health
 from assistant.service.requests import submit
 from countersign.cli import app, deciding
 from tests.support import plans
-from tests.support.rig import MAIL, MAIN_JOB, OWNER, by_tool
+from tests.support.rig import MAIL, MAIN_JOB, OWNER, at_fault, by_tool, refused
 
 TOMORROW = "tomorrow at 9am"
 
@@ -27,7 +25,7 @@ def test_it_outlasts_a_restart_and_a_follow_up_and_goes_once_at_its_time(rig, op
     again.clock.pass_(minutes=1)
     again.work()
     assert (again.action(mail).status, len(smtp.mails)) == ("done", 1)
-    with pytest.raises(Conflict):
+    with refused("wrong_status"):
         decide.undo(again.service, mail.id, mail.revision, OWNER)
 
 
@@ -53,15 +51,15 @@ def test_it_comes_back_when_a_follow_up_withdraws_its_event(rig):
 
 def test_a_time_that_will_not_do_is_refused_and_nothing_is_decided(rig):
     event, mail = plans.plan(rig, plans.EVENT, plans.MAIL)
-    for action, decision, send_at, cause in [
-        (mail, "approve", "2027-01-06T09:59", "has passed"),
-        (mail, "approve", "2028-01-08T09:00", "more than a year"),
-        (mail, "approve", "tomorrow", "no time of day"),
-        (mail, "approve", "when\x00ever", "send_at"),
-        (mail, "reject", TOMORROW, "Only an approval"),
-        (event, "approve", TOMORROW, "Only a mail"),
+    for action, decision, send_at in [
+        (mail, "approve", "2027-01-06T09:59"),
+        (mail, "approve", "2028-01-08T09:00"),
+        (mail, "approve", "tomorrow"),
+        (mail, "approve", "when\x00ever"),
+        (mail, "reject", TOMORROW),
+        (event, "approve", TOMORROW),
     ]:
-        with pytest.raises(Invalid, match=cause):
+        with at_fault("send_at"):
             rig.record(action, decision, send_at=send_at)
         assert rig.action(action).status == "pending"
 

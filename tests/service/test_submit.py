@@ -1,9 +1,8 @@
 import pytest
 
-from assistant.errors import Conflict, Invalid, NotFound
 from assistant.service.reading import queries
 from assistant.service.requests.submit import cancel, submit
-from tests.support.rig import MAIN_JOB, OWNER, by_tool
+from tests.support.rig import MAIN_JOB, OWNER, at_fault, by_tool, refused
 from tests.support.scripts import TO_EMAIL, mail
 
 MAIL = "Email bob@example.com saying the mockups are ready"
@@ -11,20 +10,20 @@ MAIL = "Email bob@example.com saying the mockups are ready"
 
 @pytest.mark.parametrize("text", ["", " \n", "x" * 100_001, "a\0b"], ids=len)
 def test_text_that_cannot_be_a_request_is_refused(rig, text):
-    with pytest.raises(Invalid, match="text: "):
+    with at_fault("text"):
         submit(rig.service, text, OWNER)
     assert queries.requests(rig.service).items == []
 
 
 def test_an_unknown_thread_is_refused(rig):
-    with pytest.raises(NotFound, match="thr_none"):
+    with refused("not_found"):
         submit(rig.service, "Hello", OWNER, "thr_none")
 
 
 def test_a_key_gives_the_first_request_back_and_fits_no_other_text(rig):
     first = submit(rig.service, MAIL, OWNER, idempotency_key="k")
     assert submit(rig.service, MAIL, OWNER, idempotency_key="k").id == first.id
-    with pytest.raises(Conflict, match="Idempotency-Key"):
+    with refused("key_reused"):
         submit(rig.service, "Other", OWNER, idempotency_key="k")
 
 
@@ -34,7 +33,7 @@ def test_a_new_message_withdraws_what_is_pending_and_lets_the_approved_finish(ri
     rig.record(reminder, "approve")
     second = submit(rig.service, "Schedule a review on Friday at 3pm", OWNER, first.thread_id)
 
-    with pytest.raises(Conflict, match="withdrawn"):
+    with refused("wrong_status"):
         rig.record(booking, "approve")
     rig.work()
     assert rig.request(first).status == "cancelled"
@@ -72,5 +71,5 @@ def test_a_request_cancelled_during_a_model_call_proposes_nothing(scripted, mode
 
 
 def test_a_request_that_is_done_cannot_be_cancelled(rig):
-    with pytest.raises(Conflict, match="already done"):
+    with refused("wrong_status"):
         cancel(rig.service, rig.ask("Show my agenda").id, OWNER)

@@ -7,7 +7,7 @@ from functools import cached_property
 import pytest
 
 from assistant.accounts.mail import Query
-from assistant.errors import Refusal
+from assistant.errors import Invalid, Refusal
 from assistant.ledger.records import Actor
 from assistant.service.decisions.decide import Decision, decide
 from assistant.service.execution import sweep
@@ -146,3 +146,11 @@ def refused(code):
     with pytest.raises(Refusal) as caught:
         yield caught
     assert caught.value.code == code, caught.value
+
+
+@contextmanager
+def at_fault(*fields):
+    """The block must raise Invalid for exactly these fields."""
+    with pytest.raises(Invalid) as caught:
+        yield caught
+    assert caught.value.fields.keys() == set(fields), caught.value

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from approvals_ui.schemas.features import VerdictList
+from approvals_ui.schemas.features import Verdict
 from assistant.accounts.mail.headings import read_heading
 from assistant.features.triage import intake, work
 from assistant.features.triage import service as triage
@@ -73,7 +73,9 @@ class Desk:
         triage.correct(self.service, message_id, name, OWNER, "scripted")
 
     def listed(self):
-        return VerdictList.of(self.service, None).items[::-1]
+        return [
+            Verdict.of(self.service, each) for each in reversed(triage.page(self.service).items)
+        ]
 
     def verdicts(self):
         return [(each.subject, each.verdict) for each in self.listed()]

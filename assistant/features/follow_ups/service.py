@@ -41,7 +41,9 @@ def cancel(service: Service, watch_id: str, by: Actor) -> Listed:
         if watch.status.ended:
             raise Conflict(f"This follow-up has ended as {watch.status}, so nothing was changed.")
         if not nudges.withdraw(tx, watch, by, "The follow-up was cancelled."):
-            raise Conflict("It is too late: the nudge may have gone. See its card.", code="begun")
+            raise Conflict(
+                "The nudge may have gone, so it is too late to cancel. See its card.", code="begun"
+            )
         watch = watch.ended(Status.CANCELLED, "", tx.now)
         store.save(tx, watch)
         return Listed(watch, nudges.of(tx, watch))

@@ -89,7 +89,9 @@ def propose_again(
     effect = review.carry_over(failed.effect, current, kind)
     with service.write() as tx:
         if successor := tx.actions.get(action_id).followed_by:
-            raise Conflict(f"It was proposed again as {successor}.", code="already_proposed")
+            raise Conflict(
+                f"This has been proposed again already, as {successor}.", code="already_proposed"
+            )
         request = tx.requests.get(failed.request_id)
         if request.backed_up_at:
             effect = effect.with_doubt(review.restored(service, request.backed_up_at))

@@ -24,7 +24,10 @@ def submit(
     with service.write() as tx:
         if idempotency_key and (earlier := tx.requests.with_key(by.name, idempotency_key)):
             if earlier.text != text or thread_id not in (None, earlier.thread_id):
-                raise Conflict("This Idempotency-Key is taken. Use a new one.", code="key_reused")
+                raise Conflict(
+                    "This Idempotency-Key belongs to another request. Use a new key.",
+                    code="key_reused",
+                )
             return queries.with_actions(service, tx, [earlier])[0]
         if tx.requests.queued(by.name) >= MAX_QUEUED:
             raise TooMany(
@@ -95,7 +98,10 @@ def retry(service: Service, request_id: str, by: Actor) -> Request:
         if request.status is not RequestStatus.FAILED:
             raise Conflict(f"This request is {request.status}. Only a failed one can be retried.")
         if tx.requests.of_thread(request.thread_id)[-1].id != request.id:
-            raise Conflict("The conversation has moved on. Send this anew.", code="superseded")
+            raise Conflict(
+                "The conversation has moved on. Send this as a new message instead.",
+                code="superseded",
+            )
         tx.requests.requeue(request.id, by)
         tx.threads.make_due(request.thread_id)
     return queries.request(service, request_id)

@@ -8,7 +8,6 @@ import httpx
 import pytest
 
 from assistant.accounts.connecting import AccountError, Unreachable
-from assistant.errors import Invalid
 from countersign.connecting import google_tokens
 from countersign.connecting.google_tokens import GoogleTokens
 from countersign.connecting.parts import google_client, grant_name
@@ -18,6 +17,7 @@ from tests.support.dav_servers import radicale  # noqa: F401
 from tests.support.dovecot_server import DovecotServer
 from tests.support.guarded_smtp import GuardedSmtp
 from tests.support.oauth_server import CLIENT, gmail, oauth  # noqa: F401
+from tests.support.rig import at_fault
 from tests.support.waiting import is_listening, wait_for
 
 USER = "me@example.org"
@@ -66,8 +66,8 @@ def test_an_answer_to_another_sign_in_is_refused_and_the_right_one_still_works(s
     back = oauth.consent(begin())
     other = back.replace(query(back)["state"], "other")
     assert httpx.get(other, trust_env=False).status_code == 400
-    for pasted, message in [("", "not answered yet"), (other, "Paste the whole address")]:
-        with pytest.raises(Invalid, match=message):
+    for pasted in ("", other):
+        with at_fault("pasted"):
             setup.finish(pasted)
     assert setup.finish(f" {back}\n").saved
 

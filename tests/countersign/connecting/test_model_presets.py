@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from assistant.errors import Invalid, Refusal
+from assistant.errors import Refusal
 from assistant.team.providers import Provider
 from countersign.cli import app
 from countersign.connecting import model_answers, model_lists
@@ -22,6 +22,7 @@ from tests.support.providers import (
     serve,  # noqa: F401
     stand_in,
 )
+from tests.support.rig import at_fault
 
 HOSTED = (Responses, Claude, Gemini)
 
@@ -217,7 +218,7 @@ def test_openais_key_never_goes_to_the_address_that_was_saved_before(start, use,
     compatible = start(ChatCompletions)
     use(compatible)
     preset, sources = setup.presets["openai"], read_sources()
-    with pytest.raises(Invalid, match="None is saved for this server"):
+    with at_fault("password"):
         model_answers.server_changes(preset, {}, sources)
     changes = model_answers.server_changes(preset, {"password": "new"}, sources)
     assert sources.usable(changes).model_url(Provider.OPENAI) is None

@@ -3,12 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from assistant.errors import Invalid, Refusal
+from assistant.errors import Refusal
 from countersign.sources import load_settings
 from tests.support.dav_servers import radicale  # noqa: F401
 from tests.support.dovecot_server import dovecot  # noqa: F401
 from tests.support.guarded_smtp import PASSWORD, GuardedSmtp, guarded  # noqa: F401
 from tests.support.model_server import ModelServer, call
+from tests.support.rig import at_fault
 
 GOOD_CALL = call("list_events", start="2030-01-07", end="2030-01-09")
 
@@ -81,7 +82,7 @@ def test_an_empty_password_keeps_the_saved_one_only_for_the_same_server_and_user
     assert connect("mail", "sending", **guarded.answers(password="")).saved
     with closing(GuardedSmtp()) as other:
         for answers in (other.answers(password=""), guarded.answers(password="", user="you")):
-            with pytest.raises(Invalid, match="None is saved for this server and user"):
+            with at_fault("password"):
                 connect("mail", "sending", **answers)
         assert other.shown == []
 

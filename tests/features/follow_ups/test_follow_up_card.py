@@ -1,9 +1,7 @@
-import pytest
-
-from assistant.errors import Invalid
 from assistant.features.follow_ups.follow_up import FollowUp
 from assistant.service.decisions import review
 from tests.support.inbox import deliver, received
+from tests.support.rig import at_fault
 
 
 def resolve(rig, **args):
@@ -29,18 +27,18 @@ def test_a_deadline_without_a_time_is_the_end_of_that_working_day(open_rig):
     assert found == {phrase: f"2027-01-{time}:00+01:00" for phrase, time in meant.items()}
 
 
-def test_what_cannot_be_watched_is_refused_with_the_cause(rig):
+def test_what_cannot_be_watched_is_refused_by_its_field(rig):
     theirs = deliver(rig, received())
     own = deliver(rig, received(From="me@example.org", To="bob@example.com"))
-    for args, cause in [
-        ({"deadline": "today at 9am"}, "has passed"),
-        ({"deadline": "2029-01-01"}, "more than a year"),
-        ({"deadline": "soonish"}, "cannot be read"),
-        ({"deadline": 5}, "as text"),
-        ({"awaiting": ["me@example.org"], "message_id": ""}, "whose answer"),
-        ({"awaiting": [f"p{n}@example.com" for n in range(11)]}, "1 to 10"),
-        ({"message_id": theirs}, "did not send this"),
-        ({"message_id": own}, "did not go to ann@example.com"),
+    for args, field in [
+        ({"deadline": "today at 9am"}, "deadline"),
+        ({"deadline": "2029-01-01"}, "deadline"),
+        ({"deadline": "soonish"}, "deadline"),
+        ({"deadline": 5}, "deadline"),
+        ({"awaiting": ["me@example.org"], "message_id": ""}, "awaiting"),
+        ({"awaiting": [f"p{n}@example.com" for n in range(11)]}, "awaiting"),
+        ({"message_id": theirs}, "message_id"),
+        ({"message_id": own}, "awaiting"),
     ]:
-        with pytest.raises(Invalid, match=cause):
+        with at_fault(field):
             resolve(rig, **args)

@@ -8,7 +8,6 @@ from typer.testing import CliRunner
 
 from assistant.accounts.connecting import Login
 from assistant.accounts.mail.imap import Imap
-from assistant.errors import Conflict
 from assistant.features.follow_ups import service as follow_ups
 from assistant.features.rules import service as rules
 from assistant.features.rules.matching import RuleType
@@ -27,7 +26,7 @@ from tests.support.follow_ups import (  # noqa: F401
     waiter,
 )
 from tests.support.model_server import call
-from tests.support.rig import OWNER, TOKEN, by_tool, codes
+from tests.support.rig import OWNER, TOKEN, by_tool, codes, refused
 from tests.support.scripts import TO_EMAIL, mail
 from tests.support.showcase import app_of
 from tests.support.smtp_server import DROP_AFTER_STORING
@@ -110,7 +109,7 @@ def test_a_rejected_nudge_ends_it_and_its_reason_calls_no_model(waiter):
     nudge = waiter.rig.decide(*waiter.nudges, "reject", message="I will call her.")
     assert (waiter.check(days=1).status, waiter.nudges) == ("dropped", [nudge])
     assert waiter.rig.request_of(nudge).status == "done"
-    with pytest.raises(Conflict, match="has ended"):
+    with refused("wrong_status"):
         follow_ups.cancel(waiter.rig.service, waiter.watch.id, OWNER)
 
 

@@ -3,14 +3,13 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from assistant.errors import Invalid
 from assistant.features.preferences import service as preferences
 from assistant.features.preferences import store
 from assistant.features.rules.matching import RuleType
 from assistant.service.execution import outcomes
 from countersign.cli import app
 from tests.support.preferences import listed, remember
-from tests.support.rig import OWNER, TOKEN
+from tests.support.rig import OWNER, TOKEN, refused
 from tests.support.rules_and_tokens import add_rule
 from tests.support.scripts import TO_EMAIL, mail
 from tests.support.showcase import app_of
@@ -105,7 +104,7 @@ def test_the_limit_holds_for_the_owner_and_for_a_card_that_waited(scripted, mode
     action = scripted.proposal("Sign as Sam")
     for number in range(store.MAX_PREFERENCES):
         preferences.add(scripted.service, f"Wish {number}", OWNER)
-    with pytest.raises(Invalid, match="Delete or replace one"):
+    with refused("limit_reached"):
         preferences.add(scripted.service, "One more", OWNER)
     action = scripted.decide(action, "approve")
     assert (action.status, len(listed(scripted))) == ("failed", store.MAX_PREFERENCES)

@@ -5,7 +5,7 @@ from threading import Barrier
 
 import pytest
 
-from assistant.errors import Conflict, Invalid, NotFound
+from assistant.errors import NotFound
 from assistant.features.routines import service as routines
 from assistant.features.routines.service import ROUTINE
 from assistant.features.routines.store import MAX_WAITING_RUNS
@@ -17,7 +17,7 @@ from assistant.service.requests import submit
 from assistant.service.tidy import tidy
 from tests.support.model_server import Http
 from tests.support.receiver import notifying, receiver, rounds  # noqa: F401
-from tests.support.rig import EVENT, MAIL, OWNER
+from tests.support.rig import EVENT, MAIL, OWNER, at_fault, refused
 from tests.support.rules_and_tokens import add_rule, add_token
 
 AGENDA = "What is on my calendar today?"
@@ -106,7 +106,7 @@ def test_runs_do_not_pile_up_behind_one_that_is_under_way(rig):
     routine = routines.add(rig.service, AGENDA, cron="* * * * *")
     for _ in range(4):
         tick(rig, minutes=1)
-    with pytest.raises(Conflict, match="under way"):
+    with refused("routine_busy"):
         routines.run_now(rig.service, routine.id)
     assert len(runs(rig)) == 1
     rig.work()
@@ -144,7 +144,7 @@ def test_a_single_run_that_passed_during_a_pause_cannot_be_resumed(rig):
     routine = routines.add(rig.service, AGENDA, at="tomorrow at 9am")
     routines.pause(rig.service, routine.id)
     tick(rig, days=2)
-    with pytest.raises(Conflict, match="has passed"):
+    with refused("wrong_status"):
         routines.resume(rig.service, routine.id)
     assert (routines.get(rig.service, routine.id).status, runs(rig)) == ("paused", [])
 
@@ -184,7 +184,7 @@ def test_the_owner_can_answer_a_run_and_their_rules_approve_nothing_in_its_threa
 
 def test_a_token_can_neither_pass_for_background_work_nor_join_its_threads(rig):
     for name in ("routine", "triage", "follow-up"):
-        with pytest.raises(Invalid, match="taken"):
+        with at_fault("name"):
             add_token(rig, name)
     thread_id = submit.submit(rig.service, AGENDA, TRIAGE).thread_id
     with pytest.raises(NotFound):

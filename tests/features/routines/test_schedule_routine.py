@@ -3,10 +3,9 @@ from types import SimpleNamespace
 import pytest
 
 from assistant.actions import load
-from assistant.errors import Invalid
 from assistant.features.routines import service as routines
 from tests.support.model_server import call
-from tests.support.rig import codes
+from tests.support.rig import at_fault, codes
 from tests.support.rules_and_tokens import add_rule
 
 ASKED = "Every weekday at 7, brief me"
@@ -25,7 +24,7 @@ def test_a_proposed_routine_waits_for_the_owner_whatever_the_rules(scripted, mod
     assert shown.title == "At 07:00 on Monday through Friday"
     assert [fact.text.split()[0] for fact in shown.facts] == ["Thursday", "Friday", "Monday"]
 
-    with pytest.raises(Invalid, match="five fields"):
+    with at_fault("cron"):
         scripted.record(action, "edit", args={"cron": "at eight"})
     assert scripted.decide(action, "edit", args={"cron": "0 8 * * 1-5"}).status == "done"
     [routine] = routines.every(scripted.service)

@@ -2,14 +2,11 @@
 
 import json
 
-import pytest
-
-from assistant.errors import Conflict
 from assistant.features.preferences import service as preferences
 from assistant.features.triage import service as triage
 from assistant.service.requests.submit import submit
 from tests.support.model_server import Http, call
-from tests.support.rig import OWNER
+from tests.support.rig import OWNER, refused
 from tests.support.triage import reply, verdict
 
 
@@ -62,7 +59,7 @@ def test_own_and_automatic_mail_costs_no_call_and_gets_no_draft(desk):
     desk.work()
     assert [each.verdict for each in desk.listed()] == ["ignore", "notify", "ignore", "ignore"]
     for each in ids:
-        with pytest.raises(Conflict, match="drafts no reply"):
+        with refused("no_draft"):
             desk.correct(each, "respond")
 
     desk.correct(ids[3], "notify")
@@ -85,7 +82,7 @@ def test_instructions_reach_lists_and_notices_which_still_get_no_draft(desk):
     assert [each.verdict for each in desk.listed()] == ["ignore", "notify", "notify", "ignore"]
     assert desk.rig.rows("requests") == 0
     for each in ids:
-        with pytest.raises(Conflict, match="drafts no reply"):
+        with refused("no_draft"):
             desk.correct(each, "respond")
 
 
