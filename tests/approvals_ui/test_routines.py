@@ -55,7 +55,8 @@ def test_the_api_refuses_bad_routines_and_named_tokens(api, app, rig, monkeypatc
     script = client_for(app, add_token(rig, scopes=["submit", "read"])[1])
     assert script.post(ROUTINES, json=good).status_code == script.get(ROUTINES).status_code == 403
     monkeypatch.setattr("assistant.features.routines.store.MAX_ROUTINES", 1)
-    assert [api.post(ROUTINES, json=good).status_code for _ in range(2)] == [201, 409]
+    made, full = (api.post(ROUTINES, json=good) for _ in range(2))
+    assert (made.status_code, full.status_code, full.json["code"]) == (201, 409, "limit_reached")
 
 
 def test_the_page_makes_routines_without_cron_and_keeps_what_was_typed(owner, stranger):

@@ -1,7 +1,8 @@
 import pytest
 
+from assistant.ledger.records import RequestStatus
 from assistant.service.reading import queries
-from assistant.service.requests.submit import cancel, submit
+from assistant.service.requests.submit import cancel, retry, submit
 from tests.support.rig import MAIN_JOB, OWNER, at_fault, by_tool, refused
 from tests.support.scripts import TO_EMAIL, mail
 
@@ -73,3 +74,12 @@ def test_a_request_cancelled_during_a_model_call_proposes_nothing(scripted, mode
 def test_a_request_that_is_done_cannot_be_cancelled(rig):
     with refused("wrong_status"):
         cancel(rig.service, rig.ask("Show my agenda").id, OWNER)
+
+
+def test_a_failed_request_is_not_retried_once_its_thread_has_a_newer_one(rig):
+    failed = submit(rig.service, MAIL, OWNER)
+    with rig.service.write() as tx:
+        tx.requests.end(failed.id, RequestStatus.FAILED, OWNER, error="The model is away.")
+    submit(rig.service, MAIL, OWNER, failed.thread_id)
+    with refused("superseded"):
+        retry(rig.service, failed.id, OWNER)
