@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from approvals_ui import api, operations, pages
 from approvals_ui.errors import respond_to
 from approvals_ui.site import Site, site
-from assistant.access.passes import SESSION_LIFE
+from assistant.access.sign_in import SESSION_LIFE
 from assistant.errors import Invalid
 
 # Room for the longest text, even if JSON or a form spends twelve bytes on each character.
@@ -74,13 +74,13 @@ def _refuse_invalid(error: ValidationError) -> NoReturn:
 
 
 def _check_host() -> None:
-    """Keep out a page that points its own name at this machine. An IP address cannot be."""
+    """Refuse a host name that another site may have pointed at this machine (DNS rebinding)."""
     if request.blueprint == operations.blueprint.name:
         return  # monitors come by any name, and these routes take no cookie
     try:
         name = urlsplit(f"//{request.host}").hostname or ""
         if name not in site().host_names:
-            ipaddress.ip_address(name)
+            ipaddress.ip_address(name)  # an IP address cannot be pointed anywhere, so it passes
     except ValueError:
         abort(400, "Countersign does not answer to this host name. Set COUNTERSIGN_PUBLIC_URL.")
 

@@ -13,13 +13,13 @@ TICKET = "ticket"  # among the answers, it stands for a key that was typed befor
 
 @dataclass(frozen=True)
 class Question:
-    name: str  # that of a setting, where the answer is one
+    name: str  # the setting's name, if the answer is saved as a setting
     label: str
     hint: str = ""
     optional: bool = False
     secret: bool = False
     server: bool = False
-    part: str | None = None  # it is asked only for this part
+    part: str | None = None  # if set, it is asked only when this part is being connected
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Connection:
     part: str
     title: str
     description: str
-    saved: bool  # so it can be disconnected
+    saved: bool  # only what is saved can be disconnected
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class Setup(Protocol):
     def overview(self) -> Overview: ...
 
     def answers(self, preset: Preset) -> dict[str, str]:
-        """Those that the present settings suggest."""
+        """The answers that the present settings suggest."""
 
     def remarks(self, preset: Preset) -> list[str]:
         """What to know before typing a key: where it will go, and whether there is one already."""

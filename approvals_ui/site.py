@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from flask import current_app
 
 from approvals_ui.connecting import Process, Setup
-from assistant.access.passes import Access
+from assistant.access.sign_in import Access
 from assistant.service import Service
 
 API_PREFIX = "/api/v1"

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from assistant.access.passes import Access
+from assistant.access.sign_in import Access
 from assistant.files import creating
 from countersign.settings import Settings
 

@@ -11,7 +11,7 @@ from pydantic import SecretStr
 
 from assistant import actions, features, notify
 from assistant import service as use_cases
-from assistant.access.passes import Access
+from assistant.access.sign_in import Access
 from assistant.agents import lookups
 from assistant.backups import Backups, Checkpoints
 from assistant.errors import Refusal

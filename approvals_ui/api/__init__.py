@@ -25,7 +25,7 @@ blueprint.before_request(require_token)
 
 @blueprint.before_request
 def require_json() -> None:
-    """The extension takes a body that it cannot parse for an empty one."""
+    """Refuse a body that is not JSON, which flask-openapi would treat as an empty one."""
     if not request.get_data():
         return
     if not request.is_json:

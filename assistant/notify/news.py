@@ -47,7 +47,7 @@ def digest(
 def look(
     service: Service, tx: Transaction, request_id: str, told: int, since: datetime
 ) -> tuple[News | None, int]:
-    """The news after line `told` for a channel that exists `since`, and the last line read."""
+    """The news after line `told` for a channel added at `since`, and the last line read."""
     thread = tx.history.of_thread(tx.requests.get(request_id).thread_id)
     lines = [line for line in thread if line.request_id == request_id]
     cards = [each for each in tx.actions.of_requests(request_id) if each.status.needs_person]

@@ -18,7 +18,7 @@ from assistant.service import Channel, Service
 
 log = logging.getLogger(__name__)
 
-# For what leaves no sign, such as another worker's death in the middle of a try.
+# Some causes change no row, such as another worker's death in the middle of a try.
 LOOK_ANYWAY_AFTER = timedelta(minutes=2)
 
 _LAST_LINES = sa.select(
@@ -43,18 +43,18 @@ class Notifier:
 
     def look(self) -> None:
         with self._service.ledger.read() as tx:
-            now, signs = tx.now, _signs(tx)
-        if signs == self._seen and self._look_at and now < self._look_at:
+            now, fingerprint = tx.now, _fingerprint(tx)
+        if fingerprint == self._seen and self._look_at and now < self._look_at:
             return
         tell(self._service, self._channel)
         anyway = now + LOOK_ANYWAY_AFTER
         with self._service.ledger.read() as tx:
             # A plan that was set to work meanwhile has been passed over.
-            self._seen = signs if _signs(tx) == signs else None
+            self._seen = fingerprint if _fingerprint(tx) == fingerprint else None
             self._look_at = min(anyway, deliveries.next_try(tx, self._channel.key, now) or anyway)
 
 
-def _signs(tx: Transaction) -> object:
+def _fingerprint(tx: Transaction) -> object:
     return tx.connection.execute(_LAST_LINES).one(), tx.connection.scalars(_AT_WORK).all()
 
 

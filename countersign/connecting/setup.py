@@ -155,13 +155,13 @@ class Setup:
         return self.consent()
 
     def consent(self) -> Consent:
-        waiting = self._present()
+        waiting = self._under_way()
         parts = [part.name for part in waiting.parts]
         google = waiting.google
         return Consent(google.url, google.answered, waiting.preset, parts, waiting.answers)
 
     def finish(self, pasted: str) -> Outcome:
-        waiting = self._present()
+        waiting = self._under_way()
         try:
             grant = waiting.google.grant(pasted)
         except Invalid:
@@ -194,7 +194,7 @@ class Setup:
     def doctor(self) -> list[Check]:
         return check_everything()
 
-    def _present(self) -> _Waiting:
+    def _under_way(self) -> _Waiting:
         if not self._waiting:
             raise Conflict("No sign-in with Google is under way. Start again from the settings.")
         return self._waiting

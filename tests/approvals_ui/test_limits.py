@@ -2,7 +2,7 @@ import pytest
 
 from approvals_ui.api import MAX_NESTING
 from approvals_ui.app import MAX_BODY_BYTES
-from assistant.access.passes import MAX_FAILURES
+from assistant.access.sign_in import MAX_FAILURES
 from assistant.actions.fields import MAX_PEOPLE
 from assistant.service.requests import submit
 from tests.support.rig import MAIL, TOKEN

@@ -53,7 +53,7 @@ def check_due(service: Service) -> None:
     """Safe to call at any time, from any number of workers."""
     with service.ledger.read() as tx:
         due = store.due(tx)
-    outage = ""  # one timeout is enough to wait for
+    outage = ""  # after one timeout, the other follow-ups do not wait for theirs
     for each in due:
         if not (watch := _claim(service, each.id)):
             continue
@@ -84,7 +84,7 @@ def _claim(service: Service, watch_id: str) -> Watch | None:
 
 
 def _check(service: Service, watch: Watch) -> None:
-    # Settled before the look, so that a nudge rests on one that began after the deadline.
+    # This is decided first, so that a nudge rests on a look that began after the deadline.
     overdue = watch.status is Status.WATCHING and watch.deadline <= service.ledger.clock()
     try:
         found = watching.look(service, watch, overdue=overdue)

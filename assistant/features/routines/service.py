@@ -43,7 +43,7 @@ def get(service: Service, routine_id: str) -> Routine:
 
 
 def last_runs(service: Service, of: Iterable[Routine]) -> dict[str, Request]:
-    """By id, those that are still kept."""
+    """The latest run of each routine, by the request's id, if the history still has it."""
     with service.ledger.read() as tx:
         found = tx.requests.named([each.last_request_id for each in of if each.last_request_id])
     return {request.id: request for request in found}
@@ -92,8 +92,8 @@ def delete(service: Service, routine_id: str) -> None:
 def fire_due(service: Service) -> None:
     """Safe to call at any time, from any number of workers."""
     with service.ledger.read() as tx:
-        astray = store.planned_in_another_zone(tx, service.local(tx.now))
-        if not (astray or store.ended_runs(tx) or store.due(tx)):
+        in_other_zone = store.planned_in_another_zone(tx, service.local(tx.now))
+        if not (in_other_zone or store.ended_runs(tx) or store.due(tx)):
             return
     # Writers take turns, and a run is added with the move to the next time. So it is added once.
     with service.write() as tx:
@@ -115,7 +115,7 @@ def _start(tx: Transaction, routine: Routine) -> Request:
 
 
 def _report(tx: Transaction, run: Request, routine: Routine | None) -> None:
-    if run.status is RequestStatus.CANCELLED:  # by the owner, who knows
+    if run.status is RequestStatus.CANCELLED:  # the owner did that, and needs no telling
         return
     failed, path = run.status is RequestStatus.FAILED, f"/threads/{run.thread_id}"
     title = "A routine has failed" if failed else "A routine has run"

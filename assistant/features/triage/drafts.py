@@ -106,7 +106,7 @@ def _times(service: Service, meeting: Meeting) -> tuple[list[datetime], str]:
         times = meeting_times.find(service, meeting)
     except Unavailable:
         raise
-    except Exception as fault:  # or this draft would hold up all mail behind it
+    except Exception as fault:  # left uncaught, it would hold up all mail behind this draft
         if not isinstance(fault, Refusal):
             log.exception("triage.slots_crashed")
         return [], f"{_MEETING} My calendar cannot be read just now, so agree to no time."

@@ -91,8 +91,8 @@ class Entry:
     correction: Verdict | None
     corrected_at: datetime | None
     request_id: str | None
-    slots: Sequence[str] | None  # the starts of those that the draft must offer
-    calls_counted: int  # of the request's
+    slots: Sequence[str] | None  # the meeting times that the draft must offer
+    calls_counted: int  # how many of the request's model calls the hourly cap has counted
     note: str  # what became of the draft
     bulletin_at: datetime | None  # only on the first of the entries that one bulletin tells of
 

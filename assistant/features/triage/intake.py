@@ -50,7 +50,7 @@ def collect(service: Service) -> None:
     news = sent.items or (inbox and inbox.items)
     if news or state.problem or cursors != (state.inbox_cursor, state.sent_cursor):
         with service.write() as tx:
-            if store.state(tx) == state:  # or another worker, or the owner, was quicker
+            if store.state(tx) == state:  # otherwise another worker or the owner was quicker
                 take_in(service, tx, inbox, sent)
 
 

@@ -87,7 +87,7 @@ def give_verdict(service: Service, ask: AskModel, lease: Lease, entry: Entry) ->
     try:
         judgement = _STUCK if entry.tries >= MAX_TRIES else _judge(service, ask, lease, entry)
     except AccountError:
-        _blame(service, lease, entry)
+        _note_failed_reading(service, lease, entry)
         return
     except (LeaseLost, Unavailable):
         raise
@@ -213,7 +213,7 @@ def _mail(message: Message, now: datetime) -> str:
     return untrusted.wrapped("\n".join([*lines, "", printable(message.text).strip()]), MAX_MAIL)
 
 
-def _blame(service: Service, lease: Lease, entry: Entry) -> None:
+def _note_failed_reading(service: Service, lease: Lease, entry: Entry) -> None:
     """A failed reading counts against the mail only if the mailbox works otherwise."""
     try:
         service.accounts.mailbox.check()

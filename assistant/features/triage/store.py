@@ -111,7 +111,7 @@ def allowance(tx: Transaction) -> Allowance:
 
 
 def calls_made() -> sa.ScalarSelect[int]:
-    """By the request of an entry, for a query on the entries."""
+    """A subquery on the entries: how many model calls an entry's request has made."""
     own = model_calls.c.request_id == entries.table.c.request_id
     return sa.select(sa.func.count()).where(own).correlate(entries.table).scalar_subquery()
 

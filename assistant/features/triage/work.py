@@ -22,9 +22,9 @@ LEASE = "triage"
 Task = Callable[[Lease], None]
 
 # However much mail there is, the owner gets few bulletins.
-MOST, WITHIN = 5, timedelta(minutes=10)
-GATHER = timedelta(minutes=2)
-NAMED = 10
+MAX_BULLETINS, WITHIN = 5, timedelta(minutes=10)
+GATHER = timedelta(minutes=2)  # how long news waits for the mail that is still being sorted
+MAILS_NAMED = 10
 
 
 def run(service: Service, ask: AskModel) -> None:
@@ -81,9 +81,9 @@ def _tell(service: Service, lease: Lease) -> None:
         if not (news := entries.oldest(tx, entries.at(Stage.TO_TELL))):
             return
         mails = "A new mail needs" if len(news) == 1 else f"{len(news):,} new mails need"
-        lines = [_line(entry) for entry in news[:NAMED]]
-        if len(news) > NAMED:
-            lines.append(f"And {len(news) - NAMED:,} more.")
+        lines = [_line(entry) for entry in news[:MAILS_NAMED]]
+        if len(news) > MAILS_NAMED:
+            lines.append(f"And {len(news) - MAILS_NAMED:,} more.")
         bulletins.post(tx, new_id("triage"), f"{mails} a look", "\n".join(lines), PATH)
         entries.update(tx, news[0], bulletin_at=tx.now)
         told = entries.table.update().where(entries.at(Stage.TO_TELL))
@@ -110,7 +110,7 @@ def _bulletin_is_due(tx: Transaction, *, more_to_come: bool) -> bool:
     first = entries.oldest(tx, entries.at(Stage.TO_TELL), limit=1)
     if not first or (more_to_come and (first[0].sorted_at or tx.now) > tx.now - GATHER):
         return False
-    return entries.count(tx, entries.table.c.bulletin_at > tx.now - WITHIN) < MOST
+    return entries.count(tx, entries.table.c.bulletin_at > tx.now - WITHIN) < MAX_BULLETINS
 
 
 def _line(entry: Entry) -> str:

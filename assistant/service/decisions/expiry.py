@@ -24,7 +24,7 @@ class _Plan:
     request_id: str
     since: datetime  # when the latest of them came to need the person
     active_at: datetime  # when anything last happened to one of its actions
-    reminded_at: datetime | None  # within this wait
+    reminded_at: datetime | None  # None if no reminder has been sent since `since`
     can_expire: bool
 
 
@@ -98,7 +98,7 @@ def _plans(tx: Transaction, among: sa.ColumnElement[bool]) -> list[_Plan]:
     )
     times = (actions.c.updated_at, active.scalar_subquery(), reminded.scalar_subquery())
     query = sa.select(actions.c.request_id, actions.c.status, *times)
-    # As an expression, or SQLite may go by the status and walk all the cards that wait.
+    # Adding "" keeps SQLite from using the index on status, which would walk every waiting card.
     query = query.where((actions.c.status + "").in_(NEEDING_PERSON), among)
     rows = sorted(tx.connection.execute(query), key=lambda row: row.updated_at)
     pending = {row.request_id for row in rows if row.status == ActionStatus.PENDING}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from assistant.access.passes import passes
+from assistant.access.sign_in import passes
 from assistant.ledger import bulletins, progress
 from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.records import RequestStatus

@@ -59,12 +59,12 @@ def end_call(turn: Turn, seq: int, ending: Ending) -> None:
     with turn.service.ledger.write(turn.lease, durable=False) as tx:
         model_calls.end(tx, seq, ending)
         if ending.failure:
-            # Or a request would get half as far while a fallback does the work.
+            # If failed calls counted, a request would get half as far on a fallback model.
             tx.requests.count_model_calls(turn.request.id, -1)
 
 
 def _tokens_used(tx: Transaction, request: Request) -> int:
-    """By the calls that count towards the limit. A retry starts their number again."""
+    """The tokens of the calls that count towards the limit, which a retry resets."""
     calls = model_calls.of_requests(tx, [request.id])[request.id]
     counted = [call for call in reversed(calls) if not (call.ending and call.ending.failure)]
     return Spending(counted[: request.model_calls]).tokens.total

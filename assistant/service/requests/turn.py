@@ -38,7 +38,7 @@ class _Known:
     """What needs no second look. While the turn has the lease, only it can add a call."""
 
     actions: dict[str, Action] | None = None
-    private: bool = False  # a thread never ceases to be
+    private: bool = False  # once a thread is private it stays so
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
