@@ -29,7 +29,10 @@ DAMAGE = {
     "wrong checksum": (lambda backup: backup.read_bytes()[:-8] + bytes(8), "backup_damaged"),
     "no ledger": (lambda backup: rewritten(backup, "countersign.db", None), "backup_damaged"),
     "empty ledger": (lambda backup: rewritten(backup, "countersign.db", b""), "backup_damaged"),
-    "bad ledger": (lambda backup: rewritten(backup, "countersign.db", b"x" * 999), "database_unavailable"),
+    "bad ledger": (
+        lambda backup: rewritten(backup, "countersign.db", b"x" * 999),
+        "database_unavailable",
+    ),
     "bad manifest": (lambda backup: rewritten(backup, "manifest.json", b"[]"), "backup_damaged"),
     "newer": (lambda backup: rewritten(backup, "manifest.json", NEWER), "backup_too_new"),
     "stray file": (lambda backup: rewritten(backup, "mail/../../stray", b"x"), "backup_damaged"),
