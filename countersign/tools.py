@@ -10,9 +10,8 @@ from pathlib import Path
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.tools import Endpoint, SearchEngine, ToolServer
-from assistant.accounts.tools.mcp_client import McpClient
+from assistant.accounts.tools.mcp_client import McpClient, Program, Remote
 from assistant.accounts.tools.search import WebSearchEngine
-from assistant.accounts.tools.session import Program, Remote
 from assistant.actions.fields import printable_line
 from assistant.team import Team
 from assistant.team.tables import McpServer, Search

@@ -13,7 +13,7 @@ from assistant.actions import kind_of, noun_of
 from assistant.actions.cards import Card, Layout, Preview
 from assistant.actions.fields import Control
 from assistant.actions.kind import KINDS
-from assistant.actions.mail.outsiders import is_outsider
+from assistant.actions.mail.letters import is_outsider
 from assistant.ledger.history import REFUSED, REPLACED
 from assistant.ledger.records import Action, ActionStatus, Actor, Entry
 from assistant.service.reading import queries

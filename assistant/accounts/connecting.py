@@ -1,12 +1,16 @@
 """What the adapters for servers share: a way to sign in, and the ways to fail."""
 
 import ipaddress
+import ssl
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from assistant.errors import Refusal
 
 TIMEOUT_SECONDS = 30
+_TLS_KEPT_SECONDS = 300  # after which a change to the authorities' files is noticed
 
 # A write calls this just before its point of no return. If it raises, nothing is written.
 Start = Callable[[], None]
@@ -41,6 +45,30 @@ class Unreachable(AccountError):
     code = "account_unreachable"
 
 
+class Unreadable(Refusal):
+    """A mail, an event or a file cannot be read. The message may be logged, so quotes none."""
+
+    code = "unreadable"
+
+
+def untrusted_certificate(host: str, cause: str, setting: str) -> AccountError:
+    fix = f"Check the host in {setting}, or name your own authority in SSL_CERT_FILE."
+    message = f"The certificate of {host} is not trusted ({cause}). {fix}"
+    return AccountError(message, code="untrusted_certificate")
+
+
+def no_tls(host: str, scheme: str, setting: str) -> AccountError:
+    cause = f"The connection to {host} would not be encrypted, which would expose the account."
+    return AccountError(f"{cause} Use {scheme}:// or another port in {setting}.", code="no_tls")
+
+
+def sign_in_refused(host: str, cause: str, login: Login | None, setting: str) -> AccountError:
+    fix = f"Check the user and the password (many providers want an app password) in {setting}."
+    if login and login.token:
+        fix = "Sign in again with `countersign setup`."
+    return AccountError(f"{host} refused the sign-in ({cause}). {fix}", code="sign_in_refused")
+
+
 def is_loopback(host: str) -> bool:
     """Only such a server may be spoken to without TLS."""
     try:
@@ -52,3 +80,13 @@ def is_loopback(host: str) -> bool:
 def xoauth2(user: str, token: str) -> Callable[..., str]:
     """Answers the server. A challenge describes a refusal, and gets an empty line."""
     return lambda challenge=b"": "" if challenge else f"user={user}\x01auth=Bearer {token}\x01\x01"
+
+
+def tls_context() -> ssl.SSLContext:
+    """Shared, because reading the authorities costs many times as much as sending a mail."""
+    return _context(ssl.get_default_verify_paths(), time.monotonic() // _TLS_KEPT_SECONDS)
+
+
+@lru_cache(maxsize=1)
+def _context(_authorities: ssl.DefaultVerifyPaths, _period: float) -> ssl.SSLContext:
+    return ssl.create_default_context()

@@ -56,7 +56,8 @@ class IndexFile:
             raise AccountError(
                 f"The {self._noun}'s index {self._path} cannot be used ({error}). Check that its "
                 "folder can be written to, that the disk has space and that SQLite is 3.34 or "
-                "later. The file is safe to delete."
+                "later. The file is safe to delete.",
+                code="file_error",
             ) from None
 
     @contextmanager

@@ -5,11 +5,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from assistant.accounts import Accounts
 from assistant.actions.cards import Preview
 from assistant.actions.fields import Required, Text
 from assistant.actions.kind import Kind, Terms
-from assistant.ledger.records import Caution, Role
+from assistant.ledger.records import Role
 
 
 class AskUser(Kind[Terms]):
@@ -23,9 +22,6 @@ class AskUser(Kind[Terms]):
     reads_accounts = False
 
     question: Annotated[Text, Required, Field(title="Question")]
-
-    def look(self, accounts: Accounts) -> tuple[Terms, list[Caution]]:
-        return Terms(), []
 
     def headline(self) -> str:
         return f"Question “{self.question}”"

@@ -12,7 +12,7 @@ from typing_extensions import TypeVar
 from assistant.accounts import Accounts
 from assistant.accounts.contacts.directory import Ambiguous
 from assistant.accounts.mail.compose import Letter
-from assistant.accounts.tools import Result
+from assistant.accounts.tools import ToolAnswer
 from assistant.actions.cards import Card, Layout, Preview
 from assistant.actions.fields import Context, Control, FormField, form_field
 from assistant.actions.steps import Step
@@ -57,7 +57,7 @@ class Unclear(Invalid):
     """The arguments can mean several things, and only the person can say which."""
 
     def __init__(self, fields: Mapping[str, str], question: str) -> None:
-        super().__init__(fields)
+        super().__init__(fields, code="unclear")
         self.question = question
 
 
@@ -230,7 +230,7 @@ class Kind(BaseModel, Generic[T]):
         """What an approval sets going, in order. Made of the arguments and the terms alone."""
         return ()
 
-    def look_up(self, accounts: Accounts) -> Result:
+    def look_up(self, accounts: Accounts) -> ToolAnswer:
         """Do it at once, where it needs no decision."""
         raise NotImplementedError
 

@@ -13,17 +13,8 @@ from langchain.agents.middleware import ModelRequest, ModelResponse, ToolCallReq
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 from langgraph.graph.state import CompiledStateGraph
 
-from assistant.agents import facts
-from assistant.agents.gate import (
-    MAX_REPEATS,
-    Middleware,
-    ModelHandler,
-    Repeating,
-    ToolHandler,
-    ToolResult,
-    call_key,
-    current_turn,
-)
+from assistant.agents import facts, gate
+from assistant.agents.gate import Middleware, ModelHandler, ToolHandler, ToolResult
 from assistant.service.requests.turn import Turn, TurnFailed
 
 Graph = CompiledStateGraph[Any, Turn, Any, Any]
@@ -42,8 +33,8 @@ class MissedMember(Middleware):
     """Told only that a member is gone, its caller would not learn what that member had done."""
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolResult:
-        inside = f"{call_key()}|"
-        if request.tool is None and any(key.startswith(inside) for key in current_turn().actions()):
+        turn, inside = gate.current_turn(), f"{gate.call_key()}|"
+        if request.tool is None and any(key.startswith(inside) for key in turn.actions()):
             raise TeamChanged
         return handler(request)
 
@@ -114,7 +105,7 @@ class Repeats(Middleware):
             return response
         if self._has_lead:
             return AIMessage(STOPPED)
-        raise Repeating
+        raise gate.Repeating
 
 
 def _is_repeating(rounds: Sequence[Round], reply: AIMessage) -> bool:
@@ -129,7 +120,7 @@ def _is_repeating(rounds: Sequence[Round], reply: AIMessage) -> bool:
         repeats = repeats + 1 if got <= seen else 0
         seen |= got
     calls = set(map(_written, reply.tool_calls))
-    return repeats >= MAX_REPEATS and bool(calls) and calls <= {call for call, _ in seen}
+    return repeats >= gate.MAX_REPEATS and bool(calls) and calls <= {call for call, _ in seen}
 
 
 def _written(call: ToolCall) -> str:

@@ -7,7 +7,7 @@ from lxml import html
 
 from approvals_ui.differences import difference
 from approvals_ui.pages import day
-from assistant.actions.mail.outsiders import is_outsider
+from assistant.actions.mail.letters import is_outsider
 from assistant.errors import Unavailable
 from assistant.ledger.records import ActionStatus, Actor
 from assistant.ledger.tables import actions

@@ -6,8 +6,7 @@ from pydantic import ValidationError
 
 from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.accounts.tools import Endpoint
-from assistant.accounts.tools.mcp_client import REST_SECONDS, McpClient
-from assistant.accounts.tools.session import Remote
+from assistant.accounts.tools.mcp_client import REST_SECONDS, McpClient, Remote
 from assistant.team.tables import McpServer, Search
 from assistant.team.tool_names import fault_in
 from countersign.tools import survey

@@ -71,10 +71,6 @@ class NotEditable(Refusal):
     code = "not_editable"
 
 
-class Unreadable(Refusal):
-    """The message is the cause. It is logged, so it never quotes the calendar."""
-
-
 class Calendar(Protocol):
     """All of the owner's calendars. A missing event or calendar raises NotFound."""
 

@@ -10,13 +10,13 @@ from urllib.parse import unquote
 
 import icalendar
 
-from assistant.accounts.calendars import Listing, Span, Unreadable
+from assistant.accounts.calendars import Listing, Span
 from assistant.accounts.calendars.caldav_store import ICALENDAR, CalDavStore
 from assistant.accounts.calendars.clock import in_zone
 from assistant.accounts.calendars.ical import parser
 from assistant.accounts.calendars.ical.entries import each, party_at
 from assistant.accounts.calendars.indexed import IndexedCalendar
-from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError, Login
+from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError, Login, Unreadable
 from assistant.accounts.dav import Dav
 from assistant.accounts.dav.xml import CALDAV, DAV
 from assistant.owner import Owner

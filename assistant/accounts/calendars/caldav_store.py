@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import quote, unquote, urlsplit
 
-from assistant.accounts.calendars import Changed, Unreadable
+from assistant.accounts.calendars import Changed
 from assistant.accounts.calendars.store import Collection, Stored
-from assistant.accounts.connecting import AccountError, Declined
+from assistant.accounts.connecting import AccountError, Declined, Unreadable
 from assistant.accounts.dav import Dav, Reply, Withheld, discovery
 from assistant.accounts.dav.xml import CALDAV, DAV, Resource, element, prop
 
@@ -140,7 +140,8 @@ class CalDavStore:
         if not stored.version:
             raise Declined(
                 "The server gives no ETag, so a change could overwrite someone else's. "
-                "Make it with your calendar program."
+                "Make it with your calendar program.",
+                code="unsupported",
             )
         headers = {**headers, "If-Match": stored.version}
         reply = self.dav.write(method, stored.name, content, headers, accept=(*_GONE, 412))

@@ -15,10 +15,10 @@ from urllib.parse import unquote_to_bytes
 
 from filelock import FileLock
 
-from assistant.accounts.calendars import Changed, Span, Unreadable
+from assistant.accounts.calendars import Changed, Span
 from assistant.accounts.calendars.indexed import IndexedCalendar
 from assistant.accounts.calendars.store import Collection, Stored
-from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError, Declined
+from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError, Declined, Unreadable
 from assistant.files import create_once, creating, remove
 from assistant.owner import Owner
 
@@ -140,20 +140,21 @@ class FolderStore:
                     maybe_written = _version(path) != version
                     raise
         except OSError as error:
-            raise (AccountError if maybe_written else Declined)(self._advice(error)) from None
+            raise self._failure(AccountError if maybe_written else Declined, error) from None
 
     @contextmanager
     def _access(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise AccountError(self._advice(error)) from None
+            raise self._failure(AccountError, error) from None
 
-    def _advice(self, error: OSError) -> str:
+    def _failure(self, kind: type[AccountError], error: OSError) -> AccountError:
         cause = error.strerror or "another program keeps it locked"
-        return (
+        return kind(
             f"The calendar folder {_shown(str(self.folder))} cannot be used: {cause}. "
-            "Check that it is a folder that you may write to, and that the disk has space."
+            "Check that it is a folder that you may write to, and that the disk has space.",
+            code="file_error",
         )
 
 

@@ -16,7 +16,7 @@ def gaps(
 ) -> Iterator[Span]:
     """The stretches of the period that no busy event touches and that are long enough."""
     # In UTC, because times in one zone subtract by the wall clock, even across a clock change.
-    cursor, close = start.astimezone(UTC), end.astimezone(UTC)
+    free_from, close = start.astimezone(UTC), end.astimezone(UTC)
     busy = [
         (event.start.astimezone(UTC) - buffer, event.end.astimezone(UTC) + buffer)
         for event in events
@@ -25,6 +25,6 @@ def gaps(
     busy += [(taken.astimezone(UTC), freed.astimezone(UTC)) for taken, freed in also_busy]
     for taken, freed in [*sorted(busy), (close, close)]:
         until = min(taken, close)
-        if until - cursor >= length:
-            yield cursor.astimezone(start.tzinfo), until.astimezone(start.tzinfo)
-        cursor = max(cursor, freed)
+        if until - free_from >= length:
+            yield free_from.astimezone(start.tzinfo), until.astimezone(start.tzinfo)
+        free_from = max(free_from, freed)

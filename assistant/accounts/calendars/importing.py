@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from assistant.accounts.calendars import Changed, Unreadable
+from assistant.accounts.calendars import Changed
 from assistant.accounts.calendars.editing.writing import SEAL
 from assistant.accounts.calendars.folder import FolderCalendar
 from assistant.accounts.calendars.ical import parser, zones
@@ -14,8 +14,8 @@ from assistant.accounts.calendars.ical.blocks import Block, Fault, Piece, name_o
 from assistant.accounts.calendars.ical.occurrences import Occurrences
 from assistant.accounts.calendars.ids import key_of
 from assistant.accounts.calendars.store import Stored
-from assistant.accounts.importing import Imported
-from assistant.errors import Refusal
+from assistant.accounts.connecting import Unreadable
+from assistant.accounts.importing import Imported, opened
 
 _NOT_EVENTS = ("CANCEL", "REPLY", "COUNTER", "DECLINECOUNTER", "REFRESH")
 _REQUIRED = {"VERSION": "2.0", "PRODID": "-//Countersign//EN"}
@@ -27,11 +27,10 @@ def import_ics(calendar: FolderCalendar, path: Path) -> Iterator[Imported]:
     """One file for each UID. No entry that the account has already is overwritten."""
     file = path.name.encode(errors="replace").decode()
     try:
-        pieces, faults = split(path.read_bytes())
-    except OSError as error:
-        raise Refusal(f"{file} cannot be opened: {error.strerror}. Check its path.") from None
+        with opened(path) as source:
+            pieces, faults = split(source.read())
     except Unreadable as error:
-        raise Refusal(f"{file} cannot be imported: {error}. Export it again as .ics.") from None
+        raise Unreadable(f"{file} cannot be imported: {error}. Export it again as .ics.") from None
     for fault in faults:
         yield Imported(added=False, skipped=fault.describe(file))
     held, seen = _held(calendar, pieces), set()

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from math import ceil, floor
 
-from assistant.accounts.calendars import Event, Listing, Unreadable
+from assistant.accounts.calendars import Event, Listing
 from assistant.accounts.calendars.ical.blocks import Fault, outline, split
 from assistant.accounts.calendars.ical.occurrences import EARLIEST, LATEST, Occurrences
 from assistant.accounts.calendars.ids import EventId, copy_of, key_of, original_of
 from assistant.accounts.calendars.store import Collection, Store, collections_of
-from assistant.accounts.connecting import AccountError, Unreachable
+from assistant.accounts.connecting import AccountError, Unreachable, Unreadable
 from assistant.owner import Owner
 
 log = logging.getLogger(__name__)

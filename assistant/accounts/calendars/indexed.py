@@ -11,7 +11,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import TypeVar
 
-from assistant.accounts.calendars import Changed, Listing, NotEditable, Occurrence, Unreadable
+from assistant.accounts.calendars import Changed, Listing, NotEditable, Occurrence
 from assistant.accounts.calendars.changes import Cancel, Change, Create, Target
 from assistant.accounts.calendars.editing import writing
 from assistant.accounts.calendars.editing.edits import edit_for
@@ -20,7 +20,7 @@ from assistant.accounts.calendars.ical.occurrences import Occurrences
 from assistant.accounts.calendars.ids import EventId, copy_of, key_of
 from assistant.accounts.calendars.index import SCHEMA, Index
 from assistant.accounts.calendars.store import Collection, Store, Stored, collections_of, file_name
-from assistant.accounts.connecting import AccountError, Start
+from assistant.accounts.connecting import AccountError, Start, Unreadable
 from assistant.accounts.index_file import IndexFile
 from assistant.errors import NotFound
 from assistant.owner import Owner

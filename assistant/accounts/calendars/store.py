@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from assistant.accounts.calendars import Unreadable
+from assistant.accounts.connecting import Unreadable
 
 
 @dataclass(frozen=True)

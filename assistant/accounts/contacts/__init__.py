@@ -7,8 +7,6 @@ from typing import Protocol
 
 from assistant.accounts.contacts.names import known_as, name_words
 
-__all__ = ["AddressBook", "Book", "Contact", "Group", "Person", "name_words"]
-
 
 @dataclass(frozen=True)
 class Person:

@@ -66,7 +66,8 @@ class FolderContacts:
         except OSError as error:
             raise AccountError(
                 f"The contacts in {self.folder} cannot be listed: {error.strerror}. "
-                "Make it a folder that this user can read."
+                "Make it a folder that this user can read.",
+                code="file_error",
             ) from None
 
     def _load(self, name: str) -> list[Card]:

@@ -10,14 +10,8 @@ from xml.etree.ElementTree import Element
 
 import httpx2
 
-from assistant.accounts.connecting import (
-    TIMEOUT_SECONDS,
-    AccountError,
-    Declined,
-    Login,
-    Unreachable,
-    is_loopback,
-)
+from assistant.accounts import connecting
+from assistant.accounts.connecting import AccountError, Declined, Login, Unreachable
 from assistant.accounts.dav.xml import DAV, Multistatus, Resource, element, multistatus, prop
 
 _MOST_REDIRECTS = 5
@@ -51,7 +45,11 @@ class Dav:
     """Safe to share between threads. `setting` is what an error tells the person to mend."""
 
     def __init__(
-        self, url: str, login: Login | None, setting: str, timeout: float = TIMEOUT_SECONDS
+        self,
+        url: str,
+        login: Login | None,
+        setting: str,
+        timeout: float = connecting.TIMEOUT_SECONDS,
     ) -> None:
         self.url, self.login, self.setting, self._timeout = url, login, setting, timeout
         self._idle: LifoQueue[httpx2.Client] = LifoQueue()
@@ -76,7 +74,7 @@ class Dav:
                 return reply
             else:
                 raise self.refusal(method, reply.status)
-        raise AccountError(f"The server redirects without end. Check {self.setting}.")
+        raise self._bad_address("The server redirects without end.")
 
     def write(
         self, method: str, url: str, body: bytes, headers: Mapping[str, str], accept: Container[int]
@@ -91,7 +89,7 @@ class Dav:
         except (Declined, Unreachable):
             raise
         except AccountError as error:  # the login, the certificate or the address was at fault
-            raise Declined(str(error)) from None
+            raise Declined(str(error), code=error.code) from None
 
     def propfind(self, url: str, names: Iterable[str], depth: int = 0) -> list[Resource]:
         found = self._ask("PROPFIND", url, element(f"{DAV}propfind", prop(names)), depth).resources
@@ -122,8 +120,8 @@ class Dav:
         """The address to use for `url`, provided that the login may be sent there."""
         home, target = self._split(self.url), self._split(url)
         own, host = home.hostname or "", target.hostname or ""
-        if home.scheme == "http" and not is_loopback(own):
-            raise AccountError(f"Plain http would expose the account. Use https in {self.setting}.")
+        if home.scheme == "http" and not connecting.is_loopback(own):
+            raise connecting.no_tls(own, "https", self.setting)
         # A server behind a proxy often names itself with http.
         if host == own and (target.scheme, home.scheme) == ("http", "https"):
             target = target._replace(scheme=home.scheme, netloc=home.netloc)
@@ -132,7 +130,8 @@ class Dav:
         if not related and (host, target.port) != (own, home.port):
             raise AccountError(
                 f"The server points to {host}, where the login is not sent. "
-                f"If you trust that server, put its address in {self.setting}."
+                f"If you trust that server, put its address in {self.setting}.",
+                code="bad_address",
             )
         # Written afresh, so that the HTTP library cannot read another host into it.
         netloc = (f"[{host}]" if ":" in host else host) + (f":{target.port}" if target.port else "")
@@ -146,7 +145,7 @@ class Dav:
                 return parts
         except ValueError:
             pass
-        raise AccountError(f"The address is not like https://host/path. Check {self.setting}.")
+        raise self._bad_address("The address is not like https://host/path.")
 
     def _send(self, method: str, url: str, body: bytes, headers: dict[str, str]) -> Reply:
         if self.login and self.login.token:
@@ -179,21 +178,20 @@ class Dav:
         )
 
     def _failure(self, error: Exception) -> AccountError:
-        host = urlsplit(self.url).hostname
-        if isinstance(error, httpx2.ConnectError) and _is_about_certificate(error):
-            return AccountError(
-                f"The certificate of {host} is not trusted. Check {self.setting}, or name the "
-                "file of your own certificate authority in SSL_CERT_FILE."
-            )
+        host = urlsplit(self.url).hostname or ""
+        if isinstance(error, httpx2.ConnectError) and (fault := _certificate_fault(error)):
+            return connecting.untrusted_certificate(host, fault.verify_message, self.setting)
         late = isinstance(error, httpx2.TimeoutException)
         cause = "did not answer in time" if late else "cannot be reached"
         return Unreachable(f"{host} {cause}. Check that it is running, and check {self.setting}.")
 
+    def _bad_address(self, cause: str) -> AccountError:
+        return AccountError(f"{cause} Check {self.setting}.", code="bad_address")
+
     def refusal(self, method: str, status: int) -> AccountError:
         if status == 401:
-            oauth = self.login and self.login.token
-            fix = "Sign in again" if oauth else "Check the user name and password"
-            return AccountError(f"The server refused the login. {fix} for {self.setting}.")
+            host = urlsplit(self.url).hostname or ""
+            return connecting.sign_in_refused(host, "HTTP 401", self.login, self.setting)
         writing = method in _WRITES
         later = (
             f"The server of {self.setting} is busy or out of order (HTTP {status}). "
@@ -217,7 +215,7 @@ def _wants_digest(response: httpx2.Response) -> bool:
     return response.status_code == 401 and any(it.lower().startswith("digest ") for it in offers)
 
 
-def _is_about_certificate(error: BaseException | None) -> bool:
-    while error and not isinstance(error, ssl.SSLCertVerificationError):
+def _certificate_fault(error: BaseException | None) -> ssl.SSLCertVerificationError | None:
+    while error is not None and not isinstance(error, ssl.SSLCertVerificationError):
         error = error.__cause__ or error.__context__
-    return error is not None
+    return error

@@ -117,7 +117,8 @@ def _discover(dav: Dav, service: Service) -> Discovered:
             return Discovered(principal, homes)
     raise AccountError(
         f"No {service.noun} was found at that address. Set {dav.setting} to the address that your "
-        "provider gives for the server or for one collection."
+        "provider gives for the server or for one collection.",
+        code="bad_address",
     )
 
 

@@ -5,20 +5,21 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from assistant.accounts.connecting import AccountError, Start
+from assistant.accounts.connecting import AccountError, Declined, Start, Unreachable
 from assistant.accounts.contacts import Person
+from assistant.errors import Refusal
 
 if TYPE_CHECKING:
-    from assistant.accounts.mail.headings import Heading
+    from assistant.accounts.mail.watching import Incoming
 
 # Wherever a folder is named, one of these stands for whatever the server calls that folder.
-Role = Literal["inbox", "sent", "archive", "trash", "drafts", "junk"]
+FolderRole = Literal["inbox", "sent", "archive", "trash", "drafts", "junk"]
 
 
 @dataclass(frozen=True)
 class Folder:
     name: str
-    role: Role | None = None
+    role: FolderRole | None = None
 
 
 @dataclass(frozen=True)
@@ -78,16 +79,9 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Incoming:
-    id: str
-    heading: "Heading | None"
-    unreadable: str = ""  # without a heading, the cause. Its id then serves only to know it again
-
-
-@dataclass(frozen=True)
 class News:
     cursor: str  # to ask with next time
-    items: tuple[Incoming, ...]  # in the order in which they came
+    items: tuple["Incoming", ...]  # in the order in which they came
     first: bool  # the watch begins here, and the items are recent mail that is there already
 
 
@@ -104,7 +98,7 @@ class Mailbox(Protocol):
     def thread(self, message_id: str) -> list[Summary]:
         """The conversation that the message is part of, oldest first, never from a cache."""
 
-    def news(self, role: Role, cursor: str | None) -> News:
+    def news(self, role: FolderRole, cursor: str | None) -> News:
         """What has come into the folder since the cursor, and reached the account during the watch.
 
         A message may be given again. Without a cursor of this account's, a watch begins.
@@ -133,16 +127,18 @@ class Mailbox(Protocol):
         """Try the account, and say in a line what is there."""
 
 
-class NotSent(Exception):
+class NotSent(Refusal):
     """The server certainly did not take the mail."""
 
-    def __init__(self, reason: str, *, transient: bool) -> None:
-        super().__init__(reason)
+    def __init__(self, reason: str, *, transient: bool, code: str | None = None) -> None:
+        super().__init__(reason, code=code or (Unreachable if transient else Declined).code)
         self.transient = transient
 
 
 class MaybeSent(AccountError):
     """The server had the whole mail and did not say whether it took it."""
+
+    code = "outcome_unknown"
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from email.utils import format_datetime
 from functools import lru_cache
 
 from assistant.accounts.mail import Attachment
+from assistant.accounts.mail.headings import DELIVERY_HEADER
 
 
 class _Headers(HeaderRegistry):
@@ -97,6 +98,10 @@ def with_bcc(content: bytes, letter: Letter) -> bytes:
     """The sender's own copy of a composed letter."""
     hidden = ",\r\n ".join(letter.bcc)
     return f"Bcc: {hidden}\r\n".encode() + content if hidden else content
+
+
+def with_delivery(content: bytes, delivery: str) -> bytes:
+    return f"{DELIVERY_HEADER}: {delivery}\r\n".encode() + content
 
 
 def _attach(message: EmailMessage, attachment: Attachment) -> None:

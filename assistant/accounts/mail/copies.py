@@ -8,13 +8,21 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Folder, Found, Role, Summary
+from assistant.accounts.mail import Folder, FolderRole, Found, Summary
 from assistant.accounts.mail.headings import Heading
 from assistant.errors import NotFound
 
 Place = TypeVar("Place")
 
-_SHOWN_FIRST: Sequence[Role | None] = ("inbox", None, "archive", "sent", "drafts", "junk", "trash")
+_SHOWN_FIRST: Sequence[FolderRole | None] = (
+    "inbox",
+    None,
+    "archive",
+    "sent",
+    "drafts",
+    "junk",
+    "trash",
+)
 _MAX_LINKS = 1000
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from assistant.accounts.mail import Folder, Role
+from assistant.accounts.mail import Folder, FolderRole
 from assistant.errors import NotFound
 
 # The first name is the one that a new folder gets.
-_NAMES: dict[Role, str] = {
+_NAMES: dict[FolderRole, str] = {
     "inbox": "Inbox",
     "sent": "Sent, Sent Items, Sent Messages, Sent Mail, Gesendet, Gesendete Elemente, "
     "Gesendete Objekte, Envoyés, Éléments envoyés, Enviados, Elementos enviados, Posta inviata, "
@@ -24,11 +24,11 @@ _FOLDED = {role: names.casefold().split(", ") for role, names in _NAMES.items()}
 INBOX = Folder("Inbox", "inbox")
 
 
-def with_roles(names: Iterable[str], declared: Mapping[Role, str]) -> list[Folder]:
+def with_roles(names: Iterable[str], declared: Mapping[FolderRole, str]) -> list[Folder]:
     """Those with a role first. A role that the server does not declare goes by well-known names."""
     left = sorted(set(names), key=lambda name: (name.casefold(), name))
     free = {name.casefold(): name for name in left if name not in declared.values()}
-    roles: dict[str, Role] = {}
+    roles: dict[str, FolderRole] = {}
     for role, known in _FOLDED.items():
         if name := declared.get(role) or next(filter(None, map(free.get, known)), None):
             roles.setdefault(name, role)
@@ -47,7 +47,10 @@ def choose(folders: Sequence[Folder], name: str) -> Folder:
     ]
     if not meant:
         names = ", ".join(folder.name for folder in folders[:50])
-        raise NotFound(f"No folder is called {name[:100]!r}. The folders are: {names}.")
+        raise NotFound(
+            f"No folder is called {name[:100]!r}. The folders are: {names}.",
+            code="folder_not_found",
+        )
     return meant[0]
 
 

@@ -1,14 +1,17 @@
-"""What the headers of a message say."""
+"""What the headers of a message say, and the id that is made of them."""
 
+import hashlib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from email import utils
 
+from assistant.accounts.connecting import Unreadable
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Folder, Summary, mime
 from assistant.accounts.mail.decoding import ENCODED_WORD, decode, decode_header, raw_bytes
-from assistant.accounts.mail.ids import make_id
+from assistant.errors import NotFound
 
 DELIVERY_HEADER = "X-Countersign-Delivery"
 _IDENTIFYING = ("Message-ID", "Date", "From", "To", "Subject")
@@ -21,6 +24,9 @@ FIELDS = (
 _MAX_REFERENCES = 100
 # Later releases of Python drop a whole list of addresses for one flaw, unless told not to.
 _LENIENT = {"strict": False} if getattr(utils, "supports_strict_parsing", False) else {}
+# The days that every server can search for.
+FIRST_DAY, LAST_DAY = date(1971, 1, 1), date(2068, 1, 1)
+_NO_DAY = "000000"
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ def read_heading(content: bytes) -> Heading:
     """The headers are enough, unless they lack a Message-ID: then the id needs the body."""
     headers, body = mime.split(mime.normalise(content))
     if not any(name in headers for name in FIELDS):
-        raise mime.Unreadable("it has no mail headers" if content.strip() else "it is empty")
+        raise Unreadable("it has no mail headers" if content.strip() else "it is empty")
     label = headers.get_content_charset("")
 
     def people(name: str) -> tuple[Person, ...]:
@@ -70,11 +76,11 @@ def read_heading(content: bytes) -> Heading:
     own = headers.get("Message-ID", "")
     message_id = next(iter(_message_ids(own) or _message_ids(f"<{own}>")), "")
     date = _date(headers.get("Date", ""))
-    marks = [raw_bytes(headers.get(name, "")) for name in _IDENTIFYING]
+    fixed = [raw_bytes(headers.get(name, "")) for name in _IDENTIFYING]
     # A bounce may come from a bare name, which still says who is speaking.
     senders = people("From") or _people(headers.get("From", ""), label)
     return Heading(
-        id=make_id(date.date() if date else None, marks if message_id else [*marks, body]),
+        id=make_id(date.date() if date else None, fixed if message_id else [*fixed, body]),
         message_id=message_id,
         references=_references(headers),
         sender=senders[0] if senders else None,
@@ -87,10 +93,6 @@ def read_heading(content: bytes) -> Heading:
         # Only mail that was received has a Return-Path, and there the header is a stranger's.
         delivery="" if "Return-Path" in headers else decode_header(headers[DELIVERY_HEADER] or ""),
     )
-
-
-def with_delivery(content: bytes, delivery: str) -> bytes:
-    return f"{DELIVERY_HEADER}: {delivery}\r\n".encode() + content
 
 
 def _people(value: str, label: str) -> list[Person]:
@@ -126,3 +128,32 @@ def _date(value: str) -> datetime | None:
     if not 1900 < date.year < 3000:  # at the ends of the calendar, no zone can be applied
         return None
     return date if date.tzinfo else date.replace(tzinfo=UTC)
+
+
+def make_id(day: date | None, parts: Iterable[bytes]) -> str:
+    """A message's id: the day of its Date header, then a hash of what no move changes.
+
+    Nothing has to be remembered, so every machine gives the same id, and the day lets an IMAP
+    server narrow the search for it.
+    """
+    # Servers fold headers and end lines in their own ways, so white space does not count.
+    digest = hashlib.sha256(b"\n".join(part.translate(None, b" \t\r\n") for part in parts))
+    stamp = f"{day:%y%m%d}" if day and FIRST_DAY <= day <= LAST_DAY else _NO_DAY
+    return f"msg_{stamp}{digest.hexdigest()[:12]}"
+
+
+def day_of(message_id: str) -> date | None:
+    """Raises NotFound for what cannot be an id."""
+    if not (match := re.fullmatch(r"msg_([0-9]{6})[0-9a-f]{12}", message_id)):
+        raise no_message(message_id)
+    if match[1] == _NO_DAY:
+        return None
+    century = "19" if int(match[1][:2]) >= FIRST_DAY.year % 100 else "20"
+    try:
+        return date.fromisoformat(century + match[1])
+    except ValueError:
+        raise no_message(message_id) from None
+
+
+def no_message(message_id: str) -> NotFound:
+    return NotFound(f"No message has the id {message_id[:60]!r}. Search for it to get its id.")

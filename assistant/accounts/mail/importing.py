@@ -4,17 +4,15 @@ import codecs
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO
 
-from assistant.accounts.importing import Imported
+from assistant.accounts.connecting import Unreadable
+from assistant.accounts.importing import Imported, opened
 from assistant.accounts.mail import mime
 from assistant.accounts.mail.bodies import read_mail
 from assistant.accounts.mail.decoding import decode_header
 from assistant.accounts.mail.maildir import Arrival, Maildir
-from assistant.errors import Refusal
 
 _BATCH_MESSAGES, _BATCH_BYTES = 250, 20 * 2**20
 # Not every program escapes "From " in a text, so a separator must also carry a time.
@@ -35,7 +33,7 @@ _GMAIL_STATES = re.compile(r"archived|chat|important|opened|starred|unread|categ
 
 
 def import_eml(maildir: Maildir, path: Path) -> Iterator[Imported]:
-    with _opened(path) as file:
+    with opened(path) as file:
         content = file.read(mime.MAX_BYTES + 1)
     if _SEPARATOR.match(content.partition(b"\n")[0]):  # some programs save a mail as an mbox
         yield from import_mbox(maildir, path)
@@ -44,8 +42,8 @@ def import_eml(maildir: Maildir, path: Path) -> Iterator[Imported]:
         content = content.decode("utf-16", errors="replace").encode()
     try:
         arrival = _arrival(content)
-    except mime.Unreadable as error:
-        raise Refusal(
+    except Unreadable as error:
+        raise Unreadable(
             f"{path} cannot be read as a mail: {error}. Save the message as .eml and try again."
         ) from None
     yield from _keep(maildir, [arrival])
@@ -58,7 +56,7 @@ def import_mbox(maildir: Maildir, path: Path) -> Iterator[Imported]:
         try:
             batch.append(_arrival(content))
             size += len(content)
-        except mime.Unreadable as error:
+        except Unreadable as error:
             yield Imported(False, skipped=f"Message {number} of {path} cannot be read: {error}.")
         if len(batch) >= _BATCH_MESSAGES or size >= _BATCH_BYTES:
             yield from _keep(maildir, batch)
@@ -74,13 +72,13 @@ def _keep(maildir: Maildir, arrivals: list[Arrival]) -> Iterator[Imported]:
 
 
 def _messages(path: Path) -> Iterator[bytes]:
-    with _opened(path) as file:
+    with opened(path) as file:
         lines = iter(lambda: file.readline(2**20), b"")
         first = next(filter(bytes.strip, (x.removeprefix(codecs.BOM_UTF8) for x in lines)), None)
         if first is None:
-            raise Refusal(f"{path} holds no mail: it is empty. Export the folder again.")
+            raise Unreadable(f"{path} holds no mail: it is empty. Export the folder again.")
         if not _SEPARATOR.match(first):
-            raise Refusal(
+            raise Unreadable(
                 f'{path} is not an mbox file: it does not start with a "From " line. Export the '
                 "folder as mbox, or name a single message .eml."
             )
@@ -135,12 +133,3 @@ def _gmail_folder(labels: list[str]) -> str:
         if not _GMAIL_STATES.fullmatch(label.lower()) and (name := "/".join(filter(None, levels))):
             return name
     return "archive"
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes]]:
-    try:
-        with path.open("rb") as file:
-            yield file
-    except OSError as error:
-        raise Refusal(f"{path} cannot be read ({error.strerror}). Check the path.") from error

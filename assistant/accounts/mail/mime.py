@@ -10,7 +10,7 @@ from email.policy import Compat32, Policy
 from itertools import count
 from typing import Any
 
-from assistant.errors import Refusal
+from assistant.accounts.connecting import Unreadable
 
 MAX_BYTES = 100 * 2**20
 _MAX_HEADER_BYTES = 2**20
@@ -19,10 +19,6 @@ _MAX_DEPTH = 30
 _SEALED = "sealed-"
 _HEADER = re.compile(rb"([!-9;-~]+)[ \t]*:")
 _BINARY = re.compile(rb"\ncontent-transfer-encoding:[ \t]*binary", re.IGNORECASE)
-
-
-class Unreadable(Refusal):
-    """One message cannot be read. The text is the cause, to follow the message's name."""
 
 
 class Part(Message):

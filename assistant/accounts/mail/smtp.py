@@ -9,16 +9,11 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 
-from assistant.accounts.connecting import (
-    AccountError,
-    Login,
-    Start,
-    Unreachable,
-    is_loopback,
-    xoauth2,
-)
+from assistant.accounts import connecting
+from assistant.accounts.connecting import AccountError, Login, Start, Unreachable
 from assistant.accounts.mail import Handover, MaybeSent, NotSent
-from assistant.accounts.tls import client_context
+
+_SETTING = "COUNTERSIGN_SMTP_URL"
 
 
 @dataclass(frozen=True)
@@ -56,14 +51,19 @@ class Smtp:
                 with suppress(OSError):
                     server.quit()
         except NotSent as error:
-            raise (Unreachable if error.transient else AccountError)(str(error)) from error
+            kind = Unreachable if error.transient else AccountError
+            raise kind(str(error), code=error.code) from error
         signed_in = f"as {self.login.user}" if self.login else "without signing in"
         return f"Connected to {self.host}:{self.port} {signed_in}. Nothing was sent."
 
     def _connect(self) -> smtplib.SMTP:
         if self.implicit_tls:
             return smtplib.SMTP_SSL(
-                self.host, self.port, _own_name(), timeout=self.timeout, context=client_context()
+                self.host,
+                self.port,
+                _own_name(),
+                timeout=self.timeout,
+                context=connecting.tls_context(),
             )
         return smtplib.SMTP(self.host, self.port, _own_name(), timeout=self.timeout)
 
@@ -71,16 +71,12 @@ class Smtp:
         server.ehlo_or_helo_if_needed()
         if not self.implicit_tls:
             if server.has_extn("starttls"):
-                server.starttls(context=client_context())
+                server.starttls(context=connecting.tls_context())
                 server.ehlo_or_helo_if_needed()
-            elif not is_loopback(self.host):
-                raise NotSent(
-                    f"{self.host} does not offer STARTTLS, so the mail and the password would "
-                    "travel unencrypted. Use smtps:// or another port in COUNTERSIGN_SMTP_URL.",
-                    transient=False,
-                )
+            elif not connecting.is_loopback(self.host):
+                raise connecting.no_tls(self.host, "smtps", _SETTING)
         if self.login and self.login.token:
-            server.auth("XOAUTH2", xoauth2(self.login.user, self.login.token()))
+            server.auth("XOAUTH2", connecting.xoauth2(self.login.user, self.login.token()))
         elif self.login and not (self.login.user + self.login.password).isascii():
             # smtplib encodes only ASCII, though PLAIN takes UTF-8 (RFC 4616).
             secret = b64encode(f"\0{self.login.user}\0{self.login.password}".encode()).decode()
@@ -107,34 +103,23 @@ class Smtp:
     def _before_start(self) -> Iterator[None]:
         try:
             yield
-        except AccountError as error:  # no token could be had
-            raise NotSent(str(error), transient=isinstance(error, Unreachable)) from error
+        except AccountError as error:  # there is no TLS, or no token could be had
+            raise _not_sent(error, transient=isinstance(error, Unreachable)) from error
         except smtplib.SMTPAuthenticationError as error:
-            fix = "Check the user and the password in COUNTERSIGN_SMTP_URL."
-            if self.login and self.login.token:
-                fix = "Sign in again with `countersign setup`."
-            raise NotSent(
-                f"{self.host} refused the sign-in ({_words(error.smtp_code, error.smtp_error)}). "
-                f"{fix}",
-                transient=error.smtp_code < 500,
-            ) from error
+            words = _words(error.smtp_code, error.smtp_error)
+            cause = connecting.sign_in_refused(self.host, words, self.login, _SETTING)
+            raise _not_sent(cause, transient=error.smtp_code < 500) from error
         except smtplib.SMTPResponseException as error:
             raise _refusal(error.smtp_code, error.smtp_error) from error
         except ssl.SSLCertVerificationError as error:
-            raise NotSent(
-                f"The certificate of {self.host} is not trusted ({error.verify_message}). Check "
-                "the host in COUNTERSIGN_SMTP_URL, or name your own authority in SSL_CERT_FILE.",
-                transient=False,
-            ) from error
+            cause = connecting.untrusted_certificate(self.host, error.verify_message, _SETTING)
+            raise _not_sent(cause, transient=False) from error
         except (OSError, UnicodeError) as error:
-            misconfigured = isinstance(error, smtplib.SMTPNotSupportedError | UnicodeError)
-            cause = (
-                "its name or the user is not valid" if isinstance(error, UnicodeError) else error
-            )
+            why = "its name or the user is not valid" if isinstance(error, UnicodeError) else error
             raise NotSent(
-                f"Could not talk to {self.host}:{self.port} ({cause}). "
-                "Check the server and COUNTERSIGN_SMTP_URL.",
-                transient=not misconfigured,
+                f"Could not talk to {self.host}:{self.port} ({why}). "
+                f"Check the server and {_SETTING}.",
+                transient=not isinstance(error, smtplib.SMTPNotSupportedError | UnicodeError),
             ) from error
 
 
@@ -164,6 +149,10 @@ def _address(server: smtplib.SMTP, sender: str, recipients: Sequence[str]) -> di
 def _expect(expected: int, reply: tuple[int, bytes]) -> None:
     if reply[0] != expected:
         raise _refusal(*reply)
+
+
+def _not_sent(cause: AccountError, *, transient: bool) -> NotSent:
+    return NotSent(str(cause), transient=transient, code=cause.code)
 
 
 def _refusal(code: int, text: bytes | str) -> NotSent:

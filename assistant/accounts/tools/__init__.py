@@ -21,7 +21,8 @@ class Endpoint:
         if missing := [name for name, value in self.secrets.items() if not value]:
             raise AccountError(
                 f"{self.label} needs the variable {missing[0]}. Set it in the environment or in "
-                ".env, and restart."
+                ".env, and restart.",
+                code="not_set_up",
             )
 
     def without_secrets(self, text: str) -> str:
@@ -42,13 +43,15 @@ class RemoteTool:
 
 
 @dataclass(frozen=True)
-class Result:
+class ToolAnswer:
     text: str
     is_error: bool = False
 
 
 class CutOff(AccountError):
     """The call was sent and got no answer, so it may have had its effect."""
+
+    code = "outcome_unknown"
 
 
 class ToolServer(Protocol):
@@ -58,7 +61,7 @@ class ToolServer(Protocol):
     def tools(self) -> Mapping[str, RemoteTool]:
         """By name, as the server has them now."""
 
-    def call(self, tool: str, args: Mapping[str, Any], start: Start) -> Result:
+    def call(self, tool: str, args: Mapping[str, Any], start: Start) -> ToolAnswer:
         """Calls `start`, then sends once. Unreachable comes only before that, CutOff after."""
 
     def close(self) -> None:
@@ -68,5 +71,5 @@ class ToolServer(Protocol):
 class SearchEngine(Protocol):
     endpoint: Endpoint
 
-    def search(self, query: str, start: Start) -> Result:
+    def search(self, query: str, start: Start) -> ToolAnswer:
         """Calls `start`, then sends once."""

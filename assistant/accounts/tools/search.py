@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from assistant.accounts.connecting import AccountError, Declined, Start
-from assistant.accounts.tools import CutOff, Endpoint, Result
+from assistant.accounts.tools import CutOff, Endpoint, ToolAnswer
 
 MAX_RESULTS = 8
 MAX_FIELD = 700
@@ -41,7 +41,7 @@ class WebSearchEngine:
     url: str = field(repr=False)
     headers: dict[str, str] = field(repr=False)
 
-    def search(self, query: str, start: Start) -> Result:
+    def search(self, query: str, start: Start) -> ToolAnswer:
         self.endpoint.require_secrets()
         start()
         try:
@@ -56,7 +56,7 @@ class WebSearchEngine:
             )
             for hit in hits[:MAX_RESULTS]
         ]
-        return Result("\n\n".join(listed) or "Nothing was found.")
+        return ToolAnswer("\n\n".join(listed) or "Nothing was found.")
 
     def _fetch(self, query: str) -> bytes:
         import httpx2

@@ -11,16 +11,9 @@ from pydantic import BaseModel, Field
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Attachment, Message
 from assistant.accounts.mail.compose import Letter
+from assistant.actions import fields
 from assistant.actions.cards import Fact, Preview
-from assistant.actions.fields import (
-    MAX_TEXT,
-    Id,
-    People,
-    Required,
-    Text,
-    printable,
-    printable_line,
-)
+from assistant.actions.fields import Id, People, Required, Text
 from assistant.actions.mail import originals
 from assistant.actions.mail.letters import Mailing
 from assistant.actions.sending import SendingTerms
@@ -99,14 +92,14 @@ class ForwardEmail(Mailing[ForwardTerms]):
 def _files(message: Message) -> list[Attachment]:
     """A text that is too long for a card goes along whole as a file."""
     files = [replace(each, name=_plain(each.name)) for each in message.attachments]
-    if len(printable(message.text).strip()) > MAX_TEXT:
+    if len(fields.printable(message.text).strip()) > fields.MAX_TEXT:
         files.append(Attachment("whole-text.txt", "text/plain", message.text.encode("utf-8-sig")))
     return files
 
 
 def _plain(name: str) -> str:
     """A receiver would decode what looks like an encoded word, and see another name."""
-    return printable_line(name, 255).replace("=?", "=_")
+    return fields.printable_line(name, 255).replace("=?", "=_")
 
 
 def _quoted(message: Message, zone: tzinfo) -> str:
@@ -115,8 +108,10 @@ def _quoted(message: Message, zone: tzinfo) -> str:
         "From": originals.author(summary),
         "Date": originals.sent_at(summary, zone),
         "Subject": originals.subject(summary),
-        "To": printable_line(", ".join(map(str, summary.to)), 2000),
-        "Cc": printable_line(", ".join(map(str, summary.cc)), 2000),
+        "To": fields.printable_line(", ".join(map(str, summary.to)), 2000),
+        "Cc": fields.printable_line(", ".join(map(str, summary.cc)), 2000),
     }
     lines = [f"{name}: {value}" for name, value in headers.items() if value]
-    return "\n".join(["Forwarded message", *lines, "", originals.excerpt(message.text, MAX_TEXT)])
+    return "\n".join(
+        ["Forwarded message", *lines, "", originals.excerpt(message.text, fields.MAX_TEXT)]
+    )

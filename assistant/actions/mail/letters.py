@@ -28,6 +28,14 @@ _ATTACHED = re.compile(
     re.IGNORECASE,
 )
 _QUOTED_LINE = re.compile(r"^>.*", re.MULTILINE)
+# Anyone can get an address at these, so sharing one with the owner says nothing.
+_SHARED = re.compile(
+    r"(aol|fastmail|gmx|hotmail|live|outlook|yahoo|yandex)\.(com?\.)?[a-z]{2,3}"
+    r"|(126|163|foxmail|gmail|googlemail|hey|icloud|mac|mail|me|msn|naver|protonmail|qq|sina"
+    r"|tuta|tutanota|ymail|zoho|zohomail)\.com"
+    r"|(pm|proton)\.me|(posteo|t-online|web)\.de|(free|orange)\.fr|mail\.ru|mailbox\.org"
+    r"|comcast\.net|localhost"
+)
 
 
 class Mailing(Kind[T], Generic[T]):
@@ -68,3 +76,14 @@ class Mailing(Kind[T], Generic[T]):
             return replace(self.letter(), attachments=self.attachments(accounts))
 
         return [Sending(self.terms, f"“{self.letter().subject}”", whole).step()]
+
+
+def is_outsider(owner: Owner, address: str) -> bool:
+    """Whether it is outside the owner's organisation. Without a domain, they have none."""
+    domains = map(_domain, (owner.email, *owner.aliases))
+    own = tuple(f".{domain}" for domain in domains if not _SHARED.fullmatch(domain))
+    return bool(own) and not owner.has_address(address) and not f".{_domain(address)}".endswith(own)
+
+
+def _domain(address: str) -> str:
+    return address.rpartition("@")[2].lower()

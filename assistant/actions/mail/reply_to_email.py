@@ -12,16 +12,14 @@ from assistant.accounts import Accounts
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Message, Summary
 from assistant.accounts.mail.compose import Letter, distinct
+from assistant.actions import fields
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import (
-    MAX_PEOPLE,
     Flag,
     Id,
     People,
     Required,
     Text,
-    check_address,
-    printable_line,
 )
 from assistant.actions.mail import originals
 from assistant.actions.mail.letters import Mailing
@@ -64,8 +62,10 @@ class ReplyToEmail(Mailing[ReplyTerms]):
         audience, unusable = _audience(message, owner)
         if not (audience["to"] or self.to):
             raise Invalid({"message_id": "It has no address to reply to. Write a new mail."})
-        if self.reply_all and len(audience["others"]) > MAX_PEOPLE:
-            raise Invalid({"reply_all": f"That is over {MAX_PEOPLE} people. Reply to the sender."})
+        if self.reply_all and len(audience["others"]) > fields.MAX_PEOPLE:
+            raise Invalid(
+                {"reply_all": f"That is over {fields.MAX_PEOPLE} people. Reply to the sender."}
+            )
         terms = ReplyTerms(
             **SendingTerms.of(accounts),
             **audience,
@@ -76,7 +76,7 @@ class ReplyToEmail(Mailing[ReplyTerms]):
         )
         warnings = [*terms.warnings, *_redirected(message), *_newer(summary, thread, owner)]
         if unusable and self.reply_all:
-            names = printable_line(", ".join(unusable), 300)
+            names = fields.printable_line(", ".join(unusable), 300)
             warnings.append(Caution("left_out", f"These cannot be written to: {names}."))
         return terms, warnings
 
@@ -109,7 +109,7 @@ def _audience(message: Message, owner: Owner) -> tuple[dict[str, Any], list[str]
     def addresses(people: Iterable[Person]) -> Iterator[str]:
         for person in people:
             try:
-                yield check_address(person.address)
+                yield fields.check_address(person.address)
             except ValueError:
                 unusable.append(person.address)
 

@@ -65,7 +65,8 @@ class Schema:
                 name = printable_line(str(error.path[0]), LONG_LINE) if error.path else WHOLE
                 faults.setdefault(name, f"{printable_line(error.message, 300)}.")
         except Exception:  # a broken schema can fail in any way
-            raise Refusal("The tool's schema cannot be used. Its server must mend it.") from None
+            message = "The tool's schema cannot be used. Its server must mend it."
+            raise Refusal(message, code="bad_schema") from None
         if faults:
             raise Invalid(faults)
 

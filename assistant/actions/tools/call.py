@@ -7,7 +7,7 @@ from typing_extensions import TypeVar
 
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import Start
-from assistant.accounts.tools import Endpoint, Result
+from assistant.accounts.tools import Endpoint, ToolAnswer
 from assistant.actions.fields import printable
 from assistant.actions.kind import Kind, Terms
 from assistant.actions.steps import Attempt, Step
@@ -42,7 +42,7 @@ class Call(Kind[T], Generic[T]):
         """Raises if it has left the configuration."""
 
     @abstractmethod
-    def send(self, accounts: Accounts, start: Start) -> Result: ...
+    def send(self, accounts: Accounts, start: Start) -> ToolAnswer: ...
 
     @classmethod
     def quotes_others(cls) -> bool:
@@ -53,7 +53,7 @@ class Call(Kind[T], Generic[T]):
         """Even a query can carry out what a private thread has read."""
         return not cls.is_read_only(accounts) or (private and not cls.endpoint(accounts).trusted)
 
-    def look_up(self, accounts: Accounts) -> Result:
+    def look_up(self, accounts: Accounts) -> ToolAnswer:
         self.look(accounts)
         return self.send(accounts, lambda: None)
 

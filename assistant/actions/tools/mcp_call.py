@@ -13,7 +13,7 @@ from pydantic import PrivateAttr, create_model
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import AccountError, Start
 from assistant.accounts.mail.compose import distinct
-from assistant.accounts.tools import Endpoint, Result, ToolServer
+from assistant.accounts.tools import Endpoint, ToolAnswer, ToolServer
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import MAX_PEOPLE, FormField, printable_line
 from assistant.actions.tools.arguments import Schema, addresses, check_storable, shown
@@ -105,7 +105,7 @@ class McpCall(Call[McpTerms]):
     def form(self, zone: ZoneInfo) -> list[FormField]:
         return list(Schema(self.terms.input_schema).form(self._args))
 
-    def send(self, accounts: Accounts, start: Start) -> Result:
+    def send(self, accounts: Accounts, start: Start) -> ToolAnswer:
         return self._server(accounts).call(self._remote_name(), self._args, start)
 
     @classmethod
@@ -116,7 +116,9 @@ class McpCall(Call[McpTerms]):
     def _server(cls, accounts: Accounts) -> ToolServer:
         name = cls.tool.partition(".")[0]
         if name not in accounts.mcp:
-            raise AccountError(f"The MCP server {name} is no longer in team.toml.")
+            raise AccountError(
+                f"The MCP server {name} is no longer in team.toml.", code="not_set_up"
+            )
         return accounts.mcp[name]
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import AccountError, Start
-from assistant.accounts.tools import Endpoint, Result, SearchEngine
+from assistant.accounts.tools import Endpoint, SearchEngine, ToolAnswer
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import ONE_LINE, Caption, Required
 from assistant.actions.tools.arguments import shown
@@ -44,11 +44,13 @@ class WebSearch(Call):
     def preview(self, now: datetime) -> Preview:
         return Preview(f"Search at {self.terms.place}", (Fact("Query", shown(self.query)),))
 
-    def send(self, accounts: Accounts, start: Start) -> Result:
+    def send(self, accounts: Accounts, start: Start) -> ToolAnswer:
         return _engine(accounts).search(self.query, start)
 
 
 def _engine(accounts: Accounts) -> SearchEngine:
     if accounts.search is None:
-        raise AccountError("No search engine is set up. Add a [search] table to team.toml.")
+        raise AccountError(
+            "No search engine is set up. Add a [search] table to team.toml.", code="not_set_up"
+        )
     return accounts.search

@@ -1,5 +1,7 @@
 """Looking at the calendar."""
 
+import re
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, time, timedelta
 from typing import Annotated
 
@@ -7,8 +9,8 @@ from pydantic import Field
 
 from assistant import dates, untrusted
 from assistant.accounts.calendars import Event, Listing, Span
-from assistant.accounts.calendars.searching import matching
 from assistant.accounts.connecting import AccountError
+from assistant.accounts.contacts.names import fold
 from assistant.actions.fields import BlankAsDefault, Names, printable_line, resolve_people
 from assistant.actions.lookups import lookup, reading
 from assistant.dates.spans import resolve_search_end, resolve_search_period
@@ -48,13 +50,13 @@ def list_events(
         since, until = _clamped(since, until, turn.anchor)
         notes.append(f"Only these {agenda.MAX_DAYS} days were searched. Ask again for the rest.")
     listing = calendar.between(since, until)
-    events = matching(listing.events, words)
+    events = _matching(listing.events, words)
     what = f" matching “{' '.join(words)}”" if words else ""
     what += f" for {_describe_period(since, until)}"
     lines = [f"Events{what}:" if events else f"No events{what}."]
     if words and not (events or upcoming):  # the days may have been guessed
         first = min(until, turn.anchor)
-        events = matching(calendar.between(first, first + _LONGEST).events, words)[:1]
+        events = _matching(calendar.between(first, first + _LONGEST).events, words)[:1]
         lines[0] += " The next one on another day:" if events else ""
     most = MAX_UPCOMING if upcoming and words else MAX_LISTED
     if shown := [f"- {_describe(event)}" for event in events[:most]]:
@@ -161,3 +163,18 @@ def _describe(event: Event) -> str:
         event.description and f"notes: {printable_line(event.description, 300)}",
     ]
     return f"{when}: {', '.join(filter(None, parts))} [{event.id}]"
+
+
+def _matching(events: Iterable[Event], words: Mapping[str, Collection[str]]) -> list[Event]:
+    """The events that hold every word. Each word comes with the addresses of those it names."""
+    return [event for event in events if all(_holds(event, *each) for each in words.items())]
+
+
+def _holds(event: Event, word: str, addresses: Collection[str]) -> bool:
+    people = [event.organizer, *event.attendees]
+    text = fold(" ".join([event.title, event.location, event.description, event.names, *people]))
+    if not addresses:
+        return fold(word) in text
+    # A name must stand whole, or Ann would be found in "Planning".
+    named = re.search(rf"(?<![a-z]){re.escape(fold(word))}(?![a-z])", text)
+    return bool(named) or any(person.lower() in addresses for person in people)

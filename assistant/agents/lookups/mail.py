@@ -9,7 +9,7 @@ from pydantic import Field
 from assistant import untrusted
 from assistant.accounts.mail import Folder, Message, Query, Summary
 from assistant.accounts.mail.folders import searched
-from assistant.accounts.mail.operators import read_operators
+from assistant.accounts.mail.searching import read_operators
 from assistant.actions.fields import BlankAsDefault, printable, printable_line
 from assistant.actions.lookups import lookup, reading
 from assistant.actions.mail import originals

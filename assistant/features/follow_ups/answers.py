@@ -8,7 +8,8 @@ from datetime import timedelta
 from enum import Enum, auto
 
 from assistant.accounts import Accounts
-from assistant.accounts.mail import Mailbox, Message, Query, Summary, mime
+from assistant.accounts.connecting import Unreadable
+from assistant.accounts.mail import Mailbox, Message, Query, Summary
 from assistant.accounts.mail.automatic import AUTO_REPLY, BOUNCE, NOTICE
 from assistant.errors import NotFound
 
@@ -56,7 +57,7 @@ def since(
             meaning = _meaning(mailbox.read(summary.id), mail, awaited, summary.id in thread)
         except NotFound:
             continue  # it is being moved, or has just been deleted
-        except mime.Unreadable:
+        except Unreadable:
             meaning = Meaning.PERHAPS if _is_later(summary, mail) else Meaning.NOTHING
         arrivals.append(Arrival(summary, meaning))
     return arrivals

@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 from weakref import WeakKeyDictionary
 
 from assistant.accounts.connecting import AccountError, Unreachable
-from assistant.accounts.mail import Incoming, News
+from assistant.accounts.mail import News
 from assistant.accounts.mail.headings import Heading
+from assistant.accounts.mail.watching import Incoming
 from assistant.actions.fields import printable_line
 from assistant.features.triage import drafts, entries, sorting, store
 from assistant.features.triage.entries import Stage, Verdict

@@ -9,9 +9,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from assistant import untrusted
-from assistant.accounts.connecting import AccountError
+from assistant.accounts.connecting import AccountError, Unreadable
 from assistant.accounts.mail import Message, automatic
-from assistant.accounts.mail.mime import Unreadable
 from assistant.actions.fields import printable, printable_line
 from assistant.actions.mail import originals
 from assistant.dates import describe_time

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from assistant.accounts.tools import Result
+from assistant.accounts.tools import ToolAnswer
 from assistant.actions import kind_of
 from assistant.actions.ask_user import AskUser
 from assistant.actions.kind import Kind, Unclear
@@ -100,7 +100,7 @@ class Turn:
     def needs_decision(self, call: type[Kind]) -> bool:
         return call.needs_decision(self.service.accounts, private=self.is_private())
 
-    def call_freely(self, call: type[Kind], args: Mapping[str, Any]) -> Result:
+    def call_freely(self, call: type[Kind], args: Mapping[str, Any]) -> ToolAnswer:
         """For a call that needs no decision. It leaves no row, and a replay may make it again."""
         self._before_reading(call)
         kind = call.resolve(args, self.anchor)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from assistant.accounts.calendars import Unreadable
 from assistant.accounts.calendars.folder import FolderCalendar
 from assistant.accounts.calendars.ical import parser
+from assistant.accounts.connecting import Unreadable
 from tests.support.calendar_objects import overwrite, stored_of
 from tests.support.ics_samples import OWNER, START, ics, march, meeting, month, titles, zone
 

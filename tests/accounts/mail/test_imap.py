@@ -9,10 +9,11 @@ from urllib.parse import parse_qs
 import pytest
 import trustme
 
+from assistant.accounts import connecting
 from assistant.accounts.connecting import AccountError, Login, Unreachable
 from assistant.accounts.mail import Folder, Query, imap
 from assistant.accounts.mail.folders import choose
-from assistant.accounts.mail.imap import Imap, connections, selected
+from assistant.accounts.mail.imap import Imap, folders
 from tests.support.dovecot_server import DovecotServer, dovecot  # noqa: F401
 from tests.support.mailboxes import ImapAccount, letter
 from tests.support.waiting import free_port
@@ -55,7 +56,7 @@ def test_only_a_trusted_certificate_for_this_host_is_accepted(
 
 
 def test_a_remote_server_without_starttls_is_refused(account, monkeypatch):
-    monkeypatch.setattr(connections, "is_loopback", lambda host: False)
+    monkeypatch.setattr(connecting, "is_loopback", lambda host: False)
     with pytest.raises(AccountError, match="does not offer STARTTLS"):
         account.mailbox.check()
 
@@ -214,7 +215,7 @@ def test_a_folder_that_cannot_be_opened_is_named_and_hides_nothing(dovecot, acco
 
 
 def test_a_large_folder_is_searched_in_slices(account, monkeypatch):
-    monkeypatch.setattr(selected, "_PER_SEARCH", 3)
+    monkeypatch.setattr(folders, "_PER_SEARCH", 3)
     for day in range(1, 8):
         account.put(letter(str(day), day=day))
     assert account.subjects(words="hello") == list("7654321")

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from assistant.accounts.connecting import Unreadable
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Attachment
 from assistant.accounts.mail.bodies import read_mail
-from assistant.accounts.mail.mime import Unreadable
 from tests.support.mail_corpus import corpus_files
 from tests.support.mailboxes import letter
 

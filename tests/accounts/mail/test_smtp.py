@@ -7,9 +7,9 @@ import pytest
 import trustme
 from aiosmtpd.smtp import AuthResult
 
+from assistant.accounts import connecting
 from assistant.accounts.connecting import AccountError, Login, Unreachable
 from assistant.accounts.mail import NotSent
-from assistant.accounts.mail import smtp as smtp_module
 from assistant.accounts.mail.compose import Letter, compose
 from assistant.accounts.mail.smtp import Smtp
 from tests.support.smtp_server import SmtpServer
@@ -110,7 +110,7 @@ def test_an_untrusted_certificate_is_refused(secure):
 
 
 def test_a_remote_server_without_starttls_is_refused(smtp, monkeypatch):
-    monkeypatch.setattr(smtp_module, "is_loopback", lambda host: False)
+    monkeypatch.setattr(connecting, "is_loopback", lambda host: False)
     with pytest.raises(NotSent, match="does not offer STARTTLS"):
         send(Smtp("127.0.0.1", smtp.port))
     assert smtp.mails == []

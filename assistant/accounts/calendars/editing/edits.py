@@ -8,17 +8,8 @@ from functools import lru_cache
 
 from icalendar import Calendar, Event, vInt, vRecur, vText
 
-from assistant.accounts.calendars import NotEditable, repeat_rules
-from assistant.accounts.calendars.changes import (
-    Answer,
-    Author,
-    Cancel,
-    Change,
-    Create,
-    Details,
-    Status,
-    Update,
-)
+from assistant.accounts.calendars import NotEditable, changes, repeat_rules
+from assistant.accounts.calendars.changes import Author, Change, Details, Status
 from assistant.accounts.calendars.clock import Shift
 from assistant.accounts.calendars.editing import itip
 from assistant.accounts.calendars.editing.series import (
@@ -48,24 +39,29 @@ class Edit:
 
 def edit_for(change: Change, key: str, version: str) -> Edit:
     """Raises NotEditable if the change could harm the event."""
-    if isinstance(change, Create):
+    if isinstance(change, changes.Create):
         return _create(change.author, key, change.details)
     # The two times of an hour that the clocks repeat are equal in Python, but differ in their repr.
     return _edit(change, version, repr(change), threading.get_ident())
 
 
 @lru_cache(maxsize=4)
-def _edit(change: Update | Cancel | Answer, version: str, _exactly: str, _thread: int) -> Edit:
+def _edit(
+    change: changes.Update | changes.Cancel | changes.Answer,
+    version: str,
+    _exactly: str,
+    _thread: int,
+) -> Edit:
     """The card, the write and each letter all ask for it."""
     selection = select(version, change.target, change.author)
     if selection.one:
         _check_separable(selection.series)
     match change:
-        case Update():
+        case changes.Update():
             return _update(selection, change.details)
-        case Cancel():
+        case changes.Cancel():
             return _cancel(selection)
-        case Answer():
+        case changes.Answer():
             return _answer(selection, change.status)
 
 

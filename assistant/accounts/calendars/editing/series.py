@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from icalendar import Calendar, Component, Event, vCalAddress, vDDDLists, vDDDTypes
 
-from assistant.accounts.calendars import NotEditable, Unreadable, repeat_rules
+from assistant.accounts.calendars import NotEditable, repeat_rules
 from assistant.accounts.calendars.changes import Author, Details, Target
 from assistant.accounts.calendars.clock import Clock
 from assistant.accounts.calendars.ical import occurrences, parser, zones
@@ -21,6 +21,7 @@ from assistant.accounts.calendars.ical.entries import (
     length_at,
     written_address,
 )
+from assistant.accounts.connecting import Unreadable
 
 C = TypeVar("C", bound=Component)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from icalendar.parser import Contentline, Contentlines, unescape_backslash
 
-from assistant.accounts.calendars import Unreadable
+from assistant.accounts.connecting import Unreadable
 from assistant.accounts.text import mend_folds, to_text
 
 _BOUNDARY = re.compile(r"(BEGIN|END)\s*:\s*([\w-]+)\s*", re.IGNORECASE)

@@ -8,8 +8,8 @@ from urllib.parse import quote, unquote
 import icalendar
 from dateutil.rrule import rrulestr
 
-from assistant.accounts.calendars import Unreadable
 from assistant.accounts.calendars.clock import in_zone
+from assistant.accounts.connecting import Unreadable
 
 MOMENTS = ("DTSTART", "DTEND", "RECURRENCE-ID", "RDATE", "EXDATE")
 _MOST_IN_AN_HOUR = 12

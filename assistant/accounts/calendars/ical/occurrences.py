@@ -8,7 +8,7 @@ from typing import Any
 import icalendar
 import recurring_ical_events
 
-from assistant.accounts.calendars import Event, Unreadable
+from assistant.accounts.calendars import Event
 from assistant.accounts.calendars.clock import in_zone
 from assistant.accounts.calendars.ical import parser, zones
 from assistant.accounts.calendars.ical.blocks import Block, Fault, title_of
@@ -21,6 +21,7 @@ from assistant.accounts.calendars.ical.entries import (
     written_address,
 )
 from assistant.accounts.calendars.ids import original_of
+from assistant.accounts.connecting import Unreadable
 from assistant.owner import Owner
 
 EARLIEST, LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
@@ -132,17 +133,14 @@ class Occurrences:
         # The library adds the length to the wall clock, which is an hour out when that changes.
         timed = isinstance(moment_of(source), datetime)
         if timed and (length := length_at(source, start)) > timedelta():
-            event = replace(
-                event, end=(start.astimezone(UTC) + length).astimezone(self._owner.zone)
-            )
+            end = start.astimezone(UTC) + length
+            event = replace(event, end=end.astimezone(self._owner.zone))
         return Instance(event, original if self.recurring else None)
 
     def _doubt(self) -> str | None:
         for entry in self._entries:
-            start, end = (
-                moment_of(entry),
-                moment_of(entry, "DTEND" if "DTEND" in entry else "DTSTART"),
-            )
+            start = moment_of(entry)
+            end = moment_of(entry, "DTEND") if "DTEND" in entry else start
             floating = [
                 value for name in MOMENTS for value in each(entry.get(name)) if _is_floating(value)
             ]

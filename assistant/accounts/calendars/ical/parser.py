@@ -8,10 +8,10 @@ import icalendar
 from icalendar.parser import Contentline, Parameters, unescape_backslash
 from icalendar.prop import vDDDLists, vDDDTypes, vUnknown
 
-from assistant.accounts.calendars import Unreadable
 from assistant.accounts.calendars.ical import zones
 from assistant.accounts.calendars.ical.blocks import Block, damage, name_of, outline
 from assistant.accounts.calendars.ical.entries import MOMENTS
+from assistant.accounts.connecting import Unreadable
 
 _UNDERSTOOD = {
     *("VERSION", "PRODID", "METHOD", "UID", "SEQUENCE", "DTSTAMP", "CREATED", "LAST-MODIFIED"),

@@ -12,9 +12,9 @@ from dateutil.tz import tzical
 from icalendar import vRecur
 from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
-from assistant.accounts.calendars import Unreadable
 from assistant.accounts.calendars.ical.blocks import Block, name_of
 from assistant.accounts.calendars.ical.entries import check_advances
+from assistant.accounts.connecting import Unreadable
 
 _OBSERVED = ("DTSTART", "RRULE", "RDATE", "TZOFFSETFROM", "TZOFFSETTO")
 # How Outlook shows a zone: (UTC+01:00) Amsterdam, Berlin, Bern

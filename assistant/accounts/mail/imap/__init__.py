@@ -3,32 +3,24 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from itertools import islice
 
 from imapclient import SEEN
 
-from assistant.accounts.connecting import TIMEOUT_SECONDS, Login, Start
+from assistant.accounts.connecting import TIMEOUT_SECONDS, Login, Start, Unreadable
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import (
-    Folder,
-    Found,
-    Message,
-    News,
-    Query,
-    Role,
-    Summary,
-    copies,
-    ids,
-    mime,
-)
+from assistant.accounts.mail import Folder, FolderRole, Found, Message, News, Query, Summary, copies
 from assistant.accounts.mail.bodies import read_mail
+from assistant.accounts.mail.compose import with_delivery
 from assistant.accounts.mail.folders import choose, corresponded, searched
-from assistant.accounts.mail.headings import Heading, read_heading, with_delivery
-from assistant.accounts.mail.imap import criteria, watching
+from assistant.accounts.mail.headings import Heading, make_id, no_message, read_heading
+from assistant.accounts.mail.imap import criteria
 from assistant.accounts.mail.imap.connections import Connections
+from assistant.accounts.mail.imap.folders import Selected
 from assistant.accounts.mail.imap.session import KnownIds, Session
+from assistant.accounts.mail.watching import NAMED_AT_START, Cursor, Incoming
 
 # How long a server gets to file sent mail by itself. Gmail always does, and others may.
 _FILING_SECONDS, _GMAIL_FILING_SECONDS = 1, 10
@@ -75,10 +67,10 @@ class Imap:
             copy = copies.distinct(session.copies(message_id))[0]
             try:
                 if not (content := session.open(copy.folder).content(copy.place)):
-                    raise ids.no_message(message_id)
+                    raise no_message(message_id)
                 return read_mail(content).message(copy.folder, copy.unread)
-            except mime.Unreadable as error:
-                raise mime.Unreadable(
+            except Unreadable as error:
+                raise Unreadable(
                     f"The message {message_id} cannot be read: {error}. "
                     "Open it in your mail program."
                 ) from None
@@ -87,9 +79,9 @@ class Imap:
         with self._session() as session:
             return copies.conversation(session.copies(message_id), session.linked)
 
-    def news(self, role: Role, cursor: str | None) -> News:
+    def news(self, role: FolderRole, cursor: str | None) -> News:
         with self._session() as session:
-            return watching.news(session, f"{self.login.user} at {self.host}", role, cursor)
+            return _news(session, f"{self.login.user} at {self.host}", role, cursor)
 
     def folders_of(self, message_id: str) -> set[str]:
         with self._session() as session:
@@ -165,3 +157,35 @@ def _holds(session: Session, folder: Folder, heading: Heading) -> bool:
         found = session.open(folder).find(criteria.having(["Message-ID"], [own]))
         return any(copy.heading.message_id == own for copy in found)
     return any(copy.heading.id == heading.id for copy in session.open(folder).find([]))
+
+
+def _news(session: Session, account: str, role: FolderRole, since: str | None) -> News:
+    """What has come into a folder. Its cursor holds the UIDVALIDITY and the next UID."""
+    last = Cursor.read(since, account)
+    cursor = last or Cursor.start(account)
+    folder = choose(session.folders.all, role)
+    if folder not in session.folders.all:
+        return News(str(cursor), (), first=not last)
+    selected = session.open(folder)
+    position = cursor.position if cursor.version == selected.validity else 1
+    uids: set[int] = set()
+    if position != selected.next_uid:
+        day = datetime.fromtimestamp(cursor.floor, UTC).date() - criteria.MARGIN
+        # A range that ends in a star always holds the last message.
+        found = selected.search(["UID", f"{position}:*", "SINCE", day])
+        times = selected.arrival_times(uid for uid in found if uid >= position)
+        uids = {uid for uid, seconds in times.items() if seconds >= cursor.floor}
+        position = max(position, selected.next_uid, max(found, default=0) + 1)
+    if not last:
+        uids.update(sorted(selected.search([]))[-NAMED_AT_START:])
+    cursor = replace(cursor, version=selected.validity, position=position)
+    return News(str(cursor), tuple(_incoming(selected, uids)), first=not last)
+
+
+def _incoming(selected: Selected, uids: set[int]) -> Iterator[Incoming]:
+    for copy in sorted(selected.copies(uids), key=lambda copy: copy.place):
+        if not copy.draft:
+            yield Incoming(copy.heading.id, copy.heading)
+    for uid, cause in selected.unreadable.items():
+        if start := selected.beginning(uid):  # or it has just gone
+            yield Incoming(make_id(None, [start]), None, cause)

@@ -10,21 +10,15 @@ from contextlib import contextmanager, suppress
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
-from assistant.accounts.connecting import (
-    AccountError,
-    Declined,
-    Login,
-    Unreachable,
-    is_loopback,
-    xoauth2,
-)
+from assistant.accounts import connecting
+from assistant.accounts.connecting import Declined, Login, Unreachable
 from assistant.accounts.mail.decoding import clean
-from assistant.accounts.tls import client_context
 from assistant.errors import NotFound
 
 _MAX_OPEN = 4  # providers allow about ten, and the owner's other programs need theirs
 _MAX_IDLE_SECONDS = 120  # routers forget a quiet connection, and using it would then hang
-_FIX = "Check COUNTERSIGN_IMAP_URL, or run `countersign setup`."
+_SETTING = "COUNTERSIGN_IMAP_URL"
+_FIX = f"Check {_SETTING}, or run `countersign setup`."
 _PASSING = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG|EXPUNGEISSUED|THROTTLED)\]")
 
 
@@ -75,7 +69,7 @@ class Connections:
         return None
 
     def _open(self) -> IMAPClient:
-        context = client_context()
+        context = connecting.tls_context()
         try:
             client = IMAPClient(
                 self._host,
@@ -100,11 +94,8 @@ class Connections:
             return
         if client.has_capability("STARTTLS"):
             client.starttls(context)
-        elif not is_loopback(self._host):
-            raise AccountError(
-                f"{self._host} does not offer STARTTLS, so the mail and the password would travel "
-                "unencrypted. Use imaps:// or another port in COUNTERSIGN_IMAP_URL."
-            )
+        elif not connecting.is_loopback(self._host):
+            raise connecting.no_tls(self._host, "imaps", _SETTING)
 
     def _sign_in(self, client: IMAPClient) -> None:
         user, password = self._login.user, self._login.password
@@ -112,7 +103,7 @@ class Connections:
         plain = re.fullmatch(r"[\w.@+-]+", user, re.ASCII) and re.fullmatch("[ -~]*", password)
         try:
             if self._login.token:
-                client.sasl_login("XOAUTH2", xoauth2(user, self._login.token()))
+                client.sasl_login("XOAUTH2", connecting.xoauth2(user, self._login.token()))
             elif plain and not client.has_capability("LOGINDISABLED"):
                 client.login(user, password)
             else:
@@ -120,36 +111,32 @@ class Connections:
         except LoginError as error:
             if isinstance(error.__context__, IMAPClientAbortError):
                 raise error.__context__ from None
-            fix = "Check the user and the password (many providers want an app password) in "
-            fix += "COUNTERSIGN_IMAP_URL, or run `countersign setup`."
-            if self._login.token:
-                fix = "Sign in again with `countersign setup`."
-            raise self._refusal("refused the sign-in", error, fix) from None
+            words = self._words(error)
+            refusal = connecting.sign_in_refused(self._host, words, self._login, _SETTING)
+            raise self._if_passing("refused the sign-in", error) or refusal from None
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         try:
             yield
         except ssl.SSLCertVerificationError as error:
-            raise AccountError(
-                f"The certificate of {self._host} is not trusted ({error.verify_message}). Check "
-                "the host in COUNTERSIGN_IMAP_URL, or name your own authority in SSL_CERT_FILE."
-            ) from error
+            cause = error.verify_message
+            raise connecting.untrusted_certificate(self._host, cause, _SETTING) from error
         except (OSError, UnicodeError, IMAPClientAbortError) as error:
             raise Unreachable(
                 f"Could not talk to {self._host}:{self._port} ({self._words(error)}). See that "
                 f"the server is up, and whether this port wants imap:// or imaps://. {_FIX}"
             ) from None
         except IMAPClientError as error:
-            fix = f"See that the account has room and may be changed. {_FIX}"
-            raise self._refusal("refused a command", error, fix, Declined) from None
+            raise self._if_passing("refused a command", error) or Declined(
+                f"{self._host} refused a command ({self._words(error)}). See that the account has "
+                f"room and may be changed. {_FIX}"
+            ) from None
 
-    def _refusal(
-        self, what: str, error: Exception, fix: str, lasting: type[AccountError] = AccountError
-    ) -> AccountError:
+    def _if_passing(self, what: str, error: Exception) -> Unreachable | None:
         if _PASSING.search(words := self._words(error)):
             return Unreachable(f"{self._host} {what} for now ({words}). Try again shortly.")
-        return lasting(f"{self._host} {what} ({words}). {fix}")
+        return None
 
     def _words(self, error: Exception) -> str:
         words = re.sub(r"^b(['\"])(.*)\1$", r"\2", str(error))

@@ -7,8 +7,8 @@ from datetime import date, timedelta
 from imapclient.imapclient import _literal
 
 from assistant.accounts.mail import Query
-from assistant.accounts.mail.ids import FIRST_DAY, LAST_DAY
-from assistant.accounts.mail.terms import terms
+from assistant.accounts.mail.headings import FIRST_DAY, LAST_DAY
+from assistant.accounts.mail.searching import search_words
 
 Criteria = list[object]
 
@@ -55,7 +55,8 @@ def having(headers: Sequence[str], message_ids: Iterable[str]) -> Criteria:
 
 
 def _each_in(keys: Sequence[str], words: str) -> Criteria:
-    return [part for term in terms(words) for part in _any([[key, _text(term)] for key in keys])]
+    wanted = search_words(words)
+    return [part for word in wanted for part in _any([[key, _text(word)] for key in keys])]
 
 
 def _any(choices: Sequence[Criteria]) -> Criteria:

@@ -6,11 +6,11 @@ from imapclient import DELETED, IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 
 from assistant.accounts.connecting import AccountError, Start
-from assistant.accounts.mail import Folder, ids
+from assistant.accounts.mail import Folder
 from assistant.accounts.mail.copies import Copy
+from assistant.accounts.mail.headings import day_of, no_message
 from assistant.accounts.mail.imap import criteria
-from assistant.accounts.mail.imap.folder_list import FolderList
-from assistant.accounts.mail.imap.selected import Selected
+from assistant.accounts.mail.imap.folders import FolderList, Selected
 
 _LINKS_PER_SEARCH = 15  # servers limit the length of a command and the depth of its ORs
 _LINKING_HEADERS = ("Message-ID", "References", "In-Reply-To")
@@ -48,7 +48,7 @@ class Session:
             self.unreadable += selected.unreadable.values()
 
     def copies(self, message_id: str) -> list[Copy[int]]:
-        day = ids.day_of(message_id)
+        day = day_of(message_id)
         # The second try is for a Date header that we and the server read differently.
         for asked in (criteria.around(day), criteria.UNDATED) if day else (criteria.UNDATED, []):
             if found := [
@@ -57,7 +57,7 @@ class Session:
                 for copy in self._with_id(selected, asked, message_id)
             ]:
                 return found
-        raise ids.no_message(message_id)
+        raise no_message(message_id)
 
     def linked(self, links: Sequence[str]) -> Iterator[Copy[int]]:
         for selected in self.each(self.folders.stores):
@@ -79,7 +79,8 @@ class Session:
         if not (client.has_capability("MOVE") or client.has_capability("UIDPLUS")):
             raise AccountError(
                 "The mail server has neither MOVE nor UIDPLUS, so a move would also erase mail "
-                "that other programs have marked for deletion. Move it in your mail program."
+                "that other programs have marked for deletion. Move it in your mail program.",
+                code="unsupported",
             )
         missing = uids
         if arrived and not client.has_capability("MOVE"):

@@ -3,39 +3,32 @@
 import errno
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
-from assistant.accounts.connecting import AccountError, Declined, Start
+from assistant.accounts.connecting import AccountError, Declined, Start, Unreadable
 from assistant.accounts.contacts import Person
 from assistant.accounts.index_file import IndexFile
-from assistant.accounts.mail import (
-    Folder,
-    Found,
-    Message,
-    News,
-    Query,
-    Role,
-    Summary,
-    copies,
-    ids,
-    mime,
-)
+from assistant.accounts.mail import Folder, FolderRole, Found, Message, News, Query, Summary, copies
 from assistant.accounts.mail.bodies import Mail, read_mail
-from assistant.accounts.mail.cursors import Cursor
+from assistant.accounts.mail.compose import with_delivery
 from assistant.accounts.mail.folders import choose, corresponded, searched
-from assistant.accounts.mail.headings import with_delivery
-from assistant.accounts.mail.maildir import layout, watching
+from assistant.accounts.mail.headings import day_of, no_message
+from assistant.accounts.mail.maildir import layout
 from assistant.accounts.mail.maildir.index import SCHEMA, Index
-from assistant.accounts.mail.maildir.refreshing import read_file
+from assistant.accounts.mail.maildir.rows import read_file
+from assistant.accounts.mail.mime import normalise
+from assistant.accounts.mail.watching import NAMED_AT_START, SKEW_SECONDS, Cursor, Incoming
 from assistant.errors import NotFound
 from assistant.files import create_once
 
-Result = TypeVar("Result")
+T = TypeVar("T")
+_IMPORTED = ".imported"
 
 
 @dataclass(frozen=True)
@@ -68,12 +61,12 @@ class Maildir:
     def read(self, message_id: str) -> Message:
         def read_it(index: Index) -> Message:
             for copy in copies.distinct(_copies(index, message_id)):
-                with suppress(mime.Unreadable):
+                with suppress(Unreadable):
                     if (mail := read_file(copy.place)).heading.id == message_id:
                         return mail.message(copy.folder, copy.unread)
                 index.forget(copy.place)  # someone has written over the file
                 index.refresh(thorough=True)
-            raise ids.no_message(message_id)
+            raise no_message(message_id)
 
         return self._using(read_it)
 
@@ -83,15 +76,13 @@ class Maildir:
             thorough=True,
         )
 
-    def news(self, role: Role, cursor: str | None) -> News:
+    def news(self, role: FolderRole, cursor: str | None) -> News:
         folder, last = choose(self.folders(), role), Cursor.read(cursor, str(self.root))
         since = last or Cursor.start(str(self.root))
         with self._explaining():
-            if not (now := watching.moved_on(self.root, folder, since)):
+            if not (now := _moved_on(self.root, folder, since)):
                 return News(str(since), (), first=False)
-        items = self._using(
-            lambda index: tuple(watching.incoming(index, folder, since, first=not last))
-        )
+        items = self._using(lambda index: tuple(_incoming(index, folder, since, first=not last)))
         return News(str(now), items, first=not last)
 
     def folders_of(self, message_id: str) -> set[str]:
@@ -112,7 +103,7 @@ class Maildir:
     def file_sent(
         self, key: str, content: bytes, delivery: str, now: datetime, start: Start = lambda: None
     ) -> None:
-        content = mime.normalise(with_delivery(content, delivery))
+        content = normalise(with_delivery(content, delivery))
         mail = read_mail(content)
         heading = mail.heading
 
@@ -164,8 +155,8 @@ class Maildir:
         except NotFound:
             return layout.make(self.root, Folder(name))
 
-    def _using(self, job: Callable[[Index], Result], *, thorough: bool = False) -> Result:
-        def run(db: sqlite3.Connection) -> Result:
+    def _using(self, job: Callable[[Index], T], *, thorough: bool = False) -> T:
+        def run(db: sqlite3.Connection) -> T:
             with self._explaining():
                 index = Index(db, self.root)
                 index.refresh(thorough=thorough)
@@ -186,22 +177,47 @@ class Maildir:
             certain = error.errno in (errno.EACCES, errno.EPERM, errno.EROFS)
             raise (Declined if certain else AccountError)(
                 f"The local mail in {self.root} cannot be used ({error}). Check the free space "
-                "and the permissions of that folder."
+                "and the permissions of that folder.",
+                code="file_error",
             ) from error
 
 
 def _copies(index: Index, message_id: str) -> list[copies.Copy[Path]]:
-    ids.day_of(message_id)
+    day_of(message_id)
     if found := index.copies(message_id):
         return found
-    raise ids.no_message(message_id)
+    raise no_message(message_id)
 
 
 def _write(arrival: Arrival, directory: Path) -> Path:
     heading = arrival.mail.heading
     seconds = max(int(heading.date.timestamp()), 0) if heading.date else 0
-    name = f"{seconds}.{heading.id}{watching.IMPORTED}:2,{'' if arrival.unread else 'S'}"
+    name = f"{seconds}.{heading.id}{_IMPORTED}:2,{'' if arrival.unread else 'S'}"
     path = directory / "cur" / name
-    create_once(path, mime.normalise(arrival.content), scratch=directory / "tmp")
+    create_once(path, normalise(arrival.content), scratch=directory / "tmp")
     os.utime(path, (seconds, seconds))  # which mail clients show as the time it arrived
     return path
+
+
+def _moved_on(root: Path, folder: Folder, cursor: Cursor) -> Cursor | None:
+    """The cursor as of now, or None if no file has come since. It holds the directories' times."""
+    directory = layout.directories(root).get(folder)
+    stamps = [layout.stamp(root / directory / shelf) for shelf in layout.SHELVES if directory]
+    version = "" if None in stamps else str(stamps)
+    if version and version == cursor.version:
+        return None
+    return replace(cursor, version=version, position=int(time.time()))
+
+
+def _incoming(index: Index, folder: Folder, cursor: Cursor, *, first: bool) -> Iterator[Incoming]:
+    """A file keeps the time of its delivery when it is moved. Only its status time changes."""
+    files = []
+    for path in index.files(folder):
+        if _IMPORTED not in path.name:  # such a file's time is that of its Date header
+            with suppress(FileNotFoundError):  # renamed, which the next look will notice
+                status = path.stat()
+                if status.st_ctime >= cursor.position - SKEW_SECONDS:
+                    files.append((status.st_mtime, path))
+    for number, (delivered, path) in enumerate(sorted(files)):
+        if delivered >= cursor.floor or (first and len(files) - number <= NAMED_AT_START):
+            yield from index.incoming(path)

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Folder, Incoming, Query
+from assistant.accounts.mail import Folder, Query
 from assistant.accounts.mail.bodies import Mail
 from assistant.accounts.mail.copies import Copy
 from assistant.accounts.mail.decoding import clean
-from assistant.accounts.mail.ids import make_id
+from assistant.accounts.mail.headings import make_id
 from assistant.accounts.mail.maildir import layout, rows
-from assistant.accounts.mail.maildir.refreshing import refresh
-from assistant.accounts.mail.terms import terms
+from assistant.accounts.mail.searching import search_words
+from assistant.accounts.mail.watching import Incoming
 
 # A change of this text makes every index be rebuilt. Raise the number when reading changes.
 SCHEMA = """
@@ -61,7 +61,7 @@ class Index:
         }
 
     def refresh(self, *, thorough: bool) -> None:
-        refresh(self._db, self._root, self._folder_of, thorough)
+        rows.refresh(self._db, self._root, self._folder_of, thorough)
 
     def add(self, path: Path, mail: Mail) -> None:
         shelf, name = self._place(path)
@@ -100,7 +100,7 @@ class Index:
         for group in groups:
             sql = (
                 f"SELECT key, id, {_COPY} FROM {source} WHERE {conditions} "
-                f"AND shelf IN ({_marks(group)}) ORDER BY {key} DESC"
+                f"AND shelf IN ({_placeholders(group)}) ORDER BY {key} DESC"
             )
             found += _first(self._db.execute(sql, [*values, *group]), count)
         found.sort(reverse=True)
@@ -108,14 +108,14 @@ class Index:
 
     def unreadable(self, folders: Sequence[Folder]) -> list[str]:
         shelves = self._shelves(folders)
-        sql = f"SELECT * FROM unreadable WHERE shelf IN ({_marks(shelves)}) ORDER BY shelf, name"
+        sql = f"SELECT * FROM unreadable WHERE shelf IN ({_placeholders(shelves)}) ORDER BY 1, 2"
         return [self._complaint(*row) for row in self._db.execute(sql, shelves)]
 
     def files(self, folder: Folder) -> list[Path]:
         shelves = self._shelves([folder])
         sql = (
             "SELECT * FROM (SELECT shelf, name FROM files WHERE NOT deleted UNION ALL "
-            f"SELECT shelf, name FROM unreadable) WHERE shelf IN ({_marks(shelves)})"
+            f"SELECT shelf, name FROM unreadable) WHERE shelf IN ({_placeholders(shelves)})"
         )
         return [self._path(*row) for row in self._db.execute(sql, shelves)]
 
@@ -134,7 +134,7 @@ class Index:
         shelves = self._shelves(folders)
         sql = (
             "SELECT address, people.name FROM people JOIN files USING (key) WHERE NOT deleted "
-            f"AND shelf IN ({_marks(shelves)}) GROUP BY 1, 2 ORDER BY max(key) DESC"
+            f"AND shelf IN ({_placeholders(shelves)}) GROUP BY 1, 2 ORDER BY max(key) DESC"
         )
         return (Person(*row) for row in self._db.execute(sql, shelves))
 
@@ -190,14 +190,14 @@ def _conditions(query: Query) -> tuple[str, list[object], bool]:
         (("sender",), query.sender),
         (("recipients",), query.recipient),
     ):
-        for term in map(rows.searchable, terms(text)):
-            if len(term) >= _SHORTEST_INDEXED:
-                phrases.append('{{{}}}: "{}"'.format(" ".join(columns), term.replace('"', '""')))
+        for word in map(rows.searchable, search_words(text)):
+            if len(word) >= _SHORTEST_INDEXED:
+                phrases.append('{{{}}}: "{}"'.format(" ".join(columns), word.replace('"', '""')))
             else:
-                tests.append((f"instr({' || char(10) || '.join(columns)}, ?)", term))
-    for term in map(rows.searchable, terms(query.subject)):
+                tests.append((f"instr({' || char(10) || '.join(columns)}, ?)", word))
+    for word in map(rows.searchable, search_words(query.subject)):
         # The subject is the first line of the content.
-        tests.append(("instr(substr(content, 1, instr(content, char(10))), ?)", term))
+        tests.append(("instr(substr(content, 1, instr(content, char(10))), ?)", word))
     if phrases:
         tests.append(("texts MATCH ?", " AND ".join(phrases)))
     by_text = bool(tests)
@@ -211,5 +211,5 @@ def _conditions(query: Query) -> tuple[str, list[object], bool]:
     return conditions, [value for _, value in tests], by_text
 
 
-def _marks(values: Sequence[object]) -> str:
+def _placeholders(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))

@@ -1,11 +1,13 @@
-"""The operators that mail programs take in their search box, as parts of a query."""
+"""Reading a search: its words, and the operators that mail programs take in their search box."""
 
 import re
 from dataclasses import replace
 from datetime import date, datetime
 
 from assistant.accounts.mail import Query
+from assistant.accounts.mail.decoding import clean
 from assistant.dates.spans import resolve_past_days
+from assistant.errors import Refusal
 
 _TEXTS = {"from": "sender", "to": "recipient", "cc": "recipient", "subject": "subject"}
 _FOLDERS = ("in", "label", "folder")
@@ -19,6 +21,9 @@ _PIECE = re.compile(
 _LOGIC = re.compile(r'(?:^|[ (])(?P<word>(?:OR|NOT|\|)(?= )|-[^\W\d]\S*|-"")')
 _AGE = re.compile(r"(\d+)([dwmy])")
 _UNITS = {"d": "days", "w": "weeks", "m": "months", "y": "years"}
+_MAX_WORDS = 32
+_MAX_LENGTH = 320
+_PHRASE_OR_WORD = re.compile(r'"[^"]+"(?!\S)|\S+')
 
 
 def read_operators(query: Query, now: datetime, own_address: str) -> Query:
@@ -74,3 +79,18 @@ def _dated(query: Query, name: str, first: date, following: date) -> Query:
             return replace(query, before=following)
         case _:
             return replace(query, since=first, before=following)
+
+
+def search_words(text: str) -> list[str]:
+    """The words and phrases that must each occur, if only inside a longer word."""
+    # People put brackets around addresses and commas after names, and mean neither.
+    pieces = _PHRASE_OR_WORD.findall(" ".join(clean(text).split()))
+    words = (piece.strip('"<>, ') or piece for piece in pieces)
+    found = list(dict.fromkeys(words))
+    if len(found) > _MAX_WORDS or any(len(word) > _MAX_LENGTH for word in found):
+        raise Refusal(
+            f"A search takes up to {_MAX_WORDS} words of up to {_MAX_LENGTH} characters. "
+            "Give only the telling ones.",
+            code="search_too_long",
+        )
+    return found

@@ -1,25 +1,86 @@
-"""One folder on the server, opened so that reading changes nothing."""
+"""The server's folders, and reading one of them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from math import isqrt
 
 from imapclient import IMAPClient
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 
-from assistant.accounts.mail import Folder, mime
+from assistant.accounts.connecting import Unreadable
+from assistant.accounts.mail import Folder, FolderRole, mime
 from assistant.accounts.mail.copies import Copy, distinct
-from assistant.accounts.mail.headings import FIELDS, Heading, read_heading
-from assistant.accounts.mail.ids import FIRST_DAY
+from assistant.accounts.mail.decoding import clean
+from assistant.accounts.mail.folders import INBOX, choose, with_roles
+from assistant.accounts.mail.headings import FIELDS, FIRST_DAY, Heading, read_heading
 from assistant.accounts.mail.imap.criteria import MARGIN, Criteria
-from assistant.accounts.mail.imap.folder_list import FolderList
 
+_SPECIAL_USE: dict[bytes, FolderRole] = {
+    b"\\sent": "sent",
+    b"\\archive": "archive",
+    b"\\trash": "trash",
+    b"\\drafts": "drafts",
+    b"\\junk": "junk",
+}
+_UNUSABLE = {b"\\noselect", b"\\nonexistent"}
+_VIEWS = {b"\\all", b"\\flagged", b"\\important"}  # of mail that other folders hold
 _HEADERS = f"BODY.PEEK[HEADER.FIELDS ({' '.join(FIELDS)})]"
 _PER_FETCH = 200
 _PER_SEARCH = 20_000  # keeps each answer inside the timeout, and inside imaplib's longest line
 _SPARE = 50  # fetching this many headers too many costs about as much as another search
 
 
+class FolderList:
+    """The folders, under names that hide the server's prefix and separator."""
+
+    def __init__(self, client: IMAPClient) -> None:
+        self._client = client
+        personal = client.namespace().personal if client.has_capability("NAMESPACE") else None
+        self._prefix: str = personal[0][0] if personal else ""
+        paths = {INBOX.name: "INBOX"}
+        declared: dict[FolderRole, str] = {"inbox": INBOX.name}
+        uses: dict[str, set[bytes]] = {}
+        for flags, separator, path in sorted(client.list_folders(), key=lambda row: row[2]):
+            attributes = {flag.lower() for flag in flags}
+            if attributes & _UNUSABLE or path.upper() == "INBOX":
+                continue
+            name = clean(path.removeprefix(self._prefix)).replace((separator or b"/").decode(), "/")
+            name = name if name not in paths else f"{name} ({len(paths)})"
+            paths[name], uses[name] = path, attributes
+            for use in attributes & _SPECIAL_USE.keys():
+                declared.setdefault(_SPECIAL_USE[use], name)
+        for name, attributes in uses.items():
+            if b"\\all" in attributes:
+                declared.setdefault("archive", name)  # at Gmail, archived mail is only there
+        self._paths = {folder: paths[folder.name] for folder in with_roles(paths, declared)}
+        self.all = list(self._paths)
+        self.views = {folder for folder in self.all if uses.get(folder.name, set()) & _VIEWS}
+        # Between them, these hold every message.
+        self.stores = [folder for folder in self.all if folder.role or folder not in self.views]
+
+    def path(self, folder: Folder) -> str:
+        return self._paths[folder]
+
+    def made(self, name: str) -> Folder:
+        folder = choose(self.all, name)
+        if folder not in self._paths:
+            self._paths[folder] = path = self._prefix + folder.name
+            try:
+                self._client.create_folder(path)
+            except IMAPClientAbortError:
+                raise
+            except IMAPClientError:
+                if not self._client.folder_exists(path):  # or someone else was quicker
+                    raise
+            with suppress(IMAPClientError):
+                self._client.subscribe_folder(path)  # some mail programs show no others
+        return folder
+
+
 class Selected:
+    """One folder, opened so that reading changes nothing."""
+
     def __init__(self, client: IMAPClient, folders: FolderList, folder: Folder) -> None:
         self._client, self.folder, self._mirrored = client, folder, folder in folders.views
         status = client.select_folder(folders.path(folder), readonly=True)
@@ -66,7 +127,7 @@ class Selected:
             for uid, answer in fetched.items():
                 try:
                     heading = self._heading(uid, _section(answer))
-                except mime.Unreadable as error:
+                except Unreadable as error:
                     name = f"The message with UID {uid} in {self.folder.name}"
                     self.unreadable[uid] = f"{name} cannot be read: {error}."
                     continue

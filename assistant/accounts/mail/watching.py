@@ -1,9 +1,11 @@
-"""How far a folder has been watched, as text that only the mailbox which wrote it can read."""
+"""Watching a folder: what has come into it, and how far it has been watched."""
 
 import json
 import time
 from dataclasses import asdict, dataclass
 from typing import Self
+
+from assistant.accounts.mail.headings import Heading
 
 # The mail server's clock may be behind ours.
 SKEW_SECONDS = 3600
@@ -12,7 +14,16 @@ NAMED_AT_START = 1000
 
 
 @dataclass(frozen=True)
+class Incoming:
+    id: str
+    heading: Heading | None
+    unreadable: str = ""  # without a heading, the cause. Its id then serves only to know it again
+
+
+@dataclass(frozen=True)
 class Cursor:
+    """As text, only the mailbox that wrote it can read it."""
+
     account: str
     floor: float  # mail that reached the account before this is old, whenever it is moved here
     version: str = ""  # of the folder, when it was last looked at
