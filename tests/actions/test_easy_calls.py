@@ -2,9 +2,10 @@
 
 import pytest
 
-from assistant.actions.kind import KINDS, Unclear
+from assistant.actions.kind import KINDS
 from assistant.errors import Invalid
 from tests.support.meetings import MINE, desk, entry, open_desk  # noqa: F401
+from tests.support.rig import refused
 
 TIMED = [
     ("create_calendar_event", "start_time", {"title": "Review", "end_time": "11"}),
@@ -22,8 +23,9 @@ def resolved(rig, tool, editing=None, **args):
 def test_an_hour_is_read_within_working_hours_or_else_asked_about(rig, tool, field, rest):
     args = resolved(rig, tool, **rest, **{field: "tomorrow at 10"})
     assert args[field] == "2027-01-07T10:00:00+01:00"
-    with pytest.raises(Unclear, match="08:00 or 20:00"):
+    with refused("unclear") as caught:
         resolved(rig, tool, **rest, **{field: "tomorrow at 8"})
+    caught.match("08:00 or 20:00")
 
 
 def test_a_change_and_an_edit_read_the_hour_alike(desk):

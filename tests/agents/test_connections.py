@@ -23,6 +23,7 @@ from tests.support.providers import (  # noqa: F401
 )
 from tests.support.providers.script import call
 from tests.support.providers.stand_in import Refusal as Refused
+from tests.support.rig import refused
 from tests.support.waiting import free_port
 
 CLIENTS = {"anthropic", "google.genai", "ollama", "openai"}
@@ -70,15 +71,16 @@ def test_a_table_with_only_an_address_is_compatible_whatever_the_default_is(with
 def test_the_probe_fails_a_model_that_never_gets_to_its_answer(serve):
     server = serve(Claude)
     server.script(probe=[call("list_events", start="2030-01-07", end="2030-01-09")] * 2)
-    with pytest.raises(Refusal, match="called it again and did not answer"):
+    with refused("model_failed"):
         probe_model(Settings(**server.settings))
     assert [each.streamed for each in server.received["probe"]] == [True, True]
 
 
 def test_a_server_that_wants_the_responses_api_is_told_how_to_switch(serve):
     settings = Settings(**serve(Responses).settings | {"model_provider": None})
-    with pytest.raises(Refusal, match="Set COUNTERSIGN_MODEL_PROVIDER to openai"):
+    with refused("model_failed") as caught:
         probe_model(settings)
+    caught.match("Set COUNTERSIGN_MODEL_PROVIDER to openai")
 
 
 @pytest.mark.parametrize("kind", [Responses, Claude, Gemini], ids=by_name)

@@ -4,10 +4,10 @@ import httpx2
 import pytest
 
 from assistant.agents.models import wire
-from assistant.errors import Conflict, Refusal
+from assistant.errors import Refusal
 from assistant.service.requests.submit import retry
 from tests.support.model_server import Http, Stream, delta
-from tests.support.rig import MAIN_JOB, OWNER
+from tests.support.rig import MAIN_JOB, OWNER, refused
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL, mail
 from tests.support.waiting import free_port
 
@@ -97,7 +97,7 @@ def test_a_retry_is_refused_once_the_thread_has_moved_on(scripted, model):
     model.script(supervisor=[Http(401), "Hello."])
     failed = scripted.ask("Hello")
     scripted.ask("Hello again", failed.thread_id)
-    with pytest.raises(Conflict, match="moved on"):
+    with refused("conflict"):
         retry(scripted.service, failed.id, OWNER)
 
 

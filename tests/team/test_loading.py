@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 from assistant.errors import Refusal
 from assistant.team.loading import load_team
 from countersign.cli import app
+from tests.support.rig import refused
 from tests.support.teams import agent
 
 A, B = agent("a"), agent("b")
@@ -65,14 +66,16 @@ def test_a_fault_is_named_with_the_file_the_key_and_the_fix(file, text, key, fix
 )
 def test_a_file_that_is_not_toml_stops_the_start(file, open_rig, content, cause):
     file.write_bytes(content)
-    with pytest.raises(Refusal, match=f"team.toml cannot be read .*{cause}.* Mend it"):
+    with refused("bad_team") as caught:
         open_rig()
+    caught.match(f"team.toml .*{cause}")
 
 
 def test_a_fault_in_the_toml_is_named_by_its_key(file):
     file.write_text('[agents.a]\ndescription = "A"\nprompt = “Hush”\n[agents.b]')
-    with pytest.raises(Refusal, match=r"at agents.a.prompt .*line 3.*straight quotes"):
+    with refused("bad_team") as caught:
         load_team(file.parent)
+    caught.match("agents.a.prompt .*line 3.*straight quotes")
 
 
 def test_every_fault_is_reported_at_once(file):

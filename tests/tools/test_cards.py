@@ -4,10 +4,10 @@ from html import unescape
 import pytest
 
 from assistant.actions.tools.arguments import Schema, check_storable
-from assistant.errors import Invalid, Refusal
+from assistant.errors import Invalid
 from countersign.cli.terminal import card
 from tests.support.model_server import call
-from tests.support.rig import TOKEN
+from tests.support.rig import TOKEN, refused
 from tests.support.showcase import app_of
 from tests.support.toolbox import script
 from tests.support.visitor import Visitor
@@ -80,7 +80,7 @@ def test_arguments_that_cannot_be_stored_are_refused(value):
 
 
 def test_a_schema_cannot_make_us_fetch_an_address(engine):
-    with pytest.raises(Refusal, match="schema cannot be used"):
+    with refused("bad_schema"):
         Schema({"properties": {"a": {"$ref": f"{engine.url}/schema"}}}).check({"a": 1})
     assert engine.received == []
 

@@ -4,12 +4,13 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from assistant.accounts.connecting import AccountError, Unreachable
+from assistant.accounts.connecting import Unreachable
 from assistant.accounts.tools import Endpoint
 from assistant.accounts.tools.mcp_client import REST_SECONDS, McpClient, Remote
 from assistant.team.tables import McpServer, Search
 from assistant.team.tool_names import fault_in
 from countersign.tools import survey
+from tests.support.rig import refused
 
 
 @pytest.mark.parametrize(
@@ -73,8 +74,9 @@ def test_a_key_comes_from_the_dotenv_file_too(equipped, notes, tmp_path):
 
 def test_without_the_extra_a_server_names_it(equipped, notes, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
-    with pytest.raises(AccountError, match="EXTRAS=mcp"):
+    with refused("not_set_up") as caught:
         equipped(["notes.*"], notes.table("notes")).service.accounts.mcp["notes"].tools()
+    caught.match("EXTRAS=mcp")
 
 
 def test_a_silent_server_is_left_alone_for_a_while(caplog):

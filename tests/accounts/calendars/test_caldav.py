@@ -15,7 +15,7 @@ from tests.support.calendar_objects import create, delete, overwrite, stored_of
 from tests.support.dav_front import DROP, Front
 from tests.support.dav_servers import NAMESPACES, Radicale, radicale, xandikos  # noqa: F401
 from tests.support.ics_samples import OWNER, march, meeting, month, titles
-from tests.support.rig import codes
+from tests.support.rig import codes, refused
 from tests.support.waiting import wait_for
 
 
@@ -154,8 +154,9 @@ def test_content_that_the_server_rejects_is_neither_there_already_nor_a_conflict
 
 def test_without_an_etag_nothing_is_overwritten(front, calendar):
     front.answer = lambda call: call.method == "GET" and (200, {}, meeting("a"))
-    with pytest.raises(Declined, match="no ETag"):
+    with pytest.raises(Declined) as caught:
         delete(calendar, stored_of(calendar, month(calendar).events[0].id))
+    assert caught.value.code == "unsupported"
 
 
 def test_a_server_is_trusted_only_by_its_certificate_and_is_missed_until_it_is_back(
@@ -166,12 +167,13 @@ def test_a_server_is_trusted_only_by_its_certificate_and_is_missed_until_it_is_b
         user = server.new_user()
         user.put(f"{user.make_calendar()}a.ics", meeting("a"))
         calendar = CalDav(user.url, user.login, OWNER, tmp_path / "index.db")
-        with pytest.raises(AccountError, match=r"not trusted.*SSL_CERT_FILE"):
+        with refused("untrusted_certificate") as caught:
             month(calendar)
+        caught.match("SSL_CERT_FILE")
         monkeypatch.setenv("SSL_CERT_FILE", str(server.authority))
         assert titles(calendar) == ["a"]
         server.stop()
-        with pytest.raises(Unreachable, match="COUNTERSIGN_CALDAV_URL"):
+        with refused("account_unreachable"):
             month(calendar)
         server.start()
         assert titles(calendar) == ["a"]
@@ -182,7 +184,7 @@ def test_a_server_is_trusted_only_by_its_certificate_and_is_missed_until_it_is_b
 def test_a_server_that_hangs_is_given_up_on(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}/"
-        with pytest.raises(Unreachable, match="did not answer in time"):
+        with refused("account_unreachable"):
             month(CalDav(url, None, OWNER, tmp_path / "index.db", timeout=0.2))
 
 

@@ -5,6 +5,7 @@ from assistant.accounts.dav import Dav
 from assistant.accounts.dav.discovery import ADDRESS_BOOKS, CALENDARS, Discovery
 from tests.support.dav_front import Front
 from tests.support.dav_servers import radicale, xandikos  # noqa: F401
+from tests.support.rig import refused
 
 SETTING = "THE_SETTING"
 
@@ -31,13 +32,15 @@ def test_collections_are_found_from_any_address_of_the_account(user):
 
 def test_a_mistyped_collection_does_not_become_the_whole_account(user):
     user.make_calendar()
-    with pytest.raises(AccountError, match=f"No calendar was found .* {SETTING}"):
+    with refused("bad_address") as caught:
         names(f"{user.principal}typo/", user.login)
+    caught.match(SETTING)
 
 
 def test_a_wrong_password_is_named_and_not_shown(user):
-    with pytest.raises(AccountError, match=f"user name and password for {SETTING}") as raised:
+    with refused("sign_in_refused") as raised:
         names(user.url, Login(user.login.user, "hunter2"))
+    raised.match(f"password.* {SETTING}")
     assert raised.type is AccountError
     assert "hunter2" not in str(raised.value)
 
@@ -62,7 +65,7 @@ def test_a_web_site_at_the_root_is_passed_over_for_the_well_known_address(radica
 def test_a_redirect_to_another_server_is_not_followed(radicale, front):
     other = Front(radicale)
     front.answer = lambda call: (302, {"Location": other.url}, b"")
-    with pytest.raises(AccountError, match="where the login is not sent"):
+    with refused("bad_address"):
         Dav(front.url, Login("me", "secret"), SETTING).request("GET", front.url)
     other.close()
     assert other.calls == []
@@ -70,7 +73,7 @@ def test_a_redirect_to_another_server_is_not_followed(radicale, front):
 
 def test_redirects_without_end_are_given_up_on(front):
     front.answer = lambda call: (302, {"Location": "/again"}, b"")
-    with pytest.raises(AccountError, match="redirects without end"):
+    with refused("bad_address"):
         names(front.url, None)
 
 
@@ -102,8 +105,9 @@ def test_a_token_is_asked_for_at_each_request_and_a_refused_one_means_signing_in
     front.answer = lambda call: (200 if len(front.calls) == 1 else 401, {}, b"")
     dav = Dav(front.url, Login("me", "unused", iter(["one", "two"]).__next__), SETTING)
     dav.request("GET", front.url)
-    with pytest.raises(AccountError, match="Sign in again"):
+    with refused("sign_in_refused") as caught:
         dav.request("GET", front.url)
+    caught.match("Sign in again")
     assert [call.headers["Authorization"] for call in front.calls] == ["Bearer one", "Bearer two"]
 
 

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from assistant.accounts.calendars.folder import FolderCalendar, FolderStore
-from assistant.accounts.connecting import AccountError
 from tests.support.calendar_objects import create, overwrite, stored_of
 from tests.support.ics_samples import OWNER, START, ics, march, meeting, month, titles
+from tests.support.rig import refused
 from tests.support.waiting import wait_for
 
 
@@ -99,9 +99,9 @@ def test_a_folder_or_an_index_that_cannot_be_used_is_named_with_the_fix(tmp_path
     (file := tmp_path / "file").touch()
     calendar = FolderCalendar(file, OWNER, tmp_path / "index.db")
     for attempt in (lambda: month(calendar), lambda: create(calendar, "", "a", meeting("a"))):
-        with pytest.raises(AccountError, match="Check that it is a folder"):
+        with refused("file_error"):
             attempt()
     calendar = FolderCalendar(tmp_path / "calendar", OWNER, file / "index.db")
     assert create(calendar, "", "a", meeting("a"))
-    with pytest.raises(AccountError, match="Check that its folder can be written to"):
+    with refused("file_error"):
         month(calendar)

@@ -3,9 +3,9 @@ import pytest
 from assistant.accounts.calendars.folder import FolderCalendar
 from assistant.accounts.calendars.importing import import_ics
 from assistant.accounts.importing import Imported
-from assistant.errors import Refusal
 from tests.support.calendar_objects import create
 from tests.support.ics_samples import OWNER, START, ics, march, meeting, month, titles, zone
+from tests.support.rig import refused
 
 ADDED, THERE = Imported(added=True), Imported(added=False)
 SERIES = f"{START}\nRRULE:FREQ=DAILY;COUNT=3"
@@ -78,10 +78,12 @@ def test_an_event_whose_name_is_taken_overwrites_nothing(calendar, take):
 
 
 def test_a_file_that_is_no_calendar_is_refused_by_name(calendar, take, tmp_path):
-    with pytest.raises(Refusal, match=r"export\.ics cannot be imported: it is not valid iCalendar"):
+    with refused("unreadable") as caught:
         take(b"<html>Sign in</html>")
-    with pytest.raises(Refusal, match=r"gone\.ics cannot be opened: No such file"):
+    caught.match("export.ics")
+    with refused("file_error") as caught:
         list(import_ics(calendar, tmp_path / "gone.ics"))
+    caught.match("gone.ics")
 
 
 @pytest.mark.parametrize("files", [[ics(MOVED), ics(SERIES)], [ics(MOVED) + ics(SERIES)]])

@@ -3,11 +3,12 @@ from contextlib import closing
 
 import pytest
 
-from assistant.accounts.connecting import AccountError, Login, Unreachable
+from assistant.accounts.connecting import Login, Unreachable
 from assistant.accounts.contacts import carddav, vcard
 from assistant.accounts.contacts.carddav import CardDav
 from tests.support.dav_front import Front
 from tests.support.dav_servers import Radicale, radicale  # noqa: F401
+from tests.support.rig import refused
 from tests.support.vcards import card
 
 
@@ -61,8 +62,9 @@ def test_a_control_character_in_one_card_hides_no_card(user):
 
 
 def test_a_wrong_password_names_the_setting(user):
-    with pytest.raises(AccountError, match=r"password for COUNTERSIGN_CARDDAV_URL"):
+    with refused("sign_in_refused") as caught:
         CardDav(user.url, Login(user.login.user, "wrong")).read()
+    caught.match("COUNTERSIGN_CARDDAV_URL")
 
 
 def test_an_outage_is_an_error_and_not_an_old_book_and_then_it_passes(tmp_path):

@@ -3,7 +3,7 @@ import pytest
 from assistant.accounts.contacts.folder import FolderContacts
 from assistant.accounts.contacts.importing import import_csv, import_vcf
 from assistant.accounts.importing import Imported
-from assistant.errors import Refusal
+from tests.support.rig import refused
 from tests.support.vcards import card
 
 OUTLOOK = (
@@ -94,8 +94,9 @@ def test_a_bad_row_is_named_and_the_others_are_added(take, contacts):
 )
 @pytest.mark.parametrize("importer", [import_csv, import_vcf])
 def test_another_kind_of_file_is_refused_by_name(take, importer, content):
-    with pytest.raises(Refusal, match=r"^export h"):
+    with refused("unreadable") as caught:
         take(importer, content)
+    caught.match("^export ")
 
 
 def test_cards_are_kept_whole_and_only_once(take, contacts):

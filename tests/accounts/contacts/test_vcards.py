@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.accounts.connecting import AccountError
 from assistant.accounts.contacts import vcard
 from assistant.accounts.contacts.book import assemble
 from assistant.accounts.contacts.folder import FolderContacts
+from tests.support.rig import refused
 from tests.support.vcards import card
 
 CORPUS = Path(__file__).parents[4] / "shared/corpus/vcf"
@@ -143,7 +143,7 @@ def test_a_folder_names_the_files_that_it_cannot_read(tmp_path):
         "link.vcf (it cannot be opened: No such file or directory)",
         "page.VCF (it holds no vCard)",
     )
-    with pytest.raises(AccountError, match="cannot be listed"):
+    with refused("file_error"):
         FolderContacts(tmp_path / "page.VCF").read()
 
 

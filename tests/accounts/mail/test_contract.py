@@ -11,10 +11,11 @@ from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Folder, Query
 from assistant.accounts.mail.bodies import read_mail
 from assistant.accounts.mail.folders import choose
-from assistant.errors import NotFound, Refusal
+from assistant.errors import NotFound
 from tests.support.dovecot_server import dovecot  # noqa: F401
 from tests.support.mail_corpus import corpus_files
 from tests.support.mailboxes import ImapAccount, MaildirAccount, letter
+from tests.support.rig import refused
 
 NOW = datetime(2024, 1, 9, tzinfo=UTC)
 
@@ -40,8 +41,9 @@ def test_folders_are_found_by_role_or_by_name_in_any_case(account):
     assert account.subjects(folder="BÜRO/Q1 & Q2") == ["Hi"]
     assert choose(account.mailbox.folders(), "TRASH") == Folder("Trash", "trash")
     for name in ("Nowhere", "../x", "*", "a\r\nb"):
-        with pytest.raises(NotFound, match="The folders are: Inbox, "):
+        with refused("folder_not_found") as caught:
             choose(account.mailbox.folders(), name)
+        caught.match("Inbox, ")
         with pytest.raises(NotFound):
             account.found(folder=name)
 
@@ -86,7 +88,7 @@ def test_a_search_needs_every_part_of_the_query(account):
 
 
 def test_a_search_for_a_whole_page_of_text_is_refused(account):
-    with pytest.raises(Refusal, match="up to 32 words"):
+    with refused("search_too_long"):
         account.found(words=" ".join(map(str, range(33))))
 
 
@@ -170,7 +172,7 @@ def test_a_wrong_id_is_not_found(account, wrong):
     account.put(letter())
     mailbox = account.mailbox
     for call in (mailbox.read, mailbox.thread, lambda each: mailbox.move(each, "trash")):
-        with pytest.raises(NotFound, match="No message has the id"):
+        with refused("not_found"):
             call(wrong)
 
 
@@ -196,7 +198,7 @@ def test_a_move_keeps_the_flags_and_is_safe_to_repeat(account):
     for _ in range(2):
         account.mailbox.move(account.id("Read"), "Archive")
     assert (account.contents(), account.contents("Archive")) == ([("Other", "")], [("Read", "S")])
-    with pytest.raises(NotFound, match="No folder"):
+    with refused("folder_not_found"):
         account.mailbox.move(account.id("Other"), "Nowhere")
 
 

@@ -10,12 +10,13 @@ import pytest
 import trustme
 
 from assistant.accounts import connecting
-from assistant.accounts.connecting import AccountError, Login, Unreachable
+from assistant.accounts.connecting import AccountError, Login
 from assistant.accounts.mail import Folder, Query, imap
 from assistant.accounts.mail.folders import choose
 from assistant.accounts.mail.imap import Imap, folders
 from tests.support.dovecot_server import DovecotServer, dovecot  # noqa: F401
 from tests.support.mailboxes import ImapAccount, letter
+from tests.support.rig import refused
 from tests.support.waiting import free_port
 
 NOW = datetime(2024, 1, 9, tzinfo=UTC)
@@ -45,26 +46,28 @@ def test_only_a_trusted_certificate_for_this_host_is_accepted(
     authority = trustme.CA()
     server = opened(DovecotServer(certificate=authority.issue_cert("127.0.0.1")))
     rest = (server.tls_port if implicit else server.port, implicit, Login(*server.new_user()))
-    with pytest.raises(AccountError, match=r"not trusted.*SSL_CERT_FILE"):
+    with refused("untrusted_certificate") as caught:
         Imap("127.0.0.1", *rest).check()
+    caught.match("SSL_CERT_FILE")
 
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
     assert opened(Imap("127.0.0.1", *rest)).check().startswith("Signed in")
-    with pytest.raises(AccountError, match="not trusted"):
+    with refused("untrusted_certificate"):
         Imap("localhost", *rest).check()
 
 
 def test_a_remote_server_without_starttls_is_refused(account, monkeypatch):
     monkeypatch.setattr(connecting, "is_loopback", lambda host: False)
-    with pytest.raises(AccountError, match="does not offer STARTTLS"):
+    with refused("no_tls"):
         account.mailbox.check()
 
 
 def test_a_wrong_password_names_the_fix_and_is_not_shown(account):
     login = Login(account.login.user, "wrong-secret")
-    with pytest.raises(AccountError, match=r"refused the sign-in.*COUNTERSIGN_IMAP_URL") as refusal:
+    with refused("sign_in_refused") as refusal:
         Imap("127.0.0.1", account.mailbox.port, False, login).check()
+    refusal.match("COUNTERSIGN_IMAP_URL")
     assert type(refusal.value) is AccountError
     assert "wrong-secret" not in str(refusal.value) + repr(login)
 
@@ -92,8 +95,9 @@ def test_an_access_token_takes_the_place_of_the_password(opened, request):
         server = opened(DovecotServer(f"http://127.0.0.1:{web.server_port}/"))
         login = Login("me@example.org", token=iter(["stale", "good"]).__next__)
         mailbox = opened(Imap("127.0.0.1", server.port, False, login))
-        with pytest.raises(AccountError, match="Sign in again with `countersign setup`"):
+        with refused("sign_in_refused") as caught:
             mailbox.check()
+        caught.match("Sign in again")
         assert "as me@example.org" in mailbox.check()
 
 
@@ -106,7 +110,7 @@ def test_a_restart_goes_unnoticed_and_an_outage_ends(opened):
     server.start()
     assert account.subjects() == ["Hi"]
     server.stop()
-    with pytest.raises(Unreachable, match="COUNTERSIGN_IMAP_URL"):
+    with refused("account_unreachable"):
         account.subjects()
     server.start()
     assert account.subjects() == ["Hi"]
@@ -125,14 +129,14 @@ def test_a_server_that_falls_silent_times_out(replies, opened):
 
     threading.Thread(target=serve, daemon=True).start()
     mailbox = Imap("127.0.0.1", listener.getsockname()[1], False, Login("me", "word"), timeout=0.2)
-    with pytest.raises(Unreachable, match="timed out"):
+    with refused("account_unreachable"):
         mailbox.check()
 
 
 def test_failures_use_up_no_connections():
     mailbox = Imap("127.0.0.1", free_port(), False, Login("me", "word"), timeout=1)
     for _ in range(10):
-        with pytest.raises(Unreachable, match="Could not talk"):
+        with refused("account_unreachable"):
             mailbox.check()
 
 
@@ -176,7 +180,7 @@ def test_without_move_only_the_moved_message_is_expunged(account_on):
 def test_a_server_that_could_only_move_by_expunging_everything_is_refused(account_on):
     account = account_on(settings="imap_capability = IMAP4rev1")
     account.put(letter())
-    with pytest.raises(AccountError, match="neither MOVE nor UIDPLUS"):
+    with refused("unsupported"):
         account.mailbox.move(account.id("Hi"), "trash")
     assert (account.contents(), account.contents("Trash")) == ([("Hi", "")], [])
 

@@ -5,8 +5,8 @@ import pytest
 from assistant.accounts.importing import Imported
 from assistant.accounts.mail import importing, mime
 from assistant.accounts.mail.importing import import_eml, import_mbox
-from assistant.errors import Refusal
 from tests.support.mailboxes import MaildirAccount, letter
+from tests.support.rig import refused
 
 SEPARATOR = b"From 17@xxx Sat Jan 06 10:00:00 +0000 2024\r\n"
 
@@ -116,11 +116,13 @@ def test_an_mbox_named_eml_is_not_taken_for_one_long_mail(account, load):
     ],
 )
 def test_a_file_that_is_not_mail_is_refused_by_name(load, importer, content, cause):
-    with pytest.raises(Refusal, match=f"given .*{cause}"):
+    with refused("unreadable") as caught:
         list(load(importer, content))
+    caught.match(f"given .*{cause}")
 
 
 @pytest.mark.parametrize("importer", [import_eml, import_mbox])
 def test_a_missing_file_is_refused_by_name(account, tmp_path, importer):
-    with pytest.raises(Refusal, match=r"gone cannot be read \(No such file"):
+    with refused("file_error") as caught:
         list(importer(account.mailbox, tmp_path / "gone"))
+    caught.match("gone")

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from assistant.accounts.connecting import AccountError
 from assistant.accounts.mail import Query
 from assistant.accounts.mail.maildir import Maildir, layout
 from assistant.errors import NotFound
 from tests.support.mailboxes import MaildirAccount, letter
+from tests.support.rig import refused
 from tests.support.waiting import wait_for
 
 NOW = datetime(2027, 1, 6, tzinfo=UTC)
@@ -170,5 +170,5 @@ def test_a_move_never_replaces_a_file_of_the_same_name(account):
 
 def test_a_folder_that_cannot_be_written_is_explained(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(AccountError, match="Check the free space and the permissions"):
+    with refused("file_error"):
         Maildir(tmp_path / "file", tmp_path / "index").file_sent("act_1", letter(), "sent", NOW)

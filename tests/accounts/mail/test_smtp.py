@@ -12,6 +12,7 @@ from assistant.accounts.connecting import AccountError, Login, Unreachable
 from assistant.accounts.mail import NotSent
 from assistant.accounts.mail.compose import Letter, compose
 from assistant.accounts.mail.smtp import Smtp
+from tests.support.rig import refused
 from tests.support.smtp_server import SmtpServer
 from tests.support.waiting import free_port
 
@@ -87,16 +88,18 @@ def test_one_recipient_put_off_puts_off_the_whole_mail(smtp):
 
 
 def test_a_server_that_is_down_is_worth_another_try():
-    with pytest.raises(NotSent, match="COUNTERSIGN_SMTP_URL") as refusal:
+    with pytest.raises(NotSent) as refusal:
         send(Smtp("127.0.0.1", free_port()))
+    assert refusal.value.code == "account_unreachable"
     assert refusal.value.transient
 
 
 @pytest.mark.usefixtures("trusted")
 def test_mail_goes_over_tls_with_the_right_password_only(secure):
     server, client = secure
-    with pytest.raises(NotSent, match="refused the sign-in") as refusal:
+    with pytest.raises(NotSent) as refusal:
         send(client("wrong"))
+    assert refusal.value.code == "sign_in_refused"
     assert not refusal.value.transient
     send(client("p@ss/word"))
     assert len(server.mails) == 1
@@ -104,15 +107,17 @@ def test_mail_goes_over_tls_with_the_right_password_only(secure):
 
 def test_an_untrusted_certificate_is_refused(secure):
     server, client = secure
-    with pytest.raises(NotSent, match="not trusted"):
+    with pytest.raises(NotSent) as caught:
         send(client("p@ss/word"))
+    assert caught.value.code == "untrusted_certificate"
     assert server.mails == []
 
 
 def test_a_remote_server_without_starttls_is_refused(smtp, monkeypatch):
     monkeypatch.setattr(connecting, "is_loopback", lambda host: False)
-    with pytest.raises(NotSent, match="does not offer STARTTLS"):
+    with pytest.raises(NotSent) as caught:
         send(Smtp("127.0.0.1", smtp.port))
+    assert caught.value.code == "no_tls"
     assert smtp.mails == []
 
 
@@ -120,10 +125,10 @@ def test_a_remote_server_without_starttls_is_refused(smtp, monkeypatch):
 def test_a_check_signs_in_and_sends_nothing(secure):
     server, client = secure
     assert "as me" in client("p@ss/word").check() == client("pässwort").check()
-    with pytest.raises(AccountError, match="refused the sign-in") as refusal:
+    with refused("sign_in_refused") as refusal:
         client("wröng").check()
     assert (type(refusal.value), server.offered) == (AccountError, [])
-    with pytest.raises(Unreachable, match="COUNTERSIGN_SMTP_URL"):
+    with refused("account_unreachable"):
         Smtp("127.0.0.1", free_port()).check()
 
 
@@ -137,8 +142,10 @@ class TokenServer(SmtpServer):
 
 def test_an_access_token_takes_the_place_of_the_password():
     with closing(TokenServer(auth_require_tls=False)) as server:
-        with pytest.raises(NotSent, match="Sign in again") as refusal:
+        with pytest.raises(NotSent) as refusal:
             send(Smtp("127.0.0.1", server.port, login=Login("me", token=lambda: "stale")))
+        assert refusal.value.code == "sign_in_refused"
+        refusal.match("Sign in again")
         assert (refusal.value.transient, server.answer_to_refusal) == (False, b"")
         send(Smtp("127.0.0.1", server.port, login=Login("me", token=lambda: "good")))
         assert len(server.mails) == 1

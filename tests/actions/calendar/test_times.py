@@ -28,8 +28,9 @@ def test_a_bare_time_in_an_edit_of_a_new_event_is_on_the_cards_day(desk, card):
 
 def test_an_edited_end_needs_a_day_if_the_card_has_several(desk):
     action = desk.propose(CREATE, **THURSDAY | {"end_time": "2027-01-16 12:00"})
-    with pytest.raises(Invalid, match="give the day of its end"):
+    with pytest.raises(Invalid) as caught:
         desk.rig.decide(action, "edit", args={"end_time": "4pm"})
+    assert list(caught.value.fields) == ["end_time"]
 
 
 @pytest.mark.parametrize("zone", ["Europe/Berlin", "America/Los_Angeles"])

@@ -8,6 +8,7 @@ from assistant.accounts.calendars.changes import Details, Update
 from assistant.accounts.calendars.editing.series import select
 from tests.support.edited_file import AUTHOR, File
 from tests.support.meetings import MINE, WEEKLY, berlin, entry, ics
+from tests.support.rig import refused
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 OWN_ZONE = (
@@ -75,7 +76,7 @@ def test_every_occurrence_of_a_series_moves_by_the_same_amount(lines, by):
     ],
 )
 def test_a_move_that_would_scatter_a_series_is_refused(rule, by):
-    with pytest.raises(NotEditable, match="cannot move every occurrence"):
+    with refused("not_editable"):
         File(ics(entry(f"RRULE:{rule}"))).change(whole=True, by=by)
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from assistant.accounts.calendars import NotEditable
 from assistant.accounts.calendars.ical.blocks import split
 from tests.support.edited_file import File
+from tests.support.rig import refused
 
 pytestmark = pytest.mark.slow
 
@@ -27,7 +27,7 @@ def test_changing_or_cancelling_one_occurrence_keeps_the_others(path):
         if not (every := file.instances()):
             continue
         if b"RANGE=THISANDFUTURE" in piece.calendar.to_ical().replace(b"\r\n ", b""):
-            with pytest.raises(NotEditable, match="onwards"):
+            with refused("not_editable"):
                 file.cancel()
             continue
         file.until = min(file.until, every[0].event.start + 800 * DAY)
