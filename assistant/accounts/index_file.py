@@ -57,7 +57,7 @@ class IndexFile:
                 f"The {self._noun}'s index {self._path} cannot be used ({error}). Check that its "
                 "folder can be written to, that the disk has space and that SQLite is 3.34 or "
                 "later. The file is safe to delete.",
-                code="file_error",
+                code="storage_error",
             ) from None
 
     @contextmanager

@@ -56,8 +56,10 @@ T = TypeVar("T", bound=Terms, default=Any)
 class Unclear(Invalid):
     """The arguments can mean several things, and only the person can say which."""
 
+    code = "unclear"
+
     def __init__(self, fields: Mapping[str, str], question: str) -> None:
-        super().__init__(fields, code="unclear")
+        super().__init__(fields)
         self.question = question
 
 

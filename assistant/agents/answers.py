@@ -73,8 +73,8 @@ def read_answer(messages: Sequence[AnyMessage]) -> Answer:
         raise TeamChanged
     results = [each for round_ in rounds for each in round_.results]
     forwards = artifacts(results, "forward")
-    # The caller's closing call is always made, since it may have more to do. Its
-    # words are left out only when it has nothing to tell but what is forwarded.
+    # The caller's closing call is always made, since it may have more to do. Its words are
+    # left out only when it has nothing to tell but what is forwarded.
     others = [each for each in results if not str(each.name).startswith(TRANSFER)]
     closing = "" if forwards and len(forwards) == len(others) else _words(rounds[-1])
     handoffs = [Handoff(**it) for it in artifacts(results, "handoff")]

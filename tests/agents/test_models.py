@@ -97,7 +97,7 @@ def test_a_retry_is_refused_once_the_thread_has_moved_on(scripted, model):
     model.script(supervisor=[Http(401), "Hello."])
     failed = scripted.ask("Hello")
     scripted.ask("Hello again", failed.thread_id)
-    with refused("conflict"):
+    with refused("superseded"):
         retry(scripted.service, failed.id, OWNER)
 
 

@@ -16,15 +16,20 @@ NOT_IN_THE_API = {
     *("backup_damaged", "backup_too_new", "file_error", "file_exists", "too_busy"),
     *("database_encoding", "schema_never_released", "schema_too_new"),
     *("cannot_restart", "needs_model", "no_draft"),
-    *("bad_team", "model_failed", "unavailable"),
+    *("bad_team", "model_failed", "outcome_unknown", "unavailable", "unsupported"),
 }
+
+
+def either(node):
+    return (node.body, node.orelse) if isinstance(node, ast.IfExp) else (node,)
 
 
 def codes_given_in(tree):
     """Each expression that is given as a `code`, with the name of the class that gets it."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Call):
-            yield from ((ast.unparse(node.func), k.value) for k in node.keywords if k.arg == "code")
+            for name in map(ast.unparse, either(node.func)):
+                yield from ((name, k.value) for k in node.keywords if k.arg == "code")
         elif isinstance(node, ast.ClassDef):
             for line in node.body:
                 if isinstance(line, ast.Assign) and ast.unparse(line.targets[0]) == "code":
@@ -37,8 +42,7 @@ def codes_in_the_source():
     for path in (path for package in PACKAGES for path in (ROOT / package).rglob("*.py")):
         module = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
         for name, value in codes_given_in(ast.parse(path.read_text("utf-8"))):
-            choices = (value.body, value.orelse) if isinstance(value, ast.IfExp) else (value,)
-            for code in (each.value for each in choices if isinstance(each, ast.Constant)):
+            for code in (each.value for each in either(value) if isinstance(each, ast.Constant)):
                 kind = attrgetter(name)(import_module(module))
                 if issubclass(kind, Refusal):  # a warning has a code too
                     found.add((code, status_of(kind.__new__(kind))))

@@ -140,21 +140,21 @@ class FolderStore:
                     maybe_written = _version(path) != version
                     raise
         except OSError as error:
-            raise self._failure(AccountError if maybe_written else Declined, error) from None
+            raise self._failure(error, declined=not maybe_written) from None
 
     @contextmanager
     def _access(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise self._failure(AccountError, error) from None
+            raise self._failure(error) from None
 
-    def _failure(self, kind: type[AccountError], error: OSError) -> AccountError:
+    def _failure(self, error: OSError, *, declined: bool = False) -> AccountError:
         cause = error.strerror or "another program keeps it locked"
-        return kind(
+        return (Declined if declined else AccountError)(
             f"The calendar folder {_shown(str(self.folder))} cannot be used: {cause}. "
             "Check that it is a folder that you may write to, and that the disk has space.",
-            code="file_error",
+            code="storage_error",
         )
 
 

@@ -67,7 +67,7 @@ class FolderContacts:
             raise AccountError(
                 f"The contacts in {self.folder} cannot be listed: {error.strerror}. "
                 "Make it a folder that this user can read.",
-                code="file_error",
+                code="storage_error",
             ) from None
 
     def _load(self, name: str) -> list[Card]:

@@ -152,7 +152,8 @@ def _expect(expected: int, reply: tuple[int, bytes]) -> None:
 
 
 def _not_sent(cause: AccountError, *, transient: bool) -> NotSent:
-    return NotSent(str(cause), transient=transient, code=None if transient else cause.code)
+    code = Unreachable.code if transient else cause.code
+    return NotSent(str(cause), transient=transient, code=code)
 
 
 def _refusal(code: int, text: bytes | str) -> NotSent:

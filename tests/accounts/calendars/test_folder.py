@@ -99,9 +99,9 @@ def test_a_folder_or_an_index_that_cannot_be_used_is_named_with_the_fix(tmp_path
     (file := tmp_path / "file").touch()
     calendar = FolderCalendar(file, OWNER, tmp_path / "index.db")
     for attempt in (lambda: month(calendar), lambda: create(calendar, "", "a", meeting("a"))):
-        with refused("file_error"):
+        with refused("storage_error"):
             attempt()
     calendar = FolderCalendar(tmp_path / "calendar", OWNER, file / "index.db")
     assert create(calendar, "", "a", meeting("a"))
-    with refused("file_error"):
+    with refused("storage_error"):
         month(calendar)

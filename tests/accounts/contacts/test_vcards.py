@@ -143,7 +143,7 @@ def test_a_folder_names_the_files_that_it_cannot_read(tmp_path):
         "link.vcf (it cannot be opened: No such file or directory)",
         "page.VCF (it holds no vCard)",
     )
-    with refused("file_error"):
+    with refused("storage_error"):
         FolderContacts(tmp_path / "page.VCF").read()
 
 

@@ -170,5 +170,5 @@ def test_a_move_never_replaces_a_file_of_the_same_name(account):
 
 def test_a_folder_that_cannot_be_written_is_explained(tmp_path):
     (tmp_path / "file").touch()
-    with refused("file_error"):
+    with refused("storage_error"):
         Maildir(tmp_path / "file", tmp_path / "index").file_sent("act_1", letter(), "sent", NOW)

@@ -178,7 +178,7 @@ class Maildir:
             raise (Declined if certain else AccountError)(
                 f"The local mail in {self.root} cannot be used ({error}). Check the free space "
                 "and the permissions of that folder.",
-                code="file_error",
+                code="storage_error",
             ) from error
 
 
