@@ -13,7 +13,7 @@ from langgraph.graph import START, StateGraph
 from pydantic import Field
 
 from assistant import untrusted
-from assistant.agents import briefing, handoffs, prompts, skills, toolbox
+from assistant.agents import briefing, handoffs, prompts, toolbox
 from assistant.agents.answers import Answer, read_answer, with_outcomes
 from assistant.agents.context_window import Shortening
 from assistant.agents.gate import current_turn
@@ -85,7 +85,7 @@ class Crew:
         must_hand_back = holding and team.can_hold(name)
         targets = dict.fromkeys([*agent.handoffs, *[SUPERVISOR] * must_hand_back])
         own, (gate, *servers) = toolbox.equip(team, list(dict.fromkeys(agent.tools)))
-        loaders, on_offer = skills.offer(team.skills)
+        loaders, on_offer = toolbox.offer_skills(team.skills)
         acts_first = not holding and starts_with_tool(agent)
         tools = [
             *map(self._delegation, members),

@@ -1,33 +1,41 @@
-"""The tools that an agent can be given, its own and its MCP servers', behind the gate."""
+"""The tools that an agent can be given: its own, its MCP servers' and the one for skills."""
 
 import hashlib
+import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from inspect import getdoc, signature
-from typing import Any
+from itertools import islice
+from typing import Annotated, Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import SystemMessage
-from langchain_core.tools import BaseTool, StructuredTool
-from pydantic import create_model
+from langchain_core.tools import BaseTool, StructuredTool, tool
+from pydantic import Field, create_model
 
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.tools import RemoteTool
-from assistant.actions.fields import printable_line
+from assistant.actions.fields import printable, printable_line
 from assistant.actions.kind import KINDS
 from assistant.actions.lookups import LOOKUPS, account_read_by
 from assistant.actions.tools.mcp_call import mcp_kind
+from assistant.agents import prompts
 from assistant.agents.gate import Gate, Gated, Middleware, ModelHandler, current_turn, gated_tool
 from assistant.agents.tool_schemas import FINAL, with_final
+from assistant.errors import Refusal
 from assistant.service.requests.turn import Turn
 from assistant.team import Team
+from assistant.team.skills import Skill, file_names, read_text
 from assistant.team.tool_names import EVERY, listed_by_server
 
 MAX_DESCRIPTION = 2000
 MAX_NAME = 64  # OpenAI's API limits a tool's name to this length, and to these characters
 _UNFIT = re.compile(r"[^A-Za-z0-9_-]")
+PART_CHARACTERS = 16_000
+MAX_LISTED = 50
+_OWN_FOLDER = "{baseDir}/"  # as OpenClaw's skills write it
 
 
 def reaches_accounts(names: Sequence[str]) -> bool:
@@ -122,3 +130,49 @@ def _name_for_model(server: str, tool: str) -> str:
         return name
     digest = hashlib.sha256(ascii(name).encode()).hexdigest()[:8]
     return f"{_UNFIT.sub('_', name)[: MAX_NAME - 9]}_{digest}"
+
+
+def offer_skills(skills: Sequence[Skill]) -> tuple[list[BaseTool], str]:
+    """The tool that loads a skill, and the end of a prompt. Both are empty without skills."""
+    if not skills:
+        return [], ""
+    by_name = {skill.name: skill for skill in skills}
+
+    @tool
+    def load_skill(
+        name: Annotated[str, Field(description="As in your list of skills.")],
+        file: Annotated[
+            str | None, Field(description="A path in the skill's folder, to read that instead.")
+        ] = None,
+        part: Annotated[int, Field(ge=1, description="Which part of a long text.")] = 1,
+    ) -> str:
+        """Read a skill's instructions, or another of its text files. It runs nothing."""
+        if name not in by_name:
+            return f"There is no such skill. Choose one of: {', '.join(by_name)}."
+        try:
+            return printable(_load_skill(by_name[name], file, part))
+        except Refusal as refusal:
+            return f"Nothing was read. {printable_line(str(refusal), 500)}"
+
+    listed = "\n".join(f"- {skill.name}: {skill.description}" for skill in skills)
+    return [load_skill], f"{prompts.read('skills')}\n{printable(listed)}"
+
+
+def _load_skill(skill: Skill, file: str | None, part: int) -> str:
+    if file:
+        return _part(read_text(skill.path.parent, file.removeprefix(_OWN_FOLDER)), part)
+    text = _part(skill.instructions(), part)
+    others = (name for name in file_names(skill.path.parent) if name != skill.path.name)
+    listed = [printable_line(name, 200) for name in islice(others, MAX_LISTED)]
+    if not listed:
+        return text
+    more = ", and more" if any(others) else ""
+    return f"{text}\n\n[The skill's other files, to read with `file`: {', '.join(listed)}{more}]"
+
+
+def _part(text: str, part: int) -> str:
+    last = math.ceil(len(text) / PART_CHARACTERS) or 1
+    if part > last:
+        raise Refusal(f"The text ends with part {last}.")
+    shown = text[(part - 1) * PART_CHARACTERS : part * PART_CHARACTERS] or "[The file is empty.]"
+    return shown if part == last else f"{shown}\n\n[Part {part} of {last}. Read on with `part`.]"
