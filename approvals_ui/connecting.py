@@ -68,7 +68,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SetupResult:
     checks: Sequence[Check]
     notes: Sequence[str] = ()
 
@@ -124,12 +124,12 @@ class Setup(Protocol):
 
     def connect(
         self, preset: Preset, parts: Collection[str], answers: Mapping[str, str], return_to: str
-    ) -> Outcome | Consent:
+    ) -> SetupResult | Consent:
         """Test, and save what works. After signing in at Google, a browser goes to `return_to`."""
 
     def consent(self) -> Consent: ...
 
-    def finish(self, pasted: str) -> Outcome:
+    def finish(self, pasted: str) -> SetupResult:
         """Go on with `connect` once Google has answered."""
 
     def disconnect(self, name: str) -> list[str]: ...

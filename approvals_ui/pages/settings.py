@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from flask import make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from approvals_ui.connecting import TICKET, Check, Consent, Listing, Outcome, Preset
+from approvals_ui.connecting import TICKET, Check, Consent, Listing, Preset, SetupResult
 from approvals_ui.pages.presenting import done
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import site
@@ -98,7 +98,7 @@ def _connect_model(preset: Preset, parts: Collection[str]) -> ResponseReturnValu
     try:
         if answers["model"] and "list" not in answers:
             outcome = setup.connect(preset, parts, answers, url_for(".show"))
-            assert isinstance(outcome, Outcome)  # only an account needs a consent
+            assert isinstance(outcome, SetupResult)  # only an account needs a consent
             if outcome.saved:
                 return _conclude(outcome, preset, parts, answers)
             checks = outcome.checks
@@ -149,7 +149,7 @@ def _form(
 
 
 def _conclude(
-    outcome: Outcome, preset: Preset, parts: Collection[str], answers: Mapping[str, str]
+    outcome: SetupResult, preset: Preset, parts: Collection[str], answers: Mapping[str, str]
 ) -> ResponseReturnValue:
     if not outcome.saved:
         return _form(preset, parts, answers, checks=outcome.checks), 422

@@ -182,7 +182,7 @@ class Actions(Store):
         That worker finds out when it comes to start one. Any other action is left as it is.
         """
         if action.status is ActionStatus.RUNNING and not action.begun:
-            return self._move(action, ActionStatus.APPROVED, ASSISTANT, None)
+            return self.move(action, ActionStatus.APPROVED, ASSISTANT)
         return action
 
     def set_journal(self, action: Action, journal: Journal, **values: Any) -> Action:

@@ -38,6 +38,9 @@ class Outcome:
         return self.state in (StepState.DONE, StepState.PARTIAL)
 
 
+REST_NOT_DONE = Outcome(StepState.FAILED, "The rest was not done.")
+
+
 @dataclass(frozen=True)
 class Receipt:
     summary: str
@@ -96,14 +99,14 @@ class Journal(Mapping[str, Outcome]):
     def stopped(self, cause: str, *, untried: bool) -> "Journal":
         """With the reason why it goes no further. `untried` says that steps are left."""
         # A started step has no summary until a try has told what became of it.
-        cut_off = [name for name in self.started if not self[name].summary]
+        untold = [name for name in self.started if not self[name].summary]
         summary = f"The outcome is not known. {cause}"
-        entries = {name: replace(self[name], summary=summary) for name in cut_off}
-        if not cut_off:
+        entries = {name: replace(self[name], summary=summary) for name in untold}
+        if not untold:
             lead = "The rest was not done." if self else "Nothing was done."
             entries[REST] = Outcome(StepState.FAILED, f"{lead} {cause}")
         elif untried:
-            entries[REST] = Outcome(StepState.FAILED, "The rest was not done.")
+            entries[REST] = REST_NOT_DONE
         return self.with_entries(entries)
 
     def reopened(self) -> "Journal":

@@ -201,7 +201,7 @@ class Action:
 
     @property
     def can_be_proposed_again(self) -> bool:
-        return self.status is ActionStatus.FAILED and not self.followed_by
+        return self.status is ActionStatus.FAILED and not (self.followed_by or self.begun)
 
     @property
     def ids(self) -> dict[str, str]:

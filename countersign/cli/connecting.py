@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from pydantic import BaseModel
 
-from approvals_ui.connecting import TICKET, Check, Consent, Listing, Outcome, Preset, Question
+from approvals_ui.connecting import TICKET, Check, Consent, Listing, Preset, Question, SetupResult
 from assistant.errors import Invalid, NotFound, Refusal
 from countersign.cli.terminal import say, say_json
 from countersign.connecting.checks import check_channels
@@ -179,7 +179,7 @@ def _ask(question: Question, answers: Mapping[str, str]) -> str:
     return "" if typed == _NOTHING else typed
 
 
-def _sign_in(core: Setup, consent: Consent) -> Outcome:
+def _sign_in(core: Setup, consent: Consent) -> SetupResult:
     say(f"\nOpen this address in a browser, and allow access:\n\n{consent.url}\n")
     say("A browser on another machine ends at a page that does not load. Copy that page's address.")
     while True:

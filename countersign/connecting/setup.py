@@ -12,9 +12,9 @@ from approvals_ui.connecting import (
     Connection,
     Consent,
     Listing,
-    Outcome,
     Overview,
     Preset,
+    SetupResult,
 )
 from assistant.errors import Conflict, Invalid, NotFound, Refusal
 from assistant.team.providers import Provider
@@ -132,7 +132,7 @@ class Setup:
         parts: Collection[str],
         answers: Mapping[str, str],
         return_to: str | None = None,
-    ) -> Outcome | Consent:
+    ) -> SetupResult | Consent:
         sources = read_sources()
         if preset.provider:
             preset.check_parts(parts)
@@ -160,14 +160,14 @@ class Setup:
         google = waiting.google
         return Consent(google.url, google.answered, waiting.preset, parts, waiting.answers)
 
-    def finish(self, pasted: str) -> Outcome:
+    def finish(self, pasted: str) -> SetupResult:
         waiting = self._under_way()
         try:
             grant = waiting.google.grant(pasted)
         except Invalid:
             raise
         except Refusal as refusal:
-            outcome = Outcome([Check("google", "Google", False, str(refusal))])
+            outcome = SetupResult([Check("google", "Google", False, str(refusal))])
         else:
             user = waiting.parts[0].user(read_sources().usable(waiting.changes))
             grants = {user: grant.refresh_token}
@@ -202,11 +202,11 @@ class Setup:
 
 def _test_and_save(
     parts: Sequence[Part], changes: Changes, tokens: Tokens | None, grants: dict[str, str]
-) -> Outcome:
+) -> SetupResult:
     checks = check(read_sources().usable(changes), parts, tokens)
     if not all(each.ok for each in checks):
-        return Outcome([replace(each, detail=_reworded(each.detail)) for each in checks])
-    return Outcome(checks, save(read_sources(), changes, grants))
+        return SetupResult([replace(each, detail=_reworded(each.detail)) for each in checks])
+    return SetupResult(checks, save(read_sources(), changes, grants))
 
 
 def _reworded(detail: str) -> str:

@@ -327,3 +327,21 @@ def test_the_replacement_of_an_event_that_may_have_been_booked_says_so(rig, worl
     with rig.ledger.read() as tx:
         found = review.from_ledger(rig.service, tx, tx.requests.get(action.request_id), kind)
         assert [each.code for each in found] == ["similar"]
+
+
+def test_a_late_receipt_stops_an_edited_mail_that_a_worker_has_taken_up(rig, world, unknown):
+    action = send_again(rig, unknown)
+    action = undo(rig.service, action.id, action.revision, OWNER)
+    world.work(rig.record(action, "edit", args={"body": "Again."}), "freeze early")
+    world.wake()
+    world.wake()
+    assert (rig.action(action).status, world.effects.total()) == ("pending", 1)
+
+
+def test_a_late_receipt_corrects_a_failure_which_is_then_not_proposed_again(rig, world, unknown):
+    send_again(rig, unknown)
+    failed = world.work(unknown, "error early")
+    world.wake()
+    assert rig.action(failed).receipt.summary == "Sent “Agenda” to bob@example.com."
+    with refused("begun"):
+        propose_again(rig.service, failed.id, failed.revision, {}, OWNER)

@@ -166,7 +166,7 @@ class Machine(RuleBasedStateMachine):
     def decide(self, view, what):
         before = self.rig.action(view)
         fits = (before.status, before.revision) == (NEEDS[what], view.revision)
-        too_late = before.begun and what in ("undo", "edit")
+        too_late = before.begun and what in ("undo", "edit", "propose again")
         if not fits or too_late or before.followed_by:
             with pytest.raises(Conflict):
                 self.apply(view, what)

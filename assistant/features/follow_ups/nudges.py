@@ -61,6 +61,7 @@ def with_outcome(service: Service, tx: Transaction, watch: Watch) -> Watch:
 def withdraw(tx: Transaction, watch: Watch, by: Actor, reason: str) -> bool:
     """False if a nudge is being sent, or may have been."""
     if nudge := of(tx, watch):
+        nudge = tx.actions.stop(nudge)
         if not (nudge.status is ActionStatus.PENDING or nudge.can_be_undone):
             return False
         tx.actions.move(nudge, ActionStatus.WITHDRAWN, by, message=reason)

@@ -88,7 +88,9 @@ def propose_again(
     kind, current = with_changes(service, failed, changes)
     effect = review.carry_over(failed.effect, current, kind)
     with service.write() as tx:
-        if successor := tx.actions.get(action_id).followed_by:
+        if (latest := tx.actions.get(action_id)).begun:
+            raise Conflict("An earlier try has turned out to have worked.", code="begun")
+        if successor := latest.followed_by:
             raise Conflict(
                 f"This has been proposed again already, as {successor}.", code="already_proposed"
             )

@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
+from assistant.actions import load
 from assistant.actions.steps import Step
 from assistant.errors import NotFound, Unavailable
 from assistant.ledger.database import Transaction
-from assistant.ledger.journal import Journal, Outcome, StepState
+from assistant.ledger.journal import REST, REST_NOT_DONE, Journal, Outcome, StepState
 from assistant.ledger.leases import Lease, LeaseLost
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Actor
 from assistant.service import Service
@@ -126,10 +127,11 @@ def _late_receipt(tx: Transaction, attempted: Action, step: Step, outcome: Outco
         if _goes_on(tx, action):
             return
         if action.receipt:
-            action = tx.actions.update(action, receipt=asdict(action.journal.receipt()))
+            action = _with_true_receipt(tx, action)
     # Its card says that it was not done, or a version of it is about to be done a second time.
     proof = f"An earlier try turned out to have worked. {outcome.summary}"
     while True:
+        action = tx.actions.stop(action)
         warned = action.effect.with_doubt(proof)
         if action.status in (ActionStatus.PENDING, ActionStatus.APPROVED):
             tx.actions.move(action, ActionStatus.PENDING, ASSISTANT, effect=warned)
@@ -137,7 +139,7 @@ def _late_receipt(tx: Transaction, attempted: Action, step: Step, outcome: Outco
             tx.actions.update(action, effect=asdict(warned))
         if not action.followed_by:
             return
-        action = tx.actions.stop(tx.actions.get(action.followed_by))
+        action = tx.actions.get(action.followed_by)
 
 
 def _goes_on(tx: Transaction, action: Action) -> bool:
@@ -151,3 +153,11 @@ def _goes_on(tx: Transaction, action: Action) -> bool:
     else:
         return action.status is ActionStatus.RUNNING
     return True
+
+
+def _with_true_receipt(tx: Transaction, action: Action) -> Action:
+    """For an action that ended before one of its steps was known to have worked."""
+    journal = action.journal.without(REST)
+    if any(step.name not in journal for step in load(action, action.created_at).steps()):
+        journal = journal.with_entries({REST: REST_NOT_DONE})
+    return tx.actions.set_journal(action, journal, receipt=asdict(journal.receipt()))
