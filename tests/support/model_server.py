@@ -154,7 +154,10 @@ def _halves(text):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server.model
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        length = int(self.headers["Content-Length"])
+        if len(body := self.rfile.read(length)) < length:
+            return  # its sender was killed
+        request = json.loads(body)
         model.keys.append(self.headers["Authorization"])
         model.headers.append(self.headers)
         reply = model.reply(request) if self.path == "/v1/chat/completions" else Http(404)

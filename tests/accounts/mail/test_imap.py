@@ -225,9 +225,18 @@ def test_a_large_folder_is_searched_in_slices(account, monkeypatch):
     assert account.subjects(words="hello") == list("7654321")
 
 
-def test_without_move_a_copy_that_an_earlier_try_made_is_not_made_again(account_on):
-    account, content = account_on(settings="imap_capability = IMAP4rev1 UIDPLUS"), letter()
+@pytest.mark.parametrize("capabilities", ["UIDPLUS", "UIDPLUS MOVE"])
+def test_a_copy_that_an_earlier_try_made_is_not_made_again(account_on, capabilities):
+    account, content = account_on(settings=f"imap_capability = IMAP4rev1 {capabilities}"), letter()
     account.put(content)
     account.put(content, "Trash")
     account.mailbox.move(account.id("Hi"), "trash", "Inbox")
     assert (account.contents(), account.contents("Trash")) == ([], [("Hi", "")])
+
+
+def test_a_move_keeps_a_mail_that_differs_from_its_namesake_in_the_target(account_on):
+    account = account_on()
+    account.put(letter(text="Direct", message_id="<1@example.com>"))
+    account.put(letter(text="Through a list", message_id="<1@example.com>"), "Trash")
+    account.mailbox.move(account.id("Hi"), "trash", "Inbox")
+    assert (account.contents(), len(account.contents("Trash"))) == ([], 2)

@@ -94,7 +94,7 @@ class Imap:
             target = choose(session.folders.all, folder)
             found = session.copies(message_id)
             if moving := copies.to_move(found, target, source):
-                arrived = [copy for copy in found if copy.folder == target]
+                arrived = [copy for copy in found if copy.folder == target and not copy.mirrored]
                 session.move(moving, session.folders.made(folder), arrived, start)
 
     def file_sent(

@@ -83,13 +83,13 @@ class Session:
                 code="unsupported",
             )
         missing = uids
-        if arrived and not client.has_capability("MOVE"):
-            # An earlier try may have been cut off between its COPY and its EXPUNGE.
+        if arrived and client.has_capability("UIDPLUS"):
+            # An earlier try may have been cut off between copying and removing. Even a MOVE can.
             there = {self._content(copy) for copy in arrived}
             missing = [copy.place for copy in copies if self._content(copy) not in there]
         client.select_folder(self.folders.path(copies[0].folder))
         start()
-        if client.has_capability("MOVE"):
+        if client.has_capability("MOVE") and missing == uids:
             client.move(uids, self.folders.path(target))
             return
         if missing:
