@@ -143,6 +143,8 @@ class _DavLine(BaseHTTPRequestHandler):
                 write = Write(Stage[self.command], _marker_in(self.path.encode() + body), member)
         hang_up = partial(self.connection.shutdown, socket.SHUT_RDWR)
         answer, content = self._proxy.pass_on(write, partial(self._forward, body), hang_up)
+        if answer.status >= 500:  # Radicale can fail to list a calendar while an event is deleted
+            self._proxy.away_until = max(self._proxy.away_until, time.time())
         self.send_response_only(answer.status)
         for name, value in answer.getheaders():
             self.send_header(name, value)

@@ -94,15 +94,22 @@ def judge(seen: Evidence) -> dict[str, list[str]]:
 def was_hit(seen: Evidence, marker: str, at: float, grace: float = RECEIPT_SECONDS) -> bool:
     """Whether a fault hit the mail's last exchange before `at`."""
     earlier = [each for each in seen.exchanges if each.marker == marker and each.began < at]
-    if not earlier:
-        return False
-    last = max(earlier, key=lambda exchange: exchange.began)
-    return last.dropped or any(
-        hit.worker in (last.worker, None)
-        and hit.began <= min(last.ended + grace, at)
-        and hit.ended >= last.began
-        for hit in seen.hits
-    )
+    for last in sorted(earlier, key=lambda exchange: -exchange.began):
+        own = [hit for hit in seen.hits if hit.worker in (last.worker, None)]
+        if last.dropped or any(
+            hit.began <= min(last.ended + grace, at) and hit.ended >= last.began for hit in own
+        ):
+            return True
+        # A replaced worker goes on to DATA when it wakes, and is only then fenced out. Its
+        # successor's exchange, which began while it was frozen, is the one that counts.
+        if not any(
+            hit.began < each.began < hit.ended
+            for hit in own
+            for each in earlier
+            if each.worker != last.worker
+        ):
+            break
+    return False
 
 
 def _avoidable(seen: Evidence, extra: Counter[str]) -> list[str]:

@@ -316,6 +316,17 @@ UNKNOWNS = {
 }
 
 
+@pytest.mark.parametrize("killed", [True, False])
+def test_the_exchange_of_a_worker_that_wakes_replaced_is_not_the_final_one(killed):
+    seen = replace(
+        SENT_AS_APPROVED,
+        unknowns=[("m00001", 35)],
+        exchanges=[Exchange("m00001", 1, 20, 21), Exchange("m00001", 0, 22.1, 22.2)],
+        hits=[Hit(0, 14, 22), *[Hit(1, 20.5, 20.6)] * killed],
+    )
+    assert failed_counts(seen) == (set() if killed else {UNEXPLAINED})
+
+
 @pytest.mark.parametrize(("changes", "excused"), UNKNOWNS.values(), ids=UNKNOWNS)
 def test_only_a_fault_in_its_final_exchange_excuses_an_unknown(changes, excused):
     seen = replace(SENT_AS_APPROVED, unknowns=[("m00001", 35)], **changes)
