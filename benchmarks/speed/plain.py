@@ -25,6 +25,7 @@ from assistant.agents.tool_schemas import Offer
 from assistant.team import SUPERVISOR
 from assistant.team.loading import built_in_team
 from benchmarks.speed.setting import Setting
+from countersign import wiring  # noqa: F401 (it registers the kinds of action)
 from worker.celery_app import create_celery
 
 SENDER = "me@example.org"
