@@ -15,7 +15,7 @@ def multiply(rig: Rig, only_request: Request, count: int) -> None:
     ids = {only_request.id, only_request.thread_id, *(each.id for each in only_request.actions)}
     with rig.ledger.write() as tx:
         for table in _TABLES:
-            columns = [column for column in table.c if column.name != "seq"]
+            columns = [column.label(column.key) for column in table.c if column.name != "seq"]
             rows = tx.connection.execute(sa.select(*columns)).mappings().all()
             keys = [[name for name, value in row.items() if str(value) in ids] for row in rows]
             for start in range(0, count if rows else 0, BATCH):
