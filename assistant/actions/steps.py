@@ -77,3 +77,7 @@ def open_steps(steps: Sequence[Step], journal: Journal) -> Iterator[Step]:
         ended = step.name in journal and journal[step.name].state is not StepState.STARTED
         if not ended and (not step.after or journal.has_worked(step.after)):
             yield step
+
+
+def any_untried(steps: Sequence[Step], journal: Journal) -> bool:
+    return any(step.name not in journal for step in steps)

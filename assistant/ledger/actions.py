@@ -25,7 +25,7 @@ from assistant.ledger.records import (
     new_id,
 )
 from assistant.ledger.store import Store
-from assistant.ledger.tables import actions
+from assistant.ledger.tables import actions, requests
 from assistant.ledger.threads import Threads
 
 # How long the news of an action may wait for that of a sibling which is being carried out.
@@ -109,10 +109,12 @@ class Actions(Store):
     ) -> Action:
         if status not in MOVES.get(action.status, ()):
             raise Conflict(f"This action is {action.status}, so it cannot become {status}.")
-        # A late receipt can add to the journal without raising the revision, so it is read anew.
-        effect, journal = _never_falsely_undone(
-            self.get(action.id), status, effect or action.effect
-        )
+        effect, reopened = effect or action.effect, {}
+        sent_again = (action.status, status) == (ActionStatus.UNKNOWN, ActionStatus.APPROVED)
+        if status is ActionStatus.PENDING or sent_again:
+            # A late receipt can add to the journal without a new revision, so it is read anew.
+            effect, journal = _never_falsely_undone(self.get(action.id), status, effect)
+            reopened = {"journal": journal.stored()}
         changes = _changes(action.effect, effect)
         # A decision names a revision, so whatever calls for a fresh look must raise it.
         revised = status.needs_person or bool(changes)
@@ -130,11 +132,11 @@ class Actions(Store):
             message=message,
             receipt=receipt and asdict(receipt),
             attempts=0 if status.needs_person else attempts,
-            journal=journal.stored(),
             reason=reason,
             due_at=due_at,
             send_at=(send_at and due_at) or (None if approval else action.send_at),
             updated_at=self.now,
+            **reopened,
         )
         if not changed:
             raise Conflict("This action has just changed. Look at it again.", code="stale_revision")
@@ -254,9 +256,16 @@ class Actions(Store):
         return {(tool, ActionStatus(status)): count for tool, status, count in rows}
 
     def page(
-        self, statuses: Collection[ActionStatus], cursor: int | None, limit: int
+        self,
+        statuses: Collection[ActionStatus],
+        cursor: int | None,
+        limit: int,
+        origin: str | None = None,
     ) -> Page[Action]:
         query = action_rows.SELECT
+        if origin is not None:
+            asked = sa.select(requests.c.id).where(requests.c.origin == origin)
+            query = query.where(actions.c.request_id.in_(asked))
         if statuses:
             query = query.where(actions.c.status.in_(statuses))
         return self._page(query, action_rows.action, cursor, limit)
@@ -279,19 +288,14 @@ class Actions(Store):
 def _never_falsely_undone(
     action: Action, status: ActionStatus, effect: Effect
 ) -> tuple[Effect, Journal]:
-    """The effect and the journal after a move, which changes them if it allows another try.
+    """The effect and the journal after a move that allows another try.
 
     Every way to a status that says "not done" leads through pending or through *Send again*. So
     this one place sees to it that such an action had no effect, or warns that it may have.
     """
-    journal = action.journal
-    sent_again = (action.status, status) == (ActionStatus.UNKNOWN, ActionStatus.APPROVED)
+    journal, in_doubt = action.journal, bool(action.journal.started)
     if status is ActionStatus.PENDING:  # a fresh approval covers what has failed, too
         journal, in_doubt = journal.without(*journal.having(StepState.FAILED)), action.begun
-    elif sent_again:
-        in_doubt = bool(journal.started)
-    else:
-        return effect, journal
     if in_doubt and not effect.doubt:
         effect = effect.with_doubt("An earlier try may have worked. Its outcome is not known.")
     return effect, journal.reopened()

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 
 from assistant.errors import NotFound
 from assistant.ledger.history import History
-from assistant.ledger.records import ActionStatus, Actor, Page, Request, RequestStatus, new_id
+from assistant.ledger.records import Actor, Page, Request, RequestStatus, new_id
 from assistant.ledger.store import Store
-from assistant.ledger.tables import actions, requests
+from assistant.ledger.tables import requests
 
 
 def _where(*conditions: sa.ColumnElement[bool]) -> sa.Select[Any]:
@@ -90,14 +90,6 @@ class Requests(Store):
         """Of those whose columns have the wanted values. None stands for any value."""
         given = {column: value for column, value in wanted.items() if value is not None}
         return self._page(sa.select(requests).filter_by(**given), _request, cursor, limit)
-
-    def action_ids(
-        self, origin: str, statuses: Collection[ActionStatus], cursor: int | None, limit: int
-    ) -> Page[str]:
-        query = sa.select(actions.c.seq, actions.c.id).join(requests).filter_by(origin=origin)
-        if statuses:
-            query = query.where(actions.c.status.in_(statuses))
-        return self._page(query, lambda row: row.id, cursor, limit)
 
     def queued(self, origin: str) -> int:
         return self.connection.execute(_QUEUED, {"origin": origin}).scalar_one()

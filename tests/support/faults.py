@@ -83,11 +83,9 @@ class World:
         return Handover(recipients, {}, "250 OK")
 
     def apply(self, change, key, version, start):
-        return self.write_calendar(
-            lambda: self.real.calendar.apply(change, key, version, lambda: None), start
-        )
+        def write():
+            self.real.calendar.apply(change, key, version, lambda: None)
 
-    def write_calendar(self, write, start):
         def files():
             return {path: path.read_bytes() for path in self.rig.home.glob("calendar/**/*.ics")}
 

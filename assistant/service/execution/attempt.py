@@ -8,7 +8,7 @@ from dataclasses import replace
 from assistant.accounts.connecting import Declined, Unreachable
 from assistant.actions import load
 from assistant.actions.kind import Kind
-from assistant.actions.steps import Step, TryLater, open_steps
+from assistant.actions.steps import Step, TryLater, any_untried, open_steps
 from assistant.errors import Invalid, NotFound, Refusal, Unavailable
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import Outcome, StepState
@@ -113,7 +113,7 @@ class Try:
         return next((step for step in left if step.name not in taken), None)
 
     def _untried(self) -> bool:
-        return any(step.name not in self.action.journal for step in self._steps)
+        return any_untried(self._steps, self.action.journal)
 
     def _take(self, kind: Kind, step: Step) -> Outcome:
         # An open step that has an entry was started by an earlier try. It may have worked.

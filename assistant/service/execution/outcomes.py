@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from assistant.actions import load
-from assistant.actions.steps import Step
+from assistant.actions.steps import Step, any_untried
 from assistant.errors import NotFound, Unavailable
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import REST, REST_NOT_DONE, Journal, Outcome, StepState
@@ -158,6 +158,6 @@ def _goes_on(tx: Transaction, action: Action) -> bool:
 def _with_true_receipt(tx: Transaction, action: Action) -> Action:
     """For an action that ended before one of its steps was known to have worked."""
     journal = action.journal.without(REST)
-    if any(step.name not in journal for step in load(action, action.created_at).steps()):
+    if any_untried(load(action, action.created_at).steps(), journal):
         journal = journal.with_entries({REST: REST_NOT_DONE})
     return tx.actions.set_journal(action, journal, receipt=asdict(journal.receipt()))

@@ -115,11 +115,7 @@ def actions(
     origin: str | None = None,
 ) -> Page[Action]:
     with service.ledger.read() as tx:
-        if origin is None:
-            page = tx.actions.page(statuses, cursor, limit)
-        else:
-            ids = tx.requests.action_ids(origin, statuses, cursor, limit)
-            page = Page([tx.actions.get(each) for each in ids.items], ids.next)
+        page = tx.actions.page(statuses, cursor, limit, origin)
         grouped = _by_request(tx, [action.request_id for action in page.items])
     return Page([_with_notices(service, a, grouped[a.request_id]) for a in page.items], page.next)
 
