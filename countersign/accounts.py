@@ -63,6 +63,7 @@ def build_accounts(settings: Settings) -> Accounts:
         mailbox=servers.imap() or local.mailbox,
         contacts=servers.carddav() or local.contacts,
         transport=servers.smtp(),
+        sees_mail=MAILBOX.connected(settings),
     )
 
 

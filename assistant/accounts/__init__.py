@@ -10,6 +10,11 @@ from assistant.accounts.mail import Mailbox, Transport
 from assistant.accounts.tools import SearchEngine, ToolServer
 from assistant.owner import Owner
 
+NO_MAILBOX = (
+    "No mailbox is connected, so no mail can be seen, except what is put into the data folder. "
+    "Connect one under Mailbox in Settings."
+)
+
 
 @dataclass(frozen=True)
 class Accounts:
@@ -20,6 +25,9 @@ class Accounts:
     transport: Transport | None  # without one, mail is only kept in the mailbox
     mcp: Mapping[str, ToolServer] = field(default_factory=dict)
     search: SearchEngine | None = None
+    # False while the local Maildir stands in. Another program may deliver into that, so it is
+    # still worth watching, but finding nothing there does not show that nothing came.
+    sees_mail: bool = True
 
     @property
     def directory(self) -> Directory:
