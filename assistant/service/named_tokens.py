@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from assistant.access import tokens
 from assistant.access.tokens import OWNER_NAME, Scope, Token
-from assistant.errors import Invalid, NotFound
+from assistant.errors import Conflict, Invalid, NotFound
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT, Actor
 from assistant.service import Service
@@ -39,8 +39,16 @@ def every(service: Service) -> list[Token]:
         return sorted(tokens.every(tx), key=lambda token: token.revoked_at is not None)
 
 
+def get(service: Service, name: str) -> Token:
+    with service.ledger.read() as tx:
+        return _get(tx, name)
+
+
 def revoke(service: Service, name: str, by: Actor) -> Token:
+    """A token's name is its id, since it is never given again."""
     with service.write() as tx:
+        if _get(tx, name).revoked_at:
+            raise Conflict(f"The token {name} is already revoked.")
         tokens.revoke(tx, name)
         token = _get(tx, name)
         for feature in service.features:

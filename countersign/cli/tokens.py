@@ -1,5 +1,6 @@
 """The commands for named tokens."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -7,6 +8,7 @@ import typer
 from approvals_ui.schemas import features as shapes
 from approvals_ui.schemas.requests import Listing
 from assistant.access.tokens import Scope
+from assistant.errors import Conflict
 from assistant.service import named_tokens
 from countersign.cli.terminal import OWNER, AsJson, open_app, say, say_json, show
 
@@ -46,7 +48,9 @@ def list_tokens(as_json: AsJson = False) -> None:
 def revoke(name: str, as_json: AsJson = False) -> None:
     """Revoke a token, and the rules that name it."""
     service = open_app().service
-    token = shapes.Token.of(service, named_tokens.revoke(service, name, OWNER))
+    with suppress(Conflict):  # a script may run this twice
+        named_tokens.revoke(service, name, OWNER)
+    token = shapes.Token.of(service, named_tokens.get(service, name))
     show(token, _line(token), as_json)
 
 

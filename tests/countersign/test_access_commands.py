@@ -17,7 +17,7 @@ def test_tokens_and_rules_are_made_listed_and_revoked():
     run("rules add block Never --tool forward_email")
     assert "Approves mail that goes only to anyone at example.com" in run("rules list")
 
-    run("tokens revoke script")
+    assert run("tokens revoke script") == run("tokens revoke script")
     assert run("tokens list") == "monitor (active): metrics\nscript (revoked): submit\n"
     listed = json.loads(run("rules list --json"))["items"]
     assert [(each["name"], each["status"], each["token"]) for each in listed] == [

@@ -94,6 +94,11 @@ class Rule:
     revoked_at: datetime | None
 
     @property
+    def id(self) -> str:
+        """Unlike its name, this is never given to another rule."""
+        return str(self.seq)
+
+    @property
     def actor(self) -> Actor:
         return Actor(self.name, VIA)
 

@@ -10,7 +10,7 @@ from assistant.access import tokens
 from assistant.access.tokens import OWNER_NAME
 from assistant.accounts.mail.folders import choose
 from assistant.actions.fields import MAX_PEOPLE, check_address
-from assistant.errors import Invalid, NotFound
+from assistant.errors import Conflict, Invalid, NotFound
 from assistant.features.rules import applying, store
 from assistant.features.rules.matching import Condition, Rule, RuleType, blockable
 from assistant.ledger.database import Transaction
@@ -78,6 +78,7 @@ def every(service: Service) -> list[Rule]:
 
 
 def revoke(service: Service, name: str, by: Actor) -> Rule:
+    """Revoke the rule that has this name now. A page, which may be old, uses `revoke_by_id`."""
     with service.write() as tx:
         found = [rule for rule in store.every(tx) if _is_called(rule, name)]
         if not found:
@@ -85,6 +86,18 @@ def revoke(service: Service, name: str, by: Actor) -> Rule:
         rule = found[-1]  # a name is used again only when its rule is over
         if not rule.revoked_at:
             rule = revoke_in(tx, rule, by)
+    log.info("rule.revoked", extra={"rule": rule.seq})
+    return rule
+
+
+def revoke_by_id(service: Service, rule_id: str, by: Actor) -> Rule:
+    with service.write() as tx:
+        rule = next((rule for rule in store.every(tx) if rule.id == rule_id), None)
+        if rule is None:
+            raise NotFound("There is no such rule. Load the list of rules again.")
+        if rule.revoked_at:
+            raise Conflict(f"The rule “{rule.name}” is already revoked.")
+        rule = revoke_in(tx, rule, by)
     log.info("rule.revoked", extra={"rule": rule.seq})
     return rule
 

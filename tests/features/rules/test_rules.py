@@ -1,6 +1,6 @@
 import pytest
 
-from assistant.errors import Invalid
+from assistant.errors import Conflict, Invalid, NotFound
 from assistant.features.rules import service as rules
 from assistant.service import named_tokens
 from assistant.service.decisions.decide import undo
@@ -166,3 +166,23 @@ def test_a_bad_rule_is_refused_with_the_field_at_fault(rig):
             add_rule(rig, rule_type, **fields)
         assert list(refusal.value.fields) == [at_fault], fields
     assert len(rules.every(rig.service)) == 1
+
+
+def test_revoking_by_id_spares_a_new_rule_that_took_the_name(rig):
+    old = add_rule(rig, "events")
+    rules.revoke_by_id(rig.service, old.id, OWNER)
+    new = add_rule(rig, "events")
+    with pytest.raises(Conflict, match="“Usual” is already revoked"):
+        rules.revoke_by_id(rig.service, old.id, OWNER)
+    with pytest.raises(NotFound):
+        rules.revoke_by_id(rig.service, "Usual", OWNER)
+    assert [rule.id for rule in rules.every(rig.service) if not rule.revoked_at] == [new.id]
+
+
+def test_a_revoked_token_says_so_and_its_name_is_not_given_again(rig):
+    add_token(rig)
+    named_tokens.revoke(rig.service, "script", OWNER)
+    with pytest.raises(Invalid, match="never given again"):
+        add_token(rig)
+    with pytest.raises(Conflict, match="script is already revoked"):
+        named_tokens.revoke(rig.service, "script", OWNER)
