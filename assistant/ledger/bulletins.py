@@ -6,6 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from assistant.ledger.database import Transaction
+from assistant.ledger.records import Request
 from assistant.ledger.tables import Moment, Serial, Words, metadata
 
 bulletins = sa.Table(
@@ -22,7 +23,7 @@ bulletins = sa.Table(
     sqlite_autoincrement=True,
 )
 
-RUN = "routine:"  # with a request's id, the key of the bulletin about that run
+RUN = "routine:"  # with a request's id, it begins the key of a bulletin about that run
 
 _SHOWN = bulletins.c.dismissed == sa.false()
 
@@ -36,7 +37,8 @@ class Bulletin:
     answers: str  # the request that the text is the assistant's answer to, if it is one
     posted_at: datetime
     request_id: str  # of the run that it reports, if it reports one
-    outcome: str = ""  # that request's, as it is now
+    run: Request | None = None  # that request as it is now, if the history still has it
+    outcome: str = ""  # and what it has done
 
 
 def post(tx: Transaction, key: str, title: str, text: str, path: str, *, answers: str = "") -> None:
@@ -73,5 +75,10 @@ def dismiss(tx: Transaction, condition: sa.ColumnElement[bool]) -> None:
     tx.connection.execute(meant.values(dismissed=True, text="", answers=""))
 
 
+def withdraw(tx: Transaction, key_prefix: str) -> None:
+    """For those that are no longer true."""
+    dismiss(tx, bulletins.c.key.startswith(key_prefix, autoescape=True))
+
+
 def _run(key: str) -> str:
-    return key.removeprefix(RUN) if key.startswith(RUN) else ""
+    return key.split(":")[1] if key.startswith(RUN) else ""
