@@ -11,9 +11,10 @@ class Refusal(Exception):
 
     code = "refused"  # public, and the same however the message is worded
 
-    def __init__(self, message: str, *, code: str | None = None) -> None:
+    def __init__(self, message: str, *, code: str | None = None, part: str | None = None) -> None:
         super().__init__(message)
         self.code = code or self.code
+        self.part = part  # of the settings, such as "mailbox", if the fix may lie there
 
 
 class NotFound(Refusal):
@@ -32,6 +33,13 @@ class Unavailable(Refusal):
     """Something Countersign depends on is out of order; the same call may work later."""
 
     code = "unavailable"
+
+
+class SettingsChanged(Unavailable):
+    """The work was begun with settings that have been replaced. It goes on with the new ones."""
+
+    def __init__(self) -> None:
+        super().__init__("The settings were changed just now. Try again.")
 
 
 class TooMany(Refusal):
