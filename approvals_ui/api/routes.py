@@ -1,4 +1,7 @@
-"""The routes. Their annotations and docstrings make the OpenAPI document."""
+"""The blueprint, and the routes for requests and for reading the accounts.
+
+The annotations and docstrings of all routes make the OpenAPI document.
+"""
 
 from itertools import chain
 
@@ -10,11 +13,8 @@ from approvals_ui.api import inputs, redaction
 from approvals_ui.api.permissions import caller
 from approvals_ui.schemas import accounts as shapes
 from approvals_ui.schemas import requests
-from approvals_ui.schemas.features import Routine, RoutineList
 from approvals_ui.site import API_PREFIX, service
 from assistant.accounts.mail import Query
-from assistant.features.routines import service as routines
-from assistant.service.decisions import decide, plans
 from assistant.service.reading import agenda, queries
 from assistant.service.requests import submit
 
@@ -77,55 +77,6 @@ def retry_request(path: inputs.ById) -> Response:
     return as_json(redaction.request(submit.retry(service(), found.id, caller().actor)))
 
 
-@blueprint.get("/actions", responses={200: requests.ActionList})
-def list_actions(query: inputs.ActionFilter) -> Response:
-    """List actions, newest first"""
-    statuses = [query.status] if query.status else []
-    page = queries.actions(service(), statuses, query.position, query.limit, caller().only_origin)
-    return as_json(requests.Listing.of(page, redaction.action))
-
-
-@blueprint.post("/actions/approve", responses={200: requests.ActionList})
-def approve_actions(body: inputs.Approvals) -> Response:
-    """Approve several actions: all of them, or none if one has changed"""
-    seen = {action.id: action.revision for action in body.actions}
-    approved = plans.approve_all(service(), seen, caller().actor)
-    return as_json(requests.Listing(items=[redaction.action(each) for each in approved]))
-
-
-@blueprint.get("/actions/<id>", responses={200: requests.Action})
-def get_action(path: inputs.ById) -> Response:
-    """Read an action"""
-    return as_json(redaction.action(queries.action(service(), path.id, caller().only_origin)))
-
-
-@blueprint.post("/actions/<id>/decision", responses={200: requests.Action})
-def decide_action(path: inputs.ById, body: inputs.NewDecision) -> Response:
-    """Approve, edit or reject an action, or answer a question"""
-    decision = decide.Decision(body.type, body.revision, body.args, body.message, body.send_at)
-    return as_json(redaction.action(decide.decide(service(), path.id, decision, caller().actor)))
-
-
-@blueprint.post("/actions/<id>/undo", responses={200: requests.Action})
-def undo_action(path: inputs.ById, body: inputs.Seen) -> Response:
-    """Take back an approval that has not been acted on"""
-    return as_json(redaction.action(decide.undo(service(), path.id, body.revision, caller().actor)))
-
-
-@blueprint.post("/actions/<id>/settle", responses={200: requests.Action})
-def settle_action(path: inputs.ById, body: inputs.NewSettlement) -> Response:
-    """Settle an action whose outcome is unknown"""
-    settled = decide.settle(service(), path.id, body.outcome, body.revision, caller().actor)
-    return as_json(redaction.action(settled))
-
-
-@blueprint.post("/actions/<id>/propose-again", responses={201: requests.Action})
-def propose_action_again(path: inputs.ById, body: inputs.NewProposal) -> Response:
-    """Make a new pending action of a failed one"""
-    made = decide.propose_again(service(), path.id, body.revision, body.args, caller().actor)
-    return as_json(redaction.action(made), 201, url_for(".get_action", id=made.id))
-
-
 @blueprint.get("/history", responses={200: _HISTORY})
 def export_history(query: inputs.After) -> Response:
     """Export the history as JSON Lines, oldest first"""
@@ -164,55 +115,6 @@ def list_contacts(query: inputs.Search) -> Response:
     accounts = service().accounts
     found, unreadable = accounts.directory.find(query.q), accounts.contacts.read().unreadable
     return as_json(shapes.ContactList.of(found, unreadable, query.position or 0, query.limit))
-
-
-@blueprint.post("/routines", responses={201: Routine})
-def create_routine(body: inputs.NewRoutine) -> Response:
-    """Make a routine, with either `cron` or `at`"""
-    made = routines.add(service(), body.text, cron=body.cron, at=body.at)
-    return as_json(Routine.of(service(), made), 201, url_for(".get_routine", id=made.id))
-
-
-@blueprint.get("/routines", responses={200: RoutineList})
-def list_routines(query: inputs.Paged) -> Response:
-    """List routines, newest first"""
-    before = requests.MAX_SEQ if query.position is None else query.position
-    rest = [each for each in routines.every(service()) if each.seq < before]
-    items = [Routine.of(service(), each) for each in rest[: query.limit]]
-    cursor = str(rest[query.limit - 1].seq) if len(rest) > query.limit else None
-    return as_json(RoutineList(items=items, next=cursor))
-
-
-@blueprint.get("/routines/<id>", responses={200: Routine})
-def get_routine(path: inputs.ById) -> Response:
-    """Read a routine, with its next runs"""
-    return as_json(Routine.of(service(), routines.get(service(), path.id)))
-
-
-@blueprint.post("/routines/<id>/pause", responses={200: Routine})
-def pause_routine(path: inputs.ById) -> Response:
-    """Pause a routine"""
-    return as_json(Routine.of(service(), routines.pause(service(), path.id)))
-
-
-@blueprint.post("/routines/<id>/resume", responses={200: Routine})
-def resume_routine(path: inputs.ById) -> Response:
-    """Resume a routine at its next time"""
-    return as_json(Routine.of(service(), routines.resume(service(), path.id)))
-
-
-@blueprint.post("/routines/<id>/run", responses={202: requests.Request})
-def run_routine(path: inputs.ById) -> Response:
-    """Run a routine now, apart from its schedule"""
-    run = routines.run_now(service(), path.id)
-    return as_json(redaction.request(run), 202, url_for(".get_request", id=run.id))
-
-
-@blueprint.delete("/routines/<id>", responses={204: None})
-def delete_routine(path: inputs.ById) -> Response:
-    """Delete a routine"""
-    routines.delete(service(), path.id)
-    return Response(status=204)
 
 
 def history_file(after: int = 0) -> Response:

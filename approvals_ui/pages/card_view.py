@@ -1,41 +1,17 @@
-"""A card and the lines of its history, as the templates need them."""
+"""A card, as the templates need it."""
 
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
 from zlib import crc32
 
-from approvals_ui.differences import Piece, difference
 from approvals_ui.site import service
 from assistant import dates
 from assistant.actions import kind_of, noun_of
 from assistant.actions.cards import Card, Layout, Preview
-from assistant.actions.fields import Control
-from assistant.actions.kind import KINDS
 from assistant.actions.mail.letters import is_outsider
-from assistant.ledger.history import REFUSED, REPLACED
-from assistant.ledger.records import Action, ActionStatus, Actor, Entry
+from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service.reading import queries
 from assistant.service.reading.inbox import Plan
-from assistant.service.reading.queries import Conversation
-from assistant.service.requests import refusals
-
-_EVENTS = {
-    "pending": "sent back for a decision",
-    "running": "started",
-    "partial": "partly done",
-    "unknown": "left with an unknown outcome",
-    "receipt_updated": "has a newer receipt",
-    "late_receipt": "confirmed by a late receipt",
-    "expired": "expired with no decision",
-}
-_VIA = {
-    "page": "on this page",
-    "api": "through the API",
-    "command": "in the terminal",
-    "restore": "with a restore",
-}
 
 
 @dataclass(frozen=True)
@@ -74,31 +50,6 @@ def _badges(action: Action, card: Card) -> dict[str, list[str]]:
     }
 
 
-def describe(entry: Entry, conversation: Conversation) -> str:
-    """A line of the history, such as "Mail approved by you on this page"."""
-    if entry.event == REFUSED:
-        return refusals.Refused.read(entry).message
-    if entry.event == REPLACED:
-        return f"{noun_of(entry.detail['tool'])} tried again by the assistant"
-    action = _action_of(entry, conversation)
-    event = entry.event.partition(".")[2]
-    line = f"{noun_of(action.tool) if action else 'Request'} {_EVENTS.get(event, event)}"
-    if who := delegate(entry.by):
-        return f"{line} by {who}"
-    return f"{line} by you {_VIA[entry.by.via]}" if entry.by.via in _VIA else line
-
-
-def differences(entry: Entry, conversation: Conversation) -> Iterator[tuple[str, list[Piece]]]:
-    """Each edited field's label, with what changed in it."""
-    action = _action_of(entry, conversation)
-    fields = KINDS[action.tool].model_fields if action and action.tool in KINDS else {}
-    for name, change in entry.detail.get("changes", {}).items():
-        field = fields.get(name)
-        is_time = field is not None and Control.TIME in field.metadata
-        before, after = (_plain(change[side], is_time=is_time) for side in ("from", "to"))
-        yield (field and field.title) or name, difference(before, after)
-
-
 def provenance(action: Action, plan: Plan) -> list[str]:
     """What a card's heading says beside its noun."""
     asker, decider = delegate(plan.asker), delegate(plan.deciders.get(action.id))
@@ -135,20 +86,3 @@ def delegate(actor: Actor | None) -> str | None:
     if actor and actor.via in ("token", "rule"):
         return f"the {actor.via} “{actor.name}”"
     return next((it.label for it in service().features if actor and it.actor == actor), None)
-
-
-def _action_of(entry: Entry, conversation: Conversation) -> Action | None:
-    actions = (action for request in conversation.requests for action in request.actions)
-    return next((action for action in actions if action.id == entry.action_id), None)
-
-
-def _plain(value: object, *, is_time: bool) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if is_time and isinstance(value, str) and "T" in value:
-        return dates.describe_time(service().local(datetime.fromisoformat(value)))
-    if isinstance(value, list) and all(isinstance(each, str) for each in value):
-        return ", ".join(value)
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False)

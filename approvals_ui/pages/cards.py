@@ -15,7 +15,7 @@ from approvals_ui.site import service
 from assistant.actions import forms, noun_of
 from assistant.errors import Conflict, Invalid, Refusal
 from assistant.ledger.records import Action, ActionStatus
-from assistant.service.decisions import decide, plans
+from assistant.service.decisions import decide, plans, setbacks, settling
 from assistant.service.decisions.settling import Settlement
 from assistant.service.reading import inbox, queries
 
@@ -62,18 +62,33 @@ def undo(action_id: str) -> ResponseReturnValue:
     return _apply(action_id, lambda action: decide.undo(service(), action.id, _revision(), OWNER))
 
 
+@blueprint.post("/actions/<action_id>/stop")
+def stop(action_id: str) -> ResponseReturnValue:
+    return _apply(action_id, lambda it: setbacks.stop(service(), it.id, _revision(), OWNER))
+
+
+@blueprint.post("/actions/<action_id>/try-now")
+def try_now(action_id: str) -> ResponseReturnValue:
+    return _apply(action_id, lambda it: setbacks.try_now(service(), it.id, _revision(), OWNER))
+
+
+@blueprint.post("/actions/<action_id>/dismiss")
+def dismiss(action_id: str) -> ResponseReturnValue:
+    return _apply(action_id, lambda it: setbacks.dismiss(service(), it.id, _revision(), OWNER))
+
+
 @blueprint.post("/actions/<action_id>/settle")
 def settle(action_id: str) -> ResponseReturnValue:
     outcome: Settlement = _choice("outcome", get_args(Settlement))
     return _apply(
-        action_id, lambda action: decide.settle(service(), action.id, outcome, _revision(), OWNER)
+        action_id, lambda action: settling.settle(service(), action.id, outcome, _revision(), OWNER)
     )
 
 
 @blueprint.post("/actions/<action_id>/propose-again")
 def propose_again(action_id: str) -> ResponseReturnValue:
     def act(action: Action) -> Action:
-        return decide.propose_again(service(), action.id, _revision(), _changes(action), OWNER)
+        return setbacks.propose_again(service(), action.id, _revision(), _changes(action), OWNER)
 
     return _apply(action_id, act)
 
@@ -197,5 +212,5 @@ def _queue_position() -> dict[str, object]:
 def _way_back(action: Action) -> str:
     if not _queue_position():
         return url_for("conversations.thread", thread_id=action.thread_id, _anchor=action.id)
-    card = action.id if action.status.needs_person else request.args["next"]
+    card = action.id if action.needs_person else request.args["next"]
     return url_for("conversations.queue", cursor=page_position(), _anchor=card or None)

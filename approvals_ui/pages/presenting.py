@@ -7,7 +7,7 @@ from flask import Flask, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
 
-from approvals_ui.pages import card_view, themes
+from approvals_ui.pages import card_view, history, themes
 from approvals_ui.sanitising import from_markdown
 from approvals_ui.site import service, site
 from assistant import dates
@@ -35,8 +35,8 @@ def install(app: Flask) -> None:
         refusals_of=refusals.of,
         hours=agenda.hours,
         delegate=card_view.delegate,
-        describe=card_view.describe,
-        differences=card_view.differences,
+        describe=history.describe,
+        differences=history.differences,
         provenance=card_view.provenance,
         message_label=card_view.message_label,
         departure=card_view.departure,

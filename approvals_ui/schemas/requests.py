@@ -83,7 +83,10 @@ class Action(Shape):
     warnings: list[Caution]
     message: str | None = Field(description="The answer given, or the reason for the status.")
     receipt: Receipt | None
-    follows: str | None = Field(description="The failed action that this one proposes again.")
+    follows: str | None = Field(description="The action whose undone part this one is to do.")
+    followed_by: str | None = Field(description="The action that is to do what this one did not.")
+    needs_person: bool = Field(description="Whether the queue holds it.")
+    send_at: Time | None = Field(description="The time on the card, if it has been given one.")
     due_at: Time | None = Field(description="When it is to be carried out, while it is approved.")
 
     @classmethod
@@ -97,6 +100,7 @@ class Action(Shape):
             recipients=card.people,
             card=Card.copying(card.preview, details=card.preview.facts),
             warnings=effect.warnings,
+            send_at=action.send_at and service.local(action.send_at),
             due_at=due_at and service.local(due_at),
         )
 

@@ -17,9 +17,9 @@ from assistant.actions.cards import Card, Layout, Preview
 from assistant.actions.fields import Context, Control, FormField, form_field
 from assistant.actions.steps import Step
 from assistant.dates import UnclearHour
-from assistant.errors import Invalid
+from assistant.errors import Conflict, Invalid
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Caution, Effect, Request, Role
+from assistant.ledger.records import Action, Caution, Effect, Request, Role
 from assistant.owner import Owner
 
 KINDS: "dict[str, type[Kind]]" = {}  # by tool
@@ -147,7 +147,7 @@ class Kind(BaseModel, Generic[T]):
     ) -> tuple[Self, list[Caution]]:
         """What a card becomes with these changes, under its terms, and its warnings."""
         kind = cls.resolve({**seen.args, **changes}, now, accounts, editing=seen.args)
-        terms, warnings = kind.look(accounts)
+        terms, warnings = kind.under(cast(T, cls.terms_type.read(seen.terms))).look(accounts)
         return kind.under(terms), warnings
 
     @classmethod
@@ -231,6 +231,10 @@ class Kind(BaseModel, Generic[T]):
     def steps(self) -> Sequence[Step]:
         """What an approval sets going, in order. Made of the arguments and the terms alone."""
         return ()
+
+    def remainder(self, action: Action, now: datetime) -> "Kind":
+        """The arguments for what this action, which is partly done, did not do."""
+        raise Conflict("The rest of this cannot be made into a card. Ask for it anew.")
 
     def look_up(self, accounts: Accounts) -> ToolAnswer:
         """Do it at once, where it needs no decision."""

@@ -1,5 +1,6 @@
 """The statements on the table of actions, and making an action of a row."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,8 +19,14 @@ _IN_ORDER = SELECT.order_by(actions.c.seq)
 _THE_ONE = actions.c.id == sa.bindparam("action")
 _NOW = sa.bindparam("now", type_=Moment())
 
+# The second part is a comparison, since SQLite would answer IS NOT NULL by reading every row.
+NEEDS_PERSON = actions.c.status.in_([each for each in ActionStatus if each.awaits_decision]) | (
+    actions.c.setback_at > datetime.fromtimestamp(0, UTC)
+)
+
 GET = SELECT.where(_THE_ONE)
 OF_REQUESTS = _IN_ORDER.where(actions.c.request_id.in_(sa.bindparam("ids")))
+MAY_HOLD = OF_REQUESTS.where(actions.c.role == Role.EVENT, actions.c.status != ActionStatus.DONE)
 HAVING = _IN_ORDER.where(actions.c.status.in_(sa.bindparam("statuses")))
 BY_CALL = (
     _IN_ORDER.add_columns(calls.c.key)
@@ -39,7 +46,7 @@ RELEASE = actions.update().where(actions.c.id.in_(sa.bindparam("ids")), actions.
 
 _UNDER_WAY = [ActionStatus.APPROVED, ActionStatus.RUNNING]
 _UNTOUCHED = sa.cast(actions.c.journal, sa.Text) == "{}"
-# This only spares reading them. `Action.waits_for` is the rule, and judges those with a journal.
+# This only spares reading them. `Action.waits_for` is the rule, and judges all the others.
 _PLAINLY_WAITS = sa.and_(
     actions.c.role == Role.FOLLOWER,
     actions.c.status == ActionStatus.APPROVED,
@@ -48,7 +55,8 @@ _PLAINLY_WAITS = sa.and_(
         _event.c.request_id == actions.c.request_id,
         _event.c.role == Role.EVENT,
         # As an expression, or SQLite may go by the status and walk all that are under way.
-        (_event.c.status + "").in_([*_UNDER_WAY, ActionStatus.UNKNOWN]),
+        (_event.c.status + "").in_([*_UNDER_WAY, ActionStatus.UNKNOWN])
+        | ((_event.c.status + "" == ActionStatus.PENDING) & _event.c.follows.is_not(None)),
     ),
 )
 PARTLY_TAKEN = SELECT.where(actions.c.status.in_(_UNDER_WAY), ~_UNTOUCHED)
@@ -94,6 +102,7 @@ def action(row: sa.Row[Any]) -> Action:
         chores_due_at=row.chores_due_at,
         due_at=row.due_at,
         send_at=row.send_at,
+        setback_at=row.setback_at,
         created_at=row.created_at,
         updated_at=row.updated_at,
     )

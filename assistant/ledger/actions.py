@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from enum import Enum
 from typing import Any
 
 import sqlalchemy as sa
@@ -30,6 +31,14 @@ from assistant.ledger.threads import Threads
 
 # How long the news of an action may wait for that of a sibling which is being carried out.
 SIBLING_WAIT = timedelta(seconds=3)
+STUCK_AFTER_TRIES = 2  # in a row; one alone is too often a blip to call the person for
+
+
+class Keep(Enum):
+    KEEP = "keep"
+
+
+KEEP = Keep.KEEP  # leaves the time on the card as it is, where None takes it off
 
 
 class Actions(Store):
@@ -41,7 +50,9 @@ class Actions(Store):
         by: Actor = ASSISTANT,
         follows: Action | None = None,
         role: Role = Role.FOLLOWER,
+        send_at: datetime | None = None,
     ) -> Action:
+        """A new card. The action that it `follows` leaves the queue, as this stands for it."""
         action_id = new_id("act")
         self._run(
             action_rows.ADD,
@@ -57,12 +68,17 @@ class Actions(Store):
             effect=asdict(effect),
             attempts=0,
             journal={},
+            send_at=send_at,
             created_at=self.now,
             updated_at=self.now,
         )
         action = self.get(action_id)
-        link = follows and {"follows": follows.id, "changes": _changes(follows.effect, effect)}
-        self.log(action, "proposed", by, tool=tool, **asdict(effect), **(link or {}))
+        link: dict[str, Any] = {}
+        if follows:
+            self.update(follows, setback_at=None)
+            changes = _changes(follows.effect, effect) if follows.tool == tool else None
+            link = {"follows": follows.id, "changes": changes}
+        self.log(action, "proposed", by, tool=tool, **asdict(effect), **link)
         return action
 
     def move(
@@ -75,7 +91,7 @@ class Actions(Store):
         message: str | None = None,
         receipt: Receipt | None = None,
         wait: timedelta = timedelta(),
-        send_at: datetime | None = None,
+        send_at: datetime | Keep | None = KEEP,
         reason: Reason | None = None,
         together: Collection[str] = (),
     ) -> Action:
@@ -85,15 +101,32 @@ class Actions(Store):
         in `together`, which are being decided with it.
         """
         moved = self._move(action, status, by, effect, message, receipt, wait, send_at, reason)
-        plan = [each for each in self.of_requests(action.request_id) if each.id not in together]
-        for sibling, warned in siblings.sent_back(action, moved, by, plan):
-            self._move(sibling, ActionStatus.PENDING, ASSISTANT, warned)
-        if released := [e.id for e in plan if e.waits_for(action) and not e.waits_for(moved)]:
-            self._release(released)
+        plan = self._tell_siblings(action, moved, by, together)
         put_off = (action.status, status) == (ActionStatus.RUNNING, ActionStatus.APPROVED)
         if put_off and not moved.begun and (unseen := siblings.missed(action, plan)):
             return self.move(moved, ActionStatus.PENDING, ASSISTANT, effect=unseen)
         return moved
+
+    def dismiss(self, action: Action, by: Actor) -> Action:
+        """Take a setback out of the queue. `action` must have been read in this transaction."""
+        dismissed = self.update(action, setback_at=None)
+        self.log(dismissed, "dismissed", by)
+        if action.holds_plan:
+            self._tell_siblings(action, dismissed, by)
+        return dismissed
+
+    def _tell_siblings(
+        self, before: Action, after: Action, by: Actor, together: Collection[str] = ()
+    ) -> list[Action]:
+        """Returns the plan as it was before they were told."""
+        plan = [each for each in self.of_requests(after.request_id) if each.id not in together]
+        for sibling, warned in siblings.sent_back(before, after, by, plan):
+            self._move(sibling, ActionStatus.PENDING, ASSISTANT, warned)
+        if released := [e.id for e in plan if e.waits_for(before) and not e.waits_for(after)]:
+            # They are due from now on: the wait for an event is no delay of the workers'.
+            self._run(action_rows.RELEASE, ids=released, now=self.now, due_at=self.now)
+            self.work.actions = True
+        return plan
 
     def _move(
         self,
@@ -104,7 +137,7 @@ class Actions(Store):
         message: str | None = None,
         receipt: Receipt | None = None,
         wait: timedelta = timedelta(),
-        send_at: datetime | None = None,
+        send_at: datetime | Keep | None = KEEP,
         reason: Reason | None = None,
     ) -> Action:
         if status not in MOVES.get(action.status, ()):
@@ -116,11 +149,13 @@ class Actions(Store):
             effect, journal = _never_falsely_undone(self.get(action.id), status, effect)
             reopened = {"journal": journal.stored()}
         changes = _changes(action.effect, effect)
+        send_at = action.send_at if send_at is KEEP else send_at
         # A decision names a revision, so whatever calls for a fresh look must raise it.
-        revised = status.needs_person or bool(changes)
+        revised = status.awaits_decision or bool(changes) or send_at != action.send_at
         attempts = action.attempts + (status is ActionStatus.RUNNING)
         due_at = max(self.now + wait, send_at or self.now)
-        approval = (action.status, status) == (ActionStatus.PENDING, ActionStatus.APPROVED)
+        if status is ActionStatus.APPROVED and send_at and send_at > self.now:
+            send_at = due_at  # a time within the delay for undoing is put off to its end
         changed = self._run(
             action_rows.UPDATE_AS_READ,
             action=action.id,
@@ -131,10 +166,11 @@ class Actions(Store):
             effect=asdict(effect),
             message=message,
             receipt=receipt and asdict(receipt),
-            attempts=0 if status.needs_person else attempts,
+            attempts=0 if status.awaits_decision else attempts,
             reason=reason,
             due_at=due_at,
-            send_at=(send_at and due_at) or (None if approval else action.send_at),
+            send_at=send_at,
+            setback_at=self._setback_at(action, status),
             updated_at=self.now,
             **reopened,
         )
@@ -146,6 +182,7 @@ class Actions(Store):
             status,
             by,
             changes=changes,
+            was=action.status,
             message=message,
             receipt=receipt and asdict(receipt),
             send_at=due_at.isoformat() if moved.later else None,
@@ -154,6 +191,16 @@ class Actions(Store):
         self._tell_thread(action, moved)
         self.work.actions |= status is ActionStatus.APPROVED
         return moved
+
+    def _setback_at(self, action: Action, status: ActionStatus) -> datetime | None:
+        """A stuck action stays in the queue while its next try runs, or it would flicker."""
+        if status in (ActionStatus.FAILED, ActionStatus.PARTIAL):
+            return self.now
+        if status is ActionStatus.RUNNING:
+            return action.setback_at
+        put_off = (action.status, status) == (ActionStatus.RUNNING, ActionStatus.APPROVED)
+        stuck = put_off and action.attempts >= STUCK_AFTER_TRIES
+        return (action.setback_at or self.now) if stuck else None
 
     def _tell_thread(self, before: Action, after: Action) -> None:
         """The agents are resumed once for actions that are carried out one upon the other."""
@@ -172,11 +219,6 @@ class Actions(Store):
             or (each.is_due(self.now) and not any(map(each.waits_for, plan)))
             for each in plan
         )
-
-    def _release(self, action_ids: list[str]) -> None:
-        """They are due from now on: the wait for an event is no delay of the workers'."""
-        self._run(action_rows.RELEASE, ids=action_ids, now=self.now, due_at=self.now)
-        self.work.actions = True
 
     def stop(self, action: Action) -> Action:
         """Take a running action that has started no step from its worker, so that it can be undone.
@@ -245,8 +287,13 @@ class Actions(Store):
     def next_chores(self, limit: int) -> list[Action]:
         return self._all(action_rows.NEXT_CHORES, now=self.now, limit=limit)
 
-    def count(self, statuses: Collection[ActionStatus]) -> int:
-        query = sa.select(sa.func.count()).where(actions.c.status.in_(statuses))
+    def waiting(self, cursor: int | None, limit: int) -> Page[Action]:
+        """Those that need the person."""
+        query = action_rows.SELECT.where(action_rows.NEEDS_PERSON)
+        return self._page(query, action_rows.action, cursor, limit)
+
+    def count_waiting(self) -> int:
+        query = sa.select(sa.func.count()).where(action_rows.NEEDS_PERSON)
         return self.connection.execute(query).scalar_one()
 
     def tally(self) -> dict[tuple[str, ActionStatus], int]:
@@ -274,11 +321,9 @@ class Actions(Store):
         return [action_rows.action(row) for row in self.connection.execute(query, values)]
 
     def _not_waiting(self, due: list[Action]) -> list[Action]:
-        return [
-            each
-            for each in due
-            if not (each.journal and any(map(each.waits_for, self.of_requests(each.request_id))))
-        ]
+        followers = {each.request_id for each in due if each.role is Role.FOLLOWER}
+        holding = self._all(action_rows.MAY_HOLD, ids=list(followers)) if followers else []
+        return [each for each in due if not any(map(each.waits_for, holding))]
 
     def _run(self, statement: sa.Executable, /, **values: Any) -> int:
         """Returns the number of rows changed."""

@@ -80,6 +80,16 @@ class Journal(Mapping[str, Outcome]):
     def any_worked(self) -> bool:
         return any(entry.worked for entry in self.values())
 
+    @property
+    def falls_short(self) -> bool:
+        """Whether a step was not done, or not for everyone. A chore does not count."""
+        short = (StepState.FAILED, StepState.PARTIAL)
+        return any(entry.state in short and entry.summary for entry in self.values())
+
+    @property
+    def failed_chores(self) -> list[str]:
+        return [name for name in self.having(StepState.FAILED) if not self[name].summary]
+
     def has_worked(self, step: str) -> bool:
         return step in self and self[step].worked
 

@@ -47,10 +47,10 @@ class ActionStatus(StrEnum):
 
     @property
     def ended(self) -> bool:
-        return self not in MOVES
+        return self not in (self.PENDING, self.APPROVED, self.RUNNING, self.UNKNOWN)
 
     @property
-    def needs_person(self) -> bool:
+    def awaits_decision(self) -> bool:
         return self in (self.PENDING, self.UNKNOWN)
 
 
@@ -59,9 +59,12 @@ MOVES: Mapping[ActionStatus, frozenset[ActionStatus]] = {
     _S.PENDING: frozenset(
         {_S.PENDING, _S.APPROVED, _S.REJECTED, _S.ANSWERED, _S.WITHDRAWN, _S.EXPIRED}
     ),
-    _S.APPROVED: frozenset({_S.RUNNING, _S.PENDING, _S.WITHDRAWN}),
+    _S.APPROVED: frozenset(
+        {_S.RUNNING, _S.PENDING, _S.WITHDRAWN, _S.PARTIAL, _S.FAILED, _S.UNKNOWN}
+    ),
     _S.RUNNING: frozenset({_S.DONE, _S.PARTIAL, _S.FAILED, _S.UNKNOWN, _S.APPROVED, _S.PENDING}),
     _S.UNKNOWN: frozenset({_S.UNKNOWN, _S.DONE, _S.PARTIAL, _S.ABANDONED, _S.APPROVED}),
+    _S.PARTIAL: frozenset({_S.DONE}),  # only a chore was missing
 }
 
 
@@ -107,6 +110,7 @@ class Reason(StrEnum):
     """Why an action has its status, where that makes a difference to the code."""
 
     BLOCKED = "blocked"  # a standing rule rejected it, which invites no other try
+    STOPPED = "stopped"  # it is running, and is to take no further step and have no further try
 
 
 @dataclass(frozen=True)
@@ -135,7 +139,7 @@ class Action:
     id: str
     request_id: str
     thread_id: str
-    follows: str | None  # the failed action that a person proposed again as this one
+    follows: str | None  # the action of which this one is to do what was not done
     followed_by: str | None
     tool: str
     role: Role
@@ -150,7 +154,8 @@ class Action:
     journal: Journal
     chores_due_at: datetime | None
     due_at: datetime | None
-    send_at: datetime | None  # the time that the person chose, kept until the next approval
+    send_at: datetime | None  # the time on its card; it stays until the person changes it
+    setback_at: datetime | None  # when it failed, fell short or got stuck, until that is dealt with
     created_at: datetime
     updated_at: datetime
 
@@ -162,6 +167,34 @@ class Action:
     def begun(self) -> bool:
         """Whether a part of it has or may have happened, so that it is too late to stop it."""
         return bool(self.journal.started) or self.journal.any_worked
+
+    @property
+    def needs_person(self) -> bool:
+        """Whether the queue holds it. `action_rows.NEEDS_PERSON` says the same in SQL."""
+        return self.status.awaits_decision or self.setback_at is not None
+
+    @property
+    def stuck(self) -> bool:
+        """Whether it is still being tried, though tries in a row have got it no further."""
+        return self.setback_at is not None and not self.status.ended
+
+    @property
+    def dismissed(self) -> bool:
+        """Whether it failed or fell short, and the person has chosen to leave it so."""
+        went_wrong = self.status in (ActionStatus.FAILED, ActionStatus.PARTIAL)
+        return went_wrong and not (self.setback_at or self.followed_by)
+
+    @property
+    def holds_plan(self) -> bool:
+        """Whether it is an event on which more may yet be done, so that its plan's mail waits."""
+        match self.status:
+            case _ if self.role is not Role.EVENT:
+                return False
+            case ActionStatus.PARTIAL:
+                return self.needs_person and self.journal.falls_short
+            case ActionStatus.PENDING:
+                return self.follows is not None
+        return not self.status.ended
 
     @property
     def later(self) -> bool:
@@ -188,10 +221,9 @@ class Action:
     def waits_for(self, other: "Action") -> bool:
         """Whether it is approved, and held until it is known what became of that event."""
         return (
-            (self.role, other.role) == (Role.FOLLOWER, Role.EVENT)
+            (self.role, self.status) == (Role.FOLLOWER, ActionStatus.APPROVED)
             and self.request_id == other.request_id
-            and self.status is ActionStatus.APPROVED
-            and other.status in (ActionStatus.APPROVED, ActionStatus.RUNNING, ActionStatus.UNKNOWN)
+            and other.holds_plan
             and not self.begun
         )
 
@@ -201,7 +233,15 @@ class Action:
 
     @property
     def can_be_proposed_again(self) -> bool:
+        if self.status is ActionStatus.PARTIAL:
+            return self.journal.falls_short and not self.followed_by
         return self.status is ActionStatus.FAILED and not (self.followed_by or self.begun)
+
+    @property
+    def can_be_stopped(self) -> bool:
+        """Whether stopping it may yet prevent something."""
+        under_way = self.status in (ActionStatus.APPROVED, ActionStatus.RUNNING)
+        return under_way and self.reason is not Reason.STOPPED
 
     @property
     def ids(self) -> dict[str, str]:
@@ -244,10 +284,10 @@ class Request:
     @property
     def under_way(self) -> bool:
         """Whether something more will happen soon, without the person."""
-        unknown = [each for each in self.actions if each.status is ActionStatus.UNKNOWN]
+        with_person = [each for each in self.actions if each.needs_person and not each.stuck]
         coming = [each for each in self.actions if not each.reportable]
         if any(
-            each.status is not ActionStatus.PENDING and not any(map(each.waits_for, unknown))
+            each.status is not ActionStatus.PENDING and not any(map(each.waits_for, with_person))
             for each in coming
         ):
             return True

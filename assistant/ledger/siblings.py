@@ -34,6 +34,8 @@ def news(action: Action) -> Caution | None:
         return None
     if action.status in _SETBACKS and not action.journal.any_worked:
         return _warning(action, _SETBACKS[action.status])
+    if action.dismissed and action.journal.falls_short:
+        return _warning(action, "was only partly done")
     if _announced(action.proposed_args) != _announced(action.effect.args):
         return _warning(action, _CHANGED)
     return None

@@ -88,6 +88,7 @@ actions = sa.Table(
     sa.Column("chores_due_at", Moment, index=True),
     sa.Column("due_at", Moment),
     sa.Column("send_at", Moment),
+    sa.Column("setback_at", Moment, index=True),
     sa.Column("created_at", Moment, nullable=False),
     sa.Column("updated_at", Moment, nullable=False),
     sqlite_autoincrement=True,

@@ -7,10 +7,10 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from assistant.ledger import bulletins
+from assistant.ledger.action_rows import NEEDS_PERSON
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import RequestStatus
 from assistant.ledger.tables import Moment, actions, history, metadata, requests
-from assistant.service.reading.queries import NEEDING_PERSON
 
 channels = sa.Table(
     "channels",
@@ -32,7 +32,7 @@ deliveries = sa.Table(
 # Stands in for a request: the bulletins are one more history, whose lines are their numbers.
 BULLETINS = "bulletins"
 
-_WAITING = sa.select(actions.c.request_id).where(actions.c.status.in_(NEEDING_PERSON))
+_WAITING = sa.select(actions.c.request_id).where(NEEDS_PERSON)
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def look(
     """The news after line `told` for a channel added at `since`, and the last line read."""
     thread = tx.history.of_thread(tx.requests.get(request_id).thread_id)
     lines = [line for line in thread if line.request_id == request_id]
-    cards = [each for each in tx.actions.of_requests(request_id) if each.status.needs_person]
+    cards = [each for each in tx.actions.of_requests(request_id) if each.needs_person]
 
     def is_new(card: Action) -> bool:
         line = _arrival(card, lines)

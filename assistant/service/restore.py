@@ -50,5 +50,5 @@ def _ask_again(tx: Transaction, action: Action, latest: Action, doubt: str, by: 
     if action.role is not Role.QUESTION:
         told = f"{doubt} Its last receipt read: {receipt}" if receipt else doubt
         effect = effect.with_doubt(told, receipt)
-    status = action.status if action.status.needs_person else ActionStatus.PENDING
+    status = action.status if action.status.awaits_decision else ActionStatus.PENDING
     tx.actions.move(action, status, by, effect=effect, receipt=action.receipt)

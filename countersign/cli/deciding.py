@@ -15,7 +15,6 @@ from assistant.service import Service
 from assistant.service.decisions import decide as decisions
 from assistant.service.decisions import timing
 from assistant.service.decisions.decide import Decision, DecisionType, decide
-from assistant.service.decisions.settling import Settlement
 from assistant.service.reading import queries
 from countersign.cli.terminal import (
     OWNER,
@@ -57,7 +56,12 @@ def edit(
 ) -> None:
     """Change an action and approve it. Without --set, you are asked for each field."""
     _decide(
-        action_id, "edit", revision, as_json, args=_changes(assignments) or None, send_at=send_at
+        action_id,
+        "edit",
+        revision,
+        as_json,
+        args=parse_changes(assignments) or None,
+        send_at=send_at,
     )
 
 
@@ -102,34 +106,6 @@ def undo(
     show(requests.Action.of(service, undone), card(service, undone), as_json)
 
 
-def settle(
-    action_id: ActionId,
-    outcome: Annotated[
-        Settlement,
-        typer.Argument(help="done: it arrived. retry: send it again. abandoned: leave it."),
-    ],
-    revision: Revision = None,
-    as_json: AsJson = False,
-) -> None:
-    """Say what is to become of an action whose outcome is unknown."""
-    service = open_app().service
-    if revision is None:
-        revision = _show(service, action_id, ActionStatus.UNKNOWN).revision
-        typer.confirm(f"Settle it as {outcome}?", abort=True, err=True)
-    settled = decisions.settle(service, action_id, outcome, revision, OWNER)
-    show(requests.Action.of(service, settled), queries.summary(service, settled), as_json)
-
-
-def propose_again(
-    action_id: ActionId, assignments: Assignments = None, as_json: AsJson = False
-) -> None:
-    """Make a new card of a failed action. It then waits for your approval."""
-    service = open_app().service
-    revision = queries.action(service, action_id).revision
-    made = decisions.propose_again(service, action_id, revision, _changes(assignments), OWNER)
-    show(requests.Action.of(service, made), card(service, made), as_json)
-
-
 def ask_for_changes(service: Service, action: Action, typed: dict[str, str]) -> dict[str, str]:
     """Prompt for each field. `typed` holds an earlier try, which is offered again."""
     zone = service.accounts.owner.zone
@@ -165,7 +141,7 @@ def _decide(
 ) -> None:
     service = open_app().service
     if revision is None:
-        action = _show(service, action_id, ActionStatus.PENDING)
+        action = show_as(service, action_id, ActionStatus.PENDING)
         if decision_type == "edit":
             args = args or ask_for_changes(service, action, {})
             edited = replace(action, effect=decisions.with_changes(service, action, args)[1])
@@ -189,7 +165,7 @@ def _decide(
         say(card(service, decided) if decided.later else queries.summary(service, decided))
 
 
-def _show(service: Service, action_id: str, status: ActionStatus) -> Action:
+def show_as(service: Service, action_id: str, status: ActionStatus) -> Action:
     action = queries.action(service, action_id)
     if action.status is not status:
         raise Conflict(f"There is nothing to decide. {queries.summary(service, action)}")
@@ -197,7 +173,7 @@ def _show(service: Service, action_id: str, status: ActionStatus) -> Action:
     return action
 
 
-def _changes(assignments: list[str] | None) -> dict[str, str]:
+def parse_changes(assignments: list[str] | None) -> dict[str, str]:
     changes = {}
     for assignment in assignments or ():
         name, equals, value = assignment.partition("=")

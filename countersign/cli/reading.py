@@ -32,7 +32,7 @@ def pending(as_json: AsJson = False) -> None:
     """Show the actions that wait for you, oldest first."""
     service = open_app().service
     limit = queries.waiting_count(service) + 1
-    page = queries.actions(service, queries.NEEDING_PERSON, limit=limit)
+    page = queries.waiting(service, limit=limit)
     show_cards(service, page.items[::-1], "Nothing waits for you.", as_json)
 
 

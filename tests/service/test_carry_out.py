@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.errors import Conflict
-from assistant.service.decisions.decide import settle
+from assistant.service.decisions.settling import settle
 from assistant.service.execution.claim import carry_out
 from tests.support.rig import EVENT, MAIL, OWNER, codes
 from tests.support.smtp_server import DROP_AFTER_STORING

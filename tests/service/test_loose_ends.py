@@ -1,6 +1,6 @@
 """Mail that outlives its card's first decision, and rules after the person has stepped in."""
 
-from assistant.service.decisions import decide, plans
+from assistant.service.decisions import decide, plans, setbacks, settling
 from assistant.service.decisions.expiry import remind_and_expire
 from assistant.service.requests import submit
 from tests.support import plans as planned
@@ -65,8 +65,8 @@ def test_a_second_try_is_warned_of_an_event_rejected_since_the_first(rig, smtp):
         rig.decide(rig.action(booking), "reject")
     failed, unknown = tries
     for card in (
-        decide.propose_again(rig.service, failed.id, failed.revision, {}, OWNER),
-        decide.settle(rig.service, unknown.id, "retry", unknown.revision, OWNER),
+        setbacks.propose_again(rig.service, failed.id, failed.revision, {}, OWNER),
+        settling.settle(rig.service, unknown.id, "retry", unknown.revision, OWNER),
     ):
         assert (card.status, "plan_changed" in codes(card)) == ("pending", True)
 

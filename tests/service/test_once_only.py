@@ -10,7 +10,9 @@ import pytest
 from assistant.accounts.connecting import Unreachable
 from assistant.ledger.journal import REST
 from assistant.service.decisions import review
-from assistant.service.decisions.decide import propose_again, settle, undo
+from assistant.service.decisions.decide import undo
+from assistant.service.decisions.setbacks import propose_again
+from assistant.service.decisions.settling import settle
 from assistant.service.execution import chores
 from assistant.service.reading import queries
 from assistant.service.requests.outcome import outcome

@@ -4,7 +4,7 @@ import pytest
 
 from assistant.ledger.journal import Journal, Outcome, StepState
 from assistant.ledger.records import ASSISTANT, ActionStatus
-from assistant.service.decisions import decide, plans
+from assistant.service.decisions import decide, plans, settling
 from assistant.service.execution import outcomes
 from assistant.service.execution.claim import carry_out
 from assistant.service.reading import health
@@ -176,7 +176,7 @@ def test_a_mail_waits_quietly_while_its_event_is_unknown(rig, word, status):
     assert not health.figures(rig.service).overdue
     assert not rig.request_of(mail).under_way
 
-    decide.settle(rig.service, event.id, word, unknown.revision, OWNER)
+    settling.settle(rig.service, event.id, word, unknown.revision, OWNER)
     assert not health.figures(rig.service).overdue
     rig.work()
     assert rig.action(mail).status == status

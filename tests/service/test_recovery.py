@@ -11,7 +11,7 @@ from assistant.errors import Unavailable
 from assistant.ledger.actions import Actions
 from assistant.ledger.journal import Journal, Outcome, StepState
 from assistant.ledger.records import ASSISTANT, ActionStatus
-from assistant.service.decisions.decide import settle
+from assistant.service.decisions.settling import settle
 from assistant.service.execution.claim import carry_out
 from assistant.service.execution.outcomes import MAX_ATTEMPTS
 from assistant.service.requests import advance

@@ -7,7 +7,7 @@ import pytest
 
 from assistant.ledger.journal import Journal, Outcome, StepState
 from assistant.ledger.records import ASSISTANT, ActionStatus
-from assistant.service.decisions import decide
+from assistant.service.decisions import decide, setbacks
 from assistant.service.reading import queries
 from assistant.service.requests import submit
 from assistant.service.requests.outcome import NOTHING, NOTHING_YET, RESTORED, outcome, own_words
@@ -49,7 +49,9 @@ def test_a_failed_mail_that_is_proposed_again_counts_once(rig, smtp):
     smtp.faults.append("550 5.7.1 Blocked")
     failed = rig.decide(rig.proposal(MAIL), "approve")
     assert told(rig, failed) == f"{NOTHING} Failed: 1 mail."
-    rig.decide(decide.propose_again(rig.service, failed.id, failed.revision, {}, OWNER), "approve")
+    rig.decide(
+        setbacks.propose_again(rig.service, failed.id, failed.revision, {}, OWNER), "approve"
+    )
     assert told(rig, failed) == "Done: 1 mail."
 
 

@@ -3,7 +3,9 @@
 import pytest
 
 from assistant.errors import Invalid
-from assistant.service.decisions.decide import propose_again, settle, undo
+from assistant.service.decisions.decide import undo
+from assistant.service.decisions.setbacks import propose_again
+from assistant.service.decisions.settling import settle
 from assistant.service.reading import queries
 from tests.support.model_server import Http
 from tests.support.rig import MAIL, OWNER, codes, refused

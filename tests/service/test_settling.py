@@ -3,7 +3,7 @@
 import pytest
 
 from assistant.accounts.connecting import Unreachable
-from assistant.service.decisions.decide import settle
+from assistant.service.decisions.settling import settle
 from assistant.service.execution.outcomes import MAX_ATTEMPTS
 from tests.support.rig import MAIL, OWNER
 from tests.support.smtp_server import DROP_AFTER_STORING

@@ -24,7 +24,7 @@ from hypothesis.stateful import (
 from assistant.errors import Conflict, Invalid, NotFound
 from assistant.ledger.backends import Mode
 from assistant.ledger.backends.sqlite import SYNCHRONOUS
-from assistant.service.decisions import decide
+from assistant.service.decisions import decide, setbacks, settling
 from assistant.service.reading import queries
 from assistant.service.requests import submit
 from tests.support import plans
@@ -184,9 +184,9 @@ class Machine(RuleBasedStateMachine):
         if what == "undo":
             return decide.undo(*target, view.revision, OWNER)
         if what == "propose again":
-            return decide.propose_again(*target, view.revision, self.job.edit(), OWNER)
+            return setbacks.propose_again(*target, view.revision, self.job.edit(), OWNER)
         if NEEDS[what] == "unknown":
-            return decide.settle(*target, what, view.revision, OWNER)
+            return settling.settle(*target, what, view.revision, OWNER)
         args = self.job.edit() if what == "edit" else None
         return decide.decide(*target, decide.Decision(what, view.revision, args), OWNER)
 

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from assistant.accounts.tools.mcp_client import McpClient
-from assistant.service.decisions.decide import settle
+from assistant.service.decisions.settling import settle
 from tests.support.mcp_server import HttpServer, calls_in, stdio_table
 from tests.support.model_server import call
 from tests.support.rig import OWNER

@@ -12,8 +12,7 @@ from assistant.errors import Conflict, Invalid
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Effect
 from assistant.service import Service
-from assistant.service.decisions import plans, review, settling, timing
-from assistant.service.decisions.settling import Settlement
+from assistant.service.decisions import plans, review, timing
 from assistant.service.reading import queries
 
 DecisionType = Literal["approve", "edit", "reject", "respond"]
@@ -71,37 +70,6 @@ def undo(service: Service, action_id: str, revision: int, by: Actor) -> Action:
     return queries.as_of_now(service, undone)
 
 
-def settle(
-    service: Service, action_id: str, outcome: Settlement, revision: int, by: Actor
-) -> Action:
-    """Say what is to become of an action whose outcome is unknown."""
-    with service.write() as tx:
-        action = _checked(tx.actions.get(action_id), revision, ActionStatus.UNKNOWN)
-        return settling.SETTLEMENTS[outcome](service, tx, action, by)
-
-
-def propose_again(
-    service: Service, action_id: str, revision: int, changes: Mapping[str, Any], by: Actor
-) -> Action:
-    """Make a new pending action of a failed one. It needs no graph, so the model may be down."""
-    failed = _as_seen(service, action_id, revision, ActionStatus.FAILED)
-    kind, current = with_changes(service, failed, changes)
-    effect = review.carry_over(failed.effect, current, kind)
-    with service.write() as tx:
-        if (latest := tx.actions.get(action_id)).begun:
-            raise Conflict("An earlier try has turned out to have worked.", code="begun")
-        if successor := latest.followed_by:
-            raise Conflict(
-                f"This has been proposed again already, as {successor}.", code="already_proposed"
-            )
-        request = tx.requests.get(failed.request_id)
-        if request.backed_up_at:
-            effect = effect.with_doubt(review.restored(service, request.backed_up_at))
-        effect = plans.with_news_of_events(failed, effect, tx.actions.of_requests(request.id))
-        proposed = tx.actions.add(request, failed.tool, effect, by, failed, failed.role)
-    return queries.as_of_now(service, proposed)
-
-
 def with_changes(
     service: Service, action: Action, changes: Mapping[str, Any]
 ) -> tuple[Kind, Effect]:
@@ -112,12 +80,14 @@ def with_changes(
 
 
 def _as_seen(service: Service, action_id: str, revision: int, status: ActionStatus) -> Action:
-    return plans.without_notices(_checked(queries.action(service, action_id), revision, status))
+    return plans.without_notices(checked(queries.action(service, action_id), revision, status))
 
 
-def _checked(action: Action, revision: int, status: ActionStatus) -> Action:
-    if action.status is not status:
-        raise Conflict(f"This action is {action.status}, not {status}, so nothing was changed.")
+def checked(action: Action, revision: int, *statuses: ActionStatus) -> Action:
+    """Raises Conflict unless the action is still as the person saw it."""
+    if action.status not in statuses:
+        wanted = " or ".join(statuses)
+        raise Conflict(f"This action is {action.status}, not {wanted}, so nothing was changed.")
     if action.revision != revision:
         raise Conflict(
             f"This action is at revision {action.revision}, not {revision}. "

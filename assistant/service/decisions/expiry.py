@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
+from assistant.ledger.action_rows import NEEDS_PERSON
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ActionStatus, Actor
 from assistant.ledger.tables import actions, history
 from assistant.service import Service
-from assistant.service.reading.queries import NEEDING_PERSON
 
 EXPIRY = Actor("expiry", "worker")
 OVERDUE = "request.overdue"  # the line of the history that channels turn into a reminder
@@ -47,21 +47,19 @@ def remind_and_expire(service: Service) -> None:
 
 def _old_enough(service: Service, now: datetime) -> sa.ColumnElement[bool]:
     """Spares reading the plans for which it is plainly too early, or too late to remind."""
-    card = actions.alias("card")
     reasons: list[sa.ColumnElement[bool]] = []
     if service.remind_after:
         reminded = sa.exists().where(
-            history.c.request_id == card.c.request_id,
+            history.c.request_id == actions.c.request_id,
             history.c.event == OVERDUE,
-            history.c.at > card.c.updated_at,
+            history.c.at > actions.c.updated_at,
         )
-        reasons.append((card.c.updated_at <= now - service.remind_after) & ~reminded)
+        reasons.append((actions.c.updated_at <= now - service.remind_after) & ~reminded)
     if service.expire_after:
-        reasons.append(card.c.updated_at <= now - service.expire_after)
-    old = sa.select(card.c.request_id).where(
-        card.c.status.in_(NEEDING_PERSON), sa.or_(sa.false(), *reasons)
-    )
-    return actions.c.request_id.in_(old)
+        pending = actions.c.status == ActionStatus.PENDING
+        reasons.append(pending & (actions.c.updated_at <= now - service.expire_after))
+    old = sa.select(actions.c.request_id).where(NEEDS_PERSON, sa.or_(sa.false(), *reasons))
+    return actions.c.request_id.in_(old.correlate(None))
 
 
 def _needs_reminder(service: Service, plan: _Plan, now: datetime) -> bool:
@@ -99,7 +97,8 @@ def _plans(tx: Transaction, among: sa.ColumnElement[bool]) -> list[_Plan]:
     times = (actions.c.updated_at, active.scalar_subquery(), reminded.scalar_subquery())
     query = sa.select(actions.c.request_id, actions.c.status, *times)
     # Adding "" keeps SQLite from using the index on status, which would walk every waiting card.
-    query = query.where((actions.c.status + "").in_(NEEDING_PERSON), among)
+    undecided = (actions.c.status + "").in_([it for it in ActionStatus if it.awaits_decision])
+    query = query.where(undecided | actions.c.setback_at.is_not(None), among)
     rows = sorted(tx.connection.execute(query), key=lambda row: row.updated_at)
     pending = {row.request_id for row in rows if row.status == ActionStatus.PENDING}
     latest = {request_id: times for request_id, _, *times in rows}

@@ -8,10 +8,18 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.journal import REST, Outcome, StepState
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Actor
 from assistant.service import Service
-from assistant.service.decisions import plans, timing
+from assistant.service.decisions import decide, plans, timing
 from assistant.service.execution import outcomes
 
 Settlement = Literal["done", "abandoned", "retry"]
+
+
+def settle(
+    service: Service, action_id: str, outcome: Settlement, revision: int, by: Actor
+) -> Action:
+    with service.write() as tx:
+        action = decide.checked(tx.actions.get(action_id), revision, ActionStatus.UNKNOWN)
+        return _SETTLEMENTS[outcome](service, tx, action, by)
 
 
 def retry(service: Service, tx: Transaction, action: Action, by: Actor) -> Action:
@@ -54,4 +62,4 @@ def abandon(service: Service, tx: Transaction, action: Action, by: Actor) -> Act
     return tx.actions.move(action, ActionStatus.ABANDONED, by, receipt=action.journal.receipt())
 
 
-SETTLEMENTS = {"retry": retry, "done": confirm, "abandoned": abandon}
+_SETTLEMENTS = {"retry": retry, "done": confirm, "abandoned": abandon}

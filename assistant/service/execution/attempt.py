@@ -13,7 +13,7 @@ from assistant.errors import Invalid, NotFound, Refusal, Unavailable
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import Outcome, StepState
 from assistant.ledger.leases import Lease, LeaseLost
-from assistant.ledger.records import ASSISTANT, Action, ActionStatus
+from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Reason
 from assistant.service import Service
 from assistant.service.decisions import review
 from assistant.service.execution import outcomes
@@ -23,6 +23,10 @@ log = logging.getLogger(__name__)
 
 class _Over(Exception):
     """The action is no longer running: it went back to the person, was stopped, or has ended."""
+
+
+class _Stopped(Exception):
+    """The person has stopped the action while an earlier step was under way."""
 
 
 class _AlreadyDone(Exception):
@@ -80,6 +84,8 @@ class Try:
             journal = self.action.journal
             if journal.has_worked(step.name):
                 raise _AlreadyDone
+            if self.action.reason is Reason.STOPPED and not self._first_to_start:
+                raise _Stopped
             entry = Outcome(StepState.STARTED, repeatable=step.repeatable)
             started = tx.actions.set_journal(self.action, journal.with_entries({step.name: entry}))
             yield tx
@@ -172,6 +178,8 @@ class Try:
     def _explained(self, error: Exception) -> str:
         if isinstance(error, Refusal):
             return str(error)
+        if isinstance(error, _Stopped):
+            return outcomes.STOPPED
         log.exception("action.crashed", extra=self.action.ids)
         return (
             f"Countersign met an unexpected error ({type(error).__name__}); see the worker's log."

@@ -40,6 +40,18 @@ def do_chores(service: Service, action: Action) -> None:
                 service.ledger.let_go(tx, lease)
 
 
+def postpone_again(tx: Transaction, action: Action) -> Action:
+    """Give the chores that have failed another day of tries."""
+    again = Outcome(StepState.POSTPONED, dated=tx.now.isoformat())
+    entries = {
+        name: replace(again, details=action.journal[name].details)
+        for name in action.journal.failed_chores
+    }
+    return tx.actions.set_journal(
+        action, action.journal.with_entries(entries), chores_due_at=tx.now
+    )
+
+
 def _try(service: Service, action: Action, name: str, lease: Lease) -> Outcome:
     def still_ours() -> None:
         """A worker that froze after it looked in Sent would file a second copy when it wakes."""
@@ -86,9 +98,22 @@ def _record(service: Service, tx: Transaction, action: Action, entries: dict[str
         if not untried and not any(open_steps(load(action, service.now()).steps(), journal)):
             outcomes.conclude(tx, action)
     elif action.receipt and any(e.state is not StepState.POSTPONED for e in entries.values()):
-        receipt = asdict(journal.receipt())
-        tx.actions.update(action, receipt=receipt)
-        tx.actions.log(action, "receipt_updated", ASSISTANT, receipt=receipt)
+        _update_ended(tx, action)
+
+
+def _update_ended(tx: Transaction, action: Action) -> None:
+    """A chore that fails brings the action into the queue, and takes it out once it is done."""
+    journal = action.journal
+    whole = not (journal.falls_short or journal.failed_chores or action.chores_due_at)
+    if whole and action.status is ActionStatus.PARTIAL:
+        outcomes.conclude(tx, action)
+        return
+    setback_at = action.setback_at
+    if action.status is ActionStatus.DONE:
+        setback_at = tx.now if journal.failed_chores else None
+    receipt = asdict(journal.receipt())
+    tx.actions.update(action, receipt=receipt, setback_at=setback_at)
+    tx.actions.log(action, "receipt_updated", ASSISTANT, receipt=receipt)
 
 
 def _next_try(entry: Outcome, now: datetime) -> datetime:

@@ -12,7 +12,7 @@ from assistant.errors import NotFound, Unavailable
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import REST, REST_NOT_DONE, Journal, Outcome, StepState
 from assistant.ledger.leases import Lease, LeaseLost
-from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Actor
+from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Actor, Reason
 from assistant.service import Service
 
 log = logging.getLogger(__name__)
@@ -21,6 +21,7 @@ MAX_ATTEMPTS = 10  # in a row without getting a step further
 LONGEST_WAIT = timedelta(minutes=5)
 WAIT_FOR_CHORES = timedelta(seconds=3)
 WAIT_FOR_LEDGER = timedelta(minutes=5)
+STOPPED = "It was stopped."
 
 
 @retry(
@@ -85,7 +86,9 @@ def conclude(
 
 
 def try_later(tx: Transaction, action: Action, reason: str, *, untried: bool = False) -> None:
-    if action.attempts < MAX_ATTEMPTS:
+    if action.reason is Reason.STOPPED:
+        conclude(tx, action, f"{STOPPED} {reason}", untried=untried)
+    elif action.attempts < MAX_ATTEMPTS:
         wait = min(timedelta(seconds=2**action.attempts), LONGEST_WAIT)
         tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT, message=reason, wait=wait)
     else:

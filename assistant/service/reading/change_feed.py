@@ -12,7 +12,6 @@ from assistant.ledger import bulletins, progress
 from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.records import RequestStatus
 from assistant.ledger.tables import requests, threads
-from assistant.service.reading.queries import NEEDING_PERSON
 
 POLL_SECONDS = 0.25
 
@@ -54,7 +53,7 @@ def _take(tx: Transaction) -> Snapshot:
     posted = f"{bulletins.last_seq(tx)}.{bulletins.count(tx)}"
     return Snapshot(
         version=f"{tx.history.last_seq()}.{due}.{running}.{tx.leases.workers()}.{posted}",
-        waiting=tx.actions.count(NEEDING_PERSON),
+        waiting=tx.actions.count_waiting(),
         progress=progress.by_request(tx),
         sessions=tuple(tx.connection.execute(sessions).one()),
     )

@@ -52,7 +52,7 @@ class Inbox:
     def after(self, *decided: Action) -> str:
         """The id of the card to turn to once these are decided, if one is left."""
         gone = {action.id for action in decided}
-        cards = [a.id for plan in self.waiting for a in plan.actions if a.status.needs_person]
+        cards = [a.id for plan in self.waiting for a in plan.actions if a.needs_person]
         place = next((index for index, card in enumerate(cards) if card in gone), 0)
         nearest = [*cards[place:], *reversed(cards[:place])]
         return next((card for card in nearest if card not in gone), "")
@@ -60,7 +60,7 @@ class Inbox:
 
 def inbox(service: Service, cursor: int | None = None) -> Inbox:
     with service.ledger.read() as tx:
-        page = tx.actions.page(queries.NEEDING_PERSON, cursor, CARDS_PER_PAGE)
+        page = tx.actions.waiting(cursor, CARDS_PER_PAGE)
         waiting = _plans(service, tx, {action.request_id for action in page.items})
         approved = tx.actions.having(ActionStatus.APPROVED)
         later = sorted((a for a in approved if a.later), key=lambda a: a.due_at or tx.now)
@@ -71,7 +71,7 @@ def inbox(service: Service, cursor: int | None = None) -> Inbox:
         return Inbox(
             waiting=list(reversed(waiting.values())),
             next=page.next,
-            outgoing=[action for action in approved if not action.later],
+            outgoing=[action for action in approved if not (action.later or action.stuck)],
             later=[(action, planned[action.request_id]) for action in later],
             recent=queries.with_actions(service, tx, recent),
             newest_bulletins=with_outcomes(service, tx, bulletins.newest(tx, BULLETINS_SHOWN)),

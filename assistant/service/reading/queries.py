@@ -27,7 +27,6 @@ from assistant.service.requests.outcome import outcome
 log = logging.getLogger(__name__)
 
 HISTORY_AT_ONCE = 200
-NEEDING_PERSON = frozenset(status for status in ActionStatus if status.needs_person)
 UNREADABLE = Caution(
     "unreadable", "This could not be read; the log says why. Reject it and ask again."
 )
@@ -115,14 +114,18 @@ def actions(
     origin: str | None = None,
 ) -> Page[Action]:
     with service.ledger.read() as tx:
-        page = tx.actions.page(statuses, cursor, limit, origin)
-        grouped = _by_request(tx, [action.request_id for action in page.items])
-    return Page([_with_notices(service, a, grouped[a.request_id]) for a in page.items], page.next)
+        return _page_as_of_now(service, tx, tx.actions.page(statuses, cursor, limit, origin))
+
+
+def waiting(service: Service, cursor: int | None = None, limit: int = 50) -> Page[Action]:
+    """The actions that need the person, newest first."""
+    with service.ledger.read() as tx:
+        return _page_as_of_now(service, tx, tx.actions.waiting(cursor, limit))
 
 
 def waiting_count(service: Service) -> int:
     with service.ledger.read() as tx:
-        return tx.actions.count(NEEDING_PERSON)
+        return tx.actions.count_waiting()
 
 
 def card(service: Service, action: Action) -> Card:
@@ -185,6 +188,11 @@ def as_of_now(service: Service, action: Action) -> Action:
         return _with_notices(
             service, action, _by_request(tx, [action.request_id])[action.request_id]
         )
+
+
+def _page_as_of_now(service: Service, tx: Transaction, page: Page[Action]) -> Page[Action]:
+    grouped = _by_request(tx, [action.request_id for action in page.items])
+    return Page([_with_notices(service, a, grouped[a.request_id]) for a in page.items], page.next)
 
 
 def _by_request(tx: Transaction, request_ids: Iterable[str]) -> dict[str, _Parts]:

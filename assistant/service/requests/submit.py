@@ -6,6 +6,7 @@ from assistant.errors import Conflict, Invalid, NotFound, TooMany, checking
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ActionStatus, Actor, Request, RequestStatus, Role
 from assistant.service import Service
+from assistant.service.decisions import setbacks
 from assistant.service.reading import queries
 
 MAX_QUEUED = 1000
@@ -74,22 +75,27 @@ def cancel(service: Service, request_id: str, by: Actor) -> Request:
     with service.write() as tx:
         request = tx.requests.get(request_id)
         # Mail that is set for later outlasts its request, and can be withdrawn all the same.
-        unstarted = [
-            action
-            for action in map(tx.actions.stop, tx.actions.of_requests(request.id))
-            if action.status is ActionStatus.PENDING or action.can_be_undone
-        ]
-        if request.status is RequestStatus.DONE and not unstarted:
+        if request.status is RequestStatus.DONE and not any(
+            each.status is ActionStatus.PENDING or each.can_be_stopped
+            for each in tx.actions.of_requests(request.id)
+        ):
             raise Conflict("This request is already done, so there is nothing to cancel.")
-        # With the events last, no mail is left for their withdrawal to send back.
-        for action in sorted(unstarted, key=lambda action: action.role is Role.EVENT):
-            tx.actions.move(
-                tx.actions.get(action.id), ActionStatus.WITHDRAWN, by, message=_CANCELLED
-            )
-        if request.status not in (RequestStatus.DONE, RequestStatus.CANCELLED):
-            tx.requests.end(request.id, RequestStatus.CANCELLED, by)
-            tx.threads.make_due(request.thread_id)
+        cancel_in(service, tx, request, by)
     return queries.request(service, request_id)
+
+
+def cancel_in(
+    service: Service, tx: Transaction, request: Request, by: Actor, why: str = _CANCELLED
+) -> None:
+    """Withdraw what has not begun, stop the rest as far as it can be, and end the request."""
+    # With the events last, no mail is left for their withdrawal to send back.
+    for each in sorted(tx.actions.of_requests(request.id), key=lambda it: it.role is Role.EVENT):
+        action = setbacks.stop_in(service, tx, tx.actions.get(each.id), by)
+        if action.status is ActionStatus.PENDING or action.can_be_undone:
+            tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=why)
+    if request.status not in (RequestStatus.DONE, RequestStatus.CANCELLED):
+        tx.requests.end(request.id, RequestStatus.CANCELLED, by)
+        tx.threads.make_due(request.thread_id)
 
 
 def retry(service: Service, request_id: str, by: Actor) -> Request:

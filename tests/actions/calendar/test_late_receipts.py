@@ -13,7 +13,7 @@ import pytest
 from assistant.accounts.connecting import Unreachable
 from assistant.actions.calendar.calendar_kind import EventKind
 from assistant.ledger.leases import LeaseLost
-from assistant.service.decisions.decide import settle
+from assistant.service.decisions.settling import settle
 from assistant.service.execution import outcomes
 from assistant.service.execution.claim import lease_name
 from assistant.service.execution.outcomes import MAX_ATTEMPTS

@@ -7,7 +7,8 @@ import stat
 import pytest
 
 from assistant.accounts.connecting import Declined, Unreachable
-from assistant.service.decisions.decide import settle, undo
+from assistant.service.decisions.decide import undo
+from assistant.service.decisions.settling import settle
 from tests.support.calendar_objects import delete
 from tests.support.meetings import ANNS, MINE, WEEKLY, delivered, entry, itip
 from tests.support.rig import OWNER, Killed, codes, refused

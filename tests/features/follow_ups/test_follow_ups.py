@@ -12,7 +12,7 @@ from assistant.features.follow_ups import service as follow_ups
 from assistant.features.rules import service as rules
 from assistant.features.rules.matching import RuleType
 from assistant.features.rules.service import NewRule
-from assistant.service.decisions.decide import settle
+from assistant.service.decisions.settling import settle
 from assistant.service.requests.submit import submit
 from assistant.service.tidy import tidy
 from countersign.cli import app

@@ -1,0 +1,118 @@
+"""What a person can do about an action that is stuck, has failed or is only partly done."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from assistant.actions import load
+from assistant.actions.steps import any_untried, open_steps
+from assistant.errors import Conflict
+from assistant.ledger.database import Transaction
+from assistant.ledger.journal import Journal
+from assistant.ledger.records import Action, ActionStatus, Actor, Reason
+from assistant.service import Service
+from assistant.service.decisions import decide, plans, review
+from assistant.service.execution import chores, outcomes
+from assistant.service.reading import queries
+
+_WENT_WRONG = (ActionStatus.FAILED, ActionStatus.PARTIAL)
+_UNDER_WAY = (ActionStatus.APPROVED, ActionStatus.RUNNING)
+
+
+def draft(service: Service, action: Action) -> Action:
+    """The card that proposing it again would make. Nothing is saved."""
+    if action.status is not ActionStatus.PARTIAL or not action.can_be_proposed_again:
+        return action
+    rest = load(action, service.now()).remainder(action, service.now())
+    kind, current = review.look(service, rest)
+    effect = review.carry_over(action.effect, current, kind)
+    return replace(
+        action, tool=kind.tool, effect=effect, proposed_args=effect.args, journal=Journal()
+    )
+
+
+def propose_again(
+    service: Service, action_id: str, revision: int, changes: Mapping[str, Any], by: Actor
+) -> Action:
+    """Make a card of what was not done. It needs no graph, so the model may be down."""
+    seen = _open_to_another_try(queries.action(service, action_id), revision)
+    rest = draft(service, seen)
+    kind, current = decide.with_changes(service, rest, changes)
+    effect = review.carry_over(rest.effect, current, kind)
+    with service.write() as tx:
+        latest = _open_to_another_try(tx.actions.get(action_id), revision)
+        request = tx.requests.get(seen.request_id)
+        if request.backed_up_at:
+            effect = effect.with_doubt(review.restored(service, request.backed_up_at))
+        effect = plans.with_news_of_events(seen, effect, tx.actions.of_requests(request.id))
+        send_at = seen.send_at if seen.send_at and seen.send_at > tx.now else None
+        proposed = tx.actions.add(request, kind.tool, effect, by, latest, seen.role, send_at)
+    return queries.as_of_now(service, proposed)
+
+
+def dismiss(service: Service, action_id: str, revision: int, by: Actor) -> Action:
+    """Leave it as it is, and take it out of the queue. It can still be proposed again."""
+    with service.write() as tx:
+        action = tx.actions.get(action_id)
+        if not (action.status.ended and action.needs_person):
+            raise Conflict(
+                "Only a failure that is still in the queue can be dismissed. "
+                + queries.summary(service, action)
+            )
+        return tx.actions.dismiss(decide.checked(action, revision, action.status), by)
+
+
+def try_now(service: Service, action_id: str, revision: int, by: Actor) -> Action:
+    """Cut short the wait for the next try, or have a chore that failed done again."""
+    with service.write() as tx:
+        action = tx.actions.get(action_id)
+        decide.checked(action, revision, action.status)
+        if action.status.ended and action.journal.failed_chores:
+            action = chores.postpone_again(tx, action)
+        elif action.status is ActionStatus.APPROVED and action.attempts:
+            action = tx.actions.update(action, due_at=tx.now)
+        elif action.status is not ActionStatus.RUNNING:
+            raise Conflict(f"This waits for no further try. {queries.summary(service, action)}")
+        tx.actions.log(action, "hurried", by)
+        tx.work.actions = True
+        return action
+
+
+def stop(service: Service, action_id: str, revision: int, by: Actor) -> Action:
+    """Have no more of an approved action carried out. If none of it was, it is a card again."""
+    with service.write() as tx:
+        action = decide.checked(tx.actions.get(action_id), revision, *_UNDER_WAY)
+        if (action := stop_in(service, tx, action, by)).can_be_undone:
+            action = tx.actions.move(action, ActionStatus.PENDING, by)
+    return queries.as_of_now(service, action)
+
+
+def stop_in(service: Service, tx: Transaction, action: Action, by: Actor) -> Action:
+    """Stop what can be stopped. One that has not begun is left approved, for the caller to move."""
+    action = tx.actions.stop(action)
+    if not (action.can_be_stopped and action.begun):
+        return action
+    if action.status is ActionStatus.RUNNING and action.journal.started:
+        # The server may have that step already, so its worker has to tell what came of it.
+        action = tx.actions.update(action, reason=Reason.STOPPED)
+        tx.actions.log(action, "stopping", by)
+        return action
+    steps = load(action, service.now()).steps()
+    if not any(open_steps(steps, action.journal)):
+        return action  # every step is over
+    untried = any_untried(steps, action.journal)
+    return outcomes.conclude(tx, action, outcomes.STOPPED, by, untried=untried)
+
+
+def _open_to_another_try(action: Action, revision: int) -> Action:
+    decide.checked(action, revision, *_WENT_WRONG)
+    if action.followed_by:
+        raise Conflict(
+            f"This has been proposed again already, as {action.followed_by}.",
+            code="already_proposed",
+        )
+    if action.status is ActionStatus.FAILED and action.begun:
+        raise Conflict("An earlier try has turned out to have worked.", code="begun")
+    if not action.can_be_proposed_again:
+        raise Conflict("Every step of this was done, so there is nothing to propose again.")
+    return action
