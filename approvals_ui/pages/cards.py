@@ -8,6 +8,7 @@ from flask import abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.errors import status_of
+from approvals_ui.pages import fields
 from approvals_ui.pages.card_view import departure
 from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
@@ -25,6 +26,8 @@ _CHANGED = "This card has changed since you saw it, so that did nothing. This is
 _SEEN = re.compile(r"(\w+):(\d{1,9})", re.ASCII)
 
 blueprint = private_blueprint("cards")
+blueprint.add_app_template_global(fields.pickers_for)
+blueprint.add_app_template_global(fields.time_zones)
 
 
 @blueprint.get("/actions/<action_id>")

@@ -12,13 +12,20 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from assistant.dates.clock import Hours, after, choose_reading, place, start_of_day, wall_times
 from assistant.dates.days import check_year, find_day, find_days
-from assistant.dates.describe import describe_day, describe_span, describe_time
+from assistant.dates.describe import as_phrase, describe_day, describe_span, describe_time
 from assistant.dates.durations import COUNT, DURATION, read_count, read_duration
 from assistant.dates.iso import read_day_edge, read_timestamp
 from assistant.dates.phrase import normalise, read_phrase
 from assistant.dates.pieces import Clock, DateError, Elapsed, PartOfDay, UnclearHour, Weekday
 
-__all__ = ["DateError", "UnclearHour", "describe_day", "describe_span", "describe_time"]
+__all__ = [
+    "DateError",
+    "UnclearHour",
+    "as_phrase",
+    "describe_day",
+    "describe_span",
+    "describe_time",
+]
 
 # "10pm to 1am" is an evening out. "3pm to 2pm" is a slip, not a 23-hour meeting.
 _LONGEST_OVERNIGHT = timedelta(hours=12)

@@ -20,6 +20,16 @@ def describe_time(moment: datetime) -> str:
     return f"{describe_day(moment)}, {moment:%H:%M}"
 
 
+def as_phrase(value: date) -> str:
+    """Return text that reads back as this wall time, or as this day.
+
+    A day is in words, because as the end of an event an ISO date would be the day after the last.
+    """
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M}"
+    return describe_day(value).partition(" ")[2]
+
+
 def describe_span(start: datetime, end: datetime) -> str:
     """Return, for example, "Tuesday 29 December 2026, 14:00–15:00", in the start's zone."""
     if start.tzinfo is not None:
