@@ -151,7 +151,7 @@ class Actions(Store):
         changes = _changes(action.effect, effect)
         send_at = action.send_at if send_at is KEEP else send_at
         # A decision names a revision, so whatever calls for a fresh look must raise it.
-        revised = status.awaits_decision or bool(changes) or send_at != action.send_at
+        revised = status.awaits_decision or bool(changes)
         attempts = action.attempts + (status is ActionStatus.RUNNING)
         due_at = max(self.now + wait, send_at or self.now)
         if status is ActionStatus.APPROVED and send_at and send_at > self.now:

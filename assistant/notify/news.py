@@ -9,7 +9,7 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Entry
 from assistant.service import Service
 from assistant.service.decisions.expiry import OVERDUE
-from assistant.service.reading import inbox
+from assistant.service.reading.bulletins import with_runs
 
 MAX_HEADLINES = 5
 
@@ -40,7 +40,7 @@ def digest(
     """As `look`, for the bulletins."""
     columns = bulletins.bulletins.c
     new = (columns.seq > told) & (columns.posted_at >= since)
-    newest = inbox.with_outcomes(service, tx, bulletins.newest(tx, MAX_HEADLINES, new))
+    newest = with_runs(service, tx, bulletins.newest(tx, MAX_HEADLINES, new))
     return Digest(newest, bulletins.count(tx, new)) if newest else None, bulletins.last_seq(tx)
 
 

@@ -9,6 +9,7 @@ from typing import ClassVar, Protocol, TypeVar
 from pydantic import BaseModel
 
 from assistant.accounts import Accounts
+from assistant.errors import SettingsChanged
 from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.leases import Lease
 from assistant.ledger.records import Action, Actor, Request
@@ -97,6 +98,12 @@ class Feature:
         """
         return lambda tx: None
 
+    def before_first_step(self, service: "Service", action: Action) -> None:
+        """The last look before an approved action begins, at every try. It may read the accounts.
+
+        It may withdraw the action or send it back. If it raises, no step is taken in this try.
+        """
+
     def on_restore(self, tx: Transaction) -> None:
         """A backup has just replaced the feature's tables."""
 
@@ -132,6 +139,14 @@ class Service:
     remind_after: timedelta | None  # less than `expire_after`, and None without a channel
     expire_after: timedelta | None
     features: Sequence[Feature]
+    # Whether the saved settings have changed since it was made. Work then goes to its successor.
+    outdated: Callable[[], bool] = lambda: False
+    # From a setting's name to where the person changes it, as in "under Limits in Settings".
+    where_set: Callable[[str], str] = lambda name: "in Settings"
+
+    def check_settings(self) -> None:
+        if self.outdated():
+            raise SettingsChanged
 
     def feature_behind(self, origin: str | None) -> Feature | None:
         """The one that starts the requests of this origin. None for the owner and for tokens."""

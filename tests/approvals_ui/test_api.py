@@ -32,6 +32,9 @@ def test_a_request_is_followed_and_decided(api, rig):
         "message": None,
         "receipt": None,
         "follows": None,
+        "followed_by": None,
+        "needs_person": True,
+        "send_at": None,
         "due_at": None,
     }
 

@@ -77,7 +77,7 @@ def test_a_mail_that_fails_after_its_approval_shows_on_the_queue(owner, rig, smt
     smtp.faults.append("550 No")
     rig.decide(rig.proposal('Email bob@example.com with subject "Hi" and body "Hello"'), "approve")
     assert (
-        "Failed" in html.fromstring(owner.get("/").text).get_element_by_id("recent").text_content()
+        "Failed" in html.fromstring(owner.get("/").text).get_element_by_id("queue").text_content()
     )
 
 

@@ -86,6 +86,8 @@ class Try:
                 raise _AlreadyDone
             if self.action.reason is Reason.STOPPED and not self._first_to_start:
                 raise _Stopped
+            if not self._first_to_start and self._service.outdated():
+                raise TryLater("The settings were changed just before it was carried out.")
             entry = Outcome(StepState.STARTED, repeatable=step.repeatable)
             started = tx.actions.set_journal(self.action, journal.with_entries({step.name: entry}))
             yield tx
@@ -152,6 +154,8 @@ class Try:
 
     def _review(self, kind: Kind, step: Step) -> Outcome | None:
         """Send the action back if the accounts no longer match its card."""
+        for feature in self._service.features:
+            feature.before_first_step(self._service, self.action)
         seen, started = self.action.effect, step.name in self.action.journal
         # What has changed may be the earlier try's own write, if it landed since we looked for it.
         try:

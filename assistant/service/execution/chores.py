@@ -55,6 +55,7 @@ def postpone_again(tx: Transaction, action: Action) -> Action:
 def _try(service: Service, action: Action, name: str, lease: Lease) -> Outcome:
     def still_ours() -> None:
         """A worker that froze after it looked in Sent would file a second copy when it wakes."""
+        service.check_settings()
         with service.ledger.read() as tx:
             tx.leases.check(lease)
 

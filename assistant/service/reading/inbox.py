@@ -1,14 +1,14 @@
 """The queue: what waits for the person, what is about to happen, and what just did."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Request, Role
 from assistant.service import Service
 from assistant.service.reading import queries
-from assistant.service.requests.outcome import FORGOTTEN
+from assistant.service.reading.bulletins import with_runs
 
 CARDS_PER_PAGE = 50
 RECENT_REQUESTS = 5
@@ -74,19 +74,9 @@ def inbox(service: Service, cursor: int | None = None) -> Inbox:
             outgoing=[action for action in approved if not (action.later or action.stuck)],
             later=[(action, planned[action.request_id]) for action in later],
             recent=queries.with_actions(service, tx, recent),
-            newest_bulletins=with_outcomes(service, tx, bulletins.newest(tx, BULLETINS_SHOWN)),
+            newest_bulletins=with_runs(service, tx, bulletins.newest(tx, BULLETINS_SHOWN)),
             bulletin_count=bulletins.count(tx),
         )
-
-
-def with_outcomes(
-    service: Service, tx: Transaction, found: Sequence[bulletins.Bulletin]
-) -> list[bulletins.Bulletin]:
-    known = queries.outcomes(service, tx, [each.request_id for each in found])
-    return [
-        replace(each, outcome=known.get(each.request_id, FORGOTTEN)) if each.request_id else each
-        for each in found
-    ]
 
 
 def dismiss(service: Service, first: int, last: int) -> None:
