@@ -12,9 +12,11 @@ from assistant.actions.fields import MAX_LINE, printable_line
 from assistant.errors import Conflict, Invalid, TooMany, Unavailable
 from assistant.ledger.records import Request
 from assistant.service.reading import inbox, queries
-from assistant.service.requests import spending, submit
+from assistant.service.requests import spending, state, submit
 
 blueprint = private_blueprint("conversations")
+blueprint.add_app_template_global(state.state_of)
+blueprint.add_app_template_global(state.answer_outdated)
 
 
 @blueprint.get("/")

@@ -14,6 +14,8 @@ LATEST_ENTRIES = 300
 REFUSED = "request.proposal_refused"
 REPLACED = "request.proposal_replaced"
 LATE_RECEIPT = "action.late_receipt"
+APPROVED = "action.approved"
+UNKNOWN = "action.unknown"
 
 _LAST_SEQ = sa.select(sa.func.max(history.c.seq))
 _OF_REQUESTS = (
@@ -25,7 +27,9 @@ _REMARKS = (
     .where(
         history.c.request_id.in_(sa.bindparam("ids")),
         sa.or_(
-            *(history.c.event == event for event in (REFUSED, REPLACED, LATE_RECEIPT)),
+            *(history.c.event == event for event in (REFUSED, REPLACED, LATE_RECEIPT, UNKNOWN)),
+            # As text, since PostgreSQL cannot look into JSON that holds a NUL.
+            (history.c.event == APPROVED) & sa.cast(history.c.detail, sa.Text).like('%"send_at"%'),
             requests.c.backed_up_at.is_not(None) & history.c.action_id.is_(None),
         ),
     )
@@ -69,7 +73,11 @@ class History(Store):
         return self._all(_OF_REQUESTS, ids=list(request_ids))
 
     def remarks(self, request_ids: Collection[str]) -> list[Entry]:
-        """What the rows do not tell: refusals, late receipts, and when a restored request ended."""
+        """What the rows do not tell.
+
+        That is refusals, late receipts, that an action was once unknown or set for later, and when
+        a restored request ended.
+        """
         return self._all(_REMARKS, ids=list(request_ids))
 
     def of_thread(self, thread_id: str) -> list[Entry]:

@@ -5,7 +5,7 @@ model cannot put words there, and it can be told to those who may see no content
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from enum import Enum
 
 from assistant.actions import is_known, kind_of, load, noun_of
@@ -40,9 +40,11 @@ class Result(Enum):
     WITHDRAWN = "Withdrawn"
     EXPIRED = "Expired with no decision"
     REFUSED = "Could not be proposed"
+    ANSWERED = "Answered"  # of a question, which the outcome leaves out
 
 
-_HAPPENED = (Result.DONE, Result.UNDELIVERED, Result.PARTIAL, Result.UNKNOWN, Result.RUNNING)
+WENT = (Result.DONE, Result.UNDELIVERED, Result.PARTIAL)
+_HAPPENED = (*WENT, Result.UNKNOWN, Result.RUNNING)
 _STILL_TO_COME = (Result.PENDING, Result.APPROVED, Result.LATER)
 
 
@@ -50,10 +52,12 @@ def outcome(request: Request, *, kinds: bool = True) -> str:
     """For a request that has its actions. Without `kinds`, each is just an "action"."""
     noun: Callable[[str], str] = noun_of if kinds else lambda tool: "action"
     groups: dict[Result, Counter[str]] = {result: Counter() for result in Result}
-    for result, tool in _results(request):
-        groups[result][noun(tool).lower()] += 1
+    for action, result in results(request):
+        groups[result][noun(action.tool).lower()] += 1
+    for refusal in refusals.of(request):
+        groups[Result.REFUSED][noun(refusal.tool).lower()] += 1
     told = [f"{result.value}: {_counted(nouns)}." for result, nouns in groups.items() if nouns]
-    if _may_have_gone_on(request):
+    if may_have_gone_on(request):
         return " ".join([*told, RESTORED])
     if any(groups[each] for each in _HAPPENED) or any(map(_reached_a_server, request.actions)):
         return " ".join(told)
@@ -74,20 +78,28 @@ def own_words(service: Service, request: Request) -> str:
     return "\n".join(line for line in lines if line not in repeated).strip()
 
 
-def _results(request: Request) -> Iterator[tuple[Result, str]]:
-    proven = {entry.action_id for entry in request.remarks if entry.event == LATE_RECEIPT}
-    for action in request.actions:
-        if result := _result(action, proven=action.id in proven):
-            yield result, action.tool
-    for refusal in refusals.of(request):
-        yield Result.REFUSED, refusal.tool
+def results(request: Request) -> list[tuple[Action, Result]]:
+    """What has come of each thing that was proposed. One that took several cards counts once."""
+    counted: dict[str, Result | None] = {a.id: result_of(request, a) for a in request.actions}
+    # From the last to the first, so that each card has taken in those that follow it.
+    rests: dict[str, str] = {}  # by action, the card that now stands for it
+    for action in reversed(request.actions):
+        rest = rests.get(action.followed_by or "")
+        rests[action.id] = action.id
+        if action.role is Role.QUESTION and action.status is not ActionStatus.PENDING:
+            counted[action.id] = None
+        elif rest and action.status is ActionStatus.PARTIAL:
+            if counted[rest] in (Result.DONE, Result.PARTIAL):
+                counted[action.id], counted[rest] = counted[rest], None
+        elif rest and counted[action.id] not in WENT:  # its successor has taken over any doubt
+            counted[action.id], rests[action.id] = None, rest
+    return [(action, result) for action in request.actions if (result := counted[action.id])]
 
 
-def _result(action: Action, *, proven: bool) -> Result | None:
-    """None for an action that says nothing of what was done. What has happened outranks status."""
+def result_of(request: Request, action: Action) -> Result:
+    """Of this card alone. What has happened outranks its status."""
     status = action.status
-    if action.role is Role.QUESTION:
-        return Result.PENDING if status is ActionStatus.PENDING else None
+    proven = any(e.event == LATE_RECEIPT and e.action_id == action.id for e in request.remarks)
     if status is ActionStatus.DONE or (proven and _has_wholly_worked(action)):
         return Result.UNDELIVERED if NOT_DELIVERED in action.effect.warnings else Result.DONE
     if status is ActionStatus.RUNNING:
@@ -96,8 +108,6 @@ def _result(action: Action, *, proven: bool) -> Result | None:
         return Result.UNKNOWN
     if proven or action.journal.any_worked:
         return Result.PARTIAL
-    if action.followed_by:  # its successor stands for it, and has taken over any doubt
-        return None
     if action.doubt or action.journal.started:
         return Result.UNKNOWN
     return Result.LATER if action.later else Result[status.name]
@@ -115,7 +125,7 @@ def _reached_a_server(action: Action) -> bool:
     return failed and (not is_known(action.tool) or kind_of(action.tool).calls_server)
 
 
-def _may_have_gone_on(request: Request) -> bool:
+def may_have_gone_on(request: Request) -> bool:
     """Whether it comes from a backup that was made before all of it was over."""
     if not (backed_up_at := request.backed_up_at):
         return False
