@@ -94,6 +94,8 @@ class Connection:
     title: str
     description: str
     saved: bool  # only what is saved can be disconnected
+    preset: Preset | None  # the one that it is connected by
+    remarks: Sequence[str]  # on what is missing, and on what Settings cannot change
 
 
 @dataclass(frozen=True)
@@ -110,11 +112,11 @@ class Setup(Protocol):
 
     def overview(self) -> Overview: ...
 
-    def answers(self, preset: Preset) -> dict[str, str]:
+    def answers(self, preset: Preset, parts: Collection[str]) -> dict[str, str]:
         """The answers that the present settings suggest."""
 
     def remarks(self, preset: Preset) -> list[str]:
-        """What to know before typing a key: where it will go, and whether there is one already."""
+        """What to know before answering: where a key will go, and which answers are overridden."""
 
     def keep_key(self, preset: Preset, answers: Mapping[str, str]) -> str:
         """A ticket that stands for the typed key in later answers, or "" if there is no key."""
@@ -135,6 +137,12 @@ class Setup(Protocol):
     def disconnect(self, name: str) -> list[str]: ...
 
     def doctor(self) -> list[Check]: ...
+
+    def test(self, name: str) -> list[Check]:
+        """One part, as it is saved."""
+
+    def adopt_zone(self, name: str) -> str:
+        """Save a browser's time zone if the owner's is not known. Returns what to tell them."""
 
 
 class Process(Protocol):

@@ -20,7 +20,7 @@ from assistant.accounts.mail import Mailbox, Transport
 from assistant.accounts.mail.maildir import Maildir
 from assistant.accounts.mail.smtp import Smtp
 from assistant.actions.fields import check_address
-from assistant.errors import Refusal
+from assistant.errors import Invalid, Refusal
 from assistant.owner import Owner, WorkingHours
 from countersign.connecting.parts import (
     ACCOUNTS,
@@ -31,7 +31,8 @@ from countersign.connecting.parts import (
     Account,
     with_user,
 )
-from countersign.settings import Settings, variable
+from countersign.naming import set_in, where
+from countersign.settings import Origin, Settings, variable
 
 Tokens = Callable[[str], str]  # from a user to a valid access token
 
@@ -48,7 +49,9 @@ def local_account(settings: Settings, owner: Owner) -> LocalAccount:
     # With a server, the name is that of one of its calendars.
     default = None if settings.caldav_url else settings.calendar
     return LocalAccount(
-        FolderCalendar(home / "calendar", owner, index / "calendar.db", default),
+        FolderCalendar(
+            home / "calendar", owner, index / "calendar.db", default, set_in(settings, CALENDAR)
+        ),
         Maildir(home / "mail", index / "mail.db"),
         FolderContacts(home / "contacts"),
     )
@@ -71,7 +74,7 @@ def build_owner(settings: Settings) -> Owner:
     buffer = timedelta(minutes=settings.buffer_minutes)
     return Owner(
         email=settings.email or _sender(settings),
-        zone=settings.timezone or _system_zone(),
+        zone=settings.timezone or system_zone(),
         aliases=settings.aliases,
         hours=WorkingHours(*settings.working_hours, settings.working_days, buffer),
     )
@@ -92,7 +95,8 @@ class Servers:
             return None
         url = urlsplit(self.settings.smtp_url)
         tls = url.scheme == "smtps"
-        return Smtp(str(url.hostname), url.port or (465 if tls else 587), tls, self._login(SENDING))
+        host, port = str(url.hostname), url.port or (465 if tls else 587)
+        return Smtp(host, port, tls, self._login(SENDING), set_in=set_in(self.settings, SENDING))
 
     def imap(self) -> Mailbox | None:
         if not self.settings.imap_url:
@@ -103,7 +107,8 @@ class Servers:
             raise self._no_user(MAILBOX)
         url = urlsplit(self.settings.imap_url)
         tls = url.scheme == "imaps"
-        return Imap(str(url.hostname), url.port or (993 if tls else 143), tls, login)
+        host, port = str(url.hostname), url.port or (993 if tls else 143)
+        return Imap(host, port, tls, login, set_in=set_in(self.settings, MAILBOX))
 
     def caldav(self, owner: Owner) -> Calendar | None:
         settings = self.settings
@@ -116,26 +121,45 @@ class Servers:
         account = sha256(f"{CALENDAR.user(settings)} {url}".encode()).hexdigest()[:12]
         index = settings.home / "index" / f"caldav-{account}.db"
         login, schedules = self._login(CALENDAR), not settings.own_invitations
-        return CalDav(url, login, owner, index, settings.calendar, may_schedule=schedules)
+        return CalDav(
+            url,
+            login,
+            owner,
+            index,
+            settings.calendar,
+            may_schedule=schedules,
+            set_in=set_in(settings, CALENDAR),
+        )
 
     def carddav(self) -> AddressBook | None:
         if not self.settings.carddav_url:
             return None
         from assistant.accounts.contacts.carddav import CardDav
 
-        return CardDav(with_user(self.settings.carddav_url), self._login(CONTACTS))
+        url = with_user(self.settings.carddav_url)
+        return CardDav(url, self._login(CONTACTS), set_in(self.settings, CONTACTS))
 
     def _login(self, part: Account) -> Login | None:
         user, password = part.user(self.settings), part.password(self.settings)
         if self._tokens and part.uses_google(self.settings):
-            return Login(user, token=partial(self._tokens, user))
+            return Login(user, token=partial(_token, self._tokens, user, part))
         if password and not user:
             raise self._no_user(part)
         return Login(user, password) if user else None
 
     def _no_user(self, part: Account) -> Refusal:
         form = f"{urlsplit(part.address(self.settings)).scheme}://user@host:port"
-        return Refusal(f"{variable(part.url)} names no user. Write it as {form}.")
+        place = where(self.settings, part.url)
+        return Refusal(f"The account {place} has no user. Give one, as in {form}.", part=part.name)
+
+
+def _token(tokens: Tokens, user: str, part: Account) -> str:
+    """One sign-in with Google serves several parts, so only its caller knows which has failed."""
+    try:
+        return tokens(user)
+    except Refusal as refusal:
+        refusal.part = part.name
+        raise
 
 
 def _sender(settings: Settings) -> str:
@@ -144,11 +168,21 @@ def _sender(settings: Settings) -> str:
     try:
         return check_address(SENDING.user(settings))
     except ValueError:
-        raise Refusal("COUNTERSIGN_EMAIL is needed to send mail. Set it to your address.") from None
+        cause = "Sending mail needs your address."
+        if settings.origin("email") is Origin.TYPED:
+            raise Invalid({"email": cause}) from None
+        in_settings = settings.origin("smtp_url") is Origin.SAVED
+        place = where(settings, "email") if in_settings else f"in {variable('email')}"
+        raise Refusal(f"{cause} Give it {place}.") from None
 
 
-def _system_zone() -> ZoneInfo:
+def is_utc(zone: ZoneInfo) -> bool:
+    return zone.tzname(None) == "UTC"
+
+
+def system_zone() -> ZoneInfo:
     try:
         return ZoneInfo(tzlocal.get_localzone_name() or "UTC")
     except (KeyError, ValueError, OSError):
-        raise Refusal("The system's time zone is unclear. Set COUNTERSIGN_TIMEZONE.") from None
+        fix = "Choose yours in Settings, or with `countersign setup you`."
+        raise Refusal(f"The system's time zone is unclear. {fix}") from None

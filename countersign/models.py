@@ -14,7 +14,8 @@ from assistant.errors import Refusal
 from assistant.team import Team
 from assistant.team.providers import Provider
 from assistant.team.tables import DEFAULT, TRIAGE, Model
-from countersign.settings import Settings
+from countersign.naming import as_written, where
+from countersign.settings import Origin, Settings
 from countersign.sources import read_dotenv
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def build_models(settings: Settings, team: Team) -> "Models":
     if not settings.model:
         # The parser can play an agent only to itself, so it plays all of them or none.
         if team.models or any(agent.model for agent in team.agents.values()):
-            fix = "Set COUNTERSIGN_MODEL. Until then, no model of team.toml is called."
+            fix = "Connect a model in Settings. Until then, no model of team.toml is called."
             log.warning("models.unused", extra={"fix": fix})
         return Models(lambda name: [BasicModel()])
 
@@ -53,6 +54,9 @@ def build_models(settings: Settings, team: Team) -> "Models":
 def model_key(settings: Settings) -> SecretStr | None:
     """Of the default model. It refuses settings that lead to no server."""
     if settings.model and (needed := _lacking(settings, settings.provider)):
+        if settings.origin("model") is Origin.SAVED:
+            place = where(settings, "model")
+            raise Refusal(f"The model has no key or no server. Give it {place}.", part="model")
         raise Refusal(f"COUNTERSIGN_MODEL is set, so {needed} must be set too.")
     return settings.model_key(settings.provider)
 
@@ -92,17 +96,19 @@ def _connection(settings: Settings, team: Team | None, name: str) -> "Connection
     set_by = to.set_by
     if name != DEFAULT:
         to = replace(to, name=table.model or name)
-        set_by = replace(set_by, name="its name in team.toml")
+        set_by = replace(set_by, name="in team.toml")
     if table.provider or table.base_url:
-        set_by = replace(set_by, provider=f"models.{name}.provider")
+        set_by = replace(set_by, provider=f"in models.{name}.provider")
     if table.base_url:
         to = replace(to, url=table.base_url, key=None, headers={})
-        set_by = replace(set_by, url=f"models.{name}.base_url", key=f"models.{name}.api_key_env")
+        set_by = replace(
+            set_by, url=f"in models.{name}.base_url", key=f"in models.{name}.api_key_env"
+        )
     elif table.provider:
         _check_server(settings, name, table, table.provider)
     if table.api_key_env:
         to = replace(to, key=_key(name, table.api_key_env))
-        set_by = replace(set_by, key=table.api_key_env)
+        set_by = replace(set_by, key=f"in {table.api_key_env}")
     if table.fallbacks:
         to = replace(to, retries=RETRIES_BEFORE_FALLBACK)
     return replace(to, calls_per_minute=table.calls_per_minute, set_by=set_by)
@@ -133,10 +139,12 @@ def _at(settings: Settings, provider: Provider) -> "Connection":
         url=settings.model_url(provider) or server.usual_url,
         key=settings.model_key(provider),
         set_by=SetBy(
-            name="COUNTERSIGN_MODEL",
-            provider="COUNTERSIGN_MODEL_PROVIDER",
-            url=server.url_variable,
-            key=server.key_variable or server.url_variable,
+            name=where(settings, "model"),
+            provider=where(settings, "model_provider"),
+            url=where(settings, server.url_variable.lower()),
+            key=where(settings, (server.key_variable or server.url_variable).lower()),
+            timeout=where(settings, "model_timeout"),
+            context=where(settings, "context_tokens"),
         ),
         timeout=settings.model_timeout,
         context_tokens=settings.context_tokens,
@@ -181,5 +189,6 @@ def _set_tracing(settings: Settings) -> None:
         )
     else:
         raise Refusal(
-            "COUNTERSIGN_TRACING is on, so LANGSMITH_API_KEY or LANGSMITH_ENDPOINT must be set too."
+            f"{as_written(settings, 'tracing')} is on, so LANGSMITH_API_KEY or LANGSMITH_ENDPOINT "
+            "must be set too."
         )

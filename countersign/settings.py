@@ -1,14 +1,16 @@
 """The settings, and what makes each of them valid."""
 
 import re
+from collections.abc import Mapping
 from datetime import time
+from enum import Enum, auto
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import SplitResult, urlsplit
 from zoneinfo import ZoneInfo
 
 import platformdirs
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PrivateAttr, SecretStr
 
 from assistant.accounts.connecting import is_loopback
 from assistant.actions.fields import check_address
@@ -95,14 +97,14 @@ def _hours(value: object) -> tuple[time, time]:
         start, end = time(int(found[1]), int(found[2])), time(int(found[3]), int(found[4]))
         if start < end:
             return start, end
-    raise ValueError("Write it as 09:00-17:00, with the earlier time first.")
+    raise ValueError("Give a start and a later end, as in 09:00-17:00.")
 
 
 def _weekdays(value: object) -> frozenset[int]:
     names = _split(value)
     if isinstance(names, list) and names and all(str(name).lower() in _DAYS for name in names):
         return frozenset(_DAYS.index(name.lower()) for name in names)
-    raise ValueError(f"Name the days, separated by commas, out of {','.join(_DAYS)}.")
+    raise ValueError(f"Choose one or more of the days {','.join(_DAYS)}.")
 
 
 def _header_safe(value: SecretStr) -> SecretStr:
@@ -145,8 +147,17 @@ HttpsUrl = Annotated[str, _url("https")]
 DavUrl = Annotated[str, _url("http", "https", at_in_path=True), AfterValidator(_encrypted)]
 
 
+class Origin(Enum):
+    """Where a value comes from, and so where it is changed."""
+
+    SAVED = auto()  # or it is not set at all
+    ENVIRONMENT = auto()
+    DOTENV = auto()
+    TYPED = auto()  # just now, and is being tested
+
+
 class Settings(BaseModel, frozen=True):
-    """Only the values. `sources` reads them from the environment and the files."""
+    """The values. `sources` reads them from the environment and the files."""
 
     home: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
         default_factory=lambda: platformdirs.user_data_path("countersign")
@@ -220,6 +231,16 @@ class Settings(BaseModel, frozen=True):
     database_password: SecretStr | None = None
     broker_url: Annotated[str, _url("redis", "rediss")] | None = Field(None, repr=False)
     broker_password: SecretStr | None = None
+
+    _origins: Mapping[str, Origin] = PrivateAttr(default_factory=dict)
+
+    def origin(self, name: str) -> Origin:
+        return self._origins.get(name, Origin.SAVED)
+
+    def coming_from(self, origins: Mapping[str, Origin]) -> "Settings":
+        settings = self.model_copy()
+        settings._origins = origins
+        return settings
 
     @property
     def provider(self) -> Provider:

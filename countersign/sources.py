@@ -15,9 +15,10 @@ from pydantic import ValidationError
 
 from assistant.errors import Invalid, Refusal
 from assistant.team.providers import Provider
-from countersign.connecting.parts import LOGINS, ModelServer, google_client
+from countersign.connecting.parts import LOGINS, PARTS, ModelServer, google_client
 from countersign.connecting.vault import Vault
-from countersign.settings import Settings, variable
+from countersign.naming import as_written
+from countersign.settings import Origin, Settings, variable
 
 MCP_TOKEN = "COUNTERSIGN_MCP_TOKEN"  # no setting: only `countersign mcp` reads it
 _FIELDS = {
@@ -46,8 +47,10 @@ class Sources:
 
     def invalid(self) -> dict[str, str]:
         """By setting, a line on what is wrong with it."""
-        invalid = _invalid(self.values)
-        return {name: f"{variable(name)} is not valid. {text}" for name, text in invalid.items()}
+        return {
+            name: f"{as_written(self.usable(), name)} is not valid. {text}"
+            for name, text in _invalid(self.values).items()
+        }
 
     def faults(self) -> list[str]:
         named = [line for name, line in self.invalid().items() if not self._foreign(name)]
@@ -73,7 +76,11 @@ class Sources:
             # Without a saved address, a provider is where the environment says that it is.
             if not changes.get(server.url) and self.overriding(server.url):
                 changes.pop(server.url, None)
-        return _usable(self.values | changes)
+        return _usable(self.values | changes).coming_from(
+            dict.fromkeys(self.dotenv, Origin.DOTENV)
+            | dict.fromkeys(self.environment, Origin.ENVIRONMENT)
+            | dict.fromkeys(changes, Origin.TYPED)
+        )
 
     def saved(self) -> Settings:
         """The valid settings of `config.toml` alone."""
@@ -166,9 +173,10 @@ def _secrets(settings: Settings, vaulted: list[str], notes: list[str]) -> dict[s
         if secret := vault.get(name, servers[name]):
             found[name] = secret
         else:
+            title = next((part.title for part in PARTS.values() if name in part.fields), "Google")
             notes.append(
-                f"The saved {variable(name)} is for another server or user, so it is not used. "
-                "Run `countersign setup` to enter the right one."
+                f"{title}: the saved secret is for another server or user, so it is not used. "
+                "Enter the right one in Settings."
             )
     return found
 

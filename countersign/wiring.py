@@ -33,7 +33,8 @@ from countersign.accounts import build_accounts
 from countersign.home import make_private, refuse_if_retired, stored_token
 from countersign.links import pages_url
 from countersign.models import build_models
-from countersign.settings import Settings, variable
+from countersign.naming import as_written
+from countersign.settings import Settings
 from countersign.tools import with_tools
 
 if TYPE_CHECKING:
@@ -119,7 +120,7 @@ def build_channels(settings: Settings) -> list[Channel]:
     for setting, content in (("notify_urls", False), ("notify_urls_with_content", True)):
         for position, secret in enumerate(getattr(settings, setting), 1):
             url = secret.get_secret_value()
-            name = f"URL {position} ({scheme(url)}) of {variable(setting)}"
+            name = f"URL {position} ({scheme(url)}) of {as_written(settings, setting)}"
             channels[url] = AppriseChannel(url, name, content)
     return list(channels.values())
 

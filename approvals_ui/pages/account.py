@@ -1,15 +1,19 @@
 """The agenda and the mail, to look at. Changing them takes a request."""
 
 from datetime import date, timedelta
+from functools import partial
 from io import BytesIO
 
 from flask import Response, abort, render_template, request, send_file
+from flask.typing import ResponseReturnValue
 
+from approvals_ui.errors import status_of
 from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.sanitising import sanitised
 from approvals_ui.site import service
-from assistant.accounts.mail import Query
+from assistant.accounts.connecting import AccountError
+from assistant.accounts.mail import Folder, Query
 from assistant.actions.fields import printable_line
 from assistant.errors import Invalid
 from assistant.service.reading import agenda as calendar
@@ -20,43 +24,51 @@ blueprint = private_blueprint("account")
 
 
 @blueprint.get("/agenda")
-def agenda() -> str:
+def agenda() -> ResponseReturnValue:
     try:
         first = date.fromisoformat(request.args["start"]) if request.args.get("start") else None
     except ValueError:
         raise Invalid({"start": "Write the date as YYYY-MM-DD."}) from None
     start, end = calendar.period(service(), first, None)
-    listing = calendar.events(service(), start, end)
-    return render_template(
+    page = partial(
+        render_template,
         "agenda.html",
-        days=list(calendar.by_day(listing, start, end)),
-        caveat=listing.caveat,
         first=start,
         last=end - timedelta(days=1),
         earlier=start - (end - start),
         later=end,
     )
+    try:
+        listing = calendar.events(service(), start, end)
+    except AccountError as error:
+        return page(error=error), status_of(error)
+    return page(days=list(calendar.by_day(listing, start, end)), caveat=listing.caveat, error=None)
 
 
 @blueprint.get("/mail")
-def mail() -> str:
+def mail() -> ResponseReturnValue:
     mailbox, offset = service().accounts.mailbox, page_position() or 0
     words = printable_line(request.args.get("q", ""), 500)
     query = Query(words=words, folder=printable_line(request.args.get("folder", ""), 500))
-    found = mailbox.search(query, offset, MAILS_PER_PAGE)
+    page = partial(render_template, "mail.html", query=query)
+    try:
+        found, folders = mailbox.search(query, offset, MAILS_PER_PAGE), mailbox.folders()
+    except AccountError as error:
+        chosen = [Folder(query.folder)] if query.folder else []
+        return page(folders=chosen, error=error), status_of(error)
     older = offset + MAILS_PER_PAGE if found.more else None
-    return render_template(
-        "mail.html", query=query, found=found, folders=mailbox.folders(), next=older
-    )
+    return page(found=found, folders=folders, next=older, error=None)
 
 
 @blueprint.get("/mail/<message_id>")
-def message(message_id: str) -> str:
+def message(message_id: str) -> ResponseReturnValue:
     mailbox = service().accounts.mailbox
-    found = mailbox.read(message_id)
-    return render_template(
-        "message.html", message=found, html=sanitised(found.html), thread=mailbox.thread(message_id)
-    )
+    try:
+        found, thread = mailbox.read(message_id), mailbox.thread(message_id)
+    except AccountError as error:
+        page = render_template("mail.html", query=Query(), folders=[], error=error)
+        return page, status_of(error)
+    return render_template("message.html", message=found, html=sanitised(found.html), thread=thread)
 
 
 @blueprint.get("/mail/<message_id>/attachments/<int:number>")

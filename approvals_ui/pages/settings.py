@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from flask import make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from approvals_ui.connecting import TICKET, Check, Consent, Listing, Preset, SetupResult
+from approvals_ui.connecting import TICKET, Check, Connection, Consent, Listing, Preset, SetupResult
 from approvals_ui.pages.presenting import done
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import site
@@ -26,10 +26,24 @@ def doctor() -> str:
     return _overview(site().setup.doctor())
 
 
+@blueprint.get("/settings/parts/<name>")
+def part(name: str) -> str:
+    return render_template("settings_part.html", connection=_connection(name), checks=())
+
+
+@blueprint.post("/settings/parts/<name>")
+def test(name: str) -> str:
+    connection = _connection(name)
+    return render_template(
+        "settings_part.html", connection=connection, checks=site().setup.test(name)
+    )
+
+
 @blueprint.get("/settings/connect/<name>")
 def form(name: str) -> str:
     preset = _preset(name)
-    return _form(preset, preset.servers, site().setup.answers(preset))
+    parts = request.args.getlist("parts") or preset.servers
+    return _form(preset, parts, site().setup.answers(preset, parts))
 
 
 @blueprint.post("/settings/connect/<name>")
@@ -79,6 +93,13 @@ def restart() -> ResponseReturnValue:
     response = make_response(render_template("settings_restart.html"))
     response.call_on_close(process.restart)
     return response
+
+
+def _connection(name: str) -> Connection:
+    for connection in site().setup.overview().connections:
+        if connection.part == name:
+            return connection
+    raise NotFound("There is no such part. Choose one on the settings page.")
 
 
 def _preset(name: str) -> Preset:

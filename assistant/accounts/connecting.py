@@ -24,6 +24,25 @@ class Login:
     token: Callable[[], str] | None = field(default=None, repr=False)
 
 
+def in_settings(heading: str) -> str:
+    return f"under {heading} in Settings"
+
+
+@dataclass(frozen=True)
+class SetIn:
+    """Where the person set an account up. Each phrase completes one such as "Check the user"."""
+
+    part: str
+    address: str
+    login: str
+    choice: str  # of the calendar for new events
+
+    @classmethod
+    def settings(cls, part: str) -> "SetIn":
+        place = in_settings(part.capitalize())
+        return cls(part, place, place, place)
+
+
 class AccountError(Refusal):
     """An account cannot be used until someone mends it. The message says how."""
 
@@ -51,22 +70,26 @@ class Unreadable(Refusal):
     code = "unreadable"
 
 
-def untrusted_certificate(host: str, cause: str, setting: str) -> AccountError:
-    fix = f"Check the host in {setting}, or name your own authority in SSL_CERT_FILE."
-    message = f"The certificate of {host} is not trusted ({cause}). {fix}"
-    return AccountError(message, code="untrusted_certificate")
+def untrusted_certificate(host: str, cause: str, set_in: SetIn) -> AccountError:
+    message = (
+        f"The certificate of {host} is not trusted ({cause}). Check the address {set_in.address}. "
+        "If you sign your own certificates, have the system trust your authority."
+    )
+    return AccountError(message, code="untrusted_certificate", part=set_in.part)
 
 
-def no_tls(host: str, scheme: str, setting: str) -> AccountError:
+def no_tls(host: str, scheme: str, set_in: SetIn) -> AccountError:
     cause = f"The connection to {host} would not be encrypted, which would expose the account."
-    return AccountError(f"{cause} Use {scheme}:// or another port in {setting}.", code="no_tls")
+    fix = f"Use {scheme}:// or another port in the address {set_in.address}."
+    return AccountError(f"{cause} {fix}", code="no_tls", part=set_in.part)
 
 
-def sign_in_refused(host: str, cause: str, login: Login | None, setting: str) -> AccountError:
-    fix = f"Check the user and the password (many providers want an app password) in {setting}."
+def sign_in_refused(host: str, cause: str, login: Login | None, set_in: SetIn) -> AccountError:
+    fix = f"Check the user and the password {set_in.login}. Many providers want an app password."
     if login and login.token:
-        fix = "Sign in again with `countersign setup`."
-    return AccountError(f"{host} refused the sign-in ({cause}). {fix}", code="sign_in_refused")
+        fix = "Sign in again with Google, in Settings."
+    message = f"{host} refused the sign-in ({cause}). {fix}"
+    return AccountError(message, code="sign_in_refused", part=set_in.part)
 
 
 def is_loopback(host: str) -> bool:

@@ -107,7 +107,7 @@ def _connect(core: Setup, preset: Preset, parts: Collection[str]) -> bool:
     say(f"\n{preset.title}. {preset.note}")
     for remark in core.remarks(preset):
         say(remark)
-    answers, questions = core.answers(preset), preset.asks(parts)
+    answers, questions = core.answers(preset, parts), preset.asks(parts)
     while True:
         try:
             if preset.provider:

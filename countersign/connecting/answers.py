@@ -2,23 +2,50 @@
 
 import re
 from collections.abc import Collection, Mapping
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from approvals_ui.connecting import Preset, Question, without_login
 from assistant.errors import Invalid
-from countersign.connecting.parts import ACCOUNTS, MAILBOX, SENDING, Account, with_user
+from countersign.connecting.parts import ACCOUNTS, MAILBOX, SENDING, Account, Part, with_user
+from countersign.connecting.presets import PRESETS
 from countersign.settings import Settings
 from countersign.sources import Sources, validate
 
 # An empty value removes the setting.
 Changes = dict[str, str]
 
+_NEXTCLOUD = "/remote.php/dav"
 
-def present_answers(preset: Preset, sources: Sources) -> dict[str, str]:
+
+def preset_behind(part: Part, settings: Settings) -> Preset | None:
+    """The one whose form changes the part as it is connected now."""
+    if not isinstance(part, Account):
+        return PRESETS[settings.provider] if settings.model else None
+    if not part.connected(settings):
+        return None
+    if _NEXTCLOUD in part.address(settings):
+        return PRESETS["nextcloud"]
+    host = urlsplit(part.address(settings)).hostname
+    for preset in PRESETS.values():
+        same_host = urlsplit(preset.servers.get(part.name, "")).hostname == host
+        if same_host and preset.google == part.uses_google(settings):
+            return preset
+    return PRESETS["mail" if part in (MAILBOX, SENDING) else "dav"]
+
+
+def present_answers(preset: Preset, parts: Collection[str], sources: Sources) -> dict[str, str]:
     """What to offer for each question: never a secret."""
-    values, settings = sources.values, sources.usable()
-    users = (part.user(settings) for part in ACCOUNTS if part.name in preset.servers)
-    known = {**values, "user": next(filter(None, users), "")}
+    settings = sources.usable()
+    offered = [part for part in ACCOUNTS if part.name in preset.servers]
+    chosen = [part for part in offered if part.name in parts]
+    known = {
+        **sources.values,
+        "user": next(filter(None, (p.user(settings) for p in chosen + offered)), ""),
+    }
+    if own := next((part for part in chosen if preset_behind(part, settings) is preset), None):
+        known["nextcloud"] = own.address(settings).partition(_NEXTCLOUD)[0]
+        if not preset.server_question:
+            known["email"] = own.user(settings)  # such a preset signs in with the address
     answers = {}
     for question in preset.questions:
         value = known.get(question.name, "")

@@ -85,7 +85,7 @@ def _check_team(settings: Settings) -> list[Check]:
     if not (settings.home / "team.toml").exists():
         return skipped
     if not settings.model:
-        unused = "team.toml is valid, but basic mode uses none of it. Set COUNTERSIGN_MODEL."
+        unused = "team.toml is valid, but basic mode uses none of it. Connect a model."
         return [_team(unused), *skipped]
     servers = [replace(team, mcp={name: table}, search=None) for name, table in team.mcp.items()]
     servers += [replace(team, mcp={})] if team.search else []

@@ -12,7 +12,7 @@ from countersign.connecting.parts import google_client, grant_name
 from countersign.connecting.vault import Vault
 from countersign.settings import Settings
 
-_AGAIN = "Run `countersign setup gmail` to sign in again."
+_AGAIN = "Sign in again with Google, in Settings."
 
 
 class GoogleTokens:

@@ -170,4 +170,17 @@ _OWNER = Preset(
     {},
 )
 
-PRESETS = {preset.name: preset for preset in (*_ACCOUNTS, *_MODELS, _OWNER)}
+_LIMITS = Preset(
+    "limits",
+    "Limits",
+    "What a request may ask of a model. An empty answer means the default.",
+    (
+        Question("model_timeout", "Time limit of one call", "In seconds.", optional=True),
+        Question("context_tokens", "Size of the context", "Tokens in one call.", optional=True),
+        Question("max_model_calls", "Limit of calls for one request", optional=True),
+        Question("max_tokens", "Budget of one request", "Tokens in all its calls.", optional=True),
+    ),
+    {},
+)
+
+PRESETS = {preset.name: preset for preset in (*_ACCOUNTS, *_MODELS, _OWNER, _LIMITS)}

@@ -21,6 +21,8 @@ from countersign.home import make_private
 from countersign.settings import Settings, variable
 from countersign.sources import Sources, secret_servers
 
+_NUMBERS = ("buffer_minutes", "context_tokens", "max_model_calls", "max_tokens", "model_timeout")
+
 
 def guard_outside_secrets(sources: Sources, changes: Changes) -> None:
     """A secret in the environment comes first, so it would follow a change of server."""
@@ -88,7 +90,7 @@ def _write_config(path: Path, changes: Changes) -> list[str]:
         notes.append(_set_aside(path))
     for name, text in changes.items():
         if text:
-            document[name] = int(text) if name == "buffer_minutes" and text.isdecimal() else text
+            document[name] = int(text) if name in _NUMBERS and text.isdecimal() else text
         else:
             document.pop(name, None)
     with creating(path.resolve()) as file:  # it may be a link into the owner's dotfiles

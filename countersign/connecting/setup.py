@@ -1,9 +1,8 @@
 """Changing the settings. What is entered is tested first, and saved only if it works."""
 
-import re
 import secrets
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from approvals_ui.connecting import (
@@ -17,32 +16,20 @@ from approvals_ui.connecting import (
     SetupResult,
 )
 from assistant.errors import Conflict, Invalid, NotFound, Refusal
-from assistant.team.providers import Provider
-from countersign.accounts import Tokens, build_owner
+from countersign.accounts import Tokens, build_owner, is_utc, system_zone
 from countersign.connecting import model_answers
-from countersign.connecting.answers import Changes, changes_from, present_answers
+from countersign.connecting.answers import Changes, changes_from, present_answers, preset_behind
 from countersign.connecting.checks import check, check_everything
 from countersign.connecting.model_answers import typed_server
 from countersign.connecting.model_lists import list_models
-from countersign.connecting.parts import ACCOUNTS, LOGINS, MODEL, PARTS, Account, Part
+from countersign.connecting.parts import ACCOUNTS, LOGINS, MODEL, PARTS, Account, ModelServer, Part
 from countersign.connecting.presets import PRESETS
 from countersign.connecting.saving import guard_outside_secrets, save
 from countersign.settings import variable
-from countersign.sources import read_sources
+from countersign.sources import Sources, read_sources
 
 if TYPE_CHECKING:
     from countersign.connecting.google_consent import GoogleConsent
-
-# A failure names the variable to check, but here the value at fault has just been typed.
-_WORDING = {
-    r",? or run `countersign setup`": "",
-    r"COUNTERSIGN_\w+_URL": "these settings",
-    r"COUNTERSIGN_CALENDAR\b": "Your answer",
-    r"COUNTERSIGN_MODEL\b": "the model's name",
-    r"COUNTERSIGN_MODEL_PROVIDER": "the preset",
-    **{each.server.key_variable: "the key" for each in Provider if each.server.key_variable},
-    **{each.server.url_variable: "the server's address" for each in Provider},
-}
 
 
 @dataclass(frozen=True)
@@ -105,18 +92,26 @@ class Setup:
                 part.title,
                 part.describe(settings),
                 saved=any(name in sources.config for name in part.fields),
+                preset=preset_behind(part, settings),
+                remarks=_remarks_on(part, sources),
             )
             for part in PARTS.values()
         ]
         return Overview(connections, sources.faults(), sources.overridden() + sources.ignored())
 
-    def answers(self, preset: Preset) -> dict[str, str]:
+    def answers(self, preset: Preset, parts: Collection[str]) -> dict[str, str]:
         if preset.provider:
             return model_answers.suggested(preset.provider, read_sources())
-        return present_answers(preset, read_sources())
+        return present_answers(preset, parts, read_sources())
 
     def remarks(self, preset: Preset) -> list[str]:
-        return model_answers.remarks(preset, read_sources()) if preset.provider else []
+        sources = read_sources()
+        overridden = [
+            f"{question.label}: {line}"
+            for question in preset.questions
+            for line in _set_outside(sources, [question.name])
+        ]
+        return overridden + (model_answers.remarks(preset, sources) if preset.provider else [])
 
     def keep_key(self, preset: Preset, answers: Mapping[str, str]) -> str:
         return self._typed.keep(preset, answers)
@@ -194,10 +189,41 @@ class Setup:
     def doctor(self) -> list[Check]:
         return check_everything()
 
+    def test(self, name: str) -> list[Check]:
+        return check(read_sources().usable(), [PARTS[name]])
+
+    def adopt_zone(self, name: str) -> str:
+        """A container's or a server's own zone is UTC, which says nothing of the owner's."""
+        sources = read_sources()
+        if sources.faults() or "timezone" in sources.values:
+            return ""
+        zone = sources.usable({"timezone": name}).timezone
+        if not zone or is_utc(zone) or not is_utc(system_zone()):
+            return ""
+        save(sources, {"timezone": zone.key}, {})
+        return f"Times are now in {zone.key}, as in this browser. You can change that in Settings."
+
     def _under_way(self) -> _Waiting:
         if not self._waiting:
             raise Conflict("No sign-in with Google is under way. Start again from the settings.")
         return self._waiting
+
+
+def _remarks_on(part: Part, sources: Sources) -> list[str]:
+    settings = sources.usable()
+    if not isinstance(part, Account):
+        names = ("model", "model_provider", *ModelServer(settings.provider).fields)
+        return _set_outside(sources, names if settings.model else ())
+    signs_in = part.password(settings) or part.uses_google(settings) or not part.user(settings)
+    return _set_outside(sources, part.fields) + ([] if signs_in else ["No password is saved."])
+
+
+def _set_outside(sources: Sources, names: Collection[str]) -> list[str]:
+    return [
+        f"{variable(name)} is set in {origin}, and comes before what is saved. Change it there."
+        for name in names
+        if (origin := sources.overriding(name))
+    ]
 
 
 def _test_and_save(
@@ -205,11 +231,5 @@ def _test_and_save(
 ) -> SetupResult:
     checks = check(read_sources().usable(changes), parts, tokens)
     if not all(each.ok for each in checks):
-        return SetupResult([replace(each, detail=_reworded(each.detail)) for each in checks])
+        return SetupResult(checks)
     return SetupResult(checks, save(read_sources(), changes, grants))
-
-
-def _reworded(detail: str) -> str:
-    for pattern, words in _WORDING.items():
-        detail = re.sub(pattern, words, detail)
-    return detail

@@ -97,7 +97,7 @@ class Vault:
         except NoKeyring as cause:
             raise AccountError(
                 f"A secret was saved in the system keyring, which {cause}. Unlock the keyring, "
-                "or run `countersign setup` to enter the secret again."
+                "or enter the secret again, in Settings or with `countersign setup`."
             ) from None
 
     def put(self, server_and_secret: dict[str, tuple[str, str]]) -> str:
@@ -154,7 +154,8 @@ class Vault:
             return {}
         except (OSError, UnicodeError, ValidationError):
             raise Damaged(
-                f"{self.path} cannot be read. Run `countersign setup` to enter the secrets again."
+                f"{self.path} cannot be read. Enter the secrets again, in Settings or with "
+                "`countersign setup`."
             ) from None
 
 

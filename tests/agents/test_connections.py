@@ -80,7 +80,7 @@ def test_a_server_that_wants_the_responses_api_is_told_how_to_switch(serve):
     settings = Settings(**serve(Responses).settings | {"model_provider": None})
     with refused("model_failed") as caught:
         probe_model(settings)
-    caught.match("Set COUNTERSIGN_MODEL_PROVIDER to openai")
+    caught.match("Choose the provider openai under Model in Settings")
 
 
 @pytest.mark.parametrize("kind", [Responses, Claude, Gemini], ids=by_name)

@@ -99,7 +99,7 @@ def test_when_all_fail_the_error_names_each_and_where_it_is_set(with_models, mod
     spare.script(supervisor=[Http(404)])
     error = with_models(WITH_FALLBACK).ask("Hello").error
     assert re.search(
-        r"first refused .*OPENAI_API_KEY.*second does not know .*spare\.base_url", error
+        r"first refused .*under Model in Settings.*second does not know .*spare\.base_url", error
     )
 
 
@@ -159,7 +159,7 @@ class StillTime:
 
 def test_a_compatible_server_with_no_address_is_not_taken_for_openai(open_rig):
     rig = open_rig(model="m", model_provider="compatible", openai_api_key="sk-other")
-    with pytest.raises(Refusal, match="so OPENAI_BASE_URL must be set"):
+    with pytest.raises(Refusal, match="no key or no server"):
         rig.app.runner()
 
 

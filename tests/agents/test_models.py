@@ -15,13 +15,16 @@ from tests.support.waiting import free_port
 @pytest.mark.parametrize(
     ("replies", "reason"),
     [
-        ([Http(401)], "refused the API key. Check OPENAI_API_KEY"),
-        ([Http(404)], "does not know this model. Check COUNTERSIGN_MODEL"),
+        ([Http(401)], "refused the API key. Check the key under Model in Settings"),
+        ([Http(404)], "does not know this model. Check the model and the server under Model"),
         ([Http(400)], "refused the call"),
         ([Http(400, '{"error": {"code": "context_length_exceeded"}}')], "too long"),
         ([Http(429)] * 4, "rate limit"),
         ([Http(503)] * 4, "is failing"),
-        ([Http(200, "<html>Welcome</html>", "text/html")], "cannot be used. Check OPENAI_BASE_URL"),
+        (
+            [Http(200, "<html>Welcome</html>", "text/html")],
+            "cannot be used. Check its address under Model",
+        ),
     ],
 )
 def test_a_failure_says_why_and_basic_mode_does_not_step_in(scripted, model, replies, reason):
@@ -60,7 +63,7 @@ def test_the_key_is_sent_but_never_shown(open_rig, model):
 
 
 def test_a_model_with_nowhere_to_go_stops_the_start(open_rig):
-    with pytest.raises(Refusal, match="OPENAI_API_KEY or OPENAI_BASE_URL"):
+    with pytest.raises(Refusal, match="Give it under Model in Settings"):
         open_rig(model="m").app.runner()
 
 

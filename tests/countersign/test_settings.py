@@ -171,7 +171,7 @@ def test_the_buffer_reaches_the_working_hours(open_rig):
 
 
 def test_sending_needs_a_sender(open_rig):
-    with pytest.raises(Refusal, match="COUNTERSIGN_EMAIL is needed"):
+    with pytest.raises(Refusal, match="needs your address"):
         open_rig(smtp_url="smtp://host", email=None)
 
 

@@ -98,7 +98,7 @@ def test_keep_alives_do_not_put_off_the_deadline(server, start, failure):
     server.script(supervisor=["Hello."])
     start(server).ask("Hello")  # loads the provider's package, which may take longer than that
     server.otherwise = failure
-    assert "COUNTERSIGN_MODEL_TIMEOUT" in advice(start(server, model_timeout=0.5).ask("Hello"))
+    assert "time limit under Limits" in advice(start(server, model_timeout=0.5).ask("Hello"))
     for asked in server.received["supervisor"][1:]:
         wait_for(asked.hung_up.is_set, "the connection to be closed", 20)
 

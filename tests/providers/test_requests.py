@@ -213,4 +213,4 @@ def test_a_request_that_ollama_would_shorten_fails_instead(serve, start):
     server.otherwise = lambda asked: find("Bob" * 3000) if "send_email" in asked.tools else TO_EMAIL
     request = start(server, context_tokens=4096).ask(LONG)
     assert server.dropped == []
-    assert "COUNTERSIGN_CONTEXT_TOKENS" in request.error
+    assert "size of the context under Limits in Settings" in request.error

@@ -15,8 +15,8 @@ from assistant.accounts.calendars.caldav_store import ICALENDAR, CalDavStore
 from assistant.accounts.calendars.clock import in_zone
 from assistant.accounts.calendars.ical import parser
 from assistant.accounts.calendars.ical.entries import each, party_at
-from assistant.accounts.calendars.indexed import IndexedCalendar
-from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError, Login, Unreadable
+from assistant.accounts.calendars.indexed import IN_SETTINGS, IndexedCalendar
+from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError, Login, SetIn, Unreadable
 from assistant.accounts.dav import Dav
 from assistant.accounts.dav.xml import CALDAV, DAV
 from assistant.owner import Owner
@@ -38,12 +38,13 @@ class CalDav(IndexedCalendar):
         timeout: float = TIMEOUT_SECONDS,
         *,
         may_schedule: bool = True,
+        set_in: SetIn = IN_SETTINGS,
     ) -> None:
         self._may_schedule = may_schedule
-        self._dav = Dav(url, login, "COUNTERSIGN_CALDAV_URL", timeout)
+        self._dav = Dav(url, login, set_in, timeout)
         account = f"{login.user if login else ''} {url}"
         self._server = CalDavStore(self._dav)
-        super().__init__(self._server, account, owner, index, default)
+        super().__init__(self._server, account, owner, index, default, set_in)
 
     def one_look(self) -> AbstractContextManager[None]:
         return self._server.one_look(sync_tokens=True)

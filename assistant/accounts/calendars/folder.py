@@ -16,9 +16,9 @@ from urllib.parse import unquote_to_bytes
 from filelock import FileLock
 
 from assistant.accounts.calendars import Changed, Span
-from assistant.accounts.calendars.indexed import IndexedCalendar
+from assistant.accounts.calendars.indexed import IN_SETTINGS, IndexedCalendar
 from assistant.accounts.calendars.store import Collection, Stored
-from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError, Declined, Unreadable
+from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError, Declined, SetIn, Unreadable
 from assistant.files import create_once, creating, remove
 from assistant.owner import Owner
 
@@ -28,9 +28,16 @@ _NOT_TEXT = re.compile("[%\udc80-\udcff]")
 
 
 class FolderCalendar(IndexedCalendar):
-    def __init__(self, folder: Path, owner: Owner, index: Path, default: str | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        owner: Owner,
+        index: Path,
+        default: str | None = None,
+        set_in: SetIn = IN_SETTINGS,
+    ) -> None:
         self.folder = folder
-        super().__init__(FolderStore(folder), str(folder.absolute()), owner, index, default)
+        super().__init__(FolderStore(folder), str(folder.absolute()), owner, index, default, set_in)
 
     def one_look(self) -> AbstractContextManager[None]:
         return nullcontext()

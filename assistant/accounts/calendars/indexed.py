@@ -20,7 +20,7 @@ from assistant.accounts.calendars.ical.occurrences import Occurrences
 from assistant.accounts.calendars.ids import EventId, copy_of, key_of
 from assistant.accounts.calendars.index import SCHEMA, Index
 from assistant.accounts.calendars.store import Collection, Store, Stored, collections_of, file_name
-from assistant.accounts.connecting import AccountError, Start, Unreadable
+from assistant.accounts.connecting import AccountError, SetIn, Start, Unreadable
 from assistant.accounts.index_file import IndexFile
 from assistant.errors import NotFound
 from assistant.owner import Owner
@@ -28,12 +28,20 @@ from assistant.owner import Owner
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
+IN_SETTINGS = SetIn.settings("calendar")
+
 
 class IndexedCalendar:
     def __init__(
-        self, store: Store, account: str, owner: Owner, index: Path, default: str | None
+        self,
+        store: Store,
+        account: str,
+        owner: Owner,
+        index: Path,
+        default: str | None,
+        set_in: SetIn,
     ) -> None:
-        self._store, self.owner, self._default = store, owner, default
+        self._store, self.owner, self._default, self._set_in = store, owner, default, set_in
         identity = (account, owner.zone.key, owner.email, owner.aliases, metadata.version("tzdata"))
         self._file = IndexFile(index, "calendar", SCHEMA, repr(identity))
 
@@ -156,8 +164,9 @@ class IndexedCalendar:
             return writable
         if (default := _named(writable, self._default)) is None:
             raise AccountError(
-                f"COUNTERSIGN_CALENDAR names “{self._default}”, which is not a calendar that can "
-                f"be written to. {_choice(writable)}"
+                f"The calendar for new events {self._set_in.choice} is “{self._default}”, which is "
+                f"not one that can be written to. {_choice(writable)}",
+                part=self._set_in.part,
             )
         return sorted(writable, key=lambda each: each != default)
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from urllib.parse import unquote, urlsplit
 
-from assistant.accounts.connecting import Login
+from assistant.accounts.connecting import Login, SetIn
 from assistant.accounts.contacts import Book, vcard
 from assistant.accounts.contacts.book import assemble
 from assistant.accounts.contacts.names import shown
@@ -22,8 +22,8 @@ _BATCH = 100
 
 
 class CardDav:
-    def __init__(self, url: str, login: Login | None) -> None:
-        self._dav = Dav(url, login, "COUNTERSIGN_CARDDAV_URL")
+    def __init__(self, url: str, login: Login | None, set_in: SetIn | None = None) -> None:
+        self._dav = Dav(url, login, set_in or SetIn.settings("contacts"))
         self._discovery = Discovery(self._dav, ADDRESS_BOOKS)
         self._lock = threading.Lock()
         self._copies: dict[tuple[str, str], _Copy] = {}  # by address and name

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 import httpx2
 
 from assistant.accounts import connecting
-from assistant.accounts.connecting import AccountError, Declined, Login, Unreachable
+from assistant.accounts.connecting import AccountError, Declined, Login, SetIn, Unreachable
 from assistant.accounts.dav.xml import DAV, Multistatus, Resource, element, multistatus, prop
 
 _MOST_REDIRECTS = 5
@@ -36,22 +36,23 @@ class Busy(Declined, Unreachable):
 class Withheld(AccountError):
     """The server answered a read, but not with what was asked for."""
 
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, status: int, part: str) -> None:
+        super().__init__(message, part=part)
         self.status = status
 
 
 class Dav:
-    """Safe to share between threads. `setting` is what an error tells the person to mend."""
+    """Safe to share between threads."""
 
     def __init__(
         self,
         url: str,
         login: Login | None,
-        setting: str,
+        set_in: SetIn,
         timeout: float = connecting.TIMEOUT_SECONDS,
     ) -> None:
-        self.url, self.login, self.setting, self._timeout = url, login, setting, timeout
+        self.url, self.login, self.set_in, self._timeout = url, login, set_in, timeout
+        self.part, self._check = set_in.part, f"Check the address {set_in.address}"
         self._idle: LifoQueue[httpx2.Client] = LifoQueue()
 
     def request(
@@ -89,7 +90,7 @@ class Dav:
         except (Declined, Unreachable):
             raise
         except AccountError as error:  # the login, the certificate or the address was at fault
-            raise Declined(str(error), code=error.code) from None
+            raise Declined(str(error), code=error.code, part=self.part) from None
 
     def propfind(self, url: str, names: Iterable[str], depth: int = 0) -> list[Resource]:
         found = self._ask("PROPFIND", url, element(f"{DAV}propfind", prop(names)), depth).resources
@@ -104,16 +105,16 @@ class Dav:
         try:
             return ElementTree.fromstring(reply.content.lstrip())
         except ElementTree.ParseError:
-            message = f"The server's answer is not valid XML. Check {self.setting}."
-            raise Withheld(message, reply.status) from None
+            message = f"The server's answer is not valid XML. {self._check}."
+            raise Withheld(message, reply.status, self.part) from None
 
     def _ask(self, method: str, url: str, query: Element, depth: int) -> Multistatus:
         headers = {"Depth": str(depth), "Content-Type": "application/xml; charset=utf-8"}
         body = ElementTree.tostring(query, encoding="utf-8", xml_declaration=True)
         reply = self.request(method, url, body, headers)
         if reply.status != 207:
-            message = f"The server does not speak WebDAV at that address. Check {self.setting}."
-            raise Withheld(message, reply.status)
+            message = f"The server does not speak WebDAV at that address. {self._check}."
+            raise Withheld(message, reply.status, self.part)
         return multistatus(self.xml(reply), reply.url)
 
     def trusted(self, url: str) -> str:
@@ -121,7 +122,7 @@ class Dav:
         home, target = self._split(self.url), self._split(url)
         own, host = home.hostname or "", target.hostname or ""
         if home.scheme == "http" and not connecting.is_loopback(own):
-            raise connecting.no_tls(own, "https", self.setting)
+            raise connecting.no_tls(own, "https", self.set_in)
         # A server behind a proxy often names itself with http.
         if host == own and (target.scheme, home.scheme) == ("http", "https"):
             target = target._replace(scheme=home.scheme, netloc=home.netloc)
@@ -130,8 +131,9 @@ class Dav:
         if not related and (host, target.port) != (own, home.port):
             raise AccountError(
                 f"The server points to {host}, where the login is not sent. "
-                f"If you trust that server, put its address in {self.setting}.",
+                f"If you trust that server, use it as the address {self.set_in.address}.",
                 code="bad_address",
+                part=self.part,
             )
         # Written afresh, so that the HTTP library cannot read another host into it.
         netloc = (f"[{host}]" if ":" in host else host) + (f":{target.port}" if target.port else "")
@@ -180,33 +182,32 @@ class Dav:
     def _failure(self, error: Exception) -> AccountError:
         host = urlsplit(self.url).hostname or ""
         if isinstance(error, httpx2.ConnectError) and (fault := _certificate_fault(error)):
-            return connecting.untrusted_certificate(host, fault.verify_message, self.setting)
+            return connecting.untrusted_certificate(host, fault.verify_message, self.set_in)
         late = isinstance(error, httpx2.TimeoutException)
         cause = "did not answer in time" if late else "cannot be reached"
-        return Unreachable(f"{host} {cause}. Check that it is running, and check {self.setting}.")
+        fix = f"Check that it is running, and its address {self.set_in.address}."
+        return Unreachable(f"{host} {cause}. {fix}", part=self.part)
 
     def _bad_address(self, cause: str) -> AccountError:
-        return AccountError(f"{cause} Check {self.setting}.", code="bad_address")
+        return AccountError(f"{cause} {self._check}.", code="bad_address", part=self.part)
 
     def refusal(self, method: str, status: int) -> AccountError:
+        host = urlsplit(self.url).hostname or ""
         if status == 401:
-            host = urlsplit(self.url).hostname or ""
-            return connecting.sign_in_refused(host, "HTTP 401", self.login, self.setting)
+            return connecting.sign_in_refused(host, "HTTP 401", self.login, self.set_in)
         writing = method in _WRITES
-        later = (
-            f"The server of {self.setting} is busy or out of order (HTTP {status}). "
-            "Try again later."
-        )
+        later = f"{host} is busy or out of order (HTTP {status}). Try again later."
         if status in (408, 423, 429):
             return Busy(later) if writing else Unreachable(later)
         refused = (
-            f"The server refused a {method} request (HTTP {status}). Check {self.setting}, "
+            f"The server refused a {method} request (HTTP {status}). {self._check}, "
             "and that the account has the right and the space to do this."
         )
         if writing:
-            return Declined(refused) if 400 <= status < 500 or status == 507 else Unreachable(later)
+            declined = 400 <= status < 500 or status == 507
+            return Declined(refused, part=self.part) if declined else Unreachable(later)
         if status < 500 or status in (501, 507):
-            return Withheld(refused, status)
+            return Withheld(refused, status, self.part)
         return Unreachable(later)
 
 

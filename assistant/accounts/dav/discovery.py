@@ -116,9 +116,10 @@ def _discover(dav: Dav, service: Service) -> Discovered:
         if homes:
             return Discovered(principal, homes)
     raise AccountError(
-        f"No {service.noun} was found at that address. Set {dav.setting} to the address that your "
-        "provider gives for the server or for one collection.",
+        f"No {service.noun} was found at that address. Check the address {dav.set_in.address}: "
+        "it is the one that your provider gives for the server or for one collection.",
         code="bad_address",
+        part=dav.part,
     )
 
 

@@ -6,14 +6,12 @@ import ssl
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 from assistant.accounts import connecting
-from assistant.accounts.connecting import AccountError, Login, Start, Unreachable
+from assistant.accounts.connecting import AccountError, Declined, Login, SetIn, Start, Unreachable
 from assistant.accounts.mail import Handover, MaybeSent, NotSent
-
-_SETTING = "COUNTERSIGN_SMTP_URL"
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,7 @@ class Smtp:
     implicit_tls: bool = False
     login: Login | None = None
     timeout: float = 60
+    set_in: SetIn = field(default=SetIn.settings("sending"), compare=False)
 
     def send(
         self, sender: str, recipients: Sequence[str], content: bytes, start: Start
@@ -52,7 +51,7 @@ class Smtp:
                     server.quit()
         except NotSent as error:
             kind = Unreachable if error.transient else AccountError
-            raise kind(str(error), code=error.code) from error
+            raise kind(str(error), code=error.code, part=self.set_in.part) from error
         signed_in = f"as {self.login.user}" if self.login else "without signing in"
         return f"Connected to {self.host}:{self.port} {signed_in}. Nothing was sent."
 
@@ -74,7 +73,7 @@ class Smtp:
                 server.starttls(context=connecting.tls_context())
                 server.ehlo_or_helo_if_needed()
             elif not connecting.is_loopback(self.host):
-                raise connecting.no_tls(self.host, "smtps", _SETTING)
+                raise connecting.no_tls(self.host, "smtps", self.set_in)
         if self.login and self.login.token:
             server.auth("XOAUTH2", connecting.xoauth2(self.login.user, self.login.token()))
         elif self.login and not (self.login.user + self.login.password).isascii():
@@ -107,20 +106,23 @@ class Smtp:
             raise _not_sent(error, transient=isinstance(error, Unreachable)) from error
         except smtplib.SMTPAuthenticationError as error:
             words = _words(error.smtp_code, error.smtp_error)
-            cause = connecting.sign_in_refused(self.host, words, self.login, _SETTING)
+            cause = connecting.sign_in_refused(self.host, words, self.login, self.set_in)
             raise _not_sent(cause, transient=error.smtp_code < 500) from error
         except smtplib.SMTPResponseException as error:
             raise _refusal(error.smtp_code, error.smtp_error) from error
         except ssl.SSLCertVerificationError as error:
-            cause = connecting.untrusted_certificate(self.host, error.verify_message, _SETTING)
+            cause = connecting.untrusted_certificate(self.host, error.verify_message, self.set_in)
             raise _not_sent(cause, transient=False) from error
         except (OSError, UnicodeError) as error:
             why = "its name or the user is not valid" if isinstance(error, UnicodeError) else error
-            raise NotSent(
+            cause = AccountError(
                 f"Could not talk to {self.host}:{self.port} ({why}). "
-                f"Check the server and {_SETTING}.",
-                transient=not isinstance(error, smtplib.SMTPNotSupportedError | UnicodeError),
-            ) from error
+                f"Check that the server is running, and its address {self.set_in.address}.",
+                code=Declined.code,
+                part=self.set_in.part,
+            )
+            lasting = isinstance(error, smtplib.SMTPNotSupportedError | UnicodeError)
+            raise _not_sent(cause, transient=not lasting) from error
 
 
 @cache
@@ -153,7 +155,9 @@ def _expect(expected: int, reply: tuple[int, bytes]) -> None:
 
 def _not_sent(cause: AccountError, *, transient: bool) -> NotSent:
     code = Unreachable.code if transient else cause.code
-    return NotSent(str(cause), transient=transient, code=code)
+    not_sent = NotSent(str(cause), transient=transient, code=code)
+    not_sent.part = cause.part
+    return not_sent
 
 
 def _refusal(code: int, text: bytes | str) -> NotSent:

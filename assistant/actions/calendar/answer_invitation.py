@@ -52,7 +52,8 @@ class AnswerInvitation(EventKind):
         if not event.answers:
             raise NotEditable(
                 "None of the person's addresses is invited to this event, so there is nothing to "
-                "answer. If one of its attendees is theirs, add it to COUNTERSIGN_ALIASES."
+                "answer. If one of its attendees is theirs, they can add it to their other "
+                "addresses in Settings."
             )
         if event.answers == {self.status}:
             raise Invalid({"answer": "This is the person's answer already."})

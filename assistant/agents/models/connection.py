@@ -14,12 +14,14 @@ RETRIES_BEFORE_FALLBACK = 1
 
 @dataclass(frozen=True)
 class SetBy:
-    """Where the owner has set each part of a connection, for an error to point there."""
+    """Where the owner has set each part of a connection, as it follows "Check the key"."""
 
     name: str
     provider: str
     url: str
     key: str
+    timeout: str
+    context: str
 
 
 @dataclass(frozen=True)

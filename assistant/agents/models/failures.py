@@ -14,31 +14,34 @@ MAX_DETAIL = 300
 class Cause(Enum):
     """What the server did, in words that quote nothing, and the advice."""
 
-    WRONG_KEY = "refused the API key", "Check {key}"
+    WRONG_KEY = "refused the API key", "Check the key {key}"
     NO_CREDIT = (
         "says that the account has no credit left",
         "Add credit, or raise its spending limit",
     )
-    DENIED = "denied access", "Check what {key} may use"
-    UNKNOWN_MODEL = "does not know this model", "Check {name} and {url}"
-    WANTS_RESPONSES = "takes tools only on the Responses API", "Set {provider} to openai"
+    DENIED = "denied access", "Check the rights of the key {key}"
+    UNKNOWN_MODEL = "does not know this model", "Check the model and the server {name_and_url}"
+    WANTS_RESPONSES = (
+        "takes tools only on the Responses API",
+        "Choose the provider openai {provider}",
+    )
     CONTEXT_FULL = (
         "found the conversation too long",
-        "Start a shorter one, or set COUNTERSIGN_CONTEXT_TOKENS to the model's context",
+        "Start a shorter one, or match the size of the context {context} to the model's",
     )
     BAD_CALL = "refused the call", "Check that the model can call tools"
     RATE_LIMIT = "is over its rate limit", "Wait, or check your plan"
     FAILING = "is failing", "Wait until it has recovered"
-    UNREACHABLE = "could not be reached", "Check that it is running, and {url}"
+    UNREACHABLE = "could not be reached", "Check that it is running, and its address {url}"
     BROKE_OFF = "broke off its answer", "Check that it is still running"
-    TIMEOUT = "did not answer in time", "Raise COUNTERSIGN_MODEL_TIMEOUT"
+    TIMEOUT = "did not answer in time", "Raise the time limit {timeout}"
     CUT_OFF = "cut off the answer at its length limit", "Ask for less, or raise that limit"
     UNFINISHED = "stopped the answer before its end", "Word the request differently"
     TOO_LARGE = "sent an answer that is too large", "Ask for less at once, or choose another model"
     FILTERED = "withheld the answer by its content filter", "Word the request differently"
     REFUSED = "says that the model refused to answer", "Word the request differently"
     EMPTY = "gave an empty answer", "Choose another model if this happens again"
-    UNUSABLE = "gave an answer that cannot be used", "Check {url}"
+    UNUSABLE = "gave an answer that cannot be used", "Check its address {url}"
 
     def __init__(self, what: str, advice: str) -> None:
         self.what, self.advice = what, advice
@@ -144,6 +147,7 @@ def fault_behind(error: Exception) -> Fault:
 def explained(fault: Fault, to: Connection) -> ModelFailed:
     detail = fault.detail.replace(to.secret, "[key]") if to.key else fault.detail
     detail = " ".join(detail.split())[:MAX_DETAIL].encode(errors="replace").decode()
-    advice = fault.cause.advice.format_map(asdict(to.set_by))
+    name_and_url = " and ".join(dict.fromkeys([to.set_by.name, to.set_by.url]))
+    advice = fault.cause.advice.format(**asdict(to.set_by), name_and_url=name_and_url)
     message = f"The server of the model {to.name} {fault.cause.what}. {advice}, then retry."
     return ModelFailed(fault.cause, f"{message} ({detail})" if detail else message, fault.answer)

@@ -113,7 +113,7 @@ def test_a_failing_calendar_is_named_and_hides_no_other_but_fails_a_fresh_read(
     work = user.make_calendar("Work").removeprefix(user.url)
     front.answer = lambda call: work in call.path and (503, {}, b"")
     assert titles(calendar) == ["a", "b"]
-    assert "the calendar “Work” (The server of COUNTERSIGN_CALDAV_URL" in month(calendar).caveat
+    assert "the calendar “Work” (127.0.0.1 is busy" in month(calendar).caveat
     with pytest.raises(Unreachable):
         month(calendar, fresh=True)
 

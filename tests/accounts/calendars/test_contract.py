@@ -108,7 +108,7 @@ def test_all_calendars_are_read_and_the_default_comes_first(connect):
     assert [event.calendar for event in month(calendar).events] == ["Calendar", "Work"]
     with pytest.raises(NotFound, match="Choose one of: Work, Calendar"):
         create(calendar, "Play", "c", meeting("c"))
-    with pytest.raises(AccountError, match="COUNTERSIGN_CALENDAR names “Play”"):
+    with pytest.raises(AccountError, match="under Calendar in Settings is “Play”"):
         connect(default="Play").names()
 
 

@@ -1,13 +1,13 @@
 import pytest
 
-from assistant.accounts.connecting import AccountError, Login
+from assistant.accounts.connecting import AccountError, Login, SetIn
 from assistant.accounts.dav import Dav
 from assistant.accounts.dav.discovery import ADDRESS_BOOKS, CALENDARS, Discovery
 from tests.support.dav_front import Front
 from tests.support.dav_servers import radicale, xandikos  # noqa: F401
 from tests.support.rig import refused
 
-SETTING = "THE_SETTING"
+SETTING = SetIn("calendar", "in THE_URL", "in THE_PASSWORD", "in THE_NAME")
 
 
 @pytest.fixture(params=["radicale", "xandikos"])
@@ -34,13 +34,13 @@ def test_a_mistyped_collection_does_not_become_the_whole_account(user):
     user.make_calendar()
     with refused("bad_address") as caught:
         names(f"{user.principal}typo/", user.login)
-    caught.match(SETTING)
+    caught.match(SETTING.address)
 
 
 def test_a_wrong_password_is_named_and_not_shown(user):
     with refused("sign_in_refused") as raised:
         names(user.url, Login(user.login.user, "hunter2"))
-    raised.match(f"password.* {SETTING}")
+    raised.match(f"password {SETTING.login}")
     assert raised.type is AccountError
     assert "hunter2" not in str(raised.value)
 
@@ -97,7 +97,7 @@ def test_the_login_is_only_for_the_accounts_own_hosts_over_tls(own, target, used
     if used:
         assert dav.trusted(target) == (target if used is True else used)
     else:
-        with pytest.raises(AccountError, match=SETTING):
+        with pytest.raises(AccountError, match=SETTING.address):
             dav.trusted(target)
 
 

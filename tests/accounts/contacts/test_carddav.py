@@ -64,7 +64,7 @@ def test_a_control_character_in_one_card_hides_no_card(user):
 def test_a_wrong_password_names_the_setting(user):
     with refused("sign_in_refused") as caught:
         CardDav(user.url, Login(user.login.user, "wrong")).read()
-    caught.match("COUNTERSIGN_CARDDAV_URL")
+    caught.match("password under Contacts in Settings")
 
 
 def test_an_outage_is_an_error_and_not_an_old_book_and_then_it_passes(tmp_path):

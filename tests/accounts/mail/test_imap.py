@@ -48,7 +48,7 @@ def test_only_a_trusted_certificate_for_this_host_is_accepted(
     rest = (server.tls_port if implicit else server.port, implicit, Login(*server.new_user()))
     with refused("untrusted_certificate") as caught:
         Imap("127.0.0.1", *rest).check()
-    caught.match("SSL_CERT_FILE")
+    caught.match("trust your authority")
 
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
@@ -67,7 +67,7 @@ def test_a_wrong_password_names_the_fix_and_is_not_shown(account):
     login = Login(account.login.user, "wrong-secret")
     with refused("sign_in_refused") as refusal:
         Imap("127.0.0.1", account.mailbox.port, False, login).check()
-    refusal.match("COUNTERSIGN_IMAP_URL")
+    refusal.match("password under Mailbox in Settings")
     assert type(refusal.value) is AccountError
     assert "wrong-secret" not in str(refusal.value) + repr(login)
 

@@ -79,7 +79,7 @@ def test_accepting_warns_of_a_clash_and_declining_does_not(desk):
     ("lines", "reason"),
     [
         (MINE, "organises this event"),
-        (ANNS[:1], "COUNTERSIGN_ALIASES"),
+        (ANNS[:1], "other addresses in Settings"),
         ((ANNS[0], "ATTENDEE;PARTSTAT=ACCEPTED:mailto:me@example.org"), "answer already"),
     ],
 )

@@ -127,10 +127,10 @@ def test_a_rotated_refresh_token_is_kept_for_every_process(tokens, oauth):
     assert (len(given), len(oauth.grants)) == (8, 1)
 
 
-def test_a_revoked_grant_says_to_run_setup_again(setup, tokens, oauth):
+def test_a_revoked_grant_says_to_sign_in_again(setup, tokens, oauth):
     oauth.grants.clear()
     [failed] = [check for check in setup.doctor() if not check.ok]
-    assert "revoked or has expired. Run `countersign setup gmail`" in failed.detail
+    assert "revoked or has expired. Sign in again" in failed.detail
 
 
 def test_an_outage_is_not_taken_for_a_revocation(tokens, oauth):

@@ -275,7 +275,7 @@ def test_a_home_from_before_there_were_providers_keeps_its_server_and_key(start,
 
 def test_ollama_under_v1_is_moved_to_its_own_api(start, setup, connect, home):
     (home / "config.toml").write_text('model = "m"\nopenai_base_url = "http://box:11434/v1"')
-    suggested = setup.answers(setup.presets["ollama"])
+    suggested = setup.answers(setup.presets["ollama"], ())
     assert suggested == {"ollama_host": "http://box:11434", "model": "m"}
     server = start(Ollama)
     assert connect("ollama", ollama_host=f"{server.url}/v1", model=server.model).saved

@@ -137,7 +137,7 @@ def test_bad_values_can_be_mended_one_at_a_time(setup, connect, home, guarded):
     (home / "config.toml").write_text('smtp_url = 5\ntimezone = "Mars"\n')
     assert len(setup.overview().faults) == 2
     assert connect("mail", "sending", **guarded.answers()).saved
-    you = setup.answers(setup.presets["you"])
+    you = setup.answers(setup.presets["you"], ())
     assert (you["email"], you["timezone"]) == ("me@example.org", "Mars")
     connect("you", **you | {"timezone": "Asia/Tokyo", "buffer_minutes": "10"})
     settings = load_settings()[0]

@@ -9,7 +9,7 @@ from itertools import islice
 
 from imapclient import SEEN
 
-from assistant.accounts.connecting import TIMEOUT_SECONDS, Login, Start, Unreadable
+from assistant.accounts.connecting import TIMEOUT_SECONDS, Login, SetIn, Start, Unreadable
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Folder, FolderRole, Found, Message, News, Query, Summary, copies
 from assistant.accounts.mail.bodies import read_mail
@@ -36,12 +36,13 @@ class Imap:
     implicit_tls: bool
     login: Login
     timeout: float = TIMEOUT_SECONDS
+    set_in: SetIn = field(default=SetIn.settings("mailbox"), compare=False)
     _connections: Connections = field(init=False, repr=False, compare=False)
     _ids: KnownIds = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         self._connections = Connections(
-            self.host, self.port, self.implicit_tls, self.login, self.timeout
+            self.host, self.port, self.implicit_tls, self.login, self.timeout, self.set_in
         )
 
     def folders(self) -> list[Folder]:

@@ -11,25 +11,24 @@ from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
 from assistant.accounts import connecting
-from assistant.accounts.connecting import Declined, Login, Unreachable
+from assistant.accounts.connecting import Declined, Login, SetIn, Unreachable
 from assistant.accounts.mail.decoding import clean
 from assistant.errors import NotFound
 
 _MAX_OPEN = 4  # providers allow about ten, and the owner's other programs need theirs
 _MAX_IDLE_SECONDS = 120  # routers forget a quiet connection, and using it would then hang
-_SETTING = "COUNTERSIGN_IMAP_URL"
-_FIX = f"Check {_SETTING}, or run `countersign setup`."
 _PASSING = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG|EXPUNGEISSUED|THROTTLED)\]")
 
 
 class Connections:
     def __init__(
-        self, host: str, port: int, implicit_tls: bool, login: Login, timeout: float
+        self, host: str, port: int, implicit_tls: bool, login: Login, timeout: float, set_in: SetIn
     ) -> None:
         self._host, self._port, self._implicit_tls = host, port, implicit_tls
-        self._login, self._timeout = login, timeout
+        self._login, self._timeout, self._set_in = login, timeout, set_in
         self._slots = threading.BoundedSemaphore(_MAX_OPEN)
         self._idle: list[tuple[IMAPClient, float]] = []
+        self._closed = False
 
     @contextmanager
     def borrow(self) -> Iterator[IMAPClient]:
@@ -41,16 +40,26 @@ class Connections:
                 try:
                     yield client
                 except NotFound:
-                    self._idle.append((client, time.monotonic()))
+                    self._put_back(client)
                     raise
                 except BaseException:
                     _drop(client)  # an answer may still be on its way
                     raise
-                self._idle.append((client, time.monotonic()))
+                self._put_back(client)
         finally:
             self._slots.release()
 
     def close(self) -> None:
+        """Calls under way, and any later ones, still work. They leave no connection open."""
+        self._closed = True
+        self._drop_idle()
+
+    def _put_back(self, client: IMAPClient) -> None:
+        self._idle.append((client, time.monotonic()))
+        if self._closed:
+            self._drop_idle()
+
+    def _drop_idle(self) -> None:
         with suppress(IndexError):
             while True:
                 _drop(self._idle.pop()[0])
@@ -65,7 +74,7 @@ class Connections:
                 client.noop()
                 return client
         _drop(client)
-        self.close()  # the others are older still
+        self._drop_idle()  # the others are older still
         return None
 
     def _open(self) -> IMAPClient:
@@ -95,7 +104,7 @@ class Connections:
         if client.has_capability("STARTTLS"):
             client.starttls(context)
         elif not connecting.is_loopback(self._host):
-            raise connecting.no_tls(self._host, "imaps", _SETTING)
+            raise connecting.no_tls(self._host, "imaps", self._set_in)
 
     def _sign_in(self, client: IMAPClient) -> None:
         user, password = self._login.user, self._login.password
@@ -112,7 +121,7 @@ class Connections:
             if isinstance(error.__context__, IMAPClientAbortError):
                 raise error.__context__ from None
             words = self._words(error)
-            refusal = connecting.sign_in_refused(self._host, words, self._login, _SETTING)
+            refusal = connecting.sign_in_refused(self._host, words, self._login, self._set_in)
             raise self._if_passing("refused the sign-in", error) or refusal from None
 
     @contextmanager
@@ -121,16 +130,19 @@ class Connections:
             yield
         except ssl.SSLCertVerificationError as error:
             cause = error.verify_message
-            raise connecting.untrusted_certificate(self._host, cause, _SETTING) from error
+            raise connecting.untrusted_certificate(self._host, cause, self._set_in) from error
         except (OSError, UnicodeError, IMAPClientAbortError) as error:
             raise Unreachable(
-                f"Could not talk to {self._host}:{self._port} ({self._words(error)}). See that "
-                f"the server is up, and whether this port wants imap:// or imaps://. {_FIX}"
+                f"Could not talk to {self._host}:{self._port} ({self._words(error)}). Check that "
+                f"the server is running, and its address {self._set_in.address}: a port wants "
+                "either imap:// or imaps://.",
+                part=self._set_in.part,
             ) from None
         except IMAPClientError as error:
             raise self._if_passing("refused a command", error) or Declined(
                 f"{self._host} refused a command ({self._words(error)}). See that the account has "
-                f"room and may be changed. {_FIX}"
+                "room and may be changed.",
+                part=self._set_in.part,
             ) from None
 
     def _if_passing(self, what: str, error: Exception) -> Unreachable | None:
