@@ -1,6 +1,7 @@
 """The routes for routines."""
 
 from flask import Response, url_for
+from pydantic import Field
 
 from approvals_ui.api import inputs, redaction
 from approvals_ui.api.routes import as_json, blueprint
@@ -8,6 +9,12 @@ from approvals_ui.schemas import requests
 from approvals_ui.schemas.features import Routine, RoutineList
 from approvals_ui.site import service
 from assistant.features.routines import service as routines
+
+
+class RoutineChanges(inputs.Body):
+    text: str | None = None
+    cron: str | None = Field(None, description="To repeat: five fields, in the owner's zone.")
+    at: str | None = Field(None, description="To run once: ISO 8601 or a phrase.")
 
 
 @blueprint.post("/routines", responses={201: Routine})
@@ -31,6 +38,13 @@ def list_routines(query: inputs.Paged) -> Response:
 def get_routine(path: inputs.ById) -> Response:
     """Read a routine, with its next runs"""
     return as_json(Routine.of(service(), routines.get(service(), path.id)))
+
+
+@blueprint.patch("/routines/<id>", responses={200: Routine})
+def edit_routine(path: inputs.ById, body: RoutineChanges) -> Response:
+    """Change a routine's text or its schedule. What is left out stays"""
+    edited = routines.edit(service(), path.id, body.text, cron=body.cron, at=body.at)
+    return as_json(Routine.of(service(), edited))
 
 
 @blueprint.post("/routines/<id>/pause", responses={200: Routine})

@@ -1,59 +1,25 @@
 """Routines, and the bulletins that background work leaves in the queue."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from datetime import time
 
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.errors import status_of
 from approvals_ui.pages.presenting import done
+from approvals_ui.pages.routine_form import RoutineForm
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.schemas.features import Routine
 from approvals_ui.schemas.requests import MAX_SEQ
 from approvals_ui.site import service
-from assistant.dates.describe import WEEKDAYS
-from assistant.errors import Conflict, Invalid
+from assistant.errors import Invalid
 from assistant.features.routines import service as routines
+from assistant.features.routines import store
 from assistant.service.reading import inbox
 
 blueprint = private_blueprint("routines")
 
 ENDED_SHOWN = 10
-REPEATS = {
-    "weekdays": "Every weekday",
-    "daily": "Every day",
-    "weekly": "Every week",
-    "once": "Once",
-    "cron": "By a cron schedule",
-}
-
-
-@dataclass(frozen=True)
-class RoutineForm:
-    text: str = ""
-    repeat: str = "weekdays"
-    weekday: str = WEEKDAYS[0]
-    time: str = "07:00"
-    at: str = ""
-    cron: str = ""
-
-    def timing(self) -> dict[str, str]:
-        """Either `cron` or `at`."""
-        if self.repeat not in REPEATS or self.weekday not in WEEKDAYS:
-            raise Invalid({"repeat": "Choose from the list."})
-        if self.repeat in ("once", "cron"):
-            name, typed = ("at", self.at) if self.repeat == "once" else ("cron", self.cron)
-            if not typed:
-                raise Invalid({name: "This is empty. Fill it in."})
-            return {name: typed}
-        days = {"daily": "*", "weekdays": "1-5", "weekly": str(WEEKDAYS.index(self.weekday) + 1)}
-        try:
-            clock = time.fromisoformat(self.time)
-        except ValueError:
-            raise Invalid({"time": "Give a time of day, such as 07:00 or 18:30."}) from None
-        return {"cron": f"{clock.minute} {clock.hour} * * {days[self.repeat]}"}
 
 
 @blueprint.get("/routines")
@@ -63,14 +29,32 @@ def show() -> str:
 
 @blueprint.post("/routines")
 def add() -> ResponseReturnValue:
-    names = [field.name for field in fields(RoutineForm) if field.name in request.form]
-    form = RoutineForm(**{name: request.form[name].strip() for name in names})
+    form = RoutineForm.posted(request.form)
     try:
         made = routines.add(service(), form.text, **form.timing())
-    except (Invalid, Conflict) as refusal:
-        errors = refusal.fields if isinstance(refusal, Invalid) else {"text": str(refusal)}
-        return _page(form, errors), status_of(refusal)
+    except Invalid as invalid:
+        return _page(form, invalid.fields), status_of(invalid)
     return done(f"The routine is scheduled. {made.schedule.describe(service().now())}.")
+
+
+@blueprint.get("/routines/<routine_id>")
+def edit(routine_id: str) -> str:
+    routine = routines.get(service(), routine_id)
+    return _edit_page(routine, RoutineForm.of(service(), routine), {})
+
+
+@blueprint.post("/routines/<routine_id>")
+def save(routine_id: str) -> ResponseReturnValue:
+    routine, form = routines.get(service(), routine_id), RoutineForm.posted(request.form)
+    try:
+        timing = form.timing()
+        # A time that was left alone may have passed, or be more exact than the pickers are.
+        untouched = timing == RoutineForm.of(service(), routine).timing()
+        saved = routines.edit(service(), routine_id, form.text, **{} if untouched else timing)
+    except Invalid as invalid:
+        return _edit_page(routine, form, invalid.fields), status_of(invalid)
+    paused = " It is still paused." if saved.paused else ""
+    return done(f"The routine is saved. {saved.schedule.describe(service().now())}.{paused}")
 
 
 @blueprint.post("/routines/<routine_id>/pause")
@@ -87,7 +71,10 @@ def resume(routine_id: str) -> ResponseReturnValue:
 
 @blueprint.post("/routines/<routine_id>/run")
 def run(routine_id: str) -> ResponseReturnValue:
-    started = routines.run_now(service(), routine_id)
+    try:
+        started = routines.run_now(service(), routine_id)
+    except routines.Busy as busy:
+        return _page(RoutineForm(), {}, busy), status_of(busy)
     return redirect(url_for("conversations.thread", thread_id=started.thread_id), 303)
 
 
@@ -103,7 +90,7 @@ def dismiss_bulletins(first: int, last: int) -> ResponseReturnValue:
     return redirect(url_for("conversations.queue", _anchor="bulletins"), 303)
 
 
-def _page(form: RoutineForm, errors: Mapping[str, str]) -> str:
+def _page(form: RoutineForm, errors: Mapping[str, str], busy: routines.Busy | None = None) -> str:
     found = routines.every(service())
     ended = [each for each in found if each.status == "ended"]
     shown = [each for each in found if each.status != "ended"] + ended[:ENDED_SHOWN]
@@ -111,8 +98,13 @@ def _page(form: RoutineForm, errors: Mapping[str, str]) -> str:
         "routines.html",
         routines=[Routine.of(service(), each) for each in shown],
         last_runs=routines.last_runs(service(), shown),
+        held_by={each.id: routines.held_by(service(), each) for each in shown},
         form=form,
         errors=errors,
-        repeats=REPEATS,
-        weekdays=WEEKDAYS,
+        busy=busy,
     )
+
+
+def _edit_page(routine: store.Routine, form: RoutineForm, errors: Mapping[str, str]) -> str:
+    runs = routines.latest_runs(service(), routine)
+    return render_template("routine.html", routine=routine, runs=runs, form=form, errors=errors)

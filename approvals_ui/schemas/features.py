@@ -12,9 +12,10 @@ from assistant.access.tokens import OWNER_NAME
 from assistant.features.follow_ups import service as follow_ups
 from assistant.features.preferences import service as preferences
 from assistant.features.preferences import store as preference_store
-from assistant.features.routines import store as routines
+from assistant.features.routines import service as routines
+from assistant.features.routines import store as routine_store
+from assistant.features.routines.reports import MAX_FAILURES
 from assistant.features.routines.schedules import RUNS_SHOWN, Once
-from assistant.features.routines.service import HELD
 from assistant.features.rules import matching
 from assistant.features.triage import service as triage
 from assistant.features.triage.entries import Stage
@@ -23,6 +24,13 @@ from assistant.service import Service
 # Unlike a Time, it is never a date.
 Moment = Annotated[datetime, PlainSerializer(datetime.isoformat)]
 
+_PAUSES: dict[routine_store.Pause | None, str] = {
+    routine_store.Pause.OWNER: "You paused it.",
+    routine_store.Pause.FAILURES: (
+        f"It failed {MAX_FAILURES} times in a row. It goes on when a run or a retry succeeds."
+    ),
+    routine_store.Pause.RESTORE: "It came back from a backup. Resume it if you still want it.",
+}
 _SOURCES = {
     preference_store.CARD: "Approved on a card",
     "page": "Added in the settings",
@@ -71,18 +79,19 @@ class Routine(Shape):
     created_at: Time
 
     @classmethod
-    def of(cls, service: Service, routine: routines.Routine) -> Self:
+    def of(cls, service: Service, routine: routine_store.Routine) -> Self:
         schedule, due_at, now = routine.schedule, routine.due_at, service.now()
         times, late = [], False
         if due_at:
             late = due_at <= now
             times = [due_at] * late + list(islice(schedule.after(now), RUNS_SHOWN - late))
+        held_by = routines.held_by(service, routine) if late else None
         return cls.copying(
             routine,
             cron=None if isinstance(schedule, Once) else schedule.expression,
             at=service.local(schedule.at) if isinstance(schedule, Once) else None,
             description=schedule.describe(now),
-            note=HELD if late and routine.held else routine.paused,
+            note=routines.why_held(held_by) if held_by else _PAUSES.get(routine.paused),
             next_runs=[service.local(moment) for moment in times],
             created_at=service.local(routine.created_at),
         )

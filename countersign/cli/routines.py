@@ -14,18 +14,35 @@ from countersign.cli.terminal import AsJson, open_app, say, show
 app = typer.Typer(help="Have a request run later, once or on a schedule.", no_args_is_help=True)
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="From `countersign routines list`.")]
+Cron = Annotated[str | None, typer.Option(help='To repeat: "0 7 * * 1-5" is weekdays at 7.')]
+At = Annotated[str | None, typer.Option(help='To run once: "Friday at 9am", or ISO 8601.')]
 
 
 @app.command()
 def add(
     text: Annotated[str, typer.Argument(help="What to ask each time.")],
-    cron: Annotated[str, typer.Option(help='To repeat: "0 7 * * 1-5" is weekdays at 7.')] = "",
-    at: Annotated[str, typer.Option(help='To run once: "Friday at 9am", or ISO 8601.')] = "",
+    cron: Cron = None,
+    at: At = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a routine, with either --cron or --at."""
     service = open_app().service
     _show(Routine.of(service, routines.add(service, text, cron=cron, at=at)), as_json)
+
+
+@app.command()
+def edit(
+    routine_id: Id,
+    text: Annotated[str | None, typer.Option(help="What to ask each time.")] = None,
+    cron: Cron = None,
+    at: At = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change a routine's text or its schedule. What is left out stays."""
+    if (text, cron, at) == (None, None, None):
+        raise typer.BadParameter("Say what changes, with --text, --cron or --at.")
+    service = open_app().service
+    _show(Routine.of(service, routines.edit(service, routine_id, text, cron=cron, at=at)), as_json)
 
 
 @app.command("list")

@@ -1,5 +1,7 @@
 import re
+from dataclasses import replace
 
+import lxml.html
 import pytest
 
 from assistant.features.routines import service as routines
@@ -8,6 +10,7 @@ from assistant.service.reading.change_feed import ChangeFeed
 from tests.support.rules_and_tokens import add_token, client_for
 
 ROUTINES = "/api/v1/routines"
+FIELDS = ("repeat", "weekday", "time", "at", "cron")
 AGENDA = "What is on my calendar today?"
 
 
@@ -57,6 +60,55 @@ def test_the_api_refuses_bad_routines_and_named_tokens(api, app, rig, monkeypatc
     monkeypatch.setattr("assistant.features.routines.store.MAX_ROUTINES", 1)
     made, full = (api.post(ROUTINES, json=good) for _ in range(2))
     assert (made.status_code, full.status_code, full.json["code"]) == (201, 409, "limit_reached")
+
+
+def test_the_api_edits_a_routine_and_names_every_fault(api):
+    made = api.post(ROUTINES, json={"text": AGENDA, "cron": "0 7 * * 1-5"})
+    refused = api.patch(made.location, json={"text": " ", "at": "yesterday at 9am"})
+    assert (refused.status_code, set(refused.json["errors"])) == (422, {"text", "at"})
+    assert api.patch(made.location, json={"text": "New"}).json == made.json | {"text": "New"}
+    once = api.patch(made.location, json={"at": "tomorrow at 9am"}).json
+    assert (once["id"], once["text"], once["cron"]) == (made.json["id"], "New", None)
+    assert once["next_runs"] == ["2027-01-07T09:00:00+01:00"]
+    assert api.patch(f"{ROUTINES}/rtn_0", json={"text": "New"}).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("timing", "repeat"),
+    [
+        ({"cron": "5 7 * * 1-5"}, "weekdays"),
+        ({"cron": "0 18 * * *"}, "daily"),
+        ({"cron": "00 9 * * 0"}, "weekly"),
+        ({"cron": "*/30 9-17 * * *"}, "cron"),
+        ({"at": "2027-01-07T09:00:30"}, "once"),
+    ],
+)
+def test_saving_only_a_new_text_on_the_page_keeps_the_schedule(owner, rig, timing, repeat):
+    routine = routines.add(rig.service, AGENDA, **timing)
+    path = f"/routines/{routine.id}"
+    form = next(f for f in lxml.html.fromstring(owner.get(path).text).forms if "repeat" in f.fields)
+    shown = {name: value for name, value in form.form_values() if name.split(".")[0] in FIELDS}
+    assert shown["repeat"] == repeat
+    rig.clock.pass_(days=2)
+    assert "The routine is saved" in owner.post(path, **shown, text="New").text
+    assert routines.get(rig.service, routine.id) == replace(routine, text="New")
+
+
+@pytest.mark.parametrize("fault", [{"time": "25:00"}, {"repeat": "once", "at.day": "2020-01-01"}])
+def test_the_page_shows_all_of_a_routines_faults_at_once(owner, rig, fault):
+    for path in ("/routines", f"/routines/{routines.add(rig.service, AGENDA, at='5pm').id}"):
+        refused = owner.post(path, text=" ", **fault)
+        assert (refused.status_code, refused.text.count('class="error"')) == (422, 2)
+
+
+def test_a_second_run_is_refused_on_the_usual_page_with_a_link_to_the_first(owner, rig):
+    path = f"/routines/{routines.add(rig.service, AGENDA, cron='0 7 * * *').id}/run"
+    thread = owner.post(path).request.path
+    refused = owner.post(path)
+    page = lxml.html.fromstring(refused.text)
+    [link] = page.xpath("//*[@role='alert'][contains(., 'still under way')]/a/@href")
+    assert (refused.status_code, link.partition("#")[0]) == (409, thread)
+    assert page.xpath("//nav[@id='nav']")
 
 
 def test_the_page_makes_routines_without_cron_and_keeps_what_was_typed(owner, stranger):

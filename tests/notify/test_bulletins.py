@@ -1,10 +1,13 @@
 import pytest
 
 from assistant.ledger import bulletins
+from assistant.ledger.records import ASSISTANT, RequestStatus
 from assistant.notify.notifier import keep_channels
 from assistant.service.reading.inbox import dismiss, inbox
 from assistant.service.requests.outcome import NOTHING
+from assistant.service.requests.submit import submit
 from tests.support.receiver import rounds
+from tests.support.rig import OWNER
 
 
 def post(rig, key, text="From Bob"):
@@ -38,9 +41,10 @@ def test_a_channel_with_content_gets_the_text_made_inert(notifying, receiver):
 def test_a_routines_outcome_goes_first_and_to_every_channel(notifying, receiver, content):
     with_content = {"notify_urls": "", "notify_urls_with_content": receiver.url}
     rig = notifying(**with_content if content else {})
-    run = rig.ask("What is on today?")
+    run = submit(rig.service, "Brief me", OWNER)
     with rig.service.write() as tx:
-        bulletins.post(tx, bulletins.RUN + run.id, "Ran", "Done: 1 mail", "/", answers="Brief me")
+        tx.requests.end(run.id, RequestStatus.DONE, ASSISTANT, answer="Done: 1 mail")
+        bulletins.post(tx, bulletins.RUN + run.id, "Ran", "", "/", answers=run.text)
     rounds(rig)
     words = ["Asked: Brief me", "The assistant says:", "│ Done: 1 mail"]
     assert receiver.posts[0]["message"].splitlines()[1:] == [NOTHING, *words * content]

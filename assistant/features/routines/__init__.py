@@ -3,11 +3,9 @@
 from datetime import datetime
 from functools import partial
 
-from assistant.features.routines import store
+from assistant.features.routines import reports, store
 from assistant.features.routines.service import ROUTINE, fire_due
-from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import new_id
 from assistant.service import AskModel, Feature, Job, Service
 
 
@@ -20,13 +18,7 @@ class Routines(Feature):
     )
 
     def on_restore(self, tx: Transaction) -> None:
-        """A routine of a backup may since have had its one run, or have been paused or deleted."""
-        active = [routine for routine in store.every(tx) if routine.due_at]
-        for routine in active:
-            store.pause(tx, routine, "It came back from a backup. Resume it if you still want it.")
-        if active:
-            text = "A backup was restored. Resume the routines that you still want."
-            bulletins.post(tx, new_id("restore"), "Your routines are paused", text, "/routines")
+        reports.pause_restored(tx)
 
     def tidy(self, tx: Transaction, before: datetime) -> None:
         store.delete_ended(tx, before)

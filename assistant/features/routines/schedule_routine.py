@@ -10,7 +10,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from assistant.accounts import Accounts
 from assistant.actions import lasting
 from assistant.actions.cards import Fact, Preview
-from assistant.actions.fields import Context, Line, Required, Text, printable_line
+from assistant.actions.fields import Context, Control, Line, Required, Text, printable_line
 from assistant.actions.kind import Kind, Terms
 from assistant.actions.steps import Attempt, Step
 from assistant.dates import describe_time, resolve_time
@@ -46,6 +46,7 @@ class ScheduleRoutine(Kind[Terms]):
     ] = ""
     at: Annotated[
         Line,
+        Control.TIME,
         Field(title="Or once, at", description="To run once: day and time.", validate_default=True),
     ] = ""
 

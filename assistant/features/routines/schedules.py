@@ -1,8 +1,9 @@
 """When a routine runs. `now` is always in the owner's zone, and the times that follow are UTC."""
 
+import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Self
 
 from cronsim import CronSim, CronSimError
@@ -65,26 +66,53 @@ class Cron:
         return schedule
 
     def after(self, now: datetime) -> Iterator[datetime]:
-        minute, hour, days = self.expression.split(maxsplit=2)
-        if hour != "*":
-            # Given a star in either field, cronsim counts elapsed hours. It then skips or repeats
-            # the hour of a clock change, and loses runs all that day if the change is half an hour.
-            minute, hour = minute.replace("*", "0-59"), hour.replace("*", "0-23")
-        for moment in CronSim(f"{minute} {hour} {days}", now):
-            # From inside a repeated hour, it offers the times of that hour's first pass.
-            if moment.timestamp() > now.timestamp():
-                yield moment.astimezone(UTC)
+        # cronsim is asked only for readings of the clock. Given a zone, it counts elapsed hours for
+        # some schedules, and loses runs where the clocks change by half an hour.
+        hourly, last = self.expression.split()[1] == "*", now.astimezone(UTC)
+        passes = [self._instants(now, fold, hourly) for fold in ((0, 1) if hourly else (0,))]
+        for moment in heapq.merge(*passes):
+            if moment > last:
+                yield (last := moment)
+
+    def _instants(self, now: datetime, fold: int, hourly: bool) -> Iterator[datetime]:
+        """`fold` chooses the first or the second pass of a repeated hour."""
+        # In the first pass, the times of the second that read earlier than now are still to come.
+        start = now.replace(tzinfo=None) - _shift(now)
+        for reading in CronSim(self.expression, start):
+            moment = reading.replace(tzinfo=now.tzinfo, fold=fold)
+            if hourly and _is_skipped(moment) and _shift(moment) >= timedelta(hours=1):
+                continue  # the next hour's run comes when this one would have
+            while _is_skipped(moment):
+                moment += timedelta(minutes=1)
+            yield moment.astimezone(UTC)
 
     def describe(self, now: datetime) -> str:
         return CronSim(self.expression, now).explain()
+
+
+def _is_skipped(moment: datetime) -> bool:
+    return moment != moment.astimezone(UTC).astimezone(moment.tzinfo)
+
+
+def _shift(moment: datetime) -> timedelta:
+    """How far the clocks change, if they skip or repeat this time."""
+    first, second = (moment.replace(fold=fold).astimezone(UTC) for fold in (0, 1))
+    return abs(second - first)
 
 
 Schedule = Once | Cron
 
 
 def read(
-    cron: str | None, at: str | None, now: datetime, hours: WorkingHours | None = None
+    cron: str | None,
+    at: str | None,
+    now: datetime,
+    hours: WorkingHours | None = None,
+    present: Schedule | None = None,
 ) -> Schedule:
+    """`present` is the schedule being edited. It is kept if none is given."""
+    if present and cron is None and at is None:
+        return present
     if bool(cron) == bool(at):
         raise Invalid({"cron": f'Give either this or "at", the time of a single run. {EXAMPLE}'})
     with checking("at" if at else "cron"):

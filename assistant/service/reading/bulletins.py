@@ -23,4 +23,4 @@ def _told(bulletin: Bulletin, run: Request | None) -> Bulletin:
         return replace(bulletin, outcome=FORGOTTEN)
     silence = "The model gave no answer." if run.status is RequestStatus.DONE else ""
     text = run.error or run.answer or silence
-    return replace(bulletin, run=run, outcome=outcome(run), text=text, answers=run.text)
+    return replace(bulletin, run=run, outcome=outcome(run), text=text)

@@ -172,6 +172,93 @@ def test_three_failures_in_a_row_pause_a_routine_and_the_owner_is_told(scripted,
     assert routines.get(scripted.service, routine.id).status == "active"
 
 
+def retry(rig, run):
+    submit.retry(rig.service, run.id, OWNER)
+    tick(rig)
+
+
+def test_a_retry_that_succeeds_shows_its_result_and_resets_the_count(scripted, model):
+    routine = routines.add(scripted.service, "Brief me", cron=DAILY)
+    model.script(supervisor=[Http(400), Http(400), "All quiet.", Http(400), Http(400)])
+    for _ in range(2):
+        run_through(scripted, days=1)
+    retry(scripted, runs(scripted)[0])
+    assert titles(scripted) == ["A routine has failed"]
+    run_through(scripted)
+    assert titles(scripted) == ["A routine has failed", "A routine has run"]
+    assert inbox(scripted.service).newest_bulletins[0].text == "All quiet."
+    for _ in range(2):
+        run_through(scripted, days=1)
+    assert routines.get(scripted.service, routine.id).status == "active"
+
+
+def test_a_run_that_fails_at_every_retry_counts_once_and_has_one_bulletin(scripted, model):
+    routine = routines.add(scripted.service, "Brief me", cron=DAILY)
+    model.script(supervisor=[Http(400)] * 4)
+    run_through(scripted, days=1)
+    for _ in range(3):
+        retry(scripted, runs(scripted)[0])
+        with refused("routine_busy"):
+            routines.run_now(scripted.service, routine.id)
+        run_through(scripted)
+    assert titles(scripted) == ["A routine has failed"]
+    assert routines.get(scripted.service, routine.id).status == "active"
+
+
+@pytest.mark.parametrize("retried", [0, 2])
+def test_a_routine_that_failures_paused_goes_on_once_a_retry_succeeds(scripted, model, retried):
+    routine = routines.add(scripted.service, "Brief me", cron=DAILY)
+    model.script(supervisor=[Http(400)] * 3 + ["All quiet."] * 2)
+    for _ in range(4):
+        run_through(scripted, days=1)
+    assert routines.get(scripted.service, routine.id).status == "paused"
+    retry(scripted, runs(scripted)[retried])
+    run_through(scripted)
+    assert not any("paused" in title for title in titles(scripted))
+    run_through(scripted, days=1)
+    assert (len(runs(scripted)), runs(scripted)[-1].status) == (4, "done")
+
+
+def test_a_retry_does_not_end_the_owners_pause(scripted, model):
+    routine = routines.add(scripted.service, "Brief me", cron=DAILY)
+    model.script(supervisor=[Http(400), "All quiet."])
+    run_through(scripted, days=1)
+    routines.pause(scripted.service, routine.id)
+    retry(scripted, runs(scripted)[0])
+    run_through(scripted)
+    assert routines.get(scripted.service, routine.id).status == "paused"
+
+
+def test_an_edited_routine_keeps_its_runs_and_the_run_that_is_due(rig):
+    routine = routines.add(rig.service, AGENDA, cron=DAILY)
+    run_through(rig, days=1)
+    rig.clock.pass_(days=1)
+    routines.edit(rig.service, routine.id, "What is on tomorrow?", cron=DAILY)
+    run_through(rig)
+    edited = routines.edit(rig.service, routine.id, at="today at 3pm")
+    run_through(rig, hours=5)
+    run_through(rig, days=2)
+    listed = routines.latest_runs(rig.service, edited)
+    assert [run.text for run in listed] == ["What is on tomorrow?"] * 2 + [AGENDA]
+    assert [(each.id, each.status) for each in routines.every(rig.service)] == [
+        (routine.id, "ended")
+    ]
+
+
+def test_a_new_schedule_revives_an_ended_routine_but_ends_no_pause(rig, monkeypatch):
+    routine = routines.add(rig.service, AGENDA, at="tomorrow at 9am")
+    run_through(rig, days=1)
+    assert routines.edit(rig.service, routine.id, "Other words").status == "ended"
+    with monkeypatch.context() as patch, refused("limit_reached"):
+        patch.setattr("assistant.features.routines.store.MAX_ROUTINES", 0)
+        routines.edit(rig.service, routine.id, cron=DAILY)
+    assert routines.edit(rig.service, routine.id, cron=DAILY).status == "active"
+    routines.pause(rig.service, routine.id)
+    routines.edit(rig.service, routine.id, cron="* * * * *")
+    run_through(rig, days=1)
+    assert (routines.get(rig.service, routine.id).status, len(runs(rig))) == ("paused", 1)
+
+
 def test_the_owner_can_answer_a_run_and_their_rules_approve_nothing_in_its_thread(rig):
     add_rule(rig, "events")
     run = routines.run_now(rig.service, routines.add(rig.service, EVENT, cron=DAILY).id)
@@ -199,6 +286,8 @@ def test_routines_come_back_from_a_backup_paused(rig):
     run_through(rig)
     assert (routines.get(rig.service, routine.id).status, runs(rig)) == ("paused", [])
     assert titles(rig) == ["Your routines are paused"]
+    routines.delete(rig.service, routine.id)
+    assert titles(rig) == []
 
 
 def test_old_results_and_ended_routines_go_with_the_history(open_rig):
