@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from assistant.access import tokens
 from assistant.access.tokens import OWNER_NAME, Scope, Token
@@ -19,15 +19,9 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 def add(service: Service, name: str, scopes: Collection[str]) -> tuple[Token, str]:
     """Returns the token and its secret, which cannot be had again."""
-    if not scopes or not set(scopes) <= set(Scope):
-        raise Invalid({"scopes": f"Choose one or more of: {', '.join(Scope)}."})
-    if service.feature_behind(name):
-        raise Invalid({"name": f"“{name}” is taken by background work. Choose another."})
-    if not _NAME.fullmatch(name):
-        raise Invalid({"name": "Use up to 40 small letters, digits, hyphens and underscores."})
     with service.write() as tx:
-        if is_taken(tx, name) or any(each.has_actor(tx, name) for each in service.features):
-            raise Invalid({"name": f"“{name}” is taken, and is never given again. Choose another."})
+        if faults := dict(_faults(service, tx, name, scopes)):
+            raise Invalid(faults)
         secret = tokens.add(tx, name, scopes)
         token = _get(tx, name)
     log.info("token.added", extra={"token_name": name})
@@ -61,6 +55,19 @@ def is_taken(tx: Transaction, name: str) -> bool:
     """The history shows who acted by name, so no new name may pass for another actor's."""
     # A restore can bring in the threads of a token that this installation never had.
     return name in _RESERVED or bool(tokens.named(tx, name)) or tx.requests.has_asked(name)
+
+
+def _faults(
+    service: Service, tx: Transaction, name: str, scopes: Collection[str]
+) -> Iterator[tuple[str, str]]:
+    if service.feature_behind(name):
+        yield "name", f"“{name}” is taken by background work. Choose another."
+    elif not _NAME.fullmatch(name):
+        yield "name", "Use up to 40 small letters, digits, hyphens and underscores."
+    elif is_taken(tx, name) or any(each.has_actor(tx, name) for each in service.features):
+        yield "name", f"“{name}” is taken, and is never given again. Choose another."
+    if not scopes or not set(scopes) <= set(Scope):
+        yield "scopes", f"Choose one or more of: {', '.join(Scope)}."
 
 
 def _get(tx: Transaction, name: str) -> Token:

@@ -4,10 +4,11 @@ import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from assistant.accounts.mail.folders import choose
 from assistant.actions import load
 from assistant.errors import Refusal
 from assistant.features.rules import store
-from assistant.features.rules.matching import Proposal, RuleType
+from assistant.features.rules.matching import Proposal, Rule, RuleType
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Reason, Request, Role
 from assistant.service import Service
@@ -15,18 +16,35 @@ from assistant.service.decisions import decide, plans
 
 log = logging.getLogger(__name__)
 
+# Mail in these folders is deleted in time, and a stranger's mail can steer what is filed.
+EMPTIED = ("trash", "junk")
+
 
 def unless_blocked(service: Service, tx: Transaction, action: Action) -> Action:
     """Reject the action if a rule blocks it, whoever asked."""
-    if action.role is Role.QUESTION:
-        return action
-    now = service.local(tx.now)
-    for rule in store.active(tx, now):
-        if rule.blocks and rule.condition.covers(proposal_of(service, action)):
-            store.count_use(tx, rule, now)
-            why, status = f"Blocked by the standing rule “{rule.name}”.", ActionStatus.REJECTED
-            return tx.actions.move(action, status, rule.actor, message=why, reason=Reason.BLOCKED)
+    for rule in store.active(tx, service.local(tx.now)):
+        if _blocks(service, rule, action):
+            return _reject(service, tx, rule, action)
     return action
+
+
+def block_waiting(service: Service, tx: Transaction, rule: Rule) -> None:
+    """For a new block. A card that the owner has edited holds their own words, and stays."""
+    for listed in tx.actions.having(ActionStatus.PENDING):
+        if not listed.edited and _blocks(service, rule, listed):
+            # Each rejection counts as a use, and may have put a warning on this card.
+            _reject(service, tx, store.get(tx, rule.id), tx.actions.get(listed.id))
+
+
+def _blocks(service: Service, rule: Rule, action: Action) -> bool:
+    applies = rule.blocks and action.role is not Role.QUESTION
+    return applies and rule.condition.covers(proposal_of(service, action))
+
+
+def _reject(service: Service, tx: Transaction, rule: Rule, action: Action) -> Action:
+    store.count_use(tx, rule, service.local(tx.now))
+    why, status = f"Blocked by the standing rule “{rule.name}”.", ActionStatus.REJECTED
+    return tx.actions.move(action, status, rule.actor, message=why, reason=Reason.BLOCKED)
 
 
 def gather(service: Service, request_id: str, shown: Collection[str]) -> list[Proposal]:
@@ -40,9 +58,17 @@ def gather(service: Service, request_id: str, shown: Collection[str]) -> list[Pr
     by_sender = any(r.condition.type is RuleType.FILING and r.condition.addresses for r in rules)
     new = [action for action in actions if action.id not in shown and _is_untouched(action)]
     new.sort(key=lambda action: action.role is not Role.EVENT)
-    return [
+    found = [
         replace(proposal_of(service, each), senders=_senders(service, each) if by_sender else ())
         for each in new
+    ]
+    # No such rule can be made, but a folder can be given the role of the trash later.
+    filed_to = {rule.condition.folder for rule in rules} - {None}
+    return [
+        replace(each, discards=_is_emptied(service, each.folder))
+        if each.folder and each.folder in filed_to
+        else each
+        for each in found
     ]
 
 
@@ -106,3 +132,10 @@ def _senders(service: Service, action: Action) -> tuple[str, ...]:
         log.warning("rule.senders_unknown", extra=action.ids)
         return ()
     return tuple(sender.address if sender else "" for sender in found)
+
+
+def _is_emptied(service: Service, folder: str) -> bool:
+    try:
+        return choose(service.accounts.mailbox.folders(), folder).role in EMPTIED
+    except Refusal:
+        return True

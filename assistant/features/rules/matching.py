@@ -32,6 +32,7 @@ class Proposal:
     recipients: tuple[str, ...]
     folder: str | None = None
     senders: tuple[str, ...] = ()  # of the mail that is filed; none if they are not known
+    discards: bool = False  # the folder gets emptied, or may
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Condition:
             case RuleType.EVENTS:
                 return not proposal.recipients
             case RuleType.FILING:
-                fits = proposal.folder == self.folder
+                fits = proposal.folder == self.folder and not proposal.discards
                 return fits and (not self.addresses or self._all_listed(proposal.senders))
             case RuleType.MAIL:
                 return self._all_listed(proposal.recipients)

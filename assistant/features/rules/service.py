@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
+from typing import Any, TypeVar
 
 from assistant.access import tokens
 from assistant.access.tokens import OWNER_NAME
@@ -19,6 +21,7 @@ from assistant.service import Service, named_tokens
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 
 MAX_DAILY_CAP = 1000
 
@@ -48,25 +51,35 @@ class NewRule:
 
 
 def add(service: Service, new: NewRule, by: Actor) -> Rule:
-    condition, until, daily_cap = _checked(service, new)
+    """Invalid names every field that is at fault."""
+    faults = dict(_misfits(new))
+
+    def checked(field: str, check: Callable[[Any], T]) -> T | None:
+        try:
+            return check(value) if (value := getattr(new, field)) else None
+        except Invalid as invalid:
+            faults.setdefault(field, invalid.fields[field])
+            return None
+
     name = " ".join(new.name.split())
-    if not _NAME.fullmatch(name):
-        raise Invalid({"name": "Give it a name of up to 60 letters, digits, spaces and hyphens."})
+    addresses, tools = checked("addresses", _addresses) or (), checked("tools", _tools) or ()
+    condition = Condition(new.type, addresses, checked("folder", partial(_folder, service)), tools)
+    until = checked("until", partial(_until, service.now().date()))
+    daily_cap = checked("daily_cap", _cap)
     with service.write() as tx:
-        if named_tokens.is_taken(tx, name.casefold()):
-            raise Invalid({"name": f"“{name}” is taken. Choose another name."})
-        if any(_is_called(rule, name) for rule in store.active(tx, service.local(tx.now))):
-            raise Invalid(
-                {"name": f"A rule is called “{name}”. Revoke it, or choose another name."}
-            )
-        rule = store.add(tx, name, condition, _origin(tx, new), until, daily_cap)
-        if rule.blocks:
+        origin = checked("token", partial(_token, tx)) or OWNER_NAME
+        if faults := dict(_name_faults(service, tx, name)) | faults:
+            raise Invalid(faults)
+        blocks = new.type is RuleType.BLOCK
+        rule = store.add(tx, name, condition, None if blocks else origin, until, daily_cap)
+        if blocks:
             _take_back(
                 tx,
                 lambda action, _: condition.covers(applying.proposal_of(service, action)),
                 by,
                 f"A rule had approved this, but the new rule “{name}” blocks it.",
             )
+            applying.block_waiting(service, tx, rule)
     log.info("rule.added", extra={"rule": rule.seq})
     return rule
 
@@ -92,9 +105,7 @@ def revoke(service: Service, name: str, by: Actor) -> Rule:
 
 def revoke_by_id(service: Service, rule_id: str, by: Actor) -> Rule:
     with service.write() as tx:
-        rule = next((rule for rule in store.every(tx) if rule.id == rule_id), None)
-        if rule is None:
-            raise NotFound("There is no such rule. Load the list of rules again.")
+        rule = store.get(tx, rule_id)
         if rule.revoked_at:
             raise Conflict(f"The rule “{rule.name}” is already revoked.")
         rule = revoke_in(tx, rule, by)
@@ -105,7 +116,9 @@ def revoke_by_id(service: Service, rule_id: str, by: Actor) -> Rule:
 def revoke_in(tx: Transaction, rule: Rule, by: Actor) -> Rule:
     store.revoke(tx, rule)
     reason = f"The rule “{rule.name}” had approved this, and was revoked."
-    _take_back(tx, lambda _, approver: approver == rule.name, by, reason)
+    # The history knows a rule by its name, which a newer one may have taken.
+    if not any(each.name == rule.name and each.seq > rule.seq for each in store.every(tx)):
+        _take_back(tx, lambda _, approver: approver == rule.name, by, reason)
     return replace(rule, revoked_at=tx.now)
 
 
@@ -121,29 +134,24 @@ def _take_back(
                 tx.actions.move(action, ActionStatus.PENDING, by, message=reason)
 
 
-def _origin(tx: Transaction, new: NewRule) -> str | None:
-    if new.type is RuleType.BLOCK:
-        return None
-    if not new.token:
-        return OWNER_NAME
-    token = tokens.named(tx, new.token)
+def _name_faults(service: Service, tx: Transaction, name: str) -> Iterator[tuple[str, str]]:
+    if not _NAME.fullmatch(name):
+        yield "name", "Give it a name of up to 60 letters, digits, spaces and hyphens."
+    elif named_tokens.is_taken(tx, name.casefold()):
+        yield "name", f"“{name}” is taken. Choose another name."
+    elif any(_is_called(rule, name) for rule in store.active(tx, service.local(tx.now))):
+        yield "name", f"A rule is called “{name}”. Revoke it, or choose another name."
+
+
+def _token(tx: Transaction, name: str) -> str:
+    token = tokens.named(tx, name)
     if token is None or token.revoked_at:
-        raise Invalid({"token": f"There is no active token {new.token[:80]!r}. Make it first."})
+        raise Invalid({"token": f"There is no active token {name[:80]!r}. Make it first."})
     return token.name
 
 
 def _is_called(rule: Rule, name: str) -> bool:
     return rule.name.casefold() == name.casefold()
-
-
-def _checked(service: Service, new: NewRule) -> tuple[Condition, date | None, int | None]:
-    """The condition, the last day and the daily cap. It may be slow: it looks up the folder."""
-    if faults := dict(_misfits(new)):
-        raise Invalid(faults)
-    folder = _folder(service, new.folder) if new.folder else None
-    condition = Condition(new.type, _addresses(new.addresses), folder, _tools(new.tools))
-    until = _until(new.until, service.now().date()) if new.until else None
-    return condition, until, _cap(new.daily_cap) if new.daily_cap else None
 
 
 def _misfits(new: NewRule) -> Iterator[tuple[str, str]]:
@@ -178,10 +186,15 @@ def _address_or_domain(entry: str) -> str:
 
 
 def _folder(service: Service, name: str) -> str:
+    """It may be slow, so call it outside a transaction."""
     try:
-        return choose(service.accounts.mailbox.folders(), name).name
+        folder = choose(service.accounts.mailbox.folders(), name)
     except NotFound as error:
         raise Invalid({"folder": str(error)}) from None
+    if folder.role in applying.EMPTIED:
+        why = f"{folder.name} gets emptied, so only you can move mail there."
+        raise Invalid({"folder": f"{why} Choose another folder, such as Archive."})
+    return folder.name
 
 
 def _tools(tools: Sequence[str]) -> tuple[str, ...]:
@@ -190,7 +203,7 @@ def _tools(tools: Sequence[str]) -> tuple[str, ...]:
     return tuple(tool for tool in blockable() if tool in tools)
 
 
-def _until(text: str, today: date) -> date:
+def _until(today: date, text: str) -> date:
     try:
         until = date.fromisoformat(text)
     except ValueError:

@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from assistant.errors import NotFound
 from assistant.features.rules.matching import VIA, Condition, Rule, RuleType
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT, Action
@@ -51,6 +52,13 @@ def add(
 def every(tx: Transaction) -> list[Rule]:
     """Oldest first, which is the order in which they are tried."""
     return [_rule(row) for row in tx.connection.execute(_EVERY)]
+
+
+def get(tx: Transaction, rule_id: str) -> Rule:
+    for rule in every(tx):
+        if rule.id == rule_id:
+            return rule
+    raise NotFound("There is no such rule. Load the list of rules again.")
 
 
 def active(tx: Transaction, now: datetime) -> list[Rule]:

@@ -2,13 +2,15 @@ import pytest
 
 from assistant.errors import Conflict, Invalid, NotFound
 from assistant.features.rules import service as rules
+from assistant.features.rules import store
+from assistant.features.rules.matching import Condition, RuleType
 from assistant.service import named_tokens
 from assistant.service.decisions.decide import undo
 from assistant.service.requests.submit import submit
 from tests.support import scripts
 from tests.support.inbox import deliver, received
 from tests.support.model_server import call
-from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, by_tool
+from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, at_fault, by_tool
 from tests.support.rules_and_tokens import add_rule, add_token, ask_as
 
 
@@ -119,7 +121,8 @@ def test_a_rules_approvals_are_taken_back_but_not_the_owners(delayed, smtp, cloc
         add_rule(delayed, "block", "Stop", tools=["send_email"])
     clock.pass_(seconds=5)
     delayed.work()
-    assert [delayed.action(each).status for each in (by_rule, by_owner)] == ["pending", "done"]
+    taken_back = "pending" if how == "revoking" else "rejected"
+    assert [delayed.action(each).status for each in (by_rule, by_owner)] == [taken_back, "done"]
     assert len(smtp.mails) == 1
 
 
@@ -146,7 +149,7 @@ def test_no_rule_approves_for_a_restored_request(rig):
 def test_a_bad_rule_is_refused_with_the_field_at_fault(rig):
     add_token(rig)
     add_rule(rig, "events", "First")
-    for rule_type, fields, at_fault in [
+    for rule_type, fields, field in [
         ("events", {"until": ""}, "until"),
         ("events", {"until": "2027-01-05"}, "until"),
         ("events", {"until": "soon"}, "until"),
@@ -164,7 +167,7 @@ def test_a_bad_rule_is_refused_with_the_field_at_fault(rig):
     ]:
         with pytest.raises(Invalid) as refusal:
             add_rule(rig, rule_type, **fields)
-        assert list(refusal.value.fields) == [at_fault], fields
+        assert list(refusal.value.fields) == [field], fields
     assert len(rules.every(rig.service)) == 1
 
 
@@ -186,3 +189,50 @@ def test_a_revoked_token_says_so_and_its_name_is_not_given_again(rig):
         add_token(rig)
     with pytest.raises(Conflict, match="script is already revoked"):
         named_tokens.revoke(rig.service, "script", OWNER)
+
+
+def test_revoking_an_ended_rule_spares_what_its_namesake_approved(delayed, clock):
+    old = add_rule(delayed, "mail", addresses="example.com", until="2027-01-06")
+    clock.pass_(days=1)
+    add_rule(delayed, "mail", addresses="example.com")
+    action = delayed.proposal(MAIL)
+    rules.revoke_by_id(delayed.service, old.id, OWNER)
+    assert delayed.action(action).status == "approved"
+
+
+def test_a_new_block_rejects_the_waiting_cards_that_it_covers(rig, smtp):
+    event, mail = by_tool(rig.ask(MAIN_JOB))
+    other = rig.proposal(EVENT)
+    add_rule(rig, "block", addresses="bob@example.com")
+    rig.work()
+    statuses = [rig.action(each).status for each in (event, mail, other)]
+    assert statuses == ["rejected", "rejected", "pending"]
+    assert (rig.request_of(mail).status, smtp.mails) == ("done", [])
+    assert rules.every(rig.service)[0].uses == 2
+
+
+def test_a_new_block_leaves_a_card_that_the_owner_has_edited(delayed):
+    edited = delayed.record(delayed.proposal(MAIL), "edit", args={"body": "My own words"})
+    undo(delayed.service, edited.id, edited.revision, OWNER)
+    add_rule(delayed, "block", addresses="bob@example.com")
+    assert delayed.action(edited).status == "pending"
+
+
+@pytest.mark.parametrize("folder", ["Trash", "Junk"])
+def test_no_rule_files_mail_into_a_folder_that_gets_emptied(scripted, model, folder):
+    with at_fault("folder"):
+        add_rule(scripted, "filing", folder=folder)
+
+    with scripted.service.write() as tx:  # as an earlier release could
+        store.add(tx, "Old", Condition(RuleType.FILING, folder=folder), "owner", None, 10)
+    filing = call("file_email", message_ids=[deliver(scripted, received())], folder=folder)
+    model.script(supervisor=[scripts.TO_EMAIL], email=[filing])
+    assert scripted.proposal("File it").status == "pending"
+
+
+def test_every_fault_of_a_new_rule_or_token_is_named_at_once(rig):
+    fields = {"addresses": "*", "folder": "No", "token": "no", "until": "soon", "daily_cap": "0"}
+    with at_fault("name", *fields):
+        add_rule(rig, "filing", "owner", **fields)
+    with at_fault("name", "scopes"):
+        add_token(rig, "owner", ())
