@@ -35,7 +35,7 @@ def get_action(path: inputs.ById) -> Response:
 
 @blueprint.post("/actions/<id>/decision", responses={200: requests.Action})
 def decide_action(path: inputs.ById, body: inputs.NewDecision) -> Response:
-    """Approve, edit or reject an action, or answer a question"""
+    """Approve, edit or reject an action, save an edit, or answer a question"""
     decision = decide.Decision(body.type, body.revision, body.args, body.message, body.send_at)
     return as_json(redaction.action(decide.decide(service(), path.id, decision, caller().actor)))
 

@@ -27,10 +27,13 @@ class Seen(Body):
 
 
 class NewDecision(Seen):
-    type: DecisionType
+    type: DecisionType = Field(description="An edit approves as well. To save it only, use save.")
     args: dict[str, Any] | None = Field(None, description="For an edit, the arguments that change.")
     message: str | None = Field(None, description="The reason for a rejection, or an answer.")
-    send_at: str | None = Field(None, description="When to send it: ISO 8601 or a phrase.")
+    send_at: str | None = Field(
+        None,
+        description="When to send it: ISO 8601, a phrase or now. Left out, the card's time stays.",
+    )
 
 
 class SeenAction(Seen):
@@ -53,7 +56,7 @@ class NewSettlement(Seen):
 
 
 class NewProposal(Seen):
-    args: dict[str, Any] = Field({}, description="The arguments that change.")
+    args: dict[str, Any] = Field({}, description="The arguments that change, and a mail's send_at.")
 
 
 class NewRoutine(Body):

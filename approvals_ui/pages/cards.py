@@ -1,33 +1,49 @@
 """Deciding on one card or on several at once, and where the person is led afterwards."""
 
 import re
-from collections.abc import Callable
-from typing import TypeVar, get_args
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar, get_args
 
 from flask import abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.errors import status_of
 from approvals_ui.pages import fields
-from approvals_ui.pages.card_view import departure
+from approvals_ui.pages.card_view import departure, view_of
 from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.site import service
-from assistant.actions import forms, noun_of
+from assistant.actions import forms, kind_of, noun_of
+from assistant.actions.fields import FormField
+from assistant.actions.forms import SEND_AT
 from assistant.errors import Conflict, Invalid, Refusal
-from assistant.ledger.records import Action, ActionStatus
-from assistant.service.decisions import decide, plans, setbacks, settling
+from assistant.ledger.records import Action, ActionStatus, Actor
+from assistant.service import Service
+from assistant.service.decisions import decide, plans, setbacks, settling, timing
 from assistant.service.decisions.settling import Settlement
 from assistant.service.reading import inbox, queries
 
+_SAVED = "Saved, and not approved yet."
 _SAVED_ONLY = "Your changes are saved but not approved: they bring a warning or more people."
+_TIME_PASSED = "The time that a mail was set for has passed since you saw it. Look at it again."
 _CHANGED = "This card has changed since you saw it, so that did nothing. This is how it stands now."
 
-_SEEN = re.compile(r"(\w+):(\d{1,9})", re.ASCII)
+_SEEN = re.compile(r"(\w+):(\d{1,9})(?::late)?", re.ASCII)
 
 blueprint = private_blueprint("cards")
 blueprint.add_app_template_global(fields.pickers_for)
 blueprint.add_app_template_global(fields.time_zones)
+
+
+@blueprint.app_template_global()
+def as_seen(action: Action) -> str:
+    """Names a card as a page shows it. A time passes without a new revision, so that is added."""
+    return f"{action.id}:{action.revision}{':late' * timing.has_passed(action, service().now())}"
+
+
+@blueprint.app_template_global()
+def send_time(action: Action) -> FormField:
+    return forms.send_time(action, service().accounts.owner.zone)
 
 
 @blueprint.get("/actions/<action_id>")
@@ -44,17 +60,28 @@ def edit(action_id: str) -> ResponseReturnValue:
     return _page(action, editing=True)
 
 
+@blueprint.post("/actions/<action_id>/edit")
+def begin_edit(action_id: str) -> ResponseReturnValue:
+    """A mail card's Edit, which takes along a time that was typed on the card."""
+    typed = fields.touched([send_time(queries.action(service(), action_id))], request.form)
+    arguments: dict[str, Any] = {**_queue_position(), **typed}
+    return redirect(url_for(".edit", action_id=action_id, **arguments), 303)
+
+
 @blueprint.post("/actions/<action_id>/decision")
 def decision(action_id: str) -> ResponseReturnValue:
     def act(action: Action) -> Action:
-        decided = decide.decide(service(), action.id, _decision(action), OWNER)
+        chosen = _decision(action)
+        if chosen.type in ("approve", "edit") and chosen.send_at is None:
+            _check_times_seen([action])
+        decided = decide.decide(service(), action.id, chosen, OWNER)
         if decided.status is ActionStatus.PENDING:
-            flash(_SAVED_ONLY, "decided" if _queue_position() else "message")
+            _tell(_SAVED if chosen.type == "save" else _SAVED_ONLY)
         elif _queue_position():
             outcome = (
                 f"set for later. {departure(decided)}" if decided.later else f"{decided.status}."
             )
-            flash(f"{noun_of(decided.tool)} {outcome}", "decided")
+            _tell(f"{noun_of(decided.tool)} {outcome}")
         return decided
 
     return _apply(action_id, act)
@@ -67,17 +94,17 @@ def undo(action_id: str) -> ResponseReturnValue:
 
 @blueprint.post("/actions/<action_id>/stop")
 def stop(action_id: str) -> ResponseReturnValue:
-    return _apply(action_id, lambda it: setbacks.stop(service(), it.id, _revision(), OWNER))
+    return _deal_with(action_id, setbacks.stop, lambda it: queries.summary(service(), it))
 
 
 @blueprint.post("/actions/<action_id>/try-now")
 def try_now(action_id: str) -> ResponseReturnValue:
-    return _apply(action_id, lambda it: setbacks.try_now(service(), it.id, _revision(), OWNER))
+    return _deal_with(action_id, setbacks.try_now, lambda _: "Trying again now.")
 
 
 @blueprint.post("/actions/<action_id>/dismiss")
 def dismiss(action_id: str) -> ResponseReturnValue:
-    return _apply(action_id, lambda it: setbacks.dismiss(service(), it.id, _revision(), OWNER))
+    return _deal_with(action_id, setbacks.dismiss, lambda it: f"{noun_of(it.tool)} dismissed.")
 
 
 @blueprint.post("/actions/<action_id>/settle")
@@ -91,29 +118,79 @@ def settle(action_id: str) -> ResponseReturnValue:
 @blueprint.post("/actions/<action_id>/propose-again")
 def propose_again(action_id: str) -> ResponseReturnValue:
     def act(action: Action) -> Action:
-        return setbacks.propose_again(service(), action.id, _revision(), _changes(action), OWNER)
+        changes = _changes(setbacks.draft(service(), action))
+        return setbacks.propose_again(service(), action.id, _revision(), changes, OWNER)
 
     return _apply(action_id, act)
 
 
 def _decision(action: Action) -> decide.Decision:
-    """Sending later is an approval with a time, and asking for changes a rejection with a note."""
+    """Sending later or now is an approval with a time, and asking for changes a rejection."""
     revision, message = _revision(), request.form.get("message")
     match request.form.get("type"):
+        case "approve":
+            return decide.Decision("approve", revision, send_at=_typed_time(action))
         case "later":
-            send_at = _required("send_at", "Say when to send it, such as “tomorrow at 9am”.")
+            if not (shown := fields.moment(request.form, SEND_AT)):
+                raise Invalid({SEND_AT: "Say when to send it, such as “tomorrow at 9am”."})
+            passed = timing.has_passed(action, service().now())  # then it is refused, as if typed
+            send_at = shown if passed else _typed_time(action)
             return decide.Decision("approve", revision, send_at=send_at)
+        case "now":
+            return decide.Decision("approve", revision, send_at=timing.NOW)
         case "revise":
-            note = _required("message", "Say what should change.")
-            return decide.Decision("reject", revision, message=note)
-        case "edit":
-            return decide.Decision("edit", revision, _changes(action), message)
+            if not (note := (message or "").strip()):
+                raise Invalid({"message": "Say what should change."})
+            return decide.Decision("reject", revision, message=note, wants_changes=True)
     chosen: decide.DecisionType = _choice("type", get_args(decide.DecisionType))
-    return decide.Decision(chosen, revision, message=message)
+    if not _is_editing():
+        return decide.Decision(chosen, revision, message=message)
+    changes = _changes(action)
+    send_at = changes.pop(SEND_AT, None) if kind_of(action.tool).can_be_set_for_later else None
+    return decide.Decision(chosen, revision, changes, send_at=send_at)
+
+
+def _is_editing() -> bool:
+    return request.form.get("type") in ("edit", "save")
+
+
+def _form(action: Action) -> list[FormField]:
+    return forms.fields(action, service().accounts.owner.zone)
 
 
 def _changes(action: Action) -> dict[str, str]:
-    return forms.changes(action, service().accounts.owner.zone, forms.touched(request.form))
+    changes = fields.changes(_form(action), request.form)
+    return changes | {SEND_AT: timing.NOW} if request.form.get("send_now") == "yes" else changes
+
+
+def _typed_time(action: Action) -> str | None:
+    return fields.changes([send_time(action)], request.form).get(SEND_AT)
+
+
+def _check_times_seen(actions: Iterable[Action]) -> None:
+    """A page that still showed a mail as going later cannot send it at once."""
+    seen, now = request.form.getlist("seen"), service().now()
+    # Another revision is refused as such.
+    if any(timing.has_passed(it, now) and f"{it.id}:{it.revision}" in seen for it in actions):
+        raise Invalid({SEND_AT: _TIME_PASSED})
+
+
+def _tell(message: str) -> None:
+    flash(message, "decided" if _queue_position() else "message")
+
+
+def _deal_with(
+    action_id: str,
+    setback: Callable[[Service, str, int, Actor], Action],
+    words: Callable[[Action], str],
+) -> ResponseReturnValue:
+    def act(action: Action) -> Action:
+        after = setback(service(), action.id, _revision(), OWNER)
+        if _queue_position():
+            _tell(words(after))
+        return after
+
+    return _apply(action_id, act)
 
 
 def _apply(action_id: str, act: Callable[[Action], Action]) -> ResponseReturnValue:
@@ -121,18 +198,29 @@ def _apply(action_id: str, act: Callable[[Action], Action]) -> ResponseReturnVal
     try:
         return redirect(_way_back(act(queries.action(service(), action_id))), 303)
     except Refusal as refusal:
-        editing = request.form.get("type") == "edit"
-        page = _page(queries.action(service(), action_id), refusal, editing=editing)
+        page = _page(queries.action(service(), action_id), refusal, editing=_is_editing())
         return page, status_of(refusal)
 
 
 def _page(action: Action, refusal: Refusal | None = None, *, editing: bool) -> str:
+    editing = editing and "edit" in view_of(action).decisions
+    draft = setbacks.draft(service(), action) if editing else action
+    form = _form(draft) if editing else []
+    if request.method == "GET":
+        typed = fields.touched([send_time(draft)], request.args)
+    elif editing:
+        typed = fields.touched(form, request.form)
+    else:
+        typed = request.form.to_dict()
     return render_template(
         "action.html",
         action=action,
+        draft=draft,
+        fields=form,
         plan=inbox.plans(service(), [action.request_id])[0],
         editing=editing,
-        typed=forms.touched(request.form),
+        typed=typed,
+        typed_time=fields.moment(typed, SEND_AT),
         errors=refusal.fields if isinstance(refusal, Invalid) else {},
         conflict=None if isinstance(refusal, Invalid) else _in_plain_words(refusal, action),
         back=_queue_position(),
@@ -145,12 +233,6 @@ def _in_plain_words(refusal: Refusal | None, action: Action) -> str | None:
     if isinstance(refusal, Conflict) and action.revision != _revision():
         return _CHANGED
     return str(refusal) if refusal else None
-
-
-def _required(name: str, advice: str) -> str:
-    if not (typed := request.form.get(name, "").strip()):
-        raise Invalid({name: advice})
-    return typed
 
 
 def _revision() -> int:
@@ -175,6 +257,7 @@ def decide_several() -> ResponseReturnValue:
     seen, chosen = _seen(), request.form.get("type")
     try:
         if chosen == "approve":
+            _check_times_seen(queries.action(service(), action_id) for action_id in seen)
             decided = plans.approve_all(service(), seen, OWNER)
         elif chosen == "reject":
             decided = plans.reject_all(service(), seen, OWNER, request.form.get("message"))

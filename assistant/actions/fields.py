@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 from functools import lru_cache
 from typing import Annotated, Any, get_args
@@ -38,8 +38,10 @@ class Control(StrEnum):
     LINE = "line"
     TEXT = "text"
     PEOPLE = "people"
-    TIME = "time"
-    CHOICE = "choice"  # yes or no, or one value of a Literal
+    TIME = "time"  # a day, with or without a time of day
+    DAY = "day"  # in ISO 8601
+    FLAG = "flag"  # its two choices are for off and on
+    CHOICE = "choice"
     NONE = "none"  # it says what the action is about, so a form leaves it alone
 
 
@@ -52,10 +54,17 @@ class FormField:
     choices: tuple[str, ...] = ()
     hint: str = ""
     alias: str = ""  # its name in the form, if that differs
+    moment: date | None = None  # what the text of a time stands for, in the owner's zone
+    follows: str = ""  # the field that it moves with, unless it is given too
 
     @property
     def key(self) -> str:
         return self.alias or self.name
+
+    @property
+    def options(self) -> list[tuple[str, str]]:
+        """Each choice with its label."""
+        return [(choice, choice or "(not set)") for choice in self.choices]
 
 
 @dataclass(frozen=True)
@@ -153,7 +162,22 @@ def _split(value: object) -> object:
 
 
 def _resolve_people(values: list[str], info: ValidationInfo) -> list[str]:
-    return resolve_people(values, Context.of(info).accounts)
+    context = Context.of(info)
+    if context.editing:
+        _check_everyone(_few(values), context.accounts)
+    return resolve_people(values, context.accounts)
+
+
+def _check_everyone(values: list[str], accounts: Accounts | None) -> None:
+    """A form names all who are at fault, where a model is asked about one at a time."""
+    faults = []
+    for value in values:
+        try:
+            resolve_people([value], accounts)
+        except ValueError as fault:
+            faults.append(str(fault))
+    if faults:
+        raise ValueError(" ".join(faults))
 
 
 def resolve_people(values: list[str], accounts: Accounts | None) -> list[str]:
@@ -212,7 +236,7 @@ Line = Annotated[str, _NONE_AS_EMPTY, AfterValidator(_check_line), Control.LINE]
 Caption = Annotated[Line, Limit(MAX_LINE)]  # free words, where a model could run into the limit
 Names = Annotated[list[str], BeforeValidator(_split), Limit(MAX_PEOPLE)]
 People = Annotated[Names, AfterValidator(_resolve_people), Control.PEOPLE]
-Flag = Annotated[bool, BeforeValidator(lambda value: value or False), Control.CHOICE]
+Flag = Annotated[bool, BeforeValidator(lambda value: value or False), Control.FLAG]
 Id = Annotated[str, AfterValidator(_check_line), Required, Control.NONE]
 Ids = Annotated[
     list[str], BeforeValidator(_split), AfterValidator(_check_ids), Limit(MAX_IDS), Control.NONE
@@ -220,24 +244,20 @@ Ids = Annotated[
 
 
 def form_field(
-    name: str, info: FieldInfo, value: Any, zone: ZoneInfo, text: str | None
+    name: str, info: FieldInfo, value: Any, zone: ZoneInfo, stand_in: str | date | None
 ) -> FormField:
-    """`text` stands in for the value, if it is given."""
-    control = next(item for item in info.metadata if isinstance(item, Control))
-    choices = (get_args(info.annotation) or ("no", "yes")) if control is Control.CHOICE else ()
-    shown = _as_text(value, control, zone) if text is None else text
-    return FormField(name, info.title or name, control, shown, choices)
-
-
-def _as_text(value: Any, control: Control, zone: ZoneInfo) -> str:
+    """`value` is the stored one. `stand_in` is shown in its place, if it is given."""
+    *_, control = (item for item in info.metadata if isinstance(item, Control))
+    label, value = info.title or name, value if stand_in is None else stand_in
     match control:
-        case _ if value is None:
-            return ""
-        case Control.CHOICE if isinstance(value, bool):
-            return "yes" if value else "no"
-        case Control.PEOPLE:
-            return ", ".join(value)
-        case Control.TIME:
-            return f"{datetime.fromisoformat(value).astimezone(zone):%Y-%m-%d %H:%M}"
-        case _:
-            return str(value)
+        case Control.TIME if value:
+            moment = value if isinstance(value, date) else datetime.fromisoformat(value)
+            if isinstance(moment, datetime):
+                moment = moment.astimezone(zone)
+            return FormField(name, label, control, dates.as_phrase(moment), moment=moment)
+        case Control.FLAG:
+            return FormField(name, label, control, "yes" if value else "no", ("no", "yes"))
+        case Control.CHOICE:
+            return FormField(name, label, control, str(value), get_args(info.annotation))
+    text = ", ".join(value) if isinstance(value, list) else "" if value is None else str(value)
+    return FormField(name, label, control, text)

@@ -1,37 +1,45 @@
-"""An action's arguments as text fields, for the edit page and the terminal."""
+"""A card as the fields of a form, for the edit page and the terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from zoneinfo import ZoneInfo
 
+from assistant import dates
 from assistant.actions import load
-from assistant.actions.fields import FormField
+from assistant.actions.fields import Control, FormField
 from assistant.ledger.records import Action
+
+SEND_AT = "send_at"
 
 
 def fields(action: Action, zone: ZoneInfo) -> list[FormField]:
-    return load(action, action.created_at.astimezone(zone)).form(zone)
+    kind = load(action, action.created_at.astimezone(zone))
+    return kind.form(zone) + [send_time(action, zone)] * kind.can_be_set_for_later
 
 
-def changes(action: Action, zone: ZoneInfo, typed: Mapping[str, str]) -> dict[str, str]:
-    """The fields that the person changed. The rest keep their exact stored values."""
+def send_time(action: Action, zone: ZoneInfo) -> FormField:
+    moment = action.send_at.astimezone(zone) if action.send_at else None
+    text = dates.as_phrase(moment) if moment else ""
+    hint = "Without a time, it goes when you approve it."
+    return FormField(SEND_AT, "Send at", Control.TIME, text, hint=hint, moment=moment)
+
+
+def changes(form: Sequence[FormField], typed: Mapping[str, str]) -> dict[str, str]:
+    """The arguments that change. `typed` holds, by key, the fields that the person touched.
+
+    The rest keep their stored values, which may be more exact than their text.
+    """
+    touched = [field for field in form if field.key in typed]
+    changed = {field.name for field in touched if differ(field, typed[field.key], field.text)}
     return {
         field.name: typed[field.key].replace("\r\n", "\n")
-        for field in fields(action, zone)
-        if field.key in typed and _differ(typed[field.key], field.text)
+        for field in touched
+        # An end that was set to what it had been is to stay there while its start moves.
+        if field.name in changed or field.follows in changed
     }
 
 
-def touched(posted: Mapping[str, str]) -> dict[str, str]:
-    """A posted form without the fields that still hold their `original.NAME`.
-
-    The action may have changed since the form was made, and those would change it back.
-    """
-    return {
-        name: text
-        for name, text in posted.items()
-        if (original := posted.get(f"original.{name}")) is None or _differ(text, original)
-    }
-
-
-def _differ(one: str, other: str) -> bool:
-    return one.replace("\r\n", "\n") != other.replace("\r\n", "\n")
+def differ(field: FormField, one: str, other: str) -> bool:
+    """A browser changes the line breaks in a text, and drops those in a line."""
+    line_break = "\n" if field.control is Control.TEXT else ""
+    one, other = (each.replace("\r\n", "\n").replace("\n", line_break) for each in (one, other))
+    return one != other

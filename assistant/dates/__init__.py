@@ -69,6 +69,13 @@ def resolve_end(
     return end
 
 
+def check_end(text: str, anchor: datetime) -> None:
+    """Raise DateError if the text could not end any event, whatever its start."""
+    text = _BEFORE_END.sub("", _BEFORE_LENGTH.sub("", normalise(text)))
+    if read_duration(text) is None and not _WHOLE_DAYS.fullmatch(text):
+        resolve_day(text, anchor)
+
+
 def resolve_day(text: str, anchor: datetime) -> date:
     """Return the day a phrase names, or the day its time falls on."""
     try:

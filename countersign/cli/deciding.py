@@ -7,14 +7,15 @@ import typer
 
 from approvals_ui.schemas import requests
 from assistant.actions import forms
-from assistant.actions.fields import Control
+from assistant.actions.fields import Control, FormField
 from assistant.dates import describe_time
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.records import Action, ActionStatus
 from assistant.service import Service
 from assistant.service.decisions import decide as decisions
-from assistant.service.decisions import timing
+from assistant.service.decisions import edits, timing
 from assistant.service.decisions.decide import Decision, DecisionType, decide
+from assistant.service.decisions.edits import Edit
 from assistant.service.reading import queries
 from countersign.cli.terminal import (
     OWNER,
@@ -36,7 +37,7 @@ Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="FIELD=VALUE", help="A change.")
 ]
 SendAt = Annotated[
-    str | None, typer.Option(metavar="TIME", help="Send a mail later: ISO 8601 or a phrase.")
+    str | None, typer.Option(metavar="TIME", help="When to send a mail: ISO 8601, a phrase or now.")
 ]
 
 
@@ -51,18 +52,13 @@ def edit(
     action_id: ActionId,
     assignments: Assignments = None,
     send_at: SendAt = None,
+    save: Annotated[bool, typer.Option("--save", help="Save it without approving.")] = False,
     revision: Revision = None,
     as_json: AsJson = False,
 ) -> None:
     """Change an action and approve it. Without --set, you are asked for each field."""
-    _decide(
-        action_id,
-        "edit",
-        revision,
-        as_json,
-        args=parse_changes(assignments) or None,
-        send_at=send_at,
-    )
+    args = parse_changes(assignments) or None
+    _decide(action_id, "save" if save else "edit", revision, as_json, args=args, send_at=send_at)
 
 
 def reject(
@@ -108,25 +104,32 @@ def undo(
 
 def ask_for_changes(service: Service, action: Action, typed: dict[str, str]) -> dict[str, str]:
     """Prompt for each field. `typed` holds an earlier try, which is offered again."""
-    zone = service.accounts.owner.zone
     say(
         "Press Enter to keep a value, or type - to empty it. In a body, \\n breaks a line.",
         err=True,
     )
-    answers = {}
-    for field in forms.fields(action, zone):
-        multiline = field.control is Control.TEXT
-        current = typed.get(field.name, field.text)
-        if field.hint:
-            say(f"  {field.hint}", err=True)
-        choices = ", ".join(filter(None, field.choices))
-        label = f"{field.label} ({choices})" if choices else field.label
-        label += "" if multiline or not current else f" [{current}]"
-        answer = typer.prompt(harmless(label), default="", show_default=False, err=True)
-        if multiline:
-            answer = answer.replace("\\n", "\n")
-        answers[field.key] = {"": current, "-": ""}.get(answer, answer)
-    return forms.changes(action, zone, answers)
+    form, answers = forms.fields(action, service.accounts.owner.zone), {}
+    for field in form:
+        if field.name == forms.SEND_AT and not (field.text or field.name in typed):
+            continue  # most mail goes at once, and --send-at sets a time
+        moves = field.follows in forms.changes(form, answers)
+        current = typed.get(field.name, "moves with the start" if moves else field.text)
+        if answer := _prompt(field, current):
+            answers[field.key] = "" if answer == "-" else answer
+        elif field.name in typed:
+            answers[field.key] = current
+    return forms.changes(form, answers)
+
+
+def _prompt(field: FormField, current: str) -> str:
+    multiline = field.control is Control.TEXT
+    if field.hint:
+        say(f"  {field.hint}", err=True)
+    choices = ", ".join(filter(None, field.choices))
+    label = f"{field.label} ({choices})" if choices else field.label
+    label += "" if multiline or not current else f" [{current}]"
+    answer: str = typer.prompt(harmless(label), default="", show_default=False, err=True)
+    return answer.replace("\\n", "\n") if multiline else answer
 
 
 def _decide(
@@ -142,27 +145,56 @@ def _decide(
     service = open_app().service
     if revision is None:
         action = show_as(service, action_id, ActionStatus.PENDING)
-        if decision_type == "edit":
-            args = args or ask_for_changes(service, action, {})
-            edited = replace(action, effect=decisions.with_changes(service, action, args)[1])
-            say(f"\nAfter your changes:\n{card(service, edited)}", err=True)
-        verb = "Approve" if decision_type == "edit" else decision_type.capitalize()
-        if send_at:
-            moment = timing.send_time(service, action, send_at)
-            verb += f", to be sent on {describe_time(moment)}"
-            send_at = moment.isoformat()  # a phrase could mean another time after the answer
-        typer.confirm(f"{verb}?", abort=True, err=True)
-        revision = action.revision
+        decision = Decision(decision_type, action.revision, args, message, send_at)
+        decision = _confirmed(service, action, decision)
+    else:
+        decision = Decision(decision_type, revision, args, message, send_at)
 
-    decision = Decision(decision_type, revision, args, message, send_at)
     decided = decide(service, action_id, decision, OWNER)
     if as_json:
         say_json(requests.Action.of(service, decided))
     elif decided.status is ActionStatus.PENDING:
-        say("Saved, but not approved: it brings a warning or more people.")
+        why = "" if decision_type == "save" else ": it brings a warning or more people"
+        say(f"Saved, but not approved{why}.")
         say(card(service, decided))
     else:
         say(card(service, decided) if decided.later else queries.summary(service, decided))
+
+
+def _confirmed(service: Service, action: Action, decision: Decision) -> Decision:
+    """Say what the decision would come to, and ask."""
+    if decision.type in ("edit", "save"):
+        decision, edit = _with_changes(service, action, decision)
+        edited = replace(action, effect=edit.effect, send_at=edit.send_at)
+        say(f"\nAfter your changes:\n{card(service, queries.as_of_now(service, edited))}", err=True)
+        time = edit.send_at
+    else:
+        time = timing.send_time(service, action, decision.send_at)
+    question = "Approve" if decision.type == "edit" else decision.type.capitalize()
+    if question == "Approve" and (time or action.send_at):
+        later = time and time > service.now() and describe_time(service.local(time))
+        question += f", to be sent on {later}" if later else ", to be sent now"
+    typer.confirm(f"{question}?", abort=True, err=True)
+    # A phrase could mean another time after the answer.
+    return (
+        replace(decision, send_at=time.isoformat()) if time and time != action.send_at else decision
+    )
+
+
+def _with_changes(service: Service, action: Action, decision: Decision) -> tuple[Decision, Edit]:
+    """If it has no changes, ask for them until they will do."""
+    if decision.args:
+        return decision, edits.apply(service, action, decision.args, decision.send_at)
+    timing.send_time(service, action, decision.send_at)  # no prompt could correct the option
+    typed: dict[str, str] = {}
+    while True:
+        typed = ask_for_changes(service, action, typed)
+        try:
+            edit = edits.apply(service, action, typed, decision.send_at)
+        except Invalid as invalid:
+            say("\n".join(f"! {name}: {fault}" for name, fault in invalid.fields.items()), err=True)
+        else:
+            return replace(decision, args=typed), edit
 
 
 def show_as(service: Service, action_id: str, status: ActionStatus) -> Action:

@@ -87,6 +87,8 @@ def card(service: Service, action: Action) -> str:
     if action.later and action.due_at:
         when = describe_time(service.local(action.due_at))
         lines.append(f"  Set for {when}. Until then, `countersign undo` takes it back.")
+    elif action.send_at and action.status is ActionStatus.PENDING:
+        lines.append(f"  Send at: {describe_time(service.local(action.send_at))}")
     if action.status is ActionStatus.UNKNOWN and action.receipt:
         lines += [
             f"  ! {action.receipt.summary}",

@@ -9,9 +9,10 @@ def test_a_field_left_alone_keeps_a_time_that_its_text_could_not_name(rig):
     repeated_hour = {"start_time": "2027-10-31T02:30+01:00", "end_time": "2027-10-31T04:00"}
     action = rig.decide(rig.proposal(EVENT), "edit", args=repeated_hour)
     zone = rig.service.accounts.owner.zone
-    typed = {field.name: field.text for field in forms.fields(action, zone)} | {"title": "Night"}
+    form = forms.fields(action, zone)
+    typed = {field.name: field.text for field in form} | {"title": "Night"}
 
-    action = rig.decide(action, "edit", args=forms.changes(action, zone, typed))
+    action = rig.decide(action, "edit", args=forms.changes(form, typed))
     assert (action.status, action.effect.args["title"]) == ("done", "Night")
     assert action.effect.args["start_time"] == "2027-10-31T02:30:00+01:00"
 

@@ -122,9 +122,9 @@ def test_the_history_says_who_changed_what(rig):
     assert history[2].detail["changes"] == {"subject": {"from": "Old", "to": "New"}}
 
 
-def test_moving_only_the_start_back_a_day_needs_a_second_look(rig):
+def test_an_edit_that_makes_an_event_last_a_day_longer_needs_a_second_look(rig):
     action = rig.proposal("Schedule a review next Tuesday at 2pm")
-    action = rig.decide(action, "edit", args={"start_time": "next Monday at 2pm"})
+    action = rig.decide(action, "edit", args={"end_time": "next Wednesday at 3pm"})
     assert (action.status, codes(action), rig.events()) == (
         "pending",
         ["long", "outside_hours"],

@@ -121,10 +121,10 @@ def test_only_a_change_of_time_or_people_revises_the_mail(rig, changes, revision
 
 def test_a_second_change_replaces_the_warning_about_the_first(rig):
     event, mail = plan(rig, EVENT, MAIL)
-    edited = rig.record(event, "edit", args={"start_time": "2027-01-12 13:00"})
+    edited = rig.record(event, "edit", args={"start_time": "2027-01-12 11:00"})
     undone = decide.undo(rig.service, event.id, edited.revision, OWNER)
     rig.record(undone, "edit", args={"start_time": "2027-01-12 12:00"})
-    assert ("12:00" in told(rig, mail), "13:00" in told(rig, mail)) == (True, False)
+    assert ("12:00" in told(rig, mail), "11:00" in told(rig, mail)) == (True, False)
 
 
 SETBACKS = {

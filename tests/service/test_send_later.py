@@ -35,7 +35,7 @@ def test_undone_after_its_request_ended_it_stays_decidable(rig, smtp):
     undone = decide.undo(rig.service, mail.id, later.revision, OWNER)
     submit.submit(rig.service, "What's on my calendar tomorrow?", OWNER, mail.thread_id)
 
-    approved = rig.record(undone, "approve")
+    approved = rig.record(undone, "approve", send_at="now")
     rig.carry_out()
     assert (approved.later, approved.send_at) == (False, None)
     assert [sent["Subject"] for sent in smtp.mails] == ["New"]

@@ -1,7 +1,10 @@
 """Adding an event to the owner's calendar."""
 
-from datetime import datetime
-from typing import Annotated
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date, datetime
+from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, ValidationInfo
 
@@ -12,9 +15,20 @@ from assistant.accounts.calendars.clock import Clock
 from assistant.actions.calendar import cards, time_warnings, times
 from assistant.actions.calendar.calendar_kind import CalendarKind, CalendarTerms
 from assistant.actions.cards import Fact, Preview, Slot
-from assistant.actions.fields import ONE_LINE, Caption, Context, Flag, Line, People, Required, Text
+from assistant.actions.fields import (
+    ONE_LINE,
+    Caption,
+    Context,
+    Control,
+    Flag,
+    FormField,
+    Line,
+    People,
+    Required,
+    Text,
+)
 from assistant.errors import Invalid, NotFound
-from assistant.ledger.records import Caution
+from assistant.ledger.records import Caution, Effect
 from assistant.owner import Owner
 
 
@@ -51,6 +65,14 @@ class CreateCalendarEvent(CalendarKind[CalendarTerms]):
     calendar: Annotated[Line, AfterValidator(_known_calendar)] = Field(
         "", title="Calendar", description="Only if one is named."
     )
+
+    @classmethod
+    def after_edit(
+        cls, seen: Effect, changes: Mapping[str, Any], now: datetime, accounts: Accounts
+    ) -> tuple[Self, list[Caution]]:
+        card = cls.resolve(seen.args, now)
+        changes = times.keeping_length(changes, card.start_time, card.end_time)
+        return super().after_edit(seen, changes, now, accounts)
 
     @property
     def details(self) -> Details:
@@ -92,8 +114,17 @@ class CreateCalendarEvent(CalendarKind[CalendarTerms]):
         slot = Slot(new.start.date(), new, None)
         return Preview(self.title, (*facts, *self.invitations.facts()), self.description, slot=slot)
 
-    def as_typed(self) -> dict[str, str]:
-        return times.as_typed(self.start_time, self.end_time)
+    def form(self, zone: ZoneInfo) -> list[FormField]:
+        calendars = tuple(self.terms.calendars)
+        return [
+            replace(field, control=Control.CHOICE, choices=calendars)
+            if field.name == "calendar"
+            else field
+            for field in times.with_following_end(super().form(zone))
+        ]
+
+    def as_typed(self) -> Mapping[str, str | date]:
+        return {**times.as_typed(self.start_time, self.end_time), "calendar": self.destination}
 
     def change(self) -> Create:
         return Create(self.terms.author, self.destination, self.details)

@@ -1,8 +1,9 @@
 """The times of an event as arguments: moments, or days for an all-day event."""
 
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
 
@@ -11,18 +12,49 @@ from assistant.accounts.calendars import NotEditable, repeat_rules
 from assistant.accounts.calendars.changes import Author, Details
 from assistant.accounts.calendars.clock import Clock
 from assistant.accounts.calendars.drafts import Snapshot
-from assistant.actions.fields import Context, Control, Line
+from assistant.actions.fields import Context, Control, FormField, Line
 
 END_HINT = "A time or a length. All day: its last day in words, or in ISO the day after its last."
 _DAY = timedelta(days=1)
+_HOUR = timedelta(hours=1)
 
 
-def as_typed(start: date, end: date) -> dict[str, str]:
-    """For a form. Days are in words, because an end in ISO 8601 is the day after the last."""
-    if isinstance(start, datetime):
-        return {"start_time": f"{start:%Y-%m-%d %H:%M}", "end_time": f"{end:%Y-%m-%d %H:%M}"}
-    words = dates.describe_day(start), dates.describe_day(end - timedelta(1))
-    return {"start_time": words[0].partition(" ")[2], "end_time": words[1].partition(" ")[2]}
+@dataclass(frozen=True)
+class _SameLength:
+    """Stands for the end in an edit that gives none. It holds the times that the card had."""
+
+    start: date
+    end: date
+
+    def end_after(self, start: date, clock: Clock) -> date:
+        if isinstance(start, datetime) == isinstance(self.start, datetime):
+            return clock.end(start, clock.length(self.start, self.end))
+        # To or from all day, it is the number of days that stays.
+        last_day = (clock.wall(self.end) - timedelta.resolution).date()
+        further = last_day - clock.wall(self.start).date()
+        if isinstance(start, datetime):
+            return clock.end(start + further, _HOUR)
+        return start + further + _DAY
+
+
+def keeping_length(changes: Mapping[str, Any], start: date, end: date) -> Mapping[str, Any]:
+    """An edit of a card with these times. Unless it gives an end, that moves with the start."""
+    if changes.keys() & {"start_time", "all_day"}:
+        return {"end_time": _SameLength(start, end), **changes}
+    return changes
+
+
+def as_typed(start: date, end: date) -> dict[str, date]:
+    """For a form, where an all-day event ends on its last day."""
+    return {"start_time": start, "end_time": end if isinstance(end, datetime) else end - _DAY}
+
+
+def with_following_end(form: Iterable[FormField]) -> list[FormField]:
+    hint = "If you leave it alone, it moves with the start."
+    return [
+        replace(field, follows="start_time", hint=hint) if field.name == "end_time" else field
+        for field in form
+    ]
 
 
 def _phrase(value: object) -> str:
@@ -43,13 +75,30 @@ def _start(value: object, info: ValidationInfo) -> date:
 
 
 def _end(value: object, info: ValidationInfo) -> date | None:
+    context = Context.of(info)
     if (start := info.data.get("start_time")) is None:
-        return None  # the start is at fault, and an end means nothing without it
+        _check_alone(value, context)
+        return None
     usual = "1 hour" if isinstance(start, datetime) else "1 day"
-    return _end_after(_phrase(value or "").strip() or usual, start, Context.of(info))
+    return _end_after(usual if _is_blank(value) else value, start, context)
 
 
-def _end_after(text: str, start: date, context: Context, current: Details | None = None) -> date:
+def _is_blank(value: object) -> bool:
+    return not (isinstance(value, _SameLength) or _phrase(value or "").strip())
+
+
+def _check_alone(end: object, context: Context) -> None:
+    """The start is at fault, so all that a form can be told of the end is whether it reads."""
+    if context.editing and isinstance(end, str) and end.strip():
+        dates.check_end(end, context.anchor)
+
+
+def _end_after(
+    value: object, start: date, context: Context, current: Details | None = None
+) -> date:
+    if isinstance(value, _SameLength):
+        return value.end_after(start, Clock(context.anchor.tzinfo or UTC))
+    text = _phrase(value).strip()
     if context.editing and dates.is_bare_time(text) and _card_length(context, current) > _DAY:
         raise ValueError("This event lasts several days, so give the day of its end as well.")
     if isinstance(start, datetime):
@@ -79,13 +128,15 @@ def _new_start(value: object, info: ValidationInfo) -> date | None:
 
 
 def _new_end(value: object, info: ValidationInfo) -> date | None:
-    if not (text := _phrase(value or "").strip()):
+    context = Context.of(info)
+    if _is_blank(value):
         return None
     if "start_time" not in info.data:
-        return None  # as for a new event
+        _check_alone(value, context)
+        return None
     if (current := _current(info)) is None:
-        return _new_start(text, info)
-    return _end_after(text, info.data.get("start_time") or current.start, Context.of(info), current)
+        return _new_start(value, info)
+    return _end_after(value, info.data.get("start_time") or current.start, context, current)
 
 
 def _day(text: str, anchor: datetime) -> date:

@@ -1,8 +1,10 @@
 """Changing an event, one occurrence of it, or its whole series."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from datetime import datetime, timedelta
-from typing import Annotated, Any
+from datetime import date, datetime, timedelta
+from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
@@ -11,12 +13,21 @@ from assistant.accounts.calendars import NotEditable
 from assistant.accounts.calendars.changes import Details, Update
 from assistant.accounts.calendars.clock import Clock
 from assistant.actions.calendar import cards, time_warnings, times
-from assistant.actions.calendar.calendar_kind import EventKind
+from assistant.actions.calendar.calendar_kind import EventKind, EventTerms
 from assistant.actions.calendar.invitations import mailable
 from assistant.actions.cards import Fact, Preview
-from assistant.actions.fields import ONE_LINE, Caption, Context, Control, People, Text, printable
+from assistant.actions.fields import (
+    ONE_LINE,
+    Caption,
+    Context,
+    Control,
+    FormField,
+    People,
+    Text,
+    printable,
+)
 from assistant.errors import Invalid
-from assistant.ledger.records import Caution
+from assistant.ledger.records import Caution, Effect
 from assistant.owner import Owner
 
 _TEXTS = ("title", "location", "description")
@@ -63,6 +74,15 @@ class UpdateCalendarEvent(EventKind):
         filled = {name: args[name] for name in args if name not in blank and args[name] is not None}
         padded = blank - _REMOVABLE or blank == _REMOVABLE
         return filled if padded and filled.keys() - EventKind.model_fields.keys() else args
+
+    @classmethod
+    def after_edit(
+        cls, seen: Effect, changes: Mapping[str, Any], now: datetime, accounts: Accounts
+    ) -> tuple[Self, list[Caution]]:
+        card = cls.resolve(seen.args, now).under(EventTerms.read(seen.terms))
+        if card.end_time:  # without one, the event's own length is kept anyway
+            changes = times.keeping_length(changes, card.wanted.start, card.end_time)
+        return super().after_edit(seen, changes, now, accounts)
 
     @property
     def wanted(self) -> Details:
@@ -124,7 +144,10 @@ class UpdateCalendarEvent(EventKind):
             along += cards.exceptions(mailed, zone)
         return replace(self.shown(wanted, *facts), quoted="\n\n".join(filter(None, along)))
 
-    def as_typed(self) -> dict[str, str]:
+    def form(self, zone: ZoneInfo) -> list[FormField]:
+        return times.with_following_end(super().form(zone))
+
+    def as_typed(self) -> Mapping[str, str | date]:
         wanted = self.wanted
         return {
             **{name: printable(getattr(wanted, name)) for name in _TEXTS},

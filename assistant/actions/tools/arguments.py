@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -85,6 +86,10 @@ class Schema:
             control = Control.CHOICE if choices else Control.TEXT if long else Control.LINE
             if choices and name not in _part(self.root, "required", list):
                 choices = ("", *choices)
+            elif choices and isinstance(value, bool):
+                control, choices = Control.FLAG, ("false", "true")
+            elif not choices and self._format(name) == "date" and _is_day(text):
+                control = Control.DAY
             if about := self._branches(name)[0].get("description"):
                 hint += f"The server says: {printable_line(str(about), 300)}"
             # The server chooses the names, and the page has fields of its own.
@@ -96,7 +101,8 @@ class Schema:
         for name, value in changes.items():
             if name not in self.names(args) and not self._is_open:
                 raise Invalid({name: "There is no such field. Leave it out."})
-            if value == "" and (self._choices(name) or not self._takes_text(name, args.get(name))):
+            picked = self._choices(name) or self._format(name) in ("date", "date-time")
+            if value == "" and (picked or not self._takes_text(name, args.get(name))):
                 value = None
             elif isinstance(value, str) and not self._takes_text(name, args.get(name)):
                 with suppress(ValueError, RecursionError):  # `check` then says what it should be
@@ -121,6 +127,9 @@ class Schema:
     def _types(self, name: str) -> list[object]:
         declared = [each["type"] for each in self._branches(name) if "type" in each]
         return [one for each in declared for one in (each if isinstance(each, list) else [each])]
+
+    def _format(self, name: str) -> object:
+        return next((each["format"] for each in self._branches(name) if "format" in each), None)
 
     def _choices(self, name: str) -> tuple[str, ...]:
         types = [each for each in self._types(name) if each != "null"]
@@ -149,6 +158,14 @@ def _part(schema: object, key: str, shape: type[T]) -> T:
     """Empty if it has another shape: `check` sees only the parts that the arguments touch."""
     value = schema.get(key) if isinstance(schema, dict) else None
     return value if isinstance(value, shape) else shape()
+
+
+def _is_day(text: str) -> bool:
+    """Whether a picker can show it. It would empty anything else."""
+    try:
+        return not text or date.fromisoformat(text).isoformat() == text
+    except ValueError:
+        return False
 
 
 def _too_deep(value: object, room: int) -> bool:

@@ -12,10 +12,11 @@ from assistant.errors import Conflict, Invalid
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Effect
 from assistant.service import Service
-from assistant.service.decisions import plans, review, timing
+from assistant.service.decisions import edits, plans, review, timing
 from assistant.service.reading import queries
 
-DecisionType = Literal["approve", "edit", "reject", "respond"]
+DecisionType = Literal["approve", "edit", "save", "reject", "respond"]
+_EDITS = ("edit", "save")  # the first approves as well
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Decision:
     revision: int
     args: Mapping[str, Any] | None = None
     message: str | None = None
-    send_at: str | None = None  # ISO 8601 or a phrase
+    send_at: str | None = None  # ISO 8601, a phrase or "now"; None keeps the time on the card
+    wants_changes: bool = False  # a rejection that was made as a request for another version
 
 
 def decide(service: Service, action_id: str, decision: Decision, by: Actor) -> Action:
@@ -33,15 +35,17 @@ def decide(service: Service, action_id: str, decision: Decision, by: Actor) -> A
     message = plans.checked_message(decision.message)
     if decision.type == "respond" and not message:
         raise Invalid({"message": "The answer is empty. Write one, or reject the question."})
-    phrase = (decision.send_at or "").strip()
-    send_at = timing.send_time(service, action, phrase) if phrase else None
     match decision.type:
         case "approve":
+            send_at = timing.send_time(service, action, decision.send_at)
             return _approve(service, action, action.effect, by, send_at)
-        case "edit":
-            return _edit(service, action, decision.args or {}, by, send_at)
+        case "edit" | "save":
+            return _edit(service, action, decision, by)
         case "reject":
-            return _move(service, action, ActionStatus.REJECTED, by, message=message)
+            with service.write() as tx:
+                if decision.wants_changes:
+                    tx.actions.log(action, "changes_asked", by)
+                return tx.actions.move(action, ActionStatus.REJECTED, by, message=message)
         case "respond":
             return _move(service, action, ActionStatus.ANSWERED, by, message=message)
 
@@ -99,39 +103,38 @@ def checked(action: Action, revision: int, *statuses: ActionStatus) -> Action:
 
 def _check_fit(action: Action, decision: Decision) -> None:
     allowed = kind_of(action.tool).decisions
+    if "edit" in allowed:
+        allowed = (*allowed, "save")
     if decision.type not in allowed:
         raise Invalid({"type": f"{action.tool} takes one of: {', '.join(allowed)}."})
     # Ignoring the arguments would perform something other than what the caller has in mind.
-    if decision.args and decision.type != "edit":
-        raise Invalid({"args": "Only an edit takes arguments. Use the type edit."})
-    if decision.args is None and decision.type == "edit":
+    if decision.args and decision.type not in _EDITS:
+        raise Invalid({"args": "Only an edit takes arguments. Use the type edit or save."})
+    if decision.args is None and decision.send_at is None and decision.type in _EDITS:
         raise Invalid({"args": "An edit needs the arguments that change."})
-    if decision.send_at and decision.type not in ("approve", "edit"):
+    if decision.send_at and decision.type not in ("approve", *_EDITS):
         raise Invalid({"send_at": "Only an approval or an edit takes a time. Leave it out."})
 
 
-def _edit(
-    service: Service,
-    action: Action,
-    changes: Mapping[str, Any],
-    by: Actor,
-    send_at: datetime | None,
-) -> Action:
+def _edit(service: Service, action: Action, decision: Decision, by: Actor) -> Action:
     if action.begun:
         raise Conflict(
             "Part of this may have been carried out, so it can only be approved or rejected.",
             code="begun",
         )
-    now = service.now()
-    kind, current = with_changes(service, action, changes)
-    effect = review.carry_over(action.effect, current, kind)
+    now, changes = service.now(), decision.args or {}
+    edit = edits.apply(service, action, changes, decision.send_at)
+    kind, effect, send_at = edit.kind, edit.effect, edit.send_at
     typed = {each.lower() for value in changes.values() for each in addresses_in(value)}
     # A name or "reply to all" brings in people whom the person has not seen on the card.
     named = review.audience(load(action, now)) | typed
-    if review.surprises(kind, action.effect, current) or not review.audience(kind) <= named:
-        return _move(service, action, ActionStatus.PENDING, by, effect=effect, send_at=send_at)
-    warnings = (*effect.warnings, *kind.notices(service.accounts.owner, now))
-    return _approve(service, action, replace(effect, warnings=warnings), by, send_at)
+    unseen = review.surprises(kind, action.effect, effect) or not review.audience(kind) <= named
+    if decision.type == "edit" and not unseen:
+        warnings = (*effect.warnings, *kind.notices(service.accounts.owner, now))
+        return _approve(service, action, replace(effect, warnings=warnings), by, send_at)
+    if not unseen and (effect.args, send_at) == (action.effect.args, action.send_at):
+        return queries.as_of_now(service, action)  # there is nothing to save
+    return _move(service, action, ActionStatus.PENDING, by, effect=effect, send_at=send_at)
 
 
 def _approve(

@@ -17,10 +17,6 @@ EVENT_UNDECIDED = Caution(
     "event_undecided",
     "An event of this plan is not decided yet. If you approve this alone, it goes regardless.",
 )
-WAS_SET_FOR_LATER = Caution(
-    "was_set_for_later",
-    "This was set for later. Unless you choose a time again, it goes when you approve it.",
-)
 
 
 def approve_all(service: Service, seen: Mapping[str, int], by: Actor) -> list[Action]:
@@ -57,12 +53,12 @@ def notices(action: Action, siblings: Sequence[Action]) -> list[Caution]:
     if action.status is not ActionStatus.PENDING or not kind_of(action.tool).can_be_set_for_later:
         return []
     undecided = any(e.role is Role.EVENT and e.status is ActionStatus.PENDING for e in siblings)
-    return [EVENT_UNDECIDED] * undecided + [WAS_SET_FOR_LATER] * bool(action.send_at)
+    return [EVENT_UNDECIDED] * undecided
 
 
 def without_notices(action: Action) -> Action:
     """Stored with a decision, they would still be there after an undo, and no longer be true."""
-    passing = (EVENT_UNDECIDED.code, WAS_SET_FOR_LATER.code, refusals.PART_REFUSED)
+    passing = (EVENT_UNDECIDED.code, timing.TIME_PASSED, refusals.PART_REFUSED)
     warnings = tuple(each for each in action.effect.warnings if each.code not in passing)
     return replace(action, effect=replace(action.effect, warnings=warnings))
 

@@ -18,7 +18,7 @@ from assistant.service import Service
 from assistant.service.decisions import plans
 
 # These are worked out once, so a fresh look at the accounts says nothing about them.
-_LASTING = ("new_recipient", "similar", MAYBE_DONE, PLAN_CHANGED)
+_LASTING = ("new_recipient", "similar", "follow_up", MAYBE_DONE, PLAN_CHANGED)
 _UNSEEN = "has never been seen before as a contact, a sender or a recipient"
 _ONLY_INCOMING = "is known only from mail that you received, which anyone can send"
 _NOT_LOOKED_UP = "could not be looked up in your contacts and your mail just now"

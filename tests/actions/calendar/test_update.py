@@ -102,7 +102,9 @@ def test_an_edit_is_approved_at_once_and_keeps_the_length(desk):
 
 def test_a_form_starts_from_the_event_as_it_would_be(desk):
     action = desk.propose(UPDATE, event_id=desk.add(entry(*MINE)), start_time="3pm")
-    assert desk.kind(action).as_typed() == {
+    form = desk.kind(action).form(desk.rig.service.accounts.owner.zone)
+    assert {field.name: field.text for field in form} == {
+        "whole_series": "no",
         "title": "Review",
         "start_time": "2027-01-12 15:00",
         "end_time": "2027-01-12 16:00",

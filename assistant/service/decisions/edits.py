@@ -1,0 +1,68 @@
+"""What a card becomes with a person's changes. Nothing here is saved."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from assistant.actions import forms, kind_of
+from assistant.actions.forms import SEND_AT
+from assistant.actions.kind import Kind
+from assistant.errors import Invalid, Refusal
+from assistant.ledger.records import Action, Effect
+from assistant.service import Service
+from assistant.service.decisions import review, timing
+
+
+@dataclass(frozen=True)
+class Edit:
+    kind: Kind
+    effect: Effect
+    send_at: datetime | None
+
+
+def apply(
+    service: Service, action: Action, changes: Mapping[str, Any], send_at: str | None = None
+) -> Edit:
+    """Raises one Invalid with every fault. A mail's time may also stand among the changes."""
+    args, faults, time = dict(changes), {}, action.send_at
+    if kind_of(action.tool).can_be_set_for_later:
+        among_changes = args.pop(SEND_AT, None)
+        send_at = among_changes if send_at is None else send_at
+    try:
+        time = timing.send_time(service, action, send_at)
+    except Invalid as invalid:
+        faults = invalid.fields
+    try:
+        kind, effect = _with_args(service, action, args)
+    except Invalid as invalid:
+        behind = _faults_behind(service, action, args, invalid.fields)
+        raise Invalid(invalid.fields | behind | faults, code=invalid.code) from None
+    if faults:
+        raise Invalid(faults)
+    return Edit(kind, effect, time)
+
+
+def _with_args(service: Service, action: Action, args: Mapping[str, Any]) -> tuple[Kind, Effect]:
+    after_edit = kind_of(action.tool).after_edit
+    kind, warnings = after_edit(action.effect, args, service.now(), service.accounts)
+    return kind, review.carry_over(action.effect, review.effect_of(kind, warnings), kind)
+
+
+def _faults_behind(
+    service: Service, action: Action, args: Mapping[str, Any], faults: Mapping[str, str]
+) -> dict[str, str]:
+    """The accounts are asked only about arguments that can be read, so ask with those that can."""
+    form = forms.fields(action, service.accounts.owner.zone)
+    rest = {name: value for name, value in args.items() if name not in faults}
+    # Judged against the card's old start, a new end or rule would get a fault that it has not.
+    if not rest or rest == args or any(field.follows in faults for field in form):
+        return {}
+    with suppress(Refusal):
+        try:
+            _with_args(service, action, rest)
+        except Invalid as invalid:
+            names = {field.name for field in form} - faults.keys()
+            return {name: fault for name, fault in invalid.fields.items() if name in names}
+    return {}
