@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from assistant.errors import Invalid
 from assistant.team.providers import Provider
@@ -20,6 +20,7 @@ class Question:
     secret: bool = False
     server: bool = False
     part: str | None = None  # if set, it is asked only when this part is being connected
+    control: Literal["text", "number", "zone", "hours", "days"] = "text"  # on a page
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class Connection:
 @dataclass(frozen=True)
 class Overview:
     connections: Sequence[Connection]
-    faults: Sequence[str]  # any of these would stop a start
+    faults: Sequence[str]  # any of these holds all work
     notes: Sequence[str]
 
 
@@ -143,20 +144,6 @@ class Setup(Protocol):
 
     def adopt_zone(self, name: str) -> str:
         """Save a browser's time zone if the owner's is not known. Returns what to tell them."""
-
-
-class Process(Protocol):
-    """The settings as they are running."""
-
-    can_restart: bool
-
-    @property
-    def restarting(self) -> bool: ...
-
-    def outdated(self) -> list[str]:
-        """The settings that would differ after a restart. Raises Refusal if it would fail."""
-
-    def restart(self) -> None: ...
 
 
 def without_login(address: str) -> str:

@@ -1,14 +1,18 @@
 """What the views work with."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import current_app
+from flask import Flask, current_app, has_request_context, request
 
-from approvals_ui.connecting import Process, Setup
+from approvals_ui.connecting import Setup
 from assistant.access.sign_in import Access
 from assistant.service import Service
 
 API_PREFIX = "/api/v1"
+
+_OF_REQUEST = "countersign.site"
 
 
 @dataclass(frozen=True)
@@ -18,12 +22,24 @@ class Site:
     model: str | None  # None in basic mode
     host_names: frozenset[str]
     setup: Setup
-    process: Process
     https: bool = False
+    fault: str | None = None  # why the saved settings cannot be used. This has the last that could.
+    awaiting_start: Sequence[str] = ()  # changed settings that are read only at a start
+
+
+def following(app: Flask, latest: Callable[[], Site]) -> WSGIApplication:
+    """The app, giving each request the site as it is when the request begins."""
+
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        environ[_OF_REQUEST] = latest()
+        return app(environ, start_response)
+
+    return serve
 
 
 def site() -> Site:
-    current: Site = current_app.extensions["countersign"]
+    own = request.environ.get(_OF_REQUEST) if has_request_context() else None
+    current: Site = own or current_app.extensions["countersign"]
     return current
 
 

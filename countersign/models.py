@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -25,7 +26,10 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def build_models(settings: Settings, team: Team) -> "Models":
+def build_models(
+    settings: Settings, team: Team, check: Callable[[], None] = lambda: None
+) -> "Models":
+    """`check` may raise to keep a call from being sent."""
     from assistant.agents import models
     from assistant.agents.basic.model import BasicModel
     from assistant.agents.model_calls import Models
@@ -39,7 +43,9 @@ def build_models(settings: Settings, team: Team) -> "Models":
         return Models(lambda name: [BasicModel()])
 
     # One of each, so that all who call a model share its rate limit.
-    connected = cache(lambda name: models.Model(to=_connection(settings, team, name)))
+    connected = cache(
+        lambda name: models.Model(to=replace(_connection(settings, team, name), check=check))
+    )
     for name in (DEFAULT, *team.models):
         connected(name)  # a missing key stops the start, and not a request
 

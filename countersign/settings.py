@@ -18,7 +18,7 @@ from assistant.notify.channels import plugin_for, scheme
 from assistant.team.providers import Provider
 
 OLLAMA_PORT = 11434
-_DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 # These settings have the names under which other programs read them.
 _BORROWED = ("anthropic_", "google_api_key", "google_gemini_", "langsmith_", "ollama_", "openai_")
 
@@ -102,9 +102,9 @@ def _hours(value: object) -> tuple[time, time]:
 
 def _weekdays(value: object) -> frozenset[int]:
     names = _split(value)
-    if isinstance(names, list) and names and all(str(name).lower() in _DAYS for name in names):
-        return frozenset(_DAYS.index(name.lower()) for name in names)
-    raise ValueError(f"Choose one or more of the days {','.join(_DAYS)}.")
+    if isinstance(names, list) and names and all(str(name).lower() in DAYS for name in names):
+        return frozenset(DAYS.index(name.lower()) for name in names)
+    raise ValueError(f"Choose one or more of the days {','.join(DAYS)}.")
 
 
 def _header_safe(value: SecretStr) -> SecretStr:

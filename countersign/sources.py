@@ -4,8 +4,10 @@ import difflib
 import io
 import os
 import re
+import stat
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,6 +29,8 @@ _FIELDS = {
 }
 _MODEL_SERVERS = [ModelServer(provider) for provider in Provider]
 
+Stamp = tuple[object, ...]  # it differs once a file has been written, added or removed
+
 
 @dataclass(frozen=True)
 class Sources:
@@ -40,6 +44,15 @@ class Sources:
     vaulted: list[str]  # the names of all saved secrets, used or not
     unreadable: list[str]
     notes: list[str]
+    stamp: Stamp  # from before they were read
+
+    def outdated(self) -> bool:
+        return stamp_of(self.home) != self.stamp
+
+    def checked(self) -> Settings:
+        if faults := self.faults():
+            raise Refusal(faults[0])
+        return self.usable()
 
     @property
     def values(self) -> dict[str, Any]:
@@ -49,7 +62,7 @@ class Sources:
         """By setting, a line on what is wrong with it."""
         return {
             name: f"{as_written(self.usable(), name)} is not valid. {text}"
-            for name, text in _invalid(self.values).items()
+            for name, text in invalid_among(self.values).items()
         }
 
     def faults(self) -> list[str]:
@@ -105,19 +118,41 @@ class Sources:
 def load_settings() -> tuple[Settings, list[str]]:
     """The settings, and a note on each thing that is given but not used."""
     sources = read_sources()
-    if faults := sources.faults():
-        raise Refusal(faults[0])
-    return sources.usable(), sources.ignored()
+    return sources.checked(), sources.ignored()
+
+
+def stamp_of(home: Path) -> Stamp:
+    return _stamp([Path(".env")]) + _stamp(_saved_files(home))
+
+
+def _saved_files(home: Path) -> list[Path]:
+    """Not secrets.json, which Google's renewals write too. Saving always writes config.toml."""
+    files = [home / "config.toml", home / "team.toml"]
+    with suppress(OSError):
+        files += sorted(home.glob("skills/*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"))
+    return files
+
+
+def _stamp(paths: Iterable[Path]) -> Stamp:
+    found = []
+    for path in paths:
+        with suppress(OSError):
+            state = path.stat()
+            if stat.S_ISREG(state.st_mode):  # a pipe's times change whenever it is read
+                found.append((path, state.st_ino, state.st_size, state.st_ctime_ns))
+    return tuple(found)
 
 
 def read_sources() -> Sources:
     unreadable: list[str] = []
+    stamp = _stamp([Path(".env")])
     given = [read_dotenv(Path(".env"), unreadable), {k.upper(): v for k, v in os.environ.items()}]
     dotenv, environment = (
         {setting: each[name] for name, setting in _FIELDS.items() if each.get(name)}
         for each in given
     )
     home = _usable(dotenv | environment).home
+    stamp += _stamp(_saved_files(home))
     config = _read_toml(home / "config.toml", unreadable)
     ours = {name for each in given for name in each if name.startswith("COUNTERSIGN_")}
     notes = [
@@ -130,7 +165,7 @@ def read_sources() -> Sources:
         secrets = _secrets(_usable(config | dotenv | environment), vaulted, notes)
     except Refusal as refusal:
         unreadable.append(str(refusal))
-    return Sources(home, environment, dotenv, config, secrets, vaulted, unreadable, notes)
+    return Sources(home, environment, dotenv, config, secrets, vaulted, unreadable, notes, stamp)
 
 
 def validate(values: Mapping[str, Any]) -> Settings:
@@ -146,7 +181,7 @@ def secret_servers(settings: Settings) -> dict[str, str]:
     return servers | {"google_client_secret": google_client(settings)}
 
 
-def _invalid(values: Mapping[str, Any]) -> dict[str, str]:
+def invalid_among(values: Mapping[str, Any]) -> dict[str, str]:
     try:
         validate(values)
     except Invalid as invalid:
@@ -156,7 +191,7 @@ def _invalid(values: Mapping[str, Any]) -> dict[str, str]:
 
 def _usable(values: Mapping[str, Any]) -> Settings:
     given = {name: value for name, value in values.items() if value != ""}
-    invalid = set(_invalid(given))
+    invalid = set(invalid_among(given))
     # Without its server, a key would pass for one to the provider's usual address.
     invalid |= {secret for secret, login in LOGINS.items() if login.url in invalid}
     return validate({name: value for name, value in given.items() if name not in invalid})

@@ -1,7 +1,8 @@
 """Joining the parts. Only here and in `accounts` does a setting become an object."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from pydantic import SecretStr
 from assistant import actions, features, notify
 from assistant import service as use_cases
 from assistant.access.sign_in import Access
+from assistant.accounts import Accounts
 from assistant.agents import lookups
 from assistant.backups import Backups, Checkpoints
 from assistant.errors import Refusal
@@ -33,7 +35,7 @@ from countersign.accounts import build_accounts
 from countersign.home import make_private, refuse_if_retired, stored_token
 from countersign.links import pages_url
 from countersign.models import build_models
-from countersign.naming import as_written
+from countersign.naming import as_written, where
 from countersign.settings import Settings
 from countersign.tools import with_tools
 
@@ -76,11 +78,14 @@ class Countersign:
 
     @cached_property
     def _models(self) -> "Models":
-        return build_models(self.settings, self.team)
+        return build_models(self.settings, self.team, self.service.check_settings)
 
 
 def wire(
-    settings: Settings, wake: Wakeups | None = None, clock: Clock | None = None
+    settings: Settings,
+    wake: Wakeups | None = None,
+    clock: Clock | None = None,
+    outdated: Callable[[], bool] = lambda: False,
 ) -> Countersign:
     home = settings.home
     team = load_team(home)
@@ -93,10 +98,37 @@ def wire(
         raise Refusal(f"COUNTERSIGN_HOME cannot be used ({error}). Name another folder.") from None
     backups = Backups(ledger, home, _checkpoints)
     migrate(ledger, back_up=lambda: backups.make(label="before-upgrade", files=False))
-    service = Service(
+    service = _service(settings, ledger, accounts, wake or NoWakeups(), outdated)
+    return Countersign(settings, service, Access(ledger, token), backups, team)
+
+
+def rewire(app: Countersign, settings: Settings, outdated: Callable[[], bool]) -> Countersign:
+    """The same ledger and access, with other settings and the team as it is now."""
+    old, team = app.service, load_team(settings.home)
+    accounts = with_tools(build_accounts(settings), team, settings.home)
+    # A tool server is a program with a state of its own, so one that has not changed runs on.
+    unchanged = {
+        name: server
+        for name, server in old.accounts.mcp.items()
+        if team.mcp.get(name) == app.team.mcp[name]
+        and accounts.mcp[name].endpoint == server.endpoint
+    }
+    accounts = replace(accounts, mcp={**accounts.mcp, **unchanged})
+    service = _service(settings, old.ledger, accounts, old.wake, outdated)
+    return replace(app, settings=settings, service=service, team=team)
+
+
+def _service(
+    settings: Settings,
+    ledger: Ledger,
+    accounts: Accounts,
+    wake: Wakeups,
+    outdated: Callable[[], bool],
+) -> Service:
+    return Service(
         ledger=ledger,
         accounts=accounts,
-        wake=wake or NoWakeups(),
+        wake=wake,
         undo_delay=timedelta(seconds=settings.undo_seconds),
         max_model_calls=settings.max_model_calls,
         max_tokens=settings.max_tokens,
@@ -107,8 +139,9 @@ def wire(
         remind_after=_remind_after(settings),
         expire_after=timedelta(days=settings.expire_days) or None,
         features=FEATURES,
+        outdated=outdated,
+        where_set=partial(where, settings),
     )
-    return Countersign(settings, service, Access(ledger, token), backups, team)
 
 
 def broker_url(settings: Settings) -> str | None:

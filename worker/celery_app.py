@@ -6,14 +6,15 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 
 from celery import Celery
 
-from assistant.service import Service
+from assistant.errors import SettingsChanged
 from assistant.service.execution import sweep
-from assistant.service.requests.advance import Runner, advance
-from worker.jobs import survive
+from assistant.service.requests.advance import advance
+from worker.jobs import Equipment, survive
 
 log = logging.getLogger(__name__)
 
@@ -89,13 +90,12 @@ class CeleryWakeups:
 class Graphs:
     def __init__(
         self,
-        service: Service,
-        runner: Runner,
+        equipment: Callable[[], Equipment],
         wakeups: CeleryWakeups,
         concurrency: int,
         stop: threading.Event,
     ) -> None:
-        self._service, self._runner, self._stop = service, runner, stop
+        self._equipment, self._stop = equipment, stop
         self._wakeups, self._concurrency = wakeups, concurrency
         self._busy: set[int] = set()
 
@@ -119,14 +119,21 @@ class Graphs:
     def sweep(self) -> None:
         """A busy worker repeats no wake-up, or they would pile up in the broker."""
         free = self._concurrency - len(self._busy)
-        if free > 0 and not self._stop.is_set():
-            sweep.wake_due_threads(self._service, free, self._wakeups.on_their_way())
+        if free > 0 and not self._stop.is_set() and not (now := self._equipment()).fault:
+            sweep.wake_due_threads(now.service, free, self._wakeups.on_their_way())
 
     def _advance(self, thread_id: str) -> None:
         if self._stop.is_set():
             return
         self._busy.add(threading.get_ident())
         try:
-            survive(partial(advance, self._service, self._runner, thread_id), thread_id=thread_id)
+            survive(partial(self._follow_settings, thread_id), thread_id=thread_id)
         finally:
             self._busy.discard(threading.get_ident())
+
+    def _follow_settings(self, thread_id: str) -> None:
+        """After a change of settings, a request goes on from its checkpoint with the new ones."""
+        while not (now := self._equipment()).fault:
+            with suppress(SettingsChanged):
+                advance(now.service, now.runner, thread_id)
+                return

@@ -22,18 +22,19 @@ GRACE_SECONDS = 10
 class Executor:
     """Chores have threads of their own, so a mailbox that hangs holds up no sending."""
 
-    def __init__(self, service: Service, actions_due: threading.Event) -> None:
+    def __init__(self, service: Callable[[], Service], actions_due: threading.Event) -> None:
         self._service = service
-        self._actions = _Pool("executor", THREADS, partial(carry_out, service), actions_due)
-        self._chores = _Pool("chores", CHORE_THREADS, partial(do_chores, service), actions_due)
+        self._actions = _Pool("executor", THREADS, carry_out, actions_due)
+        self._chores = _Pool("chores", CHORE_THREADS, do_chores, actions_due)
 
     def sweep(self) -> None:
-        self._actions.fill(sweep.due_actions(self._service))
-        self._chores.fill(sweep.due_chores(self._service))
+        if not (service := self._service()).outdated():
+            self._actions.fill(service, sweep.due_actions(service))
+            self._chores.fill(service, sweep.due_chores(service))
 
     def finish(self) -> None:
         """Let the actions under way finish. A slow one is handed on, if it still can be."""
-        jobs, ledger = self._actions.jobs, self._service.ledger
+        jobs, ledger = self._actions.jobs, self._service().ledger
         wait(jobs.values(), GRACE_SECONDS)
         survive(self._finish_chores)
         try:
@@ -45,23 +46,30 @@ class Executor:
         survive(self._finish_chores)
 
     def _finish_chores(self) -> None:
-        self._chores.fill(sweep.due_chores(self._service))
+        if not (service := self._service()).outdated():
+            self._chores.fill(service, sweep.due_chores(service))
         wait(self._chores.jobs.values(), WAIT_FOR_CHORES.total_seconds())
 
 
 class _Pool:
     def __init__(
-        self, name: str, size: int, work: Callable[[Action], None], more_due: threading.Event
+        self,
+        name: str,
+        size: int,
+        work: Callable[[Service, Action], None],
+        more_due: threading.Event,
     ) -> None:
         self._threads, self._size = ThreadPoolExecutor(size, name), size
         self._work, self._more_due = work, more_due
         self.jobs: dict[str, Future[bool]] = {}  # by lease
 
-    def fill(self, due: Mapping[str, Action]) -> None:
+    def fill(self, service: Service, due: Mapping[str, Action]) -> None:
         self.jobs = {name: job for name, job in self.jobs.items() if not job.done()}
         for name, action in due.items():
             if name not in self.jobs and len(self.jobs) < self._size:
-                job = self._threads.submit(survive, partial(self._work, action), **action.ids)
+                job = self._threads.submit(
+                    survive, partial(self._work, service, action), **action.ids
+                )
                 self.jobs[name] = job
                 job.add_done_callback(self._look_again)
 

@@ -2,22 +2,21 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable
 from functools import partial
 
 from assistant.errors import Refusal
+from assistant.ledger import bulletins
 from assistant.ledger.leases import WORKER_PREFIX
 from assistant.ledger.records import new_id
 from assistant.notify.notifier import Notifier, keep_channels
-from assistant.service import AskModel, Service
+from assistant.service import AskModel, Job, Service
 from assistant.service.decisions.expiry import remind_and_expire
-from assistant.service.requests.advance import Runner
 from assistant.service.tidy import tidy
 from worker.celery_app import CeleryWakeups, Graphs
 from worker.executor import Executor
 from worker.garbage import collect_seldom
-from worker.jobs import survive
+from worker.jobs import Equipment, survive
 
 log = logging.getLogger(__name__)
 
@@ -28,32 +27,30 @@ TIDY_SECONDS = 3600
 EXPIRY_SECONDS = 30
 NOTIFY_SECONDS = 1
 
+_HELD = "settings:"  # it begins the keys of those bulletins
+
 
 def run_worker(
-    service: Service,
-    runner: Runner,
+    equipment: Callable[[], Equipment],
     wakeups: CeleryWakeups,
     concurrency: int,
     stop: threading.Event,
     on_ready: Callable[[], None],
-    ask: AskModel | None = None,
 ) -> None:
     """Work until `stop` is set, then finish the sends under way.
 
     Graphs are not waited for. Their leases are released, and the next worker goes on from the
     checkpoint.
     """
-    with service.ledger.hold(WORKER_PREFIX + new_id("wrk")):
-        heartbeat = service.ledger.lease_time / HEARTBEATS_PER_LEASE
-        _repeat("heartbeat", heartbeat.total_seconds(), service.ledger.renew_leases)
-        _repeat("tidy", TIDY_SECONDS, partial(tidy, service))
-        _repeat("expiry", EXPIRY_SECONDS, partial(remind_and_expire, service))
-        _start_notifying(service)
-        for feature in service.features:
-            for job in feature.jobs(service, ask):
-                _repeat(job.name, job.pause_seconds, job.run)
-        executor = Executor(service, wakeups.actions_due)
-        graphs = Graphs(service, runner, wakeups, concurrency, stop)
+    ledger = equipment().service.ledger
+    with ledger.hold(WORKER_PREFIX + new_id("wrk")):
+        heartbeat = ledger.lease_time / HEARTBEATS_PER_LEASE
+        _repeat("heartbeat", heartbeat.total_seconds(), ledger.renew_leases)
+        background = _Background(equipment)
+        survive(background.follow)
+        _repeat("settings", SWEEP_SECONDS, background.follow)
+        executor = Executor(lambda: equipment().service, wakeups.actions_due)
+        graphs = Graphs(equipment, wakeups, concurrency, stop)
         _repeat("threads", SWEEP_SECONDS, graphs.sweep)
         collect_seldom()
         on_ready()
@@ -69,18 +66,63 @@ def run_worker(
         raise Refusal("Celery stopped by itself. Check COUNTERSIGN_BROKER_URL and the log above.")
 
 
-def _start_notifying(service: Service) -> None:
-    """Each channel has a thread that nothing waits for, not even a stop."""
-    keep = partial(keep_channels, service)
-    survive(keep)  # ahead of the first graph, whose cards a new channel would take for old ones
-    _repeat("channels", TIDY_SECONDS, keep)
-    for channel in service.channels:
-        _repeat("notify", NOTIFY_SECONDS, Notifier(service, channel).look)
+class _Background:
+    """The jobs that repeat. Those of one equipment end when the next one's begin."""
+
+    def __init__(self, equipment: Callable[[], Equipment]) -> None:
+        self._equipment = equipment
+        self._service: Service | None = None
+        self._replaced = threading.Event()
+        # The fault last told of. It is not None, so that an earlier worker's bulletin goes.
+        self._told: str | None = ""
+
+    def follow(self) -> None:
+        now = self._equipment()
+        if now.service is not self._service:
+            self._replaced.set()
+            self._service, self._replaced = now.service, threading.Event()
+            self._start(now.service, now.ask, self._replaced)
+        if now.fault != self._told:
+            _tell_whether_held(now)
+            self._told = now.fault
+
+    def _start(self, service: Service, ask: AskModel | None, replaced: threading.Event) -> None:
+        """Each channel has a thread that nothing waits for, not even a stop."""
+        keep = partial(keep_channels, service)
+        survive(keep)  # ahead of the first graph, whose cards a new channel would take for old ones
+        # These go on while work is held, so that the owner hears of it.
+        for channel in service.channels:
+            _repeat("notify", NOTIFY_SECONDS, Notifier(service, channel).look, replaced)
+        for job in (
+            Job("channels", TIDY_SECONDS, keep),
+            Job("tidy", TIDY_SECONDS, partial(tidy, service)),
+            Job("expiry", EXPIRY_SECONDS, partial(remind_and_expire, service)),
+            *(job for feature in service.features for job in feature.jobs(service, ask)),
+        ):
+            _repeat(job.name, job.pause_seconds, partial(_unless_outdated, service, job), replaced)
 
 
-def _repeat(name: str, seconds: float, job: Callable[[], None]) -> None:
+def _unless_outdated(service: Service, job: Job) -> None:
+    if not service.outdated():
+        job.run()
+
+
+def _tell_whether_held(now: Equipment) -> None:
+    """The pages may run in another process, to which the same settings look sound."""
+    with now.service.write() as tx:
+        bulletins.withdraw(tx, _HELD)
+        if now.fault:
+            title = "Work is held until the settings are mended"
+            bulletins.post(tx, _HELD + new_id("set"), title, now.fault, "/settings")
+
+
+def _repeat(
+    name: str, seconds: float, job: Callable[[], None], until: threading.Event | None = None
+) -> None:
+    ended = until or threading.Event()
+
     def loop() -> None:
-        while True:
-            time.sleep(seconds if survive(job) else max(seconds, PAUSE_AFTER_FAILURE_SECONDS))
+        while not ended.is_set():
+            ended.wait(seconds if survive(job) else max(seconds, PAUSE_AFTER_FAILURE_SECONDS))
 
     threading.Thread(target=loop, name=name, daemon=True).start()

@@ -1,23 +1,21 @@
-"""The settings: connecting accounts and a model, testing them, and applying what is saved."""
+"""The settings: connecting accounts and a model, and testing them."""
 
 from collections.abc import Collection, Mapping, Sequence
 
-from flask import make_response, redirect, render_template, request, url_for
+from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.connecting import TICKET, Check, Connection, Consent, Listing, Preset, SetupResult
 from approvals_ui.pages.presenting import done
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import site
-from assistant.errors import Conflict, Invalid, NotFound, Refusal
+from assistant.errors import Invalid, NotFound, Refusal
 
 blueprint = private_blueprint("settings")
 
 
 @blueprint.get("/settings")
 def show() -> str:
-    if site().process.restarting:
-        return render_template("settings_restart.html")
     return _overview([])
 
 
@@ -48,9 +46,10 @@ def form(name: str) -> str:
 
 @blueprint.post("/settings/connect/<name>")
 def connect(name: str) -> ResponseReturnValue:
-    preset, parts, answers = _preset(name), request.form.getlist("parts"), request.form
+    preset, parts = _preset(name), request.form.getlist("parts")
     if preset.provider:
         return _connect_model(preset, parts)
+    answers = _answers(preset)
     try:
         result = site().setup.connect(preset, parts, answers, url_for(".google", _external=True))
     except Invalid as invalid:
@@ -83,18 +82,6 @@ def disconnect(part: str) -> ResponseReturnValue:
     return done(" ".join(["Its saved settings are removed.", *site().setup.disconnect(part)]))
 
 
-@blueprint.post("/settings/restart")
-def restart() -> ResponseReturnValue:
-    process = site().process
-    if not process.can_restart:
-        cause = "Only `countersign serve` restarts by itself."
-        raise Conflict(f"{cause} Restart each process by hand.", code="cannot_restart")
-    process.outdated()  # it refuses settings with which Countersign would not come back
-    response = make_response(render_template("settings_restart.html"))
-    response.call_on_close(process.restart)
-    return response
-
-
 def _connection(name: str) -> Connection:
     for connection in site().setup.overview().connections:
         if connection.part == name:
@@ -106,6 +93,20 @@ def _preset(name: str) -> Preset:
     if name not in site().setup.presets:
         raise NotFound("There is no such preset. Choose one on the settings page.")
     return site().setup.presets[name]
+
+
+def _answers(preset: Preset) -> dict[str, str]:
+    """What the controls hold, as the text that a terminal would be given."""
+    form, answers = request.form, request.form.to_dict()
+    for question in preset.questions:
+        name = question.name
+        if question.control == "hours":
+            times = form.get(f"{name}.start", ""), form.get(f"{name}.end", "")
+            answers[name] = "-".join(times) if any(times) else ""
+        elif question.control == "days":
+            # An empty answer would mean the default, which nobody who unticks every day wants.
+            answers[name] = ",".join(form.getlist(name)) or "none"
+    return answers
 
 
 def _connect_model(preset: Preset, parts: Collection[str]) -> ResponseReturnValue:
@@ -134,15 +135,7 @@ def _connect_model(preset: Preset, parts: Collection[str]) -> ResponseReturnValu
 
 
 def _overview(checks: Sequence[Check]) -> str:
-    overview = site().setup.overview()
-    faults, outdated = overview.faults, []
-    try:
-        outdated = [] if faults else site().process.outdated()
-    except Refusal as refusal:
-        faults = [str(refusal)]
-    return render_template(
-        "settings.html", overview=overview, faults=faults, outdated=outdated, checks=checks
-    )
+    return render_template("settings.html", overview=site().setup.overview(), checks=checks)
 
 
 def _form(

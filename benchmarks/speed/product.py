@@ -14,6 +14,7 @@ from countersign.settings import Settings
 from countersign.wiring import wire
 from worker import celery_app
 from worker.celery_app import CeleryWakeups, create_celery
+from worker.jobs import Equipment
 from worker.process import run_worker
 
 OWNER = Actor("owner", "api")
@@ -47,7 +48,8 @@ class Product:
 
         celery_app.advance = advance_and_tell
         ready = threading.Event()
-        worker = (app.service, app.runner(), wakeups, setting.threads, threading.Event(), ready.set)
+        equipment = Equipment(app.service, app.runner())
+        worker = (lambda: equipment, wakeups, setting.threads, threading.Event(), ready.set)
         threading.Thread(target=run_worker, args=worker, daemon=True).start()
         ready.wait()
 

@@ -19,7 +19,6 @@ from countersign.sources import read_sources
 
 _NOTHING = "-"
 _DISCONNECT = "disconnect"
-_APPLY = "If Countersign is running, restart it, or apply this on its settings page."
 
 
 class Report(BaseModel):
@@ -107,7 +106,8 @@ def _connect(core: Setup, preset: Preset, parts: Collection[str]) -> bool:
     say(f"\n{preset.title}. {preset.note}")
     for remark in core.remarks(preset):
         say(remark)
-    answers, questions = core.answers(preset, parts), preset.asks(parts)
+    offered, questions = core.answers(preset, parts), preset.asks(parts)
+    answers = {each.name: offered[each.name] for each in questions if each.name in offered}
     while True:
         try:
             if preset.provider:
@@ -127,7 +127,7 @@ def _connect(core: Setup, preset: Preset, parts: Collection[str]) -> bool:
         outcome = _sign_in(core, result) if isinstance(result, Consent) else result
         _say_checks(outcome.checks)
         if outcome.saved:
-            say("\n".join(["Saved.", *outcome.notes, _APPLY]))
+            say("\n".join(["Saved.", *outcome.notes]))
             return True
         if not typer.confirm("Nothing was saved. Change the answers?", default=True):
             return False
@@ -191,7 +191,7 @@ def _sign_in(core: Setup, consent: Consent) -> SetupResult:
 
 def _disconnect(core: Setup, part: str) -> None:
     notes = core.disconnect(part)
-    say("\n".join([f"{PARTS[part].title}: its saved settings are removed.", *notes, _APPLY]))
+    say("\n".join([f"{PARTS[part].title}: its saved settings are removed.", *notes]))
 
 
 def _prompt(label: str, default: str = "") -> str:

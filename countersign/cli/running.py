@@ -8,7 +8,7 @@ import typer
 
 from assistant.errors import Refusal
 from countersign.cli.terminal import open_app, say
-from countersign.links import DEFAULT_HOST, DEFAULT_PORT, sign_in_link
+from countersign.links import DEFAULT_HOST, DEFAULT_PORT, DEFAULT_URL, live_url, sign_in_link
 
 DEFAULT_CONCURRENCY = 32
 
@@ -39,7 +39,11 @@ def worker(concurrency: Concurrency = DEFAULT_CONCURRENCY) -> None:
 def login() -> None:
     """Print a new sign-in link."""
     app = open_app()
-    say(sign_in_link(app.settings, app.access))
+    live = live_url(app.settings)
+    # With a public address, the pages may be on another machine.
+    if not (live or app.settings.public_url):
+        say("Countersign is not running. This link works once `countersign serve` is.", err=True)
+    say(sign_in_link(app.settings, app.access, live or DEFAULT_URL))
 
 
 def _run(listen: tuple[str, int] | None, concurrency: int | None) -> None:
@@ -49,9 +53,7 @@ def _run(listen: tuple[str, int] | None, concurrency: int | None) -> None:
 
 
 def mcp(
-    url: Annotated[
-        str, typer.Option(help="Where Countersign runs.")
-    ] = f"http://{DEFAULT_HOST}:{DEFAULT_PORT}",
+    url: Annotated[str, typer.Option(help="Where Countersign runs.")] = DEFAULT_URL,
 ) -> None:
     """Let another agent submit and follow requests, as an MCP server on stdio.
 

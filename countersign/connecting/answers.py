@@ -1,15 +1,16 @@
 """From a preset's answers to the settings that they change, and back."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from urllib.parse import quote, urlsplit
 
 from approvals_ui.connecting import Preset, Question, without_login
 from assistant.errors import Invalid
 from countersign.connecting.parts import ACCOUNTS, MAILBOX, SENDING, Account, Part, with_user
 from countersign.connecting.presets import PRESETS
-from countersign.settings import Settings
-from countersign.sources import Sources, validate
+from countersign.settings import DAYS, Settings
+from countersign.sources import Sources, invalid_among, validate
 
 # An empty value removes the setting.
 Changes = dict[str, str]
@@ -38,7 +39,10 @@ def present_answers(preset: Preset, parts: Collection[str], sources: Sources) ->
     settings = sources.usable()
     offered = [part for part in ACCOUNTS if part.name in preset.servers]
     chosen = [part for part in offered if part.name in parts]
+    start, end = settings.working_hours
     known = {
+        "working_hours": f"{start:%H:%M}-{end:%H:%M}",
+        "working_days": [DAYS[day] for day in sorted(settings.working_days)],
         **sources.values,
         "user": next(filter(None, (p.user(settings) for p in chosen + offered)), ""),
     }
@@ -59,40 +63,80 @@ def changes_from(
     preset: Preset, parts: Collection[str], typed: Mapping[str, str], present: Settings
 ) -> Changes:
     """Raises Invalid, with a message for each question at fault."""
-    preset.check_parts(parts)
     questions = preset.asks(parts)
-    answers = checked(questions, typed)
+    answers, faults = checked(questions, typed)
+    with gathering(faults):
+        preset.check_parts(parts)
+    faults |= _for_no_part(preset, parts, typed, present)
     changes = {name: text for name, text in answers.items() if name in Settings.model_fields}
-    if preset.servers and present.email and SENDING.name not in parts:
-        changes.pop("email", None)  # here it is only the user name
     user = answers.get("user", answers.get("email", ""))
-    if MAILBOX.name in parts and not user:
-        raise Invalid({"user": "A mailbox needs a user name."})
-    chosen = [part for part in ACCOUNTS if part.name in parts]
+    if MAILBOX.name in parts and "user" in answers and not user:
+        faults["user"] = "A mailbox needs a user name."
+    chosen = [part for part in ACCOUNTS if part.name in parts and part.name in preset.servers]
     for part in chosen:
         changes[part.url] = _address(preset, part, answers, user)
-    try:
-        new = validate({name: text for name, text in changes.items() if text})
-    except Invalid as invalid:
-        asked = {_question_for(preset, name): text for name, text in invalid.fields.items()}
-        raise Invalid(asked) from None
+    invalid = invalid_among({name: text for name, text in changes.items() if text})
+    faults = {_question_for(preset, name): text for name, text in invalid.items()} | faults
+    new = validate({name: text for name, text in changes.items() if text and name not in invalid})
     for part in chosen:
-        changes[part.secret] = _secret(questions, answers, part, present, new)
+        with gathering(faults):
+            changes[part.secret] = _secret(questions, answers, user, part, present, new)
     if preset.google and not changes["google_client_secret"]:
         kept = present.google_client_secret
-        if not kept or present.google_client_id != new.google_client_id:
-            raise Invalid({"google_client_secret": "This is required."})
-        changes["google_client_secret"] = kept.get_secret_value()
+        if kept and present.google_client_id == new.google_client_id:
+            changes["google_client_secret"] = kept.get_secret_value()
+        else:
+            faults["google_client_secret"] = "This is required."
+    if faults:
+        raise Invalid(faults)
+    if chosen and "email" in changes and not preset.server_question:
+        changes |= _from_login(changes.pop("email"), chosen, present)
     return changes
 
 
-def checked(questions: Collection[Question], typed: Mapping[str, str]) -> dict[str, str]:
-    """The answers to these questions, if each is there and is a line of text."""
+def checked(
+    questions: Collection[Question], typed: Mapping[str, str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The answers to these questions, and a message for each that is missing or is no line."""
     given = {question: typed.get(question.name, "") for question in questions}
     answers = {q.name: text if q.secret else text.strip() for q, text in given.items()}
-    if faults := {q.name: fault for q in questions if (fault := _fault(q, answers[q.name]))}:
-        raise Invalid(faults)
-    return answers
+    return answers, {q.name: fault for q in questions if (fault := _fault(q, answers[q.name]))}
+
+
+@contextmanager
+def gathering(faults: dict[str, str]) -> Iterator[None]:
+    """Note what the block finds invalid, and go on. A question keeps its first message."""
+    try:
+        yield
+    except Invalid as invalid:
+        faults |= invalid.fields | faults
+
+
+def _for_no_part(
+    preset: Preset, parts: Collection[str], typed: Mapping[str, str], present: Settings
+) -> dict[str, str]:
+    """A page shows the questions of every part. A new answer to one must not go unheard."""
+    faults = {}
+    for question in preset.questions:
+        if question.part and question.part not in parts:
+            now = getattr(present, question.name) or ""
+            if typed.get(question.name, "").strip() not in ("", now, without_login(now)):
+                title = question.part.capitalize()
+                faults[question.name] = f"Tick {title} to save this, or leave it empty."
+    return faults
+
+
+def _from_login(address: str, chosen: Collection[Account], present: Settings) -> Changes:
+    """What follows for the owner's addresses from the one that a provider is signed in to with."""
+    if not (present.email or SENDING.connected(present)):
+        return {"email": address}
+    if all(part.user(present) == address for part in chosen):
+        return {}  # it is as it was offered, and the owner may write from another
+    if MAILBOX in chosen or SENDING in chosen:
+        return {"email": address}
+    # A calendar's invitations go to it, but the mail server may not send as it.
+    known = (present.email or SENDING.user(present), *present.aliases)
+    return {} if address in known else {"aliases": ",".join((*present.aliases, address))}
 
 
 def _fault(question: Question, text: str) -> str | None:
@@ -135,6 +179,7 @@ def _question_for(preset: Preset, setting: str) -> str:
 def _secret(
     questions: tuple[Question, ...],
     answers: Mapping[str, str],
+    user: str,
     part: Account,
     present: Settings,
     new: Settings,
@@ -143,10 +188,11 @@ def _secret(
     question = next((each for each in questions if each.name == "password"), None)
     if not question:
         return ""
-    same = part.server(present) == part.server(new)
+    # While the address is at fault, it cannot be said to be another.
+    same = not part.connected(new) or part.server(present) == part.server(new)
     secret = answers["password"] or (part.password(present) if same else "")
-    if not secret and (part.user(new) or not question.optional):
+    if not secret and (user or not question.optional):
         raise Invalid({"password": "This is required. None is saved for this server and user."})
-    if secret and not part.user(new):
+    if answers["password"] and not user and "user" in answers:
         raise Invalid({"user": "A password needs a user name."})
     return secret

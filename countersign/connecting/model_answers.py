@@ -8,7 +8,7 @@ from approvals_ui.connecting import Preset, without_login
 from assistant.accounts.connecting import is_loopback
 from assistant.errors import Invalid, Refusal
 from assistant.team.providers import Provider
-from countersign.connecting.answers import Changes, checked
+from countersign.connecting.answers import Changes, checked, gathering
 from countersign.connecting.parts import ModelServer
 from countersign.connecting.saving import guard_outside_secrets
 from countersign.settings import OLLAMA_PORT, Settings, variable
@@ -47,29 +47,37 @@ def remarks(preset: Preset, sources: Sources) -> list[str]:
 
 def changes(preset: Preset, typed: Mapping[str, str], sources: Sources) -> Changes:
     """Raises Invalid, with a message for each question at fault."""
-    model = checked(preset.questions, typed)["model"]
-    return {"model": model} | server_changes(preset, typed, sources)
+    answers, faults = checked(preset.questions, typed)
+    with gathering(faults):
+        changed = server_changes(preset, typed, sources)
+    if faults:
+        raise Invalid(faults)
+    return {"model": answers["model"]} | changed
 
 
 def server_changes(preset: Preset, typed: Mapping[str, str], sources: Sources) -> Changes:
     """All but the model's name."""
     server = _server(preset)
     _refuse_what_overrides(preset, sources)
-    answers = checked(preset.questions[:-1], typed)
+    answers, faults = checked(preset.questions[:-1], typed)
+    if key := answers.get("password", "").strip():
+        with gathering(faults):
+            _valid(server.secret, key, "password")
     changed = {"model_provider": server.provider.value}
     changed |= {name: "" for name in _earlier(sources) if name not in server.fields}
     if preset.server_question:
-        changed[server.url] = _typed_address(server, answers[server.url])
+        with gathering(faults):
+            changed[server.url] = _typed_address(server, answers[server.url])
     else:
         changed |= _hosted_address(server, sources)
+    if faults:
+        raise Invalid(faults)
     if server.secret:
         present, new = sources.usable(), sources.usable(changed)
         same = server.server(present) == server.server(new)
-        key = answers["password"].strip() or (server.password(present) if same else "")
+        key = key or (server.password(present) if same else "")
         if not key and not preset.server_question:
             raise Invalid({"password": "This is required. None is saved for this server."})
-        if key:
-            _valid(server.secret, key, "password")
         changed[server.secret] = key
     guard_outside_secrets(sources, changed)
     return changed

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from approvals_ui.connecting import Preset, Question
 from assistant.team.providers import Provider
+from countersign.settings import Settings
 
 _EMAIL = Question("email", "Your address")
 _USER = Question("user", "User name", "Leave it empty if the server asks for none.", optional=True)
@@ -162,23 +163,39 @@ _OWNER = Preset(
     (
         replace(_EMAIL, optional=True),
         Question("aliases", "Your other addresses", "Separated by commas.", optional=True),
-        Question("timezone", "Time zone", "Such as Europe/Berlin.", optional=True),
-        Question("working_hours", "Working hours", "Such as 09:00-17:00.", optional=True),
-        Question("working_days", "Working days", "Such as mon,tue,wed,thu,fri.", optional=True),
-        Question("buffer_minutes", "Minutes kept free around each event", optional=True),
+        Question("timezone", "Time zone", "Such as Europe/Berlin.", optional=True, control="zone"),
+        Question(
+            "working_hours", "Working hours", "Such as 09:00-17:00.", optional=True, control="hours"
+        ),
+        Question(
+            "working_days",
+            "Working days",
+            "Such as mon,tue,wed,thu,fri.",
+            optional=True,
+            control="days",
+        ),
+        Question(
+            "buffer_minutes", "Minutes kept free around each event", optional=True, control="number"
+        ),
     ),
     {},
 )
+
+
+def _limit(name: str, label: str) -> Question:
+    hint = f"The default is {Settings.model_fields[name].default or 'none'}."
+    return Question(name, label, hint, optional=True, control="number")
+
 
 _LIMITS = Preset(
     "limits",
     "Limits",
     "What a request may ask of a model. An empty answer means the default.",
     (
-        Question("model_timeout", "Time limit of one call", "In seconds.", optional=True),
-        Question("context_tokens", "Size of the context", "Tokens in one call.", optional=True),
-        Question("max_model_calls", "Limit of calls for one request", optional=True),
-        Question("max_tokens", "Budget of one request", "Tokens in all its calls.", optional=True),
+        _limit("model_timeout", "Time limit of one call, in seconds"),
+        _limit("context_tokens", "Size of the context, in tokens"),
+        _limit("max_model_calls", "Limit of calls for one request"),
+        _limit("max_tokens", "Budget of one request, in tokens"),
     ),
     {},
 )

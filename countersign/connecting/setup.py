@@ -97,7 +97,10 @@ class Setup:
             )
             for part in PARTS.values()
         ]
-        return Overview(connections, sources.faults(), sources.overridden() + sources.ignored())
+        notes = sources.overridden() + sources.ignored()
+        if settings.database_url:
+            notes.append("A worker on another machine has settings of its own. Change those too.")
+        return Overview(connections, sources.faults(), notes)
 
     def answers(self, preset: Preset, parts: Collection[str]) -> dict[str, str]:
         if preset.provider:
@@ -232,4 +235,7 @@ def _test_and_save(
     checks = check(read_sources().usable(changes), parts, tokens)
     if not all(each.ok for each in checks):
         return SetupResult(checks)
-    return SetupResult(checks, save(read_sources(), changes, grants))
+    notes = save(read_sources(), changes, grants)
+    if parts and "aliases" in changes:
+        notes.insert(0, "This address is now among your other ones. Mail is sent as before.")
+    return SetupResult(checks, notes)

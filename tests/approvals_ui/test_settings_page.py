@@ -1,40 +1,47 @@
 import html
 import re
-import threading
+from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
 from playwright.sync_api import expect
+from werkzeug.test import Client
 
 from countersign.connecting.setup import Setup
-from countersign.processes import Process
-from countersign.sources import load_settings
+from countersign.processes import web_app
+from countersign.reloading import Reloader
+from countersign.settings import variable
+from countersign.sources import load_settings, read_sources
 from tests.support.browser import PHONE_WITHOUT_SCRIPTS, browser, click, sign_in  # noqa: F401
 from tests.support.dav_servers import radicale  # noqa: F401
 from tests.support.guarded_smtp import PASSWORD, guarded  # noqa: F401
 from tests.support.keyrings import keyring  # noqa: F401
 from tests.support.oauth_server import CLIENT, gmail, oauth  # noqa: F401
 from tests.support.providers import ChatCompletions, Claude, serve  # noqa: F401
-from tests.support.rig import MAIL, TOKEN
-from tests.support.showcase import app_of
-from tests.support.waiting import wait_for
+from tests.support.rig import TOKEN
+from tests.support.waiting import free_port
 
 MAIL_FORM = "/settings/connect/mail"
+YOU = {"working_hours.start": "09:00", "working_hours.end": "17:00", "working_days": ["mon", "sat"]}
 
 
 @pytest.fixture
-def stop():
-    return threading.Event()
+def app(rig, monkeypatch):
+    """It follows the saved settings, as that of a running process does."""
+    monkeypatch.setenv("COUNTERSIGN_TOKEN", TOKEN)
+    reloader = Reloader(read_sources(), None, works=False)
+    served = web_app(reloader, "localhost")
+    yield SimpleNamespace(test_client=lambda: Client(served))
+    reloader.current().app.service.ledger.close()
 
 
-@pytest.fixture
-def process(stop):
-    return Process(load_settings()[0], stop, can_restart=True)
+def saved():
+    return load_settings()[0]
 
 
-@pytest.fixture
-def app(rig, process):
-    return app_of(rig, process)
+def errors(page):
+    return set(re.findall(r'id="(\w+)-note" class="error"', page.text))
 
 
 def test_only_the_owner_with_a_form_from_here_changes_anything(stranger, owner, guarded):
@@ -67,32 +74,98 @@ def test_a_password_inside_an_address_is_never_shown(owner, rig):
     assert "s3cret" not in typed.text + owner.get(MAIL_FORM).text + owner.get("/settings").text
 
 
-def test_the_page_says_so_for_as_long_as_saved_settings_are_not_the_running_ones(owner, guarded):
-    assert "old settings" not in owner.post("/settings/connect/you").text
+def test_what_is_saved_shows_on_the_very_next_page(owner, guarded):
+    page = owner.post("/settings/connect/you", **YOU | {"timezone": "Asia/Tokyo"}).text
+    assert ("Saved." in page, "Times in Asia/Tokyo" in page) == (True, True)
     page = owner.post(MAIL_FORM, **guarded.answers(parts="sending")).text
-    assert ("Tested and saved." in page, "Apply and restart" in page) == (True, True)
+    assert ("Tested and saved." in page, "me on 127.0.0.1" in page) == (True, True)
     assert "hunter" not in page + owner.get(MAIL_FORM).text
     assert owner.post("/settings/test").text.count(">Passed<") == 6
-    owner.post("/settings/disconnect/sending")
-    assert "old settings" not in owner.post("/settings/connect/you").text
+    assert owner.post("/settings/parts/sending").text.count(">Passed<") == 1
 
 
-def test_separate_processes_are_restarted_by_hand(owner, process, stop):
-    process.can_restart = False
-    page = owner.post("/settings/connect/you", buffer_minutes="5").text
-    assert ("countersign worker</code> to apply" in page, "Apply and" in page) == (True, False)
-    with owner.post("/settings/restart") as response:
-        assert response.status_code == 409
-    assert not stop.is_set()
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("config.toml", 'timezone = "Mars"', "timezone in config.toml is not valid"),
+        ("config.toml", 'model = "m"', "Give it under Model in Settings"),
+        ("config.toml", "oops", "config.toml cannot be read"),
+        ("team.toml", "oops", "team.toml cannot be read"),
+    ],
+)
+def test_broken_settings_are_named_for_as_long_as_they_are_broken(owner, rig, name, text, cause):
+    (rig.home / name).write_text(text)
+    for page in (owner.get("/"), owner.get("/settings")):
+        assert (page.status_code, page.text.count(cause)) == (200, 1)
+        assert "COUNTERSIGN_" not in page.text
+    (rig.home / name).unlink()
+    assert "cannot be used" not in owner.get("/").text
 
 
-@pytest.mark.parametrize("config", ['timezone = "Mars"', 'model = "m"', "oops"])
-def test_there_is_no_restart_into_settings_that_would_not_start(owner, rig, stop, config):
-    (rig.home / "config.toml").write_text(config)
-    assert "would not start again" in owner.get("/settings").text
-    with owner.post("/settings/restart") as response:
-        assert response.status_code == 400
-    assert not stop.is_set()
+def test_a_setting_that_is_read_only_at_the_start_says_so(owner, rig):
+    (rig.home / "config.toml").write_text('lease_seconds = 20\ntimezone = "Asia/Tokyo"')
+    page = owner.get("/settings").text
+    assert "lease_seconds in config.toml has changed, and applies from the next start" in page
+    assert "Times in Asia/Tokyo" in page
+
+
+def test_a_form_shows_all_of_its_errors_at_once(owner):
+    you = {"email": "me", "timezone": "Mars", "working_hours.start": "18:00", "buffer_minutes": "x"}
+    page = owner.post("/settings/connect/you", **YOU | you | {"working_days": []})
+    assert errors(page) == {"email", "timezone", "working_hours", "working_days", "buffer_minutes"}
+    assert 'value="18:00"' in page.text
+    page = owner.post(MAIL_FORM, parts=["mailbox", "sending"], email="me", smtp_url="a:b", user="u")
+    assert errors(page) == {"email", "imap_url", "smtp_url", "password"}
+    model = {"parts": "model", "model": "m", "openai_base_url": "ftp://x", "password": "a b"}
+    page = owner.post("/settings/connect/compatible", **model)
+    assert errors(page) == {"openai_base_url", "password"}
+
+
+def test_an_answer_for_a_part_that_is_not_ticked_is_not_dropped_in_silence(owner, guarded):
+    page = owner.post(MAIL_FORM, **guarded.answers(parts="sending", imap_url="imap.example.org"))
+    assert (errors(page), "Tick Mailbox to save this" in page.text) == ({"imap_url"}, True)
+    assert saved().smtp_url is None
+
+
+def test_an_answer_that_the_environment_overrides_says_so_beforehand(owner, monkeypatch):
+    monkeypatch.setenv("COUNTERSIGN_EMAIL", "me@example.org")
+    assert "Your address: COUNTERSIGN_EMAIL is set in the environment" in owner.get(MAIL_FORM).text
+
+
+def test_the_limits_that_an_error_points_to_can_be_raised(owner):
+    owner.post("/settings/connect/limits", model_timeout="0.5", max_model_calls="40")
+    assert (saved().model_timeout, saved().max_model_calls) == (0.5, 40)
+
+
+@pytest.mark.parametrize("part", ["mailbox", "sending", "calendar", "contacts", "model"])
+def test_each_part_has_a_page_that_leads_to_its_forms(owner, part):
+    page = owner.get(f"/settings/parts/{part}").text
+    links = re.findall(r'href="(/settings/connect/.+?)"', page)
+    assert {owner.get(link).status_code for link in links} == {200}
+
+
+@pytest.mark.parametrize(
+    ("path", "heading", "setting", "address", "part"),
+    [
+        ("/mail?q=budget", "Mail", "imap_url", "imap://me@127.0.0.1:{}", "Mailbox"),
+        ("/mail/msg_270106a1b2c3d4e5f6", "Mail", "imap_url", "imap://me@127.0.0.1:{}", "Mailbox"),
+        ("/agenda", "Agenda", "caldav_url", "http://127.0.0.1:{}/", "Calendar"),
+    ],
+)
+def test_a_server_that_is_down_is_named_where_it_was_set_up(
+    owner, rig, path, heading, setting, address, part
+):
+    address = address.format(free_port())
+    (rig.home / "config.toml").write_text(f'{setting} = "{address}"')
+    page = owner.get(path)
+    assert (page.status_code, f"<h1>{heading}</h1>" in page.text) == (502, True)
+    assert f"under {part} in Settings" in page.text
+    assert (f"/settings/parts/{part.lower()}" in page.text, "COUNTERSIGN_" in page.text) == (
+        True,
+        False,
+    )
+    Path(".env").write_text(f"{variable(setting)}={address}")
+    assert f"its address in {variable(setting)} in .env" in owner.get(path).text
 
 
 @pytest.mark.parametrize("same_machine", [True, False])
@@ -144,34 +217,3 @@ def test_a_typed_key_is_kept_for_its_own_server_until_another_is_typed(owner, se
     assert "asks for a key" in post(second, ticket=ticket)
     assert second.model in post(second, password=second.key)
     assert "no longer kept" in post(first, ticket=ticket, model=first.model)
-
-
-@pytest.mark.slow
-def test_serve_restarts_itself_on_the_same_port_and_uses_what_was_saved(installation, guarded):
-    del installation.env["COUNTERSIGN_SMTP_URL"]
-    serve = installation.start()
-    waiting = installation.proposal(MAIL)
-    # A connection that is kept open would end with the old process.
-    browser = httpx.Client(base_url=installation.url, headers={"Connection": "close"}, timeout=120)
-
-    def post(path, **fields):
-        form = browser.get("/", follow_redirects=True).text
-        token = re.search(r'name="csrf_token" value="(.+?)"', form)[1]
-        return browser.post(path, data={"csrf_token": token, **fields})
-
-    with browser:
-        post("/sign-in", token=TOKEN)
-        post(MAIL_FORM, **guarded.answers(parts="sending"))
-        assert "old settings" in browser.get("/settings").text
-        assert "Restarting" in post("/settings/restart").text
-        wait_for(lambda: "worker.stopping" in serve.output(), "the clean stop")
-        wait_for(lambda: serve.output().count("Data:") == 2, "the second start")
-        assert "old settings" not in browser.get("/settings").text
-
-    assert installation.action(waiting)["status"] == "pending"
-    action = installation.proposal(MAIL)
-    installation.decide(action, "approve")
-    installation.until_action(action, "done")
-    assert (len(guarded.mails), serve.poll()) == (1, None)
-    assert "Calendar: local, in the data folder" in serve.output()
-    assert PASSWORD[:6] not in serve.output()

@@ -221,7 +221,7 @@ def test_a_copy_is_tried_ever_more_seldom_and_given_up_after_a_day(rig):
 
 def test_no_mail_waits_for_a_mailbox_that_hangs(rig, smtp):
     actions = [approved(rig, plans.MAIL) for _ in range(12)]
-    executor, back = Executor(rig.service, threading.Event()), threading.Event()
+    executor, back = Executor(lambda: rig.service, threading.Event()), threading.Event()
     file_sent = mailbox_of(rig).file_sent
 
     def hang(*args):

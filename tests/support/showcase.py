@@ -14,7 +14,6 @@ from assistant.features.rules.service import NewRule
 from assistant.service import named_tokens
 from assistant.service.requests.submit import submit
 from countersign.connecting.setup import Setup
-from countersign.processes import Process
 from tests.support import showcase_team
 from tests.support.inbox import deliver, received
 from tests.support.meetings import ANNS, MINE, Desk, entry
@@ -58,10 +57,9 @@ class CompiledTemplates(BytecodeCache):
 COMPILED_TEMPLATES = CompiledTemplates()
 
 
-def app_of(rig, process=None):
-    process = process or Process(rig.app.settings, threading.Event(), can_restart=False)
+def app_of(rig):
     model, hosts = rig.app.settings.model, frozenset({"localhost"})
-    app = create_app(Site(rig.service, rig.app.access, model, hosts, Setup(), process))
+    app = create_app(Site(rig.service, rig.app.access, model, hosts, Setup()))
     app.jinja_env.bytecode_cache = COMPILED_TEMPLATES
     return app
 

@@ -9,7 +9,7 @@ from worker import executor
 def test_a_stop_waits_for_a_send_although_the_database_is_away(rig, smtp, monkeypatch):
     smtp.faults.append(hold := Hold())
     action = rig.record(rig.proposal(MAIL), "approve")
-    worker = executor.Executor(rig.service, threading.Event())
+    worker = executor.Executor(lambda: rig.service, threading.Event())
     worker.sweep()
     assert hold.reached.wait(60)
 

@@ -140,6 +140,7 @@ class Model(BaseChatModel):
                 return answer
 
     async def _attempt(self, call: Call) -> AIMessage:
+        self.to.check()
         reader = None if Quirk.NO_THOUGHTS in call.quirks else self.to.author
         call = replace(call, messages=list(history.readable_by(reader, call.messages)))
         try:

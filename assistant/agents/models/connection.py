@@ -1,7 +1,7 @@
 """Where a model is, and how it is called."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from pydantic import SecretStr
@@ -37,6 +37,8 @@ class Connection:
     calls_per_minute: float | None = None
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     proxy: str | None = field(default=None, repr=False)
+    # Called before each attempt. It raises once these settings are no longer the owner's.
+    check: Callable[[], None] = field(default=lambda: None, repr=False, compare=False)
 
     @property
     def secret(self) -> str:

@@ -94,3 +94,35 @@ def test_a_bad_answer_is_named_and_no_secret_is_repeated(answers, field):
 def test_every_preset_is_in_the_manual():
     page = (Path(__file__).parents[3] / "docs" / "connecting.md").read_text()
     assert [name for name in PRESETS if f"`{name}`" not in page] == []
+
+
+def after(name, parts, present, **answers):
+    made = changes_from(PRESETS[name], parts, ANSWERS | GOOGLE | answers, validate(present))
+    return validate(present | {key: text for key, text in made.items() if text})
+
+
+@pytest.mark.parametrize(
+    ("name", "part"),
+    [
+        (name, part)
+        for name, preset in PRESETS.items()
+        for part in preset.servers
+        if preset.questions[0].name == "email"
+    ],
+)
+def test_a_changed_address_is_saved_whichever_part_is_connected(name, part):
+    server = {PARTS[part].url: "mail.example.org"}
+    made = after(name, [part], {"email": "old@example.org"}, email="new@example.org", **server)
+    if part in ("mailbox", "sending"):
+        assert (made.email, made.aliases) == ("new@example.org", ())
+    else:
+        assert (made.email, made.aliases) == ("old@example.org", ("new@example.org",))
+
+
+def test_a_new_password_leaves_the_address_that_mail_is_sent_from():
+    present = {
+        "email": "ann@own.example",
+        "smtp_url": "smtps://ann%40fastmail.com@smtp.fastmail.com",
+    }
+    made = after("fastmail", ["sending"], present, email="ann@fastmail.com")
+    assert made.email == "ann@own.example"

@@ -1,0 +1,124 @@
+"""Following the saved settings while a process runs.
+
+Nothing is changed in place. A change makes a new service on the same ledger, and each piece of work
+takes the latest when it begins. Work that is under way asks whether its own is outdated before it
+calls a model or passes a point of no return.
+"""
+
+import logging
+import threading
+import time
+from dataclasses import dataclass, replace
+from typing import Protocol, runtime_checkable
+
+from assistant.accounts import Accounts
+from assistant.errors import Refusal
+from assistant.service import Wakeups
+from countersign.connecting.vault import Vault
+from countersign.models import model_key
+from countersign.naming import as_written
+from countersign.sources import Sources, Stamp, read_sources, stamp_of
+from countersign.wiring import Countersign, rewire, wire
+from worker.jobs import Equipment
+
+log = logging.getLogger(__name__)
+
+# The ledger, the broker and the web server are made of these, and last as long as the process.
+READ_AT_START = (
+    *("token", "public_url", "lease_seconds"),
+    *("database_url", "database_password", "broker_url", "broker_password"),
+)
+# A fault may pass with no file changing, as when the keyring is unlocked.
+RETRY_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Running:
+    app: Countersign  # of the last settings that could be used
+    equipment: Equipment | None  # None in a process that has no worker
+    stamp: Stamp  # of the last that were read
+    fault: str | None = None  # why those cannot be used
+    retry_at: float = 0
+    awaiting_start: tuple[str, ...] = ()
+
+
+class Reloader:
+    def __init__(self, sources: Sources, wake: Wakeups | None, *, works: bool) -> None:
+        """Raises Refusal if the settings cannot be used. Later on, nothing does."""
+        self._home, self._works = sources.home, works
+        self._lock = threading.Lock()
+        app = wire(sources.checked(), wake, outdated=sources.outdated)
+        self._running = Running(app, self._equip(app), sources.stamp)
+
+    def current(self) -> Running:
+        """It may wait for the keyring and the database, so call it outside a transaction."""
+        # Nobody waits for a retry but the one who makes it.
+        if self._is_due() and self._lock.acquire(blocking=self._has_changed()):
+            try:
+                if self._is_due():
+                    self._running = self._reloaded(self._running)
+            finally:
+                self._lock.release()
+        return self._running
+
+    def equipment(self) -> Equipment:
+        equipment = self.current().equipment
+        assert equipment
+        return equipment
+
+    def _has_changed(self) -> bool:
+        return stamp_of(self._home) != self._running.stamp
+
+    def _is_due(self) -> bool:
+        running = self._running
+        return self._has_changed() or bool(running.fault and time.monotonic() > running.retry_at)
+
+    def _reloaded(self, before: Running) -> Running:
+        stamp = stamp_of(self._home)
+        try:
+            after = self._following(before.app)
+        except Refusal as refusal:
+            fault = str(refusal)
+        except Exception as error:
+            log.exception("settings.crashed")
+            fault = f"Countersign met an unexpected error ({type(error).__name__}); see its log."
+        else:
+            log.info("settings.applied")
+            _close_what_is_left(before.app.service.accounts, after.app.service.accounts)
+            return after
+        if fault != before.fault:
+            log.error("settings.unusable", extra={"cause": fault})
+        held = before.equipment and replace(before.equipment, fault=fault)
+        retry_at = time.monotonic() + RETRY_SECONDS
+        return replace(before, equipment=held, stamp=stamp, fault=fault, retry_at=retry_at)
+
+    def _following(self, before: Countersign) -> Running:
+        with Vault(self._home).locked():  # saving writes several files, all under this lock
+            sources = read_sources()
+        saved, old = sources.checked(), dict(before.settings)
+        if saved.home != self._home:
+            raise Refusal("COUNTERSIGN_HOME now names another folder. Start Countersign again.")
+        model_key(saved)
+        kept = {name: old[name] for name in READ_AT_START if getattr(saved, name) != old[name]}
+        app = rewire(before, saved.model_copy(update=kept), sources.outdated)
+        awaiting = tuple(as_written(saved, name) for name in kept)
+        return Running(app, self._equip(app), sources.stamp, awaiting_start=awaiting)
+
+    def _equip(self, app: Countersign) -> Equipment | None:
+        return Equipment(app.service, app.runner(), app.ask_model()) if self._works else None
+
+
+@runtime_checkable
+class _Connected(Protocol):
+    def close(self) -> None: ...
+
+
+def _close_what_is_left(old: Accounts, new: Accounts) -> None:
+    if isinstance(old.mailbox, _Connected):
+        old.mailbox.close()
+    for name, server in old.mcp.items():
+        if new.mcp.get(name) is not server:
+            # A call that is under way gets its time. Cut off, its outcome would be unknown.
+            timer = threading.Timer(server.endpoint.timeout, server.close)
+            timer.daemon = True
+            timer.start()
