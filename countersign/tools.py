@@ -61,7 +61,16 @@ def _engine(table: Search) -> SearchEngine:
 
 
 def _endpoint(label: str, table: McpServer | Search, secrets: Mapping[str, str]) -> Endpoint:
-    return Endpoint(label, table.place, table.fingerprint, table.trusted, table.timeout, secrets)
+    return Endpoint(
+        label,
+        table.place,
+        table.fingerprint,
+        table.trusted,
+        table.timeout,
+        secrets,
+        public=isinstance(table, Search) or table.public,
+        sees_preferences=table.sees_preferences,
+    )
 
 
 def _secrets(variables: Iterable[str | None]) -> dict[str, str]:
@@ -75,7 +84,8 @@ def _bearer(variable: str | None, secrets: Mapping[str, str]) -> dict[str, str]:
 
 
 def _describe_server(server: ToolServer, listed: set[str]) -> Iterator[str]:
-    yield _heading(server.endpoint)
+    results = "public" if server.endpoint.public else "private"
+    yield f"{_heading(server.endpoint)}; its results are {results}"
     try:
         tools = server.tools()
     except AccountError as error:

@@ -21,7 +21,9 @@ OTHERS_WORDS = Caution(
 CODES = (NOT_ASKED.code, OTHERS_WORDS.code, PRIVATE_DATA)
 
 
-def warnings(tx: Transaction, request: Request, accounts: Accounts) -> Iterator[Caution]:
+def warnings(
+    tx: Transaction, request: Request, accounts: Accounts, *, as_preference: bool = False
+) -> Iterator[Caution]:
     """The text may not be the owner's own wish, and it may carry private data to other threads."""
     private = tx.threads.is_private(request.thread_id)
     if tx.threads.origin(request.thread_id) != OWNER_NAME:
@@ -29,7 +31,8 @@ def warnings(tx: Transaction, request: Request, accounts: Accounts) -> Iterator[
     if private or _has_looked_outside(tx, request.thread_id):
         yield OTHERS_WORDS
     asked_freely = [accounts.search, *(each for each in accounts.mcp.values() if each.read_only)]
-    places = sorted({it.endpoint.place for it in asked_freely if it and not it.endpoint.trusted})
+    untrusted = [it.endpoint for it in asked_freely if it and not it.endpoint.trusted]
+    places = sorted({it.place for it in untrusted if it.sees_preferences or not as_preference})
     if private and places:
         yield Caution(
             PRIVATE_DATA,

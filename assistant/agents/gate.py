@@ -18,7 +18,7 @@ from langchain.agents.middleware import (
     ModelResponse,
     ToolCallRequest,
 )
-from langchain_core.messages import ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.config import get_config
 from langgraph.runtime import get_runtime
@@ -41,6 +41,7 @@ ToolHandler = Callable[[ToolCallRequest], ToolResult]
 
 MAX_REPEATS = 2  # of one call, after the first time
 
+_IN_PUBLIC = "written_in_public"  # in the metadata of a reply
 _REPEATED = "This request made the same call before. Making it again changes nothing."
 
 
@@ -119,7 +120,7 @@ class Gate(Middleware):
                     turn.make_private()
                 return handler(request)
             kind, args = gated.kind, gated.arguments(call)
-            if not turn.needs_decision(kind):
+            if not turn.needs_decision(kind, written_in_public=_written_in_public(request)):
                 result = turn.call_freely(kind, args)
                 words = untrusted.wrapped(bounded(result.text), reports.RESULT_CHARACTERS)
                 lead = "The server reported an error:\n" if result.is_error else ""
@@ -133,6 +134,27 @@ class Gate(Middleware):
             raise  # the ledger is away, and the turn is taken up again
         except (Refusal, DateError) as error:
             return _answer(call, f"Nothing was done. {untrusted.defused(str(error))}", failed=True)
+
+
+class NotingPrivacy(Middleware):
+    """Notes on a reply whether the thread was private when the model wrote it.
+
+    The calls of one reply run side by side. Without this, whether one of them needs a decision
+    would depend on how soon another makes the thread private.
+    """
+
+    def wrap_model_call(
+        self, request: ModelRequest[Turn], handler: ModelHandler
+    ) -> ModelResponse[Any]:
+        response = handler(request)
+        for reply in response.result:
+            reply.response_metadata[_IN_PUBLIC] = not request.runtime.context.is_private()
+        return response
+
+
+def _written_in_public(request: ToolCallRequest) -> bool:
+    replies = (each for each in reversed(request.state["messages"]) if isinstance(each, AIMessage))
+    return next(replies).response_metadata.get(_IN_PUBLIC) is True
 
 
 def _refuse_unknown_fields(request: ToolCallRequest) -> None:

@@ -22,7 +22,15 @@ from assistant.actions.kind import KINDS
 from assistant.actions.lookups import LOOKUPS, account_read_by
 from assistant.actions.tools.mcp_call import mcp_kind
 from assistant.agents import prompts
-from assistant.agents.gate import Gate, Gated, Middleware, ModelHandler, current_turn, gated_tool
+from assistant.agents.gate import (
+    Gate,
+    Gated,
+    Middleware,
+    ModelHandler,
+    NotingPrivacy,
+    current_turn,
+    gated_tool,
+)
 from assistant.agents.tool_schemas import FINAL, with_final
 from assistant.errors import Refusal
 from assistant.service.requests.turn import Turn
@@ -57,7 +65,8 @@ def equip(team: Team, names: Sequence[str]) -> tuple[list[BaseTool], list[Middle
         return Gated(kinds[called]) if called in kinds else servers.gated(turn, called)
 
     gate = Gate(gated, set(filter(account_read_by, own)))
-    return tools, [gate, servers] if listed else [gate]
+    calls_out = listed or any(kind.calls_server for kind in kinds.values())
+    return tools, [gate, *([NotingPrivacy()] if calls_out else []), *([servers] if listed else [])]
 
 
 @cache

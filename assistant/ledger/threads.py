@@ -49,7 +49,7 @@ class Threads(Store):
         self.connection.execute(_UPDATE, {"thread": thread_id, "agent": agent})
 
     def is_private(self, thread_id: str) -> bool:
-        """Whether its agents have seen any of the owner's mail, events or contacts."""
+        """Whether its agents have seen any of the owner's private data, or are about to."""
         return bool(self.connection.scalar(_PRIVATE, {"thread": thread_id}))
 
     def make_private(self, thread_id: str) -> None:

@@ -81,6 +81,8 @@ class McpServer(Table):
 
     read_only: tuple[str, ...] = ()
     trusted: bool = False  # with private data
+    sees_preferences: bool = False
+    public: bool = False  # its results are
     timeout: Seconds = 60
     connect_timeout: Seconds = 30
 
@@ -113,6 +115,7 @@ class Search(Table):
     url: Url | None = None
     api_key_env: Variable | None = None
     trusted: bool = False
+    sees_preferences: bool = False
     timeout: Seconds = 20
 
     @model_validator(mode="after")

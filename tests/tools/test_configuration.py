@@ -56,6 +56,7 @@ def test_the_survey_says_what_needs_approval_and_what_is_wrong(equipped, notes):
         '[mcp.gone]\ncommand = "./no-such-program"',
     )
     lines = survey(rig.app.team, rig.home)
+    assert lines[0].endswith("not trusted with private data; its results are private")
     assert lines[1:5] == [
         "  read-only: look_up",
         "  needs approval: save",

@@ -169,6 +169,7 @@ def test_a_program_gets_only_its_own_secrets_and_is_started_again_after_a_crash(
     monkeypatch.setenv("OPENAI_API_KEY", "not-for-the-server")
     monkeypatch.setenv("NOTES_KEY", "the-servers-own")
     keys = 'pass_env = ["NOTES_KEY"]\nenv = { MODE = "dry" }\nread_only = ["surroundings"]'
+    keys += "\ntrusted = true"
     rig = equipped(["notes.*"], stdio_table("notes", tmp_path / "calls", keys))
     script(model, call("notes__crash"), call("notes__crash"), call("notes__surroundings"))
 

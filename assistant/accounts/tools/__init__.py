@@ -16,12 +16,14 @@ class Endpoint:
     trusted: bool  # with the owner's mail, events and contacts
     timeout: float
     secrets: Mapping[str, str] = field(repr=False)  # by variable; empty if that is not set
+    public: bool = False  # what it returns is nobody's private data
+    sees_preferences: bool = False  # it may be asked freely by agents that know them
 
     def require_secrets(self) -> None:
         if missing := [name for name, value in self.secrets.items() if not value]:
             raise AccountError(
-                f"{self.label} needs the variable {missing[0]}. Set it in the environment or in "
-                ".env, and restart.",
+                f"{self.label} needs the variable {missing[0]}. Set it in .env, or in the "
+                "environment that Countersign is started with.",
                 code="not_set_up",
             )
 

@@ -73,8 +73,8 @@ class McpCall(Call[McpTerms]):
 
     @classmethod
     def returns_private_data(cls, accounts: Accounts) -> bool:
-        """A server that may be given private data can give it back, in any thread."""
-        return cls.endpoint(accounts).trusted
+        """Only the owner can know that a server holds nothing private."""
+        return not cls.endpoint(accounts).public
 
     def arguments(self) -> dict[str, Any]:
         return self._args

@@ -11,6 +11,7 @@ from assistant.accounts.tools import ToolAnswer
 from assistant.actions import kind_of
 from assistant.actions.ask_user import AskUser
 from assistant.actions.kind import Kind, Unclear
+from assistant.actions.tools.call import Call
 from assistant.dates import DateError
 from assistant.errors import Invalid, Refusal, Unavailable
 from assistant.ledger.database import Transaction
@@ -97,12 +98,20 @@ class Turn:
                 tx.threads.make_private(self.request.thread_id)
             self._known.private = True
 
-    def needs_decision(self, call: type[Kind]) -> bool:
-        return call.needs_decision(self.service.accounts, private=self.is_private())
+    def needs_decision(self, call: type[Kind], *, written_in_public: bool = False) -> bool:
+        """A call that was written before the thread became private can give none of that away."""
+        accounts = self.service.accounts
+        if self.instructions and issubclass(call, Call):  # they hold the owner's preferences
+            endpoint = call.endpoint(accounts)
+            if not (endpoint.trusted or endpoint.sees_preferences):
+                self.make_private()
+                return True
+        return call.needs_decision(accounts, private=not written_in_public and self.is_private())
 
     def call_freely(self, call: type[Kind], args: Mapping[str, Any]) -> ToolAnswer:
         """For a call that needs no decision. It leaves no row, and a replay may make it again."""
-        self._before_reading(call)
+        if call.returns_private_data(self.service.accounts):
+            self.make_private()
         kind = call.resolve(args, self.anchor)
         with self.service.ledger.read() as tx:
             self.still_running(tx)
@@ -139,7 +148,8 @@ class Turn:
 
     def _propose(self, proposal: Proposal) -> Action:
         call_key, tool, args = proposal.call, proposal.tool, proposal.args
-        self._before_reading(kind_of(tool))
+        if kind_of(tool).reads_accounts:
+            self.make_private()
         try:
             kind = kind_of(tool).resolve(args, self.anchor, self.service.accounts)
         except Unclear as unclear:
@@ -162,6 +172,9 @@ class Turn:
                 warnings = review.from_ledger(self.service, tx, self.request, kind)
                 effect = replace(effect, warnings=(*effect.warnings, *cautions, *warnings))
                 action = tx.actions.add(self.request, tool, effect, role=kind.role)
+                # Only now, or the first card would warn of what it has yet to bring in.
+                if kind.calls_server and kind.returns_private_data(self.service.accounts):
+                    tx.threads.make_private(self.request.thread_id)
                 action = self.service.on_proposed(tx, action)
                 refusals.replace_earlier(tx, self.request.id, proposal)
             tx.actions.link(action, call_key)
@@ -175,10 +188,6 @@ class Turn:
         if request.status is not RequestStatus.RUNNING:
             raise TurnCancelled
         return request
-
-    def _before_reading(self, kind: type[Kind]) -> None:
-        if kind.returns_private_data(self.service.accounts):
-            self.make_private()
 
 
 def _equal(action: Action, kind: Kind) -> bool:
