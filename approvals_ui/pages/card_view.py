@@ -10,6 +10,7 @@ from assistant.actions import kind_of, noun_of
 from assistant.actions.cards import Card, Layout, Preview
 from assistant.actions.mail.letters import is_outsider
 from assistant.ledger.records import Action, ActionStatus, Actor
+from assistant.service.execution.outcomes import MAX_ATTEMPTS
 from assistant.service.reading import queries
 from assistant.service.reading.inbox import Plan
 
@@ -35,10 +36,12 @@ def view_of(action: Action) -> CardView:
     )
 
 
-def version(action: Action) -> str:
+def version(action: Action, plan: Plan | None = None) -> str:
     """It differs whenever the card would look different."""
-    state = (action.attempts, action.journal, action.followed_by, action.effect.warnings)
-    return f"{action.status} {action.revision} {crc32(ascii(state).encode())}"
+    held = plan and (bool(plan.holder_of(action)), bool(plan.held_by(action)))
+    progress = (action.attempts, action.journal, action.due_at, action.setback_at, action.reason)
+    shown = (progress, held, action.followed_by, action.effect.warnings)
+    return f"{action.status} {action.revision} {crc32(ascii(shown).encode())}"
 
 
 def _badges(action: Action, card: Card) -> dict[str, list[str]]:
@@ -70,15 +73,31 @@ def message_label(action: Action, plan: Plan) -> str:
     return "Your reason: " if own else ""
 
 
-def departure(action: Action) -> str:
+def state(action: Action, plan: Plan) -> str:
+    """What a card's badge says: its status, or something more telling."""
+    if action.stuck:
+        return "stuck"
+    if plan.holder_of(action):
+        return "held"
+    return "later" if action.later else action.status
+
+
+def departure(action: Action, holder: Action | None = None) -> str:
     """When an approved action is to happen."""
     now = service().now()
     due = service().local(action.due_at or now)
-    if action.later:
+    if holder:
+        then = f", and not before {dates.describe_time(due)}" if action.later and due > now else ""
+        return f"Held until you have dealt with this plan's event{then}."
+    if action.status is ActionStatus.RUNNING:
+        return "It is being tried right now."
+    if action.later and due > now:
         return f"Goes out on {dates.describe_time(due)}."
     if due <= now:
         return "Goes ahead as soon as it can."
-    return f"{'Next try' if action.attempts else 'Goes ahead'} at {due:%H:%M:%S}."
+    if action.attempts:
+        return f"Next try at {due:%H:%M:%S}. That is try {action.attempts + 1} of {MAX_ATTEMPTS}."
+    return f"Goes ahead at {due:%H:%M:%S}."
 
 
 def delegate(actor: Actor | None) -> str | None:

@@ -29,6 +29,7 @@ def install(app: Flask) -> None:
         view_of=card_view.view_of,
         noun_of=lambda action: noun_of(action.tool),
         version=card_view.version,
+        card_state=card_view.state,
         form_fields=lambda action: forms.fields(action, service().accounts.owner.zone),
         outcome=outcome.outcome,
         own_words=lambda request: outcome.own_words(service(), request),

@@ -83,6 +83,8 @@ class Kind(BaseModel, Generic[T]):
     # Whether its arguments go to a tool's server, whose answer then stands in its receipt.
     calls_server: ClassVar[bool] = False
     can_be_set_for_later: ClassVar[bool] = False
+    # Whether an agent can have it as a tool. The other kinds only finish what one of those began.
+    for_agents: ClassVar[bool] = True
     # Only for a kind that does this and nothing besides. A rule of that type may then approve it.
     category: ClassVar[Literal["events", "filing", "mail"] | None] = None
 
@@ -232,13 +234,17 @@ class Kind(BaseModel, Generic[T]):
         """What an approval sets going, in order. Made of the arguments and the terms alone."""
         return ()
 
-    def remainder(self, action: Action, now: datetime) -> "Kind":
+    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> "Kind":
         """The arguments for what this action, which is partly done, did not do."""
         raise Conflict("The rest of this cannot be made into a card. Ask for it anew.")
 
     def look_up(self, accounts: Accounts) -> ToolAnswer:
         """Do it at once, where it needs no decision."""
         raise NotImplementedError
+
+
+def agents_kinds() -> dict[str, type[Kind]]:
+    return {tool: kind for tool, kind in KINDS.items() if kind.for_agents}
 
 
 def plural(noun: str) -> str:

@@ -1,6 +1,6 @@
 """The step that hands a letter to the mail server, and the chore that files it in Sent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -11,13 +11,13 @@ from assistant.accounts.mail import NotSent
 from assistant.accounts.mail.compose import Letter, compose, with_bcc
 from assistant.actions.kind import Terms
 from assistant.actions.steps import Attempt, Chore, Step, TryLater
-from assistant.ledger.journal import Outcome, StepState
+from assistant.ledger.journal import Journal, Outcome, StepState
 from assistant.ledger.records import Action, Caution
 
 NOT_DELIVERED = Caution(
     "not_delivered",
     "No mail server is set up, so this mail is kept locally and not delivered. "
-    "Run `countersign setup`, or set COUNTERSIGN_SMTP_URL, to send mail.",
+    "Connect one under Sending in Settings.",
 )
 
 
@@ -54,6 +54,13 @@ class Sending:
             after=after,
             chores=[copy],
         )
+
+    def unreached(self, recipients: Sequence[str], journal: Journal) -> list[str]:
+        """Those of its recipients to whom it has certainly not gone."""
+        entry = journal.get(self.name, Outcome(StepState.FAILED))
+        if entry.state not in (StepState.FAILED, StepState.PARTIAL):
+            return []
+        return [each for each in recipients if each not in entry.reached]
 
     def _key(self, action: Action) -> str:
         return action.key if self.name == "mail" else f"{action.key}-{self.name}"

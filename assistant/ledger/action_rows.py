@@ -26,7 +26,6 @@ NEEDS_PERSON = actions.c.status.in_([each for each in ActionStatus if each.await
 
 GET = SELECT.where(_THE_ONE)
 OF_REQUESTS = _IN_ORDER.where(actions.c.request_id.in_(sa.bindparam("ids")))
-MAY_HOLD = OF_REQUESTS.where(actions.c.role == Role.EVENT, actions.c.status != ActionStatus.DONE)
 HAVING = _IN_ORDER.where(actions.c.status.in_(sa.bindparam("statuses")))
 BY_CALL = (
     _IN_ORDER.add_columns(calls.c.key)
@@ -46,7 +45,9 @@ RELEASE = actions.update().where(actions.c.id.in_(sa.bindparam("ids")), actions.
 
 _UNDER_WAY = [ActionStatus.APPROVED, ActionStatus.RUNNING]
 _UNTOUCHED = sa.cast(actions.c.journal, sa.Text) == "{}"
-# This only spares reading them. `Action.waits_for` is the rule, and judges all the others.
+# As an expression, or SQLite may go by the status and walk all that are under way.
+_event_status = _event.c.status + ""
+# This only spares reading them. `Action.waits_for` is the rule, and judges those with a journal.
 _PLAINLY_WAITS = sa.and_(
     actions.c.role == Role.FOLLOWER,
     actions.c.status == ActionStatus.APPROVED,
@@ -54,9 +55,13 @@ _PLAINLY_WAITS = sa.and_(
     sa.exists().where(
         _event.c.request_id == actions.c.request_id,
         _event.c.role == Role.EVENT,
-        # As an expression, or SQLite may go by the status and walk all that are under way.
-        (_event.c.status + "").in_([*_UNDER_WAY, ActionStatus.UNKNOWN])
-        | ((_event.c.status + "" == ActionStatus.PENDING) & _event.c.follows.is_not(None)),
+        sa.or_(
+            _event_status.in_([*_UNDER_WAY, ActionStatus.UNKNOWN]),
+            (_event_status == ActionStatus.PENDING) & _event.c.follows.is_not(None),
+            (_event_status == ActionStatus.PARTIAL)
+            & _event.c.setback_at.is_not(None)
+            & _event.c.reason.is_distinct_from(Reason.CHORE_FAILED),
+        ),
     ),
 )
 PARTLY_TAKEN = SELECT.where(actions.c.status.in_(_UNDER_WAY), ~_UNTOUCHED)

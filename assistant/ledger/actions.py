@@ -32,6 +32,7 @@ from assistant.ledger.threads import Threads
 # How long the news of an action may wait for that of a sibling which is being carried out.
 SIBLING_WAIT = timedelta(seconds=3)
 STUCK_AFTER_TRIES = 2  # in a row; one alone is too often a blip to call the person for
+_NO_EDITORS = ("worker", "restore")  # their moves from pending to pending only warn
 
 
 class Keep(Enum):
@@ -177,9 +178,13 @@ class Actions(Store):
         if not changed:
             raise Conflict("This action has just changed. Look at it again.", code="stale_revision")
         moved = self.get(action.id)
+        if send_at != action.send_at and status is ActionStatus.PENDING:
+            times = (each and each.isoformat() for each in (action.send_at, send_at))
+            changes = {**(changes or {}), "send_at": dict(zip(("from", "to"), times, strict=True))}
+        saved = action.status is status is ActionStatus.PENDING and by.via not in _NO_EDITORS
         self.log(
             moved,
-            status,
+            "edited" if saved else status,
             by,
             changes=changes,
             was=action.status,
@@ -321,9 +326,11 @@ class Actions(Store):
         return [action_rows.action(row) for row in self.connection.execute(query, values)]
 
     def _not_waiting(self, due: list[Action]) -> list[Action]:
-        followers = {each.request_id for each in due if each.role is Role.FOLLOWER}
-        holding = self._all(action_rows.MAY_HOLD, ids=list(followers)) if followers else []
-        return [each for each in due if not any(map(each.waits_for, holding))]
+        return [
+            each
+            for each in due
+            if not (each.journal and any(map(each.waits_for, self.of_requests(each.request_id))))
+        ]
 
     def _run(self, statement: sa.Executable, /, **values: Any) -> int:
         """Returns the number of rows changed."""

@@ -77,6 +77,11 @@ class Journal(Mapping[str, Outcome]):
         return self.having(StepState.STARTED)
 
     @property
+    def may_have_sent(self) -> bool:
+        """Whether a step is started that would happen twice if it were taken again."""
+        return not all(self[name].repeatable for name in self.started)
+
+    @property
     def any_worked(self) -> bool:
         return any(entry.worked for entry in self.values())
 

@@ -111,6 +111,7 @@ class Reason(StrEnum):
 
     BLOCKED = "blocked"  # a standing rule rejected it, which invites no other try
     STOPPED = "stopped"  # it is running, and is to take no further step and have no further try
+    CHORE_FAILED = "chore_failed"  # it is partly done, though every step worked
 
 
 @dataclass(frozen=True)
@@ -191,7 +192,7 @@ class Action:
             case _ if self.role is not Role.EVENT:
                 return False
             case ActionStatus.PARTIAL:
-                return self.needs_person and self.journal.falls_short
+                return self.needs_person and self.reason is not Reason.CHORE_FAILED
             case ActionStatus.PENDING:
                 return self.follows is not None
         return not self.status.ended
@@ -278,8 +279,13 @@ class Request:
     starts: int  # how often in a row a worker has taken it up without getting any further
     backed_up_at: datetime | None  # the time of the backup, if it came back from one
     created_at: datetime
+    task: str | None = None  # what the agents are told, where the text is only a title for people
     actions: tuple[Action, ...] = ()
     remarks: tuple["Entry", ...] = ()  # the lines of its history that bear on its outcome
+
+    @property
+    def prompt(self) -> str:
+        return self.task or self.text
 
     @property
     def under_way(self) -> bool:

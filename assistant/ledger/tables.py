@@ -55,6 +55,7 @@ requests = sa.Table(
     sa.Column("origin", sa.Text, nullable=False),
     sa.Column("idempotency_key", Words),
     sa.Column("text", Words, nullable=False),
+    sa.Column("task", Words),
     sa.Column("status", sa.Text, nullable=False, index=True),
     sa.Column("answer", Words),
     sa.Column("error", Words),

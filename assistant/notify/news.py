@@ -68,8 +68,11 @@ def look(
 
 
 def _arrival(card: Action, lines: Sequence[Entry]) -> Entry:
-    """The line that gave the card its status. A new revision of a card that waits is no arrival."""
-    moves = [line for line in lines if line.action_id == card.id and line.event in _STATUS_AFTER]
+    """The line that brought the card into the queue. A new revision of one there is no arrival."""
+    own = [line for line in lines if line.action_id == card.id]
+    if card.setback_at:
+        return next(line for line in reversed(own) if line.at <= card.setback_at)
+    moves = [line for line in own if line.event in _STATUS_AFTER]
     arrival = moves.pop()
     while moves and _STATUS_AFTER[moves[-1].event] is card.status:
         arrival = moves.pop()

@@ -13,6 +13,12 @@ MAX_HEADLINE_CHARACTERS = 120
 MAX_BULLETIN_CHARACTERS = 1500
 
 _ASSISTANT = "The assistant says:"
+_TROUBLES = {
+    ActionStatus.UNKNOWN: " with an unknown outcome",
+    ActionStatus.FAILED: " that failed",
+    ActionStatus.PARTIAL: " that is only partly done",
+    ActionStatus.DONE: " with no copy in Sent",
+}
 
 # Each service has a markup of its own, and some ping or unfurl even in plain text. None of them
 # gives a meaning to the full-width twins of these characters.
@@ -86,4 +92,4 @@ def _cut(text: str, limit: int) -> str:
 
 def _kind(card: Action) -> str:
     noun = kind_of(card.tool).noun
-    return f"{noun} with an unknown outcome" if card.status is ActionStatus.UNKNOWN else noun
+    return f"{noun} that is stuck" if card.stuck else noun + _TROUBLES.get(card.status, "")

@@ -12,9 +12,14 @@ from tests.support.waiting import free_port
 DROP_AFTER_STORING = object()
 
 
-def meanwhile(job):
-    """A fault that keeps the client waiting while `job` runs."""
-    return lambda: asyncio.to_thread(job)
+def meanwhile(job, reply=None):
+    """A fault that keeps the client waiting while `job` runs. With a reply, the mail is refused."""
+
+    async def fault():
+        await asyncio.to_thread(job)
+
+    fault.reply = reply
+    return fault
 
 
 class Hold:
@@ -73,6 +78,9 @@ class SmtpServer:
         fault = self.faults.popleft() if self.faults else None
         if isinstance(fault, str):
             return fault
+        if reply := getattr(fault, "reply", None):
+            await fault()
+            return reply
         self.envelopes.append(envelope)
         if fault is DROP_AFTER_STORING:
             server.transport.close()

@@ -83,4 +83,15 @@ class Answer:
     status: Status
 
 
-Change = Create | Update | Cancel | Answer
+@dataclass(frozen=True)
+class Invite:
+    """Tells only some people of the event as it stands. The others hear nothing of it."""
+
+    author: Author
+    target: Target
+    attendees: tuple[str, ...]  # all that it has afterwards
+    invited: tuple[str, ...]  # those of them who are sent the invitation, in lower case
+    uninvited: tuple[str, ...]  # people who were taken off earlier, and are sent a cancellation
+
+
+Change = Create | Update | Cancel | Answer | Invite

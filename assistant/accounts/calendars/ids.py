@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 
 _SHAPE = re.compile(r"evt_([0-9a-f]{16})([0-9a-f]{8})?(?:_(\d{8}(?:T\d{6}Z?)?))?")
@@ -37,3 +37,13 @@ def original_of(start: date | None) -> str:
     if isinstance(start, datetime) and start.tzinfo:
         return f"{original_of(start.astimezone(UTC).replace(tzinfo=None))}Z"
     return re.sub("[-:]", "", start.isoformat())
+
+
+def moved_to(event_id: str, start: date) -> str:
+    """The id of an occurrence once its whole series has moved, so that it begins at `start`."""
+    parts = EventId.read(event_id)
+    if not (parts and parts.original):
+        return event_id
+    if isinstance(start, datetime) and not parts.original.endswith("Z"):
+        start = start.replace(tzinfo=None)  # the series has no zone
+    return str(replace(parts, original=original_of(start)))

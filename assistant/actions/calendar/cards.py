@@ -58,6 +58,11 @@ def scope(event: Snapshot) -> Iterator[Fact]:
         yield Fact("Applies to", "Every occurrence, past ones too")
 
 
+def attachments(messages: Sequence[Message]) -> Iterator[Fact]:
+    if any(message.has_attachments for message in messages):
+        yield Fact("Attachments", "The event's attachments go with the invitation")
+
+
 def exceptions(messages: Sequence[Message], zone: tzinfo) -> Iterator[str]:
     """A paragraph for each occurrence that is mailed with a text of its own."""
     changed = list(dict(each for one in messages for each in one.exceptions.items()).values())

@@ -14,9 +14,11 @@ from assistant.actions.cards import Fact
 from assistant.actions.fields import MAX_LINE, check_address, printable, printable_line
 from assistant.actions.sending import Sending, SendingTerms
 from assistant.actions.steps import Step
+from assistant.ledger.journal import Journal
 from assistant.ledger.records import Action, Caution
 
-_NOUNS = {"REQUEST": "invitation", "CANCEL": "cancellation", "REPLY": "answer"}
+WRITE = "calendar"  # the name of the step that changes the calendar
+NOUNS = {"REQUEST": "invitation", "CANCEL": "cancellation", "REPLY": "answer"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Invitations:
 
     draft: Draft
     terms: SendingTerms
+    written_at: datetime | None = None  # of the change, if it was an earlier action's
 
     def mailed_by(self, *mailers: Mailer) -> list[str]:
         messages = self.draft.messages
@@ -56,17 +59,29 @@ class Invitations:
         for message in self.draft.messages:
             for mailer, how in ways.items():
                 if names := ", ".join(_recipients(message, mailer)):
-                    label = f"{_NOUNS[message.method].capitalize()} to"
+                    label = f"{NOUNS[message.method].capitalize()} to"
                     yield Fact(label, f"{names} ({how})", style="echo")
 
-    def steps(self, heading: str, after: str) -> Iterator[Step]:
-        """`after` is the step that changes the calendar."""
+    def steps(self, heading: str) -> Iterator[Step]:
+        for _, sending in self._sendings(heading):
+            yield sending.step(after="" if self.written_at else WRITE)
+
+    def unreached(self, journal: Journal, *methods: str) -> list[str]:
+        """Those whom Countersign was to mail one of these, and certainly has not."""
+        return [
+            address
+            for message, sending in self._sendings("")
+            if message.method in methods
+            for address in sending.unreached(_recipients(message, "countersign"), journal)
+        ]
+
+    def _sendings(self, heading: str) -> Iterator[tuple[Message, Sending]]:
         for place, message in enumerate(self.draft.messages):
             if _recipients(message, "countersign"):
-                noun, letter = _NOUNS[message.method], partial(self._letter, place, heading, after)
-                yield Sending(self.terms, f"the {noun}", letter, f"{noun}-{place + 1}").step(after)
+                noun, letter = NOUNS[message.method], partial(self._letter, place, heading)
+                yield message, Sending(self.terms, f"the {noun}", letter, f"{noun}-{place + 1}")
 
-    def _letter(self, place: int, heading: str, write: str, _: Accounts, action: Action) -> Letter:
+    def _letter(self, place: int, heading: str, _: Accounts, action: Action) -> Letter:
         """It reads well without a calendar program too."""
         message, zone = self.draft.messages[place], self.draft.change.author.zone
         details, to = message.details, _recipients(message, "countersign")
@@ -85,7 +100,7 @@ class Invitations:
         ]
         body = "\n\n".join(filter(None, paragraphs))
         # A letter that is sent again is no newer for that, so its DTSTAMP is the time of the write.
-        written = datetime.fromisoformat(action.journal[write].dated)
+        written = self.written_at or datetime.fromisoformat(action.journal[WRITE].dated)
         itip = Itip(message.method, self.draft.itip(place, action.key, written))
         return Letter(self.terms.sender, to, subject, body, itip=itip)
 

@@ -13,8 +13,9 @@ from assistant.actions.fields import Ids, Line, Required
 from assistant.actions.kind import Kind, Terms
 from assistant.actions.mail import originals
 from assistant.actions.steps import Attempt, Step
+from assistant.errors import NotFound
 from assistant.ledger.journal import Outcome, StepState
-from assistant.ledger.records import Caution
+from assistant.ledger.records import Action, Caution
 
 
 class FilingTerms(Terms):
@@ -72,6 +73,12 @@ class FileEmail(Kind[FilingTerms]):
             Step(each, partial(self._move, each), repeatable=True, find=partial(self._find, each))
             for each in self.message_ids
         ]
+
+    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
+        unmoved = [each for each in self.message_ids if not action.journal.has_worked(each)]
+        if not (left := list(filter(accounts.mailbox.folders_of, unmoved))):
+            raise NotFound("The mail that was not moved is no longer there. Dismiss this card.")
+        return self.resolve(self.arguments() | {"message_ids": left}, now)
 
     def _move(self, message_id: str, attempt: Attempt) -> Outcome:
         what, source = self.terms.messages[message_id], self.terms.sources[message_id]

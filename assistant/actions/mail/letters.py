@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Attachment
-from assistant.accounts.mail.compose import Letter
+from assistant.accounts.mail.compose import Letter, distinct
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.kind import Kind
 from assistant.actions.sending import Sending, SendingTerms
@@ -72,10 +72,25 @@ class Mailing(Kind[T], Generic[T]):
         return []
 
     def steps(self) -> list[Step]:
+        return [self._sending().step()]
+
+    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
+        """The same mail, to those whom the server refused."""
+        letter = self.letter()
+        missing = self._sending().unreached(letter.recipients, action.journal)
+        to = [each for each in distinct([*letter.to, *letter.cc]) if each in missing]
+        bcc = [each for each in missing if each not in to]
+        if not to:  # a mail needs someone in To, and those in Bcc must not learn of each other
+            to, bcc = ([letter.sender], bcc) if bcc[1:] else (bcc, [])
+        people = {"to": to, "cc": [], "bcc": bcc, "reply_all": False}
+        args = {name: people.get(name, value) for name, value in self.arguments().items()}
+        return self.resolve(args, now)
+
+    def _sending(self) -> Sending:
         def whole(accounts: Accounts, action: Action) -> Letter:
             return replace(self.letter(), attachments=self.attachments(accounts))
 
-        return [Sending(self.terms, f"“{self.letter().subject}”", whole).step()]
+        return Sending(self.terms, f"“{self.letter().subject}”", whole)
 
 
 def is_outsider(owner: Owner, address: str) -> bool:

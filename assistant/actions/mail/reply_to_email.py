@@ -75,6 +75,9 @@ class ReplyToEmail(Mailing[ReplyTerms]):
             conversation=sorted(each.id for each in thread),
         )
         warnings = [*terms.warnings, *_redirected(message), *_newer(summary, thread, owner)]
+        if summary.folder.role in ("trash", "junk"):
+            where = f"The mail that this answers is now in {summary.folder.name}."
+            warnings.append(Caution("discarded", where))
         if unusable and self.reply_all:
             names = fields.printable_line(", ".join(unusable), 300)
             warnings.append(Caution("left_out", f"These cannot be written to: {names}."))

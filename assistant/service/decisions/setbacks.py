@@ -23,7 +23,7 @@ def draft(service: Service, action: Action) -> Action:
     """The card that proposing it again would make. Nothing is saved."""
     if action.status is not ActionStatus.PARTIAL or not action.can_be_proposed_again:
         return action
-    rest = load(action, service.now()).remainder(action, service.now())
+    rest = load(action, service.now()).remainder(action, service.now(), service.accounts)
     kind, current = review.look(service, rest)
     effect = review.carry_over(action.effect, current, kind)
     return replace(

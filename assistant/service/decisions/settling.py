@@ -36,6 +36,7 @@ def retry(service: Service, tx: Transaction, action: Action, by: Actor) -> Actio
 def confirm(service: Service, tx: Transaction, action: Action, by: Actor) -> Action:
     """Count the started steps as done. If mail to others was to follow them, it now does."""
     kind, now = load(action, service.now()), service.now()
+    tx.actions.log(action, "confirmed", by)
     steps, started = kind.steps(), action.journal.started
     summary = f"You confirmed that this arrived: {kind.headline()}."
     words = {

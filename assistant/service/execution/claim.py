@@ -52,7 +52,8 @@ def _claim(tx: Transaction, action: Action) -> Action | None:
         return _take_over(tx, action)  # we hold its lease, so no worker is at it any more
     held = any(map(action.waits_for, tx.actions.of_requests(action.request_id)))
     if action.is_due(tx.now) and not held and not waits_its_turn(tx, action):
-        return tx.actions.move(action, ActionStatus.RUNNING, ASSISTANT)
+        cause = action.message if action.stuck else None  # its card goes on saying why
+        return tx.actions.move(action, ActionStatus.RUNNING, ASSISTANT, message=cause)
     return None
 
 

@@ -82,7 +82,9 @@ def conclude(
         status = ActionStatus.PARTIAL if journal.any_worked else ActionStatus.FAILED
     else:
         status = ActionStatus.DONE
-    return tx.actions.move(action, status, by, receipt=journal.receipt())
+    only_chores = status is ActionStatus.PARTIAL and not journal.falls_short
+    reason = Reason.CHORE_FAILED if only_chores else None
+    return tx.actions.move(action, status, by, receipt=journal.receipt(), reason=reason)
 
 
 def try_later(tx: Transaction, action: Action, reason: str, *, untried: bool = False) -> None:

@@ -28,6 +28,17 @@ class Plan:
         """Events first, as they are carried out."""
         return sorted(self.request.actions, key=lambda action: action.role is not Role.EVENT)
 
+    def holder_of(self, action: Action) -> Action | None:
+        """The event for which this waits, if that in turn waits for the person."""
+        return next((e for e in self.actions if e.needs_person and action.waits_for(e)), None)
+
+    def held_by(self, event: Action) -> list[Action]:
+        return [each for each in self.actions if each.waits_for(event)]
+
+    def cards(self) -> list[Action]:
+        """Those that the queue shows whole: they need the person, or are held by one that does."""
+        return [each for each in self.actions if each.needs_person or self.holder_of(each)]
+
     @property
     def approvable(self) -> list[Action]:
         return [
@@ -62,7 +73,12 @@ def inbox(service: Service, cursor: int | None = None) -> Inbox:
     with service.ledger.read() as tx:
         page = tx.actions.waiting(cursor, CARDS_PER_PAGE)
         waiting = _plans(service, tx, {action.request_id for action in page.items})
-        approved = tx.actions.having(ActionStatus.APPROVED)
+        shown = {action.id for plan in waiting.values() for action in plan.cards()}
+        approved = [
+            each
+            for each in tx.actions.having(ActionStatus.APPROVED)
+            if each.id not in shown and not each.stuck
+        ]
         later = sorted((a for a in approved if a.later), key=lambda a: a.due_at or tx.now)
         planned = _plans(service, tx, {action.request_id for action in later})
         touched = [each for each in tx.history.latest_requests() if each not in waiting]
@@ -71,7 +87,7 @@ def inbox(service: Service, cursor: int | None = None) -> Inbox:
         return Inbox(
             waiting=list(reversed(waiting.values())),
             next=page.next,
-            outgoing=[action for action in approved if not (action.later or action.stuck)],
+            outgoing=[action for action in approved if not action.later],
             later=[(action, planned[action.request_id]) for action in later],
             recent=queries.with_actions(service, tx, recent),
             newest_bulletins=with_runs(service, tx, bulletins.newest(tx, BULLETINS_SHOWN)),

@@ -1,10 +1,12 @@
 """Starting, cancelling and retrying a request."""
 
+from dataclasses import replace
+
 from assistant.access.tokens import OWNER_NAME
 from assistant.actions.fields import check_text
 from assistant.errors import Conflict, Invalid, NotFound, TooMany, checking
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import ActionStatus, Actor, Request, RequestStatus, Role
+from assistant.ledger.records import Action, ActionStatus, Actor, Request, RequestStatus, Role
 from assistant.service import Service
 from assistant.service.decisions import setbacks
 from assistant.service.reading import queries
@@ -47,11 +49,14 @@ def submit(
         return request
 
 
-def in_background(tx: Transaction, text: str, by: Actor, *, private: bool = False) -> Request:
+def in_background(
+    tx: Transaction, text: str, by: Actor, *, private: bool = False, task: str | None = None
+) -> Request:
     """A feature's request. In a thread of its own, it neither waits for cards nor replaces them."""
     request = tx.requests.add(tx.threads.add(by.name, private=private), text, by, None)
+    tx.requests.update(request.id, task=task)
     tx.threads.make_due(request.thread_id)
-    return request
+    return replace(request, task=task)
 
 
 def supersede(service: Service, tx: Transaction, request: Request, by: Actor) -> None:
@@ -74,11 +79,7 @@ def supersede(service: Service, tx: Transaction, request: Request, by: Actor) ->
 def cancel(service: Service, request_id: str, by: Actor) -> Request:
     with service.write() as tx:
         request = tx.requests.get(request_id)
-        # Mail that is set for later outlasts its request, and can be withdrawn all the same.
-        if request.status is RequestStatus.DONE and not any(
-            each.status is ActionStatus.PENDING or each.can_be_stopped
-            for each in tx.actions.of_requests(request.id)
-        ):
+        if request.status is RequestStatus.DONE and not _stoppable(tx, request):
             raise Conflict("This request is already done, so there is nothing to cancel.")
         cancel_in(service, tx, request, by)
     return queries.request(service, request_id)
@@ -86,16 +87,26 @@ def cancel(service: Service, request_id: str, by: Actor) -> Request:
 
 def cancel_in(
     service: Service, tx: Transaction, request: Request, by: Actor, why: str = _CANCELLED
-) -> None:
-    """Withdraw what has not begun, stop the rest as far as it can be, and end the request."""
+) -> list[Action]:
+    """End the request, and stop its actions as far as can be. Returns those that are withdrawn."""
+    stoppable, withdrawn = _stoppable(tx, request), []
     # With the events last, no mail is left for their withdrawal to send back.
-    for each in sorted(tx.actions.of_requests(request.id), key=lambda it: it.role is Role.EVENT):
+    for each in sorted(stoppable, key=lambda action: action.role is Role.EVENT):
         action = setbacks.stop_in(service, tx, tx.actions.get(each.id), by)
         if action.status is ActionStatus.PENDING or action.can_be_undone:
-            tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=why)
+            withdrawn.append(tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=why))
     if request.status not in (RequestStatus.DONE, RequestStatus.CANCELLED):
         tx.requests.end(request.id, RequestStatus.CANCELLED, by)
         tx.threads.make_due(request.thread_id)
+    elif stoppable:
+        tx.history.append(request.id, None, "request.stopped", by)
+    return withdrawn
+
+
+def _stoppable(tx: Transaction, request: Request) -> list[Action]:
+    """Mail that is set for later, or proposed again, outlasts its request."""
+    actions = tx.actions.of_requests(request.id)
+    return [it for it in actions if it.status is ActionStatus.PENDING or it.can_be_stopped]
 
 
 def retry(service: Service, request_id: str, by: Actor) -> Request:

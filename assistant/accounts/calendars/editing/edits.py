@@ -47,7 +47,7 @@ def edit_for(change: Change, key: str, version: str) -> Edit:
 
 @lru_cache(maxsize=4)
 def _edit(
-    change: changes.Update | changes.Cancel | changes.Answer,
+    change: changes.Update | changes.Cancel | changes.Answer | changes.Invite,
     version: str,
     _exactly: str,
     _thread: int,
@@ -63,6 +63,8 @@ def _edit(
             return _cancel(selection)
         case changes.Answer():
             return _answer(selection, change.status)
+        case changes.Invite():
+            return _invite_some(selection, change)
 
 
 def _create(author: Author, uid: str, details: Details) -> Edit:
@@ -113,6 +115,25 @@ def _update(selection: Selection, wanted: Details) -> Edit:
             entry.add("ORGANIZER", party_at(series.author.address))
     dropped = itip.cancellations(series, selection.entries, sequence, staying)
     return Edit(after, entries, [*itip.requests(after, entries), *dropped])
+
+
+def _invite_some(selection: Selection, change: changes.Invite) -> Edit:
+    """SEQUENCE stays, or the answers of those who are not told would count as out of date."""
+    before, entries = selection.details, [clone(entry) for entry in selection.entries]
+    for entry in entries:
+        _set_guests(entry, before, replace(before, attendees=change.attendees), change.author)
+    after = selection.replaced_by(entries)
+    messages = [
+        replace(message, to=to)
+        for message in itip.requests(after, entries)
+        if (to := tuple(guest for guest in message.to if address_of(guest) in change.invited))
+    ]
+    if former := [party_at(each, {"SCHEDULE-AGENT": "CLIENT"}) for each in change.uninvited]:
+        theirs = [clone(entry) for entry in entries]
+        for entry in theirs:
+            set_attendees(entry, former)
+        messages += itip.cancellations(after, theirs, sequence_of(entries[0]), staying=set())
+    return Edit(after, entries, messages)
 
 
 def _cancel(selection: Selection) -> Edit:

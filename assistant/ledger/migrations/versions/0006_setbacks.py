@@ -7,11 +7,38 @@ revision = "0006"
 down_revision = "0005"
 
 actions = sa.table(
-    "actions", *map(sa.column, ["id", "follows", "status", "updated_at", "setback_at"])
+    "actions",
+    sa.column("effect", sa.JSON),
+    sa.column("journal", sa.JSON),
+    *map(sa.column, ["id", "follows", "status", "reason", "updated_at", "setback_at"]),
+)
+
+
+_NOT_DELIVERED = (
+    "No mail server is set up, so this mail is kept locally and not delivered. "
+    "Connect one under Sending in Settings."
 )
 
 
 def upgrade() -> None:
+    _add_setbacks()
+    _reword_warning()
+    op.add_column("requests", sa.Column("task", sa.Text))
+
+
+def _reword_warning() -> None:
+    """It named a variable. An approval covers a warning's words, so the stored ones follow."""
+    warned = sa.cast(actions.c.effect, sa.Text).contains('"not_delivered"')
+    for action_id, effect in (
+        op.get_bind().execute(sa.select(actions.c.id, actions.c.effect).where(warned)).all()
+    ):
+        for warning in effect["warnings"]:
+            if warning["code"] == "not_delivered":
+                warning["message"] = _NOT_DELIVERED
+        op.execute(actions.update().where(actions.c.id == action_id).values(effect=effect))
+
+
+def _add_setbacks() -> None:
     op.add_column("actions", sa.Column("setback_at", sa.DateTime))
     op.create_index("ix_actions_setback_at", "actions", ["setback_at"])
     # Nothing tells whether the person ever saw these, so they are shown.
@@ -24,3 +51,9 @@ def upgrade() -> None:
         )
         .values(setback_at=actions.c.updated_at)
     )
+    partial = sa.select(actions.c.id, actions.c.journal).where(actions.c.status == "partial")
+    for action_id, journal in op.get_bind().execute(partial).all():
+        if all(it["state"] == "done" for name, it in journal.items() if not name.endswith(" copy")):
+            op.execute(
+                actions.update().where(actions.c.id == action_id).values(reason="chore_failed")
+            )
