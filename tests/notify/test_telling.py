@@ -4,6 +4,8 @@ import logging
 
 from assistant.notify.notifier import tell
 from assistant.service.decisions.decide import undo
+from assistant.service.decisions.setbacks import dismiss
+from assistant.service.reading.queries import waiting_count
 from tests.support.receiver import SECRET, rounds
 from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, by_tool
 from tests.support.scripts import TO_EMAIL, mail
@@ -118,3 +120,31 @@ def test_a_retry_counts_only_what_still_waits(notifying, receiver):
     rounds(rig, minutes=1)
     rounds(rig, hours=1)
     assert receiver.titles == [TWO, ONE]
+
+
+def test_a_refused_mail_is_announced_and_reminded_of_until_it_is_dismissed(
+    notifying, receiver, smtp
+):
+    rig = notifying()
+    smtp.faults.extend(["550 No"] * 2)
+    rig.decide(rig.proposal(MAIL), "approve")
+    dismissed = rig.decide(rig.proposal(MAIL), "approve")
+    rounds(rig)
+    assert [post["message"].split("\n")[0] for post in receiver.posts] == ["Mail that failed"] * 2
+    dismiss(rig.service, dismissed.id, dismissed.revision, OWNER)
+    rounds(rig, hours=25)
+    rounds(rig, days=30)
+    assert receiver.titles == [ONE, ONE, "Countersign reminder: 1 card needs you"]
+    assert waiting_count(rig.service) == 1
+
+
+def test_a_stuck_mail_is_announced_once_and_again_when_it_is_given_up(notifying, receiver, smtp):
+    rig = notifying()
+    smtp.faults.extend(["451 Later"] * 10)
+    rig.decide(rig.proposal(MAIL), "approve")
+    for _ in range(10):
+        rounds(rig, minutes=5)
+        rig.work()
+    rounds(rig)
+    said = [post["message"].split("\n")[0] for post in receiver.posts]
+    assert said == ["Mail that is stuck", "Mail that failed"]

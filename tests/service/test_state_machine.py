@@ -35,12 +35,15 @@ from tests.support.rig import OWNER
 
 MOVES = {
     "pending": {"pending", "approved", "rejected", "withdrawn"},
-    "approved": {"running", "pending", "withdrawn"},
+    "approved": {"running", "pending", "withdrawn", "partial", "failed", "unknown"},
     "running": {"done", "partial", "failed", "unknown", "approved", "pending"},
     "unknown": {"done", "partial", "abandoned", "approved", "unknown"},
+    "partial": {"done"},
 }
+NO_MOVES = ("late_receipt", "receipt_updated", "confirmed", "dismissed", "stopping")
 NEEDS = {"approve": "pending", "edit": "pending", "reject": "pending", "undo": "approved"}
 NEEDS |= dict.fromkeys(["done", "abandoned", "retry"], "unknown") | {"propose again": "failed"}
+NEEDS |= {"finish": "partial"}
 NOT_DONE = ("pending", "rejected", "withdrawn", "failed")
 SERIAL = count(1)
 
@@ -131,7 +134,7 @@ class Machine(RuleBasedStateMachine):
         self.rig, self.reached, self.world = rig, reached, World(rig)
         self.goes = Counter()  # by action: how often a person has said yes, less what they undid
         self.views = []  # every state of an action that someone has seen
-        self.lines = []
+        self.lines, self.dismissed = [], set()
 
     def actions(self):
         return self.rig.request(self.request).actions
@@ -167,6 +170,7 @@ class Machine(RuleBasedStateMachine):
         before = self.rig.action(view)
         fits = (before.status, before.revision) == (NEEDS[what], view.revision)
         too_late = before.begun and what in ("undo", "edit", "propose again")
+        too_late |= what == "finish" and not before.journal.falls_short
         if not fits or too_late or before.followed_by:
             with pytest.raises(Conflict):
                 self.apply(view, what)
@@ -175,7 +179,7 @@ class Machine(RuleBasedStateMachine):
         try:
             after = self.apply(view, what)
         except (Invalid, NotFound):  # the account is no longer such that this could be proposed
-            assert what in ("edit", "propose again")
+            assert what in ("edit", "propose again", "finish")
             return
         self.goes[after.id] += (after.status == "approved" and what != "done") - (what == "undo")
 
@@ -183,11 +187,14 @@ class Machine(RuleBasedStateMachine):
         target = (self.world.service, view.id)
         if what == "undo":
             return decide.undo(*target, view.revision, OWNER)
-        if what == "propose again":
-            return setbacks.propose_again(*target, view.revision, self.job.edit(), OWNER)
+        changes = self.job.edit() if view.tool == self.job.call["tool"] else {}
+        if what in ("propose again", "finish"):
+            return setbacks.propose_again(
+                *target, view.revision, {} if what == "finish" else changes, OWNER
+            )
         if NEEDS[what] == "unknown":
             return settling.settle(*target, what, view.revision, OWNER)
-        args = self.job.edit() if what == "edit" else None
+        args = changes if what == "edit" else None
         return decide.decide(*target, decide.Decision(what, view.revision, args), OWNER)
 
     @precondition(lambda self: self.actions()[-1].status in ("approved", "running"))
@@ -220,6 +227,28 @@ class Machine(RuleBasedStateMachine):
     def the_request_is_cancelled(self):
         submit.cancel(self.world.service, self.request.id, OWNER)
 
+    @precondition(lambda self: self.actions()[-1].begun and self.actions()[-1].can_be_stopped)
+    @rule()
+    def it_is_stopped(self):
+        action = self.actions()[-1]
+        setbacks.stop(self.world.service, action.id, action.revision, OWNER)
+
+    @precondition(lambda self: self.actions()[-1].status.ended and self.actions()[-1].needs_person)
+    @rule()
+    def it_is_dismissed(self):
+        action = self.actions()[-1]
+        setbacks.dismiss(self.world.service, action.id, action.revision, OWNER)
+        self.dismissed.add(action.id)
+
+    @invariant()
+    def what_went_wrong_is_in_the_queue_until_it_is_dealt_with(self):
+        queue = {action.id for action in queries.waiting(self.world.service, limit=1000).items}
+        for action in self.actions():
+            if action.status in ("failed", "partial"):
+                assert (action.id in queue) != bool(
+                    action.followed_by or action.id in self.dismissed
+                )
+
     @invariant()
     def an_action_reported_as_not_done_had_no_effect_or_warns_that_it_may_have(self):
         for action in self.actions():
@@ -251,9 +280,9 @@ class Machine(RuleBasedStateMachine):
         for action in self.actions():
             status, revision = "pending", 1
             for line in [line for line in lines if line.action_id == action.id][1:]:
-                moved = line.event.removeprefix("action.")
+                moved = line.event.removeprefix("action.").replace("edited", "pending")
                 self.reached.add(moved)
-                if moved not in ("late_receipt", "receipt_updated"):
+                if moved not in NO_MOVES:
                     assert moved in MOVES[status]
                     assert moved not in ("pending", "unknown") or line.detail["revision"] > revision
                     status, revision = moved, line.detail["revision"]

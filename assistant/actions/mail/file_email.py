@@ -1,5 +1,6 @@
 """Moving mail to a folder. The trash is one too, so nothing is ever deleted."""
 
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from typing import Annotated
@@ -75,8 +76,12 @@ class FileEmail(Kind[FilingTerms]):
         ]
 
     def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
-        unmoved = [each for each in self.message_ids if not action.journal.has_worked(each)]
-        if not (left := list(filter(accounts.mailbox.folders_of, unmoved))):
+        left = []
+        for each in self.message_ids:
+            with suppress(NotFound):  # it has been erased meanwhile
+                if not action.journal.has_worked(each) and accounts.mailbox.folders_of(each):
+                    left.append(each)
+        if not left:
             raise NotFound("The mail that was not moved is no longer there. Dismiss this card.")
         return self.resolve(self.arguments() | {"message_ids": left}, now)
 

@@ -2,9 +2,8 @@ import shutil
 
 import pytest
 
-from assistant.accounts.connecting import Unreachable
-from assistant.service.decisions import decide
-from assistant.service.requests import submit
+from assistant.accounts.connecting import Declined, Unreachable
+from assistant.service.decisions import decide, setbacks
 from tests.support.rig import OWNER, refused
 
 
@@ -42,11 +41,44 @@ def test_filing_that_was_cut_off_goes_on_and_cannot_be_taken_back(local_desk, cl
     assert (action.status, action.message) == ("approved", "The line dropped.")
     with refused("begun"):
         decide.undo(rig.service, action.id, action.revision, OWNER)
-    submit.cancel(rig.service, action.request_id, OWNER)
 
+    local_desk.model.script(supervisor=["Done."], email=["Done."])
     clock.pass_(seconds=2)
     rig.work()
     assert (rig.action(action).status, moved) == ("done", [ids[0], ids[1], ids[1]])
+
+
+def test_a_filing_that_is_partly_done_is_finished_with_the_mail_that_is_left(
+    local_desk, monkeypatch
+):
+    rig, ids = local_desk.rig, [local_desk.deliver(Subject=s) for s in ("One", "Two", "Three")]
+    mailbox = rig.service.accounts.mailbox
+    real = type(mailbox).move
+
+    def move(self, message_id, *folders):
+        if message_id != ids[0]:
+            raise Declined("The folder is full.")
+        real(self, message_id, *folders)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(mailbox), "move", move)
+        action = local_desk.finish(
+            local_desk.propose("file_email", message_ids=ids, folder="trash")
+        )
+    [erased] = [
+        each
+        for each in rig.home.glob("mail/*/*")
+        if each.is_file() and b"Three" in each.read_bytes()
+    ]
+    erased.unlink()
+    rest = setbacks.propose_again(
+        rig.service, action.id, action.revision, {"folder": "archive"}, OWNER
+    )
+    assert (rest.effect.args["message_ids"], rig.decide(rest, "approve").status) == (
+        [ids[1]],
+        "done",
+    )
+    assert [mailbox.folders_of(each) for each in ids] == [{"Trash"}, {"Archive"}, set()]
 
 
 def test_a_proposal_makes_no_folder(local_desk):
