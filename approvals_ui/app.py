@@ -1,6 +1,7 @@
 """Assembling the Flask app, with the guards that apply to every route."""
 
 import ipaddress
+from functools import partial
 from importlib.metadata import version
 from typing import NoReturn
 from urllib.parse import urlsplit
@@ -11,7 +12,7 @@ from flask_openapi import Info, OpenAPI
 from flask_wtf import CSRFProtect
 from pydantic import ValidationError
 
-from approvals_ui import api, operations, pages
+from approvals_ui import api, error_page, once, operations, pages, returning
 from approvals_ui.errors import respond_to
 from approvals_ui.site import Site, site
 from assistant.access.sign_in import SESSION_LIFE
@@ -60,12 +61,14 @@ def create_app(site: Site) -> Flask:
     )
     app.before_request(_check_host)
     app.after_request(_add_headers)
-    app.register_error_handler(Exception, respond_to)
+    app.register_error_handler(Exception, partial(respond_to, page=error_page.show))
     app.register_blueprint(operations.blueprint)
     # The API takes no cookie, so another site has nothing to borrow.
     CSRFProtect(app).exempt(api.blueprint)
     api.register(app)
     pages.register(app)
+    returning.install(app)
+    once.install(app)
     return app
 
 

@@ -1,10 +1,10 @@
 """Turning every error into a problem document or a page that explains it."""
 
 import logging
+from collections.abc import Callable
 from http import HTTPStatus
 
-from flask import Response, make_response, render_template, request
-from flask_wtf.csrf import CSRFError
+from flask import Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from approvals_ui.schemas.requests import Problem
@@ -44,43 +44,45 @@ def status_of(refusal: Refusal) -> int:
     return next((code for kind, code in _STATUSES.items() if isinstance(refusal, kind)), 400)
 
 
-def respond_to(error: Exception) -> Response:
+def respond_to(error: Exception, page: Callable[[Problem, Exception], Response]) -> Response:
+    """Programs get a problem document, and people what `page` makes of it."""
+    problem = _problem_of(error)
+    if request.path.startswith(("/api/", "/metrics")):
+        document = problem.model_dump_json()
+        response = Response(document, problem.status, mimetype="application/problem+json")
+        if problem.status == HTTPStatus.UNAUTHORIZED:
+            response.headers["WWW-Authenticate"] = "Bearer"
+    else:
+        response = page(problem, error)
+    if isinstance(error, TooMany):
+        response.headers["Retry-After"] = str(error.wait_seconds)
+    if isinstance(error, MethodNotAllowed):
+        response.allow.update(error.valid_methods or ())
+    return response
+
+
+def _problem_of(error: Exception) -> Problem:
+    if isinstance(error, Unavailable):
+        log.error("http.unavailable", extra={"route": request.endpoint, "cause": str(error)})
     if isinstance(error, Refusal):
         fields = error.fields if isinstance(error, Invalid) else {}
-        response = _explain(status_of(error), str(error), error.code, fields)
-        if isinstance(error, TooMany):
-            response.headers["Retry-After"] = str(error.wait_seconds)
-        if isinstance(error, Unavailable):
-            log.error("http.unavailable", extra={"route": request.endpoint, "cause": str(error)})
-        return response
-    if isinstance(error, CSRFError):
-        detail = "This form is out of date, so nothing was changed. Go back, reload and try again."
-        return _explain(400, detail)
+        return _problem(status_of(error), str(error), error.code, fields)
     if isinstance(error, HTTPException) and error.code:
-        response = _explain(error.code, _DETAILS.get(error.code, error.description or ""))
-        if isinstance(error, MethodNotAllowed):
-            response.allow.update(error.valid_methods or ())
-        return response
+        return _problem(error.code, _DETAILS.get(error.code, error.description or ""))
     log.error("http.crashed", extra={"route": request.endpoint}, exc_info=error)
-    return _explain(500, "Countersign met an unexpected error. Its log has the details.")
+    return _problem(500, "Countersign met an unexpected error. Its log has the details.")
 
 
-def _explain(
+def _problem(
     status: int, detail: str, code: str = "", fields: dict[str, str] | None = None
-) -> Response:
-    problem = Problem(
+) -> Problem:
+    return Problem(
         title=HTTPStatus(status).phrase,
         status=status,
         code=code or HTTP_CODES.get(status, HTTP_CODES[400]),
         detail=_encodable(detail),
         errors={_encodable(name): _encodable(text) for name, text in (fields or {}).items()},
     )
-    if not request.path.startswith(("/api/", "/metrics")):
-        return make_response(render_template("error.html", problem=problem), status)
-    response = Response(problem.model_dump_json(), status, mimetype="application/problem+json")
-    if status == HTTPStatus.UNAUTHORIZED:
-        response.headers["WWW-Authenticate"] = "Bearer"
-    return response
 
 
 def _encodable(text: str) -> str:

@@ -43,7 +43,11 @@ def edit(number: int) -> ResponseReturnValue:
 
 @blueprint.post("/settings/preferences/<int:number>/delete")
 def delete(number: int) -> ResponseReturnValue:
-    return done(f"Deleted “{preferences.delete(service(), number).text}”")
+    try:
+        deleted = preferences.delete(service(), number)
+    except NotFound:
+        raise NotFound("That preference is already deleted.") from None
+    return done(f"Deleted “{deleted.text}”")
 
 
 def _page(typed: str = "", error: str | None = None, editing: int | None = None) -> str:

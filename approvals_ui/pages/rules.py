@@ -23,7 +23,7 @@ _TYPED = ("name", "addresses", "folder", "token", "until", "daily_cap")
 
 @blueprint.get("/settings/rules")
 def show() -> str:
-    found = [Rule.of(service(), rule) for rule in rules.every(service())]
+    found = {rule.id: Rule.of(service(), rule) for rule in rules.every(service())}
     return render_template("rules.html", rules=found)
 
 
@@ -49,7 +49,7 @@ def add(name: str) -> ResponseReturnValue:
 
 @blueprint.post("/settings/rules/revoke")
 def revoke() -> ResponseReturnValue:
-    rule = rules.revoke(service(), request.form.get("name", ""), OWNER)
+    rule = rules.revoke_by_id(service(), request.form.get("id", ""), OWNER)
     return done(f"Revoked “{rule.name}”.")
 
 
@@ -59,6 +59,7 @@ def _type(name: str) -> RuleType:
 
 def _form(draft: NewRule, errors: Mapping[str, str]) -> str:
     tokens = [token.name for token in named_tokens.every(service()) if not token.revoked_at]
+    origins = [("", "You"), *((name, f"The token {name}") for name in tokens)]
     return render_template(
-        "rules_new.html", draft=draft, errors=errors, tokens=tokens, blockable=blockable()
+        "rules_new.html", draft=draft, errors=errors, origins=origins, blockable=blockable()
     )

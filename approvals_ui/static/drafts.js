@@ -5,7 +5,9 @@ const KEY = "countersign-drafts";
 const TICKED = "[data-key=x]:checked";
 
 export const typedFields = (root) =>
-  all("textarea[id], input[id][type=text]", root).filter((each) => each.value !== each.defaultValue);
+  all("textarea[id], input[id]:is([type=text], [type=date], [type=time])", root).filter(
+    (each) => each.value !== each.defaultValue,
+  );
 
 export function takeDrafts(root, exceptForm) {
   const kept = (field) => field.form !== exceptForm;

@@ -4,7 +4,6 @@ import { UNDECIDED, all, cardsOf } from "./cards.js";
 import { pointOut, typedTime } from "./later.js";
 
 const TIME_TO_SEE_MS = 600;
-const TIME_TO_SUBMIT_MS = 3000;
 
 const waiting = new Map();
 
@@ -17,11 +16,9 @@ export function guardDecisions() {
     "submit",
     (event) => {
       const cards = cardsOf(event.target);
-      const time = event.submitter?.value === "approve" && typedTime(cards);
+      const time = event.submitter?.value === "approve" && typedTime(cards, event.target);
       if (time) pointOut(time);
       if (time || cards.some((card) => waiting.has(card))) event.preventDefault();
-      // A second press would be refused, and the refusal shown in place of the result.
-      else cards.forEach((card) => pause(card, TIME_TO_SUBMIT_MS));
     },
     { capture: true },
   );

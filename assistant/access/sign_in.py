@@ -15,6 +15,8 @@ from assistant.ledger.tables import Moment, metadata
 
 MAX_FAILURES = 20
 WINDOW = timedelta(minutes=1)
+# A token of this length is out of reach at any rate of guessing that a server can answer.
+LONG_TOKEN = 16
 
 CODE_LIFE = timedelta(minutes=15)
 SESSION_LIFE = timedelta(days=30)
@@ -33,15 +35,11 @@ class Guesses:
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._failures: dict[tuple[str, str], datetime] = {}  # by client and guess
 
-    def judge(self, client: str, right: bool, guess: str | None = None) -> bool:
-        """Pass `right` on, unless the client is over the limit: it must then learn nothing.
-
-        A `guess` counts once however often it comes, so one script with an old token does not
-        shut out the others at its address.
-        """
+    def check(self, client: str) -> None:
+        """Refuse a client that is over the limit."""
         with self._lock:
             now = self._clock()
             self._failures = {key: at for key, at in self._failures.items() if now - at < WINDOW}
@@ -49,14 +47,18 @@ class Guesses:
             if len(recent) >= MAX_FAILURES:
                 seconds = int((min(recent) + WINDOW - now).total_seconds()) + 1
                 raise TooMany(
-                    f"{MAX_FAILURES} sign-ins from this address have failed within a minute. Wait "
-                    f"{seconds} seconds, or open a link from `countersign login`.",
+                    f"{MAX_FAILURES} wrong tokens have come from this address within a minute. The "
+                    f"right one still works if it has {LONG_TOKEN} characters or more. Otherwise "
+                    f"wait {seconds} seconds, or open a link from `countersign login`.",
                     seconds,
                     code="too_many_failures",
                 )
-            if not right:
-                self._failures[client, guess or secrets.token_hex()] = now
-        return right
+
+    def count(self, client: str, guess: str | None = None) -> None:
+        """A `guess` counts once however often it comes, as from a script with an old token."""
+        with self._lock:
+            self.check(client)
+            self._failures[client, guess or secrets.token_hex()] = self._clock()
 
 
 class Access:
@@ -71,35 +73,53 @@ class Access:
 
     def identify(self, candidate: str, client: str) -> Caller | None:
         """Whose API token this is. It is looked up each time, so a revocation holds at once."""
-        caller = Caller(None) if self._is_token(candidate) else self._named(candidate)
-        self._guesses.judge(client, caller is not None, self._digest("token", candidate))
+        caller = self._named(candidate)
+        if caller is None and self._is_token(candidate, client):
+            caller = Caller(None)
+        if caller is None:
+            self._guesses.count(client, self._digest("token", candidate))
         return caller
 
     def new_code(self) -> str:
         return self._issue("code", CODE_LIFE)
 
-    def sign_in(self, secret: str, client: str) -> str | None:
-        """Start a session, with a code or the owner's token.
+    def would_admit(self, secret: str, client: str) -> bool:
+        """Whether `sign_in` would start a session. It uses nothing up."""
+        return self._is_live("code", secret) or self._is_token(secret, client)
 
-        A code works once. It is too long to guess, so it also works while the client is shut out.
-        """
+    def sign_in(self, secret: str, client: str) -> str | None:
+        """Start a session, with the owner's token or a code, which works once."""
         is_code = self._is_live("code", secret) and self._revoke("code", secret)
-        if is_code or self._guesses.judge(client, self._is_token(secret)):
+        if is_code or self._is_token(secret, client):
             return self._issue("session", SESSION_LIFE)
+        self._guesses.count(client)
         return None
 
     def is_session(self, session: str) -> bool:
         return self._is_live("session", session)
 
     def sign_out(self, session: str) -> None:
-        self._revoke("session", session)
+        """It also voids every unused code, or a link left on the screen would sign in again."""
+        if not self.is_session(session):
+            return
+        with self.ledger.write() as tx:
+            # A digest does not tell a code from a session, but only a code is so near its end,
+            # or a session that has minutes left.
+            codes = passes.c.expires_at <= tx.now + CODE_LIFE
+            tx.connection.execute(passes.delete().where(codes | self._live(tx, "session", session)))
 
     def _named(self, candidate: str) -> Caller | None:
         with self.ledger.read() as tx:
             token = tokens.with_secret(tx, candidate)
         return Caller(token) if token else None
 
-    def _is_token(self, candidate: str) -> bool:
+    def _is_token(self, candidate: str, client: str) -> bool:
+        """Behind a proxy everyone has one address, so the limit holds back only a short token.
+
+        That could be guessed if a client over the limit still learned when it was right.
+        """
+        if len(self._token) < LONG_TOKEN:
+            self._guesses.check(client)
         return hmac.compare_digest(
             self._digest("token", candidate), self._digest("token", self._token)
         )

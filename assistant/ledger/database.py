@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
@@ -36,6 +37,11 @@ class Transaction:
         self.leases = Leases(connection, now, work, lease_time)
 
 
+_with_each_write: ContextVar[Callable[[Transaction], None] | None] = ContextVar(
+    "with_each_write", default=None
+)
+
+
 class Ledger:
     def __init__(
         self, backend: Backend, clock: Clock | None = None, lease_time: timedelta = LEASE_TIME
@@ -64,6 +70,15 @@ class Ledger:
         """
         mode = Mode.WRITE if durable else Mode.UNSYNCED_WRITE
         return self._write(mode, lease, background=bool(lease and lease.background))
+
+    @contextmanager
+    def with_each_write(self, also: Callable[[Transaction], None]) -> Iterator[None]:
+        """Every durable write that the block makes on this thread begins with `also`."""
+        token = _with_each_write.set(also)
+        try:
+            yield
+        finally:
+            _with_each_write.reset(token)
 
     @contextmanager
     def hold(self, name: str) -> Iterator[Lease | None]:
@@ -125,6 +140,8 @@ class Ledger:
             with self._begin(mode) as tx:
                 if lease:
                     tx.leases.check(lease)
+                if mode is Mode.WRITE and (also := _with_each_write.get()):
+                    also(tx)
                 yield tx
             for call in tx.work.on_commit:
                 call()

@@ -1,4 +1,26 @@
 import re
+import secrets
+
+import lxml.html
+from werkzeug.datastructures import MultiDict
+
+
+class Form:
+    """A form as a browser would send it when `button` is pressed."""
+
+    def __init__(self, client, button):
+        form = next(button.iterancestors("form"))
+        self.client, self.action = client, form.get("action")
+        self.fields = MultiDict(form.form_values())
+        if button.get("name"):
+            self.fields.add(button.get("name"), button.get("value"))
+
+    def send(self, *, follow=True, client=None, **typed):
+        """What is typed stays in the form, as it does in a browser."""
+        for name, value in typed.items():
+            self.fields.setlist(name, value if isinstance(value, list) else [value])
+        client = client or self.client
+        return client.post(self.action, data=self.fields.copy(), follow_redirects=follow)
 
 
 class Visitor:
@@ -11,8 +33,17 @@ class Visitor:
         return self.client.get(path, follow_redirects=True)
 
     def post(self, path, **fields):
+        """Each call is a new form, from no page in particular."""
         token = re.search(r'name="csrf_token" value="(.+?)"', self.get("/").text)[1]
-        return self.client.post(path, data={"csrf_token": token, **fields}, follow_redirects=True)
+        data = {"csrf_token": token, "form_key": secrets.token_hex(), **fields}
+        return self.client.post(path, data=data, follow_redirects=True)
+
+    def form(self, page, button):
+        """The form of the first button that reads so. `page` is a path or a response."""
+        html = (self.get(page) if isinstance(page, str) else page).text
+        found = lxml.html.fromstring(html).xpath("//button[normalize-space() = $x]", x=button)
+        assert found, f"No button reads {button!r}."
+        return Form(self.client, found[0])
 
     @property
     def signed_in(self):

@@ -1,0 +1,19 @@
+"""Remember the forms that have been sent, so that each is carried out once."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0008"
+down_revision = "0007"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "submissions",
+        sa.Column("seq", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+        sa.Column("digest", sa.Text, nullable=False, unique=True),
+        sa.Column("form", sa.Text, nullable=False, index=True),
+        sa.Column("answer", sa.Text),
+        sa.Column("sent_at", sa.DateTime, nullable=False, index=True),
+        sqlite_autoincrement=True,
+    )
