@@ -44,6 +44,8 @@ def add(name: str) -> ResponseReturnValue:
         rule = rules.add(service(), draft, OWNER)
     except Invalid as invalid:
         return _form(draft, invalid.fields), 422
+    if rule.blocks:
+        return done(f"“{rule.name}” rejects the cards that it covers, also those that wait now.")
     return done(f"“{rule.name}” applies to what is proposed from now on.")
 
 

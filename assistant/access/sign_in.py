@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from assistant.access import tokens
+from assistant.access import submissions, tokens
 from assistant.access.tokens import Caller
 from assistant.errors import TooMany
 from assistant.ledger.database import Clock, Ledger, Transaction
@@ -133,6 +133,7 @@ class Access:
         secret = secrets.token_urlsafe(24)
         with self.ledger.write() as tx:
             tx.connection.execute(passes.delete().where(passes.c.expires_at <= tx.now))
+            submissions.forget(tx, tx.now - SESSION_LIFE)  # no form outlives its session
             row = {"digest": self._digest(purpose, secret), "expires_at": tx.now + life}
             tx.connection.execute(passes.insert(), row)
         return secret

@@ -4,15 +4,14 @@ A row holds digests and a sealed answer. Only what the browser sent can find or 
 """
 
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from time import sleep
 
 import sqlalchemy as sa
 
-from assistant.access.sign_in import SESSION_LIFE
 from assistant.errors import Unavailable
 from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.leases import Lease
@@ -71,8 +70,7 @@ class Attempt:
         with suppress(Unavailable), self.ledger.write(durable=False) as tx:
             # Whoever changes a form, sends it and changes it back is not repeating themselves.
             superseded = submissions.c.form == self.submission.form
-            too_old = submissions.c.sent_at < tx.now - SESSION_LIFE  # no form outlives its session
-            tx.connection.execute(submissions.delete().where(superseded | too_old))
+            tx.connection.execute(submissions.delete().where(superseded))
             self._insert(tx, answer)
             tx.leases.release([self.lease])
 
@@ -107,7 +105,11 @@ def begin(ledger: Ledger, submission: Submission, *, may_write: bool) -> Attempt
                 earlier = _earlier(tx, submission)
                 lease = tx.leases.acquire(name) if may_write and not earlier else None
                 return Attempt(ledger, submission, lease) if lease else earlier
-        time.sleep(POLL_SECONDS)
+        sleep(POLL_SECONDS)
+
+
+def forget(tx: Transaction, before: datetime) -> None:
+    tx.connection.execute(submissions.delete().where(submissions.c.sent_at < before))
 
 
 def _earlier(tx: Transaction, submission: Submission) -> Earlier | None:

@@ -26,7 +26,7 @@ def routes(app, rig):
     ids |= {"attachments": 0, "connect": "mail", "disconnect": "mailbox", "new": "mail"}
     ids["routines"] = routines.add(rig.service, "Brief me", cron="0 7 * * *").id
     ids["preferences"] = preferences.add(rig.service, "Sign as Sam", OWNER).seq
-    ids |= {"triage": ids["mail"], "bulletins": "1-1"}
+    ids |= {"triage": ids["mail"], "bulletins": "1-1", "parts": "mailbox"}
     return [
         (method, re.sub(r"(\w+)/<[^/]+>", lambda found: f"{found[1]}/{ids[found[1]]}", rule.rule))
         for rule in app.url_map.iter_rules()
@@ -149,6 +149,21 @@ def test_signing_out_ends_the_session_for_a_copied_cookie_too(owner, stranger):
     assert stranger.signed_in
     owner.post("/sign-out")
     assert not stranger.signed_in
+
+
+def test_signing_out_voids_an_unused_link_but_not_another_browsers_session(app, owner, rig):
+    elsewhere, finder, code = Visitor(app), Visitor(app), rig.app.access.new_code()
+    elsewhere.post("/sign-in", token=TOKEN)
+    owner.post("/sign-out")
+    assert finder.post("/sign-in", code=code).status_code == 401
+    assert (finder.signed_in, elsewhere.signed_in) == (False, True)
+
+
+def test_a_stranger_who_signs_out_voids_no_link(stranger, rig):
+    code = rig.app.access.new_code()
+    stranger.post("/sign-out")
+    stranger.post("/sign-in", code=code)
+    assert stranger.signed_in
 
 
 def test_a_new_token_ends_every_session(rig, open_rig):

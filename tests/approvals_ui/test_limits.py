@@ -6,6 +6,8 @@ from assistant.access.sign_in import MAX_FAILURES
 from assistant.actions.fields import MAX_PEOPLE
 from assistant.service.requests import submit
 from tests.support.rig import MAIL, TOKEN
+from tests.support.rules_and_tokens import add_token, client_for
+from tests.support.showcase import app_of
 from tests.support.visitor import Visitor
 
 
@@ -48,20 +50,39 @@ def test_too_many_queued_requests(api, owner, rig, monkeypatch):
     assert post("c").status_code == 202
 
 
-def test_too_many_failed_sign_ins(app, stranger, owner, rig, clock):
+def test_wrong_tokens_from_the_same_address_never_lock_out_a_right_one(app, stranger, api, rig):
+    _, named = add_token(rig, "script", ["submit"])
+    for guess in range(MAX_FAILURES):
+        assert stranger.post("/sign-in", token=f"wrong {guess}").status_code == 401
+    assert stranger.post("/sign-in", token="one more").status_code == 429
+
+    owner = Visitor(app)
+    owner.post("/sign-in", token=TOKEN)
+    assert owner.signed_in
+    for client in (api, client_for(app, named)):
+        assert client.get("/api/v1/actions").status_code == 200
+
+
+def test_a_token_short_enough_to_guess_stays_behind_the_limit(open_rig, clock):
+    rig = open_rig(token="sesame")
+    app, (_, named) = app_of(rig), add_token(rig, "script", ["submit"])
+    owner, stranger = Visitor(app), Visitor(app)
+    owner.post("/sign-in", token="sesame")
     for _ in range(MAX_FAILURES):
         assert stranger.post("/sign-in", token="wrong").status_code == 401
-    refused = stranger.post("/sign-in", token=TOKEN)
-    assert (refused.status_code, "countersign login" in refused.text) == (429, True)
+    refused = stranger.post("/sign-in", token="sesame")
+    assert (refused.status_code, "16 characters" in refused.text) == (429, True)
+    assert client_for(app, "sesame").get("/api/v1/actions").status_code == 429
+    assert client_for(app, named).get("/api/v1/actions").status_code == 200
 
     elsewhere, with_link = Visitor(app), Visitor(app)
     elsewhere.client.environ_base["REMOTE_ADDR"] = "192.0.2.1"
-    elsewhere.post("/sign-in", token=TOKEN)
+    elsewhere.post("/sign-in", token="sesame")
     with_link.post("/sign-in", code=rig.app.access.new_code())
     assert (owner.signed_in, elsewhere.signed_in, with_link.signed_in) == (True, True, True)
 
     clock.pass_(seconds=int(refused.headers["Retry-After"]))
-    stranger.post("/sign-in", token=TOKEN)
+    stranger.post("/sign-in", token="sesame")
     assert stranger.signed_in
 
 
@@ -73,4 +94,4 @@ def test_guessing_at_the_api_is_limited_but_one_old_token_shuts_nobody_out(api):
     assert {code("old") for _ in range(2 * MAX_FAILURES)} == {"unauthorized"}
     assert code(TOKEN) is None
     assert {code(guess) for guess in range(MAX_FAILURES - 1)} == {"unauthorized"}
-    assert code("another") == code(TOKEN) == "too_many_failures"
+    assert (code("another"), code(TOKEN)) == ("too_many_failures", None)
