@@ -84,6 +84,7 @@ def _first(attempt: Attempt, carry_out: Callable[[], Response], key: bytes) -> R
         attempt.failed(refused=response.status_code < 500)
         return response
     answer = {
+        "wrote": attempt.wrote,
         "status": response.status_code,
         "headers": list(response.headers),
         "body": response.get_data(as_text=True),
@@ -116,6 +117,6 @@ def _repeat(earlier: Earlier, key: bytes) -> Response:
         response.set_data(returning.with_notice(answer["body"], f"{_SENT_BEFORE} It showed this."))
     elif said := " ".join(map(str, get_flashed_messages())):
         flash(f"{_SENT_BEFORE} The answer then was: {said}")
-    else:
+    elif answer["wrote"]:  # else the button only leads to a page
         flash(_SENT_BEFORE)
     return response

@@ -63,7 +63,9 @@ class SentForm:
 
     def _came_from(self, form: HtmlElement) -> bool:
         """A form whose hidden fields differ is about something else, such as a later revision."""
-        if unquote(urlsplit(form.get("action", "")).path) != self.action:
+        own = form.get("action", request.script_root + self.page)
+        actions = [own, *form.xpath(".//@formaction")]
+        if self.action not in (unquote(urlsplit(action).path) for action in actions):
             return False
         controls = list(_controls(form))
         return all(

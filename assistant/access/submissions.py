@@ -47,13 +47,14 @@ class Earlier:
     fresh: bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class Attempt:
     """The sole right to carry out a submission."""
 
     ledger: Ledger
     submission: Submission
     lease: Lease
+    wrote: bool = False
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -83,6 +84,7 @@ class Attempt:
 
     def _record(self, tx: Transaction) -> None:
         tx.leases.check(self.lease)
+        self.wrote = True
         if not _earlier(tx, self.submission):
             self._insert(tx, None)
 

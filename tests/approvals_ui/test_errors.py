@@ -1,4 +1,3 @@
-import lxml.html
 import pytest
 
 from assistant.accounts.connecting import AccountError
@@ -8,12 +7,9 @@ from assistant.features.routines import service as routines
 from assistant.features.rules import service as rules
 from assistant.service.reading import queries
 from tests.support.rig import MAIL, OWNER, TOKEN
+from tests.support.visitor import parsed
 
 PREFERENCES = "/settings/preferences"
-
-
-def parsed(response):
-    return lxml.html.fromstring(response.text)
 
 
 def heading(response):
@@ -100,14 +96,13 @@ def test_an_accounts_refusal_comes_back_on_the_form_with_a_link_to_its_settings(
     assert kept.getlist("tools") == ["forward_email"]
 
 
-def test_a_routine_that_is_run_twice_is_refused_on_the_routines_page(owner, rig):
+def test_a_stale_button_is_refused_on_the_page_that_it_was_on(owner, rig):
     routine = routines.add(rig.service, "Brief me", cron="0 7 * * *")
-    form = owner.form("/routines", "Dark")
-    form.action = f"/routines/{routine.id}/run"
-    routines.run_now(rig.service, routine.id)
+    form = owner.form("/routines", "Pause Brief me")
+    routines.delete(rig.service, routine.id)
     page = form.send()
-    assert (page.status_code, heading(page)) == (409, heading(owner.get("/routines")))
-    assert "run" in problem(page)
+    assert (page.status_code, heading(page)) == (404, heading(owner.get("/routines")))
+    assert "routine" in problem(page)
 
 
 def test_a_form_of_an_earlier_session_comes_back_filled_in_and_then_works(owner, rig):

@@ -1,14 +1,12 @@
 import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from threading import Event
+from urllib.parse import urlsplit
 
-import lxml.html
+import flask
 import pytest
-from flask import redirect, request
 
-import approvals_ui
 from approvals_ui import pages
 from assistant.access import submissions
 from assistant.errors import Unavailable
@@ -16,11 +14,10 @@ from assistant.features.preferences import service as preferences
 from assistant.features.routines import service as routines
 from assistant.service import named_tokens
 from tests.support import showcase
-from tests.support.databases import database as either_database
 from tests.support.rig import MAIL, TOKEN, Killed
 from tests.support.rules_and_tokens import client_for
 from tests.support.showcase import app_of
-from tests.support.visitor import Form, Visitor
+from tests.support.visitor import Form, Visitor, parsed
 from tests.support.waiting import wait_for
 
 PREFERENCES = "/settings/preferences"
@@ -47,12 +44,24 @@ def form_routes(app):
     return [rule for rule in rules if not rule.rule.startswith("/api/")]
 
 
+def crawl(owner, paths):
+    """These pages, and one of each other kind that their links lead to."""
+    routes, kinds, waiting = owner.client.application.url_map.bind("localhost"), set(), list(paths)
+    while waiting:
+        if (response := owner.get(waiting.pop())).mimetype == "text/html":
+            yield (page := parsed(response))
+            for link in page.xpath("//a/@href[starts-with(., '/')]"):
+                kind, _ = routes.match(urlsplit(link).path)
+                waiting += [] if kind in kinds else [link]
+                kinds.add(kind)
+
+
 def test_every_route_that_takes_a_form_is_carried_out_once(rig, monkeypatch):
     calls, register = Counter(), pages.register
 
     def count(**_):
-        calls[request.endpoint] += 1
-        return redirect(f"/call-{calls.total()}", 303)
+        calls[flask.request.endpoint] += 1
+        return flask.redirect(f"/call-{calls.total()}", 303)
 
     def register_and_count(app):
         register(app)
@@ -71,22 +80,17 @@ def test_every_route_that_takes_a_form_is_carried_out_once(rig, monkeypatch):
     assert {"sign_in.sign_in", "sign_in.sign_out", "settings.connect"} <= calls.keys()
 
 
-def test_every_form_in_a_template_has_its_own_key():
-    templates = Path(approvals_ui.__file__).with_name("templates").glob("*.html")
-    source = "".join(path.read_text("utf-8") for path in templates)
-    forms = re.findall(r'<form\b[^>]*method="post".*?</form>', source, re.DOTALL)
-    assert len(forms) == source.count('method="post"') > 20
-    assert [form for form in forms if form.count("csrf()") != 1] == []
-
-
+@pytest.mark.slow
 def test_every_form_on_the_pages_has_one_effect_when_it_is_sent_twice(scripted, model, smtp):
-    paths = [*showcase.fill(scripted, model, smtp).values(), "/routines", "/triage", PREFERENCES]
+    paths = showcase.fill(scripted, model, smtp).values()
     owner = Visitor(app_of(scripted))
     owner.post("/sign-in", token=TOKEN)
-    shown = [lxml.html.fromstring(owner.get(path).text) for path in paths]
+    routines.add(scripted.service, "Brief me", cron="0 7 * * *")
+    owner.post(PREFERENCES, text="Be brief")
+    shown = [*crawl(owner, paths), parsed(Visitor(owner.client.application).get("/sign-in"))]
     forms = [form for page in shown for form in page.forms if form.method == "POST"]
-    keys = [key for form in forms for key in form.xpath(".//*[@name='form_key']/@value")]
-    assert len(set(keys)) == len(keys) == len(forms)
+    assert [form.action for form in forms if len(form.xpath(".//*[@name='form_key']")) != 1] == []
+    assert len({form.fields["form_key"] for form in forms}) == len(forms)
 
     routes, worked = owner.client.application.url_map.bind("localhost"), set()
     for button in (button for form in forms for button in form.iter("button")):
@@ -148,7 +152,10 @@ def test_a_repeat_shows_a_tokens_secret_which_the_database_cannot_tell(app, owne
 
 
 class TestAcrossProcesses:
-    database = staticmethod(either_database)
+    @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
+    def database(self, request):
+        on_postgres = request.param == "postgresql"
+        return request.getfixturevalue("postgres").migrated_database() if on_postgres else {}
 
     def test_a_repeat_waits_for_the_first_and_shows_its_result(
         self, app, owner, rig, open_rig, monkeypatch
@@ -222,8 +229,7 @@ def test_a_refused_form_works_once_the_cause_is_gone(owner, rig):
 def test_an_old_answer_is_not_passed_off_as_how_things_are(owner, rig):
     routine = routines.add(rig.service, "Brief me", cron="0 7 * * *")
     owner.post(f"/routines/{routine.id}/pause")
-    resume = owner.form("/", "Ask")
-    resume.action = f"/routines/{routine.id}/resume"
+    resume = owner.form("/routines", "Resume Brief me")
     resume.send()
     owner.post(f"/routines/{routine.id}/pause")
     assert "sent before, so nothing was done again. The answer then was:" in resume.send().text
@@ -257,11 +263,11 @@ def test_a_killed_process_leaves_one_effect(owner, rig, clock, monkeypatch, afte
             add(*arguments, **timing)
         raise Killed
 
-    form = owner.form("/", "Ask")
-    form.action = "/routines"
-    with monkeypatch.context() as patch, pytest.raises(Killed):
+    form = owner.form("/routines", "Make the routine")
+    with monkeypatch.context() as patch:
         patch.setattr(routines, "add", add_and_die)
-        form.send(text="Brief me")
+        with pytest.raises(Killed):
+            form.send(text="Brief me")
     clock.pass_(minutes=1)
     assert ("was interrupted" in form.send().text) == after_its_write
     assert len(routines.every(rig.service)) == 1

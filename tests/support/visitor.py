@@ -5,12 +5,17 @@ import lxml.html
 from werkzeug.datastructures import MultiDict
 
 
+def parsed(response):
+    return lxml.html.fromstring(response.text, base_url=response.request.path)
+
+
 class Form:
     """A form as a browser would send it when `button` is pressed."""
 
     def __init__(self, client, button):
         form = next(button.iterancestors("form"))
-        self.client, self.action = client, form.get("action")
+        self.client = client
+        self.action = button.get("formaction") or form.action or form.base_url
         self.fields = MultiDict(form.form_values())
         if button.get("name"):
             self.fields.add(button.get("name"), button.get("value"))
@@ -40,8 +45,8 @@ class Visitor:
 
     def form(self, page, button):
         """The form of the first button that reads so. `page` is a path or a response."""
-        html = (self.get(page) if isinstance(page, str) else page).text
-        found = lxml.html.fromstring(html).xpath("//button[normalize-space() = $x]", x=button)
+        shown = parsed(self.get(page) if isinstance(page, str) else page)
+        found = shown.xpath("//button[normalize-space() = $x]", x=button)
         assert found, f"No button reads {button!r}."
         return Form(self.client, found[0])
 

@@ -47,7 +47,7 @@ class Remember(Kind[Terms]):
             fix = "Copy one exactly, or leave it out."
             raise Invalid({"replaces": f"No preference says this. {fix}"})
         store.check_room(tx, self.text, older)
-        return lasting.warnings(tx, request, accounts)
+        return lasting.warnings(tx, request, accounts, as_preference=True)
 
     def headline(self) -> str:
         return f"Remember “{self.text}”"
