@@ -7,6 +7,7 @@ from approvals_ui.pages.presenting import done
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.schemas.features import FollowUp
 from approvals_ui.site import service
+from assistant.accounts import NO_MAILBOX
 from assistant.features.follow_ups import service as follow_ups
 
 blueprint = private_blueprint("follow_ups")
@@ -15,7 +16,8 @@ blueprint = private_blueprint("follow_ups")
 @blueprint.get(follow_ups.PAGE)
 def show() -> str:
     found = [FollowUp.of(service(), each) for each in follow_ups.every(service())]
-    return render_template("follow_ups.html", follow_ups=found)
+    problem = None if service().accounts.sees_mail else NO_MAILBOX
+    return render_template("follow_ups.html", follow_ups=found, problem=problem)
 
 
 @blueprint.post(f"{follow_ups.PAGE}/cancel")

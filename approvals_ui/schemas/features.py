@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field, PlainSerializer
 from approvals_ui.schemas.requests import Shape, Time
 from assistant.access import tokens
 from assistant.access.tokens import OWNER_NAME
-from assistant.features.follow_ups import service as follow_ups
+from assistant.accounts import NO_MAILBOX
+from assistant.features.follow_ups.standing import Standing
 from assistant.features.preferences import service as preferences
 from assistant.features.preferences import store as preference_store
 from assistant.features.routines import service as routines
@@ -165,18 +166,23 @@ class FollowUp(Shape):
     deadline: Moment
     body: str
     notes: list[str]
+    problem: str | None  # what keeps an open follow-up from seeing the answer
+    mail_action_id: str | None  # of its mail, while that has yet to reach someone awaited
     nudge_action_id: str | None
+    nudge_status: str | None
 
     @classmethod
-    def of(cls, service: Service, listed: follow_ups.Listed) -> Self:
-        watch = listed.watch
-        notes = [watch.note, *(() if watch.status.ended else watch.doubts)]
+    def of(cls, service: Service, standing: Standing) -> Self:
+        watch, nudge, mail = standing.watch, standing.nudge, standing.waits_for
         return cls.copying(
             watch,
             deadline=service.local(watch.deadline),
             body=watch.nudge,
-            notes=[note for note in notes if note],
-            nudge_action_id=listed.nudge.id if listed.nudge else None,
+            notes=standing.notes,
+            problem=None if service.accounts.sees_mail or watch.status.ended else NO_MAILBOX,
+            mail_action_id=mail.id if mail else None,
+            nudge_action_id=nudge.id if nudge else None,
+            nudge_status=nudge.status if nudge else None,
         )
 
 

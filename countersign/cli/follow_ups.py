@@ -38,7 +38,10 @@ def _lines(follow_up: FollowUp) -> str:
         f"{follow_up.id} ({follow_up.status}): “{follow_up.subject}”",
         f"An answer from {who} by {deadline}",
         *follow_up.notes,
+        *filter(None, [follow_up.problem]),
     ]
+    if follow_up.mail_action_id:
+        lines.append(f"The mail is {follow_up.mail_action_id}.")
     if follow_up.nudge_action_id:
         lines.append(f"The nudge is {follow_up.nudge_action_id}.")
     return "\n  ".join(lines)

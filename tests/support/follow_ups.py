@@ -9,10 +9,16 @@ import pytest
 from assistant.accounts.mail import Query
 from assistant.features.follow_ups import service as follow_ups
 from assistant.ledger import bulletins
+from assistant.service.decisions import setbacks
 from assistant.service.reading import queries
 from tests.support.inbox import Desk, dovecot  # noqa: F401
 from tests.support.mailboxes import ImapAccount, MaildirAccount, letter
+from tests.support.model_server import call
+from tests.support.rig import OWNER, by_tool
+from tests.support.scripts import TO_EMAIL, mail
 
+BOB, TYPO = "bob@example.com", "bob@exmaple.com"
+NO_SUCH_USER = "550 No such user"
 ASKED = "<asked@example.org>"
 NUDGE = "Any news?"
 FRIDAY = datetime(2027, 1, 8, 16, 0, tzinfo=UTC)  # when work ends in Berlin
@@ -53,10 +59,28 @@ class Waiter(Desk):
         follow_ups.check_due(self.rig.service)
         return self.watch
 
+    def send_and_watch(self, to=(BOB,), awaiting=None, later=()):
+        """The cards of a follow-up and of its mail. `later` is what the agent does after them."""
+        watch = call("follow_up", awaiting=awaiting or list(to), deadline="by Friday", body=NUDGE)
+        steps = [[mail(to=list(to)), watch], *later, "Finished."]
+        self.model.script(supervisor=[TO_EMAIL, "Finished."], email=steps)
+        return by_tool(self.rig.ask(f"Email {', '.join(to)}, and nudge on Friday"))
+
+    def propose_again(self, action, **changes):
+        action = self.rig.action(action)
+        return setbacks.propose_again(self.rig.service, action.id, action.revision, changes, OWNER)
+
+    def dismiss(self, action):
+        setbacks.dismiss(self.rig.service, action.id, self.rig.action(action).revision, OWNER)
+
+    @property
+    def standing(self):
+        [standing] = follow_ups.every(self.rig.service)
+        return standing
+
     @property
     def watch(self):
-        [listed] = follow_ups.every(self.rig.service)
-        return listed.watch
+        return self.standing.watch
 
     @property
     def nudges(self):
@@ -67,6 +91,10 @@ class Waiter(Desk):
     def bulletins(self):
         with self.rig.ledger.read() as tx:
             return bulletins.newest(tx, 10)
+
+    @property
+    def titles(self):
+        return [each.title for each in self.bulletins]
 
 
 @pytest.fixture

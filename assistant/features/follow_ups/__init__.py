@@ -4,8 +4,9 @@ from datetime import datetime
 from functools import partial
 
 from assistant.features.follow_ups import store
-from assistant.features.follow_ups.service import check_due
+from assistant.features.follow_ups.service import check_before_nudge, check_due
 from assistant.ledger.database import Transaction
+from assistant.ledger.records import Action
 from assistant.service import AskModel, Feature, Job, Service
 
 
@@ -13,6 +14,9 @@ class FollowUps(Feature):
     actor = store.FOLLOW_UP
     label = "a follow-up"
     cards_outlast_requests = True  # a nudge's request is done as soon as its card is made
+
+    def before_first_step(self, service: Service, action: Action) -> None:
+        check_before_nudge(service, action)
 
     def tidy(self, tx: Transaction, before: datetime) -> None:
         store.delete_ended(tx, before)

@@ -23,9 +23,11 @@ _TAG = r"\[[^\]]*\] ?"  # as lists and gateways add them
 
 
 class Meaning(Enum):
+    """The weightiest first."""
+
     ANSWER = auto()
-    PERHAPS = auto()  # only a person can tell whether it is the answer
     BOUNCE = auto()
+    PERHAPS = auto()  # only a person can tell whether it is the answer
     NOTHING = auto()
 
 

@@ -1,6 +1,7 @@
 """Starting a follow-up. It sends nothing: its nudge is an action of its own."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import Annotated
@@ -15,7 +16,7 @@ from pydantic import (
 )
 
 from assistant import dates
-from assistant.accounts import Accounts
+from assistant.accounts import NO_MAILBOX, Accounts
 from assistant.accounts.mail import Summary
 from assistant.accounts.mail.compose import distinct
 from assistant.actions.cards import Fact, Preview
@@ -34,10 +35,10 @@ from assistant.actions.mail import originals
 from assistant.actions.steps import Attempt, Step
 from assistant.dates import describe_time
 from assistant.errors import Invalid, Refusal
-from assistant.features.follow_ups import answers, store, watching
+from assistant.features.follow_ups import answers, store, trail
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import Outcome, StepState
-from assistant.ledger.records import Action, Caution
+from assistant.ledger.records import Action, Caution, Request
 from assistant.owner import Owner, WorkingHours
 
 FURTHEST = timedelta(days=366)
@@ -51,6 +52,12 @@ _PLAINER = (
 )
 
 MAX_AWAITED = 10  # each of them is searched for at every look
+
+_BLIND = Caution(
+    "no_mailbox",
+    "No mailbox was connected when this was proposed. Without one no mail can be seen, so the "
+    "nudge is proposed even if the answer has come. Connect one under Mailbox in Settings.",
+)
 
 
 def _resolve(value: object, info: ValidationInfo) -> datetime:
@@ -111,6 +118,7 @@ class FollowUp(Kind[FollowUpTerms]):
     noun = "Follow-up"
     icon = "history"
     terms_type = FollowUpTerms
+    check_codes = (_BLIND.code,)
 
     message_id: Annotated[Id | None, BeforeValidator(lambda id: id or None), Control.NONE] = Field(
         None, description="From search_email. Omit for a mail that this request sends."
@@ -141,13 +149,18 @@ class FollowUp(Kind[FollowUpTerms]):
             warnings.append(Caution("not_delivered", "That mail was kept locally, not delivered."))
         return terms, warnings
 
+    def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterator[Caution]:
+        if not accounts.sees_mail:
+            yield _BLIND
+
     def headline(self) -> str:
         about = f" on “{self.terms.subject}”" if self.message_id else ""
         return f"Follow-up{about} if {self._who} has not answered by {describe_time(self.deadline)}"
 
     def preview(self, now: datetime) -> Preview:
         terms = self.terms
-        mail = f"Yours of {terms.sent}" if self.message_id else "The one that this request sends"
+        own = "The one that this request sends. If you correct its address, this follows it."
+        mail = f"Yours of {terms.sent}" if self.message_id else own
         facts = (
             Fact("Mail", mail, message_id=self.message_id or ""),
             Fact("Waiting for", self._who),
@@ -186,12 +199,15 @@ class FollowUp(Kind[FollowUpTerms]):
     def _start(self, attempt: Attempt) -> Outcome:
         terms, action = self.terms, attempt.action
         with attempt.write() as tx:
+            subject, awaiting = terms.subject, terms.awaiting
+            if not self.message_id:
+                subject, awaiting = self._own_mail(tx, action)
             watch = store.Watch(
-                id=attempt.action.key,
+                id=action.key,
                 action_id=action.id,
                 message_id=self.message_id,
-                subject=terms.subject or self._own_mail(tx, action).letter.subject,
-                awaiting=terms.awaiting,
+                subject=subject,
+                awaiting=awaiting,
                 deadline=self.deadline,
                 nudge=self.body,
                 seen=terms.earlier,
@@ -199,18 +215,22 @@ class FollowUp(Kind[FollowUpTerms]):
             )
             store.add(tx, watch)
         summary = (
-            f"Watching for an answer to “{watch.subject}” from {self._who} until "
+            f"Watching for an answer to “{subject}” from {' or '.join(awaiting)} until "
             f"{describe_time(self.deadline)}."
         )
-        return Outcome(StepState.DONE, summary, ("Without one, the nudge will be proposed.",))
+        if not attempt.accounts.sees_mail:
+            summary += f" {NO_MAILBOX}"
+        return Outcome(StepState.DONE, summary, ("Without an answer, the nudge will be proposed.",))
 
-    def _own_mail(self, tx: Transaction, action: Action) -> watching.OwnMail:
-        if not (mail := watching.own_mail(tx, action, self.terms.awaiting)):
+    def _own_mail(self, tx: Transaction, action: Action) -> tuple[str, list[str]]:
+        """Its subject, and who is awaited after the corrections so far."""
+        if not (found := trail.follow(tx, action)).awaiting:
             names = " and ".join(self.terms.awaiting)
             raise Refusal(f"This request sends no mail to {names}. Name a mail in Sent instead.")
+        mail = [*found.gone, *found.coming][0]
         if mail.action.later and mail.action.due_at and mail.action.due_at >= self.deadline:
             raise Refusal("The mail is set to go after the deadline. Give a later deadline.")
-        return mail
+        return mail.letter.subject, list(found.awaiting)
 
 
 def _checked(people: list[str], owner: Owner) -> list[str]:

@@ -1,7 +1,9 @@
 """A follow-up's nudge: a request that code answers, with a reply that waits for the person."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from assistant.accounts import NO_MAILBOX
 from assistant.actions.mail.reply_to_email import ReplyToEmail
 from assistant.dates import describe_time
 from assistant.features.follow_ups.store import FOLLOW_UP, Status, Watch
@@ -17,52 +19,67 @@ from assistant.ledger.records import (
 )
 from assistant.service import Service
 from assistant.service.decisions import review
-from assistant.service.reading import queries
+
+_WARNING = "follow_up"
 
 
-def draft(service: Service, watch: Watch) -> Effect:
+def draft(service: Service, watch: Watch, to: Sequence[str]) -> Effect:
     """It reads mail, so call it outside a transaction."""
-    args = {"message_id": watch.message_id, "to": list(watch.awaiting), "body": watch.nudge}
+    args = {"message_id": watch.message_id, "to": list(to), "body": watch.nudge}
     _, effect = review.look(service, ReplyToEmail.resolve(args, service.now()))
-    doubts = (Caution("follow_up", doubt) for doubt in watch.doubts)
-    return replace(effect, warnings=(*effect.warnings, *doubts))
+    return _with_warnings(service, watch, effect)
 
 
 def propose(service: Service, tx: Transaction, watch: Watch, effect: Effect) -> Watch:
     """The request is done at once. No graph waits for its card, so no decision calls a model."""
-    who, deadline = " or ".join(watch.awaiting), describe_time(service.local(watch.deadline))
-    text = f"Follow up on “{watch.subject}”: no answer from {who} was found by {deadline}."
-    request = tx.requests.add(tx.threads.add(FOLLOW_UP.name, private=True), text, FOLLOW_UP, None)
+    title = f"Nudge to {', '.join(effect.args['to'])}: {watch.subject}"
+    request = tx.requests.add(tx.threads.add(FOLLOW_UP.name, private=True), title, FOLLOW_UP, None)
     action = tx.actions.add(request, ReplyToEmail.tool, effect)
     service.on_proposed(tx, action)
-    answer = "The nudge is drafted as you worded it. Its card shows where it stands."
+    deadline = describe_time(service.local(watch.deadline))
+    cause = "No answer had come" if service.accounts.sees_mail else "No mail could be seen"
+    answer = f"{cause} by {deadline}, so the nudge was drafted as you worded it."
     tx.requests.end(request.id, RequestStatus.DONE, ASSISTANT, answer=answer)
     return replace(watch, status=Status.NUDGING, nudge_request_id=request.id)
 
 
-def of(tx: Transaction, watch: Watch) -> Action | None:
-    """None before the deadline, and once its request has left the history."""
-    found = tx.actions.of_requests(watch.nudge_request_id) if watch.nudge_request_id else []
-    return found[-1] if found else None
+def of(tx: Transaction, watch: Watch) -> list[Action]:
+    """Its nudge, and each card that proposed it again. None once they have left the history."""
+    return tx.actions.of_requests(watch.nudge_request_id) if watch.nudge_request_id else []
 
 
-def with_outcome(service: Service, tx: Transaction, watch: Watch) -> Watch:
-    """The follow-up, ended if its nudge has."""
-    if watch.status is not Status.NUDGING:
-        return watch
-    if not (nudge := of(tx, watch)):
-        return watch.ended(Status.DROPPED, "Its nudge is no longer in the history.", tx.now)
-    if not nudge.status.ended:
-        return watch
-    status = Status.NUDGED if nudge.journal.any_worked else Status.DROPPED
-    return watch.ended(status, queries.summary(service, nudge), nudge.updated_at)
+def is_open(nudge: Action) -> bool:
+    """A failure is open for as long as it waits in the queue."""
+    return not nudge.status.ended or (nudge.needs_person and nudge.can_be_proposed_again)
 
 
-def withdraw(tx: Transaction, watch: Watch, by: Actor, reason: str) -> bool:
-    """False if a nudge is being sent, or may have been."""
-    if nudge := of(tx, watch):
+def warn(service: Service, tx: Transaction, watch: Watch, nudge: Action) -> None:
+    """Bring its card up to date. An approval covers no warning that the card did not show."""
+    effect = _with_warnings(service, watch, nudge.effect)
+    wanted, shown = set(effect.warnings), set(nudge.effect.warnings)
+    if wanted - shown or (wanted != shown and nudge.status is ActionStatus.PENDING):
         nudge = tx.actions.stop(nudge)
-        if not (nudge.status is ActionStatus.PENDING or nudge.can_be_undone):
-            return False
+        if nudge.status is ActionStatus.PENDING or nudge.can_be_undone:
+            note = "There is something new to know before this goes. Look at it again."
+            message = note if nudge.can_be_undone else None
+            tx.actions.move(nudge, ActionStatus.PENDING, ASSISTANT, effect=effect, message=message)
+
+
+def withdraw(tx: Transaction, nudge: Action | None, by: Actor, reason: str) -> bool:
+    """False if it is being sent, or may have been."""
+    if not nudge:
+        return True
+    if nudge.status.ended:
+        tx.actions.dismiss(nudge, by)
+        return True
+    nudge = tx.actions.stop(nudge)
+    if free := nudge.status is ActionStatus.PENDING or nudge.can_be_undone:
         tx.actions.move(nudge, ActionStatus.WITHDRAWN, by, message=reason)
-    return True
+    return free
+
+
+def _with_warnings(service: Service, watch: Watch, effect: Effect) -> Effect:
+    blind = [] if service.accounts.sees_mail else [f"The answer may have come. {NO_MAILBOX}"]
+    others = [each for each in effect.warnings if each.code != _WARNING]
+    ours = [Caution(_WARNING, words) for words in (*watch.doubts, *blind)]
+    return replace(effect, warnings=(*others, *ours))

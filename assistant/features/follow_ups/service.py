@@ -1,16 +1,18 @@
 """Seeing follow-ups through, and listing and cancelling them."""
 
 import logging
-from dataclasses import dataclass, replace
-from datetime import timedelta
+from dataclasses import replace
+from datetime import datetime, timedelta
 
 from assistant.accounts.connecting import AccountError, Unreachable
+from assistant.actions.mail.reply_to_email import ReplyToEmail
 from assistant.errors import Conflict, Refusal, Unavailable
-from assistant.features.follow_ups import nudges, store, watching
+from assistant.features.follow_ups import nudges, standing, store, watching
+from assistant.features.follow_ups.standing import Standing
 from assistant.features.follow_ups.store import FOLLOW_UP, Status, Watch
 from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, Actor
+from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service import Service
 
 log = logging.getLogger(__name__)
@@ -22,31 +24,23 @@ ENDED_LISTED = 50
 PAGE = "/follow-ups"
 
 
-@dataclass(frozen=True)
-class Listed:
-    watch: Watch
-    nudge: Action | None
-
-
-def every(service: Service) -> list[Listed]:
+def every(service: Service) -> list[Standing]:
     with service.ledger.read() as tx:
-        found = [nudges.with_outcome(service, tx, w) for w in store.every(tx, ENDED_LISTED)]
-        found.sort(key=lambda watch: watch.status.ended)
-        return [Listed(watch, nudges.of(tx, watch)) for watch in found]
+        found = [standing.of(service, tx, watch) for watch in store.every(tx, ENDED_LISTED)]
+    return sorted(found, key=lambda each: each.watch.status.ended)
 
 
-def cancel(service: Service, watch_id: str, by: Actor) -> Listed:
+def cancel(service: Service, watch_id: str, by: Actor) -> Standing:
     with service.write() as tx:
-        watch = nudges.with_outcome(service, tx, store.get(tx, watch_id))
-        if watch.status.ended:
-            raise Conflict(f"This follow-up has ended as {watch.status}, so nothing was changed.")
-        if not nudges.withdraw(tx, watch, by, "The follow-up was cancelled."):
+        now = _read(service, tx, watch_id)
+        if (status := now.watch.status).ended:
+            raise Conflict(f"This follow-up has ended as {status}, so nothing was changed.")
+        if not nudges.withdraw(tx, now.nudge, by, "The follow-up was cancelled."):
             raise Conflict(
                 "The nudge may have gone, so it is too late to cancel. See its card.", code="begun"
             )
-        watch = watch.ended(Status.CANCELLED, "", tx.now)
-        store.save(tx, watch)
-        return Listed(watch, nudges.of(tx, watch))
+        _end(tx, now.watch.ended(Status.CANCELLED, "", tx.now))
+        return _read(service, tx, watch_id)
 
 
 def check_due(service: Service) -> None:
@@ -54,95 +48,135 @@ def check_due(service: Service) -> None:
     with service.ledger.read() as tx:
         due = store.due(tx)
     outage = ""  # after one timeout, the other follow-ups do not wait for theirs
-    for each in due:
-        if not (watch := _claim(service, each.id)):
-            continue
+    for watch in due:
         try:
+            if not (claimed := _claim(service, watch.id)):
+                continue
             if outage:
                 raise Unreachable(outage)
-            _check(service, watch)
+            _check(service, claimed)
         except Unavailable:
             raise
         except AccountError as error:
             log.warning("follow_up.mailbox_failed", extra={"action_id": watch.action_id})
             outage = str(error) if isinstance(error, Unreachable) else ""
-            _hold(service, watch, f"Your mail could not be checked. {error}")
+            _hold(service, watch.id, f"Your mail could not be checked. {error}")
         except Exception:
             log.exception("follow_up.crashed", extra={"action_id": watch.action_id})
-            _hold(service, watch, "Countersign met an unexpected error; see the worker's log.")
+            _hold(service, watch.id, "Countersign met an unexpected error; see the worker's log.")
 
 
-def _claim(service: Service, watch_id: str) -> Watch | None:
-    """Putting the next look off keeps other workers away, and outlasts a crash in this one."""
+def check_before_nudge(service: Service, action: Action) -> None:
+    """Withdraw a nudge that is about to go if the answer has come, or send it back if it may have.
+
+    Whatever keeps the mailbox from being asked is raised, so that the nudge does not go unchecked.
+    """
+    if action.tool != ReplyToEmail.tool:
+        return
+    with service.ledger.read() as tx:
+        if not (watch := store.with_nudge(tx, action.request_id)):
+            return
+        before = standing.of(service, tx, watch)
+    _record(service, before, watching.look(service, before, overdue=False))
+
+
+def _read(service: Service, tx: Transaction, watch_id: str) -> Standing:
+    return standing.of(service, tx, store.get(tx, watch_id))
+
+
+def _claim(service: Service, watch_id: str) -> Standing | None:
+    """The follow-up, if the mailbox is to be asked.
+
+    Putting the next look off keeps other workers away, and outlasts a crash in this one.
+    """
     with service.write() as tx:
-        watch = store.get(tx, watch_id)
-        if not watch.due_at or watch.due_at > tx.now:
+        stored = store.get(tx, watch_id)
+        if stored.due_at and stored.due_at > tx.now:
             return None
-        watch = nudges.with_outcome(service, tx, replace(watch, due_at=tx.now + SOON))
-        store.save(tx, watch)
-    return None if watch.status.ended else watch
+        now = standing.of(service, tx, stored)
+        if now.watch.status.ended:
+            _end(tx, now.watch, tell=now.lost and not stored.status.ended)
+            return None
+        now = replace(now, watch=replace(now.watch, due_at=tx.now + SOON))
+        store.save(tx, now.watch)
+        if not now.trail or now.trail.gone:
+            return now
+        if now.watch.deadline <= tx.now and now.waits_for and not now.waits_for.later:
+            text = "The deadline has passed, and the mail has not gone."
+            _tell(tx, now.watch, f"held:{watch_id}:mail", "A follow-up waits for its mail", text)
+        return None
 
 
-def _check(service: Service, watch: Watch) -> None:
+def _check(service: Service, before: Standing) -> None:
+    watch = before.watch
     # This is decided first, so that a nudge rests on a look that began after the deadline.
     overdue = watch.status is Status.WATCHING and watch.deadline <= service.ledger.clock()
     try:
-        found = watching.look(service, watch, overdue=overdue)
+        found = watching.look(service, before, overdue=overdue)
     except (AccountError, Unavailable):
         raise
     except Refusal as refusal:
+        # Until the deadline, the mail may yet be filed or put back.
+        if not overdue or isinstance(refusal, watching.NotFiledYet):
+            _hold(service, watch.id, str(refusal), SELDOM if watch.message_id else SOON)
+            return
         with service.write() as tx:
-            if _unchanged(service, tx, watch):
-                store.save(tx, _without_mail(tx, watch, refusal, overdue=overdue))
-        return
-    with service.write() as tx:
-        if _unchanged(service, tx, watch):
-            store.save(tx, _after(service, tx, found))
+            if _read(service, tx, watch.id).watch.status is watch.status:
+                _end(tx, watch.ended(Status.DROPPED, str(refusal), tx.now), tell=True)
+    else:
+        _record(service, before, found)
 
 
-def _unchanged(service: Service, tx: Transaction, watch: Watch) -> bool:
-    """The person or another worker may have moved it on during the look."""
-    return nudges.with_outcome(service, tx, store.get(tx, watch.id)).status is watch.status
-
-
-def _after(service: Service, tx: Transaction, found: watching.Findings) -> Watch:
+def _record(service: Service, before: Standing, found: watching.Findings) -> None:
     watch = found.watch
-    for report_id, text in found.bounces.items():
-        _tell(tx, watch, f"bounce:{report_id}", "A mail may not have arrived", text)
-    if found.answer:
-        # A nudge that is being sent may yet come back, and is withdrawn at the next look.
-        free = nudges.withdraw(tx, watch, FOLLOW_UP, found.answer)
-        return watch.ended(Status.ANSWERED, found.answer, tx.now) if free else watch
-    if found.nudge:
-        return nudges.propose(service, tx, watch, found.nudge)
-    return _resting(tx, watch)
+    with service.write() as tx:
+        now = _read(service, tx, watch.id)
+        # The person or another worker may have moved it on during the look.
+        if now.watch.status.ended or now.watch.status is not before.watch.status:
+            return
+        bulletins.withdraw(tx, f"follow-up:held:{watch.id}")
+        for report_id, text in found.bounces.items():
+            _tell(tx, watch, f"bounce:{report_id}", "A mail may not have arrived", text)
+        if found.answer:
+            watch = _answered(tx, watch, now.nudge, found.answer)
+        elif found.nudge:
+            watch = nudges.propose(service, tx, watch, found.nudge)
+        elif now.nudge:
+            nudges.warn(service, tx, watch, now.nudge)
+        else:
+            watch = replace(watch, due_at=_next_look(tx, watch, SELDOM))
+        store.save(tx, watch)
 
 
-def _without_mail(tx: Transaction, watch: Watch, cause: Refusal, *, overdue: bool) -> Watch:
-    """Until the deadline, the mail may yet be sent, filed or put back."""
-    if isinstance(cause, watching.Unsent):
-        return watch.ended(Status.DROPPED, str(cause), tx.now)
-    if overdue:
-        _tell(tx, watch, f"dropped:{watch.id}", "A follow-up ended with no nudge", str(cause))
-        return watch.ended(Status.DROPPED, str(cause), tx.now)
-    return _resting(tx, replace(watch, note=str(cause)))
-
-
-def _resting(tx: Transaction, watch: Watch) -> Watch:
-    if watch.status is Status.NUDGING:
+def _answered(tx: Transaction, watch: Watch, nudge: Action | None, answer: str) -> Watch:
+    # A nudge that is being sent may yet come back, and is withdrawn at the next look.
+    if not nudges.withdraw(tx, nudge, FOLLOW_UP, answer):
         return watch
-    pause = SELDOM if watch.message_id else SOON
-    return replace(watch, due_at=min(tx.now + pause, watch.deadline))
+    if nudge and nudge.status in (ActionStatus.APPROVED, ActionStatus.RUNNING):
+        title = "A nudge was held back, as the answer has come"  # the person expects it to go
+        _tell(tx, watch, f"answered:{nudge.id}", title, answer)
+    return watch.ended(Status.ANSWERED, answer, tx.now)
 
 
-def _hold(service: Service, watch: Watch, cause: str) -> None:
+def _end(tx: Transaction, watch: Watch, *, tell: bool = False) -> None:
+    store.save(tx, watch)
+    bulletins.withdraw(tx, f"follow-up:held:{watch.id}")
+    if tell:
+        _tell(tx, watch, f"dropped:{watch.id}", "A follow-up ended with no nudge", watch.note)
+
+
+def _hold(service: Service, watch_id: str, cause: str, pause: timedelta = SOON) -> None:
     """A look that failed says nothing of an answer, so the nudge waits for one that works."""
     with service.write() as tx:
-        if not _unchanged(service, tx, watch):
+        if (watch := store.get(tx, watch_id)).status.ended:
             return
-        store.save(tx, replace(watch, note=cause))
+        store.save(tx, replace(watch, note=cause, due_at=_next_look(tx, watch, pause)))
         if watch.status is Status.WATCHING and watch.deadline + PATIENCE <= tx.now:
             _tell(tx, watch, f"held:{watch.id}", "A follow-up is held up", cause)
+
+
+def _next_look(tx: Transaction, watch: Watch, pause: timedelta) -> datetime:
+    return min(tx.now + pause, watch.deadline) if tx.now < watch.deadline else tx.now + SOON
 
 
 def _tell(tx: Transaction, watch: Watch, key: str, title: str, text: str) -> None:

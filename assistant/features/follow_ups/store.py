@@ -10,8 +10,8 @@ import sqlalchemy as sa
 
 from assistant.errors import NotFound
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Actor
-from assistant.ledger.tables import Moment, Words, metadata
+from assistant.ledger.records import ActionStatus, Actor
+from assistant.ledger.tables import Moment, Words, actions, metadata
 
 FOLLOW_UP = Actor("follow-up", "schedule")
 
@@ -87,7 +87,14 @@ def get(tx: Transaction, watch_id: str) -> Watch:
 
 
 def due(tx: Transaction) -> list[Watch]:
-    return _all(tx, follow_ups.c.due_at <= tx.now)
+    """Also those that had ended, and whose nudge has been proposed again."""
+    waiting = actions.c.status.in_([ActionStatus.PENDING, ActionStatus.APPROVED])
+    again = follow_ups.c.nudge_request_id.in_(sa.select(actions.c.request_id).where(waiting))
+    return _all(tx, (follow_ups.c.due_at <= tx.now) | (follow_ups.c.due_at.is_(None) & again))
+
+
+def with_nudge(tx: Transaction, request_id: str) -> Watch | None:
+    return next(iter(_all(tx, follow_ups.c.nudge_request_id == request_id)), None)
 
 
 def every(tx: Transaction, most_ended: int) -> list[Watch]:

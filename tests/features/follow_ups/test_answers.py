@@ -11,6 +11,8 @@ CASES = {
         {"date": EARLIER},  # her clock is wrong
         {"date": None},
         {"list_id": "<team.example.com>"},
+        {"list_id": "<team.example.com>", "precedence": "junk"},
+        {"list_post": "<mailto:team@example.com>", "precedence": "bulk"},
         {"subject": "AW: [EXT] ma\u0308rz budget", "folder": "Trash", **STRAY},
     ],
     "PERHAPS": [
@@ -22,6 +24,9 @@ CASES = {
     "NOTHING": [
         {"auto_submitted": "auto-replied"},
         {"auto_submitted": "auto-generated"},
+        {"precedence": "junk"},
+        {"precedence": "bulk"},
+        {"x_apple_action": "VACATION"},
         {"subject": "Re: März budget", "date": EARLIER, **STRAY},
         {"subject": "News", "list_id": "<news.example.com>", **STRAY},
         {"text": "Message-ID: <other@example.org>", **DAEMON, **STRAY},

@@ -26,7 +26,7 @@ from tests.support.follow_ups import (  # noqa: F401
     waiter,
 )
 from tests.support.model_server import call
-from tests.support.rig import OWNER, TOKEN, by_tool, codes, refused
+from tests.support.rig import OWNER, TOKEN, codes, refused
 from tests.support.scripts import TO_EMAIL, mail
 from tests.support.showcase import app_of
 from tests.support.smtp_server import DROP_AFTER_STORING
@@ -56,6 +56,7 @@ def test_silence_brings_one_nudge_across_a_restart_and_two_workers(waiter, smtp,
     asked = waiter.sent(to="carl@example.com, ann@example.com")
     waiter.start(asked, awaiting=["ann@example.com"])
     waiter.receive("Automatic reply: Budget", auto_submitted="auto-replied")
+    waiter.receive(text="I am on vacation.", precedence="junk")
     assert waiter.check(FRIDAY, seconds=-1).status == "watching"
 
     waiter.rig, other = waiter.open_rig(), waiter.open_rig()
@@ -128,6 +129,8 @@ def test_a_block_rejects_the_nudge(waiter):
     waiter.start()
     rules.add(waiter.rig.service, NewRule(RuleType.BLOCK, "Quiet", "example.com"), OWNER)
     assert (waiter.check(FRIDAY).status, waiter.nudges[0].status) == ("dropped", "rejected")
+    waiter.check(minutes=1)
+    assert waiter.titles == ["A follow-up ended with no nudge"]
 
 
 def test_a_cancellation_during_the_last_look_stops_the_nudge(waiter, monkeypatch):
@@ -185,16 +188,9 @@ def test_an_answer_that_came_before_the_approval_is_shown_and_does_not_count(wai
     card = waiter.card()
     waiter.receive(text="I will tell you on Friday.")
     card = waiter.rig.decide(card, "approve")
-    assert (card.status, codes(card)) == ("pending", ["answered"])
+    assert (card.status, codes(card)) == ("pending", ["answered", "no_mailbox"])
     waiter.finish(card, "edit", args={"deadline": "3pm"})
     assert waiter.check(FRIDAY - timedelta(hours=2)).status == "nudging"
-
-
-def send_and_watch(waiter):
-    waiter.model.script(
-        supervisor=[TO_EMAIL, "Finished."], email=[[mail(), WATCH_BOB], "Finished."]
-    )
-    return by_tool(waiter.rig.ask("Email bob@example.com, and nudge him on Friday"))
 
 
 def test_a_mail_just_sent_is_watched_once_its_copy_is_there(waiter, smtp):
@@ -213,10 +209,10 @@ def test_a_mail_just_sent_is_watched_once_its_copy_is_there(waiter, smtp):
 
 @on_dovecot
 def test_a_mail_set_for_later_is_watched_once_it_has_gone(waiter, smtp):
-    card, sending = send_and_watch(waiter)
+    card, sending = waiter.send_and_watch()
     waiter.rig.decide(sending, "approve", send_at="tomorrow at 9am")
     waiter.rig.decide(card, "approve")
-    assert waiter.check().note == "The mail has not been sent."
+    assert "set for Thursday" in waiter.standing.notes[0]
     waiter.rig.clock.pass_(days=1)
     waiter.rig.work()
     waiter.check(FRIDAY)
@@ -232,18 +228,11 @@ def test_a_mail_set_for_later_is_watched_once_it_has_gone(waiter, smtp):
     ],
 )
 def test_a_mail_that_will_not_go_in_time_is_not_watched(waiter, decision, cause):
-    card, sending = send_and_watch(waiter)
+    card, sending = waiter.send_and_watch()
     waiter.rig.decide(sending, **decision)
     card = waiter.rig.decide(waiter.rig.action(card), "approve")
     assert (card.status, follow_ups.every(waiter.rig.service)) == ("failed", [])
     assert cause in card.receipt.summary
-
-
-def test_rejecting_the_mail_afterwards_ends_it_silently(waiter):
-    card, sending = send_and_watch(waiter)
-    waiter.rig.decide(card, "approve")
-    waiter.rig.decide(sending, "reject")
-    assert (waiter.check().status, waiter.bulletins) == ("dropped", [])
 
 
 def test_the_page_and_the_commands_list_and_cancel(waiter):

@@ -1,0 +1,144 @@
+"""A nudge is checked again just before it goes, and its follow-up stands as the nudge does."""
+
+import json
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+from typer.testing import CliRunner
+
+from assistant.accounts import NO_MAILBOX
+from assistant.accounts.connecting import Unreachable
+from assistant.features.follow_ups import service as follow_ups
+from assistant.service.decisions.decide import undo
+from assistant.service.decisions.expiry import remind_and_expire
+from countersign.cli import app
+from tests.support.follow_ups import FRIDAY, dovecot, on_both, on_dovecot, waiter  # noqa: F401
+from tests.support.rig import OWNER, codes
+
+HELD = "A nudge was held back, as the answer has come"
+
+
+@pytest.fixture
+def nudge(waiter):
+    waiter.start()
+    waiter.check(FRIDAY)
+    return waiter.nudges[0]
+
+
+def refuse(waiter, smtp, nudge):
+    smtp.faults.append("554 Not today")
+    assert waiter.rig.decide(nudge, "approve").status == "failed"
+
+
+def check_it_was_held(waiter, smtp):
+    assert (waiter.nudges[0].status, smtp.mails) == ("withdrawn", [])
+    assert (waiter.watch.status, waiter.titles) == ("answered", [HELD])
+
+
+@on_both
+def test_an_answer_matched_by_subject_just_before_the_approval_holds_the_nudge(waiter, smtp, nudge):
+    waiter.receive(in_reply_to=None)
+    waiter.rig.decide(nudge, "approve")
+    check_it_was_held(waiter, smtp)
+
+
+@pytest.mark.parametrize("how", ["edited", "set for later", "put off", "proposed again"])
+def test_the_answer_is_looked_for_whatever_the_nudge_has_been_through(waiter, smtp, nudge, how):
+    if how == "edited":
+        waiter.rig.record(nudge, "edit", args={"body": "Well?"})
+    elif how == "set for later":
+        waiter.rig.decide(nudge, "approve", send_at="Monday at 9am")
+    elif how == "put off":
+        smtp.faults.append("451 Later")
+        waiter.rig.decide(nudge, "approve")
+    else:
+        refuse(waiter, smtp, nudge)
+        waiter.dismiss(nudge)
+        assert waiter.check(minutes=1).status == "dropped"
+        waiter.rig.record(waiter.propose_again(nudge), "approve")
+    waiter.receive(in_reply_to=None)
+    waiter.rig.clock.pass_(days=3)
+    waiter.rig.work()
+    check_it_was_held(waiter, smtp)
+
+
+def test_what_may_be_the_answer_sends_an_approved_nudge_back_once(waiter, smtp, nudge):
+    waiter.receive("Numbers", in_reply_to=None)
+    nudge = waiter.rig.decide(nudge, "approve")
+    assert (nudge.status, smtp.mails) == ("pending", [])
+    assert any("“Numbers”" in each.message for each in nudge.effect.warnings)
+    assert waiter.rig.decide(nudge, "edit", args={"body": "And the rest?"}).status == "done"
+
+
+def test_a_nudge_does_not_go_while_the_answer_cannot_be_looked_for(
+    waiter, smtp, nudge, monkeypatch
+):
+    def away(*args):
+        raise Unreachable("The mailbox is away.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(waiter.rig.service.accounts.mailbox), "search", away)
+        assert (waiter.rig.decide(nudge, "approve").status, smtp.mails) == ("approved", [])
+    waiter.rig.clock.pass_(minutes=1)
+    waiter.rig.work()
+    assert (len(smtp.mails), waiter.watch.status) == (1, "nudged")
+
+
+def test_a_follow_up_stands_as_its_nudge_does_at_each_moment(waiter, smtp, nudge):
+    def stands():
+        before = waiter.watch.status
+        assert waiter.check(minutes=1).status == before
+        return before, waiter.standing.notes[0].split()[0]
+
+    later = waiter.rig.decide(nudge, "approve", send_at="today at 6pm")
+    assert stands() == ("nudging", "Approved,")
+    nudge = undo(waiter.rig.service, later.id, later.revision, OWNER)
+    assert stands() == ("nudging", "Waiting")
+    waiter.rig.clock.pass_(hours=2)
+    refuse(waiter, smtp, nudge)
+    assert stands() == ("nudging", "Did")
+    waiter.dismiss(nudge)
+    assert stands() == ("dropped", "Did")
+    again = waiter.propose_again(nudge)
+    assert stands() == ("nudging", "Waiting")
+    waiter.rig.decide(again, "approve")
+    assert stands() == ("nudged", "Sent")
+
+
+@pytest.mark.parametrize("ending", ["answered", "cancelled"])
+def test_a_failed_nudge_leaves_the_queue_with_its_follow_up(waiter, smtp, nudge, ending):
+    refuse(waiter, smtp, nudge)
+    if ending == "answered":
+        waiter.receive()
+    else:
+        follow_ups.cancel(waiter.rig.service, waiter.watch.id, OWNER)
+    assert (waiter.check(minutes=1).status, waiter.nudges[0].needs_person) == (ending, False)
+
+
+def test_the_owner_is_told_of_a_nudge_that_expired(waiter, nudge):
+    waiter.rig.clock.pass_(days=2)
+    remind_and_expire(replace(waiter.rig.service, expire_after=timedelta(days=1)))
+    assert waiter.check().status == "dropped"
+    assert "Expired" in waiter.bulletins[0].text
+
+
+@on_dovecot
+def test_a_nudge_has_a_title_for_people_and_says_why_it_is_there(waiter, nudge):
+    request = waiter.rig.request_of(nudge)
+    assert (request.text, codes(nudge)) == ("Nudge to ann@example.com: Budget", [])
+    assert request.answer.startswith("No answer had come by Friday")
+
+
+def test_without_a_mailbox_everything_says_that_no_mail_can_be_seen(waiter):
+    card = waiter.card()
+    assert "no mail can be seen" in card.effect.warnings[0].message
+    assert NO_MAILBOX in waiter.finish(card).receipt.summary
+    assert NO_MAILBOX in " ".join(CliRunner().invoke(app, "follow-ups list").stdout.split())
+    [listed] = json.loads(CliRunner().invoke(app, "follow-ups list --json").stdout)["items"]
+    assert listed["problem"] == NO_MAILBOX
+    waiter.check(FRIDAY)
+    [nudge] = waiter.nudges
+    request = waiter.rig.request_of(nudge)
+    assert NO_MAILBOX in nudge.effect.warnings[0].message
+    assert "no answer" not in f"{request.text} {request.answer}".lower()
