@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, ClassVar, Generic, Literal, Self, cast
 from zoneinfo import ZoneInfo
 
@@ -206,7 +206,7 @@ class Kind(BaseModel, Generic[T]):
             if Control.NONE not in info.metadata
         ]
 
-    def as_typed(self) -> dict[str, str]:
+    def as_typed(self) -> Mapping[str, str | date]:
         """The text for those fields of the edit form that should not show their stored value."""
         return {}
 

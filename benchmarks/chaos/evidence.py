@@ -113,7 +113,6 @@ class Evidence:
     sent_copies: Sequence[Effect] = ()
     places: Mapping[str, Sequence[str]] = field(default_factory=dict)  # folders, by subject
     writes: Sequence[Write] = ()
-    confirmed: Sequence[str] = ()  # unknown, until the person said that it had arrived
     unwarned: Sequence[str] = ()  # its card asked for a decision as if nothing had happened yet
     hits: Sequence[Hit] = ()
     exits: Sequence[str] = ()  # the processes that ended without being killed

@@ -42,7 +42,6 @@ class Person:
         self._api, self._accounts, self._mail, self._away_until = api, accounts, mail, away_until
         self.consents: dict[str, Consent] = {}
         self.threads: list[str] = []
-        self.confirmed: list[str] = []
         self.unwarned: list[str] = []
         self.asked: list[tuple[Errand, str]] = []
 
@@ -99,9 +98,7 @@ class Person:
             self.consents[marker] = replace(consent, earlier=last if warned else None)
         elif card["status"] == "unknown" and calm:
             found = Counter(effect.form for effect in self._effects(marker))
-            if found >= forms_due(marker):
-                self.confirmed.append(marker)
-            self._post(card, "settle", outcome="done" if marker in self.confirmed else "retry")
+            self._post(card, "settle", outcome="done" if found >= forms_due(marker) else "retry")
         else:
             return card["status"] in ("approved", "running")
         return True

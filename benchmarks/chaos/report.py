@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from statistics import median
 
 from benchmarks.chaos import copies
-from benchmarks.chaos.evidence import Form, forms_due, marker_of
+from benchmarks.chaos.evidence import Form, forms_due
 from benchmarks.chaos.plan import FAULTS, Blow
 from benchmarks.chaos.run import Result
 from benchmarks.chaos.verdict import judge, was_hit
@@ -50,9 +50,6 @@ def report(result: Result) -> Iterator[str]:
     for where, extra in extras.items():
         what = f"second copies {where}, whose write was held up until its retry had looked"
         yield _line(copies.unavoidable(seen, extra).total(), what)
-    filed = {marker_of(copy.content) for copy in seen.sent_copies}
-    unfiled = set(seen.confirmed) - filed
-    yield _line(len(unfiled), "mails with no copy in Sent, whose arrival only the person confirmed")
 
     yield "Verdict"
     for count, offenders in judge(seen).items():

@@ -102,7 +102,6 @@ def run(plan: Plan, folder: Path, *, postgres: bool = False, without: str | None
             sent_copies=accounts.sent_copies(),
             places=accounts.places(),
             writes=writes,
-            confirmed=person.confirmed,
             unwarned=person.unwarned,
             hits=cluster.hits,
             exits=cluster.exits(),

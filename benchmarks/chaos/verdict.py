@@ -64,7 +64,7 @@ def judge(seen: Evidence) -> dict[str, list[str]]:
         ],
         "mails lost from the mailbox": [name for name, at in seen.places.items() if not at],
         "mails doubled by a move": _avoidable(seen, copies.from_moves(seen)),
-        "Sent copies missing": sorted(sent - filed - set(seen.confirmed)),
+        "Sent copies missing": sorted(sent - filed),
         "Sent copies doubled": _avoidable(seen, copies.in_sent(seen)),
         "Sent copies unlike any mail that was sent": [
             marker_of(copy.content)

@@ -105,7 +105,6 @@ CASES = {
     "request still waiting": ({"requests": ledger("done", request="waiting")}, ["stuck requests"]),
     "action still running": ({"requests": ledger("running")}, ["stuck requests"]),
     "no copy in Sent": ({"sent_copies": []}, ["Sent copies missing"]),
-    "no copy of what only the person confirmed": ({"sent_copies": [], "confirmed": ["m00001"]}, []),
     "two copies in Sent": ({"sent_copies": [SENT, SENT]}, ["Sent copies doubled"]),
     "a copy in other words": ({"sent_copies": [replace(SENT, content=EDITED)]}, [FALSE_COPY]),
     "a copy of what was not sent": (

@@ -38,11 +38,12 @@ def test_its_invitation_goes_once_the_write_is_settled(rig, smtp, clock, monkeyp
     assert (rig.action(action).status, len(rig.events()), len(smtp.mails)) == ("done", 1, 1)
 
 
-def test_a_mail_that_arrived_is_done_at_once_and_claims_no_copy(rig, smtp):
+def test_a_mail_that_arrived_is_done_at_once_and_gets_its_copy_in_sent(rig, smtp, clock):
     smtp.faults.append(DROP_AFTER_STORING)
     action = rig.decide(rig.proposal(MAIL), "approve")
+    clock.pass_(hours=3)
     action = settle(rig.service, action.id, "done", action.revision, OWNER)
-    assert (action.status, action.receipt.steps) == (
-        "done",
-        ("Countersign did not file a copy in Sent.",),
-    )
+    assert (action.status, action.receipt.steps) == ("done", ("Still to do: file a copy in Sent.",))
+    rig.work()
+    [copy] = rig.sent()
+    assert (copy.date, len(smtp.mails)) == (smtp.mails[0]["Date"].datetime, 1)

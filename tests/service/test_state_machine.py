@@ -303,7 +303,7 @@ class Machine(RuleBasedStateMachine):
         self.an_action_reported_as_not_done_had_no_effect_or_warns_that_it_may_have()
         self.an_action_reported_as_done_had_every_effect()
         self.nothing_happens_more_often_than_a_person_said()
-        # A receipt for a version that has since been edited, or confirmed, brings no copy.
+        # A receipt for a version that has since been edited brings no copy, and a word brings one.
         if not any(
             e.edited or (e.receipt and "confirmed" in e.receipt.summary) for e in self.actions()
         ):

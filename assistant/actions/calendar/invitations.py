@@ -54,7 +54,7 @@ class Invitations:
         we = "mailed by Countersign" if self.terms.deliver else "kept in Sent and not delivered,"
         ways: dict[Mailer, str] = {
             "countersign": f"{we} from {self.terms.sender}",
-            "server": "mailed by your calendar server, from an address that it chooses",
+            "server": "left to your calendar server to mail, from an address that it chooses",
         }
         for message in self.draft.messages:
             for mailer, how in ways.items():

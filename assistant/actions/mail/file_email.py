@@ -14,7 +14,7 @@ from assistant.actions.fields import Ids, Line, Required
 from assistant.actions.kind import Kind, Terms
 from assistant.actions.mail import originals
 from assistant.actions.steps import Attempt, Step
-from assistant.errors import NotFound
+from assistant.errors import Invalid, NotFound
 from assistant.ledger.journal import Outcome, StepState
 from assistant.ledger.records import Action, Caution
 
@@ -42,7 +42,10 @@ class FileEmail(Kind[FilingTerms]):
 
     def look(self, accounts: Accounts) -> tuple[FilingTerms, list[Caution]]:
         mailbox, zone = accounts.mailbox, accounts.owner.zone
-        destination = choose(mailbox.folders(), self.folder)
+        try:
+            destination = choose(mailbox.folders(), self.folder)
+        except NotFound as error:
+            raise Invalid({"folder": str(error)}, code=error.code) from None
         messages, sources = {}, {}
         for message_id in self.message_ids:
             found = mailbox.read(message_id).summary

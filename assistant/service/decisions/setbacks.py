@@ -11,7 +11,7 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.journal import Journal
 from assistant.ledger.records import Action, ActionStatus, Actor, Reason
 from assistant.service import Service
-from assistant.service.decisions import decide, plans, review
+from assistant.service.decisions import decide, edits, plans, review
 from assistant.service.execution import chores, outcomes
 from assistant.service.reading import queries
 
@@ -21,6 +21,8 @@ _UNDER_WAY = (ActionStatus.APPROVED, ActionStatus.RUNNING)
 
 def draft(service: Service, action: Action) -> Action:
     """The card that proposing it again would make. Nothing is saved."""
+    if action.send_at and action.send_at <= service.now():
+        action = replace(action, send_at=None)  # its time came, so the new card has none
     if action.status is not ActionStatus.PARTIAL or not action.can_be_proposed_again:
         return action
     rest = load(action, service.now()).remainder(action, service.now(), service.accounts)
@@ -36,17 +38,17 @@ def propose_again(
 ) -> Action:
     """Make a card of what was not done. It needs no graph, so the model may be down."""
     seen = _open_to_another_try(queries.action(service, action_id), revision)
-    rest = draft(service, seen)
-    kind, current = decide.with_changes(service, rest, changes)
-    effect = review.carry_over(rest.effect, current, kind)
+    edit = edits.apply(service, draft(service, seen), changes)
+    effect = edit.effect
     with service.write() as tx:
         latest = _open_to_another_try(tx.actions.get(action_id), revision)
         request = tx.requests.get(seen.request_id)
         if request.backed_up_at:
             effect = effect.with_doubt(review.restored(service, request.backed_up_at))
         effect = plans.with_news_of_events(seen, effect, tx.actions.of_requests(request.id))
-        send_at = seen.send_at if seen.send_at and seen.send_at > tx.now else None
-        proposed = tx.actions.add(request, kind.tool, effect, by, latest, seen.role, send_at)
+        proposed = tx.actions.add(
+            request, edit.kind.tool, effect, by, latest, seen.role, edit.send_at
+        )
     return queries.as_of_now(service, proposed)
 
 

@@ -35,21 +35,13 @@ def retry(service: Service, tx: Transaction, action: Action, by: Actor) -> Actio
 
 def confirm(service: Service, tx: Transaction, action: Action, by: Actor) -> Action:
     """Count the started steps as done. If mail to others was to follow them, it now does."""
-    kind, now = load(action, service.now()), service.now()
     tx.actions.log(action, "confirmed", by)
-    steps, started = kind.steps(), action.journal.started
-    summary = f"You confirmed that this arrived: {kind.headline()}."
-    words = {
-        step.name: Outcome(
-            StepState.DONE,
-            summary,
-            tuple(f"Countersign did not {chore.what}." for chore in step.chores),
-            dated=now.isoformat(),
-        )
-        for step in steps
-        if step.name in started
-    }
-    action = tx.actions.set_journal(action, action.journal.with_entries(words))
+    kind = load(action, service.now())
+    steps, summary = kind.steps(), f"You confirmed that this arrived: {kind.headline()}."
+    for step in steps:
+        if step.name in action.journal.started:
+            dated = action.journal[step.name].dated or service.now().isoformat()
+            action = outcomes.store(tx, action, step, Outcome(StepState.DONE, summary, dated=dated))
     if any(open_steps(steps, action.journal)):
         return tx.actions.move(action, ActionStatus.APPROVED, by)
     return outcomes.conclude(tx, action, by=by)

@@ -88,7 +88,9 @@ class Try:
                 raise _Stopped
             if not self._first_to_start and self._service.outdated():
                 raise TryLater("The settings were changed just before it was carried out.")
-            entry = Outcome(StepState.STARTED, repeatable=step.repeatable)
+            entry = Outcome(
+                StepState.STARTED, dated=self.now.isoformat(), repeatable=step.repeatable
+            )
             started = tx.actions.set_journal(self.action, journal.with_entries({step.name: entry}))
             yield tx
         self.action = started

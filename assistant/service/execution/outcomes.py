@@ -36,7 +36,7 @@ def record(service: Service, action: Action, step: Step, outcome: Outcome, lease
         with service.write(lease) as tx:
             current = tx.actions.get(action.id)
             if current.status is ActionStatus.RUNNING:
-                return _store(tx, current, step, outcome)
+                return store(tx, current, step, outcome)
             if outcome.worked:  # it was stopped, in a step that had nothing to start
                 _late_receipt(tx, action, step, outcome)
             return current
@@ -97,7 +97,7 @@ def try_later(tx: Transaction, action: Action, reason: str, *, untried: bool = F
         conclude(tx, action, f"It was tried {action.attempts} times. {reason}", untried=untried)
 
 
-def _store(tx: Transaction, action: Action, step: Step, outcome: Outcome) -> Action:
+def store(tx: Transaction, action: Action, step: Step, outcome: Outcome) -> Action:
     """A step's chores enter the journal with its receipt, so no crash can lose them."""
     if action.journal.has_worked(step.name):
         return action
@@ -108,7 +108,8 @@ def _store(tx: Transaction, action: Action, step: Step, outcome: Outcome) -> Act
         for chore in (step.chores if outcome.worked else ())
     }
     tx.addresses.remember(outcome.reached)
-    entry = replace(outcome, repeatable=step.repeatable)
+    started = action.journal.get(step.name, outcome)
+    entry = replace(outcome, dated=outcome.dated or started.dated, repeatable=step.repeatable)
     return tx.actions.set_journal(
         action,
         action.journal.with_entries({step.name: entry, **chores}),
@@ -128,7 +129,7 @@ def _late_receipt(tx: Transaction, attempted: Action, step: Step, outcome: Outco
     if action.key == attempted.key:
         if action.journal.has_worked(step.name):
             return
-        action = _store(tx, action, step, outcome)  # a second `start` is refused from now on
+        action = store(tx, action, step, outcome)  # a second `start` is refused from now on
         if _goes_on(tx, action):
             return
         if action.receipt:

@@ -24,7 +24,7 @@ def test_when_the_server_invites_each_attendee_gets_one_mail_for_each_change(
     desk, people = open_desk(caldav_url=provider.url), ["bob@example.com", "cy@example.com"]
     action = desk.do("create_calendar_event", **LUNCH, attendees=people)
     assert (provider.mailed, desk.kind(action).people()) == (people, people)
-    assert "mailed by your calendar server" in desk.card(action)["Invitation to"]
+    assert "left to your calendar server" in desk.card(action)["Invitation to"]
     assert "server was asked to mail bob@example.com, cy@example.com." in action.receipt.summary
 
     [event] = desk.events()
