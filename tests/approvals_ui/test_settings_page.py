@@ -172,6 +172,7 @@ def test_a_server_that_is_down_is_named_where_it_was_set_up(
 def test_google_is_signed_in_to_from_the_page(owner, gmail, oauth, same_machine):
     page = owner.post("/settings/connect/gmail", parts="calendar", email="me@example.org", **CLIENT)
     back = oauth.consent(html.unescape(re.search(r'href="(https://.+?)"', page.text)[1]))
+    assert "Saved." in owner.post("/settings/connect/limits", max_tokens="9000").text
     assert "has not answered yet" in owner.post("/settings/google").text
     if same_machine:
         onward = httpx.get(back, trust_env=False).headers["Location"]
@@ -212,6 +213,7 @@ def test_a_typed_key_is_kept_for_its_own_server_until_another_is_typed(owner, se
         return owner.post(form, parts="model", openai_base_url=server.url, **fields).text
 
     ticket = re.search(r'name="ticket" value="(.+?)"', post(first, password=first.key))[1]
+    assert "Saved." in owner.post("/settings/connect/limits", max_tokens="9000").text
     assert first.model in post(first, ticket=ticket)
     assert "asks for a key" in post(first)
     assert "asks for a key" in post(second, ticket=ticket)

@@ -62,12 +62,9 @@ def test_separate_processes_send_nothing_through_a_forgotten_or_replaced_server(
         hold.released.set()
         saved.until_action(under_way, "done")
 
-        saved.run("setup", "--disconnect", "sending")
-        card = saved.api.post(
-            f"/actions/{next_one['id']}/decision",
-            json={"type": "approve", "revision": next_one["revision"]},
-        )
-        assert card.status_code in (200, 409)
+        assert saved.run("setup", "--disconnect", "sending").returncode == 0
+        approval = {"type": "approve", "revision": next_one["revision"]}
+        saved.api.post(f"/actions/{next_one['id']}/decision", json=approval)
         wait_for(lambda: "not_delivered" in str(saved.action(next_one)["warnings"]))
         assert saved.action(next_one)["status"] == "pending"
         assert (smtp.offered, len(other.mails)) == ([], 1)

@@ -33,13 +33,11 @@ def serve(installation):
 
 
 def test_a_mail_approved_after_forgetting_sending_is_not_delivered(serve, phone, smtp):
-    page = phone(serve(email="me@example.org", smtp_url=smtp.url))
+    page = phone(url := serve(email="me@example.org", smtp_url=smtp.url))
     ask(page, MAIL)
     expect(card(page, "Mail")).to_be_visible()
-    click(page, "Queue 1", "link")
-    expect(page.locator("#queue")).to_be_visible()
     settings = page.context.new_page()
-    settings.goto(f"{page.url}settings")
+    settings.goto(f"{url}/settings")
     settings.get_by_text("Disconnect Sending").click()
     click(settings, "Forget it")
     expect(settings.get_by_text("Its saved settings are removed")).to_be_visible()

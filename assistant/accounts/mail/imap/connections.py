@@ -132,10 +132,11 @@ class Connections:
             cause = error.verify_message
             raise connecting.untrusted_certificate(self._host, cause, self._set_in) from error
         except (OSError, UnicodeError, IMAPClientAbortError) as error:
+            closed = isinstance(error, ConnectionRefusedError)
+            scheme = "" if closed else " See whether this port wants imap:// or imaps://."
             raise Unreachable(
                 f"Could not talk to {self._host}:{self._port} ({self._words(error)}). Check that "
-                f"the server is running, and its address {self._set_in.address}: a port wants "
-                "either imap:// or imaps://.",
+                f"the server is running, and its address {self._set_in.address}.{scheme}",
                 part=self._set_in.part,
             ) from None
         except IMAPClientError as error:
