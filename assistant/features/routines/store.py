@@ -216,5 +216,5 @@ def failures(tx: Transaction, routine: Routine) -> int:
 
 def _routine(row: sa.Row[Any]) -> Routine:
     kept = {name: it for name, it in row._asdict().items() if name not in ("cron", "at", "zone")}
-    read = {"held": bool(row.held), "paused": row.paused and Pause(row.paused)}
+    read: dict[str, Any] = {"held": bool(row.held), "paused": row.paused and Pause(row.paused)}
     return Routine(**kept | read, schedule=Cron(row.cron) if row.cron else Once(row.at))

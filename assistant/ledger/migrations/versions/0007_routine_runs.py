@@ -9,6 +9,7 @@ down_revision = "0006"
 routines = sa.table("routines", *map(sa.column, ["id", "text", "paused", "failures"]))
 runs = sa.table("routine_runs", *map(sa.column, ["request_id", "routine_id", "told"]))
 requests = sa.table("requests", *map(sa.column, ["seq", "id", "origin", "text", "status"]))
+bulletins = sa.table("bulletins", *map(sa.column, ["key", "title", "path"]))
 
 
 def upgrade() -> None:
@@ -32,6 +33,13 @@ def upgrade() -> None:
         for request_id in connection.scalars(latest).all():
             row = {"request_id": request_id, "routine_id": routine.id, "told": "failed"}
             connection.execute(runs.insert().values(row))
+            # A bulletin about a pause is found by its routine's row once the pause is over.
+            pause = (bulletins.c.key == f"routine:{request_id}", bulletins.c.path == "/routines")
+            op.execute(bulletins.update().where(*pause).values(path=f"/routines#{routine.id}"))
+    done = sa.select(sa.literal("routine:") + requests.c.id).where(requests.c.status == "done")
+    op.execute(
+        bulletins.update().where(bulletins.c.key.in_(done)).values(title="A routine has run")
+    )
     code = sa.case(
         (routines.c.paused.like("It failed%"), "failures"),
         (routines.c.paused.like("It came back%"), "restore"),
