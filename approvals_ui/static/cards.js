@@ -1,7 +1,8 @@
 // What the other modules need to know about cards.
 
 export const CARD = "article.card[id]";
-export const UNDECIDED = `${CARD}:is(.pending, .unknown)`;
+export const UNDECIDED = `${CARD}.needs-you`;
+export const CONTROL = "main :is(button, a.button)";
 export const OUTGOING_IN_USE = "#outgoing:is(:hover, :focus-within)";
 export const DISMISS_ALL_IN_USE = "#bulletins-heading:has(button:hover, button:focus)";
 

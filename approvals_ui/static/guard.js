@@ -1,6 +1,6 @@
-// A card that has only just appeared, changed or moved cannot be decided yet. The click or key
-// was meant for whatever was there before.
-import { UNDECIDED, all, cardsOf } from "./cards.js";
+// A card or a control that has only just appeared, changed or moved cannot be used yet. The click
+// or key was meant for whatever was there before. style.css and spot.js see to a new page.
+import { CONTROL, UNDECIDED, all, cardsOf } from "./cards.js";
 import { pointOut, typedTime } from "./later.js";
 
 const TIME_TO_SEE_MS = 600;
@@ -13,6 +13,14 @@ export function guardDecisions() {
   document.addEventListener("visibilitychange", pauseAll);
   document.addEventListener("change", markButtons);
   document.addEventListener(
+    "click",
+    (event) => {
+      const byPointer = event.detail > 0;
+      if (byPointer && waiting.has(event.target.closest(CONTROL))) event.preventDefault();
+    },
+    { capture: true },
+  );
+  document.addEventListener(
     "submit",
     (event) => {
       const cards = cardsOf(event.target);
@@ -24,13 +32,13 @@ export function guardDecisions() {
   );
 }
 
-export function pause(card, milliseconds = TIME_TO_SEE_MS) {
+export function pause(element) {
   const resume = () => {
-    waiting.delete(card);
+    waiting.delete(element);
     queueMarks();
   };
-  clearTimeout(waiting.get(card));
-  waiting.set(card, setTimeout(resume, milliseconds));
+  clearTimeout(waiting.get(element));
+  waiting.set(element, setTimeout(resume, TIME_TO_SEE_MS));
   queueMarks();
 }
 
@@ -43,10 +51,9 @@ function queueMarks() {
 
 function markButtons() {
   queued = false;
-  for (const form of document.forms) {
-    const paused = cardsOf(form).some((card) => waiting.has(card));
-    for (const button of all("button:not([type=reset])", form)) {
-      button.ariaDisabled = paused ? "true" : null;
-    }
+  const forms = new Set(all("form").filter((form) => cardsOf(form).some((card) => waiting.has(card))));
+  for (const control of all(CONTROL)) {
+    const paused = waiting.has(control) || (forms.has(control.form) && control.type !== "reset");
+    control.ariaDisabled = paused ? "true" : null;
   }
 }

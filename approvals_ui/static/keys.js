@@ -8,6 +8,8 @@ const TYPING = "textarea, select, input:not([type=checkbox], [type=radio])";
 
 const byId = (id) => document.getElementById(id);
 
+let lastDecided;
+
 const KEYS = {
   j: () => move(1),
   k: () => move(-1),
@@ -15,6 +17,7 @@ const KEYS = {
   e: press,
   r: press,
   x: press,
+  z: undo,
   u: () => byId("live-offer").hidden || byId("live-offer").click(),
   "?": showHelp,
 };
@@ -60,6 +63,15 @@ function press(key) {
   panel?.querySelector("textarea, input:not([type=hidden])").focus();
 }
 
+// Approving has moved the focus on, so the card that is meant is seldom the focused one.
+function undo() {
+  const undoIn = (element) => element?.querySelector("[data-key=z]");
+  const last = lastDecided
+    ? (undoIn(byId(`${lastDecided}-outgoing`)) ?? undoIn(byId(lastDecided)))
+    : all("#outgoing [data-key=z]").at(-1);
+  (undoIn(focusedCard()) ?? last)?.click();
+}
+
 function leave(target) {
   const card = focusedCard();
   const panel = card?.querySelector("details.panel[open]");
@@ -89,11 +101,11 @@ function showHelp() {
 
 // The queue's address names the next card. A conversation's names the one that was decided.
 function goOnAfterDecision() {
-  const id = sessionStorage.getItem(DECIDED);
+  lastDecided = sessionStorage.getItem(DECIDED);
   sessionStorage.removeItem(DECIDED);
   const named = byId(location.hash.slice(1));
   if (named?.matches(UNDECIDED)) return named.focus({ preventScroll: true });
-  if (!id || !document.querySelector("main[data-source]")) return;
+  if (!lastDecided || !document.querySelector("main[data-source]")) return;
   const cards = all(UNDECIDED);
   const next = cards.find((card) => named && precedes(named, card)) ?? cards[0];
   // The browser gives the named card the focus while the page loads.

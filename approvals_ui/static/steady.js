@@ -1,13 +1,14 @@
 // Changing the page while the card that the person attends to stays where it is on the screen.
-import { CARD, OUTGOING_IN_USE, UNDECIDED, all, focusedCard } from "./cards.js";
+import { CARD, CONTROL, OUTGOING_IN_USE, UNDECIDED, all, focusedCard } from "./cards.js";
 import { pause } from "./guard.js";
 
 const style = document.documentElement.style;
 const top = (element) => element.getBoundingClientRect().top;
+const GUARDED = `${UNDECIDED}, ${CONTROL}`;
 let roomAbove = 0;
 
 export function steadily(change) {
-  const places = new Map(all(UNDECIDED).map((card) => [card, top(card)]));
+  const places = new Map(all(GUARDED).map((each) => [each, each.getBoundingClientRect()]));
   const focused = document.activeElement.closest("[data-live] [id]:not(input, textarea)");
   const anchor =
     document.querySelector(`${CARD}:hover, form.all:hover, #bulletins > :hover`) ??
@@ -22,9 +23,14 @@ export function steadily(change) {
   if (document.activeElement === document.body) successor(focused)?.focus({ preventScroll: true });
   if (successor(anchor)) putBack(successor(anchor), before);
   else giveUpRoom();
-  for (const card of all(UNDECIDED)) {
-    if (!places.has(card) || Math.abs(top(card) - places.get(card)) > 2) pause(card);
+  for (const each of all(GUARDED)) {
+    if (!places.has(each) || hasMoved(each, places.get(each))) pause(each);
   }
+}
+
+function hasMoved(element, before) {
+  const now = element.getBoundingClientRect();
+  return Math.hypot(now.left - before.left, now.top - before.top) > 2;
 }
 
 export function giveUpRoom() {

@@ -6,6 +6,8 @@ import { giveUpRoom, steadily } from "./steady.js";
 
 // Long enough for the pointer to cross the gap between two cards.
 const LET_GO_MS = 1000;
+// A page that is still there by then has had its loading stopped.
+const LEAVING_MS = 10_000;
 
 /** Returns the function to call with each version of the ledger. */
 export function followPage(afterUpdate) {
@@ -14,6 +16,13 @@ export function followPage(afterUpdate) {
   const offer = document.getElementById("live-offer");
   let page, wanted, fetched, fetching, letGo;
   let held = [];
+  let sentAt = -Infinity;
+  // A form's own effect must not change the page under a second press, nor use up its message.
+  const leaving = () => performance.now() - sentAt < LEAVING_MS;
+  document.addEventListener("submit", ({ target, defaultPrevented }) => {
+    if (!defaultPrevented && target.method === "post") sentAt = performance.now();
+  });
+  addEventListener("pagehide", () => (sentAt = -Infinity));
 
   function update(spared = inUse()) {
     steadily(() => {
@@ -24,12 +33,12 @@ export function followPage(afterUpdate) {
   }
 
   async function catchUp() {
-    if (fetching || document.hidden || fetched === wanted) return;
+    if (fetching || leaving() || document.hidden || fetched === wanted) return;
     const version = wanted;
     fetching = true;
     const fresh = await load(source).catch(() => null);
     fetching = false;
-    if (!fresh) return; // the stream repeats the version, which makes another try
+    if (!fresh || leaving()) return; // the stream repeats the version, which makes another try
     [page, fetched] = [fresh, version];
     update();
     catchUp();
@@ -46,7 +55,7 @@ export function followPage(afterUpdate) {
   for (const type of ["pointerout", "focusout", "change", "click"]) {
     document.addEventListener(type, () => {
       clearTimeout(letGo);
-      letGo = setTimeout(() => held.length && update(), LET_GO_MS);
+      letGo = setTimeout(() => held.length && !leaving() && update(), LET_GO_MS);
     });
   }
   document.addEventListener("visibilitychange", () => {
