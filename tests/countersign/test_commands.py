@@ -14,6 +14,7 @@ from tests.support.smtp_server import DROP_AFTER_STORING
 
 def test_ask_offers_each_decision_and_reports_the_receipt(installation, model, smtp):
     installation.use_model(model)
+    installation.configure(openai_api_key="k3y")
     installation.start()
     model.script(
         supervisor=[TO_EMAIL, "Finished.\x1b[2J"],

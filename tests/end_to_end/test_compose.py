@@ -60,7 +60,7 @@ def test_ollama_is_looked_for_outside_the_container(compose, monkeypatch, in_the
     for name, value in worker["environment"].items():
         monkeypatch.setenv(name, value)
     assert load_settings()[0].model_url(Provider.OLLAMA) == url
-    assert Setup().answers(Setup.presets["ollama"])["ollama_host"] == url
+    assert Setup().answers(Setup.presets["ollama"], ["model"])["ollama_host"] == url
 
 
 @pytest.mark.slow

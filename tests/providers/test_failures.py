@@ -68,10 +68,10 @@ def test_a_call_that_was_cut_off_is_not_proposed(server, start):
 
 
 @pytest.mark.parametrize("kind", [each for each in ALL if each is not Ollama])
-def test_a_wrong_key_is_named_by_its_variable_and_never_shown(server, start):
+def test_a_wrong_key_is_named_by_its_place_and_never_shown(server, start):
     variable = server.provider.server.key_variable
     request = start(server, **{variable.lower(): "wrong-secret"}).ask("Hello")
-    assert variable in advice(request)
+    assert "key under Model in Settings" in advice(request)
     assert "wrong-secret" not in request.error
     assert len(server.refusals) == 1
 
