@@ -116,3 +116,9 @@ def test_repeating_what_has_been_done_leaves_nothing_missing(desk):
     desk.rig.decide(request.actions[0], "approve")
     assert "no such event" in desk.model.last("calendar")
     assert outcome(desk.rig.request(request)) == "Done: 1 cancellation."
+
+
+def test_a_full_stop_in_a_name_does_not_cut_the_reason_short(desk):
+    desk.model.script(supervisor=[TO_EMAIL, "No."], email=[mail(to=["Dr. Nobody"]), "No."])
+    [message] = messages(desk.rig, desk.rig.ask("Write to the doctor"))
+    assert "“Dr. Nobody” is not in the address book" in message

@@ -29,7 +29,8 @@ _CLUES = "marks"  # their key in the history
 _IDS = ("event_id", "message_id")
 _NAMES = ("title", "subject")
 _WORDING = (*_NAMES, "body", "text", "query")
-_SENTENCE_END = re.compile(r"(?<=[.?]) (?=[A-Z])")
+# A full stop within quotation marks, as in “Dr. Weber”, ends no sentence of ours.
+_SENTENCE_END = re.compile(r"“[^”]*”|(?<=[.?])( )(?=[A-Z])")
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,12 @@ class Refused:
         return cls(**{"clues" if key == _CLUES else key: it for key, it in line.detail.items()})
 
     @property
+    def name(self) -> str:
+        return " ".join(filter(None, [noun_of(self.tool), self.about]))
+
+    @property
     def message(self) -> str:
-        what = " ".join(filter(None, [noun_of(self.tool), self.about]))
-        return f"{what} could not be proposed. {self.reason}"
+        return f"{self.name} could not be proposed. {self.reason}"
 
 
 def of(request: Request) -> list[Refused]:
@@ -114,12 +118,14 @@ def describe(service: Service, proposal: Proposal, error: Exception) -> Refused:
     clues = (proposal.id_clues if target or away else []) or proposal.word_clues(but=faults)
     name = next(filter(None, map(proposal.text, _NAMES)), "")
     causes = [_labelled(proposal.tool, field, text) for field, text in faults.items()]
+    # It takes the person to mend an account, so that advice is for them.
+    reason = " ".join(causes) or (str(error) if away else _cause(str(error)))
     return Refused(
         call=proposal.call,
         reply=proposal.reply,
         tool=proposal.tool,
         about=target or (name and _quoted(name)),
-        reason=printable_line(" ".join(causes) or _first_sentence(str(error)), MAX_REASON),
+        reason=printable_line(reason, MAX_REASON),
         clues=clues,
     )
 
@@ -169,13 +175,14 @@ def _labelled(tool: str, name: str, message: str) -> str:
     """The person knows a field by its label on the card, and never sees an id."""
     field = kind_of(tool).model_fields.get(name)
     if name == tool or (field and Control.NONE in field.metadata):
-        return _first_sentence(message)
-    return f"{(field and field.title) or name}: {_first_sentence(message)}"
+        return _cause(message)
+    return f"{(field and field.title) or name}: {_cause(message)}"
 
 
-def _first_sentence(message: str) -> str:
-    """A refusal names the cause and then the fix, which is for the model and not the person."""
-    return _SENTENCE_END.split(message, maxsplit=1)[0]
+def _cause(message: str) -> str:
+    """All but the last sentence of a refusal. That is the fix, which is for the model."""
+    ends = [found.start() for found in _SENTENCE_END.finditer(message) if found[1]]
+    return message[: ends[-1]] if ends else message
 
 
 def _quoted(name: str) -> str:
