@@ -14,7 +14,7 @@ def test_the_budget_holds_across_a_restart_and_a_retry_gets_a_new_one(with_model
     rig.decide(action, "approve")
     request = rig.request_of(action)
     assert "used 360 tokens" in request.error
-    assert "COUNTERSIGN_MAX_TOKENS" in request.error
+    assert "raise the budget" in request.error
 
     retry(rig.service, request.id, OWNER)
     rig.work()

@@ -12,7 +12,7 @@ def test_where_a_server_counts_nothing_an_estimate_spends_the_budget(with_models
     model.script(supervisor=[TO_EMAIL])
     rig = with_models(max_tokens=1000)
     request = rig.ask("word " * 1000)
-    assert "COUNTERSIGN_MAX_TOKENS" in request.error
+    assert "raise the budget" in request.error
     assert spent_by(rig, request).tokens.estimated
 
 

@@ -37,18 +37,20 @@ def spent(service: Service, request_ids: Collection[str]) -> dict[str, Spending]
 def begin_call(turn: Turn, call: ModelCall) -> int:
     """Written beforehand, so that neither a crash nor agents side by side get past the limit."""
     service = turn.service
+    service.check_settings()
     with turn.write() as tx:
         request = turn.still_running(tx)
         if request.model_calls >= service.max_model_calls:
             raise TurnFailed(
                 f"The model was called {request.model_calls} times without finishing, which is the "
-                "limit. Retry, ask for less at once, or raise COUNTERSIGN_MAX_MODEL_CALLS."
+                "limit. Retry, ask for less at once, or raise the limit "
+                f"{service.where_set('max_model_calls')}."
             )
         if service.max_tokens and (used := _tokens_used(tx, request)) >= service.max_tokens:
             raise TurnFailed(
                 f"This request has used {used:,} tokens without finishing, and its budget is "
                 f"{service.max_tokens:,}. Retry to go on with a new budget, ask for less at once, "
-                "or raise COUNTERSIGN_MAX_TOKENS."
+                f"or raise the budget {service.where_set('max_tokens')}."
             )
         tx.requests.count_model_calls(request.id, 1)
         return model_calls.add(tx, request.id, call)
