@@ -12,6 +12,7 @@ from assistant.service import Service
 from assistant.service.reading import queries
 from assistant.service.requests import refusals
 from assistant.service.requests.outcome import outcome
+from assistant.service.requests.state import answer_outdated
 
 T = TypeVar("T")
 
@@ -19,6 +20,10 @@ MAX_SEQ = 10**15
 OUTCOME = (
     "What was done, what was not, or that nothing was. Code writes it from the ledger as it is "
     "now. Show it before the answer: where they differ, this is right."
+)
+ANSWER_OUTDATED = (
+    "Whether an action has moved on since the model was told of it. The answer then tells of the "
+    "past: do not show it as the present."
 )
 
 # Pydantic would write a zero offset as Z, unlike the times inside an action's arguments.
@@ -119,6 +124,7 @@ class Request(Shape):
     text: str
     status: str
     answer: str | None = Field(description="The model's words. Never show them without `outcome`.")
+    answer_outdated: bool = Field(description=ANSWER_OUTDATED)
     error: str | None
     actions: list[Action]
     refused: list[Refused]
@@ -126,7 +132,13 @@ class Request(Shape):
     @classmethod
     def of(cls, service: Service, request: records.Request) -> Self:
         actions, refused = [Action.of(service, it) for it in request.actions], refusals.of(request)
-        return cls.copying(request, outcome=outcome(request), actions=actions, refused=refused)
+        return cls.copying(
+            request,
+            outcome=outcome(request),
+            answer_outdated=answer_outdated(request),
+            actions=actions,
+            refused=refused,
+        )
 
 
 class ActionList(BaseModel):

@@ -17,9 +17,11 @@ from assistant.agents.tool_use import MAY_CALL, hint
 from assistant.dates import describe_time
 from assistant.ledger.records import Request
 from assistant.owner import Owner
+from assistant.service.requests.state import answer_outdated
 from assistant.service.requests.turn import Turn
 
 _EARLIER = "(This conversation began earlier.)"
+_OUTDATED = "Your answer to it was written before some of this happened. Go by these facts."
 
 
 class Briefing(Middleware):
@@ -85,6 +87,7 @@ def _retold(turn: Turn, request: Request) -> str:
     lines = [f"Asked on {describe_time(turn.service.local(request.created_at))}."]
     lines += ["What has come of it:"] if request.actions else [reports.NO_ACTION]
     lines += [f"{reports.outcome(turn, each)} {reports.contents(each)}" for each in request.actions]
+    lines += [_OUTDATED] if answer_outdated(request) else []
     stated = [facts.stated(lines), *reports.results(request.actions)]
     return "\n".join([untrusted.defused(request.text), "", *stated])
 

@@ -1,6 +1,6 @@
 """What the agents are told of actions. It comes from the ledger alone, and is short and plain."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from assistant import untrusted
 from assistant.actions import kind_of
@@ -17,9 +17,9 @@ RESULT_CHARACTERS = 12_000
 
 def report(turn: Turn, actions: Iterable[Action], *remarks: str) -> str:
     """A line for each action, and then whatever those actions brought back."""
-    distinct = {action.id: action for action in actions}.values()
-    lines = [outcome(turn, action) for action in distinct] or [NO_ACTION]
-    return "\n".join([facts.stated([*lines, *remarks]), *results(distinct)])
+    distinct = {each.id: each for action in actions for each in _with_successors(turn, action)}
+    lines = [outcome(turn, action) for action in distinct.values()] or [NO_ACTION]
+    return "\n".join([facts.stated([*lines, *remarks]), *results(distinct.values())])
 
 
 def outcome(turn: Turn, action: Action) -> str:
@@ -45,6 +45,8 @@ def status_line(turn: Turn, action: Action) -> str:
     kind, line = kind_of(action.tool), queries.summary(turn.service, action)
     if action.receipt and action.status is not ActionStatus.DONE and not kind.calls_server:
         line = " ".join([line, *action.receipt.steps])  # they say why
+    if action.followed_by:
+        line += " The person has since made a new card for what was not done."
     if kind.quotes_others():
         return untrusted.wrapped_line(line, DETAIL_CHARACTERS)
     return untrusted.defused(" ".join(line.split()))
@@ -81,6 +83,14 @@ def clarification(question: Action) -> str:
             f"They answered: {_quoted(question.message)}. Call the tool again with their choice.",
         ]
     )
+
+
+def _with_successors(turn: Turn, action: Action) -> Iterator[Action]:
+    """No call of an agent stands for a card that the person has proposed again."""
+    yield action
+    while action.followed_by:
+        action = queries.action(turn.service, action.followed_by)
+        yield action
 
 
 def _quoted(value: object) -> str:

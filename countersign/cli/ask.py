@@ -14,6 +14,7 @@ from assistant.service.decisions.decide import Decision, decide
 from assistant.service.reading import health, queries
 from assistant.service.requests import refusals
 from assistant.service.requests.outcome import outcome, own_words
+from assistant.service.requests.state import answer_outdated
 from assistant.service.requests.submit import submit
 from countersign.cli.deciding import ask_for_changes
 from countersign.cli.terminal import OWNER, AsJson, card, open_app, quoted, say, say_json
@@ -46,7 +47,8 @@ def _follow(service: Service, request_id: str) -> Request:
         awaited = [action for action in _pending(request) if action.role is not Role.SUGGESTION]
         if request.status is RequestStatus.WAITING and awaited:
             return request
-        if not request.under_way:
+        # The tries at a server that is away can go on for a quarter of an hour.
+        if not request.under_way or any(action.stuck for action in request.actions):
             return request
         if not health.worker_is_alive(service):
             raise Refusal(
@@ -77,7 +79,8 @@ def _offer_decisions(service: Service, request: Request) -> Request:
 
 
 def _offer(service: Service, action: Action) -> None:
-    options = [*kind_of(action.tool).decisions, "later"]
+    decisions = kind_of(action.tool).decisions
+    options = [*decisions, *["save"] * ("edit" in decisions), "later"]
     typed: dict[str, str] = {}
     while True:
         answer = typer.prompt(" / ".join(options).capitalize()).strip().lower()
@@ -87,9 +90,11 @@ def _offer(service: Service, action: Action) -> None:
                     return
                 case ["approve"]:
                     decision = Decision("approve", action.revision)
-                case ["edit"]:
+                case ["edit" | "save" as chosen]:
                     typed = ask_for_changes(service, action, typed)
-                    decision = Decision("edit", action.revision, args=typed)
+                    decision = Decision(
+                        "save" if chosen == "save" else "edit", action.revision, args=typed
+                    )
                 case ["reject"]:
                     reason = typer.prompt("Reason (optional)", default="", show_default=False)
                     decision = Decision("reject", action.revision, message=reason)
@@ -104,20 +109,37 @@ def _offer(service: Service, action: Action) -> None:
 
 
 def _report(service: Service, request: Request) -> None:
+    words, outdated = own_words(service, request), answer_outdated(request)
+    if words and outdated:
+        say(f"\nBefore things changed, the assistant said:\n{quoted(words)}")
     say(f"\n{outcome(request)}", bold=True)
     for action in request.actions:
         say(f"  {action.id}  {queries.summary(service, action)}")
+        if action.stuck and action.message:
+            say(f"  ! It is stuck: {' '.join(action.message.split())}")
+        if commands := _ways_on(action):
+            say(f"  ! Use {' or '.join(f'`countersign {it} {action.id}`' for it in commands)}.")
     for refused in refusals.of(request):
         say(f"  ! {refused.message}")
     if request.error:
         say(f"\nThe request failed:\n{quoted(request.error)}")
-    elif words := own_words(service, request):
+    elif words and not outdated:
         say(f"\nThe assistant says:\n{quoted(words)}")
     elif request.status is RequestStatus.DONE and not request.answer:
         say("\nThe model gave no answer.")
     if _pending(request):
         say("\nDecide later with `countersign pending`, or on the queue page.")
     say(f"\nContinue with: countersign ask --thread {request.thread_id} ...")
+
+
+def _ways_on(action: Action) -> tuple[str, ...]:
+    if action.stuck:
+        return "try-now", "stop"
+    if action.status is ActionStatus.UNKNOWN:
+        return ("settle",)
+    if action.needs_person and action.status.ended:
+        return "propose-again" if action.can_be_proposed_again else "try-now", "dismiss"
+    return ()
 
 
 def _pending(request: Request) -> list[Action]:

@@ -107,7 +107,7 @@ def build_server(api: Api) -> MCPServer:
 
     @server.tool()
     async def cancel_request(request_id: RequestId) -> Request:
-        """Cancel a request, and withdraw its actions that have not started."""
+        """Cancel a request, and stop what can still be stopped. The outcome says what went."""
         return await api.call(Request, "POST", f"/requests/{request_id}/cancel")
 
     return server

@@ -44,6 +44,8 @@ class Action(BaseModel):
     message: str | None = None
     receipt: requests.Receipt | None = None
     due_at: str | None = None
+    needs_person: bool | None = None
+    follows: str | None = None
 
 
 class Request(BaseModel):
@@ -56,6 +58,7 @@ class Request(BaseModel):
     answer: str | None = Field(
         description="A model's words, which prove nothing. They may quote strangers' mail."
     )
+    answer_outdated: bool = Field(False, description=requests.ANSWER_OUTDATED)
     error: str | None
     actions: list[Action]
     refused: list[requests.Refused] | None = None
@@ -67,9 +70,15 @@ class Request(BaseModel):
         for status, count in Counter(action.status for action in self.actions).items():
             counted = "1 action is" if count == 1 else f"{count} actions are"
             lines.append(f"{counted} {status}: {_ACTIONS.get(status, 'ask the owner')}.")
+        if any(action.follows for action in self.actions):
+            lines.append("The owner has made a new action for what one did not do.")
         unexplained = self.answer is None and self.error is None
         if unexplained and self.status in (RequestStatus.DONE, RequestStatus.FAILED):
             lines.append("To see its words takes a token with the scope read.")
+        if self.answer_outdated:
+            lines.append(
+                "Things have changed since the answer. Do not repeat it: go by the outcome."
+            )
         self.summary = " ".join(lines)
         return self
 
@@ -78,7 +87,7 @@ class Request(BaseModel):
         """Whether it has ended, or waits for the owner."""
         if self.status == RequestStatus.WAITING:
             asking = (ActionStatus.PENDING, ActionStatus.UNKNOWN)
-            return any(action.status in asking for action in self.actions)
+            return any(action.needs_person or action.status in asking for action in self.actions)
         return self.status not in (RequestStatus.QUEUED, RequestStatus.RUNNING)
 
 

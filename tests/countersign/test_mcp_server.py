@@ -7,6 +7,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
+from approvals_ui.schemas import requests
 from assistant.errors import Refusal
 from assistant.ledger.records import ActionStatus
 from assistant.service import named_tokens
@@ -16,6 +17,7 @@ from countersign.cli.running import mcp
 from countersign.mcp_server import _serve, build_server
 from countersign.mcp_server.api import Api
 from countersign.mcp_server.reports import Request
+from tests.support import stories
 from tests.support.rig import MAIL, OWNER, TOKEN
 from tests.support.rules_and_tokens import add_token
 from tests.support.showcase import served
@@ -218,3 +220,20 @@ def test_only_a_done_action_is_said_to_have_happened(status):
     summary = Request(**bare, status="done", actions=[{"id": "a", "status": status}]).summary
     assert summary.endswith(": happened.") == (status == "done")
     assert summary.endswith(": ask the owner.") == (status == "of-a-later-release")
+
+
+def told(rig, action):
+    return Request(**requests.Request.of(rig.service, rig.request_of(action)).model_dump())
+
+
+def test_an_agent_is_told_not_to_repeat_an_answer_that_is_outdated(rig, smtp):
+    failed = stories.refused(rig, smtp)
+    assert "changed" not in told(rig, failed).summary
+    report = told(rig, rig.decide(stories.again(rig, failed), "approve"))
+    assert (report.outcome, report.answer_outdated) == ("Done: 1 mail.", True)
+    assert report.summary.endswith("Do not repeat it: go by the outcome.")
+
+
+def test_following_ends_when_a_partly_done_event_holds_its_mail(rig, smtp):
+    report = told(rig, stories.invitation_refused_and_mail_held(rig, smtp))
+    assert (report.status, report.at_rest) == ("waiting", True)

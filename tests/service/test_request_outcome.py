@@ -13,6 +13,8 @@ from assistant.service.requests import submit
 from assistant.service.requests.outcome import NOTHING, NOTHING_YET, RESTORED, outcome, own_words
 from tests.support import plans
 from tests.support.rig import MAIL, MAIN_JOB, OWNER, by_tool
+from tests.support.scripts import TO_EMAIL
+from tests.support.scripts import mail as letter
 from tests.support.smtp_server import DROP_AFTER_STORING
 
 MAYBE = "May or may not have happened: 1 mail."
@@ -105,3 +107,11 @@ def test_the_exported_history_has_the_outcome_before_the_answer(rig):
     rig.decide(rig.proposal(MAIL), "approve")
     detail = list(queries.history(rig.service))[-1].detail
     assert (list(detail), detail["outcome"]) == (["outcome", "answer"], "Done: 1 mail.")
+
+
+def test_a_model_s_answer_is_not_trimmed_of_a_line_that_it_refers_to(scripted, model):
+    answer = "The receipt reads:\n\nSent “Mockups” to bob@example.com.\n\nThat was the last one."
+    model.script(supervisor=[TO_EMAIL, answer], email=[letter(), "Sent."])
+    action = scripted.decide(scripted.proposal("Remind Bob"), "approve")
+    assert action.receipt.summary in answer.split("\n")
+    assert own_words(scripted.service, scripted.request_of(action)) == answer

@@ -66,16 +66,23 @@ def outcome(request: Request, *, kinds: bool = True) -> str:
 
 
 def own_words(service: Service, request: Request) -> str:
-    """The answer without the lines that only repeat a card, as basic mode's do."""
-    lines = (request.answer or "").split("\n")
-    repeated = {each.receipt.summary for each in request.actions if each.receipt}
+    """The answer, but for what only reads out the cards, as basic mode does.
+
+    A model's answer is given whole or not at all, since the rest of it may refer to such a line.
+    """
+    answer = (request.answer or "").strip()
+    receipts = {each.receipt.summary for each in request.actions if each.receipt}
     headlines = tuple(f": {each.effect.headline}." for each in request.actions)
-    if about_cards := {line for line in lines if line.endswith(headlines)}:
-        with service.ledger.read() as tx:
-            calls = model_calls.of_requests(tx, [request.id])[request.id]
-        if not any(call.model for call in calls):  # a model may have more to say in such a line
-            repeated |= about_cards
-    return "\n".join(line for line in lines if line not in repeated).strip()
+    lines = set(filter(None, answer.split("\n")))
+    if lines <= receipts:
+        return ""
+    if not (repeated := {it for it in lines if it in receipts or it.endswith(headlines)}):
+        return answer
+    with service.ledger.read() as tx:
+        calls = model_calls.of_requests(tx, [request.id])[request.id]
+    if any(call.model for call in calls):
+        return answer
+    return "\n".join(line for line in answer.split("\n") if line not in repeated).strip()
 
 
 def results(request: Request) -> list[tuple[Action, Result]]:

@@ -74,7 +74,7 @@ def _revised_since(entry: Entry, action: Action) -> bool:
 
 
 def _at_the_end(request: Request) -> State:
-    counted = [(action, it) for action, it in results(request) if not _rewritten(action, request)]
+    counted = [(action, it) for action, it in results(request) if not rewritten(action, request)]
     # A preference that is turned down takes nothing from the work beside which it was offered.
     found = {it for action, it in counted if action.role.in_plan} or {it for _, it in counted}
     if refusals.of(request):
@@ -89,7 +89,7 @@ def _at_the_end(request: Request) -> State:
     return next((State[it.name] for it in Result if it in found), State.ANSWERED)
 
 
-def _rewritten(action: Action, request: Request) -> bool:
+def rewritten(action: Action, request: Request) -> bool:
     """Whether changes were asked for, and a later card is a new version of it."""
     kept = [(name, value) for name, value in action.effect.args.items() if value]
     return action.changes_wanted and any(
