@@ -5,14 +5,15 @@ from flask.typing import ResponseReturnValue
 
 from approvals_ui.api import routes
 from approvals_ui.errors import status_of
+from approvals_ui.pages.history import deeds, lines
 from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.site import service
 from assistant.actions.fields import MAX_LINE, printable_line
-from assistant.errors import Conflict, Invalid, TooMany, Unavailable
+from assistant.errors import Invalid, TooMany, Unavailable
 from assistant.ledger.records import Request
-from assistant.service.reading import inbox, queries
-from assistant.service.requests import spending, state, submit
+from assistant.service.reading import finding, inbox, queries
+from assistant.service.requests import cancelling, spending, state, submit
 
 blueprint = private_blueprint("conversations")
 blueprint.add_app_template_global(state.state_of)
@@ -29,11 +30,17 @@ def queue(draft: str = "", error: str | None = None) -> str:
 @blueprint.get("/requests")
 def history() -> str:
     words, cursor = printable_line(request.args.get("q", ""), MAX_LINE), page_position()
-    if words:
-        page = queries.search(service(), words, cursor)
-    else:
-        page = queries.requests(service(), cursor=cursor)
-    return render_template("history.html", page=page, words=words, cursor=cursor)
+    by_name = {each.name.lower(): each for each in finding.OUTCOMES}
+    wanted = by_name.get(request.args.get("outcome", ""))
+    return render_template(
+        "history.html",
+        page=finding.find(service(), words, wanted, cursor),
+        words=words,
+        wanted=wanted,
+        cursor=cursor,
+        outcomes=finding.OUTCOMES,
+        deeds=deeds,
+    )
 
 
 @blueprint.get("/history.jsonl")
@@ -48,6 +55,11 @@ def thread(thread_id: str, draft: str = "", error: str | None = None) -> str:
     return render_template(
         "thread.html",
         conversation=conversation,
+        history=lines(conversation),
+        cancelling_of=cancelling.last_of,
+        can_be_stopped=cancelling.can_be_stopped,
+        not_mailed=cancelling.not_mailed,
+        summary_of=lambda action: queries.summary(service(), action),
         plans=inbox.plans(service(), request_ids),
         spent=spending.spent(service(), request_ids),
         draft=draft,
@@ -59,14 +71,9 @@ def thread(thread_id: str, draft: str = "", error: str | None = None) -> str:
 def create() -> ResponseReturnValue:
     text, thread_id = request.form.get("text", ""), request.form.get("thread_id")
     try:
-        # The key makes a double click, or a reload after a lost answer, one request.
-        made = submit.submit(service(), text, OWNER, thread_id, request.form.get("key"))
-    except (Invalid, Conflict, TooMany, Unavailable) as refusal:
-        error = str(refusal)
-        if isinstance(refusal, Invalid):
-            error = refusal.fields["text"]
-        elif isinstance(refusal, Conflict):
-            error = "This form was sent before, with other words. Send it again if you mean it."
+        made = submit.submit(service(), text, OWNER, thread_id)
+    except (Invalid, TooMany, Unavailable) as refusal:
+        error = refusal.fields["text"] if isinstance(refusal, Invalid) else str(refusal)
         page = thread(thread_id, text, error) if thread_id else queue(text, error)
         return page, status_of(refusal)
     return _to_thread(made)

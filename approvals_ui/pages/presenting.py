@@ -1,13 +1,12 @@
 """What the templates may call."""
 
-import secrets
 from datetime import datetime
 
 from flask import Flask, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
 
-from approvals_ui.pages import card_view, history, themes
+from approvals_ui.pages import card_view, themes
 from approvals_ui.sanitising import from_markdown
 from approvals_ui.site import service, site
 from assistant import dates
@@ -36,12 +35,9 @@ def install(app: Flask) -> None:
         refusals_of=refusals.of,
         hours=agenda.hours,
         delegate=card_view.delegate,
-        describe=history.describe,
-        differences=history.differences,
         provenance=card_view.provenance,
         message_label=card_view.message_label,
         departure=card_view.departure,
-        new_key=lambda: secrets.token_hex(16),
     )
     app.jinja_env.filters.update(
         day=dates.describe_day, when=_when, line=_line, markdown=from_markdown

@@ -1,6 +1,6 @@
-"""Finding requests by their words.
+"""Finding requests by their words, among those that meet some conditions.
 
-The matching is done here because the databases fold case differently, and both keep JSON with
+The words are matched here because the databases fold case differently, and both keep JSON with
 escapes and key names that LIKE would take for words.
 """
 
@@ -8,38 +8,79 @@ from collections.abc import Iterator, Mapping
 
 import sqlalchemy as sa
 
-from assistant.ledger.records import Page
-from assistant.ledger.tables import actions, requests
+from assistant.ledger import action_rows
+from assistant.ledger.history import REFUSED
+from assistant.ledger.records import MAYBE_DONE, ActionStatus, RequestStatus
+from assistant.ledger.tables import actions, history, requests
 
 ROWS_AT_ONCE = 1000
 
+Condition = sa.ColumnElement[bool]
 
-def search(connection: sa.Connection, words: str, cursor: int | None, limit: int) -> Page[str]:
+
+def _with(*conditions: Condition) -> Condition:
+    return requests.c.id.in_(sa.select(actions.c.request_id).where(*conditions))
+
+
+def _warns(code: str) -> Condition:
+    """It may also be met by a text that holds the code."""
+    return sa.cast(actions.c.effect, sa.Text).contains(f'"{code}"')
+
+
+def with_action(*statuses: ActionStatus) -> Condition:
+    return _with(actions.c.status.in_(statuses))
+
+
+def ended(status: RequestStatus) -> Condition:
+    return requests.c.status == status
+
+
+_NOT_DONE = actions.c.status.in_([each for each in ActionStatus if each is not ActionStatus.DONE])
+
+NEEDS_PERSON = _with(action_rows.NEEDS_PERSON)
+# With an action that is not done, and of which more may have happened than its status says.
+TOUCHED = _with(_NOT_DONE, (sa.cast(actions.c.journal, sa.Text) != "{}") | _warns(MAYBE_DONE))
+UNDELIVERED = _with(_warns("not_delivered"))
+RESTORED = requests.c.backed_up_at.is_not(None)
+REFUSED_PROPOSAL = sa.exists().where(
+    history.c.request_id == requests.c.id, history.c.event == REFUSED
+)
+NOT_PLAINLY_DONE = sa.or_(
+    ~ended(RequestStatus.DONE), _with(_NOT_DONE), UNDELIVERED, REFUSED_PROPOSAL
+)
+
+
+def search(
+    connection: sa.Connection, words: str, cursor: int | None, *conditions: Condition
+) -> Iterator[str]:
     """The ids of requests that hold each word in their text, answer or actions. Newest first."""
     wanted = words.casefold().split()
-    found: dict[str, int] = {}
-    for seq, request_id, text in _texts(connection, cursor):
-        if all(word in text for word in wanted):
-            if len(found) == limit:
-                return Page(list(found), min(found.values()))
-            found[request_id] = seq
-    return Page(list(found), None)
-
-
-def _texts(connection: sa.Connection, cursor: int | None) -> Iterator[tuple[int, str, str]]:
-    asked = sa.select(requests.c.seq, requests.c.id, requests.c.text, requests.c.answer)
+    texts = (requests.c.text, requests.c.answer) if wanted else ()
+    asked = sa.select(requests.c.seq, requests.c.id, *texts).where(*conditions)
     asked = asked.order_by(requests.c.seq.desc()).limit(ROWS_AT_ONCE)
-    done = sa.select(actions.c.request_id, actions.c.effect, actions.c.message, actions.c.receipt)
     while rows := connection.execute(
         asked if cursor is None else asked.where(requests.c.seq < cursor)
     ).all():
-        parts = {row.id: [row.text, row.answer] for row in rows}
-        for row in connection.execute(done.where(actions.c.request_id.in_(parts))):
-            shown = (row.effect["args"], row.effect["terms"], row.message, row.receipt)
-            parts[row.request_id].extend(shown)
-        for row in rows:
-            yield row.seq, row.id, "\n".join(_strings(parts[row.id])).casefold()
+        if wanted:
+            yield from _holding(
+                connection, {row.id: [row.text, row.answer] for row in rows}, wanted
+            )
+        else:
+            yield from (row.id for row in rows)
         cursor = rows[-1].seq
+
+
+def _holding(
+    connection: sa.Connection, parts: Mapping[str, list[object]], wanted: list[str]
+) -> Iterator[str]:
+    done = sa.select(actions.c.request_id, actions.c.effect, actions.c.message, actions.c.receipt)
+    for row in connection.execute(done.where(actions.c.request_id.in_(parts))):
+        shown = (row.effect["args"], row.effect["terms"], row.message, row.receipt)
+        parts[row.request_id].extend(shown)
+    for request_id, values in parts.items():
+        text = "\n".join(_strings(values)).casefold()
+        if all(word in text for word in wanted):
+            yield request_id
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -36,11 +36,6 @@ def test_text_that_is_too_long_is_handed_back(owner):
     assert "y" * 100_001 in page.text
 
 
-def test_a_form_sent_twice_is_one_request(owner):
-    first, second = (owner.post("/requests", text=MAIL, key="k") for _ in range(2))
-    assert first.request.path == second.request.path
-
-
 def test_an_unknown_mail_stays_in_the_queue_until_it_is_settled(owner, rig, smtp):
     smtp.faults.append(DROP_AFTER_STORING)
     action = rig.decide(rig.proposal(MAIL), "approve")

@@ -8,7 +8,6 @@ from assistant.actions import load, noun_of
 from assistant.actions.cards import Card, Preview
 from assistant.dates import describe_time
 from assistant.errors import NotFound
-from assistant.ledger import searching
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import (
     Action,
@@ -20,7 +19,7 @@ from assistant.ledger.records import (
     RequestStatus,
 )
 from assistant.service import Service
-from assistant.service.decisions import plans
+from assistant.service.decisions import plans, timing
 from assistant.service.requests import refusals
 from assistant.service.requests.outcome import outcome
 
@@ -81,12 +80,6 @@ def outcomes(service: Service, tx: Transaction, request_ids: Collection[str]) ->
     """By id, of those requests that are still kept."""
     found = with_actions(service, tx, tx.requests.named(request_ids))
     return {request.id: outcome(request) for request in found}
-
-
-def search(service: Service, words: str, cursor: int | None, limit: int = 50) -> Page[Request]:
-    with service.ledger.read() as tx:
-        page = searching.search(tx.connection, words, cursor, limit)
-        return Page(with_actions(service, tx, tx.requests.named(page.items)[::-1]), page.next)
 
 
 def conversation(service: Service, thread_id: str) -> Conversation:
@@ -209,7 +202,8 @@ def _with_notices(service: Service, action: Action, parts: _Parts) -> Action:
         return action
     now, owner = service.now(), service.accounts.owner
     try:
-        found = [*load(action, now).notices(owner, now), *plans.notices(action, parts.actions)]
+        found = [*load(action, now).notices(owner, now), *timing.notices(action, now)]
+        found += plans.notices(action, parts.actions)
     except Exception:  # it must not take the other actions of a list with it
         log.exception("action.unreadable", extra=action.ids)
         found = [UNREADABLE]
