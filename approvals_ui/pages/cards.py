@@ -62,9 +62,15 @@ def edit(action_id: str) -> ResponseReturnValue:
 
 @blueprint.post("/actions/<action_id>/edit")
 def begin_edit(action_id: str) -> ResponseReturnValue:
-    """A mail card's Edit, which takes along a time that was typed on the card."""
-    typed = fields.touched([send_time(queries.action(service(), action_id))], request.form)
-    arguments: dict[str, Any] = {**_queue_position(), **typed}
+    """A mail card's Edit. A time that was typed on the card is saved first, so Back keeps it."""
+    action = queries.action(service(), action_id)
+    arguments: dict[str, Any] = _queue_position()
+    if (send_at := _typed_time(action)) is not None:
+        try:
+            saving = decide.Decision("save", _revision(), send_at=send_at)
+            decide.decide(service(), action.id, saving, OWNER)
+        except (Conflict, Invalid):  # the form takes it as it was typed
+            arguments |= fields.touched([send_time(action)], request.form)
     return redirect(url_for(".edit", action_id=action_id, **arguments), 303)
 
 

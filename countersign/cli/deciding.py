@@ -108,7 +108,8 @@ def ask_for_changes(service: Service, action: Action, typed: dict[str, str]) -> 
         "Press Enter to keep a value, or type - to empty it. In a body, \\n breaks a line.",
         err=True,
     )
-    form, answers = forms.fields(action, service.accounts.owner.zone), {}
+    form = forms.fields(action, service.accounts.owner.zone)
+    answers: dict[str, str] = {}
     for field in form:
         if field.name == forms.SEND_AT and not (field.text or field.name in typed):
             continue  # most mail goes at once, and --send-at sets a time

@@ -94,6 +94,17 @@ def card(service: Service, action: Action) -> str:
             f"  ! {action.receipt.summary}",
             "  ! Use `countersign settle`. If it did arrive, sending again makes a duplicate.",
         ]
+    elif action.stuck:
+        lines += [
+            f"  ! {_flat(action.message or 'It is being tried again.')}",
+            "  ! Use `countersign try-now` or `countersign stop`.",
+        ]
+    elif action.needs_person and action.receipt:
+        way_on = "propose-again" if action.can_be_proposed_again else "try-now"
+        lines += [
+            f"  ! {_flat(action.receipt.summary)}",
+            f"  ! Use `countersign {way_on}` or `countersign dismiss`.",
+        ]
     return "\n".join(lines)
 
 

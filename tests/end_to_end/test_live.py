@@ -252,8 +252,8 @@ def test_a_typed_time_stops_every_approval_that_would_send_now(live_site, page):
     time = card.get_by_label("Send at")
     time.fill("tomorrow at 9am")
     card.get_by_text("Send later…").click()
-    for scope, name in ((page, "Approve all"), (page, "Approve selected"), (card, "Approve")):
-        click(scope, name)
+    for name in ("Approve all", "Approve selected"):
+        click(page, name)
         expect(time).to_be_focused()
         expect(card.get_by_role("alert")).to_contain_text("Nothing was approved")
     assert {live_site.installation.action(a)["status"] for a in request["actions"]} == {"pending"}

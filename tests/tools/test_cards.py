@@ -1,5 +1,6 @@
 import re
 from html import unescape
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -89,4 +90,4 @@ def test_a_schema_cannot_make_us_fetch_an_address(engine):
 def test_a_fault_in_an_unused_part_of_a_schema_does_not_break_the_form(odd):
     schema = Schema({"$defs": None, "properties": {"used": {"type": "string"}, "odd": odd}})
     schema.check({"used": "Hi"})
-    assert [field.text for field in schema.form({"used": "Hi"})] == ["Hi", ""]
+    assert [field.text for field in schema.form({"used": "Hi"}, ZoneInfo("UTC"))] == ["Hi", ""]

@@ -128,8 +128,7 @@ class UpdateCalendarEvent(EventKind):
         if wanted.title != before.title:
             facts.insert(0, Fact("Title", wanted.title, cards.title_of(before)))
         mailed = self.invitations.in_full
-        if any(message.has_attachments for message in mailed):
-            facts.append(Fact("Attachments", "The event's attachments go with the invitation"))
+        facts += cards.attachments(mailed)
         if event.scope == "series" and event.has_exceptions:
             facts.append(
                 Fact("Exceptions", "Other occurrences keep what was changed on them alone")

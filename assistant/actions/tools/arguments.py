@@ -1,20 +1,24 @@
 """The arguments of an MCP call, which a JSON Schema describes: checked, shown and typed."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, TypeVar
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
+from assistant import dates
 from assistant.actions.fields import MAX_TEXT, Control, FormField, addresses_in, printable_line
 from assistant.errors import Invalid, Refusal
 
 MAX_DEPTH = 20
 LONG_LINE = 80
 WHOLE = "arguments"  # a fault that is no one argument's
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT", re.ASCII)  # it goes to the server as it is written
 
 Args = Mapping[str, Any]
 T = TypeVar("T")
@@ -74,43 +78,63 @@ class Schema:
     def names(self, args: Args) -> list[str]:
         return list(dict.fromkeys([*self._properties, *args]))
 
-    def form(self, args: Args) -> Iterator[FormField]:
+    def form(self, args: Args, zone: ZoneInfo) -> Iterator[FormField]:
         for name in self.names(args):
-            value, choices = args.get(name), self._choices(name)
-            if self._takes_text(name, value):
-                text, hint = value or "", ""
-            else:
-                text = "" if value is None else json.dumps(value, ensure_ascii=False)
-                hint = "" if choices else "As JSON. "
-            long = len(text) > LONG_LINE or "\n" in text
-            control = Control.CHOICE if choices else Control.TEXT if long else Control.LINE
-            if choices and name not in _part(self.root, "required", list):
-                choices = ("", *choices)
-            elif choices and isinstance(value, bool):
-                control, choices = Control.FLAG, ("false", "true")
-            elif not choices and self._format(name) == "date" and _is_day(text):
-                control = Control.DAY
-            if about := self._branches(name)[0].get("description"):
-                hint += f"The server says: {printable_line(str(about), 300)}"
-            # The server chooses the names, and the page has fields of its own.
-            yield FormField(name, shown(name), control, text, choices, hint, f"args.{quote(name)}")
+            field = self._field(name, args.get(name))
+            if field.control is Control.LINE:
+                field = _with_pickers(field, self._format(name), zone)
+            yield field
 
-    def merged(self, args: Args, changes: Args) -> dict[str, Any]:
+    def merged(self, args: Args, changes: Args, now: datetime) -> dict[str, Any]:
         """Text from a form is read as what the schema asks for. Null leaves an argument out."""
-        merged = dict(args)
+        merged, faults = dict(args), {}
         for name, value in changes.items():
             if name not in self.names(args) and not self._is_open:
-                raise Invalid({name: "There is no such field. Leave it out."})
-            picked = self._choices(name) or self._format(name) in ("date", "date-time")
-            if value == "" and (picked or not self._takes_text(name, args.get(name))):
-                value = None
-            elif isinstance(value, str) and not self._takes_text(name, args.get(name)):
-                with suppress(ValueError, RecursionError):  # `check` then says what it should be
-                    value = json.loads(value, strict=False)
-            merged[name] = value
-            if value is None and "null" not in self._types(name):
+                faults[name] = "There is no such field. Leave it out."
+                continue
+            try:
+                merged[name] = self._read(name, value, args.get(name), now)
+            except dates.DateError as fault:
+                faults[name] = str(fault)
+                continue
+            if merged[name] is None and "null" not in self._types(name):
                 del merged[name]
+        if faults:
+            raise Invalid(faults)
         return merged
+
+    def _field(self, name: str, value: Any) -> FormField:
+        choices = self._choices(name)
+        if self._takes_text(name, value):
+            text, hint = value or "", ""
+        else:
+            text = "" if value is None else json.dumps(value, ensure_ascii=False)
+            hint = "" if choices else "As JSON. "
+        long = len(text) > LONG_LINE or "\n" in text
+        control = Control.CHOICE if choices else Control.TEXT if long else Control.LINE
+        if choices and name not in _part(self.root, "required", list):
+            choices = ("", *choices)
+        elif choices and isinstance(value, bool):
+            control, choices = Control.FLAG, ("false", "true")
+        if about := self._branches(name)[0].get("description"):
+            hint += f"The server says: {printable_line(str(about), 300)}"
+        # The server chooses the names, and the page has fields of its own. A dot would let one
+        # name pass for a part of another's control.
+        key = f"args.{quote(name).replace('.', '%2E')}"
+        return FormField(name, shown(name), control, text, choices, hint, key)
+
+    def _read(self, name: str, value: object, before: object, now: datetime) -> object:
+        if not isinstance(value, str):
+            return value
+        takes_text, written_as = self._takes_text(name, before), self._format(name)
+        if not value:
+            return value if takes_text and not (self._choices(name) or written_as) else None
+        if not takes_text:
+            with suppress(ValueError, RecursionError):  # `check` then says what it should be
+                return json.loads(value, strict=False)
+        elif written_as == "date-time" and not _TIMESTAMP.match(value):
+            return dates.resolve_time(value, now).isoformat()
+        return value
 
     @property
     def _properties(self) -> Mapping[str, Any]:
@@ -128,8 +152,10 @@ class Schema:
         declared = [each["type"] for each in self._branches(name) if "type" in each]
         return [one for each in declared for one in (each if isinstance(each, list) else [each])]
 
-    def _format(self, name: str) -> object:
-        return next((each["format"] for each in self._branches(name) if "format" in each), None)
+    def _format(self, name: str) -> str | None:
+        """If the argument is a day or a moment."""
+        named = [each.get("format") for each in self._branches(name)]
+        return next((each for each in ("date", "date-time") if each in named), None)
 
     def _choices(self, name: str) -> tuple[str, ...]:
         types = [each for each in self._types(name) if each != "null"]
@@ -160,12 +186,17 @@ def _part(schema: object, key: str, shape: type[T]) -> T:
     return value if isinstance(value, shape) else shape()
 
 
-def _is_day(text: str) -> bool:
-    """Whether a picker can show it. It would empty anything else."""
-    try:
-        return not text or date.fromisoformat(text).isoformat() == text
-    except ValueError:
-        return False
+def _with_pickers(field: FormField, written_as: str | None, zone: ZoneInfo) -> FormField:
+    """Text that a picker cannot show stays text, since the picker would empty it."""
+    with suppress(ValueError, OverflowError):
+        given = datetime.fromisoformat(field.text) if written_as and field.text else None
+        if written_as == "date" and (not given or field.text == given.date().isoformat()):
+            return replace(field, control=Control.DAY)
+        if written_as == "date-time" and (not given or given.tzinfo):
+            moment = given.astimezone(zone) if given else None
+            text = dates.as_phrase(moment) if moment else ""
+            return replace(field, control=Control.TIME, text=text, moment=moment)
+    return field
 
 
 def _too_deep(value: object, room: int) -> bool:

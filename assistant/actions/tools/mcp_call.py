@@ -54,7 +54,7 @@ class McpCall(Call[McpTerms]):
         """It asks no server: the process that shows the card may be unable to reach it."""
         terms = McpTerms.read(seen.terms)
         schema = Schema(terms.input_schema)
-        call = cls.resolve(schema.merged(seen.args, changes), now)
+        call = cls.resolve(schema.merged(seen.args, changes, now), now)
         schema.check(call._args)
         return call.under(terms), []
 
@@ -103,7 +103,7 @@ class McpCall(Call[McpTerms]):
         return distinct(list(islice(addresses(self._args), MAX_PEOPLE)))
 
     def form(self, zone: ZoneInfo) -> list[FormField]:
-        return list(Schema(self.terms.input_schema).form(self._args))
+        return list(Schema(self.terms.input_schema).form(self._args, zone))
 
     def send(self, accounts: Accounts, start: Start) -> ToolAnswer:
         return self._server(accounts).call(self._remote_name(), self._args, start)

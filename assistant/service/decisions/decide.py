@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 from assistant.actions import kind_of, load
 from assistant.actions.fields import addresses_in
-from assistant.actions.kind import Kind
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Effect
@@ -39,6 +38,9 @@ def decide(service: Service, action_id: str, decision: Decision, by: Actor) -> A
         case "approve":
             send_at = timing.send_time(service, action, decision.send_at)
             return _approve(service, action, action.effect, by, send_at)
+        case "save" if not decision.args:
+            send_at = timing.send_time(service, action, decision.send_at)
+            return _save(service, action, action.effect, by, send_at)
         case "edit" | "save":
             return _edit(service, action, decision, by)
         case "reject":
@@ -72,15 +74,6 @@ def undo(service: Service, action_id: str, revision: int, by: Actor) -> Action:
             )
         undone = tx.actions.move(action, ActionStatus.PENDING, by)
     return queries.as_of_now(service, undone)
-
-
-def with_changes(
-    service: Service, action: Action, changes: Mapping[str, Any]
-) -> tuple[Kind, Effect]:
-    """What the action would be after an edit. Nothing is saved."""
-    after_edit = kind_of(action.tool).after_edit
-    kind, warnings = after_edit(action.effect, changes, service.now(), service.accounts)
-    return kind, review.effect_of(kind, warnings)
 
 
 def _as_seen(service: Service, action_id: str, revision: int, status: ActionStatus) -> Action:
@@ -132,8 +125,14 @@ def _edit(service: Service, action: Action, decision: Decision, by: Actor) -> Ac
     if decision.type == "edit" and not unseen:
         warnings = (*effect.warnings, *kind.notices(service.accounts.owner, now))
         return _approve(service, action, replace(effect, warnings=warnings), by, send_at)
-    if not unseen and (effect.args, send_at) == (action.effect.args, action.send_at):
-        return queries.as_of_now(service, action)  # there is nothing to save
+    return _save(service, action, effect, by, send_at)
+
+
+def _save(
+    service: Service, action: Action, effect: Effect, by: Actor, send_at: datetime | None
+) -> Action:
+    if (effect, send_at) == (action.effect, action.send_at):
+        return queries.as_of_now(service, action)
     return _move(service, action, ActionStatus.PENDING, by, effect=effect, send_at=send_at)
 
 
