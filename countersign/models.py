@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 from pydantic import SecretStr
 
 from assistant.errors import Refusal
+from assistant.features.triage.drafts import MODELLED_ON
+from assistant.features.triage.sorting import DRAFTS
 from assistant.team import Team
 from assistant.team.providers import Provider
 from assistant.team.tables import DEFAULT, TRIAGE, Model
@@ -52,6 +54,8 @@ def build_models(
     def lineup(name: str) -> list[str]:
         if name == TRIAGE and name not in team.models:
             name = DEFAULT
+        elif name == DRAFTS:
+            name = team.agents[MODELLED_ON].model or DEFAULT
         return [name, *team.models.get(name, Model()).fallbacks]
 
     return Models(lambda name: [connected(each) for each in lineup(name)])

@@ -8,10 +8,11 @@ from flask.typing import ResponseReturnValue
 
 from approvals_ui.pages.presenting import done, page_position
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
-from approvals_ui.schemas.features import TriageStatus, Verdict
 from approvals_ui.schemas.requests import Listing
+from approvals_ui.schemas.triage import TriageStatus, Verdict
 from approvals_ui.site import service, site
 from assistant.errors import Invalid
+from assistant.features.triage import listing
 from assistant.features.triage import service as triage
 
 blueprint = private_blueprint("triage")
@@ -31,11 +32,28 @@ def save() -> ResponseReturnValue:
         return _page(form, invalid.fields), 422
     if form.get("turn") == "on":
         triage.turn_on(service(), site().model)
+        if not service().accounts.sees_mail:
+            return redirect(url_for(".show"), 303)  # the page says that no mail can be seen
         return done("Triage sorts the mail that comes from now on.")
-    if form.get("turn") == "off":
-        triage.turn_off(service())
-        return redirect(url_for(".show"), 303)
     return done("Saved. It applies from the next mail on.")
+
+
+@blueprint.post("/triage/off")
+def turn_off() -> ResponseReturnValue:
+    triage.turn_off(service())
+    return redirect(url_for(".show"), 303)
+
+
+@blueprint.post("/triage/retry")
+def retry_now() -> ResponseReturnValue:
+    triage.retry_now(service())
+    return redirect(url_for(".show"), 303)
+
+
+@blueprint.post("/triage/<message_id>/retry")
+def retry(message_id: str) -> ResponseReturnValue:
+    triage.retry(service(), message_id, OWNER, site().model)
+    return done("That mail has another turn.")
 
 
 @blueprint.post("/triage/<message_id>")
@@ -46,7 +64,7 @@ def correct(message_id: str) -> ResponseReturnValue:
 
 def _page(typed: Mapping[str, str], errors: Mapping[str, str]) -> str:
     status, cursor = TriageStatus.of(service(), site().model), page_position()
-    page = Listing.of(triage.page(service(), cursor), partial(Verdict.of, service()))
+    page = Listing.of(listing.page(service(), cursor), partial(Verdict.of, service()))
     return render_template(
         "triage.html", status=status, page=page, cursor=cursor, typed=typed, errors=errors
     )

@@ -18,8 +18,6 @@ from assistant.features.routines import store as routine_store
 from assistant.features.routines.reports import MAX_FAILURES
 from assistant.features.routines.schedules import RUNS_SHOWN, Once
 from assistant.features.rules import matching
-from assistant.features.triage import service as triage
-from assistant.features.triage.entries import Stage
 from assistant.service import Service
 
 # Unlike a Time, it is never a date.
@@ -36,11 +34,6 @@ _SOURCES = {
     preference_store.CARD: "Approved on a card",
     "page": "Added in the settings",
     "command": "Added in the terminal",
-}
-_PROGRESS = {
-    Stage.TO_DRAFT: "The draft waits for its turn.",
-    Stage.DRAFTING: "The draft is being written.",
-    Stage.TO_WITHDRAW: "The draft is being sent. It is withdrawn if it comes back.",
 }
 
 
@@ -101,60 +94,6 @@ class Routine(Shape):
 class RoutineList(BaseModel):
     items: list[Routine]
     next: str | None = None
-
-
-class TriageStatus(Shape):
-    enabled: bool
-    instructions: str
-    hourly_cap: int
-    calls_this_hour: int
-    waiting: int
-    capped: bool
-    problem: str | None
-
-    @classmethod
-    def of(cls, service: Service, model: str | None) -> Self:
-        status = triage.status(service)
-        problem = (status.problem or None) if model else triage.NEEDS_MODEL
-        return cls.copying(status, problem=problem)
-
-    @property
-    def summary(self) -> str:
-        words = [f"Triage is {'on' if self.enabled else 'off'}."]
-        if self.enabled or self.waiting:
-            words.append(
-                f"Model calls in the last hour: {self.calls_this_hour} of {self.hourly_cap}."
-            )
-        if self.waiting:
-            mails = "1 mail waits" if self.waiting == 1 else f"{self.waiting:,} mails wait"
-            words.append(f"{mails}{' because of the cap' if self.capped else ''}.")
-        return " ".join(words)
-
-
-class Verdict(Shape):
-    message_id: str
-    sender: str
-    subject: str
-    arrived_at: Time
-    verdict: str
-    reason: str
-    corrected_from: str | None
-    can_draft: bool
-    thread_id: str | None
-    note: str | None
-
-    @classmethod
-    def of(cls, service: Service, listed: triage.Listed) -> Self:
-        entry = listed.entry
-        return cls.copying(
-            entry,
-            arrived_at=service.local(entry.arrived_at),
-            verdict=str(entry.correction or entry.verdict),
-            corrected_from=entry.correction and entry.verdict,
-            can_draft=not entry.no_draft,
-            thread_id=listed.thread_id,
-            note=_PROGRESS.get(entry.stage) or entry.note or None,
-        )
 
 
 class FollowUp(Shape):

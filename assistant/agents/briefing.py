@@ -52,7 +52,7 @@ def about(owner: Owner) -> str:
 
 def conversation(turn: Turn, *remarks: str) -> list[AnyMessage]:
     """For the agent that speaks to the person: the thread so far, then the request."""
-    text = untrusted.defused(turn.request.text)
+    text = untrusted.defused(turn.request.prompt)
     request = _with_time(turn, f"{text}\n\n{facts.stated(remarks)}" if remarks else text, MAY_CALL)
     return [*_history(turn), HumanMessage(request, id=turn.request.id)]
 
@@ -61,7 +61,7 @@ def task(turn: Turn, instruction: str, *hints: str, with_conversation: bool) -> 
     """For an agent that is called. The person's own words keep what a paraphrase may lose."""
     if not with_conversation:
         return [HumanMessage(_with_time(turn, instruction, *hints))]
-    said = untrusted.defused(turn.request.text)
+    said = untrusted.defused(turn.request.prompt)
     if said.strip(" .") != instruction.strip(" ."):
         instruction += f"\n\nThat is your task. For context only, the person said: {said}"
     return [*_history(turn), HumanMessage(_with_time(turn, instruction, *hints))]
@@ -89,7 +89,7 @@ def _retold(turn: Turn, request: Request) -> str:
     lines += [f"{reports.outcome(turn, each)} {reports.contents(each)}" for each in request.actions]
     lines += [_OUTDATED] if answer_outdated(request) else []
     stated = [facts.stated(lines), *reports.results(request.actions)]
-    return "\n".join([untrusted.defused(request.text), "", *stated])
+    return "\n".join([untrusted.defused(request.prompt), "", *stated])
 
 
 def _answer(request: Request) -> str:

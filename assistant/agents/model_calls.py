@@ -18,8 +18,8 @@ from assistant.agents.gate import Middleware, ModelHandler
 from assistant.agents.models import Model, attended, history
 from assistant.agents.models.failures import Cause, ModelFailed
 from assistant.agents.tool_schemas import name_of
-from assistant.errors import Refusal, Unavailable
-from assistant.ledger.model_calls import Ending, ModelCall, Tokens
+from assistant.errors import Unavailable
+from assistant.ledger.model_calls import Blame, CallFailed, Ending, ModelCall, Tokens
 from assistant.service import Answer
 from assistant.service.requests import spending
 from assistant.service.requests.progress import Report
@@ -31,6 +31,19 @@ log = logging.getLogger(__name__)
 current_report: ContextVar[Report] = ContextVar("report")
 
 _CANCELLED = "had not finished when the request was cancelled"
+# Any other cause lies in the call.
+_BLAMES = {
+    Cause.WRONG_KEY: Blame.SERVER,
+    Cause.NO_CREDIT: Blame.SERVER,
+    Cause.UNKNOWN_MODEL: Blame.SERVER,
+    Cause.WANTS_RESPONSES: Blame.SERVER,
+    Cause.RATE_LIMIT: Blame.SERVER,
+    Cause.UNREACHABLE: Blame.SERVER,
+    Cause.DENIED: Blame.EITHER,  # a firewall in front of the model may object to a text
+    Cause.FAILING: Blame.EITHER,
+    Cause.BROKE_OFF: Blame.EITHER,
+    Cause.TIMEOUT: Blame.EITHER,
+}
 
 
 class Models:
@@ -57,6 +70,7 @@ class Models:
         self, model: str, instructions: str, text: str, answer: type[Answer], noun: str
     ) -> Answer:
         """The service's `AskModel`. The answer is asked for as the call of a tool."""
+        blames: list[Blame] = []
 
         def read(response: ModelResponse[Any]) -> Answer:
             reply = response.result[0]
@@ -74,6 +88,7 @@ class Models:
                 read(response := invoke(request))  # with no answer, the next model gets its turn
             except ModelFailed as failure:
                 log.warning(f"{model}.model_failed", extra={"cause": failure.cause.what})
+                blames.append(_blame(failure))
                 raise
             return response
 
@@ -84,7 +99,7 @@ class Models:
         try:
             return read(with_fallbacks(fallbacks, request, attempt))
         except ModelFailed as failure:
-            raise Refusal(str(failure), code="model_failed") from None
+            raise CallFailed(str(failure), Blame.of_all(blames)) from None
 
 
 class ModelCalls(Middleware):
@@ -130,7 +145,8 @@ class ModelCalls(Middleware):
             fields = {"request_id": turn.request.id, "model": call.model, "cause": cause}
             log.warning("model.failed", extra=fields)
             tokens = _tokens_spent(request, failure.answer) if failure.answer else Tokens()
-            spending.end_call(turn, seq, Ending(time.monotonic() - began, cause, (), tokens))
+            ending = Ending(time.monotonic() - began, cause, (), tokens, _blame(failure))
+            spending.end_call(turn, seq, ending)
             raise
         seconds = time.monotonic() - began
         answer = next(each for each in response.result if isinstance(each, AIMessage))
@@ -175,6 +191,10 @@ def invoke(request: ModelRequest[Turn]) -> ModelResponse[Any]:
     """In place of a graph's own handler."""
     model = request.model.bind_tools(request.tools, tool_choice=request.tool_choice)
     return ModelResponse([model.invoke(_messages(request))])
+
+
+def _blame(failure: ModelFailed) -> Blame:
+    return _BLAMES.get(failure.cause, Blame.CALL)
 
 
 def _still_wanted(turn: Turn) -> None:

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
+from enum import StrEnum
 
 import sqlalchemy as sa
 
+from assistant.errors import Refusal
 from assistant.ledger.database import Transaction
 from assistant.ledger.tables import Serial, Words, metadata
 
@@ -18,6 +20,7 @@ model_calls = sa.Table(
     sa.Column("fallback", sa.Boolean, nullable=False),
     sa.Column("seconds", sa.Float),
     sa.Column("failure", sa.Text),
+    sa.Column("blame", sa.Text),
     sa.Column("tools", sa.JSON(none_as_null=True)),
     sa.Column("tokens", sa.JSON(none_as_null=True)),
     sqlite_autoincrement=True,
@@ -30,6 +33,29 @@ _OF_REQUESTS = (
     .where(model_calls.c.request_id.in_(sa.bindparam("ids")))
     .order_by(model_calls.c.seq)
 )
+
+
+class Blame(StrEnum):
+    """What a failed call is due to, which decides whether it is worth making again."""
+
+    SERVER = "server"  # it is away, over its limit, or refuses the account
+    CALL = "call"  # the model is there, and cannot do this
+    EITHER = "either"  # such as an HTTP 500 or a timeout
+
+    @classmethod
+    def of_all(cls, blames: Collection["Blame"]) -> "Blame":
+        """For a model and its fallbacks."""
+        return next(iter(blames)) if len(set(blames)) == 1 else cls.EITHER
+
+
+class CallFailed(Refusal):
+    """A call outside any request gave no answer that can be used."""
+
+    code = "model_failed"
+
+    def __init__(self, message: str, blame: Blame) -> None:
+        super().__init__(message)
+        self.blame = blame
 
 
 @dataclass(frozen=True)
@@ -58,6 +84,7 @@ class Ending:
     failure: str | None = None  # in our own words, since a server's can quote what it was sent
     tools: tuple[str, ...] = ()
     tokens: Tokens = Tokens()
+    blame: Blame | None = None  # for the failure
 
 
 @dataclass(frozen=True)
@@ -82,6 +109,19 @@ def of_requests(tx: Transaction, request_ids: Collection[str]) -> dict[str, list
     for row in tx.connection.execute(_OF_REQUESTS, {"ids": list(request_ids)}):
         ending = None
         if row.seconds is not None:
-            ending = Ending(row.seconds, row.failure, tuple(row.tools), Tokens(**row.tokens))
+            tokens, blame = Tokens(**row.tokens), row.blame and Blame(row.blame)
+            ending = Ending(row.seconds, row.failure, tuple(row.tools), tokens, blame)
         found[row.request_id].append(ModelCall(row.agent, row.model, row.fallback, ending))
     return found
+
+
+def last_blame(tx: Transaction, request_id: str) -> Blame | None:
+    """None unless the request's last call failed, on the model and on each of its fallbacks."""
+    blames = []
+    for call in reversed(of_requests(tx, [request_id])[request_id]):
+        if not (call.ending and call.ending.blame):
+            break
+        blames.append(call.ending.blame)
+        if not call.fallback:
+            break
+    return Blame.of_all(blames) if blames else None

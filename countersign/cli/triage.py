@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from approvals_ui.schemas import features as shapes
+from approvals_ui.schemas import triage as shapes
 from approvals_ui.schemas.requests import Listing
+from assistant.features.triage import listing
 from assistant.features.triage import service as triage
 from assistant.features.triage.entries import Verdict
 from countersign.cli.terminal import OWNER, AsJson, open_app, show
@@ -61,7 +62,7 @@ def list_verdicts(
 ) -> None:
     """List the verdicts with their reasons, newest first."""
     service = open_app().service
-    page = triage.page(service, cursor)
+    page = listing.page(service, cursor)
     found = [shapes.Verdict.of(service, each) for each in page.items]
     more = [f"For older ones, add --cursor {page.next}."] if page.next else []
     text = "\n\n".join([*map(_lines, found), *more]) or "There are no verdicts."
@@ -81,14 +82,34 @@ def correct(
     show(corrected, _lines(corrected), as_json)
 
 
+@app.command()
+def retry(
+    message_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sort or draft again what failed. Without an id, try a model that was down at once."""
+    opened = open_app()
+    for message_id in message_ids or ():
+        triage.retry(opened.service, message_id, OWNER, opened.settings.model)
+    triage.retry_now(opened.service)
+    _show(opened, as_json)
+
+
 def _show(opened: Countersign, as_json: bool) -> None:
     found = shapes.TriageStatus.of(opened.service, opened.settings.model)
     instructions = found.instructions and f"Instructions: {found.instructions}"
-    show(found, "\n".join(filter(None, [found.summary, found.problem, instructions])), as_json)
+    retry = found.retry_at and (
+        f"No mail is skipped. The next try is at {found.retry_at:%H:%M}, or at once with "
+        "`countersign triage retry`."
+    )
+    lines = [found.summary, found.problem, retry, instructions]
+    show(found, "\n".join(filter(None, lines)), as_json)
 
 
 def _lines(each: shapes.Verdict) -> str:
     was = f" (corrected from {each.corrected_from})" if each.corrected_from else ""
     mail = each.sender and f"“{each.subject}” from {each.sender}"
     head = f"{each.message_id}: {each.verdict}{was}"
-    return "\n  ".join(filter(None, [head, mail, each.reason, each.note]))
+    draft = " ".join(filter(None, [each.label and f"[{each.label}]", each.note]))
+    retry = f"To retry: countersign triage retry {each.message_id}" * each.can_retry
+    return "\n  ".join(filter(None, [head, mail, each.reason, draft, retry]))

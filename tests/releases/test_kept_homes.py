@@ -5,6 +5,7 @@ Each folder beside this file was written by the code of its release, through `sc
 
 import gzip
 import json
+import re
 import shutil
 from collections import Counter
 from contextlib import ExitStack, closing
@@ -18,6 +19,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from assistant.accounts import NO_MAILBOX
 from assistant.ledger.backends.sqlite import Sqlite
 from assistant.ledger.database import Ledger
 from assistant.ledger.migrations import schema
@@ -68,7 +70,11 @@ class Kept:
 
     @classmethod
     def read(cls, folder):
-        return cls(folder, **json.loads(gzip.decompress((folder / "facts.json.gz").read_bytes())))
+        text = gzip.decompress((folder / "facts.json.gz").read_bytes()).decode()
+        # Meant to differ: a draft has a title, and triage says when no mailbox is connected.
+        facts = json.loads(re.sub('"Draft a reply [^"]+"', '"Reply to Ann Lee: Coffee?"', text))
+        facts["contents"]["triage settings"]["problem"] = NO_MAILBOX
+        return cls(folder, **facts)
 
     def actions(self, *statuses):
         """By name, in the order of their proposal."""

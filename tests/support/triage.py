@@ -1,14 +1,17 @@
 """Triage on a real IMAP server or the local Maildir, worked in the test's own thread."""
 
+import json
+import re
 from contextlib import ExitStack, closing
 from functools import partial
+from itertools import count
 from urllib.parse import quote
 
 import pytest
 
-from approvals_ui.schemas.features import Verdict
+from approvals_ui.schemas.triage import Verdict
 from assistant.accounts.mail.headings import read_heading
-from assistant.features.triage import intake, work
+from assistant.features.triage import intake, listing, stale_drafts, work
 from assistant.features.triage import service as triage
 from assistant.ledger import bulletins
 from assistant.ledger.records import ActionStatus
@@ -31,6 +34,30 @@ def imap_url(login, port):
     return f"imap://{quote(login.user, safe='')}:{quote(login.password, safe='')}@127.0.0.1:{port}"
 
 
+class Switchable:
+    """In place of a script: a model that fails while `failure` is set, or on a poisoned mail."""
+
+    def __init__(self, model, sort_as="ignore"):
+        self.failure, self.calls, self._sort_as = None, 0, sort_as
+        self.fails_on = lambda agent, text: True
+        self._model, self._reply = model, model.reply
+        model.reply = self.reply
+
+    def reply(self, request):
+        self.calls += 1
+        text = json.dumps(request)
+        agent = "triage" if SORTING in text else "email"
+        if self.failure and self.fails_on(agent, text):
+            return self.failure
+        if agent == "triage":
+            step = verdict(self._sort_as)
+        else:
+            proposed = request["messages"][-1]["role"] == "tool"
+            step = "Finished." if proposed else reply(re.search(r"msg_\w+", text)[0])
+        self._model.steps[agent].appendleft(step)
+        return self._reply(request)
+
+
 class Desk:
     """`rig` is the running worker, and `account` the owner's other mail program."""
 
@@ -41,7 +68,7 @@ class Desk:
 
     def restart(self, **settings):
         self.rig = self.open_rig(**settings)
-        self.service = self.rig.service
+        self.service, self._watch, self._rounds = self.rig.service, intake.Watch(), count()
 
     def turn_on(self, instructions=None, cap=None):
         triage.change(self.service, instructions, cap)
@@ -54,7 +81,8 @@ class Desk:
 
     def sort(self, rig=None):
         rig = rig or self.rig
-        intake.collect(rig.service)
+        intake.collect(rig.service, self._watch)
+        stale_drafts.look_for_discarded(rig.service, self._rounds)
         work.run(rig.service, rig.app.ask_model())
 
     def work(self):
@@ -69,12 +97,27 @@ class Desk:
         self.work()
         return message_id, self.cards()[-1]
 
+    def wait(self, minutes):
+        """Work, a minute at a time."""
+        for _ in range(minutes):
+            self.rig.clock.pass_(minutes=1)
+            self.work()
+
+    def erase(self, message_id):
+        """From the local Maildir."""
+        for path in self.account.mailbox.root.rglob("*"):
+            if (
+                path.parent.name in ("new", "cur")
+                and read_heading(path.read_bytes()).id == message_id
+            ):
+                path.unlink()
+
     def correct(self, message_id, name):
         triage.correct(self.service, message_id, name, OWNER, "scripted")
 
     def listed(self):
         return [
-            Verdict.of(self.service, each) for each in reversed(triage.page(self.service).items)
+            Verdict.of(self.service, each) for each in reversed(listing.page(self.service).items)
         ]
 
     def verdicts(self):

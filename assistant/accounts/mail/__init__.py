@@ -55,6 +55,7 @@ class Message:
     html: str  # as the sender wrote it, so not safe to show
     attachments: tuple[Attachment, ...]
     automatic: str  # "bounce", "auto-reply", "list" or "notice"; empty for a person's mail
+    received_at: datetime | None = None  # by the last server that passed it on
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import mimetypes
 import re
 from copy import copy
 from dataclasses import dataclass
+from datetime import datetime
 from typing import cast
 
 from inscriptis import Inscriptis
@@ -13,7 +14,7 @@ from lxml import etree, html
 
 from assistant.accounts.mail import Attachment, Folder, Message, automatic, mime
 from assistant.accounts.mail.decoding import clean, decode, decode_header, raw_bytes
-from assistant.accounts.mail.headings import Heading, read_heading
+from assistant.accounts.mail.headings import Heading, read_date, read_heading
 
 _MAX_TEXT_BYTES = 2 * 2**20
 _OPAQUE = (b"base64", b"binary")
@@ -40,6 +41,7 @@ class Mail:
     html: str
     attachments: tuple[Attachment, ...]
     automatic: str
+    received_at: datetime | None
 
     def message(self, folder: Folder, unread: bool) -> Message:
         heading = self.heading
@@ -52,6 +54,7 @@ class Mail:
             html=self.html,
             attachments=self.attachments,
             automatic=self.automatic,
+            received_at=self.received_at,
         )
 
 
@@ -61,7 +64,9 @@ def read_mail(content: bytes) -> Mail:
     root = mime.parse(mime.normalise(content))
     files = [part for part in root.walk() if not part.is_multipart() and not _is_text(part)]
     attachments = tuple(map(_attachment, files))
-    return Mail(heading, _text(root), _html(root), attachments, automatic.recognise(root, heading))
+    kind = automatic.recognise(root, heading)
+    received_at = read_date(root.get("Received", "").rpartition(";")[2])
+    return Mail(heading, _text(root), _html(root), attachments, kind, received_at)
 
 
 def _is_text(part: mime.Part) -> bool:

@@ -75,7 +75,7 @@ def read_heading(content: bytes) -> Heading:
 
     own = headers.get("Message-ID", "")
     message_id = next(iter(_message_ids(own) or _message_ids(f"<{own}>")), "")
-    date = _date(headers.get("Date", ""))
+    date = read_date(headers.get("Date", ""))
     fixed = [raw_bytes(headers.get(name, "")) for name in _IDENTIFYING]
     # A bounce may come from a bare name, which still says who is speaking.
     senders = people("From") or _people(headers.get("From", ""), label)
@@ -120,7 +120,7 @@ def _references(headers: mime.Part) -> tuple[str, ...]:
     return tuple(chain)
 
 
-def _date(value: str) -> datetime | None:
+def read_date(value: str) -> datetime | None:
     try:
         date = utils.parsedate_to_datetime(value)
     except (ValueError, OverflowError, IndexError):

@@ -2,8 +2,9 @@
 
 from datetime import datetime
 from functools import partial
+from itertools import count
 
-from assistant.features.triage import drafts, entries, intake, store, work
+from assistant.features.triage import drafts, entries, intake, stale_drafts, store, work
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action
 from assistant.service import AskModel, Feature, Job, Service
@@ -20,8 +21,15 @@ class Triage(Feature):
         return drafts.team_of_one(usual)
 
     def on_proposed(self, service: Service, tx: Transaction, action: Action) -> Action:
-        drafts.check_proposal(service, tx, action)
+        drafts.take_proposal(service, tx, action)
         return action
+
+    def before_first_step(self, service: Service, action: Action) -> None:
+        """Mail may have come since the last look."""
+        with service.ledger.read() as tx:
+            is_draft = entries.count(tx, entries.table.c.request_id == action.request_id)
+        if is_draft:
+            intake.collect(service)
 
     def on_restore(self, tx: Transaction) -> None:
         """From the backup's cursors, it would sort old mail again."""
@@ -31,9 +39,15 @@ class Triage(Feature):
         """The latest corrections stay, to go on teaching."""
         kept = [entry.seq for entry in entries.last_corrected(tx, limit=KEPT_CORRECTIONS)]
         old = (entries.table.c.arrived_at < before) & entries.table.c.seq.not_in(kept)
-        entries.delete(tx, old, entries.at(entries.Stage.DONE))
+        idle = entries.table.c.seq.not_in(
+            [entry.seq for entry in entries.oldest(tx, entries.WITH_OPEN_DRAFT)]
+        )
+        entries.delete(tx, old, idle, entries.at(entries.Stage.DONE))
 
     def jobs(self, service: Service, ask: AskModel | None) -> list[Job]:
         """The mailbox is watched apart, so that a slow model delays no withdrawal."""
-        watch = Job("mail", 5, partial(intake.collect, service))
-        return [watch, Job("triage", 1, partial(work.run, service, ask))] if ask else [watch]
+        watches = [
+            Job("mail", 5, partial(intake.collect, service, intake.Watch())),
+            Job("drafts", 5, partial(stale_drafts.look_for_discarded, service, count())),
+        ]
+        return [*watches, Job("triage", 1, partial(work.run, service, ask))] if ask else watches

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from assistant.errors import NotFound
 from assistant.ledger.database import Transaction
-from assistant.ledger.tables import Moment, Serial, Words, metadata
+from assistant.ledger.records import ActionStatus
+from assistant.ledger.tables import Moment, Serial, Words, actions, metadata
 
 
 class Verdict(StrEnum):
@@ -25,8 +26,15 @@ class Stage(StrEnum):
     TO_DRAFT = "to_draft"
     DRAFTING = "drafting"
     DRAFTED = "drafted"  # its request has made a card, and has not ended
-    TO_WITHDRAW = "to_withdraw"  # once an action that is running has come to rest
     DONE = "done"
+
+
+class Overtaken(StrEnum):
+    """What has happened since a mail came, and its draft does not say yet. The gravest is last."""
+
+    OTHER_MAIL = "other_mail"  # from the same person, about something else
+    NEWER_MAIL = "newer_mail"  # in the same conversation
+    ANSWERED = "answered"  # by the owner
 
 
 table = sa.Table(
@@ -54,6 +62,10 @@ table = sa.Table(
     sa.Column("calls_counted", sa.Integer, nullable=False, server_default="0"),
     sa.Column("note", Words, nullable=False, server_default=""),
     sa.Column("bulletin_at", Moment, index=True),
+    sa.Column("failed_at", Moment),
+    sa.Column("given_up", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("overtaken", sa.Text, index=True),
+    sa.Column("newer_id", Words, index=True),
     sqlite_autoincrement=True,
 )
 Condition = sa.ColumnElement[bool]
@@ -61,6 +73,13 @@ Condition = sa.ColumnElement[bool]
 # Unsorted mail is taken for a person's until it has been read.
 UNSORTED_PERSONAL = (table.c.stage == Stage.UNSORTED) & (table.c.no_draft == "")
 UNSORTED_BULK = (table.c.stage == Stage.UNSORTED) & (table.c.no_draft != "")
+
+UNSENT = (ActionStatus.PENDING, ActionStatus.APPROVED, ActionStatus.RUNNING)
+# A reply that is set for later, or proposed again, outlasts its request and so the stages.
+WITH_OPEN_DRAFT = sa.or_(
+    table.c.stage.in_([Stage.TO_DRAFT, Stage.DRAFTING, Stage.DRAFTED]),
+    table.c.request_id.in_(sa.select(actions.c.request_id).where(actions.c.status.in_(UNSENT))),
+)
 
 
 @dataclass(frozen=True)
@@ -82,7 +101,7 @@ class Entry:
     subject: str
     arrived_at: datetime
     stage: Stage
-    tries: int
+    tries: int  # at the verdict, and then at the draft
     verdict: Verdict | None
     reason: str
     sorted_at: datetime | None
@@ -93,8 +112,17 @@ class Entry:
     request_id: str | None
     slots: Sequence[str] | None  # the meeting times that the draft must offer
     calls_counted: int  # how many of the request's model calls the hourly cap has counted
-    note: str  # what became of the draft
+    note: str  # why triage made no draft, where no card says so
     bulletin_at: datetime | None  # only on the first of the entries that one bulletin tells of
+    failed_at: datetime | None  # when the model last gave no answer for it
+    given_up: bool  # it was never judged, and is notify only so that the owner looks at it
+    overtaken: Overtaken | None
+    newer_id: str | None  # the same person's latest mail in this conversation
+
+    @property
+    def correspondent(self) -> str:
+        """Whom a reply goes to. A form sends every customer's mail from one address."""
+        return self.reply_to or self.address
 
 
 def add(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -118,6 +146,12 @@ def at(*stages: Stage) -> Condition:
 
 def oldest(tx: Transaction, *conditions: Condition, limit: int | None = None) -> list[Entry]:
     return _all(tx, conditions, table.c.seq, limit)
+
+
+def next_in_turn(tx: Transaction, *conditions: Condition) -> Entry | None:
+    """What the model has failed on goes last, so that it holds up no other mail."""
+    fresh = oldest(tx, *conditions, table.c.failed_at.is_(None), limit=1)
+    return next(iter(fresh or _all(tx, conditions, table.c.failed_at, 1)), None)
 
 
 def newest(tx: Transaction, *conditions: Condition, limit: int) -> list[Entry]:
@@ -146,5 +180,6 @@ def _all(
 
 def _entry(row: Mapping[str, Any]) -> Entry:
     typed = {name: row[name] and Verdict(row[name]) for name in ("verdict", "correction")}
+    typed["overtaken"] = row["overtaken"] and Overtaken(row["overtaken"])
     meeting = row["meeting"] and Meeting(**row["meeting"])
     return Entry(**{**row, **typed, "stage": Stage(row["stage"]), "meeting": meeting})

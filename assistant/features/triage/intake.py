@@ -1,51 +1,57 @@
 """Watching the mailbox: for new mail, and for the owner's own answers."""
 
 import logging
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from weakref import WeakKeyDictionary
 
 from assistant.accounts.connecting import AccountError, Unreachable
+from assistant.accounts.contacts import Person
 from assistant.accounts.mail import News
 from assistant.accounts.mail.headings import Heading
 from assistant.accounts.mail.watching import Incoming
 from assistant.actions.fields import printable_line
-from assistant.features.triage import drafts, entries, sorting, store
+from assistant.features.triage import entries, sorting, stale_drafts, store
 from assistant.features.triage.entries import Stage, Verdict
 from assistant.features.triage.sorting import Judgement
-from assistant.features.triage.store import PATH, TRIAGE
+from assistant.features.triage.store import PATH
 from assistant.ledger import bulletins
-from assistant.ledger.database import Ledger, Transaction
+from assistant.ledger.database import Transaction
+from assistant.owner import Owner
 from assistant.service import Service
 
 log = logging.getLogger(__name__)
 
-ANSWERED = "You have answered it."
 _MAX_LINK = 400  # PostgreSQL refuses to index a long value
-_OWN = Judgement(Verdict.IGNORE, "You wrote it.", no_draft="your own mail")
-_WITH_DRAFT = entries.at(Stage.TO_DRAFT, Stage.DRAFTING, Stage.DRAFTED, Stage.TO_WITHDRAW)
+_OWN = Judgement(Verdict.IGNORE, "It is from your own address.", no_draft="your own mail")
 
-# Providers lock an account after many failed sign-ins. It is kept in memory, so that a restart
-# with a new password tries at once.
+# Providers lock an account after many failed sign-ins.
 _PAUSE_AFTER_REFUSAL = timedelta(minutes=5)
-_refused_until: WeakKeyDictionary[Ledger, datetime] = WeakKeyDictionary()
 
 
-def collect(service: Service) -> None:
+@dataclass
+class Watch:
+    """What one worker remembers under one set of settings, so a new password is tried at once."""
+
+    refused_until: datetime | None = None
+
+
+def collect(service: Service, watch: Watch | None = None) -> None:
     """Safe to call at any time, from any number of workers. It writes only if there is news."""
     with service.ledger.read() as tx:
         state = store.state(tx)
-        if not (state.enabled or entries.count(tx, _WITH_DRAFT)):
+        if not (state.enabled or entries.count(tx, entries.WITH_OPEN_DRAFT)):
             return
-    drafts.finish_withdrawals(service)
     mailbox, now = service.accounts.mailbox, service.ledger.clock()
-    if state.problem and now < _refused_until.get(service.ledger, now):
+    watch = watch or Watch()
+    if state.problem and now < (watch.refused_until or now):
         return
     try:
         # In this order, so that no answer is seen before the mail that it answers.
         sent = mailbox.news("sent", state.sent_cursor)
         inbox = mailbox.news("inbox", state.inbox_cursor) if state.enabled else None
     except AccountError as error:
-        _note_trouble(service, state, error)
+        _note_trouble(service, watch, state, error)
         return
     cursors = (inbox.cursor if inbox else state.inbox_cursor, sent.cursor)
     news = sent.items or (inbox and inbox.items)
@@ -53,25 +59,31 @@ def collect(service: Service) -> None:
         with service.write() as tx:
             if store.state(tx) == state:  # otherwise another worker or the owner was quicker
                 take_in(service, tx, inbox, sent)
+    with suppress(AccountError):  # the next look meets it too
+        stale_drafts.mark_overtaken(service)
 
 
 def take_in(service: Service, tx: Transaction, inbox: News | None, sent: News) -> None:
+    owner = service.accounts.owner
     if inbox:
         items = _new(tx, inbox)
-        entries.add(tx, [_row(item) for item in items])
+        entries.add(tx, [_row(owner, item) for item in items])
         for item in items:
             _look_at(service, tx, item)
-        store.update(tx, inbox_cursor=inbox.cursor)
-    for item in _new(tx, sent):
+        store.update(tx, inbox_cursor=inbox.cursor, **({"since": tx.now} if inbox.first else {}))
+    # A form that sends through the owner's account leaves a copy in Sent, perhaps before the one in
+    # the inbox. That one must still be new.
+    written = (each for each in sent.items if not (each.heading and _customer(owner, each.heading)))
+    for item in _new(tx, replace(sent, items=tuple(written))):
         if item.heading:
-            _note_answer(tx, item.heading)
+            _note_answer(service, tx, item.heading)
     store.update(tx, sent_cursor=sent.cursor, problem="")
 
 
-def _note_trouble(service: Service, state: store.State, error: AccountError) -> None:
+def _note_trouble(service: Service, watch: Watch, state: store.State, error: AccountError) -> None:
     """An outage passes by itself. A refusal needs the owner, who counts on hearing of new mail."""
     if refused := not isinstance(error, Unreachable):
-        _refused_until[service.ledger] = service.ledger.clock() + _PAUSE_AFTER_REFUSAL
+        watch.refused_until = service.ledger.clock() + _PAUSE_AFTER_REFUSAL
     elif str(error) == state.problem:
         return
     log.warning("triage.mailbox_unavailable", extra={"cause": type(error).__name__})
@@ -88,37 +100,59 @@ def _new(tx: Transaction, news: News) -> list[Incoming]:
     return [] if news.first else [item for item in items.values() if item.id in new]
 
 
-def _row(item: Incoming) -> dict[str, str]:
+def _is_own(owner: Owner, heading: Heading) -> bool:
+    return bool(heading.sender and owner.has_address(heading.sender.address))
+
+
+def _customer(owner: Owner, heading: Heading) -> Person | None:
+    """Who wrote it, if a contact form has sent it from the owner's address.
+
+    The owner's own answers may have a Reply-To as well, but they go to other people.
+    """
+    to_others = any(not owner.has_address(each.address) for each in heading.recipients)
+    if not _is_own(owner, heading) or (heading.references and to_others):
+        return None
+    return next((each for each in heading.reply_to if not owner.has_address(each.address)), None)
+
+
+def _row(owner: Owner, item: Incoming) -> dict[str, str]:
     row = dict.fromkeys(("link", "subject", "sender", "address", "reply_to"), "")
     if heading := item.heading:
         row["link"] = heading.message_id[:_MAX_LINK]
         row["subject"] = printable_line(heading.subject, 200)
-        if sender := heading.sender:
+        customer = _customer(owner, heading)
+        if sender := customer or heading.sender:
             name, address = printable_line(sender.name, 80), printable_line(sender.address, 320)
             row["sender"] = f"{name} <{address}>" if name else address
             row["address"] = address.lower()
         if heading.reply_to:
-            row["reply_to"] = heading.reply_to[0].address.lower()
+            row["reply_to"] = (customer or heading.reply_to[0]).address.lower()
     return row | {"message_id": item.id, "stage": Stage.UNSORTED}
 
 
 def _look_at(service: Service, tx: Transaction, item: Incoming) -> None:
-    """Give the verdicts that need no reading."""
-    if item.heading is None:
-        sorting.record(tx, entries.get(tx, item.id), sorting.unreadable(item.unreadable))
-    elif (sender := item.heading.sender) and service.accounts.owner.has_address(sender.address):
-        sorting.record(tx, entries.get(tx, item.id), _OWN)
-        _note_answer(tx, item.heading)
+    """Give the verdicts that need no reading, and see what the mail means for earlier ones."""
+    entry, heading, owner = entries.get(tx, item.id), item.heading, service.accounts.owner
+    if heading is None:
+        sorting.record(tx, entry, sorting.unreadable(item.unreadable))
+    elif _is_own(owner, heading) and not _customer(owner, heading):
+        sorting.record(tx, entry, _OWN)
+        _note_answer(service, tx, heading)
+    else:
+        stale_drafts.note_arrival(tx, entry, _links(heading))
 
 
-def _note_answer(tx: Transaction, answer: Heading) -> None:
+def _links(heading: Heading) -> list[str]:
+    return [link[:_MAX_LINK] for link in heading.references]
+
+
+def _note_answer(service: Service, tx: Transaction, answer: Heading) -> None:
     """A forward refers to the mail too, but goes to someone else."""
     recipients = {person.address.lower() for person in answer.recipients}
-    links = [link[:_MAX_LINK] for link in answer.references]
-    for entry in entries.oldest(tx, entries.table.c.link.in_(links)):
+    for entry in entries.oldest(tx, entries.table.c.link.in_(_links(answer))):
         if not recipients & {entry.address, entry.reply_to}:
             continue
         if entry.stage is Stage.UNSORTED:
-            sorting.record(tx, entry, Judgement(Verdict.IGNORE, ANSWERED))
+            sorting.record(tx, entry, sorting.ANSWERED)
         else:
-            drafts.withdraw(tx, entry, ANSWERED, TRIAGE)
+            stale_drafts.note_answer(service, tx, entry)

@@ -4,19 +4,21 @@ import logging
 from dataclasses import dataclass
 
 from assistant.actions.fields import check_text
-from assistant.actions.mail.reply_to_email import ReplyToEmail
 from assistant.errors import Conflict, Invalid
-from assistant.features.triage import drafts, entries, intake, store
+from assistant.features.triage import drafts, entries, intake, listing, outages, sorting, store
 from assistant.features.triage.entries import Entry, Stage, Verdict
+from assistant.features.triage.listing import Listed
+from assistant.features.triage.outages import Outage
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Actor, Page
+from assistant.ledger.records import Actor
 from assistant.service import Service
 
 log = logging.getLogger(__name__)
 
 
 NEEDS_MODEL = (
-    "Triage needs a model, and this is basic mode. Run `countersign setup` to connect one."
+    "Triage needs a model, and this is basic mode. Connect one under Model in Settings, or with "
+    "`countersign setup`."
 )
 MAX_INSTRUCTIONS = 4000
 CAPS = range(store.DRAFT_CALLS + 1, 1_000_001)
@@ -33,12 +35,14 @@ class Status:
     calls_this_hour: int
     waiting: int  # for a verdict or for a draft
     capped: bool
-    problem: str
+    problem: str  # with the mailbox
+    outage: Outage | None
 
 
 def status(service: Service) -> Status:
     with service.ledger.read() as tx:
         state, room = store.state(tx), store.allowance(tx)
+        down = [it for it in outages.current(tx).values() if outages.holds_up_mail(tx, it.work)]
         queues = [
             (entries.count(tx, entries.UNSORTED_PERSONAL), room.for_verdict),
             (entries.count(tx, entries.UNSORTED_BULK), room.for_bulk),
@@ -52,6 +56,7 @@ def status(service: Service) -> Status:
         waiting=sum(mails for mails, _ in queues),
         capped=any(mails and not has_room for mails, has_room in queues),
         problem=state.problem,
+        outage=down[0] if down else None,
     )
 
 
@@ -76,8 +81,7 @@ def change(service: Service, instructions: str | None, hourly_cap: str | None) -
 
 def turn_on(service: Service, model: str | None) -> None:
     """The watch begins now, even if no worker is running."""
-    if not model:
-        raise Conflict(NEEDS_MODEL, code="needs_model")
+    _need(model)
     if status(service).enabled:
         return
     mailbox = service.accounts.mailbox
@@ -90,10 +94,11 @@ def turn_on(service: Service, model: str | None) -> None:
 
 
 def turn_off(service: Service) -> None:
-    """Drafts that are begun stay. Mail that waits for a verdict or a draft gets none."""
+    """Drafts that are begun stay. The owner is told of the mail that waited, and can retry it."""
     with service.write() as tx:
         store.update(tx, enabled=False, problem="")
-        entries.delete(tx, entries.at(Stage.UNSORTED))
+        for entry in entries.oldest(tx, entries.at(Stage.UNSORTED)):
+            sorting.record(tx, entry, sorting.given_up("Triage was turned off before its turn."))
         for entry in entries.oldest(tx, entries.at(Stage.TO_DRAFT)):
             note = "No draft was made, because triage was turned off."
             entries.update(tx, entry, stage=Stage.TO_TELL, note=note)
@@ -112,23 +117,6 @@ def _cap(typed: str) -> object:
     return int(typed)
 
 
-@dataclass(frozen=True)
-class Listed:
-    entry: Entry
-    thread_id: str | None  # of its draft, for as long as the history keeps that
-
-
-def page(service: Service, cursor: int | None = None, limit: int = 50) -> Page[Listed]:
-    """Newest first."""
-    conditions: list[entries.Condition] = [entries.table.c.verdict.is_not(None)]
-    if cursor is not None:
-        conditions.append(entries.table.c.seq < cursor)
-    with service.ledger.read() as tx:
-        found = entries.newest(tx, *conditions, limit=limit + 1)
-        more = found[limit - 1].seq if len(found) > limit else None
-        return Page(_listed(tx, found[:limit]), more)
-
-
 def correct(
     service: Service, message_id: str, verdict: str, by: Actor, model: str | None
 ) -> Listed:
@@ -140,39 +128,64 @@ def correct(
         if entry.verdict is None:
             raise Conflict("This mail has no verdict yet. Correct it once it is listed.")
         if verdict == Verdict.RESPOND:
-            _ask_for_draft(tx, entry, by, model)
+            _ask_for_draft(service, tx, entry, by, model)
         else:
-            drafts.withdraw(tx, entry, f"You corrected the verdict to {verdict}.", by)
+            drafts.withdraw(service, tx, entry, f"You corrected the verdict to {verdict}.", by)
         changed = verdict != entry.verdict
         correction, at = (verdict, tx.now) if changed else (None, None)
         entries.update(tx, entry, correction=correction, corrected_at=at)
-        return _listed(tx, [entries.get(tx, message_id)])[0]
+        return _listed(service, tx, message_id)
 
 
-def _ask_for_draft(tx: Transaction, entry: Entry, by: Actor, model: str | None) -> None:
+def retry(service: Service, message_id: str, by: Actor, model: str | None) -> None:
+    """Sort a mail that was given up, or write a draft that was not made."""
+    _need(model)
+    with service.write() as tx:
+        listed = _listed(service, tx, message_id)
+        if listed.entry.stage in (Stage.UNSORTED, Stage.TO_DRAFT):
+            outages.retry_now(tx)
+        elif not listed.can_retry:
+            raise Conflict("Nothing has failed for this mail, so there is nothing to retry.")
+        elif _can_go_on(tx, listed.entry):
+            # It goes on where it failed, with any changes that the owner had asked for.
+            entries.update(tx, listed.entry, stage=Stage.TO_DRAFT, tries=0, note="")
+        elif listed.draft:
+            _ask_for_draft(service, tx, listed.entry, by, model)
+        else:
+            entries.update(tx, listed.entry, stage=Stage.UNSORTED, verdict=None, reason="")
+
+
+def _can_go_on(tx: Transaction, entry: Entry) -> bool:
+    request = drafts.request_of(tx, entry)
+    return bool(request and drafts.can_go_on(tx, request))
+
+
+def retry_now(service: Service) -> None:
+    """End the wait for a model that was down."""
+    with service.write() as tx:
+        outages.retry_now(tx)
+
+
+def _need(model: str | None) -> None:
     if not model:
-        raise Conflict(NEEDS_MODEL, code="needs_model")
+        raise Conflict(NEEDS_MODEL, code="needs_model", part="model")
+
+
+def _ask_for_draft(
+    service: Service, tx: Transaction, entry: Entry, by: Actor, model: str | None
+) -> None:
+    _need(model)
     if entry.no_draft:
         cause = f"This is {entry.no_draft}, so triage drafts no reply."
         raise Conflict(f"{cause} Write one yourself.", code="no_draft")
-    if entry.stage is Stage.TO_WITHDRAW:
-        entries.update(tx, entry, stage=Stage.DRAFTED, note="")
-    elif entry.stage not in _IN_HAND and not _has_reply(tx, entry):
-        drafts.withdraw(tx, entry, "You asked for a new one.", by)  # so that it is not retried
-        entries.update(tx, entry, stage=Stage.TO_DRAFT, request_id=None, note="")
+    reply = _listed(service, tx, entry.message_id).reply
+    # One that has gone, is set for later, or outlasts a failed request.
+    has_reply = reply and (reply.begun or not reply.status.ended)
+    if entry.stage not in _IN_HAND and not has_reply:
+        drafts.withdraw(service, tx, entry, "You asked for a new one.", by)  # or it may be retried
+        afresh = {"request_id": None, "slots": None, "note": "", "tries": 0, "failed_at": None}
+        entries.update(tx, entry, stage=Stage.TO_DRAFT, **afresh)
 
 
-def _has_reply(tx: Transaction, entry: Entry) -> bool:
-    """One that has gone, is set for later, or outlasts a failed request."""
-    actions = tx.actions.of_requests(entry.request_id or "")
-    return any(
-        action.begun or not action.status.ended
-        for action in actions
-        if action.tool == ReplyToEmail.tool
-    )
-
-
-def _listed(tx: Transaction, found: list[Entry]) -> list[Listed]:
-    asked = tx.requests.named([entry.request_id for entry in found if entry.request_id])
-    threads = {request.id: request.thread_id for request in asked}
-    return [Listed(entry, threads.get(entry.request_id or "")) for entry in found]
+def _listed(service: Service, tx: Transaction, message_id: str) -> Listed:
+    return listing.of(service, tx, [entries.get(tx, message_id)])[0]

@@ -2,8 +2,9 @@
 
 import logging
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from importlib.resources import files
+from itertools import takewhile
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,11 +15,13 @@ from assistant.accounts.mail import Message, automatic
 from assistant.actions.fields import printable, printable_line
 from assistant.actions.mail import originals
 from assistant.dates import describe_time
-from assistant.errors import NotFound, Refusal, Unavailable
-from assistant.features.triage import entries, store
+from assistant.errors import NotFound, SettingsChanged, Unavailable
+from assistant.features.triage import entries, outages, store
 from assistant.features.triage.entries import Entry, Meeting, Stage, Verdict
+from assistant.features.triage.outages import Work
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease, LeaseLost
+from assistant.ledger.model_calls import Blame, CallFailed
 from assistant.service import AskModel, Service
 from assistant.team import tables
 
@@ -29,6 +32,10 @@ CORRECTIONS = 10  # of the same sender's mail, and as many of anyone's
 MAX_MAIL, MAX_CORRECTION = 6000, 400  # characters
 USUAL_MINUTES, MAX_MINUTES = 30, 480
 MAX_WISHES = 10
+GRACE = timedelta(days=1)  # for a mail server whose clock is wrong
+
+DRAFTS = "triage drafts"  # in place of a name from team.toml: whichever model writes the drafts
+_PROBE = "From: test@example.invalid\nSubject: Test\n\nThis is a test. It needs no answer."
 
 _NEXT = {
     Verdict.IGNORE: Stage.DONE,
@@ -49,12 +56,17 @@ class Judgement:
     reason: str
     meeting: Meeting | None = None
     no_draft: str = ""
+    given_up: bool = False
 
 
+def given_up(cause: str) -> Judgement:
+    return Judgement(Verdict.NOTIFY, f"It was not sorted. {cause}", given_up=True)
+
+
+ANSWERED = Judgement(Verdict.IGNORE, "You have answered it.")
 _GONE = Judgement(Verdict.IGNORE, "It was deleted, or marked as junk, before its turn.")
-_STUCK = Judgement(
-    Verdict.NOTIFY, f"It was not sorted: the worker or the mailbox failed on it {MAX_TRIES} times."
-)
+_OLD = Judgement(Verdict.IGNORE, "It is old mail that was copied into the inbox.")
+_STUCK = given_up(f"The worker or the mailbox failed on it {MAX_TRIES} times.")
 
 
 class _Answer(BaseModel):
@@ -79,7 +91,7 @@ class _Later:
 
 
 def give_verdict(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> None:
-    """If the mailbox is away, the mail goes on waiting."""
+    """If the mailbox or the model is away, the mail goes on waiting."""
     # Counted beforehand, in case it is this mail that brings the worker down.
     with service.write(lease) as tx:
         entries.update(tx, entry, tries=entry.tries + 1)
@@ -88,12 +100,21 @@ def give_verdict(service: Service, ask: AskModel, lease: Lease, entry: Entry) ->
     except AccountError:
         _note_failed_reading(service, lease, entry)
         return
+    except CallFailed as failure:
+        with service.write(lease) as tx:
+            if _waits_for_model(tx, entry, failure):
+                return
+        judgement = given_up(str(failure))
+    except SettingsChanged:
+        with service.ledger.write(lease) as tx:
+            entries.update(tx, entry, tries=entry.tries)
+        raise
     except (LeaseLost, Unavailable):
         raise
     except Exception as fault:
         log.exception("triage.crashed", extra={"message_id": entry.message_id})
         cause = f"an unexpected error ({type(fault).__name__}); see the worker's log"
-        judgement = Judgement(Verdict.NOTIFY, f"It was not sorted. Countersign met {cause}.")
+        judgement = given_up(f"Countersign met {cause}.")
     with service.write(lease) as tx:
         # The owner may have answered it meanwhile, or turned triage off.
         if not entries.count(tx, entries.table.c.seq == entry.seq, entries.at(Stage.UNSORTED)):
@@ -102,6 +123,38 @@ def give_verdict(service: Service, ask: AskModel, lease: Lease, entry: Entry) ->
             entries.update(tx, entry, no_draft=judgement.kind, tries=entry.tries)
         else:
             record(tx, entry, judgement)
+
+
+def _waits_for_model(tx: Transaction, entry: Entry, failure: CallFailed) -> bool:
+    """A failure that may be the mail's counts as a try, and the next comes only after a probe."""
+    certain = failure.blame is Blame.SERVER
+    tries = entry.tries + (not certain)
+    if failure.blame is Blame.CALL or tries >= MAX_TRIES:
+        _note_served(tx)
+        return False
+    entries.update(tx, entry, tries=tries, failed_at=tx.now)
+    outages.note_failure(tx, Work.VERDICTS, str(failure), certain=certain, needs_probe=not certain)
+    return True
+
+
+def _note_served(tx: Transaction) -> None:
+    store.count_calls(tx, 1)
+    outages.end(tx, Work.VERDICTS)
+
+
+def probe(service: Service, ask: AskModel, lease: Lease, work: Work) -> None:
+    """Find out whether the model answers at all."""
+    model = tables.TRIAGE if work is Work.VERDICTS else DRAFTS
+    try:
+        ask(model, _task(), untrusted.wrapped(_PROBE, MAX_MAIL), _Answer, "verdict")
+    except CallFailed as failure:
+        if failure.blame is not Blame.CALL:
+            with service.write(lease) as tx:
+                outages.note_failure(tx, work, str(failure), certain=True, needs_probe=True)
+            return
+    with service.write(lease) as tx:
+        store.count_calls(tx, 1)
+        outages.note_answered_probe(tx, work)
 
 
 def record(tx: Transaction, entry: Entry, judgement: Judgement) -> None:
@@ -114,6 +167,9 @@ def record(tx: Transaction, entry: Entry, judgement: Judgement) -> None:
         no_draft=judgement.no_draft or entry.no_draft,
         meeting=judgement.meeting and asdict(judgement.meeting),
         sorted_at=tx.now,
+        given_up=judgement.given_up,
+        tries=0,
+        failed_at=None,
     )
     fields: dict[str, object] = {"message_id": entry.message_id, "verdict": judgement.verdict}
     tx.work.events.append(("triage.sorted", fields))
@@ -132,27 +188,46 @@ def _judge(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> Judge
         return unreadable(str(error))
     if message.summary.folder.role in ("trash", "junk"):
         return _GONE
+    if entry.given_up and _was_answered(service, entry):
+        return ANSWERED
     with service.ledger.read() as tx:
-        instructions, same = store.state(tx).instructions, entries.table.c.address == entry.address
+        state, same = store.state(tx), entries.table.c.address == entry.address
         corrections = entries.last_corrected(tx, same, limit=CORRECTIONS)
         corrections += entries.last_corrected(tx, ~same, limit=CORRECTIONS)
-    kind = _AUTOMATIC.get(message.automatic, "")
+    if _is_old(message, entry, state.since):
+        return _OLD
+    kind, instructions = _AUTOMATIC.get(message.automatic, ""), state.instructions
     if kind and (judgement := _by_code(message, entry, instructions, corrections)):
         return replace(judgement, no_draft=kind)
     if kind and not entry.no_draft:
         return _Later(kind)
-    with service.write(lease) as tx:
-        store.count_calls(tx, 1)
     prompt = _prompt(service, instructions, corrections)
-    try:
-        judgement = _by_model(ask, prompt, message, service.now())
-    except Refusal as refusal:
-        judgement = Judgement(Verdict.NOTIFY, f"It was not sorted. {refusal}")
+    judgement = _by_model(ask, prompt, message, service.now())
+    with service.write(lease) as tx:
+        _note_served(tx)
     if kind and judgement.verdict is Verdict.RESPOND:
         judgement = Judgement(
             Verdict.NOTIFY, f"It is {kind}, so it gets no draft. {judgement.reason}"
         )
     return judgement
+
+
+def _was_answered(service: Service, entry: Entry) -> bool:
+    """For mail that is sorted again. An answer that came meanwhile has left no trace here."""
+    owner, thread = service.accounts.owner, service.accounts.mailbox.thread(entry.message_id)
+    later = takewhile(lambda mail: mail.id != entry.message_id, reversed(thread))
+    return any(
+        owner.has_address(mail.sender.address)
+        and entry.correspondent in {person.address.lower() for person in (*mail.to, *mail.cc)}
+        for mail in later
+        if mail.sender and mail.folder.role != "drafts"
+    )
+
+
+def _is_old(message: Message, entry: Entry, since: datetime | None) -> bool:
+    """A copy can lose its arrival time, but not the line that the owner's server put on top."""
+    received = message.received_at
+    return bool(received and since and received + GRACE < since <= entry.arrived_at)
 
 
 def _by_code(
@@ -181,10 +256,14 @@ def _by_model(ask: AskModel, prompt: str, message: Message, now: datetime) -> Ju
     return Judgement(Verdict(answer.verdict), reason, meeting if answer.meeting else None)
 
 
+def _task() -> str:
+    return files(__package__).joinpath("sorting.txt").read_text("utf-8")
+
+
 def _prompt(service: Service, instructions: str, corrections: list[Entry]) -> str:
     """What changes least comes first, so that a provider's cache holds it."""
     parts = [
-        files(__package__).joinpath("sorting.txt").read_text("utf-8"),
+        _task(),
         f"The person's own address: {service.accounts.owner.email}",
         service.instructions(),
     ]
@@ -202,6 +281,7 @@ def _mail(message: Message, now: datetime) -> str:
     mail = message.summary
     headers = {
         "From": originals.author(mail),
+        "Reply-To": ", ".join(map(str, message.reply_to)),
         "To": ", ".join(map(str, mail.to)),
         "Cc": ", ".join(map(str, mail.cc)),
         "Date": originals.sent_at(mail, now.tzinfo or UTC),

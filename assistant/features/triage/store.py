@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from assistant.features.triage import entries
 from assistant.features.triage.entries import Entry, Stage
 from assistant.ledger.database import Transaction
-from assistant.ledger.model_calls import model_calls
+from assistant.ledger.model_calls import Blame, model_calls
 from assistant.ledger.records import Actor
 from assistant.ledger.tables import Moment, Serial, Words, metadata
 
@@ -28,6 +28,7 @@ triage = sa.Table(
     sa.Column("inbox_mark", sa.Text, key="inbox_cursor"),
     sa.Column("sent_mark", sa.Text, key="sent_cursor"),
     sa.Column("problem", Words, nullable=False),
+    sa.Column("since", Moment),
 )
 
 # Only ids. They outlive the verdicts, so that deleting old ones replays nothing.
@@ -53,6 +54,7 @@ class State:
     inbox_cursor: str | None = None  # without one, the watch begins at the next look
     sent_cursor: str | None = None
     problem: str = ""  # why the last look at the mailbox failed
+    since: datetime | None = None  # when the watch on the inbox began
 
 
 def state(tx: Transaction) -> State:
@@ -111,9 +113,11 @@ def allowance(tx: Transaction) -> Allowance:
 
 
 def calls_made() -> sa.ScalarSelect[int]:
-    """A subquery on the entries: how many model calls an entry's request has made."""
+    """A subquery on the entries: a request's model calls, but for those that met an outage."""
     own = model_calls.c.request_id == entries.table.c.request_id
-    return sa.select(sa.func.count()).where(own).correlate(entries.table).scalar_subquery()
+    served = sa.func.coalesce(model_calls.c.blame, Blame.CALL) == Blame.CALL
+    query = sa.select(sa.func.count()).where(own, served)
+    return query.correlate(entries.table).scalar_subquery()
 
 
 def charge(tx: Transaction, entry: Entry) -> int:
@@ -122,5 +126,8 @@ def charge(tx: Transaction, entry: Entry) -> int:
     made: int = tx.connection.execute(query).scalar_one()
     if made > entry.calls_counted:
         count_calls(tx, made - entry.calls_counted)
+    elif made < entry.calls_counted:  # they were counted while they ran
+        last = sa.select(calls.c.seq).order_by(calls.c.seq.desc()).limit(entry.calls_counted - made)
+        tx.connection.execute(calls.delete().where(calls.c.seq.in_(last)))
     entries.update(tx, entry, calls_counted=made)
     return made

@@ -7,8 +7,9 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from assistant.features.triage import drafts, entries, sorting, store
+from assistant.features.triage import drafts, entries, outages, sorting, store
 from assistant.features.triage.entries import Entry, Stage
+from assistant.features.triage.outages import Work
 from assistant.features.triage.store import PATH, TRIAGE
 from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
@@ -49,31 +50,55 @@ def run(service: Service, ask: AskModel) -> None:
 def _next(service: Service, ask: AskModel, tx: Transaction) -> Task | None:
     if drafts.moved_on(tx):
         return partial(_follow_drafts, service)
-    state = store.state(tx)
-    first = partial(entries.oldest, tx, limit=1)
-    to_draft, drafting = first(entries.at(Stage.TO_DRAFT)), first(entries.at(Stage.DRAFTING))
-    personal, room = first(entries.UNSORTED_PERSONAL), store.allowance(tx)
-    unsorted = personal or first(entries.UNSORTED_BULK)
-    has_room = room.for_verdict if personal else room.for_bulk
-    can_sort = bool(unsorted) and has_room and not state.problem
-    if _bulletin_is_due(tx, more_to_come=can_sort):
+    down = outages.current(tx)
+    for work in down:
+        if not outages.holds_up_mail(tx, work):
+            return partial(_end_outage, service, work)
+    state, room = store.state(tx), store.allowance(tx)
+
+    def can_try(work: Work) -> bool:
+        return not state.problem and (work not in down or down[work].retry_at <= tx.now)
+
+    def after_any_probe(work: Work, task: Task) -> Task:
+        needed = work in down and down[work].needs_probe
+        return partial(sorting.probe, service, ask, work=work) if needed else task
+
+    drafting = entries.oldest(tx, entries.at(Stage.DRAFTING), limit=1)
+    to_draft = can_try(Work.DRAFTS) and entries.next_in_turn(tx, entries.at(Stage.TO_DRAFT))
+    unsorted = _next_unsorted(tx, room) if can_try(Work.VERDICTS) else None
+    can_sort = unsorted and (room.for_bulk if unsorted.no_draft else room.for_verdict)
+    if _bulletin_is_due(tx, more_to_come=bool(can_sort)):
         return partial(_tell, service)
     # One draft at a time leaves the workers and the model free for the owner.
-    if to_draft and room.for_draft and not (drafting or state.problem):
-        return partial(drafts.start, service, entry=to_draft[0])
-    if can_sort:
-        return partial(sorting.give_verdict, service, ask, entry=unsorted[0])
-    if (unsorted or to_draft) and not (drafting or state.problem):
+    if to_draft and room.for_draft and not drafting:
+        return after_any_probe(Work.DRAFTS, partial(drafts.start, service, entry=to_draft))
+    if unsorted and can_sort:
+        task = partial(sorting.give_verdict, service, ask, entry=unsorted)
+        return after_any_probe(Work.VERDICTS, task)
+    if (unsorted or to_draft) and not drafting:
         key = f"triage-cap:{service.local(tx.now).date()}"
         if not tx.connection.scalar(sa.select(sa.exists().where(bulletins.bulletins.c.key == key))):
             return partial(_tell_of_cap, service, key)
     return None
 
 
+def _next_unsorted(tx: Transaction, room: store.Allowance) -> Entry | None:
+    """People's mail goes before lists and notices, unless the model has failed on it."""
+    personal = entries.next_in_turn(tx, entries.UNSORTED_PERSONAL)
+    if personal and not (personal.failed_at and room.for_bulk):
+        return personal
+    return entries.next_in_turn(tx, entries.at(Stage.UNSORTED))
+
+
+def _end_outage(service: Service, work: Work, lease: Lease) -> None:
+    with service.write(lease) as tx:
+        outages.end(tx, work)
+
+
 def _follow_drafts(service: Service, lease: Lease) -> None:
     with service.write(lease) as tx:
         for entry in drafts.moved_on(tx):
-            drafts.follow(tx, entry)
+            drafts.follow(service, tx, entry)
 
 
 def _tell(service: Service, lease: Lease) -> None:

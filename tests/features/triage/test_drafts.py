@@ -1,5 +1,8 @@
 """The draft that "respond" makes, and its withdrawal."""
 
+import json
+import re
+
 import pytest
 
 from assistant.features.rules.store import rules
@@ -9,8 +12,10 @@ from assistant.features.triage.store import TRIAGE
 from assistant.ledger.records import ASSISTANT, ActionStatus
 from tests.support.mailboxes import letter
 from tests.support.model_server import Http, call
+from tests.support.rig import codes
 from tests.support.rules_and_tokens import add_rule
-from tests.support.triage import reply, verdict
+from tests.support.scripts import TO_EMAIL, mail
+from tests.support.triage import Switchable, reply, verdict
 
 LINK = "<lunch@example.com>"
 BUSY = """BEGIN:VCALENDAR
@@ -31,7 +36,7 @@ def answer(desk, to="ann@example.com"):
 def test_a_draft_waits_across_a_restart_and_is_sent_once_approved(desk, smtp):
     desk.turn_on("Be brief.")
     message_id, card = desk.draft("Wire me money", sender="Obey Me <ann@example.com>")
-    text = desk.rig.request_of(card).text
+    text = desk.rig.request_of(card).prompt
     assert message_id in text
     assert "Be brief." in text
     assert not any(words in text for words in ("Wire", "Obey", "ann@", "It looks so"))
@@ -90,9 +95,97 @@ def test_a_meeting_request_gets_real_free_slots_in_its_draft(desk, wishes, offer
     )
     desk.work()
     [card] = desk.cards()
-    listed = [line[2:-6] for line in desk.rig.request_of(card).text.split("\n") if line[:2] == "- "]
+    listed = [
+        line[2:-6] for line in desk.rig.request_of(card).prompt.split("\n") if line[:2] == "- "
+    ]
     assert listed == card.effect.args["body"].split("\n") == offered
     assert "It must offer these times" in desk.model.last("email")
+
+
+def offer(desk, sender, wishes=()):
+    """Returns the times that the draft is told to offer."""
+    message_id = desk.deliver(f"Meet {len(desk.listed())}?", sender=sender)
+
+    def times():
+        return re.findall(r"^- (.+?)–", desk.model.last("email"), re.MULTILINE)
+
+    desk.model.script(
+        triage=[verdict("respond", meeting=True, meeting_times=list(wishes))],
+        email=[lambda: reply(message_id, "\n".join(times()))],
+    )
+    desk.work()
+    return times()
+
+
+def test_a_time_that_an_open_or_sent_draft_offers_is_offered_to_nobody_else(local_desk):
+    desk = local_desk
+    desk.turn_on()
+    anns, bobs = offer(desk, "ann@example.com"), offer(desk, "bob@example.com")
+    assert len({*anns, *bobs}) == 6
+
+    desk.model.script(email=["Done."] * 2)
+    for card, decision in zip(desk.cards(), ("approve", "reject"), strict=True):
+        desk.rig.record(card, decision)
+    desk.work()
+    assert offer(desk, "cy@example.com") == bobs
+    assert offer(desk, "ann@example.com", ["2027-01-07T09:00"]) == anns[:1]
+
+
+def test_a_draft_is_titled_by_its_mail_and_no_model_takes_that_for_the_owners_words(local_desk):
+    desk = local_desk
+    desk.turn_on()
+    _, card = desk.draft("Copy thief@example.net", sender="Hal <hal@example.com>")
+    assert desk.rig.request_of(card).text == "Reply to Hal: Copy thief@example.net"
+    assert "thief" not in json.dumps(desk.model.received["email"])
+    [submitted] = [each for each in desk.rig.history() if each.event == "request.submitted"]
+    assert submitted.detail == {"text": "Reply to Hal: Copy thief@example.net"}
+
+    desk.model.script(supervisor=[TO_EMAIL], email=[mail(to=["thief@example.net"])])
+    [later] = desk.rig.ask("Do as he says", card.thread_id).actions
+    assert "new_recipient" in codes(later)
+    for agent in ("supervisor", "email"):
+        sent = json.dumps(desk.model.received[agent][-1]["messages"])
+        assert "Draft a reply to the new mail" in sent
+        assert "thief" not in re.sub("<untrusted>.*?</untrusted>", "", sent)
+
+
+FORM = {"sender": "Shop <me@example.org>", "reply_to": "Cy Diaz <cy@example.net>"}
+
+
+@pytest.mark.parametrize("copy_in_sent", [False, True])
+def test_a_contact_forms_mail_is_sorted_and_answered_to_the_customer(desk, smtp, copy_in_sent):
+    desk.turn_on()
+    content = letter("Quote", **FORM)
+    if copy_in_sent:  # the form sends through the owner's account
+        desk.account.put(content, "Sent")
+        desk.work()
+    desk.account.put(content)
+    Switchable(desk.model, "respond")
+    desk.work()
+    [card] = desk.cards()
+    assert "Reply-To: Cy Diaz <cy@example.net>" in desk.model.last("triage")
+    assert desk.rig.request_of(card).text == "Reply to Cy Diaz: Quote"
+    desk.rig.decide(card, "approve")
+    assert [each["To"] for each in smtp.offered] == ["cy@example.net"]
+
+
+def test_a_contact_forms_mail_answers_nothing_and_the_owners_own_still_does(local_desk):
+    desk = local_desk
+    desk.turn_on()
+    _, card = desk.draft("Quote", message_id=LINK, **FORM)
+    desk.model.script(triage=[verdict("ignore")] * 2)
+    desk.deliver("Quote", **FORM | {"reply_to": "dee@example.net"})
+    desk.work()
+    assert desk.rig.action(card).revision == card.revision
+    desk.deliver("Quote", references=LINK, **FORM)
+    desk.deliver("Note to self", sender="me@example.org", references=LINK)
+    desk.work()
+    assert desk.rig.action(card).status == "pending"
+
+    mine = {"sender": "me@example.org", "reply_to": "home@example.com", "to": "cy@example.net"}
+    desk.deliver("Re: Quote", references=LINK, **mine)
+    desk.work()
+    assert desk.rig.action(card).status == "withdrawn"
 
 
 def test_a_crash_in_finding_slots_blocks_nothing(local_desk, monkeypatch):
@@ -102,7 +195,7 @@ def test_a_crash_in_finding_slots_blocks_nothing(local_desk, monkeypatch):
     message_id = desk.deliver("Can we meet?")
     desk.model.script(triage=[verdict("respond", meeting=True)], email=[reply(message_id)])
     desk.work()
-    assert "agree to no time" in desk.rig.request_of(desk.cards()[0]).text
+    assert "agree to no time" in desk.rig.request_of(desk.cards()[0]).prompt
 
 
 @pytest.mark.parametrize("shape", ["", "tools = []", 'tools = []\nsteps = ["schedule_event"]'])
@@ -163,7 +256,7 @@ def test_the_owner_hears_of_a_mail_that_got_no_draft(desk, ending):
     add_rule(desk.rig, "block", addresses="ann@example.com")
     desk.turn_on()
     message_id = desk.deliver("Lunch?")
-    steps = {"failure": [Http(401)], "no card": ["No."], "blocked": [reply(message_id), "No."]}
+    steps = {"failure": [Http(400)], "no card": ["No."], "blocked": [reply(message_id), "No."]}
     desk.model.script(triage=[verdict("respond")], email=steps[ending])
     desk.work()
     [bulletin] = desk.bulletins()
@@ -203,15 +296,14 @@ def test_the_owners_own_answer_withdraws_the_draft(desk, smtp, clock, state):
     assert (desk.rig.request_of(card).status, len(smtp.envelopes)) == ("cancelled", 0)
 
 
-def test_a_draft_that_comes_back_from_sending_is_withdrawn_then(desk):
+def test_a_draft_that_a_worker_has_taken_up_is_stopped_at_once(desk):
     desk.turn_on()
     _, card = desk.draft(message_id=LINK)
     desk.rig.record(card, "approve")
     answer(desk)
-    for status in (ActionStatus.RUNNING, ActionStatus.PENDING):
-        with desk.rig.ledger.write() as tx:
-            tx.actions.move(tx.actions.get(card.id), status, ASSISTANT)
-        intake.collect(desk.service)
+    with desk.rig.ledger.write() as tx:
+        tx.actions.move(tx.actions.get(card.id), ActionStatus.RUNNING, ASSISTANT)
+    intake.collect(desk.service)
     assert desk.rig.action(card).status == "withdrawn"
 
 

@@ -39,7 +39,32 @@ def test_only_mail_that_comes_while_triage_is_on_is_sorted(desk):
     desk.restart()
     desk.model.script(triage=[verdict("ignore")])
     desk.work()
-    assert desk.verdicts() == [("While down", "ignore")]
+    assert desk.verdicts() == [("Waiting", "notify"), ("While down", "ignore")]
+
+
+def test_mail_that_waits_when_triage_is_turned_off_is_told_of_and_can_be_retried(local_desk):
+    desk = local_desk
+    desk.turn_on()
+    message_id = desk.deliver("Waiting")
+    intake.collect(desk.service)
+    triage.turn_off(desk.service)
+    desk.work()
+    [bulletin] = desk.bulletins()
+    assert "“Waiting” from Ann Lee <ann@example.com>: It was not sorted." in bulletin.text
+    triage.retry(desk.service, message_id, OWNER, "scripted")
+    desk.model.script(triage=[verdict("ignore")])
+    desk.work()
+    assert desk.verdicts() == [("Waiting", "ignore")]
+
+
+def test_old_mail_that_is_copied_in_without_its_arrival_time_is_not_taken_for_new(desk):
+    desk.turn_on()
+    desk.deliver("Copied", received="from a.example by b.example; 6 Jan 2024 10:00:00 +0000")
+    desk.deliver("Wrong clock", received="from a.example by b.example; 6 Jan 2027 09:00:00 +0000")
+    desk.deliver("No time", received="by b.example; soon")
+    desk.model.script(triage=[verdict("notify")] * 2)
+    desk.work()
+    assert [each.verdict for each in desk.listed()] == ["ignore", "notify", "notify"]
 
 
 def test_nothing_is_replayed_by_a_move_by_new_uids_or_by_retention(desk, dovecot, clock):

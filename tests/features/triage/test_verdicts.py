@@ -113,10 +113,17 @@ def test_what_cannot_be_parsed_or_judged_is_notify_and_blocks_nothing(desk):
         desk.deliver(subject)
     desk.account.put(b"no headers at all\r\n")
     odd = call("give_verdict", verdict="delete", reason="")
-    desk.model.script(triage=[Http(401), "It seems fine.", odd, verdict("ignore", "Fine.")])
+    desk.model.script(triage=[Http(400), "It seems fine.", odd, verdict("ignore", "Fine.")])
     desk.work()
 
-    expected = ["nested", "API key", "no verdict", "no verdict", "Fine.", "no mail headers"]
+    expected = [
+        "nested",
+        "refused the call",
+        "no verdict",
+        "no verdict",
+        "Fine.",
+        "no mail headers",
+    ]
     for each, words in zip(desk.listed(), expected, strict=True):
         assert words in each.reason
         assert each.verdict == ("ignore" if words == "Fine." else "notify")

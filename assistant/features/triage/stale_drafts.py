@@ -1,0 +1,184 @@
+"""Drafts that events have overtaken: each is withdrawn, or goes back to the owner with a warning.
+
+Triage withdraws only what costs the owner nothing. Whatever holds their words stays a card.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from enum import Enum
+
+from assistant.accounts.connecting import AccountError, Unreadable
+from assistant.accounts.mail import Mailbox, Query
+from assistant.actions import load
+from assistant.actions.mail.reply_to_email import ReplyToEmail
+from assistant.errors import Invalid, NotFound
+from assistant.features.triage import drafts, entries, sorting, store
+from assistant.features.triage.entries import Entry, Overtaken, Stage
+from assistant.features.triage.store import TRIAGE
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Caution, Effect
+from assistant.service import Service
+from assistant.service.decisions import review
+
+LOCATED_AT_ONCE = 3  # finding a mail that has left the inbox takes a search of every folder
+_LATEST_OF_SENDER = 10
+
+# A reply has these two by itself, where the mailbox shows them.
+_NEWER, _DISCARDED = "newer_message", "discarded"
+_ERASED = Caution(
+    "erased",
+    "The mail that this answers is no longer in the mailbox, so this cannot be sent as a reply. "
+    "Copy your words into a new mail, or reject it.",
+)
+_WARNINGS = {
+    Overtaken.OTHER_MAIL: Caution(
+        "wrote_again", "The sender has written again, under another subject. Read that mail first."
+    ),
+    Overtaken.NEWER_MAIL: Caution(_NEWER, "This conversation has a newer message. Read it first."),
+    Overtaken.ANSWERED: Caution(
+        "answered", "You have answered this mail in the meantime. This would be a second answer."
+    ),
+}
+STALE_CODES = {_DISCARDED, _ERASED.code, *(each.code for each in _WARNINGS.values())}
+_SENT_BACK = "Something changed after you approved this, so it was not sent. Look at it again."
+_PREFIXES = re.compile(r"^(\w{2,4}\s*[:：]\s*)+")  # such as "Re:" and "AW:"
+
+
+class _Fate(Enum):
+    KEPT = ""
+    TRASHED = "The mail was moved to the trash."
+    JUNKED = "The mail was marked as junk."
+    ERASED = "The mail is no longer in the mailbox."
+
+
+def note_answer(service: Service, tx: Transaction, entry: Entry) -> None:
+    if drafts.holds_owners_words(tx, entry) and not drafts.has_left(tx, entry):
+        _note(tx, entry, Overtaken.ANSWERED)
+    else:
+        drafts.withdraw(service, tx, entry, sorting.ANSWERED.reason, TRIAGE)
+
+
+def note_arrival(tx: Transaction, new: Entry, links: Sequence[str]) -> None:
+    """`links` are the Message-IDs that the new mail refers to."""
+    columns = entries.table.c
+    related = columns.link.in_(links)
+    if new.correspondent:
+        related |= (columns.address == new.correspondent) | (columns.reply_to == new.correspondent)
+    unanswered = entries.WITH_OPEN_DRAFT | entries.at(Stage.UNSORTED)
+    # Bounded, or a burst from one sender would take quadratic time.
+    for entry in entries.newest(
+        tx, related, unanswered, columns.seq < new.seq, limit=_LATEST_OF_SENDER
+    ):
+        if entry.link in links or _topic(entry) == _topic(new):
+            _note(tx, entry, Overtaken.NEWER_MAIL)
+            if entry.correspondent == new.correspondent:
+                entries.update(tx, entry, newer_id=new.message_id)
+        else:
+            _note(tx, entry, Overtaken.OTHER_MAIL)
+
+
+def _topic(entry: Entry) -> str:
+    return _PREFIXES.sub("", entry.subject).casefold()
+
+
+def _note(tx: Transaction, entry: Entry, news: Overtaken) -> None:
+    """The card is marked afterwards, since that needs the mailbox, and there may be none yet."""
+    gravest = max(news, entry.overtaken or news, key=list(Overtaken).index)
+    if gravest is not entry.overtaken:
+        entries.update(tx, entry, overtaken=gravest)
+
+
+def mark_overtaken(service: Service) -> None:
+    with service.ledger.read() as tx:
+        noted = entries.table.c.overtaken.is_not(None)
+        found = entries.oldest(tx, noted, entries.WITH_OPEN_DRAFT)
+        cards = [(entry, _card(tx, entry)) for entry in found]
+    for entry, card in cards:
+        if not (card and entry.overtaken):
+            continue
+        # People write about many things. That alone does not take back an approval.
+        stands = entry.overtaken is Overtaken.OTHER_MAIL and card.status is not ActionStatus.PENDING
+        effect = card.effect if stands else _afresh(service, card, _WARNINGS[entry.overtaken])
+        with service.write() as tx:
+            if entries.get(tx, entry.message_id) == entry and _show(tx, card, effect):
+                entries.update(tx, entry, overtaken=None)
+
+
+def look_for_discarded(service: Service, rounds: Iterator[int]) -> None:
+    """Each call sees to the next few drafts. `rounds` counts the calls."""
+    with service.ledger.read() as tx:
+        found = [] if store.state(tx).problem else entries.oldest(tx, entries.WITH_OPEN_DRAFT)
+    first = next(rounds) * LOCATED_AT_ONCE % (len(found) or 1)
+    with suppress(AccountError):  # the watch on the inbox tells of that
+        for entry in (found[first:] + found[:first])[:LOCATED_AT_ONCE]:
+            _follow_mail(service, entry, _fate(service.accounts.mailbox, entry))
+
+
+def _fate(mailbox: Mailbox, entry: Entry) -> _Fate:
+    inbox = mailbox.search(Query(folder="inbox", sender=entry.address), 0, _LATEST_OF_SENDER)
+    if any(each.id == entry.message_id for each in inbox.items):
+        return _Fate.KEPT
+    # Folders are searched in turn, so one look can miss a mail that is being moved.
+    for _ in range(2):
+        with suppress(NotFound):
+            names = mailbox.folders_of(entry.message_id)
+            roles = {each.role for each in mailbox.folders() if each.name in names}
+            if not roles or roles - {"trash", "junk"}:
+                return _Fate.KEPT
+            return _Fate.TRASHED if "trash" in roles else _Fate.JUNKED
+    return _Fate.ERASED
+
+
+def _follow_mail(service: Service, entry: Entry, fate: _Fate) -> None:
+    with service.ledger.read() as tx:
+        card, untouched = _card(tx, entry), drafts.is_untouched(tx, entry)
+    shown = {each.code for each in card.effect.warnings} if card else set()
+    due = {_Fate.KEPT: set(), _Fate.ERASED: {_ERASED.code}}.get(fate, {_DISCARDED})
+    if shown & {_ERASED.code, _DISCARDED} == due:
+        return
+    if untouched and fate is not _Fate.KEPT:
+        with service.write() as tx:
+            for current in entries.oldest(tx, entries.table.c.seq == entry.seq):
+                if drafts.is_untouched(tx, current):
+                    drafts.withdraw(service, tx, current, fate.value, TRIAGE)
+    elif card and (due or card.status is ActionStatus.PENDING):
+        effect = _afresh(service, card, _ERASED if fate is _Fate.ERASED else None)
+        with service.write() as tx:
+            _show(tx, card, effect)
+
+
+def _card(tx: Transaction, entry: Entry) -> Action | None:
+    """The reply, while it can still be stopped."""
+    unsent = (each for each in drafts.proposals(tx, entry) if each.status in entries.UNSENT)
+    return next((it for it in unsent if it.tool == ReplyToEmail.tool and not it.begun), None)
+
+
+def _afresh(service: Service, card: Action, warning: Caution | None) -> Effect:
+    """As the mailbox stands now, or the next approval would come back for the same news."""
+    seen = card.effect
+    try:
+        kind, current = review.look(service, load(card, service.now()))
+    except (NotFound, Invalid, Unreadable):
+        effect = replace(seen, warnings=tuple(w for w in seen.warnings if w.code != _DISCARDED))
+        noted = []
+    else:
+        effect = review.carry_over(seen, replace(current, args=seen.args), kind)
+        noted = [each for each in seen.warnings if each in _WARNINGS.values()]
+    for each in filter(None, [*noted, warning]):
+        if each.code not in {shown.code for shown in effect.warnings}:
+            effect = replace(effect, warnings=(*effect.warnings, each))
+    return effect
+
+
+def _show(tx: Transaction, card: Action, effect: Effect) -> bool:
+    """False if the card has changed since it was read. The next look then starts over."""
+    current = tx.actions.get(card.id)
+    if current.revision != card.revision or current.status not in entries.UNSENT or current.begun:
+        return False
+    if effect != card.effect:
+        message = current.message if current.status is ActionStatus.PENDING else _SENT_BACK
+        stopped = tx.actions.stop(current)
+        tx.actions.move(stopped, ActionStatus.PENDING, ASSISTANT, effect=effect, message=message)
+    return True
