@@ -7,6 +7,7 @@ from approvals_ui.pages import (
     cards,
     conversations,
     day,
+    failures,
     follow_ups,
     live,
     preferences,
@@ -25,5 +26,5 @@ def register(app: Flask) -> None:
     presenting.install(app)
     for module in (sign_in, conversations, cards, day, live, account, settings, tokens, themes):
         app.register_blueprint(module.blueprint)
-    for module in (routines, triage, follow_ups, preferences, rules):
+    for module in (failures, routines, triage, follow_ups, preferences, rules):
         app.register_blueprint(module.blueprint)

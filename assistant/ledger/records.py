@@ -280,8 +280,14 @@ class Request:
     backed_up_at: datetime | None  # the time of the backup, if it came back from one
     created_at: datetime
     task: str | None = None  # what the agents are told, where the text is only a title for people
+    setback_at: datetime | None = None  # when it failed, until that is dealt with
     actions: tuple[Action, ...] = ()
     remarks: tuple["Entry", ...] = ()  # the lines of its history that bear on its outcome
+
+    @property
+    def needs_person(self) -> bool:
+        """Whether the queue holds it for its own failure, whatever its actions need."""
+        return self.status is RequestStatus.FAILED and self.setback_at is not None
 
     @property
     def prompt(self) -> str:

@@ -62,6 +62,7 @@ requests = sa.Table(
     sa.Column("model_calls", sa.Integer, nullable=False),
     sa.Column("starts", sa.Integer, nullable=False),
     sa.Column("backed_up_at", Moment),
+    sa.Column("setback_at", Moment),
     sa.Column("created_at", Moment, nullable=False),
     sa.UniqueConstraint("origin", "idempotency_key"),
     sqlite_autoincrement=True,

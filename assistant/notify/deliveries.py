@@ -11,6 +11,7 @@ from assistant.ledger.action_rows import NEEDS_PERSON
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import RequestStatus
 from assistant.ledger.tables import Moment, actions, history, metadata, requests
+from assistant.service.requests import failures
 
 channels = sa.Table(
     "channels",
@@ -32,7 +33,7 @@ deliveries = sa.Table(
 # Stands in for a request: the bulletins are one more history, whose lines are their numbers.
 BULLETINS = "bulletins"
 
-_WAITING = sa.select(actions.c.request_id).where(NEEDS_PERSON)
+_WAITING = sa.select(actions.c.request_id).where(NEEDS_PERSON).union(failures.WAITING)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Entry
+from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Entry, Request
 from assistant.service import Service
 from assistant.service.decisions.expiry import OVERDUE
 from assistant.service.reading.bulletins import with_runs
@@ -24,6 +24,7 @@ _STATUS_AFTER = {f"action.{status}": status for status in ActionStatus} | {
 class News:
     cards: Sequence[Action]  # all that wait in the plan, those that have just arrived first
     reminder: bool
+    failed: Request | None = None  # the request, if it is news that it has failed
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ def look(
     service: Service, tx: Transaction, request_id: str, told: int, since: datetime
 ) -> tuple[News | None, int]:
     """The news after line `told` for a channel added at `since`, and the last line read."""
-    thread = tx.history.of_thread(tx.requests.get(request_id).thread_id)
+    request = tx.requests.get(request_id)
+    thread = tx.history.of_thread(request.thread_id)
     lines = [line for line in thread if line.request_id == request_id]
     cards = [each for each in tx.actions.of_requests(request_id) if each.needs_person]
 
@@ -57,9 +59,13 @@ def look(
         return line.seq > told and line.at >= since and _cause(line, lines).by.name != _PERSON
 
     news = None
-    if new := list(filter(is_new, cards)):
-        news = News([*new, *(card for card in cards if card not in new)], reminder=False)
-    elif remind_after := service.remind_after:
+    failed = request.needs_person and any(
+        line.event == "request.failed" and line.seq > told and line.at >= since for line in lines
+    )
+    if (new := list(filter(is_new, cards))) or failed:
+        ordered = [*new, *(card for card in cards if card not in new)]
+        news = News(ordered, reminder=False, failed=request if failed else None)
+    elif cards and (remind_after := service.remind_after):
         began = max(card.updated_at for card in cards)
         due = any(e.event == OVERDUE and e.seq > told and e.at > began for e in lines)
         if due and began + remind_after >= since:

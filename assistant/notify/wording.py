@@ -29,8 +29,15 @@ _COLON_IN_CODE = re.compile(r":(?=[^\s\d])")
 
 def of(service: Service, news: News | Digest, *, content: bool) -> tuple[str, str]:
     """The title and the body."""
+    if isinstance(news, News) and news.failed:
+        lines = [f"{service.pages_url()}/threads/{news.failed.thread_id}"]
+        lines += [f"Asked: {inert(news.failed.text)}"] if content else []
+        lines += [_body(service, news, content=content)] if news.cards else []
+        cards = f", and {_need_you(news)}" if news.cards else ""
+        return f"Countersign: a request has failed{cards}", "\n".join(lines)
     if isinstance(news, News):
-        return _title(news), _body(service, news, content=content)
+        title = f"Countersign{' reminder' if news.reminder else ''}: {_need_you(news)}"
+        return title, _body(service, news, content=content)
     if news.count > 1:
         return f"Countersign: {news.count:,} bulletins", _listing(service, news, content=content)
     [bulletin] = news.newest
@@ -59,10 +66,8 @@ def _listing(service: Service, digest: Digest, *, content: bool) -> str:
     return "\n".join(lines)
 
 
-def _title(news: News) -> str:
-    count = len(news.cards)
-    cards = "1 card needs you" if count == 1 else f"{count} cards need you"
-    return f"Countersign{' reminder' if news.reminder else ''}: {cards}"
+def _need_you(news: News) -> str:
+    return "1 card needs you" if len(news.cards) == 1 else f"{len(news.cards)} cards need you"
 
 
 def _body(service: Service, news: News, *, content: bool) -> str:

@@ -9,8 +9,11 @@ from assistant.service.decisions.expiry import remind_and_expire
 from assistant.service.decisions.settling import settle
 from assistant.service.requests.submit import cancel
 from tests.support import plans
-from tests.support.rig import OWNER
+from tests.support.model_server import Http
+from tests.support.rig import OWNER, TOKEN
+from tests.support.showcase import app_of
 from tests.support.smtp_server import DROP_AFTER_STORING
+from tests.support.visitor import Visitor
 
 BOTH = ["ann@example.com", "bob@example.com"]
 
@@ -144,8 +147,8 @@ def counts(owner, api):
     }
 
 
-def press(owner, action, label):
-    card = html.fromstring(owner.get("/").text).get_element_by_id(action.id)
+def press(owner, card_id, label):
+    card = html.fromstring(owner.get("/").text).get_element_by_id(card_id)
     [button] = card.xpath(".//button[normalize-space() = $label]", label=label)
     form = next(button.iterancestors("form"))
     pressed = {button.get("name"): button.get("value")} if button.get("name") else {}
@@ -166,7 +169,7 @@ def test_an_action_that_needs_the_person_is_counted_and_has_a_way_on(
     assert (action.status, action.needs_person) == (status, bool(way_on))
     assert counts(owner, api) == {int(bool(way_on))}
     if way_on:
-        press(owner, action, way_on)
+        press(owner, action.id, way_on)
         rig.work()
         assert counts(owner, api) == {0}
 
@@ -174,7 +177,7 @@ def test_an_action_that_needs_the_person_is_counted_and_has_a_way_on(
 @pytest.mark.parametrize("story", ["refused_copy", "copy_refused_later"])
 def test_a_copy_that_is_filed_after_all_makes_the_mail_done(story, stories, owner, rig, smtp):
     action = getattr(stories, story)()
-    press(owner, action, "File the copy again")
+    press(owner, action.id, "File the copy again")
     rig.work()
     assert (rig.action(action).status, len(rig.sent()), len(smtp.mails)) == ("done", 1, 1)
 
@@ -187,7 +190,7 @@ def test_a_stuck_card_says_why_links_to_the_settings_and_can_be_stopped(
     card = html.fromstring(owner.get("/").text).get_element_by_id(action.id)
     assert "451 Later" in card.text_content()
     assert "/settings" in card.xpath(".//a/@href")
-    press(owner, action, "Stop trying")
+    press(owner, action.id, "Stop trying")
     rig.clock.pass_(hours=1)
     rig.work()
     assert (rig.action(action).status, smtp.mails) == (then, [])
@@ -206,3 +209,22 @@ def test_the_api_finishes_dismisses_and_stops(stories, api, rig):
     assert post(failed, "stop").json["code"] == "wrong_status"
     assert post(stuck, "try-now").json["due_at"] == rig.service.now().isoformat()
     assert post(stuck, "stop").json["status"] == "pending"
+
+
+@pytest.mark.parametrize("way_on", ["Retry", "Dismiss", "a new message"])
+def test_a_request_that_fails_stays_in_the_queue_until_it_is_dealt_with(scripted, model, way_on):
+    owner = Visitor(app_of(scripted))
+    owner.post("/sign-in", token=TOKEN)
+    model.script(supervisor=[Http(401), *["Hello."] * (way_on != "Dismiss")])
+    failed = scripted.ask("Say hello")
+    queue = html.fromstring(owner.get("/").text)
+    assert queue.get_element_by_id("nav").get("data-waiting") == "1"
+    assert failed.error in queue.get_element_by_id("queue").text_content()
+    assert "Nothing waits" not in queue.text_content()
+
+    if way_on == "a new message":
+        scripted.ask("Say it now", failed.thread_id)
+    else:
+        press(owner, f"{failed.id}-failed", way_on)
+    scripted.work()
+    assert "Nothing waits for you" in owner.get("/").text

@@ -16,7 +16,7 @@ PLAN = (
 
 
 @pytest.fixture
-def page(installation, phone):  # noqa: F811
+def page(installation, phone):
     installation.start()
     return phone(installation.url)
 

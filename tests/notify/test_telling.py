@@ -6,6 +6,7 @@ from assistant.notify.notifier import tell
 from assistant.service.decisions.decide import undo
 from assistant.service.decisions.setbacks import dismiss
 from assistant.service.reading.queries import waiting_count
+from tests.support.model_server import Http
 from tests.support.receiver import SECRET, rounds
 from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, by_tool
 from tests.support.scripts import TO_EMAIL, mail
@@ -148,3 +149,14 @@ def test_a_stuck_mail_is_announced_once_and_again_when_it_is_given_up(notifying,
     rounds(rig)
     said = [post["message"].split("\n")[0] for post in receiver.posts]
     assert said == ["Mail that is stuck", "Mail that failed"]
+
+
+def test_a_request_that_fails_is_announced_once_and_without_its_words(notifying, receiver, model):
+    rig = notifying(model="scripted", openai_base_url=model.url)
+    model.script(supervisor=[Http(401)])
+    failed = rig.ask("Remind Bob")
+    rounds(rig)
+    rounds(rig, hours=25)
+    [post] = receiver.posts
+    assert post["title"] == "Countersign: a request has failed"
+    assert post["message"] == f"{rig.service.pages_url()}/threads/{failed.thread_id}"

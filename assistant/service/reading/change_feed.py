@@ -12,6 +12,7 @@ from assistant.ledger import bulletins, progress
 from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.records import RequestStatus
 from assistant.ledger.tables import requests, threads
+from assistant.service.requests import failures
 
 POLL_SECONDS = 0.25
 
@@ -53,7 +54,7 @@ def _take(tx: Transaction) -> Snapshot:
     posted = f"{bulletins.last_seq(tx)}.{bulletins.count(tx)}"
     return Snapshot(
         version=f"{tx.history.last_seq()}.{due}.{running}.{tx.leases.workers()}.{posted}",
-        waiting=tx.actions.count_waiting(),
+        waiting=tx.actions.count_waiting() + failures.count(tx),
         progress=progress.by_request(tx),
         sessions=tuple(tx.connection.execute(sessions).one()),
     )

@@ -9,6 +9,7 @@ from assistant.ledger.records import Action, ActionStatus, Actor, Request, Role
 from assistant.service import Service
 from assistant.service.reading import queries
 from assistant.service.reading.bulletins import with_runs
+from assistant.service.requests import failures
 
 CARDS_PER_PAGE = 50
 RECENT_REQUESTS = 5
@@ -52,6 +53,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Inbox:
+    failed: Sequence[Request]
     waiting: Sequence[Plan]
     next: int | None
     outgoing: Sequence[Action]  # approved, and still in time to be undone
@@ -81,10 +83,13 @@ def inbox(service: Service, cursor: int | None = None) -> Inbox:
         ]
         later = sorted((a for a in approved if a.later), key=lambda a: a.due_at or tx.now)
         planned = _plans(service, tx, {action.request_id for action in later})
-        touched = [each for each in tx.history.latest_requests() if each not in waiting]
+        failed = [] if cursor else failures.waiting(tx, CARDS_PER_PAGE)
+        above = {*waiting, *(request.id for request in failed)}
+        touched = [each for each in tx.history.latest_requests() if each not in above]
         recent = tx.requests.named(touched[:RECENT_REQUESTS])
         recent.sort(key=lambda request: touched.index(request.id))
         return Inbox(
+            failed=queries.with_actions(service, tx, failed),
             waiting=list(reversed(waiting.values())),
             next=page.next,
             outgoing=[action for action in approved if not action.later],

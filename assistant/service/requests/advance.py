@@ -9,6 +9,7 @@ from assistant.errors import Unavailable
 from assistant.ledger.leases import Lease, LeaseLost
 from assistant.ledger.records import ASSISTANT, Request, RequestStatus
 from assistant.service import Service
+from assistant.service.requests import failures
 from assistant.service.requests.submit import supersede
 from assistant.service.requests.turn import Turn, TurnCancelled, TurnFailed
 
@@ -79,7 +80,7 @@ def _begin(service: Service, request_id: str, lease: Lease, crashes: int) -> Tur
                 f"The worker died {crashes} times in a row while it worked on this request, so "
                 "the request was stopped. Check the worker's log and its memory, then retry."
             )
-            tx.requests.end(request_id, RequestStatus.FAILED, ASSISTANT, error=error)
+            failures.fail(tx, request_id, error)
             return None
         # An earlier request may have paused only after this one was submitted.
         supersede(service, tx, request, ASSISTANT)
@@ -114,7 +115,7 @@ def _run(runner: Runner, turn: Turn) -> None:
         if tx.requests.get(request_id).status is not RequestStatus.RUNNING:
             return
         if error is not None:
-            tx.requests.end(request_id, RequestStatus.FAILED, ASSISTANT, error=error)
+            failures.fail(tx, request_id, error)
         elif answer is not None:
             tx.requests.end(request_id, RequestStatus.DONE, ASSISTANT, answer=answer)
         else:

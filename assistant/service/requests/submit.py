@@ -72,6 +72,8 @@ def supersede(service: Service, tx: Transaction, request: Request, by: Actor) ->
             lasting = action.role is Role.SUGGESTION or action.follows or action.send_at
             if action.status is ActionStatus.PENDING and not lasting:
                 tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=_REPLACED)
+        if earlier.needs_person:
+            tx.requests.update(earlier.id, setback_at=None)
         if earlier.status is RequestStatus.WAITING:
             tx.requests.end(earlier.id, RequestStatus.CANCELLED, by)
 

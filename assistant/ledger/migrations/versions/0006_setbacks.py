@@ -39,6 +39,7 @@ def _reword_warning() -> None:
 
 
 def _add_setbacks() -> None:
+    op.add_column("requests", sa.Column("setback_at", sa.DateTime))
     op.add_column("actions", sa.Column("setback_at", sa.DateTime))
     op.create_index("ix_actions_setback_at", "actions", ["setback_at"])
     # Nothing tells whether the person ever saw these, so they are shown.
