@@ -9,7 +9,7 @@ from approvals_ui.connecting import TICKET, Check, Connection, Consent, Listing,
 from approvals_ui.pages.presenting import done
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import site
-from assistant.errors import Invalid, NotFound, Refusal
+from assistant.errors import Conflict, Invalid, NotFound, Refusal
 
 blueprint = private_blueprint("settings")
 
@@ -79,6 +79,11 @@ def finish() -> ResponseReturnValue:
 
 @blueprint.post("/settings/disconnect/<part>")
 def disconnect(part: str) -> ResponseReturnValue:
+    now = _connection(part)
+    if request.form.get("shown") != now.description:
+        raise Conflict(
+            f"Nothing was forgotten. {now.title} has changed, and is now {now.description}."
+        )
     return done(" ".join(["Its saved settings are removed.", *site().setup.disconnect(part)]))
 
 

@@ -102,6 +102,17 @@ def test_broken_settings_are_named_for_as_long_as_they_are_broken(owner, rig, na
     assert "cannot be used" not in owner.get("/").text
 
 
+def test_an_old_page_does_not_forget_an_account_that_was_saved_since(owner, rig):
+    config = rig.home / "config.toml"
+    config.write_text('imap_url = "imap://old@127.0.0.1:1"')
+    shown = re.search(r'name="shown" value="(.+?)"', owner.get("/settings").text)[1]
+    config.write_text('imap_url = "imap://new@127.0.0.1:1"')
+    assert "is now new on" in owner.post("/settings/disconnect/mailbox", shown=shown).text
+    assert saved().imap_url
+    owner.post("/settings/disconnect/mailbox", shown=shown.replace("old", "new"))
+    assert saved().imap_url is None
+
+
 def test_a_setting_that_is_read_only_at_the_start_says_so(owner, rig):
     (rig.home / "config.toml").write_text('lease_seconds = 20\ntimezone = "Asia/Tokyo"')
     page = owner.get("/settings").text
