@@ -39,7 +39,7 @@ def survey(team: Team, home: Path) -> list[str]:
 
 
 def _server(name: str, table: McpServer, home: Path) -> ToolServer:
-    secrets = _secrets([table.api_key_env, *table.headers_env.values(), *table.pass_env])
+    secrets = read_variables(table.variables)
     target: Program | Remote
     if table.url:
         headers = {header: secrets[variable] for header, variable in table.headers_env.items()}
@@ -53,7 +53,7 @@ def _server(name: str, table: McpServer, home: Path) -> ToolServer:
 
 
 def _engine(table: Search) -> SearchEngine:
-    secrets = _secrets([table.api_key_env])
+    secrets = read_variables([table.api_key_env])
     endpoint = _endpoint("The search engine", table, secrets)
     return WebSearchEngine(
         endpoint, table.provider, table.address, _bearer(table.api_key_env, secrets)
@@ -70,10 +70,11 @@ def _endpoint(label: str, table: McpServer | Search, secrets: Mapping[str, str])
         secrets,
         public=isinstance(table, Search) or table.public,
         sees_preferences=table.sees_preferences,
+        left_out=table.left_out,
     )
 
 
-def _secrets(variables: Iterable[str | None]) -> dict[str, str]:
+def read_variables(variables: Iterable[str | None]) -> dict[str, str]:
     found = {name: os.environ.get(name, "") for name in variables if name}
     dotenv = {} if all(found.values()) else read_dotenv(Path(".env"), [])
     return {name: (value or dotenv.get(name, "")).strip() for name, value in found.items()}

@@ -94,6 +94,26 @@ def every(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> list[Token]:
     return [_token(row) for row in tx.connection.execute(query)]
 
 
+def disarm(tx: Transaction) -> None:
+    """For a backup's copy, in which a token is to be recognised and never to be accepted."""
+    rows = [row._asdict() for row in tx.connection.execute(sa.select(tokens))]
+    tx.connection.execute(tokens.delete())  # which, unlike an update, leaves no trace on a page
+    for row in rows:
+        tx.connection.execute(tokens.insert(), row | {"digest": _likeness(row["digest"])})
+
+
+def also_in(tx: Transaction, backup: Transaction) -> set[str]:
+    """The names of the tokens that the backup knows, and not just another of that name."""
+    theirs = set(backup.connection.scalars(sa.select(tokens.c.digest)))
+    ours = tx.connection.execute(sa.select(tokens.c.name, tokens.c.digest))
+    # The first release backed up the digest itself.
+    return {row.name for row in ours if {row.digest, _likeness(row.digest)} & theirs}
+
+
+def _likeness(digest: str) -> str:
+    return f"backup:{_digest(digest)}"
+
+
 def _digest(secret: str) -> str:
     """A fast hash will do, since the secret is 256 random bits."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,11 +1,12 @@
 """Making and restoring backups, while Countersign runs. Either database restores into either."""
 
+import filecmp
 import os
 import secrets
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -14,18 +15,24 @@ from typing import Protocol
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
+from assistant.access import tokens
 from assistant.backups import archive
 from assistant.errors import Conflict, Refusal
 from assistant.files import create_once, creating
-from assistant.ledger import copying
+from assistant.ledger import bulletins, copying
 from assistant.ledger.backends.sqlite import Sqlite
 from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.migrations import migrate, schema
-from assistant.ledger.records import Action, Actor
+from assistant.ledger.records import Action, Actor, new_id
 from assistant.service import Service
 from assistant.service.restore import dropped_by, restore
 
 _SCRATCH = ".countersign-scratch-"
+
+# The settings, the team and the skills are known only to the commands. One of these fills a folder
+# with them. The other is shown them unpacked, and returns what puts them in place and reports.
+Gather = Callable[[Path], None]
+Prepare = Callable[[Path], Callable[[], list[str]]]
 
 
 class Checkpoints(Protocol):
@@ -39,7 +46,8 @@ class Restored:
     made_at: datetime
     replaced: Path  # a backup of the state before
     to_decide: int
-    dropped: list[Action]  # open, and newer than the backup
+    dropped: list[Action]  # open or in the queue, and newer than the backup
+    notes: list[str]  # on what did not come back
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,11 @@ class Backups:
     checkpoints: Callable[[], Checkpoints]  # a function, since LangGraph is slow to import
 
     def make(
-        self, path: Path | None = None, label: str = "countersign", files: bool = True
+        self,
+        path: Path | None = None,
+        label: str = "countersign",
+        files: bool = True,
+        gather: Gather = lambda folder: None,
     ) -> Path:
         """Returns the backup's path. Without `files`, the local account is left out."""
         made_at = self.ledger.clock()
@@ -68,9 +80,13 @@ class Backups:
             with _scratch(path.parent) as scratch:
                 # The ledger goes first, so every effect that it records is among the files.
                 self._snapshot(scratch / archive.LEDGER)
+                (own := scratch / "own").mkdir()
+                gather(own)
+                held = {archive.LEDGER: scratch / archive.LEDGER}
+                held |= _by_name(filter(Path.is_file, sorted(own.rglob("*"))), own)
+                held |= _by_name(archive.account_files(self.home) if files else (), self.home)
                 with creating(path) as output:
-                    home = self.home if files else None
-                    archive.pack(output, made_at, scratch / archive.LEDGER, home)
+                    archive.pack(output, made_at, held)
         return path
 
     def restore(
@@ -79,6 +95,7 @@ class Backups:
         path: Path,
         by: Actor,
         confirm: Callable[[list[Action]], None] = lambda dropped: None,
+        prepare: Prepare = lambda folder: list,
     ) -> Restored:
         """`confirm` is shown the open actions that would be dropped, and may raise."""
         with (
@@ -90,10 +107,19 @@ class Backups:
             _make_current(saved, path)
             for ledger in (saved, self.ledger):
                 self.checkpoints().set_up(ledger)
+            put_in_place = prepare(scratch)
             with saved.read() as source:
                 confirm(dropped_by(service, source))
-                self._add_missing_files(scratch)
-                return self._replace(service, source, made_at, by)
+                kept = self._add_missing_files(scratch)
+                done = self._replace(service, source, made_at, by)
+            # Only now, so that no approval from before is carried out on the backup's accounts.
+            with _explaining("Restoring the settings", "The ledger was restored"):
+                done.notes.extend([*put_in_place(), *kept])
+        if done.notes:
+            with service.write() as tx:
+                title, text = "Not everything came back from the backup", "\n\n".join(done.notes)
+                bulletins.post(tx, new_id("restore"), title, text, "/settings")
+        return done
 
     @retry(retry=retry_if_exception_type(Conflict), stop=stop_after_attempt(5), reraise=True)
     def _replace(
@@ -112,34 +138,51 @@ class Backups:
                     "Countersign is too busy to be restored. Wait, or stop it first.",
                     code="too_busy",
                 )
-            self._copy(source, tx)
+            copying.restore_rows(source, tx)
+            self.checkpoints().replace_all(source, tx)
 
-        return Restored(made_at, replaced, restore(service, made_at, replace, by), dropped)
+        to_decide, notes = restore(service, source, made_at, replace, by)
+        return Restored(made_at, replaced, to_decide, dropped, notes)
 
     def _snapshot(self, path: Path) -> None:
         if isinstance(self.ledger.backend, Sqlite):
             with self.ledger.explaining():
                 self.ledger.backend.copy_to(path)
-            return
-        with closing(Ledger(Sqlite(path))) as copy, self.ledger.read() as source:
-            migrate(copy, target=schema(source))
-            self.checkpoints().set_up(copy)
-            with copy.write() as target:
-                self._copy(source, target)
+        else:
+            with closing(Ledger(Sqlite(path))) as copy, self.ledger.read() as source:
+                migrate(copy, target=schema(source))
+                self.checkpoints().set_up(copy)
+                with copy.write() as target:
+                    copying.save_rows(source, target)
+                    self.checkpoints().replace_all(source, target)
+        with closing(Ledger(Sqlite(path))) as copy, copy.write() as tx:
+            copying.erase_unsaved(tx)
+            tokens.disarm(tx)
 
-    def _copy(self, source: Transaction, target: Transaction) -> None:
-        copying.replace_rows(source, target)
-        self.checkpoints().replace_all(source, target)
+    def _add_missing_files(self, saved: Path) -> list[str]:
+        """An event or a mail that came after the backup did happen, so no file is replaced.
 
-    def _add_missing_files(self, saved: Path) -> None:
-        """An event or a mail that came after the backup did happen, so no file is replaced."""
-        present = {_identity(path, self.home) for path in archive.account_files(self.home)}
-        for path in archive.account_files(saved):
-            if _identity(path, saved) not in present:
-                target = self.home / path.relative_to(saved)
+        Returns a note on those that differ.
+        """
+        present = {_identity(path, self.home): path for path in archive.account_files(self.home)}
+        differing = []
+        for name, path in _by_name(archive.account_files(saved), saved).items():
+            if ours := present.get(_identity(path, saved)):
+                with suppress(FileNotFoundError):  # it has just been moved
+                    differing += [] if filecmp.cmp(ours, path) else [name]
+            else:
+                target = self.home / name
                 target.parent.mkdir(parents=True, exist_ok=True)
                 create_once(target, path.read_bytes())
                 os.utime(target, (path.stat().st_mtime,) * 2)
+        named = ", ".join(differing[:5]) + (
+            f" and {len(differing) - 5:,} more" * (len(differing) > 5)
+        )
+        return [f"Kept as they are here, though the backup's differ: {named}."] if differing else []
+
+
+def _by_name(paths: Iterable[Path], folder: Path) -> dict[str, Path]:
+    return {str(path.relative_to(folder)): path for path in paths}
 
 
 def _make_current(saved: Ledger, path: Path) -> None:
@@ -167,13 +210,12 @@ def _scratch(parent: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _explaining(job: str) -> Iterator[None]:
+def _explaining(job: str, state: str = "The ledger was not changed") -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise Refusal(
-            f"{job} failed ({error}). The ledger was not changed. Check the path and the "
-            "free space, then try again.",
+            f"{job} failed ({error}). {state}. Check the path and the free space, then try again.",
             code="file_error",
         ) from None
 

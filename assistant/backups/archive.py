@@ -1,12 +1,13 @@
-"""A backup file: a gzipped tar of a manifest, a SQLite ledger and the local account."""
+"""A backup file: a gzipped tar of a manifest, a SQLite ledger, the local account and own files."""
 
 import gzip
 import io
 import os
 import shutil
+import stat
 import tarfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -15,10 +16,16 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from assistant.errors import Refusal
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 LEDGER = "countersign.db"
 FOLDERS = ("calendar", "contacts", "mail")
+# The second format added these.
+CONFIG, TEAM, LEFT_OUT = "config.toml", "team.toml", "left-out.json"
+SKILLS, FILES = "skills", "files"
+
+MAX_TEXT_BYTES = 10_000_000  # of what is read into memory: a header, the manifest, the settings
+_TEXTS = (MANIFEST, CONFIG, TEAM, LEFT_OUT)
 
 
 class _Manifest(BaseModel):
@@ -26,45 +33,65 @@ class _Manifest(BaseModel):
     made_at: AwareDatetime
 
 
-def pack(output: IO[bytes], made_at: datetime, ledger: Path, home: Path | None) -> None:
-    manifest = _Manifest(format=FORMAT, made_at=made_at).model_dump_json().encode()
+class _Rationed(gzip.GzipFile):
+    """tarfile reads a header whole, however long it claims to be."""
+
+    ration = MAX_TEXT_BYTES
+
+    def read(self, size: int | None = -1) -> bytes:
+        content = super().read(size)
+        self.ration -= len(content)
+        if self.ration < 0:
+            raise tarfile.TarError("it holds much that is no file")
+        return content
+
+
+def pack(output: IO[bytes], made_at: datetime, files: Mapping[str, Path]) -> None:
+    """`files` are by their names in the archive."""
+    # The backup before an upgrade has only a ledger, and the release before must read it.
+    version = FORMAT if LEFT_OUT in files else 1
+    manifest = _Manifest(format=version, made_at=made_at).model_dump_json().encode()
     with tarfile.open("", "w:gz", output) as tar:
         tar.addfile(_entry(MANIFEST, len(manifest), made_at.timestamp()), io.BytesIO(manifest))
-        files = {str(path.relative_to(home)): path for path in account_files(home)} if home else {}
-        for name, path in {LEDGER: ledger, **files}.items():
+        for name, path in files.items():
             try:
                 file = path.open("rb")
             except FileNotFoundError:
                 continue  # another program has just moved or deleted it
             with file:
                 status = os.fstat(file.fileno())
-                tar.addfile(_entry(name, status.st_size, status.st_mtime), file)
+                tar.addfile(_entry(name, status.st_size, status.st_mtime, status.st_mode), file)
 
 
 def unpack(path: Path, folder: Path) -> datetime:
     """Check the whole file while unpacking it. Returns the time at which it was made."""
+    manifest = None
     try:
-        with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+        with _Rationed(path) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
             for member in tar:
-                _extract(tar, member, folder)
+                stream.ration = member.size + MAX_TEXT_BYTES
+                # At once, since a later format may hold what this one would take for damage.
+                if _extract(tar, member, folder) == folder / MANIFEST:
+                    manifest = _read_manifest(folder / MANIFEST, path)
             while stream.read(1 << 20):  # the checksum is at the very end
                 pass
-        if not (folder / MANIFEST).is_file() or not (folder / LEDGER).is_file():
+        if not manifest or not (folder / LEDGER).is_file():
             raise tarfile.TarError(f"it lacks {MANIFEST} or {LEDGER}")
-        manifest = _Manifest.model_validate_json((folder / MANIFEST).read_bytes())
-    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValidationError) as error:
-        cause = "its manifest is damaged" if isinstance(error, ValidationError) else error
-        raise Refusal(
-            f"{path} is not a whole Countersign backup ({cause}). Nothing was changed. "
-            "Name a file that `countersign backup` made.",
-            code="backup_damaged",
-        ) from None
-    if manifest.format > FORMAT:
-        raise Refusal(
-            f"{path} was made by a newer Countersign. Upgrade Countersign to restore it.",
-            code="backup_too_new",
-        )
+    except ValidationError:
+        raise damaged(path, "its manifest is damaged") from None
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise damaged(path, error) from None
+    except (ValueError, OverflowError):
+        raise damaged(path, "a name or a time in it is impossible") from None
     return manifest.made_at
+
+
+def damaged(path: Path | str, cause: object) -> Refusal:
+    return Refusal(
+        f"{path} is not a whole Countersign backup ({cause}). Nothing was changed. "
+        "Name a file that `countersign backup` made.",
+        code="backup_damaged",
+    )
 
 
 def account_files(home: Path) -> Iterator[Path]:
@@ -74,21 +101,43 @@ def account_files(home: Path) -> Iterator[Path]:
                 yield path
 
 
-def _entry(name: str, size: int, changed: float) -> tarfile.TarInfo:
+def _read_manifest(file: Path, path: Path) -> _Manifest:
+    manifest = _Manifest.model_validate_json(file.read_bytes())
+    if manifest.format > FORMAT:
+        raise Refusal(
+            f"{path} was made by a newer Countersign. Upgrade Countersign to restore it.",
+            code="backup_too_new",
+        )
+    return manifest
+
+
+def _entry(name: str, size: int, changed: float, mode: int = 0) -> tarfile.TarInfo:
     entry = tarfile.TarInfo(name)
-    entry.size, entry.mtime, entry.mode = size, changed, 0o600
+    entry.size, entry.mtime, entry.mode = size, changed, _private(mode)
     return entry
 
 
-def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> None:
-    parts = PurePosixPath(member.name).parts
+def _private(mode: int) -> int:
+    """A program of the team's stays one."""
+    return 0o600 | mode & stat.S_IXUSR
+
+
+def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> Path | None:
     if member.isdir():
-        return
-    ours = parts and parts[0] in (MANIFEST, LEDGER, *FOLDERS) and ".." not in parts
+        return None
+    top, *below = PurePosixPath(member.name).parts or ("",)
+    ours = top in ((SKILLS, FILES, *FOLDERS) if below else (LEDGER, *_TEXTS)) and ".." not in below
     if not (ours and member.isfile() and (content := tar.extractfile(member))):
-        raise tarfile.TarError(f"it holds {member.name!r}")
-    path = folder.joinpath(*parts)
+        raise tarfile.TarError(f"it holds {member.name[:200]!r}")
+    if top in _TEXTS and member.size > MAX_TEXT_BYTES:
+        raise tarfile.TarError(f"its {top} has {member.size:,} bytes")
+    # Each file is copied once more when it is put in place.
+    if 2 * member.size > shutil.disk_usage(folder).free:
+        raise OSError(f"there is no room for {member.name[:200]!r}, of {member.size:,} bytes")
+    path = folder.joinpath(top, *below)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
         shutil.copyfileobj(content, file)
+    path.chmod(_private(member.mode))
     os.utime(path, (member.mtime, member.mtime))  # sent mail is listed in this order
+    return path

@@ -7,15 +7,32 @@ from assistant.ledger.tables import metadata
 
 BATCH = 200
 
-# These belong to the running installation: a restore must not undo a sign-out or a revocation.
-_LIVE = {"leases", "progress", "passes", "rules", "tokens"}
+# No backup holds these: sign-ins, answers to forms, and what only a running process can use.
+NEVER_SAVED = {"leases", "progress", "passes", "submissions"}
+# A backup holds these, but never takes their place: a restore must not undo a revocation.
+NEVER_REPLACED = {"rules", "tokens"}
 # LangGraph has a layout of its own for each kind of database.
-_NOT_COPIED = {*_LIVE, "alembic_version", "checkpoints", "writes"}
+_NOT_COPIED = {*NEVER_SAVED, "alembic_version", "checkpoints", "writes"}
 
 
-def replace_rows(source: Transaction, target: Transaction) -> None:
+def save_rows(ledger: Transaction, backup: Transaction) -> None:
+    _copy(ledger, backup, _NOT_COPIED)
+
+
+def restore_rows(backup: Transaction, ledger: Transaction) -> None:
+    _copy(backup, ledger, _NOT_COPIED | NEVER_REPLACED)
+
+
+def erase_unsaved(backup: Transaction) -> None:
+    """From a copy of the whole SQLite file. What the transaction deletes is overwritten."""
+    backup.connection.exec_driver_sql("PRAGMA secure_delete=ON")
+    for name in NEVER_SAVED & _names(backup):
+        backup.connection.execute(sa.table(name).delete())
+
+
+def _copy(source: Transaction, target: Transaction, left_out: set[str]) -> None:
     """The tables are read from the databases, because a backup can be of an older schema."""
-    names = (_names(source) & _names(target)) - _NOT_COPIED
+    names = (_names(source) & _names(target)) - left_out
     theirs, ours = sa.MetaData(), sa.MetaData()
     theirs.reflect(source.connection, only=sorted(names))
     ours.reflect(target.connection, only=sorted(names))

@@ -1,43 +1,95 @@
 """Putting a backup in the ledger's place without doing anything a second time."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from datetime import datetime
 
+import sqlalchemy as sa
+
+from assistant.access import tokens
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Role
-from assistant.service import Service
+from assistant.ledger.tables import requests, threads
+from assistant.service import Feature, Service
 from assistant.service.decisions import review
 
 _OPEN = [status for status in ActionStatus if not status.ended]
 
 
+class OutlastsRestore(Feature, ABC):
+    """A feature whose tables a restore does not replace. It picks from the backup's itself."""
+
+    @abstractmethod
+    def take_from(
+        self, service: Service, tx: Transaction, backup: Transaction, made_at: datetime
+    ) -> list[str]:
+        """Returns what the owner should know of what was not taken."""
+
+
 def dropped_by(service: Service, backup: Transaction) -> list[Action]:
-    """The open actions that the backup does not know of."""
+    """The actions that the backup does not know of, and that are open or in the queue."""
     known = {action.id for action in backup.actions.having(*ActionStatus)}
     with service.ledger.read() as tx:
-        return [action for action in tx.actions.having(*_OPEN) if action.id not in known]
+        found = tx.actions.having(*_OPEN, ActionStatus.FAILED, ActionStatus.PARTIAL)
+    return [it for it in found if it.id not in known and (it.needs_person or not it.status.ended)]
 
 
 def restore(
-    service: Service, backed_up_at: datetime, replace: Callable[[Transaction], None], by: Actor
-) -> int:
-    """Returns the number of actions that need a decision.
+    service: Service,
+    backup: Transaction,
+    made_at: datetime,
+    replace: Callable[[Transaction], None],
+    by: Actor,
+) -> tuple[int, list[str]]:
+    """Returns the number of actions that need the person, and what else they should know.
 
     It is one transaction, so no worker ever sees the approvals of the backup.
     """
     with service.write() as tx:
         latest = {action.id: action for action in tx.actions.having(*ActionStatus)}
+        foreign = _threads_of_namesakes(tx, backup)
         tx.leases.revoke_all_work()
         replace(tx)
-        tx.requests.set_backed_up_at(backed_up_at)
+        for thread_id, origin in foreign.items():
+            _disown(tx, thread_id, origin)
+        tx.requests.set_backed_up_at(made_at)
+        notes = list(_tokens_left_out(tx, backup))
         for feature in service.features:
             feature.on_restore(tx)
-        doubt = review.restored(service, backed_up_at)
-        open_actions = tx.actions.having(*_OPEN)
+            if isinstance(feature, OutlastsRestore):
+                notes += feature.take_from(service, tx, backup, made_at)
+        doubt = review.restored(service, made_at)
         # With the events last, no sibling is left approved for their return to warn.
-        for action in sorted(open_actions, key=lambda action: action.role is Role.EVENT):
+        for action in sorted(tx.actions.having(*_OPEN), key=lambda each: each.role is Role.EVENT):
             _ask_again(tx, action, latest.get(action.id, action), doubt, by)
-    return len(open_actions)
+        return tx.actions.count_waiting(), notes
+
+
+def _threads_of_namesakes(tx: Transaction, backup: Transaction) -> dict[str, str]:
+    """By id, the origin of each thread that was begun by another token with the name of ours."""
+    doubtful = {token.name for token in tokens.every(tx)} - tokens.also_in(tx, backup)
+    query = sa.select(threads.c.id, threads.c.origin).where(threads.c.origin.in_(doubtful))
+    ours = set(tx.connection.execute(query))
+    return {row.id: row.origin for row in backup.connection.execute(query) if row not in ours}
+
+
+def _disown(tx: Transaction, thread_id: str, origin: str) -> None:
+    """A token sees what was asked under its name, and no token can have this one."""
+    former = f"{origin} (from a backup)"
+    tx.connection.execute(threads.update().where(threads.c.id == thread_id).values(origin=former))
+    asked = requests.update().where(requests.c.thread_id == thread_id, requests.c.origin == origin)
+    tx.connection.execute(asked.values(origin=former, idempotency_key=None))
+
+
+def _tokens_left_out(tx: Transaction, backup: Transaction) -> Iterator[str]:
+    same = tokens.also_in(tx, backup)
+    revoked = {token.name for token in tokens.every(tx) if token.revoked_at}
+    for token in tokens.every(backup, tokens.tokens.c.revoked_at.is_(None)):
+        told = f"Not restored: the token {token.name} ({', '.join(token.scopes)})"
+        if token.name not in same:
+            yield f"{told}. Make one under a new name with `countersign tokens add`."
+        elif token.name in revoked:
+            yield f"{told}, since you have revoked it."
 
 
 def _ask_again(tx: Transaction, action: Action, latest: Action, doubt: str, by: Actor) -> None:

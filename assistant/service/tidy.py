@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from assistant.ledger import bulletins, summaries
+from assistant.ledger import action_rows, bulletins, summaries
 from assistant.ledger.database import Transaction
 from assistant.ledger.model_calls import model_calls
 from assistant.ledger.records import ActionStatus, RequestStatus
@@ -39,7 +39,8 @@ def _delete_requests(tx: Transaction, quiet_since: datetime, limit: int) -> list
     """Delete requests that have ended and have had no event since. Returns the thread of each."""
     open_action = sa.exists().where(
         actions.c.request_id == requests.c.id,
-        actions.c.status.in_([status for status in ActionStatus if not status.ended]),
+        actions.c.status.in_([status for status in ActionStatus if not status.ended])
+        | action_rows.NEEDS_PERSON,
     )
     later_event = sa.exists().where(
         history.c.request_id == requests.c.id, history.c.at >= quiet_since

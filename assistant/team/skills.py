@@ -19,7 +19,7 @@ MAX_OFFER = 20_000
 MAX_BYTES = 256_000
 MAX_FIELD = 10_000
 
-_CLUTTER = ("__pycache__", "__MACOSX", "node_modules")
+CLUTTER = ("__pycache__", "__MACOSX", "node_modules")
 _PARTS = re.compile(r"\s*---[ \t]*\n(.*?)^[ \t]*---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 _YAML_SYNTAX = tuple("\"'|>[{#")
 
@@ -137,7 +137,7 @@ def file_names(folder: Path) -> Iterator[str]:
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in _CLUTTER
+    return name.startswith(".") or name in CLUTTER
 
 
 def _split_front_matter(text: str) -> tuple[str, str]:

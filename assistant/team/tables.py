@@ -17,6 +17,7 @@ from assistant.team.providers import Provider
 
 DEFAULT = "default"  # the model that the settings name
 TRIAGE = "triage"
+LEFT_OUT = "LEFT-OUT-OF-THE-BACKUP"  # stands where a secret did
 TAVILY_URL = "https://api.tavily.com"
 
 Name = Annotated[str, Field(min_length=1)]
@@ -28,6 +29,13 @@ _HTTP_KEYS = ("url", "api_key_env", "headers_env")
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The keys from which a backup has cut a secret that is yet to be put back."""
+        values = self.model_dump()
+        values |= {f"env.{name}": value for name, value in values.pop("env", {}).items()}
+        return tuple(key for key, value in values.items() if LEFT_OUT in str(value))
 
 
 def _url(value: str) -> str:
@@ -96,6 +104,11 @@ class McpServer(Table):
         if any("*" in name for name in self.read_only):
             raise ValueError("read_only takes no *, as a server may add tools. Name each one.")
         return self
+
+    @property
+    def variables(self) -> list[str]:
+        """Those that hold its secrets."""
+        return list(filter(None, [self.api_key_env, *self.headers_env.values(), *self.pass_env]))
 
     @property
     def place(self) -> str:

@@ -15,12 +15,17 @@ from assistant.ledger.migrations import TooNew
 from assistant.ledger.records import Action, Actor
 from assistant.service import Service
 from assistant.service.reading import queries
-from countersign.cli.terminal import AsJson, open_app, say, say_json, show
+from countersign.backups.gathering import Gathering
+from countersign.backups.restoring import Restoring
+from countersign.cli.terminal import AsJson, harmless, open_app, say, say_json, show
 from countersign.home import retire_sqlite
+from countersign.settings import variable
+from countersign.sources import read_sources
 
 
 class Backup(BaseModel):
     path: Path
+    notes: list[str]
 
 
 class Restore(requests.Shape):
@@ -28,6 +33,7 @@ class Restore(requests.Shape):
     replaced: Path
     waiting: int
     dropped: list[requests.Action]
+    notes: list[str]
 
 
 def backup(
@@ -37,25 +43,43 @@ def backup(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Save the ledger, the checkpoints and the local account. Countersign may be running."""
+    """Save all that you have made, except secrets. Countersign may be running."""
     if path and path.endswith("/") and not Path(path).is_dir():
         raise Refusal(f"There is no folder {path}. Create it, or mount its disk.")
-    made = open_app().backups.make(Path(path).expanduser() if path else None).absolute()
-    show(Backup(path=made), str(made), as_json)
+    app = open_app()
+    gather = Gathering(read_sources(), app.team)
+    made = app.backups.make(Path(path).expanduser() if path else None, gather=gather).absolute()
+    notes = [why.about(name) for name, why in gather.left_out.files.items()]
+    if outside := ", ".join(map(variable, gather.left_out.outside)):
+        notes.append(f"These come from the environment or .env, and are only named: {outside}.")
+    show(Backup(path=made, notes=notes), str(made), as_json)
+    if notes and not as_json:
+        say("\n".join(notes), err=True)
 
 
 def restore(
     path: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A backup.")],
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    send_secrets: Annotated[
+        bool,
+        typer.Option(
+            "--send-secrets", help="Let the backup's servers have the secrets that are set here."
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Go back to a backup. Countersign may be running, and sends nothing again by itself."""
     try:
         app = open_app()
         service = app.service
-        done = app.backups.restore(
-            service, path, Actor("owner", "restore"), partial(_confirm, service, path, yes)
+        prepare = Restoring(
+            read_sources(),
+            app.team,
+            may_run=lambda question: yes or _ask(question),
+            may_send=lambda question: send_secrets or (not yes and _ask(question)),
         )
+        confirm = partial(_confirm, service, path, yes)
+        done = app.backups.restore(service, path, Actor("owner", "restore"), confirm, prepare)
     except (Unavailable, TooNew) as refusal:
         raise Refusal(
             f"{refusal}\nTo restore over a database that is damaged or too new, stop Countersign "
@@ -74,6 +98,12 @@ def restore(
         say(f"Actions waiting for you: {done.to_decide}. They may have been carried out since.")
     if done.dropped:
         say(f"These were newer than the backup, and are dropped:{_lines(service, done.dropped)}")
+    if done.notes:
+        say("\n".join(["", *(f"- {note}" for note in done.notes)]))
+
+
+def _ask(question: str) -> bool:
+    return typer.confirm(harmless(question), err=True)
 
 
 def _confirm(service: Service, path: Path, yes: bool, dropped: list[Action]) -> None:

@@ -18,8 +18,15 @@ class Endpoint:
     secrets: Mapping[str, str] = field(repr=False)  # by variable; empty if that is not set
     public: bool = False  # what it returns is nobody's private data
     sees_preferences: bool = False  # it may be asked freely by agents that know them
+    left_out: tuple[str, ...] = ()  # the keys of its table that a backup has cut
 
     def require_secrets(self) -> None:
+        if self.left_out:
+            raise AccountError(
+                f"{self.label} came from a backup without its secrets. In team.toml, fill in "
+                f"{', '.join(self.left_out)}.",
+                code="not_set_up",
+            )
         if missing := [name for name, value in self.secrets.items() if not value]:
             raise AccountError(
                 f"{self.label} needs the variable {missing[0]}. Set it in .env, or in the "

@@ -1,15 +1,17 @@
 """Standing rules, which decide in the owner's place."""
 
 from collections.abc import Callable, Collection
+from datetime import datetime
 
-from assistant.features.rules import applying, store
+from assistant.features.rules import applying, restoring, store
 from assistant.features.rules.service import revoke_in
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, Actor, Request
-from assistant.service import Feature, Service
+from assistant.service import Service
+from assistant.service.restore import OutlastsRestore
 
 
-class Rules(Feature):
+class Rules(OutlastsRestore):
     def on_proposed(self, service: Service, tx: Transaction, action: Action) -> Action:
         return applying.unless_blocked(service, tx, action)
 
@@ -18,6 +20,11 @@ class Rules(Feature):
     ) -> Callable[[Transaction], None]:
         proposals = applying.gather(service, request.id, shown)
         return lambda tx: applying.approve_covered(service, tx, request, proposals)
+
+    def take_from(
+        self, service: Service, tx: Transaction, backup: Transaction, made_at: datetime
+    ) -> list[str]:
+        return list(restoring.bring_back_blocks(service, tx, backup, made_at))
 
     def on_token_revoked(self, tx: Transaction, name: str, by: Actor) -> None:
         """Its rules go with it, so nothing that it has asked for happens without the owner."""
