@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
-from assistant.actions.kind import KINDS
+from assistant.actions.kind import agents_kinds
 from assistant.actions.lookups import LOOKUPS
 from assistant.actions.tools.web_search import WebSearch
 from assistant.team.tables import McpServer, Search
@@ -16,7 +16,7 @@ _SERVER = re.compile(r"(?=.{1,30}$)[A-Za-z0-9]+([_-][A-Za-z0-9]+)*")
 
 
 def built_in() -> list[str]:
-    return sorted([*KINDS, *LOOKUPS])
+    return sorted([*agents_kinds(), *LOOKUPS])
 
 
 def fault_in(name: str, mcp: Mapping[str, McpServer], search: Search | None) -> str | None:

@@ -1,27 +1,26 @@
-import io
+import gzip
 import stat
 import tarfile
 
 import pytest
 
+from assistant.backups.archive import MAX_TEXT_BYTES
+from tests.support.archives import rewritten
 from tests.support.rig import MAIL, OWNER, TOKEN, refused
 
 
-def rewritten(backup, name, content):
-    """The backup with one member replaced, added or, without content, left out."""
-    output = io.BytesIO()
-    with tarfile.open(backup) as old, tarfile.open(fileobj=output, mode="w:gz") as new:
-        for member in old:
-            if member.name != name:
-                new.addfile(member, old.extractfile(member))
-        if content is not None:
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            new.addfile(member, io.BytesIO(content))
-    return output.getvalue()
+def link(backup, kind):
+    return rewritten(backup, "skills/link", b"", type=kind, linkname="../countersign.db")
 
 
-NEWER = b'{"format": 2, "made_at": "2027-01-01T00:00:00Z"}'
+def claiming(size):
+    member = tarfile.TarInfo("mail/huge")
+    member.size = size
+    return gzip.compress(member.tobuf() + bytes(20_000))
+
+
+LONG = MAX_TEXT_BYTES + 1
+NEWER = b'{"format": 3, "made_at": "2027-01-01T00:00:00Z"}'
 DAMAGE = {
     "empty": (lambda backup: b"", "backup_damaged"),
     "text": (lambda backup: b"Dear diary", "backup_damaged"),
@@ -36,6 +35,17 @@ DAMAGE = {
     "bad manifest": (lambda backup: rewritten(backup, "manifest.json", b"[]"), "backup_damaged"),
     "newer": (lambda backup: rewritten(backup, "manifest.json", NEWER), "backup_too_new"),
     "stray file": (lambda backup: rewritten(backup, "mail/../../stray", b"x"), "backup_damaged"),
+    "absolute": (lambda backup: rewritten(backup, "/skills/stray", b"x"), "backup_damaged"),
+    "a secret": (lambda backup: rewritten(backup, "token", b"x"), "backup_damaged"),
+    "link": (lambda backup: link(backup, tarfile.SYMTYPE), "backup_damaged"),
+    "hard link": (lambda backup: link(backup, tarfile.LNKTYPE), "backup_damaged"),
+    "long text": (lambda backup: rewritten(backup, "team.toml", bytes(LONG)), "backup_damaged"),
+    "long header": (
+        lambda backup: rewritten(backup, "mail/" + "x" * LONG * 2, b""),
+        "backup_damaged",
+    ),
+    "no time": (lambda backup: rewritten(backup, "mail/x", b"", mtime=1e30), "backup_damaged"),
+    "larger than the disk": (lambda backup: claiming(1 << 60), "file_error"),
 }
 
 

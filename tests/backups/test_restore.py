@@ -1,10 +1,11 @@
 import pytest
 
 from assistant.backups import archive
+from assistant.service.decisions import setbacks
 from assistant.service.decisions.decide import undo
 from assistant.service.reading import queries
 from assistant.service.requests.submit import submit
-from tests.support import scripts
+from tests.support import plans, scripts
 from tests.support.inbox import deliver, received
 from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, codes, refused
 from tests.support.smtp_server import DROP_AFTER_STORING, meanwhile
@@ -159,3 +160,64 @@ def test_a_mail_that_was_filed_since_does_not_come_back(rig):
     rig.service.accounts.mailbox.move(message_id, "archive")
     restore(rig, backup)
     assert [path.parts[-3] for path in rig.home.glob("mail/**/[cn][ue][rw]/*")] == [".Archive"]
+
+
+def approved(rig, *calls):
+    actions = plans.plan(rig, *calls)
+    for action in actions:
+        rig.record(rig.action(action), "approve")
+    rig.work()
+    return [rig.action(each) for each in actions]
+
+
+def queue(rig):
+    return {each.id: (each.status, codes(each)) for each in queries.waiting(rig.service).items}
+
+
+@pytest.mark.parametrize("to", [[], ["cy@example.com"]], ids=["failed", "partly done"])
+def test_a_restored_setback_stays_in_the_queue_and_another_try_warns(rig, smtp, to):
+    smtp.refuse["bbo@example.com"] = "550 No such user"
+    [mail] = approved(rig, plans.MAIL | {"to": [*to, "bbo@example.com"]})
+    assert restore(rig, rig.app.backups.make()).to_decide == 1
+    assert list(queue(rig)) == [mail.id]
+    again = setbacks.propose_again(rig.service, mail.id, rig.action(mail).revision, {}, OWNER)
+    assert "maybe_done" in codes(again)
+
+
+@pytest.mark.parametrize("with_remainder", [False, True])
+def test_a_mail_held_for_a_partly_done_event_is_a_card_again(rig, smtp, with_remainder):
+    smtp.refuse["bbo@example.com"] = "550 No such user"
+    calls = (
+        plans.EVENT | {"attendees": ["bbo@example.com"]},
+        plans.MAIL | {"to": ["cy@example.com"]},
+    )
+    event, mail = approved(rig, *calls)
+
+    def remainder():
+        fixed, revision = {"to": "bob@example.com"}, rig.action(event).revision
+        return setbacks.propose_again(rig.service, event.id, revision, fixed, OWNER)
+
+    rest = remainder() if with_remainder else None
+    restore(rig, rig.app.backups.make())
+    rest = rig.action(rest or remainder())
+    assert {key: (it[0], "maybe_done" in it[1]) for key, it in queue(rig).items()} == {
+        each.id: ("pending", True) for each in (rest, mail)
+    }
+    assert not smtp.mails
+    for each in (rest, mail):
+        rig.decide(rig.action(each), "approve")
+    assert [each.rcpt_tos for each in smtp.envelopes] == [["bob@example.com"], ["cy@example.com"]]
+    assert queue(rig) == {}
+
+
+def test_a_stuck_mail_is_a_card_again_and_a_newer_failure_is_named(rig, smtp):
+    smtp.faults.extend(["451 Try again later"] * 2)
+    stuck = rig.decide(rig.proposal(MAIL), "approve")
+    rig.clock.pass_(minutes=5)
+    rig.work()
+    assert rig.action(stuck).stuck
+    backup = rig.app.backups.make()
+    smtp.refuse["bob@example.com"] = "550 No such user"
+    failed = rig.decide(rig.proposal(MAIL), "approve")
+    assert restore(rig, backup).dropped == [failed]
+    assert (queue(rig), rig.action(stuck).stuck) == ({stuck.id: ("pending", ["maybe_done"])}, False)

@@ -12,7 +12,10 @@ def test_backup_restore_and_history_beside_a_running_server(installation, smtp):
     installation.start()
     run = installation.run
     action = installation.proposal(MAIL)
-    backup = json.loads(run("backup", "--json").stdout)["path"]
+    made = json.loads(run("backup", "--json").stdout)
+    # It would name whatever a running Countersign keeps in the data folder and no backup knows of.
+    assert [note for note in made["notes"] if "is not in the backup" in note] == []
+    backup = made["path"]
     installation.decide(action, "approve")
     installation.until({"id": action["request_id"]}, "done")
 

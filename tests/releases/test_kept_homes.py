@@ -37,7 +37,7 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/sqlite")
 OTHER = {"sqlite": "postgresql", "postgresql": "sqlite"}
 BOB = "bob@example.com"
 # A restore leaves these tables as it finds them.
-NOT_RESTORED = {"rules", "tokens", "passes", "leases", "progress"}
+NOT_RESTORED = {"rules", "tokens", "passes", "leases", "progress", "submissions"}
 # LangGraph lays these out differently on each database.
 CHECKPOINT_PARTS = {"writes", "checkpoint_writes", "checkpoint_blobs", "checkpoint_migrations"}
 IN_DOUBT = {
@@ -380,9 +380,10 @@ def test_after_an_upgrade_rejections_rules_and_triage_mean_what_they_did(upgrade
 
 def check_the_restore_is_whole(stage, kept):
     rows = {t: n for t, n in kept.rows.items() if t not in NOT_RESTORED | CHECKPOINT_PARTS}
-    # The restore adds a line for each open action, and a bulletin about the paused routine.
+    # The restore adds a line for each open action, and bulletins about the paused routine and
+    # about what did not come back.
     rows["history"] += len(kept.actions("pending", "approved", "running", "unknown"))
-    rows["bulletins"] += 1
+    rows["bulletins"] += 2
     assert as_far_as(rows, stage.rows()) == rows
     history = kept.contents["history"]
     assert as_far_as(history, stage.contents()["history"][: len(history)]) == history

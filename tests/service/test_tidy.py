@@ -1,4 +1,5 @@
 from assistant.ledger import summaries
+from assistant.service.decisions.setbacks import dismiss
 from assistant.service.requests.submit import submit
 from assistant.service.tidy import tidy
 from tests.support.model_server import Http
@@ -70,3 +71,13 @@ def test_a_summary_and_the_model_calls_go_with_their_request(open_rig):
     rig.clock.pass_(days=31)
     tidy(rig.service)
     assert (rig.rows("summaries"), rig.rows("model_calls")) == (0, 0)
+
+
+def test_a_failure_is_kept_while_it_is_in_the_queue(open_rig, smtp):
+    rig = open_rig(history_days=1, smtp_url=smtp.url)
+    smtp.refuse["bob@example.com"] = "550 No such user"
+    failed = rig.decide(rig.proposal(MAIL), "approve")
+    tidy_after(rig, days=400)
+    dismiss(rig.service, failed.id, rig.action(failed).revision, OWNER)
+    tidy_after(rig, days=2)
+    assert rig.rows("requests") == 0

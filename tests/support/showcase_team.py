@@ -45,7 +45,9 @@ def fill(rig, model):
 @contextmanager
 def _restarted_with_tools(rig, model):
     with closing(HttpServer(rig.home / "calls")) as notes, closing(SearchServer()) as engine:
-        (rig.home / "team.toml").write_text(TEAM + notes.table("notes") + engine.table())
+        (rig.home / "team.toml").write_text(
+            TEAM + notes.table("notes") + engine.table("sees_preferences = true")
+        )
         model.prompts["clerk"] = "You are the clerk."
         equipped = Rig(rig.home, rig.clock, model="scripted", openai_base_url=model.url)
         with closing(equipped.ledger), closing(equipped.service.accounts.mcp["notes"]):

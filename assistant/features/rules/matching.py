@@ -8,7 +8,7 @@ from typing import get_args
 
 from assistant.actions import kind_of
 from assistant.actions.cards import Layout
-from assistant.actions.kind import KINDS, Kind, plural
+from assistant.actions.kind import Kind, agents_kinds, plural
 from assistant.actions.tools.mcp_call import McpCall
 from assistant.ledger.records import Actor, Role
 
@@ -124,7 +124,7 @@ class Rule:
 
 def blockable() -> dict[str, str]:
     """What a block can name, with the words for it, grouped by the layout of their cards."""
-    kinds: dict[str, type[Kind]] = {**KINDS, _MCP: McpCall}
+    kinds: dict[str, type[Kind]] = {**agents_kinds(), _MCP: McpCall}
     return {
         tool: kind.plural or plural(kind.noun.lower())
         for layout in get_args(Layout)

@@ -1,6 +1,6 @@
 import pytest
 
-from assistant.actions.kind import KINDS
+from assistant.actions.kind import KINDS, agents_kinds
 from assistant.features.rules.matching import Condition, Proposal, RuleType, blockable
 
 LISTED = ("bob@example.com", "example.net")
@@ -46,4 +46,4 @@ def test_a_stored_rule_approves_the_kinds_that_it_was_made_for():
 
 
 def test_every_kind_but_a_question_can_be_blocked():
-    assert set(KINDS) - set(blockable()) == {"ask_user"}
+    assert set(agents_kinds()) - set(blockable()) == {"ask_user"}

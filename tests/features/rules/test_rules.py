@@ -126,7 +126,7 @@ def test_a_rules_approvals_are_taken_back_but_not_the_owners(delayed, smtp, cloc
     assert len(smtp.mails) == 1
 
 
-def test_a_restore_brings_back_no_rule_and_no_token(rig, open_rig):
+def test_a_restore_brings_back_no_approving_rule_and_no_token(rig, open_rig):
     _, secret = add_token(rig)
     add_rule(rig, "events")
     backup = rig.app.backups.make()

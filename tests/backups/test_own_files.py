@@ -1,0 +1,283 @@
+import json
+import os
+import tomllib
+
+import pytest
+
+from assistant.team.tables import LEFT_OUT
+from countersign.backups.redaction import Redaction
+from countersign.connecting.vault import Vault
+from tests.support.archives import rewritten
+
+SKILL = "---\nname: decline\ndescription: How to say no.\n---\nKey: be brief. Müller's token: no.\n"
+CONFIG = """\
+# Mine
+email = "sam@example.org"
+timezone = "Europe/Berlin"  # since the move
+aliases = ["sam@example.net"]
+buffer_minutes = 10
+"""
+CLERK = """\
+# My clerk
+[agents.clerk]
+description = "Keeps notes, also on #tags = labels."
+prompt = '''You are the clerk. # Really = yes'''
+tools = ["notes.*"]
+"""
+TEAM = f"""{CLERK}
+[mcp.notes]
+command = "./bin/notes"
+args = [
+    "--port", "8080",
+    "--data=notebook",
+]
+"""
+SENDING = 'smtp_url = "smtps://sam%40example.org@smtp.example.invalid"\n'
+SEARCH = (
+    '[search]\nprovider = "searxng"\nurl = "https://search.invalid"\napi_key_env = "SEARCH_KEY"\n'
+)
+
+
+def test_all_that_the_person_made_comes_back_in_a_new_home(old, new):
+    files = {
+        "config.toml": CONFIG,
+        "team.toml": TEAM,
+        "bin/notes": "#!/bin/sh\n",
+        "notebook/trips.md": "Lisbon",
+        "skills/decline/SKILL.md": SKILL,
+        "skills/decline/references/recruiters.md": "No, thank you.",
+        "contacts/bob.vcf": "BEGIN:VCARD\nVERSION:3.0\nFN:Bob\nEND:VCARD\n",
+    }
+    old.write(files)
+    (old.path / "bin/notes").chmod(0o755)
+    old.run("rules", "add", "block", "No forwarding", "--tool", "forward_email")
+    old.run("preferences", "add", "Sign as Sam")
+    old.run("routines", "add", "Brief me", "--cron", "0 7 * * *")
+
+    assert new.restore(old.backup()) == ""
+    assert {name: new.read(name) for name in files} == files
+    assert os.access(new.path / "bin/notes", os.X_OK)
+    for listed in ("rules", "preferences"):
+        assert new.run(listed, "list").stdout == old.run(listed, "list").stdout
+    assert "Brief me" in new.run("routines", "list").stdout
+
+
+def test_no_secret_enters_a_backup_and_a_restore_names_each(old, new, members, tmp_path):
+    (tmp_path / ".env").write_text("ANTHROPIC_API_KEY=hush-dotenv\nSEARCH_KEY=hush-search\n")
+    old.write(
+        {
+            "config.toml": """
+                # smtp_password = "hush-comment"
+                smtp_url = "smtps://sam%40example.org:hush%2Furl@smtp.example.invalid"
+                imap_url = "imaps://sam@imap.example.invalid"
+                caldav_url = "https://sam@dav.example.invalid/sam"
+                caldav_password = "hush-written"
+                notify_urls = ["ntfy://hush-topic"]
+                openai_base_url = "https://proxy:hush-proxy@model.invalid/v1?k=hush-query"
+                token = "hush-owner"
+                broker_url = "redis://:hush-redis@redis.invalid"
+            """,
+            "team.toml": f"""{CLERK}{SEARCH}
+                [mcp.notes]
+                command = "notes"
+                args = ["--api-key", "hush1", "--token=hush2", "-e", "NOTION=hush3", "--verbose",
+                        "postgresql://me:hush4@db.invalid/notes", "hush5a8Fk29Dm10Xq7Lp",
+                        "--header", "X-Own: hush6", "host=db password=hush", "credentials.json"]
+                env = {{ MODE = "hush7" }}
+                [mcp.other]
+                command = "other"
+                [mcp.other.env]
+                own = "hush8"  # was "hush9", password: hush
+                [mcp.hosted]
+                url = "https://mcp.invalid/s/hush0a8Fk29Dm10Xq7Lp/mcp?profile=hush"
+            """,
+            "credentials.json": "hush",
+            "skills/decline/SKILL.md": f"{SKILL}Sign in with hush-written.",
+            "skills/decline/run.py": 'API_KEY = "hush"\ntoken = os.environ["TOKEN"]\n',
+            "skills/decline/.env": "hush",
+        }
+    )
+    (old.path / "skills/decline/linked").symlink_to(tmp_path / ".env")
+    Vault(old.path).put({"imap_password": ("imaps://sam@imap.example.invalid", "hush-vault")})
+    backup = old.backup()
+    assert [name for name, content in members(backup).items() if b"hush" in content] == []
+
+    (tmp_path / ".env").unlink()
+    notes = new.restore(backup)
+    for way in (
+        "Sending (sam@example.org on smtp.example.invalid): enter its password again in Settings",
+        "Mailbox (sam on imap.example.invalid): enter its password again",
+        "Calendar (sam on dav.example.invalid): enter its password again",
+        "Enter notify_urls again in config.toml",
+        "enter the key (ANTHROPIC_API_KEY) again",
+        "`countersign login`",
+        f"config.toml: in openai_base_url, replace {LEFT_OUT}",
+        "in args, env.MODE of [mcp.notes]",
+        "in env.own of [mcp.other]",
+        "in url of [mcp.hosted]",
+        "[search] needs SEARCH_KEY",
+        *(f"{name} is not in the backup" for name in ("credentials.json", ".env", "linked")),
+        "SKILL.md is in the backup without a secret",
+    ):
+        assert way in notes
+    assert 'token = os.environ["TOKEN"]' in new.read("skills/decline/run.py")
+    assert "--verbose" in tomllib.loads(new.read("team.toml"))["mcp"]["notes"]["args"]
+    # The accounts stay named, so that nothing is quietly done on the local one.
+    assert SENDING in new.read("config.toml")
+    assert new.run("team").stdout.count("came from a backup without its secrets") == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "curl -H 'Authorization: Bearer hush1234'",
+        "Use sk-hushhushhushhushhush.",
+        "password: hush12",
+        '{"client_secret": "hush"}',
+        "https://sam:hush@example.org",
+        "-----BEGIN OPENSSH PRIVATE KEY-----\nhush\n-----END OPENSSH PRIVATE KEY-----",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_what_can_only_be_a_secret_is_cut_from_a_skill(text, encoding):
+    cut = Redaction(()).file("SKILL.md", text.encode(encoding)).decode()
+    assert (LEFT_OUT in cut, "hush" in cut) == (True, False)
+
+
+def test_a_restore_keeps_what_the_home_has_and_says_so(old, new):
+    theirs = {"config.toml": CONFIG, "team.toml": TEAM, "skills/decline/SKILL.md": SKILL}
+    old.write(theirs | {"bin/notes": "#!/bin/sh\n", "calendar/a.ics": "before"})
+    ours = {"team.toml": "", "skills/decline/SKILL.md": f"{SKILL}More.", "calendar/a.ics": "after"}
+    new.write(ours | {"config.toml": 'timezone = "Asia/Tokyo"\n'})
+    notes = new.restore(old.backup())
+
+    assert {name: new.read(name) for name in ours} == ours
+    assert {name: new.set_aside(name) for name in theirs} == theirs
+    assert tomllib.loads(new.read("config.toml")) == tomllib.loads(CONFIG) | {
+        "timezone": "Asia/Tokyo"
+    }
+    for name in ("timezone", "team.toml", "skills/decline/SKILL.md", "bin/notes"):
+        assert f"Not restored: {name}, since" in notes
+    assert "the backup's differ: calendar/a.ics" in notes
+
+
+def test_going_back_in_the_same_home_leaves_its_secrets_and_has_nothing_to_say(old):
+    files = {
+        "config.toml": SENDING.replace("@smtp", ":hush-hush@smtp"),
+        "team.toml": f'{TEAM}env = {{ KEY = "hush" }}\n',
+        "skills/decline/SKILL.md": f"{SKILL}Sign in with hush-hush.",
+    }
+    old.write(files)
+    assert old.restore(old.backup()) == ""
+    assert {name: old.read(name) for name in files} == files
+
+
+def test_a_restore_lands_here_whatever_the_backups_settings_name(old, new):
+    old.write({"config.toml": f'{CONFIG}public_url = "https://old.invalid"\n'})
+    old.env["COUNTERSIGN_UNDO_SECONDS"] = "60"
+    made = old.run("backup")
+    assert "are only named: COUNTERSIGN_UNDO_SECONDS" in made.stderr
+    backup = old.path / made.stdout.strip()
+    elsewhere = 'database_url = "postgresql://db.invalid/x"\nbroker_url = "redis://r.invalid"\n'
+    elsewhere += 'home = "/elsewhere"\ntoken = "known"\nexpire_days = "soon"\n'
+    backup.write_bytes(
+        rewritten(backup, "config.toml", (elsewhere + old.read("config.toml")).encode())
+    )
+
+    notes = new.restore(backup)
+    assert tomllib.loads(new.read("config.toml")) == tomllib.loads(CONFIG)
+    for name in ("database_url", "broker_url", "home", "token", "expire_days", "public_url"):
+        assert f"Not restored: {name}, since" in notes
+    assert "COUNTERSIGN_UNDO_SECONDS=60 came from the environment" in notes
+
+
+@pytest.mark.parametrize(
+    ("variable", "name", "text"),
+    [
+        ("COUNTERSIGN_SMTP_PASSWORD", "config.toml", SENDING),
+        ("OPENAI_API_KEY", "config.toml", 'openai_base_url = "https://model.invalid"\n'),
+        ("LANGSMITH_API_KEY", "config.toml", 'langsmith_endpoint = "https://traces.invalid"\n'),
+        ("COUNTERSIGN_GOOGLE_CLIENT_SECRET", "config.toml", 'google_hosts = "mail.invalid"\n'),
+        ("SEARCH_KEY", "team.toml", SEARCH),
+    ],
+)
+def test_a_secret_of_this_home_goes_to_no_new_host_unless_that_is_allowed(
+    old, new, variable, name, text
+):
+    old.write({name: text})
+    backup, new.env[variable] = old.backup(), "of-this-home"
+    assert ".invalid, which --send-secrets allows" in new.restore(backup)
+    assert ((new.path / name).exists(), new.set_aside(name)) == (False, text)
+    new.restore(backup, "--send-secrets")
+    assert new.read(name) == text
+
+
+def test_a_restore_asks_before_it_brings_a_program_or_sends_a_secret(old, new):
+    old.write({"team.toml": TEAM, "config.toml": SENDING})
+    new.env["COUNTERSIGN_SMTP_PASSWORD"] = "of-this-home"
+    done = new.run("restore", old.backup(), typed="n\ny\ny\n")
+    assert "runs: ./bin/notes --port 8080 --data=notebook" in done.stderr
+    assert "would send COUNTERSIGN_SMTP_PASSWORD to smtps://" in done.stderr
+    assert "since you did not allow its programs" in done.stdout
+    assert ((new.path / "team.toml").exists(), new.read("config.toml")) == (False, SENDING)
+
+
+def test_a_model_without_its_key_is_held_back_so_that_the_home_starts(old, new):
+    old.write({"config.toml": f'{CONFIG}model = "gpt-5"\nopenai_api_key = "hush"\n'})
+    backup = old.backup()
+    notes = new.restore(backup)
+    assert "Not restored: model, since Countersign could then not start" in notes
+    assert "basic mode answers" in notes
+    assert "model" not in tomllib.loads(new.read("config.toml"))
+
+    new.env["OPENAI_API_KEY"] = "hush"
+    assert new.restore(backup) == ""
+    assert tomllib.loads(new.read("config.toml"))["model"] == "gpt-5"
+
+
+def test_settings_of_another_account_are_not_mixed_with_this_homes(old, new):
+    old.write({"config.toml": 'email = "old@example.org"\ncalendar = "Work"\n'})
+    (old.path / "calendar/Work").mkdir(parents=True)
+    ours = f'{SENDING}caldav_url = "https://sam@dav.example.invalid"\n'
+    new.write({"config.toml": ours})
+    notes = new.restore(old.backup())
+    assert new.read("config.toml") == ours
+    assert ("Not restored: email," in notes, "Not restored: calendar," in notes) == (True, True)
+
+
+def test_a_backup_can_place_no_file_of_countersigns_own_and_none_through_a_link(old, new, tmp_path):
+    team = '[mcp.notes]\ncommand = "notes"\nargs = [".", "token", ".env", "address", "linked"]\n'
+    old.write({"team.toml": team, "skills/decline/SKILL.md": SKILL})
+    backup = old.path / old.backup()
+    smuggled = ("moved-to-postgresql", ".env", "address", "linked/file", "unused.py")
+    for name in smuggled:
+        backup.write_bytes(rewritten(backup, f"files/{name}", b"x"))
+    (outside := tmp_path / "outside").mkdir()
+    for name in ("linked", "skills"):
+        (new.path / name).symlink_to(outside)
+
+    new.restore(backup)
+    assert [name for name in smuggled if (new.path / name).exists()] == []
+    assert (list(outside.iterdir()), new.set_aside("skills/decline/SKILL.md")) == ([], SKILL)
+
+
+def test_a_linked_skill_is_backed_up_and_what_is_not_is_named(old, tmp_path, members):
+    (shared := tmp_path / "shared").mkdir()
+    (shared / "SKILL.md").write_text(SKILL)
+    (shared / "again").symlink_to(shared)
+    os.mkfifo(shared / "pipe")
+    old.write({"team.toml": f'[mcp.notes]\ncommand = "n"\nargs = ["{shared}"]\n', "diary.txt": ""})
+    (old.path / "skills").mkdir()
+    (old.path / "skills/decline").symlink_to(shared)
+    (old.path / "skills/all").symlink_to(tmp_path)
+
+    made = json.loads(old.run("backup", "--json").stdout)
+    assert [name for name in members(made["path"]) if "/" in name] == ["skills/decline/SKILL.md"]
+    named = {note.partition(" ")[0] for note in made["notes"]}
+    assert named == {
+        "skills/all",
+        "skills/decline/again",
+        "skills/decline/pipe",
+        str(shared),
+        "diary.txt",
+    }
