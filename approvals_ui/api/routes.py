@@ -15,7 +15,7 @@ from approvals_ui.schemas import accounts as shapes
 from approvals_ui.schemas import requests
 from approvals_ui.site import API_PREFIX, service
 from assistant.accounts.mail import Query
-from assistant.service.reading import agenda, queries
+from assistant.service.reading import agenda, mail_search, queries
 from assistant.service.requests import submit
 
 JSON_LINES = "application/jsonl"
@@ -87,7 +87,7 @@ def export_history(query: inputs.After) -> Response:
 def list_events(query: inputs.EventFilter) -> Response:
     """List the occurrences of events, earliest first"""
     listing = agenda.events(service(), *agenda.period(service(), query.start, query.end))
-    found = agenda.matching(listing, query.q)
+    found = agenda.matching(listing, agenda.with_addresses(service(), agenda.split(query.q)))
     return as_json(shapes.EventList.of(found, query.position or 0, query.limit))
 
 
@@ -96,7 +96,7 @@ def list_messages(query: inputs.MessageFilter) -> Response:
     """Search mail, newest first"""
     filters = query.model_dump(exclude={"q", "cursor", "limit"})
     offset = query.position or 0
-    found = service().accounts.mailbox.search(Query(query.q, **filters), offset, query.limit)
+    found = mail_search.search(service(), Query(query.q, **filters), offset, query.limit)
     return as_json(
         shapes.MessageList.of(found, offset + query.limit, service().accounts.owner.zone)
     )

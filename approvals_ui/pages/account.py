@@ -17,6 +17,7 @@ from assistant.accounts.mail import Folder, Query
 from assistant.actions.fields import printable_line
 from assistant.errors import Invalid
 from assistant.service.reading import agenda as calendar
+from assistant.service.reading import mail_search
 
 MAILS_PER_PAGE = 25
 
@@ -52,10 +53,13 @@ def mail() -> ResponseReturnValue:
     query = Query(words=words, folder=printable_line(request.args.get("folder", ""), 500))
     page = partial(render_template, "mail.html", query=query)
     try:
-        found, folders = mailbox.search(query, offset, MAILS_PER_PAGE), mailbox.folders()
+        folders = mailbox.folders()
+        found = mail_search.search(service(), query, offset, MAILS_PER_PAGE)
     except AccountError as error:
         chosen = [Folder(query.folder)] if query.folder else []
         return page(folders=chosen, error=error), status_of(error)
+    except Invalid as error:
+        return page(folders=folders, unclear=" ".join(error.fields.values())), status_of(error)
     older = offset + MAILS_PER_PAGE if found.more else None
     return page(found=found, folders=folders, next=older, error=None)
 

@@ -128,3 +128,9 @@ def test_a_mailbox_that_is_away_is_reported_and_fails_no_request(open_rig, model
         "send_email", to="x@example.com", subject="A", body="B"
     ).effect.warnings[1:]
     assert "could not be looked up" in warning.message
+
+
+def test_a_search_goes_by_the_owners_days(desk):
+    desk.deliver(Subject="Late", Date="4 Jan 2027 23:30 +0000")  # the 5th, in Berlin
+    assert "“Late”" in desk.result("search_email", since="5 January", until="5 January")
+    assert "“Late”" not in desk.result("search_email", since="4 January", until="4 January")

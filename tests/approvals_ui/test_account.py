@@ -47,7 +47,7 @@ def test_messages_are_searched_paged_and_read(rig, api):
         ("messages?since=soon", 422),
         ("messages?since=0001-01-01&before=9999-12-31", 200),
         ("messages?cursor=999999999999999", 200),
-        ("messages?q=%22+OR+*+NEAR(", 200),
+        ("messages?q=%22+OR+*+NEAR(", 422),
         (f"contacts?q={'x' * 501}", 422),
     ],
 )

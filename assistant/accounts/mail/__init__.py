@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import UTC, date, datetime, tzinfo
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from assistant.accounts.connecting import AccountError, Declined, Start, Unreachable
@@ -70,6 +70,7 @@ class Query:
     unread: bool | None = None
     folder: str = ""  # without one, every folder but trash and junk
     subject: str = ""
+    zone: tzinfo = UTC  # whose days `since` and `before` are
 
 
 @dataclass(frozen=True)

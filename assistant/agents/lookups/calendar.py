@@ -1,7 +1,5 @@
 """Looking at the calendar."""
 
-import re
-from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, time, timedelta
 from typing import Annotated
 
@@ -10,7 +8,6 @@ from pydantic import Field
 from assistant import dates, untrusted
 from assistant.accounts.calendars import Event, Listing, Span
 from assistant.accounts.connecting import AccountError
-from assistant.accounts.contacts.names import fold
 from assistant.actions.fields import BlankAsDefault, Names, printable_line, resolve_people
 from assistant.actions.lookups import lookup, reading
 from assistant.dates.spans import resolve_search_end, resolve_search_period
@@ -50,13 +47,13 @@ def list_events(
         since, until = _clamped(since, until, turn.anchor)
         notes.append(f"Only these {agenda.MAX_DAYS} days were searched. Ask again for the rest.")
     listing = calendar.between(since, until)
-    events = _matching(listing.events, words)
+    events = agenda.matching(listing, words).events
     what = f" matching “{' '.join(words)}”" if words else ""
     what += f" for {_describe_period(since, until)}"
     lines = [f"Events{what}:" if events else f"No events{what}."]
     if words and not (events or upcoming):  # the days may have been guessed
         first = min(until, turn.anchor)
-        events = _matching(calendar.between(first, first + _LONGEST).events, words)[:1]
+        events = agenda.matching(calendar.between(first, first + _LONGEST), words).events[:1]
         lines[0] += " The next one on another day:" if events else ""
     most = MAX_UPCOMING if upcoming and words else MAX_LISTED
     if shown := [f"- {_describe(event)}" for event in events[:most]]:
@@ -126,16 +123,15 @@ def _clamped(since: datetime, until: datetime, now: datetime) -> Span:
     return since, min(until, since + _LONGEST)
 
 
-def _words(turn: Turn, query: str) -> tuple[dict[str, set[str]], list[str]]:
-    """Each word with the addresses of those whom it names, and a note if they are not known."""
-    typed = (word.strip('"“”,<>') for word in printable_line(query, 200).split())
-    words = [word for word in typed if word and word.lower() not in _FILLER]
-    directory = turn.service.accounts.directory
+def _words(turn: Turn, query: str) -> tuple[agenda.Words, list[str]]:
+    words = [
+        word for word in agenda.split(printable_line(query, 200)) if word.lower() not in _FILLER
+    ]
     try:
-        return {word: directory.addresses_of(word) for word in words}, []
+        return agenda.with_addresses(turn.service, words), []
     except AccountError:
         note = "Names could not be looked up, so someone may be missed. Search by their address."
-        return {word: set() for word in words}, [note]
+        return dict.fromkeys(words, ()), [note]
 
 
 def _caveat(listing: Listing) -> list[str]:
@@ -163,18 +159,3 @@ def _describe(event: Event) -> str:
         event.description and f"notes: {printable_line(event.description, 300)}",
     ]
     return f"{when}: {', '.join(filter(None, parts))} [{event.id}]"
-
-
-def _matching(events: Iterable[Event], words: Mapping[str, Collection[str]]) -> list[Event]:
-    """The events that hold every word. Each word comes with the addresses of those it names."""
-    return [event for event in events if all(_holds(event, *each) for each in words.items())]
-
-
-def _holds(event: Event, word: str, addresses: Collection[str]) -> bool:
-    people = [event.organizer, *event.attendees]
-    text = fold(" ".join([event.title, event.location, event.description, event.names, *people]))
-    if not addresses:
-        return fold(word) in text
-    # A name must stand whole, or Ann would be found in "Planning".
-    named = re.search(rf"(?<![a-z]){re.escape(fold(word))}(?![a-z])", text)
-    return bool(named) or any(person.lower() in addresses for person in people)

@@ -51,6 +51,7 @@ def search_email(
         before=following,
         unread=unread or None,  # models give false for a flag that they do not mean to use
         folder=printable_line(folder, 500),
+        zone=accounts.owner.zone,
     )
     with reading("query"):
         wanted = read_operators(wanted, turn.anchor, accounts.owner.email)
@@ -58,7 +59,7 @@ def search_email(
     mails, lines = found.items, ["Mail, newest first:"]
     if not mails:
         lines = [_nothing(wanted, accounts.mailbox.folders(), page)]
-        wider = Query(words=wanted.words)
+        wider = Query(words=wanted.words, zone=wanted.zone)
         if wanted.words and wider != wanted and page == 1:  # the rest may have been guessed
             mails = accounts.mailbox.search(wider, 0, MAX_NEAR).items
             lines += ["The latest that have the words, but not the rest:"] if mails else []

@@ -1,15 +1,19 @@
 """Reading the calendar by whole days."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 from assistant.accounts.calendars import Event, Listing
+from assistant.accounts.contacts.names import fold
 from assistant.errors import Invalid
 from assistant.service import Service
 
 DEFAULT_DAYS = 7
 MAX_DAYS = 366
+
+Words = Mapping[str, Collection[str]]  # each with the addresses of those whom it names
 
 
 def period(service: Service, start: date | None, end: date | None) -> tuple[date, date]:
@@ -32,15 +36,28 @@ def events(service: Service, start: date, end: date) -> Listing:
     )
 
 
-def matching(listing: Listing, words: str) -> Listing:
-    """The events that hold each of the words, in any case."""
-    wanted = words.casefold().split()
+def split(query: str) -> list[str]:
+    return [word for typed in query.split() if (word := typed.strip('"“”,<>'))]
 
-    def matches(event: Event) -> bool:
-        parts = (event.title, event.location, event.description, event.organizer, *event.attendees)
-        return all(word in " ".join(parts).casefold() for word in wanted)
 
-    return replace(listing, events=tuple(filter(matches, listing.events)))
+def with_addresses(service: Service, words: Iterable[str]) -> Words:
+    return {word: service.accounts.directory.addresses_of(word) for word in words}
+
+
+def matching(listing: Listing, words: Words) -> Listing:
+    """The events that hold every word, whatever the case and accents."""
+    found = (event for event in listing.events if all(_holds(event, *it) for it in words.items()))
+    return replace(listing, events=tuple(found))
+
+
+def _holds(event: Event, word: str, addresses: Collection[str]) -> bool:
+    people = [event.organizer, *event.attendees]
+    text = fold(" ".join([event.title, event.location, event.description, event.names, *people]))
+    if not addresses:
+        return fold(word) in text
+    # A name must stand whole, or Ann would be found in "Planning".
+    named = re.search(rf"(?<![a-z]){re.escape(fold(word))}(?![a-z])", text)
+    return bool(named) or any(person.lower() in addresses for person in people)
 
 
 def by_day(listing: Listing, start: date, end: date) -> Iterator[tuple[date, list[Event]]]:

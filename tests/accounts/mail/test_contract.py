@@ -4,11 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, date, datetime, timedelta, timezone
 from email.utils import format_datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Folder, Query
+from assistant.accounts.mail import Folder, Query, imap
 from assistant.accounts.mail.bodies import read_mail
 from assistant.accounts.mail.folders import choose
 from assistant.errors import NotFound
@@ -99,12 +100,35 @@ def test_trash_and_junk_are_searched_only_by_name(account):
     assert account.subjects(folder="trash") + account.subjects(folder="junk") == ["Old", "Offer"]
 
 
-def test_the_order_is_by_the_moment_of_sending_and_the_day_is_the_senders(account):
+def test_the_order_is_by_the_moment_of_sending_and_days_are_those_of_the_querys_zone(account):
     account.put(letter("Later", date="6 Jan 2024 23:00:00 -0800"))
     account.put(letter("Undated", date=None))
     account.put(letter("Earlier", date="7 Jan 2024 09:00:00 +0900"))
     assert account.subjects() == ["Later", "Earlier", "Undated"]
-    assert account.subjects(before=date(2024, 1, 7)) == ["Later"]
+    home, day = (
+        ZoneInfo("America/Los_Angeles"),
+        {"since": date(2024, 1, 6), "before": date(2024, 1, 7)},
+    )
+    assert account.subjects(**day, zone=home) == ["Later", "Earlier"]
+    assert account.subjects(**day, zone=ZoneInfo("Asia/Tokyo")) == []
+    assert account.subjects(before=date(2024, 1, 7), zone=home) == ["Later", "Earlier"]
+
+
+@pytest.mark.parametrize("gap", [" ", "\n", " \n"])
+def test_a_phrase_is_found_across_a_line_break(account, gap):
+    account.put(letter("Wrapped", f"Here is the final{gap}budget plan."))
+    account.put(letter("Apart", "That is final.\nBudget plan follows."))
+    assert account.subjects(words='"final budget plan"') == ["Wrapped"]
+
+
+def test_a_namesake_is_found_behind_any_number_of_later_mails(account, monkeypatch):
+    monkeypatch.setattr(imap, "_MAILS_NAMING", 2)
+    account.put(letter(sender="Ann Jo <joann@example.com>"), "Work")
+    account.put(letter(cc="Ann Ray <ray@example.com>"), "Work")
+    for _ in range(3):
+        account.put(letter(), "Work")
+    found = [person.name for person in account.mailbox.correspondents("Ann")]
+    assert found == ["Ann Lee", "Ann Jo", "Ann Ray"]
 
 
 def test_pages_hold_every_message_once_and_say_when_there_is_more(account):

@@ -1,7 +1,8 @@
 """A mailbox on an IMAP server. Every answer is the server's: only ids are remembered."""
 
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -20,12 +21,14 @@ from assistant.accounts.mail.imap import criteria
 from assistant.accounts.mail.imap.connections import Connections
 from assistant.accounts.mail.imap.folders import Selected
 from assistant.accounts.mail.imap.session import KnownIds, Session
+from assistant.accounts.mail.searching import search_words
 from assistant.accounts.mail.watching import NAMED_AT_START, Cursor, Incoming
 
 # How long a server gets to file sent mail by itself. Gmail always does, and others may.
 _FILING_SECONDS, _GMAIL_FILING_SECONDS = 1, 10
 _POLL_SECONDS = 0.25
-_MAX_MAILS_NAMING = 2000  # in each folder
+_MAILS_NAMING = 2000  # in each folder. Of older ones, only those that name someone else are read.
+_MOST_SEEN = 10
 _LATEST_MAILS = 200
 
 
@@ -50,16 +53,13 @@ class Imap:
             return session.folders.all
 
     def search(self, query: Query, offset: int, limit: int) -> Found:
-        def keep(heading: Heading) -> bool:
-            return criteria.within_dates(query, heading.date.date() if heading.date else None)
-
         asked = criteria.of_query(query)
         with self._session() as session:
             among = session.folders.all if query.folder else session.folders.stores
             found = [
                 copy
                 for selected in session.each(searched(among, query.folder))
-                for copy in selected.newest(asked, offset + limit + 1, keep)
+                for copy in selected.newest(asked, offset + limit + 1, _keeper(selected, query))
             ]
             return copies.page(found, offset, limit, session.unreadable)
 
@@ -121,17 +121,20 @@ class Imap:
         found: list[copies.Copy[int]] = []
         with self._session() as session:
             for selected in session.each(corresponded(session.folders.stores)):
-                uids = sorted(selected.search(asked))[-_MAX_MAILS_NAMING:]
+                uids = sorted(selected.search(asked))
                 if "@" in words:  # one person at most, so the latest mail with them will do
                     mails = selected.copies(uids)
                     found += islice(
                         (m for m in mails if copies.matching(m.heading.people, words)), 1
                     )
                     continue
+                older, uids = set(uids[:-_MAILS_NAMING]), uids[-_MAILS_NAMING:]
                 if selected.folder.role in ("inbox", "sent"):
                     # To a server, "Muller" is not "Müller". Recent mail makes up for most of that.
                     uids += sorted(selected.search([]))[-_LATEST_MAILS:]
-                found += selected.copies(set(uids))
+                found += (latest := list(selected.copies(set(uids))))
+                if older:
+                    found += selected.copies(older & _naming_others(selected, words, latest))
         people = (person for copy in copies.distinct(found) for person in copy.heading.people)
         return copies.matching(people, words)
 
@@ -151,6 +154,33 @@ class Imap:
     def _session(self) -> Iterator[Session]:
         with self._connections.borrow() as client:
             yield Session(client, self._ids)
+
+
+def _keeper(selected: Selected, query: Query) -> Callable[[copies.Copy[int]], bool]:
+    """What the server cannot judge: the owner's days, and a phrase that runs over a line break."""
+    phrases = [each.casefold() for each in search_words(query.words) if " " in each]
+    certain = selected.search(criteria.unbroken(query.words)) if phrases else set()
+
+    def keep(copy: copies.Copy[int]) -> bool:
+        if not criteria.within_dates(query, copy.heading.date):
+            return False
+        if not phrases or copy.place in certain:
+            return True
+        try:
+            text = " ".join(read_mail(selected.content(copy.place)).text.split())
+        except Unreadable:
+            return True  # opening it says why
+        shown = "\n".join([copy.heading.subject, *map(str, copy.heading.people), text]).casefold()
+        return all(phrase in shown for phrase in phrases)
+
+    return keep
+
+
+def _naming_others(selected: Selected, words: str, seen: list[copies.Copy[int]]) -> set[int]:
+    """Fetching every mail that names the owner, or their closest colleague, would take minutes."""
+    people = Counter(person for copy in seen for person in copy.heading.people)
+    known = [person.address for person, _ in people.most_common() if person.matches(words)]
+    return set().union(*map(selected.search, criteria.naming_others(words, known[:_MOST_SEEN])))
 
 
 def _holds(session: Session, folder: Folder, heading: Heading) -> bool:

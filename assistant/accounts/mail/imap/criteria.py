@@ -1,8 +1,8 @@
 """Questions in the language of IMAP's SEARCH. They are flat lists, whose parts must all hold."""
 
 import re
-from collections.abc import Iterable, Sequence
-from datetime import date, timedelta
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime, timedelta
 
 from imapclient.imapclient import _literal
 
@@ -17,12 +17,15 @@ MARGIN = timedelta(days=2)
 UNDATED: Criteria = ["OR", "NOT", "SENTSINCE", FIRST_DAY, "NOT", "HEADER", "Date", ""]
 _RECIPIENTS = ("TO", "CC", "BCC")
 _PEOPLE = ("FROM", *_RECIPIENTS)
+_EVERYWHERE = ("SUBJECT", *_PEOPLE, "BODY")
+_TELLING_WORDS = 4
+_MAX_BREAKS = 24  # servers limit the depth of ORs, and no line holds more words than this
 
 
 def of_query(query: Query) -> Criteria:
     """Wider than the query by a margin of days, which `within_dates` takes off again."""
     criteria = [
-        *_each_in(("SUBJECT", *_PEOPLE, "BODY"), query.words),
+        *(part for phrase in search_words(query.words) for part in _anywhere(phrase)),
         *_each_in(("SUBJECT",), query.subject),
         *_each_in(("FROM",), query.sender),
         *_each_in(_RECIPIENTS, query.recipient),
@@ -36,10 +39,12 @@ def of_query(query: Query) -> Criteria:
     return criteria
 
 
-def within_dates(query: Query, day: date | None) -> bool:
-    if day is None:
+def within_dates(query: Query, sent: datetime | None) -> bool:
+    if sent is None:
         return not (query.since or query.before)
-    return (query.since or date.min) <= day < (query.before or date.max)
+    return (
+        (query.since or date.min) <= sent.astimezone(query.zone).date() < (query.before or date.max)
+    )
 
 
 def around(day: date) -> Criteria:
@@ -50,8 +55,32 @@ def naming(words: str) -> Criteria:
     return _each_in(_PEOPLE, words)
 
 
+def naming_others(words: str, known: Sequence[str]) -> Iterator[Criteria]:
+    """For each header of people, that it holds the words and none of the known addresses."""
+    for key in _PEOPLE:
+        # Without the brackets, ann@x.org would also hide joann@x.org.
+        others = (part for address in known for part in ("NOT", key, _text(f"<{address}>")))
+        yield [*_each_in((key,), words), *others]
+
+
 def having(headers: Sequence[str], message_ids: Iterable[str]) -> Criteria:
     return _any([["HEADER", name, _text(each)] for each in message_ids for name in headers])
+
+
+def unbroken(words: str) -> Criteria:
+    """That each phrase stands on one line, where the server sees it whole."""
+    return _each_in(_EVERYWHERE, words)
+
+
+def _anywhere(phrase: str) -> Criteria:
+    """To a server a line break is no space, so it also gives mail that may wrap the phrase."""
+    whole: list[Criteria] = [[key, _text(phrase)] for key in _EVERYWHERE]
+    if len(words := phrase.split()) == 1:
+        return _any(whole)
+    wrapped: list[Criteria] = [["BODY", _text(f"\n{word}")] for word in words[1:]]
+    longest = sorted(words, key=len)[-_TELLING_WORDS:]
+    present = (part for word in longest for part in _any([[k, _text(word)] for k in _EVERYWHERE]))
+    return [*_any([*whole, *wrapped[:_MAX_BREAKS]]), *present]
 
 
 def _each_in(keys: Sequence[str], words: str) -> Criteria:

@@ -104,14 +104,14 @@ class Selected:
         return list(self.copies(self.search(criteria)))
 
     def newest(
-        self, criteria: Criteria, count: int, keep: Callable[[Heading], bool]
+        self, criteria: Criteria, count: int, keep: Callable[[Copy[int]], bool]
     ) -> list[Copy[int]]:
         """At least the `count` newest matches, with few other headers fetched."""
         left = self.search(criteria)
         found: list[Copy[int]] = []
         while left:
             recent, day = self._recent(left, max(count, len(found)))
-            found += [copy for copy in self.copies(recent) if keep(copy.heading)]
+            found += [copy for copy in self.copies(recent) if keep(copy)]
             left -= recent
             # What is left was sent before that day, in some zone.
             certain = datetime(day.year, day.month, day.day, tzinfo=UTC) + timedelta(days=1)

@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from pathlib import Path
 
 from assistant.accounts.contacts import Person
@@ -18,13 +19,13 @@ from assistant.accounts.mail.watching import Incoming
 
 # A change of this text makes every index be rebuilt. Raise the number when reading changes.
 SCHEMA = """
--- 1
+-- 2
 CREATE TABLE shelves (shelf BLOB PRIMARY KEY, stamp TEXT);
 CREATE TABLE unreadable (shelf BLOB, name BLOB, cause TEXT);
 -- Keys rise with the date, so every search can stop as soon as its page is full.
 CREATE TABLE files (
     key INTEGER PRIMARY KEY, shelf BLOB, name BLOB, unread INTEGER, deleted INTEGER,
-    id TEXT, day TEXT, heading TEXT
+    id TEXT, heading TEXT
 );
 CREATE UNIQUE INDEX files_by_name ON files (shelf, name);
 CREATE INDEX files_by_shelf ON files (shelf);
@@ -203,10 +204,9 @@ def _conditions(query: Query) -> tuple[str, list[object], bool]:
     by_text = bool(tests)
     if query.unread is not None:
         tests.append(("unread = ?", query.unread))
-    if query.since:
-        tests.append(("day >= ?", query.since.isoformat()))
-    if query.before:
-        tests.append(("day < ?", query.before.isoformat()))
+    if query.since or query.before:  # mail without a date has a key before all days
+        tests.append(("key >= ?", rows.first_key(query.since or date.min, query.zone)))
+        tests.append(("key < ?", rows.first_key(query.before or date.max, query.zone)))
     conditions = " AND ".join(["NOT deleted", *(sql for sql, _ in tests)])
     return conditions, [value for _, value in tests], by_text
 

@@ -7,6 +7,7 @@ import sqlite3
 import stat
 import unicodedata
 from collections.abc import Iterable
+from datetime import date, datetime, time, tzinfo
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -83,17 +84,21 @@ def searchable(text: str) -> str:
     return _CJK.sub("\x1f\\g<0>\x1f", unicodedata.normalize("NFKC", text).casefold())
 
 
+def first_key(day: date, zone: tzinfo) -> int:
+    seconds = int(datetime.combine(day, time(), zone).timestamp())
+    return max(seconds, _BEFORE_ALL_DATES + 1) * KEYS_PER_SECOND
+
+
 def insert(db: sqlite3.Connection, shelf: bytes, name: bytes, mail: Mail) -> None:
-    heading, date = mail.heading, mail.heading.date
-    first = (int(date.timestamp()) if date else _BEFORE_ALL_DATES) * KEYS_PER_SECOND
+    heading, sent = mail.heading, mail.heading.date
+    first = (int(sent.timestamp()) if sent else _BEFORE_ALL_DATES) * KEYS_PER_SECOND
     [key] = db.execute(
         "SELECT coalesce(max(key) + 1, ?1) FROM files WHERE key >= ?1 AND key < ?2",
         (first, first + KEYS_PER_SECOND),
     ).fetchone()
-    day = date.date().isoformat() if date else None
     db.execute(
-        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (key, shelf, name, *_state(name), heading.id, day, HEADING.dump_json(heading).decode()),
+        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (key, shelf, name, *_state(name), heading.id, HEADING.dump_json(heading).decode()),
     )
     db.executemany("INSERT INTO links VALUES (?, ?)", [(key, link) for link in heading.links])
     db.executemany(
@@ -101,7 +106,8 @@ def insert(db: sqlite3.Connection, shelf: bytes, name: bytes, mail: Mail) -> Non
         {(key, person.address, person.name) for person in heading.people},
     )
     names = (attachment.name for attachment in mail.attachments)
-    content = "\n".join([heading.subject, *names, mail.text])[:_MAX_INDEXED_CHARACTERS]
+    text = " ".join(mail.text[: 2 * _MAX_INDEXED_CHARACTERS].split())  # a phrase may be wrapped
+    content = "\n".join([heading.subject, *names, text])[:_MAX_INDEXED_CHARACTERS]
     texts = (str(heading.sender or ""), "\n".join(map(str, heading.recipients)), content)
     db.execute(
         "INSERT INTO texts (rowid, sender, recipients, content) VALUES (?, ?, ?, ?)",
