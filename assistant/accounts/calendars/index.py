@@ -27,7 +27,7 @@ _ALWAYS = (EARLIEST.timestamp(), LATEST.timestamp())
 
 # A change of this text makes every index be rebuilt. Raise the number when reading changes.
 SCHEMA = f"""
--- 3
+-- 4
 CREATE TABLE checked (stamp, at);
 CREATE TABLE calendars (address PRIMARY KEY, name, token DEFAULT '');
 CREATE TABLE objects (

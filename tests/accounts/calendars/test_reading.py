@@ -141,7 +141,8 @@ def test_an_unknown_zone_has_a_caveat_on_the_days_it_could_fall_on(calendar):
         ("", 'DTSTART;TZID="(UTC+09:00) Berlin":20270302T100000', "its TZID is unknown"),
         ("X-WR-TIMEZONE:Nowhere\n", "DTSTART:20270302T100000", "its X-WR-TIMEZONE is unknown"),
         ("", f"{START}\nDTEND:20270302T090000Z", "it ends before it starts"),
-        ("", f"{START}\nEXRULE:FREQ=DAILY", "its EXRULE is not applied"),
+        ("", f"{START}\nEXRULE:FREQ=SECONDLY", "its EXRULE is not valid"),
+        ("", f"{START}\nEXRULE:weekends", "its EXRULE is not valid"),
     ],
 )
 def test_an_event_whose_time_is_in_doubt_is_shown_and_named(calendar, head, lines, cause):
@@ -299,3 +300,19 @@ def test_an_event_without_a_uid_keeps_its_id_when_it_is_edited(calendar):
     parsed.events[0].add("summary", "Named")
     overwrite(calendar, stored_of(calendar, found.event.id), parsed.to_ical())
     assert calendar.find(found.event.id).event.title == "Named"
+
+
+@pytest.mark.parametrize(
+    ("start", "rule", "days"),
+    [
+        (START, "FREQ=WEEKLY;BYDAY=SA,SU", [2, 3, 4, 5, 8]),
+        ("DTSTART;VALUE=DATE:20270302", "FREQ=WEEKLY;BYDAY=SA,SU", [2, 3, 4, 5, 8]),
+        ("DTSTART;TZID=Asia/Tokyo:20270303T070000", "FREQ=WEEKLY;BYDAY=SU,MO", [2, 3, 4, 5, 8]),
+        (START, "FREQ=DAILY;INTERVAL=2;COUNT=2", [3, 5, 6, 7, 8]),
+        (START, "FREQ=DAILY;UNTIL=20270305T100000Z", [6, 7, 8]),
+        (START, "FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30", [2, 3, 4, 5, 6, 7, 8]),
+    ],
+)
+def test_an_exrule_takes_its_dates_out_of_the_series(calendar, start, rule, days):
+    content = ics(f"{start}\nRRULE:FREQ=DAILY;COUNT=7\nEXRULE:{rule}")
+    assert [each.day for each in starts(calendar, content)] == days

@@ -83,6 +83,18 @@ def check_event(entry: icalendar.Component) -> None:
             raise Unreadable("its RRULE matches no date")
 
 
+def excluding_rules(entry: icalendar.Component) -> list[icalendar.vRecur]:
+    """Its EXRULEs (RFC 2445) that give any date. Raises Unreadable."""
+    try:
+        texts = ("".join(str(line).upper().split()) for line in each(entry.get("EXRULE")))
+        rules = [icalendar.vRecur.from_ical(text) for text in texts if text]
+        for rule in rules:
+            check_advances(rule)
+        return [rule for rule in rules if _matches(rule, moment_of(entry))]
+    except (ValueError, Unreadable):
+        raise Unreadable("its EXRULE is not valid, so it is not applied") from None
+
+
 def check_advances(rule: icalendar.vRecur) -> None:
     """Such a rule takes minutes or for ever to expand, and every page and check would wait."""
     if any(interval < 1 for interval in rule.get("INTERVAL", ())):

@@ -1,5 +1,6 @@
 """The occurrences of one UID, as the owner sees them."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import Any
 
 import icalendar
 import recurring_ical_events
+from dateutil.rrule import rrulestr
 
 from assistant.accounts.calendars import Event
 from assistant.accounts.calendars.clock import in_zone
@@ -16,6 +18,7 @@ from assistant.accounts.calendars.ical.entries import (
     MOMENTS,
     check_event,
     each,
+    excluding_rules,
     length_at,
     moment_of,
     written_address,
@@ -79,6 +82,7 @@ class Occurrences:
         zone = self._owner.zone
         try:
             found = self._query.between(start.astimezone(zone), end.astimezone(zone))
+            found = self._without_excluded(found)
             return [
                 self._instance(entry)
                 for entry in found
@@ -125,6 +129,15 @@ class Occurrences:
         alone.subcomponents = self._entries
         return recurring_ical_events.of(alone)
 
+    def _without_excluded(self, found: list[icalendar.Component]) -> list[icalendar.Component]:
+        """The library knows no EXRULE. An occurrence with an entry of its own stays."""
+        for place, source in enumerate(self._entries):
+            if "EXRULE" in source and "RECURRENCE-ID" not in source:
+                own = [entry for entry in found if str(entry[_SOURCE]) == str(place)]
+                gone = set(map(id, _excluded(source, own, self._zone)))
+                found = [entry for entry in found if id(entry) not in gone]
+        return found
+
     def _instance(self, entry: icalendar.Component) -> Instance:
         original = as_start(self._first, moment_of(entry, "RECURRENCE-ID"), self._zone)
         event = _to_event(entry, self._owner, self.recurring)
@@ -148,12 +161,40 @@ class Occurrences:
                 return "its TZID is unknown, so it is read as local time"
             if floating and self._zone_name and not self._zone:
                 return "its X-WR-TIMEZONE is unknown, so it is read as local time"
-            if "EXRULE" in entry:
-                return "its EXRULE is not applied"
+            try:
+                excluding_rules(entry)
+            except Unreadable as error:
+                return str(error)
             zone = self._zone or self._owner.zone
             if in_zone(end, zone) < in_zone(start, zone):
                 return "it ends before it starts"
         return None
+
+
+def _excluded(
+    master: icalendar.Component, found: list[icalendar.Component], zone: tzinfo | None
+) -> list[icalendar.Component]:
+    """Rules go by the wall clock of the series."""
+    first = moment_of(master)
+    own_zone = getattr(first, "tzinfo", None)
+    clock = zone if zone and str(own_zone) in ("None", "UTC") else own_zone
+
+    def wall(moment: date) -> datetime:
+        if not isinstance(moment, datetime):
+            return datetime.combine(moment, time())
+        return (moment.astimezone(clock) if clock and moment.tzinfo else moment).replace(
+            tzinfo=None
+        )
+
+    starts = [wall(moment_of(entry)) for entry in found]
+    gone: set[datetime] = set()
+    with suppress(Unreadable):  # which the event's doubt tells
+        for rule in excluding_rules(master) if found else ():
+            until = rule.pop("UNTIL", None)
+            last = wall(_until(until[0], master, zone)) if until else max(starts)
+            dates = rrulestr(rule.to_ical().decode(), dtstart=wall(first))  # type: ignore[no-untyped-call]
+            gone.update(dates.between(min(starts), min(last, max(starts)), inc=True))
+    return [entry for entry, start in zip(found, starts, strict=True) if start in gone]
 
 
 def _is_floating(value: Any) -> bool:
