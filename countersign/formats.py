@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 
@@ -63,6 +64,25 @@ def within(folder: Path) -> tuple[list[Path], list[Path]]:
     return sorted(wanted), sorted(others)
 
 
+def goes_last(path: Path) -> bool:
+    """Whether it must follow the other files: a cancellation, or mail that was thrown away.
+
+    A mail is kept once, and the copy in the trash must not be that one.
+    """
+    from assistant.accounts.mail.exports import Source
+
+    with suppress(OSError, Unknown):
+        match identify(path):
+            case Format.ICS:
+                with path.open("rb") as file:
+                    return bool(re.search(r"(?im)^METHOD:CANCEL", to_text(file.read(_HEAD_BYTES))))
+            case Format.MBOX:
+                return Source.of_mbox(path).folder in ("trash", "junk")
+            case Format.EML:
+                return Source.of_message(path).folder in ("trash", "junk")
+    return False
+
+
 def _by_content(head: str, named: Format | None) -> Format | None:
     if re.match(r"(?i)BEGIN:VCALENDAR", head):
         return Format.ICS
@@ -71,6 +91,7 @@ def _by_content(head: str, named: Format | None) -> Format | None:
     # Some programs begin a single message with the line that an mbox puts before each.
     if re.match(r"From [^\n]*\n" + _HEADER, head):
         return Format.EML if named is Format.EML else Format.MBOX
+    head = re.sub(r"^\d+ *\r?\n", "", head)  # an .emlx file begins with the mail's length
     headers = re.split(r"\r?\n\r?\n", head, maxsplit=1)[0]
     fields = set(re.findall(r"(?m)^(from|date|message-id|subject):", headers.lower()))
     return Format.EML if re.match(_HEADER, head) and "from" in fields and len(fields) > 1 else None

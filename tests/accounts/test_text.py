@@ -2,7 +2,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from assistant.accounts.text import mend_folds, to_text
+from assistant.accounts.text import LEGACY, encoding_of, legacy_named, mend_folds, to_text
 
 HEADER = "Name,E-mail Address\r\n"
 
@@ -31,6 +31,12 @@ def test_a_file_with_one_name_reads_right(name, encoding):
 @example("a" * 300_000 + "é")
 def test_valid_utf8_is_read_as_that(text):
     assert to_text(f"{HEADER}{text}".encode()) == f"{HEADER}{text}"
+
+
+@pytest.mark.parametrize("name", LEGACY)
+def test_a_named_encoding_holds_for_all_but_unicode(name):
+    assert encoding_of(b"Name\r\nAn\xe0\xe1a\r\n", legacy_named(name.upper())) == name
+    assert encoding_of("Name\r\nZoë\r\n".encode(), name) == "utf-8"
 
 
 def test_only_a_fold_within_a_character_is_mended():

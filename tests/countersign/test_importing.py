@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from countersign.cli import app
+from tests.support.rig import refused
 from tests.support.vcards import card
 
 EVENT = (
@@ -107,7 +108,9 @@ def test_it_says_when_a_server_is_used_in_place_of_what_was_imported(write, monk
     monkeypatch.setenv("COUNTERSIGN_CARDDAV_URL", "http://127.0.0.1:1/")
     write(FILES)
     assert run("a.ics").stderr == ""
-    assert "not used for contacts while COUNTERSIGN_CARDDAV_URL is set" in run("d.vcf").stderr
+    assert (
+        "not used for contacts while a server is set in COUNTERSIGN_CARDDAV" in run("d.vcf").stderr
+    )
 
 
 def test_a_running_server_sees_what_is_imported_with_progress_on_a_terminal(installation, write):
@@ -123,3 +126,36 @@ def test_a_running_server_sees_what_is_imported_with_progress_on_a_terminal(inst
             shown += chunk
     assert b"Importing: 2" in shown
     assert "Review" in installation.api.get("/events?start=2030-01-07&end=2030-01-08").text
+
+
+def test_the_encoding_can_be_named_and_corrects_the_first_import(tmp_path):
+    (tmp_path / "a.csv").write_bytes("Name,Email\nJosé Muńoz,j@x.org\n".encode("cp1250"))
+    assert "Note: It was read as cp1252: José, Muñoz." in run("a.csv").stdout
+    assert run("a.csv", "--encoding", "Windows-1250").stdout.splitlines() == [
+        "a.csv: 0 added, 1 updated, 0 already there, 0 skipped",
+        "  Note: It was read as cp1250: José, Muńoz.",
+    ]
+    with refused("invalid") as caught:
+        run("a.csv", "--encoding", "polish")
+    caught.match("Give one of cp1250")
+
+
+def test_cancellations_and_the_trash_go_last_and_the_folders_are_named(write):
+    deleted = "X-Mozilla-Status: 0009\n" + mail("moved")
+    write(
+        {
+            "all/Deleted Items": SEPARATOR + mail("one"),
+            "all/Inbox": SEPARATOR + mail("one") + SEPARATOR + deleted,
+            "all/cancel.ics": EVENT.replace("VERSION", "METHOD:CANCEL\nVERSION"),
+            "all/invite.ics": EVENT,
+            "all/m.emlx": f"{len(mail('two'))}\n{mail('two')}<plist/>",
+        }
+    )
+    assert [line for line in run("all").stdout.splitlines()[:-1] if "Note" not in line] == [
+        "all/Inbox: 1 added, 0 already there, 1 left out as deleted, 0 skipped",
+        "  Filed in: inbox (1)",
+        "all/invite.ics: 1 added, 0 already there, 0 skipped",
+        "all/m.emlx: 1 added, 0 already there, 0 skipped",
+        "all/Deleted Items: 0 added, 1 already there, 0 skipped",
+        "all/cancel.ics: 0 added, 1 updated, 0 already there, 0 skipped",
+    ]

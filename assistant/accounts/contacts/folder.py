@@ -8,7 +8,7 @@ from assistant.accounts.connecting import AccountError
 from assistant.accounts.contacts import Book, vcard
 from assistant.accounts.contacts.book import assemble
 from assistant.accounts.contacts.vcard import Card
-from assistant.files import create_once
+from assistant.files import create_once, remove
 
 Version = tuple[int, ...]
 
@@ -29,10 +29,10 @@ class FolderContacts:
     def check(self) -> str:
         return self.read().summary
 
-    def cards(self) -> list[Card]:
+    def files(self) -> dict[str, list[Card]]:
         with self._lock:
             self._refresh()
-            return [card for cards in self._cards.values() for card in cards]
+            return self._cards
 
     def add(self, name: str, content: bytes) -> bool:
         """Returns False if there is a file of that name already."""
@@ -41,6 +41,9 @@ class FolderContacts:
         self.folder.mkdir(parents=True, exist_ok=True)
         create_once(self.folder / name, content)
         return True
+
+    def remove(self, name: str) -> None:
+        remove(self.folder / name)
 
     def _refresh(self) -> None:
         versions = self._list()

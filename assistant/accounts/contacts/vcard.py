@@ -24,6 +24,13 @@ _MEMBER = ("MEMBER", "X-ADDRESSBOOKSERVER-MEMBER")
 _WANTED = {"FN", "N", "NICKNAME", "EMAIL", "CATEGORIES", "UID", *_KIND, *_MEMBER}
 # Google and Android put people in these by themselves.
 _SYSTEM_GROUPS = {"mycontacts", "my contacts", "starred", "starred in android"}
+# These say when and by what a card was written, and nothing about the person.
+_NO_DETAILS = {"BEGIN", "END", "VERSION", "PRODID", "REV"}
+# A property that names no CHARSET: its name, its parameters, and its value over all its lines.
+_UNDECLARED = re.compile(
+    rb"(?im)^([\w.-]+)(?![^:\r\n]*CHARSET=)((?:;[^:\r\n]*)?):"
+    rb"([^\r\n]*(?:(?:\r\n(?=[ \t])|(?<==)\r\n(?![\w.-]+[;:]))[^\r\n]*)*)"
+)
 _UNRANKED = 101  # PREF runs from 1 to 100
 
 
@@ -41,13 +48,46 @@ class Property:
         return self.values(None)[0]
 
 
-def split(content: bytes) -> tuple[list[bytes], str]:
+def split(content: bytes, named: str = "") -> tuple[list[bytes], str]:
     """The cards of a file, and the encoding of their lines that declare none."""
     content = text.mend_folds(content)
-    encoding = text.encoding_of(content)
+    encoding = text.encoding_of(content, named)
     if encoding in text.UNICODE:  # UTF-16 could not be cut at ASCII words
         content, encoding = content.decode(encoding, "replace").encode(), "utf-8"
     return list(_cut(content)), encoding
+
+
+def undeclared(card: bytes, file_encoding: str) -> bytes:
+    """The values whose encoding neither the card names, nor the file's being Unicode settles."""
+    return b"\n".join(_open_value(line, file_encoding) for line in _UNDECLARED.finditer(card))
+
+
+def declared(card: bytes, file_encoding: str, encoding: str) -> bytes:
+    """The card with those values in `encoding`. Alone, it is too little to guess from again."""
+    if encoding in text.UNICODE:
+        return card
+    if file_encoding != "utf-8" and not re.search(rb"(?i)CHARSET=|QUOTED-PRINTABLE", card):
+        return card.decode(encoding, "replace").encode()
+
+    def with_charset(line: re.Match[bytes]) -> bytes:
+        charset = "" if _open_value(line, file_encoding).isascii() else f";CHARSET={encoding}"
+        return b"%s%s%s:%s" % (line[1], charset.encode(), line[2], line[3])
+
+    return _UNDECLARED.sub(with_charset, card)
+
+
+def _open_value(line: re.Match[bytes], file_encoding: str) -> bytes:
+    if b"QUOTED-PRINTABLE" in line[2].upper():
+        return quopri.decodestring(line[3])
+    return b"" if file_encoding == "utf-8" else line[3]
+
+
+def details(card: bytes, encoding: str) -> frozenset[str]:
+    """All that a card says, a line for each property, however it is folded or encoded."""
+    starts = map(_NAME.match, card.decode("latin-1").split("\n"))
+    names = {start[1].upper() for start in starts if start}
+    found, _ = _properties(card, encoding, names - _NO_DETAILS)
+    return frozenset(f"{name}:{entry.value}" for name in found for entry in found[name])
 
 
 def _properties(

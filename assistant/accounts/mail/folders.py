@@ -10,15 +10,21 @@ _NAMES: dict[FolderRole, str] = {
     "inbox": "Inbox",
     "sent": "Sent, Sent Items, Sent Messages, Sent Mail, Gesendet, Gesendete Elemente, "
     "Gesendete Objekte, Envoyés, Éléments envoyés, Enviados, Elementos enviados, Posta inviata, "
-    "Inviata, Verzonden, Verzonden items, Skickat, Wysłane, Отправленные, 已发送, 送信済み",
+    "Inviata, Verzonden, Verzonden items, Skickat, Wysłane, Отправленные, 已发送, 送信済み, "
+    "Messages envoyés, Itens enviados, Elementy wysłane, Sendt post, Sendte elementer, "
+    "Skickade objekt, Odeslaná pošta, Gönderilmiş Öğeler, 已发送邮件, 送信済みアイテム",
     "archive": "Archive, Archives, Archiv, Archivo, Archivio, Archief, Arquivo, Архив, 归档",
     "trash": "Trash, Deleted Items, Deleted Messages, Bin, Papierkorb, Gelöschte Elemente, "
     "Gelöscht, Corbeille, Éléments supprimés, Papelera, Cestino, Prullenbak, Lixeira, Kosz, "
-    "Корзина, Удаленные, 已删除, ゴミ箱",
+    "Корзина, Удаленные, 已删除, ゴミ箱, Gelöschte Objekte, Elementos eliminados, "
+    "Posta eliminata, Verwijderde items, Itens excluídos, Elementy usunięte, Borttaget, "
+    "Slettet post, Odstraněná pošta, Silinmiş Öğeler, Удалённые, 削除済みアイテム",
     "drafts": "Drafts, Draft, Entwürfe, Brouillons, Borradores, Bozze, Concepten, Rascunhos, "
     "Черновики, 草稿箱, 下書き",
     "junk": "Junk, Spam, Junk E-mail, Junk Email, Junk Mail, Bulk Mail, Spamverdacht, "
-    "Courrier indésirable, Correo no deseado, Posta indesiderata, Спам, 垃圾邮件, 迷惑メール",
+    "Courrier indésirable, Correo no deseado, Posta indesiderata, Спам, 垃圾邮件, 迷惑メール, "
+    "Junk-E-Mail, Indésirables, Lixo eletrônico, Ongewenste e-mail, Wiadomości-śmieci, "
+    "Uønsket post, Nevyžádaná pošta, Gereksiz E-posta, Нежелательная почта",
 }
 _FOLDED = {role: names.casefold().split(", ") for role, names in _NAMES.items()}
 INBOX = Folder("Inbox", "inbox")
@@ -34,6 +40,10 @@ def with_roles(names: Iterable[str], declared: Mapping[FolderRole, str]) -> list
             roles.setdefault(name, role)
     others = [Folder(name) for name in left if name not in roles]
     return [Folder(name, role) for name, role in roles.items()] + others
+
+
+def role_of(name: str) -> FolderRole | None:
+    return next((role for role, known in _FOLDED.items() if name.casefold() in known), None)
 
 
 def choose(folders: Sequence[Folder], name: str) -> Folder:

@@ -1,17 +1,17 @@
-"""Bringing .eml and mbox files into the local mailbox."""
+"""Bringing .eml, .emlx and mbox files into the local mailbox."""
 
 import codecs
-import csv
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.importing import Imported, opened
-from assistant.accounts.mail import mime
+from assistant.accounts.mail import exports, mime
 from assistant.accounts.mail.bodies import read_mail
-from assistant.accounts.mail.decoding import decode_header
+from assistant.accounts.mail.exports import Source
 from assistant.accounts.mail.maildir import Arrival, Maildir
 
 _BATCH_MESSAGES, _BATCH_BYTES = 250, 20 * 2**20
@@ -19,17 +19,12 @@ _BATCH_MESSAGES, _BATCH_BYTES = 250, 20 * 2**20
 _SEPARATOR = re.compile(rb"From (\S* .{0,40}\d:\d\d[^\r]{0,40}|-?)\s*$")
 _ESCAPED = re.compile(rb">+From ")
 _HEADER = re.compile(rb"[!-9;-~]+:")
-# A message with several of Gmail's labels goes by the first of these.
-_GMAIL_FOLDERS = {
-    "trash": "trash",
-    "bin": "trash",
-    "spam": "junk",
-    "draft": "drafts",
-    "drafts": "drafts",
-    "inbox": "inbox",
-    "sent": "sent",
-}
-_GMAIL_STATES = re.compile(r"archived|chat|important|opened|starred|unread|category .*|imap_.*")
+_FOREIGN = (
+    "Gmail's own labels were not recognised, so each mail is taken as read, and filed under its "
+    "first label. If that is wrong, remove these folders, set your Google account's language to "
+    "English, and export and import the mail again."
+)
+_PARTIAL = "Apple Mail keeps this mail's attachments apart. Export its mailbox to import them."
 
 
 def import_eml(maildir: Maildir, path: Path) -> Iterator[Imported]:
@@ -40,35 +35,52 @@ def import_eml(maildir: Maildir, path: Path) -> Iterator[Imported]:
         return
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         content = content.decode("utf-16", errors="replace").encode()
+    source = Source.of_message(path)
+    content, flags = exports.from_emlx(content)
+    source = source if flags is None else replace(source, flags=flags)
     try:
-        arrival = _arrival(content)
+        arrival, _ = _arrival(content, source)
     except Unreadable as error:
         raise Unreadable(
             f"{path} cannot be read as a mail: {error}. Save the message as .eml and try again."
         ) from None
-    yield from _keep(maildir, [arrival])
+    if source.flags is None:  # whoever saves one mail wants it, whatever its headers say
+        arrival = replace(arrival, flags=arrival.flags - {"T"})
+    yield from _keep(maildir, [arrival], _PARTIAL if path.name.endswith(".partial.emlx") else "")
 
 
 def import_mbox(maildir: Maildir, path: Path) -> Iterator[Imported]:
+    source = Source.of_mbox(path)
     batch: list[Arrival] = []
-    size = 0
+    size, note = 0, _FOREIGN
     for number, content in enumerate(_messages(path), 1):
+        if len(batch) >= _BATCH_MESSAGES or size >= _BATCH_BYTES:
+            yield from _keep(maildir, batch, note)
+            batch, size, note = [], 0, ""
         try:
-            batch.append(_arrival(content))
-            size += len(content)
+            arrival, foreign = _arrival(content, source)
         except Unreadable as error:
             yield Imported(False, skipped=f"Message {number} of {path} cannot be read: {error}.")
-        if len(batch) >= _BATCH_MESSAGES or size >= _BATCH_BYTES:
-            yield from _keep(maildir, batch)
-            batch, size = [], 0
-    yield from _keep(maildir, batch)
+            continue
+        batch.append(arrival)
+        size += len(content)
+        note = note if foreign else ""
+    yield from _keep(maildir, batch, note)
 
 
-def _keep(maildir: Maildir, arrivals: list[Arrival]) -> Iterator[Imported]:
-    for arrival, added in zip(arrivals, maildir.add(arrivals), strict=True):
+def _keep(maildir: Maildir, arrivals: list[Arrival], note: str) -> Iterator[Imported]:
+    """`note` is told with the first that is added."""
+    # A program that moves a mail leaves a deleted copy, which must not stand in for the real one.
+    live = [arrival for arrival in arrivals if "T" not in arrival.flags]
+    yield from [Imported(False, deleted=True)] * (len(arrivals) - len(live))
+    for arrival, added in zip(live, maildir.add(live), strict=True):
+        if not added:
+            yield Imported(False)
+            continue
         heading = arrival.mail.heading
         doubt = f"The mail {heading.subject[:80]!r} has no readable date, so it is listed last."
-        yield Imported(added, note=doubt if added and not heading.date else "")
+        notes, note = [note, "" if heading.date else doubt], ""
+        yield Imported(True, note="\n".join(filter(None, notes)), folder=arrival.folder)
 
 
 def _messages(path: Path) -> Iterator[bytes]:
@@ -110,26 +122,10 @@ def _without_gap(message: bytearray) -> bytes:
     return bytes(message)
 
 
-def _arrival(content: bytes) -> Arrival:
+def _arrival(content: bytes, source: Source) -> tuple[Arrival, bool]:
+    """Also whether it has Gmail's labels in a language that is not known."""
     mime.check_size(len(content))
     mail = read_mail(content)
-    headers, _ = mime.split(mime.normalise(content))
-    if "X-Gmail-Labels" in headers:
-        labels = next(csv.reader([decode_header(headers.get("X-Gmail-Labels", ""))]), [])
-        labels = [label.strip() for label in labels]
-        return Arrival(content, mail, _gmail_folder(labels), "unread" in map(str.lower, labels))
-    if thunderbird := re.fullmatch(r"[0-9a-fA-F]{4}", headers.get("X-Mozilla-Status", "").strip()):
-        return Arrival(content, mail, "inbox", unread=not int(thunderbird[0], 16) & 1)
-    return Arrival(content, mail, "inbox", unread="R" not in headers.get("Status", ""))
-
-
-def _gmail_folder(labels: list[str]) -> str:
-    for label, role in _GMAIL_FOLDERS.items():
-        if label in map(str.lower, labels):
-            return role
-    for label in labels:
-        # A dot would mean a subfolder, and a directory's name has room for little.
-        levels = (level.strip() for level in label[:40].replace(".", "_").split("/"))
-        if not _GMAIL_STATES.fullmatch(label.lower()) and (name := "/".join(filter(None, levels))):
-            return name
-    return "archive"
+    filing = exports.filing(mime.split(mime.normalise(content))[0], source)
+    flags = filing.flags | {"D"} if filing.folder == "drafts" else filing.flags
+    return Arrival(content, mail, filing.folder, flags), filing.foreign

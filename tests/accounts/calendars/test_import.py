@@ -8,6 +8,8 @@ from tests.support.ics_samples import OWNER, START, ics, march, meeting, month, 
 from tests.support.rig import refused
 
 ADDED, THERE = Imported(added=True), Imported(added=False)
+UPDATED = Imported(added=False, updated=True)
+CANCEL = "METHOD:CANCEL\n"
 SERIES = f"{START}\nRRULE:FREQ=DAILY;COUNT=3"
 MOVED = "RECURRENCE-ID:20270303T100000Z\nDTSTART:20270303T140000Z"
 
@@ -19,9 +21,9 @@ def calendar(tmp_path):
 
 @pytest.fixture
 def take(calendar, tmp_path):
-    def take(content):
+    def take(content, *encoding):
         (tmp_path / "export.ics").write_bytes(content)
-        return list(import_ics(calendar, tmp_path / "export.ics"))
+        return list(import_ics(calendar, tmp_path / "export.ics", *encoding))
 
     return take
 
@@ -66,7 +68,7 @@ def test_a_bad_event_is_named_and_skipped_and_a_doubtful_one_is_noted(calendar, 
 
 def test_a_cancellation_does_not_become_an_event(calendar, take):
     [outcome] = take(ics(START, head="METHOD:CANCEL\n"))
-    assert "it is a CANCEL message" in outcome.skipped
+    assert "it cancels an event that the calendar does not have" in outcome.skipped
     assert titles(calendar) == []
 
 
@@ -111,7 +113,49 @@ def test_what_could_overrule_the_calendar_is_named_and_not_taken(calendar, take,
     assert "has another version" in outcome.note
 
 
-def test_a_cancellation_of_a_known_event_is_named(take):
-    take(ics(START))
-    [outcome] = take(ics(START, head="METHOD:CANCEL\n"))
-    assert "it is a CANCEL message" in outcome.skipped
+@pytest.mark.parametrize(
+    ("cancelled", "left"),
+    [
+        ("SEQUENCE:1", []),
+        ("RECURRENCE-ID:20270303T100000Z", [march(2, 11), march(4, 11)]),
+        ("RECURRENCE-ID;TZID=Europe/Berlin:20270304T110000", [march(2, 11), march(3, 15)]),
+    ],
+    ids=["the series", "a moved occurrence", "an occurrence"],
+)
+def test_a_cancellation_takes_the_event_off_the_agenda_for_good(calendar, take, cancelled, left):
+    take(ics(SERIES, MOVED))
+    assert take(ics(cancelled, head=CANCEL)) == [UPDATED]
+    assert take(ics(cancelled, head=CANCEL)) == [THERE]
+    take(ics(SERIES, MOVED))
+    listing = month(calendar)
+    assert ([event.start for event in listing.events], listing.caveat) == (left, None)
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("SEQUENCE:1", "older than"),
+        ("SEQUENCE:3\nORGANIZER:mailto:other@example.com", "someone other than"),
+        ("SEQUENCE:3\nRECURRENCE-ID;RANGE=THISANDFUTURE:20270303T100000Z", "a range"),
+    ],
+)
+def test_a_cancellation_that_does_not_hold_is_named_and_changes_nothing(
+    calendar, take, lines, cause
+):
+    take(ics(f"{SERIES}\nSEQUENCE:2"))
+    [outcome] = take(ics(lines, head=CANCEL))
+    assert cause in outcome.skipped
+    assert len(month(calendar).events) == 3
+
+
+@pytest.mark.parametrize("uid", [b"UID:u\r\n", b""])
+def test_a_code_page_is_read_and_told_and_naming_it_corrects_an_import(calendar, take, uid):
+    written = ics(f"SUMMARY:Łukasz Żółć\n{START}").replace(b"UID:u\r\n", uid)
+    content = written.decode().encode("cp1250")
+    take(content, "cp1252")
+    [guess] = take(content)
+    assert "It was read as cp1250: Łukasz, Żółć." in guess.note
+    assert "again with --encoding cp1250" in guess.note
+    assert titles(calendar) == ["£ukasz ¯ó³æ"]
+    assert [outcome.updated for outcome in take(content, "cp1250")] == [True]
+    assert titles(calendar) == ["Łukasz Żółć"]

@@ -1,3 +1,5 @@
+import quopri
+
 import pytest
 
 from assistant.accounts.contacts.folder import FolderContacts
@@ -19,10 +21,10 @@ def contacts(tmp_path):
 
 @pytest.fixture
 def take(contacts, tmp_path):
-    def run(importer, content):
+    def run(importer, content, *encoding):
         path = tmp_path / "export"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(importer(contacts, path))
+        return list(importer(contacts, path, *encoding))
 
     return run
 
@@ -51,7 +53,8 @@ def test_every_form_of_csv_gives_the_same_contact(take, contacts, content):
     [zoe] = contacts.read().contacts
     assert (zoe.name, zoe.emails) == ("Zoë Müller", ("zoe@x.org", "z@x.org"))
     assert (zoe.groups, zoe.preferred) == (("Design", "Choir"), False)
-    assert take(import_csv, OUTLOOK) == [Imported(False)]
+    assert [(item.added, item.skipped) for item in take(import_csv, OUTLOOK)] == [(False, "")]
+    assert len(list(contacts.folder.iterdir())) == 1
 
 
 def test_googles_star_marks_the_preferred_address(take, contacts):
@@ -106,9 +109,145 @@ def test_cards_are_kept_whole_and_only_once(take, contacts):
     assert [path.read_bytes() for path in contacts.folder.iterdir()] == [ann.encode()]
 
 
-def test_a_guessed_encoding_is_told_once(take):
-    zoe, rene = take(import_vcf, (card("Zoë", uid="1") + card("René", uid="2")).encode("cp1252"))
-    assert ("“Zoë”" in zoe.note, "read as cp125" in zoe.note, rene.note) == (True, True, "")
+NAMES = [
+    ("cp1250", "Łukasz Żółć, Małgorzata Wiśniewska, Paweł Dąbrowski"),
+    ("cp1250", "Jiří Dvořák, Kateřina Černá, Tomáš Růžička"),
+    ("cp1251", "Иван Петров, Ольга Смирнова, Пётр Кузнецов"),
+    ("cp1254", "Ayşe Yılmaz, Çağlar Doğan, İbrahim Şahin"),
+    ("cp1252", "José Muñoz, Begoña Ibáñez, María Peña"),
+    ("cp1252", "Hélène Lefèvre, François Côté, Anaïs Noël"),
+    ("cp1252", "Jürgen Weiß, Jörg Müller, Käthe Schröder"),
+    ("cp1252", "João Gonçalves, Inês Simões, Conceição Araújo"),
+    ("cp1252", "Søren Kjær, Åsa Lindström, Bjørn Håkonsen"),
+    ("gb18030", "张伟, 王芳, 刘洋"),
+]
+PLACES = ("Business", "Home", "Other")
+PARTS = ("Street", "City", "State", "Postal Code", "Country/Region", "Fax", "Address PO Box")
+UNUSED = [f"{place} {part}" for place in PLACES for part in PARTS]
+
+
+def as_csv(names):
+    rows = [["First Name", "Last Name", *UNUSED, "E-mail Address", "Gender", "Priority", "Private"]]
+    for number, name in enumerate(names):
+        given, _, family = name.partition(" ")
+        rest = [f"person{number}@example.org", "Unspecified", "Normal", "False"]
+        rows.append([given, family, *[""] * len(UNUSED), *rest])
+    return "".join(",".join(f'"{cell}"' for cell in row) + "\r\n" for row in rows)
+
+
+def as_vcf(names):
+    return "".join(
+        card(name, f"person{n}@example.org", uid=f"u{n}") for n, name in enumerate(names)
+    )
+
+
+def names_in(contacts):
+    return sorted(contact.name for contact in contacts.read().contacts)
+
+
+@pytest.mark.parametrize(("importer", "write"), [(import_csv, as_csv), (import_vcf, as_vcf)])
+@pytest.mark.parametrize(("encoding", "listed"), NAMES)
+@pytest.mark.parametrize("size", [1, 3])
+def test_names_in_a_windows_code_page_come_out_right(
+    take, contacts, importer, write, encoding, listed, size
+):
+    names = listed.split(", ")[:size]
+    take(importer, write(names).encode(encoding))
+    assert names_in(contacts) == sorted(names)
+
+
+def test_one_polish_name_after_hundreds_of_english_ones_comes_out_right(take, contacts):
+    take(import_csv, as_csv([*["Ann Lee"] * 200, "Łukasz Żółć"]).encode("cp1250"))
+    assert set(names_in(contacts)) == {"Ann Lee", "Łukasz Żółć"}
+
+
+def test_a_guess_is_told_once_with_a_word_for_each_letter_that_depends_on_it(take):
+    first, *rest = take(import_csv, as_csv(["José Lee", "René Lee", "Ana Muñoz"]).encode("cp1252"))
+    assert first.note.startswith("It was read as cp1252: José, Muñoz. ")
+    assert "--encoding" in first.note
+    assert rest == [Imported(True)] * 2
+
+
+def quoted_printable(names):
+    lines = [quopri.encodestring(name.encode("cp1250")).decode() for name in names]
+    return "".join(
+        f"BEGIN:VCARD\r\nVERSION:2.1\r\nFN;ENCODING=QUOTED-PRINTABLE:{line}\r\nEND:VCARD\r\n"
+        for line in lines
+    )
+
+
+def partly_declared(names):
+    return as_vcf(names).replace("END:VCARD", "ORG;CHARSET=windows-1250:Łąka\r\nEND:VCARD")
+
+
+@pytest.mark.parametrize(
+    ("importer", "write"),
+    [
+        (import_csv, as_csv),
+        *((import_vcf, it) for it in (as_vcf, quoted_printable, partly_declared)),
+    ],
+)
+def test_naming_the_encoding_corrects_an_import_and_no_guess_undoes_that(
+    take, contacts, importer, write
+):
+    content = write(["José Muńoz"]).encode("cp1250")  # the very bytes of Muñoz in cp1252
+    take(importer, content)
+    assert names_in(contacts) == ["José Muñoz"]
+    assert [item.updated for item in take(importer, content, "koi8-r")] == [True]
+    assert [item.updated for item in take(importer, content, "cp1250")] == [True]
+    [again] = take(importer, content)
+    assert (again.added, again.updated, "stays so" in again.note) == (False, False, True)
+    assert names_in(contacts) == ["José Muńoz"]
+    assert len(list(contacts.folder.iterdir())) == 1
+
+
+def test_the_file_saved_again_as_utf8_corrects_too_whatever_encoding_is_named(take, contacts):
+    take(import_csv, as_csv(["Łukasz Żółć"]).encode("cp1250"), "cp1252")
+    assert names_in(contacts) == ["£ukasz ¯ó³æ"]
+    assert take(import_csv, as_csv(["Łukasz Żółć"]), "cp1252") == [Imported(False, updated=True)]
+    assert names_in(contacts) == ["Łukasz Żółć"]
+
+
+def test_a_correction_spares_a_card_that_was_edited(take, contacts):
+    content = as_csv(["Łukasz Żółć"]).encode("cp1250")
+    take(import_csv, content, "cp1252")
+    [stored] = contacts.folder.iterdir()
+    stored.write_bytes(edited := stored.read_bytes().replace(b"END:", b"TEL:123\r\nEND:"))
+    [item] = take(import_csv, content, "cp1250")
+    assert stored.name in item.note
+    assert [path.read_bytes() for path in contacts.folder.iterdir()] == [edited]
+
+
+def test_an_encoding_that_does_not_fit_is_refused_and_adds_nothing(take, contacts):
+    with refused("unreadable") as caught:
+        take(import_csv, as_csv(["Šťastný"]).encode("cp1250"), "cp1252")
+    caught.match("export is not in cp1252")
+    assert names_in(contacts) == []
+
+
+def test_every_filled_cell_of_a_csv_is_kept_and_completes_an_earlier_card(take, contacts):
+    take(import_csv, "Name,Email\nAnn,ann@x.org\n")
+    items = take(
+        import_csv,
+        "Name,Email,Birthday,Notes,Job Title,Home City,Priority\n"
+        'Ann,ann@x.org,1980-04-03,"Likes tea,\nnot coffee",Lawyer,Oslo,Normal\n'
+        "Bob,bob@x.org,3/4/1980,,,,\n",
+    )
+    assert items == [Imported(False, updated=True), Imported(True)]
+    ann, bob = sorted(path.read_text() for path in contacts.folder.iterdir())
+    assert ann.splitlines()[-4:-1] == [
+        "TITLE:Lawyer",
+        "BDAY:1980-04-03",
+        "NOTE:Likes tea\\,\\nnot coffee\\nHome City: Oslo",
+    ]
+    assert "NOTE:Birthday: 3/4/1980" in bob
+
+
+def test_namesakes_without_an_address_are_both_kept_and_another_version_is_named(take):
+    rows = "Name,Email,Phone\nBo,,1\nBo,,2\nAnn,ann@x.org,3\nAnn,ann@x.org,4\n"
+    *added, other = take(import_csv, rows)
+    assert added == [Imported(True)] * 3
+    assert (other.added, "has another version" in other.note) == (False, True)
 
 
 def test_another_version_of_a_card_is_named_and_overwrites_nothing(take, contacts):

@@ -18,9 +18,10 @@ def account(tmp_path):
 
 @pytest.fixture
 def load(account, tmp_path):
-    def run(importer, content):
-        (tmp_path / "given").write_bytes(content)
-        return importer(account.mailbox, tmp_path / "given")
+    def run(importer, content, name="given"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+        return importer(account.mailbox, tmp_path / name)
 
     return run
 
@@ -76,6 +77,106 @@ def test_labels_and_status_give_the_folder_and_the_state(account, load, headers,
     assert [(each.folder.name, each.unread) for each in account.found(folder=folder)] == [
         (folder, unread)
     ]
+
+
+def filed(account):
+    """Each mail's folder and flags, as another mail program sees them."""
+    folders = [folder.name.replace("Inbox", "INBOX") for folder in account.mailbox.folders()]
+    return [
+        (name, flags) for name in folders for _, flags in account.contents(name.replace("/", "."))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "folder", "flags"),
+    [
+        ("Boîte de réception,Non lus", "INBOX", ""),
+        ("=?UTF-8?Q?Bo=C3=AEte_de_r=C3=A9ception,Non?=\r\n =?UTF-8?Q?_lus?=", "INBOX", ""),
+        ('"Boîte de réception", "Favoris",Ouvert', "INBOX", "FS"),
+        ("=?UTF-8?Q?Archiv=C3=A9s,Envoy=C3=A9?=", "Sent", "S"),
+        ("Archivés,Catégorie\xa0: Promotions,Non lus", "Archive", ""),
+        ("Wichtig,Geöffnet,Kategorie_Neuigkeiten,Reisen", "Reisen", "S"),
+        ("Papierkorb,Ungelesen", "Trash", ""),
+        ("Borradores", "Drafts", "DS"),
+        ("Odesláno,Nepřečtené", "Sent", ""),
+        ("Åpnet,Kategori: Reklame", "Archive", "S"),
+        ("迷惑メール,未読", "Junk", ""),
+        ("Inbox,Opened,Papelera", "INBOX", "S"),
+    ],
+)
+def test_a_takeout_in_another_language_keeps_its_folders_and_its_state(
+    account, load, labels, folder, flags
+):
+    content = f"X-Gmail-Labels: {labels}\r\n".encode() + letter()
+    assert list(load(import_mbox, mbox(content))) == [Imported(True)]
+    assert filed(account) == [(folder, flags)]
+
+
+def test_labels_in_an_unknown_language_are_named_once(load):
+    mails = [letter(x_gmail_labels=labels) for labels in ("Spam,Belum dibaca", "Kotak Masuk")]
+    first, second = load(import_mbox, mbox(*mails))
+    assert ("language to English" in first.note, second.note) == (True, "")
+
+
+@pytest.mark.parametrize(
+    ("headers", "flags"),
+    [
+        ({"status": "RO", "x_status": "AF"}, "FRS"),
+        ({"status": "Rejected", "x_status": "DRAFT 2"}, ""),
+        ({"x_mozilla_status": "1007"}, "FPRS"),
+        ({"x_mozilla_status": "0000", "status": "RO"}, ""),
+        ({"x_evolution": "000000b4-0019"}, "FRS"),
+    ],
+)
+def test_read_answered_and_flagged_are_kept(account, load, headers, flags):
+    list(load(import_mbox, mbox(letter(**headers))))
+    assert filed(account) == [("INBOX", flags)]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        b"X-Mozilla-Status: 0009",
+        b"X-Mozilla-Status: 0001\r\nX-Mozilla-Status2: 00200000",
+        b"X-Evolution: 00000001-0012",
+        b"X-Status: D",
+    ],
+)
+def test_a_deleted_copy_is_left_out_and_hides_no_live_one(account, load, headers):
+    content = letter()
+    deleted = headers + b"\r\n" + content
+    assert list(load(import_mbox, mbox(deleted))) == [Imported(False, deleted=True)]
+    assert list(load(import_eml, deleted, "Archive/saved.eml")) == [Imported(True)]
+    assert [each.folder.name for each in account.found()] == ["Archive"]
+
+
+@pytest.mark.parametrize(
+    ("importer", "name", "folder", "flags"),
+    [
+        (import_mbox, "Gesendete Elemente.mbox", "Sent", "S"),
+        (import_mbox, "Corbeille", "Trash", ""),
+        (import_mbox, "Entwu\u0308rfe.mbox/mbox", "Drafts", "DS"),
+        (import_mbox, "Work.mbox/Acme.mbox/mbox", "Work/Acme", ""),
+        (import_mbox, "Trash.sbd/Old", "Trash", ""),
+        (import_mbox, "[Gmail].sbd/Wysłane", "Sent", "S"),
+        (import_mbox, "export.mbox", "INBOX", ""),
+        (import_eml, "Courrier indésirable/1.eml", "Junk", ""),
+        (import_eml, "old/cur/1:2,FS", "INBOX", "FS"),
+        (import_eml, "old/.B&APw-ro/cur/1:2,RS", "Büro", "RS"),
+    ],
+)
+def test_a_files_name_and_place_give_its_folder(account, load, importer, name, folder, flags):
+    list(load(importer, mbox(letter()) if importer is import_mbox else letter(), name))
+    assert filed(account) == [(folder, flags)]
+
+
+def test_a_message_of_apple_mail_keeps_its_state_and_loses_its_wrapping(account, load):
+    content = letter()
+    state = b"<plist><dict><key>flags</key>\n\t<integer>8590195733</integer></dict></plist>"
+    name = "Work.mbox/1F/Data/Messages/7.emlx"
+    list(load(import_eml, b"%d   \n%s%s" % (len(content), content, state), name))
+    assert filed(account) == [("Work", "FRS")]
+    assert account.mailbox.read(account.id("Hi")).text == "Hello\n"
 
 
 def test_bad_messages_are_named_and_the_rest_are_kept(account, load, monkeypatch):

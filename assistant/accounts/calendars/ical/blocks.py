@@ -35,6 +35,12 @@ class Block:
         line = next((line for line in self.lines if name_of(line) == name), "")
         return str(unescape_backslash(_BEFORE_VALUE.sub("", line)))
 
+    def put(self, name: str, value: str) -> None:
+        """Give the property this one value, which must need no escaping."""
+        if self.value(name) != value:
+            others = [line for line in self.lines if name_of(line) != name]
+            self.lines = [*others, f"{name}:{value}"]
+
     def unfolded(self) -> Iterator[str]:
         yield f"BEGIN:{self.name}"
         yield from self.lines

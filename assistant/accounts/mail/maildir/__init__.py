@@ -38,7 +38,7 @@ class Arrival:
     content: bytes
     mail: Mail
     folder: str  # made if it is missing
-    unread: bool
+    flags: frozenset[str]  # the letters of its file name
 
 
 class Maildir:
@@ -192,7 +192,7 @@ def _copies(index: Index, message_id: str) -> list[copies.Copy[Path]]:
 def _write(arrival: Arrival, directory: Path) -> Path:
     heading = arrival.mail.heading
     seconds = max(int(heading.date.timestamp()), 0) if heading.date else 0
-    name = f"{seconds}.{heading.id}{_IMPORTED}:2,{'' if arrival.unread else 'S'}"
+    name = f"{seconds}.{heading.id}{_IMPORTED}:2,{''.join(sorted(arrival.flags))}"
     path = directory / "cur" / name
     create_once(path, normalise(arrival.content), scratch=directory / "tmp")
     os.utime(path, (seconds, seconds))  # which mail clients show as the time it arrived

@@ -19,7 +19,7 @@ def directories(root: Path) -> dict[Folder, str]:
     found = {INBOX.name: "."}
     for path in sorted(root.glob(".*")):
         if any((path / shelf).is_dir() for shelf in SHELVES):
-            name = _folder_name(path.name)
+            name = folder_name(path.name)
             found[name if name not in found else f"{name} ({len(found)})"] = path.name
     return {folder: found[folder.name] for folder in with_roles(found, {"inbox": INBOX.name})}
 
@@ -71,7 +71,7 @@ def move(path: Path, directory: Path) -> None:
     path.rename(target)
 
 
-def _folder_name(directory: str) -> str:
+def folder_name(directory: str) -> str:
     name = directory[1:]
     try:
         name = imap_utf7.decode(name.encode("ascii"))
