@@ -17,9 +17,12 @@ ROWS_AT_ONCE = 1000
 
 Condition = sa.ColumnElement[bool]
 
+# Adding "" keeps SQLite from using the index on status, which it would walk for each request.
+_STATUS = actions.c.status + ""
+
 
 def _with(*conditions: Condition) -> Condition:
-    return requests.c.id.in_(sa.select(actions.c.request_id).where(*conditions))
+    return sa.exists().where(actions.c.request_id == requests.c.id, *conditions)
 
 
 def _warns(code: str) -> Condition:
@@ -28,16 +31,16 @@ def _warns(code: str) -> Condition:
 
 
 def with_action(*statuses: ActionStatus) -> Condition:
-    return _with(actions.c.status.in_(statuses))
+    return _with(_STATUS.in_(statuses))
 
 
 def ended(status: RequestStatus) -> Condition:
     return requests.c.status == status
 
 
-_NOT_DONE = actions.c.status.in_([each for each in ActionStatus if each is not ActionStatus.DONE])
+_NOT_DONE = _STATUS != ActionStatus.DONE
 
-NEEDS_PERSON = _with(action_rows.NEEDS_PERSON)
+NEEDS_PERSON = requests.c.id.in_(sa.select(actions.c.request_id).where(action_rows.NEEDS_PERSON))
 # With an action that is not done, and of which more may have happened than its status says.
 TOUCHED = _with(_NOT_DONE, (sa.cast(actions.c.journal, sa.Text) != "{}") | _warns(MAYBE_DONE))
 UNDELIVERED = _with(_warns("not_delivered"))

@@ -130,3 +130,10 @@ def test_a_newer_message_says_that_it_let_an_approval_stand(rig, smtp, owner):
     assert words(shown).startswith("A newer message replaced this request.")
     assert list(fates(shown)) == ["Was approved, and so was not stopped"]
     assert buttons(shown) == ["Cancel what is left"]
+
+
+def test_a_failure_that_can_no_longer_be_retried_says_how_to_go_on(rig, owner):
+    [card] = plans.plan(rig, plans.MAIL)
+    rig.ask("What is on my calendar today?", card.thread_id)
+    shown = reply(owner, card)
+    assert (buttons(shown), words(shown).endswith("Ask again if you still want it.")) == ([], True)
