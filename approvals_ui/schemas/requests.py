@@ -126,6 +126,7 @@ class Request(Shape):
     answer: str | None = Field(description="The model's words. Never show them without `outcome`.")
     answer_outdated: bool = Field(description=ANSWER_OUTDATED)
     error: str | None
+    needs_person: bool = Field(description="Whether the queue holds it because it failed.")
     actions: list[Action]
     refused: list[Refused]
 

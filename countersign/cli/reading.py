@@ -11,7 +11,8 @@ from assistant import dates
 from assistant.errors import checking
 from assistant.service.reading import agenda as calendar
 from assistant.service.reading import health, queries
-from countersign.cli.terminal import AsJson, open_app, say, say_json, show, show_cards
+from assistant.service.requests.outcome import outcome
+from countersign.cli.terminal import AsJson, open_app, quoted, say, say_json, show, show_cards
 
 
 class Status(BaseModel):
@@ -23,17 +24,24 @@ def status(as_json: AsJson = False) -> None:
     """Say whether a worker is running. If none is, the exit status is 1."""
     service = open_app().service
     alive, waiting = health.worker_is_alive(service), queries.waiting_count(service)
-    text = f"{'A' if alive else 'No'} worker is running.\nActions waiting for you: {waiting}"
+    text = f"{'A' if alive else 'No'} worker is running.\nWaiting for you: {waiting}"
     show(Status(worker_alive=alive, waiting=waiting), text, as_json)
     raise typer.Exit(0 if alive else 1)
 
 
 def pending(as_json: AsJson = False) -> None:
-    """Show the actions that wait for you, oldest first."""
+    """Show what waits for you, oldest first. With --json, only the actions."""
     service = open_app().service
     limit = queries.waiting_count(service) + 1
     page = queries.waiting(service, limit=limit)
-    show_cards(service, page.items[::-1], "Nothing waits for you.", as_json)
+    failed = [] if as_json else queries.failed(service, limit)
+    for request in reversed(failed):
+        say(f"Request {request.id} (failed)\n{quoted(request.text)}\n  {outcome(request)}")
+        say(f"  It failed:\n{quoted(request.error or '')}")
+        say("  ! Retry or dismiss it on the queue page, or go on with:")
+        say(f"    countersign ask --thread {request.thread_id} ...\n")
+    if page.items or not failed:
+        show_cards(service, page.items[::-1], "Nothing waits for you.", as_json)
 
 
 def agenda(

@@ -5,9 +5,11 @@ from assistant.ledger import searching
 from assistant.ledger.records import RequestStatus
 from assistant.service.decisions import setbacks
 from assistant.service.reading import finding
+from assistant.service.requests import failures
 from assistant.service.requests.state import State
 from tests.support import stories
 from tests.support.databases import database  # noqa: F401
+from tests.support.model_server import Http
 from tests.support.plans import MAIL, plan
 from tests.support.rig import MAIL as LETTER
 from tests.support.rig import OWNER
@@ -171,3 +173,13 @@ def test_asking_for_changes_is_told_from_rejecting_with_a_reason(owner, rig, but
     action = rig.proposal(LETTER)
     owner.post(f"/actions/{action.id}/decision", type=button, revision=1, message="Too long.")
     assert log(owner, action)[2] == f"Mail {what} by you on this page {HI} Too long."
+
+
+def test_a_failed_request_needs_the_person_until_it_is_dismissed(owner, api, scripted, model):
+    model.script(supervisor=[Http(401)])
+    request = scripted.ask("Remind Bob")
+    assert list(rows(owner, "outcome=needs_you")) == [request.id]
+    assert api.get(f"/api/v1/requests/{request.id}").json["needs_person"] is True
+    failures.dismiss(scripted.service, request.id, OWNER)
+    assert rows(owner, "outcome=needs_you") == {}
+    assert log(owner, request)[-1] == f"Request dismissed {YOU}"

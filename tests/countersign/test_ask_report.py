@@ -1,11 +1,12 @@
-"""What `countersign ask` says last."""
+"""What `countersign ask` says last, and `pending` afterwards."""
 
 import pytest
 from typer.testing import CliRunner
 
 from assistant.service.reading import health, queries
-from countersign.cli import app, ask
+from countersign.cli import app, ask, reading
 from tests.support import stories
+from tests.support.model_server import Http
 from tests.support.scripts import TO_EMAIL, mail
 
 
@@ -50,3 +51,17 @@ def test_a_saved_edit_is_offered_again_and_not_sent(run, scripted, model, smtp, 
     said = run(scripted.work, "save\nlater\n")
     assert "Waiting for a decision: Mail “Plans”" in said
     assert (said.count(" / save / "), smtp.envelopes) == (2, [])
+
+
+def test_pending_names_a_request_that_failed(scripted, model, monkeypatch):
+    model.script(supervisor=[Http(401)])
+    request = scripted.ask("Remind Bob")
+    monkeypatch.setattr(reading, "open_app", lambda: scripted.app)
+    said = CliRunner().invoke(app, ["pending"]).output
+    assert [each in said for each in ("Remind Bob", request.thread_id, "Nothing waits")] == [
+        True,
+        True,
+        False,
+    ]
+    assert request.error.split(". ")[0] in said
+    assert "Waiting for you: 1" in CliRunner().invoke(app, ["status"]).output

@@ -12,7 +12,7 @@ from assistant.service.requests.state import State, state_of
 # For each outcome that can be asked for, SQL leaves out the requests that cannot have it. `_has`
 # judges the rest by the rules of the badge and the outcome, so that the two never disagree.
 OUTCOMES = {
-    State.NEEDS_YOU: searching.NEEDS_PERSON,
+    State.NEEDS_YOU: searching.NEEDS_PERSON | searching.ended(RequestStatus.FAILED),
     State.LATER: searching.with_action(ActionStatus.APPROVED),
     State.DONE: searching.with_action(ActionStatus.DONE) | searching.TOUCHED,
     State.PARTIAL: searching.NOT_PLAINLY_DONE,
@@ -56,7 +56,7 @@ def find(
 def _has(request: Request, outcome: State) -> bool:
     """As a whole or in one action: a failed mail is found although its event was booked."""
     if outcome is State.NEEDS_YOU:
-        return any(action.needs_person for action in request.actions)
+        return request.needs_person or any(action.needs_person for action in request.actions)
     parts = {request.status.name} - {RequestStatus.DONE.name}
     parts |= {result.name for _, result in results(request)}
     return outcome.name in parts or state_of(request) is outcome

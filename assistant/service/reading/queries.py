@@ -20,7 +20,7 @@ from assistant.ledger.records import (
 )
 from assistant.service import Service
 from assistant.service.decisions import plans, timing
-from assistant.service.requests import refusals
+from assistant.service.requests import failures, refusals
 from assistant.service.requests.outcome import outcome
 
 log = logging.getLogger(__name__)
@@ -118,7 +118,13 @@ def waiting(service: Service, cursor: int | None = None, limit: int = 50) -> Pag
 
 def waiting_count(service: Service) -> int:
     with service.ledger.read() as tx:
-        return tx.actions.count_waiting()
+        return tx.actions.count_waiting() + failures.count(tx)
+
+
+def failed(service: Service, limit: int) -> list[Request]:
+    """The requests that the queue holds because they failed, newest first."""
+    with service.ledger.read() as tx:
+        return with_actions(service, tx, failures.waiting(tx, limit))
 
 
 def card(service: Service, action: Action) -> Card:
