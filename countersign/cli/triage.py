@@ -98,10 +98,12 @@ def retry(
 def _show(opened: Countersign, as_json: bool) -> None:
     found = shapes.TriageStatus.of(opened.service, opened.settings.model)
     instructions = found.instructions and f"Instructions: {found.instructions}"
-    retry = found.retry_at and (
-        f"No mail is skipped. The next try is at {found.retry_at:%H:%M}, or at once with "
-        "`countersign triage retry`."
-    )
+    retry = None
+    if found.retry_at:
+        retry = (
+            f"No mail is skipped. The next try is at {found.retry_at:%H:%M}, or at once with "
+            "`countersign triage retry`."
+        )
     lines = [found.summary, found.problem, retry, instructions]
     show(found, "\n".join(filter(None, lines)), as_json)
 

@@ -1,6 +1,7 @@
 """Watching the mailbox: for new mail, and for the owner's own answers."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -68,8 +69,7 @@ def take_in(service: Service, tx: Transaction, inbox: News | None, sent: News) -
     if inbox:
         items = _new(tx, inbox)
         entries.add(tx, [_row(owner, item) for item in items])
-        for item in items:
-            _look_at(service, tx, item)
+        _look_at(service, tx, items)
         store.update(tx, inbox_cursor=inbox.cursor, **({"since": tx.now} if inbox.first else {}))
     # A form that sends through the owner's account leaves a copy in Sent, perhaps before the one in
     # the inbox. That one must still be new.
@@ -130,16 +130,18 @@ def _row(owner: Owner, item: Incoming) -> dict[str, str]:
     return row | {"message_id": item.id, "stage": Stage.UNSORTED}
 
 
-def _look_at(service: Service, tx: Transaction, item: Incoming) -> None:
-    """Give the verdicts that need no reading, and see what the mail means for earlier ones."""
-    entry, heading, owner = entries.get(tx, item.id), item.heading, service.accounts.owner
-    if heading is None:
-        sorting.record(tx, entry, sorting.unreadable(item.unreadable))
-    elif _is_own(owner, heading) and not _customer(owner, heading):
-        sorting.record(tx, entry, _OWN)
-        _note_answer(service, tx, heading)
-    else:
-        stale_drafts.note_arrival(tx, entry, _links(heading))
+def _look_at(service: Service, tx: Transaction, items: Sequence[Incoming]) -> None:
+    """Give the verdicts that need no reading, and see what the mail means for earlier mail."""
+    owner, links = service.accounts.owner, {}
+    for item in items:
+        if (heading := item.heading) is None:
+            sorting.record(tx, entries.get(tx, item.id), sorting.unreadable(item.unreadable))
+        elif _is_own(owner, heading) and not _customer(owner, heading):
+            sorting.record(tx, entries.get(tx, item.id), _OWN)
+            _note_answer(service, tx, heading)
+        else:
+            links[item.id] = _links(heading)
+    stale_drafts.note_arrivals(tx, links)
 
 
 def _links(heading: Heading) -> list[str]:

@@ -4,7 +4,8 @@ Triage withdraws only what costs the owner nothing. Whatever holds their words s
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
@@ -55,44 +56,52 @@ class _Fate(Enum):
 
 def note_answer(service: Service, tx: Transaction, entry: Entry) -> None:
     if drafts.holds_owners_words(tx, entry) and not drafts.has_left(tx, entry):
-        _note(tx, entry, Overtaken.ANSWERED)
+        entries.update(tx, entry, overtaken=Overtaken.ANSWERED)
     else:
         drafts.withdraw(service, tx, entry, sorting.ANSWERED.reason, TRIAGE)
 
 
-def note_arrival(tx: Transaction, new: Entry, links: Sequence[str]) -> None:
-    """`links` are the Message-IDs that the new mail refers to."""
-    columns = entries.table.c
-    related = columns.link.in_(links)
-    if new.correspondent:
-        related |= (columns.address == new.correspondent) | (columns.reply_to == new.correspondent)
-    unanswered = entries.WITH_OPEN_DRAFT | entries.at(Stage.UNSORTED)
-    # Bounded, or a burst from one sender would take quadratic time.
-    for entry in entries.newest(
-        tx, related, unanswered, columns.seq < new.seq, limit=_LATEST_OF_SENDER
-    ):
-        if entry.link in links or _topic(entry) == _topic(new):
-            _note(tx, entry, Overtaken.NEWER_MAIL)
-            if entry.correspondent == new.correspondent:
-                entries.update(tx, entry, newer_id=new.message_id)
-        else:
-            _note(tx, entry, Overtaken.OTHER_MAIL)
+def note_arrivals(tx: Transaction, links: Mapping[str, Sequence[str]]) -> None:
+    """`links` has the Message-IDs that each new mail refers to, by its id."""
+    if not links:
+        return
+    by_link: dict[str, Entry] = {}
+    by_person: dict[str, list[Entry]] = defaultdict(list)
+    changed: dict[int, Entry] = {}
+    for mail in entries.oldest(tx, entries.WITH_OPEN_DRAFT | entries.at(Stage.UNSORTED)):
+        if mail.message_id in links:
+            answered = [by_link[link] for link in links[mail.message_id] if link in by_link]
+            # Bounded, or a burst from one sender would take quadratic time.
+            for each in (*answered, *by_person[mail.correspondent][-_LATEST_OF_SENDER:]):
+                related = each in answered or _topic(each) == _topic(mail)
+                changed[each.seq] = _overtaken_by(
+                    mail, changed.get(each.seq, each), related=related
+                )
+        by_link[mail.link] = mail
+        if mail.correspondent:
+            by_person[mail.correspondent].append(mail)
+    for entry in changed.values():
+        entries.update(tx, entry, overtaken=entry.overtaken, newer_id=entry.newer_id)
+
+
+def _overtaken_by(new: Entry, entry: Entry, *, related: bool) -> Entry:
+    news = Overtaken.NEWER_MAIL if related else Overtaken.OTHER_MAIL
+    goes_on = related and entry.correspondent == new.correspondent
+    return replace(
+        entry,
+        overtaken=max(news, entry.overtaken or news, key=list(Overtaken).index),
+        newer_id=new.message_id if goes_on else entry.newer_id,
+    )
 
 
 def _topic(entry: Entry) -> str:
     return _PREFIXES.sub("", entry.subject).casefold()
 
 
-def _note(tx: Transaction, entry: Entry, news: Overtaken) -> None:
-    """The card is marked afterwards, since that needs the mailbox, and there may be none yet."""
-    gravest = max(news, entry.overtaken or news, key=list(Overtaken).index)
-    if gravest is not entry.overtaken:
-        entries.update(tx, entry, overtaken=gravest)
-
-
 def mark_overtaken(service: Service) -> None:
+    """This follows the noting, since it needs the mailbox, and a card that may come only later."""
     with service.ledger.read() as tx:
-        noted = entries.table.c.overtaken.is_not(None)
+        noted = entries.table.c.overtaken.is_not(None) & entries.table.c.request_id.is_not(None)
         found = entries.oldest(tx, noted, entries.WITH_OPEN_DRAFT)
         cards = [(entry, _card(tx, entry)) for entry in found]
     for entry, card in cards:
