@@ -18,6 +18,7 @@ from assistant.service.requests import cancelling, spending, state, submit
 blueprint = private_blueprint("conversations")
 blueprint.add_app_template_global(state.state_of)
 blueprint.add_app_template_global(state.answer_outdated)
+blueprint.add_app_template_global(cancelling.not_mailed)
 
 
 @blueprint.get("/")
@@ -58,7 +59,6 @@ def thread(thread_id: str, draft: str = "", error: str | None = None) -> str:
         history=lines(conversation),
         cancelling_of=cancelling.last_of,
         can_be_stopped=cancelling.can_be_stopped,
-        not_mailed=cancelling.not_mailed,
         summary_of=lambda action: queries.summary(service(), action),
         plans=inbox.plans(service(), request_ids),
         spent=spending.spent(service(), request_ids),

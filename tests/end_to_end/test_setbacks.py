@@ -80,6 +80,7 @@ def test_an_invitation_whose_server_is_away_says_why_and_is_stopped(page, instal
     expect_count(page, 1)
     click(page, "Stop trying")
     expect(card(page, "Event")).to_contain_text("The rest was not done. It was stopped.")
+    expect(card(page, "Event")).to_contain_text("Not mailed: bob@example.com")
 
     smtp.faults.clear()
     click(page, "Correct and finish", "link")
