@@ -290,7 +290,7 @@ def _seen() -> dict[str, int]:
             abort(400, "The form names a card with no revision. Reload the page and try again.")
         seen[named[1]] = int(named[2])
     if not seen:
-        abort(400, "No card is selected. Go back and tick the cards that you mean.")
+        abort(400, "No card is selected. Tick the cards that you mean.")
     return seen
 
 

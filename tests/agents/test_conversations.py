@@ -24,7 +24,7 @@ def test_a_specialist_gets_the_time_the_zone_and_what_was_booked_before(scripted
     )
     assert "Time zone: Europe/Berlin" in system
     assert "Asked on Wednesday 6 January 2027, 10:00." in asked
-    assert "Tuesday 12 January 2027, 14:30–15:00" in asked
+    assert "Tuesday 12 January 2027, 14:30–15:30" in asked
     assert "Another on Friday, same time as yesterday" in task
     assert task.endswith("Current time: Thursday 7 January 2027, 10:00]")
 

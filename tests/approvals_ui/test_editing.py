@@ -190,3 +190,19 @@ def test_the_api_saves_an_edit_with_a_time_and_a_plain_approval_keeps_it(api, ri
     assert (saved["status"], saved["send_at"]) == ("pending", "2027-01-08T09:00:00+01:00")
     approved = api.post(path, json={"type": "approve", "revision": 2, "send_at": None}).json
     assert approved["due_at"] == saved["send_at"]
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        ({"tool": "schedule_routine", "text": "Sum up the week", "at": FRIDAY}, "at"),
+        (
+            {"tool": "follow_up", "awaiting": "bob@example.com", "deadline": FRIDAY, "body": "?"},
+            "deadline",
+        ),
+    ],
+)
+def test_the_times_of_other_cards_are_picked_too(owner, rig, call, name):
+    [action] = plan(rig, call)
+    press(owner, editing(owner, action), "Save", {f"{name}.time": "11:30"})
+    assert rig.action(action).effect.args[name] == "2027-01-08T11:30:00+01:00"
