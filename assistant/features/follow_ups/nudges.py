@@ -34,6 +34,8 @@ def propose(service: Service, tx: Transaction, watch: Watch, effect: Effect) -> 
     """The request is done at once. No graph waits for its card, so no decision calls a model."""
     title = f"Nudge to {', '.join(effect.args['to'])}: {watch.subject}"
     request = tx.requests.add(tx.threads.add(FOLLOW_UP.name, private=True), title, FOLLOW_UP, None)
+    # A later message retells this request as the owner's words, and a subject may be a stranger's.
+    tx.requests.update(request.id, task="A follow-up reached its deadline, and drafted a nudge.")
     action = tx.actions.add(request, ReplyToEmail.tool, effect)
     service.on_proposed(tx, action)
     deadline = describe_time(service.local(watch.deadline))

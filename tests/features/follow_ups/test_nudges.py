@@ -130,6 +130,13 @@ def test_a_nudge_has_a_title_for_people_and_says_why_it_is_there(waiter, nudge):
     assert request.answer.startswith("No answer had come by Friday")
 
 
+def test_a_nudges_title_is_not_retold_to_a_model_as_the_owners_words(waiter, nudge):
+    waiter.model.script(supervisor=["Gladly."])
+    waiter.rig.ask("Make it friendlier", nudge.thread_id)
+    sent = json.dumps(waiter.model.received["supervisor"][-1]["messages"])
+    assert ("reached its deadline" in sent, "Nudge to ann" in sent) == (True, False)
+
+
 def test_without_a_mailbox_everything_says_that_no_mail_can_be_seen(waiter):
     card = waiter.card()
     assert "no mail can be seen" in card.effect.warnings[0].message
