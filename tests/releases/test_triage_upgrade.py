@@ -19,7 +19,7 @@ def test_a_stored_draft_gets_its_title_and_keeps_its_task(upgraded, kept):
     with upgraded.rig.ledger.read() as tx:
         request = tx.requests.get(tx.actions.get(kept.cards["triage draft"]).request_id)
         submitted = tx.history.of_requests([request.id])[0]
-    assert request.text == submitted.detail["text"] == TITLE
+    assert (request.text, request.prompt) == (TITLE, submitted.detail["text"])
     assert request.prompt.startswith("Draft a reply to the new mail msg_")
 
 

@@ -10,10 +10,11 @@ from assistant.accounts.calendars import NotEditable
 from assistant.accounts.calendars.changes import Answer, Status
 from assistant.actions.calendar import cards, time_warnings
 from assistant.actions.calendar.calendar_kind import EventKind
+from assistant.actions.calendar.send_calendar_notice import SendCalendarNotice
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control
 from assistant.errors import Invalid
-from assistant.ledger.records import Caution
+from assistant.ledger.records import Action, Caution
 from assistant.owner import Owner
 
 _STATUSES: dict[str, Status] = {
@@ -78,6 +79,9 @@ class AnswerInvitation(EventKind):
 
     def change(self) -> Answer:
         return Answer(self.terms.author, self.target, self.status)
+
+    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> SendCalendarNotice:
+        return SendCalendarNotice.finishing(self, action, now)
 
     def heading(self) -> str:
         return self.status.capitalize()

@@ -10,7 +10,7 @@ from pydantic import Field, PrivateAttr
 
 from assistant.accounts import Accounts
 from assistant.accounts.calendars import Changed, NotEditable
-from assistant.accounts.calendars.changes import Answer, Author, Cancel, Change, Details, Target
+from assistant.accounts.calendars.changes import Author, Change, Details, Target
 from assistant.accounts.calendars.clock import in_zone
 from assistant.accounts.calendars.drafts import Draft, Snapshot
 from assistant.accounts.mail.compose import distinct
@@ -23,7 +23,7 @@ from assistant.actions.sending import SendingTerms
 from assistant.actions.steps import Attempt, Step, TryLater
 from assistant.errors import Invalid
 from assistant.ledger.journal import Outcome, StepState
-from assistant.ledger.records import Action, Caution, Role
+from assistant.ledger.records import Caution, Role
 from assistant.owner import Owner
 
 log = logging.getLogger(__name__)
@@ -113,14 +113,6 @@ class CalendarKind(Kind[T], Generic[T]):
         # The write is conditional, and so harmless to repeat.
         write = Step(WRITE, self.write, repeatable=True, find=self.recover)
         return [write, *self.invitations.steps(self.heading())]
-
-    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
-        from assistant.actions.calendar.send_calendar_notice import SendCalendarNotice
-        from assistant.actions.calendar.send_invitation import SendInvitation
-
-        if isinstance(self, EventKind) and isinstance(self.change(), Cancel | Answer):
-            return SendCalendarNotice.finishing(self, action, now)
-        return SendInvitation.finishing(self, action, now)
 
     def write(self, attempt: Attempt) -> Outcome:
         calendar, key = attempt.accounts.calendar, attempt.action.key

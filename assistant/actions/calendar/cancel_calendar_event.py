@@ -6,8 +6,9 @@ from assistant.accounts import Accounts
 from assistant.accounts.calendars.changes import Cancel
 from assistant.actions.calendar import cards
 from assistant.actions.calendar.calendar_kind import EventKind
+from assistant.actions.calendar.send_calendar_notice import SendCalendarNotice
 from assistant.actions.cards import Fact, Preview
-from assistant.ledger.records import Caution
+from assistant.ledger.records import Action, Caution
 
 
 class CancelCalendarEvent(EventKind):
@@ -38,6 +39,9 @@ class CancelCalendarEvent(EventKind):
 
     def change(self) -> Cancel:
         return Cancel(self.terms.author, self.target)
+
+    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> SendCalendarNotice:
+        return SendCalendarNotice.finishing(self, action, now)
 
     def heading(self) -> str:
         return "Declined"  # a cancellation has a heading of its own

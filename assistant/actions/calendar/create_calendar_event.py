@@ -14,6 +14,7 @@ from assistant.accounts.calendars.changes import Create, Details
 from assistant.accounts.calendars.clock import Clock
 from assistant.actions.calendar import cards, time_warnings, times
 from assistant.actions.calendar.calendar_kind import CalendarKind, CalendarTerms
+from assistant.actions.calendar.send_invitation import SendInvitation
 from assistant.actions.cards import Fact, Preview, Slot
 from assistant.actions.fields import (
     ONE_LINE,
@@ -28,7 +29,7 @@ from assistant.actions.fields import (
     Text,
 )
 from assistant.errors import Invalid, NotFound
-from assistant.ledger.records import Caution, Effect
+from assistant.ledger.records import Action, Caution, Effect
 from assistant.owner import Owner
 
 
@@ -128,6 +129,9 @@ class CreateCalendarEvent(CalendarKind[CalendarTerms]):
 
     def change(self) -> Create:
         return Create(self.terms.author, self.destination, self.details)
+
+    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> SendInvitation:
+        return SendInvitation.finishing(self, action, now)
 
     def heading(self) -> str:
         return "Invitation"

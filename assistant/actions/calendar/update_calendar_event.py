@@ -15,6 +15,7 @@ from assistant.accounts.calendars.clock import Clock
 from assistant.actions.calendar import cards, time_warnings, times
 from assistant.actions.calendar.calendar_kind import EventKind, EventTerms
 from assistant.actions.calendar.invitations import mailable
+from assistant.actions.calendar.send_invitation import SendInvitation
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import (
     ONE_LINE,
@@ -27,7 +28,7 @@ from assistant.actions.fields import (
     printable,
 )
 from assistant.errors import Invalid
-from assistant.ledger.records import Caution, Effect
+from assistant.ledger.records import Action, Caution, Effect
 from assistant.owner import Owner
 
 _TEXTS = ("title", "location", "description")
@@ -156,6 +157,9 @@ class UpdateCalendarEvent(EventKind):
 
     def change(self) -> Update:
         return Update(self.terms.author, self.target, self.wanted)
+
+    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> SendInvitation:
+        return SendInvitation.finishing(self, action, now)
 
     def heading(self) -> str:
         return "Updated invitation"

@@ -26,9 +26,6 @@ triage = sa.table(
     sa.column("since", sa.DateTime),
 )
 requests = sa.table("requests", *map(sa.column, ["id", "origin", "text", "task"]))
-history = sa.table(
-    "history", sa.column("request_id"), sa.column("event"), sa.column("detail", sa.JSON)
-)
 
 # These rows have no codes, so the sentences of the release that wrote them must tell.
 _NOT_SORTED = "It was not sorted"
@@ -84,8 +81,6 @@ def _title_drafts(connection: sa.Connection) -> None:
         title = _title(entry.first())
         this = requests.c.id == request_id
         connection.execute(requests.update().where(this).values(text=title, task=task))
-        submitted = (history.c.request_id == request_id) & (history.c.event == "request.submitted")
-        connection.execute(history.update().where(submitted).values(detail={"text": title}))
 
 
 def _title(entry: sa.Row[Any] | None) -> str:
