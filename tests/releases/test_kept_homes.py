@@ -72,7 +72,11 @@ class Kept:
     def read(cls, folder):
         text = gzip.decompress((folder / "facts.json.gz").read_bytes()).decode()
         # Meant to differ: a draft has a title, and triage says when no mailbox is connected.
-        facts = json.loads(re.sub('"Draft a reply [^"]+"', '"Reply to Ann Lee: Coffee?"', text))
+        facts = json.loads(text)
+        for request in facts["contents"]["requests"]:
+            request["text"] = re.sub(
+                "^Draft a reply .+", "Reply to Ann Lee: Coffee?", request["text"], flags=re.S
+            )
         facts["contents"]["triage settings"]["problem"] = NO_MAILBOX
         return cls(folder, **facts)
 
