@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from approvals_ui.returning import SentForm
 from approvals_ui.site import site
+from assistant.errors import TooMany
 from assistant.ledger.records import Actor
 
 OWNER = Actor("owner", "page")
@@ -15,7 +16,7 @@ OWNER = Actor("owner", "page")
 # No part of the path is empty or begins with a dot, so it can leave neither host nor prefix.
 _OWN_PAGE = re.compile(r"(/|(/[\w-][\w.~=:@-]*)+)(\?[!-~]*)?", re.ASCII)
 
-_SIGNED_IN_AGAIN = "You are signed in again. The form has not been carried out: send it again."
+_SIGNED_IN_AGAIN = "You are signed in again, which has carried nothing out. Send the form again."
 
 blueprint = Blueprint("sign_in", __name__)
 
@@ -40,7 +41,11 @@ def form() -> ResponseReturnValue:
 def sign_in() -> ResponseReturnValue:
     if signed_in():
         return _go_on()
-    started = site().access.sign_in(_secret(), str(request.remote_addr))
+    try:
+        started = site().access.sign_in(_secret(), str(request.remote_addr))
+    except TooMany as limit:
+        page = _page(error=str(limit), kept=request.form.get("kept"))
+        return page, 429, {"Retry-After": str(limit.wait_seconds)}
     if started is None:
         used = "That link has been used or has expired. Signing out also voids it."
         error = used if "code" in request.form else "That is not the token."
