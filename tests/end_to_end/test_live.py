@@ -85,6 +85,7 @@ def test_a_new_bulletin_never_takes_the_place_of_what_is_about_to_be_dismissed(l
         page.get_by_role("button", name="Dismiss all").hover()
         post("Third")
         expect(page.get_by_role("link", name="3 bulletins")).to_be_visible()
+    expect(page.get_by_role("button", name="Dismiss all")).to_be_enabled()  # it has only just come
     page.mouse.down()
     page.mouse.up()
     expect(page.locator(".bulletin h3")).to_have_text(["Third"])
