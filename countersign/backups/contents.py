@@ -1,7 +1,7 @@
 """What a backup holds of the data folder and of the settings, and its list of the rest."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
 
@@ -110,9 +110,9 @@ def paths_named_by(team: Team, home: Path) -> Iterator[Path]:
 
 def variables_named_by(team: Team) -> Iterator[tuple[str, str]]:
     """Each variable that holds a secret, with the heading of the table that names it."""
-    tables = {
+    tables: dict[str, Sequence[str | None]] = {
         **{f"models.{name}": [table.api_key_env] for name, table in team.models.items()},
         **{f"mcp.{name}": table.variables for name, table in team.mcp.items()},
-        "search": [team.search and team.search.api_key_env],
+        "search": [team.search.api_key_env] if team.search else [],
     }
     return ((name, heading) for heading, names in tables.items() for name in names if name)

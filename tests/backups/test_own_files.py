@@ -144,6 +144,25 @@ def test_what_can_only_be_a_secret_is_cut_from_a_skill(text, encoding):
     assert (LEFT_OUT in cut, "hush" in cut) == (True, False)
 
 
+@pytest.mark.parametrize(
+    "team",
+    [
+        'mcp.a.command = "a"\nmcp.a.env.X = "hush"\nmcp.a.env.Y = "hush"\n',
+        'mcp = { a = { command = "a", env = { X = "hush" }, args = ["--key", "hush"] } }\n',
+        '[mcp.a]\ncommand = "a"\n[models.default]\n[mcp.b]\nurl = "https://b.invalid?hush"\n'
+        '[agents.manage_email]\n[mcp.a.env]\nX = "hush"\n',
+        '[mcp."a"]\r\ncommand = """a"""\r\nenv = { "X Y" = \'\'\'hush\'\'\' } # X = "hush"\r\n',
+        '\ufeff[mcp.a]\ncommand = "a\\\\"\nargs = [\n "-v", # "--key=hush",\n "--key=hush"\n]\n',
+    ],
+    ids=["dotted", "inline", "out of order", "windows", "comment in a list"],
+)
+def test_secrets_are_cut_however_team_toml_is_laid_out(old, members, team):
+    old.write({"team.toml": team})
+    saved = members(old.backup())["team.toml"].decode()
+    assert "hush" not in saved
+    assert LEFT_OUT in str(tomllib.loads(saved)["mcp"]["a"])
+
+
 def test_a_restore_keeps_what_the_home_has_and_says_so(old, new):
     theirs = {"config.toml": CONFIG, "team.toml": TEAM, "skills/decline/SKILL.md": SKILL}
     old.write(theirs | {"bin/notes": "#!/bin/sh\n", "calendar/a.ics": "before"})
