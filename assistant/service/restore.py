@@ -87,7 +87,7 @@ def _tokens_left_out(tx: Transaction, backup: Transaction) -> Iterator[str]:
     for token in tokens.every(backup, tokens.tokens.c.revoked_at.is_(None)):
         told = f"Not restored: the token {token.name} ({', '.join(token.scopes)})"
         if token.name not in same:
-            yield f"{told}. Make one under a new name with `countersign tokens add`."
+            yield f"{told}. Make one under a new name, in Settings."
         elif token.name in revoked:
             yield f"{told}, since you have revoked it."
 

@@ -96,7 +96,7 @@ class Gathering:
 
 
 def read_toml(path: Path) -> str:
-    return path.read_bytes().decode("utf-8-sig")
+    return path.read_text("utf-8-sig")
 
 
 def _secrets(sources: Sources) -> list[str]:

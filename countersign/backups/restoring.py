@@ -109,7 +109,7 @@ class Restoring:
             new = {name: it for name, it in group.items() if name not in self.sources.config}
             after = replace(self.sources, config=self.sources.config | new)
             if any(differs(name, group) for name in group) or (new and differs(basis, theirs)):
-                objection: str | None = "this home has its own, which differ and are kept"
+                objection: str | None = "this home is set up differently, and stays so"
             else:
                 objection = self._objection(after, self.team, new) if new else None
             if not objection:

@@ -153,8 +153,9 @@ def test_what_can_only_be_a_secret_is_cut_from_a_skill(text, encoding):
         '[agents.manage_email]\n[mcp.a.env]\nX = "hush"\n',
         '[mcp."a"]\r\ncommand = """a"""\r\nenv = { "X Y" = \'\'\'hush\'\'\' } # X = "hush"\r\n',
         '\ufeff[mcp.a]\ncommand = "a\\\\"\nargs = [\n "-v", # "--key=hush",\n "--key=hush"\n]\n',
+        '# Mine\r[mcp.a]\rcommand = "a"\renv = { X = "hush" }\r',
     ],
-    ids=["dotted", "inline", "out of order", "windows", "comment in a list"],
+    ids=["dotted", "inline", "out of order", "windows", "comment in a list", "old mac"],
 )
 def test_secrets_are_cut_however_team_toml_is_laid_out(old, members, team):
     old.write({"team.toml": team})

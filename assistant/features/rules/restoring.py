@@ -23,7 +23,7 @@ def bring_back_blocks(
         if any(each.revoked_at and each.revoked_at >= made_at for each in alike):
             yield f"Not restored: the rule {told}, since you have revoked it."
         elif not rule.blocks:
-            yield f"Not restored: the rule {told}. Make it again with `countersign rules add`."
+            yield f"Not restored: the rule {told}. Make it again in Settings."
         else:
             store.add(tx, name := _free_name(tx, rule, now), rule.condition, None, rule.until, None)
             if name != rule.name:
