@@ -6,7 +6,7 @@ from tests.support.browser import browser, phone  # noqa: F401
 pytestmark = pytest.mark.slow
 
 
-def test_a_running_new_home_takes_up_a_backup_and_says_what_is_missing(installation, phone, smtp):  # noqa: F811
+def test_a_running_new_home_takes_up_a_backup_and_says_what_is_missing(installation, phone, smtp):
     new, old = installation.home, installation.folder / "old"
     old.mkdir()
     (old / "config.toml").write_text(f'smtp_url = "{smtp.url.replace("//", "//sam:hush@")}"\n')
