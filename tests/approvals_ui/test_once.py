@@ -99,7 +99,8 @@ def test_every_form_on_the_pages_has_one_effect_when_it_is_sent_twice(scripted, 
         # The settings' forms would reach for real providers, and signing out would end the walk.
         if endpoint in worked or endpoint.startswith(("settings.", "sign_in.")):
             continue
-        typed = {name: "tidy-up" for name in ("text", "name") if form.fields.get(name) == ""}
+        empty = {name for name, value in form.fields.items() if not value.strip()}
+        typed = dict.fromkeys(empty & {"text", "name"}, "tidy-up")
         if (first := form.send(follow=False, **typed)).status_code < 400:
             before, second = dump(scripted), form.send(follow=False)
             assert (second.status_code, second.text) == (first.status_code, first.text), endpoint

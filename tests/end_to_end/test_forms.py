@@ -180,7 +180,7 @@ def test_a_form_comes_back_after_a_sign_out_which_also_voids_a_link(phone, url, 
     expect(page.get_by_text("You have been signed out")).to_be_visible()
     page.get_by_label("Token").fill(TOKEN)
     click(page, "Sign in")
-    expect(page.get_by_role("alert")).to_contain_text("send it again")
+    expect(page.get_by_role("alert")).to_contain_text("Send the form again")
     expect(page.get_by_label("What would you like done?")).to_have_value(MAIL)
     click(page, "Ask")
     expect(page.get_by_role("heading", name="Conversation")).to_be_visible()
