@@ -18,6 +18,8 @@ from contextlib import chdir, closing
 from pathlib import Path
 
 from assistant.ledger.migrations import schema
+from countersign.backups.gathering import Gathering
+from countersign.sources import read_sources
 from tests.releases import scenario
 from tests.releases.stage import staged
 from tests.support.postgres_server import PostgresServer
@@ -38,7 +40,8 @@ def keep(folder: Path, database: dict[str, str], home: Path = HOME) -> str:
             played = scenario.Scenario(stage)
             played.play()
             stage.model.check()
-            stage.rig.app.backups.make(folder / "backup.tar.gz")
+            gather = Gathering(read_sources(), stage.rig.app.team)
+            stage.rig.app.backups.make(folder / "backup.tar.gz", gather=gather)
             facts = {
                 "stopped_at": clock().isoformat(),
                 "cards": played.cards,

@@ -84,7 +84,6 @@ def legacy_named(name: str) -> str:
     raise Refusal(
         f"{name[:40]!r} is not an encoding that can be named. Give one of {', '.join(LEGACY)}. "
         "UTF-8 and UTF-16 need no naming.",
-        code="invalid",
     )
 
 

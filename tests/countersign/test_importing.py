@@ -135,7 +135,7 @@ def test_the_encoding_can_be_named_and_corrects_the_first_import(tmp_path):
         "a.csv: 0 added, 1 updated, 0 already there, 0 skipped",
         "  Note: It was read as cp1250: José, Muńoz.",
     ]
-    with refused("invalid") as caught:
+    with refused("refused") as caught:
         run("a.csv", "--encoding", "polish")
     caught.match("Give one of cp1250")
 

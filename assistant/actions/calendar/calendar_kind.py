@@ -3,7 +3,7 @@
 import logging
 from abc import abstractmethod
 from datetime import date, datetime
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, PrivateAttr
@@ -139,7 +139,7 @@ class CalendarKind(Kind[T], Generic[T]):
 class EventKind(CalendarKind[EventTerms]):
     """A kind that acts on an event which is in the calendar already."""
 
-    terms_type = EventTerms
+    terms_type: ClassVar[type[EventTerms]] = EventTerms
 
     event_id: Id = Field(description="From list_events.")
     whole_series: Flag = Field(False, title="Whole series", description="Every occurrence.")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
@@ -37,7 +37,7 @@ class SendInvitation(EventKind):
     unreached: Annotated[list[str], Control.NONE] = Field([])  # the attendees for whom `to` stands
 
     @classmethod
-    def finishing(cls, begun: CalendarKind, action: Action, now: datetime) -> Self:
+    def finishing(cls, begun: CalendarKind[Any], action: Action, now: datetime) -> Self:
         change, letters = begun.change(), begun.invitations
         if isinstance(change, Create):
             first = ids.original_of(change.details.start) if change.details.rule else ""

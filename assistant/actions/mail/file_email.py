@@ -45,7 +45,7 @@ class FileEmail(Kind[FilingTerms]):
         try:
             destination = choose(mailbox.folders(), self.folder)
         except NotFound as error:
-            raise Invalid({"folder": str(error)}, code=error.code) from None
+            raise Invalid({"folder": str(error)}) from None
         messages, sources = {}, {}
         for message_id in self.message_ids:
             found = mailbox.read(message_id).summary
