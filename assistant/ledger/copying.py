@@ -8,7 +8,7 @@ from assistant.ledger.tables import metadata
 BATCH = 200
 
 # No backup holds these: sign-ins, answers to forms, and what only a running process can use.
-NEVER_SAVED = {"leases", "progress", "passes", "submissions"}
+NEVER_SAVED = {"leases", "progress", "passes", "salt", "submissions"}
 # A backup holds these, but never takes their place: a restore must not undo a revocation.
 NEVER_REPLACED = {"rules", "tokens"}
 # LangGraph has a layout of its own for each kind of database.
