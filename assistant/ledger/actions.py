@@ -149,6 +149,8 @@ class Actions(Store):
             # A late receipt can add to the journal without a new revision, so it is read anew.
             effect, journal = _never_falsely_undone(self.get(action.id), status, effect)
             reopened = {"journal": journal.stored()}
+        if status is ActionStatus.UNKNOWN and action.reason is Reason.STOPPED:
+            reason = action.reason  # or learning that a step worked would set the next ones going
         changes = _changes(action.effect, effect)
         send_at = action.send_at if send_at is KEEP else send_at
         # A decision names a revision, so whatever calls for a fresh look must raise it.

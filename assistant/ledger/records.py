@@ -110,7 +110,7 @@ class Reason(StrEnum):
     """Why an action has its status, where that makes a difference to the code."""
 
     BLOCKED = "blocked"  # a standing rule rejected it, which invites no other try
-    STOPPED = "stopped"  # it is running, and is to take no further step and have no further try
+    STOPPED = "stopped"  # it is running or unknown, and is to take no further step
     CHORE_FAILED = "chore_failed"  # it is partly done, though every step worked
 
 

@@ -12,15 +12,18 @@ from assistant.accounts.calendars import NotEditable, ids
 from assistant.accounts.calendars.changes import Create, Details, Invite, Update
 from assistant.actions.calendar import cards
 from assistant.actions.calendar.calendar_kind import CalendarKind, EventKind
-from assistant.actions.cards import Preview
+from assistant.actions.calendar.invitations import mailable
+from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control, FormField, People, printable
 from assistant.actions.kind import Kind
+from assistant.actions.steps import Attempt
 from assistant.errors import Invalid
+from assistant.ledger.journal import Outcome, StepState
 from assistant.ledger.records import Action, Caution
 
 _HINTS = {
     "to": "Correct an address to put it in the old one's place. Whoever you leave out is taken "
-    "off the event. The other attendees are not mailed again.",
+    "off the event. Countersign does not mail the others again.",
     "cancel_to": "These were taken off the event, and have not been told.",
 }
 
@@ -54,19 +57,19 @@ class SendInvitation(EventKind):
     @property
     def wanted(self) -> Details:
         before = self.event.details
-        named = [each.lower() for each in self.to if each.lower() not in self.terms.own]
-        dropped = set(map(str.lower, self.unreached)) - set(named)
+        named = [each for each in self._as_in_event(self.to) if each not in self.terms.own]
+        dropped = set(self._as_in_event(self.unreached)) - set(named)
         kept = [each for each in before.attendees if each not in dropped]
         return replace(before, attendees=tuple(dict.fromkeys([*kept, *named])))
 
     def change(self) -> Invite:
         attendees = self.wanted.attendees
-        told = set(self.event.details.attendees) - set(map(str.lower, self.unreached))
+        told = set(self.event.details.attendees) - set(self._as_in_event(self.unreached))
         return Invite(
             self.terms.author,
             self.target,
             attendees,
-            invited=tuple(each for each in map(str.lower, self.to) if each not in told),
+            invited=tuple(each for each in self._as_in_event(self.to) if each not in told),
             uninvited=tuple(each for each in self.cancel_to if each.lower() not in attendees),
         )
 
@@ -89,12 +92,20 @@ class SendInvitation(EventKind):
         if event.scope == "series":
             along += cards.exceptions(mailed, zone)
         facts = (*shown.facts, *cards.attachments(mailed))
+        if self.terms.by_server and self.wanted != event.details:
+            facts += (Fact("Others", "Your calendar server may tell them of this change"),)
         return replace(shown, facts=facts, quoted="\n\n".join(filter(None, along)), slot=None)
 
     def form(self, zone: ZoneInfo) -> list[FormField]:
         offered = {"to": self.unreached, "cancel_to": self.cancel_to}
         fields = (each for each in super().form(zone) if offered.get(each.name))
         return [replace(each, hint=_HINTS[each.name]) for each in fields]
+
+    def write(self, attempt: Attempt) -> Outcome:
+        if self.wanted != self.event.details:
+            return super().write(attempt)
+        # A server that schedules may mail every attendee about any write.
+        return Outcome(StepState.DONE, self.summary(), dated=attempt.now.isoformat())
 
     def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
         return self.finishing(self, action, now)
@@ -107,3 +118,8 @@ class SendInvitation(EventKind):
             return f"Your calendar has {cards.meant(self.event)}."
         attendees = ", ".join(self.wanted.attendees) or "none"
         return f"The attendees of {cards.meant(self.event)} are now: {attendees}."
+
+    def _as_in_event(self, addresses: list[str]) -> list[str]:
+        """A card has a domain in ASCII, which the event may spell in its own script."""
+        spelt = {mailable(each): each for each in self.event.details.attendees}
+        return [spelt.get(each, each) for each in map(str.lower, addresses)]

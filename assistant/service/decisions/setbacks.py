@@ -42,6 +42,8 @@ def propose_again(
     effect = edit.effect
     with service.write() as tx:
         latest = _open_to_another_try(tx.actions.get(action_id), revision)
+        if latest.effect != seen.effect:  # a late receipt has come, which raises no revision
+            raise Conflict("This action has just changed. Look at it again.", code="stale_revision")
         request = tx.requests.get(seen.request_id)
         if request.backed_up_at:
             effect = effect.with_doubt(review.restored(service, request.backed_up_at))
@@ -92,17 +94,18 @@ def stop(service: Service, action_id: str, revision: int, by: Actor) -> Action:
 def stop_in(service: Service, tx: Transaction, action: Action, by: Actor) -> Action:
     """Stop what can be stopped. One that has not begun is left approved, for the caller to move."""
     action = tx.actions.stop(action)
-    if not (action.can_be_stopped and action.begun):
-        return action
-    if action.status is ActionStatus.RUNNING and action.journal.started:
-        # The server may have that step already, so its worker has to tell what came of it.
-        action = tx.actions.update(action, reason=Reason.STOPPED)
-        tx.actions.log(action, "stopping", by)
+    unknown = action.status is ActionStatus.UNKNOWN
+    if not (action.begun and (action.can_be_stopped or unknown)):
         return action
     steps = load(action, service.now()).steps()
-    if not any(open_steps(steps, action.journal)):
-        return action  # every step is over
     untried = any_untried(steps, action.journal)
+    if not (untried if unknown else any(open_steps(steps, action.journal))):
+        return action  # nothing more would happen anyway
+    action = tx.actions.update(action, reason=Reason.STOPPED)
+    if action.status is not ActionStatus.APPROVED and action.journal.started:
+        # The server may have that step already, so its worker has to tell what came of it.
+        tx.actions.log(action, "stopping", by)
+        return action
     return outcomes.conclude(tx, action, outcomes.STOPPED, by, untried=untried)
 
 

@@ -34,7 +34,7 @@ def retry(service: Service, tx: Transaction, action: Action, by: Actor) -> Actio
 
 
 def confirm(service: Service, tx: Transaction, action: Action, by: Actor) -> Action:
-    """Count the started steps as done. If mail to others was to follow them, it now does."""
+    """Count the started steps as done. Mail that was to follow them now does, unless stopped."""
     tx.actions.log(action, "confirmed", by)
     kind = load(action, service.now())
     steps, summary = kind.steps(), f"You confirmed that this arrived: {kind.headline()}."
@@ -43,7 +43,7 @@ def confirm(service: Service, tx: Transaction, action: Action, by: Actor) -> Act
             dated = action.journal[step.name].dated or service.now().isoformat()
             action = outcomes.store(tx, action, step, Outcome(StepState.DONE, summary, dated=dated))
     if any(open_steps(steps, action.journal)):
-        return tx.actions.move(action, ActionStatus.APPROVED, by)
+        return outcomes.go_on(tx, action, by)
     return outcomes.conclude(tx, action, by=by)
 
 

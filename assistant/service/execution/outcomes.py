@@ -87,6 +87,15 @@ def conclude(
     return tx.actions.move(action, status, by, receipt=journal.receipt(), reason=reason)
 
 
+def go_on(tx: Transaction, action: Action, by: Actor = ASSISTANT) -> Action:
+    """For an unknown action whose started steps have turned out to have worked."""
+    if action.reason is not Reason.STOPPED:
+        return tx.actions.move(action, ActionStatus.APPROVED, by)
+    action = tx.actions.set_journal(action, action.journal.without(REST))
+    untried = any_untried(load(action, action.created_at).steps(), action.journal)
+    return conclude(tx, action, STOPPED if untried else "", by)
+
+
 def try_later(tx: Transaction, action: Action, reason: str, *, untried: bool = False) -> None:
     if action.reason is Reason.STOPPED:
         conclude(tx, action, f"{STOPPED} {reason}", untried=untried)
@@ -155,7 +164,7 @@ def _goes_on(tx: Transaction, action: Action) -> bool:
     elif action.status is ActionStatus.UNKNOWN and action.journal.started:
         conclude(tx, action)
     elif action.status is ActionStatus.UNKNOWN:
-        tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT)
+        go_on(tx, action)
     else:
         return action.status is ActionStatus.RUNNING
     return True

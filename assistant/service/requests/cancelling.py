@@ -53,9 +53,9 @@ def last_of(request: Request, history: Sequence[Entry]) -> Cancelling | None:
 
 
 def not_mailed(action: Action) -> list[str]:
-    """Those whom an event that was cut short has not told. Its receipt says only "the rest"."""
+    """Those whom an event that was cut short has certainly not told. Its receipt names nobody."""
     kind = load(action, action.created_at)
-    if not isinstance(kind, CalendarKind) or action.followed_by:
+    if not isinstance(kind, CalendarKind) or action.followed_by or action.doubt:
         return []
     return kind.invitations.unreached(action.journal, *NOUNS)
 

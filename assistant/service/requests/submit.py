@@ -93,7 +93,7 @@ def cancel_in(
     """End the request, and stop its actions as far as can be. Returns those that are withdrawn."""
     stoppable, withdrawn = _stoppable(tx, request), []
     # With the events last, no mail is left for their withdrawal to send back.
-    for each in sorted(stoppable, key=lambda action: action.role is Role.EVENT):
+    for each in sorted(tx.actions.of_requests(request.id), key=lambda it: it.role is Role.EVENT):
         action = setbacks.stop_in(service, tx, tx.actions.get(each.id), by)
         if action.status is ActionStatus.PENDING or action.can_be_undone:
             withdrawn.append(tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=why))

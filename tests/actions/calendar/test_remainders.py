@@ -62,6 +62,16 @@ def test_a_moved_series_or_occurrence_is_found_again(desk, smtp, whole_series, c
     assert (sent.start.hour, sent["SEQUENCE"], "RRULE" in sent) == (15, 1, whole_series)
 
 
+@pytest.mark.parametrize("corrected", [False, True])
+def test_a_guest_is_known_however_the_event_spells_their_address(desk, smtp, corrected):
+    event_id = desk.add(entry(*MINE[:2], "ATTENDEE:MAILTO:Cy@Bücher.example.com"))
+    cy = "cy@xn--bcher-kva.example.com"
+    action = partly(desk, smtp, [cy], "update_calendar_event", event_id=event_id, title="Plans")
+    finish(desk, action, to="Di@Example.com" if corrected else cy)
+    assert delivered(smtp) == [("REQUEST", DI if corrected else cy)]
+    assert [len(each) for each in guests(desk)] == [2]
+
+
 def test_a_changes_invitation_and_cancellation_are_both_made_up_for(desk, smtp):
     event_id = desk.add(entry(*MINE))
     action = partly(

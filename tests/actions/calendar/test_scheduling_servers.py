@@ -2,7 +2,9 @@ from contextlib import closing
 
 import pytest
 
+from assistant.service.decisions.setbacks import propose_again
 from tests.support.meetings import ANNS, MINE, WEEKLY, delivered, entry
+from tests.support.rig import OWNER
 from tests.support.scheduling_server import SchedulingServer
 
 pytestmark = pytest.mark.slow
@@ -43,6 +45,23 @@ def test_an_attendees_schedule_agent_says_who_mails_them(open_desk, provider, sm
     assert provider.mailed == ["bob@example.com"]
     assert delivered(smtp) == [("REQUEST", "cy@example.com")]
     assert sorted(desk.kind(action).people()) == ["bob@example.com", "cy@example.com"]
+
+
+def test_making_up_for_one_invitation_has_the_server_mail_nobody_unannounced(
+    open_desk, provider, smtp
+):
+    desk, cy = open_desk(caldav_url=provider.url), "cy@example.com"
+    event_id = desk.add(entry(*MINE[:2], f"ATTENDEE;SCHEDULE-AGENT=CLIENT:mailto:{cy}"))
+    smtp.refuse[cy] = "550 Mailbox full"
+    action = desk.propose("update_calendar_event", event_id=event_id, start_time="1pm")
+    action = desk.rig.decide(action, "approve")
+    smtp.refuse.clear()
+    provider.mailed.clear()
+
+    rest = propose_again(desk.rig.service, action.id, action.revision, {"to": "di@x.org"}, OWNER)
+    assert "server may tell them" in desk.card(rest)["Others"]
+    assert desk.rig.decide(rest, "edit", args={"to": cy}).status == "done"
+    assert (provider.mailed, delivered(smtp)) == ([], [("REQUEST", cy)])
 
 
 def test_xandikos_takes_every_kind_of_write_and_is_left_to_mail(open_desk, xandikos, smtp):
