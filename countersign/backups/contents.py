@@ -105,6 +105,7 @@ def paths_named_by(team: Team, home: Path) -> Iterator[Path]:
         if server.command:
             cwd = home / os.path.expanduser(server.cwd or "")  # noqa: PTH111 (never raises)
             words = [server.command, *(arg.rpartition("=")[2] for arg in server.args)]
+            words += server.env.values()
             yield from (Path(os.path.normpath(cwd / word)) for word in (".", *words))
 
 

@@ -30,7 +30,7 @@ class Gathering:
         if (config := home / archive.CONFIG).exists():
             (folder / archive.CONFIG).write_bytes(cut.config(read_toml(config)).encode())
         if (team := home / archive.TEAM).exists():
-            (folder / archive.TEAM).write_bytes(cut.team(read_toml(team), home).encode())
+            (folder / archive.TEAM).write_bytes(cut.team(read_toml(team)).encode())
         for skill in sorted((home / archive.SKILLS).glob("*")):
             self._copy(skill, folder / archive.SKILLS / skill.name, skill.resolve())
         # From the copy, so that a file which is named by a secret argument stays out with it.

@@ -80,7 +80,7 @@ class Restoring:
             return False
         if present.exists():
             ours = read_toml(present)
-            if saved.read_bytes() == self._redaction.team(ours, self._home).encode():
+            if saved.read_bytes() == self._redaction.team(ours).encode():
                 return True
             self._set_aside(name, saved, "this home has its own, which differs and is kept")
             return False

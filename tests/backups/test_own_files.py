@@ -68,28 +68,30 @@ def test_no_secret_enters_a_backup_and_a_restore_names_each(old, new, members, t
         {
             "config.toml": """
                 # smtp_password = "hush-comment"
+                # notify_urls = ["ntfy://hush"]
                 smtp_url = "smtps://sam%40example.org:hush%2Furl@smtp.example.invalid"
                 imap_url = "imaps://sam@imap.example.invalid"
                 caldav_url = "https://sam@dav.example.invalid/sam"
                 caldav_password = "hush-written"
                 notify_urls = ["ntfy://hush-topic"]
-                openai_base_url = "https://proxy:hush-proxy@model.invalid/v1?k=hush-query"
+                openai_base_url = "https://proxy:hush-proxy@model.invalid/v1?key=hush-query"
                 token = "hush-owner"
                 broker_url = "redis://:hush-redis@redis.invalid"
             """,
             "team.toml": f"""{CLERK}{SEARCH}
                 [mcp.notes]
                 command = "notes"
-                args = ["--api-key", "hush1", "--token=hush2", "-e", "NOTION=hush3", "--verbose",
+                args = ["--api-key", "hush1", "--token=hush2", "-e", "NOTION=hush3a8Fk29Dm10Xq7Lp", "--verbose",
                         "postgresql://me:hush4@db.invalid/notes", "hush5a8Fk29Dm10Xq7Lp",
                         "--header", "X-Own: hush6", "host=db password=hush", "credentials.json"]
-                env = {{ MODE = "hush7" }}
+                env = {{ PGPASSWORD = "hush7", DB = "mysql://me:hush@db.invalid" }}
                 [mcp.other]
                 command = "other"
                 [mcp.other.env]
-                own = "hush8"  # was "hush9", password: hush
+                ownKey = "hush8"  # was "hush9", password: hush
+                # args = ["--pat", "hush"]
                 [mcp.hosted]
-                url = "https://mcp.invalid/s/hush0a8Fk29Dm10Xq7Lp/mcp?profile=hush"
+                url = "https://mcp.invalid/s/hush0a8Fk29Dm10Xq7Lp/mcp?profile=hush0a8Fk29Dm10Xq7Lp"
             """,
             "credentials.json": "hush",
             "skills/decline/SKILL.md": f"{SKILL}Sign in with hush-written.",
@@ -112,8 +114,8 @@ def test_no_secret_enters_a_backup_and_a_restore_names_each(old, new, members, t
         "enter the key (ANTHROPIC_API_KEY) again",
         "`countersign login`",
         f"config.toml: in openai_base_url, replace {LEFT_OUT}",
-        "in args, env.MODE of [mcp.notes]",
-        "in env.own of [mcp.other]",
+        "in args, env.PGPASSWORD, env.DB of [mcp.notes]",
+        "in env.ownKey of [mcp.other]",
         "in url of [mcp.hosted]",
         "[search] needs SEARCH_KEY",
         *(f"{name} is not in the backup" for name in ("credentials.json", ".env", "linked")),
@@ -130,11 +132,12 @@ def test_no_secret_enters_a_backup_and_a_restore_names_each(old, new, members, t
 @pytest.mark.parametrize(
     "text",
     [
-        "curl -H 'Authorization: Bearer hush1234'",
-        "Use sk-hushhushhushhushhush.",
+        "curl -H 'Authorization: Bearer hush1234a8Fk29Dm10X'",
+        "Use sk-hushhushhushhushhush7.",
         "password: hush12",
         '{"client_secret": "hush"}',
         "https://sam:hush@example.org",
+        "curl https://hooks.slack.com/services/T0000000/B0000000/hush0a8Fk29Dm10Xq7Lp",
         "-----BEGIN OPENSSH PRIVATE KEY-----\nhush\n-----END OPENSSH PRIVATE KEY-----",
     ],
 )
@@ -147,13 +150,13 @@ def test_what_can_only_be_a_secret_is_cut_from_a_skill(text, encoding):
 @pytest.mark.parametrize(
     "team",
     [
-        'mcp.a.command = "a"\nmcp.a.env.X = "hush"\nmcp.a.env.Y = "hush"\n',
-        'mcp = { a = { command = "a", env = { X = "hush" }, args = ["--key", "hush"] } }\n',
-        '[mcp.a]\ncommand = "a"\n[models.default]\n[mcp.b]\nurl = "https://b.invalid?hush"\n'
-        '[agents.manage_email]\n[mcp.a.env]\nX = "hush"\n',
-        '[mcp."a"]\r\ncommand = """a"""\r\nenv = { "X Y" = \'\'\'hush\'\'\' } # X = "hush"\r\n',
+        'mcp.a.command = "a"\nmcp.a.env.KEY = "hush"\nmcp.a.env.PIN = "hush"\n',
+        'mcp = { a = { command = "a", env = { KEY = "hush" }, args = ["--key", "hush"] } }\n',
+        '[mcp.a]\ncommand = "a"\n[models.default]\n[mcp.b]\nurl = "https://b.invalid?key=hush"\n'
+        '[agents.manage_email]\n[mcp.a.env]\nKEY = "hush"\n',
+        '[mcp."a"]\r\ncommand = """a"""\r\nenv = { "MY KEY" = \'\'\'hush\'\'\' } # KEY = "hush"\r\n',
         '\ufeff[mcp.a]\ncommand = "a\\\\"\nargs = [\n "-v", # "--key=hush",\n "--key=hush"\n]\n',
-        '# Mine\r[mcp.a]\rcommand = "a"\renv = { X = "hush" }\r',
+        '# Mine\r[mcp.a]\rcommand = "a"\renv = { KEY = "hush" }\r',
     ],
     ids=["dotted", "inline", "out of order", "windows", "comment in a list", "old mac"],
 )
@@ -162,6 +165,47 @@ def test_secrets_are_cut_however_team_toml_is_laid_out(old, members, team):
     saved = members(old.backup())["team.toml"].decode()
     assert "hush" not in saved
     assert LEFT_OUT in str(tomllib.loads(saved)["mcp"]["a"])
+
+
+def test_ids_hashes_addresses_and_examples_come_back_byte_for_byte(old, new):
+    commit, uuid = (
+        "9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "0b1e4c52-7f3a-4d6e-9a21-5c8d7e6f4b30",
+    )
+    page = "https://docs.example.org/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs/edit?usp=sharing#gid=0"
+    prose = f"""Use {page}, the folder {uuid} and {commit}. Times are in Europe/Berlin.
+        Bearer bonds2027 are in sk-learn-classification-guide. The secret: "Santa".
+        max_token = 100000, pageToken: abc123, {{"token": "string"}}, Password: 2027-01-05
+        api_key = "YOUR_API_KEY"; password = args.password2; postgres://user:password@host/db
+    """
+    files = {
+        "config.toml": f"# See https://example.org/zones\n# buffer_minutes = 5\n{CONFIG}",
+        "skills/decline/SKILL.md": SKILL + prose,
+        "skills/decline/id_numbers": prose,
+        "memory.json": "{}",
+        "team.toml": f"""
+            [agents.clerk]
+            description = "Keeps notes."
+            prompt = '''{prose}'''
+            [mcp.notes]  # from https://example.org/notes, with timeout = 5
+            command = "notes"
+            args = [
+                "--from", "git+https://example.org/notes-mcp@{commit}", "img@sha256:{commit}ab",
+                "--author", "Sam", "--keyword=trips", "--max-tokens", "4000", "--no-auth", "notes",
+                "--workspace", "{uuid}", "--folder-id=1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs",
+                "-e", "TZ=Europe/Berlin", "{page}", "quarterlyreport2027.md", "/mnt/{uuid}",
+            ]
+            env = {{ LOG_LEVEL = "info", MEMORY_FILE = "memory.json" }}
+            pass_env = ["NOTES_ZONE"]
+            [mcp.hosted]
+            url = "https://mcp.invalid/mcp?read_only=true&api-version=2026-10-21"
+        """,
+    }
+    old.write(files)
+    old.env["NOTES_ZONE"] = new.env["NOTES_ZONE"] = "Europe/Berlin"
+    notes = new.restore(old.backup(), "--send-secrets")
+    assert {name: new.read(name) for name in files} == files
+    assert notes == ""
 
 
 def test_a_restore_keeps_what_the_home_has_and_says_so(old, new):
