@@ -8,16 +8,13 @@ from assistant.accounts.mail.folders import choose
 from assistant.actions import load
 from assistant.errors import Refusal
 from assistant.features.rules import store
-from assistant.features.rules.matching import Proposal, Rule, RuleType
+from assistant.features.rules.matching import EMPTIED, Proposal, Rule, RuleType
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Reason, Request, Role
 from assistant.service import Service
 from assistant.service.decisions import decide, plans
 
 log = logging.getLogger(__name__)
-
-# Mail in these folders is deleted in time, and a stranger's mail can steer what is filed.
-EMPTIED = ("trash", "junk")
 
 
 def unless_blocked(service: Service, tx: Transaction, action: Action) -> Action:

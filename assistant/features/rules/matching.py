@@ -6,6 +6,7 @@ from datetime import date, datetime
 from enum import StrEnum
 from typing import get_args
 
+from assistant.accounts.mail.folders import role_of
 from assistant.actions import kind_of
 from assistant.actions.cards import Layout
 from assistant.actions.kind import Kind, agents_kinds, plural
@@ -13,6 +14,8 @@ from assistant.actions.tools.mcp_call import McpCall
 from assistant.ledger.records import Actor, Role
 
 VIA = "rule"
+# Mail in these folders is deleted in time, and a stranger's mail can steer what is filed.
+EMPTIED = ("trash", "junk")
 _MCP = "mcp"  # stands for every SERVER.TOOL
 
 
@@ -42,6 +45,11 @@ class Condition:
     folder: str | None = None
     tools: tuple[str, ...] = ()
 
+    @property
+    def discards(self) -> bool:
+        """The first release let such a rule be made."""
+        return role_of(self.folder or "") in EMPTIED
+
     def covers(self, proposal: Proposal) -> bool:
         if self.type not in (RuleType.BLOCK, kind_of(proposal.tool).category):
             return False
@@ -63,6 +71,8 @@ class Condition:
         match self.type:
             case RuleType.EVENTS:
                 return "Approves new events with no attendees"
+            case RuleType.FILING if self.discards:
+                return f"Approves nothing, since {self.folder} gets emptied"
             case RuleType.FILING:
                 if_from = listed and f" if it is from {listed}"
                 return f"Approves moving mail to {self.folder}{if_from}"
@@ -111,7 +121,8 @@ class Rule:
         """`now` is in the owner's zone, here and below."""
         if self.revoked_at:
             return "revoked"
-        return "ended" if self.until and self.until < now.date() else "active"
+        is_over = self.condition.discards or (self.until and self.until < now.date())
+        return "ended" if is_over else "active"
 
     def uses_today(self, now: datetime) -> int:
         today = self.last_used_at and self.last_used_at.astimezone(now.tzinfo).date() == now.date()

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 from assistant.access import tokens
 from assistant.access.tokens import OWNER_NAME
-from assistant.accounts.mail.folders import choose
+from assistant.accounts.mail.folders import choose, role_of
 from assistant.actions.fields import MAX_PEOPLE, check_address
 from assistant.errors import Conflict, Invalid, NotFound
 from assistant.features.rules import applying, store
-from assistant.features.rules.matching import Condition, Rule, RuleType, blockable
+from assistant.features.rules.matching import EMPTIED, Condition, Rule, RuleType, blockable
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service import Service, named_tokens
@@ -191,7 +191,7 @@ def _folder(service: Service, name: str) -> str:
         folder = choose(service.accounts.mailbox.folders(), name)
     except NotFound as error:
         raise Invalid({"folder": str(error)}) from None
-    if folder.role in applying.EMPTIED:
+    if (folder.role or role_of(folder.name)) in EMPTIED:
         why = f"{folder.name} gets emptied, so only you can move mail there."
         raise Invalid({"folder": f"{why} Choose another folder, such as Archive."})
     return folder.name

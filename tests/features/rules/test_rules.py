@@ -224,7 +224,9 @@ def test_no_rule_files_mail_into_a_folder_that_gets_emptied(scripted, model, fol
         add_rule(scripted, "filing", folder=folder)
 
     with scripted.service.write() as tx:  # as an earlier release could
-        store.add(tx, "Old", Condition(RuleType.FILING, folder=folder), "owner", None, 10)
+        old = store.add(tx, "Old", Condition(RuleType.FILING, folder=folder), "owner", None, 10)
+    assert old.status(scripted.service.now()) == "ended"
+    assert old.condition.describe() == f"Approves nothing, since {folder} gets emptied"
     filing = call("file_email", message_ids=[deliver(scripted, received())], folder=folder)
     model.script(supervisor=[scripts.TO_EMAIL], email=[filing])
     assert scripted.proposal("File it").status == "pending"
