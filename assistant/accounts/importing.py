@@ -2,15 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
 from assistant.accounts import text
 from assistant.accounts.connecting import Unreadable
+from assistant.accounts.mail.decoding import codec_of
 from assistant.errors import Refusal
 
+# The encodings that a person may name. The list is closed, so that an earlier reading is known.
+LEGACY = (
+    *text.GUESSED,
+    *(f"iso8859-{part}" for part in (2, 5, 7, 8, 13, 15)),
+    *("cp950", "cp1258", "cp437", "cp850", "cp852", "cp866", "koi8-r", "koi8-u", "mac-roman"),
+)
 _MAX_EXAMPLES = 12
 
 
@@ -36,16 +43,16 @@ class Reading:
 
     @classmethod
     def of(cls, content: bytes, named: str, file: str) -> "Reading":
-        encoding = text.encoding_of(content, named)
+        encoding = text.encoding_of(content)
         if encoding in text.UNICODE:
             return cls(encoding, guessed=False, examples=())
         try:
-            decoded = content.decode(encoding, "strict" if named else "replace")
+            decoded = content.decode(named or encoding, "strict" if named else "replace")
         except UnicodeDecodeError:
             raise Unreadable(
                 f"{file} is not in {named}. Name another encoding, or leave --encoding out."
             ) from None
-        return cls(encoding, not named, _examples(decoded))
+        return cls(named or encoding, not named, _examples(decoded))
 
     def told(self, items: Iterable[Imported]) -> Iterator[Imported]:
         """The items, of which the first says how the file was read, if that is in doubt."""
@@ -79,10 +86,29 @@ def _examples(decoded: str) -> tuple[str, ...]:
     return tuple(words[:_MAX_EXAMPLES])
 
 
+def legacy_named(name: str) -> str:
+    if (codec := codec_of(name)) not in LEGACY:
+        raise Refusal(
+            f"{name[:40]!r} is not an encoding that can be named. Give one of {', '.join(LEGACY)}. "
+            "UTF-8 and UTF-16 need no naming.",
+        )
+    return codec
+
+
+def spellings(texts: Iterable[str]) -> set[bytes]:
+    """The bytes that these may have been read from. Two readings of one text share some."""
+    found = set()
+    for each in texts:
+        for encoding in ("ascii",) if each.isascii() else ("utf-8", *LEGACY):
+            with suppress(UnicodeError):
+                found.add(each.encode(encoding))
+    return found
+
+
 def covers(lines: Set[str], others: Set[str]) -> bool:
     """Whether each of the others is among the lines, if only as read in another encoding."""
-    known = text.spellings(lines - others)
-    return all(text.spellings([line]) & known for line in others - lines)
+    known = spellings(lines - others)
+    return all(spellings([line]) & known for line in others - lines)
 
 
 @contextmanager

@@ -8,8 +8,7 @@ from typing import Annotated
 import typer
 from pydantic import BaseModel
 
-from assistant.accounts.importing import Imported
-from assistant.accounts.text import legacy_named
+from assistant.accounts.importing import Imported, legacy_named
 from assistant.errors import Refusal
 from countersign import formats
 from countersign.accounts import LocalAccount, build_owner, local_account

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from assistant.accounts.text import LEGACY, encoding_of, legacy_named, mend_folds, to_text
+from assistant.accounts.importing import LEGACY, Reading, legacy_named
+from assistant.accounts.text import mend_folds, to_text
 
 HEADER = "Name,E-mail Address\r\n"
 
@@ -35,8 +36,14 @@ def test_valid_utf8_is_read_as_that(text):
 
 @pytest.mark.parametrize("name", LEGACY)
 def test_a_named_encoding_holds_for_all_but_unicode(name):
-    assert encoding_of(b"Name\r\nAn\xe0\xe1a\r\n", legacy_named(name.upper())) == name
-    assert encoding_of("Name\r\nZoë\r\n".encode(), name) == "utf-8"
+    written = b"Name\r\nAn\xe0\xe1a\r\n"
+    assert Reading.of(written, name, "a.csv").encoding == name
+    assert Reading.of("Name\r\nZoë\r\n".encode(), name, "a.csv").encoding == "utf-8"
+
+
+def test_an_encoding_can_be_named_as_other_programs_name_it():
+    names = ("Windows-1250", " Latin-1", "GBK", "Shift_JIS", "Big5")
+    assert list(map(legacy_named, names)) == ["cp1250", "cp1252", "gb18030", "cp932", "cp950"]
 
 
 def test_only_a_fold_within_a_character_is_mended():

@@ -25,7 +25,7 @@ from assistant.accounts.calendars.ical.occurrences import Occurrences
 from assistant.accounts.calendars.ids import key_of
 from assistant.accounts.calendars.store import Stored
 from assistant.accounts.connecting import Unreadable
-from assistant.accounts.importing import Imported, Reading, covers, opened
+from assistant.accounts.importing import LEGACY, Imported, Reading, covers, opened
 
 _NOT_EVENTS = ("REPLY", "COUNTER", "DECLINECOUNTER", "REFRESH")
 _REQUIRED = {"VERSION": "2.0", "PRODID": "-//Countersign//EN"}
@@ -59,7 +59,7 @@ def _with_earlier_uids(
 ) -> list[Piece]:
     """A missing UID is made of the event's text, so another reading has given it another."""
     pieces = list(pieces)
-    for encoding in text.LEGACY:
+    for encoding in LEGACY:
         with suppress(Unreadable):
             others = _split(content, encoding)[0]
             held = _held(calendar, others) if len(others) == len(pieces) else {}

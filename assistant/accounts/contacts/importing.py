@@ -6,18 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from assistant.accounts import text
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.contacts import table, vcard
 from assistant.accounts.contacts.folder import FolderContacts
 from assistant.accounts.contacts.names import shown
 from assistant.accounts.contacts.vcard import Card
-from assistant.accounts.importing import Imported, Reading, covers, opened
+from assistant.accounts.importing import Imported, Reading, covers, opened, spellings
 
 
 def import_vcf(contacts: FolderContacts, path: Path, encoding: str = "") -> Iterator[Imported]:
     with opened(path) as file:
-        cards, outer = vcard.split(file.read(), encoding)
+        cards, outer = vcard.split(file.read())
     if not cards:
         raise Unreadable(f"{path.name} holds no BEGIN:VCARD. Export the contacts again as vCards.")
     values = b"\n".join(vcard.undeclared(card, outer) for card in cards)
@@ -142,7 +141,7 @@ class _Intake:
 def _identities(card: Card) -> set[bytes]:
     contact = card.contact
     lists = (contact.emails, contact.nicknames, contact.groups, card.members or ())
-    return text.spellings(["\n".join([card.uid, contact.name, *map("\t".join, lists)])])
+    return spellings(["\n".join([card.uid, contact.name, *map("\t".join, lists)])])
 
 
 def _file_name(content: bytes) -> str:

@@ -48,10 +48,10 @@ class Property:
         return self.values(None)[0]
 
 
-def split(content: bytes, named: str = "") -> tuple[list[bytes], str]:
+def split(content: bytes) -> tuple[list[bytes], str]:
     """The cards of a file, and the encoding of their lines that declare none."""
     content = text.mend_folds(content)
-    encoding = text.encoding_of(content, named)
+    encoding = text.encoding_of(content)
     if encoding in text.UNICODE:  # UTF-16 could not be cut at ASCII words
         content, encoding = content.decode(encoding, "replace").encode(), "utf-8"
     return list(_cut(content)), encoding

@@ -70,7 +70,7 @@ def _unwrap(encoding: str, content: bytes) -> bytes:
 
 def _declared(content: bytes, label: str) -> str:
     """The codec that the label names, or nothing if it says nothing about these bytes."""
-    codec = _codec(label)
+    codec = codec_of(label)
     if content.isascii():
         return codec or "ascii"
     # Programs put their default label on whatever they are given: UTF-8 on text without one
@@ -84,7 +84,8 @@ def _declared(content: bytes, label: str) -> str:
     return codec
 
 
-def _codec(label: str) -> str:
+def codec_of(label: str) -> str:
+    """Python's name for a character set, or nothing."""
     label = label.strip().lower().removeprefix("x-")
     try:
         name = codecs.lookup(_LABELS.get(label, label)).name
