@@ -81,7 +81,8 @@ def test_no_secret_enters_a_backup_and_a_restore_names_each(old, new, members, t
             "team.toml": f"""{CLERK}{SEARCH}
                 [mcp.notes]
                 command = "notes"
-                args = ["--api-key", "hush1", "--token=hush2", "-e", "NOTION=hush3a8Fk29Dm10Xq7Lp", "--verbose",
+                args = ["--api-key", "hush1", "--token=hush2", "--verbose",
+                        "-e", "NOTION=hush3a8Fk29Dm10Xq7Lp",
                         "postgresql://me:hush4@db.invalid/notes", "hush5a8Fk29Dm10Xq7Lp",
                         "--header", "X-Own: hush6", "host=db password=hush", "credentials.json"]
                 env = {{ PGPASSWORD = "hush7", DB = "mysql://me:hush@db.invalid" }}
@@ -154,7 +155,7 @@ def test_what_can_only_be_a_secret_is_cut_from_a_skill(text, encoding):
         'mcp = { a = { command = "a", env = { KEY = "hush" }, args = ["--key", "hush"] } }\n',
         '[mcp.a]\ncommand = "a"\n[models.default]\n[mcp.b]\nurl = "https://b.invalid?key=hush"\n'
         '[agents.manage_email]\n[mcp.a.env]\nKEY = "hush"\n',
-        '[mcp."a"]\r\ncommand = """a"""\r\nenv = { "MY KEY" = \'\'\'hush\'\'\' } # KEY = "hush"\r\n',
+        '[mcp."a"]\r\ncommand = """a"""\r\nenv = { "A KEY" = \'\'\'hush\'\'\' } # KEY = "hush"\r\n',
         '\ufeff[mcp.a]\ncommand = "a\\\\"\nargs = [\n "-v", # "--key=hush",\n "--key=hush"\n]\n',
         '# Mine\r[mcp.a]\rcommand = "a"\renv = { KEY = "hush" }\r',
     ],

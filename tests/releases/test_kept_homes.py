@@ -37,7 +37,7 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/sqlite")
 OTHER = {"sqlite": "postgresql", "postgresql": "sqlite"}
 BOB = "bob@example.com"
 # A restore leaves these tables as it finds them.
-NOT_RESTORED = {"rules", "tokens", "passes", "leases", "progress", "submissions"}
+NOT_RESTORED = {"rules", "tokens", "passes", "leases", "progress", "submissions", "salt"}
 # LangGraph lays these out differently on each database.
 CHECKPOINT_PARTS = {"writes", "checkpoint_writes", "checkpoint_blobs", "checkpoint_migrations"}
 IN_DOUBT = {
