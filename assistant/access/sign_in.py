@@ -1,21 +1,18 @@
-"""Signing in: the owner's token, codes and sessions that expire, and a limit on guesses."""
+"""Signing in: the owner's token, and codes and sessions that expire."""
 
 import hmac
 import secrets
-import threading
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import sqlalchemy as sa
 
 from assistant.access import submissions, tokens
+from assistant.access.guesses import Guesses
 from assistant.access.tokens import Caller
-from assistant.errors import TooMany
-from assistant.ledger.database import Clock, Ledger, Transaction
+from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.tables import Moment, metadata
 
-MAX_FAILURES = 20
-WINDOW = timedelta(minutes=1)
-# A token of this length is out of reach at any rate of guessing that a server can answer.
+# A random token of this length is out of reach at any rate of guessing.
 LONG_TOKEN = 16
 
 CODE_LIFE = timedelta(minutes=15)
@@ -28,48 +25,24 @@ passes = sa.Table(
     sa.Column("digest", sa.Text, primary_key=True),
     sa.Column("expires_at", Moment, nullable=False),
 )
-
-
-class Guesses:
-    """Kept in memory, so that a stranger can make the database write nothing."""
-
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
-        self._lock = threading.RLock()
-        self._failures: dict[tuple[str, str], datetime] = {}  # by client and guess
-
-    def check(self, client: str) -> None:
-        """Refuse a client that is over the limit."""
-        with self._lock:
-            now = self._clock()
-            self._failures = {key: at for key, at in self._failures.items() if now - at < WINDOW}
-            recent = [at for (who, _), at in self._failures.items() if who == client]
-            if len(recent) >= MAX_FAILURES:
-                seconds = int((min(recent) + WINDOW - now).total_seconds()) + 1
-                raise TooMany(
-                    f"{MAX_FAILURES} wrong tokens have come from this address within a minute. The "
-                    f"right one still works if it has {LONG_TOKEN} characters or more. Otherwise "
-                    f"wait {seconds} seconds, or open a link from `countersign login`.",
-                    seconds,
-                    code="too_many_failures",
-                )
-
-    def count(self, client: str, guess: str | None = None) -> None:
-        """A `guess` counts once however often it comes, as from a script with an old token."""
-        with self._lock:
-            self.check(client)
-            self._failures[client, guess or secrets.token_hex()] = self._clock()
+# Its one row is random, and was made with the table.
+salt = sa.Table("salt", metadata, sa.Column("value", sa.Text, primary_key=True))
 
 
 class Access:
     def __init__(self, ledger: Ledger, token: str) -> None:
         self.ledger = ledger
         self._token = token
+        self._guessable = len(token) < LONG_TOKEN
         self._guesses = Guesses(ledger.clock)
 
     @property
     def cookie_key(self) -> str:
-        return self._digest("cookie", "")
+        """Anyone is given a signed cookie, and could try guesses at the token against that."""
+        if not self._guessable:
+            return self._digest("cookie", "")
+        with self.ledger.read() as tx:
+            return self._digest("cookie", tx.connection.execute(sa.select(salt)).scalar_one())
 
     def identify(self, candidate: str, client: str) -> Caller | None:
         """Whose API token this is. It is looked up each time, so a revocation holds at once."""
@@ -114,15 +87,11 @@ class Access:
         return Caller(token) if token else None
 
     def _is_token(self, candidate: str, client: str) -> bool:
-        """Behind a proxy everyone has one address, so the limit holds back only a short token.
-
-        That could be guessed if a client over the limit still learned when it was right.
-        """
-        if len(self._token) < LONG_TOKEN:
-            self._guesses.check(client)
-        return hmac.compare_digest(
-            self._digest("token", candidate), self._digest("token", self._token)
-        )
+        guess = self._digest("token", candidate)
+        right = hmac.compare_digest(guess, self._digest("token", self._token))
+        if self._guessable:
+            self._guesses.wait_turn(client, guess, right=right)
+        return right
 
     def _is_live(self, purpose: str, secret: str) -> bool:
         with self.ledger.read() as tx:

@@ -1,11 +1,16 @@
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
+from threading import Event
+
 import pytest
 
 from approvals_ui.api import MAX_NESTING
 from approvals_ui.app import MAX_BODY_BYTES
-from assistant.access.sign_in import MAX_FAILURES
+from assistant.access import guesses
+from assistant.access.guesses import MAX_FAILURES, MAX_WAITING
 from assistant.actions.fields import MAX_PEOPLE
 from assistant.service.requests import submit
-from tests.support.rig import MAIL, TOKEN
+from tests.support.rig import MAIL, TOKEN, Rig
 from tests.support.rules_and_tokens import add_token, client_for
 from tests.support.showcase import app_of
 from tests.support.visitor import Visitor
@@ -63,27 +68,49 @@ def test_wrong_tokens_from_the_same_address_never_lock_out_a_right_one(app, stra
         assert client.get("/api/v1/actions").status_code == 200
 
 
-def test_a_token_short_enough_to_guess_stays_behind_the_limit(open_rig, clock):
-    rig = open_rig(token="sesame")
-    app, (_, named) = app_of(rig), add_token(rig, "script", ["submit"])
-    owner, stranger = Visitor(app), Visitor(app)
-    owner.post("/sign-in", token="sesame")
-    for _ in range(MAX_FAILURES):
-        assert stranger.post("/sign-in", token="wrong").status_code == 401
-    refused = stranger.post("/sign-in", token="sesame")
-    assert (refused.status_code, "16 characters" in refused.text) == (429, True)
-    assert client_for(app, "sesame").get("/api/v1/actions").status_code == 429
-    assert client_for(app, named).get("/api/v1/actions").status_code == 200
+@pytest.fixture
+def guessed_at(open_rig):
+    """The app of a home whose token is short, once an address has reached the limit."""
+    app = app_of(open_rig(token="sesame"))
+    for guess in range(MAX_FAILURES):
+        assert client_for(app, f"wrong{guess}").get("/api/v1/actions").status_code == 401
+    return app
 
-    elsewhere, with_link = Visitor(app), Visitor(app)
-    elsewhere.client.environ_base["REMOTE_ADDR"] = "192.0.2.1"
-    elsewhere.post("/sign-in", token="sesame")
-    with_link.post("/sign-in", code=rig.app.access.new_code())
-    assert (owner.signed_in, elsewhere.signed_in, with_link.signed_in) == (True, True, True)
 
-    clock.pass_(seconds=int(refused.headers["Retry-After"]))
-    stranger.post("/sign-in", token="sesame")
-    assert stranger.signed_in
+def test_guesses_at_a_short_token_are_slowed_but_do_not_lock_it_out(guessed_at, monkeypatch):
+    slept = []
+    monkeypatch.setattr(guesses, "sleep", slept.append)
+    monkeypatch.setattr(guesses, "monotonic", lambda: sum(slept))
+    visitor = Visitor(guessed_at)
+    for guess in range(MAX_FAILURES):
+        assert visitor.post("/sign-in", token=f"more {guess}").status_code == 429
+    visitor.post("/sign-in", token="sesame")
+    assert (visitor.signed_in, sum(slept)) == (True, 60)
+    assert client_for(guessed_at, "sesame").get("/api/v1/actions").status_code == 200
+    assert sum(slept) == 60
+
+
+def test_guesses_that_wait_take_only_some_threads_and_hold_up_no_link(
+    guessed_at, open_rig, monkeypatch
+):
+    def status(guess):
+        return client_for(guessed_at, guess).get("/api/v1/actions").status_code
+
+    go_on, owner = Event(), Visitor(guessed_at)
+    monkeypatch.setattr(guesses, "sleep", lambda _: go_on.wait(60))
+    with ThreadPoolExecutor(MAX_WAITING + 1) as pool:
+        sent = [pool.submit(status, f"more{guess}") for guess in range(MAX_WAITING + 1)]
+        assert next(as_completed(sent)).result() == 429
+        owner.post("/sign-in", code=open_rig(token="sesame").app.access.new_code())
+        assert (owner.signed_in, sum(each.done() for each in sent)) == (True, 1)
+        go_on.set()
+
+
+def test_a_strangers_cookie_does_not_tell_whether_a_guess_is_right(open_rig, tmp_path, clock):
+    ours, again = open_rig(token="sesame"), open_rig(token="sesame")
+    with closing((guesser := Rig(tmp_path / "guesser", clock, token="sesame")).ledger):
+        assert ours.app.access.cookie_key == again.app.access.cookie_key
+        assert ours.app.access.cookie_key != guesser.app.access.cookie_key
 
 
 def test_guessing_at_the_api_is_limited_but_one_old_token_shuts_nobody_out(api):

@@ -1,4 +1,6 @@
-"""Remember the forms that have been sent, so that each is carried out once."""
+"""Remember the forms that have been sent, and add a salt for the key that signs cookies."""
+
+import secrets
 
 import sqlalchemy as sa
 from alembic import op
@@ -17,3 +19,5 @@ def upgrade() -> None:
         sa.Column("sent_at", sa.DateTime, nullable=False, index=True),
         sqlite_autoincrement=True,
     )
+    salt = op.create_table("salt", sa.Column("value", sa.Text, primary_key=True))
+    op.bulk_insert(salt, [{"value": secrets.token_hex()}])
