@@ -3,7 +3,7 @@
 import { CONTROL, UNDECIDED, all, cardsOf } from "./cards.js";
 import { pointOut, typedTime } from "./later.js";
 
-const TIME_TO_SEE_MS = 600;
+export const TIME_TO_SEE_MS = 600;
 
 const waiting = new Map();
 

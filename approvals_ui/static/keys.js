@@ -1,14 +1,17 @@
 // Deciding from the keyboard. A key presses the card's own control, so it can do nothing more.
 import { CARD, UNDECIDED, all, cardsOf, focusedCard, precedes } from "./cards.js";
-import { pause } from "./guard.js";
+import { TIME_TO_SEE_MS, pause } from "./guard.js";
 
 const OFF = "countersign-keys-off";
 const DECIDED = "countersign-decided";
+const UNDO_WANTED = "countersign-undo-wanted";
 const TYPING = "textarea, select, input:not([type=checkbox], [type=radio])";
 
 const byId = (id) => document.getElementById(id);
 
+const shownAt = performance.now();
 let lastDecided;
+let deciding = false; // a decision has been sent, and the next page is not here yet
 
 const KEYS = {
   j: () => move(1),
@@ -31,9 +34,14 @@ export function listenToKeys() {
   });
   document.addEventListener("submit", (event) => {
     const decided = cardsOf(event.target).at(-1);
-    if (decided && !event.defaultPrevented) sessionStorage.setItem(DECIDED, decided.id);
+    if (!decided || event.defaultPrevented) return;
+    sessionStorage.setItem(DECIDED, decided.id);
+    sessionStorage.removeItem(UNDO_WANTED);
+    deciding = true;
   });
+  addEventListener("pagehide", () => (deciding = false));
   goOnAfterDecision();
+  if (take(UNDO_WANTED) && lastDecided) undoOfLastDecided()?.click();
 }
 
 function onKey(event) {
@@ -63,13 +71,23 @@ function press(key) {
   panel?.querySelector("textarea, input:not([type=hidden])").focus();
 }
 
+const undoIn = (element) => element?.querySelector("[data-key=z]");
+const undoOfLastDecided = () => undoIn(byId(`${lastDecided}-outgoing`)) ?? undoIn(byId(lastDecided));
+
 // Approving has moved the focus on, so the card that is meant is seldom the focused one.
 function undo() {
-  const undoIn = (element) => element?.querySelector("[data-key=z]");
-  const last = lastDecided
-    ? (undoIn(byId(`${lastDecided}-outgoing`)) ?? undoIn(byId(lastDecided)))
-    : all("#outgoing [data-key=z]").at(-1);
+  // The Undo that is meant is on the next page. This one has only those of earlier approvals.
+  if (deciding) return sessionStorage.setItem(UNDO_WANTED, "yes");
+  // The second half of a double press must not take back another approval.
+  if (!lastDecided && performance.now() - shownAt < TIME_TO_SEE_MS) return;
+  const last = lastDecided ? undoOfLastDecided() : all("#outgoing [data-key=z]").at(-1);
   (undoIn(focusedCard()) ?? last)?.click();
+}
+
+function take(key) {
+  const value = sessionStorage.getItem(key);
+  sessionStorage.removeItem(key);
+  return value;
 }
 
 function leave(target) {
@@ -101,8 +119,7 @@ function showHelp() {
 
 // The queue's address names the next card. A conversation's names the one that was decided.
 function goOnAfterDecision() {
-  lastDecided = sessionStorage.getItem(DECIDED);
-  sessionStorage.removeItem(DECIDED);
+  lastDecided = take(DECIDED);
   const named = byId(location.hash.slice(1));
   if (named?.matches(UNDECIDED)) return named.focus({ preventScroll: true });
   if (!lastDecided || !document.querySelector("main[data-source]")) return;

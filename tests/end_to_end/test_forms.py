@@ -5,13 +5,14 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from assistant.access.sign_in import MAX_FAILURES
+from assistant.access.guesses import MAX_FAILURES
 from assistant.features.preferences import service as preferences
 from assistant.features.routines import service as routines
 from tests.support.browser import browser, click, double_tap, phone  # noqa: F401
 from tests.support.rig import MAIL, OWNER, TOKEN
 from tests.support.showcase import app_of, served
 from tests.support.visitor import Visitor
+from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -147,6 +148,27 @@ def test_z_undoes_the_approval_that_a_has_just_moved_on_from(phone, url, rig):
     expect(page.locator(f"article#{top.id}")).to_be_focused()
     statuses = [rig.action(each).status for each in (last, top, earlier)]
     assert statuses == ["pending", "pending", "approved"]
+
+
+def test_z_before_the_next_page_undoes_that_approval_and_a_second_z_no_other(phone, url, rig):
+    top, earlier = (rig.proposal(MAIL.replace("Hi", word)) for word in "AB")
+    rig.record(earlier, "approve")
+    page = phone(url)
+    page.keyboard.press("j")
+    expect(page.locator(f"#{top.id} [data-key=a]")).to_be_enabled()
+    page.add_init_script("performance.now = () => 0")  # every later page has only just come
+    posts = len(page.link.posts)
+    page.link.open.clear()
+    page.keyboard.press("a")
+    wait_for(lambda: len(page.link.posts) > posts, "the approval")
+    page.keyboard.press("z")
+    page.link.open.set()
+    expect(page).to_have_url(re.compile(f"#{top.id}$"))
+    page.wait_for_load_state()
+    assert [rig.action(each).status for each in (top, earlier)] == ["pending", "approved"]
+    page.evaluate("addEventListener('submit', () => (window.sent = true))")
+    page.keyboard.press("z")
+    assert page.evaluate("window.sent") is None
 
 
 def test_revoke_on_an_old_rules_page_says_already_revoked(phone, url, rig):
