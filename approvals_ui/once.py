@@ -19,7 +19,7 @@ from approvals_ui import returning
 from approvals_ui.errors import status_of
 from approvals_ui.pages import sign_in
 from approvals_ui.sealing import digest, seal, unseal
-from approvals_ui.site import API_PREFIX, site
+from approvals_ui.site import API_PREFIX, client_gone, site
 from assistant.access import submissions
 from assistant.access.submissions import Attempt, Earlier, Submission
 from assistant.errors import Conflict, Refusal
@@ -48,17 +48,19 @@ def _once(view: Callable[..., Any]) -> Callable[..., ResponseReturnValue]:
         def carry_out() -> Response:
             return make_response(view(**arguments))
 
-        if request.method != "POST":
+        # Without a key, nothing tells a repeat from a second form that is meant.
+        if request.method != "POST" or not request.form.get("form_key"):
             return carry_out()
         content = _content()
-        form = digest("form", request.form.get("csrf_token"), request.form.get("form_key"))
+        form = digest("form", request.form["form_key"])
         submission = Submission(form.hex(), digest("name", content).hex())
         key = digest("answer", content)
-        match submissions.begin(site().access.ledger, submission, may_write=sign_in.is_owner()):
+        ledger, is_owner = site().access.ledger, sign_in.is_owner()
+        match submissions.begin(ledger, submission, may_write=is_owner, given_up=client_gone()):
             case Attempt() as attempt:
                 return _first(attempt, carry_out, key)
             case Earlier() as earlier:
-                return _repeat(earlier, key)
+                return _repeat(earlier, carry_out, key)
         return carry_out()  # which refuses a stranger
 
     return guarded
@@ -84,7 +86,7 @@ def _first(attempt: Attempt, carry_out: Callable[[], Response], key: bytes) -> R
         attempt.failed(refused=response.status_code < 500)
         return response
     answer = {
-        "wrote": attempt.wrote,
+        "had_effect": attempt.wrote or dict(session) != before,
         "status": response.status_code,
         "headers": list(response.headers),
         "body": response.get_data(as_text=True),
@@ -101,10 +103,12 @@ def _is_refusal(error: Exception) -> bool:
     return isinstance(error, HTTPException)
 
 
-def _repeat(earlier: Earlier, key: bytes) -> Response:
+def _repeat(earlier: Earlier, carry_out: Callable[[], Response], key: bytes) -> Response:
     answer = unseal(earlier.answer, key) if earlier.answer else None
     if answer is None:
         raise Conflict(_CUT_OFF)
+    if not (earlier.fresh or answer["had_effect"]):
+        return carry_out()  # whoever reloads the test of an account wants to know how it is now
     # The browser may never have seen the first answer's cookie: its sign-in, or its message.
     session.update(answer["set"])
     for name in answer["unset"]:
@@ -117,6 +121,6 @@ def _repeat(earlier: Earlier, key: bytes) -> Response:
         response.set_data(returning.with_notice(answer["body"], f"{_SENT_BEFORE} It showed this."))
     elif said := " ".join(map(str, get_flashed_messages())):
         flash(f"{_SENT_BEFORE} The answer then was: {said}")
-    elif answer["wrote"]:  # else the button only leads to a page
+    else:
         flash(_SENT_BEFORE)
     return response

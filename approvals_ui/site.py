@@ -45,3 +45,9 @@ def site() -> Site:
 
 def service() -> Service:
     return site().service
+
+
+def client_gone() -> Callable[[], bool]:
+    """What tells whether this request's client has hung up. It outlasts the request's context."""
+    gone: Callable[[], bool] = request.environ.get("waitress.client_disconnected", lambda: False)
+    return gone

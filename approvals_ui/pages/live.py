@@ -12,7 +12,7 @@ from flask import Response, current_app, request, session
 from flask.blueprints import BlueprintSetupState
 
 from approvals_ui.pages.sign_in import private_blueprint
-from approvals_ui.site import site
+from approvals_ui.site import client_gone, site
 from assistant.errors import Unavailable
 from assistant.service.reading.change_feed import POLL_SECONDS, ChangeFeed, Snapshot
 
@@ -66,7 +66,7 @@ def _install(state: BlueprintSetupState) -> None:
 def stream() -> Response:
     streams: Streams = current_app.extensions["streams"]
     once = "once" in request.args
-    gone = request.environ.get("waitress.client_disconnected", lambda: False)
+    gone = client_gone()
     events = streams.events(
         wanted=lambda: not (once or gone()),
         signed_in=partial(site().access.is_session, session["id"]),

@@ -4,7 +4,7 @@ A row holds digests and a sealed answer. Only what the browser sent can find or 
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -12,14 +12,14 @@ from time import sleep
 
 import sqlalchemy as sa
 
-from assistant.errors import Unavailable
+from assistant.errors import Conflict, Unavailable
 from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.leases import Lease
 from assistant.ledger.tables import Moment, Serial, metadata
 
 POLL_SECONDS = 0.05
-# For this long, an answer still tells how things are, unless another form has been sent.
-FRESH = timedelta(minutes=1)
+# For this long after the answer, a repeat is the same press, unless another form has been sent.
+FRESH = timedelta(seconds=10)
 
 submissions = sa.Table(
     "submissions",
@@ -98,7 +98,9 @@ class Attempt:
                 tx.leases.renew([self.lease])
 
 
-def begin(ledger: Ledger, submission: Submission, *, may_write: bool) -> Attempt | Earlier | None:
+def begin(
+    ledger: Ledger, submission: Submission, *, may_write: bool, given_up: Callable[[], bool]
+) -> Attempt | Earlier | None:
     """Waits while the same submission is being carried out. None: it is new, and may not write."""
     name = f"form:{submission.digest}"
     while True:
@@ -108,6 +110,9 @@ def begin(ledger: Ledger, submission: Submission, *, may_write: bool) -> Attempt
                 lease = tx.leases.acquire(name) if may_write and not earlier else None
                 return Attempt(ledger, submission, lease) if lease else earlier
         sleep(POLL_SECONDS)
+        # Each press makes a browser drop the one before, which would keep a thread for nobody.
+        if given_up():
+            raise Conflict("This form had been sent before, and is still being carried out.")
 
 
 def forget(tx: Transaction, before: datetime) -> None:

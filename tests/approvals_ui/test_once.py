@@ -13,6 +13,7 @@ from assistant.errors import Unavailable
 from assistant.features.preferences import service as preferences
 from assistant.features.routines import service as routines
 from assistant.service import named_tokens
+from countersign.connecting.setup import Setup
 from tests.support import showcase
 from tests.support.rig import MAIL, TOKEN, Killed
 from tests.support.rules_and_tokens import client_for
@@ -133,6 +134,14 @@ def test_a_link_that_is_sent_twice_signs_in_and_signing_out_twice_is_no_error(
     assert rig.rows("passes") == 0
 
 
+def test_a_repeated_sign_in_revives_no_session(app, stranger, rig):
+    form = stranger.form(f"/sign-in?code={rig.app.access.new_code()}", "Sign in")
+    copied = twin(stranger, app)
+    form.send()
+    stranger.post("/sign-out")
+    assert (form.send(client=copied).request.path, rig.rows("passes")) == ("/sign-in", 0)
+
+
 def test_a_sign_in_is_not_repeated_for_another_browser(app, stranger, rig):
     form = stranger.form(f"/sign-in?code={rig.app.access.new_code()}", "Sign in")
     form.send()
@@ -177,6 +186,38 @@ class TestAcrossProcesses:
             assert inside.wait(60)
             assert secret_on(form.send(client=other)) == secret_on(first.result())
         assert rig.rows("tokens") == 1
+
+
+def test_a_repeat_whose_sender_has_hung_up_does_not_wait(app, owner, rig, monkeypatch):
+    form, add, repeats = owner.form(PREFERENCES, "Remember"), preferences.add, []
+    gone = twin(owner, app)
+    gone.environ_base["waitress.client_disconnected"] = lambda: True
+
+    def add_slowly(*arguments):
+        repeats.append(pool.submit(form.send, client=gone).result(10).status_code)
+        return add(*arguments)
+
+    monkeypatch.setattr(preferences, "add", add_slowly)
+    with ThreadPoolExecutor() as pool:
+        form.send(text="Be brief")
+    assert (repeats, len(preferences.every(rig.service))) == ([409], 1)
+
+
+def test_a_form_with_no_key_is_never_taken_for_a_repeat(owner, rig):
+    form = owner.form("/", "Ask")
+    del form.fields["form_key"]
+    assert form.send(text=MAIL).request.path != form.send().request.path
+
+
+def test_a_test_that_is_reloaded_is_made_again(owner, clock, monkeypatch):
+    made = []
+    monkeypatch.setattr(Setup, "doctor", lambda _: made.append("test") or [])
+    form = owner.form("/settings", "Test everything")
+    form.send()
+    form.send()
+    assert len(made) == 1
+    clock.pass_(seconds=15)
+    assert ("sent before" in form.send().text, len(made)) == (False, 2)
 
 
 def test_a_slow_form_keeps_its_turn(open_rig, clock, monkeypatch):
