@@ -142,8 +142,8 @@ class Setup(Protocol):
     def test(self, name: str) -> list[Check]:
         """One part, as it is saved."""
 
-    def adopt_zone(self, name: str) -> str:
-        """Save a browser's time zone if the owner's is not known. Returns what to tell them."""
+    def adopt_zone(self, name: str, *, in_use: bool) -> str:
+        """A new home with no time zone takes a browser's. Returns what to tell the owner."""
 
 
 def without_login(address: str) -> str:

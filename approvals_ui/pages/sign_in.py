@@ -7,9 +7,11 @@ from flask import Blueprint, flash, g, redirect, render_template, request, sessi
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.returning import SentForm
-from approvals_ui.site import site
+from approvals_ui.site import service, site
 from assistant.errors import TooMany
+from assistant.features.routines import service as routines
 from assistant.ledger.records import Actor
+from assistant.service.reading import queries
 
 OWNER = Actor("owner", "page")
 
@@ -54,7 +56,8 @@ def sign_in() -> ResponseReturnValue:
     session.permanent = True
     session["id"] = started
     g.signed_in = True
-    if note := site().setup.adopt_zone(request.form.get("zone", "")):
+    in_use = bool(queries.requests(service(), limit=1).items or routines.every(service()))
+    if note := site().setup.adopt_zone(request.form.get("zone", ""), in_use=in_use):
         flash(note)
     return _go_on()
 

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -195,16 +196,22 @@ class Setup:
     def test(self, name: str) -> list[Check]:
         return check(read_sources().usable(), [PARTS[name]])
 
-    def adopt_zone(self, name: str) -> str:
+    def adopt_zone(self, name: str, *, in_use: bool) -> str:
         """A container's or a server's own zone is UTC, which says nothing of the owner's."""
         sources = read_sources()
         if sources.faults() or "timezone" in sources.values:
             return ""
-        zone = sources.usable({"timezone": name}).timezone
-        if not zone or is_utc(zone) or not is_utc(system_zone()):
+        settings = sources.usable({"timezone": name})
+        if not (zone := settings.timezone) or is_utc(zone) or not is_utc(system_zone()):
             return ""
-        save(sources, {"timezone": zone.key}, {})
-        return f"Times are now in {zone.key}, as in this browser. You can change that in Settings."
+        # It would move routines and working hours, and a worker elsewhere would stay on UTC.
+        if not (in_use or settings.database_url):
+            with suppress(Refusal):
+                save(sources, {"timezone": zone.key}, {})
+                return (
+                    f"Times are now in {zone}, as in this browser. You can change that in Settings."
+                )
+        return f"Times are in UTC, but this browser is in {zone}. Choose your zone in Settings."
 
     def _under_way(self) -> _Waiting:
         if not self._waiting:

@@ -2,12 +2,14 @@ import html
 import re
 from pathlib import Path
 from types import SimpleNamespace
+from zoneinfo import ZoneInfo
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 from werkzeug.test import Client
 
+from assistant.features.routines import service as routines
 from countersign.connecting.setup import Setup
 from countersign.processes import web_app
 from countersign.reloading import Reloader
@@ -111,6 +113,15 @@ def test_an_old_page_does_not_forget_an_account_that_was_saved_since(owner, rig)
     assert saved().imap_url
     owner.post("/settings/disconnect/mailbox", shown=shown.replace("old", "new"))
     assert saved().imap_url is None
+
+
+def test_a_home_in_use_keeps_its_zone_and_says_that_the_browser_has_another(
+    stranger, rig, monkeypatch
+):
+    monkeypatch.setattr("countersign.connecting.setup.system_zone", lambda: ZoneInfo("UTC"))
+    routines.add(rig.service, "Brief me", cron="0 7 * * *")
+    page = stranger.post("/sign-in", token=TOKEN, zone="Asia/Tokyo")
+    assert ("this browser is in Asia/Tokyo" in page.text, saved().timezone) == (True, None)
 
 
 def test_a_setting_that_is_read_only_at_the_start_says_so(owner, rig):
