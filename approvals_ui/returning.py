@@ -12,11 +12,12 @@ from lxml.html import HtmlElement
 from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import HTTPException
 
+from approvals_ui.connecting import without_login
 from approvals_ui.sealing import digest, seal, unseal
 from assistant.errors import Refusal
 
-# What the macros in forms.html add to a form.
-_BOOKKEEPING = ("csrf_token", "form_key", "form_page", "form_text")
+# What the macros add to a form.
+_BOOKKEEPING = ("csrf_token", "form_key", "form_page", "form_text", "form_server")
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,12 @@ class SentForm:
     @classmethod
     def of_request(cls) -> "SentForm | None":
         page = _posted_page() if request.method == "POST" else None
-        return cls(page, request.script_root + request.path, request.form) if page else None
+        if not page:
+            return None
+        fields = MultiDict(request.form)
+        for name in fields.getlist("form_server"):  # an address may have been typed with a password
+            fields[name] = without_login(fields.get(name, ""))
+        return cls(page, request.script_root + request.path, fields)
 
     @classmethod
     def unsealed(cls, sealed: str) -> "SentForm | None":

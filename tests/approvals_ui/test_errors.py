@@ -116,6 +116,20 @@ def test_a_form_of_an_earlier_session_comes_back_filled_in_and_then_works(owner,
     assert again.send().request.path.startswith("/threads/")
 
 
+@pytest.mark.parametrize(
+    "text", ['&{"><b>x</b>}', '<!--"><b>x</b>-->', "&amp; ' \" {{ 1 }}", "\U0001f600 \u2028é"]
+)
+def test_text_stays_text_on_a_page_that_comes_back(owner, rig, text):
+    preferences.add(rig.service, "Be brief", OWNER)
+    forms = owner.form("/settings/tokens", "Make the token"), owner.form(PREFERENCES, "Save")
+    preferences.delete(rig.service, preferences.every(rig.service)[0].seq)
+    sign_in_again(owner)
+    filled, quoted = forms[0].send(name=text), forms[1].send(text=text)
+    assert owner.form(filled, "Make the token").fields["name"] == text
+    assert text in problem(quoted)
+    assert not parsed(filled).xpath("//b") + parsed(quoted).xpath("//b")
+
+
 def test_the_text_goes_back_into_the_panel_that_it_came_from(owner, rig):
     rig.proposal(MAIL)
     form = owner.form("/", "Reject")
@@ -137,7 +151,8 @@ def test_a_password_is_never_put_back(owner):
     page = parsed(owner.get("/settings/connect/mail"))
     form = owner.form("/settings/connect/mail", page.xpath("string(//main//button)").strip())
     sign_in_again(owner)
-    page = form.send(password="hunter2", email="me@example.net")
+    page = form.send(password="hunter2", email="me@example.net", imap_url="imap://me:hunter2@mx")
+    assert 'value="imap://mx"' in page.text
     assert (page.status_code, "me@example.net" in page.text) == (400, True)
     assert "hunter2" not in page.text
 
