@@ -7,8 +7,8 @@ calls a model or passes a point of no return.
 
 import logging
 import threading
-import time
 from dataclasses import dataclass, replace
+from time import monotonic, sleep
 from typing import Protocol, runtime_checkable
 
 from assistant.accounts import Accounts
@@ -30,6 +30,8 @@ READ_AT_START = (
 )
 # A fault may pass with no file changing, as when the keyring is unlocked.
 RETRY_SECONDS = 30
+# An editor empties a file or moves it away before it writes, which must not pass for the defaults.
+SETTLE_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -71,10 +73,13 @@ class Reloader:
 
     def _is_due(self) -> bool:
         running = self._running
-        return self._has_changed() or bool(running.fault and time.monotonic() > running.retry_at)
+        return self._has_changed() or bool(running.fault and monotonic() > running.retry_at)
 
     def _reloaded(self, before: Running) -> Running:
         stamp = stamp_of(self._home)
+        sleep(SETTLE_SECONDS)
+        if stamp_of(self._home) != stamp:
+            return before  # which is outdated, so it carries nothing out
         try:
             after = self._following(before.app)
         except Refusal as refusal:
@@ -89,7 +94,7 @@ class Reloader:
         if fault != before.fault:
             log.error("settings.unusable", extra={"cause": fault})
         held = before.equipment and replace(before.equipment, fault=fault)
-        retry_at = time.monotonic() + RETRY_SECONDS
+        retry_at = monotonic() + RETRY_SECONDS
         return replace(before, equipment=held, stamp=stamp, fault=fault, retry_at=retry_at)
 
     def _following(self, before: Countersign) -> Running:

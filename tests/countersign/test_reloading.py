@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from assistant.errors import SettingsChanged
 from assistant.ledger import bulletins
+from countersign import reloading
 from countersign.connecting.setup import Setup
 from countersign.links import pages_url
 from countersign.reloading import Reloader
@@ -123,6 +124,19 @@ def test_a_failed_call_is_not_tried_again_on_a_forgotten_model(rig, reloader, mo
     with pytest.raises(SettingsChanged):
         running.equipment().ask("default", "Answer.", "Hello", Answer, "answer")
     assert running.equipment().ask is None
+
+
+def test_a_file_that_an_editor_has_just_emptied_does_not_bring_the_defaults(
+    rig, reloader, monkeypatch
+):
+    (config := rig.home / "config.toml").write_text("expire_days = 0")
+    running = reloader()
+    config.write_text("")
+    with monkeypatch.context() as patch:
+        patch.setattr(reloading, "sleep", lambda _: config.write_text("expire_days = 30"))
+        service = running.current().app.service
+    assert (service.expire_after, service.outdated()) == (None, True)
+    assert running.current().app.service.expire_after.days == 30
 
 
 def test_a_team_and_skills_that_appear_are_taken_up(rig, reloader):
