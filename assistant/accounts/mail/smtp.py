@@ -108,6 +108,15 @@ class Smtp:
             words = _words(error.smtp_code, error.smtp_error)
             cause = connecting.sign_in_refused(self.host, words, self.login, self.set_in)
             raise _not_sent(cause, transient=error.smtp_code < 500) from error
+        except smtplib.SMTPConnectError as error:  # such as the greeting of an IMAP server
+            cause = AccountError(
+                f"{self.host}:{self.port} did not greet as an SMTP server that is ready "
+                f"({_words(error.smtp_code, error.smtp_error).removeprefix('-1 ')}). "
+                f"Check its address {self.set_in.address}.",
+                code=Declined.code,
+                part=self.set_in.part,
+            )
+            raise _not_sent(cause, transient=error.smtp_code < 500) from error
         except smtplib.SMTPResponseException as error:
             raise _refusal(error.smtp_code, error.smtp_error) from error
         except ssl.SSLCertVerificationError as error:

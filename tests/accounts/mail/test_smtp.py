@@ -1,5 +1,7 @@
+import socket
 import ssl
 from base64 import b64decode
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -159,3 +161,14 @@ def test_without_a_token_the_mail_is_certainly_not_sent(smtp, error, transient):
     with pytest.raises(NotSent, match="No token") as refusal:
         send(Smtp("127.0.0.1", smtp.port, login=Login("me", token=token)))
     assert (refusal.value.transient, smtp.offered) == (transient, [])
+
+
+def test_a_server_of_another_kind_is_named_with_where_to_change_its_address():
+    def greet():
+        with other.accept()[0] as connection:
+            connection.sendall(b"* OK IMAP ready\r\n")
+
+    with socket.create_server(("127.0.0.1", 0)) as other, ThreadPoolExecutor() as pool:
+        pool.submit(greet)
+        with pytest.raises(Unreachable, match=r"did not greet.+under Sending in Settings"):
+            Smtp(*other.getsockname()).check()
