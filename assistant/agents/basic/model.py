@@ -16,6 +16,7 @@ from assistant.agents.answers import FINDINGS, without_ids
 from assistant.agents.basic.clause import Call, NotUnderstood
 from assistant.agents.basic.parser import interpret
 from assistant.agents.gate import current_turn
+from assistant.agents.models.failures import Cause, ModelFailed
 from assistant.agents.runs import artifacts, rounds_of
 from assistant.agents.tool_use import without_hint
 from assistant.service.reading import queries
@@ -30,6 +31,8 @@ No language model is connected, so I am in basic mode and understand requests su
 - When am I free on Friday?
 For anything else, connect a model: open Settings, or run `countersign setup`.\
 """
+
+_NEEDS_MODEL = "This needs a language model. Connect one under Model in Settings, then retry."
 
 _HANDLED_BY = {
     tool: name
@@ -87,7 +90,10 @@ def _joined(replies: list[str]) -> str:
 def _specialise(messages: list[BaseMessage]) -> AIMessage:
     last = messages[-1]
     if not isinstance(last, ToolMessage):
-        call, _ = json.JSONDecoder().raw_decode(last.text)
+        try:
+            call, _ = json.JSONDecoder().raw_decode(last.text)
+        except json.JSONDecodeError:  # a task in words, from triage or from a model that has gone
+            raise ModelFailed(Cause.UNREACHABLE, _NEEDS_MODEL) from None
         return _calling(Call(**call))
     turn = current_turn()
     proposed = {about["id"] for about in artifacts([last], "action")}

@@ -1,4 +1,8 @@
-from tests.support.rig import MAIN_JOB, by_tool
+from assistant.ledger.model_calls import Blame, last_blame
+from assistant.service.reading import queries
+from assistant.service.requests import submit
+from tests.support.rig import MAIN_JOB, OWNER, by_tool
+from tests.support.triage import local_desk, reply, verdict  # noqa: F401
 
 
 def test_the_main_job_runs_through_the_same_graph(rig, smtp):
@@ -34,3 +38,21 @@ def test_a_step_that_the_tool_refuses_is_explained_to_the_person(rig):
     assert (
         request.answer == "Nothing was done. subject: This has 600 characters. Shorten it to 500."
     )
+
+
+def test_a_triage_draft_whose_model_was_disconnected_says_so_and_waits_for_it(local_desk):
+    desk = local_desk
+    desk.turn_on()
+    message_id = desk.deliver("Lunch?")
+    desk.model.script(triage=[verdict("respond")], email=[reply(message_id)])
+    desk.sort()
+    desk.restart(model=None)
+    desk.rig.work()
+    [request] = queries.requests(desk.service).items
+    assert "Connect one under Model in Settings" in request.error
+    with desk.rig.ledger.read() as tx:
+        assert last_blame(tx, request.id) is Blame.SERVER
+    submit.retry(desk.service, request.id, OWNER)
+    desk.restart()
+    desk.rig.work()
+    assert len(desk.cards()) == 1
