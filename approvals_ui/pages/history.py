@@ -151,7 +151,7 @@ def _what(entry: Entry, before: _Then, after: _Then, action: Action, request: Re
         case S.PENDING, S.PENDING:
             return _OF_ACTIONS["edited"] if by_person else "marked for a fresh look"
         case S.APPROVED, S.PENDING if by_person and "message" not in detail:
-            return "taken back with Undo"
+            return "taken back between tries" if before.tries else "taken back with Undo"
         case _, S.PENDING:
             return "sent back for a decision"
         case _, S.REJECTED if before.event == _CHANGES_ASKED or state.rewritten(action, request):

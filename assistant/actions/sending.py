@@ -78,14 +78,11 @@ class Sending:
             return self._not_sent(str(error))
 
         summary = f"Sent {self.what} to {', '.join(handover.accepted)}."
-        details = [f"The mail server accepted it: {handover.reply}"]
-        if handover.refused:
-            summary += f" Not sent to {', '.join(handover.refused)}."
-            details += [f"It refused {name}: {words}" for name, words in handover.refused.items()]
+        details = (f"The mail server accepted it: {handover.reply}",)
+        if refused := [f"{name} ({words})" for name, words in handover.refused.items()]:
+            summary += f" Not sent to {', '.join(refused)}."
         state = StepState.PARTIAL if handover.refused else StepState.DONE
-        return Outcome(
-            state, summary, tuple(details), tuple(handover.accepted), attempt.now.isoformat()
-        )
+        return Outcome(state, summary, details, tuple(handover.accepted), attempt.now.isoformat())
 
     def _file_copy(self, accounts: Accounts, action: Action, start: Start) -> str:
         sent = action.journal[self.name]

@@ -1,47 +1,36 @@
-"""The statements on the table of actions, and making an action of a row."""
+"""Reading actions."""
 
-from datetime import UTC, datetime
+from collections.abc import Collection
 from typing import Any
 
 import sqlalchemy as sa
 
+from assistant.errors import NotFound
 from assistant.ledger.journal import Journal, Receipt
-from assistant.ledger.records import Action, ActionStatus, Caution, Effect, Reason, Role
-from assistant.ledger.tables import Moment, actions, calls, leases
+from assistant.ledger.records import Action, ActionStatus, Caution, Effect, Page, Reason, Role
+from assistant.ledger.store import Store
+from assistant.ledger.tables import Moment, actions, calls, is_set, leases, requests
 
 CHORES_PREFIX = "chores:"  # with an action's id, it names the lease on that action's chores
 
 _later, _event = actions.alias("later"), actions.alias("event")
-SELECT = sa.select(actions, _later.c.id.label("followed_by")).outerjoin_from(
+_SELECT = sa.select(actions, _later.c.id.label("followed_by")).outerjoin_from(
     actions, _later, _later.c.follows == actions.c.id
 )
-_IN_ORDER = SELECT.order_by(actions.c.seq)
-_THE_ONE = actions.c.id == sa.bindparam("action")
+_IN_ORDER = _SELECT.order_by(actions.c.seq)
 _NOW = sa.bindparam("now", type_=Moment())
 
-# The second part is a comparison, since SQLite would answer IS NOT NULL by reading every row.
-NEEDS_PERSON = actions.c.status.in_([each for each in ActionStatus if each.awaits_decision]) | (
-    actions.c.setback_at > datetime.fromtimestamp(0, UTC)
-)
+_UNDECIDED = [each for each in ActionStatus if each.awaits_decision]
+NEEDS_PERSON = actions.c.status.in_(_UNDECIDED) | is_set(actions.c.setback_at)
 
-GET = SELECT.where(_THE_ONE)
-OF_REQUESTS = _IN_ORDER.where(actions.c.request_id.in_(sa.bindparam("ids")))
-HAVING = _IN_ORDER.where(actions.c.status.in_(sa.bindparam("statuses")))
-BY_CALL = (
+_GET = _SELECT.where(actions.c.id == sa.bindparam("action"))
+_OF_REQUESTS = _IN_ORDER.where(actions.c.request_id.in_(sa.bindparam("ids")))
+_HAVING = _IN_ORDER.where(actions.c.status.in_(sa.bindparam("statuses")))
+_BY_CALL = (
     _IN_ORDER.add_columns(calls.c.key)
     .join(calls, calls.c.action_id == actions.c.id)
     .where(calls.c.request_id == sa.bindparam("request"))
 )
-
-ADD = actions.insert()
-LINK = calls.insert()
-UPDATE = actions.update().where(_THE_ONE)
-UPDATE_AS_READ = actions.update().where(
-    _THE_ONE,
-    actions.c.status == sa.bindparam("read_status"),
-    actions.c.revision == sa.bindparam("read_revision"),
-)
-RELEASE = actions.update().where(actions.c.id.in_(sa.bindparam("ids")), actions.c.due_at < _NOW)
 
 _UNDER_WAY = [ActionStatus.APPROVED, ActionStatus.RUNNING]
 _UNTOUCHED = sa.cast(actions.c.journal, sa.Text) == "{}"
@@ -64,9 +53,9 @@ _PLAINLY_WAITS = sa.and_(
         ),
     ),
 )
-PARTLY_TAKEN = SELECT.where(actions.c.status.in_(_UNDER_WAY), ~_UNTOUCHED)
-DUE = SELECT.where(actions.c.status.in_(_UNDER_WAY), actions.c.due_at <= _NOW, ~_PLAINLY_WAITS)
-_NEXT = DUE.order_by(actions.c.status != ActionStatus.RUNNING, _UNTOUCHED, actions.c.seq)
+_PARTLY_TAKEN = _SELECT.where(actions.c.status.in_(_UNDER_WAY), ~_UNTOUCHED)
+_DUE = _SELECT.where(actions.c.status.in_(_UNDER_WAY), actions.c.due_at <= _NOW, ~_PLAINLY_WAITS)
+_NEXT = _DUE.order_by(actions.c.status != ActionStatus.RUNNING, _UNTOUCHED, actions.c.seq)
 _LIMIT = sa.bindparam("limit", type_=sa.Integer)
 
 
@@ -74,16 +63,91 @@ def _is_free(lease: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
     return ~sa.exists().where(leases.c.name == lease, leases.c.expires_at > _NOW)
 
 
-NEXT_EVENT = _NEXT.where(actions.c.role == Role.EVENT).limit(1)
-NEXT_OTHERS = _NEXT.where(actions.c.role != Role.EVENT, _is_free(actions.c.id)).limit(_LIMIT)
-NEXT_CHORES = (
-    SELECT.where(actions.c.chores_due_at <= _NOW, _is_free(CHORES_PREFIX + actions.c.id))
+_NEXT_EVENT = _NEXT.where(actions.c.role == Role.EVENT).limit(1)
+_NEXT_OTHERS = _NEXT.where(actions.c.role != Role.EVENT, _is_free(actions.c.id)).limit(_LIMIT)
+_NEXT_CHORES = (
+    _SELECT.where(actions.c.chores_due_at <= _NOW, _is_free(CHORES_PREFIX + actions.c.id))
     .order_by(actions.c.chores_due_at)
     .limit(_LIMIT)
 )
 
 
-def action(row: sa.Row[Any]) -> Action:
+class ActionRows(Store):
+    def by_call(self, request_id: str) -> dict[str, Action]:
+        rows = self.connection.execute(_BY_CALL, {"request": request_id})
+        return {row.key: _action(row) for row in rows}
+
+    def get(self, action_id: str) -> Action:
+        if found := self._all(_GET, action=action_id):
+            return found[0]
+        raise NotFound(f"There is no action {action_id!r}. Check the id.")
+
+    def of_requests(self, *request_ids: str) -> list[Action]:
+        return self._all(_OF_REQUESTS, ids=list(request_ids))
+
+    def having(self, *statuses: ActionStatus) -> list[Action]:
+        return self._all(_HAVING, statuses=list(statuses))
+
+    def partly_taken(self) -> list[Action]:
+        """The approved and the running actions that have something in their journals."""
+        return self._all(_PARTLY_TAKEN)
+
+    def due(self) -> list[Action]:
+        """Approved actions whose turn has come, and running ones, whose worker may be gone."""
+        return self._not_waiting(self._all(_DUE, now=self.now))
+
+    def next_due(self, limit: int) -> list[Action]:
+        """One event, as they go in turn, and `limit` others. Interrupted writes go first."""
+        event = self._all(_NEXT_EVENT, now=self.now)
+        others = self._all(_NEXT_OTHERS, now=self.now, limit=limit)
+        return event + self._not_waiting(others)
+
+    def next_chores(self, limit: int) -> list[Action]:
+        return self._all(_NEXT_CHORES, now=self.now, limit=limit)
+
+    def waiting(self, cursor: int | None, limit: int) -> Page[Action]:
+        """Those that need the person."""
+        # Without the subquery, SQLite walks all actions in order to spare itself the sorting.
+        waiting = sa.select(actions.c.seq).where(NEEDS_PERSON).correlate(None)
+        return self._page(_SELECT.where(actions.c.seq.in_(waiting)), _action, cursor, limit)
+
+    def count_waiting(self) -> int:
+        query = sa.select(sa.func.count()).where(NEEDS_PERSON)
+        return self.connection.execute(query).scalar_one()
+
+    def tally(self) -> dict[tuple[str, ActionStatus], int]:
+        """The number of actions, by tool and status."""
+        groups = (actions.c.tool, actions.c.status)
+        rows = self.connection.execute(sa.select(*groups, sa.func.count()).group_by(*groups))
+        return {(tool, ActionStatus(status)): count for tool, status, count in rows}
+
+    def page(
+        self,
+        statuses: Collection[ActionStatus],
+        cursor: int | None,
+        limit: int,
+        origin: str | None = None,
+    ) -> Page[Action]:
+        query = _SELECT
+        if origin is not None:
+            asked = sa.select(requests.c.id).where(requests.c.origin == origin)
+            query = query.where(actions.c.request_id.in_(asked))
+        if statuses:
+            query = query.where(actions.c.status.in_(statuses))
+        return self._page(query, _action, cursor, limit)
+
+    def _all(self, query: sa.Executable, **values: Any) -> list[Action]:
+        return [_action(row) for row in self.connection.execute(query, values)]
+
+    def _not_waiting(self, due: list[Action]) -> list[Action]:
+        return [
+            each
+            for each in due
+            if not (each.journal and any(map(each.waits_for, self.of_requests(each.request_id))))
+        ]
+
+
+def _action(row: sa.Row[Any]) -> Action:
     warnings = tuple(Caution(**warning) for warning in row.effect["warnings"])
     effect = Effect(**row.effect | {"warnings": warnings})
     return Action(

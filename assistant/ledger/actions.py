@@ -1,4 +1,4 @@
-"""Actions. `move` is the only way in which one changes its status."""
+"""Changing actions. `move` is the only way in which one changes its status."""
 
 from collections.abc import Collection
 from dataclasses import asdict
@@ -8,8 +8,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from assistant.errors import Conflict, NotFound
-from assistant.ledger import action_rows, siblings
+from assistant.errors import Conflict
+from assistant.ledger import siblings
+from assistant.ledger.action_rows import ActionRows
 from assistant.ledger.history import History
 from assistant.ledger.journal import Journal, Receipt, StepState
 from assistant.ledger.records import (
@@ -19,20 +20,27 @@ from assistant.ledger.records import (
     ActionStatus,
     Actor,
     Effect,
-    Page,
     Reason,
     Request,
     Role,
     new_id,
 )
-from assistant.ledger.store import Store
-from assistant.ledger.tables import actions, requests
+from assistant.ledger.tables import Moment, actions, calls
 from assistant.ledger.threads import Threads
 
 # How long the news of an action may wait for that of a sibling which is being carried out.
 SIBLING_WAIT = timedelta(seconds=3)
 STUCK_AFTER_TRIES = 2  # in a row; one alone is too often a blip to call the person for
 _NO_EDITORS = ("worker", "restore")  # their moves from pending to pending only warn
+
+_UPDATE = actions.update().where(actions.c.id == sa.bindparam("action"))
+_UPDATE_AS_READ = _UPDATE.where(
+    actions.c.status == sa.bindparam("read_status"),
+    actions.c.revision == sa.bindparam("read_revision"),
+)
+_RELEASE = actions.update().where(
+    actions.c.id.in_(sa.bindparam("ids")), actions.c.due_at < sa.bindparam("now", type_=Moment())
+)
 
 
 class Keep(Enum):
@@ -42,7 +50,7 @@ class Keep(Enum):
 KEEP = Keep.KEEP  # leaves the time on the card as it is, where None takes it off
 
 
-class Actions(Store):
+class Actions(ActionRows):
     def add(
         self,
         request: Request,
@@ -56,7 +64,7 @@ class Actions(Store):
         """A new card. The action that it `follows` leaves the queue, as this stands for it."""
         action_id = new_id("act")
         self._run(
-            action_rows.ADD,
+            actions.insert(),
             id=action_id,
             request_id=request.id,
             thread_id=request.thread_id,
@@ -125,7 +133,7 @@ class Actions(Store):
             self._move(sibling, ActionStatus.PENDING, ASSISTANT, warned)
         if released := [e.id for e in plan if e.waits_for(before) and not e.waits_for(after)]:
             # They are due from now on: the wait for an event is no delay of the workers'.
-            self._run(action_rows.RELEASE, ids=released, now=self.now, due_at=self.now)
+            self._run(_RELEASE, ids=released, now=self.now, due_at=self.now)
             self.work.actions = True
         return plan
 
@@ -160,7 +168,7 @@ class Actions(Store):
         if status is ActionStatus.APPROVED and send_at and send_at > self.now:
             send_at = due_at  # a time within the delay for undoing is put off to its end
         changed = self._run(
-            action_rows.UPDATE_AS_READ,
+            _UPDATE_AS_READ,
             action=action.id,
             read_status=action.status,
             read_revision=action.revision,
@@ -242,7 +250,7 @@ class Actions(Store):
 
     def update(self, action: Action, **values: Any) -> Action:
         """For anything but the status."""
-        self._run(action_rows.UPDATE, action=action.id, **values)
+        self._run(_UPDATE, action=action.id, **values)
         return self.get(action.id)
 
     def skip_to_revision(self, action: Action, revision: int) -> Action:
@@ -260,79 +268,7 @@ class Actions(Store):
         )
 
     def link(self, action: Action, call_key: str) -> None:
-        self._run(action_rows.LINK, request_id=action.request_id, key=call_key, action_id=action.id)
-
-    def by_call(self, request_id: str) -> dict[str, Action]:
-        rows = self.connection.execute(action_rows.BY_CALL, {"request": request_id})
-        return {row.key: action_rows.action(row) for row in rows}
-
-    def get(self, action_id: str) -> Action:
-        if found := self._all(action_rows.GET, action=action_id):
-            return found[0]
-        raise NotFound(f"There is no action {action_id!r}. Check the id.")
-
-    def of_requests(self, *request_ids: str) -> list[Action]:
-        return self._all(action_rows.OF_REQUESTS, ids=list(request_ids))
-
-    def having(self, *statuses: ActionStatus) -> list[Action]:
-        return self._all(action_rows.HAVING, statuses=list(statuses))
-
-    def partly_taken(self) -> list[Action]:
-        """The approved and the running actions that have something in their journals."""
-        return self._all(action_rows.PARTLY_TAKEN)
-
-    def due(self) -> list[Action]:
-        """Approved actions whose turn has come, and running ones, whose worker may be gone."""
-        return self._not_waiting(self._all(action_rows.DUE, now=self.now))
-
-    def next_due(self, limit: int) -> list[Action]:
-        """One event, as they go in turn, and `limit` others. Interrupted writes go first."""
-        event = self._all(action_rows.NEXT_EVENT, now=self.now)
-        others = self._all(action_rows.NEXT_OTHERS, now=self.now, limit=limit)
-        return event + self._not_waiting(others)
-
-    def next_chores(self, limit: int) -> list[Action]:
-        return self._all(action_rows.NEXT_CHORES, now=self.now, limit=limit)
-
-    def waiting(self, cursor: int | None, limit: int) -> Page[Action]:
-        """Those that need the person."""
-        query = action_rows.SELECT.where(action_rows.NEEDS_PERSON)
-        return self._page(query, action_rows.action, cursor, limit)
-
-    def count_waiting(self) -> int:
-        query = sa.select(sa.func.count()).where(action_rows.NEEDS_PERSON)
-        return self.connection.execute(query).scalar_one()
-
-    def tally(self) -> dict[tuple[str, ActionStatus], int]:
-        """The number of actions, by tool and status."""
-        groups = (actions.c.tool, actions.c.status)
-        rows = self.connection.execute(sa.select(*groups, sa.func.count()).group_by(*groups))
-        return {(tool, ActionStatus(status)): count for tool, status, count in rows}
-
-    def page(
-        self,
-        statuses: Collection[ActionStatus],
-        cursor: int | None,
-        limit: int,
-        origin: str | None = None,
-    ) -> Page[Action]:
-        query = action_rows.SELECT
-        if origin is not None:
-            asked = sa.select(requests.c.id).where(requests.c.origin == origin)
-            query = query.where(actions.c.request_id.in_(asked))
-        if statuses:
-            query = query.where(actions.c.status.in_(statuses))
-        return self._page(query, action_rows.action, cursor, limit)
-
-    def _all(self, query: sa.Executable, **values: Any) -> list[Action]:
-        return [action_rows.action(row) for row in self.connection.execute(query, values)]
-
-    def _not_waiting(self, due: list[Action]) -> list[Action]:
-        return [
-            each
-            for each in due
-            if not (each.journal and any(map(each.waits_for, self.of_requests(each.request_id))))
-        ]
+        self._run(calls.insert(), request_id=action.request_id, key=call_key, action_id=action.id)
 
     def _run(self, statement: sa.Executable, /, **values: Any) -> int:
         """Returns the number of rows changed."""

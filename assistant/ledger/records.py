@@ -287,7 +287,7 @@ class Request:
     @property
     def needs_person(self) -> bool:
         """Whether the queue holds it for its own failure, whatever its actions need."""
-        return self.status is RequestStatus.FAILED and self.setback_at is not None
+        return self.setback_at is not None
 
     @property
     def prompt(self) -> str:

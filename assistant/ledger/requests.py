@@ -118,11 +118,15 @@ class Requests(Store):
         answer: str | None = None,
         error: str | None = None,
     ) -> None:
-        self.update(request_id, status=status, answer=answer, error=error, starts=0)
+        self.update(
+            request_id, status=status, answer=answer, error=error, starts=0, setback_at=None
+        )
         self._log(request_id, status, by, answer=answer, error=error)
 
     def requeue(self, request_id: str, by: Actor) -> None:
-        self.update(request_id, status=RequestStatus.QUEUED, error=None, model_calls=0)
+        self.update(
+            request_id, status=RequestStatus.QUEUED, error=None, model_calls=0, setback_at=None
+        )
         self._log(request_id, "retried", by)
 
     def _all(self, query: sa.Select[Any], **values: Any) -> list[Request]:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from assistant.ledger import action_rows
 from assistant.ledger.history import REFUSED
 from assistant.ledger.records import MAYBE_DONE, ActionStatus, RequestStatus
-from assistant.ledger.tables import actions, history, requests
+from assistant.ledger.tables import actions, history, is_set, requests
 
 ROWS_AT_ONCE = 1000
 
@@ -40,7 +40,9 @@ def ended(status: RequestStatus) -> Condition:
 
 _NOT_DONE = _STATUS != ActionStatus.DONE
 
-NEEDS_PERSON = requests.c.id.in_(sa.select(actions.c.request_id).where(action_rows.NEEDS_PERSON))
+NEEDS_PERSON = is_set(requests.c.setback_at) | requests.c.id.in_(
+    sa.select(actions.c.request_id).where(action_rows.NEEDS_PERSON)
+)
 # With an action that is not done, and of which more may have happened than its status says.
 TOUCHED = _with(_NOT_DONE, (sa.cast(actions.c.journal, sa.Text) != "{}") | _warns(MAYBE_DONE))
 UNDELIVERED = _with(_warns("not_delivered"))

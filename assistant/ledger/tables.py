@@ -21,6 +21,11 @@ class Moment(sa.TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
+def is_set(moment: sa.ColumnElement[datetime]) -> sa.ColumnElement[bool]:
+    """As a comparison, since SQLite would answer IS NOT NULL by reading every row."""
+    return moment > datetime.fromtimestamp(0, UTC)
+
+
 class Words(sa.TypeDecorator[str]):
     """Text from outside. Database drivers raise on NUL and on half a surrogate pair."""
 
@@ -62,7 +67,7 @@ requests = sa.Table(
     sa.Column("model_calls", sa.Integer, nullable=False),
     sa.Column("starts", sa.Integer, nullable=False),
     sa.Column("backed_up_at", Moment),
-    sa.Column("setback_at", Moment),
+    sa.Column("setback_at", Moment, index=True),
     sa.Column("created_at", Moment, nullable=False),
     sa.UniqueConstraint("origin", "idempotency_key"),
     sqlite_autoincrement=True,

@@ -1,10 +1,9 @@
 """Nobody answers for days."""
 
 import pytest
-import sqlalchemy as sa
 
-from assistant.ledger.tables import actions, history, requests
 from tests.support import scripts
+from tests.support.long_past import database_steps, repeat_first_request
 from tests.support.receiver import rounds
 from tests.support.rig import MAIL, MAIN_JOB, by_tool
 from tests.support.smtp_server import DROP_AFTER_STORING
@@ -105,29 +104,6 @@ def test_a_round_reads_no_more_for_a_long_past(notifying):
     rig.decide(rig.proposal(MAIL), "reject")
     rig.proposal(MAIL)
     rounds(rig)
-    short = database_steps(rig)
+    short = database_steps(rig, rounds)
     repeat_first_request(rig, 500)
-    assert database_steps(rig) < 1.5 * short
-
-
-def database_steps(rig):
-    """The instructions that SQLite runs for one round."""
-    steps = []
-    rig.ledger.close()  # or it would go on with the connections that it has
-
-    @sa.event.listens_for(rig.ledger.backend.engine, "checkout")
-    def count(connection, *_):
-        connection.set_progress_handler(lambda: steps.append(1), 1)
-
-    rounds(rig)
-    return len(steps)
-
-
-def repeat_first_request(rig, times):
-    with rig.ledger.write() as tx:
-        for table in (requests, actions, history):
-            row = tx.connection.execute(table.select().order_by(table.c.seq)).mappings().first()
-            kept = {name: value for name, value in row.items() if name != "seq"}
-            ids = kept.keys() & {"id", "request_id"}
-            copies = [kept | {name: f"{kept[name]}-{n}" for name in ids} for n in range(times)]
-            tx.connection.execute(table.insert(), copies)
+    assert database_steps(rig, rounds) < 1.5 * short

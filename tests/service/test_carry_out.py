@@ -55,9 +55,9 @@ def test_the_receipt_names_who_got_the_mail_and_who_did_not(rig, smtp):
     action = rig.decide(rig.proposal(MAIL), "edit", args=others)
     assert action.status == "partial"
     assert action.receipt.summary == (
-        "Sent “Hi” to bob@example.com, ann@example.com. Not sent to gone@example.com."
+        "Sent “Hi” to bob@example.com, ann@example.com. "
+        "Not sent to gone@example.com (550 No such user)."
     )
-    assert "It refused gone@example.com: 550 No such user" in action.receipt.steps
 
 
 def test_a_permanent_refusal_fails_with_the_servers_words(rig, smtp):

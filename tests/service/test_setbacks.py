@@ -2,11 +2,13 @@
 
 import pytest
 
+from assistant.ledger.history import LATEST_ENTRIES
 from assistant.ledger.records import ActionStatus
 from assistant.service.decisions import setbacks
 from assistant.service.reading import inbox, queries
 from assistant.service.requests import submit
 from tests.support import plans
+from tests.support.long_past import database_steps, repeat_first_request
 from tests.support.meetings import delivered, itip
 from tests.support.rig import OWNER, codes, refused
 from tests.support.smtp_server import meanwhile
@@ -143,6 +145,26 @@ def test_the_held_mail_comes_back_if_the_event_is_left_unfinished(rig, smtp, giv
     assert (waiting(rig), smtp.letters) == ([mail.id], [])
     assert codes(rig.action(mail)) == ["plan_changed"]
     assert rig.decide(rig.action(mail), "approve").status == "done"
+
+
+def test_a_mail_that_would_be_held_is_not_said_to_go_regardless(rig):
+    event, mail = plans.plan(rig, EVENT, MAIL)
+    do(rig, setbacks.propose_again, rig.decide(event, "approve"), {})
+    assert codes(rig.action(mail)) == []
+    assert rig.decide(rig.action(mail), "approve").status == "approved"
+
+
+def test_the_queue_reads_no_more_for_a_long_past(open_rig):
+    def read_the_queue(rig):
+        return inbox.inbox(rig.service), queries.waiting_count(rig.service)
+
+    rig = open_rig("local", database_url=None)
+    rig.record(plans.plan(rig, MAIL)[0], "reject")  # its request has failed
+    repeat_first_request(rig, LATEST_ENTRIES)
+    plans.plan(rig, MAIL)
+    short = database_steps(rig, read_the_queue)
+    repeat_first_request(rig, 3000)
+    assert database_steps(rig, read_the_queue) < 1.2 * short
 
 
 def test_many_held_mails_hold_up_no_other(rig, smtp):

@@ -84,7 +84,7 @@ class CalendarKind(Kind[T], Generic[T]):
         """The write, for the receipt."""
 
     @abstractmethod
-    def evidence(self, key: str, *, found: bool) -> str:
+    def evidence(self, *, found: bool) -> str:
         """A line for the receipt. `found` means that the write was an earlier try's."""
 
     @property
@@ -128,7 +128,7 @@ class CalendarKind(Kind[T], Generic[T]):
         return self._written(attempt, found=True) if found else None
 
     def _written(self, attempt: Attempt, *, found: bool) -> Outcome:
-        summary, details = self.summary(), [self.evidence(attempt.action.key, found=found)]
+        summary, details = self.summary(), [self.evidence(found=found)]
         if asked := self.invitations.mailed_by("server"):
             summary += f" Your calendar server was asked to mail {', '.join(asked)}."
             details.append("Countersign cannot see whether the server's mail went out.")
@@ -190,7 +190,7 @@ class EventKind(CalendarKind[EventTerms]):
         slot = Slot((new or old).start.date(), new, None if stays else old, old)
         return Preview(cards.title_of(event.details), every, slot=slot)
 
-    def evidence(self, key: str, *, found: bool) -> str:
+    def evidence(self, *, found: bool) -> str:
         return f"{'Found this change in' if found else 'Saved the change to'} the calendar."
 
     def _current_terms(self, accounts: Accounts) -> EventTerms:

@@ -140,5 +140,5 @@ class CreateCalendarEvent(CalendarKind[CalendarTerms]):
         when = cards.describe_when(self.start_time, self.end_time)
         return f"Added “{self.title}” to your calendar: {when}{', repeating' * bool(self.repeat)}."
 
-    def evidence(self, key: str, *, found: bool) -> str:
-        return f"{'Found' if found else 'Saved'} the event with UID {key}."
+    def evidence(self, *, found: bool) -> str:
+        return f"{'Found' if found else 'Saved'} the event in the calendar."

@@ -52,8 +52,9 @@ def notices(action: Action, siblings: Sequence[Action]) -> list[Caution]:
     """The warnings that hold only for the moment. `siblings` may include the action itself."""
     if action.status is not ActionStatus.PENDING or not kind_of(action.tool).can_be_set_for_later:
         return []
-    undecided = any(e.role is Role.EVENT and e.status is ActionStatus.PENDING for e in siblings)
-    return [EVENT_UNDECIDED] * undecided
+    undecided = [e for e in siblings if e.role is Role.EVENT and e.status is ActionStatus.PENDING]
+    held = any(each.holds_plan for each in undecided)  # as for one that was proposed again
+    return [EVENT_UNDECIDED] if undecided and not held else []
 
 
 def without_notices(action: Action) -> Action:

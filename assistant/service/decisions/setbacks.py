@@ -94,7 +94,7 @@ def stop(service: Service, action_id: str, revision: int, by: Actor) -> Action:
 def stop_in(service: Service, tx: Transaction, action: Action, by: Actor) -> Action:
     """Stop what can be stopped. One that has not begun is left approved, for the caller to move."""
     action = tx.actions.stop(action)
-    unknown = action.status is ActionStatus.UNKNOWN
+    unknown = action.status is ActionStatus.UNKNOWN and action.reason is not Reason.STOPPED
     if not (action.begun and (action.can_be_stopped or unknown)):
         return action
     steps = load(action, service.now()).steps()

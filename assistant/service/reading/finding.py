@@ -12,7 +12,7 @@ from assistant.service.requests.state import State, state_of
 # For each outcome that can be asked for, SQL leaves out the requests that cannot have it. `_has`
 # judges the rest by the rules of the badge and the outcome, so that the two never disagree.
 OUTCOMES = {
-    State.NEEDS_YOU: searching.NEEDS_PERSON | searching.ended(RequestStatus.FAILED),
+    State.NEEDS_YOU: searching.NEEDS_PERSON,
     State.LATER: searching.with_action(ActionStatus.APPROVED),
     State.DONE: searching.with_action(ActionStatus.DONE) | searching.TOUCHED,
     State.PARTIAL: searching.NOT_PLAINLY_DONE,

@@ -54,8 +54,10 @@ def last_of(request: Request, history: Sequence[Entry]) -> Cancelling | None:
 
 def not_mailed(action: Action) -> list[str]:
     """Those whom an event that was cut short has certainly not told. Its receipt names nobody."""
-    kind = load(action, action.created_at)
-    if not isinstance(kind, CalendarKind) or action.followed_by or action.doubt:
+    cut_short = action.status is ActionStatus.PARTIAL and REST in action.journal
+    if not cut_short or action.followed_by or action.doubt:
+        return []
+    if not isinstance(kind := load(action, action.created_at), CalendarKind):
         return []
     return kind.invitations.unreached(action.journal, *NOUNS)
 

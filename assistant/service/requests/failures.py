@@ -9,12 +9,10 @@ from assistant.access.tokens import OWNER_NAME
 from assistant.errors import Conflict
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT, Actor, Request, RequestStatus
-from assistant.ledger.tables import requests
+from assistant.ledger.tables import is_set, requests
 from assistant.service import Service
 
-WAITING = sa.select(requests.c.id).where(
-    requests.c.status == RequestStatus.FAILED, requests.c.setback_at.is_not(None)
-)
+WAITING = sa.select(requests.c.id).where(is_set(requests.c.setback_at))
 _COUNT = WAITING.with_only_columns(sa.func.count())
 
 
@@ -22,13 +20,13 @@ def fail(tx: Transaction, request_id: str, error: str) -> None:
     tx.requests.end(request_id, RequestStatus.FAILED, ASSISTANT, error=error)
     request = tx.requests.get(request_id)
     is_last = tx.requests.of_thread(request.thread_id)[-1].id == request_id
-    asked = is_last and tx.requests.origin(request_id) == OWNER_NAME
-    tx.requests.update(request_id, setback_at=tx.now if asked else None)
+    if is_last and tx.requests.origin(request_id) == OWNER_NAME:
+        tx.requests.update(request_id, setback_at=tx.now)
 
 
 def waiting(tx: Transaction, limit: int) -> list[Request]:
     """The newest, newest first."""
-    newest = tx.connection.scalars(WAITING.order_by(requests.c.seq.desc()).limit(limit))
+    newest = tx.connection.scalars(WAITING.order_by(requests.c.setback_at.desc()).limit(limit))
     return tx.requests.named(newest.all())[::-1]
 
 

@@ -10,6 +10,7 @@ actions = sa.table(
     "actions",
     sa.column("effect", sa.JSON),
     sa.column("journal", sa.JSON),
+    sa.column("receipt", sa.JSON),
     *map(sa.column, ["id", "follows", "status", "reason", "updated_at", "setback_at"]),
 )
 
@@ -22,6 +23,7 @@ _NOT_DELIVERED = (
 
 def upgrade() -> None:
     _add_setbacks()
+    _tell_what_is_missing()
     _reword_warning()
     op.add_column("requests", sa.Column("task", sa.Text))
 
@@ -41,6 +43,7 @@ def _reword_warning() -> None:
 def _add_setbacks() -> None:
     op.add_column("requests", sa.Column("setback_at", sa.DateTime))
     op.add_column("actions", sa.Column("setback_at", sa.DateTime))
+    op.create_index("ix_requests_setback_at", "requests", ["setback_at"])
     op.create_index("ix_actions_setback_at", "actions", ["setback_at"])
     # Nothing tells whether the person ever saw these, so they are shown.
     later = actions.alias("later")
@@ -52,9 +55,17 @@ def _add_setbacks() -> None:
         )
         .values(setback_at=actions.c.updated_at)
     )
-    partial = sa.select(actions.c.id, actions.c.journal).where(actions.c.status == "partial")
-    for action_id, journal in op.get_bind().execute(partial).all():
-        if all(it["state"] == "done" for name, it in journal.items() if not name.endswith(" copy")):
-            op.execute(
-                actions.update().where(actions.c.id == action_id).values(reason="chore_failed")
-            )
+
+
+def _tell_what_is_missing() -> None:
+    """That steps were left untried stood only in the receipt, after the words of those taken."""
+    partial = sa.select(actions.c.id, actions.c.journal, actions.c.receipt)
+    for row in op.get_bind().execute(partial.where(actions.c.status == "partial")).all():
+        journal = dict(row.journal)
+        told = " ".join(dict.fromkeys(filter(None, (it.get("summary") for it in journal.values()))))
+        if rest := row.receipt["summary"].removeprefix(told).strip():
+            journal[""] = {"state": "failed", "summary": rest, "details": [], "reached": []}
+        steps = (entry for name, entry in journal.items() if not name.endswith(" copy"))
+        reason = "chore_failed" if all(entry["state"] == "done" for entry in steps) else None
+        this = actions.update().where(actions.c.id == row.id)
+        op.execute(this.values(journal=journal, reason=reason))
