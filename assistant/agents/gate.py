@@ -113,6 +113,7 @@ class Gate(Middleware):
         # server or the thread's privacy has become since.
         if action := turn.actions().get(call_key()):
             return _pause(turn, request, action)
+        turn.service.check_settings()  # they may have changed while the model wrote the call
         try:
             if (gated := self._gated(turn, call["name"])) is None:
                 if call["name"] in self._private:

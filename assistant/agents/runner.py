@@ -13,6 +13,7 @@ from assistant.agents.checkpoints import Batching
 from assistant.agents.crew import Crew
 from assistant.agents.model_calls import Models, current_report
 from assistant.agents.runs import Graph, TeamChanged
+from assistant.errors import SettingsChanged
 from assistant.ledger.database import Ledger
 from assistant.ledger.leases import Lease
 from assistant.service.requests.progress import reporting
@@ -38,8 +39,8 @@ class GraphRunner:
                 if (answer := self._run(turn, saver)) is None:
                     saver.save()
                 return answer
-            except TurnFailed:
-                saver.save()  # for a retry to go on from
+            except (TurnFailed, SettingsChanged):
+                saver.save()  # for a retry, or the new settings, to go on from
                 raise
             finally:
                 current_report.reset(token)
