@@ -71,7 +71,8 @@ def sent_back(
 
 def missed(running: Action, plan: Sequence[Action]) -> Effect | None:
     """Its card with the news of events that came while it ran, when it could not be sent back."""
-    since = [e for e in plan if e.role is Role.EVENT and e.updated_at > running.updated_at]
+    events = (each for each in plan if each.role is Role.EVENT and each.id != running.id)
+    since = [each for each in events if each.updated_at > running.updated_at]
     unseen = [w for w in map(news, since) if w and w not in running.effect.warnings]
     return replace(running.effect, warnings=(*running.effect.warnings, *unseen)) if unseen else None
 

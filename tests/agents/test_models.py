@@ -23,7 +23,7 @@ from tests.support.waiting import free_port
         ([Http(503)] * 4, "is failing"),
         (
             [Http(200, "<html>Welcome</html>", "text/html")],
-            "cannot be used. Check its address under Model",
+            "cannot be used. Check the address under Model",
         ),
     ],
 )

@@ -132,7 +132,7 @@ def test_cards_and_the_history_name_tokens_rules_and_expiry(owner, rig):
     assert "Event · asked by the token “<cron>” · approved by the rule “Own time”" in page
     assert "Request submitted by the token “<cron>”" in page
     assert "Event approved by the rule “Own time”" in page
-    assert "Follow up" not in page
+    assert "Your next message" not in page
     assert "Mail expired with no decision\n" in owner.get(f"/actions/{stale.id}").text
 
 

@@ -48,7 +48,7 @@ def test_an_overtaken_answer_is_folded_away_before_the_outcome(scripted, model, 
     after = reply(owner, failed)
     [folded] = after.xpath("details[not(@open)]")
     assert words(folded).endswith("Things have changed since. It was refused.")
-    assert words(after).endswith("refused. Done: 1 mail. Sent “Mockups” to bob@example.com.")
+    assert words(after).endswith("refused. Done: 1 mail.")
     assert after.get("data-version") != before.get("data-version")
 
 

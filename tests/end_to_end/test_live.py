@@ -34,7 +34,7 @@ def test_the_agent_and_the_answer_show_as_they_come(live_site, page):
         email=[lambda: asked.wait(60) and "Nothing."],
     )
     ask(page, "Any mail?")
-    page.get_by_label("Follow up").fill("And tomor")
+    page.get_by_label("Your next message").fill("And tomor")
     expect(page.get_by_text("The email agent is working")).to_be_visible()
     asked.set()
     expect(page.locator("[data-progress] .text")).to_have_text("<i>No</i> **mail**")
@@ -43,7 +43,7 @@ def test_the_agent_and_the_answer_show_as_they_come(live_site, page):
     expect(page.locator(".reply strong")).to_have_text("mail")
     expect(page.locator(".outcome")).to_have_text("Nothing was changed and no mail was sent.")
     expect(page.locator("[data-progress]")).to_have_count(0)
-    expect(page.get_by_label("Follow up")).to_have_value("And tomor")
+    expect(page.get_by_label("Your next message")).to_have_value("And tomor")
 
 
 def test_a_card_under_the_pointer_neither_moves_nor_changes(live_site, page):

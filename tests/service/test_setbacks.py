@@ -2,15 +2,17 @@
 
 import pytest
 
+from assistant.accounts.connecting import Unreachable
 from assistant.ledger.history import LATEST_ENTRIES
 from assistant.ledger.records import ActionStatus
 from assistant.service.decisions import setbacks
 from assistant.service.reading import inbox, queries
 from assistant.service.requests import submit
+from assistant.service.requests.state import state_of
 from tests.support import plans
 from tests.support.long_past import database_steps, repeat_first_request
 from tests.support.meetings import delivered, itip
-from tests.support.rig import OWNER, codes, refused
+from tests.support.rig import MAIN_JOB, OWNER, by_tool, codes, refused
 from tests.support.smtp_server import meanwhile
 
 AWAY = "451 Try again later"
@@ -187,6 +189,37 @@ def test_a_mail_is_stuck_from_its_second_try_and_goes_when_the_server_is_back(ri
     do(rig, setbacks.try_now, mail)
     rig.work()
     assert (rig.action(mail).status, seen, waiting(rig)) == ("done", [[mail.id]], [])
+
+
+def test_an_edited_event_that_is_put_off_is_not_sent_back_because_of_itself(rig, monkeypatch):
+    def time_out(*_):
+        rig.clock.pass_(seconds=30)
+        raise Unreachable("The server is away.")
+
+    [event] = plans.plan(rig, EVENT)
+    rig.record(event, "edit", args={"start_time": "2027-01-12 10:00"})
+    monkeypatch.setattr(type(rig.service.accounts.calendar), "apply", time_out)
+    rig.work()
+    tried_again(rig)
+    assert (rig.action(event).stuck, codes(rig.action(event))) == (True, [])
+
+
+def test_a_request_whose_account_is_away_stays_in_the_queue_and_is_retried(rig, smtp, monkeypatch):
+    def away(*_, **__):
+        raise Unreachable("The calendar is away.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(rig.service.accounts.calendar), "names", away)
+        request = rig.ask(MAIN_JOB)
+    assert [(e.id, e.error) for e in inbox.inbox(rig.service).failed] == [
+        (request.id, "The calendar is away.")
+    ]
+    submit.retry(rig.service, request.id, OWNER)
+    rig.work()
+    for action in by_tool(rig.request(request)):
+        assert "part_refused" not in codes(action)
+        rig.decide(action, "approve")
+    assert (state_of(rig.request(request)), len(smtp.mails), waiting(rig)) == ("Done", 2, [])
 
 
 def test_try_now_hurries_neither_an_undo_delay_nor_a_chosen_time(rig):

@@ -135,6 +135,7 @@ class Machine(RuleBasedStateMachine):
         self.goes = Counter()  # by action: how often a person has said yes, less what they undid
         self.views = []  # every state of an action that someone has seen
         self.lines, self.dismissed = [], set()
+        self.stopped = {}  # by action: the steps that it had begun when it was stopped
 
     def actions(self):
         return self.rig.request(self.request).actions
@@ -181,6 +182,8 @@ class Machine(RuleBasedStateMachine):
         except (Invalid, NotFound):  # the account is no longer such that this could be proposed
             assert what in ("edit", "propose again", "finish")
             return
+        if what not in ("done", "abandoned"):
+            self.stopped.pop(after.id, None)
         self.goes[after.id] += (after.status == "approved" and what != "done") - (what == "undo")
 
     def apply(self, view, what):
@@ -226,12 +229,26 @@ class Machine(RuleBasedStateMachine):
     @rule()
     def the_request_is_cancelled(self):
         submit.cancel(self.world.service, self.request.id, OWNER)
+        self.note_stop()
 
     @precondition(lambda self: self.actions()[-1].begun and self.actions()[-1].can_be_stopped)
     @rule()
     def it_is_stopped(self):
         action = self.actions()[-1]
         setbacks.stop(self.world.service, action.id, action.revision, OWNER)
+        self.note_stop()
+
+    def note_stop(self):
+        action = self.actions()[-1]
+        self.stopped[action.id] = set(action.journal)
+
+    @invariant()
+    def what_was_stopped_begins_no_further_step(self):
+        """A late receipt, of a mail that was to be sent again, adds an entry but begins nothing."""
+        for action in self.actions():
+            if action.id in self.stopped and not action.doubt:
+                steps = {name for name, entry in action.journal.items() if entry.reached}
+                assert steps <= self.stopped[action.id]
 
     @precondition(lambda self: self.actions()[-1].status.ended and self.actions()[-1].needs_person)
     @rule()

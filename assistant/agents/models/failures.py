@@ -32,7 +32,7 @@ class Cause(Enum):
     BAD_CALL = "refused the call", "Check that the model can call tools"
     RATE_LIMIT = "is over its rate limit", "Wait, or check your plan"
     FAILING = "is failing", "Wait until it has recovered"
-    UNREACHABLE = "could not be reached", "Check that it is running, and its address {url}"
+    UNREACHABLE = "could not be reached", "Check that it is running, and the address {url}"
     BROKE_OFF = "broke off its answer", "Check that it is still running"
     TIMEOUT = "did not answer in time", "Raise the time limit {timeout}"
     CUT_OFF = "cut off the answer at its length limit", "Ask for less, or raise that limit"
@@ -41,7 +41,7 @@ class Cause(Enum):
     FILTERED = "withheld the answer by its content filter", "Word the request differently"
     REFUSED = "says that the model refused to answer", "Word the request differently"
     EMPTY = "gave an empty answer", "Choose another model if this happens again"
-    UNUSABLE = "gave an answer that cannot be used", "Check its address {url}"
+    UNUSABLE = "gave an answer that cannot be used", "Check the address {url}"
 
     def __init__(self, what: str, advice: str) -> None:
         self.what, self.advice = what, advice

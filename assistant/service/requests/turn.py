@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+from assistant.accounts.connecting import AccountError
 from assistant.accounts.tools import ToolAnswer
 from assistant.actions import kind_of
 from assistant.actions.ask_user import AskUser
@@ -123,7 +124,8 @@ class Turn:
         """Make a pending action of a tool call, or join the call to an equal earlier one.
 
         `reply_key` names the model's reply: a call cannot be a correction of one made with it.
-        A refusal is recorded for the person, and raised for the model.
+        A refusal is recorded for the person, and raised for the model. But no model can mend an
+        account, so then the request fails, and a retry makes this call again.
         """
         proposal = Proposal(call_key, reply_key, tool, args)
         try:
@@ -136,6 +138,8 @@ class Turn:
                 with self.write() as tx:
                     self.still_running(tx)
                     refusals.record(tx, self.request.id, proposal, refused)
+            if isinstance(error, AccountError):
+                raise TurnFailed(str(error)) from error
             raise
 
     def _repeats(self, proposal: Proposal) -> bool:
