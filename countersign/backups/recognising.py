@@ -23,7 +23,8 @@ _IN_TEXT = [
     )
 ]
 _EXAMPLE = re.compile(
-    r"[$<{%*].*|[A-Z_]+|(?i:string|pass|(?:my|the)?[_-]?(?:password|secret)|your.*|.*(?:xxx|\.\.\.).*)"
+    r"[$<{].*|\*+|[A-Z]+(?:_[A-Z]+)+"
+    r"|(?i:string|pass|(?:my|the)?[_-]?(?:password|secret)|your.*|.*(?:xxxxx|\.\.\.).*)"
 )
 _SECRET_NAME = re.compile(
     r"[a-z]*(?:token|secret|passw(?:or)?d|apikey)|keys?|pass|passphrase|pwd|pin|pat|sig|signature"

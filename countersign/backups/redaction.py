@@ -92,22 +92,23 @@ class Redaction:
     def _value(self, name: str, value: str) -> str:
         if is_secret(name, value):
             return LEFT_OUT
-        if _URL.fullmatch(value):
+        if _URL.fullmatch(value) and " " not in value:
             return self.text(_url(value, page=not _SERVICE.search(value)))
-        return LEFT_OUT if recognising.GIVEN.search(value) else self.text(_url(value))
+        is_line = len(_words(value)) > 1  # such as a command for a shell, or JSON
+        if recognising.GIVEN.search(value) or (is_line and self._holds_secret(value)):
+            return LEFT_OUT
+        return self.text(value if is_line else _url(value))
+
+    def _holds_secret(self, line: str) -> bool:
+        words = _words(line)
+        is_setting = any(word.partition("=")[0] in SECRETS for word in words if "=" in word)
+        return is_setting or self.text(line) != line or list(self._arguments(words)) != words
 
     def _comments(self, toml: str) -> str:
         """A line that has been commented out may hold yesterday's password."""
-
-        def kept(found: re.Match[str]) -> str:
-            comment = found[1] or ""
-            words = re.findall(r"""[^\s#,"'[\]{}]+""", re.sub(r"""\s*=[\s"']*""", "=", comment))
-            named = any(word.partition("=")[0] in SECRETS for word in words if "=" in word)
-            if named or self.text(comment) != comment or list(self._arguments(words)) != words:
-                return f"# {LEFT_OUT}"
-            return found[0]
-
-        return _STRING_OR_COMMENT.sub(kept, toml)
+        return _STRING_OR_COMMENT.sub(
+            lambda found: f"# {LEFT_OUT}" if self._holds_secret(found[1] or "") else found[0], toml
+        )
 
 
 def setting(name: str, value: Any) -> Any:
@@ -144,6 +145,10 @@ def _query(rest: str) -> str:
 
 def _unless_secret(name: str, value: str) -> str:
     return LEFT_OUT if is_secret(name, value) else value
+
+
+def _words(line: str) -> list[str]:
+    return re.findall(r"""[^\s#,"'[\]{}]+""", re.sub(r"""\s*=[\s"']*""", "=", line))
 
 
 def _in(document: tomlkit.TOMLDocument, kind: str) -> list[MutableMapping[str, Any]]:

@@ -92,7 +92,8 @@ def restore(
         dropped = [requests.Action.of(service, action) for action in done.dropped]
         say_json(Restore.copying(done, made_at=made_at, waiting=done.to_decide, dropped=dropped))
         return
-    say(f"Restored the backup of {describe_time(made_at)}.")
+    # With its zone, since the backup's settings may have brought another.
+    say(f"Restored the backup of {describe_time(made_at)} {made_at:%Z}.")
     say(f"The state before it is saved in {done.replaced}")
     if done.to_decide:
         say(f"Actions waiting for you: {done.to_decide}. They may have been carried out since.")

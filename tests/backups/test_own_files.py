@@ -87,7 +87,8 @@ def test_no_secret_enters_a_backup_and_a_restore_names_each(old, new, members, t
                         "--header", "X-Own: hush6", "host=db password=hush", "credentials.json"]
                 env = {{ PGPASSWORD = "hush7", DB = "mysql://me:hush@db.invalid" }}
                 [mcp.other]
-                command = "other"
+                command = "sh"
+                args = ["-c", "/opt/other --pin hush", '{{"a://b": "hush8Fk29Dm10Xq7Lp"}}']
                 [mcp.other.env]
                 ownKey = "hush8"  # was "hush9", password: hush
                 # args = ["--pat", "hush"]
@@ -116,7 +117,7 @@ def test_no_secret_enters_a_backup_and_a_restore_names_each(old, new, members, t
         "`countersign login`",
         f"config.toml: in openai_base_url, replace {LEFT_OUT}",
         "in args, env.PGPASSWORD, env.DB of [mcp.notes]",
-        "in env.ownKey of [mcp.other]",
+        "in args, env.ownKey of [mcp.other]",
         "in url of [mcp.hosted]",
         "[search] needs SEARCH_KEY",
         *(f"{name} is not in the backup" for name in ("credentials.json", ".env", "linked")),
