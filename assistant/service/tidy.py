@@ -50,6 +50,7 @@ def _delete_requests(tx: Transaction, quiet_since: datetime, limit: int) -> list
         .where(
             requests.c.status.in_([status for status in RequestStatus if status.ended]),
             requests.c.created_at < quiet_since,
+            requests.c.setback_at.is_(None),  # or the queue still holds it
             ~open_action,
             ~later_event,
         )

@@ -1,5 +1,6 @@
 from assistant.ledger import summaries
 from assistant.service.decisions.setbacks import dismiss
+from assistant.service.requests import failures
 from assistant.service.requests.submit import submit
 from assistant.service.tidy import tidy
 from tests.support.model_server import Http
@@ -34,11 +35,13 @@ def test_an_old_request_goes_wholly_and_its_mail_stays(open_rig):
     assert len(rig.sent()) == 1
 
 
-def test_a_failed_request_takes_its_checkpoint_along(open_rig, model):
+def test_a_failed_request_stays_until_dismissed_and_takes_its_checkpoint_along(open_rig, model):
     rig = open_rig(history_days=1, model="scripted", openai_base_url=model.url)
     model.script(supervisor=[Http(401)])
-    rig.ask("Hello")
+    request = rig.ask("Hello")
+    tidy_after(rig, days=2)
     assert rig.rows("checkpoints") > 0
+    failures.dismiss(rig.service, request.id, OWNER)
     tidy_after(rig, days=2)
     assert [rig.rows(table) for table in TABLES] == [0] * len(TABLES)
 
