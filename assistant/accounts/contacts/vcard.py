@@ -14,6 +14,7 @@ from vobject.icalendar import stringToTextValues
 from assistant.accounts import text
 from assistant.accounts.contacts import Contact
 from assistant.accounts.contacts.names import read_addresses, shown
+from assistant.accounts.mail.decoding import clean
 
 _LINE_END = re.compile(rb"\r*\n|\r")
 # Files that were joined end to end may lack a line break, or keep a byte order mark.
@@ -40,7 +41,7 @@ class Property:
     parameters: frozenset[str]  # in upper case, as "TYPE=PREF" or, in vCard 2.1, as "PREF"
 
     def values(self, separator: str | None) -> list[str]:
-        composed = unicodedata.normalize("NFC", self.escaped)
+        composed = unicodedata.normalize("NFC", clean(self.escaped))
         return [" ".join(value.split()) for value in stringToTextValues(composed, separator)]
 
     @property

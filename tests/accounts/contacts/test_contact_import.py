@@ -156,6 +156,12 @@ def test_names_in_a_windows_code_page_come_out_right(
     assert names_in(contacts) == sorted(names)
 
 
+def test_the_padding_of_a_fixed_width_export_is_no_part_of_a_name(take, contacts):
+    take(import_csv, "Name,Email\nAnn Lee\0,ann@x.org\0\n")
+    [ann] = contacts.read().contacts
+    assert (ann.name, ann.emails) == ("Ann Lee", ("ann@x.org",))
+
+
 def test_one_polish_name_after_hundreds_of_english_ones_comes_out_right(take, contacts):
     take(import_csv, as_csv([*["Ann Lee"] * 200, "Łukasz Żółć"]).encode("cp1250"))
     assert set(names_in(contacts)) == {"Ann Lee", "Łukasz Żółć"}
