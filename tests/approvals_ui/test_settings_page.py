@@ -187,7 +187,7 @@ def test_a_server_that_is_down_is_named_where_it_was_set_up(
         False,
     )
     Path(".env").write_text(f"{variable(setting)}={address}")
-    assert f"its address in {variable(setting)} in .env" in owner.get(path).text
+    assert f" address in {variable(setting)} in .env" in owner.get(path).text
 
 
 @pytest.mark.parametrize("same_machine", [True, False])

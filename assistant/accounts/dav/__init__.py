@@ -185,7 +185,7 @@ class Dav:
             return connecting.untrusted_certificate(host, fault.verify_message, self.set_in)
         late = isinstance(error, httpx2.TimeoutException)
         cause = "did not answer in time" if late else "cannot be reached"
-        fix = f"Check that it is running, and its address {self.set_in.address}."
+        fix = f"Check that it is running, and the address {self.set_in.address}."
         return Unreachable(f"{host} {cause}. {fix}", part=self.part)
 
     def _bad_address(self, cause: str) -> AccountError:

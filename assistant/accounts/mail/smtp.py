@@ -112,7 +112,7 @@ class Smtp:
             cause = AccountError(
                 f"{self.host}:{self.port} did not greet as an SMTP server that is ready "
                 f"({_words(error.smtp_code, error.smtp_error).removeprefix('-1 ')}). "
-                f"Check its address {self.set_in.address}.",
+                f"Check the address {self.set_in.address}.",
                 code=Declined.code,
                 part=self.set_in.part,
             )
@@ -123,10 +123,11 @@ class Smtp:
             cause = connecting.untrusted_certificate(self.host, error.verify_message, self.set_in)
             raise _not_sent(cause, transient=False) from error
         except (OSError, UnicodeError) as error:
-            why = "its name or the user is not valid" if isinstance(error, UnicodeError) else error
+            not_valid = "its name or the user is not valid"
+            why = (error.strerror or error) if isinstance(error, OSError) else not_valid
             cause = AccountError(
                 f"Could not talk to {self.host}:{self.port} ({why}). "
-                f"Check that the server is running, and its address {self.set_in.address}.",
+                f"Check that the server is running, and the address {self.set_in.address}.",
                 code=Declined.code,
                 part=self.set_in.part,
             )
