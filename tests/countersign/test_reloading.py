@@ -12,10 +12,12 @@ from countersign.connecting.setup import Setup
 from countersign.links import pages_url
 from countersign.reloading import Reloader
 from countersign.sources import load_settings, read_sources
-from tests.support.model_server import Http, ModelServer
+from tests.support.model_server import Http, ModelServer, call
 from tests.support.rig import MAIL
 from tests.support.scripts import TO_EMAIL, mail
+from tests.support.search_server import SearchServer
 from tests.support.smtp_server import Hold, SmtpServer
+from tests.support.toolbox import TO_CLERK
 from tests.support.waiting import free_port, wait_for
 
 
@@ -108,6 +110,27 @@ def test_a_request_in_flight_goes_on_with_the_new_model(installation, model):
         other.script(email=[mail()])
         assert installation.proposal("Write to Bob")["tool"] == "send_email"
         other.check()
+
+
+@pytest.mark.slow
+def test_a_call_that_the_model_was_writing_does_not_go_to_a_replaced_tool(installation, model):
+    def write_team(engine):
+        clerk = 'description = "Clerk"\nprompt = "You are the clerk."\ntools = ["web_search"]'
+        table = engine.table("trusted = true")
+        (installation.home / "team.toml").write_text(f"[agents.clerk]\n{clerk}\n{table}")
+
+    def replaced_meanwhile():
+        write_team(new)
+        return call("web_search", query="Lisbon")
+
+    with closing(SearchServer()) as old, closing(SearchServer()) as new:
+        write_model(installation.home, model)
+        write_team(old)
+        installation.start()
+        model.prompts = {"clerk": "You are the clerk."}
+        model.script(supervisor=[TO_CLERK, "Done."], clerk=[replaced_meanwhile, "Found."])
+        installation.until(installation.submit("Look Lisbon up"), "done")
+        assert (old.queries, new.queries) == ([], ["Lisbon"])
 
 
 def test_a_failed_call_is_not_tried_again_on_a_forgotten_model(rig, reloader, model):
