@@ -70,7 +70,7 @@ def test_the_doctor_passes_a_new_installation():
         (Http(401, '{"error": {"message": "Bad key k3y"}}'), "Check the key in OPENAI_API_KEY"),
         (Http(404), "does not know this model"),
         (Http(500), "is failing"),
-        (Http(200, "<html>", "text/html"), "Check its address in OPENAI_BASE_URL"),
+        (Http(200, "<html>", "text/html"), "Check the address in OPENAI_BASE_URL"),
     ],
 )
 def test_the_doctor_names_the_fix_for_a_model_after_one_call(with_model, reply, fix):
