@@ -39,6 +39,7 @@ class Bulletin:
     request_id: str  # of the run that it reports, if it reports one
     run: Request | None = None  # that request as it is now, if the history still has it
     outcome: str = ""  # and what it has done
+    can_retry: bool = False
 
 
 def post(tx: Transaction, key: str, title: str, text: str, path: str, *, answers: str = "") -> None:
@@ -46,9 +47,19 @@ def post(tx: Transaction, key: str, title: str, text: str, path: str, *, answers
 
     Every channel gets the title, so names, subjects and other content belong in the text.
     """
-    if not tx.connection.scalar(sa.select(sa.exists().where(bulletins.c.key == key))):
+    if not was_posted(tx, key):
         row = {"key": key, "title": title, "text": text, "path": path, "answers": answers}
         tx.connection.execute(bulletins.insert().values(**row, posted_at=tx.now, dismissed=False))
+
+
+def was_posted(tx: Transaction, key: str) -> bool:
+    return bool(tx.connection.scalar(sa.select(sa.exists().where(bulletins.c.key == key))))
+
+
+def reword(tx: Transaction, key: str, title: str, text: str) -> None:
+    """Nobody is told again, and one that was dismissed stays empty."""
+    meant = bulletins.update().where(_SHOWN, bulletins.c.key == key)
+    tx.connection.execute(meant.values(title=title, text=text))
 
 
 def newest(tx: Transaction, limit: int, *conditions: sa.ColumnElement[bool]) -> list[Bulletin]:

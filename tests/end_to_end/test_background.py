@@ -51,9 +51,8 @@ def test_a_run_that_succeeds_on_retry_shows_its_result_and_its_routine_goes_on(w
     page = visit("/")
     click(page, "A routine keeps failing, and is paused", "link")
     expect(page.locator("#routines")).to_contain_text("It failed 3 times in a row")
-    page.get_by_text("Last:").get_by_role("link").click()
-    with page.expect_navigation():
-        click(page, "Retry")
+    with visit("/").expect_navigation():
+        page.locator(".bulletin").first.get_by_role("button", name="Retry").click()
     run_through(waiter.rig)
 
     newest = visit("/").locator(".bulletin").first

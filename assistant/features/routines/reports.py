@@ -11,8 +11,6 @@ from assistant.ledger.records import Request, RequestStatus, new_id
 MAX_FAILURES = 3
 PAGE = "/routines"
 
-_RESTORED = "restore_"
-
 
 def report(tx: Transaction, run: Request, routine: Routine | None, now: datetime) -> None:
     """For a run that has ended, or is being retried. The routine may have been deleted."""
@@ -57,7 +55,9 @@ def withdraw_pause(tx: Transaction, routine: Routine) -> None:
     """Take back the bulletins that say that it is paused."""
     bulletins.dismiss(tx, bulletins.bulletins.c.path == _row(routine))
     if not store.every(tx, store.routines.c.paused == Pause.RESTORE):
-        bulletins.withdraw(tx, _RESTORED)
+        # A restore leaves other bulletins too, which lead to other pages.
+        columns = bulletins.bulletins.c
+        bulletins.dismiss(tx, columns.key.startswith("restore") & (columns.path == PAGE))
 
 
 def _keeps_failing(tx: Transaction, routine: Routine) -> bool:

@@ -15,12 +15,14 @@ def with_runs(service: Service, tx: Transaction, found: Sequence[Bulletin]) -> l
     """One that reports a run takes its words from that request, which can still change."""
     named = tx.requests.named([each.request_id for each in found])
     runs = {run.id: run for run in queries.with_actions(service, tx, named)}
-    return [_told(each, runs.get(each.request_id)) if each.request_id else each for each in found]
+    return [_told(tx, it, runs.get(it.request_id)) if it.request_id else it for it in found]
 
 
-def _told(bulletin: Bulletin, run: Request | None) -> Bulletin:
+def _told(tx: Transaction, bulletin: Bulletin, run: Request | None) -> Bulletin:
     if not run:
         return replace(bulletin, outcome=FORGOTTEN)
     silence = "The model gave no answer." if run.status is RequestStatus.DONE else ""
     text = run.error or run.answer or silence
-    return replace(bulletin, run=run, outcome=outcome(run), text=text)
+    failed = run.status is RequestStatus.FAILED
+    can_retry = failed and tx.requests.of_thread(run.thread_id)[-1].id == run.id
+    return replace(bulletin, run=run, outcome=outcome(run), text=text, can_retry=can_retry)

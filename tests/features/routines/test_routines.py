@@ -10,6 +10,7 @@ from assistant.features.routines import service as routines
 from assistant.features.routines.service import ROUTINE
 from assistant.features.routines.store import MAX_WAITING_RUNS
 from assistant.features.triage.store import TRIAGE
+from assistant.ledger import bulletins
 from assistant.ledger.records import ASSISTANT, RequestStatus
 from assistant.service.reading import queries
 from assistant.service.reading.inbox import inbox
@@ -286,8 +287,10 @@ def test_routines_come_back_from_a_backup_paused(rig):
     run_through(rig)
     assert (routines.get(rig.service, routine.id).status, runs(rig)) == ("paused", [])
     assert titles(rig) == ["Your routines are paused"]
+    with rig.ledger.write() as tx:
+        bulletins.post(tx, "restore_1", "Not everything came back", "", "/settings")
     routines.delete(rig.service, routine.id)
-    assert titles(rig) == []
+    assert titles(rig) == ["Not everything came back"]
 
 
 def test_old_results_and_ended_routines_go_with_the_history(open_rig):

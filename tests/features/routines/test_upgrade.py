@@ -14,8 +14,10 @@ STORED = """
 INSERT INTO threads (id, origin, marks) VALUES ('thr_1', 'routine', 0);
 INSERT INTO requests (id, thread_id, origin, text, status, model_calls, starts, created_at)
 VALUES ('req_1', 'thr_1', 'routine', 'Brief me', 'failed', 0, 0, '2027-01-05 06:00:00'),
+('req_0', 'thr_1', 'routine', 'Long ago', 'failed', 0, 0, '2027-01-04 06:00:00'),
 ('req_2', 'thr_1', 'routine', 'Retried', 'done', 0, 0, '2027-01-05 06:00:00');
 INSERT INTO bulletins (key, title, text, path, answers, posted_at, dismissed) VALUES
+('routine:req_0', 'A routine has failed', '', '/threads/thr_1', '', '2027-01-04 06:00', 0),
 ('routine:req_2', 'A routine has failed', '', '/threads/thr_1', '', '2027-01-05 06:00', 0),
 ('routine:req_1', 'It is paused', '', '/routines', '', '2027-01-05 06:00', 0);
 INSERT INTO routines (id, text, cron, zone, paused, failures, created_at) VALUES
@@ -44,7 +46,10 @@ def test_a_routine_that_failures_paused_before_the_upgrade_goes_on_after_a_retry
         assert shown == [
             ("It is paused", "/routines#failing"),
             ("A routine has run", "/threads/thr_1"),
+            ("A routine has failed", "/threads/thr_1"),
         ]
         with service.write() as tx:
-            tx.requests.end("req_1", RequestStatus.DONE, ASSISTANT, answer="All quiet.")
+            for retried in ("req_0", "req_1"):
+                tx.requests.end(retried, RequestStatus.DONE, ASSISTANT, answer="All quiet.")
         assert pauses() == ["restore", "owner", None]
+        assert {each.title for each in inbox(service).newest_bulletins} == {"A routine has run"}

@@ -36,6 +36,13 @@ def upgrade() -> None:
             # A bulletin about a pause is found by its routine's row once the pause is over.
             pause = (bulletins.c.key == f"routine:{request_id}", bulletins.c.path == "/routines")
             op.execute(bulletins.update().where(*pause).values(path=f"/routines#{routine.id}"))
+    # Other failures count for nothing, but a retry must still replace their bulletins.
+    others = sa.select(requests.c.id, sa.literal(""), requests.c.status).where(
+        requests.c.origin == "routine",
+        requests.c.status == "failed",
+        requests.c.id.not_in(sa.select(runs.c.request_id)),
+    )
+    op.execute(runs.insert().from_select(["request_id", "routine_id", "told"], others))
     done = sa.select(sa.literal("routine:") + requests.c.id).where(requests.c.status == "done")
     op.execute(
         bulletins.update().where(bulletins.c.key.in_(done)).values(title="A routine has run")
