@@ -6,6 +6,7 @@ from assistant.accounts.mail import mime
 from assistant.accounts.mail.headings import Heading
 
 BOUNCE, AUTO_REPLY, LIST, NOTICE = "bounce", "auto-reply", "list", "notice"
+OURS = "ours"  # a notification that Countersign has sent by mail
 
 _DELIVERY_REPORTS = ("message/delivery-status", "message/global-delivery-status")  # RFC 3464, 6533
 _DAEMON = re.compile(r"mailer[-_.]?daemon|mail[-_.]?daemon", re.IGNORECASE)
@@ -49,7 +50,7 @@ _AWAY_SUBJECT = re.compile(rf"(\[[^\]]*\]\s*)*({_AWAY})\s*([:：]|re:)", re.IGNO
 
 
 def recognise(root: mime.Part, heading: Heading) -> str:
-    """One of the four kinds, or nothing for a person's mail."""
+    """One of the kinds above, or nothing for a person's mail."""
     sender = heading.sender.address.partition("@")[0] if heading.sender else ""
     submitted = _keyword(root, "Auto-Submitted")  # RFC 3834
     precedence = _keyword(root, "Precedence") or _keyword(root, "X-Precedence")
@@ -61,6 +62,8 @@ def recognise(root: mime.Part, heading: Heading) -> str:
         or (no_return and sender.lower() in ("", "postmaster"))
     ):
         return BOUNCE
+    if _keyword(root, "X-Application") == "countersign":  # Apprise names its caller there
+        return OURS
     if _names_a_responder(root, heading):
         return AUTO_REPLY
     if any(name in root for name in _LISTS) or _LIST_OWNER.search(root.get("Sender", "")):

@@ -9,7 +9,7 @@ from assistant.actions.fields import printable_line
 from assistant.actions.mail.reply_to_email import ReplyToEmail
 from assistant.dates import describe_span
 from assistant.errors import Invalid, Refusal, Unavailable
-from assistant.features.triage import entries, meeting_times, outages, sorting, store
+from assistant.features.triage import entries, meeting_times, outages, sorting, store, telling
 from assistant.features.triage.entries import Entry, Meeting, Stage
 from assistant.features.triage.outages import Work
 from assistant.features.triage.store import TRIAGE
@@ -35,6 +35,7 @@ _TASK = (
 _EARLIER = "It follows {ids}, which I have not answered. Read that too, and answer all in one."
 _MEETING = "It asks for a meeting."
 _TOO_COSTLY = "It took more model calls than the hourly cap had left."
+_BLOCKED = "A standing rule blocked its draft."
 _REPLACED = "The sender wrote again, and a new draft answers both mails."
 
 MODELLED_ON = "manage_email"
@@ -129,7 +130,9 @@ def follow(service: Service, tx: Transaction, entry: Entry) -> None:
     elif request.status.ended and _owner_knows(tx, request):
         entries.update(tx, entry, stage=Stage.DONE)
     elif request.status.ended:
-        entries.update(tx, entry, stage=Stage.TO_TELL, note=why_none(request))
+        blocked = any(each.reason is Reason.BLOCKED for each in proposals(tx, entry))
+        note = _BLOCKED if blocked and not request.error else why_none(request)
+        entries.update(tx, entry, stage=Stage.TO_TELL, note=note)
     elif entry.stage is Stage.DRAFTING and calls > store.DRAFT_CALLS and _is_over_cap(tx):
         withdraw(service, tx, entry, _TOO_COSTLY, TRIAGE)
         entries.update(tx, entry, stage=Stage.TO_TELL, note=f"No draft was made. {_TOO_COSTLY}")
@@ -206,6 +209,7 @@ def take_proposal(service: Service, tx: Transaction, action: Action) -> None:
     The agent has read a stranger's words, and may obey them.
     """
     for entry in entries.oldest(tx, entries.table.c.request_id == action.request_id):
+        telling.take_back(tx, entry)  # its request may have failed, and been retried
         proposed, args = tx.actions.of_requests(action.request_id), action.effect.args
         if any(each.changes_wanted for each in proposed):
             return

@@ -66,6 +66,7 @@ table = sa.Table(
     sa.Column("given_up", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("overtaken", sa.Text, index=True),
     sa.Column("newer_id", Words, index=True),
+    sa.Column("told_in", Words, index=True),
     sqlite_autoincrement=True,
 )
 Condition = sa.ColumnElement[bool]
@@ -118,6 +119,7 @@ class Entry:
     given_up: bool  # it was never judged, and is notify only so that the owner looks at it
     overtaken: Overtaken | None
     newer_id: str | None  # the same person's latest mail in this conversation
+    told_in: str | None  # the key of the bulletin that names it
 
     @property
     def correspondent(self) -> str:

@@ -12,9 +12,8 @@ from assistant.accounts.mail import News
 from assistant.accounts.mail.headings import Heading
 from assistant.accounts.mail.watching import Incoming
 from assistant.actions.fields import printable_line
-from assistant.features.triage import entries, sorting, stale_drafts, store
-from assistant.features.triage.entries import Stage, Verdict
-from assistant.features.triage.sorting import Judgement
+from assistant.features.triage import entries, sorting, stale_drafts, store, telling
+from assistant.features.triage.entries import Stage
 from assistant.features.triage.store import PATH
 from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
@@ -24,10 +23,11 @@ from assistant.service import Service
 log = logging.getLogger(__name__)
 
 _MAX_LINK = 400  # PostgreSQL refuses to index a long value
-_OWN = Judgement(Verdict.IGNORE, "It is from your own address.", no_draft="your own mail")
+_TROUBLE = "triage-refused:"
 
 # Providers lock an account after many failed sign-ins.
 _PAUSE_AFTER_REFUSAL = timedelta(minutes=5)
+_PATIENCE = timedelta(hours=1)  # with a server that is away, before the owner hears of it
 
 
 @dataclass
@@ -35,14 +35,20 @@ class Watch:
     """What one worker remembers under one set of settings, so a new password is tried at once."""
 
     refused_until: datetime | None = None
+    away_since: datetime | None = None
 
 
 def collect(service: Service, watch: Watch | None = None) -> None:
     """Safe to call at any time, from any number of workers. It writes only if there is news."""
     with service.ledger.read() as tx:
         state = store.state(tx)
-        if not (state.enabled or entries.count(tx, entries.WITH_OPEN_DRAFT)):
-            return
+        in_hand = entries.WITH_OPEN_DRAFT | entries.at(Stage.UNSORTED)
+        needed = state.enabled or entries.count(tx, in_hand)
+    if not needed:
+        if state.problem:
+            with service.write() as tx:
+                end_trouble(tx)
+        return
     mailbox, now = service.accounts.mailbox, service.ledger.clock()
     watch = watch or Watch()
     if state.problem and now < (watch.refused_until or now):
@@ -54,6 +60,7 @@ def collect(service: Service, watch: Watch | None = None) -> None:
     except AccountError as error:
         _note_trouble(service, watch, state, error)
         return
+    watch.away_since = None
     cursors = (inbox.cursor if inbox else state.inbox_cursor, sent.cursor)
     news = sent.items or (inbox and inbox.items)
     if news or state.problem or cursors != (state.inbox_cursor, state.sent_cursor):
@@ -69,28 +76,32 @@ def take_in(service: Service, tx: Transaction, inbox: News | None, sent: News) -
     if inbox:
         items = _new(tx, inbox)
         entries.add(tx, [_row(owner, item) for item in items])
-        _look_at(service, tx, items)
+        _look_at(tx, items)
         store.update(tx, inbox_cursor=inbox.cursor, **({"since": tx.now} if inbox.first else {}))
-    # A form that sends through the owner's account leaves a copy in Sent, perhaps before the one in
-    # the inbox. That one must still be new.
-    written = (each for each in sent.items if not (each.heading and _customer(owner, each.heading)))
-    for item in _new(tx, replace(sent, items=tuple(written))):
-        if item.heading:
-            _note_answer(service, tx, item.heading)
-    store.update(tx, sent_cursor=sent.cursor, problem="")
+    _look_at_sent(service, tx, sent)
+    store.update(tx, sent_cursor=sent.cursor)
+    end_trouble(tx)
+
+
+def end_trouble(tx: Transaction) -> None:
+    store.update(tx, problem="")
+    bulletins.withdraw(tx, _TROUBLE)
 
 
 def _note_trouble(service: Service, watch: Watch, state: store.State, error: AccountError) -> None:
-    """An outage passes by itself. A refusal needs the owner, who counts on hearing of new mail."""
+    """A short outage passes by itself. Of all else the owner hears, who counts on new mail."""
+    now, key = service.ledger.clock(), f"{_TROUBLE}{service.now().date()}"
+    watch.away_since = watch.away_since or now
     if refused := not isinstance(error, Unreachable):
-        watch.refused_until = service.ledger.clock() + _PAUSE_AFTER_REFUSAL
-    elif str(error) == state.problem:
-        return
+        watch.refused_until = now + _PAUSE_AFTER_REFUSAL
+    tell = state.enabled and (refused or watch.away_since + _PATIENCE <= now)
+    with service.ledger.read() as tx:
+        if str(error) == state.problem and (not tell or bulletins.was_posted(tx, key)):
+            return
     log.warning("triage.mailbox_unavailable", extra={"cause": type(error).__name__})
     with service.write() as tx:
         store.update(tx, problem=str(error))
-        if refused and state.enabled:
-            key = f"triage-refused:{service.local(tx.now).date()}"
+        if tell:
             bulletins.post(tx, key, "Triage cannot read your mail", str(error), PATH)
 
 
@@ -116,7 +127,7 @@ def _customer(owner: Owner, heading: Heading) -> Person | None:
 
 
 def _row(owner: Owner, item: Incoming) -> dict[str, str]:
-    row = dict.fromkeys(("link", "subject", "sender", "address", "reply_to"), "")
+    row = dict.fromkeys(("link", "subject", "sender", "address", "reply_to", "no_draft"), "")
     if heading := item.heading:
         row["link"] = heading.message_id[:_MAX_LINK]
         row["subject"] = printable_line(heading.subject, 200)
@@ -127,21 +138,38 @@ def _row(owner: Owner, item: Incoming) -> dict[str, str]:
             row["address"] = address.lower()
         if heading.reply_to:
             row["reply_to"] = (customer or heading.reply_to[0]).address.lower()
+        if _is_own(owner, heading) and not customer:
+            row["no_draft"] = sorting.FROM_OWN_ADDRESS
     return row | {"message_id": item.id, "stage": Stage.UNSORTED}
 
 
-def _look_at(service: Service, tx: Transaction, items: Sequence[Incoming]) -> None:
+def _look_at(tx: Transaction, items: Sequence[Incoming]) -> None:
     """Give the verdicts that need no reading, and see what the mail means for earlier mail."""
-    owner, links = service.accounts.owner, {}
+    links = {}
     for item in items:
         if (heading := item.heading) is None:
             sorting.record(tx, entries.get(tx, item.id), sorting.unreadable(item.unreadable))
-        elif _is_own(owner, heading) and not _customer(owner, heading):
-            sorting.record(tx, entries.get(tx, item.id), _OWN)
-            _note_answer(service, tx, heading)
         else:
             links[item.id] = _links(heading)
     stale_drafts.note_arrivals(tx, links)
+
+
+def _look_at_sent(service: Service, tx: Transaction, sent: News) -> None:
+    """Only what is in Sent is known to be the owner's: anyone can write their address in From."""
+    # A form that sends through the owner's account leaves a copy in Sent, perhaps before the one in
+    # the inbox. That one must still be new.
+    owner = service.accounts.owner
+    written = [it for it in sent.items if not (it.heading and _customer(owner, it.heading))]
+    new = {item.id for item in _new(tx, replace(sent, items=tuple(written)))}
+    in_doubt = entries.table.c.no_draft == sorting.FROM_OWN_ADDRESS
+    for item in [] if sent.first else written:
+        # A mail with a copy to oneself may have reached the inbox first.
+        for entry in entries.oldest(tx, entries.table.c.message_id == item.id, in_doubt):
+            sorting.record(tx, entry, sorting.SENT)
+            telling.take_back(tx, entry)
+            new.add(item.id)
+        if item.heading and item.id in new:
+            _note_answer(service, tx, item.heading)
 
 
 def _links(heading: Heading) -> list[str]:
@@ -154,6 +182,7 @@ def _note_answer(service: Service, tx: Transaction, answer: Heading) -> None:
     for entry in entries.oldest(tx, entries.table.c.link.in_(_links(answer))):
         if not recipients & {entry.address, entry.reply_to}:
             continue
+        telling.take_back(tx, entry)
         if entry.stage is Stage.UNSORTED:
             sorting.record(tx, entry, sorting.ANSWERED)
         else:

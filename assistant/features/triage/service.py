@@ -5,7 +5,16 @@ from dataclasses import dataclass
 
 from assistant.actions.fields import check_text
 from assistant.errors import Conflict, Invalid
-from assistant.features.triage import drafts, entries, intake, listing, outages, sorting, store
+from assistant.features.triage import (
+    drafts,
+    entries,
+    intake,
+    listing,
+    outages,
+    sorting,
+    store,
+    telling,
+)
 from assistant.features.triage.entries import Entry, Stage, Verdict
 from assistant.features.triage.listing import Listed
 from assistant.features.triage.outages import Outage
@@ -18,7 +27,7 @@ log = logging.getLogger(__name__)
 
 NEEDS_MODEL = (
     "Triage needs a model, and this is basic mode. Connect one under Model in Settings, or with "
-    "`countersign setup`."
+    "the command countersign setup."
 )
 MAX_INSTRUCTIONS = 4000
 CAPS = range(store.DRAFT_CALLS + 1, 1_000_001)
@@ -96,7 +105,8 @@ def turn_on(service: Service, model: str | None) -> None:
 def turn_off(service: Service) -> None:
     """Drafts that are begun stay. The owner is told of the mail that waited, and can retry it."""
     with service.write() as tx:
-        store.update(tx, enabled=False, problem="")
+        store.update(tx, enabled=False)
+        intake.end_trouble(tx)
         for entry in entries.oldest(tx, entries.at(Stage.UNSORTED)):
             sorting.record(tx, entry, sorting.given_up("Triage was turned off before its turn."))
         for entry in entries.oldest(tx, entries.at(Stage.TO_DRAFT)):
@@ -131,6 +141,8 @@ def correct(
             _ask_for_draft(service, tx, entry, by, model)
         else:
             drafts.withdraw(service, tx, entry, f"You corrected the verdict to {verdict}.", by)
+        if verdict != Verdict.NOTIFY:
+            telling.take_back(tx, entry)
         changed = verdict != entry.verdict
         correction, at = (verdict, tx.now) if changed else (None, None)
         entries.update(tx, entry, correction=correction, corrected_at=at)
@@ -142,6 +154,7 @@ def retry(service: Service, message_id: str, by: Actor, model: str | None) -> No
     _need(model)
     with service.write() as tx:
         listed = _listed(service, tx, message_id)
+        telling.take_back(tx, listed.entry)
         if listed.entry.stage in (Stage.UNSORTED, Stage.TO_DRAFT):
             outages.retry_now(tx)
         elif not listed.can_retry:

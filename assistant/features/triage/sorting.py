@@ -63,7 +63,13 @@ def given_up(cause: str) -> Judgement:
     return Judgement(Verdict.NOTIFY, f"It was not sorted. {cause}", given_up=True)
 
 
+# Until its copy is seen in Sent, such a mail may be a contact form's, or a forgery.
+FROM_OWN_ADDRESS = "from your own address"
+
 ANSWERED = Judgement(Verdict.IGNORE, "You have answered it.")
+SENT = Judgement(Verdict.IGNORE, "You sent it.", no_draft="your own mail")
+# Whatever the corrections say, since telling of one would send the next.
+_OURS = Judgement(Verdict.IGNORE, "Countersign sent it.", no_draft="a notification of ours")
 _GONE = Judgement(Verdict.IGNORE, "It was deleted, or marked as junk, before its turn.")
 _OLD = Judgement(Verdict.IGNORE, "It is old mail that was copied into the inbox.")
 _STUCK = given_up(f"The worker or the mailbox failed on it {MAX_TRIES} times.")
@@ -188,6 +194,8 @@ def _judge(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> Judge
         return unreadable(str(error))
     if message.summary.folder.role in ("trash", "junk"):
         return _GONE
+    if message.automatic == automatic.OURS:
+        return _OURS
     if entry.given_up and _was_answered(service, entry):
         return ANSWERED
     with service.ledger.read() as tx:
@@ -205,22 +213,20 @@ def _judge(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> Judge
     judgement = _by_model(ask, prompt, message, service.now())
     with service.write(lease) as tx:
         _note_served(tx)
-    if kind and judgement.verdict is Verdict.RESPOND:
-        judgement = Judgement(
-            Verdict.NOTIFY, f"It is {kind}, so it gets no draft. {judgement.reason}"
-        )
+    if entry.no_draft and judgement.verdict is Verdict.RESPOND:
+        reason = f"It is {entry.no_draft}, so it gets no draft. {judgement.reason}"
+        return Judgement(Verdict.NOTIFY, reason)
     return judgement
 
 
 def _was_answered(service: Service, entry: Entry) -> bool:
     """For mail that is sorted again. An answer that came meanwhile has left no trace here."""
-    owner, thread = service.accounts.owner, service.accounts.mailbox.thread(entry.message_id)
+    thread = service.accounts.mailbox.thread(entry.message_id)
     later = takewhile(lambda mail: mail.id != entry.message_id, reversed(thread))
     return any(
-        owner.has_address(mail.sender.address)
-        and entry.correspondent in {person.address.lower() for person in (*mail.to, *mail.cc)}
+        entry.correspondent in {person.address.lower() for person in (*mail.to, *mail.cc)}
         for mail in later
-        if mail.sender and mail.folder.role != "drafts"
+        if mail.folder.role == "sent"
     )
 
 

@@ -8,10 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from enum import Enum
 
 from assistant.accounts.connecting import AccountError, Unreadable
 from assistant.accounts.mail import Mailbox, Query
+from assistant.accounts.mail.headings import day_of
 from assistant.actions import load
 from assistant.actions.mail.reply_to_email import ReplyToEmail
 from assistant.errors import Invalid, NotFound
@@ -28,21 +30,19 @@ _LATEST_OF_SENDER = 10
 
 # A reply has these two by itself, where the mailbox shows them.
 _NEWER, _DISCARDED = "newer_message", "discarded"
+_WROTE_AGAIN = "wrote_again"
 _ERASED = Caution(
     "erased",
     "The mail that this answers is no longer in the mailbox, so this cannot be sent as a reply. "
     "Copy your words into a new mail, or reject it.",
 )
 _WARNINGS = {
-    Overtaken.OTHER_MAIL: Caution(
-        "wrote_again", "The sender has written again, under another subject. Read that mail first."
-    ),
     Overtaken.NEWER_MAIL: Caution(_NEWER, "This conversation has a newer message. Read it first."),
     Overtaken.ANSWERED: Caution(
         "answered", "You have answered this mail in the meantime. This would be a second answer."
     ),
 }
-STALE_CODES = {_DISCARDED, _ERASED.code, *(each.code for each in _WARNINGS.values())}
+STALE_CODES = {_DISCARDED, _WROTE_AGAIN, _ERASED.code, *(each.code for each in _WARNINGS.values())}
 _SENT_BACK = "Something changed after you approved this, so it was not sent. Look at it again."
 _PREFIXES = re.compile(r"^(\w{2,4}\s*[:：]\s*)+")  # such as "Re:" and "AW:"
 
@@ -103,16 +103,25 @@ def mark_overtaken(service: Service) -> None:
     with service.ledger.read() as tx:
         noted = entries.table.c.overtaken.is_not(None) & entries.table.c.request_id.is_not(None)
         found = entries.oldest(tx, noted, entries.WITH_OPEN_DRAFT)
-        cards = [(entry, _card(tx, entry)) for entry in found]
-    for entry, card in cards:
-        if not (card and entry.overtaken):
+        cards = [(entry, _card(tx, entry), _warning(tx, entry)) for entry in found]
+    for entry, card, warning in cards:
+        if not card:
             continue
         # People write about many things. That alone does not take back an approval.
         stands = entry.overtaken is Overtaken.OTHER_MAIL and card.status is not ActionStatus.PENDING
-        effect = card.effect if stands else _afresh(service, card, _WARNINGS[entry.overtaken])
+        effect = card.effect if stands else _afresh(service, card, warning)
         with service.write() as tx:
             if entries.get(tx, entry.message_id) == entry and _show(tx, card, effect):
                 entries.update(tx, entry, overtaken=None)
+
+
+def _warning(tx: Transaction, entry: Entry) -> Caution:
+    if entry.overtaken in _WARNINGS:
+        return _WARNINGS[entry.overtaken]
+    same = (entries.table.c.address == entry.address) & (entries.table.c.reply_to == entry.reply_to)
+    later = entries.newest(tx, same, entries.table.c.seq > entry.seq, limit=1)
+    subject = f"the subject “{later[0].subject}”" if later else "another subject"
+    return Caution(_WROTE_AGAIN, f"The sender has written again, under {subject}. Read that first.")
 
 
 def look_for_discarded(service: Service, rounds: Iterator[int]) -> None:
@@ -126,7 +135,11 @@ def look_for_discarded(service: Service, rounds: Iterator[int]) -> None:
 
 
 def _fate(mailbox: Mailbox, entry: Entry) -> _Fate:
-    inbox = mailbox.search(Query(folder="inbox", sender=entry.address), 0, _LATEST_OF_SENDER)
+    # The days keep each poll from searching the whole inbox. A mail's day is that of its own zone.
+    day = day_of(entry.message_id)
+    since, before = (day - timedelta(days=1), day + timedelta(days=2)) if day else (None, None)
+    query = Query(folder="inbox", sender=entry.address, since=since, before=before)
+    inbox = mailbox.search(query, 0, _LATEST_OF_SENDER)
     if any(each.id == entry.message_id for each in inbox.items):
         return _Fate.KEPT
     # Folders are searched in turn, so one look can miss a mail that is being moved.
@@ -174,7 +187,7 @@ def _afresh(service: Service, card: Action, warning: Caution | None) -> Effect:
         noted = []
     else:
         effect = review.carry_over(seen, replace(current, args=seen.args), kind)
-        noted = [each for each in seen.warnings if each in _WARNINGS.values()]
+        noted = [it for it in seen.warnings if it in _WARNINGS.values() or it.code == _WROTE_AGAIN]
     for each in filter(None, [*noted, warning]):
         if each.code not in {shown.code for shown in effect.warnings}:
             effect = replace(effect, warnings=(*effect.warnings, each))

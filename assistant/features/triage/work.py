@@ -7,14 +7,14 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from assistant.features.triage import drafts, entries, outages, sorting, store
+from assistant.features.triage import drafts, entries, outages, sorting, store, telling
 from assistant.features.triage.entries import Entry, Stage
 from assistant.features.triage.outages import Work
 from assistant.features.triage.store import PATH, TRIAGE
 from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease, LeaseLost
-from assistant.ledger.records import RequestStatus, new_id
+from assistant.ledger.records import RequestStatus
 from assistant.ledger.tables import requests
 from assistant.service import AskModel, Service
 
@@ -22,10 +22,8 @@ LEASE = "triage"
 
 Task = Callable[[Lease], None]
 
-# However much mail there is, the owner gets few bulletins.
-MAX_BULLETINS, WITHIN = 5, timedelta(minutes=10)
-GATHER = timedelta(minutes=2)  # how long news waits for the mail that is still being sorted
-MAILS_NAMED = 10
+# For the copy in Sent, which shows that a mail from the owner's address is theirs.
+SENT_COPY_WAIT = timedelta(minutes=1)
 
 
 def run(service: Service, ask: AskModel) -> None:
@@ -67,7 +65,7 @@ def _next(service: Service, ask: AskModel, tx: Transaction) -> Task | None:
     to_draft = can_try(Work.DRAFTS) and entries.next_in_turn(tx, entries.at(Stage.TO_DRAFT))
     unsorted = _next_unsorted(tx, room) if can_try(Work.VERDICTS) else None
     can_sort = unsorted and (room.for_bulk if unsorted.no_draft else room.for_verdict)
-    if _bulletin_is_due(tx, more_to_come=bool(can_sort)):
+    if telling.is_due(tx, more_to_come=bool(can_sort)):
         return partial(_tell, service)
     # One draft at a time leaves the workers and the model free for the owner.
     if to_draft and room.for_draft and not drafting:
@@ -77,7 +75,7 @@ def _next(service: Service, ask: AskModel, tx: Transaction) -> Task | None:
         return after_any_probe(Work.VERDICTS, task)
     if (unsorted or to_draft) and not drafting:
         key = f"triage-cap:{service.local(tx.now).date()}"
-        if not tx.connection.scalar(sa.select(sa.exists().where(bulletins.bulletins.c.key == key))):
+        if not bulletins.was_posted(tx, key):
             return partial(_tell_of_cap, service, key)
     return None
 
@@ -87,7 +85,10 @@ def _next_unsorted(tx: Transaction, room: store.Allowance) -> Entry | None:
     personal = entries.next_in_turn(tx, entries.UNSORTED_PERSONAL)
     if personal and not (personal.failed_at and room.for_bulk):
         return personal
-    return entries.next_in_turn(tx, entries.at(Stage.UNSORTED))
+    columns = entries.table.c
+    waited = columns.arrived_at <= tx.now - SENT_COPY_WAIT
+    ready = (columns.no_draft != sorting.FROM_OWN_ADDRESS) | waited
+    return entries.next_in_turn(tx, entries.at(Stage.UNSORTED), ready)
 
 
 def _end_outage(service: Service, work: Work, lease: Lease) -> None:
@@ -103,41 +104,19 @@ def _follow_drafts(service: Service, lease: Lease) -> None:
 
 def _tell(service: Service, lease: Lease) -> None:
     with service.write(lease) as tx:
-        if not (news := entries.oldest(tx, entries.at(Stage.TO_TELL))):
-            return
-        mails = "A new mail needs" if len(news) == 1 else f"{len(news):,} new mails need"
-        lines = [_line(entry) for entry in news[:MAILS_NAMED]]
-        if len(news) > MAILS_NAMED:
-            lines.append(f"And {len(news) - MAILS_NAMED:,} more.")
-        bulletins.post(tx, new_id("triage"), f"{mails} a look", "\n".join(lines), PATH)
-        entries.update(tx, news[0], bulletin_at=tx.now)
-        told = entries.table.update().where(entries.at(Stage.TO_TELL))
-        tx.connection.execute(told.values(stage=Stage.DONE))
+        telling.tell(tx)
 
 
 def _tell_of_cap(service: Service, key: str, lease: Lease) -> None:
     text = (
-        "Mail waits for its turn, and none is skipped. Lists and notices wait once half of the cap "
-        "is used. Raise the cap to go faster."
+        "Mail had to wait for its turn. None is skipped. Lists and notices wait once half of the "
+        "cap is used. Raise the cap to go faster."
     )
     with service.write(lease) as tx:
-        bulletins.post(tx, key, "Triage has reached its hourly cap", text, PATH)
+        bulletins.post(tx, key, "Triage reached its hourly cap", text, PATH)
 
 
 def _others_wait(tx: Transaction) -> bool:
     under_way = requests.c.status.in_([RequestStatus.QUEUED, RequestStatus.RUNNING])
     others = sa.exists().where(under_way, requests.c.origin != TRIAGE.name)
     return bool(tx.connection.scalar(sa.select(others)))
-
-
-def _bulletin_is_due(tx: Transaction, *, more_to_come: bool) -> bool:
-    """While other mail is being sorted, the news waits a little for it."""
-    first = entries.oldest(tx, entries.at(Stage.TO_TELL), limit=1)
-    if not first or (more_to_come and (first[0].sorted_at or tx.now) > tx.now - GATHER):
-        return False
-    return entries.count(tx, entries.table.c.bulletin_at > tx.now - WITHIN) < MAX_BULLETINS
-
-
-def _line(entry: Entry) -> str:
-    mail = f"“{entry.subject or '(no subject)'}” from {entry.sender}:" if entry.sender else ""
-    return " ".join(filter(None, [mail, entry.reason, entry.note]))

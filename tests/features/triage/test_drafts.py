@@ -169,7 +169,7 @@ def test_a_contact_forms_mail_is_sorted_and_answered_to_the_customer(desk, smtp,
     assert [each["To"] for each in smtp.offered] == ["cy@example.net"]
 
 
-def test_a_contact_forms_mail_answers_nothing_and_the_owners_own_still_does(local_desk):
+def test_a_contact_forms_mail_answers_nothing_and_the_owners_own_does_once_in_sent(local_desk):
     desk = local_desk
     desk.turn_on()
     _, card = desk.draft("Quote", message_id=LINK, **FORM)
@@ -183,7 +183,10 @@ def test_a_contact_forms_mail_answers_nothing_and_the_owners_own_still_does(loca
     assert desk.rig.action(card).status == "pending"
 
     mine = {"sender": "me@example.org", "reply_to": "home@example.com", "to": "cy@example.net"}
-    desk.deliver("Re: Quote", references=LINK, **mine)
+    desk.account.put(content := letter("Re: Quote", references=LINK, **mine))
+    desk.work()
+    assert desk.rig.action(card).status == "pending"  # so far, anyone may have sent that
+    desk.account.put(content, "Sent")
     desk.work()
     assert desk.rig.action(card).status == "withdrawn"
 
@@ -261,7 +264,7 @@ def test_the_owner_hears_of_a_mail_that_got_no_draft(desk, ending):
     desk.work()
     [bulletin] = desk.bulletins()
     assert "“Lunch?” from Ann Lee" in bulletin.text
-    assert "No draft was made." in bulletin.text
+    assert ("rule blocked" if ending == "blocked" else "No draft was made.") in bulletin.text
     assert desk.cards() == []
 
 

@@ -8,7 +8,7 @@ from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.features.triage import intake, work
 from assistant.features.triage import service as triage
 from assistant.service.tidy import tidy
-from tests.support.mailboxes import ImapAccount
+from tests.support.mailboxes import ImapAccount, letter
 from tests.support.rig import OWNER
 from tests.support.triage import imap_url, reply, verdict
 
@@ -172,10 +172,37 @@ def test_a_mail_that_kills_the_worker_is_notify_and_blocks_nothing(desk):
     assert desk.verdicts() == [("Poison", "notify"), ("Fine", "ignore")]
 
 
-def test_mail_waits_while_the_mailbox_is_away(desk, monkeypatch):
-    def away(*arguments):
-        raise Unreachable("The server is away.")
+def away(*arguments):
+    raise Unreachable("The server is away.")
 
+
+def test_the_owner_is_told_of_a_mailbox_that_stays_away(desk, monkeypatch):
+    desk.turn_on()
+    with monkeypatch.context() as patch:
+        patch.setattr(desk.service.accounts.mailbox, "_session", away)
+        desk.wait(minutes=60)
+        assert desk.bulletins() == []
+        desk.wait(minutes=3)
+        assert [each.text for each in desk.bulletins()] == ["The server is away."]
+    desk.work()
+    assert desk.bulletins() == []
+
+
+def test_a_retry_outlasts_an_outage_of_the_mailbox_while_triage_is_off(desk, monkeypatch):
+    desk.turn_on()
+    message_id = desk.deliver("Hi")
+    intake.collect(desk.service)
+    triage.turn_off(desk.service)
+    triage.retry(desk.service, message_id, OWNER, "scripted")
+    with monkeypatch.context() as patch:
+        patch.setattr(desk.service.accounts.mailbox, "_session", away)
+        desk.sort()
+    desk.model.script(triage=[verdict("ignore")])
+    desk.work()
+    assert desk.verdicts() == [("Hi", "ignore")]
+
+
+def test_mail_waits_while_the_mailbox_is_away(desk, monkeypatch):
     desk.turn_on()
     desk.deliver("Hi")
     intake.collect(desk.service)
@@ -208,7 +235,7 @@ def test_a_refused_sign_in_is_told_once_and_tried_seldom(desk, clock, monkeypatc
 
     desk.restart()
     desk.sort()
-    assert not triage.status(desk.service).problem
+    assert (triage.status(desk.service).problem, desk.bulletins()) == ("", [])
 
 
 def test_the_local_maildir_is_triaged_too(local_desk):
@@ -218,9 +245,9 @@ def test_the_local_maildir_is_triaged_too(local_desk):
     message_id, card = desk.draft("Lunch?", message_id="<1@example.com>")
     for folder in ("archive", "inbox"):
         desk.account.mailbox.move(message_id, folder)
-    desk.deliver(
-        "Re: Lunch?", sender="me@example.org", to="ann@example.com", references="<1@example.com>"
-    )
+    mine = {"sender": "me@example.org", "to": "ann@example.com", "references": "<1@example.com>"}
+    for folder in ("INBOX", "Sent"):
+        desk.account.put(letter("Re: Lunch?", message_id="<2@example.org>", **mine), folder)
     desk.restart()
     desk.work()
     assert desk.verdicts() == [("Lunch?", "respond"), ("Re: Lunch?", "ignore")]

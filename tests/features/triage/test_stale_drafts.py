@@ -67,6 +67,7 @@ def test_another_subject_marks_a_draft_and_takes_back_no_approval(local_desk, st
     local_desk.work()
     card = local_desk.rig.action(before)
     assert (card.status, codes(card)) == (before.status, marks)
+    assert ("“Forget that”" in local_desk.listed()[0].note) is bool(marks)
 
 
 @pytest.mark.parametrize("edited", [False, True])

@@ -4,10 +4,12 @@ import json
 
 from assistant.features.preferences import service as preferences
 from assistant.features.triage import service as triage
+from assistant.notify.channels import AppriseChannel
 from assistant.service.requests.submit import submit
+from tests.support.mailboxes import letter
 from tests.support.model_server import Http, call
 from tests.support.rig import OWNER, refused
-from tests.support.triage import reply, verdict
+from tests.support.triage import Switchable, reply, verdict
 
 
 def sent_to_model(desk):
@@ -48,10 +50,10 @@ def test_a_model_named_triage_makes_the_verdicts(local_desk):
     assert local_desk.listed()[0].reason == "In the text."
 
 
-def test_own_and_automatic_mail_costs_no_call_and_gets_no_draft(desk):
+def test_automatic_mail_costs_no_call_and_gets_no_draft(desk):
     desk.turn_on()
     ids = [
-        desk.deliver("Own", sender="ME@example.org"),
+        desk.deliver("Sent by us", x_application="Countersign"),
         desk.deliver("Bounce", sender="MAILER-DAEMON@example.com"),
         desk.deliver("Away", auto_submitted="auto-replied"),
         desk.deliver("Digest", sender="news@example.net", list_id="<news.example.net>"),
@@ -157,7 +159,7 @@ def test_the_cap_covers_drafts_and_mail_over_it_waits_visibly(desk, clock):
     status = triage.status(desk.service)
     assert sum(map(len, desk.model.received.values())) == status.calls_this_hour == 5
     assert (status.waiting, status.capped, len(desk.cards())) == (2, True, 1)
-    assert [each.title for each in desk.bulletins()] == ["Triage has reached its hourly cap"]
+    assert [each.title for each in desk.bulletins()] == ["Triage reached its hourly cap"]
     clock.pass_(minutes=1)
     desk.work()
     assert len(desk.listed()) == 5
@@ -171,3 +173,49 @@ def test_triage_slows_down_while_the_owner_waits(local_desk):
     submit(desk.service, "What is on today?", OWNER)
     desk.sort()
     assert len(desk.listed()) == 1
+
+
+def test_a_notification_by_mail_sets_off_no_other(local_desk, smtp):
+    desk = local_desk
+    desk.turn_on("Notify me of everything.")
+    model = Switchable(desk.model, "notify")
+    url = f"mailto://127.0.0.1:{smtp.port}?smtp=127.0.0.1&from=cs@example.net&to=me@example.org"
+    for number in range(2):
+        AppriseChannel(url, "mail", content=True).send(f"News {number}", "A new mail needs a look")
+        desk.account.put(smtp.envelopes[-1].content)
+        desk.work()
+        desk.correct(desk.listed()[-1].message_id, "notify")
+    assert [each.reason for each in desk.listed()] == ["Countersign sent it."] * 2
+    assert (model.calls, desk.bulletins()) == (0, [])
+
+
+def test_mail_from_the_owners_address_is_sorted_unless_its_copy_is_in_sent(desk):
+    desk.turn_on()
+    model = Switchable(desk.model, "respond")
+    desk.account.put(note := letter("Note to self", sender="ME@example.org"))
+    form = desk.deliver("New enquiry", sender="me@example.org")
+    desk.work()
+    desk.account.put(note, "Sent")
+    desk.wait(minutes=1)
+    assert desk.verdicts() == [("Note to self", "ignore"), ("New enquiry", "notify")]
+    assert (model.calls, len(desk.bulletins()), desk.cards()) == (1, 1, [])
+    with refused("no_draft"):
+        desk.correct(form, "respond")
+
+
+def test_a_bulletin_names_a_mail_only_while_it_needs_a_look(local_desk):
+    desk = local_desk
+    desk.turn_on()
+    ids = [desk.deliver(name, message_id=f"<{name}@example.com>") for name in "ABC"]
+    desk.model.script(triage=[Http(400), verdict("notify"), verdict("notify"), verdict("ignore")])
+    desk.work()
+    triage.retry(desk.service, ids[0], OWNER, "scripted")
+    desk.work()
+    [bulletin] = desk.bulletins()
+    assert (bulletin.title, "not sorted" in bulletin.text) == ("2 new mails need a look", False)
+    desk.correct(ids[1], "ignore")
+    assert [each.text[:3] for each in desk.bulletins()] == ["“C”"]
+    mine = {"sender": "me@example.org", "to": "ann@example.com", "references": "<C@example.com>"}
+    desk.account.put(letter("Re: C", **mine), "Sent")
+    desk.work()
+    assert desk.bulletins() == []

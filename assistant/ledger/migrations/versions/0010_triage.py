@@ -40,11 +40,12 @@ _STILL_NEWS = timedelta(days=7)
 
 def upgrade() -> None:
     op.add_column("model_calls", sa.Column("blame", sa.Text))
+    op.add_column("follow_ups", sa.Column("mail_action_id", sa.Text))
     op.add_column("triage", sa.Column("since", sa.DateTime))
     op.add_column("triage_entries", sa.Column("failed_at", sa.DateTime))
     given_up = sa.Column("given_up", sa.Boolean, nullable=False, server_default=sa.false())
     op.add_column("triage_entries", given_up)
-    for name in ("overtaken", "newer_id"):
+    for name in ("overtaken", "newer_id", "told_in"):
         op.add_column("triage_entries", sa.Column(name, sa.Text))
         op.create_index(f"ix_triage_entries_{name}", "triage_entries", [name])
     op.create_table(
