@@ -4,13 +4,13 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.mail import Mailbox, Message, Query, Summary
-from assistant.accounts.mail.automatic import AUTO_REPLY, BOUNCE, NOTICE
+from assistant.accounts.mail.automatic import AUTO_REPLY, BOUNCE, NOTICE, OURS
 from assistant.errors import NotFound
 
 # Not every mail server puts its delivery reports in the thread.
@@ -28,6 +28,7 @@ class Meaning(Enum):
     ANSWER = auto()
     BOUNCE = auto()
     PERHAPS = auto()  # only a person can tell whether it is the answer
+    AUTO_REPLY = auto()  # in the thread, where it would pass for an answer
     NOTHING = auto()
 
 
@@ -60,7 +61,7 @@ def since(
         except NotFound:
             continue  # it is being moved, or has just been deleted
         except Unreadable:
-            meaning = Meaning.PERHAPS if _is_later(summary, mail) else Meaning.NOTHING
+            meaning = Meaning.PERHAPS if _is_later(summary.date, mail) else Meaning.NOTHING
         arrivals.append(Arrival(summary, meaning))
     return arrivals
 
@@ -76,21 +77,27 @@ def _written_by(mailbox: Mailbox, senders: Collection[str], mail: Message) -> It
 
 
 def _meaning(message: Message, mail: Message, awaited: bool, in_thread: bool) -> Meaning:
-    # What refers to the mail came after it, whatever its sender's clock says.
+    # A reply came after what it refers to, whatever the senders' clocks say.
     refers = mail.message_id in message.references
+    if message.message_id in mail.references:
+        return Meaning.NOTHING
     if message.automatic == BOUNCE:
         return Meaning.BOUNCE if refers or _returns(message, mail) else Meaning.NOTHING
-    later = refers or _is_later(message.summary, mail)
-    if message.automatic in (AUTO_REPLY, NOTICE) or not later:
+    later = refers or _is_later(message.received_at or message.summary.date, mail)
+    if message.automatic == AUTO_REPLY and in_thread and later:
+        return Meaning.AUTO_REPLY
+    if message.automatic in (AUTO_REPLY, NOTICE, OURS) or not later:
         return Meaning.NOTHING
+    # Anyone can forge a sender and guess a subject, and the server has doubted this one.
+    trusted = awaited and (refers or message.summary.folder.role != "junk")
     # A list's headers do not matter here, since a person may answer through one.
     if in_thread or (awaited and _repeats_subject(message.summary, mail.summary)):
-        return Meaning.ANSWER if awaited else Meaning.PERHAPS
+        return Meaning.ANSWER if trusted else Meaning.PERHAPS
     return Meaning.PERHAPS if awaited and not message.automatic else Meaning.NOTHING
 
 
-def _is_later(summary: Summary, mail: Message) -> bool:
-    return bool(summary.date and mail.summary.date and summary.date >= mail.summary.date)
+def _is_later(moment: datetime | None, mail: Message) -> bool:
+    return bool(moment and mail.summary.date and moment >= mail.summary.date)
 
 
 def _returns(report: Message, mail: Message) -> bool:

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from assistant import dates
-from assistant.accounts import NO_MAILBOX, Accounts
+from assistant.accounts import Accounts
 from assistant.accounts.mail import Summary
 from assistant.accounts.mail.compose import distinct
 from assistant.actions.cards import Fact, Preview
@@ -198,14 +198,17 @@ class FollowUp(Kind[FollowUpTerms]):
 
     def _start(self, attempt: Attempt) -> Outcome:
         terms, action = self.terms, attempt.action
+        link = attempt.accounts.mailbox.read(self.message_id).message_id if self.message_id else ""
         with attempt.write() as tx:
             subject, awaiting = terms.subject, terms.awaiting
-            if not self.message_id:
-                subject, awaiting = self._own_mail(tx, action)
+            named = trail.partly_refused(tx, link)
+            if follows := named or not self.message_id:
+                subject, awaiting = self._followed(tx, action, named)
             watch = store.Watch(
                 id=action.key,
                 action_id=action.id,
-                message_id=self.message_id,
+                message_id=None if follows else self.message_id,
+                mail_action_id=named.id if named else None,
                 subject=subject,
                 awaiting=awaiting,
                 deadline=self.deadline,
@@ -214,18 +217,20 @@ class FollowUp(Kind[FollowUpTerms]):
                 due_at=tx.now,
             )
             store.add(tx, watch)
-        summary = (
-            f"Watching for an answer to “{subject}” from {' or '.join(awaiting)} until "
-            f"{describe_time(self.deadline)}."
-        )
+        # A receipt is stored, so it holds only what stays true when the follow-up moves on.
+        summary = f"Set up a follow-up on “{subject}”."
         if not attempt.accounts.sees_mail:
-            summary += f" {NO_MAILBOX}"
-        return Outcome(StepState.DONE, summary, ("Without an answer, the nudge will be proposed.",))
+            summary += " No mailbox was connected then, so no mail could be seen."
+        return Outcome(StepState.DONE, summary, ("The page Follow-ups shows how it stands.",))
 
-    def _own_mail(self, tx: Transaction, action: Action) -> tuple[str, list[str]]:
-        """Its subject, and who is awaited after the corrections so far."""
-        if not (found := trail.follow(tx, action)).awaiting:
+    def _followed(
+        self, tx: Transaction, action: Action, named: Action | None
+    ) -> tuple[str, list[str]]:
+        """The mail's subject, and who is awaited after the corrections so far."""
+        if not (found := trail.follow(tx, action, named)).awaiting:
             names = " and ".join(self.terms.awaiting)
+            if named:
+                raise Refusal(f"The server refused that mail for {names}. Send it to them first.")
             raise Refusal(f"This request sends no mail to {names}. Name a mail in Sent instead.")
         mail = [*found.gone, *found.coming][0]
         if mail.action.later and mail.action.due_at and mail.action.due_at >= self.deadline:
@@ -236,7 +241,8 @@ class FollowUp(Kind[FollowUpTerms]):
 def _checked(people: list[str], owner: Owner) -> list[str]:
     others = [each for each in people if not owner.has_address(each)]
     if not 1 <= len(others) <= MAX_AWAITED:
-        raise Invalid({"awaiting": f"Say whose answer is awaited: 1 to {MAX_AWAITED} recipients."})
+        fault = f"It would wait for {len(others) or 'no'} people."
+        raise Invalid({"awaiting": f"{fault} Name 1 to {MAX_AWAITED} of the mail's recipients."})
     return others
 
 

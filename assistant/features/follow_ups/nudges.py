@@ -68,7 +68,10 @@ def warn(service: Service, tx: Transaction, watch: Watch, nudge: Action) -> None
 
 
 def withdraw(tx: Transaction, nudge: Action | None, by: Actor, reason: str) -> bool:
-    """False if it is being sent, or may have been."""
+    """False if it is being sent, or may have been.
+
+    The reason reaches the model and counts as typed by the owner, so it must quote no mail.
+    """
     if not nudge:
         return True
     if nudge.status.ended:

@@ -135,8 +135,9 @@ def _record(service: Service, before: Standing, found: watching.Findings) -> Non
         if now.watch.status.ended or now.watch.status is not before.watch.status:
             return
         bulletins.withdraw(tx, f"follow-up:held:{watch.id}")
-        for report_id, text in found.bounces.items():
-            _tell(tx, watch, f"bounce:{report_id}", "A mail may not have arrived", text)
+        if found.bounce:
+            key = f"bounce:{watch.message_id}:{service.local(tx.now).date()}"
+            _tell(tx, watch, key, "A mail may not have arrived", found.bounce)
         if found.answer:
             watch = _answered(tx, watch, now.nudge, found.answer)
         elif found.nudge:
@@ -150,10 +151,11 @@ def _record(service: Service, before: Standing, found: watching.Findings) -> Non
 
 def _answered(tx: Transaction, watch: Watch, nudge: Action | None, answer: str) -> Watch:
     # A nudge that is being sent may yet come back, and is withdrawn at the next look.
-    if not nudges.withdraw(tx, nudge, FOLLOW_UP, answer):
+    if not nudges.withdraw(tx, nudge, FOLLOW_UP, "The answer has come."):
         return watch
-    if nudge and nudge.status in (ActionStatus.APPROVED, ActionStatus.RUNNING):
-        title = "A nudge was held back, as the answer has come"  # the person expects it to go
+    # The person expects it to go, or to find their words in the queue.
+    if nudge and (nudge.status in (ActionStatus.APPROVED, ActionStatus.RUNNING) or nudge.edited):
+        title = "A nudge was held back, as the answer has come"
         _tell(tx, watch, f"answered:{nudge.id}", title, answer)
     return watch.ended(Status.ANSWERED, answer, tx.now)
 

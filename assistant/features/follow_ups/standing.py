@@ -18,7 +18,7 @@ from assistant.service.reading import queries
 class Standing:
     watch: Watch
     nudge: Action | None = None
-    trail: Trail | None = None  # for an open follow-up on a mail that its own request sends
+    trail: Trail | None = None  # for an open follow-up on a mail that may still be corrected
     remarks: tuple[str, ...] = ()  # what its mail and its nudge have to say
 
     @property
@@ -68,14 +68,15 @@ def _by_mail(service: Service, tx: Transaction, standing: Standing) -> Standing:
     watch = standing.watch
     try:
         card = tx.actions.get(watch.action_id)
+        named = tx.actions.get(watch.mail_action_id) if watch.mail_action_id else None
     except NotFound:
         if watch.message_id:
             return standing
         note = "Its mail is no longer in the history."
         return Standing(watch.ended(Status.DROPPED, note, tx.now))
-    if card.effect.args["message_id"]:
+    if card.effect.args["message_id"] and not named:
         return standing
-    found = trail.follow(tx, card)
+    found = trail.follow(tx, card, named)
     if not found.awaiting:
         note = f"No mail is known to have gone to {' or '.join(found.asked)}, and none waits to."
         return Standing(watch.ended(Status.DROPPED, note, tx.now))

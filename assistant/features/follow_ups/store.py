@@ -32,6 +32,7 @@ follow_ups = sa.Table(
     sa.Column("nudge_request_id", sa.Text),
     sa.Column("due_at", Moment, index=True),
     sa.Column("ended_at", Moment),
+    sa.Column("mail_action_id", sa.Text),
 )
 
 
@@ -64,6 +65,7 @@ class Watch:
     nudge_request_id: str | None = None
     due_at: datetime | None = None  # for the next look
     ended_at: datetime | None = None
+    mail_action_id: str | None = None  # of the mail that its card names, if that was partly refused
 
     def ended(self, status: Status, note: str, now: datetime) -> "Watch":
         return replace(self, status=status, note=note, due_at=None, ended_at=now)

@@ -1,16 +1,21 @@
-"""Following the mail that a follow-up's own request sends, through whatever corrects it.
+"""Following a follow-up's mail through whatever corrects it.
 
-A mail is edited, proposed again, or written anew after a note. All of these are one mail here.
+A mail is edited, proposed again, or written anew after a note or a refusal. All of these are one
+mail here.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from assistant.accounts.mail.compose import Letter, distinct
 from assistant.actions import load
+from assistant.errors import NotFound
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, ActionStatus, Effect, Entry, RequestStatus
+from assistant.ledger.records import Action, ActionStatus, Effect, Entry
+
+_REFUSED = (ActionStatus.FAILED, ActionStatus.PARTIAL)
 
 
 @dataclass(frozen=True)
@@ -31,17 +36,29 @@ class Trail:
     gone: Sequence[Mail]  # those that have reached any of them
     coming: Sequence[Mail]  # those that may yet
 
-    def reached_by(self, *mails: Mail) -> list[str]:
-        return [each for each in self.awaiting if any(each.lower() in m.reached for m in mails)]
+    @property
+    def reached(self) -> list[str]:
+        """Those awaited who have the mail."""
+        return [who for who in self.awaiting if any(who.lower() in m.reached for m in self.gone)]
 
 
-def follow(tx: Transaction, follow_up: Action) -> Trail:
-    """Of several mails to the people on the card, it is the nearest that is still in hand."""
+def partly_refused(tx: Transaction, link: str) -> Action | None:
+    """The action that sent the mail with this Message-ID, if it missed some recipients."""
+    try:
+        action = tx.actions.get("".join(re.findall(r"^<(act_\w+)", link)))
+    except NotFound:
+        return None
+    return action if action.status is ActionStatus.PARTIAL and action.journal.falls_short else None
+
+
+def follow(tx: Transaction, follow_up: Action, named: Action | None = None) -> Trail:
+    """The mail is the `named` one, or else the nearest of the follow-up's request still in hand."""
     asked: list[str] = follow_up.effect.terms["awaiting"]
     trails = [
         _trail(asked, versions)
-        for versions in _mails(tx, follow_up.request_id)
+        for versions in _mails(tx, named or follow_up)
         if _lowered(asked) <= {who for each in versions for draft in each.drafts for who in draft}
+        and (not named or any(each.action.id == named.id for each in versions))
     ]
 
     def rank(trail: Trail) -> tuple[bool, bool, int]:
@@ -69,30 +86,52 @@ def _trail(asked: Sequence[str], versions: Sequence[Mail]) -> Trail:
     return Trail(asked, distinct(awaiting), gone, coming)
 
 
-def _mails(tx: Transaction, request_id: str) -> list[list[Mail]]:
-    """Each mail of the request, as the actions that are versions of it."""
-    history = tx.history.of_requests([request_id])
+def _mails(tx: Transaction, beside: Action) -> list[list[Mail]]:
+    """Each mail of that action's request, as the actions that are versions of it.
+
+    A new version may come in a later request, as when the person types the right address.
+    """
+    request_id = beside.request_id
+    actions = tx.actions.of_requests(request_id)
+    if any(map(_wants_new_version, actions)):
+        thread = [each.id for each in tx.requests.of_thread(beside.thread_id)]
+        actions = tx.actions.of_requests(*thread[thread.index(request_id) :])
+    history = tx.history.of_requests({request_id, *(each.request_id for each in actions)})
     found: list[Mail] = []
     first_version: dict[str, str] = {}
     replaced = set()
-    for action in tx.actions.of_requests(request_id):
+    for action in actions:
         if letter := load(action, tx.now).letter():
             mail = _mail(action, letter, history)
             earlier = action.follows or _rewritten_by(mail, found, history) or ""
-            first_version[action.id] = first_version.get(earlier, action.id)
-            replaced.add(earlier)
-            found.append(mail)
+            if earlier in first_version or action.request_id == request_id:
+                first_version[action.id] = first_version.get(earlier, action.id)
+                replaced.add(earlier)
+                found.append(mail)
 
-    writing = tx.requests.get(request_id).status not in (
-        RequestStatus.DONE,
-        RequestStatus.CANCELLED,
-    )
     mails: dict[str, list[Mail]] = {}
-    for mail in found:
-        if writing and mail.action.changes_wanted and mail.action.id not in replaced:
-            mail = replace(mail, owed=_addressed(mail.letter))
-        mails.setdefault(first_version[mail.action.id], []).append(mail)
-    return list(mails.values())
+    for mail in reversed(found):
+        later = mails.setdefault(first_version[mail.action.id], [])
+        if mail.action.changes_wanted and mail.action.id not in replaced:
+            request = tx.requests.get(mail.action.request_id)
+            if not request.status.ended or request.needs_person:
+                mail = replace(mail, owed=_addressed(mail.letter))
+        elif mail.action.status in _REFUSED:
+            # Its failure may stay in the queue, though a later version has made up for it.
+            served = {who for each in later for who in each.reached | each.owed}
+            mail = replace(mail, owed={who for who in mail.owed if not _corrects(served, who)})
+        later.insert(0, mail)
+    return list(mails.values())[::-1]
+
+
+def _wants_new_version(action: Action) -> bool:
+    return action.changes_wanted or action.status in _REFUSED
+
+
+def _corrects(addresses: Collection[str], refused: str) -> bool:
+    """By the name before the @, since all of one firm's addresses are alike after it."""
+    names = [each.partition("@")[0] for each in addresses]
+    return bool(get_close_matches(refused.partition("@")[0], names, n=1))
 
 
 def _mail(action: Action, letter: Letter, history: Sequence[Entry]) -> Mail:
@@ -114,16 +153,21 @@ def _rewritten_by(new: Mail, earlier: Sequence[Mail], history: Sequence[Entry]) 
     lines = {(entry.action_id, entry.event): entry.seq for entry in history}
 
     def shared(old: Mail) -> int:
-        alike = (old.letter.subject == new.letter.subject, old.letter.body == new.letter.body)
-        return sum(alike) + 2 * bool(_addressed(old.letter) & _addressed(new.letter))
+        alike = sum((old.letter.subject == new.letter.subject, old.letter.body == new.letter.body))
+        before, now = _addressed(old.letter), _addressed(new.letter)
+        if old.action.changes_wanted:
+            return alike + 2 * bool(before & now)
+        # Nobody asked for this version, and the same words may well go to someone else.
+        return alike * any(_corrects(now - old.reached, who) for who in before - old.reached)
 
     proposed = lines[new.action.id, "action.proposed"]
-    noted = [
+    ended = [
         each
         for each in reversed(earlier)
-        if each.action.changes_wanted and lines[each.action.id, "action.rejected"] < proposed
+        if _wants_new_version(each.action)
+        and lines.get((each.action.id, f"action.{each.action.status}"), proposed) < proposed
     ]
-    likest = max(filter(shared, noted), key=shared, default=None)
+    likest = max(filter(shared, ended), key=shared, default=None)
     return likest.action.id if likest else None
 
 

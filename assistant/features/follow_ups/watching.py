@@ -1,8 +1,8 @@
 """One look at the mailbox for a follow-up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from assistant.accounts.mail import Mailbox, Message, Query
@@ -29,15 +29,14 @@ class NotFiledYet(NotFound):
 class Findings:
     watch: Watch  # with what the look has added
     answer: str = ""  # who answered, and when
-    bounces: Mapping[str, str] = field(default_factory=dict)  # what to tell, by the report's id
+    bounce: str = ""  # what to tell of a new delivery report
     nudge: Effect | None = None
 
 
 def look(service: Service, standing: Standing, *, overdue: bool) -> Findings:
     """Raises NotFound while the mail is not in the mailbox, and any error of the accounts."""
     accounts, zone, watch = service.accounts, service.accounts.owner.zone, standing.watch
-    trail = standing.trail
-    reached = trail.reached_by(*trail.gone) if trail else watch.awaiting
+    reached = standing.trail.reached if standing.trail else watch.awaiting
     mails = _copies(accounts.mailbox, standing)
     reporters = answers.REPORTERS if watch.status is Status.WATCHING else ()
     found = [
@@ -51,7 +50,7 @@ def look(service: Service, standing: Standing, *, overdue: bool) -> Findings:
     first = mails[0].summary
     watch = replace(watch, message_id=first.id, subject=originals.subject(first))
 
-    doubts, bounces = [*watch.doubts], {}
+    doubts, bounce = [*watch.doubts], ""
     for summary in {each.summary.id: each.summary for each in found}.values():
         who, when = originals.author(summary), originals.sent_at(summary, zone)
         about = f"“{printable_line(originals.subject(summary), 100)}”"
@@ -60,12 +59,15 @@ def look(service: Service, standing: Standing, *, overdue: bool) -> Findings:
                 return Findings(watch, answer=f"{who} answered on {when}.")
             case Meaning.PERHAPS:
                 doubts.append(f"{who} wrote {about} on {when}. That may be the answer.")
+            case Meaning.AUTO_REPLY:
+                doubts.append(f"The message from {who} on {when} is only an automatic reply.")
             case Meaning.BOUNCE:
                 doubts.append(f"Your mail may not have arrived: see the report {about} of {when}.")
-                bounces[summary.id] = doubts[-1]
-    watch = replace(watch, seen=[*watch.seen, *meanings], doubts=doubts[-MAX_DOUBTS:], note="")
+                bounce = doubts[-1]
+    doubts = list(dict.fromkeys(doubts))[-MAX_DOUBTS:]
+    watch = replace(watch, seen=[*watch.seen, *meanings], doubts=doubts, note="")
     nudge = nudges.draft(service, watch, reached) if overdue else None
-    return Findings(watch, bounces=bounces, nudge=nudge)
+    return Findings(watch, bounce=bounce, nudge=nudge)
 
 
 def _copies(mailbox: Mailbox, standing: Standing) -> Sequence[Message]:

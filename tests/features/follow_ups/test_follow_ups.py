@@ -97,7 +97,7 @@ def test_an_answer_withdraws_a_nudge_even_once_it_is_set_for_later(waiter, smtp)
     waiter.start()
     waiter.check(FRIDAY)
     waiter.rig.decide(*waiter.nudges, "approve", send_at="Monday at 9am")
-    waiter.receive(in_reply_to=None, folder="Junk")
+    waiter.receive(in_reply_to=None, folder="Trash")
     assert waiter.check(minutes=1).status == "answered"
     waiter.check(days=4)
     waiter.rig.work()
@@ -159,7 +159,8 @@ def test_a_bounce_is_told_once_and_doubts_go_on_the_nudge(waiter):
     waiter.start()
     waiter.check()
     report = {"sender": "MAILER-DAEMON@example.org", "in_reply_to": None}
-    waiter.receive("Undelivered", f"No such user.\nMessage-ID: {ASKED}", **report)
+    for _ in range(2):
+        waiter.receive("Undelivered", f"No such user.\nMessage-ID: {ASKED}", **report)
     waiter.receive(sender="ann@home.example")
     waiter.check(minutes=14)
     assert waiter.bulletins == []

@@ -5,9 +5,11 @@ from datetime import timedelta
 import pytest
 
 from assistant.service.decisions.decide import undo
-from tests.support.follow_ups import BOB, FRIDAY, NO_SUCH_USER, TYPO, waiter  # noqa: F401
+from assistant.service.requests import failures
+from tests.support.follow_ups import BOB, FRIDAY, NO_SUCH_USER, TYPO, dovecot, on_both, waiter  # noqa: F401
+from tests.support.model_server import Http
 from tests.support.rig import OWNER
-from tests.support.scripts import mail
+from tests.support.scripts import TO_EMAIL, mail
 
 ANN = "ann@example.com"
 
@@ -37,7 +39,7 @@ def test_it_follows_an_edit_of_the_address(waiter, smtp, approved_first):
         waiter.check()
     waiter.rig.decide(sending, "edit", args={"to": [BOB], "subject": "Drawings"})
     if not approved_first:
-        assert BOB in waiter.rig.decide(waiter.rig.action(card), "approve").receipt.summary
+        assert "Drawings" in waiter.rig.decide(waiter.rig.action(card), "approve").receipt.summary
     assert (list(waiter.watch.awaiting), waiter.watch.subject) == ([BOB], "Drawings")
     check_the_nudge_goes(waiter, smtp, [BOB])
 
@@ -135,3 +137,66 @@ def test_the_owner_is_told_when_no_mail_is_left_to_follow(waiter, smtp, how):
     waiter.check()
     [bulletin] = waiter.bulletins
     assert (bulletin.title, TYPO in bulletin.text) == ("A follow-up ended with no nudge", True)
+
+
+@pytest.mark.parametrize("when", ["by itself", "when told"])
+def test_it_follows_the_mail_that_the_model_writes_after_a_refusal(waiter, smtp, when):
+    again = mail(to=[BOB])
+    failed = refused_mail(waiter, smtp, later=[again] * (when == "by itself"))
+    request = waiter.rig.request_of(failed)
+    if when == "when told":
+        waiter.model.script(supervisor=[TO_EMAIL, "Finished."], email=[again, "Finished."])
+        request = waiter.rig.ask(f"It is {BOB}", failed.thread_id)
+    waiter.rig.decide(request.actions[-1], "approve")
+    assert (list(waiter.check().awaiting), waiter.standing.waits_for) == ([BOB], None)
+    check_the_nudge_goes(waiter, smtp, [BOB])
+
+
+@pytest.mark.parametrize(("to", "decision"), [(ANN, "approve"), (BOB, "reject")])
+def test_it_stays_with_a_refused_mail_that_nothing_has_made_up_for(waiter, smtp, to, decision):
+    failed = refused_mail(waiter, smtp, later=[mail(to=[to])])
+    waiter.rig.decide(waiter.rig.request_of(failed).actions[-1], decision)
+    assert (list(waiter.check().awaiting), waiter.standing.waits_for.id) == ([TYPO], failed.id)
+
+
+def partly_refused(waiter, smtp):
+    """By a request of its own. Returns its action and its copy's id."""
+    smtp.refuse[TYPO] = NO_SUCH_USER
+    waiter.model.script(
+        supervisor=[TO_EMAIL, "Finished."], email=[mail(to=[ANN, TYPO]), "Finished."]
+    )
+    partial = waiter.rig.decide(waiter.rig.proposal(f"Email {ANN} and {TYPO}"), "approve")
+    return partial, waiter.rig.sent()[0].id
+
+
+@on_both
+@pytest.mark.parametrize("corrected", [False, True])
+def test_it_follows_a_partly_refused_mail_that_it_names(waiter, smtp, corrected):
+    partial, message_id = partly_refused(waiter, smtp)
+    waiter.start(message_id)
+    waiter.check()
+    if corrected:
+        waiter.rig.decide(waiter.propose_again(partial, to=[BOB]), "approve")
+    check_the_nudge_goes(waiter, smtp, [ANN, BOB] if corrected else [ANN])
+
+
+def test_it_does_not_start_for_someone_who_will_never_get_the_mail(waiter, smtp):
+    partial, message_id = partly_refused(waiter, smtp)
+    waiter.dismiss(partial)
+    ended = waiter.finish(waiter.card(message_id, awaiting=[TYPO]))
+    assert (ended.status, f"refused that mail for {TYPO}" in ended.receipt.summary) == (
+        "failed",
+        True,
+    )
+
+
+def test_it_does_not_wait_for_a_new_version_that_will_never_be_written(waiter):
+    card, sending = waiter.send_and_watch()
+    waiter.model.steps.clear()
+    waiter.model.script(email=[Http(400)])
+    waiter.rig.decide(card, "approve")
+    waiter.rig.decide(sending, "reject", message="Shorter")
+    assert waiter.check().status == "watching"
+    failures.dismiss(waiter.rig.service, sending.request_id, OWNER)
+    assert waiter.check(minutes=1).status == "dropped"
+    assert waiter.titles == ["A follow-up ended with no nudge"]
