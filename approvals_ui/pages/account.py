@@ -15,7 +15,7 @@ from approvals_ui.site import service
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.mail import Folder, Query
 from assistant.actions.fields import printable_line
-from assistant.errors import Invalid
+from assistant.errors import Invalid, NotFound
 from assistant.service.reading import agenda as calendar
 from assistant.service.reading import mail_search
 
@@ -67,11 +67,13 @@ def mail() -> ResponseReturnValue:
 @blueprint.get("/mail/<message_id>")
 def message(message_id: str) -> ResponseReturnValue:
     mailbox = service().accounts.mailbox
+    page = partial(render_template, "mail.html", query=Query(), folders=[])
     try:
         found, thread = mailbox.read(message_id), mailbox.thread(message_id)
     except AccountError as error:
-        page = render_template("mail.html", query=Query(), folders=[], error=error)
-        return page, status_of(error)
+        return page(error=error), status_of(error)
+    except NotFound:  # whose words are for a model
+        return page(unclear="That mail is not in the mailbox any more. Try a search for it."), 404
     return render_template("message.html", message=found, html=sanitised(found.html), thread=thread)
 
 

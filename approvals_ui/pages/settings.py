@@ -84,7 +84,8 @@ def disconnect(part: str) -> ResponseReturnValue:
         raise Conflict(
             f"Nothing was forgotten. {now.title} has changed, and is now {now.description}."
         )
-    return done(" ".join(["Its saved settings are removed.", *site().setup.disconnect(part)]))
+    notes = site().setup.disconnect(part)
+    return done(" ".join([f"{now.title}: its saved settings are removed.", *notes]))
 
 
 def _connection(name: str) -> Connection:

@@ -18,6 +18,7 @@ OWNER = Actor("owner", "page")
 # No part of the path is empty or begins with a dot, so it can leave neither host nor prefix.
 _OWN_PAGE = re.compile(r"(/|(/[\w-][\w.~=:@-]*)+)(\?[!-~]*)?", re.ASCII)
 
+_LINK_IS_VOID = "That link has been used or has expired. Signing out also voids it."
 _SIGNED_IN_AGAIN = "You are signed in again, which has carried nothing out. Send the form again."
 
 blueprint = Blueprint("sign_in", __name__)
@@ -35,8 +36,10 @@ def form() -> ResponseReturnValue:
     """Opening the link uses nothing up, because chat apps and browsers open links unasked."""
     if signed_in():
         return redirect(_destination())
+    if (code := request.args.get("code")) and not site().access.is_code(code):
+        return _page(error=_LINK_IS_VOID)
     stale = "That page was out of date, or this browser keeps no cookies. Try again."
-    return _page(code=request.args.get("code"), error=stale if "stale" in request.args else None)
+    return _page(code=code, error=stale if "stale" in request.args else None)
 
 
 @blueprint.post("/sign-in")
@@ -49,8 +52,7 @@ def sign_in() -> ResponseReturnValue:
         page = _page(error=str(limit), kept=request.form.get("kept"))
         return page, 429, {"Retry-After": str(limit.wait_seconds)}
     if started is None:
-        used = "That link has been used or has expired. Signing out also voids it."
-        error = used if "code" in request.form else "That is not the token."
+        error = _LINK_IS_VOID if "code" in request.form else "That is not the token."
         return _page(error=error, kept=request.form.get("kept")), 401
     session.clear()
     session.permanent = True

@@ -56,13 +56,16 @@ class Access:
     def new_code(self) -> str:
         return self._issue("code", CODE_LIFE)
 
+    def is_code(self, secret: str) -> bool:
+        return self._is_live("code", secret)
+
     def would_admit(self, secret: str, client: str) -> bool:
         """Whether `sign_in` would start a session. It uses nothing up."""
-        return self._is_live("code", secret) or self._is_token(secret, client)
+        return self.is_code(secret) or self._is_token(secret, client)
 
     def sign_in(self, secret: str, client: str) -> str | None:
         """Start a session, with the owner's token or a code, which works once."""
-        is_code = self._is_live("code", secret) and self._revoke("code", secret)
+        is_code = self.is_code(secret) and self._revoke("code", secret)
         if is_code or self._is_token(secret, client):
             return self._issue("session", SESSION_LIFE)
         self._guesses.count(client)

@@ -88,6 +88,8 @@ def sign_in_refused(host: str, cause: str, login: Login | None, set_in: SetIn) -
     fix = f"Check the user and the password {set_in.login}. Many providers want an app password."
     if login and login.token:
         fix = "Sign in again with Google, in Settings."
+    elif login and not login.password:
+        fix = f"No password is set. Give it {set_in.login}."
     message = f"{host} refused the sign-in ({cause}). {fix}"
     return AccountError(message, code="sign_in_refused", part=set_in.part)
 

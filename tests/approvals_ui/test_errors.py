@@ -6,8 +6,10 @@ from assistant.features.preferences import service as preferences
 from assistant.features.routines import service as routines
 from assistant.features.rules import service as rules
 from assistant.service.reading import queries
+from tests.support.inbox import dovecot  # noqa: F401
 from tests.support.rig import MAIL, OWNER, TOKEN
-from tests.support.visitor import parsed
+from tests.support.showcase import app_of
+from tests.support.visitor import Visitor, parsed
 
 PREFERENCES = "/settings/preferences"
 
@@ -195,3 +197,15 @@ def test_deleting_a_preference_from_an_old_page_spares_the_one_that_took_its_pla
     preferences.add(rig.service, "Be brief", OWNER)
     assert "already deleted" in problem(form.send())
     assert len(preferences.every(rig.service)) == 1
+
+
+def test_a_link_to_a_mail_that_is_gone_leads_to_the_search(owner):
+    page = owner.get("/mail/msg_gone")
+    assert (page.status_code, heading(page)) == (404, "Mail")
+    assert "not in the mailbox any more" in page.text
+
+
+def test_a_refused_sign_in_says_when_no_password_is_set(open_rig, dovecot):
+    owner = Visitor(app_of(open_rig(imap_url=f"imap://me@127.0.0.1:{dovecot.port}")))
+    owner.post("/sign-in", token=TOKEN)
+    assert "No password is set. Give it under Mailbox in Settings" in owner.get("/mail").text

@@ -194,7 +194,6 @@ def test_a_form_comes_back_after_a_sign_out_which_also_voids_a_link(phone, url, 
     click(other, "Sign out")
     expect(other).to_have_url(re.compile("sign-in"))
     other.goto(f"{url}/sign-in?code={code}")
-    click(other, "Sign in")
     expect(other.get_by_role("alert")).to_contain_text("has been used or has expired")
     other.close()
 

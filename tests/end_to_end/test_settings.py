@@ -40,7 +40,7 @@ def test_a_mail_approved_after_forgetting_sending_is_not_delivered(serve, phone,
     settings.goto(f"{url}/settings")
     settings.get_by_text("Disconnect Sending").click()
     click(settings, "Forget it")
-    expect(settings.get_by_text("Its saved settings are removed")).to_be_visible()
+    expect(settings.get_by_text("Sending: its saved settings are removed")).to_be_visible()
 
     click(card(page, "Mail"), "Approve")
     expect(page.get_by_text("kept locally and not delivered").first).to_be_visible()

@@ -199,8 +199,9 @@ class Dav:
         later = f"{host} is busy or out of order (HTTP {status}). Try again later."
         if status in (408, 423, 429):
             return Busy(later) if writing else Unreachable(later)
+        what = "make the change" if writing else "show what was asked for"
         refused = (
-            f"The server refused a {method} request (HTTP {status}). {self._check}, "
+            f"The server refused to {what} (HTTP {status}). {self._check}, "
             "and that the account has the right and the space to do this."
         )
         if writing:

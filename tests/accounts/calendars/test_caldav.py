@@ -169,7 +169,7 @@ def test_a_server_is_trusted_only_by_its_certificate_and_is_missed_until_it_is_b
         calendar = CalDav(user.url, user.login, OWNER, tmp_path / "index.db")
         with refused("untrusted_certificate") as caught:
             month(calendar)
-        caught.match("SSL_CERT_FILE")
+        caught.match("trust your authority")
         monkeypatch.setenv("SSL_CERT_FILE", str(server.authority))
         assert titles(calendar) == ["a"]
         server.stop()
