@@ -84,7 +84,9 @@ class Backups:
                 gather(own)
                 held = {archive.LEDGER: scratch / archive.LEDGER}
                 held |= _by_name(filter(Path.is_file, sorted(own.rglob("*"))), own)
-                held |= _by_name(archive.account_files(self.home) if files else (), self.home)
+                if files:
+                    held |= _by_name(archive.account_folders(self.home), self.home)
+                    held |= _by_name(archive.account_files(self.home), self.home)
                 with creating(path) as output:
                     archive.pack(output, made_at, held)
         return path
@@ -165,6 +167,8 @@ class Backups:
         Returns a note on those that differ.
         """
         present = {_identity(path, self.home): path for path in archive.account_files(self.home)}
+        for name in _by_name(archive.account_folders(saved), saved):
+            (self.home / name).mkdir(parents=True, exist_ok=True)
         differing = []
         for name, path in _by_name(archive.account_files(saved), saved).items():
             if ours := present.get(_identity(path, saved)):

@@ -54,6 +54,11 @@ def pack(output: IO[bytes], made_at: datetime, files: Mapping[str, Path]) -> Non
     with tarfile.open("", "w:gz", output) as tar:
         tar.addfile(_entry(MANIFEST, len(manifest), made_at.timestamp()), io.BytesIO(manifest))
         for name, path in files.items():
+            if path.is_dir():
+                folder = tarfile.TarInfo(name)
+                folder.type, folder.mode = tarfile.DIRTYPE, 0o700
+                tar.addfile(folder)
+                continue
             try:
                 file = path.open("rb")
             except FileNotFoundError:
@@ -101,6 +106,11 @@ def account_files(home: Path) -> Iterator[Path]:
                 yield path
 
 
+def account_folders(home: Path) -> Iterator[Path]:
+    """An empty one counts too: it is a calendar or a mail folder that the owner has made."""
+    return (path for top in FOLDERS for path in sorted((home / top).rglob("*")) if path.is_dir())
+
+
 def _read_manifest(file: Path, path: Path) -> _Manifest:
     manifest = _Manifest.model_validate_json(file.read_bytes())
     if manifest.format > FORMAT:
@@ -123,9 +133,11 @@ def _private(mode: int) -> int:
 
 
 def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> Path | None:
-    if member.isdir():
-        return None
     top, *below = PurePosixPath(member.name).parts or ("",)
+    if member.isdir():
+        if top in FOLDERS and ".." not in below:
+            folder.joinpath(top, *below).mkdir(parents=True, exist_ok=True)
+        return None
     ours = top in ((SKILLS, FILES, *FOLDERS) if below else (LEDGER, *_TEXTS)) and ".." not in below
     if not (ours and member.isfile() and (content := tar.extractfile(member))):
         raise tarfile.TarError(f"it holds {member.name[:200]!r}")

@@ -32,6 +32,11 @@ from countersign.sources import Sources, read_sources, validate
 
 Ask = Callable[[str], bool]
 
+_OF_THE_LEDGER_ALONE = (
+    "This backup holds no settings, team or skills. If the first release made it of a PostgreSQL "
+    "database, it holds no rules or tokens either: make your blocks again."
+)
+
 
 @dataclass
 class Restoring:
@@ -51,7 +56,7 @@ class Restoring:
     def __call__(self, folder: Path) -> Callable[[], list[str]]:
         """Decide about the unpacked backup, and change nothing. What is returned does it."""
         if not (folder / archive.LEFT_OUT).exists():
-            return lambda: ["This backup holds no settings, team or skills."]
+            return lambda: [_OF_THE_LEDGER_ALONE]
         try:
             left_out = LeftOut.model_validate_json((folder / archive.LEFT_OUT).read_bytes())
             config = folder / archive.CONFIG

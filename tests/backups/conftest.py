@@ -56,6 +56,8 @@ def new(tmp_path, migrated_home):
 def members():
     def of(backup):
         with tarfile.open(backup) as tar:
-            return {member.name: tar.extractfile(member).read() for member in tar}
+            return {
+                member.name: tar.extractfile(member).read() for member in tar if member.isfile()
+            }
 
     return of

@@ -68,7 +68,7 @@ def test_a_backup_is_private_and_holds_no_secret(rig, tmp_path):
     backup = rig.app.backups.make(tmp_path)
     assert (backup.parent, stat.S_IMODE(backup.stat().st_mode)) == (tmp_path, 0o600)
     with tarfile.open(backup) as tar:
-        contents = [tar.extractfile(member).read() for member in tar]
+        contents = [tar.extractfile(member).read() for member in tar if member.isfile()]
     assert [TOKEN.encode() in content for content in contents] == [False] * 3
 
 

@@ -50,12 +50,15 @@ def test_all_that_the_person_made_comes_back_in_a_new_home(old, new):
     }
     old.write(files)
     (old.path / "bin/notes").chmod(0o755)
+    for folder in (empty := ("calendar/Work", "mail/.Receipts/cur")):
+        (old.path / folder).mkdir(parents=True)
     old.run("rules", "add", "block", "No forwarding", "--tool", "forward_email")
     old.run("preferences", "add", "Sign as Sam")
     old.run("routines", "add", "Brief me", "--cron", "0 7 * * *")
 
     assert new.restore(old.backup()) == ""
     assert {name: new.read(name) for name in files} == files
+    assert all((new.path / folder).is_dir() for folder in empty)
     assert os.access(new.path / "bin/notes", os.X_OK)
     for listed in ("rules", "preferences"):
         assert new.run(listed, "list").stdout == old.run(listed, "list").stdout
