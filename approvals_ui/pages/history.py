@@ -177,7 +177,8 @@ def _in_doubt(then: _Then) -> bool:
 
 
 def _notes(entry: Entry, before: _Then, after: _Then) -> Iterator[str]:
-    if message := entry.detail.get("message"):
+    # A stuck action carries the last try's cause into the next, for its card.
+    if (message := entry.detail.get("message")) and after.event != S.RUNNING:
         yield message
     if receipt := entry.detail.get("receipt"):
         yield receipt["summary"]

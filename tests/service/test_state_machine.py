@@ -42,8 +42,9 @@ MOVES = {
 }
 NO_MOVES = ("late_receipt", "receipt_updated", "confirmed", "dismissed", "stopping")
 NEEDS = {"approve": "pending", "edit": "pending", "reject": "pending", "undo": "approved"}
-NEEDS |= dict.fromkeys(["done", "abandoned", "retry"], "unknown") | {"propose again": "failed"}
-NEEDS |= {"finish": "partial"}
+AGAIN = {"failed": "propose again", "partial": "finish"}
+NEEDS |= dict.fromkeys(["done", "abandoned", "retry"], "unknown")
+NEEDS |= {what: status for status, what in AGAIN.items()}
 NOT_DONE = ("pending", "rejected", "withdrawn", "failed")
 SERIAL = count(1)
 
@@ -169,6 +170,8 @@ class Machine(RuleBasedStateMachine):
 
     def decide(self, view, what):
         before = self.rig.action(view)
+        if what in AGAIN.values():  # both are one call, which takes either status
+            what = AGAIN.get(before.status, what)
         fits = (before.status, before.revision) == (NEEDS[what], view.revision)
         too_late = before.begun and what in ("undo", "edit", "propose again")
         too_late |= what == "finish" and not before.journal.falls_short
