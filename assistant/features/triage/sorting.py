@@ -1,6 +1,7 @@
 """Giving one mail its verdict."""
 
 import logging
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
@@ -187,7 +188,7 @@ def unreadable(cause: str) -> Judgement:
 
 def _judge(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> Judgement | _Later:
     try:
-        message = service.accounts.mailbox.read(entry.message_id)
+        message = _read(service, entry)
     except NotFound:
         return _GONE
     except Unreadable as error:
@@ -217,6 +218,13 @@ def _judge(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> Judge
         reason = f"It is {entry.no_draft}, so it gets no draft. {judgement.reason}"
         return Judgement(Verdict.NOTIFY, reason)
     return judgement
+
+
+def _read(service: Service, entry: Entry) -> Message:
+    # A mail program's filter moves mail just as it comes, and one look can miss it on its way.
+    with suppress(NotFound):
+        return service.accounts.mailbox.read(entry.message_id)
+    return service.accounts.mailbox.read(entry.message_id)
 
 
 def _was_answered(service: Service, entry: Entry) -> bool:

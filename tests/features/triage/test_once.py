@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from assistant.accounts.connecting import AccountError, Unreachable
+from assistant.accounts.mail.imap.folders import Selected
 from assistant.features.triage import intake, work
 from assistant.features.triage import service as triage
 from assistant.service.tidy import tidy
@@ -170,6 +171,23 @@ def test_a_mail_that_kills_the_worker_is_notify_and_blocks_nothing(desk):
     desk.model.script(triage=[verdict("ignore")])
     desk.work()
     assert desk.verdicts() == [("Poison", "notify"), ("Fine", "ignore")]
+
+
+def test_a_mail_that_is_moved_while_it_is_read_is_not_taken_for_deleted(desk, monkeypatch):
+    content = Selected.content
+
+    def moved_first(*arguments):
+        monkeypatch.setattr(Selected, "content", content)
+        desk.account.mailbox.move(message_id, "archive")
+        return content(*arguments)
+
+    desk.turn_on()
+    message_id = desk.deliver("Hi")
+    intake.collect(desk.service)
+    monkeypatch.setattr(Selected, "content", moved_first)
+    desk.model.script(triage=[verdict("notify")])
+    work.run(desk.service, desk.rig.app.ask_model())
+    assert desk.verdicts() == [("Hi", "notify")]
 
 
 def away(*arguments):
