@@ -16,6 +16,7 @@ import tarfile
 import tempfile
 from contextlib import chdir, closing
 from pathlib import Path
+from unittest.mock import patch
 
 from assistant.ledger.migrations import schema
 from countersign.backups.gathering import Gathering
@@ -40,7 +41,8 @@ def keep(folder: Path, database: dict[str, str], home: Path = HOME) -> str:
             played = scenario.Scenario(stage)
             played.play()
             stage.model.check()
-            gather = Gathering(read_sources(), stage.rig.app.team)
+            with patch.dict(os.environ, COUNTERSIGN_HOME=str(home)):
+                gather = Gathering(read_sources(), stage.rig.app.team)
             stage.rig.app.backups.make(folder / "backup.tar.gz", gather=gather)
             facts = {
                 "stopped_at": clock().isoformat(),
