@@ -26,7 +26,10 @@ Shape = TypeVar("Shape", bound=BaseModel)
 class Api:
     def __init__(self, url: str, token: str) -> None:
         if not _fits(WebUrl, url) or "@" in url or urlsplit(url).query:
-            raise Refusal("Write --url as https://host or http://host:port, with no password.")
+            raise Refusal("Write --url as https://host or http://127.0.0.1:port, with no password.")
+        local = is_loopback(str(urlsplit(url).hostname))
+        if urlsplit(url).scheme == "http" and not local:
+            raise Refusal("Over http the token would travel in the clear. Use https in --url.")
         if not _fits(Key, token):
             raise Refusal(f"The environment holds no usable token. {_MAKE_ONE}")
         self._url = url.rstrip("/")
@@ -35,7 +38,7 @@ class Api:
             base_url=self._url + API_PREFIX,
             headers={"Authorization": f"Bearer {token}"},
             timeout=TIMEOUT_SECONDS,
-            trust_env=not is_loopback(str(urlsplit(url).hostname)),  # a proxy would see the token
+            trust_env=not local,  # a proxy would see the token
         )
 
     async def aclose(self) -> None:

@@ -159,6 +159,15 @@ def test_a_retry_is_told_with_its_cause_and_not_as_an_approval(owner, rig, smtp,
     assert (retried, done[:9]) == (f"Mail tried again (try 2) {HI}", "Mail done")
 
 
+def test_a_stuck_mails_cause_is_told_once_for_each_try_that_met_it(owner, rig, smtp, clock):
+    smtp.faults.extend([stories.NOT_NOW] * 2)
+    action = stories.sent(rig, smtp)
+    for _ in range(2):
+        clock.pass_(minutes=1)
+        rig.work()
+    assert sum("Try later" in line for line in log(owner, action)) == 2
+
+
 def test_a_line_keeps_the_headline_of_its_time(owner, rig):
     action = rig.decide(rig.proposal(LETTER), "edit", args={"subject": "Hey"})
     _, proposed, edited, *_ = log(owner, action)

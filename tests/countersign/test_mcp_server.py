@@ -200,6 +200,7 @@ def test_the_owners_token_is_refused_at_the_start_or_else_at_each_call(rig, url)
         ("http://127.0.0.1", "hunter2 ü", "Set COUNTERSIGN_MCP_TOKEN"),
         ("127.0.0.1:8765", "cst_any", "Write --url"),
         ("http://me:hunter2@127.0.0.1", "cst_any", "no password"),
+        ("http://countersign.invalid", "cst_any", "Use https"),
     ],
 )
 def test_a_bad_address_or_token_is_refused_without_being_shown(address, token, fix):

@@ -55,8 +55,9 @@ def carry_over(seen: Effect, current: Effect, kind: Kind) -> Effect:
 
 
 def restored(service: Service, backed_up_at: datetime) -> str:
+    made_at = service.local(backed_up_at)  # the restore may bring back another zone, so it is named
     return (
-        f"This comes from a backup of {describe_time(service.local(backed_up_at))}, and may have "
+        f"This comes from a backup of {describe_time(made_at)} {made_at:%Z}, and may have "
         "been carried out since. Check first, or it may happen twice."
     )
 
