@@ -2,8 +2,8 @@
 import { DISMISS_ALL_IN_USE, OUTGOING_IN_USE, UNDECIDED, all, precedes, within } from "./cards.js";
 import { typedFields } from "./drafts.js";
 
-// A card that has been decided is not among these: its result shows at once.
-const DECIDABLE = `${UNDECIDED}, form.all`;
+// A card that has been decided is not among these, even if it is stuck: its result shows at once.
+const DECIDABLE = `${UNDECIDED}:is(.pending, .unknown), form.all`;
 
 const isRegion = (element) => element.hasAttribute("data-live");
 const version = (element) => element.dataset.version ?? element.textContent;

@@ -88,3 +88,14 @@ def test_an_invitation_whose_server_is_away_says_why_and_is_stopped(page, instal
     click(card(page, "Invitation"), "Approve")
     expect(page.locator("#recent .badge")).to_have_text("Done")
     assert recipients(smtp) == [["bob@example.com"]]
+
+
+def test_a_stuck_mail_that_gets_through_says_so_though_it_has_the_focus(page, installation, smtp):
+    smtp.faults.extend(["421 Service not available"] * 10)
+    mail = installation.proposal(MAIL)
+    page.goto(f"{installation.url}/actions/{mail['id']}")
+    click(page, "Approve")
+    expect(card(page, "Mail")).to_contain_text("Stuck")
+    card(page, "Mail").focus()
+    smtp.faults.clear()
+    expect(card(page, "Mail")).to_contain_text("Sent “Hi”")

@@ -78,7 +78,7 @@ def rows(table: str, file: str) -> Iterator[Row]:
             continue
         if any(map(str.strip, cells[len(header) :])):
             yield Row(position + 1, fault="it has more cells than the header")
-        elif any(map(str.strip, cells)) and cells != header:
+        elif any(map(str.isalnum, "".join(cells))) and cells != header:  # not a rule or a fence
             known = [(columns[n], cell.strip()) for n, cell in enumerate(cells) if n in columns]
             others = [
                 f"{title.strip()}: {cell.strip()}"

@@ -83,8 +83,7 @@ def _as_seen(service: Service, action_id: str, revision: int, status: ActionStat
 def checked(action: Action, revision: int, *statuses: ActionStatus) -> Action:
     """Raises Conflict unless the action is still as the person saw it."""
     if action.status not in statuses:
-        wanted = " or ".join(statuses)
-        raise Conflict(f"This action is {action.status}, not {wanted}, so nothing was changed.")
+        raise Conflict(f"Nothing was changed, since this action's status is now “{action.status}”.")
     if action.revision != revision:
         raise Conflict(
             f"This action is at revision {action.revision}, not {revision}. "

@@ -162,6 +162,11 @@ def test_the_padding_of_a_fixed_width_export_is_no_part_of_a_name(take, contacts
     assert (ann.name, ann.emails) == ("Ann Lee", ("ann@x.org",))
 
 
+def test_a_line_of_signs_alone_is_no_contact(take, contacts):
+    take(import_csv, "```csv\nName,Email\n-----,-----\nAnn Lee,ann@x.org\n```\n")
+    assert names_in(contacts) == ["Ann Lee"]
+
+
 def test_one_polish_name_after_hundreds_of_english_ones_comes_out_right(take, contacts):
     take(import_csv, as_csv([*["Ann Lee"] * 200, "Łukasz Żółć"]).encode("cp1250"))
     assert set(names_in(contacts)) == {"Ann Lee", "Łukasz Żółć"}
