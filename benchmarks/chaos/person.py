@@ -43,34 +43,37 @@ class Person:
         self.consents: dict[str, Consent] = {}
         self.threads: list[str] = []
         self.unwarned: list[str] = []
+        self.retried: list[str] = []
         self.asked: list[tuple[Errand, str]] = []
 
     def begin(self, errand: Errand) -> None:
         """Submit, and go as far as is wise while faults strike."""
-        began, text = time.time(), f"See to {' and '.join(task.address for task in errand)}."
+        text = f"See to {' and '.join(task.address for task in errand)}."
         request = self._api.post(
             "/requests", {"text": text}, **{"Idempotency-Key": uuid4().hex}
         ).body
         assert request, "A repeated submission was refused."
         self.threads.append(request["thread_id"])
         self.asked.append((errand, request["id"]))
-        proposed = set(map(self._marker, self._follow(errand, request["id"], calm=False)))
-        # No card can be made while its account is away. Any other missing card is counted.
-        missing = [task for task in errand if task.marker not in proposed]
-        if missing and self._away_until() > began:
-            time.sleep(max(0, self._away_until() - time.time()))
-            self.begin(missing)
+        self._follow(errand, request["id"], calm=False)
 
     def finish(self, errand: Errand, request_id: str) -> None:
         """Reject what was left, and settle what is unknown."""
         self._follow(errand, request_id, calm=True)
 
-    def _follow(self, errand: Errand, request_id: str, *, calm: bool) -> list[Json]:
-        last, changed = None, time.monotonic()
+    def _follow(self, errand: Errand, request_id: str, *, calm: bool) -> None:
+        last, changed, began = None, time.monotonic(), time.time()
         while time.monotonic() - changed < PATIENCE_SECONDS:
             request = self._api.get(f"/requests/{request_id}")
             if request != last:
                 last, changed = request, time.monotonic()
+            # No card can be made while its account is away. Any other failure is counted.
+            if request["status"] == "failed" and self._away_until() > began:
+                time.sleep(max(0, self._away_until() - time.time()))
+                began = time.time()
+                self._api.post(f"/requests/{request_id}/retry", {})
+                self.retried.append(request_id)
+                continue
             cards: list[Json] = request["actions"]
             busy = [self._attend(errand, card, calm) for card in cards]
             statuses = {card["status"] for card in cards}
@@ -80,7 +83,6 @@ class Person:
             if held or (not any(busy) and (left or request["status"] in ("done", "failed"))):
                 break
             time.sleep(POLL_SECONDS)
-        return cards
 
     def _attend(self, errand: Errand, card: Json, calm: bool) -> bool:
         """Do what the card asks for. Returns whether to look at it again."""

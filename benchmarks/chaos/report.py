@@ -21,7 +21,7 @@ def report(result: Result) -> Iterator[str]:
     yield _line(len(seen.sent_copies), "copies in Sent")
     warned = sum(each.earlier is not None for each in seen.consents.values())
     yield _line(warned, "last decisions on a card that warned that it may have been done")
-    yield _line(result.asked_again, "requests made again, since a server was away for the card")
+    yield _line(result.retried, "retries of requests, since a server was away for the card")
     in_doubt = sum(bool(each.unanswered) for each in seen.consents.values())
     yield _line(in_doubt, "last decisions that had to be sent again")
 

@@ -35,7 +35,7 @@ class Result:
     evidence: Evidence
     faults: Counter[Fault]  # those that struck
     recoveries: list[float]
-    asked_again: int
+    retried: int
 
 
 def run(plan: Plan, folder: Path, *, postgres: bool = False, without: str | None = None) -> Result:
@@ -108,8 +108,9 @@ def run(plan: Plan, folder: Path, *, postgres: bool = False, without: str | None
             requests=requests,
             unknowns=_unknowns(requests, history),
         )
-    asked_again = len(person.asked) - len(plan.errands)
-    return Result(evidence, saboteur.struck, recoveries(history, cluster.kills), asked_again)
+    return Result(
+        evidence, saboteur.struck, recoveries(history, cluster.kills), len(person.retried)
+    )
 
 
 def _work_under_faults(
