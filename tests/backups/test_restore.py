@@ -7,6 +7,7 @@ from assistant.service.reading import queries
 from assistant.service.requests.submit import submit
 from tests.support import plans, scripts
 from tests.support.inbox import deliver, received
+from tests.support.plans import approved
 from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, codes, refused
 from tests.support.smtp_server import DROP_AFTER_STORING, meanwhile
 
@@ -160,14 +161,6 @@ def test_a_mail_that_was_filed_since_does_not_come_back(rig):
     rig.service.accounts.mailbox.move(message_id, "archive")
     restore(rig, backup)
     assert [path.parts[-3] for path in rig.home.glob("mail/**/[cn][ue][rw]/*")] == [".Archive"]
-
-
-def approved(rig, *calls):
-    actions = plans.plan(rig, *calls)
-    for action in actions:
-        rig.record(rig.action(action), "approve")
-    rig.work()
-    return [rig.action(each) for each in actions]
 
 
 def queue(rig):

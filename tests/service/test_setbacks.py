@@ -12,6 +12,7 @@ from assistant.service.requests.state import state_of
 from tests.support import plans
 from tests.support.long_past import database_steps, repeat_first_request
 from tests.support.meetings import delivered, itip
+from tests.support.plans import approved
 from tests.support.rig import MAIN_JOB, OWNER, by_tool, codes, refused
 from tests.support.smtp_server import meanwhile
 
@@ -35,14 +36,6 @@ def waiting(rig):
     found = [each.id for each in queries.waiting(rig.service).items]
     assert len(found) == queries.waiting_count(rig.service)
     return found
-
-
-def approved(rig, *calls):
-    actions = plans.plan(rig, *calls)
-    for action in actions:
-        rig.record(rig.action(action), "approve")
-    rig.work()
-    return [rig.action(each) for each in actions]
 
 
 def tried_again(rig):

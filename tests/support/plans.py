@@ -32,6 +32,15 @@ def plan(rig, *calls):
         ]
 
 
+def approved(rig, *calls):
+    """The actions of such a plan, once each is approved and a worker has done what it can."""
+    actions = plan(rig, *calls)
+    for action in actions:
+        rig.record(rig.action(action), "approve")
+    rig.work()
+    return [rig.action(each) for each in actions]
+
+
 def seen(*actions):
     return {action.id: action.revision for action in actions}
 
