@@ -20,8 +20,8 @@ _SELECT = sa.select(actions, _later.c.id.label("followed_by")).outerjoin_from(
 _IN_ORDER = _SELECT.order_by(actions.c.seq)
 _NOW = sa.bindparam("now", type_=Moment())
 
-_UNDECIDED = [each for each in ActionStatus if each.awaits_decision]
-NEEDS_PERSON = actions.c.status.in_(_UNDECIDED) | is_set(actions.c.setback_at)
+UNDECIDED = [each for each in ActionStatus if each.awaits_decision]
+NEEDS_PERSON = actions.c.status.in_(UNDECIDED) | is_set(actions.c.setback_at)
 
 _GET = _SELECT.where(actions.c.id == sa.bindparam("action"))
 _OF_REQUESTS = _IN_ORDER.where(actions.c.request_id.in_(sa.bindparam("ids")))

@@ -245,6 +245,11 @@ class Action:
         return under_way and self.reason is not Reason.STOPPED
 
     @property
+    def can_be_cancelled(self) -> bool:
+        """Whether cancelling its request, which it may have outlasted, would prevent anything."""
+        return self.status is ActionStatus.PENDING or self.can_be_stopped
+
+    @property
     def ids(self) -> dict[str, str]:
         """For a line in the log."""
         return {"request_id": self.request_id, "action_id": self.id}

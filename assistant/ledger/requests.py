@@ -79,6 +79,10 @@ class Requests(Store):
     def of_thread(self, thread_id: str) -> list[Request]:
         return self._all(_OF_THREAD, thread=thread_id)
 
+    def is_last(self, request: Request) -> bool:
+        """Whether its thread has no newer one."""
+        return self.of_thread(request.thread_id)[-1].id == request.id
+
     def having(self, thread_id: str, *statuses: RequestStatus) -> list[Request]:
         return self._all(_HAVING, thread=thread_id, statuses=list(statuses))
 

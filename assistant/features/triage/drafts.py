@@ -94,12 +94,8 @@ def request_of(tx: Transaction, entry: Entry) -> Request | None:
 
 
 def can_go_on(tx: Transaction, request: Request) -> bool:
-    return request.status is RequestStatus.FAILED and _is_last(tx, request)
-
-
-def _is_last(tx: Transaction, request: Request) -> bool:
-    """Otherwise the owner has taken the conversation over."""
-    return tx.requests.of_thread(request.thread_id)[-1].id == request.id
+    """With a newer request in its thread, the owner has taken the conversation over."""
+    return request.status is RequestStatus.FAILED and tx.requests.is_last(request)
 
 
 def moved_on(tx: Transaction) -> list[Entry]:
@@ -165,7 +161,7 @@ def _is_over_cap(tx: Transaction) -> bool:
 def _owner_knows(tx: Transaction, request: Request) -> bool:
     """They have cancelled it or taken it over, or have had a card that no rule took away."""
     proposed = tx.actions.of_requests(request.id)
-    if request.status is RequestStatus.CANCELLED or not _is_last(tx, request):
+    if request.status is RequestStatus.CANCELLED or not tx.requests.is_last(request):
         return True
     if request.status is RequestStatus.FAILED and proposed and proposed[-1].changes_wanted:
         return False

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from assistant.ledger.action_rows import NEEDS_PERSON
+from assistant.ledger.action_rows import NEEDS_PERSON, UNDECIDED
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ActionStatus, Actor
 from assistant.ledger.tables import actions, history
@@ -97,7 +97,7 @@ def _plans(tx: Transaction, among: sa.ColumnElement[bool]) -> list[_Plan]:
     times = (actions.c.updated_at, active.scalar_subquery(), reminded.scalar_subquery())
     query = sa.select(actions.c.request_id, actions.c.status, *times)
     # Adding "" keeps SQLite from using the index on status, which would walk every waiting card.
-    undecided = (actions.c.status + "").in_([it for it in ActionStatus if it.awaits_decision])
+    undecided = (actions.c.status + "").in_(UNDECIDED)
     query = query.where(undecided | actions.c.setback_at.is_not(None), among)
     rows = sorted(tx.connection.execute(query), key=lambda row: row.updated_at)
     pending = {row.request_id for row in rows if row.status == ActionStatus.PENDING}

@@ -24,5 +24,5 @@ def _told(tx: Transaction, bulletin: Bulletin, run: Request | None) -> Bulletin:
     silence = "The model gave no answer." if run.status is RequestStatus.DONE else ""
     text = run.error or run.answer or silence
     failed = run.status is RequestStatus.FAILED
-    can_retry = failed and tx.requests.of_thread(run.thread_id)[-1].id == run.id
+    can_retry = failed and tx.requests.is_last(run)
     return replace(bulletin, run=run, outcome=outcome(run), text=text, can_retry=can_retry)

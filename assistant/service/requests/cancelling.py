@@ -33,9 +33,7 @@ class Cancelling:
 
 def can_be_stopped(request: Request) -> bool:
     """Whether cancelling would prevent anything. An action can outlast its request."""
-    return not request.status.ended or any(
-        each.status is ActionStatus.PENDING or each.can_be_stopped for each in request.actions
-    )
+    return not request.status.ended or any(each.can_be_cancelled for each in request.actions)
 
 
 def last_of(request: Request, history: Sequence[Entry]) -> Cancelling | None:

@@ -18,8 +18,7 @@ _COUNT = WAITING.with_only_columns(sa.func.count())
 
 def fail(tx: Transaction, request_id: str, error: str) -> None:
     tx.requests.end(request_id, RequestStatus.FAILED, ASSISTANT, error=error)
-    request = tx.requests.get(request_id)
-    is_last = tx.requests.of_thread(request.thread_id)[-1].id == request_id
+    is_last = tx.requests.is_last(tx.requests.get(request_id))
     if is_last and tx.requests.origin(request_id) == OWNER_NAME:
         tx.requests.update(request_id, setback_at=tx.now)
 

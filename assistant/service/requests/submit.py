@@ -81,7 +81,8 @@ def supersede(service: Service, tx: Transaction, request: Request, by: Actor) ->
 def cancel(service: Service, request_id: str, by: Actor) -> Request:
     with service.write() as tx:
         request = tx.requests.get(request_id)
-        if request.status is RequestStatus.DONE and not _stoppable(tx, request):
+        cancellable = (each.can_be_cancelled for each in tx.actions.of_requests(request.id))
+        if request.status is RequestStatus.DONE and not any(cancellable):
             raise Conflict("This request is already done, so there is nothing to cancel.")
         cancel_in(service, tx, request, by)
     return queries.request(service, request_id)
@@ -91,24 +92,18 @@ def cancel_in(
     service: Service, tx: Transaction, request: Request, by: Actor, why: str = _CANCELLED
 ) -> list[Action]:
     """End the request, and stop its actions as far as can be. Returns those that are withdrawn."""
-    stoppable, withdrawn = _stoppable(tx, request), []
+    actions, withdrawn = tx.actions.of_requests(request.id), []
     # With the events last, no mail is left for their withdrawal to send back.
-    for each in sorted(tx.actions.of_requests(request.id), key=lambda it: it.role is Role.EVENT):
+    for each in sorted(actions, key=lambda it: it.role is Role.EVENT):
         action = setbacks.stop_in(service, tx, tx.actions.get(each.id), by)
         if action.status is ActionStatus.PENDING or action.can_be_undone:
             withdrawn.append(tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=why))
     if request.status not in (RequestStatus.DONE, RequestStatus.CANCELLED):
         tx.requests.end(request.id, RequestStatus.CANCELLED, by)
         tx.threads.make_due(request.thread_id)
-    elif stoppable:
+    elif any(each.can_be_cancelled for each in actions):
         tx.history.append(request.id, None, "request.stopped", by)
     return withdrawn
-
-
-def _stoppable(tx: Transaction, request: Request) -> list[Action]:
-    """Mail that is set for later, or proposed again, outlasts its request."""
-    actions = tx.actions.of_requests(request.id)
-    return [it for it in actions if it.status is ActionStatus.PENDING or it.can_be_stopped]
 
 
 def retry(service: Service, request_id: str, by: Actor) -> Request:
@@ -116,7 +111,7 @@ def retry(service: Service, request_id: str, by: Actor) -> Request:
         request = tx.requests.get(request_id)
         if request.status is not RequestStatus.FAILED:
             raise Conflict(f"This request is {request.status}. Only a failed one can be retried.")
-        if tx.requests.of_thread(request.thread_id)[-1].id != request.id:
+        if not tx.requests.is_last(request):
             raise Conflict(
                 "The conversation has moved on. Send this as a new message instead.",
                 code="superseded",
