@@ -19,6 +19,8 @@ class Owner:
     zone: ZoneInfo
     aliases: tuple[str, ...]
     hours: WorkingHours
+    name: str = ""  # as mail shows it beside the address
+    signature: str = ""
 
     def has_address(self, address: str) -> bool:
         return address.lower() in {own.lower() for own in (self.email, *self.aliases)}

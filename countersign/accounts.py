@@ -77,6 +77,8 @@ def build_owner(settings: Settings) -> Owner:
         zone=settings.timezone or system_zone(),
         aliases=settings.aliases,
         hours=WorkingHours(*settings.working_hours, settings.working_days, buffer),
+        name=settings.name,
+        signature=settings.signature,
     )
 
 

@@ -166,6 +166,8 @@ class Settings(BaseModel, frozen=True):
     public_url: WebUrl | None = None
 
     email: Address | None = None
+    name: str = ""
+    signature: str = ""
     aliases: Annotated[tuple[Address, ...], BeforeValidator(_split)] = ()
     timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] | None = None
     working_hours: Annotated[tuple[time, time], BeforeValidator(_hours)] = (time(9), time(17))

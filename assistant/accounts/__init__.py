@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from assistant.accounts.calendars import Calendar
 from assistant.accounts.contacts import AddressBook
 from assistant.accounts.contacts.directory import Directory
-from assistant.accounts.mail import Mailbox, Transport
+from assistant.accounts.mail import Attachment, Mailbox, Transport
 from assistant.accounts.tools import SearchEngine, ToolServer
+from assistant.errors import NotFound
 from assistant.owner import Owner
 
 NO_MAILBOX = (
@@ -32,3 +33,10 @@ class Accounts:
     @property
     def directory(self) -> Directory:
         return Directory(self.contacts, self.mailbox)
+
+    def attachment(self, file_id: str) -> Attachment:
+        """A file of a mail, or one that the person has added. Raises NotFound."""
+        for each in self.mailbox.read(file_id.rpartition(".")[0]).attachments:
+            if each.id == file_id:
+                return each
+        raise NotFound(f"No file has the id {file_id[:60]!r}. Read its mail to get its id.")

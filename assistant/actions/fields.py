@@ -42,7 +42,19 @@ class Control(StrEnum):
     DAY = "day"  # in ISO 8601
     FLAG = "flag"  # its two choices are for off and on
     CHOICE = "choice"
+    FILES = "files"  # a list of file ids. Each can be taken off, and others added.
+    LEFT_OUT = "left_out"  # a list of those of its options that are not ticked
     NONE = "none"  # it says what the action is about, so a form leaves it alone
+
+
+@dataclass(frozen=True)
+class Option:
+    """One of the values that a field can take, or that a list can hold."""
+
+    value: str
+    label: str
+    note: str = ""  # such as a file's size
+    details: tuple[str, ...] = ()  # lines that open below it
 
 
 @dataclass(frozen=True)
@@ -238,6 +250,8 @@ Names = Annotated[list[str], BeforeValidator(_split), Limit(MAX_PEOPLE)]
 People = Annotated[Names, AfterValidator(_resolve_people), Control.PEOPLE]
 Flag = Annotated[bool, BeforeValidator(lambda value: value or False), Control.FLAG]
 Id = Annotated[str, AfterValidator(_check_line), Required, Control.NONE]
+Files = Annotated[list[str], BeforeValidator(_split), AfterValidator(_check_ids), Control.FILES]
+LeftOut = Annotated[list[str], BeforeValidator(_split), Control.LEFT_OUT]
 Ids = Annotated[
     list[str], BeforeValidator(_split), AfterValidator(_check_ids), Limit(MAX_IDS), Control.NONE
 ]

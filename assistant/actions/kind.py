@@ -14,7 +14,7 @@ from assistant.accounts.contacts.directory import Ambiguous
 from assistant.accounts.mail.compose import Letter
 from assistant.accounts.tools import ToolAnswer
 from assistant.actions.cards import Card, Layout, Preview
-from assistant.actions.fields import Context, Control, FormField, form_field
+from assistant.actions.fields import Context, Control, FormField, Option, form_field
 from assistant.actions.steps import Step
 from assistant.dates import UnclearHour
 from assistant.errors import Conflict, Invalid
@@ -205,6 +205,10 @@ class Kind(BaseModel, Generic[T]):
             for name, info in fields.items()
             if Control.NONE not in info.metadata
         ]
+
+    def options(self) -> Mapping[str, Sequence[Option]]:
+        """By field, what the terms offer for a choice, a list of files or a list of ticks."""
+        return {}
 
     def as_typed(self) -> Mapping[str, str | date]:
         """The text for those fields of the edit form that should not show their stored value."""

@@ -53,6 +53,7 @@ GROUPS: tuple[tuple[str, tuple[str, ...]], ...] = (
     *(
         (name, (name,))
         for name in (
+            *("name", "signature"),
             *("aliases", "timezone", "working_hours", "working_days", "buffer_minutes"),
             *("model_timeout", "max_model_calls", "max_tokens", "context_tokens"),
             *("undo_seconds", "remind_hours", "expire_days", "history_days"),

@@ -64,7 +64,7 @@ def test_an_operator_that_is_lacking_is_named(local_desk, lacking):
 
 
 def test_a_search_that_finds_nothing_says_where_it_looked(desk):
-    desk.rig.service.accounts.mailbox.move(desk.deliver(), "trash")
+    desk.rig.service.accounts.mailbox.move([desk.deliver()], "trash")
     told = desk.result("search_email", query="friday from:bob", since="December", until="today")
     assert told.startswith(
         "No mail matches this search: the words “friday”, from “bob”, since Tuesday 1 December "

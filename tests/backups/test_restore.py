@@ -158,7 +158,7 @@ def test_a_known_receipt_outlasts_a_second_restore_and_a_rejection(rig):
 def test_a_mail_that_was_filed_since_does_not_come_back(rig):
     message_id = deliver(rig, received())
     backup = rig.app.backups.make()
-    rig.service.accounts.mailbox.move(message_id, "archive")
+    rig.service.accounts.mailbox.move([message_id], "archive")
     restore(rig, backup)
     assert [path.parts[-3] for path in rig.home.glob("mail/**/[cn][ue][rw]/*")] == [".Archive"]
 

@@ -46,7 +46,7 @@ def test_a_draft_goes_by_its_title_and_says_when_its_mail_is_overtaken(desk, vis
     desk.deliver("Re: Catch up", sender=HAL["sender"], references=HAL["message_id"], day=7)
     desk.work()
     expect(card(visit("/"), "Reply")).to_contain_text("has a newer message")
-    desk.account.mailbox.move(message_id, "trash")
+    desk.account.mailbox.move([message_id], "trash")
     desk.work()
     row = visit("/triage").locator(f"#{message_id}")
     expect(row).to_contain_text("Draft withdrawn The mail was moved to the trash.")

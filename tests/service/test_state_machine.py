@@ -123,7 +123,7 @@ class Filing(Mail):
         return {"folder": "Trash"}
 
     def disturb(self):
-        self.rig.service.accounts.mailbox.move(self.ids[-1], "archive")
+        self.rig.service.accounts.mailbox.move([self.ids[-1]], "archive")
 
 
 JOBS = (Mail, NewEvent, ChangedEvent, Filing)

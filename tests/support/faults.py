@@ -27,7 +27,7 @@ FAULTS = (
     *(f"{fault} {at}" for fault in ("crash", "error", "freeze") for at in MOMENTS),
 )
 # What a try asks of the accounts to compare them with its card, or to find an earlier write.
-REVIEW, LOOK = {"between", "names", "folders"}, {"applied", "find", "folders_of"}
+REVIEW, LOOK = {"between", "names", "folders"}, {"applied", "find", "locate"}
 
 
 class World:
@@ -91,11 +91,12 @@ class World:
 
         return self._write(self._counted("calendar", write, files), start)
 
-    def move(self, message_id, folder, source, start=lambda: None):
+    def move(self, message_ids, folder, source, start=lambda: None):
+        [message_id] = message_ids
         mailbox = self.real.mailbox
         moving = self._counted(
             message_id,
-            lambda: mailbox.move(message_id, folder, source),
+            lambda: mailbox.move([message_id], folder, source),
             lambda: mailbox.read(message_id).summary.folder,
         )
         self._write(moving, start)

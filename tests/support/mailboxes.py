@@ -5,14 +5,14 @@ import secrets
 from email import policy
 from email.message import EmailMessage
 
-from imapclient import DELETED, DRAFT, SEEN, imap_utf7
+from imapclient import ANSWERED, DELETED, DRAFT, FLAGGED, SEEN, imap_utf7
 
 from assistant.accounts.connecting import Login
 from assistant.accounts.mail import Query
 from assistant.accounts.mail.imap import Imap
 from assistant.accounts.mail.maildir import Maildir
 
-_IMAP_FLAGS = {"S": SEEN, "T": DELETED, "D": DRAFT}
+_IMAP_FLAGS = {"D": DRAFT, "F": FLAGGED, "P": b"$Forwarded", "R": ANSWERED, "S": SEEN, "T": DELETED}
 
 
 def letter(subject="Hi", text="Hello", day=6, **headers):

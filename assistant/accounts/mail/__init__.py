@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, tzinfo
+from enum import StrEnum
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from assistant.accounts.connecting import AccountError, Declined, Start, Unreachable
@@ -22,6 +23,16 @@ class Folder:
     role: FolderRole | None = None
 
 
+class Flag(StrEnum):
+    """What a mailbox notes about a copy of a message. The values are Maildir's letters."""
+
+    SEEN = "S"
+    FLAGGED = "F"
+    ANSWERED = "R"
+    FORWARDED = "P"
+    DRAFT = "D"
+
+
 @dataclass(frozen=True)
 class Summary:
     """A message as a list shows it. Its id survives a move between folders."""
@@ -33,8 +44,24 @@ class Summary:
     cc: tuple[Person, ...]
     subject: str
     date: datetime | None  # always with a zone
-    unread: bool
+    flags: frozenset[Flag]
+    has_files: bool
+    bulk: bool  # its headers say that it went to many, as a newsletter's do
+    automatic: str  # one of the kinds in `automatic`; empty for a person's mail
+    links: frozenset[str]  # messages that share one of these are in the same thread
     delivery: str = ""  # what Countersign recorded when it filed the copy; empty for other mail
+
+    @property
+    def unread(self) -> bool:
+        return Flag.SEEN not in self.flags
+
+    @property
+    def flagged(self) -> bool:
+        return Flag.FLAGGED in self.flags
+
+    @property
+    def answered(self) -> bool:
+        return Flag.ANSWERED in self.flags
 
 
 @dataclass(frozen=True)
@@ -43,6 +70,16 @@ class Attachment:
     content_type: str
     content: bytes = field(repr=False)
     parameters: Mapping[str, str] = field(default_factory=dict)  # its charset and method
+    id: str = field(default="", compare=False)  # by which `Accounts.attachment` gives it again
+    content_id: str = ""  # by which a mail's HTML shows it as a picture
+
+
+@dataclass(frozen=True)
+class Unsubscribing:
+    """The ways off a list that a mail names (RFC 2369). A stranger wrote them."""
+
+    links: tuple[str, ...] = ()  # https: and mailto:
+    one_click: bool = False  # RFC 8058
 
 
 @dataclass(frozen=True)
@@ -51,11 +88,14 @@ class Message:
     message_id: str  # with its angle brackets; empty if the sender gave none
     references: tuple[str, ...]  # of the messages that it answers, oldest first
     reply_to: tuple[Person, ...]
-    text: str  # made from the HTML where there is no plain text
+    text: str  # all that a mail program would show
     html: str  # as the sender wrote it, so not safe to show
     attachments: tuple[Attachment, ...]
-    automatic: str  # "bounce", "auto-reply", "list" or "notice"; empty for a person's mail
     received_at: datetime | None = None  # by the last server that passed it on
+    pictures: tuple[Attachment, ...] = ()  # that the HTML shows, and so no attachments
+    bcc: tuple[Person, ...] = ()  # only the owner's own copies and drafts have any
+    delivered_to: tuple[str, ...] = ()  # the addresses for which servers took it
+    unsubscribing: Unsubscribing = Unsubscribing()
 
 
 @dataclass(frozen=True)
@@ -71,12 +111,16 @@ class Query:
     folder: str = ""  # without one, every folder but trash and junk
     subject: str = ""
     zone: tzinfo = UTC  # whose days `since` and `before` are
+    flagged: bool | None = None
+    bulk: bool | None = None
+    has_files: bool | None = None
 
 
 @dataclass(frozen=True)
 class Found:
     items: tuple[Summary, ...]
     more: bool
+    total: int  # of all pages
     unreadable: tuple[str, ...] = ()  # each message that could not be read, with the cause
 
 
@@ -95,10 +139,16 @@ class Mailbox(Protocol):
     def search(self, query: Query, offset: int, limit: int) -> Found:
         """Newest first."""
 
+    def snippets(self, message_ids: Sequence[str]) -> dict[str, str]:
+        """How the text of each begins, in one line. A message that has gone is left out."""
+
     def read(self, message_id: str) -> Message: ...
 
+    def source(self, message_id: str) -> bytes:
+        """The message as it is stored."""
+
     def thread(self, message_id: str) -> list[Summary]:
-        """The conversation that the message is part of, oldest first, never from a cache."""
+        """The conversation that the message is part of, oldest first, as it is now."""
 
     def news(self, role: FolderRole, cursor: str | None) -> News:
         """What has come into the folder since the cursor, and reached the account during the watch.
@@ -106,16 +156,33 @@ class Mailbox(Protocol):
         A message may be given again. Without a cursor of this account's, a watch begins.
         """
 
-    def folders_of(self, message_id: str) -> set[str]:
-        """The names of the folders that hold a copy of the message now."""
+    def locate(self, message_ids: Sequence[str]) -> dict[str, list[Summary]]:
+        """Every copy of each message as it is now, with the one that stands for it first.
+
+        A message that has gone is left out.
+        """
+
+    def make_folder(self, name: str, start: Start = lambda: None) -> None:
+        """Safe to repeat. A slash in the name makes it inside another."""
 
     def move(
-        self, message_id: str, folder: str, source: str = "", start: Start = lambda: None
+        self, message_ids: Sequence[str], folder: str, source: str = "", start: Start = lambda: None
     ) -> None:
         """Safe to repeat. It deletes nothing, and touches no other message.
 
-        `source` names the folder of the copy that is meant. A role's folder is made when needed.
+        `source` names the folder of the copies that are meant. A message that is not there is
+        passed over, so `locate` tells what came of each. A role's folder is made when needed.
         """
+
+    def mark(
+        self, message_ids: Sequence[str], flags: Mapping[Flag, bool], start: Start = lambda: None
+    ) -> None:
+        """Set or clear flags on every copy. Safe to repeat. A lost message is passed over."""
+
+    def save_draft(
+        self, key: str, content: bytes, now: datetime, start: Start = lambda: None
+    ) -> None:
+        """Keep it in Drafts, unless one with its Message-ID is there already."""
 
     def file_sent(
         self, key: str, content: bytes, delivery: str, now: datetime, start: Start = lambda: None

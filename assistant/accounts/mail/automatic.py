@@ -1,9 +1,12 @@
 """Telling mail that a program sent from mail that a person wrote."""
 
 import re
+from typing import TYPE_CHECKING
 
 from assistant.accounts.mail import mime
-from assistant.accounts.mail.headings import Heading
+
+if TYPE_CHECKING:
+    from assistant.accounts.mail.headings import Heading
 
 BOUNCE, AUTO_REPLY, LIST, NOTICE = "bounce", "auto-reply", "list", "notice"
 OURS = "ours"  # a notification that Countersign has sent by mail
@@ -49,7 +52,7 @@ _AWAY = (
 _AWAY_SUBJECT = re.compile(rf"(\[[^\]]*\]\s*)*({_AWAY})\s*([:：]|re:)", re.IGNORECASE)
 
 
-def recognise(root: mime.Part, heading: Heading) -> str:
+def recognise(root: mime.Part, heading: "Heading") -> str:
     """One of the kinds above, or nothing for a person's mail."""
     sender = heading.sender.address.partition("@")[0] if heading.sender else ""
     submitted = _keyword(root, "Auto-Submitted")  # RFC 3834
@@ -81,7 +84,11 @@ def recognise(root: mime.Part, heading: Heading) -> str:
     return LIST if precedence in ("bulk", "list") or (sender and unanswerable) else ""
 
 
-def _names_a_responder(root: mime.Part, heading: Heading) -> bool:
+def is_bulk(root: mime.Part) -> bool:
+    return any(name in root for name in _LISTS) or _keyword(root, "Precedence") in ("bulk", "list")
+
+
+def _names_a_responder(root: mime.Part, heading: "Heading") -> bool:
     return (
         root.media_type == "multipart/report"  # such as a read receipt
         or any(name in root and _keyword(root, name) not in ("no", "false") for name in _RESPONDERS)
@@ -96,7 +103,7 @@ def _names_a_responder(root: mime.Part, heading: Heading) -> bool:
     )
 
 
-def _is_a_reply(heading: Heading) -> bool:
+def _is_a_reply(heading: "Heading") -> bool:
     """A newsletter answers nothing. Some responders keep only the subject of what they answer."""
     return bool(heading.references) or heading.subject.lower().startswith("re:")
 

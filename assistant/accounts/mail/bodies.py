@@ -3,7 +3,7 @@
 import mimetypes
 import re
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import cast
 
@@ -12,10 +12,11 @@ from inscriptis.css_profiles import CSS_PROFILES
 from inscriptis.model.config import ParserConfig
 from lxml import etree, html
 
-from assistant.accounts.mail import Attachment, Folder, Message, automatic, mime
+from assistant.accounts.mail import Attachment, Flag, Folder, Message, automatic, mime
 from assistant.accounts.mail.decoding import clean, decode, decode_header, raw_bytes
 from assistant.accounts.mail.headings import Heading, read_date, read_heading
 
+SNIPPET_LENGTH = 160
 _MAX_TEXT_BYTES = 2 * 2**20
 _OPAQUE = (b"base64", b"binary")
 _TOKEN = re.compile(r"[\w.-]{1,40}", re.ASCII)
@@ -40,21 +41,20 @@ class Mail:
     text: str
     html: str
     attachments: tuple[Attachment, ...]
-    automatic: str
     received_at: datetime | None
 
-    def message(self, folder: Folder, unread: bool) -> Message:
+    def message(self, folder: Folder, flags: frozenset[Flag]) -> Message:
         heading = self.heading
         return Message(
-            summary=heading.summary(folder, unread),
+            summary=heading.summary(folder, flags, bool(self.attachments)),
             message_id=heading.message_id,
             references=heading.references,
             reply_to=heading.reply_to,
             text=self.text,
             html=self.html,
             attachments=self.attachments,
-            automatic=self.automatic,
             received_at=self.received_at,
+            bcc=heading.bcc,
         )
 
 
@@ -63,10 +63,17 @@ def read_mail(content: bytes) -> Mail:
     heading = read_heading(content)
     root = mime.parse(mime.normalise(content))
     files = [part for part in root.walk() if not part.is_multipart() and not _is_text(part)]
-    attachments = tuple(map(_attachment, files))
-    kind = automatic.recognise(root, heading)
+    attachments = tuple(
+        replace(_attachment(part), id=f"{heading.id}.{n}") for n, part in enumerate(files, 1)
+    )
+    heading = replace(heading, automatic=automatic.recognise(root, heading))
     received_at = read_date(root.get("Received", "").rpartition(";")[2])
-    return Mail(heading, _text(root), _html(root), attachments, kind, received_at)
+    return Mail(heading, _text(root), _html(root), attachments, received_at)
+
+
+def snippet(content: bytes) -> str:
+    """How the text begins, in one line. `content` may be only the beginning of a mail."""
+    return " ".join(read_mail(content).text.split())[:SNIPPET_LENGTH]
 
 
 def _is_text(part: mime.Part) -> bool:

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Folder, FolderRole, Found, Summary
+from assistant.accounts.mail import Flag, Folder, FolderRole, Found, Summary
 from assistant.accounts.mail.headings import Heading
-from assistant.errors import NotFound
 
 Place = TypeVar("Place")
 
@@ -31,13 +30,17 @@ class Copy(Generic[Place]):
     heading: Heading
     folder: Folder
     place: Place  # how the mailbox finds it in that folder
-    unread: bool
-    draft: bool = False
+    flags: frozenset[Flag]
+    has_files: bool
     mirrored: bool = False  # its folder shows all mail, so any other copy says more
 
     @property
     def summary(self) -> Summary:
-        return self.heading.summary(self.folder, self.unread)
+        return self.heading.summary(self.folder, self.flags, self.has_files)
+
+    @property
+    def draft(self) -> bool:
+        return Flag.DRAFT in self.flags
 
     @property
     def seconds(self) -> float:
@@ -56,8 +59,14 @@ def distinct(copies: Iterable[Copy[Place]]) -> list[Copy[Place]]:
 def page(
     copies: Iterable[Copy[Place]], offset: int, limit: int, unreadable: Iterable[str]
 ) -> Found:
-    rest = distinct(copies)[offset:]
-    return Found(tuple(copy.summary for copy in rest[:limit]), len(rest) > limit, tuple(unreadable))
+    every = distinct(copies)
+    items = tuple(copy.summary for copy in every[offset : offset + limit])
+    return Found(items, len(every) > offset + limit, len(every), tuple(unreadable))
+
+
+def summaries(copies: Iterable[Copy[Place]]) -> list[Summary]:
+    """Of the copies of one message, with the one that stands for it first."""
+    return [copy.summary for copy in sorted(copies, key=_precedence)]
 
 
 def conversation(
@@ -86,8 +95,6 @@ def to_move(copies: Sequence[Copy[Place]], target: Folder, source: str) -> list[
     if not source and arrived and shown.role != "inbox":
         return []
     meant = [copy for copy in copies if copy.folder.name == (source or shown.name)]
-    if not (meant or arrived):
-        raise NotFound(f"The message is no longer in {source}. Look for it again.")
     return [copy for copy in meant if copy.folder != target]
 
 

@@ -3,13 +3,13 @@
 import hashlib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from email import utils
 
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Folder, Summary, mime
+from assistant.accounts.mail import Flag, Folder, Summary, automatic, mime
 from assistant.accounts.mail.decoding import ENCODED_WORD, decode, decode_header, raw_bytes
 from assistant.errors import NotFound
 
@@ -42,6 +42,8 @@ class Heading:
     subject: str
     date: datetime | None
     delivery: str
+    bulk: bool
+    automatic: str = ""
 
     @property
     def recipients(self) -> tuple[Person, ...]:
@@ -52,13 +54,31 @@ class Heading:
         return (self.sender, *self.recipients) if self.sender else self.recipients
 
     @property
+    def correspondents(self) -> tuple[Person, ...]:
+        """Those of its people whom a name may be taken to mean."""
+        return self.people
+
+    @property
     def links(self) -> frozenset[str]:
         """Messages that share one of these are in the same thread."""
         return frozenset({self.message_id, *self.references} - {""})
 
-    def summary(self, folder: Folder, unread: bool) -> Summary:
-        people = (self.sender, self.to, self.cc)
-        return Summary(self.id, folder, *people, self.subject, self.date, unread, self.delivery)
+    def summary(self, folder: Folder, flags: frozenset[Flag], has_files: bool) -> Summary:
+        return Summary(
+            id=self.id,
+            folder=folder,
+            sender=self.sender,
+            to=self.to,
+            cc=self.cc,
+            subject=self.subject,
+            date=self.date,
+            flags=flags,
+            has_files=has_files,
+            bulk=self.bulk,
+            automatic=self.automatic,
+            links=self.links,
+            delivery=self.delivery,
+        )
 
 
 @mime.parsing()
@@ -79,7 +99,7 @@ def read_heading(content: bytes) -> Heading:
     fixed = [raw_bytes(headers.get(name, "")) for name in _IDENTIFYING]
     # A bounce may come from a bare name, which still says who is speaking.
     senders = people("From") or _people(headers.get("From", ""), label)
-    return Heading(
+    heading = Heading(
         id=make_id(date.date() if date else None, fixed if message_id else [*fixed, body]),
         message_id=message_id,
         references=_references(headers),
@@ -92,7 +112,9 @@ def read_heading(content: bytes) -> Heading:
         date=date,
         # Only mail that was received has a Return-Path, and there the header is a stranger's.
         delivery="" if "Return-Path" in headers else decode_header(headers[DELIVERY_HEADER] or ""),
+        bulk=automatic.is_bulk(headers),
     )
+    return replace(heading, automatic=automatic.recognise(headers, heading))
 
 
 def _people(value: str, label: str) -> list[Person]:

@@ -82,7 +82,7 @@ class FileEmail(Kind[FilingTerms]):
         left = []
         for each in self.message_ids:
             with suppress(NotFound):  # it has been erased meanwhile
-                if not action.journal.has_worked(each) and accounts.mailbox.folders_of(each):
+                if not action.journal.has_worked(each) and accounts.mailbox.locate([each]):
                     left.append(each)
         if not left:
             raise NotFound("The mail that was not moved is no longer there. Dismiss this card.")
@@ -92,11 +92,14 @@ class FileEmail(Kind[FilingTerms]):
         what, source = self.terms.messages[message_id], self.terms.sources[message_id]
         if source == self.terms.destination:
             return Outcome(StepState.DONE, f"Already in {source}: {what}.")
-        attempt.accounts.mailbox.move(message_id, self.folder, source, attempt.start)
+        attempt.accounts.mailbox.move([message_id], self.folder, source, attempt.start)
         return self._moved(message_id)
 
     def _find(self, message_id: str, attempt: Attempt) -> Outcome | None:
-        places = attempt.accounts.mailbox.folders_of(message_id)
+        places = {
+            each.folder.name
+            for each in attempt.accounts.mailbox.locate([message_id]).get(message_id, [])
+        }  # SEAM
         moved = self.terms.destination in places and self.terms.sources[message_id] not in places
         return self._moved(message_id) if moved else None
 

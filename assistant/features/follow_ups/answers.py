@@ -81,19 +81,19 @@ def _meaning(message: Message, mail: Message, awaited: bool, in_thread: bool) ->
     refers = mail.message_id in message.references
     if message.message_id in mail.references:
         return Meaning.NOTHING
-    if message.automatic == BOUNCE:
+    if message.summary.automatic == BOUNCE:
         return Meaning.BOUNCE if refers or _returns(message, mail) else Meaning.NOTHING
     later = refers or _is_later(message.received_at or message.summary.date, mail)
-    if message.automatic == AUTO_REPLY and in_thread and later:
+    if message.summary.automatic == AUTO_REPLY and in_thread and later:
         return Meaning.AUTO_REPLY
-    if message.automatic in (AUTO_REPLY, NOTICE, OURS) or not later:
+    if message.summary.automatic in (AUTO_REPLY, NOTICE, OURS) or not later:
         return Meaning.NOTHING
     # Anyone can forge a sender and guess a subject, and the server has doubted this one.
     trusted = awaited and (refers or message.summary.folder.role != "junk")
     # A list's headers do not matter here, since a person may answer through one.
     if in_thread or (awaited and _repeats_subject(message.summary, mail.summary)):
         return Meaning.ANSWER if trusted else Meaning.PERHAPS
-    return Meaning.PERHAPS if awaited and not message.automatic else Meaning.NOTHING
+    return Meaning.PERHAPS if awaited and not message.summary.automatic else Meaning.NOTHING
 
 
 def _is_later(moment: datetime | None, mail: Message) -> bool:

@@ -195,7 +195,7 @@ def _judge(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> Judge
         return unreadable(str(error))
     if message.summary.folder.role in ("trash", "junk"):
         return _GONE
-    if message.automatic == automatic.OURS:
+    if message.summary.automatic == automatic.OURS:
         return _OURS
     if entry.given_up and _was_answered(service, entry):
         return ANSWERED
@@ -205,7 +205,7 @@ def _judge(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> Judge
         corrections += entries.last_corrected(tx, ~same, limit=CORRECTIONS)
     if _is_old(message, entry, state.since):
         return _OLD
-    kind, instructions = _AUTOMATIC.get(message.automatic, ""), state.instructions
+    kind, instructions = _AUTOMATIC.get(message.summary.automatic, ""), state.instructions
     if kind and (judgement := _by_code(message, entry, instructions, corrections)):
         return replace(judgement, no_draft=kind)
     if kind and not entry.no_draft:
@@ -248,13 +248,13 @@ def _by_code(
     message: Message, entry: Entry, instructions: str, corrections: list[Entry]
 ) -> Judgement | None:
     """Only a model can tell whether a newsletter or an invoice is what the instructions mean."""
-    if instructions and message.automatic in (automatic.LIST, automatic.NOTICE):
+    if instructions and message.summary.automatic in (automatic.LIST, automatic.NOTICE):
         return None
-    reason = f"It is {_AUTOMATIC[message.automatic]}."
+    reason = f"It is {_AUTOMATIC[message.summary.automatic]}."
     for earlier in corrections:
         if earlier.address == entry.address and earlier.no_draft and earlier.correction:
             return Judgement(earlier.correction, f"{reason} You corrected one from this sender.")
-    bounce = message.automatic == automatic.BOUNCE
+    bounce = message.summary.automatic == automatic.BOUNCE
     return Judgement(Verdict.NOTIFY if bounce else Verdict.IGNORE, reason)
 
 

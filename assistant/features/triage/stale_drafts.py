@@ -144,10 +144,9 @@ def _fate(mailbox: Mailbox, entry: Entry) -> _Fate:
         return _Fate.KEPT
     # Folders are searched in turn, so one look can miss a mail that is being moved.
     for _ in range(2):
-        with suppress(NotFound):
-            names = mailbox.folders_of(entry.message_id)
-            roles = {each.role for each in mailbox.folders() if each.name in names}
-            if not roles or roles - {"trash", "junk"}:
+        if copies := mailbox.locate([entry.message_id]).get(entry.message_id):
+            roles = {each.folder.role for each in copies}
+            if roles - {"trash", "junk"}:
                 return _Fate.KEPT
             return _Fate.TRASHED if "trash" in roles else _Fate.JUNKED
     return _Fate.ERASED

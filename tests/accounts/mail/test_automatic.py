@@ -66,12 +66,12 @@ Action: failed
     ],
 )
 def test_headers_tell_a_program_from_a_person(headers, kind):
-    assert read_mail(letter(**headers)).automatic == kind
+    assert read_mail(letter(**headers)).heading.automatic == kind
 
 
 def test_a_list_that_names_itself_only_as_the_sender_is_no_responder():
     answer = letter("Re: Budget", precedence="bulk")
-    assert read_mail(b"Sender: owner-dev@example.com\r\n" + answer).automatic == "list"
+    assert read_mail(b"Sender: owner-dev@example.com\r\n" + answer).heading.automatic == "list"
 
 
 @pytest.mark.parametrize(
@@ -83,4 +83,4 @@ def test_a_list_that_names_itself_only_as_the_sender_is_no_responder():
     ],
 )
 def test_a_report_is_automatic_unless_a_person_passes_it_on(outer, inner, kind):
-    assert read_mail(REPORT % (outer, inner)).automatic == kind
+    assert read_mail(REPORT % (outer, inner)).heading.automatic == kind

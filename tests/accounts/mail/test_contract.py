@@ -170,7 +170,7 @@ def test_mail_that_is_searched_and_read_is_still_unread(account):
 def test_an_id_survives_a_move_whatever_the_date(account, headers):
     account.put(headers + b"Subject: Odd\r\n\r\nText\r\n")
     before = account.id("Odd")
-    account.mailbox.move(before, "archive")
+    account.mailbox.move([before], "archive")
     assert account.mailbox.read(before).summary.folder.role == "archive"
     assert account.id("Odd") == before
 
@@ -195,7 +195,7 @@ def test_mail_with_a_reused_or_no_message_id_is_told_apart(account):
 def test_a_wrong_id_is_not_found(account, wrong):
     account.put(letter())
     mailbox = account.mailbox
-    for call in (mailbox.read, mailbox.thread, lambda each: mailbox.move(each, "trash")):
+    for call in (mailbox.read, mailbox.thread, mailbox.source):
         with refused("not_found"):
             call(wrong)
 
@@ -220,16 +220,16 @@ def test_a_move_keeps_the_flags_and_is_safe_to_repeat(account):
     account.put(letter("Read"), flags="S")
     account.put(letter("Other"))
     for _ in range(2):
-        account.mailbox.move(account.id("Read"), "Archive")
+        account.mailbox.move([account.id("Read")], "Archive")
     assert (account.contents(), account.contents("Archive")) == ([("Other", "")], [("Read", "S")])
     with refused("folder_not_found"):
-        account.mailbox.move(account.id("Other"), "Nowhere")
+        account.mailbox.move([account.id("Other")], "Nowhere")
 
 
 def test_trashing_leaves_mail_that_another_client_flagged_as_deleted(account):
     account.put(letter("One"), flags="T")
     account.put(letter("Two"))
-    account.mailbox.move(account.id("Two"), "trash")
+    account.mailbox.move([account.id("Two")], "trash")
     assert (account.contents(), account.contents("Trash")) == ([("One", "T")], [("Two", "")])
     assert account.subjects() == []
 
@@ -240,7 +240,7 @@ def test_mail_to_oneself_is_listed_once_and_its_sent_copy_stays(account):
     account.put(b"Received: by example.org\r\n" + content)
     assert [each.folder.role for each in account.found()] == ["inbox"]
     for _ in range(2):
-        account.mailbox.move(account.id("Hi"), "archive")
+        account.mailbox.move([account.id("Hi")], "archive")
     assert [len(account.contents(name)) for name in ("INBOX", "Archive", "Sent")] == [0, 1, 1]
 
 
@@ -297,7 +297,7 @@ def test_many_threads_can_share_a_mailbox(account):
 
     def archive(number):
         message_id = account.id(f"Mail {number}")
-        account.mailbox.move(message_id, "archive")
+        account.mailbox.move([message_id], "archive")
         return account.mailbox.read(message_id).summary.subject
 
     with ThreadPoolExecutor(12) as pool:
@@ -311,4 +311,6 @@ def test_public_samples_come_back_as_they_read_from_their_files(account):
         account.put(content.partition(b"\n")[2] if content.startswith(b"From ") else content)
     assert len(account.found()) == len(contents)
     for mail in map(read_mail, contents):
-        assert account.mailbox.read(mail.heading.id) == mail.message(Folder("Inbox", "inbox"), True)
+        assert account.mailbox.read(mail.heading.id) == mail.message(
+            Folder("Inbox", "inbox"), frozenset()
+        )

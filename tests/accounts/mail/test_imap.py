@@ -145,7 +145,7 @@ def test_sent_mail_goes_to_gesendet_and_new_folders_get_the_prefix(account_on):
     account = account_on(folders={"Gesendet": None, "Entwürfe": None}, settings=prefix)
     account.mailbox.file_sent("act_1", letter(), "local", NOW)
     assert account.contents("INBOX.Gesendet") == [("Hi", "S")]
-    account.mailbox.move(account.id("Hi"), "archive")
+    account.mailbox.move([account.id("Hi")], "archive")
     assert account.contents("INBOX.Archive") == [("Hi", "S")]
     assert account.mailbox.folders() == [
         Folder("Inbox", "inbox"),
@@ -173,7 +173,7 @@ def test_without_move_only_the_moved_message_is_expunged(account_on):
     account.put(letter("One"), flags="T")
     account.put(letter("Twö", "(Köln)"))
     [found] = account.found(words="(köln)")
-    account.mailbox.move(found.id, "trash")
+    account.mailbox.move([found.id], "trash")
     assert (account.contents(), account.subjects(folder="trash")) == ([("One", "T")], ["Twö"])
 
 
@@ -181,7 +181,7 @@ def test_a_server_that_could_only_move_by_expunging_everything_is_refused(accoun
     account = account_on(settings="imap_capability = IMAP4rev1")
     account.put(letter())
     with refused("unsupported"):
-        account.mailbox.move(account.id("Hi"), "trash")
+        account.mailbox.move([account.id("Hi")], "trash")
     assert (account.contents(), account.contents("Trash")) == ([("Hi", "")], [])
 
 
@@ -200,7 +200,7 @@ def test_a_folder_of_all_mail_is_the_archive_and_doubles_nothing(account_on):
     assert choose(account.mailbox.folders(), "archive") == Folder("[Gmail]/All Mail", "archive")
 
     for _ in range(2):
-        account.mailbox.move(account.id("New"), "archive")
+        account.mailbox.move([account.id("New")], "archive")
     assert (account.contents(), account.contents("Work")) == ([], [("New", "")])
     assert account.subjects(folder="archive") == ["New", "Mine", "Draft"]
 
@@ -230,7 +230,7 @@ def test_a_copy_that_an_earlier_try_made_is_not_made_again(account_on, capabilit
     account, content = account_on(settings=f"imap_capability = IMAP4rev1 {capabilities}"), letter()
     account.put(content)
     account.put(content, "Trash")
-    account.mailbox.move(account.id("Hi"), "trash", "Inbox")
+    account.mailbox.move([account.id("Hi")], "trash", "Inbox")
     assert (account.contents(), account.contents("Trash")) == ([], [("Hi", "")])
 
 
@@ -238,5 +238,5 @@ def test_a_move_keeps_a_mail_that_differs_from_its_namesake_in_the_target(accoun
     account = account_on()
     account.put(letter(text="Direct", message_id="<1@example.com>"))
     account.put(letter(text="Through a list", message_id="<1@example.com>"), "Trash")
-    account.mailbox.move(account.id("Hi"), "trash", "Inbox")
+    account.mailbox.move([account.id("Hi")], "trash", "Inbox")
     assert (account.contents(), len(account.contents("Trash"))) == ([], 2)

@@ -34,7 +34,7 @@ def mbox(*mails):
 def test_importing_again_adds_nothing_after_a_move_or_in_another_form(account, load, message_id):
     content = letter(message_id=message_id)
     assert list(load(import_eml, content)) == [Imported(True)]
-    account.mailbox.move(account.id("Hi"), "trash")
+    account.mailbox.move([account.id("Hi")], "trash")
     for importer, again in [
         (import_eml, content.replace(b"\r\n", b"\n")),
         (import_eml, content.replace(b"\r\n", b"\r")),

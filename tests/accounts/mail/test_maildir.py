@@ -164,7 +164,7 @@ def test_a_move_never_replaces_a_file_of_the_same_name(account):
         account.put(letter(subject), folder)
     for path in list(account.mailbox.root.rglob("new/*")):
         path.rename(path.with_name("same"))
-    account.mailbox.move(account.id("One"), "archive")
+    account.mailbox.move([account.id("One")], "archive")
     assert account.contents("Archive") == [("One", ""), ("Two", "")]
 
 

@@ -52,7 +52,7 @@ def test_news_goes_by_arrival_and_not_by_the_date_header(account):
     account.put(letter("Deleted"), flags="T")
     account.put(letter("Elsewhere"), "Archive")
     put_long_ago(account, letter("Copied in", date="1 Jan 2060 10:00:00 +0000"))
-    account.mailbox.move(account.id("Filed"), "inbox")
+    account.mailbox.move([account.id("Filed")], "inbox")
 
     news = account.mailbox.news("inbox", cursor)
     assert not news.first

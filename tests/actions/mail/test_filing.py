@@ -78,7 +78,7 @@ def test_a_filing_that_is_partly_done_is_finished_with_the_mail_that_is_left(
         [ids[1]],
         "done",
     )
-    assert [mailbox.folders_of(each) for each in ids[:2]] == [{"Trash"}, {"Archive"}]
+    assert [mailbox.read(each).summary.folder.name for each in ids[:2]] == ["Trash", "Archive"]
 
 
 def test_a_proposal_makes_no_folder(local_desk):

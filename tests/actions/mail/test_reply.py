@@ -76,7 +76,7 @@ def test_unrelated_mail_and_a_move_do_not(desk, smtp):
     asked = desk.deliver()
     action = reply(desk, asked)
     desk.deliver(Subject="Lunch", Date="6 Jan 2027 09:30 +0100")
-    desk.rig.service.accounts.mailbox.move(asked, "archive")
+    desk.rig.service.accounts.mailbox.move([asked], "archive")
     assert (desk.finish(action).status, len(smtp.mails)) == ("done", 1)
 
 

@@ -80,7 +80,7 @@ def test_nothing_is_replayed_by_a_move_by_new_uids_or_by_retention(desk, dovecot
     assert desk.listed() == []
 
     for folder in ("archive", "inbox"):
-        desk.account.mailbox.move(message_id, folder)
+        desk.account.mailbox.move([message_id], folder)
     desk.work()
     desk.deliver("During the change")
     desk.account.other.noop()
@@ -178,7 +178,7 @@ def test_a_mail_that_is_moved_while_it_is_read_is_not_taken_for_deleted(desk, mo
 
     def moved_first(*arguments):
         monkeypatch.setattr(Selected, "content", content)
-        desk.account.mailbox.move(message_id, "archive")
+        desk.account.mailbox.move([message_id], "archive")
         return content(*arguments)
 
     desk.turn_on()
@@ -262,7 +262,7 @@ def test_the_local_maildir_is_triaged_too(local_desk):
     desk.turn_on()
     message_id, card = desk.draft("Lunch?", message_id="<1@example.com>")
     for folder in ("archive", "inbox"):
-        desk.account.mailbox.move(message_id, folder)
+        desk.account.mailbox.move([message_id], folder)
     mine = {"sender": "me@example.org", "to": "ann@example.com", "references": "<1@example.com>"}
     for folder in ("INBOX", "Sent"):
         desk.account.put(letter("Re: Lunch?", message_id="<2@example.org>", **mine), folder)

@@ -88,10 +88,10 @@ def test_the_draft_for_the_newer_mail_replaces_one_that_is_untouched(local_desk,
 @pytest.mark.parametrize(("folder", "why"), [("trash", "the trash"), ("junk", "as junk")])
 def test_a_draft_is_withdrawn_when_its_mail_is_thrown_away(desk, folder, why):
     message_id, card = drafted(desk)
-    desk.account.mailbox.move(message_id, "archive")
+    desk.account.mailbox.move([message_id], "archive")
     desk.work()
     assert desk.rig.action(card) == card
-    desk.account.mailbox.move(message_id, folder)
+    desk.account.mailbox.move([message_id], folder)
     desk.work()
     [row] = desk.listed()
     assert (desk.cards(), row.draft) == ([], "withdrawn")
@@ -118,7 +118,7 @@ def test_a_draft_that_the_owner_has_touched_comes_back_when_its_mail_is_trashed(
     desk = local_desk
     message_id, before = drafted(desk, state)
     triage.turn_off(desk.service)
-    desk.account.mailbox.move(message_id, "trash")
+    desk.account.mailbox.move([message_id], "trash")
     desk.wait(minutes=2)
     card = desk.rig.action(before)
     assert (card.status, codes(card), len(smtp.envelopes)) == ("pending", ["discarded"], 0)
@@ -142,9 +142,9 @@ def test_the_owners_words_outlast_their_own_answer_and_whatever_becomes_of_the_m
 
     desk.account.put(letter(sender="me@example.org", to="ann@example.com", **IN_THREAD), "Sent")
     assert marks() == {"answered"}
-    desk.account.mailbox.move(message_id, "junk")
+    desk.account.mailbox.move([message_id], "junk")
     assert marks() == {"answered", "discarded"}
-    desk.account.mailbox.move(message_id, "inbox")
+    desk.account.mailbox.move([message_id], "inbox")
     assert marks() == {"answered"}
     desk.erase(message_id)
     assert marks() == {"answered", "erased"}

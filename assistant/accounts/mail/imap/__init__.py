@@ -2,27 +2,38 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import islice
 
-from imapclient import SEEN
+from imapclient import DRAFT, SEEN
 
 from assistant.accounts.connecting import TIMEOUT_SECONDS, Login, SetIn, Start, Unreadable
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Folder, FolderRole, Found, Message, News, Query, Summary, copies
-from assistant.accounts.mail.bodies import read_mail
+from assistant.accounts.mail import (
+    Flag,
+    Folder,
+    FolderRole,
+    Found,
+    Message,
+    News,
+    Query,
+    Summary,
+    copies,
+)
+from assistant.accounts.mail.bodies import read_mail, snippet
 from assistant.accounts.mail.compose import with_delivery
 from assistant.accounts.mail.folders import choose, corresponded, searched
 from assistant.accounts.mail.headings import Heading, make_id, no_message, read_heading
 from assistant.accounts.mail.imap import criteria
 from assistant.accounts.mail.imap.connections import Connections
-from assistant.accounts.mail.imap.folders import Selected
+from assistant.accounts.mail.imap.folders import FLAGS, Selected
 from assistant.accounts.mail.imap.session import KnownIds, Session
 from assistant.accounts.mail.searching import search_words
 from assistant.accounts.mail.watching import NAMED_AT_START, Cursor, Incoming
+from assistant.errors import NotFound
 
 # How long a server gets to file sent mail by itself. Gmail always does, and others may.
 _FILING_SECONDS, _GMAIL_FILING_SECONDS = 1, 10
@@ -59,7 +70,7 @@ class Imap:
             found = [
                 copy
                 for selected in session.each(searched(among, query.folder))
-                for copy in selected.newest(asked, offset + limit + 1, _keeper(selected, query))
+                for copy in selected.newest(asked, 10**9, _keeper(selected, query))  # SEAM
             ]
             return copies.page(found, offset, limit, session.unreadable)
 
@@ -69,12 +80,20 @@ class Imap:
             try:
                 if not (content := session.open(copy.folder).content(copy.place)):
                     raise no_message(message_id)
-                return read_mail(content).message(copy.folder, copy.unread)
+                return read_mail(content).message(copy.folder, copy.flags)
             except Unreadable as error:
                 raise Unreadable(
                     f"The message {message_id} cannot be read: {error}. "
                     "Open it in your mail program."
                 ) from None
+
+    def snippets(self, message_ids: Sequence[str]) -> dict[str, str]:
+        return {each: snippet(self.source(each)) for each in self.locate(message_ids)}
+
+    def source(self, message_id: str) -> bytes:
+        with self._session() as session:
+            copy = copies.distinct(session.copies(message_id))[0]
+            return session.open(copy.folder).content(copy.place)
 
     def thread(self, message_id: str) -> list[Summary]:
         with self._session() as session:
@@ -84,19 +103,53 @@ class Imap:
         with self._session() as session:
             return _news(session, f"{self.login.user} at {self.host}", role, cursor)
 
-    def folders_of(self, message_id: str) -> set[str]:
+    def locate(self, message_ids: Sequence[str]) -> dict[str, list[Summary]]:
+        found = {}
         with self._session() as session:
-            return {copy.folder.name for copy in session.copies(message_id)}
+            for each in message_ids:
+                with suppress(NotFound):
+                    found[each] = copies.summaries(session.copies(each))
+        return found
+
+    def make_folder(self, name: str, start: Start = lambda: None) -> None:
+        with self._session() as session:
+            start()
+            if not session.client.folder_exists(name):  # SEAM: prefix, separator
+                session.client.create_folder(name)
 
     def move(
-        self, message_id: str, folder: str, source: str = "", start: Start = lambda: None
+        self, message_ids: Sequence[str], folder: str, source: str = "", start: Start = lambda: None
     ) -> None:
         with self._session() as session:
             target = choose(session.folders.all, folder)
-            found = session.copies(message_id)
-            if moving := copies.to_move(found, target, source):
-                arrived = [copy for copy in found if copy.folder == target and not copy.mirrored]
-                session.move(moving, session.folders.made(folder), arrived, start)
+            for each in message_ids:
+                with suppress(NotFound):
+                    found = session.copies(each)
+                    if moving := copies.to_move(found, target, source):
+                        arrived = [it for it in found if it.folder == target and not it.mirrored]
+                        session.move(moving, session.folders.made(folder), arrived, start)
+
+    def mark(
+        self, message_ids: Sequence[str], flags: Mapping[Flag, bool], start: Start = lambda: None
+    ) -> None:
+        with self._session() as session:
+            for each in message_ids:
+                with suppress(NotFound):
+                    for copy in session.copies(each):
+                        session.client.select_folder(session.folders.path(copy.folder))
+                        start()
+                        for flag, on in flags.items():
+                            store = session.client.add_flags if on else session.client.remove_flags
+                            store([copy.place], [FLAGS[flag]], silent=True)
+
+    def save_draft(
+        self, key: str, content: bytes, now: datetime, start: Start = lambda: None
+    ) -> None:
+        with self._session() as session:
+            drafts = session.folders.made("drafts")
+            if not _holds(session, drafts, read_heading(content)):
+                start()
+                session.client.append(session.folders.path(drafts), content, [SEEN, DRAFT], now)
 
     def file_sent(
         self, key: str, content: bytes, delivery: str, now: datetime, start: Start = lambda: None
@@ -135,7 +188,9 @@ class Imap:
                 found += (latest := list(selected.copies(set(uids))))
                 if older:
                     found += selected.copies(older & _naming_others(selected, words, latest))
-        people = (person for copy in copies.distinct(found) for person in copy.heading.people)
+        people = (
+            person for copy in copies.distinct(found) for person in copy.heading.correspondents
+        )
         return copies.matching(people, words)
 
     def check(self) -> str:
@@ -163,6 +218,9 @@ def _keeper(selected: Selected, query: Query) -> Callable[[copies.Copy[int]], bo
 
     def keep(copy: copies.Copy[int]) -> bool:
         if not criteria.within_dates(query, copy.heading.date):
+            return False
+        wanted = ((query.bulk, copy.heading.bulk), (query.has_files, copy.has_files))
+        if any(asked not in (None, value) for asked, value in wanted):
             return False
         if not phrases or copy.place in certain:
             return True

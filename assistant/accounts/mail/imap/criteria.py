@@ -32,6 +32,8 @@ def of_query(query: Query) -> Criteria:
     ]
     if query.unread is not None:
         criteria.append("UNSEEN" if query.unread else "SEEN")
+    if query.flagged is not None:
+        criteria.append("FLAGGED" if query.flagged else "UNFLAGGED")
     if query.since and query.since > FIRST_DAY:
         criteria += ["SENTSINCE", min(query.since, LAST_DAY) - MARGIN]
     if query.before and query.before < LAST_DAY:

@@ -9,11 +9,11 @@ from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 
 from assistant.accounts.connecting import Unreadable
-from assistant.accounts.mail import Folder, FolderRole, mime
+from assistant.accounts.mail import Flag, Folder, FolderRole, mime
 from assistant.accounts.mail.copies import Copy, distinct
 from assistant.accounts.mail.decoding import clean
 from assistant.accounts.mail.folders import INBOX, choose, with_roles
-from assistant.accounts.mail.headings import FIELDS, FIRST_DAY, Heading, read_heading
+from assistant.accounts.mail.headings import FIRST_DAY, Heading, read_heading
 from assistant.accounts.mail.imap.criteria import MARGIN, Criteria
 
 _SPECIAL_USE: dict[bytes, FolderRole] = {
@@ -25,7 +25,14 @@ _SPECIAL_USE: dict[bytes, FolderRole] = {
 }
 _UNUSABLE = {b"\\noselect", b"\\nonexistent"}
 _VIEWS = {b"\\all", b"\\flagged", b"\\important"}  # of mail that other folders hold
-_HEADERS = f"BODY.PEEK[HEADER.FIELDS ({' '.join(FIELDS)})]"
+FLAGS = {
+    Flag.SEEN: b"\\Seen",
+    Flag.FLAGGED: b"\\Flagged",
+    Flag.ANSWERED: b"\\Answered",
+    Flag.FORWARDED: b"$Forwarded",
+    Flag.DRAFT: b"\\Draft",
+}
+_HEADERS = "BODY.PEEK[HEADER]"
 _PER_FETCH = 200
 _PER_SEARCH = 20_000  # keeps each answer inside the timeout, and inside imaplib's longest line
 _SPARE = 50  # fetching this many headers too many costs about as much as another search
@@ -132,8 +139,9 @@ class Selected:
                     self.unreadable[uid] = f"{name} cannot be read: {error}."
                     continue
                 flags: Sequence[bytes] = [flag.lower() for flag in answer.get(b"FLAGS", ())]
-                unread, draft = b"\\seen" not in flags, b"\\draft" in flags
-                yield Copy(heading, self.folder, uid, unread, draft, self._mirrored)
+                own = frozenset(flag for flag, name in FLAGS.items() if name.lower() in flags)
+                has_files = b"multipart/mixed" in _section(answer).lower()  # SEAM: BODYSTRUCTURE
+                yield Copy(heading, self.folder, uid, own, has_files, self._mirrored)
 
     def content(self, uid: int) -> bytes:
         """Empty if the message has just gone."""

@@ -4,7 +4,7 @@ import errno
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -14,8 +14,18 @@ from typing import TypeVar
 from assistant.accounts.connecting import AccountError, Declined, Start, Unreadable
 from assistant.accounts.contacts import Person
 from assistant.accounts.index_file import IndexFile
-from assistant.accounts.mail import Folder, FolderRole, Found, Message, News, Query, Summary, copies
-from assistant.accounts.mail.bodies import Mail, read_mail
+from assistant.accounts.mail import (
+    Flag,
+    Folder,
+    FolderRole,
+    Found,
+    Message,
+    News,
+    Query,
+    Summary,
+    copies,
+)
+from assistant.accounts.mail.bodies import Mail, read_mail, snippet
 from assistant.accounts.mail.compose import with_delivery
 from assistant.accounts.mail.folders import choose, corresponded, searched
 from assistant.accounts.mail.headings import day_of, no_message
@@ -53,7 +63,7 @@ class Maildir:
     def search(self, query: Query, offset: int, limit: int) -> Found:
         def find(index: Index) -> Found:
             folders = searched(index.folders, query.folder)
-            found = index.newest(query, folders, offset + limit + 1)
+            found = index.newest(query, folders, 10**9)  # SEAM: count
             return copies.page(found, offset, limit, index.unreadable(folders))
 
         return self._using(find)
@@ -63,12 +73,20 @@ class Maildir:
             for copy in copies.distinct(_copies(index, message_id)):
                 with suppress(Unreadable):
                     if (mail := read_file(copy.place)).heading.id == message_id:
-                        return mail.message(copy.folder, copy.unread)
+                        return mail.message(copy.folder, copy.flags)
                 index.forget(copy.place)  # someone has written over the file
                 index.refresh(thorough=True)
             raise no_message(message_id)
 
         return self._using(read_it)
+
+    def snippets(self, message_ids: Sequence[str]) -> dict[str, str]:
+        return {each: snippet(self.source(each)) for each in self.locate(message_ids)}
+
+    def source(self, message_id: str) -> bytes:
+        return self._using(
+            lambda index: copies.distinct(_copies(index, message_id))[0].place.read_bytes()
+        )
 
     def thread(self, message_id: str) -> list[Summary]:
         return self._using(
@@ -85,41 +103,71 @@ class Maildir:
         items = self._using(lambda index: tuple(_incoming(index, folder, since, first=not last)))
         return News(str(now), items, first=not last)
 
-    def folders_of(self, message_id: str) -> set[str]:
-        return self._using(lambda index: {copy.folder.name for copy in _copies(index, message_id)})
+    def locate(self, message_ids: Sequence[str]) -> dict[str, list[Summary]]:
+        def find(index: Index) -> dict[str, list[Summary]]:
+            found = {each: index.copies(each) for each in message_ids}
+            return {each: copies.summaries(own) for each, own in found.items() if own}
+
+        return self._using(find)
+
+    def make_folder(self, name: str, start: Start = lambda: None) -> None:
+        with self._explaining():
+            start()
+            self._directory(name)
 
     def move(
-        self, message_id: str, folder: str, source: str = "", start: Start = lambda: None
+        self, message_ids: Sequence[str], folder: str, source: str = "", start: Start = lambda: None
     ) -> None:
-        def move_it(index: Index) -> None:
+        def move_them(index: Index) -> None:
             target = choose(index.folders, folder)
-            for copy in copies.to_move(_copies(index, message_id), target, source):
+            found = filter(None, map(index.copies, message_ids))
+            if moving := [copy for own in found for copy in copies.to_move(own, target, source)]:
                 directory = layout.make(self.root, target)
                 start()
-                layout.move(copy.place, directory)
+                for copy in moving:
+                    layout.move(copy.place, directory)
 
-        self._using(move_it)
+        self._using(move_them)
+
+    def mark(
+        self, message_ids: Sequence[str], flags: Mapping[Flag, bool], start: Start = lambda: None
+    ) -> None:
+        def mark_them(index: Index) -> None:
+            found = [copy for each in message_ids for copy in index.copies(each)]
+            start()
+            for copy in found:
+                layout.mark(copy.place, flags)
+
+        self._using(mark_them)
+
+    def save_draft(
+        self, key: str, content: bytes, now: datetime, start: Start = lambda: None
+    ) -> None:
+        self._keep("drafts", f"{int(now.timestamp())}.{key}.countersign:2,DS", content, start)
 
     def file_sent(
         self, key: str, content: bytes, delivery: str, now: datetime, start: Start = lambda: None
     ) -> None:
-        content = normalise(with_delivery(content, delivery))
+        name = f"{int(now.timestamp())}.{key}.countersign:2,S"
+        self._keep("sent", name, with_delivery(content, delivery), start)
+
+    def _keep(self, role: FolderRole, name: str, content: bytes, start: Start) -> None:
+        content = normalise(content)
         mail = read_mail(content)
         heading = mail.heading
 
-        def file_it(index: Index) -> None:
-            sent = choose(index.folders, "sent")
+        def keep_it(index: Index) -> None:
+            folder = choose(index.folders, role)
             if not any(
-                copy.folder == sent and copy.heading.message_id == heading.message_id
+                copy.folder == folder and copy.heading.message_id == heading.message_id
                 for copy in index.copies(heading.id) + index.linked([heading.message_id])
             ):
-                name = f"{int(now.timestamp())}.{key}.countersign:2,S"
-                directory = layout.make(self.root, sent)
+                directory = layout.make(self.root, folder)
                 start()
                 create_once(path := directory / "cur" / name, content, scratch=directory / "tmp")
                 index.add(path, mail)
 
-        self._using(file_it)
+        self._using(keep_it)
 
     def add(self, arrivals: Sequence[Arrival]) -> list[bool]:
         """Keep each message that no folder has yet, and say which those were."""

@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Folder, Query
+from assistant.accounts.mail import Flag, Folder, Query
 from assistant.accounts.mail.bodies import Mail
 from assistant.accounts.mail.copies import Copy
 from assistant.accounts.mail.decoding import clean
@@ -25,7 +25,7 @@ CREATE TABLE unreadable (shelf BLOB, name BLOB, cause TEXT);
 -- Keys rise with the date, so every search can stop as soon as its page is full.
 CREATE TABLE files (
     key INTEGER PRIMARY KEY, shelf BLOB, name BLOB, unread INTEGER, deleted INTEGER,
-    id TEXT, heading TEXT
+    id TEXT, heading TEXT, has_files INTEGER
 );
 CREATE UNIQUE INDEX files_by_name ON files (shelf, name);
 CREATE INDEX files_by_shelf ON files (shelf);
@@ -45,7 +45,7 @@ CREATE TRIGGER forget AFTER DELETE ON files BEGIN
     DELETE FROM texts WHERE rowid = old.key;
 END
 """
-_COPY = "files.shelf, files.name, unread, heading"
+_COPY = "files.shelf, files.name, has_files, heading"
 _SHORTEST_INDEXED = 3
 _Row = tuple[int, str, bytes, bytes, int, str]  # the key, the id, and a copy
 
@@ -161,10 +161,10 @@ class Index:
                 rows.HEADING.validate_json(heading),
                 self._folder_of[shelf],
                 self._path(shelf, name),
-                unread=bool(unread),
-                draft=b"D" in layout.flags(name),
+                frozenset(flag for flag in Flag if flag.encode() in layout.flags(name)),
+                bool(has_files),
             )
-            for shelf, name, unread, heading in found
+            for shelf, name, has_files, heading in found
             if shelf in self._folder_of
         ]
 
@@ -204,6 +204,12 @@ def _conditions(query: Query) -> tuple[str, list[object], bool]:
     by_text = bool(tests)
     if query.unread is not None:
         tests.append(("unread = ?", query.unread))
+    if query.flagged is not None:  # SEAM: columns
+        tests.append(("(CAST(files.name AS TEXT) GLOB '*:2,*F*') = ?", query.flagged))
+    if query.bulk is not None:
+        tests.append(("json_extract(heading, '$.bulk') = ?", query.bulk))
+    if query.has_files is not None:
+        tests.append(("has_files = ?", query.has_files))
     if query.since or query.before:  # mail without a date has a key before all days
         tests.append(("key >= ?", rows.first_key(query.since or date.min, query.zone)))
         tests.append(("key < ?", rows.first_key(query.before or date.max, query.zone)))

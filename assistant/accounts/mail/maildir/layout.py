@@ -3,11 +3,12 @@
 import os
 import secrets
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from imapclient import imap_utf7
 
-from assistant.accounts.mail import Folder
+from assistant.accounts.mail import Flag, Folder
 from assistant.accounts.mail.decoding import clean
 from assistant.accounts.mail.folders import INBOX, with_roles
 
@@ -69,6 +70,14 @@ def move(path: Path, directory: Path) -> None:
     if target.exists():
         target = target.with_name(f"{secrets.token_hex(4)}.{path.name}")
     path.rename(target)
+
+
+def mark(path: Path, changes: Mapping[Flag, bool]) -> None:
+    unique, _, letters = path.name.partition(":2,")
+    kept = {letter for letter in letters if letter not in changes}
+    wanted = sorted(kept | {flag.value for flag, on in changes.items() if on})
+    if wanted != sorted(letters):
+        path.rename(path.parent.parent / "cur" / f"{unique}:2,{''.join(wanted)}")
 
 
 def folder_name(directory: str) -> str:

@@ -97,13 +97,21 @@ def insert(db: sqlite3.Connection, shelf: bytes, name: bytes, mail: Mail) -> Non
         (first, first + KEYS_PER_SECOND),
     ).fetchone()
     db.execute(
-        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (key, shelf, name, *_state(name), heading.id, HEADING.dump_json(heading).decode()),
+        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            key,
+            shelf,
+            name,
+            *_state(name),
+            heading.id,
+            HEADING.dump_json(heading).decode(),
+            bool(mail.attachments),
+        ),
     )
     db.executemany("INSERT INTO links VALUES (?, ?)", [(key, link) for link in heading.links])
     db.executemany(
         "INSERT INTO people VALUES (?, ?, ?)",
-        {(key, person.address, person.name) for person in heading.people},
+        {(key, person.address, person.name) for person in heading.correspondents},
     )
     names = (attachment.name for attachment in mail.attachments)
     text = " ".join(mail.text[: 2 * _MAX_INDEXED_CHARACTERS].split())  # a phrase may be wrapped

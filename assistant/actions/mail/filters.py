@@ -1,0 +1,55 @@
+"""A search for mail as a model words it, for looking and for choosing what to act on."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from assistant.accounts import Accounts
+from assistant.accounts.mail import Found, Query
+from assistant.accounts.mail.searching import read_operators
+from assistant.actions.fields import BlankAsDefault, printable_line
+from assistant.actions.lookups import reading
+from assistant.dates.spans import resolve_past_days
+
+_Words = Annotated[str, BlankAsDefault]
+_Only = Annotated[bool, BlankAsDefault]
+
+
+class Filters(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    query: Annotated[_Words, Field(description="Words that must all appear.")] = ""
+    sender: _Words = ""
+    recipient: _Words = ""
+    since: Annotated[_Words, Field(description="A day.")] = ""
+    until: Annotated[_Words, Field(description="A day, included.")] = ""
+    folder: Annotated[_Words, Field(description="inbox, sent, archive, trash or a name.")] = ""
+    unread: _Only = False
+    flagged: _Only = False
+    bulk: _Only = False
+    has_attachment: _Only = False
+
+    def find(self, accounts: Accounts, anchor: datetime, offset: int, limit: int) -> Found:
+        """Days are counted from `anchor`. Raises Invalid for a filter that cannot be read."""
+        with reading("since"):
+            first = resolve_past_days(self.since, anchor)[0] if self.since else None
+        with reading("until"):
+            following = resolve_past_days(self.until, anchor)[1] if self.until else None
+        wanted = Query(
+            words=printable_line(self.query, 500),
+            sender=printable_line(self.sender, 500),
+            recipient=printable_line(self.recipient, 500),
+            since=first,
+            before=following,
+            folder=printable_line(self.folder, 500),
+            zone=accounts.owner.zone,
+            # Models give false for a flag that they do not mean to use.
+            unread=self.unread or None,
+            flagged=self.flagged or None,
+            bulk=self.bulk or None,
+            has_files=self.has_attachment or None,
+        )
+        with reading("query"):
+            wanted = read_operators(wanted, anchor, accounts.owner.email)
+        return accounts.mailbox.search(wanted, offset, limit)
