@@ -5,12 +5,12 @@ import json
 from flask import abort, request
 from flask_openapi import OpenAPI
 
-from approvals_ui.api import actions, routines
+from approvals_ui.api import actions, mail, routines
 from approvals_ui.api.permissions import require_token
 from approvals_ui.api.routes import blueprint
 from approvals_ui.site import API_PREFIX
 
-__all__ = ["actions", "blueprint", "register", "routines"]
+__all__ = ["actions", "blueprint", "mail", "register", "routines"]
 
 MAX_NESTING = 32
 _TOO_DEEP = f"The JSON is nested more than {MAX_NESTING} levels deep. No route takes that."

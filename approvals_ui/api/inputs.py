@@ -104,15 +104,6 @@ class Search(Paged):
     q: Words = Field("", description="Words that must all appear.")
 
 
-class MessageFilter(Search):
-    folder: Words = Field("", description="A name, or inbox, sent, archive, trash, drafts or junk.")
-    sender: Words = ""
-    recipient: Words = ""
-    since: date | None = None
-    before: date | None = None
-    unread: bool | None = None
-
-
 class EventFilter(Search):
     start: date | None = Field(None, description="The first day. Today if left out.")
     end: date | None = Field(None, description="The day after the last. A week on if left out.")

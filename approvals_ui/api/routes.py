@@ -14,8 +14,7 @@ from approvals_ui.api.permissions import caller
 from approvals_ui.schemas import accounts as shapes
 from approvals_ui.schemas import requests
 from approvals_ui.site import API_PREFIX, service
-from assistant.accounts.mail import Query
-from assistant.service.reading import agenda, mail_search, queries
+from assistant.service.reading import agenda, queries
 from assistant.service.requests import submit
 
 JSON_LINES = "application/jsonl"
@@ -89,24 +88,6 @@ def list_events(query: inputs.EventFilter) -> Response:
     listing = agenda.events(service(), *agenda.period(service(), query.start, query.end))
     found = agenda.matching(listing, agenda.with_addresses(service(), agenda.split(query.q)))
     return as_json(shapes.EventList.of(found, query.position or 0, query.limit))
-
-
-@blueprint.get("/messages", responses={200: shapes.MessageList})
-def list_messages(query: inputs.MessageFilter) -> Response:
-    """Search mail, newest first"""
-    filters = query.model_dump(exclude={"q", "cursor", "limit"})
-    offset = query.position or 0
-    found = mail_search.search(service(), Query(query.q, **filters), offset, query.limit)
-    return as_json(
-        shapes.MessageList.of(found, offset + query.limit, service().accounts.owner.zone)
-    )
-
-
-@blueprint.get("/messages/<id>", responses={200: shapes.WholeMessage})
-def get_message(path: inputs.ById) -> Response:
-    """Read a mail, without marking it as read"""
-    accounts = service().accounts
-    return as_json(shapes.WholeMessage.whole(accounts.mailbox.read(path.id), accounts.owner.zone))
 
 
 @blueprint.get("/contacts", responses={200: shapes.ContactList})

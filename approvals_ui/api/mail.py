@@ -1,0 +1,40 @@
+"""The routes for reading mail."""
+
+from datetime import date
+
+from flask import Response
+from pydantic import Field
+
+from approvals_ui.api.inputs import ById, Search, Words
+from approvals_ui.api.routes import as_json, blueprint
+from approvals_ui.schemas import accounts as shapes
+from approvals_ui.site import service
+from assistant.accounts.mail import Query
+from assistant.service.reading import mail_search
+
+
+class MessageFilter(Search):
+    folder: Words = Field("", description="A name, or inbox, sent, archive, trash, drafts or junk.")
+    sender: Words = ""
+    recipient: Words = ""
+    since: date | None = None
+    before: date | None = None
+    unread: bool | None = None
+
+
+@blueprint.get("/messages", responses={200: shapes.MessageList})
+def list_messages(query: MessageFilter) -> Response:
+    """Search mail, newest first"""
+    filters = query.model_dump(exclude={"q", "cursor", "limit"})
+    offset = query.position or 0
+    found = mail_search.search(service(), Query(query.q, **filters), offset, query.limit)
+    return as_json(
+        shapes.MessageList.of(found, offset + query.limit, service().accounts.owner.zone)
+    )
+
+
+@blueprint.get("/messages/<id>", responses={200: shapes.WholeMessage})
+def get_message(path: ById) -> Response:
+    """Read a mail, without marking it as read"""
+    accounts = service().accounts
+    return as_json(shapes.WholeMessage.whole(accounts.mailbox.read(path.id), accounts.owner.zone))
