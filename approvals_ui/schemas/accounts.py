@@ -1,13 +1,13 @@
-"""The JSON for events, mail and contacts. These shapes are public."""
+"""The JSON for events and mail. These shapes are public."""
 
-from collections.abc import Sequence
 from datetime import tzinfo
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from approvals_ui.schemas.contacts import ContactList as ContactList
 from approvals_ui.schemas.requests import Caution, Shape, Time
-from assistant.accounts import calendars, contacts, mail
+from assistant.accounts import calendars, mail
 
 
 class Event(Shape):
@@ -104,26 +104,4 @@ class MessageList(BaseModel):
             items=[Message.of(each, zone) for each in found.items],
             next=str(end) if found.more else None,
             warnings=[Caution(code="mail_unreadable", message=each) for each in found.unreadable],
-        )
-
-
-class Contact(Shape):
-    name: str
-    emails: list[str]
-    groups: list[str]
-
-
-class ContactList(BaseModel):
-    items: list[Contact]
-    next: str | None
-    warnings: list[Caution]
-
-    @classmethod
-    def of(
-        cls, found: Sequence[contacts.Contact], unreadable: Sequence[str], offset: int, limit: int
-    ) -> Self:
-        return cls(
-            items=[Contact.copying(each) for each in found[offset : offset + limit]],
-            next=str(offset + limit) if offset + limit < len(found) else None,
-            warnings=[Caution(code="contact_unreadable", message=each) for each in unreadable],
         )

@@ -34,10 +34,8 @@ _RESPONDERS_BY_VALUE = {
     "X-POST-MessageClass": "9; autoresponder",  # Mailtraq
     "Delivered-To": "autoresponder",  # qmail
 }
-_LISTS = (
-    *("List-Id", "List-Unsubscribe", "List-Post", "List-Help"),  # RFC 2369, 2919
-    *("Mailing-List", "X-Mailing-List", "X-BeenThere", "X-ML-Name"),
-)
+_DISCUSSIONS = ("Mailing-List", "X-Mailing-List", "X-BeenThere", "X-ML-Name")
+_LISTS = ("List-Id", "List-Unsubscribe", "List-Post", "List-Help", *_DISCUSSIONS)  # RFC 2369, 2919
 # Majordomo and its like have none of those headers, and name themselves only in Sender.
 _LIST_OWNER = re.compile(r"(^|[\s<])owner-[^@\s]+@|-(owner|request|bounces)@", re.IGNORECASE)
 _AWAY = (
@@ -56,7 +54,7 @@ def recognise(root: mime.Part, heading: "Heading") -> str:
     """One of the kinds above, or nothing for a person's mail."""
     sender = heading.sender.address.partition("@")[0] if heading.sender else ""
     submitted = _keyword(root, "Auto-Submitted")  # RFC 3834
-    precedence = _keyword(root, "Precedence") or _keyword(root, "X-Precedence")
+    precedence = _precedence(root)
     no_return = "".join(root.get("Return-Path", "").split()) == "<>"
     if (
         _reports_delivery(root)
@@ -69,7 +67,7 @@ def recognise(root: mime.Part, heading: "Heading") -> str:
         return OURS
     if _names_a_responder(root, heading):
         return AUTO_REPLY
-    if any(name in root for name in _LISTS) or _LIST_OWNER.search(root.get("Sender", "")):
+    if _names_a_list(root):
         return LIST
     # Lists set these precedences on people's mail too, so they count only where no list is named.
     if no_return or precedence == "junk" or (precedence == "bulk" and _is_a_reply(heading)):
@@ -78,14 +76,37 @@ def recognise(root: mime.Part, heading: "Heading") -> str:
         return NOTICE
     # A contact form sends from such an address, and names the person in Reply-To.
     unanswerable = all(
-        _NO_REPLY.search(person.address.partition("@")[0])
+        takes_no_replies(person.address)
         for person in heading.reply_to or filter(None, [heading.sender])
     )
     return LIST if precedence in ("bulk", "list") or (sender and unanswerable) else ""
 
 
-def is_bulk(root: mime.Part) -> bool:
-    return any(name in root for name in _LISTS) or _keyword(root, "Precedence") in ("bulk", "list")
+def is_bulk(root: mime.Part, kind: str) -> bool:
+    """Whether it went to many. Responders and receipts set a precedence too, and go to one."""
+    return kind == LIST and (_names_a_list(root) or _precedence(root) in ("bulk", "list"))
+
+
+def is_generated(root: mime.Part) -> bool:
+    """Whether a program chose its From. A list for discussion passes on that of its member."""
+    posting = _keyword(root, "List-Post") not in ("", "no") or any(n in root for n in _DISCUSSIONS)
+    if posting or _LIST_OWNER.search(root.get("Sender", "")):
+        return False
+    return "List-Unsubscribe" in root or _keyword(root, "Auto-Submitted") == "auto-generated"
+
+
+def takes_no_replies(address: str) -> bool:
+    """Whether the address says so itself, before the @ or in a subdomain."""
+    local, _, domain = address.partition("@")
+    return any(_NO_REPLY.search(part) for part in (local, *domain.split(".")[:-2]))
+
+
+def _names_a_list(root: mime.Part) -> bool:
+    return any(name in root for name in _LISTS) or bool(_LIST_OWNER.search(root.get("Sender", "")))
+
+
+def _precedence(root: mime.Part) -> str:
+    return _keyword(root, "Precedence") or _keyword(root, "X-Precedence")
 
 
 def _names_a_responder(root: mime.Part, heading: "Heading") -> bool:

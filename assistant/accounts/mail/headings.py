@@ -9,14 +9,14 @@ from email import utils
 
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Flag, Folder, Summary, automatic, mime
+from assistant.accounts.mail import Flag, Folder, Summary, automatic, mime, relays
 from assistant.accounts.mail.decoding import ENCODED_WORD, decode, decode_header, raw_bytes
 from assistant.errors import NotFound
 
 DELIVERY_HEADER = "X-Countersign-Delivery"
 _IDENTIFYING = ("Message-ID", "Date", "From", "To", "Subject")
-# Every header that is read here.
-FIELDS = (
+# Without one of these, it is no mail.
+_FIELDS = (
     *_IDENTIFYING,
     *("Cc", "Bcc", "Reply-To", "References", "In-Reply-To", "Content-Type", "Return-Path"),
     DELIVERY_HEADER,
@@ -44,6 +44,9 @@ class Heading:
     delivery: str
     bulk: bool
     automatic: str = ""
+    # Set if the sender is a list or a program that writes under this person's name. The address
+    # is only what a header claims, and empty if none does.
+    on_behalf_of: Person | None = None
 
     @property
     def recipients(self) -> tuple[Person, ...]:
@@ -55,8 +58,8 @@ class Heading:
 
     @property
     def correspondents(self) -> tuple[Person, ...]:
-        """Those of its people whom a name may be taken to mean."""
-        return self.people
+        """Its people, each under a name that may be taken to mean that address."""
+        return relays.renamed(self.people, self.sender if self.on_behalf_of else None)
 
     @property
     def links(self) -> frozenset[str]:
@@ -85,7 +88,7 @@ class Heading:
 def read_heading(content: bytes) -> Heading:
     """The headers are enough, unless they lack a Message-ID: then the id needs the body."""
     headers, body = mime.split(mime.normalise(content))
-    if not any(name in headers for name in FIELDS):
+    if not any(name in headers for name in _FIELDS):
         raise Unreadable("it has no mail headers" if content.strip() else "it is empty")
     label = headers.get_content_charset("")
 
@@ -112,9 +115,11 @@ def read_heading(content: bytes) -> Heading:
         date=date,
         # Only mail that was received has a Return-Path, and there the header is a stranger's.
         delivery="" if "Return-Path" in headers else decode_header(headers[DELIVERY_HEADER] or ""),
-        bulk=automatic.is_bulk(headers),
+        bulk=False,
+        on_behalf_of=relays.author(headers, senders[0], people) if senders else None,
     )
-    return replace(heading, automatic=automatic.recognise(headers, heading))
+    kind = automatic.recognise(headers, heading)
+    return replace(heading, automatic=kind, bulk=automatic.is_bulk(headers, kind))
 
 
 def _people(value: str, label: str) -> list[Person]:

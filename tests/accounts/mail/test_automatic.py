@@ -84,3 +84,20 @@ def test_a_list_that_names_itself_only_as_the_sender_is_no_responder():
 )
 def test_a_report_is_automatic_unless_a_person_passes_it_on(outer, inner, kind):
     assert read_mail(REPORT % (outer, inner)).heading.automatic == kind
+
+
+@pytest.mark.parametrize(
+    ("headers", "bulk"),
+    [
+        ({"list_unsubscribe": "<https://example.com/u>"}, True),
+        ({"list_id": "<dev.example.com>", "subject": "Re: Hi"}, True),
+        ({"precedence": "Bulk"}, True),
+        ({"subject": "How do I unsubscribe?"}, False),
+        ({"sender": "Shop <do-not-reply@example.com>", "feedback_id": "1:2:ses"}, False),
+        ({"precedence": "bulk", "auto_submitted": "auto-generated"}, False),
+        ({"precedence": "bulk", "auto_submitted": "auto-replied"}, False),
+        ({"sender": "MAILER-DAEMON@example.com", "list_id": "<dev.example.com>"}, False),
+    ],
+)
+def test_newsletters_and_lists_are_bulk_and_mail_to_one_person_is_not(headers, bulk):
+    assert read_mail(letter(**headers)).heading.bulk is bulk
