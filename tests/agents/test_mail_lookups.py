@@ -3,7 +3,8 @@
 import pytest
 
 from assistant import untrusted
-from assistant.agents.lookups.mail import MAX_TEXT, PAGE
+from assistant.agents.lookups.mail import PAGE
+from assistant.agents.lookups.mail_reading import MAX_TEXT
 from tests.support.inbox import Desk, desk, dovecot, local_desk  # noqa: F401
 from tests.support.waiting import free_port
 

@@ -6,17 +6,29 @@ from copy import copy
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import cast
+from urllib.parse import unquote
 
 from inscriptis import Inscriptis
 from inscriptis.css_profiles import CSS_PROFILES
 from inscriptis.model.config import ParserConfig
 from lxml import etree, html
 
-from assistant.accounts.mail import Attachment, Flag, Folder, Message, automatic, mime
+from assistant.accounts.mail import (
+    Attachment,
+    Flag,
+    Folder,
+    Message,
+    Unsubscribing,
+    automatic,
+    mime,
+)
 from assistant.accounts.mail.decoding import clean, decode, decode_header, raw_bytes
 from assistant.accounts.mail.headings import Heading, read_date, read_heading
 
 SNIPPET_LENGTH = 160
+# Every browser draws these, and none of them can hold a script.
+PICTURES = ("image/png", "image/jpeg", "image/jpg", "image/gif", "image/webp", "image/bmp")
+_DELIVERY_HEADERS = ("X-Original-To", "Envelope-To", "X-Envelope-To", "Delivered-To")
 _MAX_TEXT_BYTES = 2 * 2**20
 _OPAQUE = (b"base64", b"binary")
 _TOKEN = re.compile(r"[\w.-]{1,40}", re.ASCII)
@@ -42,6 +54,9 @@ class Mail:
     html: str
     attachments: tuple[Attachment, ...]
     received_at: datetime | None
+    pictures: tuple[Attachment, ...]
+    delivered_to: tuple[str, ...]
+    unsubscribing: Unsubscribing
 
     def message(self, folder: Folder, flags: frozenset[Flag]) -> Message:
         heading = self.heading
@@ -54,7 +69,10 @@ class Mail:
             html=self.html,
             attachments=self.attachments,
             received_at=self.received_at,
+            pictures=self.pictures,
             bcc=heading.bcc,
+            delivered_to=self.delivered_to,
+            unsubscribing=self.unsubscribing,
         )
 
 
@@ -68,12 +86,41 @@ def read_mail(content: bytes) -> Mail:
     )
     heading = replace(heading, automatic=automatic.recognise(root, heading))
     received_at = read_date(root.get("Received", "").rpartition(";")[2])
-    return Mail(heading, _text(root), _html(root), attachments, received_at)
+    page = _html(root)
+    shown = {unquote(name) for name in re.findall(r"cid:([^\s\"'<>)]+)", page, re.IGNORECASE)}
+    pictures = tuple(
+        each for each in attachments if each.content_id in shown and each.content_type in PICTURES
+    )
+    return Mail(
+        heading,
+        _text(root),
+        page,
+        tuple(each for each in attachments if each not in pictures),
+        received_at,
+        pictures,
+        _delivered_to(root),
+        _unsubscribing(root),
+    )
 
 
 def snippet(content: bytes) -> str:
     """How the text begins, in one line. `content` may be only the beginning of a mail."""
     return " ".join(read_mail(content).text.split())[:SNIPPET_LENGTH]
+
+
+def _delivered_to(root: mime.Part) -> tuple[str, ...]:
+    """Each server writes above the last one, so the address that the sender used comes first."""
+    values = [value for name in _DELIVERY_HEADERS for value in root.get_all(name, [])[:20][::-1]]
+    found = re.findall(r"[^\s<>,;]+@[^\s<>,;]+", decode(raw_bytes(" ".join(values))))
+    return tuple(dict.fromkeys(found))[:20]
+
+
+def _unsubscribing(root: mime.Part) -> Unsubscribing:
+    named = "".join(decode_header(root.get("List-Unsubscribe", "")).split())
+    links = tuple(re.findall(r"<((?:https?|mailto):[^<>]+)>", named, re.IGNORECASE)[:10])
+    asked = "".join(root.get("List-Unsubscribe-Post", "").split()).lower()
+    secure = any(link.lower().startswith("https:") for link in links)
+    return Unsubscribing(links, one_click=secure and asked == "list-unsubscribe=one-click")
 
 
 def _is_text(part: mime.Part) -> bool:
@@ -127,7 +174,9 @@ def _attachment(part: mime.Part) -> Attachment:
     extension = _EXTENSIONS.get(kind) or mimetypes.guess_extension(kind) or ""
     given = {key: _parameter(part, key) for key in ("charset", "method")}
     parameters = {key: value for key, value in given.items() if _TOKEN.fullmatch(value)}
-    return Attachment(name[-255:] or f"attachment{extension}", kind, content, parameters)
+    content_id = decode_header(part["Content-ID"] or "").strip("<> ")
+    name = name[-255:] or f"attachment{extension}"
+    return Attachment(name, kind, content, parameters, content_id=content_id)
 
 
 def _name(part: mime.Part) -> str:

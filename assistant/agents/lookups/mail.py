@@ -1,4 +1,4 @@
-"""Searching and reading mail."""
+"""Searching mail."""
 
 from collections.abc import Sequence
 from datetime import timedelta, tzinfo
@@ -7,10 +7,10 @@ from typing import Annotated
 from pydantic import Field
 
 from assistant import untrusted
-from assistant.accounts.mail import Folder, Message, Query, Summary
+from assistant.accounts.mail import Folder, Query, Summary
 from assistant.accounts.mail.folders import searched
 from assistant.accounts.mail.searching import read_operators
-from assistant.actions.fields import BlankAsDefault, printable, printable_line
+from assistant.actions.fields import BlankAsDefault, printable_line
 from assistant.actions.lookups import lookup, reading
 from assistant.actions.mail import originals
 from assistant.dates import describe_day
@@ -19,7 +19,6 @@ from assistant.service.requests.turn import Turn
 
 PAGE = 20
 MAX_NEAR = 3
-MAX_TEXT = 12_000
 MAX_LIST = 12_000
 
 _Words = Annotated[str, BlankAsDefault]
@@ -72,28 +71,6 @@ def search_email(
     return "\n".join(lines)
 
 
-@lookup(reads="mail")
-def read_email(
-    turn: Turn,
-    message_id: Annotated[str, Field(description="From search_email.")],
-    part: Annotated[int, Field(ge=1, description="Of a long text."), BlankAsDefault] = 1,
-) -> str:
-    """Read a mail and list its thread. It stays unread."""
-    accounts = turn.service.accounts
-    zone, message = accounts.owner.zone, accounts.mailbox.read(message_id.strip())
-    text = printable(message.text).strip()
-    shown = text[(part - 1) * MAX_TEXT : part * MAX_TEXT]
-    lines = [untrusted.wrapped(f"{_headers(message, zone)}\n\n{shown}", 2 * MAX_TEXT)]
-    if len(text) > part * MAX_TEXT:
-        lines.append(f"The text goes on in part {part + 1}.")
-    thread = accounts.mailbox.thread(message.summary.id)
-    if len(thread) > 1:
-        latest = "\n".join(f"- {_line(each, zone)}" for each in thread[-PAGE:])
-        lines.append(f"Its thread has {len(thread)} messages. The latest, oldest first:")
-        lines.append(untrusted.wrapped(latest, MAX_LIST))
-    return "\n".join(lines)
-
-
 def _nothing(query: Query, folders: Sequence[Folder], page: int) -> str:
     """What was searched and what was not, so that it cannot be taken for an empty mailbox."""
     parts = [
@@ -132,17 +109,3 @@ def _line(mail: Summary, zone: tzinfo) -> str:
         "unread" if mail.unread else "",
     ]
     return f"{originals.sent_at(mail, zone)}: {', '.join(filter(None, parts))} [{mail.id}]"
-
-
-def _headers(message: Message, zone: tzinfo) -> str:
-    mail = message.summary
-    headers = {
-        "From": originals.author(mail),
-        "Reply-To": ", ".join(map(str, message.reply_to)),
-        "To": ", ".join(map(str, mail.to)),
-        "Cc": ", ".join(map(str, mail.cc)),
-        "Date": originals.sent_at(mail, zone),
-        "Subject": originals.subject(mail),
-        "Attached": ", ".join(each.name for each in message.attachments),
-    }
-    return "\n".join(f"{name}: {printable_line(v, 1000)}" for name, v in headers.items() if v)
