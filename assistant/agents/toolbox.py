@@ -6,14 +6,14 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from inspect import getdoc, signature
+from inspect import getdoc, isclass, signature
 from itertools import islice
 from typing import Annotated, Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import SystemMessage
 from langchain_core.tools import BaseTool, StructuredTool, tool
-from pydantic import Field, create_model
+from pydantic import BaseModel, Field, create_model
 
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.tools import RemoteTool
@@ -73,6 +73,14 @@ def equip(team: Team, names: Sequence[str]) -> tuple[list[BaseTool], list[Middle
 def _lookup_tool(name: str) -> BaseTool:
     function = LOOKUPS[name].function
     _turn, *arguments = signature(function).parameters.values()
+    if arguments and isclass(model := arguments[0].annotation) and issubclass(model, BaseModel):
+        # The lookup takes all its arguments as one model.
+        return StructuredTool(
+            name=name,
+            description=getdoc(function) or "",
+            args_schema=model,
+            func=lambda **args: function(current_turn(), model(**args)),
+        )
     fields: dict[str, Any] = {
         it.name: (it.annotation, ... if it.default is it.empty else it.default) for it in arguments
     }
