@@ -11,12 +11,14 @@ from approvals_ui.schemas.requests import Problem
 from assistant.accounts.connecting import AccountError
 from assistant.actions.fields import MAX_TEXT
 from assistant.errors import Conflict, Invalid, NotFound, Refusal, TooMany, Unavailable
+from assistant.service.uploads import TooLarge
 
 log = logging.getLogger(__name__)
 
 _STATUSES: dict[type[Refusal], int] = {
     NotFound: 404,
     Conflict: 409,
+    TooLarge: 413,
     Invalid: 422,
     TooMany: 429,
     AccountError: 502,

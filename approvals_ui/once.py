@@ -9,7 +9,7 @@ import secrets
 from collections.abc import Callable
 from copy import deepcopy
 from functools import wraps
-from typing import Any
+from typing import IO, Any
 
 from flask import Flask, Response, flash, get_flashed_messages, make_response, request, session
 from flask.typing import ResponseReturnValue
@@ -69,9 +69,16 @@ def _once(view: Callable[..., Any]) -> Callable[..., ResponseReturnValue]:
 def _content() -> object:
     files = []
     for name, upload in request.files.items(multi=True):
-        files.append((name, upload.filename, hashlib.sha256(upload.read()).digest()))
+        files.append((name, upload.filename, _hash(upload.stream)))
         upload.seek(0)
     return request.full_path, list(request.form.items(multi=True)), files
+
+
+def _hash(stream: IO[bytes]) -> bytes:
+    found = hashlib.sha256()
+    while piece := stream.read(2**20):
+        found.update(piece)
+    return found.digest()
 
 
 def _first(attempt: Attempt, carry_out: Callable[[], Response], key: bytes) -> Response:

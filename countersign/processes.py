@@ -10,9 +10,10 @@ from wsgiref.types import WSGIApplication
 
 from waitress.server import create_server
 
-from approvals_ui.app import MAX_BODY_BYTES, create_app
+from approvals_ui.app import create_app
 from approvals_ui.pages.live import MAX_STREAMS
 from approvals_ui.site import Site, following
+from approvals_ui.uploading import MAX_FORM_BYTES
 from assistant.errors import Refusal
 from countersign.connecting.parts import CALENDAR, CONTACTS, LOGINS, MAILBOX, MODEL
 from countersign.connecting.setup import Setup
@@ -99,8 +100,8 @@ def _start_web(reloader: Reloader, host: str, port: int) -> str:
             channel_request_lookahead=1,  # so that a stream learns at once that its tab has closed
             url_scheme=public.scheme or "http",
             url_prefix=public.path.rstrip("/"),
-            # Above the app's own limit, so that most refusals come with its explanation.
-            max_request_body_size=16 * MAX_BODY_BYTES,
+            # The highest of the app's own limits, so that most refusals come with its explanation.
+            max_request_body_size=MAX_FORM_BYTES,
             asyncore_use_poll=True,
         )
     except (OSError, ValueError) as error:

@@ -29,6 +29,7 @@ from assistant.ledger.migrations import migrate
 from assistant.notify.channels import AppriseChannel, scheme
 from assistant.service import AskModel, Channel, Service, Wakeups
 from assistant.service.requests.advance import Runner
+from assistant.service.uploads import InLedger
 from assistant.team import Team
 from assistant.team.loading import built_in_team, load_team
 from countersign.accounts import build_accounts
@@ -127,7 +128,7 @@ def _service(
 ) -> Service:
     return Service(
         ledger=ledger,
-        accounts=accounts,
+        accounts=replace(accounts, uploads=InLedger(ledger)),
         wake=wake,
         undo_delay=timedelta(seconds=settings.undo_seconds),
         max_model_calls=settings.max_model_calls,

@@ -8,6 +8,7 @@ from approvals_ui.pages import (
     conversations,
     day,
     failures,
+    files,
     follow_ups,
     live,
     preferences,
@@ -26,5 +27,5 @@ def register(app: Flask) -> None:
     presenting.install(app)
     for module in (sign_in, conversations, cards, day, live, account, settings, tokens, themes):
         app.register_blueprint(module.blueprint)
-    for module in (failures, routines, triage, follow_ups, preferences, rules):
+    for module in (failures, files, routines, triage, follow_ups, preferences, rules):
         app.register_blueprint(module.blueprint)

@@ -1,6 +1,7 @@
 """The owner's mail, calendar, contacts and tools, each behind a small protocol."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from assistant.accounts.calendars import Calendar
@@ -8,6 +9,7 @@ from assistant.accounts.contacts import AddressBook
 from assistant.accounts.contacts.directory import Directory
 from assistant.accounts.mail import Attachment, Mailbox, Transport
 from assistant.accounts.tools import SearchEngine, ToolServer
+from assistant.accounts.uploads import FileInfo, Uploads
 from assistant.errors import NotFound
 from assistant.owner import Owner
 
@@ -29,6 +31,7 @@ class Accounts:
     # False while the local Maildir stands in. Another program may deliver into that, so it is
     # still worth watching, but finding nothing there does not show that nothing came.
     sees_mail: bool = True
+    uploads: Uploads | None = None  # None while accounts are only being tried
 
     @property
     def directory(self) -> Directory:
@@ -36,7 +39,20 @@ class Accounts:
 
     def attachment(self, file_id: str) -> Attachment:
         """A file of a mail, or one that the person has added. Raises NotFound."""
-        for each in self.mailbox.read(file_id.rpartition(".")[0]).attachments:
-            if each.id == file_id:
-                return each
-        raise NotFound(f"No file has the id {file_id[:60]!r}. Read its mail to get its id.")
+        message_id, dot, _ = file_id.rpartition(".")
+        if dot:
+            with suppress(NotFound):
+                message = self.mailbox.read(message_id)
+                for each in (*message.attachments, *message.pictures):
+                    if each.id == file_id:
+                        return each
+        elif self.uploads and (added := self.uploads.read(file_id)):
+            return added
+        raise NotFound(
+            f"No file has the id {file_id[:60]!r}. Use an id that its mail or its request lists."
+        )
+
+    def file_info(self, file_id: str) -> FileInfo:
+        """It costs little for a file that was added. A mail's has to be read. Raises NotFound."""
+        added = self.uploads.info(file_id) if self.uploads else None
+        return added or FileInfo.of(self.attachment(file_id))

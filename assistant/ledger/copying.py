@@ -4,8 +4,10 @@ import sqlalchemy as sa
 
 from assistant.ledger.database import Transaction
 from assistant.ledger.tables import metadata
+from assistant.ledger.uploads import pieces
 
 BATCH = 200
+BATCH_OF_PIECES = 8  # of files, which have a megabyte each
 
 # No backup holds these: sign-ins, answers to forms, and what only a running process can use.
 NEVER_SAVED = {"leases", "progress", "passes", "salt", "submissions"}
@@ -41,7 +43,8 @@ def _copy(source: Transaction, target: Transaction, left_out: set[str]) -> None:
     for table in ours.sorted_tables:
         original = theirs.tables[table.name]
         query = sa.select(original).order_by(*original.primary_key)
-        rows = source.connection.execute(query, execution_options={"yield_per": BATCH})
+        size = BATCH_OF_PIECES if table.name == pieces.name else BATCH
+        rows = source.connection.execute(query, execution_options={"yield_per": size})
         for batch in rows.mappings().partitions():
             target.connection.execute(table.insert(), [dict(row) for row in batch])
         if "seq" in table.c and target.connection.dialect.name == "postgresql":

@@ -71,6 +71,10 @@ class Ledger:
         mode = Mode.WRITE if durable else Mode.UNSYNCED_WRITE
         return self._write(mode, lease, background=bool(lease and lease.background))
 
+    def write_in_background(self) -> AbstractContextManager[Transaction]:
+        """For one of many writes in a row. It is not durable."""
+        return self._write(Mode.UNSYNCED_WRITE, None, background=True)
+
     @contextmanager
     def with_each_write(self, also: Callable[[Transaction], None]) -> Iterator[None]:
         """Every durable write that the block makes on this thread begins with `also`."""
@@ -83,7 +87,7 @@ class Ledger:
     @contextmanager
     def hold(self, name: str) -> Iterator[Lease | None]:
         """Take a lease for background work. Yields None if another worker has it."""
-        with self._write(Mode.UNSYNCED_WRITE, None, background=True) as tx:
+        with self.write_in_background() as tx:
             lease = tx.leases.acquire(name, background=True)
         with self.holding(lease):
             yield lease

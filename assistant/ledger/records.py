@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from assistant.ledger.journal import Journal, Receipt
 
@@ -271,6 +271,14 @@ class Action:
         return f"{self.id}-{hashlib.sha256(content).hexdigest()[:8]}"
 
 
+class File(NamedTuple):
+    """A file as a request names it."""
+
+    id: str
+    name: str
+    size: int
+
+
 @dataclass(frozen=True)
 class Request:
     seq: int
@@ -286,6 +294,7 @@ class Request:
     created_at: datetime
     task: str | None = None  # what the agents are told, where the text is only a title for people
     setback_at: datetime | None = None  # when it failed, until that is dealt with
+    files: tuple[File, ...] = ()  # that came with it
     actions: tuple[Action, ...] = ()
     remarks: tuple["Entry", ...] = ()  # the lines of its history that bear on its outcome
 

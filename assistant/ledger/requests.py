@@ -1,6 +1,6 @@
 """Requests: one message from a person, and what came of it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from assistant.errors import NotFound
 from assistant.ledger.history import History
-from assistant.ledger.records import Actor, Page, Request, RequestStatus, new_id
+from assistant.ledger.records import Actor, File, Page, Request, RequestStatus, new_id
 from assistant.ledger.store import Store
 from assistant.ledger.tables import requests
 
@@ -37,8 +37,16 @@ _COUNT_CALLS = _UPDATE.values(model_calls=requests.c.model_calls + sa.bindparam(
 
 
 class Requests(Store):
-    def add(self, thread_id: str, text: str, by: Actor, idempotency_key: str | None) -> Request:
+    def add(
+        self,
+        thread_id: str,
+        text: str,
+        by: Actor,
+        idempotency_key: str | None,
+        files: Sequence[File] = (),
+    ) -> Request:
         request_id = new_id("req")
+        listed = [file._asdict() for file in files]
         self.connection.execute(
             requests.insert(),
             {
@@ -47,13 +55,14 @@ class Requests(Store):
                 "origin": by.name,
                 "idempotency_key": idempotency_key,
                 "text": text,
+                "files": listed or None,
                 "status": RequestStatus.QUEUED,
                 "model_calls": 0,
                 "starts": 0,
                 "created_at": self.now,
             },
         )
-        self._log(request_id, "submitted", by, text=text)
+        self._log(request_id, "submitted", by, text=text, **({"files": listed} if files else {}))
         return self.get(request_id)
 
     def get(self, request_id: str, origin: str | None = None) -> Request:
@@ -143,4 +152,5 @@ class Requests(Store):
 
 def _request(row: sa.Row[Any]) -> Request:
     kept = {k: v for k, v in row._asdict().items() if k not in ("origin", "idempotency_key")}
-    return Request(**{**kept, "status": RequestStatus(row.status)})
+    files = tuple(File(**each) for each in row.files or ())
+    return Request(**{**kept, "status": RequestStatus(row.status), "files": files})

@@ -61,6 +61,7 @@ requests = sa.Table(
     sa.Column("idempotency_key", Words),
     sa.Column("text", Words, nullable=False),
     sa.Column("task", Words),
+    sa.Column("files", sa.JSON(none_as_null=True)),
     sa.Column("status", sa.Text, nullable=False, index=True),
     sa.Column("answer", Words),
     sa.Column("error", Words),

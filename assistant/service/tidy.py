@@ -10,7 +10,7 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.model_calls import model_calls
 from assistant.ledger.records import ActionStatus, RequestStatus
 from assistant.ledger.tables import actions, calls, history, requests, threads
-from assistant.service import Service
+from assistant.service import Service, uploads
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +31,9 @@ def tidy(service: Service) -> None:
             deleted = _delete_requests(tx, tx.now - service.retention, REQUESTS_AT_ONCE)
             summaries.forget(tx, deleted)  # they retell what was deleted
         if not deleted:
-            return
+            break
         log.info("history.pruned", extra={"requests": len(deleted)})
+    uploads.tidy(service)
 
 
 def _delete_requests(tx: Transaction, quiet_since: datetime, limit: int) -> list[str]:

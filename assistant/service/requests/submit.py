@@ -1,5 +1,6 @@
 """Starting, cancelling and retrying a request."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from assistant.access.tokens import OWNER_NAME
@@ -7,7 +8,7 @@ from assistant.actions.fields import check_text
 from assistant.errors import Conflict, Invalid, NotFound, TooMany, checking
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Request, RequestStatus, Role
-from assistant.service import Service
+from assistant.service import Service, uploads
 from assistant.service.decisions import setbacks
 from assistant.service.reading import queries
 
@@ -22,11 +23,17 @@ def submit(
     by: Actor,
     thread_id: str | None = None,
     idempotency_key: str | None = None,
+    file_ids: Sequence[str] = (),
+    task: str | None = None,
 ) -> Request:
-    text = checked(text)
+    """A `task` is what the agents are told instead of the text. It may tell of private data."""
+    text, files = checked(text), uploads.named(service, file_ids, by)
     with service.write() as tx:
         if idempotency_key and (earlier := tx.requests.with_key(by.name, idempotency_key)):
-            if earlier.text != text or thread_id not in (None, earlier.thread_id):
+            if (earlier.text, earlier.files) != (text, files) or thread_id not in (
+                None,
+                earlier.thread_id,
+            ):
                 raise Conflict(
                     "This Idempotency-Key belongs to another request. Use a new key.",
                     code="key_reused",
@@ -39,14 +46,19 @@ def submit(
                 wait_seconds=30,
                 code="queue_full",
             )
+        uploads.check_still_there(tx, files)
         if thread_id is None:
             thread_id = tx.threads.add(by.name)
         elif not _may_continue(service, by, tx.threads.origin(thread_id)):
             raise NotFound(f"There is no thread {thread_id!r}. Leave it out to start a new one.")
-        request = tx.requests.add(thread_id, text, by, idempotency_key or None)
+        request = tx.requests.add(thread_id, text, by, idempotency_key or None, files)
+        if task:
+            tx.requests.update(request.id, task=task)
+        if files or task:
+            tx.threads.make_private(thread_id)
         supersede(service, tx, request, by)
         tx.threads.make_due(thread_id)
-        return request
+        return replace(request, task=task)
 
 
 def in_background(
