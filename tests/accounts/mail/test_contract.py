@@ -1,7 +1,6 @@
 """What every mailbox does, whatever keeps it."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from datetime import UTC, date, datetime, timedelta, timezone
 from email.utils import format_datetime
 from zoneinfo import ZoneInfo
@@ -9,25 +8,16 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Folder, Query, imap
-from assistant.accounts.mail.bodies import read_mail
+from assistant.accounts.mail import Flag, Folder, Query, imap
+from assistant.accounts.mail.bodies import SNIPPET_LENGTH, read_mail
 from assistant.accounts.mail.folders import choose
 from assistant.errors import NotFound
-from tests.support.dovecot_server import dovecot  # noqa: F401
+from tests.support.either_mailbox import WRONG_IDS, account, dovecot, parsed, with_file  # noqa: F401
 from tests.support.mail_corpus import corpus_files
-from tests.support.mailboxes import ImapAccount, MaildirAccount, letter
+from tests.support.mailboxes import letter
 from tests.support.rig import refused
 
 NOW = datetime(2024, 1, 9, tzinfo=UTC)
-
-
-@pytest.fixture(params=["Maildir", "IMAP"])
-def account(request, tmp_path):
-    if request.param == "Maildir":
-        yield MaildirAccount(tmp_path)
-    else:
-        with closing(ImapAccount(request.getfixturevalue("dovecot"))) as made:
-            yield made
 
 
 def test_an_empty_account_has_an_inbox_and_no_mail(account):
@@ -88,6 +78,123 @@ def test_a_search_needs_every_part_of_the_query(account):
         assert account.subjects(**query) == subjects, query
 
 
+@pytest.mark.parametrize("typed", ["Renee", "RENÉE", "Rene\u0301e"])
+def test_a_name_is_found_with_or_without_its_accents(account, typed):
+    account.put(letter("From her", day=4, sender="Renée Roy <rr@example.com>"))
+    account.put(letter("To her", day=3, to="Renée Roy <rr@example.com>"), "Sent")
+    account.put(letter("Lunch with Renée", day=2))
+    account.put(letter("In the text", "Ask Renée.", day=1))
+    account.put(letter("Someone else", "Ask René."))
+    assert account.subjects(words=typed) == [
+        "From her",
+        "To her",
+        "Lunch with Renée",
+        "In the text",
+    ]
+    assert account.subjects(sender=typed) == ["From her"]
+    assert account.subjects(recipient=typed) == ["To her"]
+    assert account.subjects(subject=typed) == ["Lunch with Renée"]
+
+
+def test_a_name_typed_with_accents_finds_mail_that_has_none(account):
+    account.put(letter("From her", day=2, sender="Renee Roy <rr@example.com>"))
+    account.put(letter("In the text", "Ask Renee.", day=1))
+    assert account.subjects(words="Renée") == ["From her", "In the text"]
+
+
+def test_flagged_bulk_and_files_are_shown_and_can_be_searched_for(account):
+    account.put(letter("Plain", day=5), flags="RS")
+    account.put(letter("Flagged", day=4), flags="FP")
+    account.put(letter("List", day=3, list_unsubscribe="<mailto:off@example.com>"), "Work")
+    account.put(letter("Mass", day=2, precedence="bulk"), flags="F")
+    account.put(with_file(letter("File", day=1)))
+    assert [(set(each.flags), each.bulk, each.has_files) for each in account.found()] == [
+        ({Flag.ANSWERED, Flag.SEEN}, False, False),
+        ({Flag.FLAGGED, Flag.FORWARDED}, False, False),
+        (set(), True, False),
+        ({Flag.FLAGGED}, True, False),
+        (set(), False, True),
+    ]
+    for query, subjects in [
+        ({"flagged": True}, ["Flagged", "Mass"]),
+        ({"flagged": False}, ["Plain", "List", "File"]),
+        ({"bulk": True}, ["List", "Mass"]),
+        ({"bulk": False}, ["Plain", "Flagged", "File"]),
+        ({"has_files": True}, ["File"]),
+        ({"has_files": False, "bulk": False, "unread": True}, ["Flagged"]),
+        ({"bulk": True, "flagged": False, "words": "hello"}, ["List"]),
+        ({"bulk": True, "folder": "inbox"}, ["Mass"]),
+    ]:
+        assert account.subjects(**query) == subjects, query
+        assert account.mailbox.search(Query(**query), 0, 1).total == len(subjects), query
+
+
+def test_only_a_mail_that_opens_with_a_file_is_said_to_have_one(account):
+    mixed, alone = parsed(letter("Only text")), parsed(letter("Only a file"))
+    mixed.make_mixed()
+    alone.set_content(b"%PDF", "application", "pdf", filename="scan.pdf")
+    for content in (mixed.as_bytes(), alone.as_bytes(), with_file(letter("Both"))):
+        account.put(content)
+    for each in account.found():
+        assert each.has_files == bool(account.mailbox.read(each.id).attachments), each.subject
+    assert sorted(account.subjects(has_files=True)) == ["Both", "Only a file"]
+
+
+def test_the_total_counts_each_message_once_on_every_page(account):
+    for day in range(1, 6):
+        account.put(twice := letter(f"Mail {day}", day=day))
+    account.put(twice, "Sent")
+    account.put(letter("Deleted"), flags="T")
+    account.put(letter("Trashed"), "Trash")
+    for query in (Query(), Query(words="hello")):
+        pages = [account.mailbox.search(query, offset, 2) for offset in (0, 2, 4, 6)]
+        assert [(len(page.items), page.more, page.total) for page in pages] == [
+            (2, True, 5),
+            (2, True, 5),
+            (1, False, 5),
+            (0, False, 5),
+        ]
+    assert account.mailbox.search(Query(since=date(2024, 1, 3)), 0, 1).total == 3
+
+
+def test_a_snippet_is_how_the_text_begins_and_marks_nothing(account):
+    page = parsed(letter("HTML"))
+    page.set_content("<style>p {color: red}</style><p>Your <b>booking</b></p>", "html")
+    account.put(page.as_bytes())
+    account.put(with_file(letter("File", "Grüße aus\n\n  Köln")), "Work")
+    account.put(letter("Long", "word " * 20_000))
+    ids = [account.id(subject) for subject in ("HTML", "File", "Long")]
+    html, file, long = map(account.mailbox.snippets([*ids, *WRONG_IDS]).pop, ids)
+    assert (html, file) == ("Your booking", "Grüße aus Köln")
+    assert long.startswith("word word")
+    assert len(long) <= SNIPPET_LENGTH
+    assert account.mailbox.snippets(WRONG_IDS) == account.mailbox.snippets([]) == {}
+    assert account.contents() == [("HTML", ""), ("Long", "")]
+
+
+def test_the_source_is_the_mail_as_it_came_and_marks_nothing(account):
+    account.put(content := with_file(letter(text="Grüße")), "Work")
+    source = account.mailbox.source(account.id("Hi"))
+    assert source.splitlines() == content.splitlines()
+    assert account.contents("Work") == [("Hi", "")]
+
+
+def test_locating_gives_every_copy_as_it_is_now_and_leaves_out_what_has_gone(account):
+    account.put(twice := letter("Twice"), "Sent", "S")
+    account.put(twice)
+    account.put(once := letter("Once"), "Work")
+    first, second = account.id("Twice"), account.id("Once")
+    account.put(once, "Trash", "F")
+    found = account.mailbox.locate([first, *WRONG_IDS, second, first])
+    assert {
+        each: [(copy.folder.name, set(copy.flags)) for copy in own] for each, own in found.items()
+    } == {
+        first: [("Inbox", set()), ("Sent", {Flag.SEEN})],
+        second: [("Work", set()), ("Trash", {Flag.FLAGGED})],
+    }
+    assert account.mailbox.locate([]) == {}
+
+
 def test_a_search_for_a_whole_page_of_text_is_refused(account):
     with refused("search_too_long"):
         account.found(words=" ".join(map(str, range(33))))
@@ -143,6 +250,7 @@ def test_pages_hold_every_message_once_and_say_when_there_is_more(account):
     assert sorted(subjects) == sorted(moments)
     assert [moments[subject] for subject in subjects] == sorted(moments.values(), reverse=True)
     assert [page.more for page in pages] == [True] * 5 + [False]
+    assert {page.total for page in pages} == {150}
 
 
 def test_mail_that_is_searched_and_read_is_still_unread(account):
@@ -191,7 +299,7 @@ def test_mail_with_a_reused_or_no_message_id_is_told_apart(account):
     assert sorted(texts) == ["1", "2", "3", "4"]
 
 
-@pytest.mark.parametrize("wrong", ["", "x\ud800", "msg_240106" + "0" * 12, "msg_249999" + "0" * 12])
+@pytest.mark.parametrize("wrong", WRONG_IDS)
 def test_a_wrong_id_is_not_found(account, wrong):
     account.put(letter())
     mailbox = account.mailbox

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,14 +27,15 @@ from assistant.accounts.mail import (
     Summary,
     copies,
 )
-from assistant.accounts.mail.bodies import Mail, read_mail, snippet
+from assistant.accounts.mail.bodies import Mail, read_mail
 from assistant.accounts.mail.compose import with_delivery
 from assistant.accounts.mail.folders import choose, corresponded, searched
-from assistant.accounts.mail.headings import day_of, no_message
+from assistant.accounts.mail.headings import day_of, no_message, read_heading
 from assistant.accounts.mail.maildir import layout
 from assistant.accounts.mail.maildir.index import SCHEMA, Index
-from assistant.accounts.mail.maildir.rows import read_file
+from assistant.accounts.mail.maildir.rows import content_of
 from assistant.accounts.mail.mime import normalise
+from assistant.accounts.mail.new_folders import new_folder
 from assistant.accounts.mail.watching import NAMED_AT_START, SKEW_SECONDS, Cursor, Incoming
 from assistant.errors import NotFound
 from assistant.files import create_once
@@ -63,30 +66,21 @@ class Maildir:
     def search(self, query: Query, offset: int, limit: int) -> Found:
         def find(index: Index) -> Found:
             folders = searched(index.folders, query.folder)
-            found = index.newest(query, folders, 10**9)  # SEAM: count
-            return copies.page(found, offset, limit, index.unreadable(folders))
+            newest = index.newest(query, folders, offset + limit + 1)
+            page = copies.page(newest, offset, limit, index.unreadable(folders))
+            return replace(page, total=index.total(query, folders)) if page.more else page
 
         return self._using(find)
 
     def read(self, message_id: str) -> Message:
-        def read_it(index: Index) -> Message:
-            for copy in copies.distinct(_copies(index, message_id)):
-                with suppress(Unreadable):
-                    if (mail := read_file(copy.place)).heading.id == message_id:
-                        return mail.message(copy.folder, copy.flags)
-                index.forget(copy.place)  # someone has written over the file
-                index.refresh(thorough=True)
-            raise no_message(message_id)
-
-        return self._using(read_it)
+        copy, content = self._using(lambda index: _stored(index, message_id))
+        return read_mail(content).message(copy.folder, copy.flags)
 
     def snippets(self, message_ids: Sequence[str]) -> dict[str, str]:
-        return {each: snippet(self.source(each)) for each in self.locate(message_ids)}
+        return self._using(lambda index: index.snippets(message_ids))
 
     def source(self, message_id: str) -> bytes:
-        return self._using(
-            lambda index: copies.distinct(_copies(index, message_id))[0].place.read_bytes()
-        )
+        return self._using(lambda index: _stored(index, message_id)[1])
 
     def thread(self, message_id: str) -> list[Summary]:
         return self._using(
@@ -104,26 +98,27 @@ class Maildir:
         return News(str(now), items, first=not last)
 
     def locate(self, message_ids: Sequence[str]) -> dict[str, list[Summary]]:
-        def find(index: Index) -> dict[str, list[Summary]]:
-            found = {each: index.copies(each) for each in message_ids}
-            return {each: copies.summaries(own) for each, own in found.items() if own}
-
-        return self._using(find)
+        found = self._using(lambda index: index.copies_of_each(message_ids))
+        return {each: copies.summaries(own) for each, own in found.items()}
 
     def make_folder(self, name: str, start: Start = lambda: None) -> None:
-        with self._explaining():
+        folders = self.folders()
+        if (folder := new_folder(folders, name)) not in folders:
             start()
-            self._directory(name)
+        with self._explaining():
+            layout.make(self.root, folder)  # which also completes one that a crash left half made
 
     def move(
         self, message_ids: Sequence[str], folder: str, source: str = "", start: Start = lambda: None
     ) -> None:
+        start_once = cache(start)  # the job is run again if a mail client renames a file meanwhile
+
         def move_them(index: Index) -> None:
             target = choose(index.folders, folder)
-            found = filter(None, map(index.copies, message_ids))
+            found = index.copies_of_each(message_ids).values()
             if moving := [copy for own in found for copy in copies.to_move(own, target, source)]:
                 directory = layout.make(self.root, target)
-                start()
+                start_once()
                 for copy in moving:
                     layout.move(copy.place, directory)
 
@@ -132,11 +127,13 @@ class Maildir:
     def mark(
         self, message_ids: Sequence[str], flags: Mapping[Flag, bool], start: Start = lambda: None
     ) -> None:
+        start_once = cache(start)
+
         def mark_them(index: Index) -> None:
-            found = [copy for each in message_ids for copy in index.copies(each)]
-            start()
-            for copy in found:
-                layout.mark(copy.place, flags)
+            for copy in chain(*index.copies_of_each(message_ids).values()):
+                if (target := layout.marked(copy.place, flags)) != copy.place:
+                    start_once()
+                    layout.rename(copy.place, target)
 
         self._using(mark_them)
 
@@ -234,6 +231,16 @@ def _copies(index: Index, message_id: str) -> list[copies.Copy[Path]]:
     day_of(message_id)
     if found := index.copies(message_id):
         return found
+    raise no_message(message_id)
+
+
+def _stored(index: Index, message_id: str) -> tuple[copies.Copy[Path], bytes]:
+    for copy in copies.distinct(_copies(index, message_id)):
+        with suppress(Unreadable):
+            if read_heading(content := content_of(copy.place)).id == message_id:
+                return copy, content
+        index.forget(copy.place)  # someone has written over the file
+        index.refresh(thorough=True)
     raise no_message(message_id)
 
 

@@ -19,18 +19,20 @@ from assistant.accounts.mail.watching import Incoming
 
 # A change of this text makes every index be rebuilt. Raise the number when reading changes.
 SCHEMA = """
--- 2
+-- 3
 CREATE TABLE shelves (shelf BLOB PRIMARY KEY, stamp TEXT);
 CREATE TABLE unreadable (shelf BLOB, name BLOB, cause TEXT);
 -- Keys rise with the date, so every search can stop as soon as its page is full.
 CREATE TABLE files (
-    key INTEGER PRIMARY KEY, shelf BLOB, name BLOB, unread INTEGER, deleted INTEGER,
-    id TEXT, heading TEXT, has_files INTEGER
+    key INTEGER PRIMARY KEY, shelf BLOB, name BLOB, unread INTEGER, flagged INTEGER,
+    deleted INTEGER, id TEXT, bulk INTEGER, has_files INTEGER, heading TEXT
 );
 CREATE UNIQUE INDEX files_by_name ON files (shelf, name);
 CREATE INDEX files_by_shelf ON files (shelf);
 CREATE INDEX files_by_unread ON files (shelf, unread);
-CREATE INDEX files_by_id ON files (id);
+-- All that a count needs, without the long headings.
+CREATE INDEX files_to_count ON files (id, shelf, deleted, unread, flagged, bulk, has_files);
+CREATE TABLE snippets (key INTEGER PRIMARY KEY, snippet TEXT);
 CREATE TABLE links (key INTEGER, link TEXT, PRIMARY KEY (key, link)) WITHOUT ROWID;
 CREATE INDEX links_by_link ON links (link);
 CREATE TABLE people (
@@ -40,12 +42,15 @@ CREATE VIRTUAL TABLE texts USING fts5(
     sender, recipients, content, tokenize = 'trigram case_sensitive 1', columnsize = 0
 );
 CREATE TRIGGER forget AFTER DELETE ON files BEGIN
+    DELETE FROM snippets WHERE key = old.key;
     DELETE FROM links WHERE key = old.key;
     DELETE FROM people WHERE key = old.key;
     DELETE FROM texts WHERE rowid = old.key;
 END
 """
 _COPY = "files.shelf, files.name, has_files, heading"
+_LISTED = "(SELECT value FROM json_each(?))"
+_WITH_TEXTS = "texts CROSS JOIN files ON key = texts.rowid"
 _SHORTEST_INDEXED = 3
 _Row = tuple[int, str, bytes, bytes, int, str]  # the key, the id, and a copy
 
@@ -80,10 +85,25 @@ class Index:
         sql = f"SELECT {_COPY} FROM files WHERE id = ? AND NOT deleted"
         return self._copies(self._db.execute(sql, [message_id]))
 
+    def copies_of_each(self, message_ids: Sequence[str]) -> dict[str, list[Copy[Path]]]:
+        """In the order given, without those that have none."""
+        found: dict[str, list[Copy[Path]]] = {each: [] for each in message_ids}
+        sql = f"SELECT {_COPY} FROM files WHERE id IN {_LISTED} AND NOT deleted"
+        for copy in self._copies(self._db.execute(sql, [_listing(message_ids)])):
+            found[copy.heading.id].append(copy)
+        return {each: own for each, own in found.items() if own}
+
+    def snippets(self, message_ids: Sequence[str]) -> dict[str, str]:
+        sql = (
+            "SELECT id, snippet FROM files JOIN snippets USING (key) "
+            f"WHERE id IN {_LISTED} AND NOT deleted"
+        )
+        return dict(self._db.execute(sql, [_listing(message_ids)]))
+
     def linked(self, links: Sequence[str]) -> list[Copy[Path]]:
         sql = (
             f"SELECT {_COPY} FROM files WHERE NOT deleted AND key IN "
-            "(SELECT key FROM links WHERE link IN (SELECT value FROM json_each(?)))"
+            f"(SELECT key FROM links WHERE link IN {_LISTED})"
         )
         return self._copies(self._db.execute(sql, [json.dumps(links, ensure_ascii=False)]))
 
@@ -92,7 +112,7 @@ class Index:
         conditions, values, by_text = _conditions(query)
         shelves = self._shelves(folders)
         if by_text:
-            source, key = "texts CROSS JOIN files ON key = texts.rowid", "texts.rowid"
+            source, key = _WITH_TEXTS, "texts.rowid"
             groups = [shelves]
         else:  # each shelf has an index in the order of dates, which several together lack
             source, key = "files", "key"
@@ -106,6 +126,17 @@ class Index:
             found += _first(self._db.execute(sql, [*values, *group]), count)
         found.sort(reverse=True)
         return self._copies(row[2:] for row in _first(found, count))
+
+    def total(self, query: Query, folders: Sequence[Folder]) -> int:
+        """How many messages match, however many copies each has."""
+        conditions, values, by_text = _conditions(query)
+        shelves = self._shelves(folders)
+        source = _WITH_TEXTS if by_text else "files INDEXED BY files_to_count"
+        sql = (
+            f"SELECT count(DISTINCT id) FROM {source} WHERE {conditions} "
+            f"AND shelf IN ({_placeholders(shelves)})"
+        )
+        return int(self._db.execute(sql, [*values, *shelves]).fetchone()[0])
 
     def unreadable(self, folders: Sequence[Folder]) -> list[str]:
         shelves = self._shelves(folders)
@@ -202,19 +233,24 @@ def _conditions(query: Query) -> tuple[str, list[object], bool]:
     if phrases:
         tests.append(("texts MATCH ?", " AND ".join(phrases)))
     by_text = bool(tests)
-    if query.unread is not None:
-        tests.append(("unread = ?", query.unread))
-    if query.flagged is not None:  # SEAM: columns
-        tests.append(("(CAST(files.name AS TEXT) GLOB '*:2,*F*') = ?", query.flagged))
-    if query.bulk is not None:
-        tests.append(("json_extract(heading, '$.bulk') = ?", query.bulk))
-    if query.has_files is not None:
-        tests.append(("has_files = ?", query.has_files))
+    for column, wanted in (
+        ("unread", query.unread),
+        ("flagged", query.flagged),
+        ("bulk", query.bulk),
+        ("has_files", query.has_files),
+    ):
+        if wanted is not None:
+            tests.append((f"{column} = ?", wanted))
     if query.since or query.before:  # mail without a date has a key before all days
         tests.append(("key >= ?", rows.first_key(query.since or date.min, query.zone)))
         tests.append(("key < ?", rows.first_key(query.before or date.max, query.zone)))
     conditions = " AND ".join(["NOT deleted", *(sql for sql, _ in tests)])
     return conditions, [value for _, value in tests], by_text
+
+
+def _listing(message_ids: Sequence[str]) -> str:
+    """As JSON, since a statement takes only so many values. SQLite would cut an id at a NUL."""
+    return json.dumps([each for each in message_ids if each.isprintable()])
 
 
 def _placeholders(values: Sequence[object]) -> str:

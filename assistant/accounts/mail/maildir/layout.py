@@ -66,18 +66,24 @@ def unique_part(name: bytes) -> bytes:
 
 
 def move(path: Path, directory: Path) -> None:
-    target = directory / path.parent.name / path.name
-    if target.exists():
-        target = target.with_name(f"{secrets.token_hex(4)}.{path.name}")
-    path.rename(target)
+    rename(path, directory / path.parent.name / path.name)
 
 
-def mark(path: Path, changes: Mapping[Flag, bool]) -> None:
+def marked(path: Path, changes: Mapping[Flag, bool]) -> Path:
+    """Where the file belongs with these changes. Letters that other programs have set stay."""
     unique, _, letters = path.name.partition(":2,")
     kept = {letter for letter in letters if letter not in changes}
     wanted = sorted(kept | {flag.value for flag, on in changes.items() if on})
-    if wanted != sorted(letters):
-        path.rename(path.parent.parent / "cur" / f"{unique}:2,{''.join(wanted)}")
+    if wanted == sorted(letters):
+        return path
+    return path.parent.parent / "cur" / f"{unique}:2,{''.join(wanted)}"
+
+
+def rename(path: Path, target: Path) -> None:
+    """It replaces no other file."""
+    if target.exists():
+        target = target.with_name(f"{secrets.token_hex(4)}.{target.name}")
+    path.rename(target)
 
 
 def folder_name(directory: str) -> str:

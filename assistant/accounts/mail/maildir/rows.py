@@ -5,7 +5,6 @@ import os
 import re
 import sqlite3
 import stat
-import unicodedata
 from collections.abc import Iterable
 from datetime import date, datetime, time, tzinfo
 from pathlib import Path
@@ -13,8 +12,9 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from assistant.accounts.connecting import Unreadable
+from assistant.accounts.contacts.names import fold
 from assistant.accounts.mail import mime
-from assistant.accounts.mail.bodies import Mail, read_mail
+from assistant.accounts.mail.bodies import SNIPPET_LENGTH, Mail, read_mail
 from assistant.accounts.mail.headings import Heading
 from assistant.accounts.mail.maildir import layout
 
@@ -60,17 +60,18 @@ def refresh(db: sqlite3.Connection, root: Path, shelves: Iterable[bytes], thorou
         db.commit()  # so that it is not read again if the job that follows fails
 
 
-def read_file(path: Path) -> Mail:
+def content_of(path: Path) -> bytes:
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise Unreadable("it is not a file")
     mime.check_size(status.st_size)
-    return read_mail(path.read_bytes())
+    return path.read_bytes()
 
 
 def _add(db: sqlite3.Connection, root: Path, shelf: bytes, name: bytes) -> None:
     try:
-        insert(db, shelf, name, read_file(root / os.fsdecode(shelf) / os.fsdecode(name)))
+        content = content_of(root / os.fsdecode(shelf) / os.fsdecode(name))
+        insert(db, shelf, name, read_mail(content))
     except FileNotFoundError:
         pass  # renamed since the listing, which the next refresh will see
     except (Unreadable, OSError) as error:
@@ -81,7 +82,7 @@ def _add(db: sqlite3.Connection, root: Path, shelf: bytes, name: bytes) -> None:
 
 def searchable(text: str) -> str:
     """The index finds three characters or more, so one that can be a word is padded to three."""
-    return _CJK.sub("\x1f\\g<0>\x1f", unicodedata.normalize("NFKC", text).casefold())
+    return _CJK.sub("\x1f\\g<0>\x1f", fold(text))
 
 
 def first_key(day: date, zone: tzinfo) -> int:
@@ -97,15 +98,16 @@ def insert(db: sqlite3.Connection, shelf: bytes, name: bytes, mail: Mail) -> Non
         (first, first + KEYS_PER_SECOND),
     ).fetchone()
     db.execute(
-        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             key,
             shelf,
             name,
             *_state(name),
             heading.id,
-            HEADING.dump_json(heading).decode(),
+            heading.bulk,
             bool(mail.attachments),
+            HEADING.dump_json(heading).decode(),
         ),
     )
     db.executemany("INSERT INTO links VALUES (?, ?)", [(key, link) for link in heading.links])
@@ -115,6 +117,7 @@ def insert(db: sqlite3.Connection, shelf: bytes, name: bytes, mail: Mail) -> Non
     )
     names = (attachment.name for attachment in mail.attachments)
     text = " ".join(mail.text[: 2 * _MAX_INDEXED_CHARACTERS].split())  # a phrase may be wrapped
+    db.execute("INSERT INTO snippets VALUES (?, ?)", (key, text[:SNIPPET_LENGTH]))
     content = "\n".join([heading.subject, *names, text])[:_MAX_INDEXED_CHARACTERS]
     texts = (str(heading.sender or ""), "\n".join(map(str, heading.recipients)), content)
     db.execute(
@@ -125,7 +128,7 @@ def insert(db: sqlite3.Connection, shelf: bytes, name: bytes, mail: Mail) -> Non
 
 def _rename(db: sqlite3.Connection, old: tuple[bytes, bytes], new: tuple[bytes, bytes]) -> None:
     db.execute(
-        "UPDATE files SET shelf = ?, name = ?, unread = ?, deleted = ? "
+        "UPDATE files SET shelf = ?, name = ?, unread = ?, flagged = ?, deleted = ? "
         "WHERE shelf = ? AND name = ?",
         (*new, *_state(new[1]), *old),
     )
@@ -135,6 +138,7 @@ def delete(db: sqlite3.Connection, shelf: bytes, name: bytes) -> None:
     db.execute("DELETE FROM files WHERE shelf = ? AND name = ?", (shelf, name))
 
 
-def _state(name: bytes) -> tuple[bool, bool]:
-    """Whether it is unread, and whether a mail client has marked it for deletion."""
-    return b"S" not in layout.flags(name), b"T" in layout.flags(name)
+def _state(name: bytes) -> tuple[bool, bool, bool]:
+    """Whether it is unread, flagged, and marked for deletion by a mail client."""
+    letters = layout.flags(name)
+    return b"S" not in letters, b"F" in letters, b"T" in letters
