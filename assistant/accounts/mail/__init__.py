@@ -50,6 +50,7 @@ class Summary:
     automatic: str  # one of the kinds in `automatic`; empty for a person's mail
     links: frozenset[str]  # messages that share one of these are in the same thread
     delivery: str = ""  # what Countersign recorded when it filed the copy; empty for other mail
+    on_behalf_of: Person | None = None  # as in Heading
 
     @property
     def unread(self) -> bool:

@@ -28,6 +28,7 @@ _NAMES: dict[FolderRole, str] = {
 }
 _FOLDED = {role: names.casefold().split(", ") for role, names in _NAMES.items()}
 INBOX = Folder("Inbox", "inbox")
+ANYWHERE = "*"  # as a query's folder: trash and junk too
 
 
 def with_roles(names: Iterable[str], declared: Mapping[FolderRole, str]) -> list[Folder]:
@@ -66,6 +67,8 @@ def choose(folders: Sequence[Folder], name: str) -> Folder:
 
 def searched(folders: Sequence[Folder], name: str) -> list[Folder]:
     """Where a query with this folder name, or with none, looks."""
+    if name == ANYWHERE:
+        return list(folders)
     if name:
         meant = choose(folders, name)
         return [meant] if meant in folders else []
