@@ -22,5 +22,16 @@ class Owner:
     name: str = ""  # as mail shows it beside the address
     signature: str = ""
 
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        """The main one first."""
+        return tuple(dict.fromkeys((self.email, *self.aliases)))
+
     def has_address(self, address: str) -> bool:
-        return address.lower() in {own.lower() for own in (self.email, *self.aliases)}
+        return address.lower() in map(str.lower, self.addresses)
+
+    def address_behind(self, address: str) -> str | None:
+        """Which of theirs gets the mail for this address, which may have a +tag."""
+        own = {each.lower(): each for each in reversed(self.addresses)}
+        local, _, domain = address.lower().rpartition("@")
+        return own.get(address.lower()) or own.get(f"{local.partition('+')[0]}@{domain}")

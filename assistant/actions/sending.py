@@ -1,4 +1,4 @@
-"""The step that hands a letter to the mail server, and the chore that files it in Sent."""
+"""The steps that hand a letter to the mail server or save it in Drafts, and its copy in Sent."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,10 +24,12 @@ NOT_DELIVERED = Caution(
 class SendingTerms(Terms):
     sender: str
     deliver: bool  # without a mail server, a letter is only kept
+    sender_name: str = ""
 
     @staticmethod
     def of(accounts: Accounts) -> dict[str, Any]:
-        return {"sender": accounts.owner.email, "deliver": accounts.transport is not None}
+        owner, deliver = accounts.owner, accounts.transport is not None
+        return {"sender": owner.email, "sender_name": owner.name, "deliver": deliver}
 
     @property
     def warnings(self) -> list[Caution]:
@@ -40,6 +42,7 @@ class Sending:
     what: str  # for the receipt, as in "Sent … to bob@example.com"
     letter: Callable[[Accounts, Action], Letter]  # it may read the accounts, and fail as a step may
     name: str = "mail"  # keeps the letters of one action apart
+    chores: Sequence[Chore] = ()  # besides the copy, for a letter that has really left
 
     def step(self, after: str = "") -> Step:
         if not self.terms.deliver:
@@ -52,8 +55,12 @@ class Sending:
             doubt=f"It is not known whether {self.what} was sent.",
             advice=("It is not sent again unless you say so. Ask a recipient whether it arrived.",),
             after=after,
-            chores=[copy],
+            chores=[copy, *self.chores],
         )
+
+    def draft_step(self) -> Step:
+        doubt = f"It is not known whether {self.what} was saved in Drafts. Nothing was sent."
+        return Step("draft", self._save, repeatable=True, doubt=doubt)
 
     def unreached(self, recipients: Sequence[str], journal: Journal) -> list[str]:
         """Those of its recipients to whom it has certainly not gone."""
@@ -104,6 +111,12 @@ class Sending:
         )
         details = ("Filed it in the Sent folder.",)
         return Outcome(StepState.DONE, summary, details, tuple(letter.recipients))
+
+    def _save(self, attempt: Attempt) -> Outcome:
+        letter = self.letter(attempt.accounts, attempt.action)
+        key, now = self._key(attempt.action), attempt.now
+        attempt.accounts.mailbox.save_draft(key, _copy(letter, key, now), now, attempt.start)
+        return Outcome(StepState.DONE, f"Saved {self.what} in Drafts. Nothing was sent.")
 
     def _not_sent(self, reason: str) -> Outcome:
         return Outcome(StepState.FAILED, f"Did not send {self.what}. {reason}")

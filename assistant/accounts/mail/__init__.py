@@ -224,5 +224,8 @@ class Transport(Protocol):
     ) -> Handover:
         """Raises NotSent or MaybeSent."""
 
+    def size_limit(self) -> int | None:
+        """The most bytes that it takes in one mail, if it says. It is quick, and never raises."""
+
     def check(self) -> str:
         """Connect and sign in, without sending."""

@@ -8,8 +8,8 @@ from datetime import datetime
 from email import policy
 from email.header import Header
 from email.headerregistry import BaseHeader, HeaderRegistry
-from email.message import EmailMessage
-from email.utils import format_datetime
+from email.message import EmailMessage, MIMEPart
+from email.utils import format_datetime, formataddr
 from functools import lru_cache
 
 from assistant.accounts.mail import Attachment
@@ -30,6 +30,7 @@ class _Headers(HeaderRegistry):
 
 _POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none", header_factory=_Headers())
 _MEDIA_TYPE = re.compile(r"(?!multipart/|message/)[\w.+-]+/[\w.+-]+", re.ASCII)
+_NOT_IN_ID = re.compile(r"[^!-;=?-~]")
 _NOT_7BIT = re.compile(rb"[^\x01-\x7f]|^[^\n]{999}", re.MULTILINE)
 
 
@@ -52,6 +53,10 @@ class Letter:
     references: Sequence[str] = ()  # the last one is the message that this answers
     attachments: Sequence[Attachment] = ()
     itip: Itip | None = None
+    sender_name: str = ""
+    reply_to: Sequence[str] = ()
+    html: str = ""  # the same as the body, for programs that show it
+    pictures: Sequence[Attachment] = ()  # that the HTML shows
 
     @property
     def recipients(self) -> list[str]:
@@ -69,7 +74,8 @@ def compose(letter: Letter, key: str, date: datetime) -> bytes:
     """The same key always gives the same Message-ID, so receivers can spot a second copy."""
     message = EmailMessage(_POLICY)
     headers = {
-        "From": letter.sender,
+        "From": _encode_sender(letter.sender_name, letter.sender),
+        "Reply-To": ",\n ".join(letter.reply_to),
         "To": ",\n ".join(letter.to),
         "Cc": ",\n ".join(letter.cc),
         "Subject": _encode_subject(letter.subject),
@@ -84,6 +90,8 @@ def compose(letter: Letter, key: str, date: datetime) -> bytes:
         if value:
             message.set_raw(name, value)
     message.set_content(letter.body)
+    if letter.html:
+        _add_page(message, letter)
     if itip := letter.itip:
         parameters = {"method": itip.method, "charset": "utf-8"}
         message.add_alternative(itip.content, "text", "calendar", params=parameters)
@@ -104,6 +112,20 @@ def with_delivery(content: bytes, delivery: str) -> bytes:
     return f"{DELIVERY_HEADER}: {delivery}\r\n".encode() + content
 
 
+def _add_page(message: EmailMessage, letter: Letter) -> None:
+    page = MIMEPart(_POLICY)
+    page.set_content(letter.html, "html")
+    for each in letter.pictures:
+        labels = {"filename": " ".join(each.name.split()), "disposition": "inline"}
+        page.add_related(each.content, *_media_type(each), **labels)
+        *_, picture = page.iter_parts()
+        picture.set_raw("Content-ID", f"<{_NOT_IN_ID.sub('', each.content_id)[:900]}>")
+    if letter.pictures:
+        page.set_param("type", "text/html")  # RFC 2387
+    message.make_alternative()
+    message.attach(page)
+
+
 def _attach(message: EmailMessage, attachment: Attachment) -> None:
     name, kind = " ".join(attachment.name.split()), attachment.content_type
     if kind == "message/rfc822" and not _NOT_7BIT.search(attachment.content):
@@ -116,9 +138,23 @@ def _attach(message: EmailMessage, attachment: Attachment) -> None:
             message.make_mixed()
         message.attach(part)
         return
-    kind = kind if _MEDIA_TYPE.fullmatch(kind) else "application/octet-stream"
     parameters = dict(attachment.parameters)
-    message.add_attachment(attachment.content, *kind.split("/"), filename=name, params=parameters)
+    message.add_attachment(
+        attachment.content, *_media_type(attachment), filename=name, params=parameters
+    )
+
+
+def _media_type(file: Attachment) -> list[str]:
+    known = _MEDIA_TYPE.fullmatch(file.content_type)
+    return (file.content_type if known else "application/octet-stream").split("/")
+
+
+def _encode_sender(name: str, address: str) -> str:
+    if not (name := " ".join(name.split())):
+        return address
+    if name.isascii() and name.isprintable() and "=?" not in name and len(name) <= 300:
+        return formataddr((name, address))
+    return f"{Header(name, 'utf-8', header_name='From').encode(maxlinelen=76)}\n <{address}>"
 
 
 def _encode_subject(subject: str) -> str:

@@ -3,15 +3,25 @@
 import re
 import smtplib
 import ssl
+import time
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from assistant.accounts import connecting
 from assistant.accounts.connecting import AccountError, Declined, Login, SetIn, Start, Unreachable
 from assistant.accounts.mail import Handover, MaybeSent, NotSent
+
+_SECONDS_TO_ASK = 3  # a card waits for the answer
+_SECONDS_TO_REMEMBER, _SECONDS_TO_ASK_AGAIN = 600, 30
+
+
+@dataclass
+class _Told:
+    limit: int | None = None
+    until: float = float("-inf")
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,7 @@ class Smtp:
     login: Login | None = None
     timeout: float = 60
     set_in: SetIn = field(default=SetIn.settings("sending"), compare=False)
+    _told: _Told = field(default_factory=_Told, init=False, compare=False, repr=False)
 
     def send(
         self, sender: str, recipients: Sequence[str], content: bytes, start: Start
@@ -32,7 +43,7 @@ class Smtp:
         with closing(server):
             with self._before_start():
                 self._secure_and_sign_in(server)
-                refused = _address(server, sender, recipients)
+                refused = _address(server, sender, recipients, len(content))
                 # smtplib's own `data` sends the final dot with the body, leaving no room for
                 # the start between them.
                 _expect(354, server.docmd("DATA"))
@@ -42,6 +53,21 @@ class Smtp:
             with suppress(OSError):
                 server.putcmd("QUIT")  # the reply is not awaited: the receipt matters more
         return Handover([name for name in recipients if name not in refused], refused, reply)
+
+    def size_limit(self) -> int | None:
+        told = self._told
+        if told.until <= time.monotonic():
+            try:
+                with closing(replace(self, timeout=_SECONDS_TO_ASK)._connect()) as server:
+                    self._secure(server)
+                    size = server.esmtp_features.get("size", "")
+                    server.putcmd("QUIT")
+            except (OSError, UnicodeError, AccountError):
+                told.until = time.monotonic() + _SECONDS_TO_ASK_AGAIN
+            else:  # with no figure, or with 0, it has no fixed limit (RFC 1870)
+                told.limit = (int(size) or None) if re.fullmatch("[0-9]{1,20}", size) else None
+                told.until = time.monotonic() + _SECONDS_TO_REMEMBER
+        return told.limit
 
     def check(self) -> str:
         try:
@@ -66,7 +92,7 @@ class Smtp:
             )
         return smtplib.SMTP(self.host, self.port, _own_name(), timeout=self.timeout)
 
-    def _secure_and_sign_in(self, server: smtplib.SMTP) -> None:
+    def _secure(self, server: smtplib.SMTP) -> None:
         server.ehlo_or_helo_if_needed()
         if not self.implicit_tls:
             if server.has_extn("starttls"):
@@ -74,6 +100,9 @@ class Smtp:
                 server.ehlo_or_helo_if_needed()
             elif not connecting.is_loopback(self.host):
                 raise connecting.no_tls(self.host, "smtps", self.set_in)
+
+    def _secure_and_sign_in(self, server: smtplib.SMTP) -> None:
+        self._secure(server)
         if self.login and self.login.token:
             server.auth("XOAUTH2", connecting.xoauth2(self.login.user, self.login.token()))
         elif self.login and not (self.login.user + self.login.password).isascii():
@@ -141,9 +170,11 @@ def _own_name() -> str:
     return smtplib.SMTP().local_hostname
 
 
-def _address(server: smtplib.SMTP, sender: str, recipients: Sequence[str]) -> dict[str, str]:
+def _address(
+    server: smtplib.SMTP, sender: str, recipients: Sequence[str], size: int
+) -> dict[str, str]:
     """Give the envelope. Returns the recipients that the server refuses for good."""
-    _expect(250, server.mail(sender))
+    _expect(250, server.mail(sender, [f"SIZE={size}"] if server.has_extn("size") else []))
     refused = {}
     for recipient in recipients:
         code, text = server.rcpt(recipient)

@@ -102,7 +102,8 @@ class Invitations:
         # A letter that is sent again is no newer for that, so its DTSTAMP is the time of the write.
         written = self.written_at or datetime.fromisoformat(action.journal[WRITE].dated)
         itip = Itip(message.method, self.draft.itip(place, action.key, written))
-        return Letter(self.terms.sender, to, subject, body, itip=itip)
+        sender, name = self.terms.sender, self.terms.sender_name
+        return Letter(sender, to, subject, body, itip=itip, sender_name=name)
 
 
 def _recipients(message: Message, mailer: Mailer) -> list[str]:

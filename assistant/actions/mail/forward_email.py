@@ -1,47 +1,34 @@
-"""Passing a mail on, with its attachments."""
+"""Passing a mail on, with its layout and its files."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from typing import Annotated, Self
+from html import escape
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Attachment, Message
 from assistant.accounts.mail.compose import Letter
 from assistant.actions import fields
 from assistant.actions.cards import Fact, Preview
-from assistant.actions.fields import Id, People, Required, Text
-from assistant.actions.mail import originals
-from assistant.actions.mail.letters import Mailing
-from assistant.actions.sending import SendingTerms
-from assistant.actions.steps import TryLater
-from assistant.ledger.records import Caution
-from assistant.owner import Owner
+from assistant.actions.fields import Control, Files, Id, People, Required, Text
+from assistant.actions.mail import enclosures, originals, threads
+from assistant.actions.mail.enclosures import Contents
+from assistant.actions.mail.writing import AsDraft, Sender, Writing, WritingTerms
+from assistant.actions.steps import Chore
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Caution, Request
 
 
-class Enclosure(BaseModel):
-    name: str
-    size: int
-    sha256: str
-
-    @classmethod
-    def of(cls, attachment: Attachment) -> Self:
-        content = attachment.content
-        digest = hashlib.sha256(content).hexdigest()
-        return cls(name=attachment.name, size=len(content), sha256=digest)
-
-
-class ForwardTerms(SendingTerms):
+class ForwardTerms(WritingTerms):
     subject: str
     quoted: str
-    attachments: list[Enclosure]
 
 
-class ForwardEmail(Mailing[ForwardTerms]):
-    """Forward a mail with its attachments."""
+class ForwardEmail(Writing[ForwardTerms]):
+    """Forward a mail with all its text. To send only a file of it, use send_email."""
 
     tool = "forward_email"
     noun = "Forward"
@@ -52,54 +39,80 @@ class ForwardEmail(Mailing[ForwardTerms]):
     cc: People = Field([], title="Cc")
     bcc: People = Field([], title="Bcc")
     body: Text = Field("", title="Note", description="A note above it.")
+    sender: Sender = ""
+    attachments: Annotated[None | Files, Control.FILES] = Field(
+        None, title="Files", description="File ids. Omit for all of its own."
+    )
+    draft: AsDraft = False
 
     def look(self, accounts: Accounts) -> tuple[ForwardTerms, list[Caution]]:
         message = accounts.mailbox.read(self.message_id)
+        contents = self._contents(accounts, message)
+        shared, going = self.shared_terms(accounts, contents, message), self.attachments
+        left_out = [it for it in message.attachments if going is not None and it.id not in going]
+        offered = tuple(map(enclosures.option, enclosures.plainly_named(left_out)))
         terms = ForwardTerms(
-            **SendingTerms.of(accounts),
-            subject=originals.subject(message.summary, "Fwd", already="fwd?|wg|转发"),
+            **shared | {"choices": replace(shared["choices"], left_out=offered)},
+            subject=originals.subject(message.summary, "Fwd", already=threads.FORWARD_PREFIXES),
             quoted=_quoted(message, accounts.owner.zone),
-            attachments=[Enclosure.of(each) for each in _files(message)],
         )
-        return terms, terms.warnings
+        return terms, self.checked(accounts, terms, contents)
+
+    def arguments(self) -> dict[str, Any]:
+        """A card lists the files that go, so that one can be taken off or added."""
+        args = super().arguments()
+        if self.attachments is None and hasattr(self, "_terms"):
+            ids = [each.value for each in self.terms.choices.files]
+            if len(ids) <= fields.MAX_IDS and (ids or not self.terms.attachments):
+                args["attachments"] = ids
+        return args
+
+    def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterator[Caution]:
+        """Some models give an empty list for every argument that they do not mean to use."""
+        yield from super().check(tx, request, accounts)
+        if self.attachments == [] and self._left_out:
+            yield Caution("files_left_out", f"This goes without its files: {self._left_out}.")
 
     def letter(self) -> Letter:
-        terms = self.terms
-        body = f"{self.body.rstrip()}\n\n{terms.quoted}".lstrip("\n")
-        return Letter(terms.sender, self.to, terms.subject, body, self.cc, self.bcc)
+        body = f"{self.signed.rstrip()}\n\n{self.terms.quoted}".lstrip("\n")
+        return self.written(self.to, self.terms.subject, body, cc=self.cc, bcc=self.bcc)
 
-    def attachments(self, accounts: Accounts) -> Sequence[Attachment]:
-        found = _files(accounts.mailbox.read(self.message_id))
-        if [Enclosure.of(each) for each in found] != self.terms.attachments:
-            raise TryLater("The attachments have changed.")  # the next look then shows how
-        return found
+    def contents(self, accounts: Accounts) -> Contents:
+        return self._contents(accounts, accounts.mailbox.read(self.message_id))
 
-    def notices(self, owner: Owner, now: datetime) -> list[Caution]:
-        return [] if self.terms.attachments else super().notices(owner, now)
+    def filled(self, contents: Contents) -> Letter:
+        if not contents.html:
+            return super().filled(contents)
+        heading = self.terms.quoted.partition("\n\n")[0]
+        above = "".join(map(_paragraph, filter(None, [self.signed.strip(), heading])))
+        return super().filled(replace(contents, html=above + contents.html))
 
     def preview(self, now: datetime) -> Preview:
         plain = super().preview(now)
-        files = [
-            Fact("Attached", f"{e.name} ({e.size:,} bytes)", style="file")
-            for e in self.terms.attachments
-        ]
-        facts = (*plain.facts, *files)
-        return replace(
-            plain, facts=facts, text=self.body, quoted=self.terms.quoted, original=self.message_id
-        )
+        facts = (*plain.facts, *([Fact("Left out", self._left_out)] if self._left_out else []))
+        return replace(plain, facts=facts, quoted=self.terms.quoted, original=self.message_id)
+
+    def chores(self) -> list[Chore]:
+        return [threads.marking(threads.FORWARDED, lambda mailbox: [self.message_id])]
+
+    @property
+    def _left_out(self) -> str:
+        return ", ".join(each.label for each in self.terms.choices.left_out)
+
+    def _contents(self, accounts: Accounts, message: Message) -> Contents:
+        own = message.attachments
+        chosen = [each.id for each in own] if self.attachments is None else self.attachments
+        files = enclosures.fetch(accounts, chosen, own)
+        # A text that is too long for a card goes along whole as a file.
+        if len(fields.printable(message.text).strip()) > fields.MAX_TEXT:
+            whole = message.text.encode("utf-8-sig")
+            files.append(Attachment("whole-text.txt", "text/plain", whole))
+        return Contents(files, message.html, enclosures.plainly_named(message.pictures))
 
 
-def _files(message: Message) -> list[Attachment]:
-    """A text that is too long for a card goes along whole as a file."""
-    files = [replace(each, name=_plain(each.name)) for each in message.attachments]
-    if len(fields.printable(message.text).strip()) > fields.MAX_TEXT:
-        files.append(Attachment("whole-text.txt", "text/plain", message.text.encode("utf-8-sig")))
-    return files
-
-
-def _plain(name: str) -> str:
-    """A receiver would decode what looks like an encoded word, and see another name."""
-    return fields.printable_line(name, 255).replace("=?", "=_")
+def _paragraph(text: str) -> str:
+    lines = escape(text).replace("\n", "<br>\n")
+    return f'<p dir="auto">{lines}</p>\n'
 
 
 def _quoted(message: Message, zone: tzinfo) -> str:

@@ -8,26 +8,15 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from assistant.accounts import Accounts
-from assistant.accounts.mail import Attachment
 from assistant.accounts.mail.compose import Letter, distinct
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.kind import Kind
+from assistant.actions.mail.enclosures import Contents, Enclosures
 from assistant.actions.sending import Sending, SendingTerms
-from assistant.actions.steps import Step
-from assistant.ledger.records import Action, Caution
+from assistant.actions.steps import Chore, Step, TryLater
+from assistant.ledger.records import Action
 from assistant.owner import Owner
 
-T = TypeVar("T", bound=SendingTerms)
-
-_ATTACHED = re.compile(
-    r"\b(?:attach(?:ed|ing|ments?)|enclosed"
-    r"|anbei|anhang|angehängt\w*|beigefügt\w*|beiliegend\w*"
-    r"|ci-jointe?s?|pièces? jointes?"
-    r"|adjunt(?:[oa]s?|ad[oa]s?|amos))\b"
-    r"|附件|附上|随附|隨附",
-    re.IGNORECASE,
-)
-_QUOTED_LINE = re.compile(r"^>.*", re.MULTILINE)
 # Anyone can get an address at these, so sharing one with the owner says nothing.
 _SHARED = re.compile(
     r"(aol|fastmail|gmx|hotmail|live|outlook|yahoo|yandex)\.(com?\.)?[a-z]{2,3}"
@@ -38,16 +27,32 @@ _SHARED = re.compile(
 )
 
 
+class MailTerms(SendingTerms, Enclosures):
+    pass
+
+
+T = TypeVar("T", bound=MailTerms)
+
+
 class Mailing(Kind[T], Generic[T]):
     icon = layout = "mail"
-    category = "mail"
     can_be_set_for_later = True
 
     @abstractmethod
     def letter(self) -> Letter:
         """Made of the arguments and the terms alone, so it is what the card shows."""
 
-    def attachments(self, accounts: Accounts) -> Sequence[Attachment]:
+    @abstractmethod
+    def contents(self, accounts: Accounts) -> Contents:
+        """What the terms know only by its hash, as the accounts have it now."""
+
+    def filled(self, contents: Contents) -> Letter:
+        """The letter as it leaves."""
+        files, pictures = contents.files, contents.pictures
+        return replace(self.letter(), attachments=files, html=contents.html, pictures=pictures)
+
+    def chores(self) -> Sequence[Chore]:
+        """What the mailbox is to note once it has gone."""
         return ()
 
     def headline(self) -> str:
@@ -58,44 +63,43 @@ class Mailing(Kind[T], Generic[T]):
 
     def preview(self, now: datetime) -> Preview:
         letter = self.letter()
-        lines = {"From": [letter.sender], "To": letter.to, "Cc": letter.cc, "Bcc": letter.bcc}
-        facts = tuple(Fact(label, ", ".join(people)) for label, people in lines.items() if people)
-        return Preview(letter.subject, facts, letter.body)
-
-    def notices(self, owner: Owner, now: datetime) -> list[Caution]:
-        # The arguments hold the person's own words. What is quoted or forwarded is in the terms.
-        own = "\n".join(self.model_dump(include={"subject", "body"}).values())
-        if found := _ATTACHED.search(_QUOTED_LINE.sub("", own)):
-            return [
-                Caution("no_attachment", f"The text says “{found[0]}”, but nothing is attached.")
-            ]
-        return []
+        name, address = letter.sender_name, letter.sender
+        lines = {
+            "From": [f"{name} <{address}>" if name else address],
+            "To": letter.to,
+            "Cc": letter.cc,
+            "Bcc": letter.bcc,
+            "Replies to": letter.reply_to,
+        }
+        facts = (Fact(label, ", ".join(people)) for label, people in lines.items() if people)
+        return Preview(letter.subject, (*facts, *self.terms.facts()), letter.body)
 
     def steps(self) -> list[Step]:
-        return [self._sending().step()]
+        return [self.sending().step()]
 
-    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
-        """The same mail, to those whom the server refused."""
+    def sending(self) -> Sending:
+        return Sending(self.terms, f"“{self.letter().subject}”", self._whole, chores=self.chores())
+
+    def unreached(self, action: Action) -> dict[str, list[str]]:
+        """Those whom the server refused, as the recipients of another mail."""
         letter = self.letter()
-        missing = self._sending().unreached(letter.recipients, action.journal)
+        missing = self.sending().unreached(letter.recipients, action.journal)
         to = [each for each in distinct([*letter.to, *letter.cc]) if each in missing]
         bcc = [each for each in missing if each not in to]
         if not to:  # a mail needs someone in To, and those in Bcc must not learn of each other
             to, bcc = ([letter.sender], bcc) if bcc[1:] else (bcc, [])
-        people = {"to": to, "cc": [], "bcc": bcc, "reply_all": False}
-        args = {name: people.get(name, value) for name, value in self.arguments().items()}
-        return self.resolve(args, now)
+        return {"to": to, "bcc": bcc}
 
-    def _sending(self) -> Sending:
-        def whole(accounts: Accounts, action: Action) -> Letter:
-            return replace(self.letter(), attachments=self.attachments(accounts))
-
-        return Sending(self.terms, f"“{self.letter().subject}”", whole)
+    def _whole(self, accounts: Accounts, action: Action) -> Letter:
+        contents = self.contents(accounts)
+        if not self.terms.describe(contents):
+            raise TryLater("What goes along with it has changed.")  # the next look shows how
+        return self.filled(contents)
 
 
 def is_outsider(owner: Owner, address: str) -> bool:
     """Whether it is outside the owner's organisation. Without a domain, they have none."""
-    domains = map(_domain, (owner.email, *owner.aliases))
+    domains = map(_domain, owner.addresses)
     own = tuple(f".{domain}" for domain in domains if not _SHARED.fullmatch(domain))
     return bool(own) and not owner.has_address(address) and not f".{_domain(address)}".endswith(own)
 

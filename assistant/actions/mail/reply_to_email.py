@@ -1,6 +1,5 @@
 """Answering a mail, in its thread."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -21,19 +20,17 @@ from assistant.actions.fields import (
     Required,
     Text,
 )
-from assistant.actions.mail import originals
-from assistant.actions.mail.letters import Mailing
-from assistant.actions.sending import SendingTerms
+from assistant.actions.mail import originals, threads
+from assistant.actions.mail.writing import AsDraft, Attachments, Sender, Writing, WritingTerms
+from assistant.actions.steps import Chore
 from assistant.errors import Invalid
 from assistant.ledger.records import Caution
 from assistant.owner import Owner
 
 MAX_QUOTED = 5000
-MAX_REFERENCES = 20
-_MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,900}>")
 
 
-class ReplyTerms(SendingTerms):
+class ReplyTerms(WritingTerms):
     to: list[str]
     others: list[str]  # whom a reply to all reaches as well
     subject: str
@@ -42,7 +39,7 @@ class ReplyTerms(SendingTerms):
     conversation: list[str]  # its messages' ids, so that a new one voids an approval
 
 
-class ReplyToEmail(Mailing[ReplyTerms]):
+class ReplyToEmail(Writing[ReplyTerms]):
     """Reply to a mail in plain text. It is quoted for you."""
 
     tool = "reply_to_email"
@@ -55,6 +52,9 @@ class ReplyToEmail(Mailing[ReplyTerms]):
     to: People = Field([], title="To instead", description="Only to replace the usual recipient.")
     cc: People = Field([], title="Also Cc")
     bcc: People = Field([], title="Bcc")
+    sender: Sender = ""
+    attachments: Attachments = Field([])
+    draft: AsDraft = False
 
     def look(self, accounts: Accounts) -> tuple[ReplyTerms, list[Caution]]:
         owner, message = accounts.owner, accounts.mailbox.read(self.message_id)
@@ -66,15 +66,17 @@ class ReplyToEmail(Mailing[ReplyTerms]):
             raise Invalid(
                 {"reply_all": f"That is over {fields.MAX_PEOPLE} people. Reply to the sender."}
             )
+        contents = self.contents(accounts)
         terms = ReplyTerms(
-            **SendingTerms.of(accounts),
+            **self.shared_terms(accounts, contents, message),
             **audience,
             subject=originals.subject(summary, "Re", already="re|aw|sv|回复"),
-            references=_references(message),
+            references=threads.references(message),
             quoted=_quoted(message, owner),
             conversation=sorted(each.id for each in thread),
         )
-        warnings = [*terms.warnings, *_redirected(message), *_newer(summary, thread, owner)]
+        warnings = self.checked(accounts, terms, contents)
+        warnings += [*_redirected(message), *_newer(summary, thread, owner)]
         if summary.folder.role in ("trash", "junk"):
             where = f"The mail that this answers is now in {summary.folder.name}."
             warnings.append(Caution("discarded", where))
@@ -87,22 +89,22 @@ class ReplyToEmail(Mailing[ReplyTerms]):
         terms = self.terms
         to, all_of_them = self.to or terms.to, [*terms.to, *terms.others]
         everyone = distinct([*to, *(all_of_them if self.reply_all else ()), *self.cc])
-        return Letter(
-            sender=terms.sender,
+        return self.written(
             to=to,
             cc=everyone[len(to) :],
             bcc=self.bcc,
             subject=terms.subject,
-            body=f"{self.body.rstrip()}\n\n{terms.quoted}",
+            body=f"{self.signed.rstrip()}\n\n{terms.quoted}",
             references=terms.references,
         )
 
     def preview(self, now: datetime) -> Preview:
         plain, count = super().preview(now), len(self.terms.conversation)
         facts = (*plain.facts, *([Fact("Thread", f"{count} messages")] if count > 1 else []))
-        return replace(
-            plain, facts=facts, text=self.body, quoted=self.terms.quoted, original=self.message_id
-        )
+        return replace(plain, facts=facts, quoted=self.terms.quoted, original=self.message_id)
+
+    def chores(self) -> list[Chore]:
+        return [threads.marking(threads.ANSWERED, lambda mailbox: [self.message_id])]
 
 
 def _audience(message: Message, owner: Owner) -> tuple[dict[str, Any], list[str]]:
@@ -121,16 +123,9 @@ def _audience(message: Message, owner: Owner) -> tuple[dict[str, Any], list[str]
     # An answer to one's own mail goes on to those that it went to.
     own = bool(asked) and all(owner.has_address(person.address) for person in asked)
     to = distinct([*addresses(summary.to if own else asked)])
-    others = [each for each in addresses([*summary.to, *summary.cc]) if not owner.has_address(each)]
+    everyone = addresses([*summary.to, *summary.cc])
+    others = [each for each in everyone if not owner.address_behind(each)]
     return {"to": to, "others": distinct([*to, *others])[len(to) :]}, unusable
-
-
-def _references(message: Message) -> list[str]:
-    """RFC 5537 asks that a shortened chain keep its first entry and its last ones."""
-    if not _MESSAGE_ID.fullmatch(message.message_id):
-        return []
-    chain = [*filter(_MESSAGE_ID.fullmatch, message.references), message.message_id]
-    return chain[:1] + chain[1:][1 - MAX_REFERENCES :]
 
 
 def _quoted(message: Message, owner: Owner) -> str:

@@ -1,0 +1,75 @@
+"""Which of the owner's addresses a mail leaves from, and how it is signed."""
+
+import re
+from email.utils import parseaddr
+
+from assistant.accounts.mail import Message
+from assistant.errors import Invalid
+from assistant.owner import Owner
+
+
+def usual_sender(owner: Owner, original: Message) -> str:
+    """The address by which the people of this mail know the owner.
+
+    A +tag is left off, since a server may refuse to send from an address that it was not given.
+    """
+    summary = original.summary
+    author = summary.sender and owner.address_behind(summary.sender.address)
+    # A contact form writes as the owner, and names the customer in Reply-To.
+    for_another = any(not owner.address_behind(each.address) for each in original.reply_to)
+    if author and (summary.folder.role == "sent" or not for_another):
+        return author
+    named = [person.address for person in (*summary.to, *summary.cc)]
+    # Mail for an alias is often passed on to the main address, and then names both.
+    taken_for = sorted(
+        original.delivered_to, key=lambda it: owner.address_behind(it) == owner.email
+    )
+    own = filter(None, map(owner.address_behind, [*named, *taken_for]))
+    return next(own, author or owner.email)
+
+
+def named_sender(owner: Owner, named: str) -> str:
+    address = parseaddr(named)[1].lower()
+    for own in owner.addresses:
+        if own.lower() == address:
+            return own
+    choice = ", ".join(owner.addresses)
+    raise Invalid({"sender": f"Mail cannot leave from {named[:80]!r}. Use one of: {choice}."})
+
+
+def signature_from(owner: Owner, sender: str) -> str:
+    """An address in the signature becomes the sender's, so that it gives no other one away."""
+    signature = "\n".join(owner.signature.splitlines()).strip("\n").rstrip()
+    own = "|".join(map(re.escape, owner.addresses))
+    pattern = re.compile(rf"(?<![\w.+-])(?:{own})(?![\w-]|\.\w)", re.IGNORECASE)
+    if sender.lower() in map(str.lower, pattern.findall(signature)):
+        return signature
+    return pattern.sub(lambda _: sender, signature)
+
+
+def signed(body: str, signature: str, name: str) -> str:
+    """The text with the signature once, though its writer may have signed it, or begun to."""
+    wanted = _lines(signature)
+    if not wanted or _holds(_lines(body), wanted):
+        return body
+    lines = body.rstrip().split("\n")
+    for start in range(max(1, len(lines) - signature.count("\n") - 2), len(lines)):
+        ending = _lines("\n".join(lines[start:]))
+        if lines[start].strip() and ending == wanted[: len(ending)]:
+            return "\n".join([*lines[:start], signature])
+    names = _lines(name) + _lines(name.partition(" ")[0])
+    if lines[1:] and set(_lines(lines[-1])) & set(names) and set(wanted) & set(names):
+        # A closing such as "Best," stays directly above the name.
+        gap = [] if wanted[0] in names or not lines[-2].strip() else [""]
+        return "\n".join([*lines[:-1], *gap, signature])
+    return f"{body.rstrip()}\n\n{signature}".lstrip("\n")
+
+
+def _lines(text: str) -> list[str]:
+    """Those that say something, without what a writer would vary."""
+    plain = (" ".join(line.casefold().split()).strip("-–—,. ") for line in text.split("\n"))
+    return [line for line in plain if line]
+
+
+def _holds(lines: list[str], run: list[str]) -> bool:
+    return any(lines[at : at + len(run)] == run for at in range(len(lines)))
