@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Attachment, Transport
 from assistant.accounts.mail.compose import Letter, compose
+from assistant.accounts.uploads import size_in_words
 from assistant.actions.cards import Fact
 from assistant.actions.fields import Option, printable_line
 from assistant.errors import Invalid, NotFound
@@ -68,9 +69,8 @@ def fetch(
     for file_id in file_ids:
         try:
             files.append(replace(known.get(file_id) or accounts.attachment(file_id), id=file_id))
-        except NotFound:
-            fix = "Take the id from the mail that has the file, or have the file added again."
-            raise Invalid({"attachments": f"No file has the id {file_id[:80]!r}. {fix}"}) from None
+        except NotFound as error:
+            raise Invalid({"attachments": str(error)}) from None
         _check_total(files)  # before the next one is read into memory
     return plainly_named(files)
 
@@ -82,12 +82,6 @@ def plainly_named(files: Iterable[Attachment]) -> list[Attachment]:
 
 def option(file: Attachment) -> Option:
     return Option(file.id, file.name, size_in_words(len(file.content)))
-
-
-def size_in_words(size: int) -> str:
-    if size < 2**10:
-        return f"{size} bytes"
-    return f"{size / 2**10:.0f} KB" if size < 2**20 else f"{size / 2**20:.1f} MB"
 
 
 def check_size(letter: Letter, transport: Transport | None, field: str = "") -> None:
@@ -104,7 +98,7 @@ def check_size(letter: Letter, transport: Transport | None, field: str = "") -> 
     if (size := len(compose(letter, "x" * 40, datetime.now(UTC)))) > limit:
         fault = (
             f"Encoded for sending, this mail has {_figure(size)}, and your mail server takes at "
-            f"most {_figure(limit)}. {'Leave out a file' if files else 'Shorten it'}, or send a link."
+            f"most {_figure(limit)}. Make it smaller, or send a link."
         )
         raise Invalid({field or ("attachments" if files else "body"): fault}, code="too_large")
 

@@ -40,7 +40,7 @@ class ForwardEmail(Writing[ForwardTerms]):
     bcc: People = Field([], title="Bcc")
     body: Text = Field("", title="Note", description="A note above it.")
     sender: Sender = ""
-    attachments: Annotated[None | Files, Control.FILES] = Field(
+    attachments: Annotated[Files | None, Control.FILES] = Field(
         None, title="Files", description="File ids. Omit for all of its own."
     )
     draft: AsDraft = False
@@ -54,7 +54,7 @@ class ForwardEmail(Writing[ForwardTerms]):
         terms = ForwardTerms(
             **shared | {"choices": replace(shared["choices"], left_out=offered)},
             subject=originals.subject(message.summary, "Fwd", already=threads.FORWARD_PREFIXES),
-            quoted=_quoted(message, accounts.owner.zone),
+            quoted=self.terms.quoted if self.is_old else _quoted(message, accounts.owner.zone),
         )
         return terms, self.checked(accounts, terms, contents)
 
@@ -100,14 +100,17 @@ class ForwardEmail(Writing[ForwardTerms]):
         return ", ".join(each.label for each in self.terms.choices.left_out)
 
     def _contents(self, accounts: Accounts, message: Message) -> Contents:
-        own = message.attachments
+        own, html, pictures = message.attachments, message.html, message.pictures
+        if self.is_old:  # its card shows plain text, and the pictures among the files
+            own = tuple(sorted(own + pictures, key=lambda it: int(it.id.rpartition(".")[2])))
+            html, pictures = "", ()
         chosen = [each.id for each in own] if self.attachments is None else self.attachments
         files = enclosures.fetch(accounts, chosen, own)
         # A text that is too long for a card goes along whole as a file.
         if len(fields.printable(message.text).strip()) > fields.MAX_TEXT:
             whole = message.text.encode("utf-8-sig")
             files.append(Attachment("whole-text.txt", "text/plain", whole))
-        return Contents(files, message.html, enclosures.plainly_named(message.pictures))
+        return Contents(files, html, enclosures.plainly_named(pictures))
 
 
 def _paragraph(text: str) -> str:

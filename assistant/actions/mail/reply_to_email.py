@@ -72,7 +72,7 @@ class ReplyToEmail(Writing[ReplyTerms]):
             **audience,
             subject=originals.subject(summary, "Re", already="re|aw|sv|回复"),
             references=threads.references(message),
-            quoted=_quoted(message, owner),
+            quoted=self.terms.quoted if self.is_old else _quoted(message, owner),
             conversation=sorted(each.id for each in thread),
         )
         warnings = self.checked(accounts, terms, contents)

@@ -54,6 +54,7 @@ class Choices:
 class WritingTerms(MailTerms):
     signature: str = ""
     choices: Choices = Choices()
+    old: bool = True  # made by a release that stored none of these, and to go as it was shown
 
 
 T = TypeVar("T", bound=WritingTerms)
@@ -80,7 +81,9 @@ class Writing(Mailing[T], Generic[T]):
         self, accounts: Accounts, contents: Contents, original: Message | None = None
     ) -> dict[str, Any]:
         owner = accounts.owner
-        usual = identity.usual_sender(owner, original) if original else owner.email
+        usual = owner.email
+        if original and not self.is_old:
+            usual = identity.usual_sender(owner, original)
         sender = identity.named_sender(owner, self.sender) if self.sender else usual
         files = tuple(enclosures.option(each) for each in contents.files if each.id)
         return {
@@ -89,6 +92,7 @@ class Writing(Mailing[T], Generic[T]):
             "sender": sender,
             "signature": identity.signature_from(owner, sender),
             "choices": Choices(owner.addresses, usual, files),
+            "old": self.is_old,
         }
 
     def checked(self, accounts: Accounts, terms: T, contents: Contents) -> list[Caution]:
@@ -96,6 +100,18 @@ class Writing(Mailing[T], Generic[T]):
         transport = None if self.draft else accounts.transport
         enclosures.check_size(self.under(terms).filled(contents), transport)
         return [] if self.draft else terms.warnings
+
+    def foreseen(self, seen: T) -> bool:
+        """Whether an edit has only chosen another sender, or taken files off."""
+        chosen = {"attachments": seen.attachments}
+        if self.sender:
+            chosen |= seen.model_dump(include={"sender", "signature"})
+        no_new_file = all(each in seen.attachments for each in self.terms.attachments)
+        return no_new_file and self.terms.model_copy(update=chosen) == seen
+
+    @property
+    def is_old(self) -> bool:
+        return hasattr(self, "_terms") and self.terms.old
 
     @property
     def signed(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from assistant.accounts.mail.folders import choose
 from assistant.actions import load
+from assistant.actions.mail.writing import Writing
 from assistant.errors import Refusal
 from assistant.features.rules import store
 from assistant.features.rules.matching import EMPTIED, Proposal, Rule, RuleType
@@ -96,6 +97,10 @@ def approve_covered(
 
 def proposal_of(service: Service, action: Action) -> Proposal:
     kind = load(action, service.now())
+    if isinstance(kind, Writing):
+        # A block holds for a draft too, which is one tap from being sent.
+        unusual = kind.has_files or kind.changes_sender or kind.draft
+        return Proposal(action.id, action.tool, tuple(kind.letter().recipients), unusual=unusual)
     folder, _ = kind.filing() or (None, ())
     return Proposal(action.id, action.tool, tuple(kind.people()), folder)
 

@@ -36,6 +36,7 @@ class Proposal:
     folder: str | None = None
     senders: tuple[str, ...] = ()  # of the mail that is filed; none if they are not known
     discards: bool = False  # the folder gets emptied, or may
+    unusual: bool = False  # a mail that has files, leaves from another address or is only a draft
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Condition:
                 fits = proposal.folder == self.folder and not proposal.discards
                 return fits and (not self.addresses or self._all_listed(proposal.senders))
             case RuleType.MAIL:
-                return self._all_listed(proposal.recipients)
+                return not proposal.unusual and self._all_listed(proposal.recipients)
             case RuleType.BLOCK:
                 tool = _MCP if "." in proposal.tool else proposal.tool
                 fits = not self.tools or tool in self.tools

@@ -69,6 +69,6 @@ def test_links_line_ends_charsets_and_names_arrive_as_they_were_shown(local_desk
     action = forward(local_desk, deliver(local_desk.rig, raw))
     local_desk.finish(action)
     [file] = smtp.mails[0].iter_attachments()
-    assert "[here](https://example.com/1)" in smtp.mails[0].get_body().get_content()
+    assert "[here](https://example.com/1)" in smtp.mails[0].get_body(["plain"]).get_content()
     assert file.get_content() == "да\r\nsoftbreak"
     assert file.get_filename() == action.effect.terms["attachments"][0]["name"]

@@ -29,7 +29,7 @@ def test_a_reply_goes_to_reply_to_in_the_same_thread(desk, smtp):
     )
     thread = desk.rig.service.accounts.mailbox.thread(asked)
     assert [(each.folder.role, each.unread) for each in thread] == [
-        ("inbox", True),
+        ("inbox", False),
         ("sent", False),
     ]
 
