@@ -47,6 +47,7 @@ class Heading:
     # Set if the sender is a list or a program that writes under this person's name. The address
     # is only what a header claims, and empty if none does.
     on_behalf_of: Person | None = None
+    lists: tuple[str, ...] = ()  # in lower case, the addresses that post to the list it came by
 
     @property
     def recipients(self) -> tuple[Person, ...]:
@@ -81,6 +82,7 @@ class Heading:
             automatic=self.automatic,
             links=self.links,
             delivery=self.delivery,
+            on_behalf_of=self.on_behalf_of,
         )
 
 
@@ -117,6 +119,7 @@ def read_heading(content: bytes) -> Heading:
         delivery="" if "Return-Path" in headers else decode_header(headers[DELIVERY_HEADER] or ""),
         bulk=False,
         on_behalf_of=relays.author(headers, senders[0], people) if senders else None,
+        lists=relays.lists(headers, senders[:1]),
     )
     kind = automatic.recognise(headers, heading)
     return replace(heading, automatic=kind, bulk=automatic.is_bulk(headers, kind))

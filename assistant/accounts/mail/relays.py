@@ -51,6 +51,18 @@ def author(headers: mime.Part, sender: Person, people: People) -> Person | None:
     return Person(next((each.address for each in own), ""), name)
 
 
+def lists(headers: mime.Part, senders: Sequence[Person]) -> tuple[str, ...]:
+    """The addresses that reach everyone on the list that the mail came through."""
+    # A list may also give each member an address, which spells their name and reaches only them.
+    rewritten = {
+        each.address.lower()
+        for each in senders
+        if _is_shared(each) and not _is_robot(each.address)
+        if not _spells(each.address.partition("@")[0], _split(each.name)[0])
+    }
+    return tuple(sorted(_posting_addresses(headers) | rewritten))
+
+
 def renamed(people: Iterable[Person], relayed: Person | None) -> tuple[Person, ...]:
     """The people, with no list or program under a person's name. `relayed` is known to be one."""
     found = []

@@ -75,3 +75,16 @@ def test_an_answer_to_a_list_or_a_program_does_not_give_it_the_name_either():
 def test_a_claimed_address_is_not_one_that_past_mail_vouches_for():
     heading = read_heading(letter(**VIA, x_original_from=f"Ana Ruiz <{ANA}>", reply_to=ANA))
     assert named(heading, ANA) == []
+
+
+@pytest.mark.parametrize(
+    ("headers", "lists"),
+    [
+        (STAFF, ("staff@example.com",)),
+        ({"sender": "Ana Ruiz via Staff <Staff@example.com>"}, ("staff@example.com",)),
+        ({"sender": "Ana Ruiz via Staff <ana=corp.example@example.com>"}, ()),
+        ({"sender": "Ana Ruiz <noreply@example.com>", "list_post": "NO"}, ()),
+    ],
+)
+def test_the_addresses_that_reach_a_whole_list_are_known(headers, lists):
+    assert read_heading(letter(**headers)).lists == lists
