@@ -12,13 +12,28 @@ from assistant.errors import Refusal
 _TEXTS = {"from": "sender", "to": "recipient", "cc": "recipient", "subject": "subject"}
 _FOLDERS = ("in", "label", "folder")
 _DAYS = ("after", "since", "newer_than", "before", "older_than", "until", "on", "date")
-_NAMES = "|".join([*_TEXTS, *_FOLDERS, *_DAYS, "is"])
+# The part of a query that each sets, and to what. A minus before one means the opposite.
+_STATES = {
+    "is:unread": ("unread", True),
+    "is:read": ("unread", False),
+    "is:flagged": ("flagged", True),
+    "is:starred": ("flagged", True),
+    "is:unflagged": ("flagged", False),
+    "is:unstarred": ("flagged", False),
+    "is:bulk": ("bulk", True),
+    "is:newsletter": ("bulk", True),
+    "has:attachment": ("has_files", True),
+    "has:attachments": ("has_files", True),
+    "has:file": ("has_files", True),
+    "has:files": ("has_files", True),
+}
+_NAMES = "|".join([*_TEXTS, *_FOLDERS, *_DAYS, "-?is", "-?has"])
 # Only a known name may have a space after it, since "Re: budget" is two words.
 _PIECE = re.compile(
     rf'(?:\(*(?P<name>(?:{_NAMES}): ?|[a-z_]{{2,}}:(?!//)))?(?P<value>"[^"]*"|\([^():]*\)|\S+)',
     re.IGNORECASE,
 )
-_LOGIC = re.compile(r'(?:^|[ (])(?P<word>(?:OR|NOT|\|)(?= )|-[^\W\d]\S*|-"")')
+_LOGIC = re.compile(r'(?:^|[ (])(?P<word>(?:OR|NOT|\|)(?= )|-(?!(?i:is|has):)[^\W\d]\S*|-"")')
 _AGE = re.compile(r"(\d+)([dwmy])")
 _UNITS = {"d": "days", "w": "weeks", "m": "months", "y": "years"}
 _MAX_WORDS = 32
@@ -50,15 +65,18 @@ def _narrowed(query: Query, name: str, value: str, now: datetime, own_address: s
         # A name's words may stand in another order, as in "Lee, Ann".
         wanted = value if name == "subject" else own_address if plain.lower() == "me" else plain
         return replace(query, **{field: f"{getattr(query, field)} {wanted}".strip()})  # type: ignore[arg-type]
-    if name in ("is", *_FOLDERS) and plain.lower() in ("read", "unread"):
-        return replace(query, unread=plain.lower() == "unread")
+    if name in _FOLDERS and plain.lower() in ("read", "unread", "starred"):
+        name = "is"  # Gmail shows these as if they were folders
+    if state := _STATES.get(f"{name.removeprefix('-')}:{plain.lower()}"):
+        return replace(query, **{state[0]: state[1] != name.startswith("-")})  # type: ignore[arg-type]
     if name in _FOLDERS:
         return replace(query, folder="junk" if plain.lower() == "spam" else plain)
     if name in _DAYS:
         return _dated(query, name, *_days(plain, now))
     raise ValueError(
         f"{name}:{value} is not supported. Leave it out, or quote it to find it as text. The "
-        "operators are from: to: subject: in: after: before: is:read is:unread."
+        "operators are from: to: subject: in: after: before: has:attachment is:read is:unread "
+        "is:flagged is:bulk. A minus before is: or has: means not."
     )
 
 

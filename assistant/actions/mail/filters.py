@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from assistant.accounts import Accounts
-from assistant.accounts.mail import Found, Query
-from assistant.accounts.mail.searching import read_operators
+from assistant.accounts.mail import Query, finding
+from assistant.accounts.mail.finding import Findings, Search
 from assistant.actions.fields import BlankAsDefault, printable_line
 from assistant.actions.lookups import reading
 from assistant.dates.spans import resolve_past_days
@@ -19,7 +19,7 @@ _Only = Annotated[bool, BlankAsDefault]
 class Filters(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    query: Annotated[_Words, Field(description="Words that must all appear.")] = ""
+    query: Annotated[_Words, Field(description="Words that must all appear; is:read, -is:bulk.")] = ""
     sender: _Words = ""
     recipient: _Words = ""
     since: Annotated[_Words, Field(description="A day.")] = ""
@@ -27,10 +27,12 @@ class Filters(BaseModel):
     folder: Annotated[_Words, Field(description="inbox, sent, archive, trash or a name.")] = ""
     unread: _Only = False
     flagged: _Only = False
-    bulk: _Only = False
+    bulk: Annotated[_Only, Field(description="Newsletters and lists.")] = False
     has_attachment: _Only = False
+    needs_reply: _Only = False
+    awaiting_reply: _Only = False
 
-    def find(self, accounts: Accounts, anchor: datetime, offset: int, limit: int) -> Found:
+    def find(self, accounts: Accounts, anchor: datetime, offset: int, limit: int) -> Findings:
         """Days are counted from `anchor`. Raises Invalid for a filter that cannot be read."""
         with reading("since"):
             first = resolve_past_days(self.since, anchor)[0] if self.since else None
@@ -43,13 +45,12 @@ class Filters(BaseModel):
             since=first,
             before=following,
             folder=printable_line(self.folder, 500),
-            zone=accounts.owner.zone,
             # Models give false for a flag that they do not mean to use.
             unread=self.unread or None,
             flagged=self.flagged or None,
             bulk=self.bulk or None,
             has_files=self.has_attachment or None,
         )
+        search = Search(wanted, self.needs_reply or None, self.awaiting_reply or None)
         with reading("query"):
-            wanted = read_operators(wanted, anchor, accounts.owner.email)
-        return accounts.mailbox.search(wanted, offset, limit)
+            return finding.find(accounts.mailbox, accounts.owner, search, anchor, offset, limit)

@@ -1,0 +1,89 @@
+"""A search as the model, the page and the API ask for it, which is more than a mailbox answers."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+
+from assistant.accounts.mail import Folder, Found, Mailbox, Query, waiting
+from assistant.accounts.mail.folders import ANYWHERE
+from assistant.accounts.mail.searching import read_operators
+from assistant.accounts.mail.waiting import Wait
+from assistant.owner import Owner
+
+_ALL = sys.maxsize // 2  # with room for an offset
+# What people and models call no folder in particular.
+_NO_FOLDER = ("all", "any", "all mail", "all folders")
+_EVERY_FOLDER = ("anywhere", "everywhere")
+
+
+@dataclass(frozen=True)
+class Search:
+    """True keeps only that kind of wait, or either kind if both are true. False leaves it out."""
+
+    query: Query
+    needs_reply: bool | None = None
+    awaiting_reply: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings(Found):
+    query: Query  # as it was understood
+    waits: Mapping[str, Wait] = field(default_factory=dict)  # by id, if they were asked about
+    waits_from: date | None = None  # the first day whose mail was looked at for them
+
+
+def find(
+    mailbox: Mailbox, owner: Owner, search: Search, now: datetime, offset: int, limit: int
+) -> Findings:
+    """Raises ValueError for an operator that cannot be read."""
+    query = read_operators(replace(search.query, zone=owner.zone), now, owner.email)
+    query = replace(query, folder=_folder_meant(mailbox, query.folder))
+    wanted = {False: search.needs_reply, True: search.awaiting_reply}  # by `Wait.own`
+    if set(wanted.values()) == {None}:
+        found = mailbox.search(query, offset, limit)
+        return Findings(found.items, found.more, found.total, found.unreadable, query=query)
+    first = query.since or _span_start(query, now)
+    span = Query(since=first, folder=ANYWHERE, zone=owner.zone)
+    recent = mailbox.search(span, 0, _ALL)
+    waits = {wait.mail.id: wait for wait in waiting.among(recent.items, owner)}
+    if (narrower := replace(query, since=first)) != replace(span, folder=""):
+        matching = {mail.id for mail in mailbox.search(narrower, 0, _ALL).items}
+        waits = {key: wait for key, wait in waits.items() if key in matching}
+    if any(wanted.values()):
+        mails = [wait.mail for wait in waits.values() if wanted[wait.own]]
+        total = len(mails)
+    else:
+        unwanted = {key for key, wait in waits.items() if wanted[wait.own] is False}
+        found = mailbox.search(query, 0, offset + limit + len(unwanted))
+        mails = [mail for mail in found.items if mail.id not in unwanted]
+        total = found.total - len(unwanted)
+    items, more = tuple(mails[offset : offset + limit]), offset + limit < total
+    return Findings(
+        items, more, total, recent.unreadable, query=query, waits=waits, waits_from=first
+    )
+
+
+def elsewhere(mailbox: Mailbox, findings: Findings) -> dict[Folder, int]:
+    """How many more match in the trash and junk, which a search for a text leaves out unasked."""
+    query = findings.query
+    by_text = query.words or query.subject or query.sender or query.recipient
+    if query.folder or findings.waits_from or not by_text:
+        return {}
+    others = (mailbox.search(replace(query, folder=role), 0, 1) for role in ("junk", "trash"))
+    return {found.items[0].folder: found.total for found in others if found.items}
+
+
+def _span_start(query: Query, now: datetime) -> date:
+    today = now.astimezone(query.zone).date()
+    last = min(query.before or today, today)
+    return max(last, date.min + waiting.SPAN) - waiting.SPAN
+
+
+def _folder_meant(mailbox: Mailbox, name: str) -> str:
+    plain = name.strip().casefold()
+    if plain not in (*_NO_FOLDER, *_EVERY_FOLDER):
+        return name
+    if any(folder.name.casefold() == plain for folder in mailbox.folders()):
+        return name
+    return ANYWHERE if plain in _EVERY_FOLDER else ""

@@ -1,0 +1,92 @@
+"""Which mails belong to one conversation, and in what order, going by their headers."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from assistant.accounts.mail import Summary
+from assistant.owner import Owner
+
+_REPLY_PREFIX = r"(?:re|aw|sv|vs|antw|odp|res|r|回复|答复)(?:\[\d+\])? ?: ?"
+_FORWARD_PREFIX = r"(?:fwd?|wg|tr|rv|enc|doorst|vb|pd|i|转发) ?:"
+_TAG = r"\[[^\]]*\] ?"  # as lists and gateways add them
+_OWNER = ""  # stands for each of the owner's addresses
+
+
+def repeats_subject(reply: Summary, mail: Summary) -> bool:
+    """How an answer is known when its program has left out the References."""
+    topic = re.sub(f"^(?:{_REPLY_PREFIX})+", "", _folded(mail.subject))
+    pattern = f"(?:{_REPLY_PREFIX}|{_TAG})*{re.escape(topic)}"
+    return bool(topic and re.fullmatch(pattern, _folded(reply.subject)))
+
+
+def is_forward(mail: Summary) -> bool:
+    return bool(re.match(f"(?:{_TAG})*{_FORWARD_PREFIX}", _folded(mail.subject)))
+
+
+def is_own(mail: Summary, owner: Owner) -> bool:
+    """Mail in Sent is the owner's even from an address that Countersign has not been told of."""
+    return mail.folder.role == "sent" or bool(
+        mail.sender and owner.has_address(mail.sender.address)
+    )
+
+
+def conversations(mails: Iterable[Summary], owner: Owner) -> list[list[Summary]]:
+    """Each oldest first. Only these mails are looked at, so it costs no call to the mailbox."""
+    by_date = sorted(mails, key=_seconds)
+    leader = list(range(len(by_date)))
+
+    def leader_of(number: int) -> int:
+        while leader[number] != number:
+            leader[number] = leader[leader[number]]
+            number = leader[number]
+        return number
+
+    for one, other in (*_linked(by_date), *_answered_by_subject(by_date, owner)):
+        leader[leader_of(one)] = leader_of(other)
+    groups: dict[int, list[Summary]] = defaultdict(list)
+    for number, mail in enumerate(by_date):
+        groups[leader_of(number)].append(mail)
+    return [_in_order(group) for group in groups.values()]
+
+
+def _linked(mails: Sequence[Summary]) -> Iterator[tuple[int, int]]:
+    first_with: dict[str, int] = {}
+    for number, mail in enumerate(mails):
+        for link in mail.links:
+            yield first_with.setdefault(link, number), number
+
+
+def _answered_by_subject(by_date: Sequence[Summary], owner: Owner) -> Iterator[tuple[int, int]]:
+    """Pairs in which the later mail comes back from a recipient of the earlier one."""
+    written: dict[tuple[str, str, str], list[int]] = defaultdict(list)  # by topic, from and to
+    for number, mail in enumerate(by_date):
+        if not mail.sender:
+            continue
+        topic = re.sub(f"^(?:{_REPLY_PREFIX}|{_TAG})+", "", _folded(mail.subject))
+        sender = _OWNER if is_own(mail, owner) else mail.sender.address.lower()
+        addresses = (person.address.lower() for person in mail.to + mail.cc)
+        for recipient in {_OWNER if owner.has_address(it) else it for it in addresses} - {sender}:
+            earlier = written[topic, recipient, sender]
+            yield from ((it, number) for it in earlier if repeats_subject(mail, by_date[it]))
+            del earlier[:-1]  # the last now leads to the others
+            written[topic, sender, recipient].append(number)
+
+
+def _in_order(by_date: Sequence[Summary]) -> list[Summary]:
+    """A reply came after what it refers to, whatever the senders' clocks say."""
+
+    def place(mail: Summary) -> tuple[float, int]:
+        before = (each for each in by_date if each.links and each.links < mail.links)
+        return max(map(_seconds, (mail, *before))), len(mail.links)
+
+    return sorted(by_date, key=place)
+
+
+def _seconds(mail: Summary) -> float:
+    return mail.date.timestamp() if mail.date else float("-inf")
+
+
+def _folded(subject: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", subject).casefold().split())

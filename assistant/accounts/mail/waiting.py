@@ -1,0 +1,82 @@
+"""Who waits for the owner, and whom the owner waits for.
+
+It is a rule on headers and flags: whoever had the last word in a conversation is waiting.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import takewhile
+
+from assistant.accounts.contacts import Person
+from assistant.accounts.mail import Flag, Summary, threads
+from assistant.accounts.mail.automatic import LIST
+from assistant.owner import Owner
+
+SPAN = timedelta(days=30)  # unless a search names its first day
+_THROWN_OUT = ("trash", "junk")
+
+
+@dataclass(frozen=True)
+class Wait:
+    mail: Summary  # the last word, which stands for its conversation
+    own: bool  # the owner wrote it, and awaits a reply. Otherwise it needs one.
+    since: datetime  # of the first mail that is unanswered, since a reminder starts no new wait
+
+
+def among(mails: Sequence[Summary], owner: Owner) -> list[Wait]:
+    """Newest first. `mails` must be all that any folder holds from some day on."""
+    sent_from = {m.sender.address.lower() for m in mails if m.sender and m.folder.role == "sent"}
+    rule = _Rule(owner, sent_from)
+    waits = [
+        wait
+        for conversation in threads.conversations(filter(rule.is_a_word, mails), owner)
+        for wait in rule.waits(conversation)
+    ]
+    return sorted(waits, key=lambda wait: (wait.mail.date, wait.mail.id), reverse=True)
+
+
+@dataclass(frozen=True)
+class _Rule:
+    owner: Owner
+    sent_from: Collection[str]
+
+    def is_a_word(self, mail: Summary) -> bool:
+        """Whether one person has said it to another. A person may write through a list."""
+        if Flag.DRAFT in mail.flags or mail.folder.role == "drafts":
+            return False
+        if not mail.date or not mail.sender or mail.automatic not in ("", LIST):
+            return False
+        if mail.folder.role == "junk":
+            # Anyone can forge a sender and guess a subject, and the server has doubted this one.
+            return len(mail.links) > 1 and not self._is_own(mail)
+        if self._is_own(mail):
+            return mail.delivery != "local" and not all(map(self._is_owner, mail.to + mail.cc))
+        return True
+
+    def waits(self, conversation: Sequence[Summary]) -> Iterator[Wait]:
+        latest_first = conversation[::-1]
+        # To pass a mail on to somebody else is not to answer it.
+        said = [mail for mail in latest_first if not self._passes_on(mail, conversation)]
+        own = list(takewhile(self._is_own, latest_first))
+        for unanswered in (own, list(takewhile(self._asks_owner, said))):
+            if unanswered and unanswered[0].folder.role not in _THROWN_OUT:
+                since = min(mail.date for mail in unanswered if mail.date)
+                yield Wait(unanswered[0], unanswered is own, since)
+
+    def _asks_owner(self, mail: Summary) -> bool:
+        return any(map(self._is_owner, mail.to)) and not (
+            self._is_own(mail) or mail.bulk or mail.automatic or mail.answered
+        )
+
+    def _passes_on(self, mail: Summary, conversation: Sequence[Summary]) -> bool:
+        if not (self._is_own(mail) and threads.is_forward(mail)):
+            return False
+        writers = {m.sender.address.lower() for m in conversation if m.sender and self._asks_owner(m)}
+        return writers.isdisjoint(person.address.lower() for person in mail.to + mail.cc)
+
+    def _is_own(self, mail: Summary) -> bool:
+        return bool(mail.sender and self._is_owner(mail.sender))
+
+    def _is_owner(self, person: Person) -> bool:
+        return self.owner.has_address(person.address) or person.address.lower() in self.sent_from
