@@ -1,6 +1,6 @@
 """The JSON for events and mail. These shapes are public."""
 
-from datetime import tzinfo
+from datetime import date, tzinfo
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from approvals_ui.schemas.contacts import ContactList as ContactList
 from approvals_ui.schemas.requests import Caution, Shape, Time
 from assistant.accounts import calendars, mail
+from assistant.accounts.mail.waiting import Wait
+from assistant.service.reading.mail_search import Results
 
 
 class Event(Shape):
@@ -57,9 +59,17 @@ class Message(BaseModel):
     date: Time | None
     folder: str
     unread: bool
+    flagged: bool
+    answered: bool
+    bulk: bool
+    has_attachment: bool
+    snippet: str = Field(description="How the text begins.")
+    waiting_since: Time | None = Field(
+        None, description="With needs_reply or awaiting_reply, the first unanswered mail's date."
+    )
 
     @classmethod
-    def of(cls, found: mail.Summary, zone: tzinfo) -> Self:
+    def of(cls, found: mail.Summary, zone: tzinfo, snippet: str, wait: Wait | None = None) -> Self:
         return cls(
             id=found.id,
             sender=found.sender.address if found.sender else None,
@@ -70,10 +80,17 @@ class Message(BaseModel):
             date=found.date and found.date.astimezone(zone),
             folder=found.folder.name,
             unread=found.unread,
+            flagged=found.flagged,
+            answered=found.answered,
+            bulk=found.bulk,
+            has_attachment=found.has_files,
+            snippet=snippet,
+            waiting_since=wait.since.astimezone(zone) if wait else None,
         )
 
 
 class Attachment(BaseModel):
+    id: str
     name: str
     content_type: str
     size: int
@@ -86,22 +103,41 @@ class WholeMessage(Message):
     @classmethod
     def whole(cls, found: mail.Message, zone: tzinfo) -> Self:
         files = [
-            Attachment(name=each.name, content_type=each.content_type, size=len(each.content))
-            for each in found.attachments
+            Attachment(id=it.id, name=it.name, content_type=it.content_type, size=len(it.content))
+            for it in found.attachments
         ]
         update = {"text": found.text, "attachments": files}
-        return cls.of(found.summary, zone).model_copy(update=update)
+        return cls.of(found.summary, zone, opening(found.text)).model_copy(update=update)
 
 
 class MessageList(BaseModel):
     items: list[Message]
     next: str | None
+    total: int = Field(description="Of all pages.")
+    waits_from: date | None = Field(
+        description="With needs_reply or awaiting_reply, the first day whose mail counts."
+    )
     warnings: list[Caution]
 
     @classmethod
-    def of(cls, found: mail.Found, end: int, zone: tzinfo) -> Self:
+    def of(cls, results: Results, end: int, zone: tzinfo) -> Self:
+        found = results.found
+        warnings = [Caution(code="mail_unreadable", message=each) for each in found.unreadable]
+        warnings += [
+            Caution(
+                code=f"mail_in_{folder.role}",
+                message=f"Also matching, in {folder.name}: {count}. "
+                f"Search with folder={folder.role} or folder=anywhere.",
+            )
+            for folder, count in results.elsewhere.items()
+        ]
         return cls(
-            items=[Message.of(each, zone) for each in found.items],
+            items=[
+                Message.of(each, zone, results.snippets.get(each.id, ""), found.waits.get(each.id))
+                for each in found.items
+            ],
             next=str(end) if found.more else None,
-            warnings=[Caution(code="mail_unreadable", message=each) for each in found.unreadable],
+            total=found.total,
+            waits_from=found.waits_from,
+            warnings=warnings,
         )

@@ -10,7 +10,7 @@ from itertools import takewhile
 
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Flag, Summary, threads
-from assistant.accounts.mail.automatic import LIST
+from assistant.accounts.mail.automatic import LIST, takes_no_replies
 from assistant.owner import Owner
 
 SPAN = timedelta(days=30)  # unless a search names its first day
@@ -22,6 +22,11 @@ class Wait:
     mail: Summary  # the last word, which stands for its conversation
     own: bool  # the owner wrote it, and awaits a reply. Otherwise it needs one.
     since: datetime  # of the first mail that is unanswered, since a reminder starts no new wait
+
+    def length(self, now: datetime) -> str:
+        """In the days of the zone of `now`."""
+        days = (now.date() - self.since.astimezone(now.tzinfo).date()).days
+        return f"for {days} days" if days > 1 else "since yesterday" if days > 0 else "since today"
 
 
 def among(mails: Sequence[Summary], owner: Owner) -> list[Wait]:
@@ -58,11 +63,15 @@ class _Rule:
         latest_first = conversation[::-1]
         # To pass a mail on to somebody else is not to answer it.
         said = [mail for mail in latest_first if not self._passes_on(mail, conversation)]
-        own = list(takewhile(self._is_own, latest_first))
+        own = list(takewhile(self._asks_others, latest_first))
         for unanswered in (own, list(takewhile(self._asks_owner, said))):
             if unanswered and unanswered[0].folder.role not in _THROWN_OUT:
                 since = min(mail.date for mail in unanswered if mail.date)
                 yield Wait(unanswered[0], unanswered is own, since)
+
+    def _asks_others(self, mail: Summary) -> bool:
+        people = (person for person in mail.to + mail.cc if not self._is_owner(person))
+        return self._is_own(mail) and not all(takes_no_replies(it.address) for it in people)
 
     def _asks_owner(self, mail: Summary) -> bool:
         return any(map(self._is_owner, mail.to)) and not (

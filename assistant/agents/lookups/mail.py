@@ -1,78 +1,87 @@
 """Searching mail."""
 
 from collections.abc import Sequence
-from datetime import timedelta, tzinfo
+from datetime import timedelta
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from assistant import untrusted
-from assistant.accounts.mail import Folder, Query, Summary
+from assistant.accounts.mail import Folder, Query, Summary, finding, threads
+from assistant.accounts.mail.finding import Findings
 from assistant.accounts.mail.folders import searched
-from assistant.accounts.mail.searching import read_operators
+from assistant.accounts.mail.waiting import Wait
 from assistant.actions.fields import BlankAsDefault, printable_line
-from assistant.actions.lookups import lookup, reading
+from assistant.actions.lookups import lookup
 from assistant.actions.mail import originals
+from assistant.actions.mail.filters import Filters
 from assistant.dates import describe_day
-from assistant.dates.spans import resolve_past_days
 from assistant.service.requests.turn import Turn
 
 PAGE = 20
+MAX_PAGE = 50
 MAX_NEAR = 3
-MAX_LIST = 12_000
+MAX_SNIPPET = 140
 
-_Words = Annotated[str, BlankAsDefault]
+
+class _Search(Filters):
+    model_config = ConfigDict(extra="ignore")
+
+    limit: Annotated[int, Field(ge=0), BlankAsDefault] = 0
+    page: Annotated[int, Field(ge=1, le=1000), BlankAsDefault] = 1
 
 
 @lookup(reads="mail")
-def search_email(
-    turn: Turn,
-    query: Annotated[_Words, Field(description="Words that must all appear.")] = "",
-    sender: _Words = "",
-    recipient: _Words = "",
-    since: Annotated[_Words, Field(description="A day.")] = "",
-    until: Annotated[_Words, Field(description="A day, included.")] = "",
-    unread: Annotated[bool, BlankAsDefault] = False,
-    folder: Annotated[_Words, Field(description="inbox, sent, archive, trash or a name.")] = "",
-    page: Annotated[int, Field(ge=1, le=1000), BlankAsDefault] = 1,
-) -> str:
-    """Find mail, newest first. Give only what should narrow the search."""
-    accounts = turn.service.accounts
-    with reading("since"):
-        first = resolve_past_days(since, turn.anchor)[0] if since else None
-    with reading("until"):
-        following = resolve_past_days(until, turn.anchor)[1] if until else None
-    wanted = Query(
-        words=printable_line(query, 500),
-        sender=printable_line(sender, 500),
-        recipient=printable_line(recipient, 500),
-        since=first,
-        before=following,
-        unread=unread or None,  # models give false for a flag that they do not mean to use
-        folder=printable_line(folder, 500),
-        zone=accounts.owner.zone,
-    )
-    with reading("query"):
-        wanted = read_operators(wanted, turn.anchor, accounts.owner.email)
-    found = accounts.mailbox.search(wanted, (page - 1) * PAGE, PAGE)
-    mails, lines = found.items, ["Mail, newest first:"]
-    if not mails:
-        lines = [_nothing(wanted, accounts.mailbox.folders(), page)]
-        wider = Query(words=wanted.words, zone=wanted.zone)
-        if wanted.words and wider != wanted and page == 1:  # the rest may have been guessed
-            mails = accounts.mailbox.search(wider, 0, MAX_NEAR).items
-            lines += ["The latest that have the words, but not the rest:"] if mails else []
-    listed = [f"- {_line(each, accounts.owner.zone)}" for each in mails]
-    listed += [f"- Could not be read: {printable_line(e, 200)}" for e in found.unreadable[:5]]
-    if listed:
-        lines.append(untrusted.wrapped("\n".join(listed), MAX_LIST))
+def search_email(turn: Turn, search: _Search) -> str:
+    """Find mail, newest first. Give only what should narrow the search. needs_reply: who waits
+    for the person. awaiting_reply: whom the person waits for."""
+    mailbox, size = turn.service.accounts.mailbox, min(search.limit or PAGE, MAX_PAGE)
+    found = search.find(turn.service.accounts, turn.anchor, (search.page - 1) * size, size)
+    query, mails = found.query, found.items
+    lines = [_heading(search, found, size) if mails else _nothing(search, found, mailbox.folders())]
+    if found.waits_from:
+        lines.append(
+            f"This covers mail since {describe_day(found.waits_from)}; set since for more. It "
+            "goes by who wrote last, not by the text, so some may need no answer."
+        )
+    lines += [
+        f"Also matching, in {_names([folder])}: {count}. Search with folder={folder.role}."
+        for folder, count in finding.elsewhere(mailbox, found).items()
+    ]
+    wider = Query(words=query.words, zone=query.zone)
+    if query.words and not found.total and (wider != query or found.waits_from):
+        mails = mailbox.search(wider, 0, MAX_NEAR).items  # the rest may have been guessed
+        lines += ["The latest that have the words, but not the rest:"] if mails else []
+    snippets = mailbox.snippets([mail.id for mail in mails]) if mails else {}
+    rows = [_row(turn, mail, found.waits.get(mail.id), snippets.get(mail.id, "")) for mail in mails]
+    rows += [f"- Could not be read: {printable_line(e, 200)}" for e in found.unreadable[:5]]
+    if listed := "\n".join(rows):
+        lines.append(untrusted.wrapped(listed, len(listed)))  # each row is bounded, so no id is cut
     if found.more:
-        lines.append(f"There is more on page {page + 1}.")
+        lines.append(f"There is more on page {search.page + 1}.")
     return "\n".join(lines)
 
 
-def _nothing(query: Query, folders: Sequence[Folder], page: int) -> str:
+def _heading(search: _Search, found: Findings, size: int) -> str:
+    first = (search.page - 1) * size + 1
+    part = f", here {first} to {first + len(found.items) - 1}" if found.total > size else ""
+    noun = "Conversations" if found.waits_from else "Mails"
+    return f"{noun} found: {found.total:,}{part}. Newest first:"
+
+
+def _nothing(search: _Search, found: Findings, folders: Sequence[Folder]) -> str:
     """What was searched and what was not, so that it cannot be taken for an empty mailbox."""
+    if found.total:
+        return f"There is no page {search.page}. Found in all: {found.total:,}."
+    query = found.query
+    states = {
+        "unread": query.unread,
+        "flagged": query.flagged,
+        "bulk": query.bulk,
+        "with files": query.has_files,
+        "needing a reply": search.needs_reply or None,
+        "awaiting a reply": search.awaiting_reply or None,
+    }
     parts = [
         query.words and f"the words “{query.words}”",
         query.subject and f"the subject “{query.subject}”",
@@ -80,32 +89,33 @@ def _nothing(query: Query, folders: Sequence[Folder], page: int) -> str:
         query.recipient and f"to “{query.recipient}”",
         query.since and f"since {describe_day(query.since)}",
         query.before and f"until {describe_day(query.before - timedelta(days=1))}",
-        "" if query.since or query.before else "any date",
-        {True: "unread only", False: "read only", None: ""}[query.unread],
-        f"page {page}" if page > 1 else "",
+        "" if query.since or query.before or found.waits_from else "any date",
+        *(name if on else f"not {name}" for name, on in states.items() if on is not None),
     ]
     looked_in = searched(folders, query.folder)
-    left_out = [folder.name for folder in folders if folder not in looked_in]
+    left_out = [folder for folder in folders if folder not in looked_in]
     lines = [
         f"No mail matches this search: {', '.join(part for part in parts if part)}.",
-        f"Folders searched: {_names([folder.name for folder in looked_in]) or query.folder}.",
+        f"Folders searched: {_names(looked_in) or query.folder}.",
         f"Folders not searched: {_names(left_out)}." if left_out else "",
         query.words and "The text inside attachments may not have been searched.",
     ]
     return " ".join(filter(None, lines))
 
 
-def _names(folders: Sequence[str]) -> str:
-    return printable_line(", ".join(folders), 300)
+def _names(folders: Sequence[Folder]) -> str:
+    return printable_line(", ".join(folder.name for folder in folders), 300)
 
 
-def _line(mail: Summary, zone: tzinfo) -> str:
+def _row(turn: Turn, mail: Summary, wait: Wait | None, snippet: str) -> str:
+    owner = turn.service.accounts.owner
+    recipients = printable_line(", ".join(map(str, mail.to or mail.cc)), 100)
     parts = [
         f"“{printable_line(originals.subject(mail), 150)}” from {originals.author(mail)}",
-        f"to {printable_line(', '.join(map(str, mail.to)), 100)}"
-        if mail.folder.role == "sent"
-        else "",
+        f"to {recipients}" if recipients and threads.is_own(mail, owner) else "",
         f"in {printable_line(mail.folder.name, 60)}",
-        "unread" if mail.unread else "",
+        f"{'awaiting' if wait.own else 'needing'} a reply {wait.length(turn.anchor)}" if wait else "",
+        *originals.state(mail),
     ]
-    return f"{originals.sent_at(mail, zone)}: {', '.join(filter(None, parts))} [{mail.id}]"
+    row = f"- {originals.sent_at(mail, owner.zone)}: {', '.join(filter(None, parts))} [{mail.id}]"
+    return f"{row} {printable_line(snippet, MAX_SNIPPET)}".rstrip()
