@@ -14,7 +14,9 @@ from assistant.service.reading import mail_search
 
 
 class MessageFilter(Search):
-    folder: Words = Field("", description="A name, or inbox, sent, archive, trash, drafts, junk or anywhere.")
+    folder: Words = Field(
+        "", description="A name, or inbox, sent, archive, trash, drafts, junk or anywhere."
+    )
     sender: Words = ""
     recipient: Words = ""
     since: date | None = None

@@ -11,6 +11,7 @@ from approvals_ui.pages import (
     files,
     follow_ups,
     live,
+    mail,
     preferences,
     presenting,
     routines,
@@ -27,5 +28,5 @@ def register(app: Flask) -> None:
     presenting.install(app)
     for module in (sign_in, conversations, cards, day, live, account, settings, tokens, themes):
         app.register_blueprint(module.blueprint)
-    for module in (failures, files, routines, triage, follow_ups, preferences, rules):
+    for module in (failures, files, routines, triage, follow_ups, preferences, rules, mail):
         app.register_blueprint(module.blueprint)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from approvals_ui.schemas.contacts import ContactList as ContactList
 from approvals_ui.schemas.requests import Caution, Shape, Time
 from assistant.accounts import calendars, mail
+from assistant.accounts.mail.bodies import SNIPPET_LENGTH
 from assistant.accounts.mail.waiting import Wait
 from assistant.service.reading.mail_search import Results
 
@@ -107,7 +108,8 @@ class WholeMessage(Message):
             for it in found.attachments
         ]
         update = {"text": found.text, "attachments": files}
-        return cls.of(found.summary, zone, opening(found.text)).model_copy(update=update)
+        snippet = " ".join(found.text.split())[:SNIPPET_LENGTH]
+        return cls.of(found.summary, zone, snippet).model_copy(update=update)
 
 
 class MessageList(BaseModel):

@@ -58,7 +58,7 @@ def test_operators_work_in_every_mailbox(desk):
         )
 
 
-@pytest.mark.parametrize("lacking", ["has:attachment", "is:starred", "-from:bob", "OR"])
+@pytest.mark.parametrize("lacking", ["has:drive", "-is:muted", "-from:bob", "OR"])
 def test_an_operator_that_is_lacking_is_named(local_desk, lacking):
     told = local_desk.result("search_email", query=f"budget {lacking} plan")
     assert f"query: {lacking} is not supported" in told

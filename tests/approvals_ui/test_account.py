@@ -4,6 +4,7 @@ import pytest
 
 from approvals_ui.sanitising import sanitised
 from tests.support.inbox import deliver, received
+from tests.support.visitor import parsed
 
 HOSTILE = """
 <style>body { background: url(http://tracker.invalid/a) }</style><script>alert(1)</script>
@@ -32,9 +33,9 @@ def test_messages_are_searched_paged_and_read(rig, api):
     whole = api.get(f"/api/v1/messages/{older}").json
     assert (whole["from"], whole["to"]) == ("bob@example.com", ["me@example.org"])
     assert (whole["text"].strip(), whole["unread"]) == ("Can we meet on Friday?", True)
-    assert whole["attachments"] == [
-        {"name": "plan.pdf", "content_type": "application/pdf", "size": 5}
-    ]
+    [file] = whole["attachments"]
+    assert rig.service.accounts.attachment(file.pop("id")).content == b"12345"
+    assert file == {"name": "plan.pdf", "content_type": "application/pdf", "size": 5}
 
 
 @pytest.mark.parametrize(
@@ -82,10 +83,9 @@ def test_the_pages_show_a_mail_as_text_and_its_files_only_as_downloads(rig, owne
     for page in (owner.get("/mail?q=friday").text, owner.get(f"/mail/{message_id}").text):
         assert ("&lt;i&gt;Hi" in page, "<i>" in page, "tracker" in page) == (True, False, False)
 
-    address = f"/mail/{message_id}/attachments"
-    download = owner.get(f"{address}/0")
+    [address] = parsed(owner.get(f"/mail/{message_id}")).xpath("//*[@aria-label='Attached']//@href")
+    download = owner.get(address)
     assert (download.mimetype, download.data) == ("application/octet-stream", files[0][2])
     assert download.headers["Content-Disposition"].startswith("attachment")
     assert download.headers["Cache-Control"] == "no-store"
-    assert owner.get(f"{address}/1").status_code == 404
-    assert b"alert" not in stranger.get(f"{address}/0").data
+    assert b"alert" not in stranger.get(address).data

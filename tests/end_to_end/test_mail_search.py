@@ -30,7 +30,7 @@ def test_the_mail_page_takes_operators_and_names_one_that_it_lacks(phone, live_s
     expect(rows).to_contain_text(["Devis"])
     expect(rows).to_have_count(1)
 
-    box.fill("has:attachment")
+    box.fill("larger:5M")
     click(page, "Search")
-    expect(page.locator("main [role=alert]")).to_contain_text("has:attachment is not supported")
-    expect(box).to_have_value("has:attachment")
+    expect(page.locator("main [role=alert]")).to_contain_text("larger:5M is not supported")
+    expect(box).to_have_value("larger:5M")

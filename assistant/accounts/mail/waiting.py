@@ -14,7 +14,7 @@ from assistant.accounts.mail.automatic import LIST, takes_no_replies
 from assistant.owner import Owner
 
 SPAN = timedelta(days=30)  # unless a search names its first day
-_THROWN_OUT = ("trash", "junk")
+SNOOZED = "Snoozed"  # the folder of mail that the owner has put off
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,14 @@ def among(mails: Sequence[Summary], owner: Owner) -> list[Wait]:
     return sorted(waits, key=lambda wait: (wait.mail.date, wait.mail.id), reverse=True)
 
 
+def is_snoozed(mail: Summary) -> bool:
+    return mail.folder.name.casefold() == SNOOZED.casefold()
+
+
+def _set_aside(mail: Summary) -> bool:
+    return mail.folder.role in ("trash", "junk") or is_snoozed(mail)
+
+
 @dataclass(frozen=True)
 class _Rule:
     owner: Owner
@@ -65,7 +73,7 @@ class _Rule:
         said = [mail for mail in latest_first if not self._passes_on(mail, conversation)]
         own = list(takewhile(self._asks_others, latest_first))
         for unanswered in (own, list(takewhile(self._asks_owner, said))):
-            if unanswered and unanswered[0].folder.role not in _THROWN_OUT:
+            if unanswered and not _set_aside(unanswered[0]):
                 since = min(mail.date for mail in unanswered if mail.date)
                 yield Wait(unanswered[0], unanswered is own, since)
 
@@ -81,7 +89,9 @@ class _Rule:
     def _passes_on(self, mail: Summary, conversation: Sequence[Summary]) -> bool:
         if not (self._is_own(mail) and threads.is_forward(mail)):
             return False
-        writers = {m.sender.address.lower() for m in conversation if m.sender and self._asks_owner(m)}
+        writers = {
+            m.sender.address.lower() for m in conversation if m.sender and self._asks_owner(m)
+        }
         return writers.isdisjoint(person.address.lower() for person in mail.to + mail.cc)
 
     def _is_own(self, mail: Summary) -> bool:

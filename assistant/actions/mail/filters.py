@@ -19,7 +19,9 @@ _Only = Annotated[bool, BlankAsDefault]
 class Filters(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    query: Annotated[_Words, Field(description="Words that must all appear; is:read, -is:bulk.")] = ""
+    query: Annotated[
+        _Words, Field(description="Words that must all appear; is:read, -is:bulk.")
+    ] = ""
     sender: _Words = ""
     recipient: _Words = ""
     since: Annotated[_Words, Field(description="A day.")] = ""

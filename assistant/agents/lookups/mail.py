@@ -114,8 +114,14 @@ def _row(turn: Turn, mail: Summary, wait: Wait | None, snippet: str) -> str:
         f"“{printable_line(originals.subject(mail), 150)}” from {originals.author(mail)}",
         f"to {recipients}" if recipients and threads.is_own(mail, owner) else "",
         f"in {printable_line(mail.folder.name, 60)}",
-        f"{'awaiting' if wait.own else 'needing'} a reply {wait.length(turn.anchor)}" if wait else "",
-        *originals.state(mail),
+        f"{'awaiting' if wait.own else 'needing'} a reply {wait.length(turn.anchor)}"
+        if wait
+        else "",
+        "bulk" if mail.bulk else "",
+        "has files" if mail.has_files else "",
+        "flagged" if mail.flagged else "",
+        "answered" if mail.answered else "",
+        "unread" if mail.unread else "",
     ]
     row = f"- {originals.sent_at(mail, owner.zone)}: {', '.join(filter(None, parts))} [{mail.id}]"
     return f"{row} {printable_line(snippet, MAX_SNIPPET)}".rstrip()
