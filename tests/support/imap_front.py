@@ -70,6 +70,16 @@ yahoo = refusing(
 )
 
 
+def limit_of(connections):
+    """The quirk of a server that lets only so many sign in at once."""
+
+    def quirk(connection, command):
+        full = len(connection.front.connections) > connections
+        return gmail_crowded(connection, command) if full else command
+
+    return quirk
+
+
 def netease(connection, command):
     """163.com and 126.com open no folder for a program that has not said who it is."""
     if re.match(rb"SELECT|EXAMINE", command) and "ID" not in connection.commands:

@@ -2,8 +2,9 @@
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Self
+from typing import Protocol, Self
 
 from assistant.accounts.mail.headings import Heading
 
@@ -11,6 +12,34 @@ from assistant.accounts.mail.headings import Heading
 SKEW_SECONDS = 3600
 # This many of the latest mails are named at the start, in case the folder later loses its dates.
 NAMED_AT_START = 1000
+POLL_SECONDS = 5
+
+
+class Watch(Protocol):
+    """Listens to some folders. Only one thread may use it."""
+
+    def changed(self) -> bool:
+        """Whether they may have changed since the last call. At the first call they have.
+
+        It does not wait for a change, and never fails: without a server it polls.
+        """
+
+    def close(self) -> None: ...
+
+
+class Polling:
+    """The watch on a mailbox that tells nobody of its changes."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock, self._last = clock, float("-inf")
+
+    def changed(self) -> bool:
+        if due := abs(self._clock() - self._last) >= POLL_SECONDS:
+            self._last = self._clock()
+        return due
+
+    def close(self) -> None:
+        pass
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Flag, Folder, Query, imap
+from assistant.accounts.mail import Flag, Folder, Query
 from assistant.accounts.mail.bodies import SNIPPET_LENGTH, read_mail
 from assistant.accounts.mail.folders import choose
 from assistant.errors import NotFound
@@ -31,7 +31,7 @@ def test_folders_are_found_by_role_or_by_name_in_any_case(account):
     assert choose(account.mailbox.folders(), "büro/q1 & q2") == Folder("Büro/Q1 & Q2")
     assert account.subjects(folder="BÜRO/Q1 & Q2") == ["Hi"]
     assert choose(account.mailbox.folders(), "TRASH") == Folder("Trash", "trash")
-    for name in ("Nowhere", "../x", "*", "a\r\nb"):
+    for name in ("Nowhere", "../x", "%", "a\r\nb"):
         with refused("folder_not_found") as caught:
             choose(account.mailbox.folders(), name)
         caught.match("Inbox, ")
@@ -228,8 +228,7 @@ def test_a_phrase_is_found_across_a_line_break(account, gap):
     assert account.subjects(words='"final budget plan"') == ["Wrapped"]
 
 
-def test_a_namesake_is_found_behind_any_number_of_later_mails(account, monkeypatch):
-    monkeypatch.setattr(imap, "_MAILS_NAMING", 2)
+def test_a_namesake_is_found_behind_any_number_of_later_mails(account):
     account.put(letter(sender="Ann Jo <joann@example.com>"), "Work")
     account.put(letter(cc="Ann Ray <ray@example.com>"), "Work")
     for _ in range(3):

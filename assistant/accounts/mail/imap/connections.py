@@ -17,7 +17,13 @@ from assistant.errors import NotFound
 
 _MAX_OPEN = 4  # providers allow about ten, and the owner's other programs need theirs
 _MAX_IDLE_SECONDS = 120  # routers forget a quiet connection, and using it would then hang
-_PASSING = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG|EXPUNGEISSUED|THROTTLED)\]")
+_CROWDED_SECONDS = 900
+# The codes are those of RFC 5530. Gmail and some others give none for their limits.
+_PASSING = re.compile(
+    r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG|EXPUNGEISSUED|THROTTLED)\]"
+    r"|(too many|maximum number of) (\w+ )?(connections|sessions)|bandwidth limits",
+    re.IGNORECASE,
+)
 
 
 class Connections:
@@ -29,6 +35,22 @@ class Connections:
         self._slots = threading.BoundedSemaphore(_MAX_OPEN)
         self._idle: list[tuple[IMAPClient, float]] = []
         self._closed = False
+        self._turned_away_at = float("-inf")
+
+    @property
+    def crowded(self) -> bool:
+        """Whether the server has lately had no room for another connection."""
+        return time.monotonic() - self._turned_away_at < _CROWDED_SECONDS
+
+    @contextmanager
+    def separate(self) -> Iterator[IMAPClient]:
+        """A connection that no other call gets, or waits for."""
+        with self._explaining():
+            client = self._open()
+        try:
+            yield client
+        finally:
+            _drop(client)
 
     @contextmanager
     def borrow(self) -> Iterator[IMAPClient]:
@@ -87,12 +109,15 @@ class Connections:
                 ssl_context=context,
                 timeout=self._timeout,
             )
-        except IMAPClientError as error:  # such as a greeting that says it is too busy
-            raise IMAPClientAbortError(error) from error
+        except IMAPClientAbortError:
+            raise
+        except IMAPClientError as error:  # its greeting was a goodbye
+            raise self._turned_away(error) from None
         client.normalise_times = False  # or it would drop their zones
         try:
             self._secure(client, context)
             self._sign_in(client)
+            _introduce(client)
         except BaseException:
             _drop(client)
             raise
@@ -118,11 +143,12 @@ class Connections:
             else:
                 client.plain_login(user, password)
         except LoginError as error:
+            if _PASSING.search(self._words(error)):
+                raise self._turned_away(error) from None
             if isinstance(error.__context__, IMAPClientAbortError):
                 raise error.__context__ from None
             words = self._words(error)
-            refusal = connecting.sign_in_refused(self._host, words, self._login, self._set_in)
-            raise self._if_passing("refused the sign-in", error) or refusal from None
+            raise connecting.sign_in_refused(self._host, words, self._login, self._set_in) from None
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -140,22 +166,38 @@ class Connections:
                 part=self._set_in.part,
             ) from None
         except IMAPClientError as error:
-            raise self._if_passing("refused a command", error) or Declined(
+            if _PASSING.search(self._words(error)):
+                raise self._for_now("a command", error) from None
+            raise Declined(
                 f"{self._host} refused a command ({self._words(error)}). See that the account has "
                 "room and may be changed.",
                 part=self._set_in.part,
             ) from None
 
-    def _if_passing(self, what: str, error: Exception) -> Unreachable | None:
-        if _PASSING.search(words := self._words(error)):
-            return Unreachable(f"{self._host} {what} for now ({words}). Try again shortly.")
-        return None
+    def _turned_away(self, error: Exception) -> Unreachable:
+        self._turned_away_at = time.monotonic()
+        return self._for_now("the sign-in", error)
+
+    def _for_now(self, what: str, error: Exception) -> Unreachable:
+        words = self._words(error)
+        return Unreachable(f"{self._host} refused {what} for now ({words}). Try again shortly.")
 
     def _words(self, error: Exception) -> str:
         words = re.sub(r"^b(['\"])(.*)\1$", r"\2", str(error))
         if self._login.password:  # a server may quote the command that it refuses
             words = re.sub(rf"(?<!\w){re.escape(self._login.password)}(?!\w)", "…", words)
         return clean(words).partition("\n")[0][:300]
+
+
+def _introduce(client: IMAPClient) -> None:
+    """163.com and 126.com open no folder for a program that has not given its name."""
+    if client.has_capability("ID"):
+        try:
+            client.id_({"name": "Countersign"})
+        except IMAPClientAbortError:
+            raise
+        except IMAPClientError:
+            pass  # then it has no need of one
 
 
 def _drop(client: IMAPClient) -> None:

@@ -36,7 +36,14 @@ from assistant.accounts.mail.maildir.index import SCHEMA, Index
 from assistant.accounts.mail.maildir.rows import content_of
 from assistant.accounts.mail.mime import normalise
 from assistant.accounts.mail.new_folders import new_folder
-from assistant.accounts.mail.watching import NAMED_AT_START, SKEW_SECONDS, Cursor, Incoming
+from assistant.accounts.mail.watching import (
+    NAMED_AT_START,
+    SKEW_SECONDS,
+    Cursor,
+    Incoming,
+    Polling,
+    Watch,
+)
 from assistant.errors import NotFound
 from assistant.files import create_once
 
@@ -96,6 +103,9 @@ class Maildir:
                 return News(str(since), (), first=False)
         items = self._using(lambda index: tuple(_incoming(index, folder, since, first=not last)))
         return News(str(now), items, first=not last)
+
+    def watch(self, roles: Sequence[FolderRole]) -> Watch:
+        return Polling()
 
     def locate(self, message_ids: Sequence[str]) -> dict[str, list[Summary]]:
         found = self._using(lambda index: index.copies_of_each(message_ids))
