@@ -27,6 +27,7 @@ class SentForm:
     page: str
     action: str
     fields: MultiDict[str, str]
+    had_files: bool = False
 
     @classmethod
     def of_request(cls) -> "SentForm | None":
@@ -36,12 +37,12 @@ class SentForm:
         fields = MultiDict(request.form)
         for name in fields.getlist("form_server"):  # an address may have been typed with a password
             fields[name] = without_login(fields.get(name, ""))
-        return cls(page, request.script_root + request.path, fields)
+        return cls(page, request.script_root + request.path, fields, any(request.files.values()))
 
     @classmethod
     def unsealed(cls, sealed: str) -> "SentForm | None":
         kept = unseal(sealed, digest("sent form"))
-        return cls(kept["page"], kept["action"], MultiDict(kept["fields"])) if kept else None
+        return cls(**kept | {"fields": MultiDict(kept["fields"])}) if kept else None
 
     def sealed(self) -> str:
         kept = vars(self) | {"fields": list(self.fields.items(multi=True))}
@@ -65,6 +66,8 @@ class SentForm:
         form = next((form for form in page.forms if self._came_from(form)), None)
         if form is not None:
             self._fill(form)
+        if self.had_files:
+            message += " Choose your files again: a page cannot put them back."
         return _with_notice(page, message, part, self.texts if form is None else [])
 
     def _came_from(self, form: HtmlElement) -> bool:

@@ -1,15 +1,18 @@
-"""Forms that bring files. Only those that say so may be large, and only from the owner."""
+"""Taking and giving files. Only a form that takes them may be large, and only the owner's."""
 
 import os
 from collections.abc import Callable
+from io import BytesIO
 from typing import TypeVar
 
-from flask import Flask, current_app, request
+from flask import Flask, Response, abort, current_app, request, send_file
 from werkzeug.datastructures import FileStorage
 
 from approvals_ui.pages import sign_in
-from approvals_ui.site import service
+from approvals_ui.site import API_PREFIX, service
+from assistant.accounts.mail import Attachment
 from assistant.accounts.uploads import size_in_words
+from assistant.actions.fields import printable_line
 from assistant.ledger.records import File
 from assistant.service import uploads
 
@@ -19,6 +22,11 @@ View = TypeVar("View", bound=Callable[..., object])
 # back with what was typed. The files wait on the disk meanwhile.
 MAX_FORM_BYTES = 128 * 2**20
 MAX_FORM_PARTS = 20_000  # a card may have a tick for each of thousands of senders
+
+_SIGNED_OUT = (
+    "You are signed out, so the form and its files were not read. Sign in in another tab, then go "
+    "back in this one and send the form again."
+)
 
 
 def install(app: Flask) -> None:
@@ -31,9 +39,13 @@ def install(app: Flask) -> None:
 
 
 def takes_files(view: View) -> View:
-    """For a view whose form is multipart. It goes below the route's decorator."""
+    """For a view whose body brings files. It goes below the route's decorator."""
     vars(view)["takes_files"] = True
     return view
+
+
+def files_expected() -> bool:
+    return hasattr(current_app.view_functions.get(request.endpoint or ""), "takes_files")
 
 
 def chosen(field: str) -> list[FileStorage]:
@@ -48,9 +60,24 @@ def add(file: FileStorage) -> File:
     return uploads.add(service(), name, file.read(), sign_in.OWNER)
 
 
+def as_download(file: Attachment) -> Response:
+    """Always of no type, so that the browser never runs it as part of this site."""
+    response = send_file(
+        BytesIO(file.content),
+        mimetype="application/octet-stream",
+        as_attachment=True,
+        download_name=printable_line(file.name, uploads.MAX_NAME) or "attachment",
+    )
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
 def _make_room() -> None:
-    view = current_app.view_functions.get(request.endpoint or "")
-    wanted = request.mimetype == "multipart/form-data" and getattr(view, "takes_files", False)
-    if wanted and sign_in.signed_in():
+    is_form = request.mimetype == "multipart/form-data" and not request.path.startswith(API_PREFIX)
+    if not (is_form and files_expected()):
+        return
+    if sign_in.signed_in():
         request.max_content_length = MAX_FORM_BYTES
         request.max_form_parts = MAX_FORM_PARTS
+    elif (request.content_length or 0) > current_app.config["MAX_CONTENT_LENGTH"]:
+        abort(401, _SIGNED_OUT)

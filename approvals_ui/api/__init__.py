@@ -5,12 +5,13 @@ import json
 from flask import abort, request
 from flask_openapi import OpenAPI
 
-from approvals_ui.api import actions, mail, routines
+from approvals_ui.api import actions, files, mail, routines
 from approvals_ui.api.permissions import require_token
 from approvals_ui.api.routes import blueprint
 from approvals_ui.site import API_PREFIX
+from approvals_ui.uploading import files_expected
 
-__all__ = ["actions", "blueprint", "mail", "register", "routines"]
+__all__ = ["actions", "blueprint", "files", "mail", "register", "routines"]
 
 MAX_NESTING = 32
 _TOO_DEEP = f"The JSON is nested more than {MAX_NESTING} levels deep. No route takes that."
@@ -27,7 +28,7 @@ blueprint.before_request(require_token)
 @blueprint.before_request
 def require_json() -> None:
     """Refuse a body that is not JSON, which flask-openapi would treat as an empty one."""
-    if not request.get_data():
+    if files_expected() or not request.get_data():
         return
     if not request.is_json:
         abort(415, "Send the body as JSON, with Content-Type: application/json.")

@@ -20,6 +20,7 @@ class Body(BaseModel):
 class NewRequest(Body):
     text: str
     thread_id: str | None = Field(None, description="Continue this conversation.")
+    files: list[str] = Field([], description="Ids from `POST /files`, or of a mail's files.")
 
 
 class Seen(Body):
@@ -75,7 +76,7 @@ class ById(BaseModel):
 
 class Idempotent(BaseModel):
     idempotency_key: str | None = Field(
-        None, max_length=255, description="The same key and text return the first request."
+        None, max_length=255, description="The same key and body return the first request."
     )
 
 

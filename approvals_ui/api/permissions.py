@@ -11,6 +11,8 @@ _OPENED_BY: dict[str | None, tuple[Scope, ...]] = {
     "api.create_request": (Scope.SUBMIT,),
     "api.cancel_request": (Scope.SUBMIT,),
     "api.retry_request": (Scope.SUBMIT,),
+    "api.add_file": (Scope.SUBMIT,),
+    "api.get_file": (Scope.READ,),
     "api.list_requests": _FOLLOW,
     "api.get_request": _FOLLOW,
     "api.list_actions": _FOLLOW,

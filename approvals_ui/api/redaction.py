@@ -25,6 +25,7 @@ class BareRequest(BaseModel):
     id: str
     thread_id: str
     text: str  # the token's own words
+    files: list[requests.File]  # and its own files
     status: str
     answer: None = None
     error: None = None
@@ -45,6 +46,7 @@ def request(found: records.Request) -> BaseModel:
         id=found.id,
         thread_id=found.thread_id,
         text=found.text,
+        files=[requests.File.copying(each) for each in found.files],
         status=found.status,
         actions=[BareAction.copying(each) for each in found.actions],
     )

@@ -13,6 +13,7 @@ from approvals_ui.api import inputs, redaction
 from approvals_ui.api.permissions import caller
 from approvals_ui.schemas import accounts as shapes
 from approvals_ui.schemas import requests
+from approvals_ui.schemas.contacts import ContactList
 from approvals_ui.site import API_PREFIX, service
 from assistant.service.reading import agenda, queries
 from assistant.service.requests import submit
@@ -42,7 +43,9 @@ blueprint = APIBlueprint(
 def create_request(body: inputs.NewRequest, header: inputs.Idempotent) -> Response:
     """Submit a request"""
     by = caller().actor
-    made = submit.submit(service(), body.text, by, body.thread_id, header.idempotency_key)
+    made = submit.submit(
+        service(), body.text, by, body.thread_id, header.idempotency_key, body.files
+    )
     return as_json(redaction.request(made), 202, url_for(".get_request", id=made.id))
 
 
@@ -90,12 +93,12 @@ def list_events(query: inputs.EventFilter) -> Response:
     return as_json(shapes.EventList.of(found, query.position or 0, query.limit))
 
 
-@blueprint.get("/contacts", responses={200: shapes.ContactList})
+@blueprint.get("/contacts", responses={200: ContactList})
 def list_contacts(query: inputs.Search) -> Response:
     """List the address book, or search it and past correspondents"""
     accounts = service().accounts
     found, unreadable = accounts.directory.find(query.q), accounts.contacts.read().unreadable
-    return as_json(shapes.ContactList.of(found, unreadable, query.position or 0, query.limit))
+    return as_json(ContactList.of(found, unreadable, query.position or 0, query.limit))
 
 
 def history_file(after: int = 0) -> Response:

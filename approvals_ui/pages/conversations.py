@@ -1,8 +1,11 @@
 """The queue, new requests, and conversations."""
 
+from dataclasses import dataclass, field
+
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from approvals_ui import uploading
 from approvals_ui.api import routes
 from approvals_ui.errors import status_of
 from approvals_ui.pages.history import deeds, lines
@@ -11,7 +14,8 @@ from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.site import service
 from assistant.actions.fields import MAX_LINE, printable_line
 from assistant.errors import Invalid, TooMany, Unavailable
-from assistant.ledger.records import Request
+from assistant.ledger.records import File, Request
+from assistant.service import uploads
 from assistant.service.reading import finding, inbox, queries
 from assistant.service.requests import cancelling, spending, state, submit
 
@@ -21,11 +25,20 @@ blueprint.add_app_template_global(state.answer_outdated)
 blueprint.add_app_template_global(cancelling.not_mailed)
 
 
+@dataclass
+class Draft:
+    """What is in the ask box. A browser cannot be given its files back, so they are kept here."""
+
+    text: str = ""
+    files: list[File] = field(default_factory=list)
+    errors: dict[str, str] = field(default_factory=dict)  # by field
+
+
 @blueprint.get("/")
-def queue(draft: str = "", error: str | None = None) -> str:
+def queue(draft: Draft | None = None) -> str:
     cursor = page_position()
     found = inbox.inbox(service(), cursor)
-    return render_template("queue.html", inbox=found, cursor=cursor, draft=draft, error=error)
+    return render_template("queue.html", inbox=found, cursor=cursor, draft=draft)
 
 
 @blueprint.get("/requests")
@@ -50,7 +63,7 @@ def download_history() -> ResponseReturnValue:
 
 
 @blueprint.get("/threads/<thread_id>")
-def thread(thread_id: str, draft: str = "", error: str | None = None) -> str:
+def thread(thread_id: str, draft: Draft | None = None) -> str:
     conversation = queries.conversation(service(), thread_id)
     request_ids = [asked.id for asked in conversation.requests]
     return render_template(
@@ -63,20 +76,40 @@ def thread(thread_id: str, draft: str = "", error: str | None = None) -> str:
         plans=inbox.plans(service(), request_ids),
         spent=spending.spent(service(), request_ids),
         draft=draft,
-        error=error,
     )
 
 
 @blueprint.post("/requests")
+@uploading.takes_files
 def create() -> ResponseReturnValue:
-    text, thread_id = request.form.get("text", ""), request.form.get("thread_id")
+    draft, thread_id = Draft(request.form.get("text", "")), request.form.get("thread_id")
     try:
-        made = submit.submit(service(), text, OWNER, thread_id)
+        _take_files(draft)
+        file_ids = [each.id for each in draft.files]
+        made = submit.submit(service(), draft.text, OWNER, thread_id, file_ids=file_ids)
     except (Invalid, TooMany, Unavailable) as refusal:
-        error = refusal.fields["text"] if isinstance(refusal, Invalid) else str(refusal)
-        page = thread(thread_id, text, error) if thread_id else queue(text, error)
-        return page, status_of(refusal)
+        draft.errors = refusal.fields if isinstance(refusal, Invalid) else {"text": str(refusal)}
+        return thread(thread_id, draft) if thread_id else queue(draft), status_of(refusal)
     return _to_thread(made)
+
+
+def _take_files(draft: Draft) -> None:
+    """A file that is refused does not cost the others."""
+    kept, chosen = request.form.getlist("files"), uploading.chosen("chosen")
+    faults: list[Invalid] = []
+    try:
+        draft.files += uploads.named(service(), kept, OWNER)
+    except Invalid:
+        faults.append(Invalid({"files": "The files are not kept any more. Choose them again."}))
+    uploads.check_count(len(draft.files) + len(chosen))
+    for each in chosen:
+        try:
+            if (added := uploading.add(each)) not in draft.files:
+                draft.files.append(added)
+        except Invalid as fault:
+            faults.append(fault)
+    if faults:
+        raise type(faults[0])({"files": " ".join(each.fields["files"] for each in faults)})
 
 
 @blueprint.post("/requests/<request_id>/cancel")

@@ -117,11 +117,18 @@ class Refused(BaseModel):
     message: str = Field(description="What was refused, and why.")
 
 
+class File(Shape):
+    id: str
+    name: str
+    size: int = Field(description="In bytes.")
+
+
 class Request(Shape):
     outcome: str = Field(description=OUTCOME)
     id: str
     thread_id: str
     text: str
+    files: list[File] = Field(description="Those that came with it.")
     status: str
     answer: str | None = Field(description="The model's words. Never show them without `outcome`.")
     answer_outdated: bool = Field(description=ANSWER_OUTDATED)

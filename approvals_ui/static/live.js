@@ -1,4 +1,5 @@
 // Keeps a signed-in page current. Every page also works without this.
+import { checkChosenFiles } from "./attaching.js";
 import { keepDraftsAcrossDecisions } from "./drafts.js";
 import { guardDecisions } from "./guard.js";
 import { listenToKeys } from "./keys.js";
@@ -14,6 +15,7 @@ const showCount = (count) => (document.title = count ? `(${count}) ${title}` : t
 let progress = {};
 const pageIsAt = followPage(() => showProgress(progress));
 
+checkChosenFiles(byId("live").dataset);
 guardDecisions();
 keepDraftsAcrossDecisions();
 listenToKeys();

@@ -25,11 +25,16 @@ class FileInfo:
 
 
 class Uploads(Protocol):
-    """Both give None for an id that is no upload's."""
+    """What is not there is given as None."""
 
     def info(self, file_id: str) -> FileInfo | None: ...
 
     def read(self, file_id: str) -> Attachment | None: ...
+
+    def keep(self, content: bytes) -> None:
+        """For a day, so that a mail's copy can be made even if a file's source has gone."""
+
+    def kept(self, sha256: str) -> bytes | None: ...
 
 
 def size_in_words(size: int) -> str:

@@ -5,20 +5,24 @@ thread's history from one request to the next.
 """
 
 import calendar
+from collections.abc import Sequence
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 
 from assistant import untrusted
+from assistant.accounts.uploads import size_in_words
 from assistant.agents import facts, reports, tool_schemas
 from assistant.agents.gate import Middleware, ModelHandler
 from assistant.agents.tool_use import MAY_CALL, hint
 from assistant.dates import describe_time
-from assistant.ledger.records import Request
+from assistant.ledger.records import File, Request
 from assistant.owner import Owner
 from assistant.service.requests.state import answer_outdated
 from assistant.service.requests.turn import Turn
+
+MAX_EARLIER_FILES = 20
 
 _EARLIER = "(This conversation began earlier.)"
 _OUTDATED = "Your answer to it was written before some of this happened. Go by these facts."
@@ -52,7 +56,7 @@ def about(owner: Owner) -> str:
 
 def conversation(turn: Turn, *remarks: str) -> list[AnyMessage]:
     """For the agent that speaks to the person: the thread so far, then the request."""
-    text = untrusted.defused(turn.request.prompt)
+    text = untrusted.defused(turn.request.prompt) + _files(turn)
     request = _with_time(turn, f"{text}\n\n{facts.stated(remarks)}" if remarks else text, MAY_CALL)
     return [*_history(turn), HumanMessage(request, id=turn.request.id)]
 
@@ -64,12 +68,30 @@ def task(turn: Turn, instruction: str, *hints: str, with_conversation: bool) -> 
     said = untrusted.defused(turn.request.prompt)
     if said.strip(" .") != instruction.strip(" ."):
         instruction += f"\n\nThat is your task. For context only, the person said: {said}"
-    return [*_history(turn), HumanMessage(_with_time(turn, instruction, *hints))]
+    return [*_history(turn), HumanMessage(_with_time(turn, instruction + _files(turn), *hints))]
 
 
 def exchange(turn: Turn, request: Request) -> str:
     """An earlier request and what came of it, as one text, which is to be wrapped as untrusted."""
     return f"Person: {facts.without_tags(_retold(turn, request))}\nAssistant: {_answer(request)}"
+
+
+def _files(turn: Turn) -> str:
+    """The thread's latest, also of requests that are no longer retold."""
+    own, earlier = turn.request.files, []
+    if turn.earlier or turn.summary:
+        with turn.service.ledger.read() as tx:
+            earlier = [each for each in tx.requests.files_before(turn.request) if each not in own]
+    lines = _listed("Files that came with this request:", own)
+    lines += _listed("Files that came earlier in this conversation:", earlier[-MAX_EARLIER_FILES:])
+    if len(earlier) > MAX_EARLIER_FILES:
+        lines.append("Older files are not listed.")
+    return f"\n\n{facts.stated(lines)}" if lines else ""
+
+
+def _listed(heading: str, files: Sequence[File]) -> list[str]:
+    names = "\n".join(f"- {it.name} ({size_in_words(it.size)}) [{it.id}]" for it in files)
+    return [heading, untrusted.wrapped(names, len(names))] if files else []
 
 
 def _history(turn: Turn) -> list[AnyMessage]:
@@ -85,6 +107,7 @@ def _history(turn: Turn) -> list[AnyMessage]:
 
 def _retold(turn: Turn, request: Request) -> str:
     lines = [f"Asked on {describe_time(turn.service.local(request.created_at))}."]
+    lines += [f"Files that came with it: {len(request.files)}."] if request.files else []
     lines += ["What has come of it:"] if request.actions else [reports.NO_ACTION]
     lines += [f"{reports.outcome(turn, each)} {reports.contents(each)}" for each in request.actions]
     lines += [_OUTDATED] if answer_outdated(request) else []

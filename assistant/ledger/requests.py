@@ -26,6 +26,9 @@ _ORIGIN = sa.select(requests.c.origin).where(_THE_ONE)
 _WITH_KEY = _where(_FROM, requests.c.idempotency_key == sa.bindparam("key"))
 _NAMED = _where(requests.c.id.in_(sa.bindparam("ids")))
 _OF_THREAD = _where(_IN_THREAD)
+_WITH_FILES = _where(
+    _IN_THREAD, requests.c.seq < sa.bindparam("before"), requests.c.files.is_not(None)
+)
 # Adding "" keeps SQLite from using the index on status, which would walk every waiting request.
 _HAVING = _where(_IN_THREAD, (requests.c.status + "").in_(sa.bindparam("statuses")))
 _LAST_STATUS = (
@@ -87,6 +90,12 @@ class Requests(Store):
 
     def of_thread(self, thread_id: str) -> list[Request]:
         return self._all(_OF_THREAD, thread=thread_id)
+
+    def files_before(self, request: Request) -> list[File]:
+        """Of the earlier requests of its thread, each once, and the latest last."""
+        found = self._all(_WITH_FILES, thread=request.thread_id, before=request.seq)
+        latest_first = (file for each in reversed(found) for file in reversed(each.files))
+        return list(dict.fromkeys(latest_first))[::-1]
 
     def is_last(self, request: Request) -> bool:
         """Whether its thread has no newer one."""

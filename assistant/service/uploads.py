@@ -15,7 +15,7 @@ from assistant.actions.fields import printable_line
 from assistant.errors import Invalid, NotFound, TooMany, Unavailable
 from assistant.ledger import uploads
 from assistant.ledger.database import Ledger, Transaction
-from assistant.ledger.records import Actor, File
+from assistant.ledger.records import ASSISTANT, Actor, File
 from assistant.service import Service
 
 MAX_FILE_BYTES = 25 * 2**20
@@ -52,11 +52,8 @@ def add(service: Service, name: str, content: bytes, by: Actor) -> File:
     """Adding the same file again gives the same id. It raises Invalid for the field `files`."""
     name = checked_name(name)
     check_size(name, len(content))
-    sha256 = hashlib.sha256(content).hexdigest()
-    digest = hashlib.sha256(json.dumps([by.name, name, sha256]).encode()).hexdigest()
-    file_id = uploads.ID_PREFIX + digest[: uploads.ID_DIGITS]
-    upload, ledger = uploads.Upload(file_id, name, len(content), sha256, by.name), service.ledger
-    with ledger.write(durable=False) as tx:
+    upload = _described(name, content, by)
+    with service.ledger.write(durable=False) as tx:
         count, size = uploads.added_since(tx, tx.now - DAY, beside=upload)
         if count >= FILES_A_DAY or size + upload.size > BYTES_A_DAY:
             raise TooMany(
@@ -66,14 +63,26 @@ def add(service: Service, name: str, content: bytes, by: Actor) -> File:
                 code="too_many_files",
             )
         uploads.begin(tx, upload)
+    _fill(service.ledger, upload, content)
+    return File(upload.id, name, upload.size)
+
+
+def _described(name: str, content: bytes, by: Actor) -> uploads.Upload:
+    sha256 = hashlib.sha256(content).hexdigest()
+    digest = hashlib.sha256(json.dumps([by.name, name, sha256]).encode()).hexdigest()
+    file_id = uploads.ID_PREFIX + digest[: uploads.ID_DIGITS]
+    return uploads.Upload(file_id, name, len(content), sha256, by.name)
+
+
+def _fill(ledger: Ledger, upload: uploads.Upload, content: bytes) -> None:
+    with ledger.read() as tx:
         missing = uploads.missing_pieces(tx, upload)
     for number in missing:
         with ledger.write_in_background() as tx:
             uploads.add_piece(tx, upload, number, content)
     with ledger.write() as tx:  # which takes the pieces to the disk too
         if not uploads.finish(tx, upload):
-            raise Unavailable(f"A backup was restored while {name} was being added. Add it again.")
-    return File(file_id, name, upload.size)
+            raise Unavailable(f"A backup was restored just as {upload.name} came. Add it again.")
 
 
 def checked_name(name: str) -> str:
@@ -169,6 +178,17 @@ class InLedger:
             if not (it := uploads.get(tx, file_id)):
                 return None
             return Attachment(it.name, _type_of(it.name), uploads.content(tx, it), id=it.id)
+
+    def keep(self, content: bytes) -> None:
+        upload = _described("a file", content, ASSISTANT)
+        with self.ledger.write(durable=False) as tx:
+            uploads.begin(tx, upload)
+        _fill(self.ledger, upload, content)
+
+    def kept(self, sha256: str) -> bytes | None:
+        with self.ledger.read() as tx:
+            it = uploads.with_hash(tx, sha256)
+            return uploads.content(tx, it) if it else None
 
 
 def _type_of(name: str) -> str:

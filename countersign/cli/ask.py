@@ -1,6 +1,7 @@
 """`countersign ask`: submit a request, follow it, and offer its decisions."""
 
 import time
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ from approvals_ui.schemas import requests
 from assistant.actions import kind_of
 from assistant.errors import Conflict, Invalid, Refusal
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
-from assistant.service import Service
+from assistant.service import Service, uploads
 from assistant.service.decisions.decide import Decision, decide
 from assistant.service.reading import health, queries
 from assistant.service.requests import refusals
@@ -17,6 +18,7 @@ from assistant.service.requests.outcome import outcome, own_words
 from assistant.service.requests.state import answer_outdated
 from assistant.service.requests.submit import submit
 from countersign.cli.deciding import ask_for_changes
+from countersign.cli.files import add_file
 from countersign.cli.terminal import OWNER, AsJson, card, open_app, quoted, say, say_json
 
 POLL_SECONDS = 0.1
@@ -25,11 +27,17 @@ POLL_SECONDS = 0.1
 def ask(
     words: Annotated[list[str], typer.Argument(metavar="TEXT", help="What you would like done.")],
     thread: Annotated[str | None, typer.Option(help="Continue this conversation.")] = None,
+    paths: Annotated[
+        list[Path] | None,
+        typer.Option("--file", metavar="PATH", help="Add a file. Repeat it for several."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a request, and decide on its actions here."""
     service = open_app().service
-    request = submit(service, " ".join(words), OWNER, thread)
+    uploads.check_count(len(paths or ()))
+    file_ids = [add_file(service, path).id for path in paths or ()]
+    request = submit(service, " ".join(words), OWNER, thread, file_ids=file_ids)
     request = _follow(service, request.id)
     if as_json:
         say_json(requests.Request.of(service, request))

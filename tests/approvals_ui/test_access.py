@@ -24,6 +24,7 @@ def routes(app, rig):
     mail = received(attachments=[("a.txt", "text/plain", b"a")])
     ids |= dict.fromkeys(["messages", "mail"], deliver(rig, mail))
     ids |= {"attachments": 0, "connect": "mail", "disconnect": "mailbox", "new": "mail"}
+    ids["files"] = f"{ids['mail']}.1"
     ids["routines"] = routines.add(rig.service, "Brief me", cron="0 7 * * *").id
     ids["preferences"] = preferences.add(rig.service, "Sign as Sam", OWNER).seq
     ids |= {"triage": ids["mail"], "bulletins": "1-1", "parts": "mailbox"}
@@ -54,8 +55,12 @@ def test_a_stranger_sees_and_changes_nothing(routes, stranger, rig):
 
 FOLLOWING = {"GET requests", "GET requests/ID", "GET actions", "GET actions/ID"}
 OPENED_BY = {
-    "submit": FOLLOWING | {"POST requests", "POST requests/ID/cancel", "POST requests/ID/retry"},
-    "read": FOLLOWING | {"GET events", "GET messages", "GET messages/ID", "GET contacts"},
+    "submit": FOLLOWING
+    | {"POST requests", "POST requests/ID/cancel", "POST requests/ID/retry"}
+    | {"POST files"},
+    "read": FOLLOWING
+    | {"GET events", "GET messages", "GET messages/ID", "GET contacts"}
+    | {"GET files/ID"},
     "metrics": {"GET /metrics"},
 }
 

@@ -70,9 +70,10 @@ def test_a_file_whose_adding_was_cut_off_does_not_exist_until_it_is_added_again(
             raise Killed
         add_piece(tx, upload, number, whole)
 
-    with monkeypatch.context() as patched, pytest.raises(Killed):
+    with monkeypatch.context() as patched:
         patched.setattr(stored, "add_piece", die_at_the_second)
-        add(rig, content=LONG)
+        with pytest.raises(Killed):
+            add(rig, content=LONG)
     assert rig.rows("upload_pieces") == 1  # each piece is a write of its own
     with refused("not_found"):
         content(rig, cut_off[0])
@@ -106,6 +107,16 @@ def test_a_file_is_kept_as_long_as_its_request_and_otherwise_for_a_day(open_rig)
     rig.clock.pass_(days=31)
     tidy(rig.service)
     assert (rig.rows("uploads"), rig.rows("upload_pieces")) == (0, 0)
+
+
+def test_what_is_being_sent_is_found_by_its_hash_for_a_day(rig):
+    store, sha256 = rig.service.accounts.uploads, hashlib.sha256(LONG).hexdigest()
+    store.keep(LONG)
+    tidy(rig.service)
+    assert store.kept(sha256) == LONG
+    rig.clock.pass_(hours=25)
+    tidy(rig.service)
+    assert store.kept(sha256) is None
 
 
 def test_a_file_that_is_taken_into_use_while_tidying_stays(rig, monkeypatch):
