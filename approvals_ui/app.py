@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from approvals_ui import api, error_page, once, operations, pages, returning, uploading
 from approvals_ui.errors import respond_to
+from approvals_ui.pages import sign_in
 from approvals_ui.site import Site, site
 from assistant.access.sign_in import SESSION_LIFE
 from assistant.errors import Invalid
@@ -60,7 +61,7 @@ def create_app(site: Site) -> Flask:
         WTF_CSRF_TIME_LIMIT=None,  # a card may sit open for days
     )
     app.before_request(_check_host)
-    uploading.install(app)
+    uploading.install(app, sign_in.signed_in)
     app.after_request(_add_headers)
     app.register_error_handler(Exception, partial(respond_to, page=error_page.show))
     app.register_blueprint(operations.blueprint)

@@ -8,12 +8,12 @@ from typing import TypeVar
 from flask import Flask, Response, abort, current_app, request, send_file
 from werkzeug.datastructures import FileStorage
 
-from approvals_ui.pages import sign_in
 from approvals_ui.site import API_PREFIX, service
+from assistant.access.tokens import OWNER_NAME
 from assistant.accounts.mail import Attachment
 from assistant.accounts.uploads import size_in_words
 from assistant.actions.fields import printable_line
-from assistant.ledger.records import File
+from assistant.ledger.records import Actor, File
 from assistant.service import uploads
 
 View = TypeVar("View", bound=Callable[..., object])
@@ -29,9 +29,9 @@ _SIGNED_OUT = (
 )
 
 
-def install(app: Flask) -> None:
+def install(app: Flask, signed_in: Callable[[], bool]) -> None:
     """Call it before anything is set up that reads the form, as the check of its token does."""
-    app.before_request(_make_room)
+    app.before_request(lambda: _make_room(signed_in))
     app.jinja_env.filters["size"] = size_in_words
     app.jinja_env.globals.update(
         max_file_bytes=uploads.MAX_FILE_BYTES, max_form_bytes=MAX_FORM_BYTES
@@ -57,7 +57,7 @@ def add(file: FileStorage) -> File:
     name = file.filename or ""
     uploads.check_size(name, file.stream.seek(0, os.SEEK_END))
     file.stream.seek(0)
-    return uploads.add(service(), name, file.read(), sign_in.OWNER)
+    return uploads.add(service(), name, file.read(), Actor(OWNER_NAME, "page"))
 
 
 def as_download(file: Attachment) -> Response:
@@ -72,11 +72,11 @@ def as_download(file: Attachment) -> Response:
     return response
 
 
-def _make_room() -> None:
+def _make_room(signed_in: Callable[[], bool]) -> None:
     is_form = request.mimetype == "multipart/form-data" and not request.path.startswith(API_PREFIX)
     if not (is_form and files_expected()):
         return
-    if sign_in.signed_in():
+    if signed_in():
         request.max_content_length = MAX_FORM_BYTES
         request.max_form_parts = MAX_FORM_PARTS
     elif (request.content_length or 0) > current_app.config["MAX_CONTENT_LENGTH"]:

@@ -31,10 +31,11 @@ class Uploads(Protocol):
 
     def read(self, file_id: str) -> Attachment | None: ...
 
-    def keep(self, content: bytes) -> None:
-        """For a day, so that a mail's copy can be made even if a file's source has gone."""
+    def keep(self, name: str, content: bytes) -> None:
+        """For a day, so that a mail's copy in Sent is what went, whatever has gone since."""
 
-    def kept(self, sha256: str) -> bytes | None: ...
+    def kept(self, name: str) -> bytes | None:
+        """What was last kept under that name."""
 
 
 def size_in_words(size: int) -> str:

@@ -59,14 +59,14 @@ def get(tx: Transaction, file_id: str) -> Upload | None:
     return _first(tx, uploads.c.id == file_id)
 
 
-def with_hash(tx: Transaction, sha256: str) -> Upload | None:
-    return _first(tx, uploads.c.sha256 == sha256)
+def latest(tx: Transaction, name: str, origin: str) -> Upload | None:
+    return _first(tx, (uploads.c.name == name) & (uploads.c.origin == origin))
 
 
 def _first(tx: Transaction, condition: sa.ColumnElement[bool]) -> Upload | None:
     columns = (uploads.c[name] for name in Upload.__annotations__)
     query = sa.select(*columns).where(condition, uploads.c.whole)
-    row = tx.connection.execute(query).first()
+    row = tx.connection.execute(query.order_by(uploads.c.added_at.desc())).first()
     return Upload(*row) if row else None
 
 

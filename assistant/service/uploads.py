@@ -179,15 +179,15 @@ class InLedger:
                 return None
             return Attachment(it.name, _type_of(it.name), uploads.content(tx, it), id=it.id)
 
-    def keep(self, content: bytes) -> None:
-        upload = _described("a file", content, ASSISTANT)
+    def keep(self, name: str, content: bytes) -> None:
+        upload = _described(name, content, ASSISTANT)
         with self.ledger.write(durable=False) as tx:
             uploads.begin(tx, upload)
         _fill(self.ledger, upload, content)
 
-    def kept(self, sha256: str) -> bytes | None:
+    def kept(self, name: str) -> bytes | None:
         with self.ledger.read() as tx:
-            it = uploads.with_hash(tx, sha256)
+            it = uploads.latest(tx, name, ASSISTANT.name)
             return uploads.content(tx, it) if it else None
 
 

@@ -28,7 +28,7 @@ def chosen(**files):
 
 def asked(rig):
     found = queries.requests(rig.service).items
-    return [(each.text, [file.name for file in each.files]) for each in found]
+    return [(each.text.strip(), [file.name for file in each.files]) for each in found]
 
 
 @pytest.fixture

@@ -109,14 +109,17 @@ def test_a_file_is_kept_as_long_as_its_request_and_otherwise_for_a_day(open_rig)
     assert (rig.rows("uploads"), rig.rows("upload_pieces")) == (0, 0)
 
 
-def test_what_is_being_sent_is_found_by_its_hash_for_a_day(rig):
-    store, sha256 = rig.service.accounts.uploads, hashlib.sha256(LONG).hexdigest()
-    store.keep(LONG)
+def test_what_is_being_sent_is_kept_for_a_day_and_no_upload_passes_for_it(rig):
+    store = rig.service.accounts.uploads
+    for each in (b"first try", LONG):
+        store.keep("act_1", each)
+        rig.clock.pass_(seconds=1)
+    add(rig, "act_1")
     tidy(rig.service)
-    assert store.kept(sha256) == LONG
+    assert store.kept("act_1") == LONG
     rig.clock.pass_(hours=25)
     tidy(rig.service)
-    assert store.kept(sha256) is None
+    assert store.kept("act_1") is None
 
 
 def test_a_file_that_is_taken_into_use_while_tidying_stays(rig, monkeypatch):
