@@ -27,9 +27,11 @@ def is_forward(mail: Summary) -> bool:
 
 def is_own(mail: Summary, owner: Owner) -> bool:
     """Mail in Sent is the owner's even from an address that Countersign has not been told of."""
-    return mail.folder.role == "sent" or bool(
-        mail.sender and owner.has_address(mail.sender.address)
-    )
+    if mail.sender and owner.has_address(mail.sender.address):
+        return True
+    # Received mail also lands there, when it is redirected or filed with its answer.
+    received = any(owner.has_address(person.address) for person in mail.to + mail.cc)
+    return mail.folder.role == "sent" and not received and not mail.bulk
 
 
 def conversations(mails: Iterable[Summary], owner: Owner) -> list[list[Summary]]:

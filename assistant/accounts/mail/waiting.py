@@ -3,8 +3,8 @@
 It is a rule on headers and flags: whoever had the last word in a conversation is waiting.
 """
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import takewhile
 
@@ -31,11 +31,11 @@ class Wait:
 
 def among(mails: Sequence[Summary], owner: Owner) -> list[Wait]:
     """Newest first. `mails` must be all that any folder holds from some day on."""
-    sent_from = {m.sender.address.lower() for m in mails if m.sender and m.folder.role == "sent"}
-    rule = _Rule(owner, sent_from)
+    sent_from = {m.sender.address for m in mails if m.sender and threads.is_own(m, owner)}
+    rule = _Rule(replace(owner, aliases=tuple({*owner.aliases, *sent_from})))
     waits = [
         wait
-        for conversation in threads.conversations(filter(rule.is_a_word, mails), owner)
+        for conversation in threads.conversations(filter(rule.is_a_word, mails), rule.owner)
         for wait in rule.waits(conversation)
     ]
     return sorted(waits, key=lambda wait: (wait.mail.date, wait.mail.id), reverse=True)
@@ -52,7 +52,6 @@ def _set_aside(mail: Summary) -> bool:
 @dataclass(frozen=True)
 class _Rule:
     owner: Owner
-    sent_from: Collection[str]
 
     def is_a_word(self, mail: Summary) -> bool:
         """Whether one person has said it to another. A person may write through a list."""
@@ -98,4 +97,4 @@ class _Rule:
         return bool(mail.sender and self._is_owner(mail.sender))
 
     def _is_owner(self, person: Person) -> bool:
-        return self.owner.has_address(person.address) or person.address.lower() in self.sent_from
+        return self.owner.has_address(person.address)
