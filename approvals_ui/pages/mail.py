@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from functools import partial
 
 from flask import redirect, render_template, request, url_for
@@ -170,10 +170,8 @@ def _grouped(newest_first: Sequence[Summary]) -> list[list[Summary]]:
     return sorted(groups, key=lambda group: min(position[mail.id] for mail in group))
 
 
-def _briefly(mail: Summary) -> str:
-    if not mail.date:
-        return ""
-    local, now = service().local(mail.date), service().now()
+def _briefly(moment: datetime) -> str:
+    local, now = service().local(moment), service().now()
     if local.date() == now.date():
         return f"{local:%H:%M}"
     return f"{local.day} {local:%b}" if local.year == now.year else f"{local.day} {local:%b %Y}"

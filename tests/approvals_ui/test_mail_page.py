@@ -23,7 +23,9 @@ def account(rig):
 @pytest.fixture
 def week(account):
     def put(subject, day, folder="INBOX", flags="S", **more):
-        mail = received(f"{subject} text", Subject=subject, Date=f"{day} Jan 2027 9:00 +0100", **more)
+        mail = received(
+            f"{subject} text", Subject=subject, Date=f"{day} Jan 2027 9:00 +0100", **more
+        )
         account.put(mail.as_bytes(), folder, flags)
 
     put("Plan", 1, Message_ID="<1@x>", flags="RS")
@@ -38,7 +40,7 @@ def subjects(page):
 
 
 def follow(owner, page, words):
-    [address] = page.xpath("//main//a[contains(., $words)]/@href", words=words)
+    address = page.xpath("//main//a[contains(., $words)]/@href", words=words)[0]
     return parsed(owner.get(address))
 
 
@@ -110,7 +112,11 @@ def test_paging_goes_both_ways_and_keeps_the_filters(owner, account):
 @pytest.mark.usefixtures("week")
 def test_an_odd_address_keeps_the_page_and_says_what_is_wrong(owner, query, status, words):
     page = owner.get(f"/mail?{query}")
-    assert (page.status_code, words in page.text, "Words to find" in page.text) == (status, True, True)
+    assert (page.status_code, words in page.text, "Words to find" in page.text) == (
+        status,
+        True,
+        True,
+    )
 
 
 @pytest.mark.usefixtures("week")
@@ -135,7 +141,8 @@ def test_asking_about_a_mail_tells_the_agents_its_id_and_none_of_its_words(
 
     thread = form.send(text="What does he want?")
     assert ("What does he want?" in thread.text, message_id in thread.text) == (True, False)
-    assert [row.private for row in rig.rows("threads")] == [True]
+    with rig.ledger.read() as tx:
+        assert tx.threads.is_private(thread.request.path.removeprefix("/threads/"))
     reading = call("read_email", message_id=message_id)
     model.script(supervisor=[TO_EMAIL, "A meeting."], email=[reading, "A meeting."])
     rig.work()
@@ -162,11 +169,14 @@ def test_in_the_api_true_means_only_and_false_means_not(api):
         assert found(f"{name}=false") == [each for each in everything if each != subject]
     page = api.get("/api/v1/messages?needs_reply=true").json
     assert (page["total"], page["waits_from"]) == (1, "2026-12-07")
-    assert page["items"][0].items() >= {
-        "snippet": "Contract text",
-        "flagged": True,
-        "has_attachment": True,
-        "bulk": False,
-        "answered": False,
-        "waiting_since": "2027-01-04T09:00:00+01:00",
-    }.items()
+    assert (
+        page["items"][0].items()
+        >= {
+            "snippet": "Contract text",
+            "flagged": True,
+            "has_attachment": True,
+            "bulk": False,
+            "answered": False,
+            "waiting_since": "2027-01-04T09:00:00+01:00",
+        }.items()
+    )

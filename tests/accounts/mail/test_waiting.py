@@ -115,7 +115,11 @@ def test_waits_are_narrowed_paged_and_left_out_in_every_mailbox(account):
 
     first, second = (find(account, None, offset, 1, needs_reply=True) for offset in (0, 1))
     assert (subjects(first), first.more, first.total) == (["Two"], True, 2)
-    assert (subjects(second), second.more, second.waits_from) == (["One"], False, date(2023, 12, 21))
+    assert (subjects(second), second.more, second.waits_from) == (
+        ["One"],
+        False,
+        date(2023, 12, 21),
+    )
     assert subjects(find(account, awaiting_reply=True)) == ["Three"]
     assert subjects(find(account, Query("from:bob"), needs_reply=True)) == ["One"]
     assert subjects(find(account, Query(folder="inbox"), needs_reply=True)) == ["One"]
