@@ -21,6 +21,7 @@ from assistant.features.follow_ups import FollowUps
 from assistant.features.preferences import Preferences
 from assistant.features.routines import Routines
 from assistant.features.rules import Rules
+from assistant.features.snooze import Snoozing
 from assistant.features.triage import Triage
 from assistant.ledger.backends import Backend
 from assistant.ledger.backends.sqlite import Sqlite
@@ -45,7 +46,7 @@ if TYPE_CHECKING:
 
 actions.register(actions, features, lookups, notify, use_cases)
 
-FEATURES = (Triage(), FollowUps(), Routines(), Preferences(), Rules())
+FEATURES = (Triage(), FollowUps(), Routines(), Preferences(), Rules(), Snoozing())
 
 
 class NoWakeups:

@@ -5,6 +5,7 @@ point of no return, and only three things end that: a receipt, the server's defi
 person's word. Looking for the effect and finding nothing ends nothing, since a write can land late.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
@@ -32,6 +33,8 @@ class Outcome:
     reached: tuple[str, ...] = ()  # the addresses that the effect is known to involve
     dated: str = ""  # in ISO 8601; a mail's copy must have the same date as the mail
     repeatable: bool = False  # of a started step: whether taking it again is harmless
+    # For a step that deals with many things: by label, how many. The receipt adds the steps' up.
+    counts: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def worked(self) -> bool:
@@ -99,7 +102,15 @@ class Journal(Mapping[str, Outcome]):
         return step in self and self[step].worked
 
     def receipt(self) -> Receipt:
-        summaries = dict.fromkeys(entry.summary for entry in self.values() if entry.summary)
+        totals: Counter[str] = Counter()
+        for entry in self.values():
+            totals.update(entry.counts)
+        sentences = (
+            sentence
+            for entry in self.values()
+            for sentence in (*(f"{it}: {totals[it]:,}." for it in entry.counts), entry.summary)
+        )
+        summaries = dict.fromkeys(filter(None, sentences))
         details = (detail for entry in self.values() for detail in entry.details)
         return Receipt(" ".join(summaries), tuple(details))
 

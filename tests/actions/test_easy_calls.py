@@ -65,7 +65,7 @@ def test_blanks_that_only_pad_a_change_remove_nothing(desk):
 
 
 def test_an_unknown_argument_is_answered_with_the_known_ones(rig):
-    with pytest.raises(Invalid, match=r"ids: There is no such field\. Use: message_ids, folder\."):
+    with pytest.raises(Invalid, match=r"ids: There is no such field\. Use: message_ids, search,"):
         resolved(rig, "file_email", ids=["a"], folder="trash")
 
 

@@ -8,6 +8,7 @@ from unittest.mock import patch
 import pytest
 
 from assistant.accounts.connecting import Unreachable
+from assistant.actions.mail import selection
 from assistant.ledger.journal import REST
 from assistant.service.decisions import review
 from assistant.service.decisions.decide import undo
@@ -48,9 +49,10 @@ def send_again(rig, action):
     return settle(rig.service, action.id, "retry", rig.action(action).revision, OWNER)
 
 
-def filing(rig, mails):
+def filing(rig, mails, batch=1):
     ids = [deliver(rig, received()) for _ in range(mails)]
-    return approved(rig, {"tool": "file_email", "message_ids": ids, "folder": "trash"})
+    with patch.object(selection, "BATCH", batch):
+        return approved(rig, {"tool": "file_email", "message_ids": ids, "folder": "trash"})
 
 
 def mailbox_of(rig):
@@ -143,11 +145,12 @@ def test_a_receipt_that_comes_just_before_the_second_start_stops_it(rig, world):
     assert (rig.action(action).status, [*world.done_by(action).values()]) == ("done", [1])
 
 
-@pytest.mark.parametrize("mails", [1, 3])
-def test_a_filing_that_was_killed_after_its_first_move_has_a_true_receipt(rig, world, mails):
-    action = filing(rig, mails)
+@pytest.mark.parametrize(("mails", "batch"), [(1, 1), (3, 1), (3, 2)])
+def test_a_filing_that_was_killed_after_its_first_move_has_a_true_receipt(rig, world, mails, batch):
+    action = filing(rig, mails, batch)
     world.work(action, "crash written")
     action = world.work(action)
+    assert action.receipt.summary.startswith("Moved to Trash")
     assert (action.status, [*world.done_by(action).values()]) == ("done", [1] * mails)
 
 

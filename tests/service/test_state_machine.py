@@ -117,6 +117,7 @@ class Filing(Mail):
 
     def __init__(self, rig):
         self.rig, self.ids = rig, [deliver(rig, received()) for _ in range(2)]
+        rig.service.accounts.mailbox.move(self.ids[:1], "junk")  # so that each has a step
         self.call = {"tool": "file_email", "message_ids": self.ids, "folder": "trash"}
 
     def edit(self):

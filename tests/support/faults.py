@@ -8,6 +8,7 @@ from collections import Counter, deque
 from contextlib import suppress
 from dataclasses import replace
 from email import message_from_bytes
+from functools import partial
 
 from assistant.accounts.calendars import Changed
 from assistant.accounts.connecting import Declined, Unreachable
@@ -92,14 +93,16 @@ class World:
         return self._write(self._counted("calendar", write, files), start)
 
     def move(self, message_ids, folder, source, start=lambda: None):
-        [message_id] = message_ids
         mailbox = self.real.mailbox
-        moving = self._counted(
-            message_id,
-            lambda: mailbox.move([message_id], folder, source),
-            lambda: mailbox.read(message_id).summary.folder,
-        )
-        self._write(moving, start)
+        moves = [
+            self._counted(
+                each,
+                partial(mailbox.move, [each], folder, source),
+                partial(mailbox.locate, [each]),
+            )
+            for each in message_ids
+        ]
+        self._write(lambda: [move() for move in moves], start)
 
     def _counted(self, what, write, state):
         action = _worker().action

@@ -1,31 +1,39 @@
 """Moving mail to a folder. The trash is one too, so nothing is ever deleted."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from datetime import datetime
-from functools import partial
-from typing import Annotated
+from difflib import get_close_matches
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from assistant.accounts import Accounts
+from assistant.accounts.connecting import Declined
+from assistant.accounts.mail import Folder
 from assistant.accounts.mail.folders import choose
-from assistant.actions.cards import Fact, Preview
-from assistant.actions.fields import Ids, Line, Required
-from assistant.actions.kind import Kind, Terms
-from assistant.actions.mail import originals
-from assistant.actions.steps import Attempt, Step
+from assistant.accounts.mail.new_folders import new_folder
+from assistant.actions.cards import Preview
+from assistant.actions.fields import MAX_IDS, Flag, Line, Required
+from assistant.actions.mail.batches import FOLDER_STEP, Moving, in_batches, making_folder
+from assistant.actions.mail.clearing import Clearing, ClearingTerms, existing, from_inbox
+from assistant.actions.mail.selection import UNKNOWN_SENDER, Selection
+from assistant.actions.steps import Step
 from assistant.errors import Invalid, NotFound
-from assistant.ledger.journal import Outcome, StepState
-from assistant.ledger.records import Action, Caution
+from assistant.ledger.records import Caution
 
 
-class FilingTerms(Terms):
+class FilingTerms(ClearingTerms):
+    version: int = 2
     destination: str
-    messages: dict[str, str]  # by id, each in a line
-    sources: dict[str, str]  # by id, the folder that each is in
+    makes_folder: bool = False
+
+    @classmethod
+    def upgraded(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        selection = Selection.of_first_release(fields["messages"], fields["sources"])
+        return {"destination": fields["destination"], "selection": selection}
 
 
-class FileEmail(Kind[FilingTerms]):
+class FileEmail(Clearing[FilingTerms]):
     """Move mail to a folder. To delete mail, file it in the trash."""
 
     tool = "file_email"
@@ -33,76 +41,91 @@ class FileEmail(Kind[FilingTerms]):
     plural = category = "filing"
     terms_type = FilingTerms
 
-    message_ids: Annotated[Ids, Required, Field(description="From search_email.")]
     folder: Annotated[
         Line,
         Required,
         Field(title="Folder", description="archive, trash, inbox or a name."),
     ]
+    new_folder: Annotated[Flag, Field(title="Make it a new folder")] = False
 
     def look(self, accounts: Accounts) -> tuple[FilingTerms, list[Caution]]:
-        mailbox, zone = accounts.mailbox, accounts.owner.zone
-        try:
-            destination = choose(mailbox.folders(), self.folder)
-        except NotFound as error:
-            raise Invalid({"folder": str(error)}) from None
-        messages, sources = {}, {}
-        for message_id in self.message_ids:
-            found = mailbox.read(message_id).summary
-            sources[message_id] = found.folder.name
-            messages[message_id] = (
-                f"“{originals.subject(found)}” from {originals.author(found)}, "
-                f"{originals.sent_at(found, zone)}"
+        folders = accounts.mailbox.folders()
+        destination = (existing(folders, self.folder) or self._new(folders)).name
+        there = existing(folders, destination)
+        # Another card, or an earlier try of this one, may have made it since.
+        seen = self.seen
+        was_new = bool(seen and seen.makes_folder and seen.destination == destination)
+        makes_folder = self.new_folder and (was_new or not there)
+        if self.message_ids or self.search or not self.new_folder:
+            selection = self.select(
+                accounts,
+                # All that is put back into the inbox comes from somewhere else.
+                self.search if there and there.role == "inbox" else from_inbox(self.search),
+                lambda mail: mail.folder.name != destination,
+                destination,
             )
-        return FilingTerms(destination=destination.name, messages=messages, sources=sources), []
+        elif makes_folder:
+            selection = Selection()
+        else:
+            raise Invalid({"folder": f"There is a folder {destination} already. Use that."})
+        terms = FilingTerms(selection=selection, destination=destination, makes_folder=makes_folder)
+        return terms, [] if there or was_new else _namesakes(destination, folders)
+
+    def _new(self, folders: Sequence[Folder]) -> Folder:
+        if not self.new_folder:
+            try:
+                choose(folders, self.folder)
+            except NotFound as error:
+                advice = "Name one of them, or set new_folder if a new one was asked for."
+                raise Invalid({"folder": f"{error} {advice}"}) from None
+        try:
+            return new_folder(folders, self.folder)
+        except Declined as error:
+            raise Invalid({"folder": str(error)}) from None
 
     def headline(self) -> str:
-        lines = list(self.terms.messages.values())
-        what = lines[0] if len(lines) == 1 else f"{len(lines)} messages"
-        return f"Move {what} to {self.terms.destination}"
+        if not self.terms.selection.senders:
+            return f"Make the folder {self.terms.destination}"
+        return f"Move {self.what()} to {self._place()}"
 
     def preview(self, now: datetime) -> Preview:
-        sources = self.terms.sources
-        facts = tuple(
-            Fact(f"In {sources[key]}", line, message_id=key)
-            for key, line in self.terms.messages.items()
+        title = f"Move to {self._place()}" if self.terms.selection.lines else self.headline()
+        return Preview(title, tuple(self.facts()))
+
+    def _place(self) -> str:
+        return f"{'a new folder, ' * self.terms.makes_folder}{self.terms.destination}"
+
+    def filing(self) -> tuple[str, list[str]] | None:
+        """A rule counts cards, and was made for moving a few mails into a folder that is there."""
+        ids = list(self.sources())
+        ordinary = len(ids) <= MAX_IDS and not self.terms.makes_folder
+        return (self.terms.destination, ids) if ordinary else None
+
+    def senders(self) -> tuple[str, ...]:
+        """Of all the mail that it moves. One that is not known is empty."""
+        return tuple(
+            "" if each.address == UNKNOWN_SENDER else each.address
+            for each in self.terms.selection.senders
+            if each.address not in self.left_out
         )
-        return Preview(f"Move to {self.terms.destination}", facts)
 
-    def filing(self) -> tuple[str, list[str]]:
-        return self.terms.destination, self.message_ids
-
-    def steps(self) -> list[Step]:
+    def batches(self) -> list[Moving]:
+        terms = self.terms
+        folder, after = (
+            (terms.destination, FOLDER_STEP) if terms.makes_folder else (self.folder, "")
+        )
         return [
-            Step(each, partial(self._move, each), repeatable=True, find=partial(self._find, each))
-            for each in self.message_ids
+            Moving(ids, terms.selection, source, terms.destination, folder, after=after)
+            for source, ids in in_batches(terms.selection, self.sources())
         ]
 
-    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
-        left = []
-        for each in self.message_ids:
-            with suppress(NotFound):  # it has been erased meanwhile
-                if not action.journal.has_worked(each) and accounts.mailbox.locate([each]):
-                    left.append(each)
-        if not left:
-            raise NotFound("The mail that was not moved is no longer there. Dismiss this card.")
-        return self.resolve(self.arguments() | {"message_ids": left}, now)
+    def steps(self) -> list[Step]:
+        return [making_folder(self.terms.destination)] * self.terms.makes_folder + super().steps()
 
-    def _move(self, message_id: str, attempt: Attempt) -> Outcome:
-        what, source = self.terms.messages[message_id], self.terms.sources[message_id]
-        if source == self.terms.destination:
-            return Outcome(StepState.DONE, f"Already in {source}: {what}.")
-        attempt.accounts.mailbox.move([message_id], self.folder, source, attempt.start)
-        return self._moved(message_id)
 
-    def _find(self, message_id: str, attempt: Attempt) -> Outcome | None:
-        places = {
-            each.folder.name
-            for each in attempt.accounts.mailbox.locate([message_id]).get(message_id, [])
-        }  # SEAM
-        moved = self.terms.destination in places and self.terms.sources[message_id] not in places
-        return self._moved(message_id) if moved else None
-
-    def _moved(self, message_id: str) -> Outcome:
-        what = self.terms.messages[message_id]
-        return Outcome(StepState.DONE, f"Moved to {self.terms.destination}: {what}.")
+def _namesakes(name: str, folders: Sequence[Folder]) -> list[Caution]:
+    names = {folder.name.casefold(): folder.name for folder in folders}
+    return [
+        Caution("similar_folder", f"This makes a new folder, {name}, though you have {names[it]}.")
+        for it in get_close_matches(name.casefold(), names, n=1, cutoff=0.8)
+    ]

@@ -25,14 +25,14 @@ def test_a_folder_that_is_not_there_goes_back_to_the_model(desk):
 
 def test_filing_that_was_cut_off_goes_on_and_cannot_be_taken_back(local_desk, clock, monkeypatch):
     rig, ids = local_desk.rig, [local_desk.deliver(Subject=s) for s in ("One", "Two")]
-    mailbox, moved = type(rig.service.accounts.mailbox), []
+    mailbox, asked = type(rig.service.accounts.mailbox), []
     real = mailbox.move
 
-    def move(self, message_id, *folders):
-        moved.append(message_id)
-        if len(moved) == 2:
+    def move(self, message_ids, *folders):
+        asked.append(list(message_ids))
+        real(self, message_ids[:1], *folders)
+        if message_ids[1:]:
             raise Unreachable("The line dropped.")
-        real(self, message_id, *folders)
 
     monkeypatch.setattr(mailbox, "move", move)
     action = rig.decide(
@@ -45,7 +45,8 @@ def test_filing_that_was_cut_off_goes_on_and_cannot_be_taken_back(local_desk, cl
     local_desk.model.script(supervisor=["Done."], email=["Done."])
     clock.pass_(seconds=2)
     rig.work()
-    assert (rig.action(action).status, moved) == ("done", [ids[0], ids[1], ids[1]])
+    assert (rig.action(action).status, asked) == ("done", [ids, ids[1:]])
+    assert rig.action(action).receipt.summary.count("Moved to Trash") == 2
 
 
 def test_a_filing_that_is_partly_done_is_finished_with_the_mail_that_is_left(
@@ -55,16 +56,17 @@ def test_a_filing_that_is_partly_done_is_finished_with_the_mail_that_is_left(
     mailbox = rig.service.accounts.mailbox
     real = type(mailbox).move
 
-    def move(self, message_id, *folders):
-        if message_id != ids[0]:
-            raise Declined("The folder is full.")
-        real(self, message_id, *folders)
+    def move(self, message_ids, *folders):
+        real(self, message_ids[:1], *folders)
+        raise Declined("The folder is full.")
 
     with monkeypatch.context() as patch:
         patch.setattr(type(mailbox), "move", move)
         action = local_desk.finish(
             local_desk.propose("file_email", message_ids=ids, folder="trash")
         )
+    assert (action.status, action.receipt.summary.count("Not moved")) == ("partial", 2)
+    assert action.receipt.summary.endswith("The folder is full.")
     [erased] = [
         each
         for each in rig.home.glob("mail/*/*")

@@ -1,0 +1,225 @@
+"""The steps that file and mark mail, each for many mails at once.
+
+A mailbox passes over what it does not find. So a step looks before and after its write, and its
+receipt counts only what it saw.
+"""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from datetime import datetime
+from enum import Enum, auto
+
+from assistant.accounts import Accounts
+from assistant.accounts.connecting import Declined
+from assistant.accounts.mail import Flag, Summary
+from assistant.accounts.mail.folders import choose
+from assistant.actions.mail.selection import Selection
+from assistant.actions.steps import Attempt, Step, TryLater
+from assistant.dates import describe_time
+from assistant.errors import NotFound
+from assistant.ledger import snoozes
+from assistant.ledger.journal import Outcome, StepState
+
+FOLDER_STEP = "folder"
+
+
+class Standing(Enum):
+    TO_DO = auto()
+    DONE = auto()
+    ALREADY = auto()  # it is as it should be, and not by this step's doing
+    LOST = auto()  # someone else has moved or deleted it
+
+
+def in_batches(
+    selection: Selection, sources: Mapping[str, str]
+) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each with the one folder that its mails are in."""
+    by_folder = defaultdict(list)
+    for each, folder in sources.items():
+        by_folder[folder].append(each)
+    for folder, ids in by_folder.items():
+        for first in range(0, len(ids), selection.batch):
+            yield folder, tuple(ids[first : first + selection.batch])
+
+
+@dataclass(frozen=True)
+class Batch(ABC):
+    ids: tuple[str, ...]
+    selection: Selection  # of the whole card
+    _: KW_ONLY
+    after: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.ids[0]
+
+    @abstractmethod
+    def labels(self, attempt: Attempt) -> Mapping[Standing, str]:
+        """How the receipt introduces the mails of each standing."""
+
+    @abstractmethod
+    def standing(self, copies: Sequence[Summary], *, written: bool) -> Standing:
+        """`written` says that the server has just taken the write."""
+
+    @abstractmethod
+    def write(self, attempt: Attempt, ids: Sequence[str]) -> None: ...
+
+    def step(self) -> Step:
+        return Step(self.name, self._perform, repeatable=True, find=self._find, after=self.after)
+
+    def to_do(self, accounts: Accounts) -> list[str]:
+        return _having(self._look(accounts, self.ids), Standing.TO_DO)
+
+    def _look(
+        self, accounts: Accounts, ids: Sequence[str], *, written: bool = False
+    ) -> dict[str, Standing]:
+        found = accounts.mailbox.locate(ids)
+        return {
+            each: self.standing(found[each], written=written) if each in found else Standing.LOST
+            for each in ids
+        }
+
+    def _begin(self, attempt: Attempt) -> dict[str, Standing]:
+        known = self._look(attempt.accounts, self.ids)
+        if self.name in attempt.action.journal:  # what is done may be an earlier try's work
+            return known
+        return known | dict.fromkeys(_having(known, Standing.DONE), Standing.ALREADY)
+
+    def _perform(self, attempt: Attempt) -> Outcome:
+        repeated = self.name in attempt.action.journal
+        known = self._begin(attempt)
+        # Twice, since another card may move a mail just as this one writes to it.
+        for _ in range(2):
+            if not (left := _having(known, Standing.TO_DO)):
+                break
+            try:
+                self.write(attempt, left)
+            except Declined as refusal:
+                if repeated:
+                    raise  # the earlier write may yet land, so nothing can be counted as not done
+                known |= self._look(attempt.accounts, left)
+                if Standing.DONE not in known.values():
+                    raise
+                return self._outcome(attempt, known, str(refusal))
+            known |= self._look(attempt.accounts, left, written=True)
+        return self._outcome(attempt, known, "The mail server left some mail as it was.")
+
+    def _find(self, attempt: Attempt) -> Outcome | None:
+        known = self._look(attempt.accounts, self.ids)
+        return None if Standing.TO_DO in known.values() else self._outcome(attempt, known)
+
+    def _outcome(self, attempt: Attempt, known: Mapping[str, Standing], cause: str = "") -> Outcome:
+        """`cause` says why any that are still to do were not done."""
+        labels, found = self.labels(attempt), set(known.values())
+        groups = {labels[it]: _having(known, it) for it in Standing if it in found}
+        state = StepState.DONE
+        if Standing.TO_DO in found:
+            state = StepState.PARTIAL if Standing.DONE in found else StepState.FAILED
+        lines = self.selection.lines
+        told = [f"{label}: {lines[it]}." for label, ids in groups.items() for it in ids if lines]
+        told += [cause] if state is not StepState.DONE else []
+        counts = {} if lines else {label: len(ids) for label, ids in groups.items()}
+        summary = " ".join([*told, self.selection.left_over]).strip()
+        return Outcome(state, summary, counts=counts)
+
+
+@dataclass(frozen=True)
+class Moving(Batch):
+    source: str
+    destination: str
+    folder: str  # as the card's argument has it. It may be a role whose folder is yet to be made.
+
+    def labels(self, attempt: Attempt) -> Mapping[Standing, str]:
+        return {
+            Standing.DONE: f"Moved to {self.destination}",
+            Standing.ALREADY: f"Already in {self.destination}",
+            Standing.LOST: "Passed over, as moved or deleted meanwhile",
+            Standing.TO_DO: "Not moved",
+        }
+
+    def standing(self, copies: Sequence[Summary], *, written: bool) -> Standing:
+        places = {each.folder.name: each.folder for each in copies}
+        source = places.get(self.source) if self.source != self.destination else None
+        # At Gmail the archive is All Mail, which goes on showing a mail that is given a label.
+        mirrored = written and source and source.role == "archive"
+        if self.destination in places and (mirrored or not source):
+            return Standing.DONE
+        return Standing.TO_DO if source else Standing.LOST
+
+    def write(self, attempt: Attempt, ids: Sequence[str]) -> None:
+        attempt.accounts.mailbox.move(ids, self.folder, self.source, attempt.start)
+
+
+@dataclass(frozen=True)
+class Snoozing(Moving):
+    """The return is noted before the move, so that no mail is ever put away for good."""
+
+    until: datetime
+
+    def labels(self, attempt: Attempt) -> Mapping[Standing, str]:
+        until = describe_time(self.until.astimezone(attempt.accounts.owner.zone))
+        own = {Standing.DONE: f"Snoozed until {until}", Standing.TO_DO: "Not snoozed"}
+        return {**super().labels(attempt), **own}
+
+    def to_do(self, accounts: Accounts) -> list[str]:
+        """One that is in the folder already may be there for another time."""
+        return _having(self._look(accounts, self.ids), Standing.TO_DO, Standing.DONE)
+
+    def _begin(self, attempt: Attempt) -> dict[str, Standing]:
+        known = self._look(attempt.accounts, self.ids)
+        with attempt.write() as tx:
+            if tx.leases.is_held(snoozes.LEASE):
+                raise TryLater("Snoozed mail is being brought back just now.")
+            ids = _having(known, Standing.TO_DO, Standing.DONE)
+            snoozes.set_for(tx, attempt.action, ids, self.until)
+        return known
+
+
+@dataclass(frozen=True)
+class Marking(Batch):
+    """Marks follow a mail into any folder, so that another card can file it at the same time."""
+
+    flags: Mapping[Flag, bool]
+    words: str  # as in "Marked as read"
+
+    @property
+    def name(self) -> str:
+        return f"mark {self.ids[0]}"
+
+    def labels(self, attempt: Attempt) -> Mapping[Standing, str]:
+        return {
+            Standing.DONE: f"Marked as {self.words}",
+            Standing.ALREADY: f"Already {self.words}",
+            Standing.LOST: "Passed over, as deleted meanwhile",
+            Standing.TO_DO: "Not marked",
+        }
+
+    def standing(self, copies: Sequence[Summary], *, written: bool) -> Standing:
+        marked = all((flag in it.flags) == on for it in copies for flag, on in self.flags.items())
+        return Standing.DONE if marked else Standing.TO_DO
+
+    def write(self, attempt: Attempt, ids: Sequence[str]) -> None:
+        attempt.accounts.mailbox.mark(ids, self.flags, attempt.start)
+
+
+def making_folder(name: str) -> Step:
+    def find(attempt: Attempt) -> Outcome | None:
+        try:
+            choose(attempt.accounts.mailbox.folders(), name)
+        except NotFound:
+            return None
+        return Outcome(StepState.DONE, f"The folder {name} is there.")
+
+    def make(attempt: Attempt) -> Outcome:
+        if there := find(attempt):
+            return there
+        attempt.accounts.mailbox.make_folder(name, attempt.start)
+        return Outcome(StepState.DONE, f"Made the folder {name}.")
+
+    return Step(FOLDER_STEP, make, repeatable=True, find=find)
+
+
+def _having(known: Mapping[str, Standing], *standings: Standing) -> list[str]:
+    return [each for each, standing in known.items() if standing in standings]

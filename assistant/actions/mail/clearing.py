@@ -1,0 +1,202 @@
+"""What filing and marking share: one card for many mails, whose senders can be unticked."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Annotated, Any, Generic, Self, TypeVar, cast
+
+from pydantic import Field, PrivateAttr
+from pydantic.json_schema import SkipJsonSchema
+
+from assistant.accounts import Accounts
+from assistant.accounts.mail import Folder, Summary
+from assistant.accounts.mail.folders import choose
+from assistant.actions.cards import Fact
+from assistant.actions.fields import Context, Ids, LeftOut, Option
+from assistant.actions.kind import Kind, Terms
+from assistant.actions.mail import selection
+from assistant.actions.mail.batches import Batch
+from assistant.actions.mail.selection import UNKNOWN_SENDER, Search, SearchArgument, Selection
+from assistant.actions.steps import Step
+from assistant.errors import Invalid, NotFound
+from assistant.ledger.journal import StepState
+from assistant.ledger.records import Action, Caution, Effect
+
+_CHOOSING = ("message_ids", "search")
+_FOLDERS_NAMED = 8
+
+
+class ClearingTerms(Terms):
+    selection: Selection
+
+
+T = TypeVar("T", bound=ClearingTerms)
+
+
+class Clearing(Kind[T], Generic[T]):
+    message_ids: Ids = Field([])
+    search: Annotated[
+        SearchArgument,
+        Field(description="In place of ids: search_email's filters, for all matches."),
+    ] = None
+    left_out: SkipJsonSchema[LeftOut] = Field([], title="Senders")
+
+    _anchor: datetime = PrivateAttr()  # from which the days of the search are counted
+
+    def model_post_init(self, context: Context, /) -> None:
+        self._anchor = context.anchor
+
+    @abstractmethod
+    def batches(self) -> Sequence[Batch]:
+        """The ticked mail, and what is done to it."""
+
+    @classmethod
+    def after_edit(
+        cls, seen: Effect, changes: Mapping[str, Any], now: datetime, accounts: Accounts
+    ) -> tuple[Self, list[Caution]]:
+        """The list stays, unless the edit names other mail or another search."""
+        old = cls.resolve(seen.args, now).under(cast(T, cls.terms_type.read(seen.terms)))
+        shown = {**seen.args, **old.resolved()}  # which a client may send back whole
+        changes = {
+            name: value
+            for name, value in changes.items()
+            if name not in _CHOOSING or value != shown.get(name)
+        }
+        if changes.keys().isdisjoint(_CHOOSING):
+            return super().after_edit(seen, changes, now, accounts)
+        args = {**seen.args, "message_ids": [], "search": None, "left_out": [], **changes}
+        kind = cls.resolve(args, now, accounts, editing=seen.args)
+        terms, warnings = kind.look(accounts)
+        return kind.under(terms), warnings
+
+    @property
+    def seen(self) -> T | None:
+        """The terms of the card, if there is one yet."""
+        return getattr(self, "_terms", None)
+
+    def select(
+        self,
+        accounts: Accounts,
+        search: Search | None,
+        changes: Callable[[Summary], bool],
+        destination: str = "",
+    ) -> Selection:
+        """Once there is a card its list holds, and the steps pass over what has moved or gone.
+
+        `search` is the argument, with the folder that is meant if it names none. Of what it finds,
+        the card takes the mails that the action `changes`.
+        """
+        if self.search and self.message_ids:
+            raise Invalid({"search": "This is given beside message_ids. Give only one of them."})
+        if self.seen and (self.search or self._still_there(accounts, destination)):
+            chosen = self.seen.selection
+        elif search:
+            chosen = selection.found_by(accounts, search, self._anchor, changes)
+        elif self.message_ids:
+            mails = selection.named(accounts, self.message_ids)
+            chosen = Selection.of(mails, accounts.owner.zone)
+        else:
+            raise Invalid(
+                {"search": "No mail is chosen. Give message_ids, or a search with a filter."}
+            )
+        if unknown := set(self.left_out) - {each.address for each in chosen.senders}:
+            told = f"No mail on this card is from {min(unknown)[:80]!r}. Name one of its senders."
+            raise Invalid({"left_out": told})
+        if not chosen.sources(self.left_out):
+            raise Invalid({"left_out": "No sender is ticked. Tick one, or reject the card."})
+        return chosen
+
+    def _still_there(self, accounts: Accounts, destination: str) -> bool:
+        """Whether any of the named mails is. If none is, the card says nothing true any more."""
+        sources = self.terms.selection.sources()
+        return any(
+            not destination or copy.folder.name in (sources[each], destination)
+            for each, copies in accounts.mailbox.locate(list(sources)).items()
+            for copy in copies
+        )
+
+    def sources(self) -> dict[str, str]:
+        """By id, the folder of each mail that is ticked."""
+        return self.terms.selection.sources(self.left_out)
+
+    def resolved(self) -> dict[str, Any]:
+        return {"message_ids": list(self.sources())} if self.search else {}
+
+    def what(self) -> str:
+        """The mail in a few words."""
+        chosen, ids = self.terms.selection, list(self.sources())
+        if len(ids) == 1 and chosen.lines:
+            return chosen.lines[ids[0]]
+        return _messages(len(ids))
+
+    def facts(self) -> Iterator[Fact]:
+        chosen, sources = self.terms.selection, self.sources()
+        if chosen.searched:
+            yield Fact("Search", chosen.searched)
+        for each, line in chosen.lines.items():
+            if each in sources:
+                yield Fact(f"In {sources[each]}", line, message_id=each)
+        if sources and not chosen.lines:
+            folders = Counter(sources.values()).most_common()
+            for folder, count in folders[:_FOLDERS_NAMED]:
+                yield Fact(f"In {folder}", _messages(count))
+            if others := folders[_FOLDERS_NAMED:]:
+                yield Fact("In other folders", _messages(sum(count for _, count in others)))
+        if chosen.beyond:
+            yield Fact("Left over", chosen.left_over)
+
+    def options(self) -> dict[str, Sequence[Option]]:
+        chosen = self.terms.selection
+        if chosen.lines and len(chosen.senders) == 1:
+            return {}
+        return {
+            "left_out": [
+                Option(
+                    each.address,
+                    _label(each.address, each.name),
+                    _messages(len(each.ids)),
+                    () if chosen.lines else each.subjects,
+                )
+                for each in chosen.senders
+            ]
+        }
+
+    def steps(self) -> list[Step]:
+        return [each.step() for each in self.batches()]
+
+    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
+        ended = action.journal.having(StepState.DONE)
+        undone = [each for each in self.batches() if each.name not in ended]
+        left = {mail for each in undone for mail in each.to_do(accounts)}
+        if not left:
+            raise NotFound("The mail that was left is no longer there. Dismiss this card.")
+        named = [each for each in self.message_ids if each in left]
+        rest = self.resolve(self.arguments() | {"message_ids": named, "left_out": []}, now)
+        kept = self.terms.selection.only(left)
+        return rest.under(self.terms.model_copy(update={"selection": kept}))
+
+
+def existing(folders: Sequence[Folder], name: str) -> Folder | None:
+    """A folder with a role counts, since it is made when it is needed."""
+    try:
+        return choose(folders, name)
+    except NotFound:
+        return None
+
+
+def from_inbox(search: Search | None) -> Search | None:
+    """Mail that has been filed is where the person wants it."""
+    if not search or search.folder or search.awaiting_reply:
+        return search
+    return search.model_copy(update={"folder": "inbox"})
+
+
+def _messages(count: int) -> str:
+    return f"{count:,} message{'s' * (count != 1)}"
+
+
+def _label(address: str, name: str) -> str:
+    if address == UNKNOWN_SENDER:
+        return "No sender's address"
+    return f"{name} <{address}>" if name else address

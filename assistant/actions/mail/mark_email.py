@@ -1,0 +1,166 @@
+"""Marking mail as read or flagged, and snoozing it. `features/snooze` brings it back."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from typing import Annotated
+
+from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
+
+from assistant import dates
+from assistant.accounts import Accounts
+from assistant.accounts.mail import Flag, Summary
+from assistant.actions.cards import Fact, Preview
+from assistant.actions.fields import BlankAsDefault, Context, Control, Option
+from assistant.actions.mail.batches import (
+    FOLDER_STEP,
+    Batch,
+    Marking,
+    Snoozing,
+    in_batches,
+    making_folder,
+)
+from assistant.actions.mail.clearing import Clearing, ClearingTerms, existing, from_inbox
+from assistant.actions.steps import Step
+from assistant.dates.clock import place
+from assistant.dates.phrase import normalise, read_phrase
+from assistant.dates.pieces import PartOfDay
+from assistant.errors import Invalid
+from assistant.ledger import snoozes
+from assistant.ledger.records import Caution
+from assistant.owner import Owner
+
+FURTHEST = timedelta(days=366)
+_WORDS = {"read": ("unread", "read"), "flagged": ("not flagged", "flagged")}
+
+
+def _return_time(value: object, info: ValidationInfo) -> datetime | None:
+    if not value or (isinstance(value, str) and not value.strip()):
+        return None
+    if not isinstance(value, str):
+        raise ValueError("Give it as text: a day or a time, in words or ISO 8601.")
+    context = Context.of(info)
+    if not context.accounts or value == (context.editing or {}).get("snooze_until"):
+        return datetime.fromisoformat(value).astimezone(context.anchor.tzinfo)
+    text, hours = value.strip().removeprefix("until "), context.accounts.owner.hours
+    anchor = context.anchor_for(text, "snooze_until")
+    moment, end = dates.resolve_period(text, anchor, hours)
+    if moment != end:
+        if read_phrase(normalise(text)).get(PartOfDay) not in (None, PartOfDay.MORNING):
+            raise ValueError(f'"{text}" has no time of day. Add one.')
+        moment = place(datetime.combine(moment.date(), hours.start), anchor.tzinfo)
+    ahead = timedelta(seconds=moment.timestamp() - context.anchor.timestamp())
+    if ahead <= timedelta():
+        raise ValueError(f"{dates.describe_time(moment)} has passed. Give a later time.")
+    if ahead > FURTHEST:
+        raise ValueError(
+            f"{dates.describe_time(moment)} is over a year away. Give an earlier time."
+        )
+    return moment
+
+
+_Mark = Annotated[bool | None, BlankAsDefault, Control.CHOICE]
+_ReturnTime = Annotated[
+    datetime | None,
+    PlainValidator(_return_time),
+    PlainSerializer(lambda value: value.isoformat(), when_used="unless-none"),
+    WithJsonSchema({"type": "string"}),
+    Control.TIME,
+]
+
+
+class MarkingTerms(ClearingTerms):
+    folder: str = ""  # where snoozed mail waits
+    makes_folder: bool = False
+
+
+class MarkEmail(Clearing[MarkingTerms]):
+    """Mark or snooze mail. Give only what is to change."""
+
+    tool = "mark_email"
+    noun = "Marking"
+    plural = "marking and snoozing"
+    terms_type = MarkingTerms
+
+    read: Annotated[_Mark, Field(title="Read")] = None
+    flagged: Annotated[_Mark, Field(title="Flag")] = None
+    snooze_until: Annotated[_ReturnTime, Field(title="Snooze until")] = None
+
+    def look(self, accounts: Accounts) -> tuple[MarkingTerms, list[Caution]]:
+        if not self.snooze_until:
+            if not self._flags():
+                told = "Nothing is to change. Give read, flagged or snooze_until."
+                raise Invalid({self.tool: told})
+            return MarkingTerms(selection=self.select(accounts, self.search, self._unmarked)), []
+        there = existing(accounts.mailbox.folders(), snoozes.FOLDER)
+        folder = there.name if there else snoozes.FOLDER
+        selection = self.select(accounts, from_inbox(self.search), lambda mail: True, folder)
+        # Another card, or an earlier try of this one, may have made it since.
+        makes_folder = not there or bool(self.seen and self.seen.makes_folder)
+        return MarkingTerms(selection=selection, folder=folder, makes_folder=makes_folder), []
+
+    def _flags(self) -> dict[Flag, bool]:
+        given = {Flag.SEEN: self.read, Flag.FLAGGED: self.flagged}
+        return {flag: on for flag, on in given.items() if on is not None}
+
+    def _unmarked(self, mail: Summary) -> bool:
+        return any((flag in mail.flags) != on for flag, on in self._flags().items())
+
+    def _words(self) -> str:
+        given = {name: getattr(self, name) for name in _WORDS}
+        return " and ".join(_WORDS[name][on] for name, on in given.items() if on is not None)
+
+    def headline(self) -> str:
+        return self._doing(f" {self.what()}")
+
+    def _doing(self, what: str) -> str:
+        marks = self._words() and f"Mark{what} as {self._words()}"
+        if not self.snooze_until:
+            return marks
+        until = f"until {dates.describe_time(self.snooze_until)}"
+        return f"{marks}, and snooze {until}" if marks else f"Snooze{what} {until}"
+
+    def preview(self, now: datetime) -> Preview:
+        facts, terms = list(self.facts()), self.terms
+        if self.snooze_until:
+            when = dates.describe_time(self.snooze_until)
+            folder = f"{'A new folder, ' * terms.makes_folder}{terms.folder}"
+            back = f"To the inbox, unread, on {when}. You are not asked again."
+            facts += [Fact("Waits in", folder), Fact("Comes back", back)]
+        return Preview(self._doing("") if terms.selection.lines else self.headline(), tuple(facts))
+
+    def notices(self, owner: Owner, now: datetime) -> list[Caution]:
+        if not self.snooze_until or self.snooze_until > now:
+            return []
+        told = "The end of the snooze has passed, so the mail would come straight back."
+        return [Caution("snooze_time_passed", told)]
+
+    def options(self) -> dict[str, Sequence[Option]]:
+        marks: dict[str, Sequence[Option]] = {
+            name: [
+                Option("", "Leave as it is"),
+                Option("yes", on.capitalize()),
+                Option("no", off.capitalize()),
+            ]
+            for name, (off, on) in _WORDS.items()
+        }
+        return super().options() | marks
+
+    def as_typed(self) -> dict[str, str | date]:
+        return {name: {None: "", True: "yes", False: "no"}[getattr(self, name)] for name in _WORDS}
+
+    def batches(self) -> list[Batch]:
+        selection, folder = self.terms.selection, self.terms.folder
+        parts = list(in_batches(selection, self.sources()))
+        batches: list[Batch] = []
+        if flags := self._flags():
+            batches += [Marking(ids, selection, flags, self._words()) for _, ids in parts]
+        if until := self.snooze_until:
+            after = FOLDER_STEP if self.terms.makes_folder else ""
+            batches += [
+                Snoozing(ids, selection, source, folder, folder, until, after=after)
+                for source, ids in parts
+            ]
+        return batches
+
+    def steps(self) -> list[Step]:
+        return [making_folder(self.terms.folder)] * self.terms.makes_folder + super().steps()
