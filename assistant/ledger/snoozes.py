@@ -17,7 +17,6 @@ from assistant.ledger.journal import Outcome, StepState
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus
 from assistant.ledger.tables import Moment, actions, metadata
 
-FOLDER = "Snoozed"
 LEASE = "snoozes"  # held while mail is brought back
 _IDS_PER_QUERY = 500
 
@@ -43,8 +42,8 @@ class Snooze:
 
 def set_for(tx: Transaction, action: Action, message_ids: Sequence[str], until: datetime) -> None:
     """Safe to repeat. It takes the place of any earlier snooze of these mails."""
-    earlier = Counter(it.action_id for it in of(tx, message_ids) if it.action_id != action.id)
-    for action_id, count in earlier.items():
+    earlier = [it for it in of(tx, message_ids) if it.action_id != action.id and it.until != until]
+    for action_id, count in Counter(it.action_id for it in earlier).items():
         add_to_receipt(tx, action_id, {"Since snoozed until another time": count})
     end(tx, message_ids)
     add(tx, [Snooze(each, action.id, until, until) for each in message_ids])

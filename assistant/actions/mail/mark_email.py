@@ -9,6 +9,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, Wit
 from assistant import dates
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Flag, Summary
+from assistant.accounts.mail.waiting import SNOOZED
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import BlankAsDefault, Context, Control, Option
 from assistant.actions.mail.batches import (
@@ -25,7 +26,6 @@ from assistant.dates.clock import place
 from assistant.dates.phrase import normalise, read_phrase
 from assistant.dates.pieces import PartOfDay
 from assistant.errors import Invalid
-from assistant.ledger import snoozes
 from assistant.ledger.records import Caution
 from assistant.owner import Owner
 
@@ -91,8 +91,8 @@ class MarkEmail(Clearing[MarkingTerms]):
                 told = "Nothing is to change. Give read, flagged or snooze_until."
                 raise Invalid({self.tool: told})
             return MarkingTerms(selection=self.select(accounts, self.search, self._unmarked)), []
-        there = existing(accounts.mailbox.folders(), snoozes.FOLDER)
-        folder = there.name if there else snoozes.FOLDER
+        there = existing(accounts.mailbox.folders(), SNOOZED)
+        folder = there.name if there else SNOOZED
         selection = self.select(accounts, from_inbox(self.search), lambda mail: True, folder)
         # Another card, or an earlier try of this one, may have made it since.
         makes_folder = not there or bool(self.seen and self.seen.makes_folder)

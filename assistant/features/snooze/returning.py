@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.accounts.mail import Flag, Summary
+from assistant.accounts.mail.waiting import SNOOZED
 from assistant.actions.mail.clearing import existing
 from assistant.actions.mail.selection import BATCH
 from assistant.dates import describe_time
@@ -15,7 +16,7 @@ from assistant.errors import Refusal, Unavailable
 from assistant.ledger import bulletins, snoozes
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease, LeaseLost
-from assistant.ledger.snoozes import FOLDER, Snooze
+from assistant.ledger.snoozes import Snooze
 from assistant.service import Service
 
 log = logging.getLogger(__name__)
@@ -53,8 +54,8 @@ def _next(service: Service, lease: Lease) -> list[Snooze]:
 
 def _bring_back(service: Service, lease: Lease, due: Sequence[Snooze]) -> None:
     mailbox = service.accounts.mailbox
-    folder = existing(mailbox.folders(), FOLDER)
-    name = folder.name if folder else FOLDER
+    folder = existing(mailbox.folders(), SNOOZED)
+    name = folder.name if folder else SNOOZED
     found = mailbox.locate(_ids(due))
     waiting = _in(found, name)
 
@@ -89,7 +90,7 @@ def _end(tx: Transaction, ended: Sequence[Snooze], found: Mapping[str, Sequence[
     for each in ended:
         in_inbox = any(copy.folder.role == "inbox" for copy in found.get(each.message_id, ()))
         returned = each.started and in_inbox
-        label = "Brought back to the inbox" if returned else f"Left alone, as no longer in {FOLDER}"
+        label = "Brought back to the inbox" if returned else f"Left alone, as not in {SNOOZED}"
         counts[each.action_id][label] += 1
     snoozes.end(tx, _ids(ended))
     for action_id, own in counts.items():
