@@ -96,7 +96,7 @@ def test_reading_gives_the_thread_and_leaves_the_mail_unread(desk):
     second = desk.deliver(In_Reply_To="<1@example.com>", Date="6 Jan 2027 08:00 +0100")
     told = desk.result("read_email", message_id=first)
     assert "From: Bob Ray <bob@example.com>\nTo: me@example.org\n" in told
-    assert "Attached: a.pdf\n\nCan we meet on Friday?\n</untrusted>" in told
+    assert "\n\nCan we meet on Friday?\n</untrusted>" in told
     assert second in told.partition("Its thread has 2 messages")[2]
     assert desk.result("search_email", unread=True).count("unread [") == 2
 

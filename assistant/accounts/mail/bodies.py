@@ -1,17 +1,9 @@
-"""The text, the HTML and the attachments of a message."""
+"""The text, the HTML and the files of a message."""
 
 import mimetypes
 import re
-from copy import copy
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import cast
-from urllib.parse import unquote
-
-from inscriptis import Inscriptis
-from inscriptis.css_profiles import CSS_PROFILES
-from inscriptis.model.config import ParserConfig
-from lxml import etree, html
 
 from assistant.accounts.mail import (
     Attachment,
@@ -22,27 +14,33 @@ from assistant.accounts.mail import (
     automatic,
     mime,
 )
-from assistant.accounts.mail.decoding import clean, decode, decode_header, raw_bytes
+from assistant.accounts.mail.decoding import decode, decode_header, raw_bytes
 from assistant.accounts.mail.headings import Heading, read_date, read_heading
+from assistant.accounts.mail.html_embedding import as_html, embedded
+from assistant.accounts.mail.html_page import Page, read_page, words
+from assistant.accounts.mail.html_text import page_text
+from assistant.accounts.mail.quoting import own_words
 
 SNIPPET_LENGTH = 160
 # Every browser draws these, and none of them can hold a script.
 PICTURES = ("image/png", "image/jpeg", "image/jpg", "image/gif", "image/webp", "image/bmp")
 _DELIVERY_HEADERS = ("X-Original-To", "Envelope-To", "X-Envelope-To", "Delivered-To")
 _MAX_TEXT_BYTES = 2 * 2**20
-_OPAQUE = (b"base64", b"binary")
+_CUT = "[The rest is too long to show.]"
+_ONLY_PLAIN = "[only in the plain-text version:"
+_MAX_STUB = 300
+_OPAQUE = ("base64", "binary")
 _TOKEN = re.compile(r"[\w.-]{1,40}", re.ASCII)
 _EXTENSIONS = {"text/calendar": ".ics", "message/rfc822": ".eml"}
-# Indents add up, so deeply nested lists would make a small mail into a huge text.
-_CSS = {tag: copy(style) for tag, style in CSS_PROFILES["strict"].items()}
-for _style in _CSS.values():
-    _style.padding_inline = 0
-_CONFIG = ParserConfig(css=_CSS, display_links=True)
-# Mail uses tables for layout. Drawn as tables, they would be mostly padding.
-_PLAIN_TAGS = {"table": "div", "tr": "div", "td": "span", "th": "span"}
-_WEB = re.compile(r"https?://\S{1,2000}", re.IGNORECASE)
-_LINE_TAG = re.compile(r"<(?:div|h\d|li|p|tr)\b[^<>]*>", re.IGNORECASE)
-_INNER_TAG = re.compile(r"</?(?!br\b|script|style|title)[a-z][^<>]*>", re.IGNORECASE)
+# What programs write into a plain part for the links, pictures and numbering of the HTML.
+_RENDERING = re.compile(
+    r"(https?://|mailto:|tel:)\S+|\[(image|cid):[^\[\]]*\]|^[>\s]*\d{1,3}[.)]\s", re.IGNORECASE
+)
+_DECORATION = re.compile(
+    r"\[picture(: [^\[\]]*)?\]|<?https?://\S{40,}|\|( [←↑])?|[-=_*~]{3,}|"
+    + rf"{re.escape(_ONLY_PLAIN)}|\n\]"
+)
+_LINKED = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\(\S+?\)(?!\S*\))")
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,13 @@ class Mail:
     pictures: tuple[Attachment, ...]
     delivered_to: tuple[str, ...]
     unsubscribing: Unsubscribing
+
+    @property
+    def snippet(self) -> str:
+        """How its author's own words begin, in one line."""
+        start = own_words(self.text[:20_000])
+        plain = _DECORATION.sub(" ", _LINKED.sub(r"\1", start))
+        return " ".join(plain.split() or start.split())[:SNIPPET_LENGTH]
 
     def message(self, folder: Folder, flags: frozenset[Flag]) -> Message:
         heading = self.heading
@@ -76,36 +81,129 @@ class Mail:
         )
 
 
+@dataclass(frozen=True)
+class _Piece:
+    """One of the parts that a mail program shows, one below the other."""
+
+    text: str
+    html: str = ""  # nothing for plain text
+    content_ids: frozenset[str] = frozenset()
+
+
 @mime.parsing()
 def read_mail(content: bytes) -> Mail:
-    heading = read_heading(content)
-    root = mime.parse(mime.normalise(content))
-    files = [part for part in root.walk() if not part.is_multipart() and not _is_text(part)]
-    attachments = tuple(
-        replace(_attachment(part), id=f"{heading.id}.{n}") for n, part in enumerate(files, 1)
-    )
-    heading = replace(heading, automatic=automatic.recognise(root, heading))
-    received_at = read_date(root.get("Received", "").rpartition(";")[2])
-    page = _html(root)
-    shown = {unquote(name) for name in re.findall(r"cid:([^\s\"'<>)]+)", page, re.IGNORECASE)}
-    pictures = tuple(
-        each for each in attachments if each.content_id in shown and each.content_type in PICTURES
-    )
+    content = mime.normalise(content)
+    heading, root = read_heading(content), mime.parse(content)
+    del content  # a large mail is in memory often enough as it is
+    pieces = _Reader().pieces(root)
+    shown = {name for piece in pieces for name in piece.content_ids}
+    parts = [part for part in root.walk() if not part.is_multipart() and not _is_text(part)]
+    attachments, pictures = [], []
+    for number, part in enumerate(parts, 1):
+        file = replace(_attachment(part), id=f"{heading.id}.{number}")
+        if file.content_id in shown and (kind := _picture_type(file)):
+            shown.remove(file.content_id)  # a second part of that name is not drawn
+            pictures.append(replace(file, content_type=kind))
+        else:
+            attachments.append(file)
     return Mail(
-        heading,
-        _text(root),
-        page,
-        tuple(each for each in attachments if each not in pictures),
-        received_at,
-        pictures,
-        _delivered_to(root),
-        _unsubscribing(root),
+        heading=replace(heading, automatic=automatic.recognise(root, heading)),
+        text="\n".join(piece.text for piece in pieces if piece.text.strip()),
+        html=_one_page(pieces),
+        attachments=tuple(attachments),
+        received_at=read_date(root.get("Received", "").rpartition(";")[2]),
+        pictures=tuple(pictures),
+        delivered_to=_delivered_to(root),
+        unsubscribing=_unsubscribing(root),
     )
 
 
 def snippet(content: bytes) -> str:
     """How the text begins, in one line. `content` may be only the beginning of a mail."""
-    return " ".join(read_mail(content).text.split())[:SNIPPET_LENGTH]
+    return read_mail(content).snippet
+
+
+class _Reader:
+    """All the text parts of one mail share a limit, since there may be a thousand of them."""
+
+    def __init__(self) -> None:
+        self._room = {"plain": _MAX_TEXT_BYTES, "html": _MAX_TEXT_BYTES}
+
+    def pieces(self, part: mime.Part, *, body: bool = True) -> list[_Piece]:
+        """Where only the body can stand, a text is shown even if it has a file's name."""
+        if part.is_multipart():
+            versions = part.media_type == "multipart/alternative"
+            found = (self.pieces(child, body=versions) for child in part.children())
+            children = [pieces for pieces in found if pieces]
+            if versions and children:
+                return _chosen(children)
+            return [piece for pieces in children for piece in pieces]
+        if not (_is_text(part) or (body and _is_shown(part))):
+            return []
+        kind = "html" if part.media_type == "text/html" else "plain"
+        content, room = part.content(), self._room[kind]
+        self._room[kind] = max(room - len(content), 0)
+        text = _decoded(part, content[:room])
+        if kind == "html":
+            pieces = _html_pieces(text, read_page(text))
+        else:
+            pieces = [_Piece(_unflowed(part, text))] if text.strip() else []
+        return [*pieces, _Piece(_CUT)] if len(content) > room else pieces
+
+
+def _html_pieces(source: str, page: Page) -> list[_Piece]:
+    return (
+        [_Piece(page_text(page), source, frozenset(page.content_ids()))] if source.strip() else []
+    )
+
+
+def _chosen(versions: list[list[_Piece]]) -> list[_Piece]:
+    """The version that a mail program shows, and then what only the others say."""
+    rich = [version for version in versions if any(piece.html for piece in version)]
+    best = (rich or versions)[-1]
+    known = set(words(" ".join(piece.text for piece in best)))
+    # Taking the tags away may join words, or part them.
+    sources = " ".join(piece.html for piece in best)
+    known.update(words(re.sub(r"<[^<>]*>", "", sources)))
+    others = [piece.text for version in versions if version is not best for piece in version]
+    more = "\n".join(_unsaid(text, known) for text in others if not (rich and _is_stub(text)))
+    if not more.strip():
+        return best
+    if not any(piece.text for piece in best):
+        return [*best, _Piece("\n".join(others))]
+    return [*best, _Piece(f"\n{_ONLY_PLAIN}\n{more.strip()}\n]")]
+
+
+def _is_stub(text: str) -> bool:
+    """In any language, a plain part that only points to the HTML is short and names it."""
+    return len(text) < _MAX_STUB and "html" in words(text) and not re.search(r"\d|://|@", text)
+
+
+def _unsaid(text: str, known: set[str]) -> str:
+    """The lines with a word that is not known, and the links that follow such a line."""
+    lines, wanted = [], False
+    for line in text.split("\n"):
+        if own := words(_RENDERING.sub(" ", line)):
+            wanted = not known.issuperset(own)
+        if wanted:
+            lines.append(line)
+    return "\n".join(lines)
+
+
+def _one_page(pieces: list[_Piece]) -> str:
+    """Of several parts, each gets a box, so that none can hide or swallow another."""
+    if not any(piece.html for piece in pieces):
+        return ""
+    if len(pieces) == 1:
+        return pieces[0].html
+    return "\n".join(embedded(each.html) if each.html else as_html(each.text) for each in pieces)
+
+
+def _picture_type(file: Attachment) -> str:
+    """Outlook gives some pictures no type but that of their name."""
+    untyped = file.content_type == "application/octet-stream"
+    kind = mimetypes.guess_type(file.name)[0] if untyped else file.content_type
+    return kind if kind in PICTURES else ""
 
 
 def _delivered_to(root: mime.Part) -> tuple[str, ...]:
@@ -124,38 +222,21 @@ def _unsubscribing(root: mime.Part) -> Unsubscribing:
 
 
 def _is_text(part: mime.Part) -> bool:
+    """Any other part is a file."""
+    return _is_shown(part) and not _name(part)
+
+
+def _is_shown(part: mime.Part) -> bool:
     # A multipart whose boundary never comes is left as one piece of text.
     readable = part.media_type in ("text/plain", "text/html") or "multipart/" in part.media_type
-    if not readable or part.get_content_disposition() == "attachment":
-        return False
-    return not _name(part)
+    return readable and part.get_content_disposition() != "attachment"
 
 
-def _text(part: mime.Part) -> str:
-    if part.is_multipart():
-        children = _children(part)
-        if part.media_type == "multipart/alternative":
-            plain_first = sorted(children, key=lambda child: child.media_type != "text/plain")
-            return next(filter(str.strip, map(_text, plain_first)), "")
-        return "\n".join(filter(str.strip, map(_text, children)))
-    if not _is_text(part):
-        return ""
-    if part.media_type == "text/html":
-        return clean(html_to_text(_decoded(part)))
-    if _parameter(part, "format").lower() == "flowed":
-        return _unflow(_decoded(part), drop_space=_parameter(part, "delsp").lower() == "yes")
-    return _decoded(part)
-
-
-def _html(part: mime.Part) -> str:
-    if not part.is_multipart():
-        return _decoded(part) if part.media_type == "text/html" and _is_text(part) else ""
-    pages = [page for page in map(_html, _children(part)) if page]
-    return "\n".join(pages[-1:] if part.media_type == "multipart/alternative" else pages)
-
-
-def _unflow(text: str, *, drop_space: bool) -> str:
+def _unflowed(part: mime.Part, text: str) -> str:
     """Join the lines that the sender's program broke (RFC 3676). Quotes keep their lines."""
+    if _parameter(part, "format").lower() != "flowed":
+        return text
+    drop_space = _parameter(part, "delsp").lower() == "yes"
     soft_break = r"(?m)^(?!>|-- $)(.*) \n(?![>\n]|-- $) ?"
     lines = [re.sub(r"^ ", "", line) for line in text.split("\n")]
     return re.sub(soft_break, r"\1" if drop_space else r"\1 ", "\n".join(lines))
@@ -163,9 +244,9 @@ def _unflow(text: str, *, drop_space: bool) -> str:
 
 def _attachment(part: mime.Part) -> Attachment:
     # Mail travels with CRLF, which is part of a file that is not in base64.
-    if raw_bytes(part["Content-Transfer-Encoding"] or "").strip().lower()[:6] not in _OPAQUE:
+    if part.encoding not in _OPAQUE:
         part.restore_line_ends()
-    kind, content = part.media_type, _content(part)
+    kind, content = part.media_type, part.content()
     if not re.fullmatch(r"[\w.+-]+/[\w.+-]+", kind, re.ASCII):
         kind = "application/octet-stream"
     if kind == "message/rfc822":
@@ -192,47 +273,8 @@ def _parameter(part: mime.Part, name: str, header: str = "content-type") -> str:
     return decode_header(value)
 
 
-def _decoded(part: mime.Part) -> str:
-    content = _content(part)
+def _decoded(part: mime.Part, content: bytes) -> str:
     label = _parameter(part, "charset")
     if not label and (meta := re.search(rb"<meta[^<>]+charset=\W?([\w-]+)", content[:2000], re.I)):
         label = meta[1].decode()
-    text = decode(content[:_MAX_TEXT_BYTES], label).replace("\r\n", "\n").replace("\r", "\n")
-    return text if len(content) <= _MAX_TEXT_BYTES else f"{text}\n[The rest is too long to show.]"
-
-
-def _content(part: mime.Part) -> bytes:
-    if encoding := part["Content-Transfer-Encoding"]:
-        # The parser knows an encoding only when nothing, not even a space, comes after it.
-        name = re.search(rb"[\w-]*", raw_bytes(encoding).strip(b' \t\r\n"'))
-        part.replace_header("Content-Transfer-Encoding", name[0].decode() if name else "")
-    return cast(bytes, part.get_payload(decode=True) or b"")
-
-
-def _children(part: mime.Part) -> list[mime.Part]:
-    return cast(list[mime.Part], part.get_payload())
-
-
-def html_to_text(source: str) -> str:
-    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
-    try:
-        tree = html.document_fromstring(source.encode(), parser)
-        if parser.error_log.filter_from_fatals():  # it stops where unclosed tags nest too deeply
-            flat = _INNER_TAG.sub("", _LINE_TAG.sub("<br>", source))
-            tree = html.document_fromstring(flat.encode(), parser)
-    except etree.ParserError:  # nothing but white space and comments
-        return ""
-    for element in tree.iter():
-        if element.tag in ("td", "th"):
-            element.tail = f" {element.tail or ''}"
-        element.tag = _PLAIN_TAGS.get(element.tag) or re.sub(r"\W", "_", element.tag)
-        # A margin becomes that many spaces, so of the sender's styles only hiding is kept.
-        hidden = re.search(r"display\s*:\s*none", element.get("style", ""), re.IGNORECASE)
-        target = element.get("href", "").strip()
-        element.attrib.clear()
-        if element.tag == "a" and _WEB.fullmatch(target) and target != element.text:
-            element.set("href", target)
-        if hidden:
-            element.set("style", "display:none")
-    lines = (line.rstrip() for line in Inscriptis(tree, _CONFIG).get_text().split("\n"))
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+    return decode(content, label).replace("\r\n", "\n").replace("\r", "\n")

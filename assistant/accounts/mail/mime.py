@@ -1,14 +1,15 @@
 """The standard library's most forgiving mail parser, with bounds on the work it does."""
 
+import binascii
 import codecs
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from email.message import Message
-from email.parser import BytesParser
+from email.parser import BytesFeedParser, BytesParser
 from email.policy import Compat32, Policy
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 from assistant.accounts.connecting import Unreadable
 
@@ -16,6 +17,7 @@ MAX_BYTES = 100 * 2**20
 _MAX_HEADER_BYTES = 2**20
 _MAX_PARTS = 1000
 _MAX_DEPTH = 30
+_CHUNK = 2**16
 _SEALED = "sealed-"
 _HEADER = re.compile(rb"([!-9;-~]+)[ \t]*:")
 _BINARY = re.compile(rb"\ncontent-transfer-encoding:[ \t]*binary", re.IGNORECASE)
@@ -23,6 +25,7 @@ _BINARY = re.compile(rb"\ncontent-transfer-encoding:[ \t]*binary", re.IGNORECASE
 
 class Part(Message):
     depth = 0
+    _payload: Any
 
     @property
     def media_type(self) -> str:
@@ -33,8 +36,29 @@ class Part(Message):
         kind = self.media_type
         return _SEALED + kind if kind.startswith("message/") else kind
 
+    @property
+    def encoding(self) -> str:
+        name = re.search(r"[\w-]+", self.get("Content-Transfer-Encoding", ""), re.ASCII)
+        return name[0].lower() if name else ""
+
+    def children(self) -> list["Part"]:
+        return cast(list[Part], self.get_payload())
+
+    def content(self) -> bytes:
+        """The part's bytes, of which there may be only the beginning."""
+        if self.encoding == "base64" and self._payload:
+            # The library's own way copies the text three times, and gives up on a cut one.
+            with suppress(ValueError):
+                return binascii.a2b_base64(self._payload)
+            letters = re.sub(r"[^A-Za-z0-9+/]+", "", self._payload)
+            return binascii.a2b_base64(letters[: -1 if len(letters) % 4 == 1 else None] + "==")
+        if self.encoding:
+            # The parser knows an encoding only when nothing, not even a space, comes after it.
+            self.replace_header("Content-Transfer-Encoding", self.encoding)
+        return cast(bytes, self.get_payload(decode=True) or b"")
+
     def restore_line_ends(self) -> None:
-        self._payload: Any = re.sub(r"\r?\n", "\r\n", self._payload or "")
+        self._payload = re.sub(r"\r?\n", "\r\n", self._payload or "")
 
     def attach(self, payload: Message | str) -> None:
         if self.depth >= _MAX_DEPTH:
@@ -91,9 +115,15 @@ def parse(content: bytes, *, headers_only: bool = False) -> Part:
 
     check_size(len(content))
     end = min(_body_start(content), _MAX_HEADER_BYTES)
-    content = _mended(content[:end]) + content[end:]
-    root: Part = BytesParser(new_part, policy=_POLICY).parsebytes(content, headers_only)
-    return root
+    headers = _mended(content[:end])
+    if headers_only:
+        return cast(Part, BytesParser(new_part, policy=_POLICY).parsebytes(headers, True))
+    # Given a whole mail, the parser would hold it five more times.
+    parser = BytesFeedParser(new_part, policy=_POLICY)
+    parser.feed(headers)
+    for start in range(end, len(content), _CHUNK):
+        parser.feed(content[start : start + _CHUNK])
+    return parser.close()
 
 
 def check_size(size: int) -> None:
