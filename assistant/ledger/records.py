@@ -204,6 +204,11 @@ class Action:
         return chosen and self.status is ActionStatus.APPROVED
 
     @property
+    def outlasts_its_turn(self) -> bool:
+        """Whether no agent waits for it: it was proposed again, or the person set its time."""
+        return bool(self.follows or (self.send_at and self.revision > 1))
+
+    @property
     def reportable(self) -> bool:
         """Whether the graph can be told of it. What may take days must not hold up a thread."""
         offered = self.role is Role.SUGGESTION and self.status is ActionStatus.PENDING

@@ -81,7 +81,7 @@ def supersede(service: Service, tx: Transaction, request: Request, by: Actor) ->
             break
         for action in tx.actions.of_requests(earlier.id):
             # No graph waits for a suggestion, or for what was proposed again or set for later.
-            lasting = action.role is Role.SUGGESTION or action.follows or action.send_at
+            lasting = action.role is Role.SUGGESTION or action.outlasts_its_turn
             if action.status is ActionStatus.PENDING and not lasting:
                 tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=_REPLACED)
         if earlier.needs_person:
