@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import tzinfo
 
-from assistant.accounts.mail import Flag, Message, Summary
+from assistant.accounts.mail import Flag, Summary
 from assistant.accounts.mail.html_embedding import as_html, embedded
 from assistant.actions.fields import MAX_LINE, printable, printable_line
 from assistant.dates import describe_time
@@ -43,12 +43,12 @@ def state(message: Summary) -> list[str]:
     return [word for word, holds in facts.items() if holds]
 
 
-def forward_html(note: str, header_lines: Sequence[str], message: Message) -> str:
+def forward_html(note: str, header_lines: Sequence[str], html: str) -> str:
     """The owner's note, and below it the original as it looked. Nothing if that has no HTML."""
-    if not message.html:
+    if not html:
         return ""
     above = [as_html(text) for text in (note.rstrip(), "\n".join(header_lines)) if text]
-    body = "<br>\n".join([*above, embedded(message.html)])
+    body = "<br>\n".join([*above, embedded(html)])
     return (
         f'<!DOCTYPE html>\n<html><head><meta charset="utf-8"></head><body>\n{body}\n</body></html>'
     )
