@@ -1,6 +1,6 @@
 """A card, as the templates need it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from zlib import crc32
 
@@ -8,6 +8,7 @@ from approvals_ui.site import service
 from assistant import dates
 from assistant.actions import kind_of, noun_of
 from assistant.actions.cards import Card, Layout, Preview
+from assistant.actions.fields import FormField
 from assistant.actions.mail.letters import is_outsider
 from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service.execution.outcomes import MAX_ATTEMPTS
@@ -24,6 +25,7 @@ class CardView:
     icon: str = "other"
     layout: Layout = "other"
     badges: Mapping[str, list[str]] = field(default_factory=dict)  # by address, in lower case
+    lists: Sequence[FormField] = ()
 
 
 def view_of(action: Action) -> CardView:
@@ -32,7 +34,14 @@ def view_of(action: Action) -> CardView:
         return CardView(noun, noun, card.preview, ("reject",))
     kind, badges = kind_of(action.tool), _badges(action, card)
     return CardView(
-        noun, card.headline, card.preview, kind.decisions, kind.icon, kind.layout, badges
+        noun,
+        card.headline,
+        card.preview,
+        kind.decisions,
+        kind.icon,
+        kind.layout,
+        badges,
+        card.lists,
     )
 
 

@@ -164,7 +164,7 @@ def _form(action: Action) -> list[FormField]:
     return forms.fields(action, service().accounts.owner.zone)
 
 
-def _changes(action: Action) -> dict[str, str]:
+def _changes(action: Action) -> dict[str, Any]:
     changes = fields.changes(_form(action), request.form)
     return changes | {SEND_AT: timing.NOW} if request.form.get("send_now") == "yes" else changes
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from functools import cache
+from typing import Any
 from zoneinfo import available_timezones
 
 from werkzeug.datastructures import MultiDict
@@ -40,7 +41,10 @@ def touched(form: Sequence[FormField], posted: "MultiDict[str, str]") -> dict[st
     that have been touched already.
     """
     typed: dict[str, str] = {}
+    posted = posted.copy()
     for field in form:
+        if field.control.is_list and f"original.{field.key}" in posted:  # even with no box ticked
+            posted[field.key] = "\n".join(posted.getlist(field.key))
         names = _names(field)
         if not any(name in posted for name in names):
             continue
@@ -53,7 +57,7 @@ def touched(form: Sequence[FormField], posted: "MultiDict[str, str]") -> dict[st
     return typed
 
 
-def changes(form: Sequence[FormField], posted: "MultiDict[str, str]") -> dict[str, str]:
+def changes(form: Sequence[FormField], posted: "MultiDict[str, str]") -> dict[str, Any]:
     typed = touched(form, posted)
     texts = [field for field in form if typed.keys() & _names(field)]
     if posted.get("all_day") == "yes":  # the times of day are out of sight, and mean nothing

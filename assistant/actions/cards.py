@@ -5,6 +5,7 @@ from datetime import date, datetime
 from typing import Literal
 
 from assistant.accounts.calendars import Event
+from assistant.actions.fields import FormField
 
 Layout = Literal["mail", "event", "call", "other"]
 
@@ -45,3 +46,4 @@ class Card:
     headline: str
     preview: Preview
     people: tuple[str, ...]
+    lists: tuple[FormField, ...] = ()  # files and ticks, which can be changed on the card itself

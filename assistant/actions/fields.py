@@ -1,14 +1,13 @@
 """The types of argument. Each gives a tool schema, a form control and a check."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from enum import StrEnum
 from functools import lru_cache
 from typing import Annotated, Any, get_args
-from zoneinfo import ZoneInfo
 
 from email_validator import EmailNotValidError, validate_email
 from pydantic import AfterValidator, BeforeValidator, GetJsonSchemaHandler, ValidationInfo
@@ -46,6 +45,10 @@ class Control(StrEnum):
     LEFT_OUT = "left_out"  # a list of those of its options that are not ticked
     NONE = "none"  # it says what the action is about, so a form leaves it alone
 
+    @property
+    def is_list(self) -> bool:
+        return self in (Control.FILES, Control.LEFT_OUT)
+
 
 @dataclass(frozen=True)
 class Option:
@@ -68,6 +71,7 @@ class FormField:
     alias: str = ""  # its name in the form, if that differs
     moment: date | None = None  # what the text of a time stands for, in the owner's zone
     follows: str = ""  # the field that it moves with, unless it is given too
+    offered: tuple[Option, ...] = ()  # by the terms. A list's text has a line for each one ticked.
 
     @property
     def key(self) -> str:
@@ -76,7 +80,19 @@ class FormField:
     @property
     def options(self) -> list[tuple[str, str]]:
         """Each choice with its label."""
-        return [(choice, choice or "(not set)") for choice in self.choices]
+        labels = {each.value: each.label for each in self.offered}
+        return [(choice, labels.get(choice) or choice or "(not set)") for choice in self.choices]
+
+    @property
+    def ticked(self) -> list[str]:
+        return self.text.split("\n") if self.text else []
+
+    def argument(self, ticked: Sequence[str]) -> list[str]:
+        """The value of a list when just these are ticked."""
+        if self.control is Control.FILES:
+            return list(ticked)
+        kept = set(ticked)
+        return [each.value for each in self.offered if each.value not in kept]
 
 
 @dataclass(frozen=True)
@@ -257,11 +273,21 @@ Ids = Annotated[
 ]
 
 
+def control_of(info: FieldInfo) -> Control:
+    controls = [item for item in info.metadata if isinstance(item, Control)]
+    return controls[-1] if controls else Control.NONE
+
+
 def form_field(
-    name: str, info: FieldInfo, value: Any, zone: ZoneInfo, stand_in: str | date | None
+    name: str,
+    info: FieldInfo,
+    value: Any,
+    zone: tzinfo | None,
+    stand_in: str | date | None,
+    offered: tuple[Option, ...],
 ) -> FormField:
     """`value` is the stored one. `stand_in` is shown in its place, if it is given."""
-    *_, control = (item for item in info.metadata if isinstance(item, Control))
+    control, values = control_of(info), tuple(each.value for each in offered)
     label, value = info.title or name, value if stand_in is None else stand_in
     match control:
         case Control.TIME if value:
@@ -272,6 +298,12 @@ def form_field(
         case Control.FLAG:
             return FormField(name, label, control, "yes" if value else "no", ("no", "yes"))
         case Control.CHOICE:
-            return FormField(name, label, control, str(value), get_args(info.annotation))
+            choices = values or get_args(info.annotation)
+            return FormField(name, label, control, str(value), choices, offered=offered)
+        case Control.FILES:  # the terms list them, as a forward has its mail's own without a word
+            return FormField(name, label, control, "\n".join(values), offered=offered)
+        case Control.LEFT_OUT:
+            ticked = "\n".join(each for each in values if each not in value)
+            return FormField(name, label, control, ticked, offered=offered)
     text = ", ".join(value) if isinstance(value, list) else "" if value is None else str(value)
     return FormField(name, label, control, text)

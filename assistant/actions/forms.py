@@ -1,6 +1,8 @@
 """A card as the fields of a form, for the edit page and the terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from assistant import dates
@@ -23,7 +25,7 @@ def send_time(action: Action, zone: ZoneInfo) -> FormField:
     return FormField(SEND_AT, "Send at", Control.TIME, text, hint=hint, moment=moment)
 
 
-def changes(form: Sequence[FormField], typed: Mapping[str, str]) -> dict[str, str]:
+def changes(form: Sequence[FormField], typed: Mapping[str, str]) -> dict[str, Any]:
     """The arguments that change. `typed` holds, by key, the fields that the person touched.
 
     The rest keep their stored values, which may be more exact than their text.
@@ -31,11 +33,22 @@ def changes(form: Sequence[FormField], typed: Mapping[str, str]) -> dict[str, st
     touched = [field for field in form if field.key in typed]
     changed = {field.name for field in touched if differ(field, typed[field.key], field.text)}
     return {
-        field.name: typed[field.key].replace("\r\n", "\n")
+        field.name: _argument(field, typed[field.key].replace("\r\n", "\n"))
         for field in touched
         # An end that was set to what it had been is to stay there while its start moves.
         if field.name in changed or field.follows in changed
     }
+
+
+def ticking(
+    field: FormField, on: Sequence[str] = (), off: Collection[str] = ()
+) -> dict[str, list[str]]:
+    """The change to a list that ticks or adds some entries, and unticks others."""
+    return {field.name: field.argument([it for it in (*field.ticked, *on) if it not in off])}
+
+
+def _argument(field: FormField, text: str) -> object:
+    return field.argument(replace(field, text=text).ticked) if field.control.is_list else text
 
 
 def differ(field: FormField, one: str, other: str) -> bool:

@@ -1,8 +1,8 @@
 """What every kind of action provides."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import date, datetime
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date, datetime, tzinfo
 from typing import Any, ClassVar, Generic, Literal, Self, cast
 from zoneinfo import ZoneInfo
 
@@ -14,7 +14,7 @@ from assistant.accounts.contacts.directory import Ambiguous
 from assistant.accounts.mail.compose import Letter
 from assistant.accounts.tools import ToolAnswer
 from assistant.actions.cards import Card, Layout, Preview
-from assistant.actions.fields import Context, Control, FormField, Option, form_field
+from assistant.actions.fields import Context, Control, FormField, Option, control_of, form_field
 from assistant.actions.steps import Step
 from assistant.dates import UnclearHour
 from assistant.errors import Conflict, Invalid
@@ -193,17 +193,21 @@ class Kind(BaseModel, Generic[T]):
         """It is worked out once, and again only when its preview has gone out of date."""
         card = self._card
         if card is None or (card.preview.until and card.preview.until <= now):
-            card = self._card = Card(self.headline(), self.preview(now), tuple(self.people()))
+            lists = tuple(self._fields(now.tzinfo, lambda control: control.is_list))
+            card = Card(self.headline(), self.preview(now), tuple(self.people()), lists)
+            self._card = card
         return card
 
     def form(self, zone: ZoneInfo) -> list[FormField]:
         """The arguments as text fields, for the edit page and the terminal."""
-        values, fields = self.arguments(), type(self).model_fields
-        typed = self.as_typed()
+        return self._fields(zone, lambda control: control is not Control.NONE)
+
+    def _fields(self, zone: tzinfo | None, wanted: Callable[[Control], bool]) -> list[FormField]:
+        values, typed, offered = self.arguments(), self.as_typed(), self.options()
         return [
-            form_field(name, info, values[name], zone, typed.get(name))
-            for name, info in fields.items()
-            if Control.NONE not in info.metadata
+            form_field(name, info, values[name], zone, typed.get(name), (*offered.get(name, ()),))
+            for name, info in type(self).model_fields.items()
+            if wanted(control_of(info))
         ]
 
     def options(self) -> Mapping[str, Sequence[Option]]:

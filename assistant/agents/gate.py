@@ -25,6 +25,7 @@ from langgraph.runtime import get_runtime
 from langgraph.types import Command, Interrupt
 
 from assistant import untrusted
+from assistant.actions.forms import SEND_AT
 from assistant.actions.kind import Kind
 from assistant.actions.tools.call import bounded
 from assistant.agents import reports, tool_schemas
@@ -83,6 +84,8 @@ def gated_tool(kind: type[Kind]) -> BaseTool:
     """It has no function, so nothing happens if a call ever gets past the gate."""
     schema = kind.model_json_schema()
     description = schema.pop("description")
+    if kind.can_be_set_for_later:
+        schema["properties"][SEND_AT] = {"type": "string", "description": "Only to send it later."}
     if kind.role is not Role.QUESTION:
         schema = tool_schemas.with_final(schema)
     return StructuredTool(name=kind.tool, description=description, args_schema=schema)

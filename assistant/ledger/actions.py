@@ -87,7 +87,8 @@ class Actions(ActionRows):
             self.update(follows, setback_at=None)
             changes = _changes(follows.effect, effect) if follows.tool == tool else None
             link = {"follows": follows.id, "changes": changes}
-        self.log(action, "proposed", by, tool=tool, **asdict(effect), **link)
+        when = send_at and send_at.isoformat()
+        self.log(action, "proposed", by, tool=tool, send_at=when, **asdict(effect), **link)
         return action
 
     def move(

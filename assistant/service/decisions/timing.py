@@ -1,16 +1,21 @@
 """When an approved action is carried out."""
 
-from datetime import datetime, timedelta
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, time, timedelta
 
 from assistant import dates
 from assistant.actions import kind_of, load
-from assistant.errors import Invalid, checking
+from assistant.actions.kind import Unclear
+from assistant.errors import Invalid
 from assistant.ledger.records import Action, ActionStatus, Caution
+from assistant.owner import WorkingHours
 from assistant.service import Service
 
 FURTHEST = timedelta(days=366)
 NOW = "now"  # in place of a time, it takes the time off a card
 TIME_PASSED = "send_time_passed"
+_HOURS_AROUND_WORK = 2
 
 
 def undo_delay(service: Service, action: Action) -> timedelta:
@@ -35,18 +40,25 @@ def notices(action: Action, now: datetime) -> list[Caution]:
 
 def send_time(service: Service, action: Action, text: object) -> datetime | None:
     """The card's time once `text` is given for it, in ISO 8601 or as a phrase. None keeps it."""
-    if text is None:
-        return action.send_at
+    return action.send_at if text is None else read(service, action.tool, text, service.now())
+
+
+def read(service: Service, tool: str, text: object, anchor: datetime) -> datetime | None:
+    """The time at which an action of that tool is to go, or None for at once."""
     if not isinstance(text, str):
         raise Invalid({"send_at": "Give it as text: a time in words or ISO 8601, or “now”."})
     if text.strip().lower() in ("", NOW):
         return None
     # An event's time would not be kept free meanwhile, and its plan would wait for it.
-    if not kind_of(action.tool).can_be_set_for_later:
+    if not kind_of(tool).can_be_set_for_later:
         raise Invalid({"send_at": "Only a mail can be set for later. Leave the time out."})
+    try:
+        moment = _nearest_to_work(text, anchor, service.accounts.owner.hours)
+    except dates.UnclearHour as error:
+        raise Unclear({"send_at": str(error)}, str(error)) from None
+    except ValueError as error:
+        raise Invalid({"send_at": str(error)}) from None
     now = service.now()
-    with checking("send_at"):
-        moment = dates.resolve_time(text, now, service.accounts.owner.hours)
     # Times of one zone subtract by the wall clock, which runs twice when summer time ends.
     ahead = timedelta(seconds=moment.timestamp() - now.timestamp())
     named = dates.describe_time(moment)
@@ -55,3 +67,13 @@ def send_time(service: Service, action: Action, text: object) -> datetime | None
     if ahead > FURTHEST:
         raise Invalid({"send_at": f"{named} is more than a year away. Give an earlier time."})
     return moment
+
+
+def _nearest_to_work(text: str, anchor: datetime, hours: WorkingHours) -> datetime:
+    """Unlike a meeting, a mail is often meant for just before or after work: "at 8" is 08:00."""
+    for _ in range(_HOURS_AROUND_WORK):
+        with suppress(dates.UnclearHour):
+            return dates.resolve_time(text, anchor, hours)
+        start, end = time(max(hours.start.hour - 1, 0)), time(min(hours.end.hour + 1, 23))
+        hours = replace(hours, start=start, end=end)
+    return dates.resolve_time(text, anchor, hours)

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+from assistant.accounts import Accounts
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.tools import ToolAnswer
 from assistant.actions import kind_of
 from assistant.actions.ask_user import AskUser
+from assistant.actions.forms import SEND_AT
 from assistant.actions.kind import Kind, Unclear
 from assistant.actions.tools.call import Call
 from assistant.dates import DateError
@@ -19,7 +21,7 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
 from assistant.service import Service
-from assistant.service.decisions import review
+from assistant.service.decisions import review, timing
 from assistant.service.requests import refusals
 from assistant.service.requests.refusals import Proposal
 
@@ -145,17 +147,24 @@ class Turn:
     def _repeats(self, proposal: Proposal) -> bool:
         """A change that has been made is refused the second time, and yet nothing is missing."""
         try:
-            kind = kind_of(proposal.tool).resolve(proposal.args, self.anchor)
+            kind, _ = self._read(proposal, None)
         except (Refusal, DateError):
             return False
         return any(_equal(action, kind) for action in self.actions().values())
 
+    def _read(self, proposal: Proposal, accounts: Accounts | None) -> tuple[Kind, datetime | None]:
+        """A mail's time is none of its arguments, so that it can change without a new look."""
+        kind, args = kind_of(proposal.tool), dict(proposal.args)
+        when = args.pop(SEND_AT, None) if kind.can_be_set_for_later else None
+        send_at = timing.read(self.service, kind.tool, when or "", self.anchor)
+        return kind.resolve(args, self.anchor, accounts), send_at
+
     def _propose(self, proposal: Proposal) -> Action:
-        call_key, tool, args = proposal.call, proposal.tool, proposal.args
+        call_key, tool = proposal.call, proposal.tool
         if kind_of(tool).reads_accounts:
             self.make_private()
         try:
-            kind = kind_of(tool).resolve(args, self.anchor, self.service.accounts)
+            kind, send_at = self._read(proposal, self.service.accounts)
         except Unclear as unclear:
             # The call becomes the question. Left to the model, the choice could be a guess.
             question = {"question": unclear.question}
@@ -168,14 +177,15 @@ class Turn:
             self.still_running(tx)
             earlier = tx.actions.of_requests(self.request.id)
             joinable = (each for each in earlier if not (polls and each.status in _SENT))
-            action = next((each for each in joinable if _equal(each, kind)), None)
+            same = (each for each in joinable if _equal(each, kind) and _in_time(each, send_at))
+            action = next(same, None)
             if action is None:
                 if len(earlier) >= MAX_ACTIONS:
                     limit = f"A request may propose at most {MAX_ACTIONS} actions."
                     raise Invalid({tool: limit}, code="limit_reached")
                 warnings = review.from_ledger(self.service, tx, self.request, kind)
                 effect = replace(effect, warnings=(*effect.warnings, *cautions, *warnings))
-                action = tx.actions.add(self.request, tool, effect, role=kind.role)
+                action = tx.actions.add(self.request, tool, effect, role=kind.role, send_at=send_at)
                 # Only now, or the first card would warn of what it has yet to bring in.
                 if kind.calls_server and kind.returns_private_data(self.service.accounts):
                     tx.threads.make_private(self.request.thread_id)
@@ -199,3 +209,8 @@ def _equal(action: Action, kind: Kind) -> bool:
         return False
     known = (kind.essence(action.proposed_args), kind.essence(action.effect.args))
     return kind.essence(kind.arguments()) in known
+
+
+def _in_time(action: Action, send_at: datetime | None) -> bool:
+    """The same mail for another time is another mail, unless only the person has set the time."""
+    return send_at == action.send_at or (send_at is None and not action.changes_wanted)
