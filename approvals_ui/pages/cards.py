@@ -93,6 +93,20 @@ def decision(action_id: str) -> ResponseReturnValue:
     return _apply(action_id, act)
 
 
+@blueprint.post("/actions/<action_id>/list")
+def change_list(action_id: str) -> ResponseReturnValue:
+    """A file is attached or removed, or a box ticked or unticked. That approves nothing."""
+
+    def act(action: Action) -> Action:
+        lists = {field.name: field for field in view_of(action).lists}
+        field = lists[_choice("field", tuple(lists))]
+        on = [*request.form.getlist("on"), *_uploaded()]
+        changes = forms.ticking(field, on, request.form.getlist("off"))
+        return decide.decide(service(), action.id, decide.Decision("save", _revision(), changes), OWNER)
+
+    return _apply(action_id, act)
+
+
 @blueprint.post("/actions/<action_id>/undo")
 def undo(action_id: str) -> ResponseReturnValue:
     return _apply(action_id, lambda action: decide.undo(service(), action.id, _revision(), OWNER))

@@ -6,12 +6,23 @@ import { pointOut, typedTime } from "./later.js";
 export const TIME_TO_SEE_MS = 600;
 
 const waiting = new Map();
+const CHANGING = ".listed[aria-busy]";
+
+// While a change to its files or ticks is on its way, an approval could overtake it.
+const isHeld = (card) => waiting.has(card) || Boolean(card.querySelector(CHANGING));
 
 export function guardDecisions() {
   const pauseAll = () => all(UNDECIDED).forEach((card) => pause(card));
   pauseAll();
   document.addEventListener("visibilitychange", pauseAll);
   document.addEventListener("change", markButtons);
+  document.addEventListener("change", ({ target }) => {
+    if (target.matches(".listed [type=file]") && target.files.length) target.form.requestSubmit();
+  });
+  addEventListener("pageshow", () => {
+    for (const form of all(CHANGING)) form.ariaBusy = null;
+    markButtons();
+  });
   document.addEventListener(
     "click",
     (event) => {
@@ -23,10 +34,14 @@ export function guardDecisions() {
   document.addEventListener(
     "submit",
     (event) => {
+      if (event.target.matches(".listed")) {
+        event.target.ariaBusy = "true";
+        return markButtons();
+      }
       const cards = cardsOf(event.target);
       const time = event.submitter?.value === "approve" && typedTime(cards, event.target);
       if (time) pointOut(time);
-      if (time || cards.some((card) => waiting.has(card))) event.preventDefault();
+      if (time || cards.some(isHeld)) event.preventDefault();
     },
     { capture: true },
   );
@@ -51,7 +66,7 @@ function queueMarks() {
 
 function markButtons() {
   queued = false;
-  const forms = new Set(all("form").filter((form) => cardsOf(form).some((card) => waiting.has(card))));
+  const forms = new Set(all("form").filter((form) => cardsOf(form).some(isHeld)));
   for (const control of all(CONTROL)) {
     const paused = waiting.has(control) || (forms.has(control.form) && control.type !== "reset");
     control.ariaDisabled = paused ? "true" : null;

@@ -16,8 +16,7 @@ class Fact:
     text: str
     was: str = ""  # what the text replaces
     message_id: str = ""  # the mail that the text stands for
-    # A file is shown apart from the other facts. An echo names people who stand above already.
-    style: Literal["plain", "file", "echo"] = "plain"
+    style: Literal["plain", "echo"] = "plain"  # an echo names people who stand above already
 
 
 @dataclass(frozen=True)

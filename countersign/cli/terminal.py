@@ -5,7 +5,7 @@ import shutil
 import sys
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import typer
@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from approvals_ui.schemas import requests
 from assistant.actions import noun_of
 from assistant.actions.cards import Fact
+from assistant.actions.fields import Control, FormField
 from assistant.dates import describe_time
 from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service import Service
@@ -78,11 +79,13 @@ def show_cards(service: Service, actions: Sequence[Action], if_none: str, as_jso
 
 
 def card(service: Service, action: Action) -> str:
-    shown = queries.card(service, action).preview
+    whole = queries.card(service, action)
+    shown = whole.preview
     lines = [f"{noun_of(action.tool)} {action.id} ({action.status}, revision {action.revision})"]
     lines += [f"  “{_flat(shown.title)}”"] if shown.title else []
     lines += [line for fact in shown.facts for line in _fact(fact)]
     lines += _barred("\n\n".join(filter(None, [shown.text, shown.quoted])))
+    lines += [line for field in whole.lists for line in _listed(field)]
     lines += [f"  ! {_flat(warning.message)}" for warning in action.effect.warnings]
     if action.later and action.due_at:
         when = describe_time(service.local(action.due_at))
@@ -114,6 +117,14 @@ def _fact(fact: Fact) -> list[str]:
     if len(fact.text.splitlines()) > 1:
         return ["  " + _flat(f"{fact.label}: {was}"), *_barred(fact.text)]
     return ["  " + _flat(f"{fact.label}: {fact.text} {was}")]
+
+
+def _listed(field: FormField) -> Iterator[str]:
+    ticked = set(field.ticked)
+    for each in field.offered:
+        box = "[x]" if each.value in ticked else "[ ]"
+        lead = "Attached:" if field.control is Control.FILES else box
+        yield "  " + _flat(f"{lead} {each.label} ({each.note})")
 
 
 def _barred(text: str) -> list[str]:
