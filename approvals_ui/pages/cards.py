@@ -7,13 +7,14 @@ from typing import Any, TypeVar, get_args
 from flask import abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from approvals_ui import uploading
 from approvals_ui.errors import status_of
 from approvals_ui.pages import fields
 from approvals_ui.pages.card_view import departure, view_of
 from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.site import service
-from assistant.actions import forms, kind_of, noun_of
+from assistant.actions import DRAFT, forms, kind_of, noun_of
 from assistant.actions.fields import FormField
 from assistant.actions.forms import SEND_AT
 from assistant.errors import Conflict, Invalid, Refusal
@@ -87,21 +88,23 @@ def decision(action_id: str) -> ResponseReturnValue:
             outcome = (
                 f"set for later. {departure(decided)}" if decided.later else f"{decided.status}."
             )
-            _tell(f"{noun_of(decided.tool)} {outcome}")
+            _tell(f"{noun_of(decided)} {outcome}")
         return decided
 
     return _apply(action_id, act)
 
 
 @blueprint.post("/actions/<action_id>/list")
+@uploading.takes_files
 def change_list(action_id: str) -> ResponseReturnValue:
     """A file is attached or removed, or a box ticked or unticked. That approves nothing."""
 
     def act(action: Action) -> Action:
         lists = {field.name: field for field in view_of(action).lists}
         field = lists[_choice("field", tuple(lists))]
-        on = [*request.form.getlist("on"), *_uploaded()]
-        changes = forms.ticking(field, on, request.form.getlist("off"))
+        added = [uploading.add(each).id for each in uploading.chosen("files")]
+        on, off = request.form.getlist("on"), request.form.getlist("off")
+        changes = forms.ticking(field, [*on, *added], off)
         return decide.decide(service(), action.id, decide.Decision("save", _revision(), changes), OWNER)
 
     return _apply(action_id, act)
@@ -124,7 +127,7 @@ def try_now(action_id: str) -> ResponseReturnValue:
 
 @blueprint.post("/actions/<action_id>/dismiss")
 def dismiss(action_id: str) -> ResponseReturnValue:
-    return _deal_with(action_id, setbacks.dismiss, lambda it: f"{noun_of(it.tool)} dismissed.")
+    return _deal_with(action_id, setbacks.dismiss, lambda it: f"{noun_of(it)} dismissed.")
 
 
 @blueprint.post("/actions/<action_id>/settle")
@@ -158,6 +161,8 @@ def _decision(action: Action) -> decide.Decision:
             return decide.Decision("approve", revision, send_at=send_at)
         case "now":
             return decide.Decision("approve", revision, send_at=timing.NOW)
+        case "draft":
+            return decide.Decision("edit", revision, {DRAFT: True}, send_at=timing.NOW)
         case "revise":
             if not (note := (message or "").strip()):
                 raise Invalid({"message": "Say what should change."})

@@ -97,7 +97,7 @@ def lines(conversation: queries.Conversation) -> Iterator[Line]:
             yield Line(
                 entry.seq,
                 entry.at,
-                _signed(f"{noun_of(action.tool)} {what}", entry.by),
+                _signed(f"{noun_of(action)} {what}", entry.by),
                 after.headline or queries.card(service(), action).headline,
                 tuple(_notes(entry, before, after)),
                 tuple(_differences(entry, action)),

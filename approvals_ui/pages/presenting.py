@@ -26,7 +26,7 @@ def install(app: Flask) -> None:
         worker_is_alive=lambda: health.worker_is_alive(service()),
         theme=themes.theme,
         view_of=card_view.view_of,
-        noun_of=lambda action: noun_of(action.tool),
+        noun_of=noun_of,
         version=card_view.version,
         card_state=card_view.state,
         form_fields=lambda action: forms.fields(action, service().accounts.owner.zone),

@@ -3,13 +3,17 @@
 import importlib
 import json
 import pkgutil
+from collections.abc import Mapping
 from datetime import datetime, tzinfo
 from functools import lru_cache
 from types import ModuleType
+from typing import Any
 
 from assistant.actions.kind import KINDS, Kind
 from assistant.actions.tools.mcp_call import mcp_kind
 from assistant.ledger.records import Action
+
+DRAFT = "draft"
 
 
 def register(*packages: ModuleType) -> None:
@@ -28,8 +32,16 @@ def is_known(tool: str) -> bool:
     return "." in tool or tool in KINDS
 
 
-def noun_of(tool: str) -> str:
-    return kind_of(tool).noun if is_known(tool) else "Action"
+def noun_of(what: Action | str) -> str:
+    """Of an action, or of any action of a tool."""
+    if isinstance(what, Action):
+        return "Draft" if is_draft(what.tool, what.effect.args) else noun_of(what.tool)
+    return kind_of(what).noun if is_known(what) else "Action"
+
+
+def is_draft(tool: str, args: Mapping[str, Any]) -> bool:
+    """Whether it is a mail that is only to be saved in Drafts."""
+    return tool in KINDS and KINDS[tool].can_be_set_for_later and bool(args.get(DRAFT))
 
 
 def load(action: Action, now: datetime) -> Kind:

@@ -16,7 +16,8 @@ class Fact:
     text: str
     was: str = ""  # what the text replaces
     message_id: str = ""  # the mail that the text stands for
-    style: Literal["plain", "echo"] = "plain"  # an echo names people who stand above already
+    # A file is shown apart from the other facts. An echo names people who stand above already.
+    style: Literal["plain", "file", "echo"] = "plain"
 
 
 @dataclass(frozen=True)

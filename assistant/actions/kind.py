@@ -1,7 +1,7 @@
 """What every kind of action provides."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime, tzinfo
 from typing import Any, ClassVar, Generic, Literal, Self, cast
 from zoneinfo import ZoneInfo
@@ -180,6 +180,10 @@ class Kind(BaseModel, Generic[T]):
         has not seen, send the action back to them. A kind with terms of its own overrides this.
         """
         return cast(T, self.terms_type()), []
+
+    def foreseen(self, seen: T, edited: Collection[str]) -> bool:
+        """Whether the terms differ from those seen only by what an edit of these fields chose."""
+        return self.terms == seen
 
     @abstractmethod
     def headline(self) -> str:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 
-from assistant.actions import kind_of, load
+from assistant.actions import noun_of, kind_of, load
 from assistant.ledger.records import Action, ActionStatus
 from assistant.notify.news import MAX_HEADLINES, Digest, News
 from assistant.service import Service
@@ -96,5 +96,5 @@ def _cut(text: str, limit: int) -> str:
 
 
 def _kind(card: Action) -> str:
-    noun = kind_of(card.tool).noun
+    noun = noun_of(card)
     return f"{noun} that is stuck" if card.stuck else noun + _TROUBLES.get(card.status, "")

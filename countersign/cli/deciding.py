@@ -1,7 +1,8 @@
 """Commands that decide. Each shows the card and asks, unless it is given the revision."""
 
 from dataclasses import replace
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -52,13 +53,39 @@ def edit(
     action_id: ActionId,
     assignments: Assignments = None,
     send_at: SendAt = None,
+    attach: Annotated[
+        list[Path] | None, typer.Option("--file", metavar="PATH", help="A file to attach.")
+    ] = None,
+    remove: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A file or a sender to leave out.")
+    ] = None,
     save: Annotated[bool, typer.Option("--save", help="Save it without approving.")] = False,
     revision: Revision = None,
     as_json: AsJson = False,
 ) -> None:
-    """Change an action and approve it. Without --set, you are asked for each field."""
-    args = parse_changes(assignments) or None
-    _decide(action_id, "save" if save else "edit", revision, as_json, args=args, send_at=send_at)
+    """Change an action and approve it. With no change given, you are asked for each field."""
+    service, args = open_app().service, dict[str, Any](parse_changes(assignments))
+    if attach or remove:
+        args |= _changes_to_list(service, action_id, attach or [], remove or [])
+    chosen: DecisionType = "save" if save else "edit"
+    _decide(action_id, chosen, revision, as_json, args=args or None, send_at=send_at)
+
+
+def _changes_to_list(
+    service: Service, action_id: str, paths: list[Path], names: list[str]
+) -> dict[str, list[str]]:
+    lists = queries.card(service, queries.action(service, action_id)).lists
+    if not lists or (paths and lists[0].control is not Control.FILES):
+        option = "--file" if paths else "--remove"
+        raise Invalid({option: "This card has nothing that it could change. Leave it out."})
+    field, off = lists[0], []
+    for name in names:
+        meant = [each.value for each in field.offered if name in (each.value, each.label)]
+        if len(meant) != 1:
+            known = ", ".join(f"{each.label} ({each.value})" for each in field.offered[:20])
+            raise Invalid({"--remove": f"{name!r} does not name just one of: {known or 'none'}."})
+        off += meant
+    return forms.ticking(field, [add_file(service, path).id for path in paths], off)
 
 
 def reject(
@@ -113,6 +140,8 @@ def ask_for_changes(service: Service, action: Action, typed: dict[str, str]) -> 
     for field in form:
         if field.name == forms.SEND_AT and not (field.text or field.name in typed):
             continue  # most mail goes at once, and --send-at sets a time
+        if field.control.is_list:
+            continue  # --file and --remove change those
         moves = field.follows in forms.changes(form, answers)
         current = typed.get(field.name, "moves with the start" if moves else field.text)
         if answer := _prompt(field, current):
@@ -139,7 +168,7 @@ def _decide(
     revision: int | None,
     as_json: bool,
     *,
-    args: dict[str, str] | None = None,
+    args: dict[str, Any] | None = None,
     message: str | None = None,
     send_at: str | None = None,
 ) -> None:

@@ -81,11 +81,12 @@ def show_cards(service: Service, actions: Sequence[Action], if_none: str, as_jso
 def card(service: Service, action: Action) -> str:
     whole = queries.card(service, action)
     shown = whole.preview
-    lines = [f"{noun_of(action.tool)} {action.id} ({action.status}, revision {action.revision})"]
+    lines = [f"{noun_of(action)} {action.id} ({action.status}, revision {action.revision})"]
     lines += [f"  “{_flat(shown.title)}”"] if shown.title else []
     lines += [line for fact in shown.facts for line in _fact(fact)]
     lines += _barred("\n\n".join(filter(None, [shown.text, shown.quoted])))
-    lines += [line for field in whole.lists for line in _listed(field)]
+    for field in whole.lists:
+        lines += _ticks(field) if field.control is Control.LEFT_OUT else []  # files are facts
     lines += [f"  ! {_flat(warning.message)}" for warning in action.effect.warnings]
     if action.later and action.due_at:
         when = describe_time(service.local(action.due_at))
@@ -119,12 +120,10 @@ def _fact(fact: Fact) -> list[str]:
     return ["  " + _flat(f"{fact.label}: {fact.text} {was}")]
 
 
-def _listed(field: FormField) -> Iterator[str]:
+def _ticks(field: FormField) -> Iterator[str]:
     ticked = set(field.ticked)
     for each in field.offered:
-        box = "[x]" if each.value in ticked else "[ ]"
-        lead = "Attached:" if field.control is Control.FILES else box
-        yield "  " + _flat(f"{lead} {each.label} ({each.note})")
+        yield f"  [{'x' if each.value in ticked else ' '}] {_flat(f'{each.label}: {each.note}')}"
 
 
 def _barred(text: str) -> list[str]:

@@ -119,9 +119,13 @@ def _edit(service: Service, action: Action, decision: Decision, by: Actor) -> Ac
     kind, effect, send_at = edit.kind, edit.effect, edit.send_at
     typed = {each.lower() for value in changes.values() for each in addresses_in(value)}
     # A name or "reply to all" brings in people whom the person has not seen on the card.
-    named = review.audience(load(action, now)) | typed
-    unseen = review.surprises(kind, action.effect, effect) or not review.audience(kind) <= named
-    if decision.type == "edit" and not unseen:
+    seen = load(action, now)
+    foreseen = (
+        review.audience(kind) <= review.audience(seen) | typed
+        and {*effect.warnings} <= {*action.effect.warnings}
+        and kind.foreseen(seen.terms, changes.keys())
+    )
+    if decision.type == "edit" and foreseen:
         warnings = (*effect.warnings, *kind.notices(service.accounts.owner, now))
         return _approve(service, action, replace(effect, warnings=warnings), by, send_at)
     return _save(service, action, effect, by, send_at)

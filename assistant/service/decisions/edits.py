@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -26,21 +26,20 @@ def apply(
     service: Service, action: Action, changes: Mapping[str, Any], send_at: str | None = None
 ) -> Edit:
     """Raises one Invalid with every fault. A mail's time may also stand among the changes."""
-    args, faults, time = dict(changes), {}, action.send_at
+    args = dict(changes)
     if kind_of(action.tool).can_be_set_for_later:
         among_changes = args.pop(SEND_AT, None)
         send_at = among_changes if send_at is None else send_at
     try:
-        time = timing.send_time(service, action, send_at)
-    except Invalid as invalid:
-        faults = invalid.fields
-    try:
         kind, effect = _with_args(service, action, args)
     except Invalid as invalid:
-        behind = _faults_behind(service, action, args, invalid.fields)
-        raise Invalid(invalid.fields | behind | faults, code=invalid.code) from None
-    if faults:
-        raise Invalid(faults)
+        faults = invalid.fields | _faults_behind(service, action, args, invalid.fields)
+        try:
+            timing.send_time(service, action, send_at)
+        except Invalid as untimely:
+            faults |= untimely.fields
+        raise Invalid(faults, code=invalid.code) from None
+    time = timing.send_time(service, replace(action, effect=effect), send_at)
     return Edit(kind, effect, time)
 
 

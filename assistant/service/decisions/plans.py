@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from assistant.actions import kind_of
+from assistant.actions import is_draft, kind_of
 from assistant.actions.fields import check_text
 from assistant.errors import Conflict, Invalid, checking
 from assistant.ledger.database import Transaction
@@ -51,6 +51,8 @@ def checked_message(message: str | None) -> str | None:
 def notices(action: Action, siblings: Sequence[Action]) -> list[Caution]:
     """The warnings that hold only for the moment. `siblings` may include the action itself."""
     if action.status is not ActionStatus.PENDING or not kind_of(action.tool).can_be_set_for_later:
+        return []
+    if is_draft(action.tool, action.effect.args):
         return []
     undecided = [e for e in siblings if e.role is Role.EVENT and e.status is ActionStatus.PENDING]
     held = any(each.holds_plan for each in undecided)  # as for one that was proposed again

@@ -49,7 +49,7 @@ def carry_over(seen: Effect, current: Effect, kind: Kind) -> Effect:
         warning
         for warning in seen.warnings
         if warning.code in (*_LASTING, *kind.check_codes)
-        and (warning.code != "new_recipient" or warning.about in kind.people())
+        and (warning.code != "new_recipient" or warning.about in addressees(kind))
     ]
     return replace(current, warnings=(*current.warnings, *kept))
 
@@ -66,7 +66,7 @@ def strangers(service: Service, thread_id: str, kind: Kind) -> list[Caution]:
     """A warning for each address that is known from nowhere. It may be slow, like `look`."""
     accounts = service.accounts
     with service.ledger.read() as tx:
-        if unknown := tx.addresses.unknown(kind.people()):
+        if unknown := tx.addresses.unknown(addressees(kind)):
             unknown -= _typed(tx, thread_id)
     unknown = {address for address in unknown if not accounts.owner.has_address(address)}
     try:
@@ -79,7 +79,7 @@ def strangers(service: Service, thread_id: str, kind: Kind) -> list[Caution]:
         Caution(
             "new_recipient", f"{address} {finding}, and you did not type it. Check it.", address
         )
-        for address in kind.people()
+        for address in addressees(kind)
         if (finding := findings.get(address.lower()))
     ]
 
@@ -113,7 +113,13 @@ def from_ledger(
 
 
 def audience(kind: Kind) -> set[str]:
-    return {address.lower() for address in kind.people()}
+    return {address.lower() for address in addressees(kind)}
+
+
+def addressees(kind: Kind) -> list[str]:
+    """Those of a draft too, which reaches nobody but is one tap from being sent."""
+    letter = kind.letter()
+    return letter.recipients if letter else kind.people()
 
 
 def _chosen_after_reading(service: Service, thread_id: str, kind: Kind) -> set[str]:

@@ -1,11 +1,13 @@
 """When an approved action is carried out."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, time, timedelta
+from typing import Any
 
 from assistant import dates
-from assistant.actions import kind_of, load
+from assistant.actions import is_draft, kind_of, load
 from assistant.actions.kind import Unclear
 from assistant.errors import Invalid
 from assistant.ledger.records import Action, ActionStatus, Caution
@@ -40,10 +42,12 @@ def notices(action: Action, now: datetime) -> list[Caution]:
 
 def send_time(service: Service, action: Action, text: object) -> datetime | None:
     """The card's time once `text` is given for it, in ISO 8601 or as a phrase. None keeps it."""
-    return action.send_at if text is None else read(service, action.tool, text, service.now())
+    if text is None:
+        return None if is_draft(action.tool, action.effect.args) else action.send_at
+    return read(service, action.tool, action.effect.args, text, service.now())
 
 
-def read(service: Service, tool: str, text: object, anchor: datetime) -> datetime | None:
+def read(service: Service, tool: str, args: Mapping[str, Any], text: object, anchor: datetime) -> datetime | None:
     """The time at which an action of that tool is to go, or None for at once."""
     if not isinstance(text, str):
         raise Invalid({"send_at": "Give it as text: a time in words or ISO 8601, or “now”."})
@@ -52,6 +56,8 @@ def read(service: Service, tool: str, text: object, anchor: datetime) -> datetim
     # An event's time would not be kept free meanwhile, and its plan would wait for it.
     if not kind_of(tool).can_be_set_for_later:
         raise Invalid({"send_at": "Only a mail can be set for later. Leave the time out."})
+    if is_draft(tool, args):
+        raise Invalid({"send_at": "A draft is not sent. Give a time or save a draft, not both."})
     try:
         moment = _nearest_to_work(text, anchor, service.accounts.owner.hours)
     except dates.UnclearHour as error:

@@ -50,10 +50,10 @@ _STILL_TO_COME = (Result.PENDING, Result.APPROVED, Result.LATER)
 
 def outcome(request: Request, *, kinds: bool = True) -> str:
     """For a request that has its actions. Without `kinds`, each is just an "action"."""
-    noun: Callable[[str], str] = noun_of if kinds else lambda tool: "action"
+    noun: Callable[[Action | str], str] = noun_of if kinds else lambda what: "action"
     groups: dict[Result, Counter[str]] = {result: Counter() for result in Result}
     for action, result in results(request):
-        groups[result][noun(action.tool).lower()] += 1
+        groups[result][noun(action).lower()] += 1
     for refusal in refusals.of(request):
         groups[Result.REFUSED][noun(refusal.tool).lower()] += 1
     told = [f"{result.value}: {_counted(nouns)}." for result, nouns in groups.items() if nouns]

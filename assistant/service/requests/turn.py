@@ -156,8 +156,9 @@ class Turn:
         """A mail's time is none of its arguments, so that it can change without a new look."""
         kind, args = kind_of(proposal.tool), dict(proposal.args)
         when = args.pop(SEND_AT, None) if kind.can_be_set_for_later else None
-        send_at = timing.read(self.service, kind.tool, when or "", self.anchor)
-        return kind.resolve(args, self.anchor, accounts), send_at
+        resolved = kind.resolve(args, self.anchor, accounts)
+        send_at = timing.read(self.service, kind.tool, resolved.arguments(), when or "", self.anchor)
+        return resolved, send_at
 
     def _propose(self, proposal: Proposal) -> Action:
         call_key, tool = proposal.call, proposal.tool
