@@ -105,7 +105,9 @@ def change_list(action_id: str) -> ResponseReturnValue:
         added = [uploading.add(each).id for each in uploading.chosen("files")]
         on, off = request.form.getlist("on"), request.form.getlist("off")
         changes = forms.ticking(field, [*on, *added], off)
-        return decide.decide(service(), action.id, decide.Decision("save", _revision(), changes), OWNER)
+        return decide.decide(
+            service(), action.id, decide.Decision("save", _revision(), changes), OWNER
+        )
 
     return _apply(action_id, act)
 

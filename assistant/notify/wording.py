@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 
-from assistant.actions import noun_of, kind_of, load
+from assistant.actions import load, noun_of
 from assistant.ledger.records import Action, ActionStatus
 from assistant.notify.news import MAX_HEADLINES, Digest, News
 from assistant.service import Service

@@ -18,6 +18,7 @@ from assistant.service.decisions import edits, timing
 from assistant.service.decisions.decide import Decision, DecisionType, decide
 from assistant.service.decisions.edits import Edit
 from assistant.service.reading import queries
+from countersign.cli.files import add_file
 from countersign.cli.terminal import (
     OWNER,
     AsJson,

@@ -47,7 +47,9 @@ def send_time(service: Service, action: Action, text: object) -> datetime | None
     return read(service, action.tool, action.effect.args, text, service.now())
 
 
-def read(service: Service, tool: str, args: Mapping[str, Any], text: object, anchor: datetime) -> datetime | None:
+def read(
+    service: Service, tool: str, args: Mapping[str, Any], text: object, anchor: datetime
+) -> datetime | None:
     """The time at which an action of that tool is to go, or None for at once."""
     if not isinstance(text, str):
         raise Invalid({"send_at": "Give it as text: a time in words or ISO 8601, or “now”."})

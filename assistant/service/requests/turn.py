@@ -157,7 +157,9 @@ class Turn:
         kind, args = kind_of(proposal.tool), dict(proposal.args)
         when = args.pop(SEND_AT, None) if kind.can_be_set_for_later else None
         resolved = kind.resolve(args, self.anchor, accounts)
-        send_at = timing.read(self.service, kind.tool, resolved.arguments(), when or "", self.anchor)
+        send_at = timing.read(
+            self.service, kind.tool, resolved.arguments(), when or "", self.anchor
+        )
         return resolved, send_at
 
     def _propose(self, proposal: Proposal) -> Action:
