@@ -163,6 +163,10 @@ class Kind(BaseModel, Generic[T]):
     def arguments(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
 
+    def resolved(self) -> dict[str, Any]:
+        """Arguments that the terms have fixed, for the API's clients. No model is told them."""
+        return {}
+
     def under(self, terms: T) -> Self:
         """These arguments with their terms. Every method but `look` may rely on having them."""
         whole = self.model_copy()
