@@ -63,7 +63,7 @@ def sent_back(
     elif (warning := news(after)) and warning != _warning(after, _CHANGED):
         if after.status is ActionStatus.WITHDRAWN:
             # A newer message withdraws all that is pending, and lets what is under way finish.
-            kept = [e for e in pending if e.role is not Role.EVENT and (e.send_at or e.follows)]
+            kept = [e for e in pending if e.role is not Role.EVENT and e.outlasts_its_turn]
             yield from _warned([*kept, *(each for each in approved if each.later)], warning)
         else:
             yield from _warned([*pending, *approved], warning)
