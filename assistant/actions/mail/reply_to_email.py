@@ -9,7 +9,7 @@ from pydantic import Field
 
 from assistant.accounts import Accounts
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Message, Summary
+from assistant.accounts.mail import Message, Summary, automatic
 from assistant.accounts.mail.compose import Letter, distinct
 from assistant.actions import fields
 from assistant.actions.cards import Fact, Preview
@@ -76,7 +76,8 @@ class ReplyToEmail(Writing[ReplyTerms]):
             conversation=sorted(each.id for each in thread),
         )
         warnings = self.checked(accounts, terms, contents)
-        warnings += [*_redirected(message), *_newer(summary, thread, owner)]
+        warnings += _misdirected(message, self.under(terms).letter().to)
+        warnings += _newer(summary, thread, owner)
         if summary.folder.role in ("trash", "junk"):
             where = f"The mail that this answers is now in {summary.folder.name}."
             warnings.append(Caution("discarded", where))
@@ -135,11 +136,25 @@ def _quoted(message: Message, owner: Owner) -> str:
     return "\n".join([heading, *(f"> {line}".rstrip() for line in lines)])
 
 
-def _redirected(message: Message) -> Iterator[Caution]:
-    sender = message.summary.sender
-    asked = {person.address.lower() for person in message.reply_to}
-    if sender and asked and sender.address.lower() not in asked:
-        who = originals.author(message.summary)
+def _misdirected(message: Message, recipients: Sequence[str]) -> Iterator[Caution]:
+    """Where a reply goes as the headers ask, but perhaps not to the person who is meant."""
+    summary, going = message.summary, {each.lower(): each for each in recipients}
+    if unread := [each for each in recipients if automatic.takes_no_replies(each)]:
+        yield Caution("no_reply", f"{unread[0]} takes no replies, so nobody may read this.")
+        return
+    if not (sender := summary.sender):
+        return
+    author, asked = summary.on_behalf_of, {person.address.lower() for person in message.reply_to}
+    elsewhere = sorted(asked & going.keys()) if sender.address.lower() not in asked else []
+    if author and (relay := going.get(sender.address.lower())):
+        name, own = (fields.printable_line(it, 80) for it in (author.name, author.address))
+        claim = own and f" The mail gives their own address as {own}."
+        yield Caution("list", f"{relay} is a list or a program, not {name} alone.{claim}")
+    elif elsewhere and summary.bulk and not (author and author.address.lower() in asked):
+        who = originals.author(summary)
+        yield Caution("list", f"This goes to {elsewhere[0]}, which may be a whole list, not to {who}.")
+    elif elsewhere:
+        who = originals.author(summary)
         yield Caution("reply_to", f"The mail is from {who}, but asks for replies to go elsewhere.")
 
 

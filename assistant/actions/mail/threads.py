@@ -25,6 +25,12 @@ ANSWERED = Marks("answered", (Flag.ANSWERED, Flag.SEEN))
 FORWARDED = Marks("forwarded", (Flag.FORWARDED,))
 
 
+def marks_for(subject: str) -> Marks:
+    """Some programs give a forward the same headers as a reply, so only its subject tells."""
+    passed_on = re.match(rf"({FORWARD_PREFIXES})\s*[:：]", subject, re.IGNORECASE)
+    return FORWARDED if passed_on else ANSWERED
+
+
 def references(answered: Message) -> list[str]:
     if not _MESSAGE_ID.fullmatch(answered.message_id):
         return []

@@ -11,6 +11,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.runnables import Runnable
 
 from assistant import untrusted
+from assistant.actions.mail.send_email import SendEmail
 from assistant.agents import facts, tool_schemas
 from assistant.agents.answers import FINDINGS, without_ids
 from assistant.agents.basic.clause import Call, NotUnderstood
@@ -32,6 +33,7 @@ No language model is connected, so I am in basic mode and understand requests su
 For anything else, connect a model: open Settings, or run `countersign setup`.\
 """
 
+_ONLY_ATTACHES = "In basic mode, a file can only be attached to a mail."
 _NEEDS_MODEL = "This needs a language model. Connect one under Model in Settings, then retry."
 
 _HANDLED_BY = {
@@ -74,6 +76,13 @@ def _supervise(messages: list[BaseMessage]) -> AIMessage:
         calls = interpret(turn.request.text, turn.anchor, hours.weekdays, hours)
     except NotUnderstood as doubt:
         return AIMessage(f"{doubt} Nothing was proposed.\n\n{ABILITIES}")
+    if files := [each.id for each in turn.request.files]:
+        if not (mails := [each for each in calls if each.tool == SendEmail.tool]):
+            return AIMessage(f"{_ONLY_ATTACHES} Nothing was proposed.\n\n{ABILITIES}")
+        calls = [
+            Call(each.tool, {**each.args, "attachments": files}) if each in mails else each
+            for each in calls
+        ]
     # Each call travels as JSON, so that the person's words are never parsed a second time.
     return _calling(*(Call(_HANDLED_BY[c.tool], {"request": json.dumps(asdict(c))}) for c in calls))
 

@@ -60,7 +60,8 @@ def _by_nudge(service: Service, tx: Transaction, watch: Watch) -> Standing:
         return Standing(watch, nudge)
     went = [each for each in tries if each.journal.any_worked or each.status is ActionStatus.DONE]
     note = " ".join(queries.summary(service, each) for each in went) or summary
-    status = Status.NUDGED if went else Status.DROPPED
+    sent = any(not each.effect.args.get("draft") for each in went)
+    status = Status.NUDGED if sent else Status.DROPPED
     return Standing(watch.ended(status, note, nudge.updated_at), went[-1] if went else nudge)
 
 

@@ -101,7 +101,8 @@ def _mails(tx: Transaction, beside: Action) -> list[list[Mail]]:
     first_version: dict[str, str] = {}
     replaced = set()
     for action in actions:
-        if letter := load(action, tx.now).letter():
+        kind = load(action, tx.now)
+        if kind.people() and (letter := kind.letter()):  # a draft goes to nobody
             mail = _mail(action, letter, history)
             earlier = action.follows or _rewritten_by(mail, found, history) or ""
             if earlier in first_version or action.request_id == request_id:

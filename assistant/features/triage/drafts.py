@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
+from assistant.actions import load
 from assistant.actions.fields import printable_line
 from assistant.actions.mail.reply_to_email import ReplyToEmail
 from assistant.dates import describe_span
@@ -215,6 +216,15 @@ def take_proposal(service: Service, tx: Transaction, action: Action) -> None:
             raise Invalid({action.tool: only})
         if added := [name for name in ("to", "cc", "bcc") if args[name]]:
             raise Invalid(dict.fromkeys(added, "Leave this out. Only the person may add people."))
+        reply = load(action, service.now())
+        assert isinstance(reply, ReplyToEmail)
+        chosen = {
+            "sender": reply.changes_sender,
+            "attachments": reply.attachments,
+            "send_at": action.send_at,
+        }
+        if added := [name for name, value in chosen.items() if value]:
+            raise Invalid(dict.fromkeys(added, "Leave this out. Only the person may choose it."))
         meeting_times.check_offered(service, entry, args["body"])
         for earlier in _replaced_by(tx, entry):
             withdraw(service, tx, earlier, _REPLACED, TRIAGE)
