@@ -42,6 +42,7 @@ class SmtpServer:
         self.faults = deque()  # for the next mails: a reply, DROP_AFTER_STORING or a coroutine
         self.early_faults = deque()  # coroutines for the next recipients, before any of the mail
         self.hung_up = 0  # connections that have ended after a recipient was named
+        self.greetings = 0
         self.port = free_port()
         self.url = f"smtp://127.0.0.1:{self.port}"
         self._controller = Controller(
@@ -56,13 +57,22 @@ class SmtpServer:
     @property
     def letters(self):
         """The mails that are not about an event's invitation."""
-        return [mail for mail in self.mails if mail.get_content_type() != "multipart/alternative"]
+        return [
+            mail
+            for mail in self.mails
+            if not any(part.get_param("method") for part in mail.walk())
+        ]
 
     def close(self):
         self._controller.stop()
 
     def _count_hang_up(self, _task):
         self.hung_up += 1
+
+    async def handle_EHLO(self, server, session, envelope, hostname, responses):  # noqa: N802
+        self.greetings += 1
+        session.host_name = hostname
+        return responses
 
     async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
         asyncio.current_task().add_done_callback(self._count_hang_up)

@@ -58,6 +58,7 @@ class Message:
     # The occurrences that it gives with a text of their own, by their original start.
     exceptions: Mapping[str, Details]
     has_attachments: bool
+    answers_for: str  # the owner's address that was invited; empty unless it is an answer
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,7 @@ def _described(message: itip.Message) -> Message:
     by_server = series.author.by_server and series.organizer is not None
     whole = entries if message.method == "REQUEST" else ()  # the others only name an entry
     exceptions = (entry for entry in whole if "RECURRENCE-ID" in entry)
+    invited = series.owner_in(entries[0]) if message.method == "REPLY" else []
     return Message(
         message.method,
         tuple((address_of(party), _mailer(party, by_server)) for party in message.to),
@@ -101,6 +103,7 @@ def _described(message: itip.Message) -> Message:
         "RECURRENCE-ID" in entries[0],
         {series.original_start(entry).isoformat(): series.details(entry) for entry in exceptions},
         any("ATTACH" in entry for entry in whole),
+        next(map(address_of, invited), ""),
     )
 
 

@@ -52,11 +52,11 @@ class Invitations:
 
     def facts(self) -> Iterator[Fact]:
         we = "mailed by Countersign" if self.terms.deliver else "kept in Sent and not delivered,"
-        ways: dict[Mailer, str] = {
-            "countersign": f"{we} from {self.terms.sender}",
-            "server": "left to your calendar server to mail, from an address that it chooses",
-        }
         for message in self.draft.messages:
+            ways: dict[Mailer, str] = {
+                "countersign": f"{we} from {self._sender(message)}",
+                "server": "left to your calendar server to mail, from an address that it chooses",
+            }
             for mailer, how in ways.items():
                 if names := ", ".join(_recipients(message, mailer)):
                     label = f"{NOUNS[message.method].capitalize()} to"
@@ -81,6 +81,11 @@ class Invitations:
                 noun, letter = NOUNS[message.method], partial(self._letter, place, heading)
                 yield message, Sending(self.terms, f"the {noun}", letter, f"{noun}-{place + 1}")
 
+    def _sender(self, message: Message) -> str:
+        """An answer leaves from the address that was invited."""
+        invited, main = mailable(message.answers_for), self.terms.sender
+        return invited if invited and invited != main.lower() else main
+
     def _letter(self, place: int, heading: str, _: Accounts, action: Action) -> Letter:
         """It reads well without a calendar program too."""
         message, zone = self.draft.messages[place], self.draft.change.author.zone
@@ -102,7 +107,7 @@ class Invitations:
         # A letter that is sent again is no newer for that, so its DTSTAMP is the time of the write.
         written = self.written_at or datetime.fromisoformat(action.journal[WRITE].dated)
         itip = Itip(message.method, self.draft.itip(place, action.key, written))
-        sender, name = self.terms.sender, self.terms.sender_name
+        sender, name = self._sender(message), self.terms.sender_name
         return Letter(sender, to, subject, body, itip=itip, sender_name=name)
 
 
