@@ -58,9 +58,7 @@ class SmtpServer:
     def letters(self):
         """The mails that are not about an event's invitation."""
         return [
-            mail
-            for mail in self.mails
-            if not any(part.get_param("method") for part in mail.walk())
+            mail for mail in self.mails if not any(part.get_param("method") for part in mail.walk())
         ]
 
     def close(self):

@@ -49,19 +49,22 @@ def signature_from(owner: Owner, sender: str) -> str:
 
 def signed(body: str, signature: str, name: str) -> str:
     """The text with the signature once, though its writer may have signed it, or begun to."""
-    wanted = _lines(signature)
-    if not wanted or _holds(_lines(body), wanted):
+    wanted, written = _lines(signature), _lines(body)
+    # A first line that is like the signature greets a namesake.
+    if not wanted or any(written[at:][: len(wanted)] == wanted for at in range(1, len(written))):
         return body
-    lines = body.rstrip().split("\n")
-    for start in range(max(1, len(lines) - signature.count("\n") - 2), len(lines)):
-        ending = _lines("\n".join(lines[start:]))
-        if lines[start].strip() and ending == wanted[: len(ending)]:
-            return "\n".join([*lines[:start], signature])
     names = _lines(name) + _lines(name.partition(" ")[0])
-    if lines[1:] and set(_lines(lines[-1])) & set(names) and set(wanted) & set(names):
-        # A closing such as "Best," stays directly above the name.
-        gap = [] if wanted[0] in names or not lines[-2].strip() else [""]
-        return "\n".join([*lines[:-1], *gap, signature])
+
+    def alike(lines: list[str]) -> list[str]:
+        return [name if line in names else line for line in lines]
+
+    lines = body.rstrip().split("\n")
+    for start in range(max(1, len(lines) - 2 * len(wanted)), len(lines)):
+        ending = alike(_lines("\n".join(lines[start:])))
+        if lines[start].strip() and ending == alike(wanted)[: len(ending)]:
+            return "\n".join([*lines[:start], signature])
+    if lines[1:] and alike(_lines(lines[-1])) == [name] and name in alike(wanted):
+        body = "\n".join(lines[:-1])  # the signature has a closing of its own, and then the name
     return f"{body.rstrip()}\n\n{signature}".lstrip("\n")
 
 
@@ -69,7 +72,3 @@ def _lines(text: str) -> list[str]:
     """Those that say something, without what a writer would vary."""
     plain = (" ".join(line.casefold().split()).strip("-–—,. ") for line in text.split("\n"))
     return [line for line in plain if line]
-
-
-def _holds(lines: list[str], run: list[str]) -> bool:
-    return any(lines[at : at + len(run)] == run for at in range(len(lines)))

@@ -152,7 +152,9 @@ def _misdirected(message: Message, recipients: Sequence[str]) -> Iterator[Cautio
         yield Caution("list", f"{relay} is a list or a program, not {name} alone.{claim}")
     elif elsewhere and summary.bulk and not (author and author.address.lower() in asked):
         who = originals.author(summary)
-        yield Caution("list", f"This goes to {elsewhere[0]}, which may be a whole list, not to {who}.")
+        yield Caution(
+            "list", f"This goes to {elsewhere[0]}, which may be a whole list, not to {who}."
+        )
     elif elsewhere:
         who = originals.author(summary)
         yield Caution("reply_to", f"The mail is from {who}, but asks for replies to go elsewhere.")

@@ -15,8 +15,8 @@ from assistant.service.requests.submit import submit
 from tests.support.inbox import Desk, deliver, received
 from tests.support.model_server import call
 from tests.support.rig import EVENT, MAIL, OWNER, codes, refused
-from tests.support.scripts import TO_EMAIL
 from tests.support.rules_and_tokens import add_rule
+from tests.support.scripts import TO_EMAIL
 from tests.support.smtp_server import SmtpServer, meanwhile
 from tests.support.waiting import free_port
 from tests.support.writing import (  # noqa: F401

@@ -10,8 +10,8 @@ from assistant.service.reading import queries
 from tests.support.inbox import received
 from tests.support.model_server import call
 from tests.support.rig import MAIL, OWNER, Killed, codes
-from tests.support.scripts import TO_EMAIL
 from tests.support.rules_and_tokens import add_rule
+from tests.support.scripts import TO_EMAIL
 from tests.support.writing import (  # noqa: F401
     NAME,
     PDF,
@@ -46,7 +46,9 @@ def send(desk, message_id):
 def test_a_draft_is_saved_whole_and_reaches_nobody(sam, smtp):
     original = sam.deliver(To=PRIVATE, Message_ID="<1@example.com>")
     file = uploads.add(sam.rig.service, "a.pdf", PDF, OWNER).id
-    action = sam.finish(reply(sam, original, draft=True, bcc=["cy@example.com"], attachments=[file]))
+    action = sam.finish(
+        reply(sam, original, draft=True, bcc=["cy@example.com"], attachments=[file])
+    )
     assert action.receipt.summary == "Saved “Re: Budget” in Drafts. Nothing was sent."
     assert (action.status, smtp.mails, sam.rig.sent()) == ("done", [], [])
     with sam.rig.ledger.read() as tx:
@@ -74,9 +76,10 @@ def test_a_draft_is_saved_once_though_its_worker_dies_before_the_receipt(sam, mo
         raise Killed
 
     action = sam.rig.record(mail(sam, draft=True), "approve")
-    with monkeypatch.context() as patched, pytest.raises(Killed):
+    with monkeypatch.context() as patched:
         patched.setattr(outcomes, "record", die)
-        sam.rig.carry_out()
+        with pytest.raises(Killed):
+            sam.rig.carry_out()
     clock.pass_(hours=1)
     sam.rig.carry_out()
     assert (sam.rig.action(action).status, len(drafts(sam.rig))) == ("done", 1)

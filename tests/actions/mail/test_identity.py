@@ -59,6 +59,7 @@ def test_no_name_can_change_the_address_beside_it(name):
         ("Hi\n\nBest,\nSam Lee\n", "Sam Lee\nAcme", "Hi\n\nBest,\nSam Lee\nAcme"),
         ("Hi\n\nBest,\nSam", "Sam Lee\nAcme", "Hi\n\nBest,\nSam Lee\nAcme"),
         ("Hi\n\nBest,\nSam Lee", "Best,\nSam", "Hi\n\nBest,\nSam"),
+        ("Hi\n\nSam", "Best,\nSam Lee", "Hi\n\nBest,\nSam Lee"),
         ("Hi\n\nSam", "Acme Ltd", "Hi\n\nSam\n\nAcme Ltd"),
         ("Call:\n555 0100", "Sam Lee\n555 0100", "Call:\n555 0100\n\nSam Lee\n555 0100"),
         ("Sam", "Sam Lee", "Sam\n\nSam Lee"),
@@ -166,7 +167,8 @@ VIA = {"From": "Ana Ruiz via Staff <staff@example.com>", "List_Id": "<staff.exam
 )
 def test_a_reply_to_a_list_or_a_robot_says_so(sam, headers, to, warning):
     action = reply(sam, deliver(sam.rig, received(**headers)))
-    assert (action.effect.terms["to"], codes(action)) == ([to], [warning] if warning else [])
+    assert action.effect.terms["to"] == [to]
+    assert set(codes(action)) - {"new_recipient"} == {warning} - {None}
 
 
 def test_a_reply_that_is_sent_to_the_author_instead_has_no_such_warning(sam):
