@@ -74,9 +74,13 @@ class Sending:
 
     def _send(self, attempt: Attempt) -> Outcome:
         letter = self.letter(attempt.accounts, attempt.action)
-        content = compose(letter, self._key(attempt.action), attempt.now)
+        key = self._key(attempt.action)
+        content = compose(letter, key, attempt.now)
         if (transport := attempt.accounts.transport) is None:
             return self._not_sent("The mail server has been removed from the settings.")
+        if (letter.attachments or letter.html) and (store := attempt.accounts.uploads):
+            # The mail that these came from may be erased before the copy is filed.
+            store.keep(key, with_bcc(content, letter))
         try:
             handover = transport.send(letter.sender, letter.recipients, content, attempt.start)
         except NotSent as error:
@@ -95,7 +99,8 @@ class Sending:
         sent = action.journal[self.name]
         delivery = "sent" if sent.state is StepState.DONE else "partial"
         key, date = self._key(action), datetime.fromisoformat(sent.dated)
-        copy = _copy(self.letter(accounts, action), key, date)
+        kept = accounts.uploads.kept(key) if accounts.uploads else None
+        copy = kept or _copy(self.letter(accounts, action), key, date)
         accounts.mailbox.file_sent(key, copy, delivery, date, start)
         return "Filed a copy in Sent."
 

@@ -14,7 +14,7 @@ from assistant.accounts.mail.compose import Letter
 from assistant.actions import fields
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control, Files, Id, People, Required, Text
-from assistant.actions.mail import enclosures, originals, threads
+from assistant.actions.mail import answering, enclosures, originals
 from assistant.actions.mail.enclosures import Contents
 from assistant.actions.mail.writing import AsDraft, Sender, Writing, WritingTerms
 from assistant.actions.steps import Chore
@@ -53,7 +53,7 @@ class ForwardEmail(Writing[ForwardTerms]):
         offered = tuple(map(enclosures.option, enclosures.plainly_named(left_out)))
         terms = ForwardTerms(
             **shared | {"choices": replace(shared["choices"], left_out=offered)},
-            subject=originals.subject(message.summary, "Fwd", already=threads.FORWARD_PREFIXES),
+            subject=originals.subject(message.summary, "Fwd", already="fwd?|wg|转发"),
             quoted=self.terms.quoted if self.is_old else _quoted(message, accounts.owner.zone),
         )
         return terms, self.checked(accounts, terms, contents)
@@ -93,7 +93,7 @@ class ForwardEmail(Writing[ForwardTerms]):
         return replace(plain, facts=facts, quoted=self.terms.quoted, original=self.message_id)
 
     def chores(self) -> list[Chore]:
-        return [threads.marking(threads.FORWARDED, lambda mailbox: [self.message_id])]
+        return [answering.marking(answering.FORWARDED, lambda mailbox: [self.message_id])]
 
     @property
     def _left_out(self) -> str:

@@ -9,8 +9,9 @@ from pydantic import Field
 
 from assistant.accounts import Accounts
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Message, Summary, automatic
+from assistant.accounts.mail import Mailbox, Message, Summary, automatic
 from assistant.accounts.mail.compose import Letter, distinct
+from assistant.accounts.mail.headings import read_heading
 from assistant.actions import fields
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import (
@@ -20,7 +21,7 @@ from assistant.actions.fields import (
     Required,
     Text,
 )
-from assistant.actions.mail import originals, threads
+from assistant.actions.mail import answering, originals
 from assistant.actions.mail.writing import AsDraft, Attachments, Sender, Writing, WritingTerms
 from assistant.actions.steps import Chore
 from assistant.errors import Invalid
@@ -71,12 +72,12 @@ class ReplyToEmail(Writing[ReplyTerms]):
             **self.shared_terms(accounts, contents, message),
             **audience,
             subject=originals.subject(summary, "Re", already="re|aw|sv|回复"),
-            references=threads.references(message),
+            references=answering.references(message),
             quoted=self.terms.quoted if self.is_old else _quoted(message, owner),
             conversation=sorted(each.id for each in thread),
         )
         warnings = self.checked(accounts, terms, contents)
-        warnings += _misdirected(message, self.under(terms).letter().to)
+        warnings += _misdirected(accounts.mailbox, message, self.under(terms).letter().to)
         warnings += _newer(summary, thread, owner)
         if summary.folder.role in ("trash", "junk"):
             where = f"The mail that this answers is now in {summary.folder.name}."
@@ -105,7 +106,7 @@ class ReplyToEmail(Writing[ReplyTerms]):
         return replace(plain, facts=facts, quoted=self.terms.quoted, original=self.message_id)
 
     def chores(self) -> list[Chore]:
-        return [threads.marking(threads.ANSWERED, lambda mailbox: [self.message_id])]
+        return [answering.marking(answering.ANSWERED, lambda mailbox: [self.message_id])]
 
 
 def _audience(message: Message, owner: Owner) -> tuple[dict[str, Any], list[str]]:
@@ -136,26 +137,26 @@ def _quoted(message: Message, owner: Owner) -> str:
     return "\n".join([heading, *(f"> {line}".rstrip() for line in lines)])
 
 
-def _misdirected(message: Message, recipients: Sequence[str]) -> Iterator[Caution]:
+def _misdirected(mailbox: Mailbox, message: Message, to: Sequence[str]) -> Iterator[Caution]:
     """Where a reply goes as the headers ask, but perhaps not to the person who is meant."""
-    summary, going = message.summary, {each.lower(): each for each in recipients}
-    if unread := [each for each in recipients if automatic.takes_no_replies(each)]:
+    summary = message.summary
+    if unread := [each for each in to if automatic.takes_no_replies(each)]:
         yield Caution("no_reply", f"{unread[0]} takes no replies, so nobody may read this.")
         return
     if not (sender := summary.sender):
         return
-    author, asked = summary.on_behalf_of, {person.address.lower() for person in message.reply_to}
-    elsewhere = sorted(asked & going.keys()) if sender.address.lower() not in asked else []
-    if author and (relay := going.get(sender.address.lower())):
+    shared = {*read_heading(mailbox.source(summary.id)).lists} if summary.bulk else set()
+    if summary.on_behalf_of:
+        shared.add(sender.address.lower())
+    asked, going = {each.address.lower() for each in message.reply_to}, {*map(str.lower, to)}
+    if lists := sorted(shared & going):
+        author = summary.on_behalf_of or sender
         name, own = (fields.printable_line(it, 80) for it in (author.name, author.address))
-        claim = own and f" The mail gives their own address as {own}."
-        yield Caution("list", f"{relay} is a list or a program, not {name} alone.{claim}")
-    elif elsewhere and summary.bulk and not (author and author.address.lower() in asked):
-        who = originals.author(summary)
-        yield Caution(
-            "list", f"This goes to {elsewhere[0]}, which may be a whole list, not to {who}."
-        )
-    elif elsewhere:
+        words = f"This goes to {lists[0]}, a list or a program, and not to {name or own} alone."
+        if own and own.lower() not in shared:
+            words += f" The mail gives their own address as {own}."
+        yield Caution("list", words)
+    elif asked & going and sender.address.lower() not in asked:
         who = originals.author(summary)
         yield Caution("reply_to", f"The mail is from {who}, but asks for replies to go elsewhere.")
 

@@ -17,11 +17,12 @@ from assistant.accounts.connecting import Start
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Mailbox, Message
 from assistant.accounts.mail.compose import Letter
+from assistant.accounts.mail.threads import is_forward
 from assistant.actions import fields
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Id, People, Required
 from assistant.actions.kind import Kind
-from assistant.actions.mail import enclosures, originals, threads
+from assistant.actions.mail import answering, enclosures, originals
 from assistant.actions.mail.enclosures import Contents
 from assistant.actions.mail.letters import Mailing, MailTerms
 from assistant.actions.sending import SendingTerms
@@ -42,6 +43,7 @@ class DraftTerms(MailTerms):
     subject: str
     text: str
     references: list[str]
+    forwards: bool  # some programs give a forward the same headers as a reply
 
 
 class SendDraft(Mailing[DraftTerms]):
@@ -78,7 +80,8 @@ class SendDraft(Mailing[DraftTerms]):
             reply_to=_addresses(draft.reply_to),
             subject=originals.subject(summary),
             text=text,
-            references=threads.chain(draft.references),
+            references=answering.chain(draft.references),
+            forwards=is_forward(summary),
         )
         letter = self.under(terms).filled(contents)
         if not letter.recipients:
@@ -119,7 +122,8 @@ class SendDraft(Mailing[DraftTerms]):
         tidy = Chore("draft", "move the draft to the trash", self._discard)
         if not self.terms.references:
             return [tidy]
-        return [threads.marking(threads.marks_for(self.terms.subject), self._original), tidy]
+        marks = answering.FORWARDED if self.terms.forwards else answering.ANSWERED
+        return [answering.marking(marks, self._original), tidy]
 
     def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
         args = {"message_id": self.message_id, **self.unreached(action)}

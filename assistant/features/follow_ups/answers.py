@@ -1,7 +1,5 @@
 """Telling the answer to one of the owner's mails from everything else that comes after it."""
 
-import re
-import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -11,6 +9,7 @@ from assistant.accounts import Accounts
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.mail import Mailbox, Message, Query, Summary
 from assistant.accounts.mail.automatic import AUTO_REPLY, BOUNCE, NOTICE, OURS
+from assistant.accounts.mail.threads import repeats_subject
 from assistant.errors import NotFound
 
 # Not every mail server puts its delivery reports in the thread.
@@ -18,8 +17,6 @@ REPORTERS = ("mailer-daemon", "postmaster")
 
 _EVERYWHERE = ("", "trash", "junk")
 _MAX_FROM_ONE_SENDER = 200
-_REPLY_PREFIX = r"(?:re|aw|sv|vs|antw|odp|res|r|回复|答复)(?:\[\d+\])? ?: ?"
-_TAG = r"\[[^\]]*\] ?"  # as lists and gateways add them
 
 
 class Meaning(Enum):
@@ -91,7 +88,7 @@ def _meaning(message: Message, mail: Message, awaited: bool, in_thread: bool) ->
     # Anyone can forge a sender and guess a subject, and the server has doubted this one.
     trusted = awaited and (refers or message.summary.folder.role != "junk")
     # A list's headers do not matter here, since a person may answer through one.
-    if in_thread or (awaited and _repeats_subject(message.summary, mail.summary)):
+    if in_thread or (awaited and repeats_subject(message.summary, mail.summary)):
         return Meaning.ANSWER if trusted else Meaning.PERHAPS
     return Meaning.PERHAPS if awaited and not message.summary.automatic else Meaning.NOTHING
 
@@ -103,13 +100,3 @@ def _is_later(moment: datetime | None, mail: Message) -> bool:
 def _returns(report: Message, mail: Message) -> bool:
     parts = [report.text.encode(), *(each.content for each in report.attachments)]
     return bool(mail.message_id) and any(mail.message_id.encode() in part for part in parts)
-
-
-def _repeats_subject(reply: Summary, mail: Summary) -> bool:
-    topic = re.sub(f"^(?:{_REPLY_PREFIX})+", "", _folded(mail.subject))
-    pattern = f"(?:{_REPLY_PREFIX}|{_TAG})*{re.escape(topic)}"
-    return bool(topic and re.fullmatch(pattern, _folded(reply.subject)))
-
-
-def _folded(subject: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", subject).casefold().split())

@@ -11,7 +11,6 @@ from assistant.actions.steps import Chore
 from assistant.ledger.records import Action
 
 MAX_REFERENCES = 20
-FORWARD_PREFIXES = "fwd?|wg|转发"
 _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,900}>")
 
 
@@ -23,12 +22,6 @@ class Marks:
 
 ANSWERED = Marks("answered", (Flag.ANSWERED, Flag.SEEN))
 FORWARDED = Marks("forwarded", (Flag.FORWARDED,))
-
-
-def marks_for(subject: str) -> Marks:
-    """Some programs give a forward the same headers as a reply, so only its subject tells."""
-    passed_on = re.match(rf"({FORWARD_PREFIXES})\s*[:：]", subject, re.IGNORECASE)
-    return FORWARDED if passed_on else ANSWERED
 
 
 def references(answered: Message) -> list[str]:
