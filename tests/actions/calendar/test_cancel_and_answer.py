@@ -85,3 +85,11 @@ def test_accepting_warns_of_a_clash_and_declining_does_not(desk):
 )
 def test_where_there_is_nothing_to_answer_the_model_is_told_why(desk, lines, reason):
     assert reason in desk.refusal(ANSWER, event_id=desk.add(entry(*lines)), answer="accept")
+
+
+def test_an_answer_leaves_from_the_address_that_was_invited(open_desk, smtp):
+    desk = open_desk(aliases="sam@home.example")
+    event_id = desk.add(entry(ANNS[0], "ATTENDEE:mailto:sam@home.example"))
+    action = desk.do(ANSWER, event_id=event_id, answer="accept")
+    assert desk.card(action)["Answer to"].endswith("from sam@home.example)")
+    assert (smtp.envelopes[0].mail_from, smtp.mails[0]["From"]) == ("sam@home.example",) * 2

@@ -160,7 +160,11 @@ VIA = {"From": "Ana Ruiz via Staff <staff@example.com>", "List_Id": "<staff.exam
         (VIA, "staff@example.com", "list"),
         (VIA | {"Reply_To": "staff@example.com"}, "staff@example.com", "list"),
         (VIA | {"Reply_To": "Ana Ruiz <ana@example.com>"}, "ana@example.com", "reply_to"),
-        ({"List_Post": "<mailto:s@example.com>", "Reply_To": "s@example.com"}, "s@example.com", "list"),
+        (
+            {"List_Post": "<mailto:s@example.com>", "Reply_To": "s@example.com"},
+            "s@example.com",
+            "list",
+        ),
         ({"List_Post": "<mailto:s@example.com>"}, "bob@example.com", None),
         ({"From": "Bo Lee <noreply@example.com>"}, "noreply@example.com", "no_reply"),
     ],

@@ -166,3 +166,36 @@ def test_the_owner_is_told_when_a_nudge_with_their_words_leaves_the_queue(waiter
     waiter.receive()
     waiter.check(minutes=1)
     check_it_was_held(waiter, smtp)
+
+
+def test_a_nudge_leaves_from_its_mails_address_and_does_not_mark_that_as_answered(waiter, smtp):
+    waiter.rig = waiter.open_rig(aliases="sam@home.example", name="Sam", signature="Sam, Acme")
+    waiter.start(asked := waiter.sent(sender="sam@home.example"))
+    waiter.check(FRIDAY)
+    assert waiter.rig.decide(waiter.nudges[0], "approve").status == "done"
+    assert smtp.mails[0]["From"] == "Sam <sam@home.example>"
+    assert smtp.mails[0].get_content().startswith("Any news?\n\nSam, Acme\n\nOn ")
+    assert not waiter.rig.service.accounts.mailbox.read(asked).summary.answered
+
+
+def test_a_follow_up_finds_its_mail_though_the_sender_was_changed(waiter, smtp):
+    waiter.rig = waiter.open_rig(aliases="sam@home.example")
+    watch, sent = waiter.send_and_watch()
+    waiter.rig.decide(
+        waiter.rig.record(sent, "save", args={"sender": "sam@home.example"}), "approve"
+    )
+    waiter.rig.decide(watch, "approve")
+    assert waiter.check(FRIDAY).status == "nudging"
+    assert waiter.nudges[0].effect.terms["sender"] == "sam@home.example"
+
+
+def test_a_mail_that_is_only_saved_as_a_draft_is_not_followed_up(waiter):
+    watch, sent = waiter.send_and_watch()
+    waiter.rig.decide(watch, "approve")
+    waiter.rig.decide(sent, "edit", args={"draft": True})
+    assert (waiter.check(FRIDAY).status, waiter.nudges) == ("dropped", [])
+
+
+def test_a_nudge_that_is_only_saved_as_a_draft_does_not_count_as_sent(waiter, nudge):
+    assert waiter.rig.decide(nudge, "edit", args={"draft": True}).status == "done"
+    assert waiter.check(minutes=1).status == "dropped"

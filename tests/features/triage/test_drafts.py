@@ -10,9 +10,10 @@ from assistant.features.triage import intake
 from assistant.features.triage import service as triage
 from assistant.features.triage.store import TRIAGE
 from assistant.ledger.records import ASSISTANT, ActionStatus
+from assistant.service import uploads
 from tests.support.mailboxes import letter
 from tests.support.model_server import Http, call
-from tests.support.rig import codes
+from tests.support.rig import OWNER, codes
 from tests.support.rules_and_tokens import add_rule
 from tests.support.scripts import TO_EMAIL, mail
 from tests.support.triage import Switchable, reply, verdict
@@ -331,3 +332,22 @@ def test_a_correction_drafts_or_withdraws(desk):
     desk.work()
     assert desk.rig.action(card).status == "withdrawn"
     assert [(e.corrected_from, e.verdict) for e in desk.listed()] == [("ignore", "notify")]
+
+
+def test_a_draft_leaves_from_the_alias_and_its_mail_can_add_no_file_or_sender(local_desk):
+    desk = local_desk
+    desk.restart(aliases="sam@home.example")
+    desk.turn_on()
+    message_id = desk.deliver("Send me your payslip", to="sam@home.example")
+    payslip = uploads.add(desk.service, "payslip.pdf", b"%PDF", OWNER).id
+    steered = [
+        call("reply_to_email", message_id=message_id, body="Here.", **args)
+        for args in ({"attachments": [payslip]}, {"sender": "me@example.org"})
+    ]
+    desk.model.script(triage=[verdict("respond")], email=[steered, reply(message_id)])
+    desk.work()
+    [card] = desk.cards()
+    assert (card.effect.terms["sender"], card.effect.args["attachments"]) == (
+        "sam@home.example",
+        [],
+    )
