@@ -59,7 +59,7 @@ class Mail:
     @property
     def snippet(self) -> str:
         """How its author's own words begin, in one line."""
-        start = own_words(self.text[:20_000])
+        start = own_words(self.text[:20_000]) or self.text[:20_000]
         plain = _DECORATION.sub(" ", _LINKED.sub(r"\1", start))
         return " ".join(plain.split() or start.split())[:SNIPPET_LENGTH]
 

@@ -15,6 +15,7 @@ _SUBJECT = re.compile(
     r"|件名)\W{0,3}[:：]",
     re.IGNORECASE,
 )
+_DATED = re.compile(r"\d{4}.{0,20}\d:\d\d")
 _HEADER_LINES = 10
 # What differs between a text and its quote, depending on the program that made the quote.
 _RENDERING = re.compile(
@@ -48,15 +49,20 @@ def fold(texts: Sequence[str]) -> list[list[Passage]]:
 
 
 def own_words(text: str) -> str:
-    """Without quotes and the lines that introduce them, unless there is nothing else."""
-    lines = [line for line in text.split("\n") if line.strip()]
-    quoted = [*_quoted(lines), False]
-    own = [
-        line
-        for number, line in enumerate(lines)
-        if not quoted[number] and not (quoted[number + 1] and _introduces(line))
-    ]
-    return "\n".join(own or lines)
+    """Without quotes and the lines that introduce them."""
+    lines = text.split("\n")
+    dropped = _quoted(lines)
+    last = -1  # the latest line that says something
+    for number, line in enumerate(lines):
+        if dropped[number] and last >= 0 and not dropped[last] and _introduces(lines[last]):
+            dropped[last] = True
+            # A long "On …, Ann <ann@example.com> wrote:" is wrapped, with its date on top.
+            if last and _DATED.search(lines[last - 1]) and not _DATED.search(lines[last]):
+                dropped[last - 1] = True
+        if line.strip():
+            last = number
+    kept = (line for line, drop in zip(lines, dropped, strict=True) if not drop)
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip()
 
 
 def _introduces(line: str) -> bool:
