@@ -20,7 +20,8 @@ class Question:
     secret: bool = False
     server: bool = False
     part: str | None = None  # if set, it is asked only when this part is being connected
-    control: Literal["text", "number", "zone", "hours", "days"] = "text"  # on a page
+    control: Literal["text", "lines", "number", "zone", "hours", "days"] = "text"  # on a page
+    aside: bool = False  # connecting does not need it, so a script that pipes answers is not asked
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,12 @@ import platformdirs
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PrivateAttr, SecretStr
 
 from assistant.accounts.connecting import is_loopback
-from assistant.actions.fields import check_address
+from assistant.actions.fields import check_address, check_text, printable_line
 from assistant.notify.channels import plugin_for, scheme
 from assistant.team.providers import Provider
 
 OLLAMA_PORT = 11434
+MAX_NAME, MAX_SIGNATURE = 100, 2000
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 # These settings have the names under which other programs read them.
 _BORROWED = ("anthropic_", "google_api_key", "google_gemini_", "langsmith_", "ollama_", "openai_")
@@ -84,6 +85,20 @@ def _zone(name: object) -> ZoneInfo:
         return ZoneInfo(str(name))
     except (KeyError, ValueError, OSError):
         raise ValueError(f"{name!r} is not an IANA time zone, such as Europe/Berlin.") from None
+
+
+def _within(limit: int, value: str) -> str:
+    if len(text := check_text(value).strip()) > limit:
+        raise ValueError(f"This has {len(text):,} characters. Shorten it to {limit:,}.")
+    return text
+
+
+def _name(value: str) -> str:
+    if len((name := _within(MAX_NAME, value)).splitlines()) > 1:
+        raise ValueError("Write it on one line.")
+    if re.search("[<>]", name):
+        raise ValueError("Give only the name, without < and >. The address is added to it.")
+    return printable_line(name, MAX_NAME)
 
 
 def _split(value: object) -> object:
@@ -166,8 +181,8 @@ class Settings(BaseModel, frozen=True):
     public_url: WebUrl | None = None
 
     email: Address | None = None
-    name: str = ""
-    signature: str = ""
+    name: Annotated[str, AfterValidator(_name)] = ""
+    signature: Annotated[str, AfterValidator(lambda text: _within(MAX_SIGNATURE, text))] = ""
     aliases: Annotated[tuple[Address, ...], BeforeValidator(_split)] = ()
     timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] | None = None
     working_hours: Annotated[tuple[time, time], BeforeValidator(_hours)] = (time(9), time(17))

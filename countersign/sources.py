@@ -147,10 +147,7 @@ def read_sources() -> Sources:
     unreadable: list[str] = []
     stamp = _stamp([Path(".env")])
     given = [read_dotenv(Path(".env"), unreadable), {k.upper(): v for k, v in os.environ.items()}]
-    dotenv, environment = (
-        {setting: each[name] for name, setting in _FIELDS.items() if each.get(name)}
-        for each in given
-    )
+    dotenv, environment = (_from_variables(each) for each in given)
     home = _usable(dotenv | environment).home
     stamp += _stamp(_saved_files(home))
     config = _read_toml(home / "config.toml", unreadable)
@@ -166,6 +163,14 @@ def read_sources() -> Sources:
     except Refusal as refusal:
         unreadable.append(str(refusal))
     return Sources(home, environment, dotenv, config, secrets, vaulted, unreadable, notes, stamp)
+
+
+def _from_variables(variables: Mapping[str, str]) -> dict[str, str]:
+    values = {setting: variables[name] for name, setting in _FIELDS.items() if variables.get(name)}
+    # Docker's and systemd's files of variables have no way to write a line break.
+    if "\n" not in values.get("signature", "\n"):
+        values["signature"] = values["signature"].replace("\\n", "\n")
+    return values
 
 
 def validate(values: Mapping[str, Any]) -> Settings:

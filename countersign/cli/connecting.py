@@ -106,19 +106,20 @@ def _connect(core: Setup, preset: Preset, parts: Collection[str]) -> bool:
     say(f"\n{preset.title}. {preset.note}")
     for remark in core.remarks(preset):
         say(remark)
-    offered, questions = core.answers(preset, parts), preset.asks(parts)
+    every = tuple(each for each in preset.asks(parts) if sys.stdin.isatty() or not each.aside)
+    offered, questions = core.answers(preset, parts), every
     answers = {each.name: offered[each.name] for each in questions if each.name in offered}
     while True:
         try:
             if preset.provider:
                 _ask_for_model(core, preset, questions, answers)
             else:
-                answers |= {question.name: _ask(question, answers) for question in questions}
+                _ask_all(questions, answers)
             if parts and not preset.google:
                 say("Testing...")
             result = core.connect(preset, parts, answers)
         except Invalid as invalid:
-            questions = tuple(q for q in preset.asks(parts) if q.name in invalid.fields)
+            questions = tuple(q for q in every if q.name in invalid.fields)
             if not questions:
                 raise
             for question in questions:
@@ -131,7 +132,19 @@ def _connect(core: Setup, preset: Preset, parts: Collection[str]) -> bool:
             return True
         if not typer.confirm("Nothing was saved. Change the answers?", default=True):
             return False
-        questions = preset.asks(parts)
+        questions = every
+
+
+def _ask_all(questions: Sequence[Question], answers: dict[str, str]) -> None:
+    """A script may leave out the last answers, if they are optional. They stay as offered."""
+    for number, question in enumerate(questions):
+        try:
+            answers[question.name] = _ask(question, answers)
+        except typer.Abort as abort:
+            ran_out = isinstance(abort.__context__, EOFError) and not sys.stdin.isatty()
+            if not (ran_out and number and all(each.optional for each in questions[number:])):
+                raise
+            return
 
 
 def _ask_for_model(
@@ -174,9 +187,27 @@ def _ask(question: Question, answers: Mapping[str, str]) -> str:
     if question.secret:
         label = f"{question.label} (hidden{', Enter keeps it' if kept else ''})"
         return _prompt_hidden(label) or present
+    if question.control == "lines":
+        return _ask_lines(question.label, present)
     clear = f" ({_NOTHING} for none)" if present and question.optional else ""
     typed = _prompt(question.label + clear, present)
     return "" if typed == _NOTHING else typed
+
+
+def _ask_lines(label: str, present: str) -> str:
+    for line in present.splitlines():
+        say(f"  | {line}")
+    keeps = f" (Enter keeps it, {_NOTHING} for none)" if present else ""
+    lines = [_prompt(f"{label}, first line{keeps}")]
+    if lines[0] in ("", _NOTHING):
+        return "" if lines[0] else present
+    try:
+        while line := _prompt("Next line, or Enter to finish"):
+            lines.append(line)
+    except typer.Abort as abort:
+        if not isinstance(abort.__context__, EOFError):
+            raise
+    return "\n".join(lines)
 
 
 def _sign_in(core: Setup, consent: Consent) -> SetupResult:

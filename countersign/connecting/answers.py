@@ -50,6 +50,11 @@ def present_answers(preset: Preset, parts: Collection[str], sources: Sources) ->
         known["nextcloud"] = own.address(settings).partition(_NEXTCLOUD)[0]
         if not preset.server_question:
             known["email"] = own.user(settings)  # such a preset signs in with the address
+    if _may_sign_in_apart(preset):
+        mail = [part for part in (SENDING, MAILBOX) if preset_behind(part, settings) is preset]
+        login = (own or mail[0]).user(settings) if mail else ""
+        apart = login and settings.email not in (None, login)
+        known |= {"email": settings.email, "user": login} if apart else {"user": ""}
     answers = {}
     for question in preset.questions:
         value = known.get(question.name, "")
@@ -63,14 +68,14 @@ def changes_from(
     preset: Preset, parts: Collection[str], typed: Mapping[str, str], present: Settings
 ) -> Changes:
     """Raises Invalid, with a message for each question at fault."""
-    questions = preset.asks(parts)
+    questions = tuple(each for each in preset.asks(parts) if each.name in typed or not each.aside)
     answers, faults = checked(questions, typed)
     with gathering(faults):
         preset.check_parts(parts)
     faults |= _for_no_part(preset, parts, typed, present)
     changes = {name: text for name, text in answers.items() if name in Settings.model_fields}
-    user = answers.get("user", answers.get("email", ""))
-    if MAILBOX.name in parts and "user" in answers and not user:
+    user = answers.get("user") or ("" if preset.server_question else answers.get("email", ""))
+    if MAILBOX.name in parts and preset.server_question and not user:
         faults["user"] = "A mailbox needs a user name."
     chosen = [part for part in ACCOUNTS if part.name in parts and part.name in preset.servers]
     for part in chosen:
@@ -90,7 +95,11 @@ def changes_from(
     if faults:
         raise Invalid(faults)
     if chosen and "email" in changes and not preset.server_question:
-        changes |= _from_login(changes.pop("email"), chosen, present)
+        address = changes.pop("email")
+        if _may_sign_in_apart(preset) and {MAILBOX, SENDING} & set(chosen):
+            changes |= {"email": address} | _with_alias(user, address, present)
+        else:
+            changes |= _from_login(address, chosen, present)
     return changes
 
 
@@ -98,7 +107,7 @@ def checked(
     questions: Collection[Question], typed: Mapping[str, str]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The answers to these questions, and a message for each that is missing or is no line."""
-    given = {question: typed.get(question.name, "") for question in questions}
+    given = {question: _typed(question, typed) for question in questions}
     answers = {q.name: text if q.secret else text.strip() for q, text in given.items()}
     return answers, {q.name: fault for q in questions if (fault := _fault(q, answers[q.name]))}
 
@@ -120,7 +129,7 @@ def _for_no_part(
     for question in preset.questions:
         if question.part and question.part not in parts:
             now = getattr(present, question.name) or ""
-            if typed.get(question.name, "").strip() not in ("", now, without_login(now)):
+            if _typed(question, typed).strip() not in ("", now, without_login(now)):
                 title = question.part.capitalize()
                 faults[question.name] = f"Tick {title} to save this, or leave it empty."
     return faults
@@ -135,14 +144,29 @@ def _from_login(address: str, chosen: Collection[Account], present: Settings) ->
     if MAILBOX in chosen or SENDING in chosen:
         return {"email": address}
     # A calendar's invitations go to it, but the mail server may not send as it.
-    known = (present.email or SENDING.user(present), *present.aliases)
-    return {} if address in known else {"aliases": ",".join((*present.aliases, address))}
+    return _with_alias(address, present.email or SENDING.user(present), present)
+
+
+def _with_alias(login: str, main: str, present: Settings) -> Changes:
+    is_new = login not in (main, *present.aliases) and not invalid_among({"email": login})
+    return {"aliases": ",".join((*present.aliases, login))} if is_new else {}
+
+
+def _may_sign_in_apart(preset: Preset) -> bool:
+    """Whether it is a provider's, and takes a user other than the address that mail is from."""
+    return not preset.server_question and any(each.name == "user" for each in preset.questions)
+
+
+def _typed(question: Question, typed: Mapping[str, str]) -> str:
+    text = typed.get(question.name, "")
+    return text.replace("\r\n", "\n") if question.control == "lines" else text  # as forms send it
 
 
 def _fault(question: Question, text: str) -> str | None:
     if not (text or question.optional or question.secret):
         return "This is required."
-    if not text.isprintable():
+    # A name or a signature may hold an ideographic space or a joiner. Their settings check them.
+    if not text.isprintable() and question.name not in ("name", "signature"):
         return "Write it on one line, without control characters."
     if question.server and without_login(text) != text:
         return "Leave the user and the password out of the address. Each has a field of its own."

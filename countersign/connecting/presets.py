@@ -17,6 +17,17 @@ _CALENDAR = Question(
     optional=True,
     part="calendar",
 )
+_IDENTITY = (
+    Question("name", "Your name", "Mail shows it beside your address.", optional=True),
+    Question("signature", "Signature", "It ends each mail.", optional=True, control="lines"),
+)
+_SENDER = tuple(replace(each, part="sending", aside=True) for each in _IDENTITY)
+_ICLOUD_USER = Question(
+    "user",
+    "iCloud address to sign in with",
+    "Only if your address is on a domain of your own. Such as name@icloud.com.",
+    optional=True,
+)
 _MODEL = Question("model", "Model", "The name of one that can call tools.")
 _KEY = Question("password", "API key", secret=True)
 _GMAIL = {"mailbox": "imaps://imap.gmail.com", "sending": "smtps://smtp.gmail.com"}
@@ -26,7 +37,7 @@ _ACCOUNTS = (
         "fastmail",
         "Fastmail",
         "Make an app password for mail, contacts and calendars in Settings, Privacy & Security.",
-        (_EMAIL, _APP_PASSWORD, _CALENDAR),
+        (_EMAIL, _APP_PASSWORD, _CALENDAR, *_SENDER),
         {
             "mailbox": "imaps://imap.fastmail.com",
             "sending": "smtps://smtp.fastmail.com",
@@ -38,7 +49,7 @@ _ACCOUNTS = (
         "icloud",
         "iCloud",
         "Make an app-specific password in your Apple Account, under Sign-In and Security.",
-        (_EMAIL, _APP_PASSWORD, _CALENDAR),
+        (_EMAIL, _APP_PASSWORD, _CALENDAR, _ICLOUD_USER, *_SENDER),
         {
             "mailbox": "imaps://imap.mail.me.com",
             "sending": "smtp://smtp.mail.me.com:587",
@@ -56,6 +67,7 @@ _ACCOUNTS = (
             Question("google_client_id", "Client id"),
             Question("google_client_secret", "Client secret", secret=True),
             _CALENDAR,
+            *_SENDER,
         ),
         {
             **_GMAIL,
@@ -68,7 +80,7 @@ _ACCOUNTS = (
         "gmail-password",
         "Gmail, mail only",
         "Turn on 2-Step Verification in your Google Account, and make an app password there.",
-        (_EMAIL, _APP_PASSWORD),
+        (_EMAIL, _APP_PASSWORD, *_SENDER),
         _GMAIL,
     ),
     Preset(
@@ -105,6 +117,7 @@ _ACCOUNTS = (
             ),
             _USER,
             _PASSWORD,
+            *_SENDER,
         ),
         {"mailbox": "{imap_url}", "sending": "{smtp_url}"},
     ),
@@ -158,7 +171,7 @@ _MODELS = (
 
 _OWNER = Preset(
     "you",
-    "Your address and hours",
+    "Your address, hours and signature",
     "Free time is offered within these hours. An empty answer means the default.",
     (
         replace(_EMAIL, optional=True),
@@ -177,6 +190,7 @@ _OWNER = Preset(
         Question(
             "buffer_minutes", "Minutes kept free around each event", optional=True, control="number"
         ),
+        *_IDENTITY,
     ),
     {},
 )

@@ -243,6 +243,6 @@ def _test_and_save(
     if not all(each.ok for each in checks):
         return SetupResult(checks)
     notes = save(read_sources(), changes, grants)
-    if parts and "aliases" in changes:
+    if parts and "aliases" in changes and "email" not in changes:
         notes.insert(0, "This address is now among your other ones. Mail is sent as before.")
     return SetupResult(checks, notes)

@@ -71,7 +71,7 @@ def test_a_mailbox_that_is_down_leads_to_its_form_which_saves_a_changed_address(
         expect(page.get_by_text("Budget")).to_be_visible()
 
 
-def test_the_zone_and_the_hours_are_picked_without_scripts(serve, phone):
+def test_the_zone_the_hours_and_the_signature_are_picked_without_scripts(serve, phone):
     url = serve()
     page = phone(url, scripts=False)
     page.goto(f"{url}/settings/connect/you")
@@ -79,6 +79,8 @@ def test_the_zone_and_the_hours_are_picked_without_scripts(serve, phone):
     page.get_by_label("Time zone").select_option("Asia/Tokyo")
     page.get_by_label("From", exact=True).fill("18:00")
     page.get_by_label("Mon").uncheck()
+    page.get_by_label("Your name").fill("Zoë Li")
+    page.get_by_label("Signature").fill("Zoë Li\n\n<Studio> & Co")
     click(page, "Save")
     expect(page.locator(".error")).to_have_count(2)
     page.get_by_label("Your address").fill("me@example.org")
@@ -88,6 +90,7 @@ def test_the_zone_and_the_hours_are_picked_without_scripts(serve, phone):
     settings = load_settings()[0]
     assert [f"{each:%H:%M}" for each in settings.working_hours] == ["18:00", "22:30"]
     assert settings.working_days == {1, 2, 3, 4}
+    assert (settings.name, settings.signature) == ("Zoë Li", "Zoë Li\n\n<Studio> & Co")
 
 
 def test_a_machine_on_utc_takes_the_zone_of_the_first_browser(serve, browser, installation):

@@ -17,7 +17,7 @@ def setup():
 
 @pytest.fixture
 def connect(setup):
-    def with_answers(name, *parts, **answers):
+    def with_answers(name, /, *parts, **answers):
         preset = setup.presets[name]
         return setup.connect(preset, parts or list(preset.servers), answers)
 

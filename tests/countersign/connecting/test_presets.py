@@ -34,7 +34,7 @@ def settings(name, *parts, **answers):
     ],
 )
 def test_a_provider_gets_the_address_and_the_password_for_each_of_its_parts(name, domains):
-    made = settings(name)
+    made = settings(name, user="")
     for part in map(PARTS.get, PRESETS[name].servers):
         assert urlsplit(part.address(made)).hostname.endswith(domains)
         assert (part.user(made), part.password(made)) == ("ann+x@example.org", "s3cret")
@@ -97,7 +97,8 @@ def test_every_preset_is_in_the_manual():
 
 
 def after(name, parts, present, **answers):
-    made = changes_from(PRESETS[name], parts, ANSWERS | GOOGLE | answers, validate(present))
+    user = {} if PRESETS[name].server_question else {"user": ""}
+    made = changes_from(PRESETS[name], parts, ANSWERS | GOOGLE | user | answers, validate(present))
     return validate(present | {key: text for key, text in made.items() if text})
 
 
