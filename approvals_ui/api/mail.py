@@ -49,4 +49,6 @@ def list_messages(query: MessageFilter) -> Response:
 def get_message(path: ById) -> Response:
     """Read a mail, without marking it as read"""
     accounts = service().accounts
-    return as_json(shapes.WholeMessage.whole(accounts.mailbox.read(path.id), accounts.owner.zone))
+    found = accounts.mailbox.read(path.id)
+    until = mail_search.snoozed(service(), [found.summary]).get(found.summary.id)
+    return as_json(shapes.WholeMessage.whole(found, accounts.owner.zone, until))

@@ -1,20 +1,21 @@
 """The mail, to look at. Changing it takes a request, and looking marks nothing."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import partial
 
-from flask import redirect, render_template, request, url_for
+from flask import Response, abort, current_app, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.errors import status_of
 from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
-from approvals_ui.sanitising import sanitised
+from approvals_ui.sanitising import letter
 from approvals_ui.site import service
-from assistant.accounts.connecting import AccountError
-from assistant.accounts.mail import Query, Summary, threads
+from assistant.accounts.connecting import AccountError, Unreadable
+from assistant.accounts.mail import Attachment, Message, Query, Summary, quoting, threads
 from assistant.accounts.mail.finding import Search
 from assistant.accounts.mail.headings import day_of
 from assistant.actions.fields import MAX_LINE, printable_line
@@ -24,6 +25,7 @@ from assistant.service.requests import submit
 
 MAILS_PER_PAGE = 25
 _FURTHER_BACK = timedelta(days=90)
+_LAST_PICTURES = "countersign.pictures"
 _GONE = "That mail is not in the mailbox any more. Try a search for it."
 # Nothing of the mail itself is in this, since all of it would pass for the person's own words.
 _ABOUT = "{text}\n\n(I have the mail with the id {message_id} open, and mean that one.)"
@@ -123,6 +125,7 @@ def show() -> ResponseReturnValue:
     first = found.waits_from
     return page(
         results=results,
+        snoozed=results.snoozed,
         # A wait already stands for its whole conversation.
         groups=[[mail] for mail in found.items] if first else _grouped(found.items),
         any_mail=any_mail,
@@ -139,19 +142,40 @@ def message(message_id: str) -> ResponseReturnValue:
         found, thread = mailbox.read(message_id), mailbox.thread(message_id)
         others = [mail.id for mail in thread if mail.id != message_id]
         snippets = mailbox.snippets(others) if others else {}
+        at = next((n for n, mail in enumerate(thread) if mail.id == message_id), len(thread))
+        passages = [] if found.html else _passages(found, thread[:at])
     except AccountError as error:
         return page(error=error), status_of(error)
     except NotFound:  # whose words are for a model
         return page(unclear=_GONE), 404
-    at = next((n for n, mail in enumerate(thread) if mail.id == message_id), len(thread))
+    # The browser is about to ask for each picture, which would fetch the whole mail again.
+    current_app.extensions[_LAST_PICTURES] = {message_id: found.pictures}
+    numbers = {each.content_id: number for number, each in enumerate(found.pictures)}
+
+    def address(picture: Attachment) -> str:
+        return url_for(".picture", message_id=message_id, number=numbers[picture.content_id])
+
     return render_template(
         "message.html",
         message=found,
-        html=sanitised(found.html),
+        html=letter(found, address),
+        passages=passages,
+        snoozed=mail_search.snoozed(service(), [found.summary, *thread]),
         earlier=thread[:at],
         later=thread[at + 1 :],
         snippets=snippets,
     )
+
+
+@blueprint.get("/mail/<message_id>/pictures/<int:number>")
+def picture(message_id: str, number: int) -> Response:
+    pictures = current_app.extensions.get(_LAST_PICTURES, {}).get(message_id)
+    if pictures is None:  # another mail was opened since, or another process showed this one
+        pictures = service().accounts.mailbox.read(message_id).pictures
+        current_app.extensions[_LAST_PICTURES] = {message_id: pictures}
+    if number >= len(pictures):
+        abort(404)
+    return Response(pictures[number].content, mimetype=pictures[number].content_type)
 
 
 @blueprint.post("/mail/<message_id>/ask")
@@ -161,6 +185,16 @@ def ask(message_id: str) -> ResponseReturnValue:
     task = _ABOUT.format(text=text, message_id=message_id)
     made = submit.submit(service(), text, OWNER, task=task)
     return redirect(url_for("conversations.thread", thread_id=made.thread_id, _anchor=made.id), 303)
+
+
+def _passages(message: Message, earlier: Sequence[Summary]) -> list[quoting.Passage]:
+    """The mail before is enough to know the quotes by, since it holds those that it passed on."""
+    texts = []
+    # Files could make it a large download, which folding a quote is not worth.
+    if earlier and not earlier[-1].has_files:
+        with suppress(NotFound, Unreadable):
+            texts.append(service().accounts.mailbox.read(earlier[-1].id).text)
+    return quoting.fold([*texts, message.text])[-1]
 
 
 def _grouped(newest_first: Sequence[Summary]) -> list[list[Summary]]:

@@ -1,11 +1,10 @@
 """The JSON for events and mail. These shapes are public."""
 
-from datetime import date, tzinfo
+from datetime import date, datetime, tzinfo
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from approvals_ui.schemas.contacts import ContactList as ContactList
 from approvals_ui.schemas.requests import Caution, Shape, Time
 from assistant.accounts import calendars, mail
 from assistant.accounts.mail.bodies import SNIPPET_LENGTH
@@ -68,9 +67,17 @@ class Message(BaseModel):
     waiting_since: Time | None = Field(
         None, description="With needs_reply or awaiting_reply, the first unanswered mail's date."
     )
+    snoozed_until: Time | None
 
     @classmethod
-    def of(cls, found: mail.Summary, zone: tzinfo, snippet: str, wait: Wait | None = None) -> Self:
+    def of(
+        cls,
+        found: mail.Summary,
+        zone: tzinfo,
+        snippet: str,
+        snoozed_until: datetime | None,
+        wait: Wait | None = None,
+    ) -> Self:
         return cls(
             id=found.id,
             sender=found.sender.address if found.sender else None,
@@ -87,6 +94,7 @@ class Message(BaseModel):
             has_attachment=found.has_files,
             snippet=snippet,
             waiting_since=wait.since.astimezone(zone) if wait else None,
+            snoozed_until=snoozed_until,
         )
 
 
@@ -102,14 +110,14 @@ class WholeMessage(Message):
     attachments: list[Attachment] = []
 
     @classmethod
-    def whole(cls, found: mail.Message, zone: tzinfo) -> Self:
+    def whole(cls, found: mail.Message, zone: tzinfo, snoozed_until: datetime | None) -> Self:
         files = [
             Attachment(id=it.id, name=it.name, content_type=it.content_type, size=len(it.content))
             for it in found.attachments
         ]
         update = {"text": found.text, "attachments": files}
         snippet = " ".join(found.text.split())[:SNIPPET_LENGTH]
-        return cls.of(found.summary, zone, snippet).model_copy(update=update)
+        return cls.of(found.summary, zone, snippet, snoozed_until).model_copy(update=update)
 
 
 class MessageList(BaseModel):
@@ -135,7 +143,13 @@ class MessageList(BaseModel):
         ]
         return cls(
             items=[
-                Message.of(each, zone, results.snippets.get(each.id, ""), found.waits.get(each.id))
+                Message.of(
+                    each,
+                    zone,
+                    results.snippets.get(each.id, ""),
+                    results.snoozed.get(each.id),
+                    found.waits.get(each.id),
+                )
                 for each in found.items
             ],
             next=str(end) if found.more else None,

@@ -18,7 +18,7 @@ def test_rows_carry_a_snippet_their_marks_and_the_total(desk):
     told = desk.result("search_email", bulk=False, flagged=False, has_attachment=False, limit=0)
     assert told.startswith("Mails found: 2. Newest first:\n<untrusted>")
     assert row_of(told, plain).endswith(f"has files, unread [{plain}] Can we meet?")
-    assert row_of(told, news).endswith(f"bulk, unread [{news}] Sale!")
+    assert row_of(told, news).endswith(f"unread, bulk [{news}] Sale!")
     assert desk.result("search_email", limit=1, page=2).startswith("Mails found: 2, here 2 to 2.")
     assert desk.result("search_email", page=2) == "There is no page 2. Found in all: 2."
 

@@ -1,13 +1,18 @@
 """The overview of the mail, on the page and through the API."""
 
+from contextlib import closing
+
 import pytest
 
 from approvals_ui.pages.mail import MAILS_PER_PAGE
-from tests.support.inbox import received
+from tests.support.imap_front import ImapFront
+from tests.support.inbox import deliver, dovecot, imap_settings, received  # noqa: F401
 from tests.support.mailboxes import MaildirAccount
 from tests.support.model_server import call
+from tests.support.rig import TOKEN
 from tests.support.scripts import TO_EMAIL
-from tests.support.visitor import parsed
+from tests.support.showcase import app_of
+from tests.support.visitor import Visitor, parsed
 
 
 @pytest.fixture
@@ -180,3 +185,33 @@ def test_in_the_api_true_means_only_and_false_means_not(api):
             "waiting_since": "2027-01-04T09:00:00+01:00",
         }.items()
     )
+
+
+def test_a_quote_of_the_mail_before_is_folded(owner, account):
+    asked = "Could you send me the figures for March?"
+    account.put(received(asked, Message_ID="<1@x>", Date="4 Jan 2027 9:00 +0100").as_bytes())
+    account.put(received(f"Here.\n\n> {asked}", Subject="Re", References="<1@x>").as_bytes())
+    page = parsed(owner.get(f"/mail/{account.id('Re')}"))
+    assert page.xpath("//article//details/p/text()") == [f"> {asked}"]
+    assert page.xpath("//*[@class='letter']/p/text()") == ["Here."]
+
+
+@pytest.mark.slow
+def test_a_mail_is_fetched_once_for_its_page_and_all_its_pictures(open_rig, dovecot):
+    pictures = [b"\x89PNG\r\n\x1a\n" + bytes([number]) * 300_000 for number in range(3)]
+    mail = received(html="".join(f'<p>Look<img src="cid:{n}@x">' for n in range(3)))
+    for number, content in enumerate(pictures):
+        mail.get_body(["related", "html"]).add_related(content, "image", "png", cid=f"<{number}@x>")
+    with closing(ImapFront(dovecot.port)) as front:
+        user, settings = imap_settings(dovecot)
+        settings["imap_url"] = settings["imap_url"].replace(f":{dovecot.port}", f":{front.port}")
+        rig = open_rig("imap", **settings)
+        with dovecot.client(user) as client:
+            message_id = deliver(rig, mail, client)
+        owner = Visitor(app_of(rig))
+        owner.post("/sign-in", token=TOKEN)
+        before = front.received
+        addresses = parsed(owner.get(f"/mail/{message_id}")).xpath("//article//img/@src")
+        assert [owner.get(each).data for each in addresses] == pictures
+        assert 1 < (front.received - before) / len(mail.as_bytes()) < 1.5
+        assert owner.get(f"/mail/{message_id}/pictures/3").status_code == 404

@@ -27,10 +27,10 @@ def is_forward(mail: Summary) -> bool:
 
 def is_own(mail: Summary, owner: Owner) -> bool:
     """Mail in Sent is the owner's even from an address that Countersign has not been told of."""
-    if mail.sender and owner.has_address(mail.sender.address):
+    if mail.sender and owner.address_behind(mail.sender.address):
         return True
     # Received mail also lands there, when it is redirected or filed with its answer.
-    received = any(owner.has_address(person.address) for person in mail.to + mail.cc)
+    received = any(owner.address_behind(person.address) for person in mail.to + mail.cc)
     return mail.folder.role == "sent" and not received and not mail.bulk
 
 
@@ -69,7 +69,9 @@ def _answered_by_subject(by_date: Sequence[Summary], owner: Owner) -> Iterator[t
         topic = re.sub(f"^(?:{_REPLY_PREFIX}|{_TAG})+", "", _folded(mail.subject))
         sender = _OWNER if is_own(mail, owner) else mail.sender.address.lower()
         addresses = (person.address.lower() for person in mail.to + mail.cc)
-        for recipient in {_OWNER if owner.has_address(it) else it for it in addresses} - {sender}:
+        for recipient in {_OWNER if owner.address_behind(it) else it for it in addresses} - {
+            sender
+        }:
             earlier = written[topic, recipient, sender]
             yield from ((it, number) for it in earlier if repeats_subject(mail, by_date[it]))
             del earlier[:-1]  # the last now leads to the others

@@ -97,4 +97,4 @@ class _Rule:
         return bool(mail.sender and self._is_owner(mail.sender))
 
     def _is_owner(self, person: Person) -> bool:
-        return self.owner.has_address(person.address)
+        return bool(self.owner.address_behind(person.address))

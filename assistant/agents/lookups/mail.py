@@ -1,6 +1,6 @@
 """Searching mail."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from typing import Annotated
 
@@ -15,7 +15,8 @@ from assistant.actions.fields import BlankAsDefault, printable_line
 from assistant.actions.lookups import lookup
 from assistant.actions.mail import originals
 from assistant.actions.mail.filters import Filters
-from assistant.dates import describe_day
+from assistant.dates import describe_day, describe_time
+from assistant.service.reading import mail_search
 from assistant.service.requests.turn import Turn
 
 PAGE = 20
@@ -52,8 +53,7 @@ def search_email(turn: Turn, search: _Search) -> str:
     if query.words and not found.total and (wider != query or found.waits_from):
         mails = mailbox.search(wider, 0, MAX_NEAR).items  # the rest may have been guessed
         lines += ["The latest that have the words, but not the rest:"] if mails else []
-    snippets = mailbox.snippets([mail.id for mail in mails]) if mails else {}
-    rows = [_row(turn, mail, found.waits.get(mail.id), snippets.get(mail.id, "")) for mail in mails]
+    rows = list(_rows(turn, mails, found.waits)) if mails else []
     rows += [f"- Could not be read: {printable_line(e, 200)}" for e in found.unreadable[:5]]
     if listed := "\n".join(rows):
         lines.append(untrusted.wrapped(listed, len(listed)))  # each row is bounded, so no id is cut
@@ -107,21 +107,21 @@ def _names(folders: Sequence[Folder]) -> str:
     return printable_line(", ".join(folder.name for folder in folders), 300)
 
 
-def _row(turn: Turn, mail: Summary, wait: Wait | None, snippet: str) -> str:
-    owner = turn.service.accounts.owner
-    recipients = printable_line(", ".join(map(str, mail.to or mail.cc)), 100)
-    parts = [
-        f"“{printable_line(originals.subject(mail), 150)}” from {originals.author(mail)}",
-        f"to {recipients}" if recipients and threads.is_own(mail, owner) else "",
-        f"in {printable_line(mail.folder.name, 60)}",
-        f"{'awaiting' if wait.own else 'needing'} a reply {wait.length(turn.anchor)}"
-        if wait
-        else "",
-        "bulk" if mail.bulk else "",
-        "has files" if mail.has_files else "",
-        "flagged" if mail.flagged else "",
-        "answered" if mail.answered else "",
-        "unread" if mail.unread else "",
-    ]
-    row = f"- {originals.sent_at(mail, owner.zone)}: {', '.join(filter(None, parts))} [{mail.id}]"
-    return f"{row} {printable_line(snippet, MAX_SNIPPET)}".rstrip()
+def _rows(turn: Turn, mails: Sequence[Summary], waits: Mapping[str, Wait]) -> Iterator[str]:
+    owner, snoozed = turn.service.accounts.owner, mail_search.snoozed(turn.service, mails)
+    snippets = turn.service.accounts.mailbox.snippets([mail.id for mail in mails])
+    for mail in mails:
+        parts = [f"“{printable_line(originals.subject(mail), 150)}” from {originals.author(mail)}"]
+        if threads.is_own(mail, owner) and (people := mail.to or mail.cc):
+            parts.append(f"to {printable_line(', '.join(map(str, people)), 100)}")
+        parts.append(f"in {printable_line(mail.folder.name, 60)}")
+        if until := snoozed.get(mail.id):
+            parts.append(f"snoozed until {describe_time(until)}")
+        if wait := waits.get(mail.id):
+            parts.append(
+                f"{'awaiting' if wait.own else 'needing'} a reply {wait.length(turn.anchor)}"
+            )
+        parts += ["has files"] * mail.has_files + originals.state(mail)
+        snippet = printable_line(snippets.get(mail.id, ""), MAX_SNIPPET)
+        sent = originals.sent_at(mail, owner.zone)
+        yield f"- {sent}: {', '.join(parts)} [{mail.id}] {snippet}".rstrip()

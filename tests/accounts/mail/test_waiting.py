@@ -36,6 +36,7 @@ CASES = {
     "a question needs a reply": ([ASKED], NEEDS),
     "also once it is read and filed": ([theirs("Archive", "S")], NEEDS),
     "also to an alias": ([theirs(to="HOME@example.net")], NEEDS),
+    "also to an address with a tag": ([theirs(to="me+shop@example.org")], NEEDS),
     "a copy needs none": ([theirs(to=BOB, cc=ME)], []),
     "a newsletter needs none": ([theirs(list_unsubscribe="<https://example.com/u>")], []),
     "a robot needs none": ([theirs(sender="no-reply@example.com")], []),
