@@ -14,7 +14,6 @@ from assistant.errors import Invalid
 from assistant.service.reading import agenda as calendar
 
 blueprint = private_blueprint("account")
-blueprint.add_url_rule("/mail/<message_id>", "message", build_only=True)  # SEAM: for preview.html
 
 
 @blueprint.get("/agenda")

@@ -1,10 +1,11 @@
 """The mail, to look at. Changing it takes a request, and looking marks nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import partial
+from typing import Any
 
 from flask import Response, abort, current_app, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -90,13 +91,13 @@ class Place:
         )
         return replace(own, query=query)
 
-    def url(self, endpoint: str = "mail.show", **changes: object) -> str:
+    def url(self, endpoint: str = "mail.show", **changes: Any) -> str:
         kept = {name: value for name, value in (vars(self) | changes).items() if value}
         return url_for(endpoint, **kept)
 
 
 @blueprint.context_processor
-def _for_templates() -> Mapping[str, object]:
+def _for_templates() -> dict[str, object]:
     return {
         "views": VIEWS,
         "place": Place.of_request(),

@@ -7,8 +7,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from approvals_ui.schemas.requests import Caution, Shape, Time
 from assistant.accounts import calendars, mail
-from assistant.accounts.mail.bodies import SNIPPET_LENGTH
-from assistant.accounts.mail.waiting import Wait
 from assistant.service.reading.mail_search import Results
 
 
@@ -63,21 +61,10 @@ class Message(BaseModel):
     answered: bool
     bulk: bool
     has_attachment: bool
-    snippet: str = Field(description="How the text begins.")
-    waiting_since: Time | None = Field(
-        None, description="With needs_reply or awaiting_reply, the first unanswered mail's date."
-    )
     snoozed_until: Time | None
 
     @classmethod
-    def of(
-        cls,
-        found: mail.Summary,
-        zone: tzinfo,
-        snippet: str,
-        snoozed_until: datetime | None,
-        wait: Wait | None = None,
-    ) -> Self:
+    def of(cls, found: mail.Summary, zone: tzinfo, snoozed_until: datetime | None) -> Self:
         return cls(
             id=found.id,
             sender=found.sender.address if found.sender else None,
@@ -92,8 +79,6 @@ class Message(BaseModel):
             answered=found.answered,
             bulk=found.bulk,
             has_attachment=found.has_files,
-            snippet=snippet,
-            waiting_since=wait.since.astimezone(zone) if wait else None,
             snoozed_until=snoozed_until,
         )
 
@@ -116,12 +101,27 @@ class WholeMessage(Message):
             for it in found.attachments
         ]
         update = {"text": found.text, "attachments": files}
-        snippet = " ".join(found.text.split())[:SNIPPET_LENGTH]
-        return cls.of(found.summary, zone, snippet, snoozed_until).model_copy(update=update)
+        return cls.of(found.summary, zone, snoozed_until).model_copy(update=update)
+
+
+class ListedMessage(Message):
+    snippet: str = Field("", description="How the text begins.")
+    waiting_since: Time | None = Field(
+        None, description="With needs_reply or awaiting_reply, the first unanswered mail's date."
+    )
+
+    @classmethod
+    def among(cls, results: Results, found: mail.Summary, zone: tzinfo) -> Self:
+        wait = results.found.waits.get(found.id)
+        update = {
+            "snippet": results.snippets.get(found.id, ""),
+            "waiting_since": wait.since.astimezone(zone) if wait else None,
+        }
+        return cls.of(found, zone, results.snoozed.get(found.id)).model_copy(update=update)
 
 
 class MessageList(BaseModel):
-    items: list[Message]
+    items: list[ListedMessage]
     next: str | None
     total: int = Field(description="Of all pages.")
     waits_from: date | None = Field(
@@ -142,16 +142,7 @@ class MessageList(BaseModel):
             for folder, count in results.elsewhere.items()
         ]
         return cls(
-            items=[
-                Message.of(
-                    each,
-                    zone,
-                    results.snippets.get(each.id, ""),
-                    results.snoozed.get(each.id),
-                    found.waits.get(each.id),
-                )
-                for each in found.items
-            ],
+            items=[ListedMessage.among(results, each, zone) for each in found.items],
             next=str(end) if found.more else None,
             total=found.total,
             waits_from=found.waits_from,

@@ -6,7 +6,7 @@ import pytest
 
 from approvals_ui.pages.mail import MAILS_PER_PAGE
 from tests.support.imap_front import ImapFront
-from tests.support.inbox import deliver, dovecot, imap_settings, received  # noqa: F401
+from tests.support.inbox import Desk, deliver, dovecot, imap_settings, received  # noqa: F401
 from tests.support.mailboxes import MaildirAccount
 from tests.support.model_server import call
 from tests.support.rig import TOKEN
@@ -215,3 +215,23 @@ def test_a_mail_is_fetched_once_for_its_page_and_all_its_pictures(open_rig, dove
         assert [owner.get(each).data for each in addresses] == pictures
         assert 1 < (front.received - before) / len(mail.as_bytes()) < 1.5
         assert owner.get(f"/mail/{message_id}/pictures/3").status_code == 404
+
+
+def test_snoozed_mail_says_until_when_while_it_is_in_that_folder(rig, model, owner, api):
+    desk = Desk(rig, model)
+    mail = desk.deliver()
+    desk.finish(desk.propose("mark_email", message_ids=[mail], snooze_until="Monday"))
+    assert "snoozed until Monday 11 January 2027, 09:00" in desk.result("search_email")
+    for path in ("/mail?view=all", f"/mail/{mail}"):
+        assert "Snoozed until 11 Jan 2027, 09:00" in owner.get(path).text
+    [listed] = api.get("/api/v1/messages").json["items"]
+    assert listed["snoozed_until"] == "2027-01-11T09:00:00+01:00"
+    rig.service.accounts.mailbox.move([mail], "archive")
+    assert api.get(f"/api/v1/messages/{mail}").json["snoozed_until"] is None
+
+
+def test_the_page_and_the_api_go_by_the_owners_days(owner, api, account):
+    account.put(received(Date="1 Jan 2027 23:30 +0000").as_bytes())  # the 2nd, in Berlin
+    assert parsed(owner.get("/mail?q=on:2027-01-02")).xpath("//time/text()") == ["2 Jan"]
+    assert api.get("/api/v1/messages?since=2027-01-02").json["total"] == 1
+    assert api.get("/api/v1/messages?before=2027-01-02").json["total"] == 0
