@@ -21,9 +21,11 @@ def routes(app, rig):
     request = rig.ask(MAIN_JOB)
     event, _ = by_tool(request)
     ids = {"threads": request.thread_id, "requests": request.id, "actions": event.id}
-    mail = received(attachments=[("a.txt", "text/plain", b"a")])
+    mail = received(html='<img src="cid:1@x">')
+    mail.get_body().add_related(b"\x89PNG\r\n\x1a\n", "image", "png", cid="<1@x>")
+    mail.add_attachment("a", filename="a.txt")
     ids |= dict.fromkeys(["messages", "mail"], deliver(rig, mail))
-    ids |= {"attachments": 0, "connect": "mail", "disconnect": "mailbox", "new": "mail"}
+    ids |= {"pictures": 0, "connect": "mail", "disconnect": "mailbox", "new": "mail"}
     ids["files"] = f"{ids['mail']}.1"
     ids["routines"] = routines.add(rig.service, "Brief me", cron="0 7 * * *").id
     ids["preferences"] = preferences.add(rig.service, "Sign as Sam", OWNER).seq
