@@ -1,7 +1,7 @@
 """The owner's name and signature, and an address that is not the one to sign in with."""
 
-from io import BytesIO
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
@@ -18,11 +18,6 @@ from tests.support.rig import at_fault
 
 SIGNATURE = 'Sam Roy\n\n"Roy & Co" # 1, ROY\\nick'
 BEFORE_THE_NAME = [""] * 6
-
-
-class Keyboard(BytesIO):
-    def isatty(self):
-        return True
 
 
 def identity():
@@ -91,13 +86,15 @@ def test_a_script_that_ends_on_a_bad_answer_saves_nothing(home):
     assert (result.exit_code, (home / "config.toml").exists()) == (1, False)
 
 
-def test_whoever_connects_sending_is_asked_and_a_script_changes_neither(connect, guarded):
+def test_whoever_connects_sending_is_asked_and_a_script_changes_neither(connect, guarded, monkeypatch):
     answers = guarded.answers()
     assert connect("mail", "sending", **answers, name="Sam", signature=SIGNATURE).saved
     assert connect("mail", "sending", **answers).saved
     assert identity() == ("Sam", SIGNATURE)
 
-    result = CliRunner().invoke(app, "setup mail --only sending", Keyboard(b"\n\n\n\nSam Roy\n\n"))
+    at_a_keyboard = SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True))
+    monkeypatch.setattr("countersign.cli.connecting.sys", at_a_keyboard)
+    result = CliRunner().invoke(app, "setup mail --only sending", "\n\n\n\nSam Roy\n\n")
     assert result.exit_code == 0, result.output
     assert identity() == ("Sam Roy", SIGNATURE)
 

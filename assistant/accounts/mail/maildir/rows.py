@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.contacts.names import fold
 from assistant.accounts.mail import mime
-from assistant.accounts.mail.bodies import SNIPPET_LENGTH, Mail, read_mail
+from assistant.accounts.mail.bodies import Mail, read_mail
 from assistant.accounts.mail.headings import Heading
 from assistant.accounts.mail.maildir import layout
 
@@ -117,7 +117,7 @@ def insert(db: sqlite3.Connection, shelf: bytes, name: bytes, mail: Mail) -> Non
     )
     names = (attachment.name for attachment in mail.attachments)
     text = " ".join(mail.text[: 2 * _MAX_INDEXED_CHARACTERS].split())  # a phrase may be wrapped
-    db.execute("INSERT INTO snippets VALUES (?, ?)", (key, text[:SNIPPET_LENGTH]))
+    db.execute("INSERT INTO snippets VALUES (?, ?)", (key, mail.snippet))
     content = "\n".join([heading.subject, *names, text])[:_MAX_INDEXED_CHARACTERS]
     texts = (str(heading.sender or ""), "\n".join(map(str, heading.recipients)), content)
     db.execute(
