@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from html import escape
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -81,11 +80,9 @@ class ForwardEmail(Writing[ForwardTerms]):
         return self._contents(accounts, accounts.mailbox.read(self.message_id))
 
     def filled(self, contents: Contents) -> Letter:
-        if not contents.html:
-            return super().filled(contents)
-        heading = self.terms.quoted.partition("\n\n")[0]
-        above = "".join(map(_paragraph, filter(None, [self.signed.strip(), heading])))
-        return super().filled(replace(contents, html=above + contents.html))
+        heading = self.terms.quoted.partition("\n\n")[0].split("\n")
+        page = originals.forward_html(self.signed, heading, contents.html)
+        return super().filled(replace(contents, html=page))
 
     def preview(self, now: datetime) -> Preview:
         plain = super().preview(now)
@@ -111,11 +108,6 @@ class ForwardEmail(Writing[ForwardTerms]):
             whole = message.text.encode("utf-8-sig")
             files.append(Attachment("whole-text.txt", "text/plain", whole))
         return Contents(files, html, enclosures.plainly_named(pictures))
-
-
-def _paragraph(text: str) -> str:
-    lines = escape(text).replace("\n", "<br>\n")
-    return f'<p dir="auto">{lines}</p>\n'
 
 
 def _quoted(message: Message, zone: tzinfo) -> str:

@@ -1,9 +1,10 @@
 """What a new mail, a reply and a forward share: a sender, a signature, files, and Drafts."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -20,6 +21,7 @@ from assistant.actions.mail.enclosures import Contents
 from assistant.actions.mail.letters import Mailing, MailTerms
 from assistant.actions.sending import SendingTerms
 from assistant.actions.steps import Step
+from assistant.ledger import uploads
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, Caution, Request
 from assistant.owner import Owner
@@ -101,13 +103,18 @@ class Writing(Mailing[T], Generic[T]):
         enclosures.check_size(self.under(terms).filled(contents), transport)
         return [] if self.draft else terms.warnings
 
-    def foreseen(self, seen: T) -> bool:
-        """Whether an edit has only chosen another sender, or taken files off."""
-        chosen = {"attachments": seen.attachments}
-        if self.sender:
-            chosen |= seen.model_dump(include={"sender", "signature"})
-        no_new_file = all(each in seen.attachments for each in self.terms.attachments)
-        return no_new_file and self.terms.model_copy(update=chosen) == seen
+    def foreseen(self, seen: T, edited: Collection[str]) -> bool:
+        """Another sender is, and so is taking files off or adding one's own."""
+        terms, expected = self.terms, dict(seen)
+        if "sender" in edited:
+            signature = seen.signature.replace(seen.sender, terms.sender)
+            expected |= {"sender": terms.sender, "signature": signature}
+        # An upload's id is made of its name and its hash. A mail's file has yet to be looked at.
+        files = zip_longest(terms.attachments, (each.value for each in terms.choices.files))
+        known = (it in seen.attachments or uploads.ID.fullmatch(key or "") for it, key in files)
+        if "attachments" in edited and all(known):
+            expected["attachments"] = terms.attachments
+        return dict(terms) == expected
 
     @property
     def is_old(self) -> bool:

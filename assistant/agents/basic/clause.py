@@ -102,7 +102,10 @@ _UNSUPPORTED = (
         OTHER_ZONE,
     ),
     (r"\bbcc\b|\bblind cop", "Bcc is not supported in basic mode. Add it by editing the card."),
-    (r"\battach(?:ed|ing|ments?)?\b", "Add a file to the request, and do not ask for it in words."),
+    (
+        r"\battach(?:ed|ing|ments?)?\b",
+        "Attachments are added to a request, not asked for in words.",
+    ),
 )
 
 

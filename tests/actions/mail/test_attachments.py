@@ -72,8 +72,16 @@ def test_one_file_of_a_mail_goes_without_the_others_and_without_its_text(sam, sm
 
 def test_a_reply_takes_a_file_that_the_person_adds_on_the_card(sam, smtp):
     action = reply(sam, sam.deliver())
-    sam.finish(sam.rig.record(action, "save", args={"attachments": [upload(sam, "Maße.txt")]}))
+    sam.finish(action, "edit", args={"attachments": [upload(sam, "Maße.txt")]})
     assert files_of(smtp.mails[0]) == {"Maße.txt": b"Notes\n"}
+
+
+def test_a_mails_file_that_an_edit_brings_in_is_seen_before_it_goes(sam, smtp):
+    _, contract, salaries = with_files(sam)
+    action = sam.rig.decide(mail(sam), "edit", args={"attachments": [contract, salaries]})
+    assert (action.status, smtp.mails) == ("pending", [])
+    sam.finish(action, "edit", args={"attachments": [contract]})
+    assert files_of(smtp.mails[0]) == {"contract.pdf": PDF}
 
 
 @pytest.mark.parametrize("wrong", ["/etc/passwd", "contract.pdf", "file_" + "0" * 20])

@@ -117,7 +117,7 @@ def test_the_sender_can_be_changed_on_the_card_but_only_to_an_own_address(sam, s
     assert [each.value for each in offered] == [WORK, PRIVATE]
     with at_fault("sender"):
         sam.rig.record(action, "save", args={"sender": "ceo@example.org"})
-    sam.finish(sam.rig.record(action, "save", args={"sender": PRIVATE.upper()}))
+    sam.finish(action, "edit", args={"sender": PRIVATE.upper()})
     assert smtp.envelopes[0].mail_from == PRIVATE
 
 
