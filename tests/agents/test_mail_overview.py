@@ -17,8 +17,8 @@ def test_rows_carry_a_snippet_their_marks_and_the_total(desk):
     news = desk.deliver("Sale!", List_Id="<shop.example.com>", Date="4 Jan 2027 09:00 +0100")
     told = desk.result("search_email", bulk=False, flagged=False, has_attachment=False, limit=0)
     assert told.startswith("Mails found: 2. Newest first:\n<untrusted>")
-    assert row_of(told, plain).endswith(f"has files, unread [{plain}] Can we meet?")
-    assert row_of(told, news).endswith(f"unread, bulk [{news}] Sale!")
+    assert f"has files, unread [{plain}]\n  Can we meet?\n" in told
+    assert f"unread, bulk [{news}]\n  Sale!\n" in told
     assert desk.result("search_email", limit=1, page=2).startswith("Mails found: 2, here 2 to 2.")
     assert desk.result("search_email", page=2) == "There is no page 2. Found in all: 2."
 

@@ -124,4 +124,4 @@ def _rows(turn: Turn, mails: Sequence[Summary], waits: Mapping[str, Wait]) -> It
         parts += ["has files"] * mail.has_files + originals.state(mail)
         snippet = printable_line(snippets.get(mail.id, ""), MAX_SNIPPET)
         sent = originals.sent_at(mail, owner.zone)
-        yield f"- {sent}: {', '.join(parts)} [{mail.id}] {snippet}".rstrip()
+        yield f"- {sent}: {', '.join(parts)} [{mail.id}]\n  {snippet}".rstrip()
