@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from hashlib import sha256
+from pathlib import Path
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -110,7 +111,8 @@ class Servers:
         url = urlsplit(self.settings.imap_url)
         tls = url.scheme == "imaps"
         host, port = str(url.hostname), url.port or (993 if tls else 143)
-        return Imap(host, port, tls, login, set_in=set_in(self.settings, MAILBOX))
+        index = self._index("imap", login.user, f"{host}:{port}")
+        return Imap(host, port, tls, login, set_in=set_in(self.settings, MAILBOX), index=index)
 
     def caldav(self, owner: Owner) -> Calendar | None:
         settings = self.settings
@@ -119,9 +121,7 @@ class Servers:
         from assistant.accounts.calendars.caldav import CalDav
 
         url = with_user(settings.caldav_url)
-        # One account's cache must never pass for another's.
-        account = sha256(f"{CALENDAR.user(settings)} {url}".encode()).hexdigest()[:12]
-        index = settings.home / "index" / f"caldav-{account}.db"
+        index = self._index("caldav", CALENDAR.user(settings), url)
         login, schedules = self._login(CALENDAR), not settings.own_invitations
         return CalDav(
             url,
@@ -140,6 +140,11 @@ class Servers:
 
         url = with_user(self.settings.carddav_url)
         return CardDav(url, self._login(CONTACTS), set_in(self.settings, CONTACTS))
+
+    def _index(self, kind: str, user: str, server: str) -> Path:
+        """One account's index must never pass for another's."""
+        account = sha256(f"{user} {server}".encode()).hexdigest()[:12]
+        return self.settings.home / "index" / f"{kind}-{account}.db"
 
     def _login(self, part: Account) -> Login | None:
         user, password = part.user(self.settings), part.password(self.settings)

@@ -69,9 +69,9 @@ class MaildirAccount(Account):
 
 
 class ImapAccount(Account):
-    def __init__(self, server):
+    def __init__(self, server, front=None, **options):
         self.login = Login(*server.new_user())
-        self.mailbox = Imap("127.0.0.1", server.port, False, self.login)
+        self.mailbox = Imap("127.0.0.1", (front or server).port, False, self.login, **options)
         self.other = server.client(self.login.user)
 
     def put(self, content, folder="INBOX", flags=""):

@@ -11,7 +11,7 @@ from assistant.accounts.contacts import Person
 from assistant.errors import Refusal
 
 if TYPE_CHECKING:
-    from assistant.accounts.mail.watching import Incoming
+    from assistant.accounts.mail.watching import Incoming, Watch
 
 # Wherever a folder is named, one of these stands for whatever the server calls that folder.
 FolderRole = Literal["inbox", "sent", "archive", "trash", "drafts", "junk"]
@@ -79,8 +79,9 @@ class Attachment:
 class Unsubscribing:
     """The ways off a list that a mail names (RFC 2369). A stranger wrote them."""
 
-    links: tuple[str, ...] = ()  # https: and mailto:
+    links: tuple[str, ...] = ()  # http:, https: and mailto:
     one_click: bool = False  # RFC 8058
+    signed: bool = False  # a DKIM signature claims to cover both headers; it is not verified
 
 
 @dataclass(frozen=True)
@@ -157,10 +158,16 @@ class Mailbox(Protocol):
         A message may be given again. Without a cursor of this account's, a watch begins.
         """
 
-    def locate(self, message_ids: Sequence[str]) -> dict[str, list[Summary]]:
+    def watch(self, roles: Sequence[FolderRole]) -> "Watch":
+        """A cheap way to learn when `news` of these folders is worth asking for."""
+
+    def locate(
+        self, message_ids: Sequence[str], *, quick: bool = False
+    ) -> dict[str, list[Summary]]:
         """Every copy of each message as it is now, with the one that stands for it first.
 
-        A message that has gone is left out.
+        A message that has gone is left out. If `quick`, a further copy of a message that has not
+        moved may be missed.
         """
 
     def make_folder(self, name: str, start: Start = lambda: None) -> None:

@@ -13,7 +13,7 @@ from assistant.accounts import connecting
 from assistant.accounts.connecting import AccountError, Login
 from assistant.accounts.mail import Folder, Query, imap
 from assistant.accounts.mail.folders import choose
-from assistant.accounts.mail.imap import Imap, folders
+from assistant.accounts.mail.imap import Imap, selected
 from tests.support.dovecot_server import DovecotServer, dovecot  # noqa: F401
 from tests.support.mailboxes import ImapAccount, letter
 from tests.support.rig import refused
@@ -219,7 +219,7 @@ def test_a_folder_that_cannot_be_opened_is_named_and_hides_nothing(dovecot, acco
 
 
 def test_a_large_folder_is_searched_in_slices(account, monkeypatch):
-    monkeypatch.setattr(folders, "_PER_SEARCH", 3)
+    monkeypatch.setattr(selected, "_PER_SEARCH", 3)
     for day in range(1, 8):
         account.put(letter(str(day), day=day))
     assert account.subjects(words="hello") == list("7654321")

@@ -1,16 +1,30 @@
-"""A mailbox on an IMAP server. Every answer is the server's: only ids are remembered."""
+"""A mailbox on an IMAP server.
+
+Headers and locations come from an index, which each call first checks against the status of the
+server's folders. Texts always come from the server.
+"""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
-from itertools import islice
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from shutil import rmtree
+from tempfile import mkdtemp
+from typing import TypeVar
 
 from imapclient import DRAFT, SEEN
 
-from assistant.accounts.connecting import TIMEOUT_SECONDS, Login, SetIn, Start, Unreadable
+from assistant.accounts.connecting import (
+    TIMEOUT_SECONDS,
+    Login,
+    SetIn,
+    Start,
+    Unreachable,
+    Unreadable,
+)
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import (
     Flag,
@@ -23,24 +37,33 @@ from assistant.accounts.mail import (
     Summary,
     copies,
 )
-from assistant.accounts.mail.bodies import read_mail, snippet
+from assistant.accounts.mail.bodies import read_mail
 from assistant.accounts.mail.compose import with_delivery
-from assistant.accounts.mail.folders import choose, corresponded, searched
-from assistant.accounts.mail.headings import Heading, make_id, no_message, read_heading
-from assistant.accounts.mail.imap import criteria
+from assistant.accounts.mail.decoding import clean
+from assistant.accounts.mail.folders import INBOX, choose, corresponded
+from assistant.accounts.mail.headings import Heading, read_heading
+from assistant.accounts.mail.imap import backlog, changes, criteria, messages
 from assistant.accounts.mail.imap.connections import Connections
-from assistant.accounts.mail.imap.folders import FLAGS, Selected
-from assistant.accounts.mail.imap.session import KnownIds, Session
+from assistant.accounts.mail.imap.idle import Idle
+from assistant.accounts.mail.imap.index import Index, Outdated, index_file
+from assistant.accounts.mail.imap.indexer import Indexer
+from assistant.accounts.mail.imap.news import news
+from assistant.accounts.mail.imap.search import search
+from assistant.accounts.mail.imap.session import Memory, Session, despite_refusal
+from assistant.accounts.mail.imap.wire import Wire
+from assistant.accounts.mail.new_folders import new_folder
 from assistant.accounts.mail.searching import search_words
-from assistant.accounts.mail.watching import NAMED_AT_START, Cursor, Incoming
+from assistant.accounts.mail.watching import Watch
 from assistant.errors import NotFound
+
+T = TypeVar("T")
 
 # How long a server gets to file sent mail by itself. Gmail always does, and others may.
 _FILING_SECONDS, _GMAIL_FILING_SECONDS = 1, 10
 _POLL_SECONDS = 0.25
-_MAILS_NAMING = 2000  # in each folder. Of older ones, only those that name someone else are read.
-_MOST_SEEN = 10
 _LATEST_MAILS = 200
+_TRIES = 4
+_INDEXING_SECONDS = 5  # between which the thread gives its connection back
 
 
 @dataclass
@@ -51,230 +74,186 @@ class Imap:
     login: Login
     timeout: float = TIMEOUT_SECONDS
     set_in: SetIn = field(default=SetIn.settings("mailbox"), compare=False)
-    _connections: Connections = field(init=False, repr=False, compare=False)
-    _ids: KnownIds = field(default_factory=dict, init=False, repr=False, compare=False)
+    index: Path | None = None  # without a file, the index lasts as long as this object
+    patience: float = 5  # the seconds that a call spends indexing, before a thread takes over
 
     def __post_init__(self) -> None:
         self._connections = Connections(
             self.host, self.port, self.implicit_tls, self.login, self.timeout, self.set_in
         )
+        if not (path := self.index):
+            path = Path(mkdtemp(prefix="countersign-"), "imap.db")
+            weakref.finalize(self, rmtree, path.parent, ignore_errors=True)
+        self._file, self._memory = index_file(path), Memory()
+        self._indexer = Indexer(path, self._index_some)
 
     def folders(self) -> list[Folder]:
-        with self._session() as session:
-            return session.folders.all
+        return self._call(lambda session: session.folders.all)
 
     def search(self, query: Query, offset: int, limit: int) -> Found:
-        asked = criteria.of_query(query)
-        with self._session() as session:
-            among = session.folders.all if query.folder else session.folders.stores
-            found = [
-                copy
-                for selected in session.each(searched(among, query.folder))
-                for copy in selected.newest(asked, 10**9, _keeper(selected, query))  # SEAM
-            ]
-            return copies.page(found, offset, limit, session.unreadable)
-
-    def read(self, message_id: str) -> Message:
-        with self._session() as session:
-            copy = copies.distinct(session.copies(message_id))[0]
-            try:
-                if not (content := session.open(copy.folder).content(copy.place)):
-                    raise no_message(message_id)
-                return read_mail(content).message(copy.folder, copy.flags)
-            except Unreadable as error:
-                raise Unreadable(
-                    f"The message {message_id} cannot be read: {error}. "
-                    "Open it in your mail program."
-                ) from None
+        return self._indexing(lambda session: search(session, query, offset, limit))
 
     def snippets(self, message_ids: Sequence[str]) -> dict[str, str]:
-        return {each: snippet(self.source(each)) for each in self.locate(message_ids)}
+        return self._indexing(lambda session: messages.snippets(session, message_ids))
+
+    def read(self, message_id: str) -> Message:
+        try:
+            copy, content = self._indexing(lambda session: messages.content(session, message_id))
+            return read_mail(content).message(copy.folder, copy.flags)
+        except Unreadable as error:
+            raise Unreadable(
+                f"The message {message_id} cannot be read: {error}. Open it in your mail program."
+            ) from None
 
     def source(self, message_id: str) -> bytes:
-        with self._session() as session:
-            copy = copies.distinct(session.copies(message_id))[0]
-            return session.open(copy.folder).content(copy.place)
+        return self._indexing(lambda session: messages.content(session, message_id))[1]
 
     def thread(self, message_id: str) -> list[Summary]:
-        with self._session() as session:
-            return copies.conversation(session.copies(message_id), session.linked)
+        return self._indexing(lambda session: messages.thread(session, message_id))
 
     def news(self, role: FolderRole, cursor: str | None) -> News:
-        with self._session() as session:
-            return _news(session, f"{self.login.user} at {self.host}", role, cursor)
+        account = f"{self.login.user} at {self.host}"
+        return self._call(lambda session: news(session, account, role, cursor))
 
-    def locate(self, message_ids: Sequence[str]) -> dict[str, list[Summary]]:
-        found = {}
-        with self._session() as session:
-            for each in message_ids:
-                with suppress(NotFound):
-                    found[each] = copies.summaries(session.copies(each))
-        return found
+    def watch(self, roles: Sequence[FolderRole]) -> Watch:
+        def paths() -> list[str]:
+            known = self._memory.folders or self._call(lambda session: session.folders)
+            return [known.path(folder) for folder in known.all if folder.role in roles]
+
+        return Idle(self._connections, paths)
+
+    def locate(
+        self, message_ids: Sequence[str], *, quick: bool = False
+    ) -> dict[str, list[Summary]]:
+        found = (
+            self._call(lambda session: messages.unmoved(session, message_ids)) if quick else None
+        )
+        if found is None:
+            found = self._indexing(lambda session: messages.find(session, message_ids))
+        return {each: copies.summaries(own) for each, own in found.items()}
 
     def make_folder(self, name: str, start: Start = lambda: None) -> None:
-        with self._session() as session:
-            start()
-            if not session.client.folder_exists(name):  # SEAM: prefix, separator
-                session.client.create_folder(name)
+        def make(session: Session) -> None:
+            if (folder := new_folder(session.folders.all, name)) not in session.folders.all:
+                session.folders.path(folder)  # which refuses the server's separator
+                start()
+                session.folders.make(session.wire.client, folder)
+
+        self._call(make)
 
     def move(
         self, message_ids: Sequence[str], folder: str, source: str = "", start: Start = lambda: None
     ) -> None:
-        with self._session() as session:
-            target = choose(session.folders.all, folder)
-            for each in message_ids:
-                with suppress(NotFound):
-                    found = session.copies(each)
-                    if moving := copies.to_move(found, target, source):
-                        arrived = [it for it in found if it.folder == target and not it.mirrored]
-                        session.move(moving, session.folders.made(folder), arrived, start)
+        once = cache(start)
+        self._indexing(lambda session: changes.move(session, message_ids, folder, source, once))
 
     def mark(
         self, message_ids: Sequence[str], flags: Mapping[Flag, bool], start: Start = lambda: None
     ) -> None:
-        with self._session() as session:
-            for each in message_ids:
-                with suppress(NotFound):
-                    for copy in session.copies(each):
-                        session.client.select_folder(session.folders.path(copy.folder))
-                        start()
-                        for flag, on in flags.items():
-                            store = session.client.add_flags if on else session.client.remove_flags
-                            store([copy.place], [FLAGS[flag]], silent=True)
+        once = cache(start)
+        self._indexing(lambda session: changes.mark(session, message_ids, flags, once))
 
     def save_draft(
         self, key: str, content: bytes, now: datetime, start: Start = lambda: None
     ) -> None:
-        with self._session() as session:
-            drafts = session.folders.made("drafts")
-            if not _holds(session, drafts, read_heading(content)):
-                start()
-                session.client.append(session.folders.path(drafts), content, [SEEN, DRAFT], now)
+        self._call(lambda session: _keep(session, "drafts", content, now, start, 0))
 
     def file_sent(
         self, key: str, content: bytes, delivery: str, now: datetime, start: Start = lambda: None
     ) -> None:
-        heading = read_heading(content)
-        with self._session() as session:
-            sent = session.folders.made("sent")
-            gmail = session.client.has_capability("X-GM-EXT-1")
-            patience = _GMAIL_FILING_SECONDS if gmail else _FILING_SECONDS
-            deadline = time.monotonic() + (0 if delivery == "local" else patience)
-            while not _holds(session, sent, heading):
-                if time.monotonic() >= deadline:
-                    copy = with_delivery(content, delivery)
-                    start()
-                    session.client.append(session.folders.path(sent), copy, [SEEN], now)
-                    return
-                time.sleep(_POLL_SECONDS)
+        def keep(session: Session) -> None:
+            wait = _GMAIL_FILING_SECONDS if session.wire.gmail else _FILING_SECONDS
+            copy = with_delivery(content, delivery)
+            _keep(session, "sent", copy, now, start, 0 if delivery == "local" else wait)
+
+        self._call(keep)
 
     def correspondents(self, words: str) -> list[Person]:
-        if not (asked := criteria.naming(words)):
+        if not search_words(words):
             return []
-        found: list[copies.Copy[int]] = []
-        with self._session() as session:
-            for selected in session.each(corresponded(session.folders.stores)):
-                uids = sorted(selected.search(asked))
-                if "@" in words:  # one person at most, so the latest mail with them will do
-                    mails = selected.copies(uids)
-                    found += islice(
-                        (m for m in mails if copies.matching(m.heading.people, words)), 1
-                    )
-                    continue
-                older, uids = set(uids[:-_MAILS_NAMING]), uids[-_MAILS_NAMING:]
-                if selected.folder.role in ("inbox", "sent"):
-                    # To a server, "Muller" is not "Müller". Recent mail makes up for most of that.
-                    uids += sorted(selected.search([]))[-_LATEST_MAILS:]
-                found += (latest := list(selected.copies(set(uids))))
-                if older:
-                    found += selected.copies(older & _naming_others(selected, words, latest))
-        people = (
-            person for copy in copies.distinct(found) for person in copy.heading.correspondents
-        )
-        return copies.matching(people, words)
+
+        def people(session: Session) -> list[Person]:
+            session.refresh(folders := corresponded(session.folders.stores))
+            session.catch_up()
+            backlog.read_naming(session, words, folders)
+            return session.index.people(folders, clean(words).strip() if "@" in words else "")
+
+        return copies.matching(self._indexing(people), words)
 
     def check(self) -> str:
-        with self._session() as session:
-            count = session.client.select_folder("INBOX", readonly=True)[b"EXISTS"]
+        def count(session: Session) -> str:
+            folders, inbox = session.folders.all, session.open(INBOX)
             return (
                 f"Signed in to {self.host}:{self.port} as {self.login.user}. "
-                f"Folders: {len(session.folders.all)}. Messages in the inbox: {count}."
+                f"Folders: {len(folders)}. Messages in the inbox: {inbox.size}."
             )
 
+        return self._call(count)
+
     def close(self) -> None:
-        """End the idle connections. A later call opens another."""
+        """End the idle connections and the indexing. A later call opens another connection."""
+        self._indexer.stop()
         self._connections.close()
 
-    @contextmanager
-    def _session(self) -> Iterator[Session]:
-        with self._connections.borrow() as client:
-            yield Session(client, self._ids)
+    def _indexing(self, job: Callable[[Session], T]) -> T:
+        """For a call that uses the index, and may find it behind."""
+
+        def run(session: Session) -> T:
+            result = job(session)
+            if session.behind:
+                self._indexer.start()
+            return result
+
+        return self._call(run, 0 if self._indexer.busy else self.patience)
+
+    def _index_some(self) -> bool:
+        def run(session: Session) -> bool:
+            session.catch_up()
+            return session.behind
+
+        return self._call(run, _INDEXING_SECONDS)
+
+    def _call(self, job: Callable[[Session], T], patience: float = 0) -> T:
+        for _ in range(_TRIES):
+            with self._connections.borrow() as client:
+                session = Session(Wire(client), Index(self._file), self._memory, patience)
+                try:
+                    result = job(session)
+                except Outdated:
+                    session.end()
+                    continue
+                except NotFound:  # after any other error the connection is dropped
+                    session.end()
+                    raise
+                session.end()
+                return result
+        raise Unreachable(f"The folders at {self.host} keep changing. Try again shortly.")
 
 
-def _keeper(selected: Selected, query: Query) -> Callable[[copies.Copy[int]], bool]:
-    """What the server cannot judge: the owner's days, and a phrase that runs over a line break."""
-    phrases = [each.casefold() for each in search_words(query.words) if " " in each]
-    certain = selected.search(criteria.unbroken(query.words)) if phrases else set()
-
-    def keep(copy: copies.Copy[int]) -> bool:
-        if not criteria.within_dates(query, copy.heading.date):
-            return False
-        wanted = ((query.bulk, copy.heading.bulk), (query.has_files, copy.has_files))
-        if any(asked not in (None, value) for asked, value in wanted):
-            return False
-        if not phrases or copy.place in certain:
-            return True
-        try:
-            text = " ".join(read_mail(selected.content(copy.place)).text.split())
-        except Unreadable:
-            return True  # opening it says why
-        shown = "\n".join([copy.heading.subject, *map(str, copy.heading.people), text]).casefold()
-        return all(phrase in shown for phrase in phrases)
-
-    return keep
-
-
-def _naming_others(selected: Selected, words: str, seen: list[copies.Copy[int]]) -> set[int]:
-    """Fetching every mail that names the owner, or their closest colleague, would take minutes."""
-    people = Counter(person for copy in seen for person in copy.heading.people)
-    known = [person.address for person, _ in people.most_common() if person.matches(words)]
-    return set().union(*map(selected.search, criteria.naming_others(words, known[:_MOST_SEEN])))
+def _keep(
+    session: Session, role: FolderRole, content: bytes, now: datetime, start: Start, wait: float
+) -> None:
+    """Unless the folder has the mail, or gets it within `wait` seconds."""
+    folder, heading = choose(session.folders.all, role), read_heading(content)
+    deadline = time.monotonic() + wait
+    while folder in session.folders.all:
+        if _holds(session, folder, heading):
+            return
+        if time.monotonic() >= deadline:
+            break
+        time.sleep(_POLL_SECONDS)
+    start()
+    session.folders.make(session.wire.client, folder)
+    flags = [SEEN, DRAFT] if role == "drafts" else [SEEN]
+    session.wire.client.append(session.folders.path(folder), content, flags, now)
 
 
 def _holds(session: Session, folder: Folder, heading: Heading) -> bool:
-    if own := heading.message_id:
-        found = session.open(folder).find(criteria.having(["Message-ID"], [own]))
-        return any(copy.heading.message_id == own for copy in found)
-    return any(copy.heading.id == heading.id for copy in session.open(folder).find([]))
-
-
-def _news(session: Session, account: str, role: FolderRole, since: str | None) -> News:
-    """What has come into a folder. Its cursor holds the UIDVALIDITY and the next UID."""
-    last = Cursor.read(since, account)
-    cursor = last or Cursor.start(account)
-    folder = choose(session.folders.all, role)
-    if folder not in session.folders.all:
-        return News(str(cursor), (), first=not last)
-    selected = session.open(folder)
-    position = cursor.position if cursor.version == selected.validity else 1
-    uids: set[int] = set()
-    if position != selected.next_uid:
-        day = datetime.fromtimestamp(cursor.floor, UTC).date() - criteria.MARGIN
-        # A range that ends in a star always holds the last message.
-        found = selected.search(["UID", f"{position}:*", "SINCE", day])
-        times = selected.arrival_times(uid for uid in found if uid >= position)
-        uids = {uid for uid, seconds in times.items() if seconds >= cursor.floor}
-        position = max(position, selected.next_uid, max(found, default=0) + 1)
-    if not last:
-        uids.update(sorted(selected.search([]))[-NAMED_AT_START:])
-    cursor = replace(cursor, version=selected.validity, position=position)
-    return News(str(cursor), tuple(_incoming(selected, uids)), first=not last)
-
-
-def _incoming(selected: Selected, uids: set[int]) -> Iterator[Incoming]:
-    for copy in sorted(selected.copies(uids), key=lambda copy: copy.place):
-        if not copy.draft:
-            yield Incoming(copy.heading.id, copy.heading)
-    for uid, cause in selected.unreadable.items():
-        if start := selected.beginning(uid):  # or it has just gone
-            yield Incoming(make_id(None, [start]), None, cause)
+    selected, own, uids = session.open(folder, anew=True), heading.message_id, None
+    for asked in criteria.having(["Message-ID"], filter(None, [own])):
+        with despite_refusal():
+            uids = selected.search(["UNDELETED", *asked])
+    if uids is None:
+        uids = selected.search(["UNDELETED"])
+    there = (entry.heading for _, entry, _ in selected.entries(sorted(uids)[-_LATEST_MAILS:]))
+    return any(it.message_id == own if own else it.id == heading.id for it in there if it)

@@ -1,31 +1,47 @@
-"""Questions in the language of IMAP's SEARCH. They are flat lists, whose parts must all hold."""
+"""Questions in the language of IMAP's SEARCH. They are flat lists, whose parts must all hold.
+
+Keys are strings and texts are bytes. Servers ignore or misread some keys, so an answer about
+headers only ever says which mail is worth fetching.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
-from imapclient.imapclient import _literal
+from imapclient.datetime_util import format_criteria_date
 
 from assistant.accounts.mail import Query
 from assistant.accounts.mail.headings import FIRST_DAY, LAST_DAY
 from assistant.accounts.mail.searching import search_words
 
-Criteria = list[object]
+Criteria = list[str | bytes | date]
 
 # Servers differ on the zone in which they take a message's day.
 MARGIN = timedelta(days=2)
-UNDATED: Criteria = ["OR", "NOT", "SENTSINCE", FIRST_DAY, "NOT", "HEADER", "Date", ""]
+UNDATED: Criteria = ["OR", "NOT", "SENTSINCE", FIRST_DAY, "NOT", "HEADER", "Date", b""]
 _RECIPIENTS = ("TO", "CC", "BCC")
 _PEOPLE = ("FROM", *_RECIPIENTS)
 _EVERYWHERE = ("SUBJECT", *_PEOPLE, "BODY")
 _TELLING_WORDS = 4
-_MAX_BREAKS = 24  # servers limit the depth of ORs, and no line holds more words than this
+_MAX_CHOICES = 15  # servers limit the length of a command and the depth of its ORs
+_SIGNS = re.compile(r"[\s(){}%*\]]")
+
+
+def spelled_out(criteria: Criteria) -> tuple[str | Criteria, str | None]:
+    """The arguments of IMAPClient's `search`.
+
+    In a list it leaves brackets and wildcards unquoted, and only in a list does it take more than
+    ASCII. So the criteria below never have both.
+    """
+    if not all(part.isascii() for part in criteria if isinstance(part, bytes)):
+        return criteria, "UTF-8"
+    return " ".join(map(_spelled, criteria)), None
 
 
 def of_query(query: Query) -> Criteria:
-    """Wider than the query by a margin of days, which `within_dates` takes off again."""
+    """Wider than the query."""
     criteria = [
-        *(part for phrase in search_words(query.words) for part in _anywhere(phrase)),
+        *_each_in(_EVERYWHERE, query.words),
         *_each_in(("SUBJECT",), query.subject),
         *_each_in(("FROM",), query.sender),
         *_each_in(_RECIPIENTS, query.recipient),
@@ -41,16 +57,16 @@ def of_query(query: Query) -> Criteria:
     return criteria
 
 
-def within_dates(query: Query, sent: datetime | None) -> bool:
-    if sent is None:
-        return not (query.since or query.before)
-    return (
-        (query.since or date.min) <= sent.astimezone(query.zone).date() < (query.before or date.max)
-    )
-
-
-def around(day: date) -> Criteria:
-    return ["SENTSINCE", day - timedelta(days=1), "SENTBEFORE", day + MARGIN]
+def around(days: Iterable[date]) -> Iterator[Criteria]:
+    spans: list[list[date]] = []
+    for day in sorted(days):
+        first, following = day - timedelta(days=1), day + MARGIN
+        if spans and first <= spans[-1][1]:
+            spans[-1][1] = following
+        else:
+            spans.append([first, following])
+    # "Both" is "not either not", which needs no brackets.
+    return _some([["NOT", "OR", "SENTBEFORE", first, "SENTSINCE", end] for first, end in spans])
 
 
 def naming(words: str) -> Criteria:
@@ -59,35 +75,42 @@ def naming(words: str) -> Criteria:
 
 def naming_others(words: str, known: Sequence[str]) -> Iterator[Criteria]:
     """For each header of people, that it holds the words and none of the known addresses."""
+    # Without the brackets, ann@x.org would also hide joann@x.org.
+    addresses = [f"<{each}>".encode() for each in known if not _SIGNS.search(each)]
     for key in _PEOPLE:
-        # Without the brackets, ann@x.org would also hide joann@x.org.
-        others = (part for address in known for part in ("NOT", key, _text(f"<{address}>")))
+        others = (part for address in addresses for part in ("NOT", key, address))
         yield [*_each_in((key,), words), *others]
 
 
-def having(headers: Sequence[str], message_ids: Iterable[str]) -> Criteria:
-    return _any([["HEADER", name, _text(each)] for each in message_ids for name in headers])
+def having(headers: Sequence[str], message_ids: Iterable[str]) -> Iterator[Criteria]:
+    pieces = [_longest_piece(each.strip("<>")) for each in message_ids]
+    return _some([_any([["HEADER", name, each] for name in headers]) for each in pieces])
 
 
-def unbroken(words: str) -> Criteria:
-    """That each phrase stands on one line, where the server sees it whole."""
-    return _each_in(_EVERYWHERE, words)
+def in_text(spellings: Sequence[str]) -> Iterator[Criteria]:
+    """Between them, exactly the mail whose text has one of the spellings."""
+    for plain in (True, False):
+        yield from _some([["BODY", it.encode()] for it in spellings if it.isascii() == plain])
 
 
-def _anywhere(phrase: str) -> Criteria:
-    """To a server a line break is no space, so it also gives mail that may wrap the phrase."""
-    whole: list[Criteria] = [[key, _text(phrase)] for key in _EVERYWHERE]
-    if len(words := phrase.split()) == 1:
-        return _any(whole)
-    wrapped: list[Criteria] = [["BODY", _text(f"\n{word}")] for word in words[1:]]
+def maybe_wrapped(phrase: str, *, literals: bool) -> Criteria:
+    """To a server a line break is no space. Only a literal can hold one, and narrow the answer."""
+    words = phrase.split()
     longest = sorted(words, key=len)[-_TELLING_WORDS:]
-    present = (part for word in longest for part in _any([[k, _text(word)] for k in _EVERYWHERE]))
-    return [*_any([*whole, *wrapped[:_MAX_BREAKS]]), *present]
+    criteria = [part for word in longest for part in _any([["BODY", _longest_piece(word)]])]
+    if literals and phrase.isascii() and len(words) <= _MAX_CHOICES:
+        criteria += _any([["BODY", f"\n{word}".encode()] for word in words[1:]])
+    return criteria
 
 
 def _each_in(keys: Sequence[str], words: str) -> Criteria:
-    wanted = search_words(words)
-    return [part for word in wanted for part in _any([[key, _text(word)] for key in keys])]
+    wanted = map(_longest_piece, search_words(words))
+    return [part for word in wanted for part in _any([[key, word] for key in keys])]
+
+
+def _some(choices: Sequence[Criteria]) -> Iterator[Criteria]:
+    for start in range(0, len(choices), _MAX_CHOICES):
+        yield _any(choices[start : start + _MAX_CHOICES])
 
 
 def _any(choices: Sequence[Criteria]) -> Criteria:
@@ -95,7 +118,16 @@ def _any(choices: Sequence[Criteria]) -> Criteria:
     return [*["OR"] * (len(choices) - 1), *(part for choice in choices for part in choice)]
 
 
-def _text(word: str) -> bytes:
-    """IMAPClient leaves brackets and wildcards bare, unless told to send a literal."""
-    content = word.encode()
-    return content if re.fullmatch(rb"[\w.@<>=+-]+", content) else _literal(content)
+def _longest_piece(text: str) -> bytes:
+    return max(_SIGNS.split(text), key=len).encode()
+
+
+def _spelled(part: str | bytes | date) -> str:
+    if isinstance(part, date):
+        return str(format_criteria_date(part).decode())
+    if isinstance(part, str):
+        return part
+    text = part.decode()
+    if "\n" in text:
+        return f"{{{len(text)}+}}\r\n{text}"
+    return '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", text))

@@ -1,123 +1,302 @@
-"""Finding and moving messages across the folders of one connection."""
+"""One call on one connection: its folders, and bringing the index up to date with them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
 
-from imapclient import DELETED, IMAPClient
-from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
+from imapclient.exceptions import IMAPClientError
 
-from assistant.accounts.connecting import AccountError, Start
-from assistant.accounts.mail import Folder
+from assistant.accounts.mail import Flag, Folder
 from assistant.accounts.mail.copies import Copy
-from assistant.accounts.mail.headings import day_of, no_message
-from assistant.accounts.mail.imap import criteria
-from assistant.accounts.mail.imap.folders import FolderList, Selected
+from assistant.accounts.mail.imap.folders import FolderList, personal_prefix
+from assistant.accounts.mail.imap.index import Index, Outdated, Row, State, new_state
+from assistant.accounts.mail.imap.selected import DELETED, Entry, Selected
+from assistant.accounts.mail.imap.wire import Answer, Wire, batches, is_final
 
-_LINKS_PER_SEARCH = 15  # servers limit the length of a command and the depth of its ORs
-_LINKING_HEADERS = ("Message-ID", "References", "In-Reply-To")
-_BUSY = ("[UNAVAILABLE]", "[INUSE]")
-_MAX_KNOWN_IDS = 50_000
+_NEW_MAIL = 50  # up to this many headers are read with the listing, however long a call has taken
+_PER_WRITE = 500
+_TRIES = 20
+_SEARCH_KEYS = {Flag.SEEN: "UNSEEN", Flag.FLAGGED: "FLAGGED", DELETED: "DELETED"}
 
-# By folder, UIDVALIDITY and UID, which together name one message for ever. Without them, reading
-# each of a day's mails would fetch the headers of all the others.
-KnownIds = dict[tuple[str, str, int], str]
+
+@dataclass
+class Memory:
+    """What the calls of one process pass on to each other."""
+
+    folders: FolderList | None = None
+    # By the path, the UIDVALIDITY and the UID that it has now, so its headers need no second fetch.
+    moved: dict[tuple[str, str, int], Entry] = field(default_factory=dict)
 
 
 class Session:
-    def __init__(self, client: IMAPClient, known: KnownIds) -> None:
-        self.client, self._known = client, known
-        self.folders = FolderList(client)
-        self.unreadable: list[str] = []
+    def __init__(self, wire: Wire, index: Index, memory: Memory, patience: float) -> None:
+        """For `patience` seconds, it also indexes what the call itself does not need."""
+        self.wire, self.index, self.memory = wire, index, memory
+        self._deadline = time.monotonic() + patience
+        self.behind = False  # whether it ran out of time for that
+        self.closed: dict[Folder, str] = {}  # those that cannot be opened, each with a sentence
+        self._selected: Selected | None = None
+        self._statuses: dict[str, Answer] = {}
+        self._fresh: set[Folder] = set()
+        self._doubted: dict[Folder, set[int]] = {}  # whose flags may be old, but for these UIDs
 
-    def open(self, folder: Folder) -> Selected:
-        return Selected(self.client, self.folders, folder)
+    @cached_property
+    def folders(self) -> FolderList:
+        known = self.memory.folders
+        prefix = known.prefix if known else personal_prefix(self.wire.client)
+        listing, self._statuses = self.wire.listing_with_status()
+        self.memory.folders = folders = FolderList(listing, prefix)
+        return folders
 
-    def each(self, folders: Iterable[Folder]) -> Iterator[Selected]:
-        """A folder that cannot be opened is named, and hides no other."""
+    def recall(self) -> bool:
+        """Go by the folders that an earlier call has listed, if there was one."""
+        if self.memory.folders:
+            self.folders, self._stored = self.memory.folders, self.index.stored()
+        return bool(self.memory.folders)
+
+    def open(self, folder: Folder, *, writable: bool = False, anew: bool = False) -> Selected:
+        now = self._selected
+        if anew or not now or (now.folder, now.writable) != (folder, writable):
+            path, self._selected = self.folders.path(folder), None
+            self._selected = now = Selected(self.wire, folder, path, writable=writable)
+        if folder in self.index.states and now.validity != self.index.states[folder].validity:
+            self.distrust(folder)
+        return now
+
+    def distrust(self, folder: Folder) -> None:
+        self.index.forget(folder)
+        raise Outdated
+
+    def end(self) -> None:
+        """A server may give an old status for the folder that is open. CLOSE would erase mail."""
+        if self._selected and self.wire.offers("UNSELECT"):
+            with suppress(OSError, IMAPClientError):  # the work is done, and stays done
+                self.wire.client.unselect_folder()
+
+    def adopt(self) -> None:
+        """Take the index as it is, to learn where a message was last seen."""
+        self.index.states |= {
+            folder: self._stored[path]
+            for folder in self.folders.stores
+            if folder not in self.index.states.keys() | self.closed
+            and (path := self.folders.path(folder)) in self._stored
+        }
+
+    def refresh(self, folders: Iterable[Folder]) -> None:
+        """Afterwards the index lists every message that they held when this call began."""
         for folder in folders:
+            if folder not in self._fresh:
+                self._fresh.add(folder)
+                with self._tolerating(folder):
+                    self._follow(folder)
+
+    def catch_up(self) -> None:
+        """Go on with the folders that are known to have changed, and then with the backlog."""
+        for folder in self.folders.stores:
+            path = self.folders.path(folder)
+            status, state = self._statuses.get(path), self._stored.get(path)
+            if folder not in self._fresh and (status or not state):
+                if status and _unchanged(state, status):
+                    self.refresh([folder])
+                elif self._in_time():
+                    with despite_refusal():
+                        self.refresh([folder])
+        if not self.behind:
+            for folder, uids in self.index.backlog(self.index.states).items():
+                with despite_refusal():
+                    self._read_in_time(folder, uids)
+
+    def read(self, folder: Folder, uids: Iterable[int]) -> None:
+        """Take these off the backlog."""
+        for some in batches(uids, _PER_WRITE):
+            selected, path = self.open(folder), self.folders.path(folder)
+            known = {
+                uid: self.memory.moved.pop((path, selected.validity, uid), None) for uid in some
+            }
+            flags = selected.flags(uid for uid in some if known[uid])
+            entries = [(uid, entry, flags[uid]) for uid in flags if (entry := known[uid])]
             try:
-                selected = self.open(folder)
-            except IMAPClientAbortError:
-                raise
-            except IMAPClientError as error:
-                # Going on without these could pass off a thread as having nothing new.
-                if folder.role in ("inbox", "sent") or any(code in str(error) for code in _BUSY):
-                    raise
-                self.unreadable.append(f"The folder {folder.name} cannot be opened ({error}).")
+                entries.extend(selected.entries(uid for uid in some if not known[uid]))
+            finally:  # what came before a refusal is kept
+                self.index.add(folder, entries)
+
+    def current(self, find: Callable[[], list[Row]]) -> list[Row]:
+        """What `find` gives once the flags of its rows are the server's."""
+        rows = find()
+        # Mail that was marked for deletion may be back.
+        due = self.index.deleted(self._doubted) if self._doubted else {}
+        while True:
+            for row in rows:
+                if row.folder in self._doubted:
+                    due.setdefault(row.folder, set()).add(row.uid)
+            if not [each for each in list(due) if self._confirm(each, due.pop(each))]:
+                return rows
+            rows = find()
+
+    def confirm_flags(self, folders: Iterable[Folder], letters: Sequence[str]) -> None:
+        """Make the index right about which mail of the folders has these flags."""
+        for folder in [each for each in folders if each in self._doubted]:
+            if self.index.states[folder].modseq:
+                self._list(folder)
                 continue
-            yield selected
-            self.unreadable += selected.unreadable.values()
+            differing: set[int] = set()
+            for letter in (*letters, DELETED):
+                theirs = self.open(folder).search([_SEARCH_KEYS[letter]])
+                if letter == Flag.SEEN:  # few are unread, so that is what was asked
+                    theirs = self.index.listed(self.folders.path(folder))[1] - theirs
+                differing |= theirs ^ self.index.flagged(folder, letter)
+            self._confirm(folder, differing - self.index.backlog([folder]).get(folder, set()))
 
-    def copies(self, message_id: str) -> list[Copy[int]]:
-        day = day_of(message_id)
-        # The second try is for a Date header that we and the server read differently.
-        for asked in (criteria.around(day), criteria.UNDATED) if day else (criteria.UNDATED, []):
-            if found := [
-                copy
-                for selected in self.each(self.folders.stores)
-                for copy in self._with_id(selected, asked, message_id)
-            ]:
-                return found
-        raise no_message(message_id)
-
-    def linked(self, links: Sequence[str]) -> Iterator[Copy[int]]:
-        for selected in self.each(self.folders.stores):
-            uids: set[int] = set()
-            for start in range(0, len(links), _LINKS_PER_SEARCH):
-                some = [link.strip("<>") or link for link in links[start:][:_LINKS_PER_SEARCH]]
-                uids |= selected.search(criteria.having(_LINKING_HEADERS, some))
-            yield from selected.copies(uids)
-
-    def move(
-        self,
-        copies: Sequence[Copy[int]],
-        target: Folder,
-        arrived: Sequence[Copy[int]],
-        start: Start,
-    ) -> None:
-        """The copies are all in one folder. `arrived` are those that the target has already."""
-        client, uids = self.client, [copy.place for copy in copies]
-        if not (client.has_capability("MOVE") or client.has_capability("UIDPLUS")):
-            raise AccountError(
-                "The mail server has neither MOVE nor UIDPLUS, so a move would also erase mail "
-                "that other programs have marked for deletion. Move it in your mail program.",
-                code="unsupported",
+    def copies(self, rows: Iterable[Row]) -> list[Copy[Row]]:
+        return [
+            Copy(
+                row.entry.heading,
+                row.folder,
+                row,
+                frozenset(flag for flag in Flag if flag in row.flags),
+                bool(row.entry.files),
+                row.folder in self.folders.views,
             )
-        missing = uids
-        if arrived and client.has_capability("UIDPLUS"):
-            # An earlier try may have been cut off between copying and removing. Even a MOVE can.
-            there = {self._content(copy) for copy in arrived}
-            missing = [copy.place for copy in copies if self._content(copy) not in there]
-        client.select_folder(self.folders.path(copies[0].folder))
-        start()
-        if client.has_capability("MOVE") and missing == uids:
-            client.move(uids, self.folders.path(target))
-            return
-        if missing:
-            client.copy(missing, self.folders.path(target))
+            for row in rows
+            if row.entry.heading
+        ]
+
+    @cached_property
+    def _stored(self) -> dict[str, State]:
+        return self.index.stored({self.folders.path(folder) for folder in self.folders.all})
+
+    def _follow(self, folder: Folder) -> None:
+        path = self.folders.path(folder)
+        state = self._stored.get(path)
+        if not (status := self._statuses.get(path)):
+            status = self._statuses[path] = self.wire.status(path)
+        if not _unchanged(state, status):
+            self._list(folder)
+        elif state:
+            self.index.states[folder] = state
+            if state.modseq and state.modseq == _modseq(status):
+                return
+            # Gmail counts the changes of all folders together, so there a new count says little.
+            if _modseq(status) and not self.wire.gmail:
+                self._list(folder)
+            elif status.get(b"MESSAGES") != 0:
+                self._doubted[folder] = set()
+
+    def _list(self, folder: Folder) -> None:
+        path = self.folders.path(folder)
+        status = self._statuses[path]
+        self.index.states.pop(folder, None)
+        for _ in range(_TRIES):
+            # In this order, the server's answer is never older than what it is compared with.
+            old, known = self.index.listed(path)
+            selected = self.open(folder, anew=True)
+            if not old or old.validity != selected.validity:
+                state, known = new_state(selected.validity), set()
+            else:
+                state = old
+            present = _present(selected, known, state.top)
+            modseq = _modseq(status) if str(status.get(b"UIDVALIDITY")) == state.validity else 0
+            if modseq and known and modseq != state.modseq:
+                # A count that has fallen was restored from a backup.
+                flags = selected.flags_changed(state.modseq if 0 < state.modseq < modseq else 1)
+            else:
+                flags = {}
+            top = max(present, default=0)
+            new = replace(
+                state, stamp=_stamp(status), modseq=modseq, top=top, revision=state.revision + 1
+            )
+            if self.index.advance(path, (old, new), present - known, known - present, flags):
+                break
+        else:
+            raise Outdated
+        self.index.states[folder], came = new, present - known
+        self._doubted.pop(folder, None)
+        if not modseq:
+            self._doubted[folder] = set()
+        with despite_refusal():
+            if len(came) <= _NEW_MAIL:
+                self.read(folder, came)
+            else:
+                self._read_in_time(folder, islice(sorted(came, reverse=True), _PER_WRITE))
+
+    def _confirm(self, folder: Folder, uids: set[int]) -> bool:
+        """Whether anything was left to confirm."""
+        if not (uids := uids - self._doubted[folder]):
+            return False
+        if self.index.states[folder].modseq:
+            self._list(folder)
+        else:
+            self.index.set_flags(folder, self.open(folder).flags(uids))
+            self._doubted[folder] |= uids
+        return True
+
+    def _read_in_time(self, folder: Folder, uids: Iterable[int]) -> None:
+        for some in batches(uids, _PER_WRITE):
+            if not self._in_time():
+                return
+            self.read(folder, some)
+
+    def _in_time(self) -> bool:
+        self.behind = time.monotonic() >= self._deadline
+        return not self.behind
+
+    @contextmanager
+    def _tolerating(self, folder: Folder) -> Iterator[None]:
+        """A folder that cannot be opened is named, and hides no other."""
         try:
-            client.add_flags(uids, [DELETED], silent=True)
-            client.uid_expunge(uids)
-        except IMAPClientAbortError:
+            yield
+        except IMAPClientError as error:
+            # Going on without these could pass off a thread as having nothing new.
+            if folder.role in ("inbox", "sent") or not is_final(error):
+                self._fresh.discard(folder)
+                raise
+            self.index.states.pop(folder, None)
+            self.closed[folder] = f"The folder {folder.name} cannot be opened ({error})."
+
+
+def by_folder(rows: Iterable[Row]) -> Mapping[Folder, dict[int, Row]]:
+    groups: dict[Folder, dict[int, Row]] = {}
+    for row in rows:
+        groups.setdefault(row.folder, {})[row.uid] = row
+    return groups
+
+
+@contextmanager
+def despite_refusal() -> Iterator[None]:
+    """What the server will not give stays in the backlog, and fails only a call that needs it."""
+    try:
+        yield
+    except IMAPClientError as error:
+        if not is_final(error):
             raise
-        except IMAPClientError:  # it must not pass for a refusal of the whole move
-            raise AccountError(
-                f"The message was copied to {target.name}, but the server would not remove it "
-                f"from {copies[0].folder.name}. Remove it there in your mail program."
-            ) from None
 
-    def _content(self, copy: Copy[int]) -> bytes:
-        return self.open(copy.folder).content(copy.place)
 
-    def _with_id(
-        self, selected: Selected, asked: criteria.Criteria, message_id: str
-    ) -> Iterator[Copy[int]]:
-        known, folder = self._known, (selected.folder.name, selected.validity)
-        if len(known) > _MAX_KNOWN_IDS:
-            known.clear()
-        uids = selected.search(asked)
-        for copy in selected.copies(
-            u for u in uids if known.get((*folder, u)) in (None, message_id)
-        ):
-            known[*folder, copy.place] = copy.heading.id
-            if copy.heading.id == message_id:
-                yield copy
+def _present(selected: Selected, known: set[int], top: int) -> set[int]:
+    """New UIDs are higher than all before. So once the older ones add up, none of them has gone."""
+    present: set[int] = set()
+    for uids, before in selected.slices():
+        present |= uids
+        if uids and (lowest := min(uids)) <= top:
+            older = {uid for uid in known if uid < lowest}
+            if len(older) == before:
+                return present | older
+    return present
+
+
+def _stamp(status: Answer) -> str:
+    """No message can come or go without changing it. Empty if the server leaves out a part."""
+    parts = [status.get(name) for name in (b"UIDVALIDITY", b"UIDNEXT", b"MESSAGES")]
+    return "" if None in parts else str(parts)
+
+
+def _modseq(status: Answer) -> int:
+    return int(status.get(b"HIGHESTMODSEQ") or 0)
+
+
+def _unchanged(state: State | None, status: Answer) -> bool:
+    if not state:
+        return status.get(b"MESSAGES") == 0
+    return bool(state.stamp) and state.stamp == _stamp(status)

@@ -1,0 +1,130 @@
+"""Moving and marking. The server confirms each copy first, and nothing is ever erased."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from hashlib import sha256
+
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
+
+from assistant.accounts.connecting import AccountError, Start
+from assistant.accounts.mail import Flag, Folder, copies
+from assistant.accounts.mail.folders import choose
+from assistant.accounts.mail.imap.index import Row
+from assistant.accounts.mail.imap.messages import find
+from assistant.accounts.mail.imap.selected import DELETED, FLAGS
+from assistant.accounts.mail.imap.session import Session, by_folder
+from assistant.accounts.mail.imap.wire import batches, uid_set
+
+_MAX_REMEMBERED = 10_000
+
+
+def mark(
+    session: Session, message_ids: Sequence[str], flags: Mapping[Flag, bool], start: Start
+) -> None:
+    client = session.wire.client
+    found = find(session, message_ids).values()
+    for folder, rows in by_folder(copy.place for own in found for copy in own).items():
+        now = _confirmed(session, folder, rows)
+        kept = [flag for flag in flags if session.open(folder, writable=True).keeps(flag)]
+        if now:
+            start()
+        for on, store in ((True, client.add_flags), (False, client.remove_flags)):
+            wanted = [flag for flag in kept if flags[flag] == on]
+            due = [uid for uid in now if any((flag in now[uid]) != on for flag in wanted)]
+            for some in batches(due):
+                store(uid_set(some), [FLAGS[flag] for flag in wanted], silent=True)
+
+
+def move(
+    session: Session, message_ids: Sequence[str], folder: str, source: str, start: Start
+) -> None:
+    wire, target = session.wire, choose(session.folders.all, folder)
+    moving: list[Row] = []
+    arrived: list[Row] = []
+    for own in find(session, message_ids, also=[target]).values():
+        if meant := copies.to_move(own, target, source):
+            there = [copy.place for copy in own if copy.folder == target and not copy.mirrored]
+            # A folder that shows all mail never lets go of any, short of erasing it.
+            moving += [copy.place for copy in meant if not (copy.mirrored and there)]
+            arrived += there
+    if not moving:
+        return
+    if not (wire.offers("MOVE") or wire.offers("UIDPLUS")):
+        raise AccountError(
+            "The mail server has neither MOVE nor UIDPLUS, so a move would also erase mail "
+            "that other programs have marked for deletion. Move it in your mail program.",
+            code="unsupported",
+        )
+    # An earlier try may have been cut off between copying and removing. Even a MOVE can. Gmail
+    # only changes labels, which is safe to repeat.
+    copied = (
+        _copied(session, moving, arrived) if wire.offers("UIDPLUS") and not wire.gmail else set()
+    )
+    if len(session.memory.moved) > _MAX_REMEMBERED:
+        session.memory.moved.clear()
+    made = False
+    for origin, rows in by_folder(moving).items():
+        if uids := _confirmed(session, origin, rows).keys():
+            start()
+            if not made:
+                session.folders.make(wire.client, target)
+                made = True
+            _transfer(session, {uid: rows[uid] for uid in uids if rows[uid] not in copied}, target)
+            _remove(session, [uid for uid in uids if rows[uid] in copied], origin, target)
+
+
+def _confirmed(session: Session, folder: Folder, rows: Mapping[int, Row]) -> dict[int, str]:
+    """Open the folder for changes. Gives the flags of those copies that are still there."""
+    selected = session.open(folder, writable=True)
+    flags: dict[int, str] = {}
+    unclear = []
+    for uid, header, letters in selected.message_ids(rows):
+        flags[uid], heading = letters, rows[uid].entry.heading
+        if not (heading and heading.message_id and heading.message_id.encode() in header):
+            unclear.append(uid)
+    for uid, entry, _ in selected.entries(unclear):
+        if entry.heading != rows[uid].entry.heading:
+            session.distrust(folder)
+    return {uid: letters for uid, letters in flags.items() if DELETED not in letters}
+
+
+def _copied(session: Session, moving: Sequence[Row], arrived: Sequence[Row]) -> set[Row]:
+    """Those of which the target has the very bytes. A namesake may have come through a list."""
+    headings = {row.entry.heading.id for row in arrived if row.entry.heading}
+    twins = [row for row in moving if row.entry.heading and row.entry.heading.id in headings]
+    there = set(_digests(session, arrived).values())
+    return {row for row, digest in _digests(session, twins).items() if digest in there}
+
+
+def _digests(session: Session, wanted: Iterable[Row]) -> dict[Row, bytes]:
+    return {
+        rows[uid]: sha256(content).digest()
+        for folder, rows in by_folder(wanted).items()
+        for uid, content in session.open(folder).contents(rows)
+        if content and isinstance(content, bytes)
+    }
+
+
+def _transfer(session: Session, rows: Mapping[int, Row], target: Folder) -> None:
+    path, at_once = session.folders.path(target), session.wire.offers("MOVE")
+    for some in batches(rows):
+        for uid, place in session.wire.transfer(some, path, move=at_once).items():
+            if uid in rows:
+                session.memory.moved[path, *place] = rows[uid].entry
+        if not at_once:
+            _remove(session, some, rows[some[0]].folder, target)
+
+
+def _remove(session: Session, uids: Iterable[int], origin: Folder, target: Folder) -> None:
+    """Only for copies that the target has."""
+    client = session.wire.client
+    try:
+        for some in map(uid_set, batches(uids)):
+            client.add_flags(some, [FLAGS[DELETED]], silent=True)
+            client.uid_expunge(some)
+    except IMAPClientAbortError:
+        raise
+    except IMAPClientError:  # it must not pass for a refusal of the whole move
+        raise AccountError(
+            f"The mail was copied to {target.name}, but the server would not remove it "
+            f"from {origin.name}. Remove it there in your mail program."
+        ) from None

@@ -1,0 +1,352 @@
+"""The index of an account's headers and locations. It knows nothing of the network.
+
+A folder's UIDs are listed first and their headers read afterwards. Until then they are the
+folder's backlog. Each use is one short transaction, so no process waits for another's server.
+"""
+
+import json
+import re
+import secrets
+import sqlite3
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from datetime import date, datetime, time
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from assistant.accounts.contacts import Person
+from assistant.accounts.contacts.names import fold
+from assistant.accounts.index_file import IndexFile
+from assistant.accounts.mail import Flag, Folder, Query
+from assistant.accounts.mail.imap.selected import DELETED, Entry
+from assistant.accounts.mail.searching import search_words
+
+T = TypeVar("T")
+
+# A change of this text makes every index be rebuilt. Raise the number when reading changes.
+_SCHEMA = """
+-- 1
+CREATE TABLE folders (
+    path TEXT PRIMARY KEY, key INTEGER, validity TEXT, stamp TEXT, modseq INTEGER, top INTEGER,
+    revision INTEGER
+);
+-- The id is null in the backlog, and empty if the mail cannot be read. Texts are folded.
+CREATE TABLE copies (
+    key INTEGER PRIMARY KEY, folder INTEGER, uid INTEGER, flags TEXT, id TEXT, seconds INTEGER,
+    bulk INTEGER, has_files INTEGER, sender TEXT, recipients TEXT, subject TEXT, files TEXT
+);
+CREATE UNIQUE INDEX copies_by_place ON copies (folder, uid);
+CREATE INDEX copies_by_date ON copies (folder, seconds, id, flags);
+CREATE INDEX copies_by_id ON copies (id, folder);
+CREATE INDEX copies_deleted ON copies (folder) WHERE instr(flags, 'T');
+CREATE TABLE entries (key INTEGER PRIMARY KEY, entry TEXT, snippet TEXT);
+CREATE TABLE links (key INTEGER, link TEXT, PRIMARY KEY (key, link)) WITHOUT ROWID;
+CREATE INDEX links_by_link ON links (link);
+CREATE TABLE people (
+    key INTEGER, address TEXT, name TEXT, PRIMARY KEY (key, address, name)
+) WITHOUT ROWID;
+CREATE INDEX people_by_address ON people (address COLLATE NOCASE);
+CREATE TABLE spellings (folded TEXT, word TEXT, PRIMARY KEY (folded, word)) WITHOUT ROWID;
+CREATE TRIGGER forget AFTER DELETE ON copies BEGIN
+    DELETE FROM entries WHERE key = old.key;
+    DELETE FROM links WHERE key = old.key;
+    DELETE FROM people WHERE key = old.key;
+END
+"""
+_ENTRY = TypeAdapter(Entry)
+_LIST = "(SELECT value FROM json_each(?))"
+_SHOWN = f"NOT instr(flags, '{DELETED}')"
+_HEADERS = "sender || char(10) || recipients || char(10) || subject || char(10) || files"
+_NO_DATE = -(2**40)
+
+
+class Outdated(Exception):
+    """The index was deleted or a folder renumbered during a call, which must begin again."""
+
+
+@dataclass(frozen=True)
+class State:
+    """How far a folder has been followed."""
+
+    key: int  # another whenever its rows are dropped
+    validity: str
+    stamp: str = ""  # its status before it was last listed
+    modseq: int = 0  # up to which its flags are known
+    top: int = 0  # the highest UID listed
+    revision: int = 0
+
+
+@dataclass(frozen=True)
+class Row:
+    folder: Folder
+    uid: int
+    flags: str
+    entry: Entry
+    snippet: str | None
+
+
+def index_file(path: Path) -> IndexFile:
+    return IndexFile(path, "mailbox", _SCHEMA, json.dumps(_ENTRY.json_schema()))
+
+
+def new_state(validity: str) -> State:
+    return State(secrets.randbits(31), validity)
+
+
+class Index:
+    """As one call sees it: only the folders in `states` are in its answers."""
+
+    def __init__(self, file: IndexFile) -> None:
+        self._file = file
+        self.states: dict[Folder, State] = {}
+
+    def stored(self, paths: Collection[str] | None = None) -> dict[str, State]:
+        """By path. Given every path, folders with another have gone, and are forgotten."""
+
+        def read(db: sqlite3.Connection) -> dict[str, State]:
+            known = {path: State(*rest) for path, *rest in db.execute("SELECT * FROM folders")}
+            for path in known.keys() - (known if paths is None else paths):
+                _drop(db, known.pop(path).key)
+            return known
+
+        return self._use(read)
+
+    def forget(self, folder: Folder) -> None:
+        key = self.states.pop(folder).key
+        self._use(lambda db: _drop(db, key))
+
+    def listed(self, path: str) -> tuple[State | None, set[int]]:
+        def read(db: sqlite3.Connection) -> tuple[State | None, set[int]]:
+            if not (row := db.execute("SELECT * FROM folders WHERE path = ?", [path]).fetchone()):
+                return None, set()
+            uids = db.execute("SELECT uid FROM copies WHERE folder = ?", [row[1]])
+            return State(*row[1:]), {uid for [uid] in uids}
+
+        return self._use(read)
+
+    def advance(
+        self,
+        path: str,
+        states: tuple[State | None, State],
+        came: Collection[int],
+        went: Collection[int],
+        flags: Mapping[int, str],
+    ) -> bool:
+        """From the one state to the other, unless someone else has moved on from the first."""
+        old, new = states
+
+        def write(db: sqlite3.Connection) -> bool:
+            row = db.execute("SELECT * FROM folders WHERE path = ?", [path]).fetchone()
+            if (State(*row[1:]) if row else None) != old:
+                return False
+            if old and old.key != new.key:
+                _drop(db, old.key)
+            db.execute("REPLACE INTO folders VALUES (?, ?, ?, ?, ?, ?, ?)", (path, *astuple(new)))
+            sql = "INSERT INTO copies (folder, uid) VALUES (?, ?)"
+            db.executemany(sql, ((new.key, uid) for uid in sorted(came)))
+            sql = "DELETE FROM copies WHERE folder = ? AND uid = ?"
+            db.executemany(sql, ((new.key, uid) for uid in went))
+            _set_flags(db, new.key, flags)
+            return True
+
+        return self._use(write)
+
+    def add(self, folder: Folder, entries: Sequence[tuple[int, Entry, str]]) -> None:
+        key = self.states[folder].key
+        self._use(lambda db: [_add(db, key, *each) for each in entries])
+
+    def set_flags(self, folder: Folder, flags: Mapping[int, str]) -> None:
+        self._use(lambda db: _set_flags(db, self.states[folder].key, flags))
+
+    def set_snippets(self, rows: Iterable[tuple[Row, str]]) -> None:
+        values = [(text, self.states[row.folder].key, row.uid) for row, text in rows]
+        place = "SELECT key FROM copies WHERE folder = ? AND uid = ?"
+        self._use(
+            lambda db: db.executemany(
+                f"UPDATE entries SET snippet = ? WHERE key = ({place})", values
+            )
+        )
+
+    def backlog(self, folders: Iterable[Folder]) -> dict[Folder, set[int]]:
+        return self._uids(folders, "id IS NULL", "copies_by_id")
+
+    def deleted(self, folders: Iterable[Folder]) -> dict[Folder, set[int]]:
+        return self._uids(folders, f"instr(flags, '{DELETED}')", "copies_deleted")
+
+    def flagged(self, folder: Folder, letter: str) -> set[int]:
+        return self._uids([folder], f"instr(flags, '{letter}')").get(folder, set())
+
+    def copies(self, message_ids: Iterable[str]) -> list[Row]:
+        return self._rows(self.states, f"id IN {_LIST} AND {_SHOWN}", message_ids, "copies_by_id")
+
+    def linked(self, links: Iterable[str]) -> list[Row]:
+        test = f"key IN (SELECT key FROM links WHERE link IN {_LIST}) AND {_SHOWN}"
+        return self._rows(self.states, test, links)
+
+    def unreadable(self, folders: Iterable[Folder]) -> list[Row]:
+        return self._rows(folders, f"id IN {_LIST} AND {_SHOWN}", [""], "copies_by_id")
+
+    def candidates(
+        self, query: Query, folders: Iterable[Folder], words: Sequence[str]
+    ) -> list[tuple[Folder, int, str, int, int]]:
+        """The copies that match but for the words, newest first.
+
+        Each has its UID, its id, its time, and a bit for each word that its headers lack.
+        """
+        test, values = _conditions(query)
+        lacking = "".join(f" + (NOT instr({_HEADERS}, ?)) * {1 << n}" for n in range(len(words)))
+        named, keys = self._named(folders)
+        sql = f"SELECT folder, uid, id, seconds, 0{lacking} FROM copies WHERE folder IN {_LIST}"
+        found = self._ask(
+            f"{sql} AND {test} ORDER BY seconds DESC", *map(fold, words), keys, *values
+        )
+        return [(named[row[0]], *row[1:]) for row in found]
+
+    def page(
+        self, query: Query, folders: Iterable[Folder], offset: int, limit: int
+    ) -> tuple[list[str], int]:
+        """The ids of the messages that match but for the words, and how many there are in all."""
+        test, values = _conditions(query)
+        values = [self._named(folders)[1], *values]
+        source = f"FROM copies INDEXED BY copies_by_date WHERE folder IN {_LIST} AND {test}"
+        sql = f"SELECT id {source} GROUP BY seconds, id ORDER BY seconds DESC, id DESC"
+        found = self._ask(f"{sql} LIMIT ? OFFSET ?", *values, limit, offset)
+        [[total]] = self._ask(f"SELECT count(DISTINCT id) {source}", *values)
+        return [each for [each] in found], total
+
+    def matching(self, query: Query, folders: Iterable[Folder], ids: Iterable[str]) -> list[Row]:
+        """The copies of these messages that match but for the words."""
+        test, values = _conditions(query)
+        return self._rows(folders, f"id IN {_LIST} AND {test}", ids, "copies_by_id", values)
+
+    def people(self, folders: Iterable[Folder], address: str = "") -> list[Person]:
+        """The most recent first. An address spares looking at most of the others."""
+        narrow = "address = ? COLLATE NOCASE" if address and address.isascii() else "? IS NOT NULL"
+        sql = (
+            f"SELECT address, name FROM people CROSS JOIN copies USING (key) WHERE {narrow} AND "
+            f"{_SHOWN} AND folder IN {_LIST} GROUP BY 1, 2 ORDER BY max(seconds) DESC"
+        )
+        return [Person(*row) for row in self._ask(sql, address, self._named(folders)[1])]
+
+    def spellings(self, word: str, limit: int) -> list[str]:
+        """How names and subjects write the word with accents."""
+        sql = "SELECT word FROM spellings WHERE folded = ? LIMIT ?"
+        return [each for [each] in self._ask(sql, fold(word), limit)]
+
+    def _uids(self, folders: Iterable[Folder], test: str, by: str = "") -> dict[Folder, set[int]]:
+        named, keys = self._named(folders)
+        sql = f"SELECT folder, uid FROM copies {_by(by)} WHERE {test} AND folder IN {_LIST}"
+        found: dict[int, set[int]] = {}
+        for key, uid in self._ask(sql, keys):
+            found.setdefault(key, set()).add(uid)
+        return {folder: found[key] for key, folder in named.items() if key in found}
+
+    def _rows(
+        self,
+        folders: Iterable[Folder],
+        test: str,
+        listed: Iterable[str],
+        by: str = "",
+        values: Sequence[object] = (),
+    ) -> list[Row]:
+        named, keys = self._named(folders)
+        # The plus keeps SQLite from trying every pair of a folder and a listed value.
+        sql = (
+            f"SELECT folder, uid, flags, entry, snippet FROM copies {_by(by)} "
+            f"JOIN entries USING (key) WHERE {test} AND +folder IN {_LIST} ORDER BY uid"
+        )
+        found = self._ask(sql, json.dumps(list(listed), ensure_ascii=False), *values, keys)
+        return [
+            Row(named[folder], uid, flags, _ENTRY.validate_json(entry), snippet)
+            for folder, uid, flags, entry, snippet in found
+        ]
+
+    def _named(self, folders: Iterable[Folder]) -> tuple[dict[int, Folder], str]:
+        named = {self.states[folder].key: folder for folder in folders if folder in self.states}
+        return named, json.dumps(list(named))
+
+    def _ask(self, sql: str, *values: object) -> list[Any]:
+        return self._use(lambda db: db.execute(sql, values).fetchall())
+
+    def _use(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """An index that has lost a folder would say that its mail has gone."""
+
+        def checked(db: sqlite3.Connection) -> T:
+            present = {key for [key] in db.execute("SELECT key FROM folders")}
+            if any(state.key not in present for state in self.states.values()):
+                raise Outdated
+            return work(db)
+
+        return self._file.use(checked)
+
+
+def _by(index: str) -> str:
+    return f"INDEXED BY {index}" if index else ""
+
+
+def _drop(db: sqlite3.Connection, key: int) -> None:
+    db.execute("DELETE FROM copies WHERE folder = ?", [key])
+    db.execute("DELETE FROM folders WHERE key = ?", [key])
+
+
+def _set_flags(db: sqlite3.Connection, folder: int, flags: Mapping[int, str]) -> None:
+    db.executemany(
+        "UPDATE copies SET flags = ?1 WHERE folder = ?2 AND uid = ?3 AND flags IS NOT ?1",
+        ((letters, folder, uid) for uid, letters in flags.items()),
+    )
+
+
+def _add(db: sqlite3.Connection, folder: int, uid: int, entry: Entry, flags: str) -> None:
+    sql = "SELECT key, coalesce(flags, ?) FROM copies WHERE folder = ? AND uid = ? AND id IS NULL"
+    if not (row := db.execute(sql, (flags, folder, uid)).fetchone()):
+        return  # it has gone, or another call was quicker
+    key, flags = row  # flags that are there already came with a listing, which may be later
+    db.execute("INSERT INTO entries VALUES (?, ?, NULL)", (key, _ENTRY.dump_json(entry).decode()))
+    if not (heading := entry.heading):
+        db.execute("UPDATE copies SET id = '', flags = ? WHERE key = ?", (flags, key))
+        return
+    recipients = "\n".join(map(str, heading.recipients))
+    texts = (str(heading.sender or ""), recipients, heading.subject, "\n".join(entry.files))
+    seconds = int(heading.date.timestamp()) if heading.date else _NO_DATE
+    db.execute(
+        "UPDATE copies SET flags = ?, id = ?, seconds = ?, bulk = ?, has_files = ?, sender = ?, "
+        "recipients = ?, subject = ?, files = ? WHERE key = ?",
+        (flags, heading.id, seconds, heading.bulk, bool(entry.files), *map(fold, texts), key),
+    )
+    db.executemany("INSERT INTO links VALUES (?, ?)", [(key, link) for link in heading.links])
+    people = {(key, person.address, person.name) for person in heading.correspondents}
+    db.executemany("INSERT INTO people VALUES (?, ?, ?)", people)
+    words = {
+        word for text in texts if not text.isascii() for word in re.findall(r"\w+", text.lower())
+    }
+    accented = [(fold(word), word) for word in words if fold(word) != word]
+    db.executemany("INSERT OR IGNORE INTO spellings VALUES (?, ?)", accented)
+
+
+def _conditions(query: Query) -> tuple[str, list[object]]:
+    """All but its words and its folder."""
+    tests: list[tuple[str, object]] = [
+        (f"instr({column}, ?)", fold(word))
+        for column, text in (
+            ("sender", query.sender),
+            ("recipients", query.recipient),
+            ("subject", query.subject),
+        )
+        for word in search_words(text)
+    ]
+    wanted = (
+        (f"(instr(flags, '{Flag.SEEN}') = 0) = ?", query.unread),
+        (f"(instr(flags, '{Flag.FLAGGED}') > 0) = ?", query.flagged),
+        ("bulk = ?", query.bulk),
+        ("has_files = ?", query.has_files),
+    )
+    tests += [(sql, value) for sql, value in wanted if value is not None]
+    if query.since or query.before:  # mail without a date is before all days
+        for sign, day in ((">=", query.since or date.min), ("<", query.before or date.max)):
+            tests.append(
+                (f"seconds {sign} ?", datetime.combine(day, time(), query.zone).timestamp())
+            )
+    sql = " AND ".join(["id != ''", _SHOWN, *(sql for sql, _ in tests)])
+    return sql, [value for _, value in tests]

@@ -1,0 +1,115 @@
+"""Finding messages by their ids, and reading them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+
+from assistant.accounts.connecting import Unreadable
+from assistant.accounts.mail import Folder, Summary, copies
+from assistant.accounts.mail.bodies import snippet
+from assistant.accounts.mail.copies import Copy
+from assistant.accounts.mail.headings import day_of, no_message, read_heading
+from assistant.accounts.mail.imap import backlog
+from assistant.accounts.mail.imap.index import Outdated, Row
+from assistant.accounts.mail.imap.session import Session, by_folder
+from assistant.errors import NotFound
+
+_FEW_FOLDERS = 20
+_SNIPPET_BYTES = 2**15  # the headers and a newsletter's styles come before its text
+_HEADER_BYTES = 2**20
+
+
+def find(
+    session: Session, message_ids: Iterable[str], *, every: bool = True, also: Iterable[Folder] = ()
+) -> dict[str, list[Copy[Row]]]:
+    """The copies of each as they are now. Without `every`, one is enough."""
+    wanted = dict.fromkeys(filter(_is_id, message_ids))
+    if not wanted:
+        return {}
+    index, stores = session.index, session.folders.stores
+    session.adopt()
+    if len(stores) > _FEW_FOLDERS and not session.wire.offers("LIST-STATUS"):
+        # Each folder would cost a command. The others are asked once a message is not where it was.
+        likely = {*also, *(row.folder for row in index.copies(wanted))}
+        session.refresh(each for each in stores if each in likely or (every and each.role))
+        if wanted.keys() - {copy.heading.id for copy in session.copies(index.copies(wanted))}:
+            session.refresh(stores)
+    else:
+        session.refresh(stores)
+    backlog.read_copies(session, wanted, every=every)
+    return _current(session, wanted)
+
+
+def unmoved(session: Session, message_ids: Iterable[str]) -> dict[str, list[Copy[Row]]] | None:
+    """As `find`, with no listing of folders. None unless each is still wherever it was."""
+    wanted = dict.fromkeys(filter(_is_id, message_ids))
+    if session.recall():
+        session.adopt()
+        places = {(row.folder, row.uid) for row in session.index.copies(wanted)}
+        session.refresh({folder for folder, _ in places})
+        found = _current(session, wanted)
+        now = {(copy.folder, copy.place.uid) for own in found.values() for copy in own}
+        if len(found) == len(wanted) and now == places:
+            return found
+    return None
+
+
+def content(session: Session, message_id: str) -> tuple[Copy[Row], bytes]:
+    if not (own := find(session, [message_id], every=False).get(message_id)):
+        raise no_message(message_id)
+    [copy] = copies.distinct(own)
+    fetched = dict(session.open(copy.folder).contents([copy.place.uid])).get(copy.place.uid)
+    if isinstance(fetched, Unreadable):
+        raise fetched
+    if not fetched:
+        raise Outdated  # it has just been moved
+    if read_heading(fetched[:_HEADER_BYTES]).message_id != copy.heading.message_id:
+        session.distrust(copy.folder)
+    return copy, fetched
+
+
+def snippets(session: Session, message_ids: Sequence[str]) -> dict[str, str]:
+    found = find(session, message_ids, every=False)
+    texts: dict[str, str] = {}
+    missing: dict[Row, str] = {}
+    for message_id, own in found.items():
+        if kept := [copy.place.snippet for copy in own if copy.place.snippet is not None]:
+            texts[message_id] = kept[0]
+        else:  # Gmail's All Mail has them all
+            missing[max(own, key=lambda copy: copy.mirrored).place] = message_id
+    new: dict[Row, str] = {}
+    for folder, rows in by_folder(missing).items():
+        for uid, beginning in session.open(folder).beginnings(rows, _SNIPPET_BYTES):
+            new[rows[uid]] = ""
+            with suppress(Unreadable):
+                new[rows[uid]] = snippet(beginning)
+    session.index.set_snippets(new.items())
+    return texts | {missing[row]: text for row, text in new.items()}
+
+
+def thread(session: Session, message_id: str) -> list[Summary]:
+    """A reply may wait on this, and a filter may have put an answer in any folder."""
+    day_of(message_id)
+    session.refresh(session.folders.stores)
+    if not (own := find(session, [message_id], every=False).get(message_id)):
+        raise no_message(message_id)
+
+    def linked(links: Sequence[str]) -> list[Copy[Row]]:
+        backlog.read_linked(session, links, own[0].heading)
+        return session.copies(session.current(lambda: session.index.linked(links)))
+
+    return copies.conversation(own, linked)
+
+
+def _current(session: Session, wanted: Collection[str]) -> dict[str, list[Copy[Row]]]:
+    found: dict[str, list[Copy[Row]]] = {each: [] for each in wanted}
+    for copy in session.copies(session.current(lambda: session.index.copies(wanted))):
+        found[copy.heading.id].append(copy)
+    return {each: own for each, own in found.items() if own}
+
+
+def _is_id(message_id: str) -> bool:
+    try:
+        day_of(message_id)
+    except NotFound:
+        return False
+    return True

@@ -1,0 +1,157 @@
+"""Reading one open folder."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from imapclient.datetime_util import parse_to_datetime
+
+from assistant.accounts.connecting import Unreadable
+from assistant.accounts.mail import Flag, Folder, mime
+from assistant.accounts.mail.headings import Heading, read_heading
+from assistant.accounts.mail.imap.criteria import Criteria, spelled_out
+from assistant.accounts.mail.imap.structure import file_names
+from assistant.accounts.mail.imap.wire import Answer, Wire, batches, section
+
+DELETED = "T"  # another program has marked the copy for deletion
+# By the letters in which flags are kept.
+FLAGS: dict[str, bytes] = {
+    Flag.SEEN: b"\\Seen",
+    Flag.FLAGGED: b"\\Flagged",
+    Flag.ANSWERED: b"\\Answered",
+    Flag.FORWARDED: b"$Forwarded",
+    Flag.DRAFT: b"\\Draft",
+    DELETED: b"\\Deleted",
+}
+# What is left out is most of the bytes, and says only how the mail travelled.
+_HEADERS = (
+    "BODY.PEEK[HEADER.FIELDS.NOT (Received X-Received DKIM-Signature X-Google-DKIM-Signature "
+    "ARC-Seal ARC-Message-Signature ARC-Authentication-Results X-Microsoft-Antispam-Message-Info)]"
+)
+_PER_FETCH = 500
+_BYTES_PER_FETCH = 8 * 2**20
+_FIRST_SLICE = 1000
+_PER_SEARCH = 20_000  # keeps each answer inside the timeout, and inside imaplib's longest line
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What never changes about a copy. Without a heading, `problem` says why it cannot be read."""
+
+    heading: Heading | None
+    files: tuple[str, ...] = ()
+    problem: str = ""
+
+    def complaint(self, folder: Folder, uid: int) -> str:
+        return f"The message with UID {uid} in {folder.name} cannot be read: {self.problem}."
+
+
+class Selected:
+    """Unless it is `writable`, nothing that is done with it changes the folder."""
+
+    def __init__(self, wire: Wire, folder: Folder, path: str, *, writable: bool = False) -> None:
+        self._wire, self.folder, self.writable = wire, folder, writable
+        status = wire.client.select_folder(path, readonly=not writable)
+        self.size: int = status[b"EXISTS"]
+        self._kept = {flag.lower() for flag in status.get(b"PERMANENTFLAGS", [b"\\*"])}
+        self.validity = str(status.get(b"UIDVALIDITY"))
+        self.next_uid: int = status.get(b"UIDNEXT", 0)  # old servers do not say
+
+    def keeps(self, flag: str) -> bool:
+        """Some servers keep no keywords."""
+        name = FLAGS[flag].lower()
+        return name.startswith(b"\\") or bool({name, b"\\*"} & self._kept)
+
+    def search(self, criteria: Criteria) -> set[int]:
+        found: set[int] = set()
+        # Downwards, because a deletion meanwhile moves the later messages down.
+        for last in range(self.size, 0, -_PER_SEARCH):
+            span = [f"{max(last - _PER_SEARCH, 0) + 1}:{last}"] if self.size > _PER_SEARCH else []
+            found |= self._search([*span, *criteria])
+        return found
+
+    def slices(self) -> Iterator[tuple[set[int], int]]:
+        """The UIDs from the latest back, each time with the number of messages before them."""
+        last, length = self.size, _FIRST_SLICE
+        while last:
+            before = max(last - length, 0)
+            yield self._search([f"{before + 1}:{last}"] if self.size > length else []), before
+            last, length = before, _PER_SEARCH
+
+    def flags(self, uids: Iterable[int]) -> dict[int, str]:
+        return {uid: letters(answer) for uid, answer in self._wire.fetch(uids, "FLAGS")}
+
+    def flags_changed(self, since: int) -> dict[int, str]:
+        changed = self._wire.flags_changed(since) if self.size else {}
+        return {uid: letters(answer) for uid, answer in changed.items()}
+
+    def entries(self, uids: Iterable[int]) -> Iterator[tuple[int, Entry, str]]:
+        """With the flags of each."""
+        for some in batches(uids, _PER_FETCH):
+            nameless: dict[int, Answer] = {}
+            for uid, answer in self._wire.fetch(some, f"FLAGS BODYSTRUCTURE {_HEADERS}"):
+                entry = _entry(section(answer), answer)
+                if entry.heading and entry.heading.message_id:
+                    yield uid, entry, letters(answer)
+                else:
+                    nameless[uid] = answer  # its id is made of its body too
+            for uid, content in self.contents(nameless):
+                yield uid, _entry(content, nameless[uid]), letters(nameless[uid])
+
+    def contents(self, uids: Iterable[int]) -> Iterator[tuple[int, bytes | Unreadable]]:
+        """Each whole mail, of which only a few megabytes are fetched at a time."""
+        groups: list[list[int]] = []
+        room = 0
+        for uid, answer in dict(self._wire.fetch(uids, "RFC822.SIZE")).items():
+            try:
+                mime.check_size(size := answer.get(b"RFC822.SIZE", 0))
+            except Unreadable as error:
+                yield uid, error
+                continue
+            if size >= room:
+                groups.append([])
+                room = _BYTES_PER_FETCH
+            groups[-1].append(uid)
+            room -= size
+        for group in groups:
+            for uid, answer in self._wire.fetch(group, "BODY.PEEK[]"):
+                yield uid, section(answer)
+
+    def beginnings(self, uids: Iterable[int], length: int) -> Iterator[tuple[int, bytes]]:
+        for some in batches(uids, _BYTES_PER_FETCH // length):
+            for uid, answer in self._wire.fetch(some, f"BODY.PEEK[]<0.{length}>"):
+                yield uid, section(answer)
+
+    def message_ids(self, uids: Iterable[int]) -> Iterator[tuple[int, bytes, str]]:
+        """The Message-ID header of each, without white space, and its flags."""
+        for uid, answer in self._wire.fetch(uids, "FLAGS BODY.PEEK[HEADER.FIELDS (Message-ID)]"):
+            yield uid, b"".join(section(answer).split()), letters(answer)
+
+    def arrival_times(self, uids: Iterable[int]) -> dict[int, float]:
+        """When each reached the account, which a move does not change."""
+        return {uid: _arrival(answer) for uid, answer in self._wire.fetch(uids, "INTERNALDATE")}
+
+    def _search(self, criteria: Criteria) -> set[int]:
+        return set(self._wire.client.search(*spelled_out(criteria or ["ALL"])))
+
+
+def letters(answer: Answer) -> str:
+    own = {flag.lower() for flag in answer.get(b"FLAGS") or () if isinstance(flag, bytes)}
+    return "".join(letter for letter, name in FLAGS.items() if name.lower() in own)
+
+
+def _entry(content: bytes | Unreadable, answer: Answer) -> Entry:
+    if isinstance(content, Unreadable):
+        return Entry(None, problem=str(content))
+    try:
+        return Entry(read_heading(content), file_names(answer.get(b"BODYSTRUCTURE")))
+    except Unreadable as error:
+        return Entry(None, problem=str(error))
+
+
+def _arrival(answer: Answer) -> float:
+    try:
+        moment: datetime = parse_to_datetime(answer.get(b"INTERNALDATE") or b"", normalise=False)
+    except ValueError:
+        moment = datetime.now(UTC)
+    return moment.timestamp()
