@@ -13,7 +13,7 @@ from langgraph.graph import START, StateGraph
 from pydantic import Field
 
 from assistant import untrusted
-from assistant.agents import briefing, handoffs, prompts, toolbox
+from assistant.agents import briefing, handoffs, prompts, samples, toolbox
 from assistant.agents.answers import Answer, read_answer, with_outcomes
 from assistant.agents.context_window import Shortening
 from assistant.agents.gate import current_turn
@@ -58,6 +58,7 @@ class Crew:
         cue = [MUST_CALL] if starts_with_tool(agent) else []
         sees_all = agent.sees == "conversation"
         messages = briefing.task(current_turn(), task, *cue, with_conversation=sees_all)
+        messages[-1].response_metadata[samples.TASK] = task
         return self._speak(name, messages, holding=False)
 
     def _hold(self, name: str, messages: list[AnyMessage]) -> Answer:
@@ -109,6 +110,7 @@ class Crew:
                 *servers,  # it adds the tools of MCP servers, which the next ones must know
                 ToolUse(starts_with_tool=acts_first),
                 gate,
+                *samples.for_agent(agent.tools),
                 Shortening(),
                 ModelCalls(agent.title or name, fallbacks, aloud=holding),
             ],
