@@ -10,14 +10,13 @@ from urllib.parse import quote, unquote, urlsplit
 
 from assistant.accounts.calendars import Changed
 from assistant.accounts.calendars.store import Collection, Stored
-from assistant.accounts.connecting import AccountError, Declined, Unreadable
-from assistant.accounts.dav import Dav, Reply, Withheld, discovery
+from assistant.accounts.connecting import AccountError, Unreadable
+from assistant.accounts.dav import Dav, Withheld, conditional, discovery
 from assistant.accounts.dav.xml import CALDAV, DAV, Resource, element, prop
 
 ICALENDAR = {"Content-Type": "text/calendar; charset=utf-8"}
 _ETAG = f"{DAV}getetag"
 _DATA = f"{CALDAV}calendar-data"
-_GONE = (404, 410)
 _BATCH = 200
 _SETTLE_SECONDS = 3
 
@@ -107,26 +106,12 @@ class CalDavStore:
         return f"{collection.name}/{unquote(name.removeprefix(collection.address))}"
 
     def get(self, collection: Collection, name: str) -> Stored | None:
-        if (reply := self._get(name)).status in _GONE:
+        if (reply := conditional.get(self.dav, name)) is None:
             return None
         return Stored(collection.name, name, reply.headers.get("etag", ""), reply.content)
 
     def create(self, name: str, content: bytes) -> bool:
-        headers = {**ICALENDAR, "If-None-Match": "*"}
-        reply = self.dav.write("PUT", name, content, headers, accept=(403, 409, 412))
-        if reply.status < 300:
-            return True
-        if b"no-uid-conflict" in reply.content:
-            return False
-        # Servers also answer 412 to content that they do not like, and 403 or 409 to a name that
-        # is taken. If the server will not say which it was, only 412 leaves that open.
-        try:
-            if self._get(name).status not in _GONE:
-                return False
-        except AccountError:
-            if reply.status == 412:
-                raise
-        raise self.dav.refusal("PUT", reply.status)
+        return conditional.create(self.dav, name, content, ICALENDAR)
 
     def replace(self, stored: Stored, content: bytes) -> None:
         self._if_unchanged("PUT", stored, content, ICALENDAR)
@@ -137,21 +122,8 @@ class CalDavStore:
     def _if_unchanged(
         self, method: str, stored: Stored, content: bytes, headers: Mapping[str, str]
     ) -> None:
-        if not stored.version:
-            raise Declined(
-                "The server gives no ETag, so a change could overwrite someone else's. "
-                "Make it with your calendar program.",
-                code="unsupported",
-            )
-        headers = {**headers, "If-Match": stored.version}
-        reply = self.dav.write(method, stored.name, content, headers, accept=(*_GONE, 412))
-        if reply.status < 300:
-            return
-        # Some servers also answer 412 to content that they do not like.
-        current = None
-        with suppress(AccountError):  # nothing was written, whatever becomes of this question
-            current = self._get(stored.name).headers.get("etag")
-        raise self.dav.refusal(method, reply.status) if current == stored.version else Changed
+        if not conditional.change(self.dav, method, stored.name, stored.version, content, headers):
+            raise Changed
 
     def _calendars(self) -> list[discovery.Collection]:
         look = self._look
@@ -160,10 +132,6 @@ class CalDavStore:
         if look.calendars is None:
             look.calendars = self.discovery.collections(sync_tokens=look.sync_tokens)
         return look.calendars
-
-    def _get(self, name: str) -> Reply:
-        # A proxy that compresses the answer alters its ETag, which then matches nothing.
-        return self.dav.request("GET", name, headers={"Accept-Encoding": "identity"}, accept=_GONE)
 
     def _sync(
         self, collection: Collection, versions: dict[str, str], token: str
@@ -177,7 +145,7 @@ class CalDavStore:
             )
             answer = self.dav.report(collection.address, query)
             for name, member in _members(collection, answer.resources).items():
-                if member.status in _GONE:
+                if member.status in conditional.GONE:
                     versions.pop(name, None)
                 else:
                     versions[name] = member.text(_ETAG)

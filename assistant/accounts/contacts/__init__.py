@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
-from assistant.accounts.contacts.names import known_as, name_words
+from assistant.accounts.connecting import Start
+from assistant.accounts.contacts.names import job_words, known_as, name_words
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,27 @@ class Person:
 
 
 @dataclass(frozen=True)
+class Phone:
+    number: str
+    label: str = ""  # any of the words home, work, mobile, fax and pager
+
+    def __str__(self) -> str:
+        return f"{self.number} ({self.label})" if self.label else self.number
+
+
+@dataclass(frozen=True)
+class Details:
+    """The part of a contact that can be changed here."""
+
+    name: str = ""
+    emails: tuple[str, ...] = ()
+    phones: tuple[Phone, ...] = ()
+    title: str = ""
+    company: str = ""
+    zone: str = ""
+
+
+@dataclass(frozen=True)
 class Contact:
     name: str  # empty if there is only an address
     emails: tuple[str, ...]  # the preferred one first
@@ -32,6 +54,29 @@ class Contact:
     groups: tuple[str, ...] = ()
     preferred: bool = False  # whether the first of several addresses is given as the one to use
     parts: tuple[str, ...] = ()  # the family, given and middle names, where they are told apart
+    phones: tuple[Phone, ...] = ()  # the preferred one first
+    title: str = ""
+    roles: tuple[str, ...] = ()  # and any further titles
+    company: str = ""
+    units: tuple[str, ...] = ()  # of the company, and any further companies
+    zone: str = ""  # as it is stored: an IANA name, an offset such as UTC-05:00, or free words
+    id: str = field(default="", compare=False)  # empty for someone who is not in the address book
+
+    @property
+    def details(self) -> Details:
+        return Details(self.name, self.emails, self.phones, self.title, self.company, self.zone)
+
+    @property
+    def titles(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.title, *self.roles)))
+
+    @property
+    def companies(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.company, *self.units)))
+
+    @cached_property
+    def work_words(self) -> frozenset[str]:
+        return job_words(" ".join((*self.titles, *self.companies)))
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -63,9 +108,66 @@ class Book:
         return line
 
 
+@dataclass(frozen=True)
+class Stored:
+    contact: Contact
+    version: str  # it changes with anything on the contact's card
+    book: str
+    writable: bool
+
+
+@dataclass(frozen=True)
+class Create:
+    book: str
+    after: Details
+
+
+@dataclass(frozen=True)
+class Update:
+    """Only what differs between `before` and `after` is written."""
+
+    contact_id: str
+    version: str  # at which the contact said `before`
+    before: Details
+    after: Details
+
+    def shows_in(self, now: Details) -> bool:
+        """Whether all that it adds is there and all that it removes is not, whatever else is."""
+        before, after, present = map(_entries, (self.before, self.after, now))
+        return after - before <= present and present.isdisjoint(before - after)
+
+
+Change = Create | Update
+
+
+def _entries(details: Details) -> set[tuple[str, object]]:
+    return {
+        (name, each)
+        for name, value in vars(details).items()
+        for each in (value if isinstance(value, tuple) else [value])
+        if each
+    }
+
+
+class Changed(Exception):
+    """The contact is no longer at the version that was named, so nothing was written."""
+
+
 class AddressBook(Protocol):
     def read(self) -> Book:
         """Every contact, by name."""
+
+    def books(self) -> list[str]:
+        """The names of the books that take new contacts, the usual one first."""
+
+    def find(self, contact_id: str) -> Stored:
+        """As it is now. Raises NotFound."""
+
+    def apply(self, change: Change, key: str, start: Start = lambda: None) -> None:
+        """Safe to repeat under the same key. Raises Changed, or Declined for a read-only book."""
+
+    def applied(self, change: Change, key: str) -> bool:
+        """Whether an earlier `apply` has had its effect."""
 
     def check(self) -> str:
         """Try the account, and say in a line what is there."""

@@ -5,12 +5,13 @@ import threading
 from collections.abc import Iterator
 from urllib.parse import unquote, urlsplit
 
-from assistant.accounts.connecting import Login, SetIn
-from assistant.accounts.contacts import Book, vcard
+from assistant.accounts.connecting import Login, SetIn, Start
+from assistant.accounts.contacts import Book, Changed, vcard
 from assistant.accounts.contacts.book import assemble
 from assistant.accounts.contacts.names import shown
 from assistant.accounts.contacts.vcard import Card
-from assistant.accounts.dav import Dav, Withheld
+from assistant.accounts.contacts.vcard_book import File, VCardBook
+from assistant.accounts.dav import Dav, Withheld, conditional
 from assistant.accounts.dav.discovery import ADDRESS_BOOKS, Collection, Discovery
 from assistant.accounts.dav.xml import CARDDAV, DAV, Resource, element, prop
 
@@ -19,9 +20,12 @@ _TYPE = f"{DAV}resourcetype"
 _TOKEN = f"{DAV}sync-token"
 _DATA = f"{CARDDAV}address-data"
 _BATCH = 100
+_VCARD = {"Content-Type": "text/vcard; charset=utf-8"}
+# CardDAV has no word for the default book. These are what servers call the one that they make.
+_USUAL = ("contacts", "default", "personal", "card", "addressbook")
 
 
-class CardDav:
+class CardDav(VCardBook):
     def __init__(self, url: str, login: Login | None, set_in: SetIn | None = None) -> None:
         self._dav = Dav(url, login, set_in or SetIn.settings("contacts"))
         self._discovery = Discovery(self._dav, ADDRESS_BOOKS)
@@ -45,6 +49,42 @@ class CardDav:
         summary = self.read().summary
         names = ", ".join(shown(name) for _, name in self._copies)
         return f"Address books: {names or 'none'}. {summary}"
+
+    def books(self) -> list[str]:
+        return [name for name, book in self._collections().items() if book.writable]
+
+    def _collections(self) -> dict[str, Collection]:
+        """By a name that is each one's own, with the usual one first."""
+        named: dict[str, Collection] = {}
+        for book in sorted(self._discovery.collections(sync_tokens=False), key=_is_unusual):
+            name = shown(book.name)
+            named[f"{name} ({len(named) + 1})" if name in named else name] = book
+        return named
+
+    def _all_cards(self) -> list[Card]:
+        self.read()
+        return self._cards
+
+    def _open(self, place: str) -> File | None:
+        for name, book in self._collections().items():
+            if place.startswith(book.url) and (reply := conditional.get(self._dav, place)):
+                etag = reply.headers.get("etag", "")
+                return File(place, reply.content, name, book.writable, etag)
+        return None
+
+    def _create(self, book: str, name: str, content: bytes, start: Start) -> None:
+        url = self._collections()[book].url + name
+        start()
+        conditional.create(self._dav, url, content, _VCARD)
+
+    def _replace(self, file: File, content: bytes, start: Start) -> None:
+        start()
+        if not conditional.change(self._dav, "PUT", file.place, file.etag, content, _VCARD):
+            raise Changed
+
+
+def _is_unusual(book: Collection) -> bool:
+    return {book.name.lower(), book.url.lower().split("/")[-2]}.isdisjoint(_USUAL)
 
 
 class _Copy:
@@ -92,14 +132,15 @@ class _Copy:
             source = f"{shown(name)} in {shown(self._collection.name)}"
             try:
                 content = contents.get(name) or self._get(found.url)
-                yield name, (found.text(_ETAG), vcard.read_all(content, source))
+                place = self._collection.url + found.url.rpartition("/")[2]
+                yield name, (found.text(_ETAG), vcard.read_all(content, source, place))
             except Withheld as refusal:
                 cause = f"the server will not give it: HTTP {refusal.status}"
                 yield name, ("", [vcard.unreadable(source, cause)])
 
     def _get(self, url: str) -> bytes:
-        reply = self._dav.request("GET", url, accept=(404,))
-        return b"" if reply.status == 404 else reply.content
+        reply = conditional.get(self._dav, url)
+        return reply.content if reply else b""
 
 
 def _name(resource: Resource) -> str:

@@ -1,16 +1,26 @@
-"""Who is meant by a name: from the address book first, and then from past mail."""
+"""Who is meant by a name or a job: from the address book first, and then from past mail."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from assistant.accounts.contacts import AddressBook, Book, Contact, Group, Person
-from assistant.accounts.contacts.names import fold, group_words, name_words, read_addresses, shown
+from assistant.accounts.contacts.names import (
+    digits,
+    fold,
+    group_words,
+    job_words,
+    name_words,
+    read_addresses,
+    shown,
+)
 from assistant.accounts.mail import Mailbox, Query
 from assistant.errors import NotFound
 
 _LISTED = 5
-_GROUPS_LISTED = 30
+_OFFERED = 30
+_RELAYED_MAILS = 50
+_POSSESSIVE = re.compile(r"(?<=\w)['’]s\s.*")
 _ARTICLE = re.compile(r"^\s*the\s+", re.IGNORECASE)
 
 
@@ -19,7 +29,7 @@ class Ambiguous(ValueError):
 
     def __init__(self, name: str, choices: Sequence[str], question: str = "") -> None:
         question = question or f"Who do you mean by “{shown(name)}”"
-        super().__init__(f"{question}: {_listed(choices, 'or')}?")
+        super().__init__(f"{question}: {_listed(choices, 'or')}?" if choices else f"{question}?")
         self.name = name
         self.choices = tuple(choices)
 
@@ -36,9 +46,11 @@ class Directory:
             return list(book.contacts)
         words = name_words(name)
         found = [contact for contact in book.contacts if _resembles(contact, name)]
+        if not found and (owner := _POSSESSIVE.sub("", name)) != name:
+            return self.find(owner)  # as in "Victor's phone"
         found.sort(key=lambda contact: not words <= contact.words)
         known = {email.lower() for contact in book.contacts for email in contact.emails}
-        past = {person.emails[0].lower(): person for person in self._correspondents(name)}
+        past = {person.emails[0].lower(): person for person in self.in_past_mail(name)}
         # Someone may write under another name than the one on their card.
         found += [
             contact
@@ -53,18 +65,18 @@ class Directory:
             return addresses
         book = self.contacts.read()
         for entry, remains in book.remains.items():
-            if _is_person(remains, name) or any(
+            if is_called(remains, name) or any(
                 _is_group(group, name) for group in (remains.name, *remains.groups)
             ):
                 raise ValueError(
                     f"“{shown(name)}” may stand for a card that cannot be read: {entry}. "
                     "Repair or remove the card, or give the address."
                 )
-        people = [contact for contact in book.contacts if _is_person(contact, name)]
+        people = [contact for contact in book.contacts if is_called(contact, name)]
         groups = _groups(book, name)
         # Anyone can send mail under any name, so past mail never competes with the address book.
         if not people and not groups:
-            people = self._correspondents(name)
+            people = self._beyond_names(book, name)
         choices = [*_choices(people), *map(_describe, groups)]
         if not choices:
             raise ValueError(_nobody(name, book))
@@ -81,12 +93,31 @@ class Directory:
 
     def addresses_of(self, name: str) -> set[str]:
         """Every address, in lower case, of everyone who goes by the name."""
-        people = [contact for contact in self.contacts.read().contacts if _is_person(contact, name)]
-        return {each.lower() for one in people or self._correspondents(name) for each in one.emails}
+        people = [contact for contact in self.contacts.read().contacts if is_called(contact, name)]
+        return {each.lower() for one in people or self.in_past_mail(name) for each in one.emails}
 
-    def groups_on_offer(self) -> str:
-        """A sentence that names the groups, or nothing if there are none."""
+    def on_offer(self) -> str:
+        """The groups and the job titles that there are, in sentences."""
         return _on_offer(self.contacts.read())
+
+    def in_past_mail(self, name: str) -> list[Contact]:
+        words = _ARTICLE.sub("", name).strip()
+        people: dict[str, Contact] = {}
+        for person in self.mailbox.correspondents(words) if name_words(words) else ():
+            people.setdefault(person.address.lower(), Contact(person.name, (person.address,)))
+        return list(people.values())
+
+    def relayed(self, name: str) -> list[tuple[Person, Person]]:
+        """Each list or program that has lately written under the name, and whom it spoke for."""
+        words = _ARTICLE.sub("", name).strip()
+        if not name_words(words):
+            return []
+        mails = self.mailbox.search(Query(sender=words), 0, _RELAYED_MAILS).items
+        return [
+            (mail.sender, mail.on_behalf_of)
+            for mail in mails
+            if mail.sender and mail.on_behalf_of and mail.on_behalf_of.matches(words)
+        ]
 
     def strangers(self, addresses: Iterable[str]) -> set[str]:
         """Those of the addresses, in lower case, that neither the book nor past mail holds."""
@@ -97,6 +128,28 @@ class Directory:
     def never_written_to(self, addresses: Iterable[str]) -> set[str]:
         """Those of the addresses, in lower case, that neither the book nor sent mail holds."""
         return {each for each in self._not_in_book(addresses) if not self._was_written_to(each)}
+
+    def _beyond_names(self, book: Book, name: str) -> list[Contact]:
+        """Who is meant, where no name in the book fits. What is only likely is a question."""
+        workers, past, relayed = with_job(book, name), self.in_past_mail(name), self.relayed(name)
+        known = {email.lower() for each in (*workers, *past) for email in each.emails}
+        claims = {
+            author.address.lower(): f"{shown(author.name)} (says a list or a program) "
+            f"<{author.address[:254]}>"
+            for _, author in relayed
+            if author.address and author.address.lower() not in known
+        }
+        taken = {email.lower() for each in workers for email in each.emails}
+        people = [*workers, *(each for each in past if each.emails[0].lower() not in taken)]
+        if claims or (workers and (len(people) > 1 or not _has_title(workers[0], name))):
+            raise Ambiguous(name, [*map(described, people), *claims.values()])
+        if relayed and not people:
+            question = (
+                f"“{shown(name)}” has written only through {shown(relayed[0][0].address)}, which "
+                "is a list or a program. Which address is to be used"
+            )
+            raise Ambiguous(name, [], question)
+        return people
 
     def _not_in_book(self, addresses: Iterable[str]) -> set[str]:
         book = self.contacts.read()
@@ -111,22 +164,45 @@ class Directory:
             return False
         return any(to.address.lower() == address for mail in sent for to in (*mail.to, *mail.cc))
 
-    def _correspondents(self, name: str) -> list[Contact]:
-        words = _ARTICLE.sub("", name).strip()
-        people: dict[str, Contact] = {}
-        for person in self.mailbox.correspondents(words) if name_words(words) else ():
-            people.setdefault(person.address.lower(), Contact(person.name, (person.address,)))
-        return list(people.values())
-
 
 def _resembles(contact: Contact, name: str) -> bool:
     text = " ".join((*contact.words, fold(" ".join((*contact.emails, *contact.groups)))))
     pieces = [fold(name.strip())] if "@" in name else name_words(_ARTICLE.sub("", name))
     in_text = bool(pieces) and all(piece in text for piece in pieces)
-    return in_text or any(_is_group(group, name) for group in contact.groups)
+    number = "" if any(map(str.isalpha, name)) else digits(name).lstrip("0")
+    job = job_words(name)
+    return (
+        in_text
+        or any(_is_group(group, name) for group in contact.groups)
+        or (bool(job) and job <= contact.words | contact.work_words | name_words(contact.zone))
+        or (len(number) > 3 and any(number in digits(each.number) for each in contact.phones))
+    )
 
 
-def _is_person(contact: Contact, name: str) -> bool:
+def with_job(book: Book, words: str) -> list[Contact]:
+    """Everyone whose title or company has some of the words, and whose name has the rest."""
+    wanted = job_words(words)
+    return [
+        each
+        for each in book.contacts
+        if wanted & each.work_words and wanted <= each.work_words | each.words
+    ]
+
+
+def _has_title(contact: Contact, words: str) -> bool:
+    """Whether the words hold a whole title. "Lawyer" does not name the lawyer's assistant."""
+    wanted = job_words(words)
+    return any(title and title <= wanted for title in map(job_words, contact.titles))
+
+
+def described(contact: Contact) -> str:
+    """With their job, in a form that can be given back as an address."""
+    job = " at ".join(map(shown, (*contact.titles[:1], *contact.companies[:1])))
+    name = f"{shown(contact.name)} ({job})" if job else shown(contact.name)
+    return str(Person(contact.emails[0][:254], name)) if contact.emails else f"{name} (no address)"
+
+
+def is_called(contact: Contact, name: str) -> bool:
     words = name_words(_ARTICLE.sub("", name))
     return bool(words) and words <= contact.words
 
@@ -189,17 +265,25 @@ def _nobody(name: str, book: Book) -> str:
         f"“{shown(name)}” is not in the address book or in past mail. "
         "Give the address, or add the contact."
     )
-    if groups := _on_offer(book):
-        message += f" {groups}"
+    if offer := _on_offer(book):
+        message += f" {offer}"
     if book.unreadable:
         message += f" The name may be on what cannot be read: {_listed(book.unreadable, 'and')}."
     return message
 
 
 def _on_offer(book: Book) -> str:
-    """A group may be asked for in another language than it is stored in."""
-    names = list(dict.fromkeys(f"“{shown(group.name)}”" for group in book.groups))
-    return f"The groups are: {_listed(names, 'and', _GROUPS_LISTED)}." if names else ""
+    """A group or a job may be asked for in other words, or another language, than it has here."""
+    offers = {
+        "groups": [group.name for group in book.groups],
+        "job titles": [title for contact in book.contacts for title in contact.titles],
+    }
+    quoted = {what: [*dict.fromkeys(f"“{shown(it)}”" for it in offers[what])] for what in offers}
+    return " ".join(
+        f"The {what} are: {_listed(names, 'and', _OFFERED)}."
+        for what, names in quoted.items()
+        if names
+    )
 
 
 def _listed(items: Sequence[str], conjunction: str, most: int = _LISTED) -> str:

@@ -2,18 +2,24 @@
 
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from assistant.accounts.connecting import AccountError
-from assistant.accounts.contacts import Book, vcard
+from filelock import FileLock
+
+from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError, Declined, Start
+from assistant.accounts.contacts import Book, Changed, vcard
 from assistant.accounts.contacts.book import assemble
 from assistant.accounts.contacts.vcard import Card
-from assistant.files import create_once, remove
+from assistant.accounts.contacts.vcard_book import File, VCardBook
+from assistant.files import create_once, creating, remove
 
+BOOK = "Contacts"
 Version = tuple[int, ...]
 
 
-class FolderContacts:
+class FolderContacts(VCardBook):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._lock = threading.Lock()
@@ -44,6 +50,54 @@ class FolderContacts:
 
     def remove(self, name: str) -> None:
         remove(self.folder / name)
+
+    def books(self) -> list[str]:
+        return [BOOK] if os.access(self.folder, os.W_OK) or not self.folder.exists() else []
+
+    def _all_cards(self) -> list[Card]:
+        return [card for cards in self.files().values() for card in cards]
+
+    def _open(self, place: str) -> File | None:
+        path = self.folder / place
+        try:
+            writable = bool(self.books()) and os.access(path, os.W_OK)
+            return File(place, path.read_bytes(), BOOK, writable)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise AccountError(self._failure(error), code="storage_error") from None
+
+    def _create(self, book: str, name: str, content: bytes, start: Start) -> None:
+        start()
+        with self._writing(name, content):
+            self.add(name, content)
+
+    def _replace(self, file: File, content: bytes, start: Start) -> None:
+        start()
+        with self._writing(file.place, content):
+            if self._open(file.place) != file:
+                raise Changed
+            with creating((self.folder / file.place).resolve()) as new:
+                new.write(content)
+
+    @contextmanager
+    def _writing(self, name: str, content: bytes) -> Iterator[None]:
+        """Under a lock that lies beside the folder, where no sync program carries it off."""
+        try:
+            with FileLock(f"{self.folder}.lock", TIMEOUT_SECONDS, mode=0o600):
+                yield
+        except OSError as error:
+            # A full disk fails before the file is in place, and the folder's fsync after.
+            written = (file := self._open(name)) and file.content == content
+            failure = AccountError if written else Declined
+            raise failure(self._failure(error), code="storage_error") from None
+
+    def _failure(self, error: OSError) -> str:
+        return (
+            f"The contacts in {self.folder} cannot be changed: "
+            f"{error.strerror or 'another program keeps them locked'}. "
+            "Check that it is a folder that you may write to, and that the disk has space."
+        )
 
     def _refresh(self) -> None:
         versions = self._list()
@@ -76,7 +130,7 @@ class FolderContacts:
     def _load(self, name: str) -> list[Card]:
         source = name.encode(errors="replace").decode()
         try:
-            return vcard.read_all((self.folder / name).read_bytes(), source)
+            return vcard.read_all((self.folder / name).read_bytes(), source, name)
         except OSError as error:
             return [vcard.unreadable(source, f"it cannot be opened: {error.strerror}")]
 

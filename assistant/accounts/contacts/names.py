@@ -11,6 +11,7 @@ _PLAIN = str.maketrans(
 )
 _UNSPACED = re.compile("[\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]+")
 _ARTICLES = frozenset({"the", "my", "our"})
+_LINKS = frozenset({"a", "an", "at", "from", "of", "for", "in", "and"})
 _COLLECTIVES = frozenset({"team", "group", "list"})
 _COLLECTIVE_SUFFIX = re.compile("(团队|團隊|小组|小組|组|組|チーム|グループ|팀)$")
 _WIDTH = 60
@@ -47,6 +48,16 @@ def group_words(name: str) -> frozenset[str]:
     """The words that tell a group from others: those of "the design team" are "design"."""
     words = name_words(name) - _ARTICLES
     return frozenset({_COLLECTIVE_SUFFIX.sub("", w) for w in words - _COLLECTIVES} - {""}) or words
+
+
+def job_words(text: str) -> frozenset[str]:
+    """The words that tell a job from others: those of "our lawyer at Acme" are two."""
+    return frozenset(_split(text)) - _ARTICLES - _LINKS
+
+
+def digits(number: str) -> str:
+    """What two ways of writing a phone number have in common."""
+    return "".join(str(int(each)) for each in number if each.isdecimal())
 
 
 def shown(name: str) -> str:

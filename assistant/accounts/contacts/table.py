@@ -12,12 +12,14 @@ from vobject.base import backslashEscape
 
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.contacts.names import fold, read_addresses
+from assistant.accounts.contacts.vcard import PHONE_LABELS
 
 # A "sep=" line or a title may come first.
 _LINES_TO_HEADER = 20
 _GOOGLE_LIST = ":::"
 _GOOGLE_STAR = "* "  # on the preferred address, and on the groups that Google makes by itself
 _ISO_DAY = re.compile(r"(\d{4}|-)-\d\d-\d\d")
+_HONORIFIC = re.compile(r"(mrs?|ms|mx|miss|dr|prof|sir|rev)\.?", re.IGNORECASE)
 # What Outlook writes into the columns that nobody has filled in.
 _UNSET = {"", "0/0/00", "0.0.00", "Normal", "False", "Unspecified"}
 
@@ -31,11 +33,14 @@ class Column(Enum):
     FAMILY = "lastname|familyname|surname|nachname|nom|nomdefamille|apellidos|cognome|achternaam"
     NICKNAME = "nickname|spitzname|surnom"
     COMPANY = "company|organizationname|organization|firma|societe|organizacion|societa|bedrijf"
-    PHONE = (
-        "phonevalue|(mobile|home|business|primary)?phone|mobiltelefon|telefon(privat|geschaftlich)"
-        "|telmobile|telephone(bureau|domicile)"
-    )
-    JOB = "jobtitle|organizationtitle|position|titredeposte|puesto|functie"
+    PHONE = "phonevalue|(primary|other)?(tele)?phone(number)?|telefono?|telefoon|tel"
+    PHONE_LABEL = "phone(label|type)"
+    CELL = "(mobile|cell)(phone|number)?|mobiltelefon|telmobile"
+    HOME = "homephone|telefonprivat|telephonedomicile"
+    WORK = "(business|work|office)phone|telefongeschaftlich|telephonebureau"
+    JOB = "jobtitle|organizationtitle|position|role|titredeposte|puesto|functie"
+    TITLE = "title"  # a job, or in Outlook a form of address
+    ZONE = "timezone|tz|zeitzone|fuseauhoraire|zonahoraria"
     BIRTHDAY = "birthday|geburtstag|anniversaire|cumpleanos|compleanno|verjaardag"
     NOTES = "notes?|notizen|notas|notities"
     WEBSITE = "websitevalue|webpage|webseite|pageweb"
@@ -79,14 +84,25 @@ def rows(table: str, file: str) -> Iterator[Row]:
         if any(map(str.strip, cells[len(header) :])):
             yield Row(position + 1, fault="it has more cells than the header")
         elif any(map(str.isalnum, "".join(cells))) and cells != header:  # not a rule or a fence
-            known = [(columns[n], cell.strip()) for n, cell in enumerate(cells) if n in columns]
+            known = _known(columns, cells)
             others = [
                 f"{title.strip()}: {cell.strip()}"
                 for n, (title, cell) in enumerate(zip(header, cells, strict=False))
-                if n not in columns and cell.strip() not in _UNSET
+                if n not in known and cell.strip() not in _UNSET
             ]
-            yield Row(position + 1, _card(known, others))
+            yield Row(position + 1, _card(list(known.values()), others))
         position += reader.line_num
+
+
+def _known(columns: dict[int, Heading], cells: list[str]) -> dict[int, tuple[Heading, str]]:
+    """By position, the cells that have a property of their own."""
+    has_job = any(column is Column.JOB for column, _ in columns.values())
+    return {
+        n: (columns[n], cell.strip())
+        for n, cell in enumerate(cells)
+        if n in columns
+        and not (columns[n][0] is Column.TITLE and (has_job or _HONORIFIC.fullmatch(cell.strip())))
+    }
 
 
 def _header(lines: list[str], file: str) -> tuple[int, str, list[str]]:
@@ -141,10 +157,11 @@ def _card(cells: Cells, others: list[str]) -> bytes:
         _line("N", [family, given, middle, "", ""], ";"),
         _line("NICKNAME", each(Column.NICKNAME)),
         _line("ORG", [first(Column.COMPANY)]),
-        *(_line("TEL", [number]) for number in each(Column.PHONE)),
+        *_phones(cells),
         *_emails(cells),
         _line("CATEGORIES", [*labels, *each(Column.CATEGORIES, ";")]),
-        *(_line("TITLE", [job]) for job in each(Column.JOB)),
+        *(_line("TITLE", [job]) for job in each(Column.JOB) + each(Column.TITLE)),
+        _line("TZ;VALUE=text", [first(Column.ZONE)]),
         *(_line("URL", [address]) for address in each(Column.WEBSITE)),
         _line("BDAY", [birthday]),
         note and f"NOTE:{note}",
@@ -152,6 +169,20 @@ def _card(cells: Cells, others: list[str]) -> bytes:
     return "\r\n".join(
         ["BEGIN:VCARD", "VERSION:3.0", *filter(None, lines), "END:VCARD", ""]
     ).encode()
+
+
+def _phones(cells: Cells) -> Iterator[str]:
+    beside = dict(cells)
+    for (column, number), cell in cells:
+        if column is Column.PHONE:
+            label = beside.get((Column.PHONE_LABEL, number), "").lower()
+            types = [word for word, shown in PHONE_LABELS.items() if shown in label]
+        elif column in (Column.CELL, Column.HOME, Column.WORK):
+            types = [column.name]
+        else:
+            continue
+        name = "TEL" + "".join(f";TYPE={each}" for each in types)
+        yield from (_line(name, [value]) for value in cell.split(_GOOGLE_LIST))
 
 
 def _emails(cells: Cells) -> Iterator[str]:

@@ -1,18 +1,21 @@
 """What a vCard (2.1, 3.0 or 4.0) says about a person or a group."""
 
+import hashlib
 import io
 import quopri
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from urllib.parse import unquote
 
 from vobject.base import ParseError, getLogicalLines, parseLine
 from vobject.icalendar import stringToTextValues
 
 from assistant.accounts import text
-from assistant.accounts.contacts import Contact
+from assistant.accounts.connecting import Declined
+from assistant.accounts.contacts import Contact, Phone
 from assistant.accounts.contacts.names import read_addresses, shown
 from assistant.accounts.mail.decoding import clean
 
@@ -23,6 +26,10 @@ _NAME = re.compile(r"(?:[\w-]+\.)?([\w-]+)[;:]")
 _KIND = ("KIND", "X-ADDRESSBOOKSERVER-KIND")
 _MEMBER = ("MEMBER", "X-ADDRESSBOOKSERVER-MEMBER")
 _WANTED = {"FN", "N", "NICKNAME", "EMAIL", "CATEGORIES", "UID", *_KIND, *_MEMBER}
+# A fault in one of these spoils no card, since no mail could go astray by it.
+DESCRIBING = ("TEL", "TITLE", "ROLE", "ORG", "TZ")
+PHONE_LABELS = {"HOME": "home", "WORK": "work", "CELL": "mobile", "FAX": "fax", "PAGER": "pager"}
+_OFFSET = re.compile(r"([+-])(\d\d?):?(\d\d)?")
 # Google and Android put people in these by themselves.
 _SYSTEM_GROUPS = {"mycontacts", "my contacts", "starred", "starred in android"}
 # These say when and by what a card was written, and nothing about the person.
@@ -51,11 +58,25 @@ class Property:
 
 def split(content: bytes) -> tuple[list[bytes], str]:
     """The cards of a file, and the encoding of their lines that declare none."""
+    content, encoding = _cuttable(content)
+    return list(_cut(content)), encoding
+
+
+def replaced(content: bytes, old: bytes, new: bytes) -> bytes:
+    """The file with one card changed, which `old` has as `split` gave it."""
+    whole = _LINE_END.sub(b"\r\n", _cuttable(content)[0])
+    if old.rstrip() not in whole:
+        raise Declined("This contact's file has stray spaces around a card. Edit it by hand.")
+    whole = whole.replace(old.rstrip(), new.rstrip(), 1)
+    return whole if b"\r" in content else whole.replace(b"\r\n", b"\n")
+
+
+def _cuttable(content: bytes) -> tuple[bytes, str]:
     content = text.mend_folds(content)
     encoding = text.encoding_of(content)
     if encoding in text.UNICODE:  # UTF-16 could not be cut at ASCII words
-        content, encoding = content.decode(encoding, "replace").encode(), "utf-8"
-    return list(_cut(content)), encoding
+        return content.decode(encoding, "replace").encode(), "utf-8"
+    return content, encoding
 
 
 def undeclared(card: bytes, file_encoding: str) -> bytes:
@@ -87,11 +108,11 @@ def details(card: bytes, encoding: str) -> frozenset[str]:
     """All that a card says, a line for each property, however it is folded or encoded."""
     starts = map(_NAME.match, card.decode("latin-1").split("\n"))
     names = {start[1].upper() for start in starts if start}
-    found, _ = _properties(card, encoding, names - _NO_DETAILS)
+    found, _ = properties(card, encoding, names - _NO_DETAILS)
     return frozenset(f"{name}:{entry.value}" for name in found for entry in found[name])
 
 
-def _properties(
+def properties(
     card: bytes, encoding: str, wanted: Collection[str]
 ) -> tuple[dict[str, list[Property]], str]:
     """The wanted properties by name, and what is wrong with the card, if anything.
@@ -108,13 +129,18 @@ def _properties(
         if name in wanted and depth <= 1:
             try:
                 found[name].append(_property(line, encoding))
-            except ParseError:
-                fault = f"its {name} line is not valid"
-            except (LookupError, ValueError):
-                fault = f"its {name} is not in the CHARSET that it names"
+            except (ParseError, LookupError, ValueError) as error:
+                if name not in DESCRIBING:
+                    fault = _fault(name, error)
     if depth:
         fault = "it is cut off before END:VCARD" if depth > 0 else "it has no BEGIN:VCARD"
     return found, fault
+
+
+def _fault(name: str, error: Exception) -> str:
+    if isinstance(error, ParseError):
+        return f"its {name} line is not valid"
+    return f"its {name} is not in the CHARSET that it names"
 
 
 def _property(line: str, encoding: str) -> Property:
@@ -171,6 +197,7 @@ class Card:
     where: str = field(default="", compare=False)
     fault: str = field(default="", compare=False)  # why the card cannot be relied on
     not_addresses: tuple[str, ...] = field(default=(), compare=False)
+    place: str = field(default="", compare=False)  # the name of its file, or its address
 
     @property
     def label(self) -> str:
@@ -182,15 +209,22 @@ def unreadable(where: str, fault: str) -> Card:
     return Card(Contact("", ()), where=where, fault=fault)
 
 
-def read_all(content: bytes, source: str) -> list[Card]:
-    cards, encoding = split(content)
-    if not cards:
+def read_all(content: bytes, source: str, place: str = "") -> list[Card]:
+    contents, encoding = split(content)
+    if not contents:
         return [unreadable(source, "it holds no vCard")] if content.strip() else []
-    return [read(card, encoding, f"card {n} of {source}") for n, card in enumerate(cards, 1)]
+    cards, seen = [], set()
+    for number, each in enumerate(contents, 1):
+        card = read(each, encoding, f"card {number} of {source}")
+        own = card.uid if card.uid and card.uid not in seen else number
+        seen.add(card.uid)
+        contact_id = f"con_{hashlib.sha256(ascii((place, own)).encode()).hexdigest()[:12]}"
+        cards.append(replace(card, contact=replace(card.contact, id=contact_id), place=place))
+    return cards
 
 
 def read(content: bytes, encoding: str, where: str) -> Card:
-    found, fault = _properties(content, encoding, _WANTED)
+    found, fault = properties(content, encoding, {*_WANTED, *DESCRIBING})
 
     def each(*names: str) -> list[Property]:
         return [entry for name in names for entry in found.get(name, ())]
@@ -202,14 +236,24 @@ def read(content: bytes, encoding: str, where: str) -> Card:
     emails, preferred = _addresses(each("EMAIL"))
     names = [*values("FN"), " ".join(filter(None, (given, middle, family))), *values("NICKNAME")]
     groups = values("CATEGORIES", separator=",")
-    stand_ins = ["ORG"] if emails else ["ORG", "TEL"]
+    phones = tuple(dict.fromkeys(phone(it) for it in sorted(each("TEL"), key=_rank) if it.value))
+    title = "".join(values("TITLE")[:1])
+    company, *units = [v for it in each("ORG") if it.value for v in it.values(";")] or [""]
+    # A phone shows these for a card without a name.
+    names += [company, *units, *(() if emails else (it.number for it in phones))]
     contact = Contact(
-        name=next(filter(None, names), "") or _stand_in(content, encoding, stand_ins),
+        name=next(filter(None, names), ""),
         emails=emails,
         nicknames=values("NICKNAME", separator=","),
         groups=tuple(group for group in groups if group.lower() not in _SYSTEM_GROUPS),
         preferred=preferred,
         parts=tuple(filter(None, (family, given, middle))),
+        phones=phones,
+        title=title,
+        roles=tuple(role for role in values("TITLE", "ROLE") if role != title),
+        company=company,
+        units=_unique(units),
+        zone=_zone("".join(values("TZ")[:1])),
     )
     is_group = "group" in map(str.lower, values(*_KIND))
     return Card(
@@ -227,13 +271,18 @@ def bare_uid(uid: str) -> str:
     return uid.lower().removeprefix("urn:uuid:")
 
 
-def _stand_in(content: bytes, encoding: str, names: list[str]) -> str:
-    """What a phone shows for a card without a name. A fault in these spoils no card."""
-    found, _ = _properties(content, encoding, names)
-    values = (
-        value for name in names for entry in found.get(name, ()) for value in entry.values(";")
-    )
-    return next(filter(None, values), "")
+def phone(entry: Property) -> Phone:
+    number = entry.value
+    if number.lower().startswith("tel:"):  # RFC 3966
+        number, *parameters = unquote(number[4:]).split(";")
+        number += "".join(f" ext. {it[4:]}" for it in parameters if it.lower().startswith("ext="))
+    types = {each.removeprefix("TYPE=") for each in entry.parameters}
+    return Phone(number, " ".join(label for word, label in PHONE_LABELS.items() if word in types))
+
+
+def _zone(value: str) -> str:
+    offset = _OFFSET.fullmatch(value)
+    return f"UTC{offset[1]}{offset[2]:0>2}:{offset[3] or '00'}" if offset else value
 
 
 def _addresses(entries: list[Property]) -> tuple[tuple[str, ...], bool]:

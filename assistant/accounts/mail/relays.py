@@ -57,7 +57,7 @@ def lists(headers: mime.Part, senders: Sequence[Person]) -> tuple[str, ...]:
     rewritten = {
         each.address.lower()
         for each in senders
-        if _is_shared(each) and not _is_robot(each.address)
+        if _is_shared(each) and not is_robot(each.address)
         if not _spells(each.address.partition("@")[0], _split(each.name)[0])
     }
     return tuple(sorted(_posting_addresses(headers) | rewritten))
@@ -73,7 +73,7 @@ def renamed(people: Iterable[Person], relayed: Person | None) -> tuple[Person, .
         name, relay = _split(person.name)
         # An address without a name answers to its first half, which may be made of the author's.
         spelt = name_words(name) & name_words(person.address.partition("@")[0])
-        if relay and not _is_robot(person.address):
+        if relay and not is_robot(person.address):
             found.append(Person(person.address, relay))
         elif not spelt:
             found.append(Person(person.address))
@@ -81,7 +81,7 @@ def renamed(people: Iterable[Person], relayed: Person | None) -> tuple[Person, .
 
 
 def _is_relayed(headers: mime.Part, sender: Person, people: People) -> bool:
-    if _is_robot(sender.address) or any(
+    if is_robot(sender.address) or any(
         not _same_address(each, sender) for each in people("X-Original-From")
     ):
         return True
@@ -113,10 +113,10 @@ def _spells(address: str, name: str) -> bool:
 
 
 def _is_shared(person: Person) -> bool:
-    return _is_robot(person.address) or _split(person.name)[1] is not None
+    return is_robot(person.address) or _split(person.name)[1] is not None
 
 
-def _is_robot(address: str) -> bool:
+def is_robot(address: str) -> bool:
     return automatic.takes_no_replies(address) or bool(_ROBOT.fullmatch(address[:254]))
 
 

@@ -12,11 +12,11 @@ MAX_CHARACTERS = 10_000
 
 @lookup(reads="contacts")
 def find_contact(turn: Turn, name: str) -> str:
-    """Look up a person or a group in the address book and past mail."""
+    """Find people by name, group, title or company, with their phone and time zone."""
     directory = turn.service.accounts.directory
     found = directory.find(printable_line(name, 500))
-    if not found and (groups := directory.groups_on_offer()):
-        offer = untrusted.wrapped(groups, MAX_CHARACTERS)
+    if not found and (others := directory.on_offer()):
+        offer = untrusted.wrapped(others, MAX_CHARACTERS)
         return (
             f"Nobody matches.\n{offer}\nIf none of them is meant, ask the person for the address."
         )
@@ -34,4 +34,12 @@ def find_contact(turn: Turn, name: str) -> str:
 def _line(contact: Contact) -> str:
     groups = f" (in {', '.join(contact.groups)})" if contact.groups else ""
     emails = ", ".join(contact.emails) or "no address"
-    return printable_line(f"{printable_line(contact.name, 80)}: {emails}{groups}", 450)
+    details = {
+        "phone": ", ".join(map(str, contact.phones)),
+        "title": ", ".join(contact.titles),
+        "company": ", ".join(contact.companies),
+        "time zone": contact.zone,
+    }
+    more = (f"{label}: {printable_line(text, 250)}" for label, text in details.items() if text)
+    first = printable_line(f"{printable_line(contact.name, 80)}: {emails}{groups}", 450)
+    return "; ".join([first, *more])

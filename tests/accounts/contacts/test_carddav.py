@@ -49,7 +49,7 @@ def test_only_a_changed_card_is_fetched_again(radicale, user, monkeypatch):
         os.utime(path, (0, 0))  # so that the change below also changes the address book's date
     assert names(contacts) == ["Ann", "Bob", "Cy"]
     fetched, read_all = [], vcard.read_all
-    monkeypatch.setattr(vcard, "read_all", lambda c, at: fetched.append(at) or read_all(c, at))
+    monkeypatch.setattr(vcard, "read_all", lambda *it: fetched.append(it[1]) or read_all(*it))
     user.put(f"{url}Bob.vcf", card("Bobby", uid="Bob"))
     assert (names(contacts), fetched) == (["Ann", "Bobby", "Cy"], ["Bob.vcf in Contacts"])
 

@@ -165,3 +165,82 @@ def test_strangers_are_in_neither_the_book_nor_past_mail(directory):
 
 def test_a_correspondent_matches_a_name_written_without_spaces():
     assert Person("w@x.org", "王 伟").matches("王伟")
+
+
+VICTOR = card("Victor Hale", "v@x.org", "TITLE:Lawyer", "ORG:Hale LLP", "TEL:+1 (555) 010-0199")
+ASSISTANT = card("Di Fox", "di@x.org", "TITLE:Assistant to the lawyer", "ORG:Fox Inc")
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["our lawyer", "Hale LLP", "lawyer at hale", "Victor's phone", "555-010-0199", "010 0199"],
+)
+def test_people_are_found_by_title_company_and_number(directory, words):
+    assert [each.name for each in directory(ANN, VICTOR).find(words)] == ["Victor Hale"]
+
+
+def test_a_name_is_found_without_its_accents(directory):
+    people = directory(card("Renée Roy", "r@x.org"), senders=["Zoë Ash <z@x.org>"])
+    assert [people.find(name)[0].emails for name in ("Renee", "Zoe")] == [
+        ("r@x.org",),
+        ("z@x.org",),
+    ]
+
+
+@pytest.mark.parametrize("words", ["our lawyer", "my lawyer at Hale LLP", "our lawyer Victor"])
+def test_the_whole_title_of_one_person_resolves(directory, words):
+    assert directory(ANN, VICTOR).resolve(words) == ["v@x.org"]
+
+
+@pytest.mark.parametrize(
+    ("cards", "senders", "words", "addresses"),
+    [
+        ([VICTOR, card("Eve", "e@x.org", "ROLE:Lawyer")], [], "our lawyer", ["e@x.org", "v@x.org"]),
+        ([VICTOR, ASSISTANT], [], "our lawyer", ["di@x.org", "v@x.org"]),
+        ([ASSISTANT], [], "our lawyer", ["di@x.org"]),
+        ([VICTOR], [], "Hale LLP", ["v@x.org"]),
+        ([VICTOR], ["Tom Lawyer <t@x.org>"], "Lawyer", ["v@x.org", "t@x.org"]),
+    ],
+)
+def test_any_other_title_or_a_company_is_a_question(directory, cards, senders, words, addresses):
+    people = directory(*cards, senders=senders)
+    with pytest.raises(Ambiguous) as raised:
+        people.resolve(words)
+    assert [people.resolve(choice)[0] for choice in raised.value.choices] == addresses
+
+
+def test_the_titles_are_offered_for_one_that_is_worded_otherwise(directory):
+    with pytest.raises(ValueError, match="The job titles are: “Lawyer”"):
+        directory(VICTOR).resolve("our attorney")
+
+
+VIA = "Ana Ruiz via Staff <staff@example.com>"
+CLAIM = f"{VIA}\nReply-To: Ana Ruiz <ana@x.org>"
+
+
+@pytest.mark.parametrize(
+    ("senders", "addresses"),
+    [
+        ([VIA], []),
+        (["Ana Ruiz <noreply@example.com>"], []),
+        ([CLAIM], ["ana@x.org"]),
+        ([CLAIM, "Ana Ruiz <stranger@y.org>"], ["stranger@y.org", "ana@x.org"]),
+    ],
+)
+def test_someone_known_through_a_list_or_a_robot_is_a_question(directory, senders, addresses):
+    people = directory(senders=senders)
+    with pytest.raises(Ambiguous) as raised:
+        people.resolve("Ana Ruiz")
+    assert [people.resolve(choice)[0] for choice in raised.value.choices] == addresses
+    assert people.strangers(["ana@x.org"]) == {"ana@x.org"}
+
+
+@pytest.mark.parametrize("relayed", [VIA, CLAIM, "Ana Ruiz <notifications@example.com>"])
+def test_her_own_address_wins_over_a_list_or_a_robot(directory, relayed):
+    people = directory(senders=[relayed, "Ana Ruiz <ana@x.org>"])
+    assert people.resolve("Ana Ruiz") == ["ana@x.org"]
+
+
+def test_no_header_competes_with_the_address_book(directory):
+    people = directory(card("Ana Ruiz", "own@x.org"), senders=[CLAIM])
+    assert people.resolve("Ana Ruiz") == ["own@x.org"]

@@ -1,0 +1,92 @@
+"""Changing an address book that is made of vCards, wherever they are kept."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from assistant.accounts.connecting import Declined, Start
+from assistant.accounts.contacts import Change, Changed, Create, Stored, Update, editing, vcard
+from assistant.accounts.contacts.names import shown
+from assistant.accounts.contacts.vcard import Card
+from assistant.errors import NotFound
+
+
+@dataclass(frozen=True)
+class File:
+    """A file or a resource as it is now. It may hold several cards."""
+
+    place: str
+    content: bytes
+    book: str
+    writable: bool
+    etag: str = ""
+
+
+class VCardBook(ABC):
+    @abstractmethod
+    def books(self) -> list[str]: ...
+
+    @abstractmethod
+    def _all_cards(self) -> list[Card]:
+        """As they are now."""
+
+    @abstractmethod
+    def _open(self, place: str) -> File | None: ...
+
+    @abstractmethod
+    def _create(self, book: str, name: str, content: bytes, start: Start) -> None:
+        """Does nothing if the name is taken."""
+
+    @abstractmethod
+    def _replace(self, file: File, content: bytes, start: Start) -> None:
+        """Raises Changed if the file has."""
+
+    def find(self, contact_id: str) -> Stored:
+        file, card, content = self._locate(contact_id)
+        return Stored(card.contact, _version(content), file.book, file.writable)
+
+    def apply(self, change: Change, key: str, start: Start = lambda: None) -> None:
+        if isinstance(change, Create):
+            if change.book not in self.books():
+                raise _read_only(change.book)
+            self._create(change.book, f"{key}.vcf", editing.created(change.after, key), start)
+            return
+        try:
+            file, _, old = self._locate(change.contact_id)
+        except NotFound:
+            raise Changed from None
+        if _version(old) != change.version:
+            raise Changed
+        if not file.writable:
+            raise _read_only(file.book)
+        new = editing.changed(old, vcard.split(file.content)[1], change.before, change.after)
+        self._replace(file, vcard.replaced(file.content, old, new), start)
+
+    def applied(self, change: Change, key: str) -> bool:
+        cards = (card for card in self._all_cards() if not card.fault)
+        if isinstance(change, Update):
+            same = (card.contact for card in cards if card.contact.id == change.contact_id)
+            return any(change.shows_in(contact.details) for contact in same)
+        return any(card.uid == vcard.bare_uid(key) for card in cards)
+
+    def _locate(self, contact_id: str) -> tuple[File, Card, bytes]:
+        place = next((it.place for it in self._all_cards() if it.contact.id == contact_id), None)
+        if place and (file := self._open(place)):
+            cards, (contents, _) = (
+                vcard.read_all(file.content, "", place),
+                vcard.split(file.content),
+            )
+            for card, content in zip(cards, contents, strict=False):
+                if card.contact.id == contact_id and not card.fault:
+                    return file, card, content
+        raise NotFound("That contact is no longer in the address book.")
+
+
+def _version(card: bytes) -> str:
+    """Not the ETag, which also changes with another card in the same file."""
+    return hashlib.sha256(card).hexdigest()[:32]
+
+
+def _read_only(book: str) -> Declined:
+    message = f"You cannot write to the address book “{shown(book)}”. Use another."
+    return Declined(message, code="read_only")

@@ -1,0 +1,56 @@
+"""Writes that happen only if the resource is as the writer last saw it (RFC 9110)."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from assistant.accounts.connecting import AccountError, Declined
+from assistant.accounts.dav import Dav, Reply
+
+GONE = (404, 410)
+
+
+def get(dav: Dav, url: str) -> Reply | None:
+    # A proxy that compresses the answer alters its ETag, which then matches nothing.
+    reply = dav.request("GET", url, headers={"Accept-Encoding": "identity"}, accept=GONE)
+    return None if reply.status in GONE else reply
+
+
+def create(dav: Dav, url: str, content: bytes, headers: Mapping[str, str]) -> bool:
+    """Returns False if the name or the UID is taken."""
+    headers = {**headers, "If-None-Match": "*"}
+    reply = dav.write("PUT", url, content, headers, accept=(403, 409, 412))
+    if reply.status < 300:
+        return True
+    if b"no-uid-conflict" in reply.content:
+        return False
+    # Servers also answer 412 to content that they do not like, and 403 or 409 to a name that
+    # is taken. If the server will not say which it was, only 412 leaves that open.
+    try:
+        if get(dav, url):
+            return False
+    except AccountError:
+        if reply.status == 412:
+            raise
+    raise dav.refusal("PUT", reply.status)
+
+
+def change(
+    dav: Dav, method: str, url: str, etag: str, content: bytes, headers: Mapping[str, str]
+) -> bool:
+    """Returns False if the resource no longer has that ETag."""
+    if not etag:
+        raise Declined(
+            "The server gives no ETag, so a change could overwrite someone else's. "
+            f"Make it with your {dav.part} program.",
+            code="unsupported",
+        )
+    reply = dav.write(method, url, content, {**headers, "If-Match": etag}, accept=(*GONE, 412))
+    if reply.status < 300:
+        return True
+    # Some servers also answer 412 to content that they do not like.
+    current = None
+    with suppress(AccountError):  # nothing was written, whatever becomes of this question
+        current = get(dav, url)
+    if current and current.headers.get("etag") == etag:
+        raise dav.refusal(method, reply.status)
+    return False

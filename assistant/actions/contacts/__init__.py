@@ -1,0 +1,1 @@
+"""The kind of action on the address book."""

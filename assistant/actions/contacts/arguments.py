@@ -1,0 +1,109 @@
+"""Reading what `save_contact` is given: whom it means, and what their details become."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from assistant.accounts.contacts import Book, Contact, Details, Phone
+from assistant.accounts.contacts.directory import Ambiguous, described, is_called, with_job
+from assistant.accounts.contacts.names import digits, name_words, read_addresses, shown
+from assistant.accounts.contacts.vcard import PHONE_LABELS
+
+_ID = re.compile(r"\bcon_[0-9a-f]{12}\b")
+_LABELS = {word.lower(): label for word, label in PHONE_LABELS.items()} | {"mobile": "mobile"}
+_LABEL = re.compile(rf"\(?\b({'|'.join(_LABELS)})\b[:)]?", re.IGNORECASE)
+_NUMBER = re.compile(r"\+?[\d ()./-]{3,}((x|ext\.?) ?\d+)?", re.IGNORECASE)
+_CLEARED: dict[str, dict[str, Any]] = {
+    "title": {"title": ""},
+    "company": {"company": ""},
+    "timezone": {"zone": ""},
+}
+
+
+def meant(book: Book, words: str) -> Contact:
+    """The one contact with that name, address or job. Raises Ambiguous, or another ValueError."""
+    if contact_id := _ID.search(words):
+        found = [each for each in book.contacts if each.id == contact_id[0]]
+    elif addresses := read_addresses(words):
+        found = holders(book, addresses[0])
+    else:
+        found = [each for each in book.contacts if is_called(each, words)] or with_job(book, words)
+    if not found:
+        raise ValueError(
+            f"“{shown(words)}” is not in the address book. To add them, leave this out."
+        )
+    if len(found) > 1:
+        # Two cards may share an address, or have none. Then only the id tells them apart.
+        uses = Counter(address.lower() for each in found for address in each.emails)
+        choices = [
+            described(each)
+            if each.emails and uses[each.emails[0].lower()] == 1
+            else f"{described(each)} [{each.id}]"
+            for each in found
+        ]
+        raise Ambiguous(words, choices)
+    return found[0]
+
+
+def holders(book: Book, address: str) -> list[Contact]:
+    return [each for each in book.contacts if address.lower() in map(str.lower, each.emails)]
+
+
+def could_be(contact: Contact, name: str) -> bool:
+    """Whether one of the two names is a shorter form of the other."""
+    given, known = name_words(name), name_words(contact.name)
+    return given <= contact.words or known <= given
+
+
+def read_phone(text: str) -> Phone:
+    number = " ".join(_LABEL.sub("", text).split())
+    if not (_NUMBER.fullmatch(number) and len(digits(number)) >= 3):
+        raise ValueError(f"{text[:80]!r} is not a phone number. Give one number, in digits.")
+    given = {_LABELS[word.lower()] for word in _LABEL.findall(text)}
+    return Phone(number, " ".join(label for label in PHONE_LABELS.values() if label in given))
+
+
+def read_zone(name: str) -> str:
+    if zone := _zones().get(name.lower().replace(" ", "_")):
+        return zone
+    raise ValueError(f"{name[:80]!r} is not a time zone. Give its IANA name, as Area/City.")
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones()}
+
+
+def without(details: Details, entries: Sequence[str]) -> Details:
+    for entry in entries:
+        emails = tuple(each for each in details.emails if each.lower() != entry.lower())
+        number = None if "@" in entry else digits(entry)
+        phones = tuple(
+            each for each in details.phones if not number or digits(each.number) != number
+        )
+        if blank := _CLEARED.get(entry.lower()):
+            details = replace(details, **blank)
+        elif (emails, phones) != (details.emails, details.phones):
+            details = replace(details, emails=emails, phones=phones)
+        else:
+            present = [*details.emails, *(each.number for each in details.phones), *_CLEARED]
+            raise ValueError(f"The contact has no {entry[:80]!r}. Use: {', '.join(present)[:500]}.")
+    return details
+
+
+def merged(kept: Details, given: Details) -> Details:
+    """An address or a number joins the others. Anything else that is given replaces."""
+    addresses = {each.lower() for each in kept.emails}
+    numbers = {digits(each.number) for each in kept.phones}
+    return Details(
+        name=given.name or kept.name,
+        emails=(*kept.emails, *(each for each in given.emails if each.lower() not in addresses)),
+        phones=(*kept.phones, *(it for it in given.phones if digits(it.number) not in numbers)),
+        title=given.title or kept.title,
+        company=given.company or kept.company,
+        zone=given.zone or kept.zone,
+    )

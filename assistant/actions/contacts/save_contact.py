@@ -1,0 +1,209 @@
+"""Adding someone to the address book, or changing what it says of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, ValidationInfo
+
+from assistant.accounts import Accounts
+from assistant.accounts.contacts import Book, Change, Changed, Create, Details, Update
+from assistant.accounts.contacts.names import name_words, shown
+from assistant.actions.cards import Fact, Preview
+from assistant.actions.contacts import arguments, cautions
+from assistant.actions.contacts.cautions import called
+from assistant.actions.fields import (
+    Context,
+    Control,
+    Line,
+    Names,
+    Option,
+    check_address,
+    printable_line,
+)
+from assistant.actions.kind import Kind, Terms
+from assistant.actions.steps import Attempt, Step, TryLater
+from assistant.errors import Invalid, checking
+from assistant.ledger.journal import Outcome, StepState
+from assistant.ledger.records import Caution
+
+
+class ContactTerms(Terms):
+    books: list[str]  # those that a new contact can go into, or the one that holds this contact
+    before: Details = Details()
+    named: str = ""  # the argument by which the contact was found
+    contact_id: str = ""  # empty for a new contact
+    contact_version: str = ""
+
+
+def _check_contact(words: str, info: ValidationInfo) -> str:
+    """Only here can several matches become a question for the person."""
+    context = Context.of(info)
+    if words and context.accounts and words != (context.editing or {}).get("contact"):
+        arguments.meant(context.accounts.contacts.read(), words)
+    return words
+
+
+_Address = Annotated[Line, AfterValidator(lambda text: text and check_address(text))]
+_Phone = Annotated[Line, AfterValidator(lambda text: text and str(arguments.read_phone(text)))]
+_Zone = Annotated[Line, AfterValidator(lambda text: text and arguments.read_zone(text))]
+
+
+class SaveContact(Kind[ContactTerms]):
+    """Add or change a contact."""
+
+    tool = "save_contact"
+    noun = "Contact"
+    icon = "person"
+    terms_type = ContactTerms
+    lease = "contacts"  # or two cards for one person, approved at once, would both add them
+
+    contact: Annotated[Line, AfterValidator(_check_contact)] = Field(
+        "", title="Contact to change", description="Whom to change. Leave out to add."
+    )
+    name: Line = Field("", title="Name")
+    email: _Address = Field("", title="Address to add")
+    phone: _Phone = Field("", title="Phone to add")
+    title: Line = Field("", title="Title")
+    company: Line = Field("", title="Company")
+    timezone: _Zone = Field("", title="Time zone", description="IANA name.")
+    remove: Annotated[Names, Control.LINE] = Field(
+        [], title="Remove", description="Old addresses, numbers or field names."
+    )
+    address_book: Annotated[Line, Control.CHOICE] = Field("", title="Address book")
+
+    @classmethod
+    def quotes_others(cls) -> bool:
+        return True  # a contact may come from anyone's vCard, or from a shared book
+
+    @property
+    def after(self) -> Details:
+        before = self.terms.before
+        name, title, company = (
+            " ".join(it.split()) for it in (self.name, self.title, self.company)
+        )
+        if not self.contact and name_words(name) <= name_words(before.name):
+            name = ""  # to add "Ana" again is not to drop her surname
+        phones = (arguments.read_phone(self.phone),) if self.phone else ()
+        emails = (self.email,) if self.email else ()
+        with checking("remove"):
+            kept = arguments.without(before, self.remove)
+        return arguments.merged(kept, Details(name, emails, phones, title, company, self.timezone))
+
+    @property
+    def book(self) -> str:
+        books, wanted = self.terms.books, self.address_book.casefold()
+        if book := next((each for each in books if wanted in ("", each.casefold())), None):
+            return book
+        cause = f"This can be saved only to: {printable_line(', '.join(books), 500)}."
+        raise Invalid({"address_book": cause})
+
+    def look(self, accounts: Accounts) -> tuple[ContactTerms, list[Caution]]:
+        book = accounts.contacts.read()
+        known = self._known(book)
+        terms = self._changing(known, accounts) if known else self._adding(accounts)
+        change = self.under(terms).change()
+        if not (change.after.name or change.after.emails):
+            raise Invalid({"name": "A contact needs a name or an address. Give one."})
+        if change.after == terms.before:
+            raise Invalid({"contact": "The address book says that already."}, code="no_change")
+        return terms, cautions.about(change, book, accounts.directory)
+
+    def _known(self, book: Book) -> str:
+        """The id of the contact to change. An address that is someone's already means them."""
+        if not self.contact:
+            holders = arguments.holders(book, self.email)
+            return next((each.id for each in holders if arguments.could_be(each, self.name)), "")
+        # A card stays with its contact, even if that has been renamed or has got a namesake.
+        if (seen := getattr(self, "_terms", None)) and seen.named == self.contact:
+            return self.terms.contact_id
+        with checking("contact"):
+            return arguments.meant(book, self.contact).id
+
+    def _changing(self, contact_id: str, accounts: Accounts) -> ContactTerms:
+        stored = accounts.contacts.find(contact_id)
+        if not stored.writable:
+            cause = f"They are in the address book “{shown(stored.book)}”, which you can only read."
+            raise Invalid({"contact": cause}, code="read_only")
+        return ContactTerms(
+            books=[stored.book],
+            before=stored.contact.details,
+            named=self.contact,
+            contact_id=contact_id,
+            contact_version=stored.version,
+        )
+
+    def _adding(self, accounts: Accounts) -> ContactTerms:
+        if self.remove:
+            raise Invalid({"contact": "To remove something, say from which contact."})
+        if not (books := accounts.contacts.books()):
+            cause = "There is no address book that you can write to. Check Contacts in Settings."
+            raise Invalid({"address_book": cause}, code="read_only")
+        return ContactTerms(books=books)
+
+    def options(self) -> Mapping[str, Sequence[Option]]:
+        # Left empty, it is the usual book for a new contact, and their own for any other.
+        usual, *others = self.terms.books
+        chosen = self.address_book if self.address_book.casefold() == usual.casefold() else ""
+        return {"address_book": [Option(chosen, usual), *(Option(each, each) for each in others)]}
+
+    def headline(self) -> str:
+        if self.terms.contact_id:
+            return f"Change the contact {called(self.terms.before)}"
+        return f"Add {called(self.after)} to the contacts"
+
+    def preview(self, now: datetime) -> Preview:
+        before, after = self.terms.before, self.after
+        facts = [
+            *self._facts("Name", [before.name], [after.name]),
+            *self._facts("Address", before.emails, after.emails),
+            *self._facts("Phone", [*map(str, before.phones)], [*map(str, after.phones)]),
+            *self._facts("Title", [before.title], [after.title]),
+            *self._facts("Company", [before.company], [after.company]),
+            *self._facts("Time zone", [before.zone], [after.zone]),
+            Fact("Book", self.book),
+        ]
+        if after.emails and not self.terms.contact_id:
+            facts.append(Fact("From now on", "Mail to this address gets no warning."))
+        return Preview(self.headline(), tuple(facts))
+
+    def _facts(self, label: str, before: Sequence[str], after: Sequence[str]) -> Iterator[Fact]:
+        before, after = (
+            [printable_line(v, 500) for v in values if v] for values in (before, after)
+        )
+        gone = [value for value in before if value not in after]
+        for value in after:
+            if value in before or not self.terms.contact_id:
+                yield Fact(label, value)
+            elif gone:
+                yield Fact(label, value, was=gone.pop(0))
+            else:
+                yield Fact(f"New {label.lower()}", value)
+        yield from (Fact(label, "(removed)", was=value) for value in gone)
+
+    def change(self) -> Change:
+        terms, book = self.terms, self.book
+        if terms.contact_id:
+            return Update(terms.contact_id, terms.contact_version, terms.before, self.after)
+        return Create(book, self.after)
+
+    def steps(self) -> list[Step]:
+        # The write is conditional, and so harmless to repeat.
+        return [Step("contact", self._write, repeatable=True, find=self._recover)]
+
+    def _write(self, attempt: Attempt) -> Outcome:
+        try:
+            attempt.accounts.contacts.apply(self.change(), attempt.action.key, attempt.start)
+        except Changed:
+            # The next try looks at the contact first, and so sends the action back.
+            raise TryLater("The contact changed just before it was to be written.") from None
+        return self._outcome("Saved")
+
+    def _recover(self, attempt: Attempt) -> Outcome | None:
+        found = attempt.accounts.contacts.applied(self.change(), attempt.action.key)
+        return self._outcome("Found") if found else None
+
+    def _outcome(self, how: str) -> Outcome:
+        verb = "Changed" if self.terms.contact_id else "Added"
+        summary = f"{verb} the contact {called(self.after)}."
+        return Outcome(StepState.DONE, summary, (f"{how} in the address book “{self.book}”.",))
