@@ -1,18 +1,21 @@
 """The owner's mail, calendar, contacts and tools, each behind a small protocol."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from assistant.accounts.calendars import Calendar
 from assistant.accounts.contacts import AddressBook
 from assistant.accounts.contacts.directory import Directory
 from assistant.accounts.mail import Attachment, Mailbox, Transport
+from assistant.accounts.mail.bodies import read_mail
 from assistant.accounts.tools import SearchEngine, ToolServer
 from assistant.accounts.uploads import FileInfo, Uploads
 from assistant.errors import NotFound
 from assistant.owner import Owner
 
+# A file of an attached mail has that mail's file id, this sign, and its number.
+INSIDE = "~"
+MAX_DEPTH = 5
 NO_MAILBOX = (
     "No mailbox is connected, so no mail can be seen, except what is put into the data folder. "
     "Connect one under Mailbox in Settings."
@@ -39,20 +42,29 @@ class Accounts:
 
     def attachment(self, file_id: str) -> Attachment:
         """A file of a mail, or one that the person has added. Raises NotFound."""
-        message_id, dot, _ = file_id.rpartition(".")
-        if dot:
-            with suppress(NotFound):
-                message = self.mailbox.read(message_id)
-                for each in (*message.attachments, *message.pictures):
-                    if each.id == file_id:
-                        return each
-        elif self.uploads and (added := self.uploads.read(file_id)):
-            return added
-        raise NotFound(
-            f"No file has the id {file_id[:60]!r}. Use an id that its mail or its request lists."
-        )
+        outermost, *numbers = file_id.split(INSIDE, MAX_DEPTH)
+        found = self._outermost(outermost)
+        for number in numbers:
+            inside = read_mail(found.content).attachments if found else ()
+            found = next((each for each in inside if each.id.endswith(f".{number}")), None)
+        if found is None:
+            raise NotFound(
+                f"No file has the id {file_id[:60]!r}. Use one that a mail or a request lists."
+            )
+        return replace(found, id=file_id)
 
     def file_info(self, file_id: str) -> FileInfo:
         """It costs little for a file that was added. A mail's has to be read. Raises NotFound."""
         added = self.uploads.info(file_id) if self.uploads else None
         return added or FileInfo.of(self.attachment(file_id))
+
+    def _outermost(self, file_id: str) -> Attachment | None:
+        message_id, dot, _ = file_id.rpartition(".")
+        if not dot:
+            return self.uploads.read(file_id) if self.uploads else None
+        try:
+            message = self.mailbox.read(message_id)
+        except NotFound:
+            return None
+        files = (*message.attachments, *message.pictures)
+        return next((each for each in files if each.id == file_id), None)

@@ -110,9 +110,10 @@ def check_access(service: Service, file_id: str, by: Actor) -> None:
     """A token may use what it has added itself, and a mail's files if it may read mail."""
     if by.name == tokens.OWNER_NAME:
         return
+    added = uploads.ID.match(file_id)  # the id may go on, for a file of an attached mail
     with service.ledger.read() as tx:
-        upload, token = uploads.get(tx, file_id), tokens.named(tx, by.name)
-    if uploads.ID.fullmatch(file_id):
+        upload, token = added and uploads.get(tx, added[0]), tokens.named(tx, by.name)
+    if added:
         allowed = upload is not None and upload.origin == by.name
     else:
         allowed = token is not None and tokens.Scope.READ in token.scopes
@@ -136,7 +137,7 @@ def named(service: Service, file_ids: Sequence[str], by: Actor) -> tuple[File, .
 def check_still_there(tx: Transaction, files: Sequence[File]) -> None:
     """In the write that comes to name them, since an old one may just have been tidied away."""
     for file in files:
-        if uploads.ID.fullmatch(file.id) and not uploads.get(tx, file.id):
+        if (added := uploads.ID.match(file.id)) and not uploads.get(tx, added[0]):
             raise Invalid({"files": f"{file.name} is not kept any more. Add it again."})
 
 
