@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, Field, PlainSerializer, SerializeAsAny
 
+from assistant.actions.fields import Control, FormField
 from assistant.ledger import records
 from assistant.service import Service
 from assistant.service.reading import queries
@@ -75,6 +76,16 @@ class Card(Shape):
     quoted: str = Field(description="Other people's words that are sent along.")
 
 
+def _ticks(lists: Sequence[FormField]) -> Iterator[Detail]:
+    for field in lists:
+        if field.control is Control.LEFT_OUT:
+            ticked = set(field.ticked)
+            for option in field.offered:
+                label = "Included" if option.value in ticked else "Left out"
+                text = ": ".join(filter(None, [option.label, option.note]))
+                yield Detail(label=label, text=text, was="")
+
+
 class Action(Shape):
     id: str
     request_id: str
@@ -103,7 +114,7 @@ class Action(Shape):
             args=effect.args,
             sender=effect.terms.get("sender"),
             recipients=card.people,
-            card=Card.copying(card.preview, details=card.preview.facts),
+            card=Card.copying(card.preview, details=[*card.preview.facts, *_ticks(card.lists)]),
             warnings=effect.warnings,
             send_at=action.send_at and service.local(action.send_at),
             due_at=due_at and service.local(due_at),

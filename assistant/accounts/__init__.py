@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from assistant.accounts.calendars import Calendar
+from assistant.accounts.connecting import Unreadable
 from assistant.accounts.contacts import AddressBook
 from assistant.accounts.contacts.directory import Directory
 from assistant.accounts.mail import Attachment, Mailbox, Transport
 from assistant.accounts.mail.bodies import read_mail
+from assistant.accounts.one_click import OneClick
 from assistant.accounts.tools import SearchEngine, ToolServer
 from assistant.accounts.uploads import FileInfo, Uploads
 from assistant.errors import NotFound
@@ -35,6 +37,7 @@ class Accounts:
     # still worth watching, but finding nothing there does not show that nothing came.
     sees_mail: bool = True
     uploads: Uploads | None = None  # None while accounts are only being tried
+    one_click: OneClick = field(default_factory=OneClick)  # asks a list's server to unsubscribe
 
     @property
     def directory(self) -> Directory:
@@ -45,8 +48,7 @@ class Accounts:
         outermost, *numbers = file_id.split(INSIDE, MAX_DEPTH)
         found = self._outermost(outermost)
         for number in numbers:
-            inside = read_mail(found.content).attachments if found else ()
-            found = next((each for each in inside if each.id.endswith(f".{number}")), None)
+            found = found and _inside(found, number)
         if found is None:
             raise NotFound(
                 f"No file has the id {file_id[:60]!r}. Use one that a mail or a request lists."
@@ -68,3 +70,11 @@ class Accounts:
             return None
         files = (*message.attachments, *message.pictures)
         return next((each for each in files if each.id == file_id), None)
+
+
+def _inside(mail: Attachment, number: str) -> Attachment | None:
+    try:
+        files = read_mail(mail.content).attachments
+    except Unreadable:
+        return None
+    return next((each for each in files if each.id.rpartition(".")[2] == number), None)

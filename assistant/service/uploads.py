@@ -121,6 +121,12 @@ def check_access(service: Service, file_id: str, by: Actor) -> None:
         raise NotFound(f"No file that this token may use has the id {file_id[:60]!r}.")
 
 
+def check_agents_access(service: Service, file_id: str, origin: str) -> None:
+    """Agents read any mail for anyone. For a token, they read no file that another has added."""
+    if uploads.ID.match(file_id) and not service.feature_behind(origin):
+        check_access(service, file_id, Actor(origin, "token"))
+
+
 def named(service: Service, file_ids: Sequence[str], by: Actor) -> tuple[File, ...]:
     """The files for a request, each once."""
     file_ids = list(dict.fromkeys(file_ids))

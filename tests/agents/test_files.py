@@ -5,7 +5,9 @@ from assistant.service import uploads
 from assistant.service.requests.submit import submit
 from tests.support.documents import PICTURE, at, docx, paragraph, pdf
 from tests.support.inbox import desk, dovecot, local_desk, received  # noqa: F401
+from tests.support.model_server import call
 from tests.support.rig import OWNER
+from tests.support.rules_and_tokens import add_token, ask_as
 from tests.support.scripts import TO_EMAIL
 
 
@@ -78,6 +80,16 @@ def test_the_files_of_an_attached_mail_are_named_and_read(local_desk):
     assert "Five years" in local_desk.result("read_attachment", attachment_id=f"{file_id}~1")
     for wrong in (f"{file_id}~2", f"{file_id}~1~1", "/etc/passwd", "file:///etc/passwd"):
         assert "No file has the id" in local_desk.result("read_attachment", attachment_id=wrong)
+
+
+def test_a_token_cannot_have_the_agent_read_what_the_owner_added(scripted, model):
+    token, _ = add_token(scripted, scopes=["submit", "read"])
+    for by, expected in [(OWNER, "No file that this token may use"), (token.actor, "Salaries")]:
+        file = uploads.add(scripted.service, "a.txt", b"Salaries", by)
+        steps = [call("read_attachment", attachment_id=file.id), "Done."]
+        model.script(supervisor=[TO_EMAIL, "Done."], email=steps)
+        ask_as(scripted, token, "Read it")
+        assert expected in model.last("email")
 
 
 def test_a_broken_file_is_named_and_the_request_goes_on(local_desk):

@@ -122,6 +122,18 @@ def test_what_is_being_sent_is_kept_for_a_day_and_no_upload_passes_for_it(rig):
     assert store.kept("act_1") is None
 
 
+def test_a_file_that_was_added_on_a_card_stays_while_the_card_does(open_rig, smtp):
+    rig = open_rig(smtp_url=smtp.url, history_days=1, expire_days=0)
+    action, file = rig.proposal(MAIL), add(rig)
+    rig.decide(action, "save", args={"attachments": [file.id]})
+    rig.clock.pass_(days=40)
+    tidy(rig.service)
+    rig.decide(rig.action(action), "approve")
+    assert [part.get_payload(decode=True) for part in smtp.mails[0].iter_attachments()] == [
+        b"Notes"
+    ]
+
+
 def test_a_file_that_is_taken_into_use_while_tidying_stays(rig, monkeypatch):
     file, write = add(rig), rig.ledger.write_in_background
     rig.clock.pass_(days=2)

@@ -13,6 +13,7 @@ from assistant.actions.lookups import lookup
 from assistant.documents import NoText
 from assistant.documents.reading import read
 from assistant.errors import Invalid
+from assistant.service import uploads
 from assistant.service.requests.turn import Turn
 
 PART_CHARACTERS = 12_000
@@ -25,7 +26,9 @@ def read_attachment(
     turn: Turn, attachment_id: str, part: Annotated[int, Field(ge=1), BlankAsDefault] = 1
 ) -> str:
     """Read the text of a mail's file, or of one that the person added."""
-    file = turn.service.accounts.attachment(attachment_id.strip(" []"))
+    file_id = attachment_id.strip(" []")
+    uploads.check_agents_access(turn.service, file_id, turn.origin)
+    file = turn.service.accounts.attachment(file_id)
     name = untrusted.wrapped_line(printable_line(file.name, MAX_NAME), MAX_NAME)
     try:
         document = read(file)
