@@ -60,7 +60,7 @@ def test_a_forward_shows_its_files_and_links_to_the_original(owner, rig):
     letter = deliver(rig, received(attachments=[("<b>.pdf", "application/pdf", b"1234")]))
     plan(rig, {"tool": "forward_email", "message_id": letter, "to": ["ann@example.org"]})
     page = owner.get("/")
-    assert texts(page, "//ul[@class='files']/li") == ["<b>.pdf (4 bytes)"]
+    assert texts(page, "//ul[@class='files']/li") == ["<b>.pdf 4 bytes Remove"]
     [link] = html.fromstring(page.text).xpath("//a[.='Open the original mail']/@href")
     assert "Can we meet on Friday?" in owner.get(link).text
 
