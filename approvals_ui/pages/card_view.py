@@ -6,7 +6,7 @@ from zlib import crc32
 
 from approvals_ui.site import service
 from assistant import dates
-from assistant.actions import DRAFT, is_draft, kind_of, noun_of
+from assistant.actions import DRAFT, is_draft, load, noun_of
 from assistant.actions.cards import Card, Layout, Preview
 from assistant.actions.fields import FormField
 from assistant.actions.mail.letters import is_outsider
@@ -26,6 +26,7 @@ class CardView:
     layout: Layout = "other"
     badges: Mapping[str, list[str]] = field(default_factory=dict)  # by address, in lower case
     lists: Sequence[FormField] = ()
+    other_senders: Sequence[str] = ()
     is_draft: bool = False
     can_be_draft: bool = False
 
@@ -34,7 +35,8 @@ def view_of(action: Action) -> CardView:
     noun, card = noun_of(action), queries.card(service(), action)
     if card.preview is queries.UNSHOWN:
         return CardView(noun, noun, card.preview, ("reject",))
-    kind, badges = kind_of(action.tool), _badges(action, card)
+    kind, badges = load(action, service().now()), _badges(action, card)
+    senders = (each.value for each in kind.options().get("sender", ()))
     return CardView(
         noun,
         card.headline,
@@ -44,8 +46,9 @@ def view_of(action: Action) -> CardView:
         kind.layout,
         badges,
         card.lists,
+        other_senders=[each for each in senders if each != action.effect.terms.get("sender")],
         is_draft=is_draft(action.tool, action.effect.args),
-        can_be_draft=DRAFT in kind.model_fields,
+        can_be_draft=DRAFT in type(kind).model_fields,
     )
 
 

@@ -7,11 +7,19 @@ import pytest
 from assistant.accounts.mail import Query
 from assistant.service.uploads import MAX_FILE_BYTES
 from tests.support.clutter import NEWSLETTERS, local  # noqa: F401
-from tests.support.inbox import deliver, received
+from tests.support.inbox import deliver, local_desk, received  # noqa: F401
 from tests.support.plans import MAIL, plan
-from tests.support.visitor import Form, parsed
+from tests.support.rig import TOKEN
+from tests.support.showcase import app_of
+from tests.support.visitor import Form, Visitor, parsed
 
 FILES = [("contract.pdf", "application/pdf", b"%PDF"), ("private.csv", "text/csv", b"a,b")]
+
+
+def signed_in(rig):
+    owner = Visitor(app_of(rig))
+    owner.post("/sign-in", token=TOKEN)
+    return owner
 
 
 def attach(owner, name, content):
@@ -101,8 +109,20 @@ def test_save_as_draft_sends_nothing_drops_the_time_and_says_so(owner, rig, smtp
     assert "Draft edited and approved" in page
 
 
-def test_a_proposed_draft_offers_no_time_and_warns_of_a_stranger(owner, rig):
-    plan(rig, {**MAIL, "to": ["eve@example.net"], "draft": True})
+def test_the_sender_is_changed_on_the_card(open_rig, smtp):
+    rig = open_rig(smtp_url=smtp.url, aliases="me@home.example")
+    plan(rig, MAIL)
+    owner = signed_in(rig)
+    owner.form("/", "From me@home.example").send()
+    assert "From me@example.org" in owner.get("/").text
+    owner.form("/", "Approve").send()
+    rig.work()
+    assert [each.mail_from for each in smtp.envelopes] == ["me@home.example"]
+
+
+def test_a_proposed_draft_offers_no_time_and_warns_of_a_stranger(local_desk):
+    local_desk.propose(**{**MAIL, "to": ["eve@example.net"], "draft": True})
+    owner = signed_in(local_desk.rig)
     [card] = parsed(owner.get("/")).xpath("//article[@aria-label='Draft']")
     assert "Send later" not in card.text_content()
     assert "eve@example.net has never been seen" in card.text_content()

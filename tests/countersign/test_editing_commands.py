@@ -3,6 +3,7 @@ from typer.testing import CliRunner
 
 from countersign.cli import app, deciding
 from countersign.cli.terminal import card
+from tests.support.clutter import NEWSLETTERS, local  # noqa: F401
 from tests.support.plans import EVENT, MAIL, plan
 
 
@@ -33,7 +34,7 @@ def test_a_saved_time_is_on_the_card_and_a_plain_approval_keeps_it(rig, run):
 
 @pytest.mark.parametrize(
     ("arguments", "typed"),
-    [(["approve", "--send-at", "now"], ["y"]), (["edit"], [*[""] * 5, "-", "y"])],
+    [(["approve", "--send-at", "now"], ["y"]), (["edit"], [*[""] * 6, "-", "y"])],
 )
 def test_the_time_can_be_dropped(rig, run, arguments, typed):
     [mail] = plan(rig, MAIL)
@@ -63,3 +64,25 @@ def test_the_card_of_a_failure_gives_the_cause_and_the_way_on(rig, smtp):
     smtp.faults.append("550 No such user")
     shown = card(rig.service, rig.decide(*plan(rig, MAIL), "approve"))
     assert ("No such user" in shown, "`countersign propose-again`" in shown) == (True, True)
+
+
+def test_a_file_is_attached_and_removed_by_its_name(rig, run, smtp, tmp_path):
+    [mail] = plan(rig, MAIL)
+    for name in ("offer.txt", "notes.txt"):
+        (tmp_path / name).write_text(name)
+        said = run("edit", mail.id, "--save", "--file", str(tmp_path / name))
+    assert "Attached: notes.txt" in said
+    run("edit", mail.id, "--remove", "notes.txt")
+    rig.work()
+    assert [part.get_filename() for part in smtp.mails[0].iter_attachments()] == ["offer.txt"]
+
+
+def test_a_sender_is_unticked_and_a_wrong_name_is_refused(local, run):
+    for sender in ("news", "shop"):
+        local.newsletters(1, sender)
+    action = local.card(search=NEWSLETTERS, folder="archive")
+    wrong = CliRunner().invoke(app, ["edit", action.id, "--remove", "club@example.com"])
+    assert "shop@example.com" in str(wrong.exception)
+    assert "[ ] Shop <shop@example.com>" in run("edit", action.id, "--remove", "shop@example.com")
+    local.rig.work()
+    assert local.subjects() == ["shop 0"]
