@@ -64,9 +64,9 @@ def split(content: bytes) -> tuple[list[bytes], str]:
 
 def replaced(content: bytes, old: bytes, new: bytes) -> bytes:
     """The file with one card changed, which `old` has as `split` gave it."""
-    whole = _LINE_END.sub(b"\r\n", _cuttable(content)[0])
+    whole = b"\r\n".join(map(_trimmed, _LINE_END.split(_cuttable(content)[0])))
     if old.rstrip() not in whole:
-        raise Declined("This contact's file has stray spaces around a card. Edit it by hand.")
+        raise Declined("This contact's file is not laid out as a vCard should be. Edit it by hand.")
     whole = whole.replace(old.rstrip(), new.rstrip(), 1)
     return whole if b"\r" in content else whole.replace(b"\r\n", b"\n")
 
@@ -175,7 +175,7 @@ def _cut(content: bytes) -> Iterator[bytes]:
                     yield _joined(lines)
                 lines, depth = [], 0
             depth += 1
-        lines.append(line.strip() if word.endswith(b":VCARD") else line)
+        lines.append(_trimmed(line))
         if word == b"END:VCARD":
             depth = max(depth - 1, 0)
             if not depth:
@@ -183,6 +183,10 @@ def _cut(content: bytes) -> Iterator[bytes]:
                 lines = []
     if depth:
         yield _joined(lines)
+
+
+def _trimmed(line: bytes) -> bytes:
+    return line.strip() if line.rstrip().upper().endswith(b":VCARD") else line
 
 
 def _joined(lines: list[bytes]) -> bytes:

@@ -108,7 +108,7 @@ def _jobs_and_groups(book: Book, text: str) -> Iterator[list[Contact]]:
     starts = [place + 1 for place, word in enumerate(words) if word in _ARTICLES]
     phrases = {" ".join(words[start : start + length]) for start in starts for length in (1, 2, 3)}
     jobs, groups = set(map(job_words, phrases)), set(map(group_words, phrases))
-    yield from ([each] for each in book.contacts if jobs & _jobs(each))
+    yield from ([each] for each in book.contacts if jobs and jobs & _jobs(each))
     for group in book.groups:
         if group_words(group.name) in groups:
             yield from ([member] for member in group.members)
@@ -119,4 +119,5 @@ def _jobs(contact: Contact) -> set[frozenset[str]]:
 
 
 def _in_book(book: Book, name: str) -> list[Contact]:
-    return [each for each in book.contacts if each.name and is_called(each, name)]
+    words = name_words(name)
+    return [each for each in book.contacts if words <= each.words and each.name] if words else []

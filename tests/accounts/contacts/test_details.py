@@ -110,3 +110,9 @@ def test_removing_one_address_keeps_another_on_its_line(contacts):
     only(contacts, "EMAIL:a@x.org, b@x.org")
     change(contacts, "Victor Hale", emails=("b@x.org",))
     assert contacts.read().contacts[0].emails == ("b@x.org",)
+
+
+def test_a_card_with_spaces_at_the_ends_of_its_lines_can_be_changed(contacts):
+    (contacts.folder / "a.vcf").write_text(card("Vic").replace("\r\n", "  \n"))
+    change(contacts, "Vic", title="Lawyer")
+    assert contacts.read().contacts[0].title == "Lawyer"
