@@ -17,7 +17,7 @@ _TROUBLES = {
     ActionStatus.UNKNOWN: " with an unknown outcome",
     ActionStatus.FAILED: " that failed",
     ActionStatus.PARTIAL: " that is only partly done",
-    ActionStatus.DONE: " with no copy in Sent",
+    ActionStatus.DONE: " that your mailbox has not caught up with",
 }
 
 # Each service has a markup of its own, and some ping or unfurl even in plain text. None of them

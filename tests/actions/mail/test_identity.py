@@ -4,13 +4,15 @@ from datetime import UTC, datetime
 
 import pytest
 
+from assistant.accounts.connecting import Declined
 from assistant.accounts.mail import Flag
 from assistant.accounts.mail.compose import Letter, compose
 from assistant.actions import load
 from assistant.actions.mail.identity import signed
+from assistant.service.decisions import setbacks
 from assistant.service.reading import queries
 from tests.support.inbox import deliver, received
-from tests.support.rig import MAIL, MAIN_JOB, at_fault, by_tool, codes
+from tests.support.rig import MAIL, MAIN_JOB, OWNER, at_fault, by_tool, codes
 from tests.support.smtp_server import parse
 from tests.support.writing import (  # noqa: F401
     NAME,
@@ -179,3 +181,18 @@ def test_a_reply_that_is_sent_to_the_author_instead_has_no_such_warning(sam):
     action = reply(sam, sam.deliver(**VIA, X_Original_From="ana@example.com"))
     assert "ana@example.com" in action.effect.warnings[0].message
     assert codes(sam.rig.record(action, "save", args={"to": "ana@example.com"})) == []
+
+
+def test_a_mark_that_is_refused_sends_nothing_again_and_can_be_tried_anew(sam, smtp, monkeypatch):
+    def refuse(*_):
+        raise Declined("The folder is read-only.")
+
+    original = sam.deliver()
+    with monkeypatch.context() as patched:
+        patched.setattr(type(mailbox(sam)), "mark", refuse)
+        action = sam.finish(reply(sam, original))
+    assert "Could not mark the original as answered" in action.receipt.steps[-1]
+    setbacks.try_now(sam.rig.service, action.id, action.revision, OWNER)
+    sam.rig.work()
+    assert (sam.rig.action(action).status, len(smtp.mails)) == ("done", 1)
+    assert mailbox(sam).read(original).summary.answered
