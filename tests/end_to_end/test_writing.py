@@ -4,7 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 from assistant.accounts.mail import Query
-from assistant.accounts.mail.maildir import Maildir
 from tests.support.browser import PHONE, browser, click, sign_in  # noqa: F401
 from tests.support.inbox import received
 from tests.support.mailboxes import MaildirAccount
@@ -29,19 +28,22 @@ def test_a_forward_is_saved_as_a_draft_and_sent_from_there(sign_in, installation
     files = [("contract.pdf", "application/pdf", PDF), ("salaries.csv", "text/csv", b"Ann,9")]
     page = sign_in(**PHONE)
     account = MaildirAccount(installation.home)
-    account.put(received(html="<p>The <b>plan</b></p>", attachments=files, To=PRIVATE).as_bytes())
+    account.put(
+        received(
+            "The plan", html="<p>The <b>plan</b></p>", attachments=files, To=PRIVATE
+        ).as_bytes()
+    )
 
     action, card = propose("forward_email", "inbox", to=["bob@example.com"], body="For you.")
     expect(card).to_contain_text("Acme, Accounts")
-    page.screenshot(path="/tmp/sending_1.png", full_page=True)
-    installation.decide(action, "edit", args={"draft": True, "attachments": action["args"]["attachments"][:1]})
+    card.locator("li", has_text="salaries.csv").get_by_role("button").click()
+    expect(card).to_contain_text("Left out")
+    card.get_by_role("button", name="Save as draft").click()
     installation.until({"id": action["request_id"]}, "done")
-    page.goto(f"{installation.url}actions/{action['id']}")
-    page.screenshot(path="/tmp/sending_2.png", full_page=True)
+    assert smtp.mails == []
 
     action, card = propose("send_draft", "drafts")
     expect(card).to_contain_text("contract.pdf")
-    page.screenshot(path="/tmp/sending_3.png", full_page=True)
     card.get_by_role("button", name="Approve").click()
     installation.until({"id": action["request_id"]}, "done")
     [sent] = smtp.mails

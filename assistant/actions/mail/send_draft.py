@@ -15,8 +15,9 @@ from pydantic import Field
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import Start
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Mailbox, Message
+from assistant.accounts.mail import Mailbox, Message, mime
 from assistant.accounts.mail.compose import Letter
+from assistant.accounts.mail.decoding import decode
 from assistant.accounts.mail.threads import is_forward
 from assistant.actions import fields
 from assistant.actions.cards import Fact, Preview
@@ -41,7 +42,8 @@ class DraftTerms(MailTerms):
     bcc: list[str]
     reply_to: list[str]
     subject: str
-    text: str
+    text: str  # all that its versions say
+    plain: str  # its own plain version, if it has HTML too
     references: list[str]
     forwards: bool  # some programs give a forward the same headers as a reply
 
@@ -80,6 +82,7 @@ class SendDraft(Mailing[DraftTerms]):
             reply_to=_addresses(draft.reply_to),
             subject=originals.subject(summary),
             text=text,
+            plain=draft.html and _plain_version(accounts.mailbox.source(self.message_id)),
             references=answering.chain(draft.references),
             forwards=is_forward(summary),
         )
@@ -106,14 +109,14 @@ class SendDraft(Mailing[DraftTerms]):
             bcc=terms.bcc,
             reply_to=terms.reply_to,
             subject=terms.subject,
-            body=terms.text,
+            body=terms.plain or terms.text,
             references=terms.references,
         )
 
     def preview(self, now: datetime) -> Preview:
-        plain = super().preview(now)
-        source = Fact("Draft", "As it is in Drafts, from where it then goes to the trash")
-        return replace(plain, facts=(*plain.facts, source), original=self.message_id)
+        shown = self._shown(now)
+        source = Fact("Then", "Its draft is moved to the trash")
+        return replace(shown, facts=(*shown.facts, source), original=self.message_id)
 
     def contents(self, accounts: Accounts) -> Contents:
         return _contents(self._read(accounts.mailbox))
@@ -128,6 +131,9 @@ class SendDraft(Mailing[DraftTerms]):
     def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
         args = {"message_id": self.message_id, **self.unreached(action)}
         return SendRestOfDraft.resolve(args, now)
+
+    def _shown(self, now: datetime) -> Preview:
+        return replace(super().preview(now), text=self.terms.text)
 
     def _read(self, mailbox: Mailbox) -> Message:
         try:
@@ -173,7 +179,7 @@ class SendRestOfDraft(SendDraft):
         return replace(super().letter(), to=self.to, cc=(), bcc=self.bcc)
 
     def preview(self, now: datetime) -> Preview:
-        return Mailing.preview(self, now)
+        return self._shown(now)
 
     def chores(self) -> list[Chore]:
         return []
@@ -185,6 +191,19 @@ class SendRestOfDraft(SendDraft):
 def _contents(draft: Message) -> Contents:
     named = enclosures.plainly_named
     return Contents(named(draft.attachments), draft.html, named(draft.pictures))
+
+
+@mime.parsing()
+def _plain_version(source: bytes) -> str:
+    """The text that is read from HTML has marks in it, which the person did not write."""
+    found = [
+        fields.printable(decode(version.content(), version.get_content_charset("")))
+        for part in mime.parse(mime.normalise(source)).walk()
+        if part.is_multipart() and part.media_type == "multipart/alternative"
+        for version in part.children()
+        if version.media_type == "text/plain"
+    ]
+    return found[0] if len(found) == 1 and len(found[0]) <= fields.MAX_TEXT else ""
 
 
 def _addresses(people: Sequence[Person]) -> list[str]:

@@ -97,7 +97,7 @@ def test_a_draft_goes_as_its_card_shows_it_and_then_leaves_drafts(sam, smtp):
     original = sam.deliver(Message_ID="<asked@example.com>")
     draft = write_draft(
         sam,
-        html="<p>Here it <b>is</b>.</p>",
+        html='<p>Here it <b>is</b>. <a href="https://example.com/">Link</a></p>',
         attachments=[("a.pdf", "application/pdf", PDF)],
         Subject="Re: Budget",
         Bcc="cy@example.com",
@@ -115,7 +115,8 @@ def test_a_draft_goes_as_its_card_shows_it_and_then_leaves_drafts(sam, smtp):
     assert not [it for it in (b"cy@", b"id7", b"secret", b"laptop") if it in envelope.content]
     assert (sent["From"], sent["In-Reply-To"]) == (f"{NAME} <{PRIVATE}>", "<asked@example.com>")
     assert sent["Date"].datetime == sam.rig.clock()
-    assert sent.get_body(["plain"]).get_content().strip() == shown.text.strip()
+    assert sent.get_body(["plain"]).get_content() == "Here it is.\n"
+    assert "https://example.com/" in shown.text
     assert "<b>is</b>" in sent.get_body(["html"]).get_content()
     assert next(sent.iter_attachments()).get_content() == PDF
     assert (drafts(sam.rig), sam.folder_of(draft), len(sam.rig.sent())) == ((), "trash", 1)
