@@ -61,6 +61,7 @@ def run_worker(
             else:
                 stop.wait(PAUSE_AFTER_FAILURE_SECONDS)
         log.info("worker.stopping")
+        background.stop()
         executor.finish()
     if not stop.is_set():
         raise Refusal("Celery stopped by itself. Check COUNTERSIGN_BROKER_URL and the log above.")
@@ -75,6 +76,11 @@ class _Background:
         self._replaced = threading.Event()
         # The fault last told of. It is not None, so that an earlier worker's bulletin goes.
         self._told: str | None = ""
+        self._stopping = False
+
+    def stop(self) -> None:
+        """No job takes up again what the stopping worker hands to the next."""
+        self._stopping = True
 
     def follow(self) -> None:
         now = self._equipment()
@@ -99,12 +105,14 @@ class _Background:
             Job("expiry", EXPIRY_SECONDS, partial(remind_and_expire, service)),
             *(job for feature in service.features for job in feature.jobs(service, ask)),
         ):
-            _repeat(job.name, job.pause_seconds, partial(_unless_outdated, service, job), replaced)
+            run = partial(self._run, service, job)
+            _repeat(job.name, job.pause_seconds, run, replaced, then=job.rest)
 
-
-def _unless_outdated(service: Service, job: Job) -> None:
-    if not service.outdated():
-        job.run()
+    def _run(self, service: Service, job: Job) -> None:
+        if self._stopping or service.outdated():
+            job.rest()
+        else:
+            job.run()
 
 
 def _tell_whether_held(now: Equipment) -> None:
@@ -117,12 +125,17 @@ def _tell_whether_held(now: Equipment) -> None:
 
 
 def _repeat(
-    name: str, seconds: float, job: Callable[[], None], until: threading.Event | None = None
+    name: str,
+    seconds: float,
+    job: Callable[[], None],
+    until: threading.Event | None = None,
+    then: Callable[[], None] = lambda: None,
 ) -> None:
     ended = until or threading.Event()
 
     def loop() -> None:
         while not ended.is_set():
             ended.wait(seconds if survive(job) else max(seconds, PAUSE_AFTER_FAILURE_SECONDS))
+        survive(then)
 
     threading.Thread(target=loop, name=name, daemon=True).start()

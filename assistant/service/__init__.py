@@ -62,6 +62,8 @@ class Job:
     name: str
     pause_seconds: float
     run: Callable[[], None]
+    # Lets go of what it keeps between runs, when its settings are outdated or the worker stops.
+    rest: Callable[[], None] = lambda: None
 
 
 class Feature:

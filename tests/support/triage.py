@@ -4,7 +4,6 @@ import json
 import re
 from contextlib import ExitStack, closing
 from functools import partial
-from itertools import count
 from urllib.parse import quote
 
 import pytest
@@ -68,7 +67,7 @@ class Desk:
 
     def restart(self, **settings):
         self.rig = self.open_rig(**settings)
-        self.service, self._watch, self._rounds = self.rig.service, intake.Watch(), count()
+        self.service, self._trouble = self.rig.service, intake.Trouble()
 
     def turn_on(self, instructions=None, cap=None):
         triage.change(self.service, instructions, cap)
@@ -81,8 +80,8 @@ class Desk:
 
     def sort(self, rig=None):
         rig = rig or self.rig
-        intake.collect(rig.service, self._watch)
-        stale_drafts.look_for_discarded(rig.service, self._rounds)
+        intake.collect(rig.service, self._trouble)
+        stale_drafts.look_for_discarded(rig.service)
         work.run(rig.service, rig.app.ask_model())
 
     def work(self):

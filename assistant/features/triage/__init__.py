@@ -2,9 +2,9 @@
 
 from datetime import datetime
 from functools import partial
-from itertools import count
 
-from assistant.features.triage import drafts, entries, intake, stale_drafts, store, work
+from assistant.features.triage import drafts, entries, intake, store, work
+from assistant.features.triage.watcher import Watcher
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action
 from assistant.service import AskModel, Feature, Job, Service
@@ -46,8 +46,6 @@ class Triage(Feature):
 
     def jobs(self, service: Service, ask: AskModel | None) -> list[Job]:
         """The mailbox is watched apart, so that a slow model delays no withdrawal."""
-        watches = [
-            Job("mail", 5, partial(intake.collect, service, intake.Watch())),
-            Job("drafts", 5, partial(stale_drafts.look_for_discarded, service, count())),
-        ]
-        return [*watches, Job("triage", 1, partial(work.run, service, ask))] if ask else watches
+        watcher = Watcher(service)
+        watch = Job("mail", 1, watcher.run, watcher.rest)
+        return [watch, Job("triage", 1, partial(work.run, service, ask))] if ask else [watch]

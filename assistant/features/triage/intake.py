@@ -1,4 +1,4 @@
-"""Watching the mailbox: for new mail, and for the owner's own answers."""
+"""Looking at the mailbox: for new mail, and for the owner's own answers."""
 
 import logging
 from collections.abc import Sequence
@@ -31,36 +31,41 @@ _PATIENCE = timedelta(hours=1)  # with a server that is away, before the owner h
 
 
 @dataclass
-class Watch:
+class Trouble:
     """What one worker remembers under one set of settings, so a new password is tried at once."""
 
     refused_until: datetime | None = None
     away_since: datetime | None = None
 
 
-def collect(service: Service, watch: Watch | None = None) -> None:
+def is_needed(tx: Transaction, state: store.State) -> bool:
+    """After it is turned off, triage still sees to the drafts that are open."""
+    in_hand = entries.WITH_OPEN_DRAFT | entries.at(Stage.UNSORTED)
+    return state.enabled or bool(entries.count(tx, in_hand))
+
+
+def collect(service: Service, trouble: Trouble | None = None) -> None:
     """Safe to call at any time, from any number of workers. It writes only if there is news."""
     with service.ledger.read() as tx:
         state = store.state(tx)
-        in_hand = entries.WITH_OPEN_DRAFT | entries.at(Stage.UNSORTED)
-        needed = state.enabled or entries.count(tx, in_hand)
+        needed = is_needed(tx, state)
     if not needed:
         if state.problem:
             with service.write() as tx:
                 end_trouble(tx)
         return
     mailbox, now = service.accounts.mailbox, service.ledger.clock()
-    watch = watch or Watch()
-    if state.problem and now < (watch.refused_until or now):
+    trouble = trouble or Trouble()
+    if state.problem and now < (trouble.refused_until or now):
         return
     try:
         # In this order, so that no answer is seen before the mail that it answers.
         sent = mailbox.news("sent", state.sent_cursor)
         inbox = mailbox.news("inbox", state.inbox_cursor) if state.enabled else None
     except AccountError as error:
-        _note_trouble(service, watch, state, error)
+        _note_trouble(service, trouble, state, error)
         return
-    watch.away_since = None
+    trouble.away_since = None
     cursors = (inbox.cursor if inbox else state.inbox_cursor, sent.cursor)
     news = sent.items or (inbox and inbox.items)
     if news or state.problem or cursors != (state.inbox_cursor, state.sent_cursor):
@@ -88,13 +93,15 @@ def end_trouble(tx: Transaction) -> None:
     bulletins.withdraw(tx, _TROUBLE)
 
 
-def _note_trouble(service: Service, watch: Watch, state: store.State, error: AccountError) -> None:
+def _note_trouble(
+    service: Service, trouble: Trouble, state: store.State, error: AccountError
+) -> None:
     """A short outage passes by itself. Of all else the owner hears, who counts on new mail."""
     now, key = service.ledger.clock(), f"{_TROUBLE}{service.now().date()}"
-    watch.away_since = watch.away_since or now
+    trouble.away_since = trouble.away_since or now
     if refused := not isinstance(error, Unreachable):
-        watch.refused_until = now + _PAUSE_AFTER_REFUSAL
-    tell = state.enabled and (refused or watch.away_since + _PATIENCE <= now)
+        trouble.refused_until = now + _PAUSE_AFTER_REFUSAL
+    tell = state.enabled and (refused or trouble.away_since + _PATIENCE <= now)
     with service.ledger.read() as tx:
         if str(error) == state.problem and (not tell or bulletins.was_posted(tx, key)):
             return

@@ -5,15 +5,13 @@ Triage withdraws only what costs the owner nothing. Whatever holds their words s
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
 from enum import Enum
 
 from assistant.accounts.connecting import AccountError, Unreadable
-from assistant.accounts.mail import Mailbox, Query
-from assistant.accounts.mail.headings import day_of
+from assistant.accounts.mail import Summary
 from assistant.actions import load
 from assistant.actions.mail.reply_to_email import ReplyToEmail
 from assistant.errors import Invalid, NotFound
@@ -25,7 +23,6 @@ from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Caution, E
 from assistant.service import Service
 from assistant.service.decisions import review
 
-LOCATED_AT_ONCE = 3  # finding a mail that has left the inbox takes a search of every folder
 _LATEST_OF_SENDER = 10
 
 # A reply has these two by itself, where the mailbox shows them.
@@ -124,32 +121,37 @@ def _warning(tx: Transaction, entry: Entry) -> Caution:
     return Caution(_WROTE_AGAIN, f"The sender has written again, under {subject}. Read that first.")
 
 
-def look_for_discarded(service: Service, rounds: Iterator[int]) -> None:
-    """Each call sees to the next few drafts. `rounds` counts the calls."""
+def progress(tx: Transaction) -> list[object]:
+    """It differs whenever an open draft or its card has moved on, and so may need another look."""
+    found = entries.oldest(tx, entries.WITH_OPEN_DRAFT)
+    requests = [entry.request_id for entry in found if entry.request_id]
+    cards = tx.actions.of_requests(*requests) if requests else []
+    return [*found, *((card.id, card.revision, card.status) for card in cards)]
+
+
+def look_for_discarded(service: Service) -> None:
     with service.ledger.read() as tx:
         found = [] if store.state(tx).problem else entries.oldest(tx, entries.WITH_OPEN_DRAFT)
-    first = next(rounds) * LOCATED_AT_ONCE % (len(found) or 1)
+    if not found:
+        return
+    mailbox, ids = service.accounts.mailbox, [entry.message_id for entry in found]
     with suppress(AccountError):  # the watch on the inbox tells of that
-        for entry in (found[first:] + found[:first])[:LOCATED_AT_ONCE]:
-            _follow_mail(service, entry, _fate(service.accounts.mailbox, entry))
+        places = mailbox.locate(ids, quick=True)
+        # Folders are read in turn, so one look can miss a mail that is being moved.
+        if missed := [each for each in ids if each not in places]:
+            places |= mailbox.locate(missed)
+        for entry in found:
+            fate = _fate(places.get(entry.message_id, []))
+            if entry.request_id or fate is not _Fate.KEPT:  # in a burst, most have no card yet
+                _follow_mail(service, entry, fate)
 
 
-def _fate(mailbox: Mailbox, entry: Entry) -> _Fate:
-    # The days keep each poll from searching the whole inbox. A mail's day is that of its own zone.
-    day = day_of(entry.message_id)
-    since, before = (day - timedelta(days=1), day + timedelta(days=2)) if day else (None, None)
-    query = Query(folder="inbox", sender=entry.address, since=since, before=before)
-    inbox = mailbox.search(query, 0, _LATEST_OF_SENDER)
-    if any(each.id == entry.message_id for each in inbox.items):
+def _fate(copies: Sequence[Summary]) -> _Fate:
+    if not (roles := {each.folder.role for each in copies}):
+        return _Fate.ERASED
+    if roles - {"trash", "junk"}:
         return _Fate.KEPT
-    # Folders are searched in turn, so one look can miss a mail that is being moved.
-    for _ in range(2):
-        if copies := mailbox.locate([entry.message_id]).get(entry.message_id):
-            roles = {each.folder.role for each in copies}
-            if roles - {"trash", "junk"}:
-                return _Fate.KEPT
-            return _Fate.TRASHED if "trash" in roles else _Fate.JUNKED
-    return _Fate.ERASED
+    return _Fate.TRASHED if "trash" in roles else _Fate.JUNKED
 
 
 def _follow_mail(service: Service, entry: Entry, fate: _Fate) -> None:

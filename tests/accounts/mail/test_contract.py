@@ -195,6 +195,16 @@ def test_locating_gives_every_copy_as_it_is_now_and_leaves_out_what_has_gone(acc
     assert account.mailbox.locate([]) == {}
 
 
+def test_a_quick_look_still_finds_a_mail_that_has_moved_and_misses_none(account):
+    account.put(letter())
+    message_id = account.id("Hi")
+    for folder in ("inbox", "trash", "archive"):
+        account.mailbox.move([message_id], folder)
+        found = account.mailbox.locate([message_id], quick=True)
+        assert [copy.folder.role for copy in found[message_id]] == [folder]
+    assert list(account.mailbox.locate([message_id, *WRONG_IDS], quick=True)) == [message_id]
+
+
 def test_a_search_for_a_whole_page_of_text_is_refused(account):
     with refused("search_too_long"):
         account.found(words=" ".join(map(str, range(33))))

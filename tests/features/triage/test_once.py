@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from assistant.accounts.connecting import AccountError, Unreachable
-from assistant.accounts.mail.imap.folders import Selected
+from assistant.accounts.mail.imap.selected import Selected
 from assistant.features.triage import intake, work
 from assistant.features.triage import service as triage
 from assistant.service.tidy import tidy
@@ -174,17 +174,17 @@ def test_a_mail_that_kills_the_worker_is_notify_and_blocks_nothing(desk):
 
 
 def test_a_mail_that_is_moved_while_it_is_read_is_not_taken_for_deleted(desk, monkeypatch):
-    content = Selected.content
+    content = Selected.contents
 
     def moved_first(*arguments):
-        monkeypatch.setattr(Selected, "content", content)
+        monkeypatch.setattr(Selected, "contents", content)
         desk.account.mailbox.move([message_id], "archive")
         return content(*arguments)
 
     desk.turn_on()
     message_id = desk.deliver("Hi")
     intake.collect(desk.service)
-    monkeypatch.setattr(Selected, "content", moved_first)
+    monkeypatch.setattr(Selected, "contents", moved_first)
     desk.model.script(triage=[verdict("notify")])
     work.run(desk.service, desk.rig.app.ask_model())
     assert desk.verdicts() == [("Hi", "notify")]
@@ -197,7 +197,7 @@ def away(*arguments):
 def test_the_owner_is_told_of_a_mailbox_that_stays_away(desk, monkeypatch):
     desk.turn_on()
     with monkeypatch.context() as patch:
-        patch.setattr(desk.service.accounts.mailbox, "_session", away)
+        patch.setattr(desk.service.accounts.mailbox._connections, "borrow", away)
         desk.wait(minutes=60)
         assert desk.bulletins() == []
         desk.wait(minutes=3)
@@ -213,7 +213,7 @@ def test_a_retry_outlasts_an_outage_of_the_mailbox_while_triage_is_off(desk, mon
     triage.turn_off(desk.service)
     triage.retry(desk.service, message_id, OWNER, "scripted")
     with monkeypatch.context() as patch:
-        patch.setattr(desk.service.accounts.mailbox, "_session", away)
+        patch.setattr(desk.service.accounts.mailbox._connections, "borrow", away)
         desk.sort()
     desk.model.script(triage=[verdict("ignore")])
     desk.work()
@@ -225,7 +225,7 @@ def test_mail_waits_while_the_mailbox_is_away(desk, monkeypatch):
     desk.deliver("Hi")
     intake.collect(desk.service)
     with monkeypatch.context() as patch:
-        patch.setattr(desk.service.accounts.mailbox, "_session", away)
+        patch.setattr(desk.service.accounts.mailbox._connections, "borrow", away)
         work.run(desk.service, desk.rig.app.ask_model())
         desk.sort()
     status = triage.status(desk.service)
@@ -244,7 +244,7 @@ def test_a_refused_sign_in_is_told_once_and_tried_seldom(desk, clock, monkeypatc
         raise AccountError("The password was refused.")
 
     desk.turn_on()
-    monkeypatch.setattr(desk.service.accounts.mailbox, "_session", refuse)
+    monkeypatch.setattr(desk.service.accounts.mailbox._connections, "borrow", refuse)
     for _ in range(6):
         desk.sort()
         clock.pass_(minutes=1)

@@ -107,7 +107,9 @@ class Maildir:
     def watch(self, roles: Sequence[FolderRole]) -> Watch:
         return Polling()
 
-    def locate(self, message_ids: Sequence[str]) -> dict[str, list[Summary]]:
+    def locate(
+        self, message_ids: Sequence[str], *, quick: bool = False
+    ) -> dict[str, list[Summary]]:
         found = self._using(lambda index: index.copies_of_each(message_ids))
         return {each: copies.summaries(own) for each, own in found.items()}
 
