@@ -1,4 +1,7 @@
-"""Mail search: the local account at two sizes, then IMAP. Run `python -m benchmarks.mail`."""
+"""Mail: IMAP's commands with few and many folders, then search in a small and a large account.
+
+Run `python -m benchmarks.mail`, or give it `folders` or `sizes` for one half.
+"""
 
 import os
 import random
@@ -7,11 +10,11 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, cycle
 from pathlib import Path
 
 from assistant.accounts.connecting import Login
@@ -19,8 +22,11 @@ from assistant.accounts.mail import Query
 from assistant.accounts.mail.imap import Imap
 from assistant.accounts.mail.maildir import Maildir
 from tests.support.dovecot_server import DovecotServer
+from tests.support.imap_front import ImapFront
+from tests.support.mailboxes import ImapAccount, letter
 
 SMALL, LARGE = 5_000, 50_000
+FEW_FOLDERS, MANY_FOLDERS = 30, 300
 MOST_SLOWDOWN = 2
 PAGE = 20
 QUERIES = {
@@ -91,6 +97,15 @@ def local(small: Maildir, large: Maildir) -> bool:
 def over_imap(maildirs: list[Maildir]) -> None:
     with closing(DovecotServer()) as server:
         accounts = [serve(server, maildir.root) for maildir in maildirs]
+        for count, account in zip((SMALL, LARGE), accounts, strict=True):
+            start = time.perf_counter()
+            account.search(Query(), 0, PAGE)
+            first = time.perf_counter() - start
+            while account.search(Query(), 0, PAGE).unreadable:
+                time.sleep(2)
+            whole, size = time.perf_counter() - start, account.index.stat().st_size / 2**20
+            print(f"{count} mails over IMAP: first page {first:.1f} s, ", end="")
+            print(f"whole index {whole:.0f} s, {size:.0f} MB")
         print(f"\n{'Dovecot, ms':14}{SMALL:>9}{LARGE:>9}    (no full-text index)")
         for name, query in QUERIES.items():
             searches = [partial(account.search, query, 0, PAGE) for account in accounts]
@@ -112,16 +127,97 @@ def serve(server: DovecotServer, root: Path) -> Imap:
     shutil.copytree(root, server.maildir(login.user), dirs_exist_ok=True)
     for path in home.rglob("*"):
         os.chown(path, owner.st_uid, owner.st_gid)
-    return Imap("127.0.0.1", server.port, False, login, timeout=300)
+    return Imap(
+        "127.0.0.1", server.port, False, login, timeout=300, index=root.with_suffix(".imap")
+    )
 
 
-def main() -> None:
+def with_folders(server: DovecotServer, front: ImapFront, count: int, **options) -> ImapAccount:
+    """A thread over three folders, 50 newsletters in the inbox, and a mail in each other folder."""
+    account = ImapAccount(server, front, **options)
+    sample = letter("Mail NUMBER", message_id="<NUMBER@example.com>")
+    mails = {f"F{n}": [sample.replace(b"NUMBER", b"%d" % n)] for n in range(count)}
+    news = b"Precedence: bulk\r\n" + sample
+    mails["INBOX"] = [news.replace(b"NUMBER", b"news%d" % n) for n in range(50)]
+    mails["INBOX"].append(letter("Third", day=9, references="<1@example.com> <answer@example.org>"))
+    mails["Sent"] = [
+        letter("Second", day=8, message_id="<answer@example.org>", in_reply_to="<1@example.com>")
+    ]
+    account.put_many(mails)
+    return account
+
+
+def jobs(mailbox: Imap) -> dict:
+    """Each can be run again and again."""
+    newest = mailbox.search(Query(), 0, 1).items[0].id
+    newsletters = [each.id for each in mailbox.search(Query(bulk=True), 0, 50).items]
+    ways = cycle([("Inbox", "Archive"), ("Archive", "Inbox")])
+
+    def read():
+        assert mailbox.read(newest).summary.subject == "Third"
+        assert len(mailbox.thread(newest)) == 3
+
+    def file():
+        source, target = next(ways)
+        for _ in ("the card", "the review"):
+            mailbox.folders()
+            mailbox.locate(newsletters)
+        mailbox.locate(newsletters)
+        mailbox.move(newsletters, target, source)
+        places = [own[0].folder.name for own in mailbox.locate(newsletters).values()]
+        assert places == [target] * 50
+
+    return {
+        "read with thread": read,
+        "file 50": file,
+        "search by sender": partial(mailbox.search, Query(sender="ann"), 0, PAGE),
+        "search the text": partial(mailbox.search, Query(words="hello"), 0, PAGE),
+    }
+
+
+def commands(front: ImapFront, job) -> int:
+    with front.counting() as names:
+        job()
+    return len(names)
+
+
+def by_folders() -> None:
+    with closing(DovecotServer()) as server, ExitStack() as stack:
+        front = stack.enter_context(closing(ImapFront(server.port)))
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        counts = (FEW_FOLDERS, MANY_FOLDERS)
+        made = (with_folders(server, front, n, index=folder / f"{n}.db") for n in counts)
+        mailboxes = [stack.enter_context(closing(each)).mailbox for each in made]
+        few, many = map(jobs, mailboxes)
+        print(
+            f"{'Commands, by folders':22}",
+            *(f"{f'{n} {it}':>9}" for it in ("cold", "warm") for n in counts),
+            "  warm time, ratio",
+        )
+        for name in few:
+            both = (few[name], many[name])
+            for mailbox in mailboxes:
+                mailbox.index.unlink()
+            numbers = [commands(front, job) for job in (*both, *both)]
+            fast, slow = medians(both, 6)
+            print(f"{name:22}", *(f"{number:9}" for number in numbers), f"{slow / fast:18.1f}")
+
+
+def by_size() -> None:
     with tempfile.TemporaryDirectory() as folder:
         maildirs = [Maildir(Path(folder, name), Path(folder, f"{name}.db")) for name in "ab"]
         flat = local(*maildirs)
         over_imap(maildirs)
     if not flat:
         sys.exit(f"A local search slowed more than {MOST_SLOWDOWN} times with ten times the mail.")
+
+
+def main() -> None:
+    halves = {"folders": by_folders, "sizes": by_size}
+    if unknown := set(sys.argv[1:]) - halves.keys():
+        sys.exit(f"There is no half called {unknown.pop()}. Give folders, sizes or nothing.")
+    for name in sys.argv[1:] or halves:
+        halves[name]()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Sample mail, and the owner's other mail program, for each kind of mailbox."""
 
 import mailbox
+import os
 import secrets
 from email import policy
 from email.message import EmailMessage
@@ -73,6 +74,22 @@ class ImapAccount(Account):
         self.login = Login(*server.new_user())
         self.mailbox = Imap("127.0.0.1", (front or server).port, False, self.login, **options)
         self.other = server.client(self.login.user)
+        self._maildir = server.maildir(self.login.user)
+
+    def put_many(self, folders):
+        """By folder, its mails. They go straight to the server's disk, which is far quicker."""
+        self.other.folder_status("INBOX")  # which makes the Maildir
+        owner = self._maildir.stat()
+        for folder, contents in folders.items():
+            directory = self._maildir / ("" if folder == "INBOX" else f".{folder}")
+            shelves = [directory, *(directory / name for name in ("cur", "new", "tmp"))]
+            for shelf in shelves:
+                shelf.mkdir(exist_ok=True)
+                os.chown(shelf, owner.st_uid, owner.st_gid)
+            for number, content in enumerate(contents):
+                path = directory / "new" / f"{10**9 + number}.{secrets.token_hex(4)}"
+                path.write_bytes(content)
+                os.chown(path, owner.st_uid, owner.st_gid)
 
     def put(self, content, folder="INBOX", flags=""):
         if not self.other.folder_exists(folder):

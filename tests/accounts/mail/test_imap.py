@@ -11,10 +11,11 @@ import trustme
 
 from assistant.accounts import connecting
 from assistant.accounts.connecting import AccountError, Login
-from assistant.accounts.mail import Folder, Query, imap
+from assistant.accounts.mail import Flag, Folder, Query, imap
 from assistant.accounts.mail.folders import choose
 from assistant.accounts.mail.imap import Imap, selected
 from tests.support.dovecot_server import DovecotServer, dovecot  # noqa: F401
+from tests.support.imap_front import ImapFront, refusing
 from tests.support.mailboxes import ImapAccount, letter
 from tests.support.rig import refused
 from tests.support.waiting import free_port
@@ -240,3 +241,48 @@ def test_a_move_keeps_a_mail_that_differs_from_its_namesake_in_the_target(accoun
     account.put(letter(text="Through a list", message_id="<1@example.com>"), "Trash")
     account.mailbox.move([account.id("Hi")], "trash", "Inbox")
     assert (account.contents(), len(account.contents("Trash"))) == ([], 2)
+
+
+def test_at_gmail_only_all_mail_is_searched_and_nothing_is_ever_expunged(opened):
+    server = opened(DovecotServer(folders={"All": "\\All", "Bin": "\\Trash"}))
+    front = opened(ImapFront(server.port, announce=["X-GM-EXT-1"]))
+    account = opened(ImapAccount(server, front))
+    for number, labels in enumerate([["INBOX", "Work"], ["Work", "Tax"], []]):
+        for folder in [*labels, "All"]:
+            account.put(letter(str(number), day=3 - number, message_id=f"<{number}@x>"), folder)
+    ids = [each.id for each in account.found()]
+    with front.counting() as names:
+        assert account.mailbox.search(Query(words="absent"), 0, 1).total == 0
+    assert (names.count("EXAMINE"), account.mailbox.search(Query(), 0, 1).total) == (1, 3)
+
+    account.mailbox.move(ids[:1], "Work", "Inbox")
+    account.mailbox.move(ids[1:2], "Work", "All")
+    assert (account.contents(), len(account.contents("All"))) == ([], 3)
+    assert not {"UID STORE", "UID EXPUNGE", "EXPUNGE", "CLOSE"} & set(front.commands)
+
+
+def test_a_new_folder_takes_the_servers_prefix_and_separator(account_on):
+    account = account_on(settings="namespace inbox {\n  prefix = INBOX|\n  separator = |\n}")
+    for name in ("Reisen/Köln", "Reisen/Köln/2027"):
+        account.mailbox.make_folder(name)
+    assert account.other.folder_exists("INBOX|Reisen|Köln|2027")
+    assert Folder("Reisen/Köln") in account.mailbox.folders()
+    for name in ("a|b", "a|b/c"):
+        with refused("bad_folder_name") as caught:
+            account.mailbox.make_folder(name, pytest.fail)
+        caught.match("separates folders")
+
+
+def test_a_folder_that_the_server_will_not_make_is_refused_in_its_words(dovecot, opened):
+    front = opened(ImapFront(dovecot.port, refusing("CREATE", "NO [CANNOT] Reserved name")))
+    with refused("bad_folder_name") as caught:
+        opened(ImapAccount(dovecot, front)).mailbox.make_folder("Notes")
+    caught.match("Reserved name.*another name")
+
+
+def test_a_server_without_keywords_still_gets_the_other_flags(dovecot, opened):
+    front = opened(ImapFront(dovecot.port, refusing(r"UID STORE .*\$", "NO No keywords")))
+    account = opened(ImapAccount(dovecot, front))
+    account.put(letter())
+    account.mailbox.mark([account.id("Hi")], {Flag.FORWARDED: True, Flag.SEEN: True})
+    assert account.contents() == [("Hi", "S")]

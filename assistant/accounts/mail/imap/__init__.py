@@ -7,6 +7,7 @@ server's folders. Texts always come from the server.
 import time
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
@@ -50,7 +51,7 @@ from assistant.accounts.mail.imap.indexer import Indexer
 from assistant.accounts.mail.imap.news import news
 from assistant.accounts.mail.imap.search import search
 from assistant.accounts.mail.imap.session import Memory, Session, despite_refusal
-from assistant.accounts.mail.imap.wire import Wire
+from assistant.accounts.mail.imap.wire import Choked, Wire
 from assistant.accounts.mail.new_folders import new_folder
 from assistant.accounts.mail.searching import search_words
 from assistant.accounts.mail.watching import Watch
@@ -215,7 +216,7 @@ class Imap:
 
     def _call(self, job: Callable[[Session], T], patience: float = 0) -> T:
         for _ in range(_TRIES):
-            with self._connections.borrow() as client:
+            with suppress(Choked), self._connections.borrow() as client:
                 session = Session(Wire(client), Index(self._file), self._memory, patience)
                 try:
                     result = job(session)

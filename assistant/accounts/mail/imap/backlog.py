@@ -25,9 +25,14 @@ def read_matches(
     session: Session, query: Query, folders: Sequence[Folder], count: int
 ) -> dict[Folder, int]:
     """Read the `count` newest matches. Gives how many more each folder with a backlog may have."""
-    index, asked = session.index, ["UNDELETED", *criteria.of_query(query)]
+    index, asked = session.index, criteria.of_query(query)
     waiting = index.backlog(folders)
-    matches = {folder: session.open(folder).search(asked) for folder in waiting}
+    matches = {
+        folder: session.open(folder).search(["UNDELETED", *asked])
+        if asked
+        else index.listed(session.folders.path(folder))[1]
+        for folder in waiting
+    }
     left = {folder: uids & matches[folder] for folder, uids in waiting.items()}
     most, today = max(count, _AT_ONCE), datetime.now(UTC).date()
     for day in (*(today - timedelta(age) for age in _AGES), None):
@@ -56,6 +61,7 @@ def read_copies(session: Session, message_ids: Collection[str], *, every: bool) 
     """Read a copy of each message, by the day in its id. With `every`, its other copies too."""
     if not session.index.backlog(session.index.states):
         return
+    session.behind = True
 
     def known() -> list[Heading]:
         return [copy.heading for copy in session.copies(session.index.copies(message_ids))]

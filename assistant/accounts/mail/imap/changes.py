@@ -1,18 +1,20 @@
 """Moving and marking. The server confirms each copy first, and nothing is ever erased."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from hashlib import sha256
 
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 
 from assistant.accounts.connecting import AccountError, Start
 from assistant.accounts.mail import Flag, Folder, copies
+from assistant.accounts.mail.decoding import clean
 from assistant.accounts.mail.folders import choose
 from assistant.accounts.mail.imap.index import Row
 from assistant.accounts.mail.imap.messages import find
 from assistant.accounts.mail.imap.selected import DELETED, FLAGS
-from assistant.accounts.mail.imap.session import Session, by_folder
-from assistant.accounts.mail.imap.wire import batches, uid_set
+from assistant.accounts.mail.imap.session import Session, by_folder, despite_refusal
+from assistant.accounts.mail.imap.wire import batches, is_final, uid_set
 
 _MAX_REMEMBERED = 10_000
 
@@ -22,16 +24,17 @@ def mark(
 ) -> None:
     client = session.wire.client
     found = find(session, message_ids).values()
-    for folder, rows in by_folder(copy.place for own in found for copy in own).items():
-        now = _confirmed(session, folder, rows)
-        kept = [flag for flag in flags if session.open(folder, writable=True).keeps(flag)]
-        if now:
-            start()
-        for on, store in ((True, client.add_flags), (False, client.remove_flags)):
-            wanted = [flag for flag in kept if flags[flag] == on]
-            due = [uid for uid in now if any((flag in now[uid]) != on for flag in wanted)]
-            for some in batches(due):
-                store(uid_set(some), [FLAGS[flag] for flag in wanted], silent=True)
+    with _in_parts(session):
+        for folder, rows in by_folder(copy.place for own in found for copy in own).items():
+            if now := _confirmed(session, folder, rows):
+                start()
+            for flag, on in flags.items():
+                store, name = client.add_flags if on else client.remove_flags, FLAGS[flag]
+                # Some servers keep no keywords, which are only a courtesy to mail programs.
+                with nullcontext() if name.startswith(b"\\") else despite_refusal():
+                    for some in batches(uid for uid in now if (flag in now[uid]) != on):
+                        store(uid_set(some), [name], silent=True)
+                        session.changed = True
 
 
 def move(
@@ -62,14 +65,31 @@ def move(
     if len(session.memory.moved) > _MAX_REMEMBERED:
         session.memory.moved.clear()
     made = False
-    for origin, rows in by_folder(moving).items():
-        if uids := _confirmed(session, origin, rows).keys():
-            start()
-            if not made:
-                session.folders.make(wire.client, target)
-                made = True
-            _transfer(session, {uid: rows[uid] for uid in uids if rows[uid] not in copied}, target)
-            _remove(session, [uid for uid in uids if rows[uid] in copied], origin, target)
+    with _in_parts(session):
+        for origin, rows in by_folder(moving).items():
+            if uids := _confirmed(session, origin, rows).keys():
+                start()
+                if not made:
+                    session.folders.make(wire.client, target)
+                    made = True
+                _transfer(
+                    session, {uid: rows[uid] for uid in uids if rows[uid] not in copied}, target
+                )
+                _remove(session, [uid for uid in uids if rows[uid] in copied], origin, target)
+
+
+@contextmanager
+def _in_parts(session: Session) -> Iterator[None]:
+    """Once one command has worked, a later one's refusal must not pass for that of the whole."""
+    try:
+        yield
+    except IMAPClientError as error:
+        if not (session.changed and is_final(error)):
+            raise
+        raise AccountError(
+            f"The mail server did a part of it and refused the rest ({clean(str(error))[:200]}). "
+            "Look at the mail in your mail program."
+        ) from None
 
 
 def _confirmed(session: Session, folder: Folder, rows: Mapping[int, Row]) -> dict[int, str]:
@@ -110,6 +130,7 @@ def _transfer(session: Session, rows: Mapping[int, Row], target: Folder) -> None
         for uid, place in session.wire.transfer(some, path, move=at_once).items():
             if uid in rows:
                 session.memory.moved[path, *place] = rows[uid].entry
+        session.changed = True
         if not at_once:
             _remove(session, some, rows[some[0]].folder, target)
 
@@ -121,6 +142,7 @@ def _remove(session: Session, uids: Iterable[int], origin: Folder, target: Folde
         for some in map(uid_set, batches(uids)):
             client.add_flags(some, [FLAGS[DELETED]], silent=True)
             client.uid_expunge(some)
+            session.changed = True
     except IMAPClientAbortError:
         raise
     except IMAPClientError:  # it must not pass for a refusal of the whole move

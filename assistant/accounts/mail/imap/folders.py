@@ -57,7 +57,7 @@ class FolderList:
         if folder in self._paths:
             return self._paths[folder]
         parent, _, own = folder.name.rpartition("/")
-        if self._separator != "/" and self._separator in own:
+        if self._separator in own:
             raise _refusal(folder, f"“{self._separator}” separates folders there")
         above = next((each for each in self.all if each.name == parent), Folder(parent))
         return f"{self.path(above)}{self._separator}{own}" if parent else self.prefix + own

@@ -83,13 +83,15 @@ def _with_words(
             for uid, own in places[folder].items()
             if own[0] not in found and own[0] not in judged
         }
-        if folder in session.folders.views:
-            judged.update(message_id for message_id, _ in left.values())
-        for number, word in enumerate(words):
-            if uids := {uid for uid, (_, lacking) in left.items() if lacking >> number & 1}:
-                for uid in uids - _with_text(session, folder, uids, word, spellings[number]):
-                    del left[uid]
-        found.update(message_id for message_id, _ in left.values())
+        asked = {message_id for message_id, _ in left.values()}
+        with session.tolerating(folder):
+            for number, word in enumerate(words):
+                if uids := {uid for uid, (_, lacking) in left.items() if lacking >> number & 1}:
+                    for uid in uids - _with_text(session, folder, uids, word, spellings[number]):
+                        del left[uid]
+            found.update(message_id for message_id, _ in left.values())
+            if folder in session.folders.views:
+                judged |= asked
     return found
 
 

@@ -53,14 +53,8 @@ class Selected:
         self._wire, self.folder, self.writable = wire, folder, writable
         status = wire.client.select_folder(path, readonly=not writable)
         self.size: int = status[b"EXISTS"]
-        self._kept = {flag.lower() for flag in status.get(b"PERMANENTFLAGS", [b"\\*"])}
         self.validity = str(status.get(b"UIDVALIDITY"))
         self.next_uid: int = status.get(b"UIDNEXT", 0)  # old servers do not say
-
-    def keeps(self, flag: str) -> bool:
-        """Some servers keep no keywords."""
-        name = FLAGS[flag].lower()
-        return name.startswith(b"\\") or bool({name, b"\\*"} & self._kept)
 
     def search(self, criteria: Criteria) -> set[int]:
         found: set[int] = set()
@@ -85,11 +79,14 @@ class Selected:
         changed = self._wire.flags_changed(since) if self.size else {}
         return {uid: letters(answer) for uid, answer in changed.items()}
 
-    def entries(self, uids: Iterable[int]) -> Iterator[tuple[int, Entry, str]]:
-        """With the flags of each."""
+    def entries(
+        self, uids: Iterable[int], *, files: bool = False
+    ) -> Iterator[tuple[int, Entry, str]]:
+        """With the flags of each. Their files are named only if asked for."""
+        fetch = self._wire.fetch_with_outline if files else self._wire.fetch
         for some in batches(uids, _PER_FETCH):
             nameless: dict[int, Answer] = {}
-            for uid, answer in self._wire.fetch(some, f"FLAGS BODYSTRUCTURE {_HEADERS}"):
+            for uid, answer in fetch(some, f"FLAGS {_HEADERS}"):
                 entry = _entry(section(answer), answer)
                 if entry.heading and entry.heading.message_id:
                     yield uid, entry, letters(answer)

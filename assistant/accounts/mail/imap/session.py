@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
 
 from imapclient.exceptions import IMAPClientError
 
@@ -14,7 +13,7 @@ from assistant.accounts.mail.copies import Copy
 from assistant.accounts.mail.imap.folders import FolderList, personal_prefix
 from assistant.accounts.mail.imap.index import Index, Outdated, Row, State, new_state
 from assistant.accounts.mail.imap.selected import DELETED, Entry, Selected
-from assistant.accounts.mail.imap.wire import Answer, Wire, batches, is_final
+from assistant.accounts.mail.imap.wire import Answer, Choked, Wire, batches, is_final
 
 _NEW_MAIL = 50  # up to this many headers are read with the listing, however long a call has taken
 _PER_WRITE = 500
@@ -29,6 +28,8 @@ class Memory:
     folders: FolderList | None = None
     # By the path, the UIDVALIDITY and the UID that it has now, so its headers need no second fetch.
     moved: dict[tuple[str, str, int], Entry] = field(default_factory=dict)
+    # The path and the UID of mail with too many parts to ask for. It is taken to have files.
+    choking: set[tuple[str, int]] = field(default_factory=set)
 
 
 class Session:
@@ -36,7 +37,8 @@ class Session:
         """For `patience` seconds, it also indexes what the call itself does not need."""
         self.wire, self.index, self.memory = wire, index, memory
         self._deadline = time.monotonic() + patience
-        self.behind = False  # whether it ran out of time for that
+        self.behind = False  # whether some of that is left
+        self.changed = False  # whether it has moved or marked any mail
         self.closed: dict[Folder, str] = {}  # those that cannot be opened, each with a sentence
         self._selected: Selected | None = None
         self._statuses: dict[str, Answer] = {}
@@ -90,7 +92,7 @@ class Session:
         for folder in folders:
             if folder not in self._fresh:
                 self._fresh.add(folder)
-                with self._tolerating(folder):
+                with self.tolerating(folder):
                     self._follow(folder)
 
     def catch_up(self) -> None:
@@ -119,7 +121,14 @@ class Session:
             flags = selected.flags(uid for uid in some if known[uid])
             entries = [(uid, entry, flags[uid]) for uid in flags if (entry := known[uid])]
             try:
-                entries.extend(selected.entries(uid for uid in some if not known[uid]))
+                new = {uid for uid in some if not known[uid]}
+                bare = {uid for uid in new if (path, uid) in self.memory.choking}
+                for uid, entry, letters in selected.entries(bare):
+                    entries.append((uid, replace(entry, files=("",)), letters))
+                entries.extend(selected.entries(new - bare, files=True))
+            except Choked as choked:
+                self.memory.choking.add((path, choked.uid))
+                raise
             finally:  # what came before a refusal is kept
                 self.index.add(folder, entries)
 
@@ -220,7 +229,7 @@ class Session:
             if len(came) <= _NEW_MAIL:
                 self.read(folder, came)
             else:
-                self._read_in_time(folder, islice(sorted(came, reverse=True), _PER_WRITE))
+                self._read_in_time(folder, came)
 
     def _confirm(self, folder: Folder, uids: set[int]) -> bool:
         """Whether anything was left to confirm."""
@@ -240,11 +249,12 @@ class Session:
             self.read(folder, some)
 
     def _in_time(self) -> bool:
-        self.behind = time.monotonic() >= self._deadline
-        return not self.behind
+        late = time.monotonic() >= self._deadline
+        self.behind |= late
+        return not late
 
     @contextmanager
-    def _tolerating(self, folder: Folder) -> Iterator[None]:
+    def tolerating(self, folder: Folder) -> Iterator[None]:
         """A folder that cannot be opened is named, and hides no other."""
         try:
             yield

@@ -1,5 +1,6 @@
 """Which files a mail has, told from the server's outline of its parts (BODYSTRUCTURE)."""
 
+import mimetypes
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
@@ -25,6 +26,11 @@ class _Part:
     def is_text(self) -> bool:
         return self.kind in ("text/plain", "text/html") and not (self.name or self.attached)
 
+    @property
+    def is_picture(self) -> bool:
+        untyped = self.kind == "application/octet-stream"  # as some of Outlook's are
+        return (mimetypes.guess_type(self.name)[0] if untyped else self.kind) in PICTURES
+
 
 def file_names(outline: Any) -> tuple[str, ...]:
     """One for each of `Message.attachments`. It is empty if the file has no name.
@@ -36,7 +42,7 @@ def file_names(outline: Any) -> tuple[str, ...]:
     return tuple(
         part.name
         for part in parts
-        if not (part.is_text or (page and part.citable and part.kind in PICTURES))
+        if not (part.is_text or (page and part.citable and part.is_picture))
     )
 
 

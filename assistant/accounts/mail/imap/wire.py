@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Any
 
 from imapclient import IMAPClient, imap_utf7
-from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, ProtocolError
 from imapclient.response_parser import parse_response
 
 Answer = dict[bytes, Any]  # what a FETCH or a STATUS gives, by the item's name
@@ -18,6 +18,17 @@ Listed = tuple[set[bytes], str, str]  # a folder's attributes, its separator and
 
 _PER_COMMAND = 1000  # Yahoo takes no more, and even scattered they fit the 8 kB of RFC 7162
 _PASSING = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|THROTTLED)\]")
+
+
+class _Garbled(imaplib.IMAP4.abort):
+    pass
+
+
+class Choked(Exception):
+    """An answer is too long or too deeply nested to be read, and has spoilt the connection."""
+
+    def __init__(self, uid: int) -> None:
+        self.uid = uid
 
 
 class Wire:
@@ -66,6 +77,16 @@ class Wire:
             fetched = self._fetch(uid_set(some), f"({items})")
             yield from ((uid, answer) for uid, answer in fetched if uid in wanted)
 
+    def fetch_with_outline(self, uids: Iterable[int], items: str) -> Iterator[tuple[int, Answer]]:
+        """As `fetch`, with BODYSTRUCTURE, whose size and depth are for a stranger to choose."""
+        left = set(uids)
+        try:
+            for uid, answer in self.fetch(left.copy(), f"BODYSTRUCTURE {items}"):
+                left.discard(uid)
+                yield uid, answer
+        except _Garbled:
+            raise Choked(min(left, default=0)) from None  # servers answer in the order of UIDs
+
     def flags_changed(self, since: int) -> dict[int, Answer]:
         return dict(self._fetch("1:*", "(FLAGS)", f"(CHANGEDSINCE {since})"))
 
@@ -82,15 +103,26 @@ class Wire:
 
     def _fetch(self, *arguments: str) -> Iterator[tuple[int, Answer]]:
         self._imap.response("FETCH")
-        outcome, lines = self._imap.uid("FETCH", *arguments)
+        failure: Exception | None = None
+        try:
+            outcome, lines = self._imap.uid("FETCH", *arguments)
+            if outcome != "OK":
+                failure = IMAPClientError(f"fetch failed: {lines[0].decode(errors='replace')}")
+        except IMAPClientAbortError:
+            raise
+        except IMAPClientError as error:  # such as a line of more than a megabyte
+            failure = _Garbled(error)
         answers: dict[int, Answer] = {}
-        for row in _rows(lines if outcome == "OK" else self._imap.response("FETCH")[1]):
-            # A server may answer in several lines, and may tell of other changes meanwhile.
-            if isinstance(uid := (answer := _pairs(row[1])).get(b"UID"), int):
-                answers.setdefault(uid, {}).update(answer)
+        try:
+            for row in _rows(self._imap.response("FETCH")[1] if failure else lines):
+                # A server may answer in several lines, and may tell of other changes meanwhile.
+                if isinstance(uid := (answer := _pairs(row[1])).get(b"UID"), int):
+                    answers.setdefault(uid, {}).update(answer)
+        except (ProtocolError, RecursionError) as error:
+            failure = _Garbled(type(error).__name__)
         yield from answers.items()
-        if outcome != "OK":
-            raise IMAPClientError(f"fetch failed: {lines[0].decode(errors='replace')}")
+        if failure:
+            raise failure
 
 
 def is_final(error: IMAPClientError) -> bool:
