@@ -218,7 +218,15 @@ def _unsubscribing(root: mime.Part) -> Unsubscribing:
     links = tuple(re.findall(r"<((?:https?|mailto):[^<>]+)>", named, re.IGNORECASE)[:10])
     asked = "".join(root.get("List-Unsubscribe-Post", "").split()).lower()
     secure = any(link.lower().startswith("https:") for link in links)
-    return Unsubscribing(links, one_click=secure and asked == "list-unsubscribe=one-click")
+    signed = any(_covers_one_click(each) for each in root.get_all("DKIM-Signature", []))
+    return Unsubscribing(links, secure and asked == "list-unsubscribe=one-click", signed)
+
+
+def _covers_one_click(signature: str) -> bool:
+    covered = re.search(r"(?:^|;)h=([^;]*)", "".join(signature.split()).lower())
+    return bool(
+        covered and {*covered[1].split(":")} >= {"list-unsubscribe", "list-unsubscribe-post"}
+    )
 
 
 def _is_text(part: mime.Part) -> bool:
