@@ -60,4 +60,8 @@ def test_a_long_thread_comes_in_parts_and_says_what_is_left_out(local_desk, monk
     first, second = (local_desk.result("read_thread", message_id=ids[2], part=n) for n in (1, 2))
     assert f"The first 1 are left out. For those, give the id {ids[0]}." in first
     assert (first.count("§"), second.count("§")) == (MAX_TEXT, 10)
-    assert ("goes on in part 2" in first, "goes on" in second, "Last" in second) == (True, False, True)
+    assert ("goes on in part 2" in first, "goes on" in second, "Last" in second) == (
+        True,
+        False,
+        True,
+    )

@@ -28,6 +28,8 @@ _DELIVERY_HEADERS = ("X-Original-To", "Envelope-To", "X-Envelope-To", "Delivered
 _MAX_TEXT_BYTES = 2 * 2**20
 _CUT = "[The rest is too long to show.]"
 _ONLY_PLAIN = "[only in the plain-text version:"
+_MAX_OPENING = 20_000
+_MAX_BOUNDARY = 76
 _MAX_STUB = 300
 _OPAQUE = ("base64", "binary")
 _TOKEN = re.compile(r"[\w.-]{1,40}", re.ASCII)
@@ -58,10 +60,7 @@ class Mail:
 
     @property
     def snippet(self) -> str:
-        """How its author's own words begin, in one line."""
-        start = own_words(self.text[:20_000]) or self.text[:20_000]
-        plain = _DECORATION.sub(" ", _LINKED.sub(r"\1", start))
-        return " ".join(plain.split() or start.split())[:SNIPPET_LENGTH]
+        return _opening(self.text)
 
     def message(self, folder: Folder, flags: frozenset[Flag]) -> Message:
         heading = self.heading
@@ -108,7 +107,7 @@ def read_mail(content: bytes) -> Mail:
             attachments.append(file)
     return Mail(
         heading=replace(heading, automatic=automatic.recognise(root, heading)),
-        text="\n".join(piece.text for piece in pieces if piece.text.strip()),
+        text=_joined(pieces),
         html=_one_page(pieces),
         attachments=tuple(attachments),
         received_at=read_date(root.get("Received", "").rpartition(";")[2]),
@@ -118,15 +117,32 @@ def read_mail(content: bytes) -> Mail:
     )
 
 
+@mime.parsing()
 def snippet(content: bytes) -> str:
-    """How the text begins, in one line. `content` may be only the beginning of a mail."""
-    return read_mail(content).snippet
+    """`content` may be only the beginning of a mail."""
+    content = mime.normalise(content)
+    whole_lines, _, last = content.rpartition(b"\n")
+    if b"\n--" in content and len(last) < _MAX_BOUNDARY:  # it may be half a boundary or header
+        content = whole_lines if b"boundary" in whole_lines.lower() else content
+    return _opening(_joined(_Reader(beginning=True).pieces(mime.parse(content))))
+
+
+def _opening(text: str) -> str:
+    """How the author's own words begin, in one line."""
+    start = own_words(text[:_MAX_OPENING]) or text[:_MAX_OPENING]
+    plain = _DECORATION.sub(" ", _LINKED.sub(r"\1", start))
+    return " ".join(plain.split() or start.split())[:SNIPPET_LENGTH]
+
+
+def _joined(pieces: list[_Piece]) -> str:
+    return "\n".join(piece.text for piece in pieces if piece.text.strip())
 
 
 class _Reader:
     """All the text parts of one mail share a limit, since there may be a thousand of them."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, beginning: bool = False) -> None:
+        self._beginning = beginning
         self._room = {"plain": _MAX_TEXT_BYTES, "html": _MAX_TEXT_BYTES}
 
     def pieces(self, part: mime.Part, *, body: bool = True) -> list[_Piece]:
@@ -136,7 +152,10 @@ class _Reader:
             found = (self.pieces(child, body=versions) for child in part.children())
             children = [pieces for pieces in found if pieces]
             if versions and children:
-                return _chosen(children)
+                # In the beginning of a mail, the last version may have hardly begun.
+                cut = self._beginning and part.defects and not _is_stub(_joined(children[0]))
+                hardly = cut and len(_opening(_joined(children[-1]))) < SNIPPET_LENGTH
+                return children[0] if hardly else _chosen(children)
             return [piece for pieces in children for piece in pieces]
         if not (_is_text(part) or (body and _is_shown(part))):
             return []

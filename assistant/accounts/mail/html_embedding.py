@@ -76,7 +76,9 @@ def _selectors(prelude: list[Node], name: str) -> list[str]:
         if page := _PAGE_SELECTOR.match(selector):
             rest = selector[page.end() :]
             selector = f".{name}-body{' ' if page[0][-1] in '> ' and rest else ''}{rest}"
-        if re.match(r"[\w.#*\[:]", selector):  # one that begins with + or ~ would leave the box
+        elif re.match(r"[\w*]", selector):  # the body has become a div, which is not meant
+            selector = f".{name}-body {selector}"
+        if re.match(r"[.#\[:]", selector):  # one that begins with + or ~ would leave the box
             selectors.append(f".{name} {selector}")
     return selectors
 

@@ -111,7 +111,7 @@ def read_page(source: str, *, keep_styles: bool = False) -> Page:
 
 def _parse(source: str) -> HtmlElement:
     # A list's footer often follows the end of the page, where browsers go on reading.
-    source = _CONTROL.sub("", _END.sub("", source))
+    source = _CONTROL.sub("\u200b", _END.sub("", source))
     # Unlike a browser, the parser ends <s> at a paragraph, and a link at a table.
     source = _STRIKE.sub(r"\1del", source)
     for flatten in (str, _without_layout, _without_nesting):

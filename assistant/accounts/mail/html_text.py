@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from itertools import count
 
+from lxml import etree
 from lxml.html import HtmlElement
 
 from assistant.accounts.mail.decoding import clean
@@ -13,7 +14,7 @@ from assistant.accounts.mail.html_page import Page, content_id, read_page
 # paragraph, and a space that must stay.
 _BLOCK, _PARAGRAPH, _SPACE = "\x01", "\x02", "\x03"
 _EDGES = f" \n{_BLOCK}{_PARAGRAPH}"
-_BREAKS = re.compile(f" ?([\n{_BLOCK}{_PARAGRAPH}][{_EDGES}]*)")
+_BREAKS = re.compile(f"[{_BLOCK}{_PARAGRAPH}][{_EDGES}]*")
 _WHITE = re.compile(r"[ \t\r\n]+")
 # Senders pad the line that mail programs preview with these. Inside a word, a joiner is spelling.
 _FILLER = re.compile(r"[\xad\u034f\u200b\ufeff]|(?<!\S)[\u200c\u200d]+")
@@ -56,7 +57,9 @@ def picture_text(picture: HtmlElement) -> str:
     if name := " ".join(picture.get("alt", "").split()):
         return f"[picture: {name}]" if any(map(str.isalnum, name)) else name
     source = picture.get("src", "")
-    linked = picture.getparent().tag == "a" and not picture.getparent().text_content().strip()
+    link = picture.getparent()
+    alone = picture.getprevious() is None and picture.getnext() is None
+    linked = link.tag == "a" and alone and not link.text_content().strip()
     return "[picture]" if linked or content_id(source) or source.startswith("data:") else ""
 
 
@@ -117,10 +120,13 @@ def _settled(text: str) -> str:
     """With the edges of blocks made into line ends, as a browser draws them."""
 
     def ends(run: re.Match[str]) -> str:
-        lines = run[1].count("\n") + run[1].startswith(_BLOCK)
-        return "\n\n" if lines > 1 or _PARAGRAPH in run[1] else "\n"
+        begun = run.string[run.start() - 1] != "\n"
+        return "\n" * (2 if _PARAGRAPH in run[0] else run[0].count("\n") + begun)
 
-    return _BREAKS.sub(ends, re.sub("  +", " ", text)).strip(_EDGES)
+    text = re.sub("  +", " ", text)
+    for edge in ("\n", _BLOCK, _PARAGRAPH):
+        text = text.replace(f" {edge}", edge).replace(f"{edge} ", edge)
+    return re.sub("\n\n\n+", "\n\n", _BREAKS.sub(ends, text.strip(_EDGES)))
 
 
 def _around(text: str, before: str, after: str) -> str:
@@ -151,7 +157,12 @@ def _indented(text: str, first: str, others: str, place: _Place) -> str:
 
 
 def _labels(listing: HtmlElement) -> dict[HtmlElement, str]:
-    items = [each for each in listing.iter("li") if next(each.iterancestors("ol", "ul")) is listing]
+    items, walk = [], etree.iterwalk(listing, events=("start",))
+    for _, each in walk:
+        if each.tag == "li":
+            items.append(each)
+        elif each.tag in ("ol", "ul") and each is not listing:
+            walk.skip_subtree()
     step = 1 if listing.get("reversed") is None else -1
     number = _number(listing.get("start"), 1 if step > 0 else len(items))
     labels = {}

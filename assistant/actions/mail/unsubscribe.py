@@ -151,7 +151,9 @@ def _request_mail(link: str, message: Message, accounts: Accounts) -> RequestMai
 
 
 def _hindrance(message: Message) -> str:
-    mail, ways = f"The mail from {originals.author(message.summary)}", message.unsubscribing
+    """A refusal is not marked as untrusted, so it quotes only an address and a link."""
+    sender, ways = message.summary.sender, message.unsubscribing
+    mail = f"The mail from {fields.printable_line(sender.address, 100) if sender else 'nobody'}"
     pages = [link for link in ways.links if link.lower().startswith("http")]
     if pages and not ways.one_click:
         page = fields.printable_line(pages[0], 1000)

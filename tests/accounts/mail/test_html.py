@@ -50,7 +50,7 @@ MEANINGS = {
     "<select><option>S<option selected>M</select><input value=2><input type=hidden value=3>": (
         "[M] [2]"
     ),
-    "<pre>a   1\n  b 2</pre><div style='white-space:pre-wrap'>c\n  d</div>": "a   1\n  b 2\n\nc\n  d",
+    "<pre>a   1\n  b 2</pre><div style=white-space:pre>c\n  d</div>": "a   1\n  b 2\n\nc\n  d",
     "<span style=display:block>2</span>50 <b style='margin-right:4px'>3</b>60": "2\n50 3 60",
     "5 <font face=Symbol>m</font>g <span style='font-family:Wingdings'>ü</span>": "5 μg ✓",
     "a<p hidden>1</p><i style=opacity:0>2</i><p style='max-height:0;overflow:hidden'>3</p>": "a",
@@ -127,7 +127,7 @@ def test_the_page_draws_only_pictures_that_came_with_the_mail():
     "body",
     [
         b"\nOn 5 Jan 2027 at 9:00, Bob <bob@x.test>\nwrote:\n\n> Friday?\n\nYes, at 3.",
-        b"\nYes, at 3.\n\n-----Original Message-----\nFrom: Bob\nSent: today\nSubject: x\n\nFriday?",
+        b"\nYes, at 3.\n\n---Original Message---\nFrom: Bob\nSent: today\nSubject: x\n\nFriday?",
         HTML + b"<p style=display:none>Sale</p><img alt=Logo><a href=https://x.test>Yes</a>, at 3.",
     ],
 )
@@ -139,7 +139,7 @@ def test_a_snippet_is_made_of_a_mail_that_is_cut_anywhere():
     text = "Grüße aus Köln. " * 40
     page = encodebytes(f"<style>{'p{}' * 100}</style><p>{text}".encode())
     html = b"Content-Transfer-Encoding: base64\n" + HTML + page
-    content = multipart(b"alternative", f"\n{text}".encode(), html)
+    content = multipart(b"alternative", HTML.replace(b"html", b"plain") + text.encode(), html)
     for end in range(400, len(content), 7):
         assert snippet(content[:end]) == text[:160], end
 

@@ -56,7 +56,7 @@ def test_a_mailto_link_adds_no_recipient_or_header_and_leaves_from_the_alias(lis
     }
     assert facts(lists, action)[2:] == list(shown.items())
     lists.finish(action)
-    [envelope], [letter] = smtp.mails, smtp.letters
+    [envelope], [letter] = smtp.envelopes, smtp.letters
     assert (envelope.mail_from, envelope.rcpt_tos) == (shown["From"], [shown["Mail to"]])
     assert (letter["Subject"], letter["Cc"], letter["Bcc"]) == (shown["Subject"], None, None)
     assert letter.get_content().split() == ["leave", "now"]
@@ -74,7 +74,7 @@ def test_a_mailto_link_adds_no_recipient_or_header_and_leaves_from_the_alias(lis
 def test_a_list_that_cannot_be_left_from_here_makes_no_card(lists, list_server, headers, told):
     possible = lists.deliver(**BY_MAIL)
     result = lists.result("unsubscribe", message_ids=[lists.deliver(**headers), possible])
-    assert told in result.partition("<untrusted>")[2]
+    assert told in result
     assert f"call again with only {possible}" in result
     assert list_server.lookups == []
 
