@@ -1,7 +1,7 @@
 """Bringing a form that was not carried out back on its page, with what was typed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from urllib.parse import unquote, urlsplit
 
@@ -42,7 +42,7 @@ class SentForm:
     @classmethod
     def unsealed(cls, sealed: str) -> "SentForm | None":
         kept = unseal(sealed, digest("sent form"))
-        return cls(**kept | {"fields": MultiDict(kept["fields"])}) if kept else None
+        return replace(cls(**kept), fields=MultiDict(kept["fields"])) if kept else None
 
     def sealed(self) -> str:
         kept = vars(self) | {"fields": list(self.fields.items(multi=True))}

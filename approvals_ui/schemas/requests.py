@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, Field, PlainSerializer, SerializeAsAny
 
+from assistant.actions import load
 from assistant.actions.fields import Control, FormField
 from assistant.ledger import records
 from assistant.service import Service
@@ -76,6 +77,13 @@ class Card(Shape):
     quoted: str = Field(description="Other people's words that are sent along.")
 
 
+def _resolved(service: Service, action: records.Action) -> dict[str, Any]:
+    try:
+        return load(action, service.now()).resolved()
+    except Exception:  # its card says that it cannot be read, and logs why
+        return {}
+
+
 def _ticks(lists: Sequence[FormField]) -> Iterator[Detail]:
     for field in lists:
         if field.control is Control.LEFT_OUT:
@@ -111,7 +119,7 @@ class Action(Shape):
         due_at = action.due_at if action.status is records.ActionStatus.APPROVED else None
         return cls.copying(
             action,
-            args=effect.args,
+            args={**effect.args, **_resolved(service, action)},
             sender=effect.terms.get("sender"),
             recipients=card.people,
             card=Card.copying(card.preview, details=[*card.preview.facts, *_ticks(card.lists)]),

@@ -47,7 +47,10 @@ class Briefing(Middleware):
 def about(owner: Owner) -> str:
     hours = owner.hours
     days = ", ".join(calendar.day_abbr[day] for day in sorted(hours.weekdays))
+    name = f"The person's name: {owner.name}\n" * bool(owner.name)
+    signature = "Their signature is added to their mail for you.\n" * bool(owner.signature)
     return (
+        f"{name}{signature}"
         f"The person's own addresses: {', '.join([owner.email, *owner.aliases])}\n"
         f"Working hours: {hours.start:%H:%M}–{hours.end:%H:%M}, {days}\n"
         f"Time zone: {owner.zone.key}"
