@@ -13,7 +13,7 @@ from assistant.accounts import Accounts
 from assistant.accounts.mail import Folder, Summary
 from assistant.accounts.mail.folders import choose
 from assistant.actions.cards import Fact
-from assistant.actions.fields import Context, Ids, LeftOut, Option
+from assistant.actions.fields import MAX_IDS, Context, Ids, LeftOut, Option
 from assistant.actions.kind import Kind, Terms
 from assistant.actions.mail import selection
 from assistant.actions.mail.batches import Batch
@@ -89,8 +89,10 @@ class Clearing(Kind[T], Generic[T]):
         """
         if self.search and self.message_ids:
             raise Invalid({"search": "This is given beside message_ids. Give only one of them."})
-        if self.seen and (self.search or self._still_there(accounts, destination)):
+        if self.seen and not self._all_lost(accounts, destination):
             chosen = self.seen.selection
+        elif self.seen and search:
+            raise NotFound("All the mail on this card has been moved or deleted. Ask for it anew.")
         elif search:
             chosen = selection.found_by(accounts, search, self._anchor, changes)
         elif self.message_ids:
@@ -107,12 +109,14 @@ class Clearing(Kind[T], Generic[T]):
             raise Invalid({"left_out": "No sender is ticked. Tick one, or reject the card."})
         return chosen
 
-    def _still_there(self, accounts: Accounts, destination: str) -> bool:
-        """Whether any of the named mails is. If none is, the card says nothing true any more."""
-        sources = self.terms.selection.sources()
-        return any(
+    def _all_lost(self, accounts: Accounts, destination: str) -> bool:
+        """Then the card says nothing true any more. Its first mails nearly always settle that."""
+        sources = self.sources()
+        ids = list(sources)
+        return bool(ids) and not any(
             not destination or copy.folder.name in (sources[each], destination)
-            for each, copies in accounts.mailbox.locate(list(sources)).items()
+            for some in filter(None, (ids[:MAX_IDS], ids[MAX_IDS:]))
+            for each, copies in accounts.mailbox.locate(some).items()
             for copy in copies
         )
 

@@ -111,6 +111,14 @@ def test_a_card_comes_back_if_the_one_mail_that_it_names_has_moved(local):
     assert (action.status, list(local.facts(action))) == ("pending", ["In Archive"])
 
 
+def test_a_search_whose_mail_has_all_been_moved_is_not_called_done_or_made_again(local):
+    ids = local.newsletters(6)
+    action = local.card(**ARCHIVE)
+    local.mailbox.move(ids, "trash")
+    local.newsletters(1, "late")
+    assert (local.rig.decide(action, "approve").status, local.subjects()) == ("failed", ["late 0"])
+
+
 def test_what_does_not_fit_on_the_card_is_counted_and_comes_next_time(local):
     local.newsletters(9)
     with patch.object(selection, "MOST", 6):
