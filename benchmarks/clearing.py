@@ -62,9 +62,9 @@ def measure(name: str, clutter: Clutter) -> bool:
     untick = rig.history()[-1].detail
     with timed("approval to receipt"):
         action = rig.decide(action, "approve")
-    owner.client.get("/history")
+    owner.client.get("/requests")
     with timed("history page"):
-        history = owner.client.get("/history").data
+        history = owner.client.get("/requests").data
     sizes = {
         "stored card": json.dumps(action.effect.terms),
         "queue page": queue,
