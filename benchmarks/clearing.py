@@ -1,4 +1,4 @@
-"""One card for 5,000 mails, from its proposal to its receipt. Run `python -m benchmarks.clearing`."""
+"""One card for 5,000 mails, from proposal to receipt. Run `python -m benchmarks.clearing`."""
 
 import json
 import sys

@@ -125,7 +125,7 @@ class Clearing(Kind[T], Generic[T]):
         return self.terms.selection.sources(self.left_out)
 
     def resolved(self) -> dict[str, Any]:
-        return {"message_ids": list(self.sources())} if self.search else {}
+        return {"message_ids": list(self.sources())} if self.search or self.left_out else {}
 
     def what(self) -> str:
         """The mail in a few words."""
@@ -149,6 +149,8 @@ class Clearing(Kind[T], Generic[T]):
                 yield Fact("In other folders", _messages(sum(count for _, count in others)))
         if chosen.beyond:
             yield Fact("Left over", chosen.left_over)
+        for gap in chosen.gaps:
+            yield Fact("Not searched", gap)
 
     def options(self) -> dict[str, Sequence[Option]]:
         chosen = self.terms.selection

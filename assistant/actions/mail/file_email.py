@@ -13,7 +13,7 @@ from assistant.accounts.mail import Folder
 from assistant.accounts.mail.folders import choose
 from assistant.accounts.mail.new_folders import new_folder
 from assistant.actions.cards import Preview
-from assistant.actions.fields import MAX_IDS, Flag, Line, Required
+from assistant.actions.fields import Flag, Line, Required
 from assistant.actions.mail.batches import FOLDER_STEP, Moving, in_batches, making_folder
 from assistant.actions.mail.clearing import Clearing, ClearingTerms, existing, from_inbox
 from assistant.actions.mail.selection import UNKNOWN_SENDER, Selection
@@ -94,12 +94,6 @@ class FileEmail(Clearing[FilingTerms]):
 
     def _place(self) -> str:
         return f"{'a new folder, ' * self.terms.makes_folder}{self.terms.destination}"
-
-    def filing(self) -> tuple[str, list[str]] | None:
-        """A rule counts cards, and was made for moving a few mails into a folder that is there."""
-        ids = list(self.sources())
-        ordinary = len(ids) <= MAX_IDS and not self.terms.makes_folder
-        return (self.terms.destination, ids) if ordinary else None
 
     def senders(self) -> tuple[str, ...]:
         """Of all the mail that it moves. One that is not known is empty."""

@@ -1,7 +1,6 @@
 """The mail that a card is about: named or searched for once, and from then on a fixed list."""
 
 import json
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -20,6 +19,7 @@ from pydantic import (
 
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Query, Summary
+from assistant.accounts.mail.finding import Findings
 from assistant.accounts.mail.folders import ANYWHERE
 from assistant.accounts.mail.headings import no_message
 from assistant.actions.fields import BlankAsDefault, Control, printable_line
@@ -35,6 +35,7 @@ UNKNOWN_SENDER = "unknown"
 _LISTED = 5  # what a search finds is shown mail by mail if it is no more than this
 _SUBJECTS = 3  # of each sender
 _DESCRIBED = 200  # senders have their name and subjects on the card, and the rest their address
+_GAPS = 3
 _OWN = ("sent", "drafts")
 
 
@@ -87,12 +88,11 @@ class Selection(BaseModel):
     lines: dict[str, str] = {}  # by id, each mail in words, unless a search found many
     searched: str = ""  # in words
     beyond: int = 0  # how many more the search found than the card holds
+    gaps: tuple[str, ...] = ()  # what the search could not see
     batch: int = BATCH  # it is stored because the journal names each step by its first mail
 
     @classmethod
-    def of(
-        cls, mails: Sequence[Summary], zone: tzinfo, searched: str = "", beyond: int = 0
-    ) -> Self:
+    def of(cls, mails: Sequence[Summary], zone: tzinfo, searched: str = "") -> Self:
         by_address: dict[str, list[Summary]] = defaultdict(list)
         for mail in mails:
             by_address[_address(mail)].append(mail)
@@ -103,7 +103,7 @@ class Selection(BaseModel):
         )
         listed = mails if not searched or len(mails) <= _LISTED else ()
         lines = {mail.id: _line(mail, zone) for mail in listed}
-        return cls(senders=senders, lines=lines, searched=searched, beyond=beyond, batch=BATCH)
+        return cls(senders=senders, lines=lines, searched=searched, batch=BATCH)
 
     @property
     def left_over(self) -> str:
@@ -153,28 +153,40 @@ def found_by(
     accounts: Accounts, search: Search, anchor: datetime, changes: Callable[[Summary], bool]
 ) -> Selection:
     """The newest of the mails that match, and that the action would change."""
+    wanted = min(search.limit, MOST)
+    asked = wanted
+    while True:
+        found = _find(accounts, search, anchor, asked)
+        anywhere = found.query.folder in ("", ANYWHERE)
+        # What awaits a reply is the owner's own mail.
+        spared = _OWN if anywhere and not search.awaiting_reply else ()
+        mails = [mail for mail in found.items if mail.folder.role not in spared]
+        changed = list(filter(changes, mails))
+        if len(changed) >= wanted or not found.more:
+            break
+        asked *= 4
+    if not anywhere:
+        place = mails[0].folder.name if mails else found.query.folder
+    else:
+        left_out = [*spared, *(() if found.query.folder else ("trash", "junk"))]
+        place = "any folder" + " but " * bool(left_out) + ", ".join(map(str.title, left_out))
+    words = [*_in_words(found.query), *_waits_in_words(search), f"in {place}"]
+    searched = printable_line(", ".join(words), 1000)
+    gaps = tuple(printable_line(each, 200) for each in found.unreadable[:_GAPS])
+    if not changed:
+        finding = "The mail that matches is like that already" if mails else "No mail matches"
+        told = [f"{finding}: {searched}.", *gaps, "Try other filters, or a folder."]
+        raise Invalid({"search": " ".join(told)})
+    beyond = len(changed[wanted:]) + found.total - len(found.items)
+    selection = Selection.of(changed[:wanted], accounts.owner.zone, searched)
+    return selection.model_copy(update={"beyond": beyond, "gaps": gaps})
+
+
+def _find(accounts: Accounts, search: Search, anchor: datetime, limit: int) -> Findings:
     try:
-        found = search.find(accounts, anchor, 0, sys.maxsize // 2)
+        return search.find(accounts, anchor, 0, limit)
     except (Invalid, NotFound) as error:
         raise Invalid({"search": str(error)}) from None
-    mails, query = list(found.items), found.query
-    words = [*_in_words(query), *_waits_in_words(search)]
-    if query.folder not in ("", ANYWHERE):
-        words.append(f"in {mails[0].folder.name if mails else query.folder}")
-    elif search.awaiting_reply:  # which is the owner's own mail
-        words.append("in any folder")
-    else:
-        mails = [mail for mail in mails if mail.folder.role not in _OWN]
-        spared = "Sent and Drafts" if query.folder else "Sent, Drafts, Trash and Junk"
-        words.append(f"in any folder but {spared}")
-    searched = printable_line(", ".join(words), 1000)
-    if not mails:
-        raise Invalid({"search": f"No mail matches: {searched}. Try other filters or a folder."})
-    if not (changed := list(filter(changes, mails))):
-        told = f"All the mail that matches is like that already: {searched}. Leave it as it is."
-        raise Invalid({"search": told})
-    taken = changed[: min(search.limit, MOST)]
-    return Selection.of(taken, accounts.owner.zone, searched, len(changed) - len(taken))
 
 
 def _in_words(query: Query) -> Iterator[str]:

@@ -1,21 +1,20 @@
 """Deciding by the owner's standing rules."""
 
-import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from assistant.accounts.mail.folders import choose
 from assistant.actions import load
+from assistant.actions.fields import MAX_IDS
+from assistant.actions.mail.file_email import FileEmail
 from assistant.actions.mail.writing import Writing
 from assistant.errors import Refusal
 from assistant.features.rules import store
-from assistant.features.rules.matching import EMPTIED, Proposal, Rule, RuleType
+from assistant.features.rules.matching import EMPTIED, Proposal, Rule
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Reason, Request, Role
 from assistant.service import Service
 from assistant.service.decisions import decide, plans
-
-log = logging.getLogger(__name__)
 
 
 def unless_blocked(service: Service, tx: Transaction, action: Action) -> Action:
@@ -48,18 +47,14 @@ def _reject(service: Service, tx: Transaction, rule: Rule, action: Action) -> Ac
 def gather(service: Service, request_id: str, shown: Collection[str]) -> list[Proposal]:
     """The request's new actions, events first: a mail has a warning until its event is decided.
 
-    It may read mail, so call it outside a transaction.
+    It may list the folders, so call it outside a transaction.
     """
     with service.ledger.read() as tx:
         rules = store.active(tx, service.local(tx.now))
         actions = tx.actions.of_requests(request_id) if rules else []
-    by_sender = any(r.condition.type is RuleType.FILING and r.condition.addresses for r in rules)
     new = [action for action in actions if action.id not in shown and _is_untouched(action)]
     new.sort(key=lambda action: action.role is not Role.EVENT)
-    found = [
-        replace(proposal_of(service, each), senders=_senders(service, each) if by_sender else ())
-        for each in new
-    ]
+    found = [proposal_of(service, each) for each in new]
     # No such rule can be made, but a folder can be given the role of the trash later.
     filed_to = {rule.condition.folder for rule in rules} - {None}
     return [
@@ -101,8 +96,12 @@ def proposal_of(service: Service, action: Action) -> Proposal:
         # A block holds for a draft too, which is one tap from being sent.
         unusual = kind.has_files or kind.changes_sender or kind.draft
         return Proposal(action.id, action.tool, tuple(kind.letter().recipients), unusual=unusual)
-    folder, _ = kind.filing() or (None, ())
-    return Proposal(action.id, action.tool, tuple(kind.people()), folder)
+    if isinstance(kind, FileEmail):
+        # A rule's cap counts cards, and its maker meant a few mails and a folder that is there.
+        unusual = len(kind.sources()) > MAX_IDS or kind.terms.makes_folder
+        folder = kind.terms.destination
+        return Proposal(action.id, action.tool, (), folder, kind.senders(), unusual=unusual)
+    return Proposal(action.id, action.tool, tuple(kind.people()))
 
 
 def _is_untouched(action: Action) -> bool:
@@ -124,16 +123,6 @@ def _has_warning(service: Service, tx: Transaction, action: Action) -> bool:
         or load(action, now).notices(service.accounts.owner, now)
         or plans.notices(action, tx.actions.of_requests(action.request_id))
     )
-
-
-def _senders(service: Service, action: Action) -> tuple[str, ...]:
-    _, message_ids = load(action, service.now()).filing() or (None, ())
-    try:
-        found = [service.accounts.mailbox.read(each).summary.sender for each in message_ids]
-    except Refusal:
-        log.warning("rule.senders_unknown", extra=action.ids)
-        return ()
-    return tuple(sender.address if sender else "" for sender in found)
 
 
 def _is_emptied(service: Service, folder: str) -> bool:

@@ -36,7 +36,9 @@ class Proposal:
     folder: str | None = None
     senders: tuple[str, ...] = ()  # of the mail that is filed; none if they are not known
     discards: bool = False  # the folder gets emptied, or may
-    unusual: bool = False  # a mail that has files, leaves from another address or is only a draft
+    # A mail that has files, leaves from another address or is only a draft; or a filing that is
+    # large or makes a folder.
+    unusual: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,9 @@ class Condition:
             case RuleType.EVENTS:
                 return not proposal.recipients
             case RuleType.FILING:
-                fits = proposal.folder == self.folder and not proposal.discards
+                fits = proposal.folder == self.folder and not (
+                    proposal.discards or proposal.unusual
+                )
                 return fits and (not self.addresses or self._all_listed(proposal.senders))
             case RuleType.MAIL:
                 return not proposal.unusual and self._all_listed(proposal.recipients)

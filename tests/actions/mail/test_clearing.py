@@ -1,6 +1,7 @@
 """Filing what a search finds, on one card."""
 
 import json
+import shutil
 from itertools import count
 from unittest.mock import patch
 
@@ -127,6 +128,12 @@ def test_what_does_not_fit_on_the_card_is_counted_and_comes_next_time(local):
         assert "3 more" in local.rig.decide(action, "approve").receipt.summary
         local.do(**ARCHIVE)
     assert local.subjects() == []
+
+
+def test_a_card_names_what_its_search_could_not_read(local):
+    local.newsletters(1)
+    (local.rig.home / "mail/new/broken").write_bytes(b"")
+    assert "broken" in local.facts(local.card(**ARCHIVE))["Not searched"]
 
 
 def test_a_search_that_finds_nothing_says_what_was_searched(local):
@@ -297,3 +304,13 @@ def test_a_rule_judges_every_sender_and_approves_up_to_50(
     end = ["Finished."] * (status == "done")
     model.script(supervisor=[scripts.TO_EMAIL, *end], email=[call("file_email", **ARCHIVE), *end])
     assert scripted.proposal("Archive all newsletters").status == status
+
+
+def test_no_rule_approves_making_a_folder_again_that_the_person_has_deleted(scripted, model):
+    local = Clutter(scripted, MaildirAccount(scripted.home))
+    local.mailbox.make_folder("Reading")
+    add_rule(scripted, "filing", folder="Reading")
+    shutil.rmtree(scripted.home / "mail/.Reading")
+    step = call("file_email", message_ids=[local.put()], folder="Reading", new_folder=True)
+    model.script(supervisor=[scripts.TO_EMAIL], email=[step])
+    assert scripted.proposal("File it").status == "pending"

@@ -35,6 +35,13 @@ def test_a_search_marks_received_mail_in_any_folder_and_counts_only_what_changes
     assert flags == [{"S"}, {"S"}, {""}]
 
 
+def test_mail_that_needs_no_change_does_not_crowd_out_older_mail_that_does(local):
+    local.newsletters(9, flags="S")
+    local.newsletters(2, "old", day=1)
+    local.do("mark_email", search=NEWSLETTERS | {"limit": 2}, read=True)
+    assert {flags for _, flags in local.account.contents()} == {"S"}
+
+
 def test_nothing_to_change_is_refused(local):
     ids = local.newsletters(1, flags="S")
     with at_fault("mark_email"):
