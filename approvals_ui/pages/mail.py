@@ -1,7 +1,6 @@
 """The mail, to look at. Changing it takes a request, and looking marks nothing."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import partial
@@ -15,7 +14,7 @@ from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.sanitising import letter
 from approvals_ui.site import service
-from assistant.accounts.connecting import AccountError, Unreadable
+from assistant.accounts.connecting import AccountError
 from assistant.accounts.mail import Attachment, Message, Query, Summary, quoting, threads
 from assistant.accounts.mail.finding import Search
 from assistant.accounts.mail.headings import day_of
@@ -143,12 +142,11 @@ def message(message_id: str) -> ResponseReturnValue:
         found, thread = mailbox.read(message_id), mailbox.thread(message_id)
         others = [mail.id for mail in thread if mail.id != message_id]
         snippets = mailbox.snippets(others) if others else {}
-        at = next((n for n, mail in enumerate(thread) if mail.id == message_id), len(thread))
-        passages = [] if found.html else _passages(found, thread[:at])
     except AccountError as error:
         return page(error=error), status_of(error)
     except NotFound:  # whose words are for a model
         return page(unclear=_GONE), 404
+    at = next((n for n, mail in enumerate(thread) if mail.id == message_id), len(thread))
     # The browser is about to ask for each picture, which would fetch the whole mail again.
     current_app.extensions[_LAST_PICTURES] = {message_id: found.pictures}
     numbers = {each.content_id: number for number, each in enumerate(found.pictures)}
@@ -160,7 +158,7 @@ def message(message_id: str) -> ResponseReturnValue:
         "message.html",
         message=found,
         html=letter(found, address),
-        passages=passages,
+        passages=[] if found.html else _passages(found, thread[:at]),
         snoozed=mail_search.snoozed(service(), [found.summary, *thread]),
         earlier=thread[:at],
         later=thread[at + 1 :],
@@ -189,13 +187,11 @@ def ask(message_id: str) -> ResponseReturnValue:
 
 
 def _passages(message: Message, earlier: Sequence[Summary]) -> list[quoting.Passage]:
-    """The mail before is enough to know the quotes by, since it holds those that it passed on."""
-    texts = []
-    # Files could make it a large download, which folding a quote is not worth.
-    if earlier and not earlier[-1].has_files:
-        with suppress(NotFound, Unreadable):
-            texts.append(service().accounts.mailbox.read(earlier[-1].id).text)
-    return quoting.fold([*texts, message.text])[-1]
+    """A reply's quotes are folded. What a forward quotes is the very thing to be read."""
+    if not earlier or threads.is_forward(message.summary):
+        return [quoting.Passage(message.text, repeated=False)]
+    # Every quote is found in the text itself, which saves fetching the earlier mails.
+    return quoting.fold([message.text, message.text])[-1]
 
 
 def _grouped(newest_first: Sequence[Summary]) -> list[list[Summary]]:

@@ -64,7 +64,8 @@ def test_contacts_come_from_the_book_and_from_past_mail(rig, api):
     (rig.home / "contacts/torn.vcf").write_bytes(b"\x00\x01")
     deliver(rig, received())
     book = api.get("/api/v1/contacts").json
-    assert book["items"] == [{"name": "Ann Lee", "emails": ["ann@example.com"], "groups": []}]
+    [ann] = book["items"]
+    assert (ann["name"], ann["emails"], ann["groups"]) == ("Ann Lee", ["ann@example.com"], [])
     assert "torn.vcf" in book["warnings"][0]["message"]
     assert api.get("/api/v1/contacts?q=bob").json["items"][0]["emails"] == ["bob@example.com"]
 

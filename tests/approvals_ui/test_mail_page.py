@@ -187,13 +187,15 @@ def test_in_the_api_true_means_only_and_false_means_not(api):
     )
 
 
-def test_a_quote_of_the_mail_before_is_folded(owner, account):
+def test_a_replys_quote_is_folded_and_a_forwards_is_not(owner, account):
     asked = "Could you send me the figures for March?"
     account.put(received(asked, Message_ID="<1@x>", Date="4 Jan 2027 9:00 +0100").as_bytes())
     account.put(received(f"Here.\n\n> {asked}", Subject="Re", References="<1@x>").as_bytes())
     page = parsed(owner.get(f"/mail/{account.id('Re')}"))
     assert page.xpath("//article//details/p/text()") == [f"> {asked}"]
     assert page.xpath("//*[@class='letter']/p/text()") == ["Here."]
+    account.put(received(f"> {asked}", Subject="Fwd: Budget", References="<1@x>").as_bytes())
+    assert not parsed(owner.get(f"/mail/{account.id('Fwd: Budget')}")).xpath("//article//details")
 
 
 @pytest.mark.slow
