@@ -57,7 +57,8 @@ class Option:
     value: str
     label: str
     note: str = ""  # such as a file's size
-    details: tuple[str, ...] = ()  # lines that open below it
+    details: tuple[str, ...] = ()  # such as a few subjects
+    taken_off: bool = False  # a file that does not go, and can be put back
 
 
 @dataclass(frozen=True)
@@ -301,7 +302,8 @@ def form_field(
             choices = values or get_args(info.annotation)
             return FormField(name, label, control, str(value), choices, offered=offered)
         case Control.FILES:  # the terms list them, as a forward has its mail's own without a word
-            return FormField(name, label, control, "\n".join(values), offered=offered)
+            going = "\n".join(each.value for each in offered if not each.taken_off)
+            return FormField(name, label, control, going, offered=offered)
         case Control.LEFT_OUT:
             ticked = "\n".join(each for each in values if each not in value)
             return FormField(name, label, control, ticked, offered=offered)

@@ -202,7 +202,7 @@ class Actions(ActionRows):
             message=message,
             receipt=receipt and asdict(receipt),
             send_at=due_at.isoformat() if moved.later else None,
-            **(asdict(effect) if effect != action.effect else {}),
+            **_news(action.effect, effect),
         )
         self._tell_thread(action, moved)
         self.work.actions |= status is ActionStatus.APPROVED
@@ -290,6 +290,14 @@ def _never_falsely_undone(
     if in_doubt and not effect.doubt:
         effect = effect.with_doubt("An earlier try may have worked. Its outcome is not known.")
     return effect, journal.reopened()
+
+
+def _news(before: Effect, after: Effect) -> dict[str, Any]:
+    """For the history. Terms can list thousands of mails, so they are told only if they change."""
+    news = asdict(after) if after != before else {}
+    if after.terms == before.terms:
+        news.pop("terms", None)
+    return news
 
 
 def _changes(before: Effect, after: Effect) -> dict[str, Any] | None:

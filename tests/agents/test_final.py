@@ -125,6 +125,6 @@ def test_it_is_offered_on_the_tools_that_need_approval(scripted, model):
     scripted.ask(ASK)
     tools = [each["function"] for each in model.received["email"][0]["tools"]]
     assert {it["name"] for it in tools if "final" in it["parameters"]["properties"]} == {
-        *(f"{verb}_email" for verb in ("send", "reply_to", "forward", "file")),
-        "follow_up",
+        *(f"{verb}_email" for verb in ("send", "reply_to", "forward", "file", "mark")),
+        *("send_draft", "unsubscribe", "save_contact", "follow_up"),
     }

@@ -53,6 +53,14 @@ def test_a_file_is_removed_on_the_card_and_only_the_new_revision_can_be_approved
     assert sent_files(smtp) == [["contract.pdf"]]
 
 
+def test_a_file_that_was_removed_by_mistake_is_put_back(owner, rig, smtp, forward):
+    for label in ("Remove contract.pdf", "Remove private.csv", "Put back contract.pdf"):
+        labelled(owner, f"//button[@aria-label='{label}']").send()
+    owner.form("/", "Approve").send()
+    rig.work()
+    assert sent_files(smtp) == [["contract.pdf"]]
+
+
 def test_a_file_is_attached_on_the_card_and_can_be_opened_from_it(owner, rig, smtp):
     plan(rig, MAIL)
     [link] = parsed(attach(owner, "Grüße <b>.txt", b"Hello")).xpath("//ul[@class='files']//a")

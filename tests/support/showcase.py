@@ -16,6 +16,7 @@ from assistant.service.requests.submit import submit
 from countersign.connecting.setup import Setup
 from tests.support import showcase_team
 from tests.support.inbox import deliver, received
+from tests.support.list_server import one_click
 from tests.support.meetings import ANNS, MINE, Desk, entry
 from tests.support.model_server import call
 from tests.support.rig import MAIN_JOB, OWNER, by_tool
@@ -32,6 +33,7 @@ PLAIN_PAGES = {
     "no-match": "/requests?q=zeppelin",
     "agenda": "/agenda",
     "mail": "/mail",
+    "needs-reply": "/mail?view=needs-reply",
     "settings": "/settings",
     "connect": "/settings/connect/fastmail",
     "rules": "/settings/rules",
@@ -138,6 +140,17 @@ def _waiting(rig, desk, ask):
         call("reply_to_email", message_id=letter, body="Friday suits me."),
         call("forward_email", message_id=letter, to=["pay@acounts.example.net", "ida@example.org"]),
         call("file_email", message_ids=[letter], folder="archive"),
+    )
+    news = [
+        deliver(rig, received(From=f"{name} <{name}@example.com>", Subject=subject, **one_click()))
+        for name, subject in [("Weekly", "Issue 41"), ("Weekly", "Issue 42"), ("Shop", "Sale")]
+    ]
+    ask(
+        "Archive the newsletters, leave Shop's, snooze Bob's mail and add him to my contacts",
+        call("file_email", search={"bulk": True}, folder="archive"),
+        call("unsubscribe", message_ids=news[-1:]),
+        call("mark_email", message_ids=[letter], flagged=True, snooze_until="Monday"),
+        call("save_contact", name="Bob Ray", email="bob@example.com", title="Controller"),
     )
     ask(
         "Move the budget review to 3pm, accept the lunch and drop the supplier call",

@@ -49,7 +49,8 @@ class ForwardEmail(Writing[ForwardTerms]):
         contents = self._contents(accounts, message)
         shared, going = self.shared_terms(accounts, contents, message), self.attachments
         left_out = [it for it in message.attachments if going is not None and it.id not in going]
-        offered = tuple(map(enclosures.option, enclosures.plainly_named(left_out)))
+        options = map(enclosures.option, enclosures.plainly_named(left_out))
+        offered = tuple(replace(each, taken_off=True) for each in options)
         terms = ForwardTerms(
             **shared | {"choices": replace(shared["choices"], left_out=offered)},
             subject=originals.subject(message.summary, "Fwd", already="fwd?|wg|转发"),

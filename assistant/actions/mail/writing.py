@@ -153,7 +153,7 @@ class Writing(Mailing[T], Generic[T]):
     def options(self) -> Mapping[str, Sequence[Option]]:
         choices = self.terms.choices
         senders = [Option(each, each) for each in choices.senders or [self.terms.sender]]
-        return {"sender": senders, "attachments": choices.files}
+        return {"sender": senders, "attachments": (*choices.files, *choices.left_out)}
 
     def as_typed(self) -> dict[str, str]:
         return {"sender": self.terms.sender}

@@ -137,10 +137,11 @@ def _corrects(addresses: Collection[str], refused: str) -> bool:
 
 def _mail(action: Action, letter: Letter, history: Sequence[Entry]) -> Mail:
     addressed = _addressed(letter)
-    drafts = [addressed]
+    drafts, terms = [addressed], action.effect.terms
     for entry in history:
-        if entry.action_id == action.id and "terms" in entry.detail:
-            then = replace(action, effect=Effect(entry.detail["args"], entry.detail["terms"]))
+        if entry.action_id == action.id and "args" in entry.detail:
+            terms = entry.detail.get("terms", terms)
+            then = replace(action, effect=Effect(entry.detail["args"], terms))
             drafts.append(_addressed(load(then, entry.at).letter() or letter))
     # A mail that the person said had arrived has no list from the server.
     taken = _lowered([who for step in action.journal.values() for who in step.reached])
