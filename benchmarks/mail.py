@@ -151,6 +151,7 @@ def jobs(mailbox: Imap) -> dict:
     """Each can be run again and again."""
     newest = mailbox.search(Query(), 0, 1).items[0].id
     newsletters = [each.id for each in mailbox.search(Query(bulk=True), 0, 50).items]
+    numbers = iter(range(10**6))
     ways = cycle([("Inbox", "Archive"), ("Archive", "Inbox")])
 
     def read():
@@ -171,7 +172,8 @@ def jobs(mailbox: Imap) -> dict:
         "read with thread": read,
         "file 50": file,
         "search by sender": partial(mailbox.search, Query(sender="ann"), 0, PAGE),
-        "search the text": partial(mailbox.search, Query(words="hello"), 0, PAGE),
+        "a word, again": partial(mailbox.search, Query(words="hello"), 0, PAGE),
+        "a new word": lambda: mailbox.search(Query(words=f"word{next(numbers)}"), 0, PAGE),
     }
 
 
@@ -199,7 +201,7 @@ def by_folders() -> None:
             for mailbox in mailboxes:
                 mailbox.index.unlink()
             numbers = [commands(front, job) for job in (*both, *both)]
-            fast, slow = medians(both, 6)
+            fast, slow = medians(both, 4)
             print(f"{name:22}", *(f"{number:9}" for number in numbers), f"{slow / fast:18.1f}")
 
 

@@ -8,6 +8,7 @@ from urllib.parse import parse_qs
 
 import pytest
 import trustme
+from imapclient import FLAGGED
 
 from assistant.accounts import connecting
 from assistant.accounts.connecting import AccountError, Login
@@ -254,6 +255,16 @@ def test_at_gmail_only_all_mail_is_searched_and_nothing_is_ever_expunged(opened)
     with front.counting() as names:
         assert account.mailbox.search(Query(words="absent"), 0, 1).total == 0
     assert (names.count("EXAMINE"), account.mailbox.search(Query(), 0, 1).total) == (1, 3)
+
+    # Gmail shares flags among labels, and the count of changes among all folders.
+    for folder in ("INBOX", "Work", "All"):
+        account.other.select_folder(folder)
+        account.other.add_flags([1], [FLAGGED])
+    account.other.select_folder("Tax")
+    account.other.add_flags([1], ["Unrelated"])
+    front.lines.clear()
+    assert [each.folder.name for each in account.found(flagged=True)] == ["Inbox"]
+    assert 'EXAMINE "Tax"' not in front.lines
 
     account.mailbox.move(ids[:1], "Work", "Inbox")
     account.mailbox.move(ids[1:2], "Work", "All")

@@ -156,6 +156,23 @@ def test_a_thread_has_the_answer_that_has_just_come_to_any_folder(account):
     assert [each.subject for each in thread] == ["Question", "Answer", "Another"]
 
 
+@pytest.mark.parametrize("moment", [b"EXAMINE", b"UID FETCH"])
+def test_a_thread_has_an_answer_that_a_filter_moves_during_the_call(behind, moment):
+    account = behind()
+    account.put(letter("Question", message_id="<1@x>"))
+    question = account.id("Question")
+    account.put(letter("Answer", day=7, in_reply_to="<1@x>"))
+
+    def sort(connection, command):
+        if command.startswith(moment):
+            account.front.quirks.clear()
+            account.other.move(elsewhere(account, "Answer"), "Archive")
+        return command
+
+    account.front.quirks.append(sort)
+    assert [each.subject for each in account.mailbox.thread(question)] == ["Question", "Answer"]
+
+
 def test_a_busy_folder_fails_a_thread_instead_of_hiding_an_answer(behind):
     account = behind()
     account.put(letter("Question", message_id="<1@x>"))
@@ -348,6 +365,16 @@ def test_a_server_that_refuses_to_search_headers_gets_no_second_copy(behind):
     for _ in range(2):
         account.mailbox.file_sent("act_1", content, "local", NOW)
     assert account.contents("Sent") == [("Hi", "S")]
+
+
+def test_the_next_page_of_a_search_in_texts_asks_only_the_inbox_and_about_new_mail(behind):
+    account = behind(folders=5)
+    assert account.mailbox.search(Query(words="hello"), 0, 5).total == 57
+    account.put(letter(), "F3")
+    account.front.lines.clear()
+    assert account.mailbox.search(Query(words="hello"), 5, 5).total == 58
+    opened = {line for line in account.front.lines if line.startswith("EXAMINE")}
+    assert opened == {'EXAMINE "INBOX"', 'EXAMINE "F3"'}
 
 
 def test_a_wrapped_phrase_is_found_without_literals(behind):

@@ -63,7 +63,7 @@ T = TypeVar("T")
 _FILING_SECONDS, _GMAIL_FILING_SECONDS = 1, 10
 _POLL_SECONDS = 0.25
 _LATEST_MAILS = 200
-_TRIES = 4
+_TRIES = 8
 _INDEXING_SECONDS = 5  # between which the thread gives its connection back
 
 

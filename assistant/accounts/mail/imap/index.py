@@ -5,65 +5,31 @@ folder's backlog. Each use is one short transaction, so no process waits for ano
 """
 
 import json
-import re
 import secrets
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from datetime import date, datetime, time
 from pathlib import Path
-from typing import Any, TypeVar
-
-from pydantic import TypeAdapter
+from typing import Any, NamedTuple, TypeVar
 
 from assistant.accounts.contacts import Person
 from assistant.accounts.contacts.names import fold
 from assistant.accounts.index_file import IndexFile
 from assistant.accounts.mail import Flag, Folder, Query
+from assistant.accounts.mail.imap import tables
 from assistant.accounts.mail.imap.selected import DELETED, Entry
 from assistant.accounts.mail.searching import search_words
 
 T = TypeVar("T")
 
-# A change of this text makes every index be rebuilt. Raise the number when reading changes.
-_SCHEMA = """
--- 1
-CREATE TABLE folders (
-    path TEXT PRIMARY KEY, key INTEGER, validity TEXT, stamp TEXT, modseq INTEGER, top INTEGER,
-    revision INTEGER
-);
--- The id is null in the backlog, and empty if the mail cannot be read. Texts are folded.
-CREATE TABLE copies (
-    key INTEGER PRIMARY KEY, folder INTEGER, uid INTEGER, flags TEXT, id TEXT, seconds INTEGER,
-    bulk INTEGER, has_files INTEGER, sender TEXT, recipients TEXT, subject TEXT, files TEXT
-);
-CREATE UNIQUE INDEX copies_by_place ON copies (folder, uid);
-CREATE INDEX copies_by_date ON copies (folder, seconds, id, flags);
-CREATE INDEX copies_by_id ON copies (id, folder);
-CREATE INDEX copies_deleted ON copies (folder) WHERE instr(flags, 'T');
-CREATE TABLE entries (key INTEGER PRIMARY KEY, entry TEXT, snippet TEXT);
-CREATE TABLE links (key INTEGER, link TEXT, PRIMARY KEY (key, link)) WITHOUT ROWID;
-CREATE INDEX links_by_link ON links (link);
-CREATE TABLE people (
-    key INTEGER, address TEXT, name TEXT, PRIMARY KEY (key, address, name)
-) WITHOUT ROWID;
-CREATE INDEX people_by_address ON people (address COLLATE NOCASE);
-CREATE TABLE spellings (folded TEXT, word TEXT, PRIMARY KEY (folded, word)) WITHOUT ROWID;
-CREATE TRIGGER forget AFTER DELETE ON copies BEGIN
-    DELETE FROM entries WHERE key = old.key;
-    DELETE FROM links WHERE key = old.key;
-    DELETE FROM people WHERE key = old.key;
-END
-"""
-_ENTRY = TypeAdapter(Entry)
 _LIST = "(SELECT value FROM json_each(?))"
 _SHOWN = f"NOT instr(flags, '{DELETED}')"
 _HEADERS = "sender || char(10) || recipients || char(10) || subject || char(10) || files"
-_NO_DATE = -(2**40)
 
 
 class Outdated(Exception):
-    """The index was deleted or a folder renumbered during a call, which must begin again."""
+    """The index was deleted or the server changed during a call, which must begin again."""
 
 
 @dataclass(frozen=True)
@@ -87,8 +53,16 @@ class Row:
     snippet: str | None
 
 
+class Candidate(NamedTuple):
+    folder: Folder
+    uid: int
+    id: str
+    seconds: int
+    lacking: int  # a bit for each word that its headers lack
+
+
 def index_file(path: Path) -> IndexFile:
-    return IndexFile(path, "mailbox", _SCHEMA, json.dumps(_ENTRY.json_schema()))
+    return IndexFile(path, "mailbox", tables.SCHEMA, json.dumps(tables.ENTRY.json_schema()))
 
 
 def new_state(validity: str) -> State:
@@ -108,14 +82,14 @@ class Index:
         def read(db: sqlite3.Connection) -> dict[str, State]:
             known = {path: State(*rest) for path, *rest in db.execute("SELECT * FROM folders")}
             for path in known.keys() - (known if paths is None else paths):
-                _drop(db, known.pop(path).key)
+                tables.drop(db, known.pop(path).key)
             return known
 
         return self._use(read)
 
     def forget(self, folder: Folder) -> None:
         key = self.states.pop(folder).key
-        self._use(lambda db: _drop(db, key))
+        self._use(lambda db: tables.drop(db, key))
 
     def listed(self, path: str) -> tuple[State | None, set[int]]:
         def read(db: sqlite3.Connection) -> tuple[State | None, set[int]]:
@@ -142,23 +116,23 @@ class Index:
             if (State(*row[1:]) if row else None) != old:
                 return False
             if old and old.key != new.key:
-                _drop(db, old.key)
+                tables.drop(db, old.key)
             db.execute("REPLACE INTO folders VALUES (?, ?, ?, ?, ?, ?, ?)", (path, *astuple(new)))
             sql = "INSERT INTO copies (folder, uid) VALUES (?, ?)"
             db.executemany(sql, ((new.key, uid) for uid in sorted(came)))
             sql = "DELETE FROM copies WHERE folder = ? AND uid = ?"
             db.executemany(sql, ((new.key, uid) for uid in went))
-            _set_flags(db, new.key, flags)
+            tables.set_flags(db, new.key, flags)
             return True
 
         return self._use(write)
 
     def add(self, folder: Folder, entries: Sequence[tuple[int, Entry, str]]) -> None:
         key = self.states[folder].key
-        self._use(lambda db: [_add(db, key, *each) for each in entries])
+        self._use(lambda db: tables.add(db, key, entries))
 
     def set_flags(self, folder: Folder, flags: Mapping[int, str]) -> None:
-        self._use(lambda db: _set_flags(db, self.states[folder].key, flags))
+        self._use(lambda db: tables.set_flags(db, self.states[folder].key, flags))
 
     def set_snippets(self, rows: Iterable[tuple[Row, str]]) -> None:
         values = [(text, self.states[row.folder].key, row.uid) for row, text in rows]
@@ -178,6 +152,15 @@ class Index:
     def flagged(self, folder: Folder, letter: str) -> set[int]:
         return self._uids([folder], f"instr(flags, '{letter}')").get(folder, set())
 
+    def at_odds(self, folders: Iterable[Folder], mirror: Folder) -> list[Folder]:
+        """Those with a copy that the mirror lacks, or has with other flags."""
+        named, keys = self._named(folders)
+        sql = (
+            f"SELECT DISTINCT folder FROM copies own WHERE folder IN {_LIST} AND id != '' AND NOT "
+            "EXISTS (SELECT 1 FROM copies WHERE id = own.id AND folder = ? AND flags = own.flags)"
+        )
+        return [named[key] for [key] in self._ask(sql, keys, self.states[mirror].key)]
+
     def copies(self, message_ids: Iterable[str]) -> list[Row]:
         return self._rows(self.states, f"id IN {_LIST} AND {_SHOWN}", message_ids, "copies_by_id")
 
@@ -190,19 +173,14 @@ class Index:
 
     def candidates(
         self, query: Query, folders: Iterable[Folder], words: Sequence[str]
-    ) -> list[tuple[Folder, int, str, int, int]]:
-        """The copies that match but for the words, newest first.
-
-        Each has its UID, its id, its time, and a bit for each word that its headers lack.
-        """
+    ) -> list[Candidate]:
+        """The copies that match but for the words."""
         test, values = _conditions(query)
         lacking = "".join(f" + (NOT instr({_HEADERS}, ?)) * {1 << n}" for n in range(len(words)))
         named, keys = self._named(folders)
         sql = f"SELECT folder, uid, id, seconds, 0{lacking} FROM copies WHERE folder IN {_LIST}"
-        found = self._ask(
-            f"{sql} AND {test} ORDER BY seconds DESC", *map(fold, words), keys, *values
-        )
-        return [(named[row[0]], *row[1:]) for row in found]
+        found = self._ask(f"{sql} AND {test}", *map(fold, words), keys, *values)
+        return [Candidate(named[row[0]], *row[1:]) for row in found]
 
     def page(
         self, query: Query, folders: Iterable[Folder], offset: int, limit: int
@@ -259,7 +237,7 @@ class Index:
         )
         found = self._ask(sql, json.dumps(list(listed), ensure_ascii=False), *values, keys)
         return [
-            Row(named[folder], uid, flags, _ENTRY.validate_json(entry), snippet)
+            Row(named[folder], uid, flags, tables.ENTRY.validate_json(entry), snippet)
             for folder, uid, flags, entry, snippet in found
         ]
 
@@ -284,45 +262,6 @@ class Index:
 
 def _by(index: str) -> str:
     return f"INDEXED BY {index}" if index else ""
-
-
-def _drop(db: sqlite3.Connection, key: int) -> None:
-    db.execute("DELETE FROM copies WHERE folder = ?", [key])
-    db.execute("DELETE FROM folders WHERE key = ?", [key])
-
-
-def _set_flags(db: sqlite3.Connection, folder: int, flags: Mapping[int, str]) -> None:
-    db.executemany(
-        "UPDATE copies SET flags = ?1 WHERE folder = ?2 AND uid = ?3 AND flags IS NOT ?1",
-        ((letters, folder, uid) for uid, letters in flags.items()),
-    )
-
-
-def _add(db: sqlite3.Connection, folder: int, uid: int, entry: Entry, flags: str) -> None:
-    sql = "SELECT key, coalesce(flags, ?) FROM copies WHERE folder = ? AND uid = ? AND id IS NULL"
-    if not (row := db.execute(sql, (flags, folder, uid)).fetchone()):
-        return  # it has gone, or another call was quicker
-    key, flags = row  # flags that are there already came with a listing, which may be later
-    db.execute("INSERT INTO entries VALUES (?, ?, NULL)", (key, _ENTRY.dump_json(entry).decode()))
-    if not (heading := entry.heading):
-        db.execute("UPDATE copies SET id = '', flags = ? WHERE key = ?", (flags, key))
-        return
-    recipients = "\n".join(map(str, heading.recipients))
-    texts = (str(heading.sender or ""), recipients, heading.subject, "\n".join(entry.files))
-    seconds = int(heading.date.timestamp()) if heading.date else _NO_DATE
-    db.execute(
-        "UPDATE copies SET flags = ?, id = ?, seconds = ?, bulk = ?, has_files = ?, sender = ?, "
-        "recipients = ?, subject = ?, files = ? WHERE key = ?",
-        (flags, heading.id, seconds, heading.bulk, bool(entry.files), *map(fold, texts), key),
-    )
-    db.executemany("INSERT INTO links VALUES (?, ?)", [(key, link) for link in heading.links])
-    people = {(key, person.address, person.name) for person in heading.correspondents}
-    db.executemany("INSERT INTO people VALUES (?, ?, ?)", people)
-    words = {
-        word for text in texts if not text.isascii() for word in re.findall(r"\w+", text.lower())
-    }
-    accented = [(fold(word), word) for word in words if fold(word) != word]
-    db.executemany("INSERT OR IGNORE INTO spellings VALUES (?, ?)", accented)
 
 
 def _conditions(query: Query) -> tuple[str, list[object]]:

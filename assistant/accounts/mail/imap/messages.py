@@ -36,7 +36,9 @@ def find(
     else:
         session.refresh(stores)
     backlog.read_copies(session, wanted, every=every)
-    return _current(session, wanted)
+    if len(found := _current(session, wanted)) < len(wanted):
+        session.demand_stillness()
+    return found
 
 
 def unmoved(session: Session, message_ids: Iterable[str]) -> dict[str, list[Copy[Row]]] | None:
@@ -97,7 +99,9 @@ def thread(session: Session, message_id: str) -> list[Summary]:
         backlog.read_linked(session, links, own[0].heading)
         return session.copies(session.current(lambda: session.index.linked(links)))
 
-    return copies.conversation(own, linked)
+    conversation = copies.conversation(own, linked)
+    session.demand_stillness()
+    return conversation
 
 
 def _current(session: Session, wanted: Collection[str]) -> dict[str, list[Copy[Row]]]:

@@ -1,5 +1,6 @@
 """Searching. The index judges headers and flags, and the server the text."""
 
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -19,6 +20,7 @@ from assistant.accounts.mail.searching import search_words
 _MAX_SPELLINGS = 6
 _FEW = 200  # so many UIDs are named in a search, which spares the server the others' text
 _TEXT_BYTES = 2**18
+_KEPT_SECONDS, _WORDS_KEPT, _MOST_KEPT = 300, 8, 5000
 
 
 def search(session: Session, query: Query, offset: int, limit: int) -> Found:
@@ -27,7 +29,7 @@ def search(session: Session, query: Query, offset: int, limit: int) -> Found:
     folders = searched(session.folders.all if named else session.folders.stores, query.folder)
     session.refresh(folders)
     session.catch_up()
-    unread = backlog.read_matches(session, query, folders, offset + limit)
+    waiting = backlog.read_matches(session, query, folders, offset + limit)
     asked = ((Flag.SEEN, query.unread), (Flag.FLAGGED, query.flagged))
     if letters := [flag for flag, wanted in asked if wanted is not None]:
         session.confirm_flags(folders, letters)
@@ -37,7 +39,7 @@ def search(session: Session, query: Query, offset: int, limit: int) -> Found:
     def page() -> list[Row]:
         nonlocal total
         if words:
-            every = {(row[3], row[2]) for row in index.candidates(query, folders, [])}
+            every = {(each.seconds, each.id) for each in index.candidates(query, folders, [])}
             ids = [each for _, each in sorted(every, reverse=True) if each in with_words]
             ids, total = ids[offset : offset + limit], len(ids)
         else:
@@ -46,16 +48,16 @@ def search(session: Session, query: Query, offset: int, limit: int) -> Found:
 
     items = tuple(copy.summary for copy in copies.distinct(session.copies(session.current(page))))
     if query.bulk is None and query.has_files is None and len(items) == limit:
-        total += sum(unread.values())  # the server has judged those
+        total += sum(waiting.values())  # the server has judged those
     problems = [
         *(session.closed[folder] for folder in folders if folder in session.closed),
         *(row.entry.complaint(row.folder, row.uid) for row in index.unreadable(folders)),
     ]
     # To a server, "Renee" is not "Renée".
-    if any(unread.values()) or (
-        unread and (words or query.sender or query.recipient or query.subject)
+    if any(waiting.values()) or (
+        waiting and (words or query.sender or query.recipient or query.subject)
     ):
-        names = ", ".join(folder.name for folder in list(unread)[:5])
+        names = ", ".join(folder.name for folder in list(waiting)[:5])
         problems.append(
             f"Older mail in {names} is still being indexed, so some may be missing and the total "
             "is an estimate. Search again in a few minutes."
@@ -102,6 +104,27 @@ def _spellings(session: Session, word: str) -> list[str]:
 
 
 def _with_text(
+    session: Session, folder: Folder, uids: set[int], word: str, spellings: Sequence[str]
+) -> set[int]:
+    """A text never changes, so the next page asks no folder again.
+
+    A server's own index may lag behind new mail. So answers lapse, and the inbox is always asked.
+    """
+    if folder.role == "inbox" or len(uids) > _MOST_KEPT:
+        return _ask(session, folder, uids, word, spellings)
+    kept, now = session.memory.texts, time.monotonic()
+    for age, (key, (since, _)) in enumerate(reversed(list(kept.items()))):
+        if age >= _WORDS_KEPT or now - since > _KEPT_SECONDS:
+            kept.pop(key, None)
+    _, folders = kept.setdefault(tuple(spellings), (now, {}))
+    answers = folders.setdefault(session.index.states[folder].key, {})
+    if new := {uid for uid in uids if uid not in answers}:
+        found = _ask(session, folder, new, word, spellings)
+        answers.update({uid: uid in found for uid in new})
+    return {uid for uid in uids if answers[uid]}
+
+
+def _ask(
     session: Session, folder: Folder, uids: set[int], word: str, spellings: Sequence[str]
 ) -> set[int]:
     selected = session.open(folder)

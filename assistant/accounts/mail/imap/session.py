@@ -10,10 +10,11 @@ from imapclient.exceptions import IMAPClientError
 
 from assistant.accounts.mail import Flag, Folder
 from assistant.accounts.mail.copies import Copy
+from assistant.accounts.mail.folders import choose
 from assistant.accounts.mail.imap.folders import FolderList, personal_prefix
 from assistant.accounts.mail.imap.index import Index, Outdated, Row, State, new_state
 from assistant.accounts.mail.imap.selected import DELETED, Entry, Selected
-from assistant.accounts.mail.imap.wire import Answer, Choked, Wire, batches, is_final
+from assistant.accounts.mail.imap.wire import Answer, Choked, Wire, batches, is_final, uid_set
 
 _NEW_MAIL = 50  # up to this many headers are read with the listing, however long a call has taken
 _PER_WRITE = 500
@@ -30,6 +31,10 @@ class Memory:
     moved: dict[tuple[str, str, int], Entry] = field(default_factory=dict)
     # The path and the UID of mail with too many parts to ask for. It is taken to have files.
     choking: set[tuple[str, int]] = field(default_factory=set)
+    # By a word's spellings: since when it is known, by folder and UID, which texts have it.
+    texts: dict[tuple[str, ...], tuple[float, dict[int, dict[int, bool]]]] = field(
+        default_factory=dict
+    )
 
 
 class Session:
@@ -42,6 +47,7 @@ class Session:
         self.closed: dict[Folder, str] = {}  # those that cannot be opened, each with a sentence
         self._selected: Selected | None = None
         self._statuses: dict[str, Answer] = {}
+        self._stirred = False  # whether mail has left a folder since its status was taken
         self._fresh: set[Folder] = set()
         self._doubted: dict[Folder, set[int]] = {}  # whose flags may be old, but for these UIDs
 
@@ -83,8 +89,7 @@ class Session:
         self.index.states |= {
             folder: self._stored[path]
             for folder in self.folders.stores
-            if folder not in self.index.states.keys() | self.closed
-            and (path := self.folders.path(folder)) in self._stored
+            if folder not in self._fresh and (path := self.folders.path(folder)) in self._stored
         }
 
     def refresh(self, folders: Iterable[Folder]) -> None:
@@ -94,6 +99,16 @@ class Session:
                 self._fresh.add(folder)
                 with self.tolerating(folder):
                     self._follow(folder)
+
+    def demand_stillness(self) -> None:
+        """Mail that is moved during a call can be missed at both ends, so the call begins again."""
+        stored = self.index.stored()
+        if self._stirred or any(
+            stored.get(self.folders.path(folder), state).stamp != state.stamp
+            for folder, state in self.index.states.items()
+            if folder in self._fresh
+        ):
+            raise Outdated
 
     def catch_up(self) -> None:
         """Go on with the folders that are known to have changed, and then with the backlog."""
@@ -126,6 +141,8 @@ class Session:
                 for uid, entry, letters in selected.entries(bare):
                     entries.append((uid, replace(entry, files=("",)), letters))
                 entries.extend(selected.entries(new - bare, files=True))
+                if lost := set(some) - {each[0] for each in entries}:
+                    self._stirred |= not selected.search(["UID", uid_set(lost)]) >= lost
             except Choked as choked:
                 self.memory.choking.add((path, choked.uid))
                 raise
@@ -147,7 +164,17 @@ class Session:
 
     def confirm_flags(self, folders: Iterable[Folder], letters: Sequence[str]) -> None:
         """Make the index right about which mail of the folders has these flags."""
-        for folder in [each for each in folders if each in self._doubted]:
+        doubted = [each for each in folders if each in self._doubted]
+        archive = choose(self.folders.all, "archive")
+        if (
+            doubted[1:]
+            and self.wire.gmail
+            and archive in self.folders.views & self.index.states.keys()
+        ):
+            # A mail has the same flags under each of its labels, so All Mail tells which to ask.
+            self.confirm_flags([archive], letters)
+            doubted = self.index.at_odds(doubted, archive)
+        for folder in doubted:
             if self.index.states[folder].modseq:
                 self._list(folder)
                 continue
@@ -222,6 +249,8 @@ class Session:
         else:
             raise Outdated
         self.index.states[folder], came = new, present - known
+        if new.stamp and sum(uid < status[b"UIDNEXT"] for uid in present) < status[b"MESSAGES"]:
+            self._stirred = True
         self._doubted.pop(folder, None)
         if not modseq:
             self._doubted[folder] = set()

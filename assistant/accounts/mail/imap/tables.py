@@ -1,0 +1,87 @@
+"""The index's tables, and writing to them."""
+
+import re
+import sqlite3
+from collections.abc import Iterable, Mapping
+
+from pydantic import TypeAdapter
+
+from assistant.accounts.contacts.names import fold
+from assistant.accounts.mail.imap.selected import Entry
+
+# A change of this text makes every index be rebuilt. Raise the number when reading changes.
+SCHEMA = """
+-- 1
+CREATE TABLE folders (
+    path TEXT PRIMARY KEY, key INTEGER, validity TEXT, stamp TEXT, modseq INTEGER, top INTEGER,
+    revision INTEGER
+);
+-- The id is null in the backlog, and empty if the mail cannot be read. Texts are folded.
+CREATE TABLE copies (
+    key INTEGER PRIMARY KEY, folder INTEGER, uid INTEGER, flags TEXT, id TEXT, seconds INTEGER,
+    bulk INTEGER, has_files INTEGER, sender TEXT, recipients TEXT, subject TEXT, files TEXT
+);
+CREATE UNIQUE INDEX copies_by_place ON copies (folder, uid);
+CREATE INDEX copies_by_date ON copies (folder, seconds, id, flags);
+CREATE INDEX copies_by_id ON copies (id, folder);
+CREATE INDEX copies_deleted ON copies (folder) WHERE instr(flags, 'T');
+CREATE TABLE entries (key INTEGER PRIMARY KEY, entry TEXT, snippet TEXT);
+CREATE TABLE links (key INTEGER, link TEXT, PRIMARY KEY (key, link)) WITHOUT ROWID;
+CREATE INDEX links_by_link ON links (link);
+CREATE TABLE people (
+    key INTEGER, address TEXT, name TEXT, PRIMARY KEY (key, address, name)
+) WITHOUT ROWID;
+CREATE INDEX people_by_address ON people (address COLLATE NOCASE);
+CREATE TABLE spellings (folded TEXT, word TEXT, PRIMARY KEY (folded, word)) WITHOUT ROWID;
+CREATE TRIGGER forget AFTER DELETE ON copies BEGIN
+    DELETE FROM entries WHERE key = old.key;
+    DELETE FROM links WHERE key = old.key;
+    DELETE FROM people WHERE key = old.key;
+END
+"""
+ENTRY = TypeAdapter(Entry)
+_NO_DATE = -(2**40)
+
+
+def drop(db: sqlite3.Connection, key: int) -> None:
+    db.execute("DELETE FROM copies WHERE folder = ?", [key])
+    db.execute("DELETE FROM folders WHERE key = ?", [key])
+
+
+def set_flags(db: sqlite3.Connection, folder: int, flags: Mapping[int, str]) -> None:
+    db.executemany(
+        "UPDATE copies SET flags = ?1 WHERE folder = ?2 AND uid = ?3 AND flags IS NOT ?1",
+        ((letters, folder, uid) for uid, letters in flags.items()),
+    )
+
+
+def add(db: sqlite3.Connection, folder: int, entries: Iterable[tuple[int, Entry, str]]) -> None:
+    for each in entries:
+        _add(db, folder, *each)
+
+
+def _add(db: sqlite3.Connection, folder: int, uid: int, entry: Entry, flags: str) -> None:
+    sql = "SELECT key, coalesce(flags, ?) FROM copies WHERE folder = ? AND uid = ? AND id IS NULL"
+    if not (row := db.execute(sql, (flags, folder, uid)).fetchone()):
+        return  # it has gone, or another call was quicker
+    key, flags = row  # flags that are there already came with a listing, which may be later
+    db.execute("INSERT INTO entries VALUES (?, ?, NULL)", (key, ENTRY.dump_json(entry).decode()))
+    if not (heading := entry.heading):
+        db.execute("UPDATE copies SET id = '', flags = ? WHERE key = ?", (flags, key))
+        return
+    recipients = "\n".join(map(str, heading.recipients))
+    texts = (str(heading.sender or ""), recipients, heading.subject, "\n".join(entry.files))
+    seconds = int(heading.date.timestamp()) if heading.date else _NO_DATE
+    db.execute(
+        "UPDATE copies SET flags = ?, id = ?, seconds = ?, bulk = ?, has_files = ?, sender = ?, "
+        "recipients = ?, subject = ?, files = ? WHERE key = ?",
+        (flags, heading.id, seconds, heading.bulk, bool(entry.files), *map(fold, texts), key),
+    )
+    db.executemany("INSERT INTO links VALUES (?, ?)", [(key, link) for link in heading.links])
+    people = {(key, person.address, person.name) for person in heading.correspondents}
+    db.executemany("INSERT INTO people VALUES (?, ?, ?)", people)
+    words = {
+        word for text in texts if not text.isascii() for word in re.findall(r"\w+", text.lower())
+    }
+    accented = [(fold(word), word) for word in words if fold(word) != word]
+    db.executemany("INSERT OR IGNORE INTO spellings VALUES (?, ?)", accented)
