@@ -5,6 +5,7 @@ They are LIST-STATUS (RFC 5819), a FETCH of ranges, and the new UIDs of moved ma
 
 import imaplib
 import re
+import socket
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
@@ -37,6 +38,8 @@ class Wire:
         self._imap: imaplib.IMAP4 = client._imap
         # IMAPClient turns tracing on, for which imaplib spells out every mail that it fetches.
         self._imap.debug = 0
+        # It sends a search in two pieces, and the second would wait for the first to be confirmed.
+        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.gmail: bool = client.has_capability("X-GM-EXT-1")
         self.counts_changes = self.offers("CONDSTORE") or self.offers("QRESYNC")
         self._items = ["UIDVALIDITY", "UIDNEXT", "MESSAGES"]
