@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from assistant.actions.mail.originals import forward_html
 from tests.support.browser import PHONE, browser, click, phone  # noqa: F401
 from tests.support.inbox import deliver, local_desk, received  # noqa: F401
-from tests.support.list_server import list_server, one_click  # noqa: F401
+from tests.support.list_server import one_click
 from tests.support.showcase import served
 
 pytestmark = pytest.mark.slow
@@ -40,14 +40,12 @@ def test_the_styles_of_a_forwarded_mail_hold_for_it_and_cannot_touch_the_note(br
         expect(page.locator(".fee")).to_have_css("color", "rgb(0, 128, 0)")
 
 
-def test_a_newsletter_is_shown_with_its_own_picture_and_left(local_desk, list_server, phone):
+def test_a_newsletter_is_shown_with_its_own_picture_and_its_card_fits(local_desk, phone):
     html = "<img src=cid:logo alt=Logo><p>EUR <del>90</del> 75<img src=https://x.test/a alt=Shoes>"
     newsletter = received("EUR 75", html=html, From="Shop <shop@example.com>", **one_click())
     newsletter.get_body(["html"]).add_related(PIXEL, "image", "gif", cid="<logo>")
     ids = [deliver(local_desk.rig, newsletter), local_desk.deliver(**one_click("/" + "x" * 200))]
     local_desk.propose("unsubscribe", message_ids=ids)
-    local_desk.model.script(supervisor=["Finished."], email=["Finished."])
-    list_server.serve(local_desk.rig)
     with served(local_desk.rig) as url:
         page = phone(url)
         page.link.latency = 0
