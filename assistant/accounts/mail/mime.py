@@ -123,7 +123,7 @@ def parse(content: bytes, *, headers_only: bool = False) -> Part:
     parser.feed(headers)
     for start in range(end, len(content), _CHUNK):
         parser.feed(content[start : start + _CHUNK])
-    return parser.close()
+    return cast(Part, parser.close())
 
 
 def check_size(size: int) -> None:

@@ -69,7 +69,8 @@ class Unsubscribe(Kind[UnsubscribeTerms]):
 
     def look(self, accounts: Accounts) -> tuple[UnsubscribeTerms, list[Caution]]:
         found: dict[object, Subscription] = {}  # by request, so that none is made twice
-        warnings, hindrances = [], []
+        warnings: list[Caution] = []
+        hindrances = []
         for message in map(accounts.mailbox.read, self.message_ids):
             if not (each := _subscription(message, accounts)):
                 hindrances.append(_hindrance(message))
@@ -190,7 +191,9 @@ def _facts(subscription: Subscription) -> Iterator[Fact]:
         yield Fact("Subject", mail.subject)
         yield Fact("Body", mail.body)
     else:
-        yield Fact("Request to", subscription.link)
+        # The host stays whole. What follows it is mostly a token of several hundred characters.
+        shown = len(target_of(subscription.link).host) + 70
+        yield Fact("Request to", fields.printable_line(subscription.link, shown))
 
 
 def _mailing(subscription: Subscription, mail: RequestMail) -> Step:
