@@ -9,6 +9,7 @@ import typer
 from assistant.errors import Refusal
 from countersign.cli.terminal import open_app, say
 from countersign.links import DEFAULT_HOST, DEFAULT_PORT, DEFAULT_URL, live_url, sign_in_link
+from worker.garbage import stay_small
 
 DEFAULT_CONCURRENCY = 32
 
@@ -49,6 +50,7 @@ def login() -> None:
 def _run(listen: tuple[str, int] | None, concurrency: int | None) -> None:
     from countersign.processes import run  # the other commands start faster without Celery
 
+    stay_small()
     run(listen=listen, concurrency=concurrency)
 
 
