@@ -16,8 +16,9 @@ from tests.support.clutter import NEWSLETTERS, Clutter, clutter, local, remote  
 from tests.support.faults import World
 from tests.support.mailboxes import MaildirAccount
 from tests.support.model_server import call
-from tests.support.rig import OWNER, at_fault, codes, refused
-from tests.support.rules_and_tokens import add_rule
+from tests.support.rig import OWNER, TOKEN, at_fault, codes, refused
+from tests.support.rules_and_tokens import add_rule, client_for
+from tests.support.showcase import app_of
 
 ARCHIVE = {"search": NEWSLETTERS, "folder": "archive"}
 
@@ -88,6 +89,19 @@ def test_another_folder_keeps_the_list_and_another_search_needs_a_new_look(local
     assert action.effect.headline == "Move 6 messages to Trash"
     action = local.rig.decide(action, "edit", args={"search": {"sender": "example.com"}})
     assert (action.status, action.effect.headline) == ("pending", "Move 7 messages to Trash")
+
+
+def test_an_api_client_sees_the_fixed_list_and_may_send_it_back_with_an_untick(local):
+    news, club = local.newsletters(60), local.newsletters(1, "club")
+    api, path = client_for(app_of(local.rig), TOKEN), f"/api/v1/actions/{local.card(**ARCHIVE).id}"
+    args = api.get(path).json["args"]
+    assert sorted(args["message_ids"]) == sorted(news + club)
+    edit = {"type": "save", "revision": 1, "args": args | {"left_out": ["news@example.com"]}}
+    saved = api.post(f"{path}/decision", json=edit).json
+    details = {each["label"]: each["text"] for each in saved["card"]["details"]}
+    assert saved["args"]["message_ids"] == club
+    assert "club@example.com" in details["Included"]
+    assert "news@example.com" in details["Left out"]
 
 
 def test_mail_that_has_moved_or_gone_is_passed_over_and_counted(local, small_batches):
