@@ -61,6 +61,7 @@ def faults(rng):
 
 class Mail:
     effects = 1
+    taken_away = False  # whether another program has taken one of the things that it acts on
 
     def __init__(self, rig):
         self.rig, self.call = rig, plans.MAIL | self.edit()
@@ -125,6 +126,7 @@ class Filing(Mail):
 
     def disturb(self):
         self.rig.service.accounts.mailbox.move([self.ids[-1]], "archive")
+        self.taken_away = True
 
 
 JOBS = (Mail, NewEvent, ChangedEvent, Filing)
@@ -281,7 +283,8 @@ class Machine(RuleBasedStateMachine):
         for action in self.actions():
             confirmed = action.receipt and "You confirmed" in action.receipt.summary
             if action.status == "done" and not (confirmed or action.follows):
-                assert len(self.world.done_by(action)) >= self.job.effects
+                passed_over = self.job.taken_away and "Passed over" in action.receipt.summary
+                assert len(self.world.done_by(action)) + passed_over >= self.job.effects
 
     @invariant()
     def nothing_happens_more_often_than_a_person_said(self):
