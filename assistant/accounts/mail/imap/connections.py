@@ -19,7 +19,7 @@ _MAX_OPEN = 4  # providers allow about ten, and the owner's other programs need 
 _MAX_IDLE_SECONDS = 120  # routers forget a quiet connection, and using it would then hang
 _CROWDED_SECONDS = 900
 # The codes are those of RFC 5530. Gmail and some others give none for their limits.
-_PASSING = re.compile(
+PASSING = re.compile(
     r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG|EXPUNGEISSUED|THROTTLED)\]"
     r"|(too many|maximum number of) (\w+ )?(connections|sessions)|bandwidth limits",
     re.IGNORECASE,
@@ -143,7 +143,7 @@ class Connections:
             else:
                 client.plain_login(user, password)
         except LoginError as error:
-            if _PASSING.search(self._words(error)):
+            if PASSING.search(self._words(error)):
                 raise self._turned_away(error) from None
             if isinstance(error.__context__, IMAPClientAbortError):
                 raise error.__context__ from None
@@ -166,7 +166,7 @@ class Connections:
                 part=self._set_in.part,
             ) from None
         except IMAPClientError as error:
-            if _PASSING.search(self._words(error)):
+            if PASSING.search(self._words(error)):
                 raise self._for_now("a command", error) from None
             raise Declined(
                 f"{self._host} refused a command ({self._words(error)}). See that the account has "
