@@ -1,25 +1,13 @@
 """The part of every mailbox's contract that tells what has come."""
 
 import os
-from contextlib import closing
 from datetime import UTC, datetime
 
-import pytest
-
 from assistant.accounts.mail.importing import import_eml
-from tests.support.dovecot_server import dovecot  # noqa: F401
+from tests.support.either_mailbox import account, dovecot  # noqa: F401
 from tests.support.mailboxes import ImapAccount, MaildirAccount, letter
 
 LONG_AGO = datetime(2020, 5, 1, tzinfo=UTC)
-
-
-@pytest.fixture(params=["Maildir", "IMAP"])
-def account(request, tmp_path):
-    if request.param == "Maildir":
-        yield MaildirAccount(tmp_path)
-    else:
-        with closing(ImapAccount(request.getfixturevalue("dovecot"))) as made:
-            yield made
 
 
 def put_long_ago(account, content, folder="INBOX"):
