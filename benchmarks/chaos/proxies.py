@@ -6,7 +6,7 @@ import socket
 import threading
 import time
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 @dataclass
 class _Held:
-    write: Write
+    writes: Sequence[Write]
     before_retry: bool  # if the retry comes first, this write lands just before it
     released: threading.Event = field(default_factory=threading.Event)
     landed: threading.Event = field(default_factory=threading.Event)
@@ -61,29 +61,35 @@ class Proxy:
             server.server_close()
 
     def pass_on(
-        self, write: Write | None, forward: Callable[[], T], hang_up: Callable[[], None]
+        self, writes: Sequence[Write], forward: Callable[[], T], hang_up: Callable[[], None]
     ) -> T:
-        """Returns the server's answer, unless a fault keeps it from the client."""
+        """Returns the server's answer, unless a fault keeps it from the client.
+
+        One command may move several mails. Each is a write, and a fault strikes them together.
+        """
         if time.time() < self.away_until:
             raise ConnectionError
-        if write is None:
+        if not writes:
             return forward()
+        names, worker = {write.name for write in writes}, writes[0].worker
         for held in self._held:
-            if held.before_retry and held.write.name == write.name:
+            if held.before_retry and any(write.name in names for write in held.writes):
                 held.released.set()
                 held.landed.wait()
-        self.writes.append(write)
-        blow = write.blow = self.reach(write.stage, write.worker)
+        self.writes += writes
+        blow = self.reach(writes[0].stage, worker)
+        for write in writes:
+            write.blow = blow
         if blow is Blow.DROP_BEFORE:
             raise ConnectionError
         if blow is Blow.HOLD:
-            self._hold(write, forward, hang_up)
+            self._hold(writes, forward, hang_up)
             raise ConnectionError
         if blow is Blow.FREEZE_BEFORE:
             # To the server, this is a worker that froze between its last check and its write.
-            wait_for(lambda: write.worker not in self.frozen, "the worker to wake", 180)
+            wait_for(lambda: worker not in self.frozen, "the worker to wake", 180)
         answer = forward()
-        write.landed = time.time()
+        _landed(writes)
         if blow is Blow.DROP_AFTER:
             raise ConnectionError
         if blow is Blow.DELAY:
@@ -91,16 +97,16 @@ class Proxy:
         return answer
 
     def _hold(
-        self, write: Write, forward: Callable[[], object], hang_up: Callable[[], None]
+        self, writes: Sequence[Write], forward: Callable[[], object], hang_up: Callable[[], None]
     ) -> None:
         """Hanging up makes the client give up now, as it would after its timeout."""
-        self._held.append(held := _Held(write, before_retry=self._random.random() < 0.5))
+        self._held.append(held := _Held(writes, before_retry=self._random.random() < 0.5))
         try:
             with suppress(OSError):
                 hang_up()
             held.released.wait(self._random.uniform(*HOLD_SECONDS))
             forward()
-            write.landed = time.time()
+            _landed(writes)
         finally:
             held.landed.set()
 
@@ -135,14 +141,14 @@ class _DavLine(BaseHTTPRequestHandler):
         length = int(self.headers.get("Content-Length", 0))
         if len(body := self.rfile.read(length)) < length:
             return  # its sender was killed
-        write = None
+        writes = []
         if login := self.headers["Authorization"]:
             self.headers.replace_header("Authorization", self._proxy.authorization)
             if self.command in ("PUT", "DELETE"):
                 member = int(b64decode(login.split()[1]).rpartition(b"member")[2])
-                write = Write(Stage[self.command], _marker_in(self.path.encode() + body), member)
+                writes = [Write(Stage[self.command], _marker_in(self.path.encode() + body), member)]
         hang_up = partial(self.connection.shutdown, socket.SHUT_RDWR)
-        answer, content = self._proxy.pass_on(write, partial(self._forward, body), hang_up)
+        answer, content = self._proxy.pass_on(writes, partial(self._forward, body), hang_up)
         if answer.status >= 500:  # Radicale can fail to list a calendar while an event is deleted
             self._proxy.away_until = max(self._proxy.away_until, time.time())
         self.send_response_only(answer.status)
@@ -193,7 +199,7 @@ class _ImapLine(StreamRequestHandler):
             while True:
                 command = self._command()
                 forward = partial(self._forward, server, command)
-                self.wfile.write(self._proxy.pass_on(self._write_in(command), forward, hang_up))
+                self.wfile.write(self._proxy.pass_on(self._writes_in(command), forward, hang_up))
 
     def _command(self) -> bytes:
         """Read whole, with its literals, so that it can be delivered once its sender has gone."""
@@ -206,19 +212,18 @@ class _ImapLine(StreamRequestHandler):
             line = _line(self.rfile)
         return command + line
 
-    def _write_in(self, command: bytes) -> Write | None:
+    def _writes_in(self, command: bytes) -> list[Write]:
         match [word.strip(b'"') for word in command.partition(b"\r\n")[0].split()[1:]]:
-            case [b"EXAMINE" | b"SELECT", folder]:
+            case [b"EXAMINE" | b"SELECT" | b"STATUS", folder, *_]:
                 self._opened[folder] = time.time()
             case [b"APPEND", folder, *_]:
                 looked = self._opened.get(folder, 0)
-                return Write(Stage.APPEND, _marker_in(command), self._member, looked)
-            case [b"UID", b"MOVE" | b"COPY" as verb, uid, folder]:
-                subject = self._proxy.subjects.get(int(uid.split(b",")[0]), "")
-                return Write(
-                    Stage[verb.decode()], subject, self._member, self._opened.get(folder, 0)
-                )
-        return None
+                return [Write(Stage.APPEND, _marker_in(command), self._member, looked)]
+            case [b"UID", b"MOVE" | b"COPY" as verb, uids, folder]:
+                stage, looked = Stage[verb.decode()], self._opened.get(folder, 0)
+                subjects = (self._proxy.subjects.get(uid, "") for uid in _each_of(uids))
+                return [Write(stage, subject, self._member, looked) for subject in subjects]
+        return []
 
     def _forward(self, server: BufferedIOBase, command: bytes) -> bytes:
         server.write(command)
@@ -236,6 +241,17 @@ class _ImapLine(StreamRequestHandler):
                 answer += server.read(int(literal[1]))
             elif line.startswith(tag + b" "):
                 return answer
+
+
+def _landed(writes: Sequence[Write]) -> None:
+    for write in writes:
+        write.landed = time.time()
+
+
+def _each_of(uids: bytes) -> Iterator[int]:
+    for part in uids.split(b","):
+        first, _, last = part.partition(b":")
+        yield from range(int(first), int(last or first) + 1)
 
 
 def _line(stream: BufferedIOBase) -> bytes:
