@@ -10,13 +10,13 @@ from icalendar import Calendar, Event, vCalAddress
 
 from benchmarks.chaos.api import Api
 from benchmarks.chaos.evidence import Content, Effect, Form, Json, Write, marker_of
-from benchmarks.chaos.plan import Job, Task
+from benchmarks.chaos.plan import OWNER, Job, Task
 from benchmarks.chaos.reading import booked, received
 from tests.support.dav_servers import Radicale
 from tests.support.dovecot_server import DovecotServer
 from tests.support.mailboxes import letter
 
-OWNER, PASSWORD = "me@example.org", "chaos"
+PASSWORD = "chaos"
 
 # A change moves its event from the first of these hours to the second. New events take the third.
 _SEEDED, _MOVED, _NEW = 9, 11, 14

@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+OWNER = "me@example.org"
+
 
 class Manner(StrEnum):
     APPROVE = "approve"

@@ -6,6 +6,7 @@ from datetime import datetime
 from icalendar import Calendar, Event
 
 from benchmarks.chaos.evidence import Content, Effect, Form
+from benchmarks.chaos.plan import OWNER
 from tests.support.smtp_server import parse
 
 
@@ -28,12 +29,16 @@ def received(message: bytes, recipients: Sequence[str], at: float) -> Effect:
             cancels = part.get_param("method") == "CANCEL"
             about = {"title": event.summary} if cancels else _arguments(event)
             return Effect(Form.INVITATION, about, at, event.uid, recipients)
+    sender = mail["From"].addresses[0].addr_spec
     content = {
         "to": recipients,
         "cc": mail.get_all("Cc", []),
         "bcc": mail.get_all("Bcc", []),
         "subject": str(mail["Subject"]),
         "body": mail.get_body().get_content().removesuffix("\n"),
+        "sender": "" if sender == OWNER else sender,
+        "attachments": [each.get_filename() for each in mail.iter_attachments()],
+        "draft": False,
     }
     return Effect(Form.MAIL, content, at)
 

@@ -10,14 +10,14 @@ from threading import Semaphore
 from typing import Any
 from urllib.parse import quote
 
-from benchmarks.chaos.accounts import OWNER, PASSWORD, Accounts
+from benchmarks.chaos.accounts import PASSWORD, Accounts
 from benchmarks.chaos.api import PATIENCE_SECONDS, Api
 from benchmarks.chaos.cluster import WEB, Cluster
 from benchmarks.chaos.evidence import Evidence, Json, marker_of
 from benchmarks.chaos.mail_server import MailServer
 from benchmarks.chaos.model import Model
 from benchmarks.chaos.person import Person
-from benchmarks.chaos.plan import Blow, Fault, Plan, Stage
+from benchmarks.chaos.plan import OWNER, Blow, Fault, Plan, Stage
 from benchmarks.chaos.proxies import DavProxy, ImapProxy
 from benchmarks.chaos.recovery import recoveries, time_of
 from benchmarks.chaos.saboteur import Saboteur
