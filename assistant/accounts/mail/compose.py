@@ -8,7 +8,7 @@ from datetime import datetime
 from email import policy
 from email.header import Header
 from email.headerregistry import BaseHeader, HeaderRegistry
-from email.message import EmailMessage, MIMEPart
+from email.message import EmailMessage
 from email.utils import format_datetime, formataddr
 from functools import lru_cache
 
@@ -113,15 +113,16 @@ def with_delivery(content: bytes, delivery: str) -> bytes:
 
 
 def _add_page(message: EmailMessage, letter: Letter) -> None:
-    page = MIMEPart(_POLICY)
+    page = EmailMessage(_POLICY)
     page.set_content(letter.html, "html")
     for each in letter.pictures:
-        labels = {"filename": " ".join(each.name.split()), "disposition": "inline"}
-        page.add_related(each.content, *_media_type(each), **labels)
+        name = " ".join(each.name.split())
+        page.add_related(each.content, *_media_type(each), filename=name, disposition="inline")
         *_, picture = page.iter_parts()
         picture.set_raw("Content-ID", f"<{_NOT_IN_ID.sub('', each.content_id)[:900]}>")
     if letter.pictures:
         page.set_param("type", "text/html")  # RFC 2387
+    del page["MIME-Version"]
     message.make_alternative()
     message.attach(page)
 
