@@ -86,7 +86,7 @@ def test_a_script_that_ends_on_a_bad_answer_saves_nothing(home):
     assert (result.exit_code, (home / "config.toml").exists()) == (1, False)
 
 
-def test_connecting_sending_asks_for_both_and_a_script_changes_neither(connect, guarded, monkeypatch):
+def test_setup_of_sending_asks_for_both_and_a_script_changes_neither(connect, guarded, monkeypatch):
     answers = guarded.answers()
     assert connect("mail", "sending", **answers, name="Sam", signature=SIGNATURE).saved
     assert connect("mail", "sending", **answers).saved
