@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from assistant.accounts.mail import Query
-from assistant.actions.mail.selection import MOST
+from assistant.actions.mail.clearing.search import MOST
 from tests.support.clutter import NEWSLETTERS, Clutter
 from tests.support.dovecot_server import DovecotServer
 from tests.support.imap_front import ImapFront

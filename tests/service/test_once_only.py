@@ -8,7 +8,7 @@ from unittest.mock import patch
 import pytest
 
 from assistant.accounts.connecting import Unreachable
-from assistant.actions.mail import selection
+from assistant.actions.mail.clearing import selection
 from assistant.ledger.journal import REST
 from assistant.service.decisions import review
 from assistant.service.decisions.decide import undo

@@ -14,9 +14,11 @@ from assistant.accounts.mail.folders import choose
 from assistant.accounts.mail.new_folders import new_folder
 from assistant.actions.cards import Preview
 from assistant.actions.fields import Flag, Line, Required
-from assistant.actions.mail.batches import FOLDER_STEP, Moving, in_batches, making_folder
-from assistant.actions.mail.clearing import Clearing, ClearingTerms, existing, from_inbox
-from assistant.actions.mail.selection import UNKNOWN_SENDER, Selection
+from assistant.actions.mail.clearing import Clearing, ClearingTerms
+from assistant.actions.mail.clearing.folders import FOLDER_STEP, existing, making_folder
+from assistant.actions.mail.clearing.search import from_inbox
+from assistant.actions.mail.clearing.selection import UNKNOWN_SENDER, Selection
+from assistant.actions.mail.clearing.steps import Moving
 from assistant.actions.steps import Step
 from assistant.errors import Invalid, NotFound
 from assistant.ledger.records import Caution
@@ -110,7 +112,7 @@ class FileEmail(Clearing[FilingTerms]):
         )
         return [
             Moving(ids, terms.selection, source, terms.destination, folder, after=after)
-            for source, ids in in_batches(terms.selection, self.sources())
+            for source, ids in terms.selection.batches(self.left_out)
         ]
 
     def steps(self) -> list[Step]:

@@ -34,6 +34,10 @@ class Filters(BaseModel):
     needs_reply: _Only = False
     awaiting_reply: _Only = False
 
+    def wants(self, name: str) -> bool | None:
+        """Models give false for a filter that they do not mean to use."""
+        return getattr(self, name) or None
+
     def find(self, accounts: Accounts, anchor: datetime, offset: int, limit: int) -> Findings:
         """Days are counted from `anchor`. Raises Invalid for a filter that cannot be read."""
         with reading("since"):
@@ -47,12 +51,11 @@ class Filters(BaseModel):
             since=first,
             before=following,
             folder=printable_line(self.folder, 500),
-            # Models give false for a flag that they do not mean to use.
-            unread=self.unread or None,
-            flagged=self.flagged or None,
-            bulk=self.bulk or None,
-            has_files=self.has_attachment or None,
+            unread=self.wants("unread"),
+            flagged=self.wants("flagged"),
+            bulk=self.wants("bulk"),
+            has_files=self.wants("has_attachment"),
         )
-        search = Search(wanted, self.needs_reply or None, self.awaiting_reply or None)
+        search = Search(wanted, self.wants("needs_reply"), self.wants("awaiting_reply"))
         with reading("query"):
             return finding.find(accounts.mailbox, accounts.owner, search, anchor, offset, limit)

@@ -12,15 +12,10 @@ from assistant.accounts.mail import Flag, Summary
 from assistant.accounts.mail.waiting import SNOOZED
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import BlankAsDefault, Context, Control, Option
-from assistant.actions.mail.batches import (
-    FOLDER_STEP,
-    Batch,
-    Marking,
-    Snoozing,
-    in_batches,
-    making_folder,
-)
-from assistant.actions.mail.clearing import Clearing, ClearingTerms, existing, from_inbox
+from assistant.actions.mail.clearing import Clearing, ClearingTerms
+from assistant.actions.mail.clearing.folders import FOLDER_STEP, existing, making_folder
+from assistant.actions.mail.clearing.search import from_inbox
+from assistant.actions.mail.clearing.steps import Batch, Marking, Snoozing
 from assistant.actions.steps import Step
 from assistant.dates.clock import place
 from assistant.dates.phrase import normalise, read_phrase
@@ -150,7 +145,7 @@ class MarkEmail(Clearing[MarkingTerms]):
 
     def batches(self) -> list[Batch]:
         selection, folder = self.terms.selection, self.terms.folder
-        parts = list(in_batches(selection, self.sources()))
+        parts = list(selection.batches(self.left_out))
         batches: list[Batch] = []
         if flags := self._flags():
             batches += [Marking(ids, selection, flags, self._words()) for _, ids in parts]

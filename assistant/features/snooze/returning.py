@@ -9,8 +9,8 @@ from datetime import timedelta
 from assistant.accounts.connecting import AccountError, Unreachable
 from assistant.accounts.mail import Flag, Summary
 from assistant.accounts.mail.waiting import SNOOZED
-from assistant.actions.mail.clearing import existing
-from assistant.actions.mail.selection import BATCH
+from assistant.actions.mail.clearing.folders import existing
+from assistant.actions.mail.clearing.selection import BATCH
 from assistant.dates import describe_time
 from assistant.errors import Refusal, Unavailable
 from assistant.ledger import bulletins, snoozes

@@ -8,8 +8,9 @@ from unittest.mock import patch
 import pytest
 
 from assistant.accounts.connecting import Declined
-from assistant.actions.mail import selection
+from assistant.actions.mail.clearing import selection
 from assistant.actions.mail.file_email import FileEmail
+from assistant.actions.mail.filters import Filters
 from assistant.service.decisions import setbacks
 from tests.support import scripts
 from tests.support.clutter import NEWSLETTERS, Clutter, clutter, local, remote  # noqa: F401
@@ -21,6 +22,8 @@ from tests.support.rules_and_tokens import add_rule, client_for
 from tests.support.showcase import app_of
 
 ARCHIVE = {"search": NEWSLETTERS, "folder": "archive"}
+
+FILLED_IN = Filters().model_dump() | {"limit": 0, "page": 1}
 
 
 @pytest.fixture
@@ -104,6 +107,24 @@ def test_an_api_client_sees_the_fixed_list_and_may_send_it_back_with_an_untick(l
     assert "news@example.com" in details["Left out"]
 
 
+def test_an_edit_that_keeps_some_of_the_ids_needs_no_new_look_however_many_they_are(local):
+    news = local.newsletters(55)
+    local.newsletters(1, "club")
+    action = local.rig.record(local.card(**ARCHIVE), "save", args={"left_out": "Club@example.com"})
+    action = local.rig.decide(action, "edit", args=action.effect.args | {"message_ids": news[1:]})
+    assert action.receipt.summary == "Moved to Archive: 54."
+    assert local.subjects() == ["club 0", "news 0"]
+
+
+def test_an_edit_that_names_other_mail_needs_a_new_look(local):
+    first, second, other = local.newsletters(3)
+    action = local.card(message_ids=[first, second], folder="trash")
+    action = local.rig.decide(action, "edit", args={"message_ids": [first, other]})
+    assert action.status == "pending"
+    action = local.rig.decide(action, "edit", args={"message_ids": [other]})
+    assert (action.effect.args["message_ids"], local.subjects("Trash")) == ([other], ["news 2"])
+
+
 def test_mail_that_has_moved_or_gone_is_passed_over_and_counted(local, small_batches):
     ids = local.newsletters(7)
     action = local.card(**ARCHIVE)
@@ -136,7 +157,7 @@ def test_a_search_whose_mail_has_all_been_moved_is_not_called_done_or_made_again
 
 def test_what_does_not_fit_on_the_card_is_counted_and_comes_next_time(local):
     local.newsletters(9)
-    with patch.object(selection, "MOST", 6):
+    with patch("assistant.actions.mail.clearing.search.MOST", 6):
         action = local.card(**ARCHIVE)
         assert "3 more" in local.facts(action)["Left over"]
         assert "3 more" in local.rig.decide(action, "approve").receipt.summary
@@ -168,6 +189,7 @@ def test_a_search_that_finds_nothing_says_what_was_searched(local):
         "",
         {"query": " ", "unread": False},
         {"limit": 5},
+        FILLED_IN,
         {"page": 2},
         {"folder": "Nope"},
         7,
@@ -179,9 +201,27 @@ def test_a_search_without_a_filter_that_can_be_used_is_refused(local, search):
         local.card(search=search, folder="trash")
 
 
+@pytest.mark.parametrize(
+    ("search", "left"),
+    [
+        ({"bulk": True, "flagged": False}, ["Asks", "flagged 0"]),
+        ({"folder": "inbox", "unread": "false", "query": ""}, ["Asks", "flagged 0", "unread 0"]),
+        ({"folder": "inbox", "needs_reply": False, "sender": None}, ["Asks"]),
+        (FILLED_IN | NEWSLETTERS, ["Asks"]),
+    ],
+)
+def test_false_means_not_unless_a_model_has_filled_in_every_filter(local, search, left):
+    local.put("Asks", date="5 Jan 2027 10:00:00 +0000")
+    for name, flags in {"read": "S", "flagged": "F", "unread": ""}.items():
+        local.newsletters(1, name, flags=flags)
+    local.do(search=search, folder="trash")
+    assert local.subjects() == left
+
+
 def test_ids_may_come_with_a_blank_search_but_with_no_other(local):
     named = {"message_ids": local.newsletters(1), "folder": "trash"}
-    assert local.card(**named, search={"query": "", "bulk": False}).effect.args["search"] is None
+    for blank in (FILLED_IN, {"bulk": False}, "null"):
+        assert local.card(**named, search=blank).effect.args["search"] is None
     with at_fault("search"):
         local.card(**named, search=NEWSLETTERS)
 

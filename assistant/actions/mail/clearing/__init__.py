@@ -1,23 +1,25 @@
-"""What filing and marking share: one card for many mails, whose senders can be unticked."""
+"""What filing and marking share: one card for many mails, whose senders can be unticked.
+
+`search` makes a `selection` once, the card stores that, and `steps` carries it out in batches.
+"""
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Any, Generic, Self, TypeVar, cast
 
-from pydantic import Field, PrivateAttr
+from pydantic import AfterValidator, Field, PrivateAttr
 from pydantic.json_schema import SkipJsonSchema
 
 from assistant.accounts import Accounts
-from assistant.accounts.mail import Folder, Summary
-from assistant.accounts.mail.folders import choose
+from assistant.accounts.mail import Summary
 from assistant.actions.cards import Fact
 from assistant.actions.fields import MAX_IDS, Context, Ids, LeftOut, Option
 from assistant.actions.kind import Kind, Terms
-from assistant.actions.mail import selection
-from assistant.actions.mail.batches import Batch
-from assistant.actions.mail.selection import UNKNOWN_SENDER, Search, SearchArgument, Selection
+from assistant.actions.mail.clearing.search import CardSearch, SearchArgument, found_by
+from assistant.actions.mail.clearing.selection import UNKNOWN_SENDER, Selection
+from assistant.actions.mail.clearing.steps import Batch
 from assistant.actions.steps import Step
 from assistant.errors import Invalid, NotFound
 from assistant.ledger.journal import StepState
@@ -25,6 +27,7 @@ from assistant.ledger.records import Action, Caution, Effect
 
 _CHOOSING = ("message_ids", "search")
 _FOLDERS_NAMED = 8
+_Senders = Annotated[LeftOut, AfterValidator(lambda addresses: [*map(str.lower, addresses)])]
 
 
 class ClearingTerms(Terms):
@@ -40,7 +43,7 @@ class Clearing(Kind[T], Generic[T]):
         SearchArgument,
         Field(description="In place of ids: search_email's filters, for all matches."),
     ] = None
-    left_out: SkipJsonSchema[LeftOut] = Field([], title="Senders")
+    left_out: SkipJsonSchema[_Senders] = Field([], title="Senders")
 
     _anchor: datetime = PrivateAttr()  # from which the days of the search are counted
 
@@ -55,20 +58,35 @@ class Clearing(Kind[T], Generic[T]):
     def after_edit(
         cls, seen: Effect, changes: Mapping[str, Any], now: datetime, accounts: Accounts
     ) -> tuple[Self, list[Caution]]:
-        """The list stays, unless the edit names other mail or another search."""
-        old = cls.resolve(seen.args, now).under(cast(T, cls.terms_type.read(seen.terms)))
-        shown = {**seen.args, **old.resolved()}  # which a client may send back whole
-        changes = {
-            name: value
-            for name, value in changes.items()
-            if name not in _CHOOSING or value != shown.get(name)
-        }
+        """The list stays or shrinks, unless the edit names other mail or another search."""
+        kind = cls.resolve(seen.args, now).under(cast(T, cls.terms_type.read(seen.terms)))
+        shown = {**seen.args, **kind.resolved()}  # which a client may send back whole
+        changes = {name: it for name, it in changes.items() if (name, it) not in shown.items()}
+        ids = changes.get("message_ids")
+        if isinstance(ids, list) and kind._holds(ids) and not changes.get("search"):
+            kind = kind._only(set(ids), now)
+            changes = {name: it for name, it in changes.items() if name not in _CHOOSING}
         if changes.keys().isdisjoint(_CHOOSING):
-            return super().after_edit(seen, changes, now, accounts)
-        args = {**seen.args, "message_ids": [], "search": None, "left_out": [], **changes}
-        kind = cls.resolve(args, now, accounts, editing=seen.args)
-        terms, warnings = kind.look(accounts)
-        return kind.under(terms), warnings
+            edited = cls.resolve(kind.arguments() | changes, now, accounts, editing=seen.args)
+            edited = edited.under(kind.terms)
+        else:
+            args = {**seen.args, "message_ids": [], "search": None, "left_out": [], **changes}
+            edited = cls.resolve(args, now, accounts, editing=seen.args)
+        terms, warnings = edited.look(accounts)
+        return edited.under(terms), warnings
+
+    def _holds(self, ids: Sequence[object]) -> bool:
+        return bool(ids) and set(map(str, ids)) <= self.terms.selection.sources().keys()
+
+    def _only(self, ids: Collection[str], now: datetime) -> Self:
+        named = [each for each in self.message_ids if each in ids]
+        fewer = self.resolve(self.arguments() | {"message_ids": named, "left_out": []}, now)
+        kept = self.terms.selection.only(ids)
+        return fewer.under(self.terms.model_copy(update={"selection": kept}))
+
+    def foreseen(self, seen: T, edited: Collection[str]) -> bool:
+        fewer = seen.selection.only(self.terms.selection.sources())
+        return self.terms in (seen, seen.model_copy(update={"selection": fewer}))
 
     @property
     def seen(self) -> T | None:
@@ -78,7 +96,7 @@ class Clearing(Kind[T], Generic[T]):
     def select(
         self,
         accounts: Accounts,
-        search: Search | None,
+        search: CardSearch | None,
         changes: Callable[[Summary], bool],
         destination: str = "",
     ) -> Selection:
@@ -94,14 +112,12 @@ class Clearing(Kind[T], Generic[T]):
         elif self.seen and search:
             raise NotFound("All the mail on this card has been moved or deleted. Ask for it anew.")
         elif search:
-            chosen = selection.found_by(accounts, search, self._anchor, changes)
+            chosen = found_by(accounts, search, self._anchor, changes)
         elif self.message_ids:
-            mails = selection.named(accounts, self.message_ids)
-            chosen = Selection.of(mails, accounts.owner.zone)
+            chosen = Selection.named(accounts, self.message_ids)
         else:
-            raise Invalid(
-                {"search": "No mail is chosen. Give message_ids, or a search with a filter."}
-            )
+            advice = 'Give message_ids, or a search with a filter such as "folder": "inbox".'
+            raise Invalid({"search": f"No mail is chosen. {advice}"})
         if unknown := set(self.left_out) - {each.address for each in chosen.senders}:
             told = f"No mail on this card is from {min(unknown)[:80]!r}. Name one of its senders."
             raise Invalid({"left_out": told})
@@ -177,25 +193,7 @@ class Clearing(Kind[T], Generic[T]):
         left = {mail for each in undone for mail in each.to_do(accounts)}
         if not left:
             raise NotFound("The mail that was left is no longer there. Dismiss this card.")
-        named = [each for each in self.message_ids if each in left]
-        rest = self.resolve(self.arguments() | {"message_ids": named, "left_out": []}, now)
-        kept = self.terms.selection.only(left)
-        return rest.under(self.terms.model_copy(update={"selection": kept}))
-
-
-def existing(folders: Sequence[Folder], name: str) -> Folder | None:
-    """A folder with a role counts, since it is made when it is needed."""
-    try:
-        return choose(folders, name)
-    except NotFound:
-        return None
-
-
-def from_inbox(search: Search | None) -> Search | None:
-    """Mail that has been filed is where the person wants it."""
-    if not search or search.folder or search.awaiting_reply:
-        return search
-    return search.model_copy(update={"folder": "inbox"})
+        return self._only(left, now)
 
 
 def _messages(count: int) -> str:

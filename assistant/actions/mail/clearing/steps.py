@@ -5,8 +5,7 @@ receipt counts only what it saw.
 """
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from enum import Enum, auto
@@ -14,15 +13,11 @@ from enum import Enum, auto
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import Declined
 from assistant.accounts.mail import Flag, Summary
-from assistant.accounts.mail.folders import choose
-from assistant.actions.mail.selection import Selection
+from assistant.actions.mail.clearing.selection import Selection
 from assistant.actions.steps import Attempt, Step, TryLater
 from assistant.dates import describe_time
-from assistant.errors import NotFound
 from assistant.ledger import snoozes
 from assistant.ledger.journal import Outcome, StepState
-
-FOLDER_STEP = "folder"
 
 
 class Standing(Enum):
@@ -30,18 +25,6 @@ class Standing(Enum):
     DONE = auto()
     ALREADY = auto()  # it is as it should be, and not by this step's doing
     LOST = auto()  # someone else has moved or deleted it
-
-
-def in_batches(
-    selection: Selection, sources: Mapping[str, str]
-) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Each with the one folder that its mails are in."""
-    by_folder = defaultdict(list)
-    for each, folder in sources.items():
-        by_folder[folder].append(each)
-    for folder, ids in by_folder.items():
-        for first in range(0, len(ids), selection.batch):
-            yield folder, tuple(ids[first : first + selection.batch])
 
 
 @dataclass(frozen=True)
@@ -202,23 +185,6 @@ class Marking(Batch):
 
     def write(self, attempt: Attempt, ids: Sequence[str]) -> None:
         attempt.accounts.mailbox.mark(ids, self.flags, attempt.start)
-
-
-def making_folder(name: str) -> Step:
-    def find(attempt: Attempt) -> Outcome | None:
-        try:
-            choose(attempt.accounts.mailbox.folders(), name)
-        except NotFound:
-            return None
-        return Outcome(StepState.DONE, f"The folder {name} is there.")
-
-    def make(attempt: Attempt) -> Outcome:
-        if there := find(attempt):
-            return there
-        attempt.accounts.mailbox.make_folder(name, attempt.start)
-        return Outcome(StepState.DONE, f"Made the folder {name}.")
-
-    return Step(FOLDER_STEP, make, repeatable=True, find=find)
 
 
 def _having(known: Mapping[str, Standing], *standings: Standing) -> list[str]:
