@@ -198,12 +198,21 @@ def _annotations(
         elif kind == raw.FPDF_ANNOT_FREETEXT and said:
             fields.append(_placed(said, 0, corners))
         elif kind in _MARKS:
-            marked = " ".join(characters.get_text_bounded(*corners).split())
+            boxes = list(_marked_lines(annotation)) or [corners]
+            marked = " ".join(" ".join(characters.get_text_bounded(*it) for it in boxes).split())
             remarks.append(f"[{_MARKS[kind]}: {marked}]" + f" [comment: {said}]" * bool(said))
         elif said and kind not in (raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_LINK):
             remarks.append(f"[comment: {said}]")
         raw.FPDFPage_CloseAnnot(annotation)
     return fields, remarks
+
+
+def _marked_lines(annotation: object) -> Iterator[tuple[float, float, float, float]]:
+    """The box around a passage of several lines also holds words that are not marked."""
+    for index in range(raw.FPDFAnnot_CountAttachmentPoints(annotation)):
+        raw.FPDFAnnot_GetAttachmentPoints(annotation, index, it := raw.FS_QUADPOINTSF())
+        xs, ys = (it.x1, it.x2, it.x3, it.x4), (it.y1, it.y2, it.y3, it.y4)
+        yield min(xs), min(ys), max(xs), max(ys)
 
 
 def _value(form: object, widget: object) -> str:

@@ -19,6 +19,8 @@ _PICTURE = re.compile(
 )
 _HEADERS = re.compile(rb"(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
 _MAIL_HEADER = re.compile(rb"^(Message-ID|MIME-Version|Received):", re.IGNORECASE | re.MULTILINE)
+# In an .xls, the record FILEPASS follows the first one, or the mark of a write protection.
+_LOCKED_WORKBOOK = re.compile(rb"\x09\x08\x10\0.{16}(\x86\0\0\0)?\x2f\0", re.DOTALL)
 _OPEN_DOCUMENT = b"application/vnd.oasis.opendocument."
 
 
@@ -57,7 +59,7 @@ def _is_mail(content: bytes, content_type: str) -> bool:
 
 def _zipped(content: bytes, document: Document) -> Pieces:
     archive = ZipFile(BytesIO(content))
-    names = set(archive.namelist())
+    names = {name.replace("\\", "/") for name in archive.namelist()}
     folders = {name.partition("/")[0] for name in names}
     if any(member.flag_bits & 1 for member in archive.infolist()):
         raise locked()
@@ -80,6 +82,8 @@ def _zipped(content: bytes, document: Document) -> Pieces:
     if "xl" in folders or kind.startswith(_OPEN_DOCUMENT + b"spreadsheet"):
         from assistant.documents import spreadsheets
 
+        if any(re.match("xl/(media|charts)/", name) for name in names):
+            document.notes.append("It has pictures or charts, which cannot be read.")
         if "xl/workbook.xml" in names:
             return spreadsheets.read_xlsx(content, document)
         return spreadsheets.read_other(content, document)
@@ -92,15 +96,17 @@ def _compound(content: bytes, document: Document) -> Pieces:
     """The container of Office files from before 2007, and of all that have a password."""
     from olefile import OleFileIO
 
-    streams = {path[0] for path in OleFileIO(BytesIO(content)).listdir()}
-    if "EncryptedPackage" in streams:
+    container = OleFileIO(BytesIO(content))
+    if container.exists("EncryptedPackage"):
         raise locked()
-    if streams & {"Workbook", "Book"}:
+    if book := next(filter(container.exists, ("Workbook", "Book")), None):
+        if _LOCKED_WORKBOOK.match(container.openstream(book).read(30)):
+            raise locked()
         from assistant.documents import spreadsheets
 
         return spreadsheets.read_other(content, document)
-    if "WordDocument" in streams:
+    if container.exists("WordDocument"):
         raise unsupported("a Word document in the old format, .doc")
-    if "__properties_version1.0" in streams:
+    if container.exists("__properties_version1.0"):
         raise unsupported("a mail in Outlook's own format, .msg")
     raise unsupported("an Office file in an old format")

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime, time
+from functools import partial
 from io import BytesIO
 from typing import Any
 from zipfile import ZipFile
 
 from lxml import etree
 
-from assistant.documents import Document, Pieces, locked
+from assistant.documents import Document, Pieces
 
 _KIND = "a spreadsheet"
 _LITERAL = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]')
@@ -21,11 +22,14 @@ def read_xlsx(content: bytes, document: Document) -> Pieces:
     from openpyxl import load_workbook
 
     document.kind = _KIND
-    values, formulas = (
-        load_workbook(BytesIO(content), read_only=True, data_only=saved, keep_links=False)
-        for saved in (True, False)
-    )
-    for sheet, twin in zip(values.worksheets, formulas.worksheets, strict=True):
+    load = partial(load_workbook, read_only=True, keep_links=False)
+    try:
+        values, formulas = (load(BytesIO(content), data_only=it).worksheets for it in (True, False))
+    except (KeyError, TypeError, ValueError):  # exports have styles that only Excel puts up with
+        values = formulas = []
+    if not values:  # nor does openpyxl see the sheets of Excel's "Strict" format
+        yield from read_other(content, document)
+    for sheet, twin in zip(values, formulas, strict=True):
         yield _heading(sheet.title, hidden=sheet.sheet_state != "visible")
         for each in (sheet, twin):
             each.reset_dimensions()  # some programs write too small a range, which would cut it
@@ -35,15 +39,12 @@ def read_xlsx(content: bytes, document: Document) -> Pieces:
 
 
 def read_other(content: bytes, document: Document) -> Pieces:
-    """The formats xls, xlsb and ods."""
-    from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+    """Values alone, of any format: xls, xlsb, ods and xlsx."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     document.kind = _KIND
     document.notes.append("Numbers lack their units, 15% reads 0.15, and errors are blank.")
-    try:
-        book = CalamineWorkbook.from_filelike(BytesIO(content))
-    except PasswordError:
-        raise locked() from None
+    book = CalamineWorkbook.from_filelike(BytesIO(content))
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet:
             yield _heading(about.name, hidden=about.visible != SheetVisibleEnum.Visible)
@@ -71,6 +72,8 @@ def _cell(cell: Any, written: Any) -> str:
         unsolved = written.data_type == "f" and cell.data_type != "str"
         formula = getattr(written.value, "text", written.value)
         return f"[no saved result: {formula}]" if unsolved else ""
+    if isinstance(value, str):
+        return value.replace("_x000D_", "")  # half of a Windows line break
     if isinstance(value, bool) or not isinstance(value, int | float):
         return _plain(value)
     shape = cell.number_format.partition(";")[0]

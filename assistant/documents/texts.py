@@ -10,23 +10,18 @@ from assistant.documents import Document, Fault, NoText, Pieces
 
 _SAMPLE = 8000
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f\ufffd]")
-_UTF16 = (b"\xff\xfe", b"\xfe\xff")
 _HTML = re.compile(
     r"\s*(<\?xml.*?>\s*|<!--.*?-->\s*)*+<(!doctype html|html|head|body|table)\b", re.I | re.S
 )
-_META = re.compile(rb"<meta[^<>]+charset=\W?([\w-]+)", re.IGNORECASE)
 _FOLDED = re.compile(rb"(\xef\xbb\xbf)?\s*BEGIN:V(CALENDAR|CARD)", re.IGNORECASE)
 
 
 def read(content: bytes, content_type: str, charset: str, document: Document) -> Pieces:
-    sample = content[:_SAMPLE]
-    if len(_CONTROL.findall(to_text(sample))) > len(sample) / 20:
+    if len(_CONTROL.findall(to_text(sample := content[:_SAMPLE]))) > len(sample) / 20:
         raise NoText(Fault.UNSUPPORTED, "is of a type that cannot be read.")
-    if _FOLDED.match(sample):
+    if _FOLDED.match(content):
         content = re.sub(rb"\r?\n[ \t]", b"", mend_folds(content))
-    if meta := _META.search(sample):
-        charset = charset or meta[1].decode()
-    text = decode(content, "utf-16" if sample.startswith(_UTF16) else charset)
+    text = decode(content, charset)
     if _HTML.match(text[:_SAMPLE]) or (content_type == "text/html" and "</" in text):
         document.kind = "a web page"
         yield html_to_text(text)

@@ -10,6 +10,7 @@ from io import BytesIO
 from zipfile import ZipFile
 
 from docx2python import docx2python
+from docx2python.iterators import iter_paragraphs
 from lxml import etree
 
 from assistant.documents import Document, Fault, NoText, Pieces
@@ -23,10 +24,10 @@ _OFF = ("0", "false", "off")
 _MARKS = {
     r"----(footnote|endnote)(\d+)----": r"[\1 \2]",
     r"^(footnote|endnote)(\d+)\)\s*": r"[\1 \2] ",
-    r"----Image alt text---->(.*?)<": r"[picture: \1]",
     r'<a href="(.*?)">(.*?)</a>': r"\2 (\1)",
 }
 _PICTURE = re.compile(r"----[\w./]*media/[^\s]*?----")
+_DESCRIPTION = re.compile(r"----Image alt text---->(.*?)<", re.DOTALL)
 
 
 def read(archive: ZipFile, document: Document) -> Pieces:
@@ -39,16 +40,18 @@ def read(archive: ZipFile, document: Document) -> Pieces:
     with docx2python(_spelt_out(archive), duplicate_merged_cells=False) as content:
         body = list(_lines(content.body))
         header, footer = (dict.fromkeys(_lines(it)) for it in (content.header, content.footer))
-        notes = [*_lines(content.footnotes), *_lines(content.endnotes)]
+        notes = [*filter(None, map(_marked, iter_paragraphs(content.footnotes + content.endnotes)))]
     if any(map(_PICTURE.search, body)):
-        if not any(_PICTURE.sub("", line).strip() for line in body):
+        if not _DESCRIPTION.sub("", _PICTURE.sub("", "".join(body))).strip():
             raise NoText(
                 Fault.SCAN, "is a scan: it holds only pictures, whose text cannot be read."
             )
         document.notes.append("It has pictures, whose text cannot be read.")
     lines = [f"[header: {it}]" for it in header] + body + notes
     lines += [f"[footer: {it}]" for it in footer]
-    yield from (_PICTURE.sub("[picture]", line) for line in lines)
+    for line in lines:
+        line = _DESCRIPTION.sub(lambda found: f"[picture: {' '.join(found[1].split())}]", line)
+        yield _PICTURE.sub("[picture]", line)
 
 
 def _lines(tables: Iterable[list[list[list[str]]]]) -> Pieces:

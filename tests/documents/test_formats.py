@@ -87,6 +87,15 @@ def test_a_pdf_gives_what_was_filled_in_struck_out_and_remarked():
     ]
 
 
+def test_a_passage_that_is_struck_out_over_a_line_break_takes_no_other_words_along():
+    page = (
+        at(50, 700, "Pets") + at(100, 700, "are not") + at(50, 680, "ever") + at(100, 680, "fine")
+    )
+    quads = "99 709 140 709 99 698 140 698 49 689 75 689 49 678 75 678"
+    mark = f"/Subtype /StrikeOut /Rect [49 678 140 709] /QuadPoints [{quads}]"
+    assert lines(pdf(page, annotations=[mark]))[-1] == "[struck out: are not ever]"
+
+
 def test_a_scan_is_named_also_when_it_is_only_some_pages():
     assert fault(pdf(PICTURE, PICTURE)) == "scan"
     stamped, recognised = PICTURE + at(50, 20, "Scanned by an app"), f"{PICTURE}3 Tr "
@@ -170,6 +179,20 @@ def test_a_word_document_says_that_its_pictures_are_not_read():
     assert (found.text, len(found.notes)) == ("See:\n[picture]", 1)
 
 
+def test_the_description_that_word_gives_a_picture_is_no_text_of_the_document():
+    space = "http://schemas.openxmlformats.org/drawingml/2006/wordprocessingDrawing"
+    about = f'<wp:docPr xmlns:wp="{space}" descr="A letter&#10;&#10;Generated"/>'
+    picture = paragraph(f'<w:r>{about}<a:blip r:embed="image"/></w:r>')
+    assert fault(docx(picture)) == "scan"
+    assert lines(docx(paragraph("See:"), picture))[1] == "[picture: A letter Generated][picture]"
+
+
+def test_each_footnote_has_a_line():
+    notes = (f'<w:footnote w:id="{n}">{paragraph(it)}</w:footnote>' for n, it in enumerate("ab", 1))
+    content = docx(paragraph("Text"), footnotes="".join(notes))
+    assert lines(content) == ["Text", "[footnote 1] a", "[footnote 2] b"]
+
+
 def test_a_spreadsheet_keeps_names_dates_units_and_saved_results():
     book = Workbook()
     sheet = book.active
@@ -204,6 +227,29 @@ def test_a_spreadsheet_keeps_names_dates_units_and_saved_results():
     ]
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"schemas.openxmlformats.org/officeDocument/2006", b"purl.oclc.org/ooxml/officeDocument"),
+        (b'<patternFill patternType="gray125"/>', b'<patternFill patternType="grey"/>'),
+    ],
+    ids=["strict", "odd style"],
+)
+@pytest.mark.filterwarnings("ignore:File contains an invalid specification")
+def test_a_workbook_that_only_excel_would_open_gives_its_values(old, new):
+    book = Workbook()
+    book.active.append(["Rent", 900])
+    archive = ZipFile(BytesIO(saved(book)))
+    found = read(zipped({it: archive.read(it).replace(old, new) for it in archive.namelist()}))
+    assert (found.text, "units" in found.notes[0]) == ("[Sheet: Sheet]\nRow 1: Rent | 900", True)
+
+
+def test_a_cell_with_a_windows_line_break_is_plain_words():
+    book = Workbook()
+    book.active.append(["Main St_x000D_\nLeeds"])
+    assert lines(saved(book))[1] == "Row 1: Main St Leeds"
+
+
 def test_an_opendocument_spreadsheet_is_read():
     space = "urn:oasis:names:tc:opendocument:xmlns"
     content = (
@@ -230,8 +276,8 @@ def test_text_is_read_in_its_encoding_whatever_it_is_labelled(encoding):
 
 
 def test_a_page_and_a_calendar_are_read_as_what_they_say():
-    page = '<html><meta charset="koi8-r"><script>x()</script><p>Цена &lt; 5</p></html>'
-    assert lines(page.encode("koi8-r")) == ["Цена < 5"]
+    page = "<html><script>x()</script><p>Цена &lt; 5</p></html>"
+    assert lines(page.encode("koi8-r"), "text/plain", "koi8-r") == ["Цена < 5"]
     assert lines(b"Use <b> for bold.") == ["Use <b> for bold."]
     event = b"BEGIN:VCALENDAR\r\nSUMMARY:Caf\xc3\r\n \xa9 with A\r\n nn\r\nEND:VCALENDAR\r\n"
     assert lines(event)[1] == "SUMMARY:Café with Ann"
@@ -254,13 +300,14 @@ def test_a_mail_is_told_from_a_memo_and_from_the_pdf_inside_it():
     [
         (b"\xff\xd8\xff\xe0\x00\x10JFIF", "scan"),
         (compound("EncryptedPackage"), "locked"),
+        (compound("WORKBOOK", b"\x09\x08\x10\0" + bytes(16) + b"\x2f\0"), "locked"),
         (compound("WordDocument"), "unsupported"),
         (zipped({"a.txt": "a"}), "unsupported"),
         (zipped({"[Content_Types].xml": "", "ppt/presentation.xml": ""}), "unsupported"),
         (b"{\\rtf1 Hello}", "unsupported"),
         (bytes(range(256)) * 10, "unsupported"),
     ],
-    ids=["photo", "locked office", "doc", "zip", "pptx", "rtf", "program"],
+    ids=["photo", "locked office", "locked xls", "doc", "zip", "pptx", "rtf", "program"],
 )
 def test_what_cannot_be_read_is_not_passed_off_as_text(content, why):
     assert fault(content) == why

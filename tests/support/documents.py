@@ -98,16 +98,17 @@ def docx(*body, **parts):
     return zipped(members)
 
 
-def compound(stream):
-    """An old Office container with one empty stream."""
+def compound(stream, content=b""):
+    """An old Office container with one stream, of eight sectors."""
 
-    def entry(name, kind, child):
+    def entry(name, kind, child, start=-2, size=0):
         encoded = f"{name}\0".encode("utf-16-le")
         links = struct.pack("<HBBiii", len(encoded), kind, 1, -1, -1, child)
-        return encoded.ljust(64, b"\0") + links + bytes(36) + struct.pack("<iQ", -2, 0)
+        return encoded.ljust(64, b"\0") + links + bytes(36) + struct.pack("<iQ", start, size)
 
     header = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(16)
     header += struct.pack("<5H6x10i", 0x3E, 3, 0xFFFE, 9, 6, 0, 1, 1, 0, 4096, -2, 0, -2, 0, 0)
-    directory = entry("Root Entry", 5, 1) + entry(stream, 2, -1)
-    sectors = (header, struct.pack("<2i", -3, -2))
-    return b"".join(each.ljust(512, b"\xff") for each in sectors) + directory.ljust(512, b"\0")
+    directory = entry("Root Entry", 5, 1) + entry(stream, 2, -1, 2, 4096)
+    sectors = (header, struct.pack("<10i", -3, -2, *range(3, 10), -2))
+    start = b"".join(each.ljust(512, b"\xff") for each in sectors)
+    return start + directory.ljust(512, b"\0") + content.ljust(4096, b"\0")
