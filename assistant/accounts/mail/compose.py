@@ -11,6 +11,7 @@ from email.headerregistry import BaseHeader, HeaderRegistry
 from email.message import EmailMessage
 from email.utils import format_datetime, formataddr
 from functools import lru_cache
+from urllib.parse import unquote
 
 from assistant.accounts.mail import Attachment
 from assistant.accounts.mail.headings import DELIVERY_HEADER
@@ -31,6 +32,8 @@ class _Headers(HeaderRegistry):
 _POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none", header_factory=_Headers())
 _MEDIA_TYPE = re.compile(r"(?!multipart/|message/)[\w.+-]+/[\w.+-]+", re.ASCII)
 _NOT_IN_ID = re.compile(r"[^!-;=?-~]")
+# Some programs believe this tag, and not the header, about a page that has been encoded anew.
+_OWN_CHARSET = re.compile(r"(<meta[^<>]{1,200}charset=\W?)[\w-]+", re.IGNORECASE)
 _NOT_7BIT = re.compile(rb"[^\x01-\x7f]|^[^\n]{999}", re.MULTILINE)
 
 
@@ -97,6 +100,9 @@ def compose(letter: Letter, key: str, date: datetime) -> bytes:
         message.add_alternative(itip.content, "text", "calendar", params=parameters)
     for attachment in letter.attachments:
         _attach(message, attachment)
+        # The HTML may show a file of a kind that no browser draws, such as a TIFF from a Mac.
+        if attachment.content_id and f"cid:{attachment.content_id}" in unquote(letter.html):
+            _name_last_part(message, attachment)
     for depth, part in enumerate(each for each in message.walk() if each.is_multipart()):
         part.set_boundary(f"=_{depth}_{hashlib.sha256(key.encode()).hexdigest()[:32]}")
     return message.as_bytes()
@@ -114,17 +120,21 @@ def with_delivery(content: bytes, delivery: str) -> bytes:
 
 def _add_page(message: EmailMessage, letter: Letter) -> None:
     page = EmailMessage(_POLICY)
-    page.set_content(letter.html, "html")
+    page.set_content(_OWN_CHARSET.sub(r"\1utf-8", letter.html), "html")
     for each in letter.pictures:
         name = " ".join(each.name.split())
         page.add_related(each.content, *_media_type(each), filename=name, disposition="inline")
-        *_, picture = page.iter_parts()
-        picture.set_raw("Content-ID", f"<{_NOT_IN_ID.sub('', each.content_id)[:900]}>")
+        _name_last_part(page, each)
     if letter.pictures:
         page.set_param("type", "text/html")  # RFC 2387
     del page["MIME-Version"]
     message.make_alternative()
     message.attach(page)
+
+
+def _name_last_part(message: EmailMessage, file: Attachment) -> None:
+    *_, part = message.iter_parts()
+    part.set_raw("Content-ID", f"<{_NOT_IN_ID.sub('', file.content_id)[:900]}>")
 
 
 def _attach(message: EmailMessage, attachment: Attachment) -> None:

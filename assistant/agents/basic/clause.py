@@ -104,7 +104,7 @@ _UNSUPPORTED = (
     (r"\bbcc\b|\bblind cop", "Bcc is not supported in basic mode. Add it by editing the card."),
     (
         r"\battach(?:ed|ing|ments?)?\b",
-        "Attachments are added to a request, not asked for in words.",
+        "Attachments need no words: every file that you add to the request goes with its mail.",
     ),
 )
 

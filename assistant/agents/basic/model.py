@@ -1,6 +1,7 @@
 """The parser behind the chat-model interface, playing the supervisor and the specialists."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -33,6 +34,11 @@ No language model is connected, so I am in basic mode and understand requests su
 For anything else, connect a model: open Settings, or run `countersign setup`.\
 """
 
+_SENDS_FILES = re.compile(
+    r"\A\s*(please )?(send|e?-?mail) "
+    r"(it|them|this|these|the)( attached)?( (file|attachment)s?)? to ",
+    re.IGNORECASE,
+)
 _ONLY_ATTACHES = "In basic mode, a file can only be attached to a mail."
 _NEEDS_MODEL = "This needs a language model. Connect one under Model in Settings, then retry."
 
@@ -72,11 +78,13 @@ def _supervise(messages: list[BaseMessage]) -> AIMessage:
         return AIMessage(_joined([each.partition(f"\n\n{FINDINGS}")[0].strip() for each in told]))
     turn = current_turn()
     hours = turn.service.accounts.owner.hours
+    files = [each.id for each in turn.request.files]
+    text = _SENDS_FILES.sub("Email ", turn.request.text) if files else turn.request.text
     try:
-        calls = interpret(turn.request.text, turn.anchor, hours.weekdays, hours)
+        calls = interpret(text, turn.anchor, hours.weekdays, hours)
     except NotUnderstood as doubt:
         return AIMessage(f"{doubt} Nothing was proposed.\n\n{ABILITIES}")
-    if files := [each.id for each in turn.request.files]:
+    if files:
         if not (mails := [each for each in calls if each.tool == SendEmail.tool]):
             return AIMessage(f"{_ONLY_ATTACHES} Nothing was proposed.\n\n{ABILITIES}")
         calls = [

@@ -14,7 +14,7 @@ from assistant.service.reading import queries
 from assistant.service.requests.submit import submit
 from tests.support.inbox import Desk, deliver, received
 from tests.support.model_server import call
-from tests.support.rig import EVENT, MAIL, OWNER, codes, refused
+from tests.support.rig import EVENT, OWNER, codes, refused
 from tests.support.rules_and_tokens import add_rule
 from tests.support.scripts import TO_EMAIL
 from tests.support.smtp_server import SmtpServer, meanwhile
@@ -127,6 +127,24 @@ def test_a_forward_keeps_the_html_and_its_pictures(sam, smtp):
     assert (picture["Content-ID"], picture.get_content()) == ("<plan@x>", PNG)
 
 
+def test_a_picture_of_a_rare_kind_keeps_its_place_in_a_forward_and_has_none_alone(sam, smtp):
+    message = received("Our plan", html='<img src="cid:plan@x">')
+    message.get_body(["html"]).add_related(b"II*", "image", "tiff", cid="<plan@x>")
+    original = deliver(sam.rig, message)
+    sam.finish(forward(sam, original))
+    sam.finish(mail(sam, attachments=[mailbox(sam).read(original).attachments[0].id]))
+    assert [next(it.iter_attachments())["Content-ID"] for it in smtp.mails] == ["<plan@x>", None]
+
+
+def test_files_arrive_under_the_names_on_their_card(sam, smtp):
+    names = ['Maße "neu"; v2.pdf', "合同" * 60 + ".docx", "a b " * 60 + ".txt", "é" * 30 + ".eml"]
+    ids = [upload(sam, name) for name in (*names, "../a.txt")] + [upload(sam, "a.txt", b"Other")]
+    action = sam.finish(mail(sam, attachments=ids))
+    arrived = [each.get_filename() for each in smtp.mails[0].iter_attachments()]
+    assert arrived == [each["name"] for each in action.effect.terms["attachments"]]
+    assert arrived == [*names, "a.txt", "a.txt"]
+
+
 @pytest.mark.parametrize("swap", [(b"<b>plan", b"<i>plan"), (b"iVBOR", b"iVBOS")])
 def test_html_or_a_picture_that_was_swapped_is_not_forwarded(sam, smtp, swap):
     action = forward(sam, with_picture(sam))
@@ -192,10 +210,22 @@ def test_the_server_is_asked_once_and_only_for_files_and_its_absence_holds_no_ca
     assert Smtp("127.0.0.1", free_port()).size_limit() is None
 
 
-def test_basic_mode_attaches_a_requests_files_or_says_that_it_cannot(rig):
-    files = [uploads.add(rig.service, "notes.txt", b"Notes", OWNER).id]
-    asked = [submit(rig.service, text, OWNER, file_ids=files) for text in (MAIL, EVENT)]
+@pytest.mark.parametrize(
+    "opening", ["Email", "Send this to", "Please email the attached files to", "Send the file to"]
+)
+def test_basic_mode_sends_a_requests_files_with_its_mail(open_rig, smtp, opening):
+    rig = open_rig(smtp_url=smtp.url)
+    files = [uploads.add(rig.service, "Maße.pdf", PDF, OWNER).id]
+    asked = submit(rig.service, f"{opening} bob@example.com saying Hello", OWNER, file_ids=files)
     rig.work()
-    with_mail, without = map(rig.request, asked)
-    assert with_mail.actions[0].effect.args["attachments"] == files
-    assert (without.actions, "only be attached to a mail" in without.answer) == ((), True)
+    rig.decide(*rig.request(asked).actions, "approve")
+    [sent] = smtp.mails
+    assert (sent.get_body().get_content(), files_of(sent)) == ("Hello\n", {"Maße.pdf": PDF})
+
+
+def test_basic_mode_proposes_nothing_for_a_file_without_a_mail_or_a_mail_without_its_file(rig):
+    files = [uploads.add(rig.service, "notes.txt", b"Notes", OWNER).id]
+    asked = submit(rig.service, EVENT, OWNER, file_ids=files)
+    assert rig.ask("Send this file to bob@example.com saying Hello").actions == ()
+    asked = rig.request(asked)
+    assert (asked.actions, "only be attached to a mail" in asked.answer) == ((), True)
