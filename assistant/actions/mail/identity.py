@@ -7,6 +7,12 @@ from assistant.accounts.mail import Message
 from assistant.errors import Invalid
 from assistant.owner import Owner
 
+_CLOSING = re.compile(
+    r".{0,30}(,|\b(regards|wishes|best|sincerely|cheers|thanks|thank you|gr[uü](ß|ss)(en?)?"
+    r"|cordialement|saludos?)\W*)",
+    re.IGNORECASE,
+)
+
 
 def usual_sender(owner: Owner, original: Message) -> str:
     """The address by which the people of this mail know the owner.
@@ -59,6 +65,11 @@ def signed(body: str, signature: str, name: str) -> str:
         return [name if line in names else line for line in lines]
 
     lines = body.rstrip().split("\n")
+    # Of two closings the writer's stays, since it is in the language of the mail.
+    last = next((it for it in reversed(lines[1:]) if alike(_lines(it)) not in ([], [name])), "")
+    opening, _, rest = signature.partition("\n")
+    if rest and all(_CLOSING.fullmatch(each.strip()) for each in (last, opening)):
+        signature, wanted = rest.lstrip("\n"), wanted[1:]
     for start in range(max(1, len(lines) - 2 * len(wanted)), len(lines)):
         ending = alike(_lines("\n".join(lines[start:])))
         if lines[start].strip() and ending == alike(wanted)[: len(ending)]:

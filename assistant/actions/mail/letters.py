@@ -55,8 +55,12 @@ class Mailing(Kind[T], Generic[T]):
         """What the mailbox is to note once it has gone."""
         return ()
 
+    @property
+    def title(self) -> str:
+        return self.letter().subject or "(no subject)"
+
     def headline(self) -> str:
-        return f"{self.noun} “{self.letter().subject}” to {', '.join(self.people())}"
+        return f"{self.noun} “{self.title}” to {', '.join(self.people())}"
 
     def people(self) -> list[str]:
         return self.letter().recipients
@@ -72,13 +76,13 @@ class Mailing(Kind[T], Generic[T]):
             "Replies to": letter.reply_to,
         }
         facts = (Fact(label, ", ".join(people)) for label, people in lines.items() if people)
-        return Preview(letter.subject, (*facts, *self.terms.facts()), letter.body)
+        return Preview(self.title, (*facts, *self.terms.facts()), letter.body)
 
     def steps(self) -> list[Step]:
         return [self.sending().step()]
 
     def sending(self) -> Sending:
-        return Sending(self.terms, f"“{self.letter().subject}”", self._whole, chores=self.chores())
+        return Sending(self.terms, f"“{self.title}”", self._whole, chores=self.chores())
 
     def unreached(self, action: Action) -> dict[str, list[str]]:
         """Those whom the server refused, as the recipients of another mail."""

@@ -24,8 +24,10 @@ from assistant.actions.fields import (
 from assistant.actions.mail import answering, originals
 from assistant.actions.mail.writing import AsDraft, Attachments, Sender, Writing, WritingTerms
 from assistant.actions.steps import Chore
+from assistant.dates import describe_time
 from assistant.errors import Invalid
-from assistant.ledger.records import Caution
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import ActionStatus, Caution, Request
 from assistant.owner import Owner
 
 MAX_QUOTED = 5000
@@ -87,6 +89,15 @@ class ReplyToEmail(Writing[ReplyTerms]):
             warnings.append(Caution("left_out", f"These cannot be written to: {names}."))
         return terms, warnings
 
+    def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterator[Caution]:
+        """A reply that is set for later is not in the thread yet, so its mail looks unanswered."""
+        yield from super().check(tx, request, accounts)
+        for other in tx.actions.having(ActionStatus.APPROVED):
+            same = other.tool == self.tool and other.effect.args["message_id"] == self.message_id
+            if same and other.send_at:
+                when = describe_time(other.send_at.astimezone(accounts.owner.zone))
+                yield Caution("similar", f"Another reply to this mail is set for {when}.")
+
     def letter(self) -> Letter:
         terms = self.terms
         to, all_of_them = self.to or terms.to, [*terms.to, *terms.others]
@@ -120,13 +131,15 @@ def _audience(message: Message, owner: Owner) -> tuple[dict[str, Any], list[str]
             except ValueError:
                 unusable.append(person.address)
 
-    authors = [summary.sender] if summary.sender else []
-    asked = message.reply_to or authors
+    def not_own(people: Iterable[Person]) -> list[Person]:
+        return [each for each in people if not owner.address_behind(each.address)]
+
+    asked: Sequence[Person] = message.reply_to or ([summary.sender] if summary.sender else [])
     # An answer to one's own mail goes on to those that it went to.
-    own = bool(asked) and all(owner.has_address(person.address) for person in asked)
-    to = distinct([*addresses(summary.to if own else asked)])
-    everyone = addresses([*summary.to, *summary.cc])
-    others = [each for each in everyone if not owner.address_behind(each)]
+    if asked and not not_own(asked):
+        asked = not_own(summary.to) or not_own(summary.cc) or summary.to
+    to = distinct([*addresses(not_own(asked) or asked)])
+    others = addresses(not_own([*summary.to, *summary.cc]))
     return {"to": to, "others": distinct([*to, *others])[len(to) :]}, unusable
 
 

@@ -4,7 +4,7 @@ It is composed anew from what the card shows. So nothing goes that its program p
 use, such as the name of an account or a folder.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -16,14 +16,14 @@ from assistant.accounts import Accounts
 from assistant.accounts.connecting import Start
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Mailbox, Message, mime
+from assistant.accounts.mail.bodies import read_mail
 from assistant.accounts.mail.compose import Letter
-from assistant.accounts.mail.decoding import decode
 from assistant.accounts.mail.threads import is_forward
 from assistant.actions import fields
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Id, People, Required
 from assistant.actions.kind import Kind
-from assistant.actions.mail import answering, enclosures, originals
+from assistant.actions.mail import answering, enclosures
 from assistant.actions.mail.enclosures import Contents
 from assistant.actions.mail.letters import Mailing, MailTerms
 from assistant.actions.sending import SendingTerms
@@ -33,6 +33,7 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Caution, Request
 
 _OPEN = (ActionStatus.PENDING, ActionStatus.APPROVED, ActionStatus.RUNNING, ActionStatus.UNKNOWN)
+_LATELY = 20  # finished actions, among which one may have yet to move its draft
 _SEALS = ("pgp-encrypted", "pgp-signature", "pkcs7-mime", "pkcs7-signature")
 
 
@@ -63,24 +64,21 @@ class SendDraft(Mailing[DraftTerms]):
         summary, contents = draft.summary, _contents(draft)
         self._check_place(accounts.mailbox)
         author = summary.sender or Person(owner.email)
-        if not owner.has_address(author.address):
+        if not (sender := owner.address_behind(author.address)):
             raise _fault("This draft is not from one of the person's addresses.")
         if any(each.content_type.endswith(_SEALS) for each in draft.attachments):
             raise _fault("This draft is encrypted or signed. Send it from its own mail program.")
         if len(text := fields.printable(draft.text)) > fields.MAX_TEXT:
             raise _fault("This draft is too long for a card. Send it from its own mail program.")
-        identity = {
-            "sender": owner.address_behind(author.address),
-            "sender_name": fields.printable_line(author.name, 200) or owner.name,
-        }
+        name = fields.printable_line(author.name, 200) or owner.name
         terms = DraftTerms(
-            **SendingTerms.of(accounts) | identity,
+            **SendingTerms.of(accounts) | {"sender": sender, "sender_name": name},
             **dict(contents.described()),
             to=_addresses(summary.to),
             cc=_addresses(summary.cc),
             bcc=_addresses(draft.bcc),
             reply_to=_addresses(draft.reply_to),
-            subject=originals.subject(summary),
+            subject=fields.printable_line(summary.subject, fields.MAX_LINE),
             text=text,
             plain=draft.html and _plain_version(accounts.mailbox.source(self.message_id)),
             references=answering.chain(draft.references),
@@ -92,12 +90,17 @@ class SendDraft(Mailing[DraftTerms]):
         enclosures.check_size(letter, accounts.transport, "message_id")
         return terms, terms.warnings
 
-    def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterable[Caution]:
+    def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterator[Caution]:
         """It leaves Drafts only after it has gone, so two cards could both send it."""
-        for other in tx.actions.having(*_OPEN):
-            if other.tool == self.tool and other.effect.args["message_id"] == self.message_id:
+        lately_done = tx.actions.page([ActionStatus.DONE], None, _LATELY).items
+        for other in (*tx.actions.having(*_OPEN, ActionStatus.PARTIAL), *lately_done):
+            if other.tool != self.tool or other.effect.args["message_id"] != self.message_id:
+                continue
+            if other.status in _OPEN:
                 raise _fault("This draft has a card already, in the queue or on its way.")
-        return ()
+            if other.effect.terms["deliver"]:
+                yield Caution("similar", "This draft has been sent already, and would go again.")
+                return
 
     def letter(self) -> Letter:
         terms = self.terms
@@ -115,8 +118,8 @@ class SendDraft(Mailing[DraftTerms]):
 
     def preview(self, now: datetime) -> Preview:
         shown = self._shown(now)
-        source = Fact("Then", "Its draft is moved to the trash")
-        return replace(shown, facts=(*shown.facts, source), original=self.message_id)
+        then = [Fact("Then", "Its draft is moved to the trash")] * self.terms.deliver
+        return replace(shown, facts=(*shown.facts, *then), original=self.message_id)
 
     def contents(self, accounts: Accounts) -> Contents:
         return _contents(self._read(accounts.mailbox))
@@ -197,7 +200,7 @@ def _contents(draft: Message) -> Contents:
 def _plain_version(source: bytes) -> str:
     """The text that is read from HTML has marks in it, which the person did not write."""
     found = [
-        fields.printable(decode(version.content(), version.get_content_charset("")))
+        fields.printable(read_mail(version.as_bytes()).text)
         for part in mime.parse(mime.normalise(source)).walk()
         if part.is_multipart() and part.media_type == "multipart/alternative"
         for version in part.children()

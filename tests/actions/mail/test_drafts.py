@@ -2,6 +2,7 @@
 
 import pytest
 
+from assistant.accounts.connecting import Declined, Unreachable
 from assistant.accounts.mail import Flag, Query
 from assistant.service import uploads
 from assistant.service.decisions import setbacks
@@ -33,7 +34,10 @@ def drafts(rig):
 def write_draft(desk, text="Here it is.", **more):
     """As the owner's mail program would. Returns its id."""
     headers = {"From": PRIVATE, "To": "Bob <bob@example.com>", "Message_ID": "<1@laptop.home>"}
-    content = received(text, **headers | more).as_bytes()
+    return keep_draft(desk, received(text, **headers | more).as_bytes())
+
+
+def keep_draft(desk, content):
     mailbox(desk).save_draft("theirs", content, desk.rig.clock())
     return drafts(desk.rig)[0].id
 
@@ -121,6 +125,32 @@ def test_a_draft_goes_as_its_card_shows_it_and_then_leaves_drafts(sam, smtp):
     assert next(sent.iter_attachments()).get_content() == PDF
     assert (drafts(sam.rig), sam.folder_of(draft), len(sam.rig.sent())) == ((), "trash", 1)
     assert mailbox(sam).read(original).summary.answered
+
+
+def test_a_draft_keeps_its_words_whatever_its_program_made_of_them(sam, smtp):
+    content = (
+        "From: sam+shop@home.example\nTo: bob@example.com\n"
+        "Content-Type: multipart/alternative; boundary=A\n\n--A\n"
+        "Content-Type: text/plain; charset=iso-8859-1; format=flowed; delsp=yes\n\nGrü \nße\n--A\n"
+        "Content-Type: text/html; charset=iso-8859-1\n\n"
+        '<meta http-equiv="Content-Type" content="text/html; charset=iso-8859-1">Grüße\n--A--\n'
+    )
+    action = sam.finish(send(sam, keep_draft(sam, content.encode("latin-1"))))
+    assert action.receipt.summary == "Sent “(no subject)” to bob@example.com."
+    [sent] = smtp.mails
+    assert (sent["Subject"], smtp.envelopes[0].mail_from) == (None, PRIVATE)
+    assert sent.get_body(["plain"]).get_content().strip() == "Grüße"
+    assert 'charset=utf-8">Grüße' in sent.get_body(["html"]).get_content()
+
+
+@pytest.mark.parametrize("trouble", [Declined, Unreachable])
+def test_a_draft_that_went_and_is_still_in_drafts_has_a_warning(sam, monkeypatch, trouble):
+    def refuse(*_):
+        raise trouble("Not now.")
+
+    monkeypatch.setattr(type(mailbox(sam)), "move", refuse)
+    sam.finish(send(sam, draft := write_draft(sam)))
+    assert "has been sent already" in send(sam, draft).effect.warnings[0].message
 
 
 def test_a_draft_that_was_changed_under_its_id_comes_back(sam, smtp):

@@ -62,6 +62,10 @@ def test_no_name_can_change_the_address_beside_it(name):
         ("Hi\n\nBest,\nSam", "Sam Lee\nAcme", "Hi\n\nBest,\nSam Lee\nAcme"),
         ("Hi\n\nBest,\nSam Lee", "Best,\nSam", "Hi\n\nBest,\nSam"),
         ("Hi\n\nSam", "Best,\nSam Lee", "Hi\n\nBest,\nSam Lee"),
+        ("Hi\n\nRegards,\nSam", "Best,\nSam Lee\nAcme", "Hi\n\nRegards,\nSam Lee\nAcme"),
+        ("Hi\n\nViele Grüße\nSam", "Kind regards\n\nSam Lee", "Hi\n\nViele Grüße\nSam Lee"),
+        ("Hi\n\nThanks!", "Best,\nSam Lee", "Hi\n\nThanks!\n\nSam Lee"),
+        ("Hi\n\nBest,\nSam", "Acme\nLeeds", "Hi\n\nBest,\nSam\n\nAcme\nLeeds"),
         ("Hi\n\nSam", "Acme Ltd", "Hi\n\nSam\n\nAcme Ltd"),
         ("Call:\n555 0100", "Sam Lee\n555 0100", "Call:\n555 0100\n\nSam Lee\n555 0100"),
         ("Sam", "Sam Lee", "Sam\n\nSam Lee"),
@@ -111,6 +115,30 @@ def test_replies_and_forwards_use_the_address_by_which_the_owner_is_known(sam, h
     cards = [reply(sam, original, reply_all=True), forward(sam, original)]
     assert [each.effect.terms["sender"] for each in cards] == [sender, sender]
     assert "sam+shop@home.example" not in load(cards[0], sam.rig.service.now()).people()
+
+
+@pytest.mark.parametrize(
+    ("headers", "people"),
+    [
+        ({"From": WORK, "To": f"ann@example.com, {PRIVATE}"}, ["ann@example.com"]),
+        ({"From": WORK, "To": WORK, "Cc": "ann@example.com"}, ["ann@example.com"]),
+        ({"From": WORK, "To": None, "Cc": "ann@example.com"}, ["ann@example.com"]),
+        ({"From": "sam+shop@home.example", "To": "ann@example.com"}, ["ann@example.com"]),
+        ({"Reply_To": f"ann@example.com, {WORK.upper()}"}, ["ann@example.com"]),
+        ({"From": WORK, "To": PRIVATE}, [PRIVATE]),
+    ],
+)
+def test_a_reply_goes_to_the_owner_only_if_there_is_nobody_else(sam, headers, people):
+    action = reply(sam, sam.deliver(**headers), reply_all=True)
+    assert load(action, sam.rig.service.now()).people() == people
+
+
+def test_a_second_reply_is_told_of_one_that_is_set_for_later(sam):
+    original = sam.deliver()
+    sam.finish(reply(sam, original, send_at="tomorrow at 8"))
+    [warning] = reply(sam, original, body="No.").effect.warnings
+    assert "set for Thursday 7 January 2027, 08:00" in warning.message
+    assert codes(reply(sam, sam.deliver())) == []
 
 
 def test_the_sender_can_be_changed_on_the_card_but_only_to_an_own_address(sam, smtp):
