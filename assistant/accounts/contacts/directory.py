@@ -12,6 +12,7 @@ from assistant.accounts.contacts.names import (
     job_words,
     name_words,
     read_addresses,
+    same_number,
     shown,
 )
 from assistant.accounts.mail import Mailbox, Query
@@ -96,9 +97,13 @@ class Directory:
         people = [contact for contact in self.contacts.read().contacts if is_called(contact, name)]
         return {each.lower() for one in people or self.in_past_mail(name) for each in one.emails}
 
-    def on_offer(self) -> str:
-        """The groups and the job titles that there are, in sentences."""
-        return _on_offer(self.contacts.read())
+    def leads(self, name: str) -> str:
+        """For a name that fits nobody: a list that has borne it, or else the groups and titles."""
+        if not (relayed := self.relayed(name)):
+            return _on_offer(self.contacts.read())
+        claims = [*dict.fromkeys(author.address[:254] for _, author in relayed if author.address)]
+        claimed = f" Its mail claims the address {_listed(claims, 'or')}." if claims else ""
+        return _only_through(name, relayed) + claimed
 
     def in_past_mail(self, name: str) -> list[Contact]:
         words = _ARTICLE.sub("", name).strip()
@@ -119,43 +124,40 @@ class Directory:
             if mail.sender and mail.on_behalf_of and mail.on_behalf_of.matches(words)
         ]
 
+    def not_in_book(self, addresses: Iterable[str]) -> set[str]:
+        """Those of the addresses, in lower case, that the book does not hold."""
+        book = self.contacts.read()
+        people = (*book.contacts, *(member for group in book.groups for member in group.members))
+        known = {email.lower() for person in people for email in person.emails}
+        return {address.lower() for address in addresses} - known
+
     def strangers(self, addresses: Iterable[str]) -> set[str]:
         """Those of the addresses, in lower case, that neither the book nor past mail holds."""
         return {
-            each for each in self._not_in_book(addresses) if not self.mailbox.correspondents(each)
+            each for each in self.not_in_book(addresses) if not self.mailbox.correspondents(each)
         }
 
     def never_written_to(self, addresses: Iterable[str]) -> set[str]:
         """Those of the addresses, in lower case, that neither the book nor sent mail holds."""
-        return {each for each in self._not_in_book(addresses) if not self._was_written_to(each)}
+        return {each for each in self.not_in_book(addresses) if not self._was_written_to(each)}
 
     def _beyond_names(self, book: Book, name: str) -> list[Contact]:
         """Who is meant, where no name in the book fits. What is only likely is a question."""
         workers, past, relayed = with_job(book, name), self.in_past_mail(name), self.relayed(name)
         known = {email.lower() for each in (*workers, *past) for email in each.emails}
         claims = {
-            author.address.lower(): f"{shown(author.name)} (says a list or a program) "
-            f"<{author.address[:254]}>"
+            author.address.lower(): f"{shown(author.name)} (unverified) <{author.address[:254]}>"
             for _, author in relayed
             if author.address and author.address.lower() not in known
         }
         taken = {email.lower() for each in workers for email in each.emails}
         people = [*workers, *(each for each in past if each.emails[0].lower() not in taken)]
+        if relayed and not people:
+            question = f"{_only_through(name, relayed)} Which address is to be used"
+            raise Ambiguous(name, [*claims.values()], question)
         if claims or (workers and (len(people) > 1 or not _has_title(workers[0], name))):
             raise Ambiguous(name, [*map(described, people), *claims.values()])
-        if relayed and not people:
-            question = (
-                f"“{shown(name)}” has written only through {shown(relayed[0][0].address)}, which "
-                "is a list or a program. Which address is to be used"
-            )
-            raise Ambiguous(name, [], question)
         return people
-
-    def _not_in_book(self, addresses: Iterable[str]) -> set[str]:
-        book = self.contacts.read()
-        people = (*book.contacts, *(member for group in book.groups for member in group.members))
-        known = {email.lower() for person in people for email in person.emails}
-        return {address.lower() for address in addresses} - known
 
     def _was_written_to(self, address: str) -> bool:
         try:
@@ -165,18 +167,27 @@ class Directory:
         return any(to.address.lower() == address for mail in sent for to in (*mail.to, *mail.cc))
 
 
+def _only_through(name: str, relayed: Sequence[tuple[Person, Person]]) -> str:
+    relay = shown(relayed[0][0].address)
+    return f"“{shown(name)}” has written only through {relay}, which is a list or a program."
+
+
 def _resembles(contact: Contact, name: str) -> bool:
     text = " ".join((*contact.words, fold(" ".join((*contact.emails, *contact.groups)))))
     pieces = [fold(name.strip())] if "@" in name else name_words(_ARTICLE.sub("", name))
     in_text = bool(pieces) and all(piece in text for piece in pieces)
-    number = "" if any(map(str.isalpha, name)) else digits(name).lstrip("0")
+    is_number = len(digits(name)) > 3 and not any(map(str.isalpha, name))
     job = job_words(name)
     return (
         in_text
         or any(_is_group(group, name) for group in contact.groups)
         or (bool(job) and job <= contact.words | contact.work_words | name_words(contact.zone))
-        or (len(number) > 3 and any(number in digits(each.number) for each in contact.phones))
+        or (is_number and any(_fits_number(each.number, name) for each in contact.phones))
     )
+
+
+def _fits_number(number: str, given: str) -> bool:
+    return digits(given) in digits(number) or same_number(number, given)
 
 
 def with_job(book: Book, words: str) -> list[Contact]:

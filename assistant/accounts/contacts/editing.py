@@ -11,14 +11,16 @@ from assistant.accounts.contacts import Details, Phone, vcard
 from assistant.accounts.contacts.names import name_words, read_addresses
 from assistant.accounts.contacts.vcard import Property
 
-_NEW = "BEGIN:VCARD\r\nVERSION:3.0\r\nUID:{uid}\r\nEND:VCARD\r\n"
+_NEW = "BEGIN:VCARD\r\nVERSION:3.0\r\nUID:{uid}\r\nFN:{name}\r\nN:;;;;\r\nEND:VCARD\r\n"
 _HEAD = re.compile(rb'(?:"[^"]*"|[^:"])*')  # a line's group, name and parameters
 _CODING = re.compile(r";((CHARSET|ENCODING)=[^;]*|QUOTED-PRINTABLE)", re.IGNORECASE)
 _TYPES = {label: word for word, label in vcard.PHONE_LABELS.items()}
 
 
 def created(details: Details, uid: str) -> bytes:
-    return changed(_NEW.format(uid=uid).encode(), "utf-8", Details(), details)
+    """Servers refuse a card without FN, so an address stands in for a missing name."""
+    empty = _NEW.format(uid=uid, name=backslashEscape("".join(details.emails[:1])))
+    return changed(empty.encode(), "utf-8", Details(), details)
 
 
 def changed(content: bytes, encoding: str, before: Details, after: Details) -> bytes:
@@ -46,17 +48,23 @@ def changed(content: bytes, encoding: str, before: Details, after: Details) -> b
 
 def _rename(card: "_Card", name: str) -> None:
     card.put("FN", [name])
-    old = [*card.components("N"), *[""] * 5]
-    if name_words(" ".join(old)) != name_words(name):
-        family, comma, given = name.partition(", ")
-        if not comma:
-            given, _, family = name.rpartition(" ")
-        card.put("N", [family, given, "", *old[3:5]])
+    family, given, middle, prefix, suffix = [*card.components("N"), *[""] * 5][:5]
+    if name_words(f"{family} {given} {middle} {prefix} {suffix}") == name_words(name):
+        return
+    # A title or a middle name that is still in the name stays in its own part.
+    words = name.split()
+    middle = middle if name_words(middle) <= name_words(" ".join(words[1:])) else ""
+    apart = name_words(f"{middle} {prefix} {suffix}")
+    plain = " ".join(it for it in words if not (name_words(it) and name_words(it) <= apart)) or name
+    family, comma, given = plain.strip(",").partition(", ")
+    if not comma:
+        given, _, family = family.rpartition(" ")
+    card.put("N", [family, given, middle, prefix, suffix])
 
 
 def _change_emails(card: "_Card", before: Sequence[str], after: Sequence[str]) -> None:
     """A new address takes the line of one that goes, and so its label and its rank."""
-    gone = {*map(str.lower, before)} - {*map(str.lower, after)}
+    gone = {address.lower() for address in before if address not in after}
     new = [address for address in after if address not in before]
     for line in card.find("EMAIL", lambda it: bool(gone & {*map(str.lower, _addresses(it))})):
         kept = [each for each in _addresses(line.entry) if each.lower() not in gone]

@@ -56,8 +56,22 @@ def job_words(text: str) -> frozenset[str]:
 
 
 def digits(number: str) -> str:
-    """What two ways of writing a phone number have in common."""
-    return "".join(str(int(each)) for each in number if each.isdecimal())
+    """Of a phone number, without the zeros that are dialled only from some places."""
+    dialled = number.replace("(0)", "")
+    return "".join(str(int(each)) for each in dialled if each.isdecimal()).lstrip("0")
+
+
+def same_number(one: str, other: str) -> bool:
+    """However each is written, and if only one of them has its country's code."""
+    short, long = sorted((one, other), key=lambda number: len(digits(number)))
+    code = digits(long).removesuffix(digits(short))
+    if not code:
+        return bool(digits(long))
+    return len(code) <= 3 and len(digits(short)) > 5 and _is_abroad(long) and not _is_abroad(short)
+
+
+def _is_abroad(number: str) -> bool:
+    return "+" in number or number.lstrip("( ").startswith("00")
 
 
 def shown(name: str) -> str:

@@ -238,7 +238,9 @@ def read(content: bytes, encoding: str, where: str) -> Card:
 
     family, given, middle, *_ = [*(v for n in each("N")[:1] for v in n.values(";")), "", "", ""]
     emails, preferred = _addresses(each("EMAIL"))
-    names = [*values("FN"), " ".join(filter(None, (given, middle, family))), *values("NICKNAME")]
+    # FN is required, so a card without a name has its address there.
+    named = (name for name in values("FN") if name not in emails)
+    names = [*named, " ".join(filter(None, (given, middle, family))), *values("NICKNAME")]
     groups = values("CATEGORIES", separator=",")
     phones = tuple(dict.fromkeys(phone(it) for it in sorted(each("TEL"), key=_rank) if it.value))
     title = "".join(values("TITLE")[:1])

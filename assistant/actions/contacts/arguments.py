@@ -10,13 +10,15 @@ from zoneinfo import available_timezones
 
 from assistant.accounts.contacts import Book, Contact, Details, Phone
 from assistant.accounts.contacts.directory import Ambiguous, described, is_called, with_job
-from assistant.accounts.contacts.names import digits, name_words, read_addresses, shown
+from assistant.accounts.contacts.names import name_words, read_addresses, same_number, shown
 from assistant.accounts.contacts.vcard import PHONE_LABELS
 
 _ID = re.compile(r"\bcon_[0-9a-f]{12}\b")
 _LABELS = {word.lower(): label for word, label in PHONE_LABELS.items()} | {"mobile": "mobile"}
 _LABEL = re.compile(rf"\(?\b({'|'.join(_LABELS)})\b[:)]?", re.IGNORECASE)
-_NUMBER = re.compile(r"\+?[\d ()./-]{3,}((x|ext\.?) ?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"\(?\+?[\d ()./-]{3,}((x|ext\.?) ?\d+)?", re.IGNORECASE)
+# A number that is copied from a signature or a phone has other dashes, and marks of direction.
+_TYPESET = str.maketrans("\u2010\u2011\u2012\u2013\u2212", "-----", "\u200e\u202a\u202c\u202d")
 _CLEARED: dict[str, dict[str, Any]] = {
     "title": {"title": ""},
     "company": {"company": ""},
@@ -60,8 +62,8 @@ def could_be(contact: Contact, name: str) -> bool:
 
 
 def read_phone(text: str) -> Phone:
-    number = " ".join(_LABEL.sub("", text).split())
-    if not (_NUMBER.fullmatch(number) and len(digits(number)) >= 3):
+    number = " ".join(_LABEL.sub("", text).translate(_TYPESET).split())
+    if not (_NUMBER.fullmatch(number) and sum(map(str.isdecimal, number)) >= 3):
         raise ValueError(f"{text[:80]!r} is not a phone number. Give one number, in digits.")
     given = {_LABELS[word.lower()] for word in _LABEL.findall(text)}
     return Phone(number, " ".join(label for label in PHONE_LABELS.values() if label in given))
@@ -81,10 +83,8 @@ def _zones() -> dict[str, str]:
 def without(details: Details, entries: Sequence[str]) -> Details:
     for entry in entries:
         emails = tuple(each for each in details.emails if each.lower() != entry.lower())
-        number = None if "@" in entry else digits(entry)
-        phones = tuple(
-            each for each in details.phones if not number or digits(each.number) != number
-        )
+        number = "" if "@" in entry else entry
+        phones = tuple(each for each in details.phones if not same_number(each.number, number))
         if blank := _CLEARED.get(entry.lower()):
             details = replace(details, **blank)
         elif (emails, phones) != (details.emails, details.phones):
@@ -98,11 +98,15 @@ def without(details: Details, entries: Sequence[str]) -> Details:
 def merged(kept: Details, given: Details) -> Details:
     """An address or a number joins the others. Anything else that is given replaces."""
     addresses = {each.lower() for each in kept.emails}
-    numbers = {digits(each.number) for each in kept.phones}
+    phones = (
+        new
+        for new in given.phones
+        if not any(same_number(new.number, old.number) for old in kept.phones)
+    )
     return Details(
         name=given.name or kept.name,
         emails=(*kept.emails, *(each for each in given.emails if each.lower() not in addresses)),
-        phones=(*kept.phones, *(it for it in given.phones if digits(it.number) not in numbers)),
+        phones=(*kept.phones, *phones),
         title=given.title or kept.title,
         company=given.company or kept.company,
         zone=given.zone or kept.zone,

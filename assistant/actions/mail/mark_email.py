@@ -1,66 +1,29 @@
 """Marking mail as read or flagged, and snoozing it. `features/snooze` brings it back."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from typing import Annotated
 
-from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
+from pydantic import Field
 
 from assistant import dates
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Flag, Summary
 from assistant.accounts.mail.waiting import SNOOZED
 from assistant.actions.cards import Fact, Preview
-from assistant.actions.fields import BlankAsDefault, Context, Control, Option
+from assistant.actions.fields import BlankAsDefault, Control, Option
 from assistant.actions.mail.clearing import Clearing, ClearingTerms
 from assistant.actions.mail.clearing.folders import FOLDER_STEP, existing, making_folder
 from assistant.actions.mail.clearing.search import from_inbox
+from assistant.actions.mail.clearing.snooze_time import SnoozeTime
 from assistant.actions.mail.clearing.steps import Batch, Marking, Snoozing
 from assistant.actions.steps import Step
-from assistant.dates.clock import place
-from assistant.dates.phrase import normalise, read_phrase
-from assistant.dates.pieces import PartOfDay
 from assistant.errors import Invalid
 from assistant.ledger.records import Caution
 from assistant.owner import Owner
 
-FURTHEST = timedelta(days=366)
 _WORDS = {"read": ("unread", "read"), "flagged": ("not flagged", "flagged")}
-
-
-def _return_time(value: object, info: ValidationInfo) -> datetime | None:
-    if not value or (isinstance(value, str) and not value.strip()):
-        return None
-    if not isinstance(value, str):
-        raise ValueError("Give it as text: a day or a time, in words or ISO 8601.")
-    context = Context.of(info)
-    if not context.accounts or value == (context.editing or {}).get("snooze_until"):
-        return datetime.fromisoformat(value).astimezone(context.anchor.tzinfo)
-    text, hours = value.strip().removeprefix("until "), context.accounts.owner.hours
-    anchor = context.anchor_for(text, "snooze_until")
-    moment, end = dates.resolve_period(text, anchor, hours)
-    if moment != end:
-        if read_phrase(normalise(text)).get(PartOfDay) not in (None, PartOfDay.MORNING):
-            raise ValueError(f'"{text}" has no time of day. Add one.')
-        moment = place(datetime.combine(moment.date(), hours.start), anchor.tzinfo)
-    ahead = timedelta(seconds=moment.timestamp() - context.anchor.timestamp())
-    if ahead <= timedelta():
-        raise ValueError(f"{dates.describe_time(moment)} has passed. Give a later time.")
-    if ahead > FURTHEST:
-        raise ValueError(
-            f"{dates.describe_time(moment)} is over a year away. Give an earlier time."
-        )
-    return moment
-
-
 _Mark = Annotated[bool | None, BlankAsDefault, Control.CHOICE]
-_ReturnTime = Annotated[
-    datetime | None,
-    PlainValidator(_return_time),
-    PlainSerializer(lambda value: value.isoformat(), when_used="unless-none"),
-    WithJsonSchema({"type": "string"}),
-    Control.TIME,
-]
 
 
 class MarkingTerms(ClearingTerms):
@@ -78,7 +41,7 @@ class MarkEmail(Clearing[MarkingTerms]):
 
     read: Annotated[_Mark, Field(title="Read")] = None
     flagged: Annotated[_Mark, Field(title="Flag")] = None
-    snooze_until: Annotated[_ReturnTime, Field(title="Snooze until")] = None
+    snooze_until: Annotated[SnoozeTime, Field(title="Snooze until")] = None
 
     def look(self, accounts: Accounts) -> tuple[MarkingTerms, list[Caution]]:
         if not self.snooze_until:

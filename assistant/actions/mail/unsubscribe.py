@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from http.client import responses
-from typing import Annotated
+from typing import Annotated, ClassVar
 from urllib.parse import unquote
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -50,6 +50,11 @@ class Subscription(BaseModel):
     link: str = ""  # for one click
     mail: RequestMail | None = None  # without a link
 
+    @property
+    def step(self) -> str:
+        """It is part of a mail's Message-ID, by which `waiting` knows that it awaits no reply."""
+        return f"unsubscribe-{self.message_id}"
+
 
 class UnsubscribeTerms(Terms):
     subscriptions: list[Subscription]
@@ -63,6 +68,7 @@ class Unsubscribe(Kind[UnsubscribeTerms]):
     plural = "unsubscribing"
     icon = "mail"
     terms_type = UnsubscribeTerms
+    warns_of_strangers: ClassVar[bool] = False  # a list's address for leaving is always new
 
     message_ids: Annotated[Ids, Required]
     left_out: SkipJsonSchema[LeftOut] = Field([], title="Lists")
@@ -75,7 +81,8 @@ class Unsubscribe(Kind[UnsubscribeTerms]):
             if not (each := _subscription(message, accounts)):
                 hindrances.append(_hindrance(message))
             elif found.setdefault(each.link or each.mail, each) is each:
-                warnings += [] if each.message_id in self.left_out else _warnings(each, message)
+                ticked = each.message_id not in self.left_out
+                warnings += _warnings(each, message, accounts) if ticked else []
         if hindrances:
             possible = ", ".join(each.message_id for each in found.values())
             again = f", and call again with only {possible}" if possible else ""
@@ -111,8 +118,7 @@ class Unsubscribe(Kind[UnsubscribeTerms]):
         return [_mailing(it, it.mail) if it.mail else _clicking(it) for it in self._ticked()]
 
     def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
-        ids = [each.message_id for each in self._ticked()]
-        left = [each for each in ids if not action.journal.has_worked(each)]
+        left = [it.message_id for it in self._ticked() if not action.journal.has_worked(it.step)]
         return self.resolve({"message_ids": left}, now)
 
 
@@ -164,7 +170,9 @@ def _hindrance(message: Message) -> str:
     return f"{mail} names no way to unsubscribe, though its text may have a link."
 
 
-def _warnings(subscription: Subscription, message: Message) -> Iterator[Caution]:
+def _warnings(
+    subscription: Subscription, message: Message, accounts: Accounts
+) -> Iterator[Caution]:
     name, mail, summary = subscription.name, subscription.mail, message.summary
     if summary.folder.role == "junk":
         told = f"The mail from {name} is junk. Answering tells its sender that you read it."
@@ -174,6 +182,9 @@ def _warnings(subscription: Subscription, message: Message) -> Iterator[Caution]
         yield Caution("unsigned", told)
     if mail and not mail.deliver:
         yield NOT_DELIVERED
+    if mail and not accounts.directory.not_in_book([mail.to]):
+        told = f"{name} would have you write to {mail.to}, who is in your contacts. Read the mail."
+        yield Caution("to_contact", told, mail.to)
     written_to = [*(each.address for each in (*summary.to, *summary.cc)), *message.delivered_to]
     if mail and mail.sender.lower() not in map(str.lower, written_to):
         told = f"The mail from {name} does not name {mail.sender}, so the list may not know it."
@@ -198,7 +209,7 @@ def _facts(subscription: Subscription) -> Iterator[Fact]:
 
 def _mailing(subscription: Subscription, mail: RequestMail) -> Step:
     what = f"the request to unsubscribe from {subscription.name}"
-    return Sending(mail, what, lambda *_: mail.letter(), subscription.message_id).step()
+    return Sending(mail, what, lambda *_: mail.letter(), subscription.step).step()
 
 
 def _clicking(subscription: Subscription) -> Step:
@@ -222,7 +233,7 @@ def _clicking(subscription: Subscription) -> Step:
         return step.in_doubt(f"{host} answered {answer.strip()}.{redirect}")
 
     step = Step(
-        subscription.message_id,
+        subscription.step,
         perform,
         repeatable=False,
         doubt=f"It is not known whether {request} was accepted.",

@@ -14,8 +14,8 @@ MAX_CHARACTERS = 10_000
 def find_contact(turn: Turn, name: str) -> str:
     """Find people by name, group, title or company, with their phone and time zone."""
     directory = turn.service.accounts.directory
-    found = directory.find(printable_line(name, 500))
-    if not found and (others := directory.on_offer()):
+    found = directory.find(name := printable_line(name, 500))
+    if not found and (others := directory.leads(name)):
         offer = untrusted.wrapped(others, MAX_CHARACTERS)
         return (
             f"Nobody matches.\n{offer}\nIf none of them is meant, ask the person for the address."

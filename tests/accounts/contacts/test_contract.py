@@ -124,6 +124,14 @@ def test_a_new_contact_is_made_once_however_often_it_is_applied(account):
     )
 
 
+def test_an_address_alone_is_a_contact_and_can_be_given_a_name(account):
+    contacts, nameless = account.contacts, Details(emails=("ana@example.org",))
+    contacts.apply(Create("Contacts", nameless), "act_1")
+    assert details(contacts) == [nameless]
+    contacts.apply(update(contacts, name="Ana Ruiz"), "act_2")
+    assert details(contacts) == [replace(nameless, name="Ana Ruiz")]
+
+
 @pytest.mark.parametrize("version", ["3.0", "4.0"])
 def test_a_change_keeps_the_version_and_every_line_that_it_does_not_touch(account, version):
     foreign = [

@@ -106,6 +106,27 @@ def test_a_card_of_version_2_is_changed_in_its_own_way(contacts):
     assert path.read_bytes().decode().endswith(f"{agent}\r\n{written}")
 
 
+@pytest.mark.parametrize(
+    ("name", "parts"),
+    [
+        ("Dr. Victor J. Roe, Esq.", "Roe;Victor;J.;Dr.;Esq."),
+        ("Victor Roe", "Roe;Victor;;Dr.;Esq."),
+        ("Roe, Vic J.", "Roe;Vic;J.;Dr.;Esq."),
+    ],
+)
+def test_a_new_name_doubles_no_title_and_keeps_a_middle_name_that_it_has(contacts, name, parts):
+    path = contacts.folder / "a.vcf"
+    path.write_text("BEGIN:VCARD\nVERSION:3.0\nFN:V\nN:Hale;Victor;J.;Dr.;Esq.\nEND:VCARD\n")
+    change(contacts, "V", name=name)
+    assert f"\nN:{parts}\n" in path.read_text()
+
+
+def test_an_address_can_be_replaced_by_itself_in_another_case(contacts):
+    only(contacts, "VIC@x.org")
+    change(contacts, "Victor Hale", emails=("vic@x.org",))
+    assert contacts.read().contacts[0].emails == ("vic@x.org",)
+
+
 def test_removing_one_address_keeps_another_on_its_line(contacts):
     only(contacts, "EMAIL:a@x.org, b@x.org")
     change(contacts, "Victor Hale", emails=("b@x.org",))

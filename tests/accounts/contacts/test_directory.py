@@ -179,6 +179,13 @@ def test_people_are_found_by_title_company_and_number(directory, words):
     assert [each.name for each in directory(ANN, VICTOR).find(words)] == ["Victor Hale"]
 
 
+@pytest.mark.parametrize("stored", ["030 1234567", "+49 (0)30 123 45 67", "0049-30-1234567"])
+def test_a_number_is_found_with_or_without_its_countrys_code(directory, stored):
+    people = directory(card("Vic", f"TEL:{stored}"))
+    numbers = ("+49 30 1234567", "(030) 123 4567", "0049301234567", "+49 40 1234567")
+    assert [len(people.find(each)) for each in numbers] == [1, 1, 1, 0]
+
+
 def test_a_name_is_found_without_its_accents(directory):
     people = directory(card("Renée Roy", "r@x.org"), senders=["Zoë Ash <z@x.org>"])
     assert [people.find(name)[0].emails for name in ("Renee", "Zoe")] == [
@@ -233,6 +240,7 @@ def test_someone_known_through_a_list_or_a_robot_is_a_question(directory, sender
         people.resolve("Ana Ruiz")
     assert [people.resolve(choice)[0] for choice in raised.value.choices] == addresses
     assert people.strangers(["ana@x.org"]) == {"ana@x.org"}
+    assert ("claims the address ana@x.org" in people.leads("Ana Ruiz")) == bool(addresses)
 
 
 @pytest.mark.parametrize("relayed", [VIA, CLAIM, "Ana Ruiz <notifications@example.com>"])

@@ -6,6 +6,7 @@ from tests.support.inbox import Desk
 from tests.support.list_server import HOST, list_server, one_click  # noqa: F401
 from tests.support.rig import OWNER, Killed, at_fault, codes
 from tests.support.rules_and_tokens import add_rule
+from tests.support.vcards import card
 
 NEWS, SHOP = "News <news@example.com>", "Shop <shop@example.net>"
 BY_MAIL = {"From": SHOP, "List_Unsubscribe": "<mailto:leave@example.net>"}
@@ -147,6 +148,12 @@ def test_the_card_says_what_speaks_against_a_request(lists):
     assert warned(**one_click() | {"DKIM_Signature": "v=1; bh=a; h=From:To"}) == ["unsigned"]
     assert warned(**one_click(), junk=True) == ["junk"]
     assert "other_address" in warned(**BY_MAIL, To="old@example.net")
+
+
+def test_a_link_that_would_write_to_a_contact_is_warned_of(lists):
+    lists.rig.service.accounts.contacts.add("boss.vcf", card("Bo Boss", "bo@example.org").encode())
+    mail = lists.deliver(From=SHOP, List_Unsubscribe="<mailto:Bo@example.org?body=I%20quit>")
+    assert codes(lists.propose("unsubscribe", message_ids=[mail])) == ["to_contact"]
 
 
 def test_no_rule_approves_it(lists):

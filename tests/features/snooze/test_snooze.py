@@ -58,6 +58,10 @@ def test_flag_it_and_snooze_it_until_monday_is_one_card(clutter):
         ("tomorrow morning", "01-07T09:00:00+01:00"),
         ("next week", "01-11T09:00:00+01:00"),
         ("Friday at 3", "01-08T15:00:00+01:00"),
+        ("Until Wednesday", "01-13T09:00:00+01:00"),  # which today is
+        ("till Wednesday at 9:30", "01-13T09:30:00+01:00"),
+        ("Wednesday at 3pm", "01-06T15:00:00+01:00"),
+        ("for 2 days", "01-08T09:00:00+01:00"),
         ("in 2 hours", "01-06T12:00:00+01:00"),
         ("2027-03-28", "03-28T09:00:00+02:00"),
     ],
