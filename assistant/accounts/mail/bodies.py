@@ -13,36 +13,27 @@ from assistant.accounts.mail import (
     Unsubscribing,
     automatic,
     mime,
+    text_parts,
 )
 from assistant.accounts.mail.decoding import decode, decode_header, raw_bytes
 from assistant.accounts.mail.headings import Heading, read_date, read_heading
 from assistant.accounts.mail.html_embedding import as_html, embedded
-from assistant.accounts.mail.html_page import Page, read_page, words
-from assistant.accounts.mail.html_text import page_text
 from assistant.accounts.mail.quoting import own_words
 
 SNIPPET_LENGTH = 160
 # Every browser draws these, and none of them can hold a script.
 PICTURES = ("image/png", "image/jpeg", "image/jpg", "image/gif", "image/webp", "image/bmp")
 _DELIVERY_HEADERS = ("X-Original-To", "Envelope-To", "X-Envelope-To", "Delivered-To")
-_MAX_TEXT_BYTES = 2 * 2**20
-_CUT = "[The rest is too long to show.]"
-_ONLY_PLAIN = "[only in the plain-text version:"
 _MAX_OPENING = 20_000
 _MAX_BOUNDARY = 76
-_MAX_STUB = 300
 _OPAQUE = ("base64", "binary")
 _TOKEN = re.compile(r"[\w.-]{1,40}", re.ASCII)
 _EXTENSIONS = {"text/calendar": ".ics", "message/rfc822": ".eml"}
-# What programs write into a plain part for the links, pictures and numbering of the HTML.
-_RENDERING = re.compile(
-    r"(https?://|mailto:|tel:)\S+|\[(image|cid):[^\[\]]*\]|^[>\s]*\d{1,3}[.)]\s", re.IGNORECASE
-)
 _DECORATION = re.compile(
     r"\[picture(: [^\[\]]*)?\]|<?https?://\S{40,}|\|( [←↑])?|[-=_*~]{3,}|"
-    + rf"{re.escape(_ONLY_PLAIN)}|\n\]"
+    + rf"{re.escape(text_parts.ONLY_PLAIN)}|\[enclosed mail:|\n\]"
 )
-_LINKED = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\(\S+?\)(?!\S*\))")
+_LINKED = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\([^\s\[\]]+\)")
 
 
 @dataclass(frozen=True)
@@ -80,25 +71,15 @@ class Mail:
         )
 
 
-@dataclass(frozen=True)
-class _Piece:
-    """One of the parts that a mail program shows, one below the other."""
-
-    text: str
-    html: str = ""  # nothing for plain text
-    content_ids: frozenset[str] = frozenset()
-
-
 @mime.parsing()
 def read_mail(content: bytes) -> Mail:
     content = mime.normalise(content)
     heading, root = read_heading(content), mime.parse(content)
     del content  # a large mail is in memory often enough as it is
-    pieces = _Reader().pieces(root)
+    pieces = text_parts.shown(root)
     shown = {name for piece in pieces for name in piece.content_ids}
-    parts = [part for part in root.walk() if not part.is_multipart() and not _is_text(part)]
     attachments, pictures = [], []
-    for number, part in enumerate(parts, 1):
+    for number, part in enumerate(text_parts.files(root), 1):
         file = replace(_attachment(part), id=f"{heading.id}.{number}")
         if file.content_id in shown and (kind := _picture_type(file)):
             shown.remove(file.content_id)  # a second part of that name is not drawn
@@ -107,7 +88,7 @@ def read_mail(content: bytes) -> Mail:
             attachments.append(file)
     return Mail(
         heading=replace(heading, automatic=automatic.recognise(root, heading)),
-        text=_joined(pieces),
+        text=text_parts.joined(pieces),
         html=_one_page(pieces),
         attachments=tuple(attachments),
         received_at=read_date(root.get("Received", "").rpartition(";")[2]),
@@ -124,7 +105,7 @@ def snippet(content: bytes) -> str:
     whole_lines, _, last = content.rpartition(b"\n")
     if b"\n--" in content and len(last) < _MAX_BOUNDARY:  # it may be half a boundary or header
         content = whole_lines if b"boundary" in whole_lines.lower() else content
-    return _opening(_joined(_Reader(beginning=True).pieces(mime.parse(content))))
+    return _opening(text_parts.joined(text_parts.shown(mime.parse(content), cut=True)))
 
 
 def _opening(text: str) -> str:
@@ -134,82 +115,7 @@ def _opening(text: str) -> str:
     return " ".join(plain.split() or start.split())[:SNIPPET_LENGTH]
 
 
-def _joined(pieces: list[_Piece]) -> str:
-    return "\n".join(piece.text for piece in pieces if piece.text.strip())
-
-
-class _Reader:
-    """All the text parts of one mail share a limit, since there may be a thousand of them."""
-
-    def __init__(self, *, beginning: bool = False) -> None:
-        self._beginning = beginning
-        self._room = {"plain": _MAX_TEXT_BYTES, "html": _MAX_TEXT_BYTES}
-
-    def pieces(self, part: mime.Part, *, body: bool = True) -> list[_Piece]:
-        """Where only the body can stand, a text is shown even if it has a file's name."""
-        if part.is_multipart():
-            versions = part.media_type == "multipart/alternative"
-            found = (self.pieces(child, body=versions) for child in part.children())
-            children = [pieces for pieces in found if pieces]
-            if versions and children:
-                # In the beginning of a mail, the last version may have hardly begun.
-                cut = self._beginning and part.defects and not _is_stub(_joined(children[0]))
-                hardly = cut and len(_opening(_joined(children[-1]))) < SNIPPET_LENGTH
-                return children[0] if hardly else _chosen(children)
-            return [piece for pieces in children for piece in pieces]
-        if not (_is_text(part) or (body and _is_shown(part))):
-            return []
-        kind = "html" if part.media_type == "text/html" else "plain"
-        content, room = part.content(), self._room[kind]
-        self._room[kind] = max(room - len(content), 0)
-        text = _decoded(part, content[:room])
-        if kind == "html":
-            pieces = _html_pieces(text, read_page(text))
-        else:
-            pieces = [_Piece(_unflowed(part, text))] if text.strip() else []
-        return [*pieces, _Piece(_CUT)] if len(content) > room else pieces
-
-
-def _html_pieces(source: str, page: Page) -> list[_Piece]:
-    return (
-        [_Piece(page_text(page), source, frozenset(page.content_ids()))] if source.strip() else []
-    )
-
-
-def _chosen(versions: list[list[_Piece]]) -> list[_Piece]:
-    """The version that a mail program shows, and then what only the others say."""
-    rich = [version for version in versions if any(piece.html for piece in version)]
-    best = (rich or versions)[-1]
-    known = set(words(" ".join(piece.text for piece in best)))
-    # Taking the tags away may join words, or part them.
-    sources = " ".join(piece.html for piece in best)
-    known.update(words(re.sub(r"<[^<>]*>", "", sources)))
-    others = [piece.text for version in versions if version is not best for piece in version]
-    more = "\n".join(_unsaid(text, known) for text in others if not (rich and _is_stub(text)))
-    if not more.strip():
-        return best
-    if not any(piece.text for piece in best):
-        return [*best, _Piece("\n".join(others))]
-    return [*best, _Piece(f"\n{_ONLY_PLAIN}\n{more.strip()}\n]")]
-
-
-def _is_stub(text: str) -> bool:
-    """In any language, a plain part that only points to the HTML is short and names it."""
-    return len(text) < _MAX_STUB and "html" in words(text) and not re.search(r"\d|://|@", text)
-
-
-def _unsaid(text: str, known: set[str]) -> str:
-    """The lines with a word that is not known, and the links that follow such a line."""
-    lines, wanted = [], False
-    for line in text.split("\n"):
-        if own := words(_RENDERING.sub(" ", line)):
-            wanted = not known.issuperset(own)
-        if wanted:
-            lines.append(line)
-    return "\n".join(lines)
-
-
-def _one_page(pieces: list[_Piece]) -> str:
+def _one_page(pieces: list[text_parts.Piece]) -> str:
     """Of several parts, each gets a box, so that none can hide or swallow another."""
     if not any(piece.html for piece in pieces):
         return ""
@@ -248,27 +154,6 @@ def _covers_one_click(signature: str) -> bool:
     )
 
 
-def _is_text(part: mime.Part) -> bool:
-    """Any other part is a file."""
-    return _is_shown(part) and not _name(part)
-
-
-def _is_shown(part: mime.Part) -> bool:
-    # A multipart whose boundary never comes is left as one piece of text.
-    readable = part.media_type in ("text/plain", "text/html") or "multipart/" in part.media_type
-    return readable and part.get_content_disposition() != "attachment"
-
-
-def _unflowed(part: mime.Part, text: str) -> str:
-    """Join the lines that the sender's program broke (RFC 3676). Quotes keep their lines."""
-    if _parameter(part, "format").lower() != "flowed":
-        return text
-    drop_space = _parameter(part, "delsp").lower() == "yes"
-    soft_break = r"(?m)^(?!>|-- $)(.*) \n(?![>\n]|-- $) ?"
-    lines = [re.sub(r"^ ", "", line) for line in text.split("\n")]
-    return re.sub(soft_break, r"\1" if drop_space else r"\1 ", "\n".join(lines))
-
-
 def _attachment(part: mime.Part) -> Attachment:
     # Mail travels with CRLF, which is part of a file that is not in base64.
     if part.encoding not in _OPAQUE:
@@ -276,32 +161,19 @@ def _attachment(part: mime.Part) -> Attachment:
     kind, content = part.media_type, part.content()
     if not re.fullmatch(r"[\w.+-]+/[\w.+-]+", kind, re.ASCII):
         kind = "application/octet-stream"
+    name = re.split(r"[/\\]", part.file_name)[-1].strip(". ")
     if kind == "message/rfc822":
+        name = name or _named_by_subject(content)
         content = re.sub(rb"\r?\n", b"\r\n", content)
-    name = re.split(r"[/\\]", _name(part))[-1].strip(". ")
     extension = _EXTENSIONS.get(kind) or mimetypes.guess_extension(kind) or ""
-    given = {key: _parameter(part, key) for key in ("charset", "method")}
+    given = {key: part.parameter(key) for key in ("charset", "method")}
     parameters = {key: value for key, value in given.items() if _TOKEN.fullmatch(value)}
     content_id = decode_header(part["Content-ID"] or "").strip("<> ")
     name = name[-255:] or f"attachment{extension}"
     return Attachment(name, kind, content, parameters, content_id=content_id)
 
 
-def _name(part: mime.Part) -> str:
-    return _parameter(part, "filename", "content-disposition") or _parameter(part, "name")
-
-
-def _parameter(part: mime.Part, name: str, header: str = "content-type") -> str:
-    values = [value for key, value in part.get_params([], header) if key.lower() == name]
-    value: str | tuple[str | None, str | None, str] = values[-1] if values else ""
-    if isinstance(value, tuple):  # RFC 2231, with one character for each byte
-        content = value[2].encode("latin-1", errors="surrogateescape")
-        return " ".join(decode(content, value[0] or "").split())
-    return decode_header(value)
-
-
-def _decoded(part: mime.Part, content: bytes) -> str:
-    label = _parameter(part, "charset")
-    if not label and (meta := re.search(rb"<meta[^<>]+charset=\W?([\w-]+)", content[:2000], re.I)):
-        label = meta[1].decode()
-    return decode(content, label).replace("\r\n", "\n").replace("\r", "\n")
+def _named_by_subject(mail: bytes) -> str:
+    headers, _ = mime.split(mail[:_MAX_OPENING])
+    subject = re.sub(r'[\s/\\:*?"<>|]+', " ", decode_header(headers.get("Subject", "")))
+    return f"{name}.eml" if (name := subject[:100].strip(". ")) else ""

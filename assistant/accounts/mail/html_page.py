@@ -6,8 +6,9 @@ says what another does not.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from urllib.parse import unquote
+from urllib.parse import unquote, urljoin, urlsplit
 
 from lxml import etree, html
 from lxml.html import HtmlElement
@@ -28,7 +29,9 @@ _FONTS = {
     "wingdings": str.maketrans("JKLüûþý¨oq§Øàèßç", "☺😐☹✓✗☑☒☐☐☐▪➢→→←←"),
     "symbol": str.maketrans("abgdelmpsDSW£³¹»´·®", "αβγδελμπσΔΣΩ≤≥≠≈×•→"),
 }
+_SYMBOL_AREA = {0xF000 + code: code for code in range(0x20, 0x100)}  # Word also writes them there
 _MAX_CONDITIONALS = 200
+_MAX_BASE = _MAX_FONT = 200
 _CONDITIONAL = re.compile(r"\[if [^\]!]{0,40}mso[^\]]{0,40}\]>(.*)<!\[endif\]", re.DOTALL | re.I)
 _END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 # Characters that a tree cannot hold, as they are or by their number.
@@ -84,6 +87,7 @@ def words(text: str) -> list[str]:
 def read_page(source: str, *, keep_styles: bool = False) -> Page:
     """Without what is hidden. Unless the styles are to be kept, tags take over their meaning."""
     root = _parse(source)
+    _mend_links(root)
     conditionals = list(_conditionals(root))[:_MAX_CONDITIONALS]
     sheet = "\n".join(map(_sheet, root.iter("style")))
     cascade = Cascade(sheet)
@@ -97,10 +101,10 @@ def read_page(source: str, *, keep_styles: bool = False) -> Page:
             element.tag = _GONE
             continue
         state = _inherit(outer, element, at_best if hides(style) else style, cascade)
-        pending += [(child, state) for child in element.iterchildren(etree.Element)]
         if state.invisible or state.tiny:
             _blank(element, pictures=state.invisible)
         _spell_out_control(element)
+        pending += [(child, state) for child in element.iterchildren(etree.Element)]
         if not keep_styles:
             _spell_out_style(element, style, state, outer)
     _add_conditionals(root, conditionals)
@@ -112,7 +116,7 @@ def read_page(source: str, *, keep_styles: bool = False) -> Page:
 def _parse(source: str) -> HtmlElement:
     # A list's footer often follows the end of the page, where browsers go on reading.
     source = _CONTROL.sub("\u200b", _END.sub("", source))
-    # Unlike a browser, the parser ends <s> at a paragraph, and a link at a table.
+    # Unlike a browser, the parser ends <s> at a paragraph.
     source = _STRIKE.sub(r"\1del", source)
     for flatten in (str, _without_layout, _without_nesting):
         source = flatten(source)
@@ -123,11 +127,20 @@ def _parse(source: str) -> HtmlElement:
             return html.Element("html")
         if not parser.error_log.filter_from_fatals():  # it stops where tags nest too deeply
             break
+    return root
+
+
+def _mend_links(root: HtmlElement) -> None:
+    """Each gets the target that a browser would go to, and the table that the parser put out."""
+    base = "".join(root.xpath("(//base/@href)[1]")).strip()[:_MAX_BASE]
+    for link in root.xpath("//a[@href]"):
+        target = re.sub(r"[\t\r\n]", "", link.get("href").strip()).replace(" ", "%20")
+        with suppress(ValueError):  # a host that cannot be one
+            link.set("href", target if urlsplit(target).scheme else urljoin(base, target))
     for link in root.xpath("//a[@href][not(node()[normalize-space() or self::*])]"):
         if not link.tail and (table := link.getnext()) is not None and table.tag == "table":
             link.append(table)
             link.tail, table.tail = table.tail, None
-    return root
 
 
 def _without_layout(source: str) -> str:
@@ -152,7 +165,8 @@ def _inherit(outer: _Inherited, element: HtmlElement, style: Style, cascade: Cas
     # Layouts set the size to nothing around their columns, and back again inside them.
     relative = not size or size == "inherit" or bool(re.search(r"[\d.](em|%)", size))
     resized = "font" in style or (element.tag == "font" and element.get("size") is not None)
-    font = style.get("font-family") or element.get("face", "").lower() or outer.font
+    resized = resized or element.tag == "table"  # in a page without a doctype, as most mail is
+    font = style.get("font-family") or element.get("face", "")[:_MAX_FONT].lower() or outer.font
     struck = outer.struck or any(
         "line-through" in style.get(name, "")
         for name in ("text-decoration", "text-decoration-line")
@@ -198,9 +212,9 @@ def _spell_out_style(
     element: HtmlElement, style: Style, state: _Inherited, outer: _Inherited
 ) -> None:
     if signs := _FONTS.get(state.font):
-        element.text = element.text and element.text.translate(signs)
+        element.text = element.text and element.text.translate(_SYMBOL_AREA).translate(signs)
         for child in element:
-            child.tail = child.tail and child.tail.translate(signs)
+            child.tail = child.tail and child.tail.translate(_SYMBOL_AREA).translate(signs)
     if element.tag in _FRAMES:
         named = f"{style.get('list-style-type', '')} {style.get('list-style', '')}".split()
         if element.tag in ("ol", "ul") and (kinds := [n for n in named if n in _NUMBERINGS]):

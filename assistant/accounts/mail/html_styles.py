@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 
 import tinycss2
 from lxml.html import HtmlElement
@@ -14,8 +15,16 @@ Style = Mapping[str, str]  # values by property, both in lower case
 MAX_SHEET = 300_000
 _MAX_RULES = 300
 _MAX_MEDIA_DEPTH = 3
-_DECLARATION = re.compile(r"(?:^|;)\s*([\w-]+)\s*:([^;]*)")
+_MAX_MERGED = 20  # of the rules for one element, those of most weight
+_MAX_VALUE = 200
+# Only the properties that are asked for, so that a style stays small whatever a sender writes.
+_DECLARATION = re.compile(
+    r"(?:^|;)\s*(display|float|font(?:-family|-size)?|(?:max-)?height|list-style(?:-type)?"
+    r"|(?:margin|padding)(?:-left|-right)?|opacity|overflow|text-decoration(?:-line)?"
+    r"|vertical-align|visibility|white-space)\s*:([^;]*)"
+)
 _COMMENT = re.compile(r"/\*.*?(?:\*/|$)", re.DOTALL)
+# A sheet's other rules are passed over, so that they do not use up _MAX_RULES.
 _TELLING = re.compile(
     r"display|visibility|opacity|font-size|max-height|overflow|text-decoration|vertical-align"
     r"|white-space|list-style|wingdings"
@@ -23,7 +32,7 @@ _TELLING = re.compile(
 _SIMPLE_SELECTOR = re.compile(r"[\w.#\s>-]{1,200}")
 _NAME = re.compile(r"[.#]?[\w-]+")
 _EVERY_SCREEN = re.compile(r"(only\s+)?(all|screen)")
-_NOTHING = re.compile(r"(0+\.?0*|\.0+)([a-z]*|%)")
+_NOTHING = re.compile(r"(0+(\.0*)?|\.0+)([a-z]*|%)")
 
 
 @dataclass(frozen=True)
@@ -75,16 +84,16 @@ class Cascade:
             for rule in self._rules.get(name, ())
             if rule.own <= names and rule.above <= above
         ]
-        rules.sort(key=lambda rule: rule.weight)
-        return (
-            _merged([*(rule.style for rule in rules if rule.always), inline]),
-            _merged([*(rule.style for rule in rules), inline]),
-        )
+        rules = sorted(rules, key=attrgetter("weight"))[-_MAX_MERGED:]
+        usual = _merged([*(rule.style for rule in rules if rule.always), inline])
+        if all(rule.always for rule in rules):
+            return usual, usual
+        return usual, _merged([*(rule.style for rule in rules), inline])
 
 
 def declarations(text: str) -> Style:
     found = _DECLARATION.findall(_COMMENT.sub("", text).lower())
-    return {name: value.strip() for name, value in found}
+    return {name: value.strip()[:_MAX_VALUE] for name, value in found}
 
 
 def hides(style: Style) -> bool:

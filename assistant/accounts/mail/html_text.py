@@ -24,12 +24,13 @@ BLOCKS |= {"fieldset", "figcaption", "footer", "form", "header", "legend", "main
 BLOCKS |= {"section", "summary", "ul", "menu", "textarea"}
 _MARKS = {"del": "struck out", "ins": "inserted"}
 _ORDINAL = re.compile(r"st|nd|rd|th|e|er|re|[ºª®™©*†]+")
-_TARGET = re.compile(r"(?:https?://|mailto:|tel:)(\S{1,2000})", re.IGNORECASE)
+_TARGET = re.compile(r"(?:https?://|mailto:|tel:)(\S+)", re.IGNORECASE)
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 # Indents add up, so deep nesting would make a small mail into a huge text.
 _MAX_INDENTS = 3
 _MAX_CELL_LINES = 4
+_MAX_TITLE = 40
 _MAX_REPEATED = 60
 _AS_LEFT, _AS_ABOVE = "←", "↑"  # for the places that a cell spans
 
@@ -67,10 +68,10 @@ def _render(element: HtmlElement, place: _Place) -> str:
     tag, inside = element.tag, place
     if tag == "pre":
         inside = replace(place, verbatim=True)
-    elif tag == "ol":
-        place.labels.update(_labels(element))
-    elif tag in ("li", "blockquote"):
+    elif tag in ("li", "blockquote") or _is_sublist(element):
         inside = replace(place, indents=place.indents + 1)
+    if tag == "ol":
+        place.labels.update(_labels(element))
     pieces = [_words(element.text, inside)]
     for child in element:
         pieces += (_render(child, inside), _words(child.tail, inside))
@@ -101,6 +102,8 @@ def _shaped(element: HtmlElement, text: str, place: _Place) -> str:
         case "li":
             label = place.labels.get(element, "-")
             return _BLOCK + _indented(text, f"{label} ", _SPACE * 2, place) + _BLOCK
+        case "ol" | "ul" if _is_sublist(element):
+            return _BLOCK + _indented(text, _SPACE * 2, _SPACE * 2, place) + _BLOCK
         case "blockquote":
             return _BLOCK + _indented(text, "> ", "> ", place) + _BLOCK
         case "td" | "th":
@@ -156,6 +159,11 @@ def _indented(text: str, first: str, others: str, place: _Place) -> str:
     return first + (text.replace("\n", f"\n{others}") if place.indents < _MAX_INDENTS else text)
 
 
+def _is_sublist(element: HtmlElement) -> bool:
+    """Outlook and Gmail put it between the items of the outer list, rather than inside one."""
+    return element.tag in ("ol", "ul") and element.getparent().tag in ("ol", "ul")
+
+
 def _labels(listing: HtmlElement) -> dict[HtmlElement, str]:
     items, walk = [], etree.iterwalk(listing, events=("start",))
     for _, each in walk:
@@ -207,13 +215,9 @@ def _grid(table: HtmlElement, place: _Place) -> str:
     cells = [row.xpath("td | th") for row in rows]
     if sum(len(row) > 1 for row in cells) < 2 or any(map(_has_strays, frames + rows)):
         return ""
-    headed = any(cell.tag == "th" for row in cells for cell in row)
-    for cell in (cell for row in cells for cell in row):
-        lines = place.cells[cell].count("\n")
-        if lines and (
-            cell.find(".//table") is not None or (lines >= _MAX_CELL_LINES and not headed)
-        ):
-            return ""
+    titled = _are_titles(cells[0], place) or any(it.tag == "th" for row in cells for it in row)
+    if not all(_fits_a_line(cell, titled, place) for row in cells for cell in row):
+        return ""
     grid = [row for row in _spread(cells, place) if any(row.values())]
     columns = sorted({n for row in grid for n, text in row.items() if text not in ("", _AS_LEFT)})
     if len(grid) < 2 or len(columns) < 2 or len(grid) * len(columns) > _room(cells):
@@ -221,6 +225,24 @@ def _grid(table: HtmlElement, place: _Place) -> str:
     captions = [place.cells[caption] for caption in table.findall("caption")]
     drawn = (f"| {' | '.join(row.get(column, '') for column in columns)} |" for row in grid)
     return _BLOCK.join([*captions, *drawn])
+
+
+def _are_titles(row: list[HtmlElement], place: _Place) -> bool:
+    """Word and Excel write the titles of columns as ordinary cells."""
+    texts = [text for cell in row if (text := place.cells[cell])]
+    brief = all(len(text) <= _MAX_TITLE and "\n" not in text for text in texts)
+    return len(texts) > 1 and brief
+
+
+def _fits_a_line(cell: HtmlElement, titled: bool, place: _Place) -> bool:
+    """A tall cell is more likely a column of the layout, unless it stands under a title."""
+    text = place.cells[cell]
+    if "\n" not in text:
+        return True
+    titled = titled and _number(cell.get("colspan"), 1) == 1
+    if cell.find(".//table") is None:
+        return titled or text.count("\n") < _MAX_CELL_LINES
+    return titled and "|" not in text and text.count("\n") < _MAX_CELL_LINES
 
 
 def _has_strays(frame: HtmlElement) -> bool:

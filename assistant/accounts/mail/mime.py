@@ -12,6 +12,7 @@ from itertools import count
 from typing import Any, cast
 
 from assistant.accounts.connecting import Unreadable
+from assistant.accounts.mail.decoding import decode, decode_header
 
 MAX_BYTES = 100 * 2**20
 _MAX_HEADER_BYTES = 2**20
@@ -40,6 +41,22 @@ class Part(Message):
     def encoding(self) -> str:
         name = re.search(r"[\w-]+", self.get("Content-Transfer-Encoding", ""), re.ASCII)
         return name[0].lower() if name else ""
+
+    @property
+    def is_attached(self) -> bool:
+        return self.get_content_disposition() == "attachment"
+
+    @property
+    def file_name(self) -> str:
+        return self.parameter("filename", "content-disposition") or self.parameter("name")
+
+    def parameter(self, name: str, header: str = "content-type") -> str:
+        values = [value for key, value in self.get_params([], header) if key.lower() == name]
+        value: str | tuple[str | None, str | None, str] = values[-1] if values else ""
+        if isinstance(value, tuple):  # RFC 2231, with one character for each byte
+            content = value[2].encode("latin-1", errors="surrogateescape")
+            return " ".join(decode(content, value[0] or "").split())
+        return decode_header(value)
 
     def children(self) -> list["Part"]:
         return cast(list[Part], self.get_payload())

@@ -18,10 +18,9 @@ _SUBJECT = re.compile(
 _DATED = re.compile(r"\d{4}.{0,20}\d:\d\d")
 _HEADER_LINES = 10
 # What differs between a text and its quote, depending on the program that made the quote.
-_RENDERING = re.compile(
-    r"\[(?:picture|image|cid)\b[^\[\]]*\]|[<(](?:mailto|tel):[^\s<>()]*[>)]|^\s*[-*•]\s"
-)
-_BRACKETED = re.compile(r"<(https?://[^\s<>]+)>")
+_RENDERING = re.compile(r"\[(?:picture|image)(?::|\])|\[cid:[^\s\[\]]*\]|^\s*[-*•]\s")
+_ADDRESS_AGAIN = re.compile(r"(?<![\w.+@-])([\w.+@-]+) ?<mailto:\1>")
+_BRACKETED = re.compile(r"<((?:https?://|mailto:|tel:)[^\s<>]+)>")
 _TOKEN = re.compile(r"[^\W_\u2e80-\ud7ff]+|[^\s*_|\[\]()]")
 # Fewer tokens than this could be an answer that the earlier mail has by chance, such as "Yes".
 _MIN_TOKENS = 6
@@ -40,7 +39,7 @@ def fold(texts: Sequence[str]) -> list[list[Passage]]:
     for text in texts:
         lines = text.split("\n")
         tokens = [_tokens(line) for line in lines]
-        repeated = earlier.repeats(tokens, _quoted(lines))
+        repeated = earlier.repeats(lines, tokens)
         runs = groupby(zip(lines, repeated, strict=True), key=lambda pair: pair[1])
         passages = [Passage("\n".join(line for line, _ in run), same) for same, run in runs]
         folded.append([passage for passage in passages if passage.text.strip()])
@@ -81,6 +80,7 @@ def _quoted(lines: list[str]) -> list[bool]:
 def _tokens(line: str) -> str:
     """Its words and signs, each followed by a space, so that rewrapped lines still match."""
     line = line[mark.end() :] if (mark := _QUOTE.match(line)) else line
+    line = _ADDRESS_AGAIN.sub(r"\1", line) if "<mailto:" in line else line
     line = _BRACKETED.sub(r" \1 ", _RENDERING.sub(" ", line))
     return "".join(f"{token} " for token in _TOKEN.findall(line))
 
@@ -95,15 +95,15 @@ class _Earlier:
     def add(self, tokens: list[str]) -> None:
         self._all = f"\n {''.join(tokens)}\n{self._all}"
 
-    def repeats(self, tokens: list[str], quoted: list[bool]) -> list[bool]:
+    def repeats(self, lines: list[str], tokens: list[str]) -> list[bool]:
         """For each line, whether it is part of a quote that runs as in an earlier text."""
-        repeated, place = [False] * len(tokens), -1
+        quoted, repeated, place = _quoted(lines), [False] * len(lines), -1
         for number, line in enumerate(tokens):
+            if not quoted[number] and lines[number].strip():
+                place = -1
+                continue
             if not line:  # a blank line goes with the quote that it is in
                 repeated[number] = place >= 0
-                continue
-            if not quoted[number]:
-                place = -1
                 continue
             if place < 0 or not self._all.startswith(line, place):
                 place = self._find(tokens, quoted, number)

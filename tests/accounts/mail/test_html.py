@@ -7,6 +7,7 @@ from base64 import encodebytes
 import pytest
 
 from approvals_ui.sanitising import sanitised
+from assistant.accounts.mail import text_parts
 from assistant.accounts.mail.bodies import read_mail, snippet
 from assistant.accounts.mail.html_embedding import embedded
 from assistant.accounts.mail.html_text import html_to_text
@@ -34,6 +35,17 @@ MEANINGS = {
         "| Ann | 1 | 2 |\n| Ann | 3 | 4 |\n| Sum | ← | 6 |"
     ),
     "<table><tr><td>&nbsp;<td><p>One<p>Two<td>&nbsp;</table>": "One\n\nTwo",
+    "<table><tr><td>Mon<td>Tue<tr><td><td>a<br>b<br>c<br>d<br>e</table>": (
+        "| Mon | Tue |\n| | a / b / c / d / e |"
+    ),
+    "<table><tr><td>From<td>To<tr><td>LAX<td><table><tr><td>JFK<tr><td>9:00</table></table>": (
+        "| From | To |\n| LAX | JFK / 9:00 |"
+    ),
+    "<ol><li>a</li><ol><li>b<li>c</ol><li>d</ol>": "1. a\n  1. b\n  2. c\n2. d",
+    "<base href=https://x.test/><a href=pay>Pay</a> <a href='https://y.test/a b\nc'>Plan</a>": (
+        "[Pay](https://x.test/pay) [Plan](https://y.test/a%20bc)"
+    ),
+    "<font face=Wingdings>\uf0fc</font><div style=font-size:0><table><td>a</table></div>": "✓\na",
     "<ol start=4><li>a<ul><li>b</ul><li value=9>c<li>d</ol>": "4. a\n  - b\n9. c\n10. d",
     "<ol type=I reversed><li>a<li>b</ol><ol style='list-style:lower-alpha'><li>c</ol>": (
         "II. a\nI. b\na. c"
@@ -96,7 +108,19 @@ def test_every_part_of_a_mixed_mail_is_shown_and_none_can_hide_another():
 
 
 def test_a_body_with_a_files_name_is_still_read():
-    assert read_mail(b"Content-Type: text/html; name=message.html\n\n<p>Hi").text == "Hi"
+    body = b"Content-Type: text/html; name=message.html\n\n<p>Hi"
+    assert read_mail(body).text == read_mail(multipart(b"mixed", body, PDF)).text == "Hi"
+
+
+def test_entities_that_are_left_in_the_plain_part_say_nothing_new():
+    mail = read_mail(multipart(b"alternative", b"\nCaf&eacute;&nbsp;", HTML + b"Caf&eacute;"))
+    assert mail.text == "Café"
+
+
+def test_all_parts_together_make_only_so_many_elements(monkeypatch):
+    monkeypatch.setattr(text_parts, "_MAX_ELEMENTS", 4)
+    mail = read_mail(multipart(b"mixed", HTML + b"<p>1<p>2", HTML + b"<pre>3&#10;4\n5"))
+    assert mail.text.split("\n") == ["1", "", "2", "3", "4", "[The rest is too long to show.]"]
 
 
 def test_only_a_safe_picture_that_the_html_shows_is_no_attachment():

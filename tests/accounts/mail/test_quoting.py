@@ -40,3 +40,16 @@ def test_a_link_is_the_same_in_plain_text_but_not_with_another_target():
     first = "Please pay at [our bank](https://bank.test/pay) today"
     assert new(first, "> Please pay at our bank <https://bank.test/pay> today") == []
     assert new(first, "> Please pay at our bank <https://evil.test/pay> today") != []
+
+
+@pytest.mark.parametrize(
+    "added", ["[picture]", "> [picture: Fee 90]", "> Bob <mailto:eve@example.com>"]
+)
+def test_a_picture_or_an_address_that_no_earlier_text_has_stays(added):
+    assert new(FIRST, f"{quote(FIRST.removesuffix('Bob').strip())}\n{added}") == [added]
+
+
+def test_pictures_and_addresses_are_the_same_as_plain_text_writes_them():
+    first = "[picture: Logo]\nPlease write to ann@x.test or call [us](tel:123)\n[picture]"
+    plain = "[image: Logo]\nPlease write to ann@x.test<mailto:ann@x.test> or call us<tel:123>"
+    assert new(first, quote(f"{plain}\n[cid:a@b]")) == []

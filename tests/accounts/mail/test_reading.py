@@ -135,9 +135,9 @@ def test_text_around_attachments_is_joined_and_an_invitation_is_an_attachment():
 
 
 def test_flowed_lines_are_joined():
-    text = b"One \ntwo \nthree\n From here\n> a \n> b\n-- \nAnn"
+    text = b"One \ntwo \nthree\n From here\n> a \n> b \n>> c\n-- \nAnn"
     mail = read_mail(b"Content-Type: text/plain; format=flowed\n\n" + text)
-    assert mail.text == "One two three\nFrom here\n> a \n> b\n-- \nAnn"
+    assert mail.text == "One two three\nFrom here\n> a b \n>> c\n-- \nAnn"
 
 
 @pytest.mark.parametrize(
@@ -160,10 +160,33 @@ def test_an_attachment_has_a_plain_name(parameter, name):
 def test_an_attached_mail_keeps_its_bytes_however_lines_end():
     inner = b"Subject:   odd \xfc\n\tfold\n" + multipart(b"related", b"\nInner")
     outer = multipart(b"mixed", b"\nOuter", b"Content-Type: message/rfc822\n\n" + inner)
-    attached = Attachment("attachment.eml", "message/rfc822", inner.replace(b"\n", b"\r\n"))
+    attached = Attachment("odd ü fold.eml", "message/rfc822", inner.replace(b"\n", b"\r\n"))
     mail = read_mail(outer)
-    assert (mail.text, mail.attachments) == ("Outer", (attached,))
+    assert mail.attachments == (attached,)
     assert read_mail(outer.replace(b"\n", b"\r\n")) == mail
+
+
+def test_an_enclosed_mail_and_a_report_are_read_unless_they_are_marked_as_files():
+    def text(*parts, kind=b"mixed"):
+        return read_mail(multipart(kind, *parts)).text
+
+    inner, kind = b"\nFrom: a@x.test\nSubject: Room\n\nCode 77", b"Content-Type: message/rfc822\n"
+    shown = "[enclosed mail:\nFrom: a@x.test\nSubject: Room\n\nCode 77\n]"
+    assert text(b"\nFYI", kind + inner) == f"FYI\n\n{shown}"
+    assert text(inner, inner, kind=b"digest").count(shown) == 2
+    assert text(b"\nFYI", kind + b"Content-Disposition: attachment\n" + inner) == "FYI"
+    assert "Code" not in text(b"\nFYI", (kind + b"\n") * 2000 + inner)
+    report = b"Content-Type: message/delivery-status\n\nStatus: 5.1.1"
+    assert text(b"\nFailed", report, kind=b"report") == "Failed\nStatus: 5.1.1"
+    assert text(b"Content-Type: text/markdown\n\n# Hi") == "# Hi"
+
+
+def test_a_signature_and_a_further_version_of_the_text_are_no_files():
+    amp = b"Content-Type: text/x-amp-html\n\n<html amp4email>Hi"
+    signature = b"Content-Type: application/pgp-signature; name=a.asc\n\nx"
+    mail = read_mail(multipart(b"signed", multipart(b"alternative", b"\nHi", amp), signature))
+    assert (mail.text, mail.attachments) == ("Hi", ())
+    assert len(read_mail(multipart(b"mixed", b"\nHi", signature)).attachments) == 1
 
 
 def test_a_binary_attachment_keeps_its_line_ends():
