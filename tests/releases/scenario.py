@@ -4,6 +4,7 @@ import json
 from contextlib import contextmanager, suppress
 from unittest.mock import patch
 
+from assistant.accounts.mail import Query
 from assistant.accounts.mail.headings import read_heading
 from assistant.features.routines.service import fire_due
 from assistant.service.execution.claim import carry_out
@@ -67,6 +68,8 @@ class Scenario:
         self._owners_choices()
         self._finished()
         self._waiting_mail()
+        self._drafts_and_files()
+        self._clearing()
         self._waiting_events()
         self._waiting_others()
         self._warned()
@@ -112,6 +115,33 @@ class Scenario:
         self._propose("forward", call("forward_email", message_id=letter, to=["cy@example.com"]))
         self._propose("filing", call("file_email", message_ids=[news], folder="archive"))
         self._propose("follow-up", self._follow_up("by Monday"))
+
+    def _drafts_and_files(self):
+        mailbox = self.accounts.mailbox
+        letter = self.put(received(Subject="Plan", attachments=[("a.csv", "text/csv", b"a,1")]))
+        [file] = mailbox.read(letter).attachments
+        self._propose("mail with a file", mail(subject="With a file", attachments=[file.id]))
+        self._propose("draft", mail(subject="To be saved", draft=True))
+        self._do("saved draft", mail(subject="Saved", draft=True))
+        [draft] = mailbox.search(Query(folder="drafts"), 0, 1).items
+        self._propose("sending a draft", call("send_draft", message_id=draft.id))
+
+    def _clearing(self):
+        leave = {"List_Unsubscribe": "<mailto:leave@example.com>"}
+        shop, _ = (
+            self.put(received(From=f"{name}@example.com", Subject="Sale", **leave))
+            for name in ("shop", "club")
+        )
+        filing = call("file_email", search={"bulk": True}, folder="Reading", new_folder=True)
+        self._propose("filing by a search", filing)
+        self._decide("filing by a search", type="save", args={"left_out": ["club@example.com"]})
+        self._propose("marking", call("mark_email", search={"bulk": True}, read=True))
+        self._propose("unsubscribing", call("unsubscribe", message_ids=[shop]))
+        for name, make in (("snooze", self._propose), ("snoozed", self._do)):
+            ids = [self.put(received(Subject=name))]
+            make(name, call("mark_email", message_ids=ids, flagged=True, snooze_until="1 February"))
+        self._propose("new contact", call("save_contact", name="Eve Ash", email="eve@example.com"))
+        self._propose("changed contact", call("save_contact", contact="Bob", phone="555 0100"))
 
     def _waiting_events(self):
         def on(name, tool, title, occurrence=0, **args):

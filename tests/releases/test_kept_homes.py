@@ -452,3 +452,4 @@ def test_the_present_code_can_keep_a_home_and_finish_it(start, tmp_path):
         work(stage, minutes=10)
     check_half_done_work_was_done_once(stage, kept)
     check_a_mail_in_doubt_goes_once_when_asked(stage, kept, IN_DOUBT)
+    check_each_waiting_card_is_carried_out(stage, kept)
