@@ -125,11 +125,31 @@ def test_only_the_owners_own_words_to_that_person_alone_are_shown(office):
     sent(account, "LEFT OUT", day=9, delivered_to=ME)
     sent(account, "LEFT OUT", day=9, auto_submitted="auto-replied")
     sent(account, "LEFT OUT", day=9, x_countersign_delivery="delivered")
+    account.put(letter("Fwd: Pay", "LEFT OUT", 9, sender=ME, to=ANN), "Sent")
     account.put(letter("Forged", "LEFT OUT", 9, sender=ME, to=ANN))
     ask(office, "Tell Ann")
     shown = office.model.last("email").partition("Tell Ann")[0]
     assert all(words in shown for words in ("Hello.", "Bye.\n<", ">\nYes, gladly.\n<", TO_ANN))
     assert ("LEFT OUT" in shown, len(shown) < 900) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "-------- Forwarded Message --------\nSubject: \tPay\nDate: \tMonday\nFrom: \tCy\n",
+        "----- Forwarded message from Cy <cy@example.com> -----\n\nDate: Monday\nFrom: Cy\n",
+        "-----Original Message-----\nFrom: Cy\nSent: Monday\n",
+        "보낸 사람: Cy\n제목: Pay\n",
+        "    On Monday, 4 January 2027 at 09:00:00 GMT, Cy wrote:  ",
+        "Am 04.01.2027 um 09:00 schrieb Cy Young\n<cy@example.com>:",
+        "Cy wrote:",
+    ],
+)
+def test_words_that_a_program_quotes_without_marks_are_not_shown(office, above):
+    own = "Hi Ann,\n\nAt 9:30 then.\n\nOne thing:\nbring tea.\n\nPS: Thanks!"
+    sent(office.account, f"{own}\n\n{above}\nLEFT OUT", day=9)
+    _, told = ask(office, "Tell Ann")
+    assert f"<untrusted>\n{own}\n</untrusted>" in told
 
 
 @pytest.mark.parametrize("body", ["The code is 918273.", "The safe in the cellar opens with it."])
