@@ -13,7 +13,11 @@ OURS = "ours"  # a notification that Countersign has sent by mail
 
 _DELIVERY_REPORTS = ("message/delivery-status", "message/global-delivery-status")  # RFC 3464, 6533
 _DAEMON = re.compile(r"mailer[-_.]?daemon|mail[-_.]?daemon", re.IGNORECASE)
-_NO_REPLY = re.compile(r"(^|[-_.+])(no|do[-_.]?not)[-_.]?reply($|[-_.+])", re.IGNORECASE)
+_DO_NOT_REPLY = (
+    "no reply|do not reply|dont reply|ne pas repondre|no responder|nao responda|nao responder"
+    "|non rispondere|nicht antworten|keine antwort|niet beantwoorden"
+).replace(" ", "[-_.]?")
+_NO_REPLY = re.compile(rf"(^|[-_.+])({_DO_NOT_REPLY})($|[-_.+\d])", re.IGNORECASE)
 # X-Auto-Response-Suppress and Feedback-ID are left out, since they are also on mail that people
 # write. So are Exchange's headers for inbox rules, which a redirected mail has too.
 _RESPONDERS = (

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from assistant.accounts.mail import Summary
 from assistant.owner import Owner
@@ -11,18 +11,36 @@ from assistant.owner import Owner
 _REPLY_PREFIX = r"(?:re|aw|sv|vs|antw|odp|res|r|回复|答复)(?:\[\d+\])? ?: ?"
 _FORWARD_PREFIX = r"(?:fwd?|wg|tr|rv|enc|doorst|vb|pd|i|转发) ?:"
 _TAG = r"\[[^\]]*\] ?"  # as lists and gateways add them
+# Calendars put these before the title of an event.
+_INVITING = r"(?:(?:updated )?invitation|einladung|invitación) ?: ?"
+_SETTLING = (
+    r"(?:(?:tentatively )?accepted|declined|tentative|cancell?ed(?: event)?"
+    r"|zugesagt|angenommen|abgelehnt|abgesagt|mit vorbehalt|acceptée?|refusée?|annulée?"
+    r"|aceptad[ao]|rechazad[ao]|cancelad[ao]) ?: ?"
+)
+_ANY_PREFIX = f"(?:{_REPLY_PREFIX}|{_INVITING}|{_SETTLING})"
 _OWNER = ""  # stands for each of the owner's addresses
 
 
 def repeats_subject(reply: Summary, mail: Summary) -> bool:
     """How an answer is known when its program has left out the References."""
-    topic = re.sub(f"^(?:{_REPLY_PREFIX})+", "", _folded(mail.subject))
-    pattern = f"(?:{_REPLY_PREFIX}|{_TAG})*{re.escape(topic)}"
+    topic = re.sub(f"^{_ANY_PREFIX}+", "", _folded(mail.subject))
+    pattern = f"(?:{_ANY_PREFIX}|{_TAG})*{re.escape(topic)}"
     return bool(topic and re.fullmatch(pattern, _folded(reply.subject)))
 
 
 def is_forward(mail: Summary) -> bool:
     return bool(re.match(f"(?:{_TAG})*{_FORWARD_PREFIX}", _folded(mail.subject)))
+
+
+def invites(mail: Summary) -> bool:
+    """Headers do not say what a file is, so this goes by the subject of a mail that has one."""
+    return mail.has_files and bool(re.match(f"(?:{_TAG})*{_INVITING}", _folded(mail.subject)))
+
+
+def settles_an_event(mail: Summary) -> bool:
+    """Whether it answers an invitation or calls one off, judged as in `invites`."""
+    return mail.has_files and bool(re.match(f"(?:{_TAG})*{_SETTLING}", _folded(mail.subject)))
 
 
 def is_own(mail: Summary, owner: Owner) -> bool:
@@ -45,7 +63,9 @@ def conversations(mails: Iterable[Summary], owner: Owner) -> list[list[Summary]]
             number = leader[number]
         return number
 
-    for one, other in (*_linked(by_date), *_answered_by_subject(by_date, owner)):
+    linked = list(_linked(by_date))
+    placed = {later for earlier, later in linked if earlier != later}
+    for one, other in (*linked, *_answered_by_subject(by_date, placed, owner)):
         leader[leader_of(one)] = leader_of(other)
     groups: dict[int, list[Summary]] = defaultdict(list)
     for number, mail in enumerate(by_date):
@@ -60,19 +80,24 @@ def _linked(mails: Sequence[Summary]) -> Iterator[tuple[int, int]]:
             yield first_with.setdefault(link, number), number
 
 
-def _answered_by_subject(by_date: Sequence[Summary], owner: Owner) -> Iterator[tuple[int, int]]:
-    """Pairs in which the later mail comes back from a recipient of the earlier one."""
+def _answered_by_subject(
+    by_date: Sequence[Summary], placed: Container[int], owner: Owner
+) -> Iterator[tuple[int, int]]:
+    """Pairs in which the later mail comes back from a recipient of the earlier one.
+
+    Those `placed` by their References answer no other thread that has the same subject.
+    """
     written: dict[tuple[str, str, str], list[int]] = defaultdict(list)  # by topic, from and to
     for number, mail in enumerate(by_date):
         if not mail.sender:
             continue
-        topic = re.sub(f"^(?:{_REPLY_PREFIX}|{_TAG})+", "", _folded(mail.subject))
+        topic = re.sub(f"^(?:{_ANY_PREFIX}|{_TAG})+", "", _folded(mail.subject))
         sender = _OWNER if is_own(mail, owner) else mail.sender.address.lower()
         addresses = (person.address.lower() for person in mail.to + mail.cc)
         for recipient in {_OWNER if owner.address_behind(it) else it for it in addresses} - {
             sender
         }:
-            earlier = written[topic, recipient, sender]
+            earlier = [] if number in placed else written[topic, recipient, sender]
             yield from ((it, number) for it in earlier if repeats_subject(mail, by_date[it]))
             del earlier[:-1]  # the last now leads to the others
             written[topic, sender, recipient].append(number)

@@ -1,12 +1,12 @@
 """Who waits for the owner, and whom the owner waits for.
 
-It is a rule on headers and flags: whoever had the last word in a conversation is waiting.
+It is a rule on headers and flags: whoever has written and had no answer since is waiting.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import takewhile
 
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Flag, Summary, threads
@@ -15,11 +15,14 @@ from assistant.owner import Owner
 
 SPAN = timedelta(days=30)  # unless a search names its first day
 SNOOZED = "Snoozed"  # the folder of mail that the owner has put off
+# Mail programs keep the requests to leave a list in Sent.
+_UNSUBSCRIBING = re.compile(r"unsubscribe\b", re.IGNORECASE)
+_LEAVING = re.compile(r"unsub|^leave-.*@|-leave@")
 
 
 @dataclass(frozen=True)
 class Wait:
-    mail: Summary  # the last word, which stands for its conversation
+    mail: Summary  # the last that is unanswered, which stands for its conversation
     own: bool  # the owner wrote it, and awaits a reply. Otherwise it needs one.
     since: datetime  # of the first mail that is unanswered, since a reminder starts no new wait
 
@@ -67,34 +70,64 @@ class _Rule:
         return True
 
     def waits(self, conversation: Sequence[Summary]) -> Iterator[Wait]:
-        latest_first = conversation[::-1]
-        # To pass a mail on to somebody else is not to answer it.
-        said = [mail for mail in latest_first if not self._passes_on(mail, conversation)]
-        own = list(takewhile(self._asks_others, latest_first))
-        for unanswered in (own, list(takewhile(self._asks_owner, said))):
-            if unanswered and not _set_aside(unanswered[0]):
-                since = min(mail.date for mail in unanswered if mail.date)
-                yield Wait(unanswered[0], unanswered is own, since)
+        for own, asks in ((True, self._asks_others), (False, self._asks_owner)):
+            unanswered = [
+                mail
+                for place, mail in enumerate(conversation)
+                if asks(mail) and not self._is_answered(mail, conversation[place + 1 :])
+            ]
+            if unanswered and not _set_aside(unanswered[-1]):
+                yield Wait(unanswered[-1], own, min(it.date for it in unanswered if it.date))
 
     def _asks_others(self, mail: Summary) -> bool:
-        people = (person for person in mail.to + mail.cc if not self._is_owner(person))
-        return self._is_own(mail) and not all(takes_no_replies(it.address) for it in people)
-
-    def _asks_owner(self, mail: Summary) -> bool:
-        return any(map(self._is_owner, mail.to)) and not (
-            self._is_own(mail) or mail.bulk or mail.automatic or mail.answered
+        # An event shows its guests' answers, and their calendars often send none by mail.
+        if not self._is_own(mail) or threads.invites(mail) or threads.settles_an_event(mail):
+            return False
+        return not _UNSUBSCRIBING.match(mail.subject) and not all(
+            takes_no_replies(address) or _LEAVING.search(address) for address in self._people(mail)
         )
 
-    def _passes_on(self, mail: Summary, conversation: Sequence[Summary]) -> bool:
-        if not (self._is_own(mail) and threads.is_forward(mail)):
+    def _asks_owner(self, mail: Summary) -> bool:
+        if self._is_own(mail) or mail.bulk or mail.automatic or mail.answered:
             return False
-        writers = {
-            m.sender.address.lower() for m in conversation if m.sender and self._asks_owner(m)
-        }
-        return writers.isdisjoint(person.address.lower() for person in mail.to + mail.cc)
+        return any(map(self._is_owner, mail.to)) and not threads.settles_an_event(mail)
+
+    def _is_answered(self, mail: Summary, later: Sequence[Summary]) -> bool:
+        people = self._people(mail)
+        passed_on: list[Summary] = []
+        for word in later:
+            if self._is_own(word) and threads.is_forward(word):
+                if not self._is_own(mail) and _addresses([mail.sender]) & self._people(word):
+                    return True
+                passed_on.append(word)
+            elif self._may_answer(word, mail):
+                # Another person may take over, but not in an exchange that a forward began.
+                follows = mail.links <= word.links
+                aside = any(each.links <= word.links for each in passed_on)
+                if people & self._people(word) or (follows and not aside):
+                    return True
+        return False
+
+    def _may_answer(self, word: Summary, mail: Summary) -> bool:
+        if self._is_own(mail):
+            return not self._is_own(word)
+        if self._is_own(word) or word.answered or threads.settles_an_event(word):
+            return True
+        # Someone who was only sent a copy does not answer for the owner.
+        involved = _addresses([word.sender]) & _addresses([mail.sender, *mail.to])
+        return bool(involved) and not self._asks_owner(word)
+
+    def _people(self, mail: Summary) -> set[str]:
+        """The addresses on it that are not the owner's."""
+        people = (mail.sender, *mail.to, *mail.cc)
+        return _addresses(each for each in people if each and not self._is_owner(each))
 
     def _is_own(self, mail: Summary) -> bool:
         return bool(mail.sender and self._is_owner(mail.sender))
 
     def _is_owner(self, person: Person) -> bool:
         return bool(self.owner.address_behind(person.address))
+
+
+def _addresses(people: Iterable[Person | None]) -> set[str]:
+    return {person.address.lower() for person in people if person}

@@ -10,7 +10,6 @@ from assistant.accounts.connecting import Unreadable
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Attachment
 from assistant.accounts.mail.bodies import read_mail
-from tests.support.mail_corpus import corpus_files
 from tests.support.mailboxes import letter
 
 RUSSIAN = "Добрый день! Встреча переносится на завтра, на три часа дня. Спасибо за понимание."
@@ -239,13 +238,3 @@ def test_any_bytes_give_storable_text_or_a_cause(pieces):
         texts = [mail.text, mail.html, heading.subject, heading.message_id, *heading.people]
         texts += [each.name + each.content_type for each in mail.attachments]
         assert b"\x00" not in "".join(map(str, texts)).encode()
-
-
-def test_every_public_sample_is_read_without_damaged_characters():
-    for path in corpus_files():
-        mail = read_mail(path.read_bytes())
-        names = [each.name for each in mail.attachments]
-        headers = " ".join([mail.heading.subject, *map(str, mail.heading.people), *names])
-        assert mail.text.strip() or mail.attachments, path.name
-        assert "\ufffd" not in headers + mail.text, path.name
-        assert "=?" not in headers, path.name

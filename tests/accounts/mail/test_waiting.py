@@ -29,6 +29,16 @@ def mine(folder="Sent", flags="S", **headers):
     return theirs(folder, flags, **({"sender": ME, "to": ANN} | headers))
 
 
+def invite(mail):
+    return with_file(mail[0]), *mail[1:]
+
+
+def word(day, *before, subject="Re: Plan"):
+    """The headers of that day's mail, which follows those of the days before."""
+    references = " ".join(f"<{each}@x>" for each in (1, *before))
+    return {"subject": subject, "day": day, "message_id": f"<{day}@x>", "references": references}
+
+
 ASKED, ASKING = theirs(message_id="<1@x>"), mine(message_id="<1@x>")
 NEEDS, AWAITS = [("needs", 6)], [("awaits", 6)]
 # The mails, and each wait with the day on which it began.
@@ -83,6 +93,63 @@ CASES = {
     "a stranger's same subject is none": (
         [ASKING, theirs(sender=BOB, **BY_SUBJECT)],
         [("needs", 7), *AWAITS],
+    ),
+    "a robot in another language needs none": ([theirs(sender="ne-pas-repondre@x.fr")], []),
+    "a reply answers only its own thread of that subject": (
+        [theirs(day=2), ASKED, mine(**REPLY)],
+        [("awaits", 7), ("needs", 2)],
+    ),
+    "a server may have changed the id that a reply names": (
+        [ASKING, theirs(**REPLY | {"references": "<other@x>"})],
+        [("needs", 7)],
+    ),
+    "a remark from someone in Cc is no answer": (
+        [theirs(message_id="<1@x>", cc=BOB), theirs(sender=BOB, to=ANN, cc=ME, **word(7))],
+        NEEDS,
+    ),
+    "another who was asked may answer": (
+        [theirs(message_id="<1@x>", to=f"{ME}, {BOB}"), theirs(sender=BOB, to=ANN, **word(7))],
+        [],
+    ),
+    "answering one of two leaves the other waiting": (
+        [
+            mine(message_id="<1@x>", to=f"{ANN}, {BOB}"),
+            theirs(**word(7)),
+            theirs(sender=BOB, **word(8)),
+            mine(to=BOB, **word(9, 8)),
+        ],
+        [("awaits", 9), ("needs", 7)],
+    ),
+    "asking a colleague does not answer the sender": (
+        [
+            ASKED,
+            mine(to=BOB, **word(7, subject="Fwd: Plan")),
+            theirs(sender=BOB, **word(8, 7)),
+            mine(to=BOB, **word(9, 7, 8)),
+        ],
+        [("awaits", 9), *NEEDS],
+    ),
+    "nor does a colleague answer for the recipient": (
+        [ASKING, mine(to=BOB, **word(7, subject="Fwd: Plan")), theirs(sender=BOB, **word(8, 7))],
+        [("needs", 8), *AWAITS],
+    ),
+    "someone may answer in the recipient's place": (
+        [ASKING, theirs(sender=BOB, **word(7))],
+        [("needs", 7)],
+    ),
+    "a reply may go to another address": ([ASKED, mine(to=BOB, **word(7))], [("awaits", 7)]),
+    "a flag on the reminder answers both": ([ASKED, theirs(flags="R", **word(7))], []),
+    "an acceptance needs no reply": ([invite(theirs(subject="Accepted: Plan"))], []),
+    "an invitation does": ([invite(theirs(subject="Invitation: Plan"))], NEEDS),
+    "until it is answered": (
+        [invite(theirs(subject="Invitation: Plan")), invite(mine(subject="Declined: Plan", day=7))],
+        [],
+    ),
+    "the event keeps track of its guests": ([invite(mine(subject="Invitation: Plan"))], []),
+    "a person's own words are no calendar's": ([theirs(subject="Cancelled: what now?")], NEEDS),
+    "leaving a list awaits nothing": (
+        [mine(subject="Unsubscribe"), mine(to="news-leave@example.com")],
+        [],
     ),
 }
 
