@@ -1,11 +1,11 @@
 """A search as the model, the page and the API ask for it, which is more than a mailbox answers."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 
-from assistant.accounts.mail import Folder, Found, Mailbox, Query, waiting
+from assistant.accounts.mail import Folder, Found, Mailbox, Query, threads, waiting
 from assistant.accounts.mail.folders import ANYWHERE
 from assistant.accounts.mail.searching import read_operators
 from assistant.accounts.mail.waiting import Wait
@@ -28,39 +28,45 @@ class Search:
 
 @dataclass(frozen=True, kw_only=True)
 class Findings(Found):
-    query: Query  # as it was understood
+    readings: Sequence[Query]  # "me" makes one for each of the owner's addresses
     waits: Mapping[str, Wait] = field(default_factory=dict)  # by id, if they were asked about
     waits_from: date | None = None  # the first day whose mail was looked at for them
+
+    @property
+    def query(self) -> Query:
+        """As it was understood."""
+        return self.readings[0]
 
 
 def find(
     mailbox: Mailbox, owner: Owner, search: Search, now: datetime, offset: int, limit: int
 ) -> Findings:
     """Raises ValueError for an operator that cannot be read."""
-    query = read_operators(replace(search.query, zone=owner.zone), now, owner.email)
-    query = replace(query, folder=_folder_meant(mailbox, query.folder))
+    readings = _readings(mailbox, owner, search.query, now)
+    query = readings[0]
     wanted = {False: search.needs_reply, True: search.awaiting_reply}  # by `Wait.own`
     if set(wanted.values()) == {None}:
-        found = mailbox.search(query, offset, limit)
-        return Findings(found.items, found.more, found.total, found.unreadable, query=query)
+        found = _search(mailbox, readings, offset, limit)
+        return Findings(found.items, found.more, found.total, found.unreadable, readings=readings)
     first = query.since or _span_start(query, now)
     span = Query(since=first, folder=ANYWHERE, zone=owner.zone)
     recent = mailbox.search(span, 0, _ALL)
     waits = {wait.mail.id: wait for wait in waiting.among(recent.items, owner)}
-    if (narrower := replace(query, since=first)) != replace(span, folder=""):
-        matching = {mail.id for mail in mailbox.search(narrower, 0, _ALL).items}
+    narrower = [replace(each, since=first) for each in readings]
+    if narrower != [replace(span, folder="")]:
+        matching = {mail.id for mail in _search(mailbox, narrower, 0, _ALL).items}
         waits = {key: wait for key, wait in waits.items() if key in matching}
     if any(wanted.values()):
         mails = [wait.mail for wait in waits.values() if wanted[wait.own]]
         total = len(mails)
     else:
         unwanted = {key for key, wait in waits.items() if wanted[wait.own] is False}
-        found = mailbox.search(query, 0, offset + limit + len(unwanted))
+        found = _search(mailbox, readings, 0, offset + limit + len(unwanted))
         mails = [mail for mail in found.items if mail.id not in unwanted]
         total = found.total - len(unwanted)
     items, more = tuple(mails[offset : offset + limit]), offset + limit < total
     return Findings(
-        items, more, total, recent.unreadable, query=query, waits=waits, waits_from=first
+        items, more, total, recent.unreadable, readings=readings, waits=waits, waits_from=first
     )
 
 
@@ -70,8 +76,37 @@ def elsewhere(mailbox: Mailbox, findings: Findings) -> dict[Folder, int]:
     by_text = query.words or query.subject or query.sender or query.recipient
     if query.folder or findings.waits_from or not by_text:
         return {}
-    others = (mailbox.search(replace(query, folder=role), 0, 1) for role in ("junk", "trash"))
+    others = (
+        _search(mailbox, [replace(each, folder=role) for each in findings.readings], 0, 1)
+        for role in ("junk", "trash")
+    )
     return {found.items[0].folder: found.total for found in others if found.items}
+
+
+def _readings(mailbox: Mailbox, owner: Owner, typed: Query, now: datetime) -> list[Query]:
+    def reading(address: str) -> Query:
+        sender, recipient = (
+            address if name.strip().casefold() == "me" else name
+            for name in (typed.sender, typed.recipient)
+        )
+        query = replace(typed, sender=sender, recipient=recipient, zone=owner.zone)
+        return read_operators(query, now, address)
+
+    queries = list(dict.fromkeys(map(reading, owner.addresses)))
+    folder = _folder_meant(mailbox, queries[0].folder)
+    return [replace(query, folder=folder) for query in queries]
+
+
+def _search(mailbox: Mailbox, queries: Sequence[Query], offset: int, limit: int) -> Found:
+    """The mail that matches any of them."""
+    if len(queries) == 1:
+        return mailbox.search(queries[0], offset, limit)
+    results = [mailbox.search(query, 0, _ALL) for query in queries]
+    distinct = {mail.id: mail for found in results for mail in found.items}
+    mails = sorted(distinct.values(), key=threads.seconds, reverse=True)
+    unreadable = tuple(dict.fromkeys(each for found in results for each in found.unreadable))
+    page = tuple(mails[offset : offset + limit])
+    return Found(page, offset + limit < len(mails), len(mails), unreadable)
 
 
 def _span_start(query: Query, now: datetime) -> date:

@@ -54,7 +54,7 @@ def is_own(mail: Summary, owner: Owner) -> bool:
 
 def conversations(mails: Iterable[Summary], owner: Owner) -> list[list[Summary]]:
     """Each oldest first. Only these mails are looked at, so it costs no call to the mailbox."""
-    by_date = sorted(mails, key=_seconds)
+    by_date = sorted(mails, key=seconds)
     leader = list(range(len(by_date)))
 
     def leader_of(number: int) -> int:
@@ -108,12 +108,12 @@ def _in_order(by_date: Sequence[Summary]) -> list[Summary]:
 
     def place(mail: Summary) -> tuple[float, int]:
         before = (each for each in by_date if each.links and each.links < mail.links)
-        return max(map(_seconds, (mail, *before))), len(mail.links)
+        return max(map(seconds, (mail, *before))), len(mail.links)
 
     return sorted(by_date, key=place)
 
 
-def _seconds(mail: Summary) -> float:
+def seconds(mail: Summary) -> float:
     return mail.date.timestamp() if mail.date else float("-inf")
 
 

@@ -222,6 +222,20 @@ def test_operators_select_by_marks_and_reach_every_folder(account):
         assert subjects(find(account, Query(words))) == expected, words
 
 
+def test_me_is_every_address_of_the_owners(account):
+    account.put(*mine(subject="Work", day=1))
+    account.put(*mine(subject="Home", sender="home@example.net", day=2))
+    account.put(*theirs(subject="Both", sender="james@example.com", cc="home@example.net", day=3))
+    account.put(*theirs("Junk", subject="Spam", to="home@example.net"))
+    for query in (Query("from:me"), Query(sender="Me")):
+        assert subjects(find(account, query)) == ["Home", "Work"]
+    second = find(account, Query("from:me"), 1, 1)
+    assert (subjects(second), second.total, second.more) == (["Work"], 2, False)
+    received = find(account, Query("to:me"))
+    assert (subjects(received), received.total) == (["Both"], 1)
+    assert list(finding.elsewhere(account.mailbox, received).values()) == [1]
+
+
 def test_a_folder_that_is_called_all_is_that_folder(tmp_path):
     account = MaildirAccount(tmp_path)
     account.put(letter("Inside"), "All")
