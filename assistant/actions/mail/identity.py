@@ -12,6 +12,7 @@ _CLOSING = re.compile(
     r"|cordialement|saludos?)\W*)",
     re.IGNORECASE,
 )
+_BULLET = re.compile(r"\s*[-–—]")
 
 
 def usual_sender(owner: Owner, original: Message) -> str:
@@ -65,6 +66,8 @@ def signed(body: str, signature: str, name: str) -> str:
         return [name if line in names else line for line in lines]
 
     lines = body.rstrip().split("\n")
+    if _ends_a_list(lines):
+        return f"{body.rstrip()}\n\n{signature}"
     # Of two closings the writer's stays, since it is in the language of the mail.
     last = next((it for it in reversed(lines[1:]) if alike(_lines(it)) not in ([], [name])), "")
     opening, _, rest = signature.partition("\n")
@@ -77,6 +80,20 @@ def signed(body: str, signature: str, name: str) -> str:
     if lines[1:] and alike(_lines(lines[-1])) == [name] and name in alike(wanted):
         body = "\n".join(lines[:-1])  # the signature has a closing of its own, and then the name
     return f"{body.rstrip()}\n\n{signature}".lstrip("\n")
+
+
+def _ends_a_list(lines: list[str]) -> bool:
+    """Whether the last line is an item or an answer, so that a name there signs nothing."""
+    if not (above := "\n".join(lines[:-1]).rstrip()):
+        return False
+    previous = above.rpartition("\n")[2].strip()
+    if _BULLET.match(previous) and _BULLET.match(lines[-1]) and lines[-2].strip():
+        return True
+    if _CLOSING.fullmatch(previous) or previous[-1] in ".!?。！？":
+        return False
+    before, _, paragraph = "\n".join(lines).rpartition("\n\n")
+    leading = [before.rpartition("\n")[2], *paragraph.split("\n")[:-1]]
+    return any(each.rstrip().endswith((":", "：")) for each in leading)
 
 
 def _lines(text: str) -> list[str]:
