@@ -150,9 +150,17 @@ def _attach(message: EmailMessage, attachment: Attachment) -> None:
         message.attach(part)
         return
     parameters = dict(attachment.parameters)
+    # Text without a label counts as ASCII (RFC 2046), and its accents would be shown garbled.
+    if kind.startswith("text/") and _is_utf8(attachment.content):
+        parameters.setdefault("charset", "utf-8")
     message.add_attachment(
         attachment.content, *_media_type(attachment), filename=name, params=parameters
     )
+
+
+def _is_utf8(content: bytes) -> bool:
+    """ASCII alone says nothing, since some other encodings are written in it."""
+    return not content.isascii() and content.decode(errors="ignore").encode() == content
 
 
 def _media_type(file: Attachment) -> list[str]:

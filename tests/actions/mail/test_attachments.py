@@ -76,6 +76,14 @@ def test_a_reply_takes_a_file_that_the_person_adds_on_the_card(sam, smtp):
     assert files_of(smtp.mails[0]) == {"Maße.txt": b"Notes\n"}
 
 
+@pytest.mark.parametrize(("encoding", "label"), [("utf-8", "utf-8"), ("cp1252", None)])
+def test_a_text_file_goes_unchanged_and_says_if_it_is_utf8(sam, smtp, encoding, label):
+    added = uploads.add(sam.rig.service, "notes.txt", content := "Grüße\n".encode(encoding), OWNER)
+    sam.finish(mail(sam, attachments=[added.id]))
+    [file] = smtp.mails[0].iter_attachments()
+    assert (file.get_payload(decode=True), file.get_content_charset()) == (content, label)
+
+
 def test_a_mails_file_that_an_edit_brings_in_is_seen_before_it_goes(sam, smtp):
     _, contract, salaries = with_files(sam)
     action = sam.rig.decide(mail(sam), "edit", args={"attachments": [contract, salaries]})
