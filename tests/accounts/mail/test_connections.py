@@ -173,4 +173,4 @@ def test_a_watch_gives_up_its_connections_when_the_work_finds_no_room(front, lis
     assert listener.changes_in(600) == 600 // POLL_SECONDS
     wait_for(lambda: not front.connections, "the connections to end")
     with listener.connections.borrow() as client:
-        assert client.select_folder("INBOX")[b"EXISTS"] == 0
+        assert client.select("INBOX")[0] == 0

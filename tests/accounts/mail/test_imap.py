@@ -221,7 +221,7 @@ def test_a_folder_that_cannot_be_opened_is_named_and_hides_nothing(dovecot, acco
 
 
 def test_a_large_folder_is_searched_in_slices(account, monkeypatch):
-    monkeypatch.setattr(selected, "_PER_SEARCH", 3)
+    monkeypatch.setattr(selected, "PER_SEARCH", 3)
     for day in range(1, 8):
         account.put(letter(str(day), day=day))
     assert account.subjects(words="hello") == list("7654321")

@@ -14,7 +14,7 @@ from imapclient import DELETED, FLAGGED, SEEN
 from assistant.accounts.connecting import AccountError, Declined
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Flag, Folder, Query
-from assistant.accounts.mail.imap import backlog, selected, session
+from assistant.accounts.mail.imap import backlog, following, selected
 from assistant.accounts.mail.imap.indexer import Indexer
 from benchmarks.mail import commands, jobs, with_folders
 from tests.support.either_mailbox import dovecot, parsed, with_file  # noqa: F401
@@ -54,7 +54,7 @@ def account(request, behind):
 @pytest.fixture
 def cold(behind, monkeypatch):
     """Makes an account whose headers are read only as calls need them, as in a very large one."""
-    monkeypatch.setattr(session, "_NEW_MAIL", 0)
+    monkeypatch.setattr(following, "_NEW_MAIL", 0)
     monkeypatch.setattr(backlog, "_AT_ONCE", 5)
     monkeypatch.setattr(Indexer, "start", lambda self: None)
     return lambda *quirks: behind(*quirks, patience=0)
@@ -80,7 +80,7 @@ def test_reading_and_filing_take_the_same_few_commands_with_300_folders_as_with_
         account = behind(folders=count)
         work = jobs(account.mailbox)
         names = ("read with thread", "file 50", "search by sender")
-        assert [commands(account.front, work[name]) for name in names] == [8, 25, 2]
+        assert [commands(account.front, work[name]) for name in names] == [5, 18, 1]
 
 
 def test_without_list_status_only_a_thread_asks_every_folder(behind):
@@ -89,7 +89,7 @@ def test_without_list_status_only_a_thread_asks_every_folder(behind):
     assert commands(account.front, work["file 50"]) <= 70
     with account.front.counting() as names:
         work["read with thread"]()
-    assert (names.count("STATUS"), names.count("EXAMINE")) == (47, 4)
+    assert (names.count("STATUS"), names.count("EXAMINE")) == (47, 6)
 
     third = account.id("Third")
     account.other.move(elsewhere(account, "Third"), "F7")
@@ -191,7 +191,7 @@ def test_a_busy_folder_fails_a_thread_instead_of_hiding_an_answer(behind):
 
 def test_a_deep_deletion_is_noticed_though_only_the_latest_uids_are_listed(behind, monkeypatch):
     monkeypatch.setattr(selected, "_FIRST_SLICE", 2)
-    monkeypatch.setattr(selected, "_PER_SEARCH", 3)
+    monkeypatch.setattr(selected, "PER_SEARCH", 3)
     account = behind()
     account.put_many({"INBOX": numbered(9)})
     assert len(account.found()) == 9
@@ -448,7 +448,7 @@ def test_an_idle_look_lists_no_folders_until_a_mail_has_moved(behind):
     with account.front.counting() as names:
         assert [mailbox.news(*each).items for each in cursors.items()] == [(), ()]
         assert mailbox.locate(ids, quick=True)[ids[0]][0].folder.name == "Inbox"
-    assert names == ["NOOP", "STATUS"] * 3
+    assert names == ["STATUS"] * 3
     account.other.create_folder("New")
     account.other.move(elsewhere(account, "Hi"), "New")
     assert mailbox.locate(ids, quick=True)[ids[0]][0].folder.name == "New"

@@ -43,15 +43,15 @@ from assistant.accounts.mail.compose import with_delivery
 from assistant.accounts.mail.decoding import clean
 from assistant.accounts.mail.folders import INBOX, choose, corresponded
 from assistant.accounts.mail.headings import Heading, read_heading
-from assistant.accounts.mail.imap import backlog, changes, criteria, messages
+from assistant.accounts.mail.imap import backlog, changes, criteria, following, messages
 from assistant.accounts.mail.imap.connections import Connections
 from assistant.accounts.mail.imap.idle import Idle
 from assistant.accounts.mail.imap.index import Index, Outdated, index_file
 from assistant.accounts.mail.imap.indexer import Indexer
 from assistant.accounts.mail.imap.news import news
 from assistant.accounts.mail.imap.search import search
-from assistant.accounts.mail.imap.session import Memory, Session, despite_refusal
-from assistant.accounts.mail.imap.wire import Choked, Wire
+from assistant.accounts.mail.imap.session import Memory, Session
+from assistant.accounts.mail.imap.wire import Choked, Wire, despite_refusal
 from assistant.accounts.mail.new_folders import new_folder
 from assistant.accounts.mail.searching import search_words
 from assistant.accounts.mail.watching import Watch
@@ -95,7 +95,16 @@ class Imap:
         return self._indexing(lambda session: search(session, query, offset, limit))
 
     def snippets(self, message_ids: Sequence[str]) -> dict[str, str]:
-        return self._indexing(lambda session: messages.snippets(session, message_ids))
+        texts = self._call(
+            lambda session: messages.snippets(session, messages.last_seen(session, message_ids))
+        )
+        if rest := [each for each in message_ids if each not in texts]:
+            texts |= self._indexing(
+                lambda session: messages.snippets(
+                    session, messages.find(session, rest, every=False)
+                )
+            )
+        return texts
 
     def read(self, message_id: str) -> Message:
         try:
@@ -138,7 +147,7 @@ class Imap:
             if (folder := new_folder(session.folders.all, name)) not in session.folders.all:
                 session.folders.path(folder)  # which refuses the server's separator
                 start()
-                session.folders.make(session.wire.client, folder)
+                session.folders.make(session.wire, folder)
 
         self._call(make)
 
@@ -174,8 +183,8 @@ class Imap:
             return []
 
         def people(session: Session) -> list[Person]:
-            session.refresh(folders := corresponded(session.folders.stores))
-            session.catch_up()
+            following.refresh(session, folders := corresponded(session.folders.stores))
+            following.catch_up(session)
             backlog.read_naming(session, words, folders)
             return session.index.people(folders, clean(words).strip() if "@" in words else "")
 
@@ -209,7 +218,7 @@ class Imap:
 
     def _index_some(self) -> bool:
         def run(session: Session) -> bool:
-            session.catch_up()
+            following.catch_up(session)
             return session.behind
 
         return self._call(run, _INDEXING_SECONDS)
@@ -221,12 +230,12 @@ class Imap:
                 try:
                     result = job(session)
                 except Outdated:
-                    session.end()
+                    session.leave()
                     continue
                 except NotFound:  # after any other error the connection is dropped
-                    session.end()
+                    session.leave()
                     raise
-                session.end()
+                session.leave()
                 return result
         raise Unreachable(f"The folders at {self.host} keep changing. Try again shortly.")
 
@@ -244,7 +253,7 @@ def _keep(
             break
         time.sleep(_POLL_SECONDS)
     start()
-    session.folders.make(session.wire.client, folder)
+    session.folders.make(session.wire, folder)
     flags = [SEEN, DRAFT] if role == "drafts" else [SEEN]
     session.wire.client.append(session.folders.path(folder), content, flags, now)
 

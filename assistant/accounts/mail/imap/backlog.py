@@ -8,10 +8,10 @@ from imapclient.exceptions import IMAPClientError
 
 from assistant.accounts.mail import Folder, Query
 from assistant.accounts.mail.headings import FIRST_DAY, Heading, day_of
-from assistant.accounts.mail.imap import criteria
+from assistant.accounts.mail.imap import criteria, following
 from assistant.accounts.mail.imap.criteria import MARGIN, Criteria
-from assistant.accounts.mail.imap.session import Session, despite_refusal
-from assistant.accounts.mail.imap.wire import is_final
+from assistant.accounts.mail.imap.session import Session
+from assistant.accounts.mail.imap.wire import despite_refusal, is_final
 
 _AT_ONCE = 1000  # headers that a call may wait for, in one folder and one span of time
 _AGES = (7, 50, 350, 2500)  # in days
@@ -44,13 +44,13 @@ def read_matches(
             if uids and day and not few:
                 due = uids & session.open(folder).search(["SENTSINCE", day - MARGIN])
             with despite_refusal():
-                session.read(folder, latest := sorted(due)[-most:])
+                following.read(session, folder, latest := sorted(due)[-most:])
             uids.difference_update(latest)
         since = datetime.combine(day or FIRST_DAY, time(), UTC).timestamp()
         recent = {
-            message_id
-            for folder, uid, message_id, seconds, _ in index.candidates(query, waiting, [])
-            if seconds >= since and uid in matches[folder]
+            each.id
+            for each in index.candidates(query, waiting, [])
+            if each.seconds >= since and each.uid in matches[each.folder]
         }
         if len(recent) >= count:
             break
@@ -99,17 +99,17 @@ def read_naming(session: Session, words: str, folders: Sequence[Folder]) -> None
     """Read a mail with each person who matches. All of a close colleague's would take minutes."""
     for folder, uids in session.index.backlog(folders).items():
         naming = sorted(uids & session.open(folder).search(criteria.naming(words)))
-        session.read(folder, naming[-_LATEST_NAMING:])
+        following.read(session, folder, naming[-_LATEST_NAMING:])
         if older := set(naming[:-_LATEST_NAMING]):
             people = session.index.people([folder])
             known = dict.fromkeys(person.address for person in people if person.matches(words))
             others = criteria.naming_others(words, list(known)[:_MOST_KNOWN])
             found = set(chain(*map(session.open(folder).search, others)))
-            session.read(folder, sorted(older & found)[-_AT_ONCE:])
+            following.read(session, folder, sorted(older & found)[-_AT_ONCE:])
 
 
 def _read(session: Session, questions: Iterable[Criteria]) -> None:
     if questions := list(questions):
         for folder, uids in session.index.backlog(session.index.states).items():
             found = set(chain(*map(session.open(folder).search, questions)))
-            session.read(folder, uids & found)
+            following.read(session, folder, uids & found)

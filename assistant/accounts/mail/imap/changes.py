@@ -10,11 +10,12 @@ from assistant.accounts.connecting import AccountError, Start
 from assistant.accounts.mail import Flag, Folder, copies
 from assistant.accounts.mail.decoding import clean
 from assistant.accounts.mail.folders import choose
-from assistant.accounts.mail.imap.index import Row
-from assistant.accounts.mail.imap.messages import find
+from assistant.accounts.mail.imap import following
+from assistant.accounts.mail.imap.index import Row, by_folder
+from assistant.accounts.mail.imap.messages import asks_sparingly, find
 from assistant.accounts.mail.imap.selected import DELETED, FLAGS
-from assistant.accounts.mail.imap.session import Session, by_folder, despite_refusal
-from assistant.accounts.mail.imap.wire import batches, is_final, uid_set
+from assistant.accounts.mail.imap.session import Session
+from assistant.accounts.mail.imap.wire import batches, despite_refusal, is_final, uid_set
 
 _MAX_REMEMBERED = 10_000
 
@@ -29,11 +30,11 @@ def mark(
             if now := _confirmed(session, folder, rows):
                 start()
             for flag, on in flags.items():
-                store, name = client.add_flags if on else client.remove_flags, FLAGS[flag]
+                name = FLAGS[flag]
                 # Some servers keep no keywords, which are only a courtesy to mail programs.
                 with nullcontext() if name.startswith(b"\\") else despite_refusal():
                     for some in batches(uid for uid in now if (flag in now[uid]) != on):
-                        store(uid_set(some), [name], silent=True)
+                        client.store(uid_set(some), name, on=on)
                         session.changed = True
 
 
@@ -70,12 +71,15 @@ def move(
             if uids := _confirmed(session, origin, rows).keys():
                 start()
                 if not made:
-                    session.folders.make(wire.client, target)
+                    session.folders.make(wire, target)
                     made = True
                 _transfer(
                     session, {uid: rows[uid] for uid in uids if rows[uid] not in copied}, target
                 )
                 _remove(session, [uid for uid in uids if rows[uid] in copied], origin, target)
+    if session.changed and asks_sparingly(session):
+        with despite_refusal():  # or the next call would look for them in every folder
+            following.refresh_again(session, target)
 
 
 @contextmanager
@@ -119,7 +123,9 @@ def _digests(session: Session, wanted: Iterable[Row]) -> dict[Row, bytes]:
     return {
         rows[uid]: sha256(content).digest()
         for folder, rows in by_folder(wanted).items()
-        for uid, content in session.open(folder).contents(rows)
+        for uid, content in session.open(folder).contents(
+            {uid: row.entry.size for uid, row in rows.items()}
+        )
         if content and isinstance(content, bytes)
     }
 
@@ -140,8 +146,8 @@ def _remove(session: Session, uids: Iterable[int], origin: Folder, target: Folde
     client = session.wire.client
     try:
         for some in map(uid_set, batches(uids)):
-            client.add_flags(some, [FLAGS[DELETED]], silent=True)
-            client.uid_expunge(some)
+            client.store(some, FLAGS[DELETED], on=True)
+            client.expunge(some)
             session.changed = True
     except IMAPClientAbortError:
         raise

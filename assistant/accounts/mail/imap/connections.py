@@ -7,16 +7,17 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from imapclient import IMAPClient
-from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 
 from assistant.accounts import connecting
 from assistant.accounts.connecting import Declined, Login, SetIn, Unreachable
 from assistant.accounts.mail.decoding import clean
+from assistant.accounts.mail.imap.client import Client
 from assistant.errors import NotFound
 
 _MAX_OPEN = 4  # providers allow about ten, and the owner's other programs need theirs
 _MAX_IDLE_SECONDS = 120  # routers forget a quiet connection, and using it would then hang
+_TRUSTED_SECONDS = 10  # so the calls of one page need no NOOP between them
 _CROWDED_SECONDS = 900
 # The codes are those of RFC 5530. Gmail and some others give none for their limits.
 PASSING = re.compile(
@@ -33,7 +34,7 @@ class Connections:
         self._host, self._port, self._implicit_tls = host, port, implicit_tls
         self._login, self._timeout, self._set_in = login, timeout, set_in
         self._slots = threading.BoundedSemaphore(_MAX_OPEN)
-        self._idle: list[tuple[IMAPClient, float]] = []
+        self._idle: list[tuple[Client, float]] = []
         self._closed = False
         self._turned_away_at = float("-inf")
 
@@ -43,7 +44,7 @@ class Connections:
         return time.monotonic() - self._turned_away_at < _CROWDED_SECONDS
 
     @contextmanager
-    def separate(self) -> Iterator[IMAPClient]:
+    def separate(self) -> Iterator[Client]:
         """A connection that no other call gets, or waits for."""
         with self._explaining():
             client = self._open()
@@ -53,7 +54,7 @@ class Connections:
             _drop(client)
 
     @contextmanager
-    def borrow(self) -> Iterator[IMAPClient]:
+    def borrow(self) -> Iterator[Client]:
         if not self._slots.acquire(timeout=self._timeout):
             raise Unreachable(f"{self._host} is still busy with earlier calls. Try again shortly.")
         try:
@@ -76,7 +77,7 @@ class Connections:
         self._closed = True
         self._drop_idle()
 
-    def _put_back(self, client: IMAPClient) -> None:
+    def _put_back(self, client: Client) -> None:
         self._idle.append((client, time.monotonic()))
         if self._closed:
             self._drop_idle()
@@ -86,67 +87,65 @@ class Connections:
             while True:
                 _drop(self._idle.pop()[0])
 
-    def _reuse(self) -> IMAPClient | None:
+    def _reuse(self) -> Client | None:
         try:
             client, since = self._idle.pop()
         except IndexError:
             return None
-        if time.monotonic() - since < _MAX_IDLE_SECONDS:
+        if (quiet := time.monotonic() - since) < _MAX_IDLE_SECONDS:
             with suppress(OSError, IMAPClientError):
-                client.noop()
+                # Without UNSELECT a folder may still be open, whose status this brings up to date.
+                if quiet > _TRUSTED_SECONDS or client.has_input() or not client.offers("UNSELECT"):
+                    client.ask("NOOP")
                 return client
         _drop(client)
         self._drop_idle()  # the others are older still
         return None
 
-    def _open(self) -> IMAPClient:
+    def _open(self) -> Client:
         context = connecting.tls_context()
         try:
-            client = IMAPClient(
-                self._host,
-                self._port,
-                ssl=self._implicit_tls,
-                ssl_context=context,
-                timeout=self._timeout,
-            )
+            tls = context if self._implicit_tls else None
+            client = Client(self._host, self._port, tls, self._timeout)
         except IMAPClientAbortError:
             raise
         except IMAPClientError as error:  # its greeting was a goodbye
             raise self._turned_away(error) from None
-        client.normalise_times = False  # or it would drop their zones
         try:
             self._secure(client, context)
             self._sign_in(client)
+            client.learn_capabilities()
             _introduce(client)
         except BaseException:
             _drop(client)
             raise
         return client
 
-    def _secure(self, client: IMAPClient, context: ssl.SSLContext) -> None:
+    def _secure(self, client: Client, context: ssl.SSLContext) -> None:
         if self._implicit_tls:
             return
-        if client.has_capability("STARTTLS"):
+        if client.offers("STARTTLS"):
             client.starttls(context)
         elif not connecting.is_loopback(self._host):
             raise connecting.no_tls(self._host, "imaps", self._set_in)
 
-    def _sign_in(self, client: IMAPClient) -> None:
+    def _sign_in(self, client: Client) -> None:
         user, password = self._login.user, self._login.password
         # Every server has LOGIN, but imaplib can give it only plain ASCII.
         plain = re.fullmatch(r"[\w.@+-]+", user, re.ASCII) and re.fullmatch("[ -~]*", password)
         try:
             if self._login.token:
-                client.sasl_login("XOAUTH2", connecting.xoauth2(user, self._login.token()))
-            elif plain and not client.has_capability("LOGINDISABLED"):
-                client.login(user, password)
+                answer = connecting.xoauth2(user, self._login.token())
+                client.imap.authenticate("XOAUTH2", lambda challenge: answer(challenge).encode())
+            elif plain and not client.offers("LOGINDISABLED"):
+                client.imap.login(user, password)
             else:
-                client.plain_login(user, password)
-        except LoginError as error:
+                client.imap.authenticate("PLAIN", lambda _: f"\0{user}\0{password}".encode())
+        except IMAPClientError as error:
             if PASSING.search(self._words(error)):
                 raise self._turned_away(error) from None
-            if isinstance(error.__context__, IMAPClientAbortError):
-                raise error.__context__ from None
+            if isinstance(error, IMAPClientAbortError):
+                raise
             words = self._words(error)
             raise connecting.sign_in_refused(self._host, words, self._login, self._set_in) from None
 
@@ -189,17 +188,17 @@ class Connections:
         return clean(words).partition("\n")[0][:300]
 
 
-def _introduce(client: IMAPClient) -> None:
+def _introduce(client: Client) -> None:
     """163.com and 126.com open no folder for a program that has not given its name."""
-    if client.has_capability("ID"):
+    if client.offers("ID"):
         try:
-            client.id_({"name": "Countersign"})
+            client.ask('ID ("name" "Countersign")')
         except IMAPClientAbortError:
             raise
         except IMAPClientError:
             pass  # then it has no need of one
 
 
-def _drop(client: IMAPClient) -> None:
+def _drop(client: Client) -> None:
     with suppress(OSError):
-        client.shutdown()
+        client.imap.shutdown()

@@ -12,6 +12,7 @@ from imapclient.datetime_util import format_criteria_date
 
 from assistant.accounts.mail import Query
 from assistant.accounts.mail.headings import FIRST_DAY, LAST_DAY
+from assistant.accounts.mail.imap.client import quoted
 from assistant.accounts.mail.searching import search_words
 
 Criteria = list[str | bytes | date]
@@ -24,18 +25,27 @@ _PEOPLE = ("FROM", *_RECIPIENTS)
 _EVERYWHERE = ("SUBJECT", *_PEOPLE, "BODY")
 _TELLING_WORDS = 4
 _MAX_CHOICES = 15  # servers limit the length of a command and the depth of its ORs
+_QUOTABLE = re.compile(rb"[ -~]*")
 _SIGNS = re.compile(r"[\s(){}%*\]]")
 
 
-def spelled_out(criteria: Criteria) -> tuple[str | Criteria, str | None]:
-    """The arguments of IMAPClient's `search`.
-
-    In a list it leaves brackets and wildcards unquoted, and only in a list does it take more than
-    ASCII. So the criteria below never have both.
-    """
-    if not all(part.isascii() for part in criteria if isinstance(part, bytes)):
-        return criteria, "UTF-8"
-    return " ".join(map(_spelled, criteria)), None
+def spelled_out(criteria: Criteria, *, literals: bool) -> list[str]:
+    """Its lines. Without `literals`, each after the first must wait for the server's go-ahead."""
+    plain = all(part.isascii() for part in criteria if isinstance(part, bytes))
+    lines: list[list[str]] = [[] if plain else ["CHARSET", "UTF-8"]]
+    for part in criteria:
+        if isinstance(part, date):
+            lines[-1].append(format_criteria_date(part).decode())
+        elif isinstance(part, str):
+            lines[-1].append(part)
+        elif _QUOTABLE.fullmatch(part):
+            lines[-1].append(quoted(part.decode()))
+        elif literals:
+            lines[-1].append(f"{{{len(part)}+}}\r\n{part.decode()}")
+        else:
+            lines[-1].append(f"{{{len(part)}}}")
+            lines.append([part.decode()])
+    return [" ".join(line) for line in lines]
 
 
 def of_query(query: Query) -> Criteria:
@@ -89,8 +99,12 @@ def having(headers: Sequence[str], message_ids: Iterable[str]) -> Iterator[Crite
 
 def in_text(spellings: Sequence[str]) -> Iterator[Criteria]:
     """Between them, exactly the mail whose text has one of the spellings."""
-    for plain in (True, False):
-        yield from _some([["BODY", it.encode()] for it in spellings if it.isascii() == plain])
+    return _some([["BODY", it.encode()] for it in spellings])
+
+
+def in_any_text(spellings: Sequence[str]) -> Criteria:
+    """Of a phrase, which may be wrapped, it asks for the longest word."""
+    return _any([["BODY", max(it.split(" "), key=len).encode()] for it in spellings])
 
 
 def maybe_wrapped(phrase: str, *, literals: bool) -> Criteria:
@@ -114,20 +128,8 @@ def _some(choices: Sequence[Criteria]) -> Iterator[Criteria]:
 
 
 def _any(choices: Sequence[Criteria]) -> Criteria:
-    # IMAPClient forgets the character set inside brackets, and OR needs none.
     return [*["OR"] * (len(choices) - 1), *(part for choice in choices for part in choice)]
 
 
 def _longest_piece(text: str) -> bytes:
     return max(_SIGNS.split(text), key=len).encode()
-
-
-def _spelled(part: str | bytes | date) -> str:
-    if isinstance(part, date):
-        return str(format_criteria_date(part).decode())
-    if isinstance(part, str):
-        return part
-    text = part.decode()
-    if "\n" in text:
-        return f"{{{len(text)}+}}\r\n{text}"
-    return '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", text))

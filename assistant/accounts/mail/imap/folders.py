@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientError
 
 from assistant.accounts.connecting import Declined
 from assistant.accounts.mail import Folder, FolderRole
 from assistant.accounts.mail.decoding import clean
 from assistant.accounts.mail.folders import INBOX, with_roles
-from assistant.accounts.mail.imap.wire import Listed, is_final
+from assistant.accounts.mail.imap.wire import Listed, Wire, is_final
 
 _SPECIAL_USE: dict[bytes, FolderRole] = {
     b"\\sent": "sent",
@@ -21,11 +20,6 @@ _SPECIAL_USE: dict[bytes, FolderRole] = {
 }
 _UNUSABLE = {b"\\noselect", b"\\nonexistent"}
 _VIEWS = {b"\\all", b"\\flagged", b"\\important"}  # of mail that other folders hold
-
-
-def personal_prefix(client: IMAPClient) -> str:
-    personal = client.namespace().personal if client.has_capability("NAMESPACE") else None
-    return str(personal[0][0]) if personal else ""
 
 
 class FolderList:
@@ -62,23 +56,21 @@ class FolderList:
         above = next((each for each in self.all if each.name == parent), Folder(parent))
         return f"{self.path(above)}{self._separator}{own}" if parent else self.prefix + own
 
-    def make(self, client: IMAPClient, folder: Folder) -> None:
+    def make(self, wire: Wire, folder: Folder) -> None:
         """Unless it is there."""
         if folder in self._paths:
             return
         path = self.path(folder)
         try:
-            client.create_folder(path)
+            wire.client.create(path)
         except IMAPClientError as error:
             if not is_final(error):
                 raise
             # Someone else may have been quicker.
-            if all(
-                _UNUSABLE & {it.lower() for it in row[0]} for row in client.list_folders("", path)
-            ):
+            if all(_UNUSABLE & row[0] for row in wire.listing(path)):
                 raise _refusal(folder, clean(str(error))[:200]) from None
         with suppress(IMAPClientError):
-            client.subscribe_folder(path)  # some mail programs show no others
+            wire.client.subscribe(path)  # some mail programs show no others
 
 
 def _refusal(folder: Folder, cause: str) -> Declined:

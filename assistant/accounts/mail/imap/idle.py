@@ -1,15 +1,14 @@
 """Letting the server say when a folder changes (RFC 2177), and polling whenever it cannot."""
 
 import logging
-import selectors
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
-from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientError
 
 from assistant.accounts.connecting import AccountError
+from assistant.accounts.mail.imap.client import Client
 from assistant.accounts.mail.imap.connections import Connections
 from assistant.accounts.mail.watching import POLL_SECONDS, Polling
 
@@ -32,7 +31,7 @@ class Idle:
     ) -> None:
         self._connections, self._paths, self._clock = connections, paths, clock
         self._polling = Polling(clock)
-        self._open, self._clients = ExitStack(), dict[str, IMAPClient]()
+        self._open, self._clients = ExitStack(), dict[str, Client]()
         self._due = clock()  # to connect, or to renew
         self._pause: float = POLL_SECONDS
 
@@ -44,7 +43,7 @@ class Idle:
                 self._renew()
                 return True  # something may have come while nobody listened
             elif self._clients:
-                return sum(map(_has_spoken, self._clients.values())) > 0
+                return sum(map(Client.has_spoken, self._clients.values())) > 0
         except (AccountError, OSError, IMAPClientError) as error:
             log.info("mail.polling", extra={"cause": type(error).__name__})
             self.close()
@@ -60,32 +59,17 @@ class Idle:
         paths = self._paths()
         if list(self._clients) == list(paths):
             for client in self._clients.values():
-                _begin_again(client)
+                client.end_idle()
+                client.idle()
             self._pause = POLL_SECONDS  # the line has proved to last
         else:
             self.close()
             for path in paths:
                 client = self._open.enter_context(self._connections.separate())
-                if not client.has_capability("IDLE"):
+                if not client.offers("IDLE"):
                     self._pause = _LONGEST_PAUSE_SECONDS
                     raise AccountError("The server does not offer IDLE.", code="unsupported")
-                client.select_folder(path, readonly=True)
+                client.select(path)
                 client.idle()
                 self._clients[path] = client
         self._due = self._clock() + RENEW_SECONDS
-
-
-def _has_spoken(client: IMAPClient) -> bool:
-    with selectors.DefaultSelector() as selector:
-        selector.register(client.socket(), selectors.EVENT_READ)
-        if not selector.select(0):
-            return False
-    if not (said := client.idle_check(0)):
-        _begin_again(client)  # the library takes a closed line for silence, and this finds it out
-        return True
-    return any(each[0] != b"OK" for each in said)  # an OK only keeps the line open
-
-
-def _begin_again(client: IMAPClient) -> None:
-    client.idle_done()
-    client.idle()

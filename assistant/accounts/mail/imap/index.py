@@ -59,6 +59,14 @@ class Candidate(NamedTuple):
     id: str
     seconds: int
     lacking: int  # a bit for each word that its headers lack
+    sampled: bool  # the spellings of its text have been learnt
+
+
+def by_folder(rows: Iterable[Row]) -> dict[Folder, dict[int, Row]]:
+    groups: dict[Folder, dict[int, Row]] = {}
+    for row in rows:
+        groups.setdefault(row.folder, {})[row.uid] = row
+    return groups
 
 
 def index_file(path: Path) -> IndexFile:
@@ -66,7 +74,7 @@ def index_file(path: Path) -> IndexFile:
 
 
 def new_state(validity: str) -> State:
-    return State(secrets.randbits(31), validity)
+    return State(secrets.randbits(47), validity)
 
 
 class Index:
@@ -143,6 +151,9 @@ class Index:
             )
         )
 
+    def learn_spellings(self, folder: Folder, texts: Mapping[int, str]) -> None:
+        self._use(lambda db: tables.learn_spellings(db, self.states[folder].key, texts))
+
     def backlog(self, folders: Iterable[Folder]) -> dict[Folder, set[int]]:
         return self._uids(folders, "id IS NULL", "copies_by_id")
 
@@ -178,8 +189,9 @@ class Index:
         test, values = _conditions(query)
         lacking = "".join(f" + (NOT instr({_HEADERS}, ?)) * {1 << n}" for n in range(len(words)))
         named, keys = self._named(folders)
-        sql = f"SELECT folder, uid, id, seconds, 0{lacking} FROM copies WHERE folder IN {_LIST}"
-        found = self._ask(f"{sql} AND {test}", *map(fold, words), keys, *values)
+        sql = f"SELECT folder, uid, id, seconds, 0{lacking}, sampled FROM copies"
+        sql += f" WHERE folder IN {_LIST} AND {test}"
+        found = self._ask(sql, *map(fold, words), keys, *values)
         return [Candidate(named[row[0]], *row[1:]) for row in found]
 
     def page(
@@ -209,7 +221,7 @@ class Index:
         return [Person(*row) for row in self._ask(sql, address, self._named(folders)[1])]
 
     def spellings(self, word: str, limit: int) -> list[str]:
-        """How names and subjects write the word with accents."""
+        """How names, subjects and sampled texts write the word with accents."""
         sql = "SELECT word FROM spellings WHERE folded = ? LIMIT ?"
         return [each for [each] in self._ask(sql, fold(word), limit)]
 
@@ -235,11 +247,13 @@ class Index:
             f"SELECT folder, uid, flags, entry, snippet FROM copies {_by(by)} "
             f"JOIN entries USING (key) WHERE {test} AND +folder IN {_LIST} ORDER BY uid"
         )
-        found = self._ask(sql, json.dumps(list(listed), ensure_ascii=False), *values, keys)
-        return [
-            Row(named[folder], uid, flags, tables.ENTRY.validate_json(entry), snippet)
-            for folder, uid, flags, entry, snippet in found
-        ]
+        values = [json.dumps(list(listed), ensure_ascii=False), *values, keys]
+        return self._use(
+            lambda db: [
+                Row(named[folder], uid, flags, tables.ENTRY.validate_json(entry), snippet)
+                for folder, uid, flags, entry, snippet in db.execute(sql, values)
+            ]
+        )
 
     def _named(self, folders: Iterable[Folder]) -> tuple[dict[int, Folder], str]:
         named = {self.states[folder].key: folder for folder in folders if folder in self.states}

@@ -1,6 +1,6 @@
 """Finding messages by their ids, and reading them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from assistant.accounts.connecting import Unreadable
@@ -8,9 +8,10 @@ from assistant.accounts.mail import Folder, Summary, copies
 from assistant.accounts.mail.bodies import snippet
 from assistant.accounts.mail.copies import Copy
 from assistant.accounts.mail.headings import day_of, no_message, read_heading
-from assistant.accounts.mail.imap import backlog
-from assistant.accounts.mail.imap.index import Outdated, Row
-from assistant.accounts.mail.imap.session import Session, by_folder
+from assistant.accounts.mail.imap import backlog, doubts, following
+from assistant.accounts.mail.imap.index import Outdated, Row, by_folder
+from assistant.accounts.mail.imap.session import Session
+from assistant.accounts.mail.imap.wire import despite_refusal
 from assistant.errors import NotFound
 
 _FEW_FOLDERS = 20
@@ -27,27 +28,36 @@ def find(
         return {}
     index, stores = session.index, session.folders.stores
     session.adopt()
-    if len(stores) > _FEW_FOLDERS and not session.wire.offers("LIST-STATUS"):
-        # Each folder would cost a command. The others are asked once a message is not where it was.
+    if asks_sparingly(session):
         likely = {*also, *(row.folder for row in index.copies(wanted))}
-        session.refresh(each for each in stores if each in likely or (every and each.role))
+        following.refresh(session, [it for it in stores if it in likely or (every and it.role)])
         if wanted.keys() - {copy.heading.id for copy in session.copies(index.copies(wanted))}:
-            session.refresh(stores)
+            following.refresh(session, stores)
     else:
-        session.refresh(stores)
+        following.refresh(session, stores)
     backlog.read_copies(session, wanted, every=every)
     if len(found := _current(session, wanted)) < len(wanted):
-        session.demand_stillness()
+        following.demand_stillness(session)
     return found
+
+
+def asks_sparingly(session: Session) -> bool:
+    """Where each folder costs a command, all are asked only once a message is not where it was."""
+    return len(session.folders.stores) > _FEW_FOLDERS and not session.wire.offers("LIST-STATUS")
+
+
+def last_seen(session: Session, message_ids: Iterable[str]) -> dict[str, list[Copy[Row]]]:
+    """As `find`, without a word to the server."""
+    wanted = dict.fromkeys(filter(_is_id, message_ids))
+    return _by_id(session, wanted, session.index.copies(wanted)) if session.recall() else {}
 
 
 def unmoved(session: Session, message_ids: Iterable[str]) -> dict[str, list[Copy[Row]]] | None:
     """As `find`, with no listing of folders. None unless each is still wherever it was."""
     wanted = dict.fromkeys(filter(_is_id, message_ids))
     if session.recall():
-        session.adopt()
         places = {(row.folder, row.uid) for row in session.index.copies(wanted)}
-        session.refresh({folder for folder, _ in places})
+        following.refresh(session, {folder for folder, _ in places})
         found = _current(session, wanted)
         now = {(copy.folder, copy.place.uid) for own in found.values() for copy in own}
         if len(found) == len(wanted) and now == places:
@@ -59,7 +69,8 @@ def content(session: Session, message_id: str) -> tuple[Copy[Row], bytes]:
     if not (own := find(session, [message_id], every=False).get(message_id)):
         raise no_message(message_id)
     [copy] = copies.distinct(own)
-    fetched = dict(session.open(copy.folder).contents([copy.place.uid])).get(copy.place.uid)
+    uid, entry = copy.place.uid, copy.place.entry
+    fetched = dict(session.open(copy.folder).contents({uid: entry.size})).get(uid)
     if isinstance(fetched, Unreadable):
         raise fetched
     if not fetched:
@@ -69,8 +80,8 @@ def content(session: Session, message_id: str) -> tuple[Copy[Row], bytes]:
     return copy, fetched
 
 
-def snippets(session: Session, message_ids: Sequence[str]) -> dict[str, str]:
-    found = find(session, message_ids, every=False)
+def snippets(session: Session, found: Mapping[str, Sequence[Copy[Row]]]) -> dict[str, str]:
+    """Of those copies that have one already, or are still there."""
     texts: dict[str, str] = {}
     missing: dict[Row, str] = {}
     for message_id, own in found.items():
@@ -80,10 +91,11 @@ def snippets(session: Session, message_ids: Sequence[str]) -> dict[str, str]:
             missing[max(own, key=lambda copy: copy.mirrored).place] = message_id
     new: dict[Row, str] = {}
     for folder, rows in by_folder(missing).items():
-        for uid, beginning in session.open(folder).beginnings(rows, _SNIPPET_BYTES):
-            new[rows[uid]] = ""
-            with suppress(Unreadable):
-                new[rows[uid]] = snippet(beginning)
+        with despite_refusal():
+            for uid, beginning in session.open(folder).beginnings(rows, _SNIPPET_BYTES):
+                new[rows[uid]] = ""
+                with suppress(Unreadable):
+                    new[rows[uid]] = snippet(beginning)
     session.index.set_snippets(new.items())
     return texts | {missing[row]: text for row, text in new.items()}
 
@@ -91,22 +103,28 @@ def snippets(session: Session, message_ids: Sequence[str]) -> dict[str, str]:
 def thread(session: Session, message_id: str) -> list[Summary]:
     """A reply may wait on this, and a filter may have put an answer in any folder."""
     day_of(message_id)
-    session.refresh(session.folders.stores)
+    following.refresh(session, session.folders.stores)
     if not (own := find(session, [message_id], every=False).get(message_id)):
         raise no_message(message_id)
 
     def linked(links: Sequence[str]) -> list[Copy[Row]]:
         backlog.read_linked(session, links, own[0].heading)
-        return session.copies(session.current(lambda: session.index.linked(links)))
+        return session.copies(doubts.current(session, lambda: session.index.linked(links)))
 
     conversation = copies.conversation(own, linked)
-    session.demand_stillness()
+    following.demand_stillness(session)
     return conversation
 
 
 def _current(session: Session, wanted: Collection[str]) -> dict[str, list[Copy[Row]]]:
+    return _by_id(session, wanted, doubts.current(session, lambda: session.index.copies(wanted)))
+
+
+def _by_id(
+    session: Session, wanted: Iterable[str], rows: Iterable[Row]
+) -> dict[str, list[Copy[Row]]]:
     found: dict[str, list[Copy[Row]]] = {each: [] for each in wanted}
-    for copy in session.copies(session.current(lambda: session.index.copies(wanted))):
+    for copy in session.copies(rows):
         found[copy.heading.id].append(copy)
     return {each: own for each, own in found.items() if own}
 

@@ -9,7 +9,8 @@ from assistant.accounts.mail.folders import INBOX, choose
 from assistant.accounts.mail.headings import make_id
 from assistant.accounts.mail.imap.criteria import MARGIN
 from assistant.accounts.mail.imap.selected import Selected
-from assistant.accounts.mail.imap.session import Session, despite_refusal
+from assistant.accounts.mail.imap.session import Session
+from assistant.accounts.mail.imap.wire import despite_refusal
 from assistant.accounts.mail.watching import NAMED_AT_START, Cursor, Incoming
 
 _NAMING_BYTES = 2**16

@@ -1,6 +1,6 @@
 """Reading one open folder."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -31,7 +31,7 @@ _HEADERS = (
 _PER_FETCH = 500
 _BYTES_PER_FETCH = 8 * 2**20
 _FIRST_SLICE = 1000
-_PER_SEARCH = 20_000  # keeps each answer inside the timeout, and inside imaplib's longest line
+PER_SEARCH = 20_000  # keeps each answer inside the timeout, and inside imaplib's longest line
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Entry:
     """What never changes about a copy. Without a heading, `problem` says why it cannot be read."""
 
     heading: Heading | None
+    size: int
     files: tuple[str, ...] = ()
     problem: str = ""
 
@@ -51,16 +52,13 @@ class Selected:
 
     def __init__(self, wire: Wire, folder: Folder, path: str, *, writable: bool = False) -> None:
         self._wire, self.folder, self.writable = wire, folder, writable
-        status = wire.client.select_folder(path, readonly=not writable)
-        self.size: int = status[b"EXISTS"]
-        self.validity = str(status.get(b"UIDVALIDITY"))
-        self.next_uid: int = status.get(b"UIDNEXT", 0)  # old servers do not say
+        self.size, self.validity, self.next_uid = wire.client.select(path, writable=writable)
 
     def search(self, criteria: Criteria) -> set[int]:
         found: set[int] = set()
         # Downwards, because a deletion meanwhile moves the later messages down.
-        for last in range(self.size, 0, -_PER_SEARCH):
-            span = [f"{max(last - _PER_SEARCH, 0) + 1}:{last}"] if self.size > _PER_SEARCH else []
+        for last in range(self.size, 0, -PER_SEARCH):
+            span = [f"{max(last - PER_SEARCH, 0) + 1}:{last}"] if self.size > PER_SEARCH else []
             found |= self._search([*span, *criteria])
         return found
 
@@ -70,7 +68,7 @@ class Selected:
         while last:
             before = max(last - length, 0)
             yield self._search([f"{before + 1}:{last}"] if self.size > length else []), before
-            last, length = before, _PER_SEARCH
+            last, length = before, PER_SEARCH
 
     def flags(self, uids: Iterable[int]) -> dict[int, str]:
         return {uid: letters(answer) for uid, answer in self._wire.fetch(uids, "FLAGS")}
@@ -86,22 +84,22 @@ class Selected:
         fetch = self._wire.fetch_with_outline if files else self._wire.fetch
         for some in batches(uids, _PER_FETCH):
             nameless: dict[int, Answer] = {}
-            for uid, answer in fetch(some, f"FLAGS {_HEADERS}"):
+            for uid, answer in fetch(some, f"FLAGS RFC822.SIZE {_HEADERS}"):
                 entry = _entry(section(answer), answer)
                 if entry.heading and entry.heading.message_id:
                     yield uid, entry, letters(answer)
                 else:
                     nameless[uid] = answer  # its id is made of its body too
-            for uid, content in self.contents(nameless):
+            for uid, content in self.contents({it: _size(own) for it, own in nameless.items()}):
                 yield uid, _entry(content, nameless[uid]), letters(nameless[uid])
 
-    def contents(self, uids: Iterable[int]) -> Iterator[tuple[int, bytes | Unreadable]]:
+    def contents(self, sizes: Mapping[int, int]) -> Iterator[tuple[int, bytes | Unreadable]]:
         """Each whole mail, of which only a few megabytes are fetched at a time."""
         groups: list[list[int]] = []
         room = 0
-        for uid, answer in dict(self._wire.fetch(uids, "RFC822.SIZE")).items():
+        for uid, size in sizes.items():
             try:
-                mime.check_size(size := answer.get(b"RFC822.SIZE", 0))
+                mime.check_size(size)
             except Unreadable as error:
                 yield uid, error
                 continue
@@ -129,7 +127,7 @@ class Selected:
         return {uid: _arrival(answer) for uid, answer in self._wire.fetch(uids, "INTERNALDATE")}
 
     def _search(self, criteria: Criteria) -> set[int]:
-        return set(self._wire.client.search(*spelled_out(criteria or ["ALL"])))
+        return self._wire.search(spelled_out(criteria or ["ALL"], literals=self._wire.literals))
 
 
 def letters(answer: Answer) -> str:
@@ -139,11 +137,15 @@ def letters(answer: Answer) -> str:
 
 def _entry(content: bytes | Unreadable, answer: Answer) -> Entry:
     if isinstance(content, Unreadable):
-        return Entry(None, problem=str(content))
+        return Entry(None, _size(answer), problem=str(content))
     try:
-        return Entry(read_heading(content), file_names(answer.get(b"BODYSTRUCTURE")))
+        return Entry(read_heading(content), _size(answer), file_names(answer.get(b"BODYSTRUCTURE")))
     except Unreadable as error:
-        return Entry(None, problem=str(error))
+        return Entry(None, _size(answer), problem=str(error))
+
+
+def _size(answer: Answer) -> int:
+    return int(answer.get(b"RFC822.SIZE") or 0)
 
 
 def _arrival(answer: Answer) -> float:

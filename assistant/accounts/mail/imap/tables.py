@@ -19,7 +19,8 @@ CREATE TABLE folders (
 -- The id is null in the backlog, and empty if the mail cannot be read. Texts are folded.
 CREATE TABLE copies (
     key INTEGER PRIMARY KEY, folder INTEGER, uid INTEGER, flags TEXT, id TEXT, seconds INTEGER,
-    bulk INTEGER, has_files INTEGER, sender TEXT, recipients TEXT, subject TEXT, files TEXT
+    bulk INTEGER, has_files INTEGER, sender TEXT, recipients TEXT, subject TEXT, files TEXT,
+    sampled INTEGER
 );
 CREATE UNIQUE INDEX copies_by_place ON copies (folder, uid);
 CREATE INDEX copies_by_date ON copies (folder, seconds, id, flags);
@@ -41,6 +42,7 @@ END
 """
 ENTRY = TypeAdapter(Entry)
 _NO_DATE = -(2**40)
+_WORD = re.compile("[\\w\u0300-\u036f]+")  # an accent may be a character of its own
 
 
 def drop(db: sqlite3.Connection, key: int) -> None:
@@ -80,8 +82,16 @@ def _add(db: sqlite3.Connection, folder: int, uid: int, entry: Entry, flags: str
     db.executemany("INSERT INTO links VALUES (?, ?)", [(key, link) for link in heading.links])
     people = {(key, person.address, person.name) for person in heading.correspondents}
     db.executemany("INSERT INTO people VALUES (?, ?, ?)", people)
-    words = {
-        word for text in texts if not text.isascii() for word in re.findall(r"\w+", text.lower())
-    }
+    _note_accents(db, texts)
+
+
+def learn_spellings(db: sqlite3.Connection, folder: int, texts: Mapping[int, str]) -> None:
+    sql = "UPDATE copies SET sampled = 1 WHERE folder = ? AND uid = ?"
+    db.executemany(sql, ((folder, uid) for uid in texts))
+    _note_accents(db, texts.values())
+
+
+def _note_accents(db: sqlite3.Connection, texts: Iterable[str]) -> None:
+    words = {word for text in texts if not text.isascii() for word in _WORD.findall(text.lower())}
     accented = [(fold(word), word) for word in words if fold(word) != word]
     db.executemany("INSERT OR IGNORE INTO spellings VALUES (?, ?)", accented)
