@@ -43,7 +43,7 @@ def search_email(turn: Turn, search: _Search) -> str:
     if found.waits_from:
         lines.append(
             f"This covers mail since {describe_day(found.waits_from)}; set since for more. It "
-            "goes by who wrote last, not by the text, so some may need no answer."
+            "goes by who answered whom, not by the text, so some may need no answer."
         )
     lines += [
         f"Also matching, in {_names([folder])}: {count}. Search with folder={folder.role}."
