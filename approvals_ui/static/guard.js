@@ -6,7 +6,7 @@ import { pointOut, typedTime } from "./later.js";
 export const TIME_TO_SEE_MS = 600;
 
 const waiting = new Map();
-const CHANGING = ".listed[aria-busy]";
+export const CHANGING = ".listed[aria-busy]";
 
 // While a change to its files or ticks is on its way, an approval could overtake it.
 const isHeld = (card) => waiting.has(card) || Boolean(card.querySelector(CHANGING));
@@ -68,7 +68,8 @@ function markButtons() {
   queued = false;
   const forms = new Set(all("form").filter((form) => cardsOf(form).some(isHeld)));
   for (const control of all(CONTROL)) {
-    const paused = waiting.has(control) || (forms.has(control.form) && control.type !== "reset");
+    const decides = !control.matches("[type=reset], [role=checkbox]");
+    const paused = waiting.has(control) || (forms.has(control.form) && decides);
     control.ariaDisabled = paused ? "true" : null;
   }
 }

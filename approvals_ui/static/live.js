@@ -6,6 +6,7 @@ import { listenToKeys } from "./keys.js";
 import { showProgress } from "./progress.js";
 import { subscribe } from "./stream.js";
 import { switchThemesInPlace } from "./themes.js";
+import { tickInPlace } from "./ticks.js";
 import { followPage } from "./updates.js";
 
 const title = document.title;
@@ -20,6 +21,7 @@ guardDecisions();
 keepDraftsAcrossDecisions();
 listenToKeys();
 switchThemesInPlace();
+tickInPlace();
 showCount(Number(byId("nav").dataset.waiting));
 
 subscribe(byId("live").dataset.stream, ({ trouble, state }) => {

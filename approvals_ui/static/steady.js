@@ -38,7 +38,7 @@ export function giveUpRoom() {
   style.removeProperty("--room-below");
 }
 
-function putBack(anchor, before) {
+export function putBack(anchor, before) {
   if (Math.abs(top(anchor) - before) < 1) return;
   // While the dock sticks to the screen's edge, its place does not tell how far to scroll.
   const dock = anchor.closest(".dock");

@@ -1,6 +1,7 @@
 // Fetching the page afresh when the ledger has changed, and offering what was held back.
 import { UNDECIDED, all, within } from "./cards.js";
 import { restoreDrafts, takeDrafts } from "./drafts.js";
+import { CHANGING } from "./guard.js";
 import { inUse, merge } from "./merge.js";
 import { giveUpRoom, steadily } from "./steady.js";
 
@@ -18,7 +19,7 @@ export function followPage(afterUpdate) {
   let held = [];
   let sentAt = -Infinity;
   // A form's own effect must not change the page under a second press, nor use up its message.
-  const leaving = () => performance.now() - sentAt < LEAVING_MS;
+  const leaving = () => performance.now() - sentAt < LEAVING_MS || all(CHANGING).length > 0;
   document.addEventListener("submit", ({ target, defaultPrevented }) => {
     if (!defaultPrevented && target.method === "post") sentAt = performance.now();
   });
@@ -62,6 +63,7 @@ export function followPage(afterUpdate) {
     fetched = undefined; // time alone brings warnings
     catchUp();
   });
+  document.addEventListener("ticked", catchUp);
   dropFallbacks(document);
 
   return (version) => {
@@ -70,8 +72,8 @@ export function followPage(afterUpdate) {
   };
 }
 
-async function load(source) {
-  const response = await fetch(source, { redirect: "error", signal: AbortSignal.timeout(30_000) });
+export async function load(source, options = { redirect: "error" }) {
+  const response = await fetch(source, { ...options, signal: AbortSignal.timeout(30_000) });
   if (!response.ok) return null;
   return dropFallbacks(new DOMParser().parseFromString(await response.text(), "text/html"));
 }

@@ -48,3 +48,36 @@ def test_a_sender_is_unticked_with_one_tap(page, local):
     expect(shop).not_to_be_checked()
     expect(card(page, "Filing")).to_contain_text("2 messages")
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def test_quick_taps_far_down_a_list_all_count_and_keep_their_place(page, local, rig):
+    for number in range(20):
+        local.newsletters(1, f"shop{number}")
+    action = local.card(search=NEWSLETTERS, folder="archive")
+    page.reload()
+    page.get_by_text("12 more").tap()
+    boxes = page.locator(".ticks button")
+    boxes.nth(16).tap(trial=True)
+    places = [boxes.nth(number).bounding_box() for number in (15, 16, 17)]
+    spared = [boxes.nth(number).get_attribute("value") for number in (15, 17)]
+    page.link.open.clear()
+    for place in (*places, places[1]):
+        page.touchscreen.tap(place["x"] + 100, place["y"] + 20)
+    expect(page.get_by_role("button", name="Approve", exact=True)).to_be_disabled()
+    page.link.open.set()
+    expect(card(page, "Filing")).to_contain_text("Move 18 messages")
+    assert boxes.nth(17).bounding_box() == pytest.approx(places[2], abs=1)
+
+    click(page, "Approve")
+    wait_for(lambda: rig.action(action).status == "approved")
+    rig.work()
+    assert local.subjects() == sorted(each.replace("@example.com", " 0") for each in spared)
+
+
+def test_a_tick_that_is_refused_says_why(page, local):
+    local.newsletters(6, "news")
+    local.card(search=NEWSLETTERS, folder="archive")
+    page.reload()
+    page.get_by_role("checkbox", name="news@example.com").tap()
+    expect(page.locator("main")).to_contain_text("No sender is ticked")
+    expect(page.get_by_role("checkbox", name="news@example.com")).to_be_checked()
