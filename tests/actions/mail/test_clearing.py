@@ -258,7 +258,8 @@ def test_the_remainder_is_the_ticked_mail_that_was_not_moved(local, small_batche
     world, action = World(local.rig), local.card(**ARCHIVE)
     action = local.rig.record(action, "edit", args={"left_out": ["club@example.com"]})
     action = world.work(action, "none", "refused", "refused")
-    assert (action.status, action.receipt.summary[:20]) == ("partial", "Moved to Archive: 3.")
+    assert action.status == "partial"
+    assert action.receipt.summary.startswith("Moved to Archive: 3. Not moved: 4.")
     local.newsletters(1, "late")
     rest = setbacks.propose_again(local.rig.service, action.id, action.revision, {}, OWNER)
     assert local.rig.decide(rest, "approve").receipt.summary == "Moved to Archive: 4."

@@ -83,8 +83,6 @@ class Batch(ABC):
                 if repeated:
                     raise  # the earlier write may yet land, so nothing can be counted as not done
                 known |= self._look(attempt.accounts, left)
-                if Standing.DONE not in known.values():
-                    raise
                 return self._outcome(attempt, known, str(refusal))
             known |= self._look(attempt.accounts, left, written=True)
         return self._outcome(attempt, known, "The mail server left some mail as it was.")
