@@ -101,10 +101,9 @@ def _dated(query: Query, name: str, first: date, following: date) -> Query:
 
 def search_words(text: str) -> list[str]:
     """The words and phrases that must each occur, if only inside a longer word."""
-    # People put brackets around addresses and commas after names, and mean neither.
     pieces = _PHRASE_OR_WORD.findall(" ".join(clean(text).split()))
-    words = (piece.strip('"<>, ') or piece for piece in pieces)
-    found = list(dict.fromkeys(words))
+    words = [word for piece in pieces if (word := _meant(piece))]
+    found = list(dict.fromkeys(words or pieces))
     if len(found) > _MAX_WORDS or any(len(word) > _MAX_LENGTH for word in found):
         raise Refusal(
             f"A search takes up to {_MAX_WORDS} words of up to {_MAX_LENGTH} characters. "
@@ -112,3 +111,10 @@ def search_words(text: str) -> list[str]:
             code="search_too_long",
         )
     return found
+
+
+def _meant(piece: str) -> str:
+    """People put brackets around addresses and punctuation beside words, and mean neither."""
+    if piece.startswith('"') and piece.endswith('"'):
+        return piece.strip('"<>, ')
+    return piece.strip("\"<>,?!.;()'") if piece.strip("-\u2013\u2014&/:") else ""

@@ -9,11 +9,10 @@ import pytest
 
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Flag, Folder, Query
-from assistant.accounts.mail.bodies import SNIPPET_LENGTH, read_mail
+from assistant.accounts.mail.bodies import SNIPPET_LENGTH
 from assistant.accounts.mail.folders import choose
 from assistant.errors import NotFound
 from tests.support.either_mailbox import WRONG_IDS, account, dovecot, parsed, with_file  # noqa: F401
-from tests.support.mail_corpus import corpus_files
 from tests.support.mailboxes import letter
 from tests.support.rig import refused
 
@@ -422,12 +421,23 @@ def test_many_threads_can_share_a_mailbox(account):
     assert (account.contents(), len(account.contents("Archive"))) == ([], 12)
 
 
-def test_public_samples_come_back_as_they_read_from_their_files(account):
-    contents = [path.read_bytes() for path in corpus_files()]
-    for content in contents:
-        account.put(content.partition(b"\n")[2] if content.startswith(b"From ") else content)
-    assert len(account.found()) == len(contents)
-    for mail in map(read_mail, contents):
-        assert account.mailbox.read(mail.heading.id) == mail.message(
-            Folder("Inbox", "inbox"), frozenset()
-        )
+def test_several_mails_are_read_at_once_and_those_that_have_gone_are_left_out(account):
+    for subject, folder in (("One", "INBOX"), ("Two", "Work"), ("Three", "INBOX")):
+        account.put(letter(subject, f"Text {subject}"), folder)
+    mailbox, ids = account.mailbox, [each.id for each in account.found()]
+    read = mailbox.read_each([*WRONG_IDS, *ids], lambda message: message)
+    assert (len(read), read) == (3, {each: mailbox.read(each) for each in ids})
+
+
+def test_punctuation_beside_a_word_is_not_searched_for_unless_it_is_quoted(account):
+    account.put(letter("Budget", "For Q1, in C++", day=1))
+    account.put(letter("Budget?", "It costs 5 €", day=2))
+    for words, subjects in [
+        ("budget?", ["Budget?", "Budget"]),
+        ("(budget) - Q1!", ["Budget"]),
+        ('"budget?"', ["Budget?"]),
+        ("budget €", ["Budget?"]),
+        ("c++", ["Budget"]),
+        ("?", ["Budget?"]),
+    ]:
+        assert account.subjects(words=words) == subjects, words

@@ -408,8 +408,12 @@ def test_a_row_has_files_exactly_when_the_opened_mail_has(behind):
     named.add_attachment("a,b", filename="list.txt", disposition="inline")
     body = parsed(letter("Named body"))
     body.set_param("name", "message.txt")
+    signed, amp = parsed(letter("Signed")), page("AMP")
+    signed.add_attachment(b"0", "application", "pkcs7-signature", filename="smime.p7s")
+    signed.set_type("multipart/signed")
+    amp.add_alternative("<p>Hello</p>", "x-amp-html")
     account = behind()
-    for mail in (logo, untyped, photo, forward, named, body, page("Page")):
+    for mail in (logo, untyped, photo, forward, named, body, signed, amp, page("Page")):
         account.put(mail.as_bytes())
     for each in account.found():
         assert each.has_files == bool(account.mailbox.read(each.id).attachments), each.subject

@@ -115,6 +115,19 @@ class Imap:
                 f"The message {message_id} cannot be read: {error}. Open it in your mail program."
             ) from None
 
+    def read_each(self, message_ids: Sequence[str], take: Callable[[Message], T]) -> dict[str, T]:
+        def run(session: Session) -> dict[str, T]:
+            taken = {}
+            with despite_refusal():
+                for copy, content in messages.contents(session, message_ids):
+                    if isinstance(content, bytes):
+                        with suppress(Unreadable):
+                            message = read_mail(content).message(copy.folder, copy.flags)
+                            taken[copy.heading.id] = take(message)
+            return taken
+
+        return self._indexing(run)
+
     def source(self, message_id: str) -> bytes:
         return self._indexing(lambda session: messages.content(session, message_id))[1]
 

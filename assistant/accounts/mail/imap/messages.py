@@ -1,7 +1,8 @@
 """Finding messages by their ids, and reading them."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.mail import Folder, Summary, copies
@@ -66,18 +67,32 @@ def unmoved(session: Session, message_ids: Iterable[str]) -> dict[str, list[Copy
 
 
 def content(session: Session, message_id: str) -> tuple[Copy[Row], bytes]:
-    if not (own := find(session, [message_id], every=False).get(message_id)):
-        raise no_message(message_id)
-    [copy] = copies.distinct(own)
-    uid, entry = copy.place.uid, copy.place.entry
-    fetched = dict(session.open(copy.folder).contents({uid: entry.size})).get(uid)
-    if isinstance(fetched, Unreadable):
-        raise fetched
-    if not fetched:
-        raise Outdated  # it has just been moved
-    if read_heading(fetched[:_HEADER_BYTES]).message_id != copy.heading.message_id:
-        session.distrust(copy.folder)
-    return copy, fetched
+    for copy, fetched in contents(session, [message_id]):
+        if isinstance(fetched, Unreadable):
+            raise fetched
+        return copy, fetched
+    raise no_message(message_id)
+
+
+def contents(
+    session: Session, message_ids: Iterable[str]
+) -> Iterator[tuple[Copy[Row], bytes | Unreadable]]:
+    """A folder at a time. A message that has gone is left out."""
+    found = chain(*find(session, message_ids, every=False).values())
+    due = {copy.place: copy for copy in copies.distinct(found)}
+    for folder, rows in by_folder(due).items():
+        sizes = {uid: row.entry.size for uid, row in rows.items()}
+        for uid, fetched in session.open(folder).contents(sizes):
+            if not fetched:
+                continue
+            copy = due.pop(rows[uid])
+            if isinstance(fetched, bytes) and (
+                read_heading(fetched[:_HEADER_BYTES]).message_id != copy.heading.message_id
+            ):
+                session.distrust(folder)
+            yield copy, fetched
+    if due:
+        raise Outdated  # one has just been moved
 
 
 def snippets(session: Session, found: Mapping[str, Sequence[Copy[Row]]]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from assistant.accounts.mail.bodies import PICTURES
 from assistant.accounts.mail.decoding import decode_header
+from assistant.accounts.mail.text_parts import TEXT_TYPES
 
 # Where a part's disposition stands. Texts and attached mail have more fields before it.
 _DISPOSITION_AT = {"text": 9, "message/rfc822": 11}
@@ -24,7 +25,7 @@ class _Part:
 
     @property
     def is_text(self) -> bool:
-        return self.kind in ("text/plain", "text/html") and not (self.name or self.attached)
+        return self.kind in TEXT_TYPES and not (self.name or self.attached)
 
     @property
     def is_picture(self) -> bool:
@@ -50,9 +51,10 @@ def _parts(outline: Any, *, related: bool) -> Iterator[_Part]:
     if not isinstance(outline, tuple) or not outline:
         return
     if children := list(takewhile(lambda each: isinstance(each, tuple), outline)):
-        related = related or _text(_at(outline, len(children))).lower() == "related"
+        kind = _text(_at(outline, len(children))).lower()
         for child in children:
-            yield from _parts(child, related=related)
+            if not (kind == "signed" and _text(_at(child, 1)).lower().endswith("-signature")):
+                yield from _parts(child, related=related or kind == "related")
         return
     major = _text(outline[0]).lower()
     kind = f"{major}/{_text(_at(outline, 1)).lower()}"

@@ -11,7 +11,7 @@ from assistant.accounts.mail.imap.selected import Entry
 
 # A change of this text makes every index be rebuilt. Raise the number when reading changes.
 SCHEMA = """
--- 1
+-- 2
 CREATE TABLE folders (
     path TEXT PRIMARY KEY, key INTEGER, validity TEXT, stamp TEXT, modseq INTEGER, top INTEGER,
     revision INTEGER

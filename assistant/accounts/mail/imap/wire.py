@@ -19,7 +19,7 @@ Answer = dict[bytes, Any]  # what a FETCH or a STATUS gives, by the item's name
 Listed = tuple[set[bytes], str, str]  # a folder's attributes, its separator and its path
 
 _PER_COMMAND = 1000  # Yahoo takes no more, and even scattered they fit the 8 kB of RFC 7162
-_FOLDERS_AT_ONCE = 20  # few enough that neither side's buffers fill
+_FOLDERS_AT_ONCE = 50  # few enough that neither side's buffers fill
 
 
 class _Garbled(imaplib.IMAP4.abort):

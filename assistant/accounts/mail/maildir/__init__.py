@@ -83,6 +83,13 @@ class Maildir:
         copy, content = self._using(lambda index: _stored(index, message_id))
         return read_mail(content).message(copy.folder, copy.flags)
 
+    def read_each(self, message_ids: Sequence[str], take: Callable[[Message], T]) -> dict[str, T]:
+        taken = {}
+        for each in message_ids:
+            with suppress(NotFound, Unreadable):
+                taken[each] = take(self.read(each))
+        return taken
+
     def snippets(self, message_ids: Sequence[str]) -> dict[str, str]:
         return self._using(lambda index: index.snippets(message_ids))
 

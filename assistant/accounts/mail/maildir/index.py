@@ -19,7 +19,7 @@ from assistant.accounts.mail.watching import Incoming
 
 # A change of this text makes every index be rebuilt. Raise the number when reading changes.
 SCHEMA = """
--- 4
+-- 5
 CREATE TABLE shelves (shelf BLOB PRIMARY KEY, stamp TEXT);
 CREATE TABLE unreadable (shelf BLOB, name BLOB, cause TEXT);
 -- Keys rise with the date, so every search can stop as soon as its page is full.
