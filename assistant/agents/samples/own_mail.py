@@ -17,7 +17,7 @@ _SIGNATURE = re.compile(r"^(-- ?|Sent from my .*|Get Outlook for .*)$", re.MULTI
 # Many programs mark no line of the mail that they quote or forward. A sample is no worse for being
 # short, so it ends at whatever could stand above such a mail, in any language.
 _OTHERS_FOLLOW = re.compile(
-    r"""^[ \t]*(
+    r"""^[ \t]*+(
         [-_=—*]{3}                                       # a rule, with or without a title
         | (\*?\w[\w ]{0,20}(?<!\d)[:：].*\n[ \t]*){2}   # two headers
         | .{0,200}(\d:\d\d|\d{4}|@).{0,200}(\n.{1,200})?[:：][ \t]*$  # who wrote it, and when
