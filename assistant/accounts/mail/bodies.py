@@ -23,7 +23,11 @@ from assistant.accounts.mail.quoting import own_words
 SNIPPET_LENGTH = 160
 # Every browser draws these, and none of them can hold a script.
 PICTURES = ("image/png", "image/jpeg", "image/jpg", "image/gif", "image/webp", "image/bmp")
-_DELIVERY_HEADERS = ("X-Original-To", "Envelope-To", "X-Envelope-To", "Delivered-To")
+_DELIVERY_HEADERS = (
+    *("X-Original-To", "Original-Recipient", "X-Delivered-To"),
+    *("Envelope-To", "X-Envelope-To", "Delivered-To"),
+)
+_RECEIVED_FOR = re.compile(r"\sfor\s+<?([^\s<>;]{1,320})", re.IGNORECASE)
 _MAX_OPENING = 20_000
 _MAX_BOUNDARY = 76
 _OPAQUE = ("base64", "binary")
@@ -134,6 +138,7 @@ def _picture_type(file: Attachment) -> str:
 def _delivered_to(root: mime.Part) -> tuple[str, ...]:
     """Each server writes above the last one, so the address that the sender used comes first."""
     values = [value for name in _DELIVERY_HEADERS for value in root.get_all(name, [])[:20][::-1]]
+    values += _RECEIVED_FOR.findall(" ".join(root.get_all("Received", [])[:20][::-1]))
     found = re.findall(r"[^\s<>,;]+@[^\s<>,;]+", decode(raw_bytes(" ".join(values))))
     return tuple(dict.fromkeys(found))[:20]
 
