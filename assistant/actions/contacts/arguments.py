@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 from zoneinfo import available_timezones
 
 from assistant.accounts.contacts import Book, Contact, Details, Phone
 from assistant.accounts.contacts.directory import Ambiguous, described, is_called, with_job
-from assistant.accounts.contacts.names import name_words, read_addresses, same_number, shown
+from assistant.accounts.contacts.names import digits, name_words, read_addresses, same_number, shown
 from assistant.accounts.contacts.vcard import PHONE_LABELS
 
 _ID = re.compile(r"\bcon_[0-9a-f]{12}\b")
@@ -98,16 +98,24 @@ def without(details: Details, entries: Sequence[str]) -> Details:
 def merged(kept: Details, given: Details) -> Details:
     """An address or a number joins the others. Anything else that is given replaces."""
     addresses = {each.lower() for each in kept.emails}
-    phones = (
-        new
-        for new in given.phones
-        if not any(same_number(new.number, old.number) for old in kept.phones)
-    )
     return Details(
         name=given.name or kept.name,
         emails=(*kept.emails, *(each for each in given.emails if each.lower() not in addresses)),
-        phones=(*kept.phones, *phones),
+        phones=reduce(_with_phone, given.phones, kept.phones),
         title=given.title or kept.title,
         company=given.company or kept.company,
         zone=given.zone or kept.zone,
     )
+
+
+def _with_phone(phones: tuple[Phone, ...], new: Phone) -> tuple[Phone, ...]:
+    """A number that is there already takes another label, or its country's code."""
+    same = [each for each in phones if same_number(each.number, new.number)]
+    labels = {*new.label.split()}
+    labelled = [each for each in same if labels <= {*each.label.split()}]
+    if not same:
+        return (*phones, new)
+    old = (labelled or same)[0]
+    number = max(old.number, new.number, key=lambda each: len(digits(each)))
+    better = Phone(number, old.label if labelled else new.label)
+    return phones if better == old else (*(each for each in phones if each != old), better)

@@ -156,7 +156,7 @@ def test_namesakes_are_a_question_whose_choices_name_one_each(local_desk):
         ({"contact": "Di", "title": "Cook"}, "is not in the address book"),
         ({"contact": "Victor", "remove": ["999"]}, "Use: v@example.com, 555 0100"),
         ({"contact": "Victor", "title": "Lawyer"}, "says that already"),
-        ({"contact": "Victor", "phone": "\u202a(+1) 555\u20110100\u202c"}, "says that already"),
+        ({"contact": "Victor", "phone": "\u202a(555) 01\u201100\u202c"}, "says that already"),
     ],
 )
 def test_a_bad_call_is_told_its_cause(local_desk, args, words):
@@ -168,6 +168,24 @@ def test_a_number_is_removed_however_it_is_written(local_desk):
     put(local_desk)
     local_desk.finish(local_desk.propose("save_contact", contact="Victor", remove=["+1-555-0100"]))
     assert book(local_desk)[0].phones == ()
+
+
+@pytest.mark.parametrize(
+    ("given", "saved"),
+    [
+        ("555-0100 work", Phone("555 0100", "work")),
+        ("+1 555 0100", Phone("+1 555 0100", "mobile")),
+    ],
+)
+def test_a_known_number_takes_a_new_label_or_its_countrys_code(local_desk, given, saved):
+    put(local_desk)
+    action = local_desk.propose("save_contact", contact="Victor", phone=given)
+    assert ("Phone", "555 0100 (mobile)", str(saved)) in facts(local_desk, action)
+    local_desk.finish(action)
+    assert book(local_desk)[0].phones == (saved,)
+    assert "says that already" in local_desk.result(
+        "save_contact", contact="Victor", phone="555 0100"
+    )
 
 
 def test_a_contact_that_changed_meanwhile_returns_the_card(local_desk):
