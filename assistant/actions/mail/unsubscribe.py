@@ -77,7 +77,12 @@ class Unsubscribe(Kind[UnsubscribeTerms]):
         found: dict[object, Subscription] = {}  # by request, so that none is made twice
         warnings: list[Caution] = []
         hindrances = []
-        for message in map(accounts.mailbox.read, self.message_ids):
+        unticked = self._unticked()
+        for message_id in self.message_ids:
+            if each := unticked.get(message_id):  # its mail may be gone, which must stop no other
+                found.setdefault(each.link or each.mail, each)
+                continue
+            message = accounts.mailbox.read(message_id)
             if not (each := _subscription(message, accounts)):
                 hindrances.append(_hindrance(message))
             elif found.setdefault(each.link or each.mail, each) is each:
@@ -94,6 +99,11 @@ class Unsubscribe(Kind[UnsubscribeTerms]):
             raise Invalid({"left_out": "No list is ticked. Tick one, or reject the card."})
         return UnsubscribeTerms(subscriptions=[*found.values()]), list(dict.fromkeys(warnings))
 
+    def _unticked(self) -> dict[str, Subscription]:
+        """By id, as the card has them, if there is one yet."""
+        shown = self.terms.subscriptions if hasattr(self, "_terms") else ()
+        return {each.message_id: each for each in shown if each.message_id in self.left_out}
+
     def _ticked(self) -> list[Subscription]:
         return [each for each in self.terms.subscriptions if each.message_id not in self.left_out]
 
@@ -105,7 +115,10 @@ class Unsubscribe(Kind[UnsubscribeTerms]):
     def preview(self, now: datetime) -> Preview:
         ticked = self._ticked()
         title = f"Ask {f'{len(ticked)} lists' if ticked[1:] else 'this list'} to stop writing"
-        return Preview(title, tuple(fact for each in ticked for fact in _facts(each)))
+        facts: list[Fact] = []
+        for number, each in enumerate(ticked, 1):
+            facts += [Fact(f"List {number}" if ticked[1:] else "List", each.name), *_facts(each)]
+        return Preview(title, tuple(facts))
 
     def options(self) -> dict[str, Sequence[Option]]:
         listed = self.terms.subscriptions
@@ -192,7 +205,6 @@ def _warnings(
 
 
 def _facts(subscription: Subscription) -> Iterator[Fact]:
-    yield Fact("List", subscription.name)
     yield Fact("Its mail", subscription.subject, message_id=subscription.message_id)
     if mail := subscription.mail:
         yield Fact("Mail to", mail.to)

@@ -2,6 +2,7 @@ import pytest
 
 from assistant.actions import load
 from assistant.service.decisions.setbacks import propose_again
+from tests.support.clutter import Clutter
 from tests.support.inbox import Desk
 from tests.support.list_server import HOST, list_server, one_click  # noqa: F401
 from tests.support.rig import OWNER, Killed, at_fault, codes
@@ -135,6 +136,15 @@ def test_a_list_can_be_unticked_and_none_is_asked_twice(lists, list_server, smtp
         lists.rig.record(action, "edit", args={"left_out": [twins[0], shop]})
     assert lists.finish(action, "edit", args={"left_out": [shop]}).status == "done"
     assert (len(list_server.posts), smtp.mails) == (1, [])
+
+
+def test_an_unticked_list_whose_mail_is_gone_stops_no_other(lists, list_server):
+    gone, kept = lists.deliver(**BY_MAIL), lists.deliver(From=NEWS, **one_click())
+    action = lists.propose("unsubscribe", message_ids=[gone, kept])
+    assert {("List 1", SHOP), ("List 2", NEWS)} < {*facts(lists, action)}
+    Clutter(lists.rig, None).erase(gone)
+    action = lists.finish(action, "edit", args={"left_out": [gone]})
+    assert (action.status, len(list_server.posts)) == ("done", 1)
 
 
 def test_the_card_says_what_speaks_against_a_request(lists):
