@@ -105,6 +105,18 @@ def test_mail_that_the_person_has_moved_or_deleted_is_left_alone(local):
     assert "Left alone, as not in Snoozed: 3." in summary
 
 
+@pytest.mark.slow
+def test_what_a_mail_program_marked_as_deleted_or_copied_back_does_not_return_twice(remote):
+    snooze(remote, remote.put("deleted", flags="S"), remote.put("copied", flags="S"))
+    program = remote.account.other
+    program.select_folder("Snoozed")
+    program.delete_messages(program.search(["SUBJECT", "deleted"]))
+    program.copy(program.search(["SUBJECT", "copied"]), "INBOX")
+    wait(remote.rig, days=5)
+    assert remote.account.contents() == [("copied", "")]
+    assert remote.account.contents("Snoozed") == [("deleted", "ST")]
+
+
 @pytest.mark.parametrize("proposed_before", [False, True])
 def test_a_second_snooze_replaces_the_first(local, proposed_before):
     again = {"message_ids": [local.put()], "snooze_until": "20 January"}
