@@ -22,6 +22,7 @@ from assistant.service.requests import cancelling, spending, state, submit
 blueprint = private_blueprint("conversations")
 blueprint.add_app_template_global(state.state_of)
 blueprint.add_app_template_global(state.answer_outdated)
+blueprint.add_app_template_global(state.awaited)
 blueprint.add_app_template_global(cancelling.not_mailed)
 
 

@@ -205,7 +205,7 @@ class Action:
 
     @property
     def outlasts_its_turn(self) -> bool:
-        """Whether no agent waits for it: it was proposed again, or the person set its time."""
+        """Whether it was proposed again, or has a time and the person has worked on it."""
         return bool(self.follows or (self.send_at and self.revision > 1))
 
     @property

@@ -1,16 +1,25 @@
 """A model proposes a mail's time. The clock says Wednesday 6 January, 10:00."""
 
 import pytest
+from lxml import html
 
+from assistant.service.decisions import decide
 from tests.support.inbox import local_desk  # noqa: F401
-from tests.support.rig import codes
+from tests.support.rig import OWNER, TOKEN, codes
 from tests.support.scripts import TO_EMAIL, mail
+from tests.support.showcase import app_of
+from tests.support.visitor import Visitor
 
 NEW = {"to": ["bob@example.com"], "subject": "Hi", "body": "Hello"}
 
 
 def local(rig, action):
     return f"{rig.service.local(action.send_at):%a %H:%M}"
+
+
+def card(owner, action):
+    page = html.fromstring(owner.get(f"/threads/{action.thread_id}").text)
+    return page.get_element_by_id(action.id).text_content()
 
 
 def test_a_reply_for_tomorrow_at_8_is_a_card_now_and_goes_then(local_desk, smtp):
@@ -79,3 +88,17 @@ def test_a_newer_message_replaces_a_card_whose_time_only_the_model_chose(scripte
     action = scripted.proposal("Remind bob@example.com on Friday")
     scripted.ask("Never mind", action.thread_id)
     assert scripted.action(action).status == "withdrawn"
+
+
+def test_changes_can_be_asked_for_until_the_agent_has_been_told_of_the_mail(scripted, model):
+    owner = Visitor(app_of(scripted))
+    owner.post("/sign-in", token=TOKEN)
+    model.script(supervisor=[TO_EMAIL], email=[mail(send_at="Friday at 9am"), mail(subject="Two")])
+    action = scripted.proposal("Remind bob@example.com on Friday")
+    edited = scripted.record(action, "save", args={"subject": "New"})
+    assert "Ask for changes" in card(owner, action)
+
+    later = scripted.decide(edited, "approve")
+    decide.undo(scripted.service, action.id, later.revision, OWNER)
+    assert scripted.request_of(action).status == "waiting"
+    assert "Ask for changes" not in card(owner, action)

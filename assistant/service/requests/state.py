@@ -45,6 +45,13 @@ def state_of(request: Request) -> State:
     return State.QUEUED if request.status is RequestStatus.QUEUED else State.WORKING
 
 
+def awaited(action: Action, request: Request) -> bool:
+    """Whether an agent still waits to hear of it, and so would read a note."""
+    told = any(each.action_id == action.id for each in request.remarks)
+    goes_on = request.status is not RequestStatus.DONE
+    return goes_on and action.role.in_plan and not (action.follows or told)
+
+
 def answer_outdated(request: Request) -> bool:
     """Whether an action has moved on from what the agents were told of it.
 

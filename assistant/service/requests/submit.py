@@ -80,7 +80,7 @@ def supersede(service: Service, tx: Transaction, request: Request, by: Actor) ->
         if earlier.seq >= request.seq:
             break
         for action in tx.actions.of_requests(earlier.id):
-            # No graph waits for a suggestion, or for what was proposed again or set for later.
+            # These can be decided without their request.
             lasting = action.role is Role.SUGGESTION or action.outlasts_its_turn
             if action.status is ActionStatus.PENDING and not lasting:
                 tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=_REPLACED)
