@@ -135,6 +135,16 @@ def test_a_watch_sends_nothing_until_it_renews_and_hears_of_each_change(account,
     wait_for(lambda: not front.connections, "the connections to end")
 
 
+def test_a_watch_tells_a_change_from_a_word_that_keeps_the_line_open(front, listener):
+    listener.after(0)
+    line = next(each.connection for each in front.connections if each.idling)
+    line.sendall(b"* OK Still here\r\n")
+    assert listener.changes_in(10) == 0
+    line.sendall(b"* OK Still here\r\n* 1 EXISTS\r\n")
+    wait_for(listener.watch.changed, "the server's word")
+    assert (listener.after(RENEW_SECONDS), front.commands.count("LOGIN")) == (True, 2)
+
+
 def test_a_watch_takes_in_a_folder_that_is_made_later(front, listener):
     listener.paths = ["INBOX"]
     assert (listener.after(0), front.idling) == (True, 1)

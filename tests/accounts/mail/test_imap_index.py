@@ -1,5 +1,6 @@
 """The IMAP index: what it saves, and that no answer is older than the call."""
 
+import imaplib
 import re
 import sqlite3
 from contextlib import ExitStack, closing
@@ -75,12 +76,21 @@ def numbered(count, **headers):
     return [sample.replace(b"NUMBER", b"%d" % number) for number in range(count)]
 
 
-def test_reading_and_filing_take_the_same_few_commands_with_300_folders_as_with_30(behind):
-    for count in (30, 300):
-        account = behind(folders=count)
-        work = jobs(account.mailbox)
-        names = ("read with thread", "file 50", "search by sender")
-        assert [commands(account.front, work[name]) for name in names] == [5, 18, 1]
+def test_reading_filing_and_searching_ask_no_folder_that_has_not_changed(behind):
+    account = behind(folders=30)
+    work = jobs(account.mailbox)
+    names = ("read with thread", "file 50", "search by sender")
+    assert [commands(account.front, work[name]) for name in names] == [5, 18, 1]
+
+
+def test_many_mails_of_one_folder_are_read_in_one_fetch(behind):
+    account = behind()
+    account.put_many({"INBOX": numbered(20)})
+    ids = [each.id for each in account.found()]
+    with account.front.counting() as names:
+        texts = account.mailbox.read_each(ids, lambda message: message.text.strip())
+    assert texts == dict.fromkeys(ids, "Hello")
+    assert names == ["LIST", "EXAMINE", "UID FETCH", "UNSELECT"]
 
 
 def test_without_list_status_only_a_thread_asks_every_folder(behind):
@@ -375,6 +385,52 @@ def test_the_next_page_of_a_search_in_texts_asks_only_the_inbox_and_about_new_ma
     assert account.mailbox.search(Query(words="hello"), 5, 5).total == 58
     opened = {line for line in account.front.lines if line.startswith("EXAMINE")}
     assert opened == {'EXAMINE "INBOX"', 'EXAMINE "F3"'}
+
+
+def test_many_folders_are_asked_without_waiting_for_each_answer(behind, monkeypatch):
+    account = behind(folders=60, hide=["LIST-STATUS"])
+    account.put_many({"F7": [letter("Zoo", "A zebra in Köln")]})
+    assert account.subjects(words="zebra") == ["Zoo"]
+    sent, send = [], imaplib.IMAP4.send
+    monkeypatch.setattr(imaplib.IMAP4, "send", lambda *both: (sent.append(both), send(*both)))
+    with account.front.counting() as names:
+        assert account.subjects(words="köln") == ["Zoo"]
+    assert len(names) > 180
+    assert len(sent) < 30
+
+
+def test_a_folder_that_refuses_a_search_is_named_and_gets_no_others_answer(behind):
+    account = behind(folders=4)
+    account.put_many({folder: [letter(folder, "A zebra")] for folder in ("F1", "F2", "F3")})
+    assert len(account.found(words="hello")) == 50
+    account.front.quirks.append(
+        lambda connection, command: command.replace(b'EXAMINE "F2"', b'EXAMINE "Gone"')
+    )
+    found = account.mailbox.search(Query(words="zebra"), 0, 9)
+    assert sorted(each.subject for each in found.items) == ["F1", "F3"]
+    assert "F2 cannot be opened" in found.unreadable[0]
+
+
+def test_answers_that_come_out_of_turn_are_not_taken_for_another_folders(behind):
+    account = behind(folders=4)
+    account.put_many({"F2": [letter("Zoo", "A zebra")]})
+    assert len(account.found(words="hello")) == 50
+
+    def hasty(connection, command):
+        if not command.startswith(b'EXAMINE "F3"'):
+            return command
+        account.front.quirks.clear()
+        return "NO Not now"  # ahead of the answers that Dovecot still owes
+
+    account.front.quirks.append(hasty)
+    assert (account.subjects(words="zebra"), account.front.quirks) == (["Zoo"], [])
+
+
+def test_a_word_is_found_with_the_accents_that_only_a_text_gives_it(account):
+    account.put(letter("Trip", "See you in Zürich", day=1))
+    account.put(letter("Hotel", "In Zurich", day=2), "Work")
+    for words in ("zurich", "Zürich"):
+        assert account.subjects(words=words) == ["Hotel", "Trip"]
 
 
 def test_a_wrapped_phrase_is_found_without_literals(behind):

@@ -15,7 +15,7 @@ from typing import Any
 from imapclient import imap_utf7
 from imapclient.response_parser import parse_response
 
-from assistant.accounts.mail.imap.pipelining import GO_AHEAD, converse, read_line, read_reply
+from assistant.accounts.mail.imap.pipelining import GO_AHEAD, converse, read_reply
 
 _NO_FOLDER = "Countersign-opens-no-folder"
 
@@ -95,12 +95,14 @@ class Client:
             return bool(selector.select(0))
 
     def has_spoken(self) -> bool:
-        """During IDLE, since this was last asked."""
-        spoken = False
+        """During IDLE, since this was last asked. An OK only keeps the line open."""
+        said = b""
         while self.has_input():
-            read_line(self.imap)
-            spoken = True
-        return spoken
+            # Past imaplib, in whose buffer a second line would wait unseen.
+            if not (more := self.imap.socket().recv(2**16)):
+                raise self.imap.abort("the server closed the connection")
+            said += more
+        return any(not line.upper().startswith(b"* OK") for line in said.splitlines())
 
 
 def checked(answer: tuple[str, list[Any]]) -> list[Any]:

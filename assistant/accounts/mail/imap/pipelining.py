@@ -46,7 +46,7 @@ def converse(imap: imaplib.IMAP4, lines: Sequence[str]) -> Reply:
 def read_reply(imap: imaplib.IMAP4) -> Reply:
     untagged: dict[str, list[Any]] = {}
     while True:
-        tag, name, rest = (*read_line(imap).split(b" ", 2), b"", b"")[:3]
+        tag, name, rest = (*_read_line(imap).split(b" ", 2), b"", b"")[:3]
         kind = name.decode(errors="replace").upper()
         if tag != b"*":
             words = rest.decode(errors="replace")
@@ -56,11 +56,11 @@ def read_reply(imap: imaplib.IMAP4) -> Reply:
         pieces = untagged.setdefault(kind, [])
         while literal := _LITERAL.search(rest):
             pieces.append((rest, imap.read(int(literal[1]))))
-            rest = read_line(imap)
+            rest = _read_line(imap)
         pieces.append(rest)
 
 
-def read_line(imap: imaplib.IMAP4) -> bytes:
+def _read_line(imap: imaplib.IMAP4) -> bytes:
     try:
         line = imap.readline()
     except imap.error as error:  # it is too long, and its rest would pass for the next answer
