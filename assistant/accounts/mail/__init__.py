@@ -1,10 +1,10 @@
 """What Countersign needs of a mailbox and of a way to send."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, tzinfo
 from enum import StrEnum
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
 
 from assistant.accounts.connecting import AccountError, Declined, Start, Unreachable
 from assistant.accounts.contacts import Person
@@ -12,6 +12,8 @@ from assistant.errors import Refusal
 
 if TYPE_CHECKING:
     from assistant.accounts.mail.watching import Incoming, Watch
+
+T = TypeVar("T")
 
 # Wherever a folder is named, one of these stands for whatever the server calls that folder.
 FolderRole = Literal["inbox", "sent", "archive", "trash", "drafts", "junk"]
@@ -51,6 +53,7 @@ class Summary:
     links: frozenset[str]  # messages that share one of these are in the same thread
     delivery: str = ""  # what Countersign recorded when it filed the copy; empty for other mail
     on_behalf_of: Person | None = None  # as in Heading
+    reply_to: tuple[Person, ...] = ()
 
     @property
     def unread(self) -> bool:
@@ -145,6 +148,9 @@ class Mailbox(Protocol):
         """How the text of each begins, in one line. A message that has gone is left out."""
 
     def read(self, message_id: str) -> Message: ...
+
+    def read_each(self, message_ids: Sequence[str], take: Callable[[Message], T]) -> dict[str, T]:
+        """What `take` keeps of each. One that `read` would fail on is left out."""
 
     def source(self, message_id: str) -> bytes:
         """The message as it is stored."""
