@@ -19,7 +19,7 @@ from tests.support.dovecot_server import DovecotServer, dovecot  # noqa: F401
 from tests.support.imap_front import ImapFront, refusing
 from tests.support.mailboxes import ImapAccount, letter
 from tests.support.rig import refused
-from tests.support.waiting import free_port
+from tests.support.waiting import free_port, wait_for
 
 NOW = datetime(2024, 1, 9, tzinfo=UTC)
 
@@ -54,7 +54,12 @@ def test_only_a_trusted_certificate_for_this_host_is_accepted(
 
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
-    assert opened(Imap("127.0.0.1", *rest)).check().startswith("Signed in")
+    mailbox = opened(Imap("127.0.0.1", *rest))
+    assert mailbox.check().startswith("Signed in")
+    watch = opened(mailbox.watch(["drafts"]))
+    assert (watch.changed(), watch.changed()) == (True, False)
+    mailbox.save_draft("act_1", letter(), NOW)
+    wait_for(watch.changed, "the server's word through TLS")
     with refused("untrusted_certificate"):
         Imap("localhost", *rest).check()
 
