@@ -83,6 +83,7 @@ class Heading:
             links=self.links,
             delivery=self.delivery,
             on_behalf_of=self.on_behalf_of,
+            reply_to=self.reply_to,
         )
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 
+from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Summary
 from assistant.owner import Owner
 
@@ -43,9 +44,17 @@ def settles_an_event(mail: Summary) -> bool:
     return mail.has_files and bool(re.match(f"(?:{_TAG})*{_SETTLING}", _folded(mail.subject)))
 
 
+def writer(mail: Summary, owner: Owner) -> Person | None:
+    """A contact form sends from the owner's address to it, and names its visitor in Reply-To."""
+    people = (mail.sender, *mail.to, *mail.cc)
+    if not (mail.to and all(each and owner.address_behind(each.address) for each in people)):
+        return mail.sender
+    return next((it for it in mail.reply_to if not owner.address_behind(it.address)), mail.sender)
+
+
 def is_own(mail: Summary, owner: Owner) -> bool:
     """Mail in Sent is the owner's even from an address that Countersign has not been told of."""
-    if mail.sender and owner.address_behind(mail.sender.address):
+    if (sender := writer(mail, owner)) and owner.address_behind(sender.address):
         return True
     # Received mail also lands there, when it is redirected or filed with its answer.
     received = any(owner.address_behind(person.address) for person in mail.to + mail.cc)
@@ -89,10 +98,10 @@ def _answered_by_subject(
     """
     written: dict[tuple[str, str, str], list[int]] = defaultdict(list)  # by topic, from and to
     for number, mail in enumerate(by_date):
-        if not mail.sender:
+        if not (author := writer(mail, owner)):
             continue
         topic = re.sub(f"^(?:{_ANY_PREFIX}|{_TAG})+", "", _folded(mail.subject))
-        sender = _OWNER if is_own(mail, owner) else mail.sender.address.lower()
+        sender = _OWNER if is_own(mail, owner) else author.address.lower()
         addresses = (person.address.lower() for person in mail.to + mail.cc)
         for recipient in {_OWNER if owner.address_behind(it) else it for it in addresses} - {
             sender

@@ -18,6 +18,8 @@ SNOOZED = "Snoozed"  # the folder of mail that the owner has put off
 # Mail programs keep the requests to leave a list in Sent.
 _UNSUBSCRIBING = re.compile(r"unsubscribe\b", re.IGNORECASE)
 _LEAVING = re.compile(r"unsub|^leave-.*@|-leave@")
+# Programs write from these, often with no header that says so.
+_ALERTING = re.compile(r"([^@]*[-_.+])?(notifications?|notify|alerts?|newsletters?|receipts?)@")
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ class _Rule:
     def _asks_owner(self, mail: Summary) -> bool:
         if self._is_own(mail) or mail.bulk or mail.automatic or mail.answered:
             return False
+        if all(_ALERTING.match(address) for address in _addresses(mail.reply_to or [mail.sender])):
+            return False
         return any(map(self._is_owner, mail.to)) and not threads.settles_an_event(mail)
 
     def _is_answered(self, mail: Summary, later: Sequence[Summary]) -> bool:
@@ -119,11 +123,12 @@ class _Rule:
 
     def _people(self, mail: Summary) -> set[str]:
         """The addresses on it that are not the owner's."""
-        people = (mail.sender, *mail.to, *mail.cc)
+        people = (threads.writer(mail, self.owner), *mail.to, *mail.cc)
         return _addresses(each for each in people if each and not self._is_owner(each))
 
     def _is_own(self, mail: Summary) -> bool:
-        return bool(mail.sender and self._is_owner(mail.sender))
+        writer = threads.writer(mail, self.owner)
+        return bool(writer and self._is_owner(writer))
 
     def _is_owner(self, person: Person) -> bool:
         return bool(self.owner.address_behind(person.address))

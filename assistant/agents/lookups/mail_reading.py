@@ -74,7 +74,8 @@ def read_thread(turn: Turn, message_id: str, part: _Part = 1) -> str:
 
 def _blocks(mailbox: Mailbox, thread: Sequence[Summary], zone: tzinfo) -> Iterator[str]:
     """Each mail is wrapped by itself, so that none can pass its words off as another's."""
-    mails = [_read(mailbox, each, zone) for each in thread]
+    kept = mailbox.read_each([each.id for each in thread], lambda it: _words(it, zone))
+    mails = [kept.get(each.id) or _read_again(mailbox, each, zone) for each in thread]
     folded = fold([text for _, text in mails])
     for summary, (headers, _), passages in zip(thread, mails, folded, strict=True):
         first, *rest = _cut(_without_repeats(passages))
@@ -84,13 +85,17 @@ def _blocks(mailbox: Mailbox, thread: Sequence[Summary], zone: tzinfo) -> Iterat
             yield f"Mail [{summary.id}], continued:\n{untrusted.wrapped(text, len(text))}"
 
 
-def _read(mailbox: Mailbox, summary: Summary, zone: tzinfo) -> tuple[str, str]:
+def _words(message: Message, zone: tzinfo) -> tuple[str, str]:
     """Its headers and its text. Its files are not kept, since a thread may have many."""
+    return _headers(message, zone), printable(message.text).strip()
+
+
+def _read_again(mailbox: Mailbox, summary: Summary, zone: tzinfo) -> tuple[str, str]:
+    """By itself, so that the cause of a failure can be named."""
     try:
-        message = mailbox.read(summary.id)
+        return _words(mailbox.read(summary.id), zone)
     except (NotFound, Unreadable) as error:
         return f"{_line(summary, zone)}\nCould not be read: {printable_line(str(error), 200)}", ""
-    return _headers(message, zone), printable(message.text).strip()
 
 
 def _without_repeats(passages: Sequence[Passage]) -> str:

@@ -94,6 +94,10 @@ CASES = {
         [ASKING, theirs(sender=BOB, **BY_SUBJECT)],
         [("needs", 7), *AWAITS],
     ),
+    "an alert needs none": ([theirs(sender="billing-alerts@example.com")], []),
+    "unless it names a person": ([theirs(sender="notify@example.com", reply_to=BOB)], NEEDS),
+    "a contact form's visitor needs one": ([theirs(sender=ME, reply_to=ANN)], NEEDS),
+    "until it is given": ([theirs(sender=ME, reply_to=ANN), mine(**BY_SUBJECT)], [("awaits", 7)]),
     "a robot in another language needs none": ([theirs(sender="ne-pas-repondre@x.fr")], []),
     "a reply answers only its own thread of that subject": (
         [theirs(day=2), ASKED, mine(**REPLY)],
