@@ -41,7 +41,7 @@ def test_with_300_folders_a_whole_request_reads_in_15_commands_and_files_in_100(
         mailbox.patience = 600
         third = mailbox.search(Query(), 0, 1).items[0].id
         newsletters = [each.id for each in mailbox.search(Query(bulk=True), 0, 50).items]
-        for tool in ("read_email",):
+        for tool in ("read_email", "read_thread"):
             with front.counting() as commands:
                 ask(tool, message_id=third)
             assert "thread has 3 " in model.last("email")
