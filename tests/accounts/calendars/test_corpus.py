@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -12,10 +11,10 @@ from assistant.accounts.calendars.ical import parser
 from assistant.accounts.calendars.importing import import_ics
 from tests.support.calendar_objects import create
 from tests.support.ics_samples import OWNER
+from tests.support.samples import samples
 
 pytestmark = pytest.mark.slow
 
-CORPUS = Path(__file__).parents[4] / "shared/corpus/ics"
 PERIOD = datetime(2000, 1, 1, tzinfo=UTC), datetime(2026, 9, 1, tzinfo=UTC)
 # How many occurrences the awkward ones have, and when the first and the last start, in UTC.
 EXPECTED = {
@@ -36,7 +35,7 @@ EXPECTED = {
 }
 
 
-@pytest.mark.parametrize("path", sorted(CORPUS.glob("*.ics")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", samples("ics"), ids=lambda path: path.stem)
 def test_a_sample_reads_the_same_as_it_is_imported_and_rewritten(path, tmp_path):
     owner = replace(OWNER, zone=ZoneInfo("UTC"))
     copied, rewritten, imported = (

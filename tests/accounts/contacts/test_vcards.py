@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,9 +6,9 @@ from assistant.accounts.contacts import vcard
 from assistant.accounts.contacts.book import assemble
 from assistant.accounts.contacts.folder import FolderContacts
 from tests.support.rig import refused
+from tests.support.samples import samples
 from tests.support.vcards import card
 
-CORPUS = Path(__file__).parents[4] / "shared/corpus/vcf"
 TWO = card("Jürgen Müller", "j@example.org") + card("Zoë Ray", "z@example.org")
 
 
@@ -147,9 +145,9 @@ def test_a_folder_names_the_files_that_it_cannot_read(tmp_path):
         FolderContacts(tmp_path / "page.VCF").read()
 
 
-@pytest.mark.skipif(not CORPUS.is_dir(), reason="The public samples are not here.")
+@pytest.mark.skipif(not samples("vcf"), reason="The public samples are not here.")
 def test_every_public_sample_is_read_with_all_its_addresses():
-    for path in CORPUS.glob("*.vcf"):
+    for path in samples("vcf"):
         content = path.read_bytes()
         cards = vcard.read_all(content, path.name)
         assert [each.fault for each in cards] == [""] * content.count(b"BEGIN:VCARD"), path.name

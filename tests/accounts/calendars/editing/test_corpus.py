@@ -1,17 +1,16 @@
 """Files as real programs write them. Nothing here sends mail."""
 
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 
 from assistant.accounts.calendars.ical.blocks import split
 from tests.support.edited_file import File
 from tests.support.rig import refused
+from tests.support.samples import samples
 
 pytestmark = pytest.mark.slow
 
-CORPUS = Path(__file__).parents[5] / "shared/corpus/ics"
 DAY = timedelta(days=1)
 
 
@@ -19,7 +18,7 @@ def shown(instances):
     return [(it.event.title, it.event.start, it.event.end, it.event.location) for it in instances]
 
 
-@pytest.mark.parametrize("path", sorted(CORPUS.glob("*.ics")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", samples("ics"), ids=lambda path: path.stem)
 def test_changing_or_cancelling_one_occurrence_keeps_the_others(path):
     content = path.read_bytes()
     for piece in split(content)[0][:3]:
