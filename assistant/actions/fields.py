@@ -29,6 +29,8 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 # One entry of a typed list. A comma inside a quoted display name does not end it.
 _LIST_ENTRY = re.compile(r'(?:"[^"]{0,200}"|[^,;\n])+')
+# A name as mail programs and these pages show it, without the quotes that a header would need.
+_SHOWN_NAME = re.compile(r"\A[^<>@\r\n]+(?=<[^<>]+>\Z)")
 
 
 class Control(StrEnum):
@@ -160,7 +162,7 @@ def check_address(value: str) -> str:
     """The bare address, with its domain in ASCII so that look-alike letters show."""
     try:
         checked = validate_email(
-            value.strip()[:1000],
+            _SHOWN_NAME.sub("", value.strip()[:1000]),
             check_deliverability=False,
             allow_display_name=True,
             allow_smtputf8=False,

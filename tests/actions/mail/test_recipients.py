@@ -82,3 +82,15 @@ def test_find_contact_lists_the_matches_and_forbids_a_choice(local_desk):
     told = local_desk.result("find_contact", name="joe")
     assert "- Joe Fox: joe@example.com (in Design)\n- Joe King: king@example.com" in told
     assert "Do not choose" in told
+
+
+def test_a_person_is_taken_as_a_search_shows_them(local_desk):
+    names = ["Tomás Ibáñez", "O'Brien, Zoë", "J. R. Smith", "王伟", "Ana Ruiz (unverified)"]
+    action = mail(local_desk, [f"{name} <p{n}@example.com>" for n, name in enumerate(names)])
+    assert action.effect.args["to"] == [f"p{n}@example.com" for n in range(len(names))]
+
+
+def test_an_address_before_another_is_not_dropped_as_a_name(local_desk):
+    both = "ann@example.com, Zoë <zoe@example.com>"
+    told = local_desk.result("send_email", to=[both], subject="Hi", body="Hello")
+    assert "is not a mail address" in told
