@@ -83,6 +83,8 @@ class Kind(BaseModel, Generic[T]):
     # Whether its arguments go to a tool's server, whose answer then stands in its receipt.
     calls_server: ClassVar[bool] = False
     can_be_set_for_later: ClassVar[bool] = False
+    # Whether an address that is known from nowhere is a reason to look twice.
+    warns_of_strangers: ClassVar[bool] = True
     # Whether an agent can have it as a tool. The other kinds only finish what one of those began.
     for_agents: ClassVar[bool] = True
     # Only for a kind that does this and nothing besides. A rule of that type may then approve it.

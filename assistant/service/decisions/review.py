@@ -64,6 +64,8 @@ def restored(service: Service, backed_up_at: datetime) -> str:
 
 def strangers(service: Service, thread_id: str, kind: Kind) -> list[Caution]:
     """A warning for each address that is known from nowhere. It may be slow, like `look`."""
+    if not kind.warns_of_strangers:
+        return []
     accounts = service.accounts
     with service.ledger.read() as tx:
         if unknown := tx.addresses.unknown(addressees(kind)):

@@ -171,3 +171,7 @@ def test_no_rule_approves_it(lists):
     mail = lists.deliver(From=SHOP, List_Unsubscribe="<mailto:shop@example.net>")
     action = lists.propose("unsubscribe", message_ids=[mail])
     assert (action.status, codes(action)) == ("pending", [])
+
+
+def test_a_lists_address_for_leaving_gets_no_warning_for_being_new(lists):
+    assert codes(lists.propose("unsubscribe", message_ids=[lists.deliver(**BY_MAIL)])) == []
