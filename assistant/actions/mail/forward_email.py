@@ -15,7 +15,7 @@ from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control, Files, Id, People, Required, Text
 from assistant.actions.mail import answering, enclosures, originals
 from assistant.actions.mail.enclosures import Contents
-from assistant.actions.mail.writing import AsDraft, Sender, Writing, WritingTerms
+from assistant.actions.mail.writing import AsDraft, NoSignature, Sender, Writing, WritingTerms
 from assistant.actions.steps import Chore
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Caution, Request
@@ -43,6 +43,7 @@ class ForwardEmail(Writing[ForwardTerms]):
         None, title="Files", description="File ids. Omit for all of its own."
     )
     draft: AsDraft = False
+    no_signature: NoSignature = False
 
     def look(self, accounts: Accounts) -> tuple[ForwardTerms, list[Caution]]:
         message = accounts.mailbox.read(self.message_id)

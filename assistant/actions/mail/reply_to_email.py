@@ -22,7 +22,14 @@ from assistant.actions.fields import (
     Text,
 )
 from assistant.actions.mail import answering, originals
-from assistant.actions.mail.writing import AsDraft, Attachments, Sender, Writing, WritingTerms
+from assistant.actions.mail.writing import (
+    AsDraft,
+    Attachments,
+    NoSignature,
+    Sender,
+    Writing,
+    WritingTerms,
+)
 from assistant.actions.steps import Chore
 from assistant.dates import describe_time
 from assistant.errors import Invalid
@@ -58,6 +65,7 @@ class ReplyToEmail(Writing[ReplyTerms]):
     sender: Sender = ""
     attachments: Attachments = Field([])
     draft: AsDraft = False
+    no_signature: NoSignature = False
 
     def look(self, accounts: Accounts) -> tuple[ReplyTerms, list[Caution]]:
         owner, message = accounts.owner, accounts.mailbox.read(self.message_id)

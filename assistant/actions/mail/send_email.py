@@ -7,7 +7,14 @@ from pydantic import Field
 from assistant.accounts import Accounts
 from assistant.accounts.mail.compose import Letter
 from assistant.actions.fields import ONE_LINE, Caption, People, Required, Text
-from assistant.actions.mail.writing import AsDraft, Attachments, Sender, Writing, WritingTerms
+from assistant.actions.mail.writing import (
+    AsDraft,
+    Attachments,
+    NoSignature,
+    Sender,
+    Writing,
+    WritingTerms,
+)
 from assistant.ledger.records import Caution
 
 
@@ -27,6 +34,7 @@ class SendEmail(Writing[WritingTerms]):
     sender: Sender = ""
     attachments: Attachments = Field([])
     draft: AsDraft = False
+    no_signature: NoSignature = False
 
     def look(self, accounts: Accounts) -> tuple[WritingTerms, list[Caution]]:
         contents = self.contents(accounts)

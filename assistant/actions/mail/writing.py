@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Message
@@ -41,6 +42,7 @@ Sender = Annotated[
 ]
 Attachments = Annotated[Files, Field(title="Files", description="File ids.")]
 AsDraft = Annotated[Flag, Field(title="Save as draft", description="Save in Drafts, unsent.")]
+NoSignature = Annotated[SkipJsonSchema[Flag], Field(title="Leave out the signature")]  # for an edit
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Writing(Mailing[T], Generic[T]):
         sender: str
         attachments: list[str] | None
         draft: bool
+        no_signature: bool
 
     @classmethod
     def essence(cls, args: Mapping[str, Any]) -> object:
@@ -122,7 +125,8 @@ class Writing(Mailing[T], Generic[T]):
 
     @property
     def signed(self) -> str:
-        return identity.signed(self.body, self.terms.signature, self.terms.sender_name)
+        signature = "" if self.no_signature else self.terms.signature
+        return identity.signed(self.body, signature, self.terms.sender_name)
 
     def written(self, to: Sequence[str], subject: str, body: str, **more: Any) -> Letter:
         terms = self.terms
@@ -159,8 +163,9 @@ class Writing(Mailing[T], Generic[T]):
         return {"sender": self.terms.sender}
 
     def form(self, zone: ZoneInfo) -> list[FormField]:
-        several = len(self.terms.choices.senders) > 1
-        return [each for each in super().form(zone) if each.name != "sender" or several]
+        terms = self.terms
+        useful = {"sender": len(terms.choices.senders) > 1, "no_signature": bool(terms.signature)}
+        return [each for each in super().form(zone) if useful.get(each.name, True)]
 
     def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterator[Caution]:
         """Only of a model's choice. The person who changes the sender knows what they do."""

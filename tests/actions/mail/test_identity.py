@@ -7,7 +7,7 @@ import pytest
 from assistant.accounts.connecting import Declined
 from assistant.accounts.mail import Flag
 from assistant.accounts.mail.compose import Letter, compose
-from assistant.actions import load
+from assistant.actions import forms, load
 from assistant.actions.mail.identity import signed
 from assistant.service.decisions import setbacks
 from assistant.service.reading import queries
@@ -232,3 +232,27 @@ def test_a_mark_that_is_refused_sends_nothing_again_and_can_be_tried_anew(sam, s
     sam.rig.work()
     assert (sam.rig.action(action).status, len(smtp.mails)) == ("done", 1)
     assert mailbox(sam).read(original).summary.answered
+
+
+@pytest.mark.parametrize(
+    "propose",
+    [
+        lambda desk: mail(desk, body="Love, Sam"),
+        lambda desk: reply(desk, desk.deliver(), body="Love, Sam"),
+        lambda desk: forward(desk, desk.deliver(html="<p>Hello</p>"), body="Love, Sam"),
+    ],
+    ids=["mail", "reply", "forward"],
+)
+def test_an_edit_sends_one_mail_without_the_signature(sam, smtp, model, propose):
+    action = propose(sam)
+    form = forms.fields(action, sam.rig.service.accounts.owner.zone)
+    done = sam.finish(action, "edit", args=forms.changes(form, {"no_signature": "yes"}))
+    assert done.status == "done"
+    assert smtp.mails[0].get_body(["plain"]).get_content().startswith("Love, Sam\n")
+    assert b"Acme" not in smtp.envelopes[0].content
+    assert "no_signature" not in str(model.received["email"][0]["tools"])
+
+
+def test_without_a_signature_the_form_does_not_offer_to_leave_it_out(local_desk):
+    form = forms.fields(mail(local_desk), local_desk.rig.service.accounts.owner.zone)
+    assert "no_signature" not in [field.name for field in form]
