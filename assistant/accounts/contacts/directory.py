@@ -97,6 +97,13 @@ class Directory:
         people = [contact for contact in self.contacts.read().contacts if is_called(contact, name)]
         return {each.lower() for one in people or self.in_past_mail(name) for each in one.emails}
 
+    def in_book(self, name: str) -> set[str]:
+        """Every address, in lower case, of the contacts who have the name, or else the title."""
+        book = self.contacts.read()
+        people = [each for each in book.contacts if is_called(each, name)]
+        people = people or [each for each in with_job(book, name) if _has_title(each, name)]
+        return {email.lower() for each in people for email in each.emails}
+
     def leads(self, name: str) -> str:
         """For a name that fits nobody: a list that has borne it, or else the groups and titles."""
         if not (relayed := self.relayed(name)):

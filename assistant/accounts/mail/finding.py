@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 
-from assistant.accounts.mail import Folder, Found, Mailbox, Query, threads, waiting
+from assistant.accounts import Accounts
+from assistant.accounts.mail import Folder, Found, Mailbox, Query, named_people, threads, waiting
 from assistant.accounts.mail.folders import ANYWHERE
 from assistant.accounts.mail.searching import read_operators
 from assistant.accounts.mail.waiting import Wait
@@ -28,7 +29,7 @@ class Search:
 
 @dataclass(frozen=True, kw_only=True)
 class Findings(Found):
-    readings: Sequence[Query]  # "me" makes one for each of the owner's addresses
+    readings: Sequence[Query]  # "me" or a known name makes one for each of their addresses
     waits: Mapping[str, Wait] = field(default_factory=dict)  # by id, if they were asked about
     waits_from: date | None = None  # the first day whose mail was looked at for them
 
@@ -38,11 +39,11 @@ class Findings(Found):
         return self.readings[0]
 
 
-def find(
-    mailbox: Mailbox, owner: Owner, search: Search, now: datetime, offset: int, limit: int
-) -> Findings:
+def find(accounts: Accounts, search: Search, now: datetime, offset: int, limit: int) -> Findings:
     """Raises ValueError for an operator that cannot be read."""
-    readings = _readings(mailbox, owner, search.query, now)
+    mailbox, owner = accounts.mailbox, accounts.owner
+    typed = _readings(mailbox, owner, search.query, now)
+    readings = named_people.widened(typed, accounts.directory)
     query = readings[0]
     wanted = {False: search.needs_reply, True: search.awaiting_reply}  # by `Wait.own`
     if set(wanted.values()) == {None}:
@@ -102,7 +103,12 @@ def _search(mailbox: Mailbox, queries: Sequence[Query], offset: int, limit: int)
     if len(queries) == 1:
         return mailbox.search(queries[0], offset, limit)
     results = [mailbox.search(query, 0, _ALL) for query in queries]
-    distinct = {mail.id: mail for found in results for mail in found.items}
+    distinct = {
+        mail.id: mail
+        for query, found in zip(queries, results, strict=True)
+        for mail in found.items
+        if not named_people.is_near_miss(query, mail)
+    }
     mails = sorted(distinct.values(), key=threads.seconds, reverse=True)
     unreadable = tuple(dict.fromkeys(each for found in results for each in found.unreadable))
     page = tuple(mails[offset : offset + limit])

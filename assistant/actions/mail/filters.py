@@ -58,4 +58,4 @@ class Filters(BaseModel):
         )
         search = Search(wanted, self.wants("needs_reply"), self.wants("awaiting_reply"))
         with reading("query"):
-            return finding.find(accounts.mailbox, accounts.owner, search, anchor, offset, limit)
+            return finding.find(accounts, search, anchor, offset, limit)

@@ -20,9 +20,9 @@ class Results:
 
 
 def search(service: Service, typed: Search, offset: int, limit: int) -> Results:
-    mailbox, owner = service.accounts.mailbox, service.accounts.owner
+    mailbox = service.accounts.mailbox
     with checking("q"):
-        found = finding.find(mailbox, owner, typed, service.now(), offset, limit)
+        found = finding.find(service.accounts, typed, service.now(), offset, limit)
     snippets = mailbox.snippets([mail.id for mail in found.items]) if found.items else {}
     return Results(
         found, snippets, snoozed(service, found.items), finding.elsewhere(mailbox, found)

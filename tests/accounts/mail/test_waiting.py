@@ -1,10 +1,13 @@
 """Who waits for whom, by the headers and flags of real mail."""
 
 from datetime import UTC, date, datetime, time
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 
+from assistant.accounts import Accounts
+from assistant.accounts.contacts.folder import FolderContacts
 from assistant.accounts.mail import Query, finding
 from assistant.accounts.mail.finding import Search
 from assistant.owner import Owner, WorkingHours
@@ -160,7 +163,9 @@ CASES = {
 
 def find(account, query=None, offset=0, limit=50, **waits):
     search = Search(query or Query(), **waits)
-    return finding.find(account.mailbox, OWNER, search, NOW, offset, limit)
+    nobody = FolderContacts(Path(__file__).with_name("no contacts"))
+    accounts = Accounts(OWNER, None, account.mailbox, nobody, None)
+    return finding.find(accounts, search, NOW, offset, limit)
 
 
 def subjects(found):
