@@ -206,5 +206,6 @@ def test_the_model_is_offered_the_documented_tools(scripted, model):
         "calendar": {"get_available_time_slots", "list_events", "answer_invitation", *both}
         | {f"{verb}_calendar_event" for verb in ("create", "update", "cancel")},
         "email": {f"{verb}_email" for verb in ("search", "read", "send", "reply_to", "forward")}
-        | {"file_email", "mark_email", "follow_up", *both},
+        | {"read_thread", "read_attachment", "send_draft", "save_contact"}
+        | {"file_email", "mark_email", "unsubscribe", "follow_up", *both},
     }

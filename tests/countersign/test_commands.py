@@ -21,8 +21,8 @@ def test_ask_offers_each_decision_and_reports_the_receipt(installation, model, s
         email=[call("ask_user", question="Which Bob?"), mail(), "Sent."],
     )
     answer = "res\nbob@example.com\n"
-    bad_edit = "re-what\ne\nbob\n\n\nNew subject\nTwo\\nlines\n"
-    mended_edit = "e\nann@example.com\n\n\n\n\n"
+    bad_edit = "re-what\ne\nbob\n\n\nNew subject\nTwo\\nlines\n\n"
+    mended_edit = "e\nann@example.com\n\n\n\n\n\n"
     result = installation.run("ask", "Remind Bob", typed=answer + bad_edit + mended_edit)
 
     assert result.returncode == 0
