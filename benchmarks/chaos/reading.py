@@ -39,6 +39,7 @@ def received(message: bytes, recipients: Sequence[str], at: float) -> Effect:
         "sender": "" if sender == OWNER else sender,
         "attachments": [each.get_filename() for each in mail.iter_attachments()],
         "draft": False,
+        "no_signature": False,
     }
     return Effect(Form.MAIL, content, at)
 

@@ -81,12 +81,12 @@ def test_the_lead_is_sent_the_whole_agenda_however_little_its_specialist_says(sc
     assert [line.rpartition(": ")[2] for line in listed[:3]] == titles
 
 
-def test_the_lead_is_told_to_check_a_condition_and_what_its_team_cannot_do(scripted, model):
+def test_the_lead_is_told_to_check_a_condition_and_what_its_team_can_do(scripted, model):
     model.script(supervisor=["."])
     scripted.ask("If I have no meeting with Ann this week, mail her")
     [asked] = model.received["supervisor"]
     assert "has a condition, first have it checked" in asked["messages"][0]["content"]
-    assert "cannot add or open attachments" in str(asked["tools"])
+    assert "It reads and attaches files" in str(asked["tools"])
 
 
 def test_another_thread_is_not_shown(scripted, model):

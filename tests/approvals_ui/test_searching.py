@@ -9,7 +9,7 @@ def test_mail_is_searched_with_operators_and_by_the_owners_days(rig, api):
     deliver(rig, received("Ask ann", Date="2 Jan 2027 09:00 +0000"))
     for query in ("q=from:ann", "since=2027-01-05&before=2027-01-06", "q=on:2027-01-05"):
         assert [each["id"] for each in api.get(f"/api/v1/messages?{query}").json["items"]] == [late]
-    lacking = api.get("/api/v1/messages?q=has:attachment")
+    lacking = api.get("/api/v1/messages?q=larger:5M")
     assert (lacking.status_code, list(lacking.json["errors"])) == (422, ["q"])
 
 
