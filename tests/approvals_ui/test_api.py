@@ -14,7 +14,8 @@ def test_a_request_is_followed_and_decided(api, rig):
         "id": action["id"],
         "request_id": accepted.json["id"],
         "tool": "send_email",
-        "args": {"to": ["bob@example.com"], "cc": [], "bcc": [], "subject": "Hi", "body": "Hello"},
+        "args": {"to": ["bob@example.com"], "cc": [], "bcc": [], "subject": "Hi", "body": "Hello"}
+        | {"sender": "", "attachments": [], "draft": False, "no_signature": False},
         "sender": "me@example.org",
         "recipients": ["bob@example.com"],
         "card": {

@@ -91,7 +91,7 @@ def test_find_a_mail_reply_to_it_and_move_the_meeting_it_mentions(
         "REQUEST",
     )
     with dovecot.client(user) as client:
-        assert client.folder_status("INBOX", ["UNSEEN"]) == {b"UNSEEN": 2}
+        assert client.folder_status("INBOX", ["UNSEEN"]) == {b"UNSEEN": 1}  # the unanswered
         assert client.folder_status("Sent", ["MESSAGES"]) == {b"MESSAGES": 2}
     [listed] = installation.api.get("/events?start=2037-01-15").json()["items"]
     assert (listed["id"], listed["start"]) == (

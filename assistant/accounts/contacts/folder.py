@@ -89,8 +89,8 @@ class FolderContacts(VCardBook):
         except OSError as error:
             # A full disk fails before the file is in place, and the folder's fsync after.
             written = (file := self._open(name)) and file.content == content
-            failure = AccountError if written else Declined
-            raise failure(self._failure(error), code="storage_error") from None
+            words = self._failure(error)
+            raise (AccountError if written else Declined)(words, code="storage_error") from None
 
     def _failure(self, error: OSError) -> str:
         return (
