@@ -334,6 +334,7 @@ class Machine(RuleBasedStateMachine):
             assert len(self.rig.sent()) == len(set(self.world.receipts))
 
 
+@pytest.mark.timeout(1200)
 @pytest.mark.parametrize("examples", [30, pytest.param(120, marks=pytest.mark.slow)])
 def test_no_order_of_events_breaks_the_rules(rig, monkeypatch, examples):
     """Set STATE_MACHINE_SEED for other orders."""
