@@ -15,7 +15,8 @@ from assistant.owner import Owner
 
 SPAN = timedelta(days=30)  # unless a search names its first day
 SNOOZED = "Snoozed"  # the folder of mail that the owner has put off
-# Mail programs keep the requests to leave a list in Sent.
+# Requests to leave a list are kept in Sent. Countersign's own have this in their Message-ID.
+UNSUBSCRIBE_MARK = "unsubscribe-"
 _UNSUBSCRIBING = re.compile(r"unsubscribe\b", re.IGNORECASE)
 _LEAVING = re.compile(r"unsub|^leave-.*@|-leave@")
 # Programs write from these, often with no header that says so.
@@ -84,6 +85,8 @@ class _Rule:
     def _asks_others(self, mail: Summary) -> bool:
         # An event shows its guests' answers, and their calendars often send none by mail.
         if not self._is_own(mail) or threads.invites(mail) or threads.settles_an_event(mail):
+            return False
+        if mail.links and all(UNSUBSCRIBE_MARK in link for link in mail.links):
             return False
         return not _UNSUBSCRIBING.match(mail.subject) and not all(
             takes_no_replies(address) or _LEAVING.search(address) for address in self._people(mail)

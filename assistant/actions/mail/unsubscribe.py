@@ -14,6 +14,7 @@ from pydantic.json_schema import SkipJsonSchema
 from assistant.accounts import Accounts
 from assistant.accounts.mail import Message
 from assistant.accounts.mail.compose import Letter, distinct
+from assistant.accounts.mail.waiting import UNSUBSCRIBE_MARK
 from assistant.accounts.one_click import NoAnswer, NotAsked, target_of
 from assistant.actions import fields
 from assistant.actions.cards import Fact, Preview
@@ -53,7 +54,7 @@ class Subscription(BaseModel):
     @property
     def step(self) -> str:
         """It is part of a mail's Message-ID, by which `waiting` knows that it awaits no reply."""
-        return f"unsubscribe-{self.message_id}"
+        return UNSUBSCRIBE_MARK + self.message_id
 
 
 class UnsubscribeTerms(Terms):

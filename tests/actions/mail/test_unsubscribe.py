@@ -1,5 +1,6 @@
 import pytest
 
+from assistant.accounts.mail import Query, waiting
 from assistant.actions import load
 from assistant.service.decisions.setbacks import propose_again
 from tests.support.clutter import Clutter
@@ -62,6 +63,15 @@ def test_a_mailto_link_adds_no_recipient_or_header_and_leaves_from_the_alias(lis
     assert (envelope.mail_from, envelope.rcpt_tos) == (shown["From"], [shown["Mail to"]])
     assert (letter["Subject"], letter["Cc"], letter["Bcc"]) == (shown["Subject"], None, None)
     assert letter.get_content().split() == ["leave", "now"]
+
+
+def test_a_request_by_mail_awaits_no_reply_whatever_its_words(lists):
+    mail = lists.deliver(From=SHOP, List_Unsubscribe="<mailto:optout@example.net?subject=stop%207>")
+    lists.finish(lists.propose("unsubscribe", message_ids=[mail]))
+    accounts = lists.rig.service.accounts
+    sent = accounts.mailbox.search(Query(folder="sent"), 0, 10).items
+    assert [each.subject for each in sent] == ["stop 7"]
+    assert waiting.among(sent, accounts.owner) == []
 
 
 @pytest.mark.parametrize(
