@@ -179,6 +179,11 @@ class Kind(BaseModel, Generic[T]):
     def terms(self) -> T:
         return self._terms
 
+    @property
+    def seen(self) -> T | None:
+        """The terms of the card, if there is one yet."""
+        return getattr(self, "_terms", None)
+
     def look(self, accounts: Accounts) -> tuple[T, list[Caution]]:
         """The terms and the warnings as the accounts stand now, never from a cache.
 

@@ -115,7 +115,7 @@ class SaveContact(Kind[ContactTerms]):
             holders = arguments.holders(book, self.email)
             return next((each.id for each in holders if arguments.could_be(each, self.name)), "")
         # A card stays with its contact, even if that has been renamed or has got a namesake.
-        if (seen := getattr(self, "_terms", None)) and seen.named == self.contact:
+        if self.seen and self.seen.named == self.contact:
             return self.terms.contact_id
         with checking("contact"):
             return arguments.meant(book, self.contact).id

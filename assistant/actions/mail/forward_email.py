@@ -62,7 +62,7 @@ class ForwardEmail(Writing[ForwardTerms]):
     def arguments(self) -> dict[str, Any]:
         """A card lists the files that go, so that one can be taken off or added."""
         args = super().arguments()
-        if self.attachments is None and hasattr(self, "_terms"):
+        if self.attachments is None and self.seen:
             ids = [each.value for each in self.terms.choices.files]
             if len(ids) <= fields.MAX_IDS and (ids or not self.terms.attachments):
                 args["attachments"] = ids

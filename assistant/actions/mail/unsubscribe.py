@@ -102,7 +102,7 @@ class Unsubscribe(Kind[UnsubscribeTerms]):
 
     def _unticked(self) -> dict[str, Subscription]:
         """By id, as the card has them, if there is one yet."""
-        shown = self.terms.subscriptions if hasattr(self, "_terms") else ()
+        shown = self.seen.subscriptions if self.seen else ()
         return {each.message_id: each for each in shown if each.message_id in self.left_out}
 
     def _ticked(self) -> list[Subscription]:

@@ -121,7 +121,7 @@ class Writing(Mailing[T], Generic[T]):
 
     @property
     def is_old(self) -> bool:
-        return hasattr(self, "_terms") and self.terms.old
+        return bool(self.seen and self.seen.old)
 
     @property
     def signed(self) -> str:

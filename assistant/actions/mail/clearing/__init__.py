@@ -88,11 +88,6 @@ class Clearing(Kind[T], Generic[T]):
         fewer = seen.selection.only(self.terms.selection.sources())
         return self.terms in (seen, seen.model_copy(update={"selection": fewer}))
 
-    @property
-    def seen(self) -> T | None:
-        """The terms of the card, if there is one yet."""
-        return getattr(self, "_terms", None)
-
     def select(
         self,
         accounts: Accounts,
