@@ -92,7 +92,6 @@ class Message:
     summary: Summary
     message_id: str  # with its angle brackets; empty if the sender gave none
     references: tuple[str, ...]  # of the messages that it answers, oldest first
-    reply_to: tuple[Person, ...]
     text: str  # all that a mail program would show
     html: str  # as the sender wrote it, so not safe to show
     attachments: tuple[Attachment, ...]

@@ -63,7 +63,6 @@ class Mail:
             summary=heading.summary(folder, flags, bool(self.attachments)),
             message_id=heading.message_id,
             references=heading.references,
-            reply_to=heading.reply_to,
             text=self.text,
             html=self.html,
             attachments=self.attachments,

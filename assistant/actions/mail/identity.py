@@ -23,7 +23,7 @@ def usual_sender(owner: Owner, original: Message) -> str:
     summary = original.summary
     author = summary.sender and owner.address_behind(summary.sender.address)
     # A contact form writes as the owner, and names the customer in Reply-To.
-    for_another = any(not owner.address_behind(each.address) for each in original.reply_to)
+    for_another = any(not owner.address_behind(each.address) for each in summary.reply_to)
     if author and (summary.folder.role == "sent" or not for_another):
         return author
     named = [person.address for person in (*summary.to, *summary.cc)]

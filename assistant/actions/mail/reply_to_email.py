@@ -142,7 +142,7 @@ def _audience(message: Message, owner: Owner) -> tuple[dict[str, Any], list[str]
     def not_own(people: Iterable[Person]) -> list[Person]:
         return [each for each in people if not owner.address_behind(each.address)]
 
-    asked: Sequence[Person] = message.reply_to or ([summary.sender] if summary.sender else [])
+    asked: Sequence[Person] = summary.reply_to or ([summary.sender] if summary.sender else [])
     # An answer to one's own mail goes on to those that it went to.
     if asked and not not_own(asked):
         asked = not_own(summary.to) or not_own(summary.cc) or summary.to
@@ -169,7 +169,7 @@ def _misdirected(mailbox: Mailbox, message: Message, to: Sequence[str]) -> Itera
     shared = {*read_heading(mailbox.source(summary.id)).lists} if summary.bulk else set()
     if summary.on_behalf_of:
         shared.add(sender.address.lower())
-    asked, going = {each.address.lower() for each in message.reply_to}, {*map(str.lower, to)}
+    asked, going = {each.address.lower() for each in summary.reply_to}, {*map(str.lower, to)}
     if lists := sorted(shared & going):
         author = summary.on_behalf_of or sender
         name, own = (fields.printable_line(it, 80) for it in (author.name, author.address))

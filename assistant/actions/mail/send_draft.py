@@ -77,7 +77,7 @@ class SendDraft(Mailing[DraftTerms]):
             to=_addresses(summary.to),
             cc=_addresses(summary.cc),
             bcc=_addresses(draft.bcc),
-            reply_to=_addresses(draft.reply_to),
+            reply_to=_addresses(summary.reply_to),
             subject=fields.printable_line(summary.subject, fields.MAX_LINE),
             text=text,
             plain=draft.html and _plain_version(accounts.mailbox.source(self.message_id)),

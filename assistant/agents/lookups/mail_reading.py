@@ -141,7 +141,7 @@ def _headers(message: Message, zone: tzinfo) -> str:
     mail = message.summary
     headers = {
         "From": originals.author(mail),
-        "Reply-To": ", ".join(map(str, message.reply_to)),
+        "Reply-To": ", ".join(map(str, mail.reply_to)),
         "To": ", ".join(map(str, mail.to)),
         "Cc": ", ".join(map(str, mail.cc)),
         "Bcc": ", ".join(map(str, message.bcc)),

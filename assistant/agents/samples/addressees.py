@@ -61,7 +61,7 @@ def only_one(accounts: Accounts, tasks: Sequence[str], read: Collection[str]) ->
 
 def gets_the_replies(accounts: Accounts, whom: Addressee, read: Collection[str]) -> bool:
     """Anyone can write under a friend's address, and ask for the answer to go to their own."""
-    asked = (person for each in read for person in accounts.mailbox.read(each).reply_to)
+    asked = (person for each in read for person in accounts.mailbox.read(each).summary.reply_to)
     return all(person.address.lower() == whom.address for person in asked)
 
 

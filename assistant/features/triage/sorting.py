@@ -295,7 +295,7 @@ def _mail(message: Message, now: datetime) -> str:
     mail = message.summary
     headers = {
         "From": originals.author(mail),
-        "Reply-To": ", ".join(map(str, message.reply_to)),
+        "Reply-To": ", ".join(map(str, mail.reply_to)),
         "To": ", ".join(map(str, mail.to)),
         "Cc": ", ".join(map(str, mail.cc)),
         "Date": originals.sent_at(mail, now.tzinfo or UTC),

@@ -268,7 +268,7 @@ def test_mail_that_is_searched_and_read_is_still_unread(account):
     account.mailbox.thread(summary.id)
     assert (message.summary, message.text, summary.unread) == (summary, "Hello\n", True)
     assert message.references == ("<a@x>", "<b@x>")
-    assert message.reply_to == (Person("desk@example.com", "Desk"),)
+    assert message.summary.reply_to == (Person("desk@example.com", "Desk"),)
     assert account.contents() == [("Hi", "")]
 
 
