@@ -27,20 +27,24 @@ def stay_small() -> None:
     # Left alone, glibc keeps freed blocks of up to 32 MB, in a heap for each thread.
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK_BYTES)
-    threading.Thread(target=_collect_by_size, name="garbage", daemon=True).start()
+    threading.Thread(target=_collect_by_size, args=[_size()], name="garbage", daemon=True).start()
 
 
-def _collect_by_size() -> None:
+def _collect_by_size(collected_at: int) -> None:
     """Python counts objects, not bytes. But one cycle, as of a template, can hold a whole mail.
 
-    A fall counts too: large work has just ended then, and may have left such a cycle.
+    A fall counts too: large work has just ended then, and may have left such a cycle. A collection
+    may fall in the midst of such work, so one more follows once the size stands still.
     """
-    collected_at = _size()
+    size, owed = collected_at, False
     while True:
         time.sleep(_WEIGH_SECONDS)
-        if abs(_size() - collected_at) > _COLLECT_AFTER_BYTES:
+        before, size = size, _size()
+        moved = abs(size - collected_at) > _COLLECT_AFTER_BYTES
+        if moved or (owed and abs(size - before) < _LARGE_BLOCK_BYTES):
             gc.collect()
-            collected_at = _size()
+            size = collected_at = _size()
+            owed = moved
 
 
 def _size() -> int:
