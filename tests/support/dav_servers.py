@@ -36,7 +36,8 @@ class User:
 
     @property
     def url_with_login(self):
-        return self.url.replace("//", f"//{self.login.user}:{quote(PASSWORD, safe='')}@")
+        user, password = (quote(each, safe="") for each in (self.login.user, PASSWORD))
+        return self.url.replace("//", f"//{user}:{password}@")
 
     @property
     def principal(self):
