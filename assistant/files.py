@@ -1,4 +1,4 @@
-"""Creating a file so that it appears whole, once and private to its user, and removing one."""
+"""Creating a file so that it appears whole, once and private, and moving or removing one."""
 
 import os
 import tempfile
@@ -31,6 +31,13 @@ def creating(path: Path) -> Iterator[IO[bytes]]:
 def remove(path: Path) -> None:
     """Remove `path`, so that a crash does not bring it back."""
     path.unlink()
+    _flush_folder(path.parent)
+
+
+def rename(path: Path, new: Path) -> None:
+    """Move `path` within one disk, so that a crash does not take it back."""
+    path.rename(new)
+    _flush_folder(new.parent)
     _flush_folder(path.parent)
 
 

@@ -21,11 +21,19 @@ class Owner:
     hours: WorkingHours
     name: str = ""  # as mail shows it beside the address
     signature: str = ""
+    video_link: str = ""  # their standing one
+    # The calendars that they count as busy, or not, whatever the account says. By folded name.
+    busy_calendars: frozenset[str] = frozenset()
+    free_calendars: frozenset[str] = frozenset()
 
     @property
     def addresses(self) -> tuple[str, ...]:
         """The main one first."""
         return tuple(dict.fromkeys((self.email, *self.aliases)))
+
+    def counts_as_busy(self, calendar: str, *, by_account: bool) -> bool:
+        name = calendar.casefold()
+        return name in self.busy_calendars or (by_account and name not in self.free_calendars)
 
     def has_address(self, address: str) -> bool:
         return address.lower() in map(str.lower, self.addresses)

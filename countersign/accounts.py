@@ -80,6 +80,9 @@ def build_owner(settings: Settings) -> Owner:
         hours=WorkingHours(*settings.working_hours, settings.working_days, buffer),
         name=settings.name,
         signature=settings.signature,
+        video_link=settings.video_link or "",
+        busy_calendars=frozenset(map(str.casefold, settings.busy_calendars)),
+        free_calendars=frozenset(map(str.casefold, settings.free_calendars)),
     )
 
 

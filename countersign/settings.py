@@ -1,5 +1,6 @@
 """The settings, and what makes each of them valid."""
 
+import csv
 import re
 from collections.abc import Mapping
 from datetime import time
@@ -18,7 +19,7 @@ from assistant.notify.channels import plugin_for, scheme
 from assistant.team.providers import Provider
 
 OLLAMA_PORT = 11434
-MAX_NAME, MAX_SIGNATURE = 100, 2000
+MAX_NAME, MAX_SIGNATURE, MAX_LINK = 100, 2000, 1000
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 # These settings have the names under which other programs read them.
 _BORROWED = ("anthropic_", "google_api_key", "google_gemini_", "langsmith_", "ollama_", "openai_")
@@ -107,6 +108,20 @@ def _split(value: object) -> object:
     return value
 
 
+def _names(value: object) -> object:
+    """A name that holds a comma is put in double quotes."""
+    if isinstance(value, str):
+        rows = csv.reader(value.splitlines(), skipinitialspace=True)
+        return [name.strip() for row in rows for name in row if name.strip()]
+    return value
+
+
+def _link(value: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#]+\S*", link := _within(MAX_LINK, value)):
+        raise ValueError("Give the whole link, which begins with https://.")
+    return link
+
+
 def _hours(value: object) -> tuple[time, time]:
     if found := re.fullmatch(r"(2[0-3]|[01]?\d):([0-5]\d)-(2[0-3]|[01]?\d):([0-5]\d)", str(value)):
         start, end = time(int(found[1]), int(found[2])), time(int(found[3]), int(found[4]))
@@ -156,6 +171,7 @@ ChannelUrls = Annotated[
     tuple[SecretStr, ...], BeforeValidator(_split_urls), AfterValidator(_channels)
 ]
 Address = Annotated[str, AfterValidator(check_address)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
 WebUrl = Annotated[str, _url("http", "https")]
 HttpsUrl = Annotated[str, _url("https")]
@@ -188,6 +204,7 @@ class Settings(BaseModel, frozen=True):
     working_hours: Annotated[tuple[time, time], BeforeValidator(_hours)] = (time(9), time(17))
     working_days: Annotated[frozenset[int], BeforeValidator(_weekdays)] = frozenset(range(5))
     buffer_minutes: int = Field(0, ge=0, le=240)
+    video_link: Annotated[str, AfterValidator(_link)] | None = None
 
     model: str | None = None
     model_provider: Annotated[Provider, BeforeValidator(_provider)] | None = None
@@ -217,6 +234,8 @@ class Settings(BaseModel, frozen=True):
     caldav_url: DavUrl | None = Field(None, repr=False)
     caldav_password: SecretStr | None = None
     calendar: str | None = None
+    busy_calendars: Names = ()
+    free_calendars: Names = ()
     own_invitations: bool = False
     carddav_url: DavUrl | None = Field(None, repr=False)
     carddav_password: SecretStr | None = None

@@ -1,16 +1,17 @@
 """What Countersign needs of a calendar."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Protocol
+from typing import Literal, Protocol
 
 from assistant.accounts.calendars.changes import Change, Target
 from assistant.accounts.connecting import Start
 from assistant.errors import Refusal
 
 Span = tuple[datetime, datetime]
+Reply = Literal["accepted", "declined", "tentative", "none"]
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,27 @@ class Event:
     location: str = ""
     attendees: tuple[str, ...] = ()
     all_day: bool = False
-    busy: bool = True  # false if it is transparent, or the owner has declined it
+    busy: bool = True  # false if it or its calendar is transparent, or the owner has declined it
     description: str = ""
     organizer: str = ""
     recurring: bool = False
     answer: str = ""  # the owner's PARTSTAT in lower case, if they are an attendee
     calendar: str = ""
     names: str = ""  # of the organizer and the attendees, where the event gives them
+    answers: Mapping[str, Reply] = field(default_factory=dict, hash=False)  # by attendee
+    link: str = ""  # of its video call, in http or https
+    reminders: tuple[int, ...] = ()  # minutes before the start
+    zone: str = ""  # the IANA zone in which it lives, if that is not the owner's
+    tentative: bool = False  # by the organizer's word, as against the owner's answer
+    hold: str = ""  # the id of the offer for which it keeps its time free
+
+
+@dataclass(frozen=True)
+class CalendarInfo:
+    name: str
+    colour: str  # as #rrggbb, or empty
+    writable: bool
+    busy: bool  # whether its events take the owner's time
 
 
 @dataclass(frozen=True)
@@ -77,6 +92,9 @@ class Calendar(Protocol):
     def one_look(self) -> AbstractContextManager[None]:
         """The reads within it share one listing of the calendars. Write nothing within it."""
 
+    def calendars(self) -> list[CalendarInfo]:
+        """All of them, the default one first."""
+
     def names(self) -> list[str]:
         """The calendars that can be written to, the default one first."""
 
@@ -92,8 +110,8 @@ class Calendar(Protocol):
     def apply(self, change: Change, key: str, version: str, start: Start) -> None:
         """Make the change in one write, unless the event has left `version`: that raises Changed.
 
-        A new event has no version, and `key` is its UID. Repeating a change is harmless. Once
-        `start` has been called, only Changed and Declined mean that this call had no effect.
+        A new event has no version, and its UID is `key` or the target's. Repeating a change is
+        harmless. After `start`, only Changed and Declined mean that this call had no effect.
         """
 
     def applied(self, change: Change, key: str, version: str) -> bool:

@@ -63,14 +63,14 @@ class CalDavStore:
         """
         found = self._calendars()
         if all(_settled(each.modified) for each in found):
-            return repr([(each.url, each.name, each.modified) for each in found])
+            return repr([(each.url, each.name, each.busy, each.modified) for each in found])
         return secrets.token_hex()
 
     def collections(self) -> list[Collection]:
         return [
-            Collection(each.url, each.name, each.writable)
-            for each in self._calendars()
-            if not each.components or "VEVENT" in each.components
+            Collection(it.url, it.name, it.writable, it.colour, it.busy, it.default, it.foreign)
+            for it in self._calendars()
+            if not it.components or "VEVENT" in it.components
         ]
 
     def versions(
@@ -118,6 +118,11 @@ class CalDavStore:
 
     def delete(self, stored: Stored) -> None:
         self._if_unchanged("DELETE", stored, b"", {})
+
+    def move(self, stored: Stored, name: str) -> None:
+        """A server that schedules would take a deletion for a cancellation, and mail it."""
+        if not conditional.move(self.dav, stored.name, stored.version, name):
+            raise Changed
 
     def _if_unchanged(
         self, method: str, stored: Stored, content: bytes, headers: Mapping[str, str]

@@ -1,6 +1,6 @@
 """The changes that a calendar takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -22,6 +22,9 @@ class Details:
     description: str = ""
     attendees: tuple[str, ...] = ()  # without the owner
     rule: str = ""  # an RRULE
+    zone: str = ""  # the IANA zone in which it lives and repeats, if that is not the owner's
+    reminders: tuple[int, ...] = ()  # minutes before the start
+    link: str = ""  # of its video call
 
     def same_time(self, other: "Details") -> bool:
         same = Clock(UTC).same
@@ -52,6 +55,7 @@ class Target:
     uid: str
     recurrence_id: date | None  # which one of a series: its original start, a date or a datetime
     whole_series: bool = False
+    and_following: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,13 +63,15 @@ class Create:
     author: Author
     calendar: str
     details: Details
+    hold: str = ""  # the id of an offer, if the event only keeps a time free for it
 
 
 @dataclass(frozen=True)
 class Update:
     author: Author
     target: Target
-    details: Details  # what the target becomes; a series keeps its rule
+    details: Details  # what the target becomes
+    note: str = ""  # for the attendees
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,16 @@ class Cancel:
 
     author: Author
     target: Target
+    note: str = ""  # for the attendees, or the organizer
+
+
+@dataclass(frozen=True)
+class Move:
+    """Puts an event, or all of a series, into another calendar as it is. Nobody is told."""
+
+    author: Author
+    target: Target
+    calendar: str
 
 
 @dataclass(frozen=True)
@@ -94,4 +110,18 @@ class Invite:
     uninvited: tuple[str, ...]  # people who were taken off earlier, and are sent a cancellation
 
 
-Change = Create | Update | Cancel | Answer | Invite
+@dataclass(frozen=True)
+class Receive:
+    """Takes in a message that came by mail (RFC 5546), and may answer it in the same write.
+
+    An event that is not there yet has no version, and goes into the target's calendar.
+    """
+
+    author: Author
+    target: Target
+    message: str = field(repr=False)  # in iCalendar
+    status: Status | None = None
+
+
+OfEvent = Update | Cancel | Move | Answer | Invite | Receive
+Change = Create | OfEvent

@@ -13,7 +13,7 @@ from icalendar import vCalAddress
 from assistant.accounts.calendars import Span
 from assistant.accounts.calendars.changes import Author, Change, Details, Target
 from assistant.accounts.calendars.editing import itip, writing
-from assistant.accounts.calendars.editing.edits import edit_for
+from assistant.accounts.calendars.editing.applying import edit_for
 from assistant.accounts.calendars.editing.series import address_of, select
 from assistant.owner import Owner
 

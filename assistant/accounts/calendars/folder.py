@@ -8,7 +8,8 @@ import os
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
@@ -19,7 +20,7 @@ from assistant.accounts.calendars import Changed, Span
 from assistant.accounts.calendars.indexed import IN_SETTINGS, IndexedCalendar
 from assistant.accounts.calendars.store import Collection, Stored
 from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError, Declined, SetIn, Unreadable
-from assistant.files import create_once, creating, remove
+from assistant.files import create_once, creating, remove, rename
 from assistant.owner import Owner
 
 MAIN = Collection("", "Calendar", writable=True)
@@ -69,9 +70,9 @@ class FolderStore:
 
     def collections(self) -> list[Collection]:
         with self._access():
-            return [MAIN] + [
-                Collection(f"{_name(path.name)}/", _shown(path.name), os.access(path, os.W_OK))
-                for path in self._subfolders()
+            return [
+                replace(MAIN, colour=_colour(self.folder)),
+                *map(_collection, self._subfolders()),
             ]
 
     def versions(
@@ -124,6 +125,12 @@ class FolderStore:
         with self._writing(stored.name, stored.version) as path:
             remove(path)
 
+    def move(self, stored: Stored, name: str) -> None:
+        with self._writing(stored.name, stored.version) as path:
+            if _version(self._path(name)) is not None:
+                raise Changed
+            rename(path, self._path(name))
+
     def _path(self, name: str) -> Path:
         return self.folder / os.fsdecode(unquote_to_bytes(name))
 
@@ -163,6 +170,19 @@ class FolderStore:
             "Check that it is a folder that you may write to, and that the disk has space.",
             code="storage_error",
         )
+
+
+def _collection(path: Path) -> Collection:
+    writable = os.access(path, os.W_OK)
+    return Collection(f"{_name(path.name)}/", _shown(path.name), writable, _colour(path))
+
+
+def _colour(folder: Path) -> str:
+    """Where vdirsyncer keeps it."""
+    file = folder / "color"
+    with suppress(OSError):
+        return file.read_text("utf-8-sig", "replace").strip() if file.is_file() else ""
+    return ""
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:

@@ -4,7 +4,7 @@ import json
 import logging
 import sqlite3
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from math import ceil, floor
 
@@ -27,9 +27,9 @@ _ALWAYS = (EARLIEST.timestamp(), LATEST.timestamp())
 
 # A change of this text makes every index be rebuilt. Raise the number when reading changes.
 SCHEMA = f"""
--- 4
+-- 5
 CREATE TABLE checked (stamp, at);
-CREATE TABLE calendars (address PRIMARY KEY, name, token DEFAULT '');
+CREATE TABLE calendars (address PRIMARY KEY, name, busy, token DEFAULT '');
 CREATE TABLE objects (
     name PRIMARY KEY, calendar REFERENCES calendars ON DELETE CASCADE, version, label);
 CREATE TABLE series (
@@ -47,7 +47,7 @@ CREATE INDEX long_events ON events (end, start) WHERE end - start > {_DAY}
 """
 
 _EVENTS = f"""
-SELECT start, end, original, fields, key, doubt, calendars.name,
+SELECT start, end, original, fields, key, doubt, calendars.name, calendars.busy,
     CASE WHEN (SELECT count(*) FROM series AS twin WHERE twin.key = series.key) > 1
     THEN copy ELSE '' END
 FROM (
@@ -116,7 +116,9 @@ class Index:
         gone = [[address] for address, name in known.items() if names.get(address) != name]
         self.database.executemany("DELETE FROM calendars WHERE address = ?", gone)
         self.database.executemany(
-            "INSERT OR IGNORE INTO calendars VALUES (?, ?, '')", names.items()
+            "INSERT INTO calendars (address, name, busy) VALUES (?1, ?2, ?3) "
+            "ON CONFLICT (address) DO UPDATE SET busy = ?3 WHERE busy != ?3",
+            [[each.address, each.name, each.busy] for each in collections],
         )
 
     def _put(self, where: Collection, name: str, version: str, content: bytes | Unreadable) -> None:
@@ -162,12 +164,13 @@ class Index:
         self._expand(*(min(max(edge, _ALWAYS[0]), _ALWAYS[1]) for edge in around.values()))
         events, doubts = [], set()
         for row in self.database.execute(_EVENTS, around):
-            begins, ends, original, fields, key, doubt, calendar, copy = row
+            begins, ends, original, fields, key, doubt, calendar, busy, copy = row
             if doubt and ends >= around["start"]:
                 doubts.add(doubt)
             if begins < last and (ends > first or begins == first):
                 event_id = str(EventId(key, copy, original))
-                events.append(self._event(event_id, calendar, begins, ends, fields))
+                event = self._event(event_id, calendar, begins, ends, fields)
+                events.append(_counted(event, self.owner, by_account=busy))
         events.sort(key=lambda event: (event.start.timestamp(), event.title, event.id))
         faults = {text for [text] in self.database.execute("SELECT text FROM faults")}
         return Listing(tuple(events), (*failed, *sorted(faults | doubts)))
@@ -220,8 +223,15 @@ class Index:
             start=datetime.fromtimestamp(start, self.owner.zone),
             end=datetime.fromtimestamp(end, self.owner.zone),
             attendees=tuple(fields.pop("attendees")),
+            reminders=tuple(fields.pop("reminders")),
             **fields,
         )
+
+
+def _counted(event: Event, owner: Owner, *, by_account: bool) -> Event:
+    """A hold takes its time in any calendar, or two people could be offered it."""
+    takes_time = event.hold or owner.counts_as_busy(event.calendar, by_account=by_account)
+    return event if takes_time else replace(event, busy=False)
 
 
 def _row(event: Event, original: str) -> tuple[float, float, str, str]:

@@ -1,6 +1,7 @@
 """A calendar account: a store of objects, read through an index that follows their versions."""
 
 import logging
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -11,10 +12,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import TypeVar
 
-from assistant.accounts.calendars import Changed, Listing, NotEditable, Occurrence
-from assistant.accounts.calendars.changes import Cancel, Change, Create, Target
+from assistant.accounts.calendars import CalendarInfo, Changed, Listing, NotEditable, Occurrence
+from assistant.accounts.calendars.changes import Cancel, Change, Create, Move, OfEvent, Target
 from assistant.accounts.calendars.editing import writing
-from assistant.accounts.calendars.editing.edits import edit_for
+from assistant.accounts.calendars.editing.applying import edit_for
+from assistant.accounts.calendars.editing.series import Series
 from assistant.accounts.calendars.ical.blocks import split
 from assistant.accounts.calendars.ical.occurrences import Occurrences
 from assistant.accounts.calendars.ids import EventId, copy_of, key_of
@@ -29,6 +31,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 IN_SETTINGS = SetIn.settings("calendar")
+_COLOUR = re.compile("#[0-9a-fA-F]{6}")  # Apple adds two digits for the opacity
 
 
 class IndexedCalendar:
@@ -44,6 +47,17 @@ class IndexedCalendar:
         self._store, self.owner, self._default, self._set_in = store, owner, default, set_in
         identity = (account, owner.zone.key, owner.email, owner.aliases, metadata.version("tzdata"))
         self._file = IndexFile(index, "calendar", SCHEMA, repr(identity))
+
+    def calendars(self) -> list[CalendarInfo]:
+        return [
+            CalendarInfo(
+                each.name,
+                found[0].lower() if (found := _COLOUR.match(each.colour)) else "",
+                each.writable,
+                self.owner.counts_as_busy(each.name, by_account=each.busy),
+            )
+            for each in self._ranked()
+        ]
 
     def names(self) -> list[str]:
         return [collection.name for collection in self._writable()]
@@ -66,26 +80,20 @@ class IndexedCalendar:
 
     def apply(self, change: Change, key: str, version: str, start: Start) -> None:
         """All reading comes before `start`, so that no failed read looks like a write in doubt."""
+        if isinstance(change, Move):
+            self._move(change, version, start)
+            return
         edit = edit_for(change, key, version)
         after = writing.sealed(edit.after, edit.touched, key)
         if isinstance(change, Create):
-            new = writing.calendar_of(after.entries, after.calendar).to_ical()
-            with self.adding(change.calendar) as add:
-                start()
-                add(key, new)  # only an earlier try can have taken the key's name
-            return
-        lines = writing.as_lines(after)
-        # Reading the result back also refuses a change that would leave the event unreadable.
-        left = writing.has_occurrences(after, lines, self.owner) or not isinstance(change, Cancel)
-        stored = self._object_at(change.target, version)
-        entries = lines.named("VEVENT") if left else []
-        content = writing.spliced(stored.content, change.target.uid, entries)
-        start()
-        with self.writing() as store:
-            if content is None:
-                store.delete(stored)
-            else:
-                store.replace(stored, content)
+            self._add(change.calendar, key, after, start)  # only an earlier try can have the name
+        elif version:
+            self._rewrite(change, version, after, start)
+        else:
+            # Someone else chose this UID, so the server or another program may have been quicker.
+            uid, calendar = change.target.uid, change.target.calendar
+            if self.objects_with([uid], calendar) or not self._add(calendar, uid, after, start):
+                raise Changed
 
     def applied(self, change: Change, key: str, version: str) -> bool:
         if isinstance(change, Create):
@@ -93,6 +101,9 @@ class IndexedCalendar:
             return bool(self.objects_with([key], change.calendar))
         target = change.target
         copies = self.objects_with([target.uid], target.calendar)
+        if isinstance(change, Move):
+            places = {stored.calendar for stored in copies}
+            return change.calendar in places and target.calendar not in places
         if any(writing.is_sealed(stored.content, key) for stored in copies):
             return True
         # Only a cancellation of all that was left has no entry to seal. A copy in another calendar
@@ -116,10 +127,7 @@ class IndexedCalendar:
     @contextmanager
     def adding(self, calendar: str = "") -> Iterator[Callable[[str, bytes], bool]]:
         """Gives a function that adds an object under its UID, or says that the name is taken."""
-        writable = self._writable()
-        collection = _named(writable, calendar)
-        if collection is None:
-            raise NotFound(f"There is no calendar “{calendar}” to write to. {_choice(writable)}")
+        collection = self._to_write_to(calendar)
         with self.writing() as store:
             yield lambda uid, data: store.create(collection.address + file_name(uid), data)
 
@@ -158,17 +166,71 @@ class IndexedCalendar:
     def _with_index(self, work: Callable[[Index], T]) -> T:
         return self._file.use(lambda database: work(Index(database, self._store, self.owner)))
 
+    def _ranked(self) -> list[Collection]:
+        """The best place for a new event first: the owner's choice, the account's, or their own."""
+        chosen = (self._default or "").casefold()
+        return sorted(
+            collections_of(self._store),
+            key=lambda it: (
+                not it.writable,
+                it.name.casefold() != chosen,
+                not it.default,
+                it.foreign,
+                not it.busy,
+            ),
+        )
+
     def _writable(self) -> list[Collection]:
-        writable = [each for each in collections_of(self._store) if each.writable]
-        if not self._default:
-            return writable
-        if (default := _named(writable, self._default)) is None:
+        writable = [each for each in self._ranked() if each.writable]
+        if self._default and _named(writable, self._default) is None:
             raise AccountError(
                 f"The calendar for new events {self._set_in.choice} is “{self._default}”, which is "
                 f"not one that can be written to. {_choice(writable)}",
                 part=self._set_in.part,
             )
-        return sorted(writable, key=lambda each: each != default)
+        return writable
+
+    def _to_write_to(self, calendar: str) -> Collection:
+        writable = self._writable()
+        if (collection := _named(writable, calendar)) is None:
+            raise NotFound(f"There is no calendar “{calendar}” to write to. {_choice(writable)}")
+        return collection
+
+    def _add(self, calendar: str, uid: str, series: Series, start: Start) -> bool:
+        new = writing.calendar_of(series.entries, series.calendar).to_ical()
+        with self.adding(calendar) as add:
+            start()
+            return add(uid, new)
+
+    def _rewrite(self, change: OfEvent, version: str, after: Series, start: Start) -> None:
+        lines = writing.as_lines(after)
+        # Reading the result back also refuses a change that would leave the event unreadable.
+        left = writing.has_occurrences(after, lines, self.owner) or not isinstance(change, Cancel)
+        stored = self._object_at(change.target, version)
+        entries = lines.named("VEVENT") if left else []
+        content = writing.spliced(stored.content, change.target.uid, entries)
+        start()
+        with self.writing() as store:
+            if content is None:
+                store.delete(stored)
+            else:
+                store.replace(stored, content)
+
+    def _move(self, change: Move, version: str, start: Start) -> None:
+        stored, uid = self._object_at(change.target, version), change.target.uid
+        collection = self._to_write_to(change.calendar)
+        if len(split(stored.content)[0]) > 1:
+            raise NotEditable(
+                "This event shares its file with others, which would move too. "
+                "Move it with your calendar program."
+            )
+        name = collection.address + file_name(uid)
+        is_there = any(each.calendar == collection.name for each in self.objects_with([uid]))
+        if is_there or self._store.get(collection, name):
+            raise NotEditable(f"“{collection.name}” has this event already. Remove one of the two.")
+        start()
+        with self.writing() as store:
+            store.move(stored, name)
 
     def _object_at(self, target: Target, version: str) -> Stored:
         for stored in self.objects_of(target.event_id):

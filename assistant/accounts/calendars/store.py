@@ -27,6 +27,10 @@ class Collection:
     address: str  # the names of its objects begin with this
     name: str
     writable: bool
+    colour: str = ""  # as the account gives it
+    busy: bool = True  # whether the account says that its events take time
+    default: bool = False  # the account puts new events there
+    foreign: bool = False  # someone else has shared it
 
 
 class Store(Protocol):
@@ -62,6 +66,9 @@ class Store(Protocol):
     def replace(self, stored: Stored, content: bytes) -> None: ...
 
     def delete(self, stored: Stored) -> None: ...
+
+    def move(self, stored: Stored, name: str) -> None:
+        """In one write, and never over another object."""
 
 
 def collections_of(store: Store) -> list[Collection]:

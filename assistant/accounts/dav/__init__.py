@@ -15,7 +15,7 @@ from assistant.accounts.connecting import AccountError, Declined, Login, SetIn, 
 from assistant.accounts.dav.xml import DAV, Multistatus, Resource, element, multistatus, prop
 
 _MOST_REDIRECTS = 5
-_WRITES = ("PUT", "DELETE")
+_WRITES = ("PUT", "DELETE", "MOVE")
 # These spread one account over several hosts. Elsewhere a sibling host may be a stranger's, as
 # under co.uk or a dynamic DNS service.
 _PROVIDERS = (".icloud.com", ".icloud.com.cn", ".fastmail.com")

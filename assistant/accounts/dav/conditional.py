@@ -7,6 +7,7 @@ from assistant.accounts.connecting import AccountError, Declined
 from assistant.accounts.dav import Dav, Reply
 
 GONE = (404, 410)
+_NOT_OFFERED = (405, 501)
 
 
 def get(dav: Dav, url: str) -> Reply | None:
@@ -32,6 +33,17 @@ def create(dav: Dav, url: str, content: bytes, headers: Mapping[str, str]) -> bo
         if reply.status == 412:
             raise
     raise dav.refusal("PUT", reply.status)
+
+
+def move(dav: Dav, url: str, etag: str, destination: str) -> bool:
+    """Returns False if the resource no longer has that ETag, or the new name is taken."""
+    headers = {"Destination": dav.trusted(destination), "Overwrite": "F"}
+    headers |= {"If-Match": etag} if etag else {}
+    reply = dav.write("MOVE", url, b"", headers, accept=(*GONE, 412, *_NOT_OFFERED))
+    if reply.status in _NOT_OFFERED:
+        message = f"The server cannot move this. Move it with your {dav.part} program."
+        raise Declined(message, code="unsupported")
+    return reply.status < 300
 
 
 def change(

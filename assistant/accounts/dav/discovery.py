@@ -18,7 +18,16 @@ _COMPONENTS = f"{CALDAV}supported-calendar-component-set"
 _MODIFIED = f"{DAV}getlastmodified"
 _SYNC_TOKEN = f"{DAV}sync-token"
 _RADICALE = "{http://radicale.org/ns/}displayname"
-_DESCRIPTION = (_TYPE, _NAME, _PRIVILEGES, _COMPONENTS, _MODIFIED, _RADICALE)
+_OWNER = f"{DAV}owner"
+_COLOUR = "{http://apple.com/ns/ical/}calendar-color"
+_TRANSPARENCY = f"{CALDAV}schedule-calendar-transp"
+# RFC 6638 has it on the scheduling inbox, which is in the home, and Nextcloud on the principal.
+_DEFAULT = f"{CALDAV}schedule-default-calendar-URL"
+_SHARED = "{http://calendarserver.org/ns/}shared"  # a resource type, for the one who was given it
+_DESCRIPTION = (
+    *(_TYPE, _NAME, _PRIVILEGES, _COMPONENTS, _MODIFIED, _RADICALE),
+    *(_OWNER, _COLOUR, _TRANSPARENCY, _DEFAULT),
+)
 _WRITING = {f"{DAV}{name}" for name in ("all", "write", "write-content", "bind")}
 _KEPT_SECONDS = 300  # after which a further home, or a new feature of the server, is noticed
 
@@ -45,6 +54,10 @@ class Collection:
     components: frozenset[str]  # what a calendar may hold; empty means anything
     modified: str  # an HTTP date, only from Radicale: elsewhere it need not cover the members
     sync_token: str  # empty unless it was asked for and the server has one
+    colour: str
+    busy: bool  # its events count in free-busy answers
+    default: bool  # the server puts new invitations there
+    foreign: bool  # it is someone else's
 
 
 @dataclass(frozen=True)
@@ -52,6 +65,7 @@ class Discovered:
     principal: str | None
     homes: tuple[str, ...]  # where the collections are kept; none if `single` is given
     single: str = ""  # the one collection that the account's address leads to
+    defaults: tuple[str, ...] = ()  # the calendar that the principal names for new invitations
     made_at: float = field(default_factory=lambda: monotonic())
     features: str | None = None  # the server's DAV header, once it has been asked for
 
@@ -92,8 +106,7 @@ class Discovery:
         self._found = None
         if found and found.principal and found.homes:
             with suppress(Withheld):
-                if homes := _homes(self._dav, self._service, found.principal):
-                    self._found = Discovered(found.principal, homes)
+                self._found = _at_principal(self._dav, self._service, found.principal)
         found = self._found = self._found or _discover(self._dav, self._service)
         return found
 
@@ -101,7 +114,12 @@ class Discovery:
         members = [it for home in found.homes for it in self._dav.propfind(home, names, depth=1)]
         if found.single:
             members = self._dav.propfind(found.single, names)[:1]
-        collections = {_collection(member) for member in members if _is(member, self._service)}
+        defaults = {*found.defaults, *(url for each in members for url in each.links(_DEFAULT))}
+        collections = {
+            _collection(member, found.principal, defaults)
+            for member in members
+            if _is(member, self._service)
+        }
         return sorted(collections, key=lambda each: each.url)
 
 
@@ -110,11 +128,10 @@ def _discover(dav: Dav, service: Service) -> Discovered:
         principal = next(iter(found.links(_PRINCIPAL)), None)
         if _is(found, service):
             return Discovered(principal, (), found.url)
-        homes = tuple(found.links(service.home))
-        if principal and not homes:
-            homes = _homes(dav, service, principal)
-        if homes:
-            return Discovered(principal, homes)
+        if homes := tuple(found.links(service.home)):
+            return Discovered(principal, homes, defaults=tuple(found.links(_DEFAULT)))
+        if principal and (discovered := _at_principal(dav, service, principal)):
+            return discovered
     raise AccountError(
         f"No {service.noun} was found at that address. Check the address {dav.set_in.address}: "
         "it is the one that your provider gives for the server or for one collection.",
@@ -123,15 +140,17 @@ def _discover(dav: Dav, service: Service) -> Discovered:
     )
 
 
-def _homes(dav: Dav, service: Service, principal: str) -> tuple[str, ...]:
-    found = dav.propfind(principal, [service.home])
-    return tuple(home for each in found for home in each.links(service.home))
+def _at_principal(dav: Dav, service: Service, principal: str) -> Discovered | None:
+    found = dav.propfind(principal, [service.home, _DEFAULT])
+    homes = tuple(url for each in found for url in each.links(service.home))
+    defaults = tuple(url for each in found for url in each.links(_DEFAULT))
+    return Discovered(principal, homes, defaults=defaults) if homes else None
 
 
 def _entrances(dav: Dav, service: Service) -> Iterator[Resource]:
     for url in (dav.url, urljoin(dav.url, f"/.well-known/{service.well_known}")):
         try:
-            yield from dav.propfind(url, (_TYPE, _PRINCIPAL, service.home))[:1]
+            yield from dav.propfind(url, (_TYPE, _PRINCIPAL, service.home, _DEFAULT))[:1]
         except Withheld as refusal:
             # A mistyped or deleted collection must not quietly become the whole account.
             if refusal.status in (403, 404, 410) and urlsplit(dav.url).path.strip("/"):
@@ -142,9 +161,12 @@ def _is(resource: Resource, service: Service) -> bool:
     return any(each.tag == service.type for each in resource.within(_TYPE))
 
 
-def _collection(resource: Resource) -> Collection:
+def _collection(resource: Resource, principal: str | None, defaults: set[str]) -> Collection:
     url = resource.url.rstrip("/")
-    privileges = {each.tag for each in resource.within(_PRIVILEGES)}
+    privileges, types, transparency = (
+        {each.tag for each in resource.within(name)} for name in (_PRIVILEGES, _TYPE, _TRANSPARENCY)
+    )
+    owners = set(map(_path, resource.links(_OWNER)))
     return Collection(
         url=f"{url}/",
         name=resource.text(_NAME) or unquote(url.rpartition("/")[2]),
@@ -152,4 +174,13 @@ def _collection(resource: Resource) -> Collection:
         components=frozenset(each.get("name", "") for each in resource.within(_COMPONENTS)),
         modified=resource.text(_MODIFIED) if _RADICALE in resource.properties else "",
         sync_token=resource.text(_SYNC_TOKEN),
+        colour=resource.text(_COLOUR),
+        busy=f"{CALDAV}transparent" not in transparency,
+        default=_path(url) in map(_path, defaults),
+        foreign=_SHARED in types or bool(principal and owners and _path(principal) not in owners),
     )
+
+
+def _path(url: str) -> str:
+    """Spelled in one way: a server may escape the same address in several."""
+    return unquote(urlsplit(url).path).rstrip("/")

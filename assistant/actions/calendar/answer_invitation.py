@@ -9,7 +9,7 @@ from assistant.accounts import Accounts
 from assistant.accounts.calendars import NotEditable
 from assistant.accounts.calendars.changes import Answer, Status
 from assistant.actions.calendar import cards, time_warnings
-from assistant.actions.calendar.calendar_kind import EventKind
+from assistant.actions.calendar.event_kind import EventKind
 from assistant.actions.calendar.send_calendar_notice import SendCalendarNotice
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control

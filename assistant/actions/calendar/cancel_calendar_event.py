@@ -5,7 +5,7 @@ from datetime import datetime
 from assistant.accounts import Accounts
 from assistant.accounts.calendars.changes import Cancel
 from assistant.actions.calendar import cards
-from assistant.actions.calendar.calendar_kind import EventKind
+from assistant.actions.calendar.event_kind import EventKind
 from assistant.actions.calendar.send_calendar_notice import SendCalendarNotice
 from assistant.actions.cards import Fact, Preview
 from assistant.ledger.records import Action, Caution

@@ -6,12 +6,11 @@ from datetime import datetime
 from functools import partial
 
 from assistant.accounts import Accounts
-from assistant.accounts.calendars import repeat_rules
 from assistant.accounts.calendars.drafts import Draft, Mailer, Message
 from assistant.accounts.mail.compose import Itip, Letter
-from assistant.actions.calendar.cards import describe_when, title_of
+from assistant.actions.calendar import letters
 from assistant.actions.cards import Fact
-from assistant.actions.fields import MAX_LINE, check_address, printable, printable_line
+from assistant.actions.fields import check_address, printable_line
 from assistant.actions.sending import Sending, SendingTerms
 from assistant.actions.steps import Step
 from assistant.ledger.journal import Journal
@@ -87,23 +86,9 @@ class Invitations:
         return invited if invited and invited != main.lower() else main
 
     def _letter(self, place: int, heading: str, _: Accounts, action: Action) -> Letter:
-        """It reads well without a calendar program too."""
         message, zone = self.draft.messages[place], self.draft.change.author.zone
-        details, to = message.details, _recipients(message, "countersign")
-        subject = f"{'Cancelled' if message.method == 'CANCEL' else heading}: {title_of(details)}"
-        when = describe_when(details.start, details.end)
-        lines = {
-            "When": f"{when} ({zone.key})" if isinstance(details.start, datetime) else when,
-            "Repeats": details.rule and repeat_rules.describe(details.rule, zone),
-            "Applies to": "This occurrence only" if message.one_occurrence else "",
-            "Where": printable_line(details.location, MAX_LINE),
-        }
-        paragraphs = [
-            subject,
-            "\n".join(f"{label}: {text}" for label, text in lines.items() if text),
-            printable(details.description) if message.method == "REQUEST" else "",
-        ]
-        body = "\n\n".join(filter(None, paragraphs))
+        to = _recipients(message, "countersign")
+        subject, body = letters.words(message, heading, zone)
         # A letter that is sent again is no newer for that, so its DTSTAMP is the time of the write.
         written = self.written_at or datetime.fromisoformat(action.journal[WRITE].dated)
         itip = Itip(message.method, self.draft.itip(place, action.key, written))

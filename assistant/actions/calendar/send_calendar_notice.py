@@ -11,7 +11,7 @@ from assistant.accounts import Accounts
 from assistant.accounts.calendars.changes import Answer, Cancel, Status
 from assistant.accounts.calendars.drafts import Mailer
 from assistant.actions.calendar import cards
-from assistant.actions.calendar.calendar_kind import EventKind, EventTerms
+from assistant.actions.calendar.event_kind import EventKind, EventTerms
 from assistant.actions.calendar.invitations import NOUNS, WRITE, Invitations, mailable
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import FormField, People, Required

@@ -11,7 +11,8 @@ from assistant.accounts import Accounts
 from assistant.accounts.calendars import NotEditable, ids
 from assistant.accounts.calendars.changes import Create, Details, Invite, Update
 from assistant.actions.calendar import cards
-from assistant.actions.calendar.calendar_kind import CalendarKind, EventKind
+from assistant.actions.calendar.calendar_kind import CalendarKind
+from assistant.actions.calendar.event_kind import EventKind
 from assistant.actions.calendar.invitations import mailable
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control, FormField, People, printable

@@ -13,7 +13,7 @@ from assistant.accounts.calendars import NotEditable
 from assistant.accounts.calendars.changes import Details, Update
 from assistant.accounts.calendars.clock import Clock
 from assistant.actions.calendar import cards, time_warnings, times
-from assistant.actions.calendar.calendar_kind import EventKind, EventTerms
+from assistant.actions.calendar.event_kind import EventKind, EventTerms
 from assistant.actions.calendar.invitations import mailable
 from assistant.actions.calendar.send_invitation import SendInvitation
 from assistant.actions.cards import Fact, Preview

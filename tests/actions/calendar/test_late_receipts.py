@@ -11,7 +11,7 @@ from unittest.mock import patch
 import pytest
 
 from assistant.accounts.connecting import Unreachable
-from assistant.actions.calendar.calendar_kind import EventKind
+from assistant.actions.calendar.event_kind import EventKind
 from assistant.ledger.leases import LeaseLost
 from assistant.service.decisions.settling import settle
 from assistant.service.execution import outcomes

@@ -1,15 +1,13 @@
 """What each change makes of a series, and which messages it calls for."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import lru_cache
 
 from icalendar import Calendar, Event, vInt, vRecur, vText
 
 from assistant.accounts.calendars import NotEditable, changes, repeat_rules
-from assistant.accounts.calendars.changes import Author, Change, Details, Status
+from assistant.accounts.calendars.changes import Author, Details, Status
 from assistant.accounts.calendars.clock import Shift
 from assistant.accounts.calendars.editing import itip
 from assistant.accounts.calendars.editing.series import (
@@ -19,11 +17,10 @@ from assistant.accounts.calendars.editing.series import (
     address_of,
     attendees_of,
     clone,
-    select,
     sequence_of,
     set_attendees,
 )
-from assistant.accounts.calendars.ical.entries import each, first, listed, party_at
+from assistant.accounts.calendars.ical.entries import HOLD, each, first, listed, party_at
 
 _TEXTS = {"title": "SUMMARY", "location": "LOCATION", "description": "DESCRIPTION"}
 # Other programs' copies of a text, which they would go on showing in place of the new one.
@@ -37,37 +34,8 @@ class Edit:
     messages: Sequence[itip.Message]
 
 
-def edit_for(change: Change, key: str, version: str) -> Edit:
-    """Raises NotEditable if the change could harm the event."""
-    if isinstance(change, changes.Create):
-        return _create(change.author, key, change.details)
-    # The two times of an hour that the clocks repeat are equal in Python, but differ in their repr.
-    return _edit(change, version, repr(change), threading.get_ident())
-
-
-@lru_cache(maxsize=4)
-def _edit(
-    change: changes.Update | changes.Cancel | changes.Answer | changes.Invite,
-    version: str,
-    _exactly: str,
-    _thread: int,
-) -> Edit:
-    """The card, the write and each letter all ask for it."""
-    selection = select(version, change.target, change.author)
-    if selection.one:
-        _check_separable(selection.series)
-    match change:
-        case changes.Update():
-            return _update(selection, change.details)
-        case changes.Cancel():
-            return _cancel(selection)
-        case changes.Answer():
-            return _answer(selection, change.status)
-        case changes.Invite():
-            return _invite_some(selection, change)
-
-
-def _create(author: Author, uid: str, details: Details) -> Edit:
+def create(change: changes.Create, uid: str) -> Edit:
+    author, details = change.author, change.details
     entry = Event(UID=vText(uid), SEQUENCE=vInt(0))
     # Only a zone keeps a series at its time of day when the clocks change.
     clock = Notation(author.zone, author.zone.key if details.rule else "")
@@ -77,6 +45,9 @@ def _create(author: Author, uid: str, details: Details) -> Edit:
             entry.add(name, text)
     if details.rule:
         entry.add("RRULE", vRecur.from_ical(details.rule))
+    if change.hold:
+        entry.add("STATUS", "TENTATIVE")
+        entry.add(HOLD, change.hold)
     if details.attendees:
         entry.add("ORGANIZER", party_at(author.address))
     for address in details.attendees:
@@ -85,7 +56,7 @@ def _create(author: Author, uid: str, details: Details) -> Edit:
     return Edit(series, [entry], itip.requests(series, [entry]))
 
 
-def _update(selection: Selection, wanted: Details) -> Edit:
+def update(selection: Selection, wanted: Details) -> Edit:
     """An exception keeps what was special to it, unless it is the occurrence that was named."""
     series, before, sequence = selection.series, selection.details, _next_sequence(selection)
     entries, named = [], None
@@ -97,7 +68,7 @@ def _update(selection: Selection, wanted: Details) -> Edit:
         _set_guests(entry, before, wanted, series.author)
         entry["SEQUENCE"] = vInt(sequence)
     if not before.same_time(wanted):
-        _check_separable(series)
+        check_separable(series)
         clock = series.clock
         length = clock.length(wanted.start, wanted.end)
         if selection.named and not selection.one:
@@ -117,7 +88,7 @@ def _update(selection: Selection, wanted: Details) -> Edit:
     return Edit(after, entries, [*itip.requests(after, entries), *dropped])
 
 
-def _invite_some(selection: Selection, change: changes.Invite) -> Edit:
+def invite_some(selection: Selection, change: changes.Invite) -> Edit:
     """SEQUENCE stays, or the answers of those who are not told would count as out of date."""
     before, entries = selection.details, [clone(entry) for entry in selection.entries]
     for entry in entries:
@@ -136,13 +107,13 @@ def _invite_some(selection: Selection, change: changes.Invite) -> Edit:
     return Edit(after, entries, messages)
 
 
-def _cancel(selection: Selection) -> Edit:
+def cancel(selection: Selection) -> Edit:
     series, sequence = selection.series, _next_sequence(selection)
     messages: Sequence[itip.Message]
     if series.is_own:
         messages = itip.cancellations(series, selection.entries, sequence)
     else:
-        messages = _answer(selection, "DECLINED").messages
+        messages = answer(selection, "DECLINED").messages
     after = selection.replaced_by([])
     if selection.one and series.master:
         master = clone(series.master)
@@ -153,7 +124,7 @@ def _cancel(selection: Selection) -> Edit:
     return Edit(after, after.entries[:1], messages)
 
 
-def _answer(selection: Selection, status: Status) -> Edit:
+def answer(selection: Selection, status: Status) -> Edit:
     entries = [clone(entry) for entry in selection.entries]
     for entry in entries:
         for party in selection.series.owner_in(entry):
@@ -167,7 +138,7 @@ def _next_sequence(selection: Selection) -> int:
     return max(map(sequence_of, selection.series.entries)) + 1
 
 
-def _check_separable(series: Series) -> None:
+def check_separable(series: Series) -> None:
     if any("RANGE" in first(entry, "RECURRENCE-ID").params for entry in series.exceptions):
         raise NotEditable(
             "This series was changed from one occurrence onwards (RANGE=THISANDFUTURE), so a "

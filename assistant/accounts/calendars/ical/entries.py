@@ -12,6 +12,7 @@ from assistant.accounts.calendars.clock import in_zone
 from assistant.accounts.connecting import Unreadable
 
 MOMENTS = ("DTSTART", "DTEND", "RECURRENCE-ID", "RDATE", "EXDATE")
+HOLD = "X-COUNTERSIGN-HOLD"  # it names the offer for which an entry keeps its time free
 _MOST_IN_AN_HOUR = 12
 
 

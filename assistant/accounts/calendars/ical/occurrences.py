@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cached_property
+from math import inf
 from typing import Any
 
 import icalendar
@@ -12,9 +13,10 @@ from dateutil.rrule import rrulestr
 
 from assistant.accounts.calendars import Event
 from assistant.accounts.calendars.clock import in_zone
-from assistant.accounts.calendars.ical import parser, zones
+from assistant.accounts.calendars.ical import extras, parser, zones
 from assistant.accounts.calendars.ical.blocks import Block, Fault, title_of
 from assistant.accounts.calendars.ical.entries import (
+    HOLD,
     MOMENTS,
     check_event,
     each,
@@ -83,11 +85,7 @@ class Occurrences:
         try:
             found = self._query.between(start.astimezone(zone), end.astimezone(zone))
             found = self._without_excluded(found)
-            return [
-                self._instance(entry)
-                for entry in found
-                if not self._cancelled and str(entry.get("STATUS")).strip().upper() != "CANCELLED"
-            ]
+            return [self._instance(entry) for entry in found if not self._is_cancelled(entry)]
         except Exception as error:
             self.faults.append(Fault(_cause(error), self.title))
             return []
@@ -138,10 +136,22 @@ class Occurrences:
                 found = [entry for entry in found if id(entry) not in gone]
         return found
 
+    def _is_cancelled(self, entry: icalendar.Component) -> bool:
+        """Calling a series off calls off its exceptions, but for those that were changed since."""
+        outlasts = entry.get("SEQUENCE", 0) > self._called_off_at
+        return self._cancelled or _says_cancelled(entry) or not outlasts
+
+    @cached_property
+    def _called_off_at(self) -> float:
+        """The SEQUENCE at which the series was cancelled, if it was."""
+        masters = [entry for entry in self._entries if "RECURRENCE-ID" not in entry]
+        latest = max(masters, key=lambda entry: entry.get("SEQUENCE", 0), default=None)
+        return float(latest.get("SEQUENCE", 0)) if latest and _says_cancelled(latest) else -inf
+
     def _instance(self, entry: icalendar.Component) -> Instance:
         original = as_start(self._first, moment_of(entry, "RECURRENCE-ID"), self._zone)
-        event = _to_event(entry, self._owner, self.recurring)
         source = self._entries[int(str(entry[_SOURCE]))]
+        event = _to_event(entry, source, self._owner, self.recurring)
         start = in_zone(moment_of(entry), self._owner.zone)
         # The library adds the length to the wall clock, which is an hour out when that changes.
         timed = isinstance(moment_of(source), datetime)
@@ -207,7 +217,10 @@ def _cause(error: Exception) -> str:
     return str(error) if isinstance(error, Unreadable) else "its times are not valid"
 
 
-def _to_event(entry: icalendar.Component, owner: Owner, recurring: bool) -> Event:
+def _to_event(
+    entry: icalendar.Component, source: icalendar.Component, owner: Owner, recurring: bool
+) -> Event:
+    """`source` is the stored entry that this occurrence was made of."""
     first = moment_of(entry)
     all_day = not isinstance(first, datetime)
     start = in_zone(first, owner.zone).astimezone(owner.zone)
@@ -219,7 +232,12 @@ def _to_event(entry: icalendar.Component, owner: Owner, recurring: bool) -> Even
         for attendee in attendees
         if owner.has_address(written_address(attendee))
     ]
-    answer = next(iter(answers), "")
+    answer, zone = next(iter(answers), ""), extras.zone_of(source)
+    # Outlook's "show as". In an invitation it is tentative only until that is answered.
+    shown_as = _text(entry, "X-MICROSOFT-CDO-BUSYSTATUS").upper()
+    free = _text(entry, "TRANSP").upper() == "TRANSPARENT" or (
+        shown_as == "FREE" and "TRANSP" not in entry
+    )
     return Event(
         id="",
         title=_text(entry, "SUMMARY") or "(no title)",
@@ -229,13 +247,23 @@ def _to_event(entry: icalendar.Component, owner: Owner, recurring: bool) -> Even
         location=_text(entry, "LOCATION"),
         attendees=tuple(filter(None, map(written_address, attendees))),
         all_day=all_day,
-        busy=_text(entry, "TRANSP").upper() != "TRANSPARENT" and answer != "declined",
+        busy=not free and answer != "declined",
         description=_text(entry, "DESCRIPTION"),
         organizer=next(map(written_address, each(entry.get("ORGANIZER"))), ""),
         recurring=recurring,
         answer=answer,
         names=" ".join(str(person.params["CN"]) for person in people if "CN" in person.params),
+        answers=extras.answers_of(entry),
+        link=extras.link_of(entry),
+        reminders=extras.reminders_of(source, in_zone(moment_of(source), owner.zone)),
+        zone="" if zone == owner.zone.key else zone,
+        tentative="TENTATIVE" in (_text(entry, "STATUS").upper(), "" if answer else shown_as),
+        hold=_text(entry, HOLD),
     )
+
+
+def _says_cancelled(entry: icalendar.Component) -> bool:
+    return _text(entry, "STATUS").upper() == "CANCELLED"
 
 
 def _text(entry: icalendar.Component, name: str) -> str:

@@ -17,6 +17,7 @@ from assistant.accounts.calendars.ical.entries import check_advances
 from assistant.accounts.connecting import Unreadable
 
 _OBSERVED = ("DTSTART", "RRULE", "RDATE", "TZOFFSETFROM", "TZOFFSETTO")
+_ABBREVIATION = re.compile(r"GMT|Greenwich|[A-Z]{1,2}[ES]T|(Etc/)?GMT[+-]?\d+")
 # How Outlook shows a zone: (UTC+01:00) Amsterdam, Berlin, Bern
 _LABEL = re.compile(r"\((?:UTC|GMT) ?(?:([+-])(\d\d?)[:.](\d\d))?\) *(.+)")
 
@@ -30,8 +31,11 @@ def finder(calendar: Block) -> Finder:
 
 
 def _resolve(definitions: list[Block], tzid: str) -> tzinfo | None:
-    """An IANA name goes first, because a file's copy of its rules is often partial or old."""
-    if key := _iana().get(tzid.lower()):
+    """A place's IANA name goes first, as a file's copy of its rules is often partial or old.
+
+    A name such as GMT or EST is the file's to define: Outlook means London and New York by them.
+    """
+    if (key := _iana().get(tzid.lower())) and not _ABBREVIATION.fullmatch(key):
         return ZoneInfo(key)
     for block in definitions:
         if block.value("TZID").strip('" ') == tzid:

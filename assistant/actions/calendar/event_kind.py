@@ -1,0 +1,119 @@
+"""What the kinds have in common that act on an event which is in the calendar already."""
+
+import logging
+from abc import abstractmethod
+from datetime import date, datetime
+from typing import ClassVar, Self
+
+from pydantic import Field, PrivateAttr
+
+from assistant.accounts import Accounts
+from assistant.accounts.calendars import NotEditable
+from assistant.accounts.calendars.changes import Details, Target
+from assistant.accounts.calendars.clock import in_zone
+from assistant.accounts.calendars.drafts import Snapshot
+from assistant.actions.calendar import cards
+from assistant.actions.calendar.calendar_kind import CalendarKind, CalendarTerms
+from assistant.actions.cards import Fact, Preview, Slot
+from assistant.actions.fields import Flag, Id
+from assistant.errors import Invalid
+from assistant.ledger.records import Caution
+from assistant.owner import Owner
+
+log = logging.getLogger(__name__)
+
+
+class EventTerms(CalendarTerms):
+    """The event as the card shows it. The letters are made of this, long after it has changed."""
+
+    calendar: str
+    uid: str
+    content: str  # the event's version
+    recurrence_id: str | None  # in ISO 8601
+
+
+class EventKind(CalendarKind[EventTerms]):
+    terms_type: ClassVar[type[EventTerms]] = EventTerms
+
+    event_id: Id = Field(description="From list_events.")
+    whole_series: Flag = Field(False, title="Whole series", description="Every occurrence.")
+
+    _event: Snapshot | None = PrivateAttr(None)
+
+    @abstractmethod
+    def review(self, accounts: Accounts) -> list[Caution]:
+        """Raises Invalid or NotEditable if this cannot be done to the event."""
+
+    def under(self, terms: EventTerms) -> Self:
+        whole = super().under(terms)
+        whole._event = None
+        return whole
+
+    @property
+    def version(self) -> str:
+        return self.terms.content
+
+    @property
+    def target(self) -> Target:
+        terms, original = self.terms, None
+        if text := terms.recurrence_id:
+            original = (datetime if "T" in text else date).fromisoformat(text)
+        return Target(self.event_id, terms.calendar, terms.uid, original, self.whole_series)
+
+    @property
+    def event(self) -> Snapshot:
+        if self._event is None:
+            self._event = Snapshot.of(self.version, self.target, self.terms.author)
+        return self._event
+
+    def look(self, accounts: Accounts) -> tuple[EventTerms, list[Caution]]:
+        try:
+            with accounts.calendar.one_look():
+                kind = self.under(self._current_terms(accounts))
+                warnings = [*kind.review(accounts), *kind.invitations.warnings]
+            kind._try_card(accounts.owner)
+        except NotEditable as refusal:
+            raise Invalid({"event_id": str(refusal)}, code=refusal.code) from None
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            log.warning("calendar.no_card", extra={"cause": type(error).__name__})
+            cause = "A time or a rule of this event cannot be put on a card."
+            raise Invalid({"event_id": f"{cause} Use your calendar program."}) from None
+        return kind.terms, warnings
+
+    def shown(self, after: Details | None, *facts: Fact) -> Preview:
+        """`after` is what the event becomes, or None if its time is freed."""
+        event, terms = self.event, self.terms
+        where = [Fact("Calendar", terms.calendar)] if len(terms.calendars) > 1 else []
+        every = (*facts, *cards.scope(event), *where, *self.invitations.facts())
+        old = cards.on_day(event.details, terms.author.zone, self.event_id)
+        new = cards.on_day(after, terms.author.zone) if after else None
+        stays = new and (new.start, new.end) == (old.start, old.end)
+        slot = Slot((new or old).start.date(), new, None if stays else old, old)
+        return Preview(cards.title_of(event.details), every, slot=slot)
+
+    def evidence(self, *, found: bool) -> str:
+        return f"{'Found this change in' if found else 'Saved the change to'} the calendar."
+
+    def _current_terms(self, accounts: Accounts) -> EventTerms:
+        found = accounts.calendar.find(self.event_id)
+        if found.not_editable:
+            raise NotEditable(found.not_editable)
+        original = found.target.recurrence_id
+        terms = EventTerms(
+            **CalendarTerms.of(accounts),
+            calendar=found.event.calendar,
+            uid=found.target.uid,
+            content=found.version,
+            recurrence_id=original.isoformat() if original else None,
+        )
+        if terms.calendar not in terms.calendars:
+            raise NotEditable("This event is in a calendar that you can only read.")
+        return terms
+
+    def _try_card(self, owner: Owner) -> None:
+        """Anyone may have written the event, and a stored card that raises breaks the queue."""
+        start = in_zone(self.event.details.start, owner.zone)
+        for show in (self.headline, self.people, self.as_typed, self.summary):
+            show()
+        self.preview(start)
+        self.notices(owner, start)
