@@ -88,6 +88,17 @@ class ActionRows(Store):
     def having(self, *statuses: ActionStatus) -> list[Action]:
         return self._all(_HAVING, statuses=list(statuses))
 
+    def events_having(self, *statuses: ActionStatus) -> list[Action]:
+        return self._all(_HAVING.where(actions.c.role == Role.EVENT), statuses=list(statuses))
+
+    def open_with_term(self, name: str) -> list[Action]:
+        """Those that have not ended, and whose terms hold an object of that name with an id."""
+        # By the text, since PostgreSQL refuses to look into JSON that holds an escaped NUL.
+        likely = sa.cast(actions.c.effect, sa.Text).contains(f'"{name}": {{"id":')
+        statuses = [each for each in ActionStatus if not each.ended]
+        found = self._all(_HAVING.where(likely), statuses=statuses)
+        return [each for each in found if each.effect.terms.get(name)]
+
     def partly_taken(self) -> list[Action]:
         """The approved and the running actions that have something in their journals."""
         return self._all(_PARTLY_TAKEN)

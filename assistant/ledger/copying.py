@@ -11,9 +11,9 @@ BATCH_OF_PIECES = 8  # of files, which have a megabyte each
 
 # No backup holds these: sign-ins, answers to forms, and what only a running process can use.
 NEVER_SAVED = {"leases", "progress", "passes", "salt", "submissions"}
-# A backup holds these, but never takes their place: a restore must not undo a revocation, or
-# leave mail snoozed for good.
-NEVER_REPLACED = {"rules", "tokens", "snoozes"}
+# A backup holds these, but never takes their place: a restore must not undo a revocation,
+# leave mail snoozed for good, or open an offer that has been booked.
+NEVER_REPLACED = {"rules", "tokens", "snoozes", "offers"}
 # LangGraph has a layout of its own for each kind of database.
 _NOT_COPIED = {*NEVER_SAVED, "alembic_version", "checkpoints", "writes"}
 
