@@ -4,27 +4,39 @@ Working hours settle whether an hour is am or pm. Any other phrase with two read
 a refusal costs a person one more message, and a guess costs them a meeting.
 
 `anchor` is the moment the phrase was said. It is aware, and its zone is the owner's. An hour that
-the working `hours` do not settle raises UnclearHour.
+the working `hours` do not settle raises UnclearHour. A phrase may name another zone, and its moment
+is still given in the owner's. A zone or a day that is in doubt raises UnclearTime.
 """
 
 import re
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from zoneinfo import ZoneInfo
 
-from assistant.dates.clock import Hours, after, choose_reading, place, start_of_day, wall_times
+from assistant.dates.clock import Hours, after, place, start_of_day, wall_times
 from assistant.dates.days import check_year, find_day, find_days
-from assistant.dates.describe import as_phrase, describe_day, describe_span, describe_time
+from assistant.dates.describe import (
+    as_phrase,
+    describe_day,
+    describe_span,
+    describe_time,
+    describe_zone,
+)
 from assistant.dates.durations import COUNT, DURATION, read_count, read_duration
-from assistant.dates.iso import read_day_edge, read_timestamp
+from assistant.dates.iso import has_offset, read_day_edge, read_timestamp
+from assistant.dates.moments import moment_or_day
 from assistant.dates.phrase import normalise, read_phrase
-from assistant.dates.pieces import Clock, DateError, Elapsed, PartOfDay, UnclearHour, Weekday
+from assistant.dates.pieces import Clock, DateError, PartOfDay, UnclearHour, UnclearTime, Weekday
+from assistant.dates.zones import ZONE_ADVICE, split_zone, with_iana_name
 
 __all__ = [
     "DateError",
     "UnclearHour",
+    "UnclearTime",
     "as_phrase",
     "describe_day",
     "describe_span",
     "describe_time",
+    "describe_zone",
 ]
 
 # "10pm to 1am" is an evening out. "3pm to 2pm" is a slip, not a 23-hour meeting.
@@ -40,9 +52,38 @@ _SHIFT = re.compile(
 )
 
 
+def read_zone(text: str) -> tzinfo:
+    """Return the zone of an IANA name, a place, an abbreviation or an offset."""
+    rest, named = split_zone(normalise(text))
+    if rest or named is None:
+        raise DateError(f'"{normalise(text)}" is not a known time zone. {ZONE_ADVICE}')
+    return named.zone
+
+
+def zone_named(text: str) -> ZoneInfo:
+    """As `read_zone`, where the zone must have an IANA name."""
+    if zone := with_iana_name(read_zone(text)):
+        return zone
+    raise DateError(f'No zone keeps "{normalise(text).upper()}" all year. Name a city.')
+
+
+def zone_in(phrase: str) -> ZoneInfo | None:
+    """Return the zone that a phrase names. The offset of an ISO 8601 timestamp is no zone."""
+    named = split_zone(normalise(phrase))[1]
+    return with_iana_name(named.zone) if named else None
+
+
+def with_zone(phrase: str, zone: tzinfo | None) -> str:
+    """Return a phrase that is read in the zone, unless it has a zone or an offset of its own."""
+    text = normalise(phrase)
+    if zone is None or split_zone(text)[0] != text or has_offset(text):
+        return phrase
+    return f"{text} {zone}"
+
+
 def resolve_time(text: str, anchor: datetime, hours: Hours | None = None) -> datetime:
     """Return the moment a phrase names. It must have a clock time."""
-    found = _moment_or_day(normalise(text), anchor, hours)
+    found = moment_or_day(normalise(text), anchor, hours)
     if not isinstance(found, datetime):
         raise DateError(f'"{normalise(text)}" has no time of day. Add one, such as "at 2pm".')
     return found
@@ -54,7 +95,7 @@ def resolve_end(
     """Return the end of an event, given as a time or a length. It must be after the start."""
     start = start.astimezone(anchor.tzinfo)
     text = normalise(text)
-    length = read_duration(_BEFORE_LENGTH.sub("", text))
+    length = read_duration(_BEFORE_LENGTH.sub("", split_zone(text)[0]))
     if length is None:
         text = _BEFORE_END.sub("", text)
         end = _end_by_start(text, start, anchor) or resolve_time(text, anchor, hours)
@@ -72,14 +113,15 @@ def resolve_end(
 def check_end(text: str, anchor: datetime) -> None:
     """Raise DateError if the text could not end any event, whatever its start."""
     text = _BEFORE_END.sub("", _BEFORE_LENGTH.sub("", normalise(text)))
-    if read_duration(text) is None and not _WHOLE_DAYS.fullmatch(text):
+    length = split_zone(text)[0]
+    if read_duration(length) is None and not _WHOLE_DAYS.fullmatch(length):
         resolve_day(text, anchor)
 
 
 def resolve_day(text: str, anchor: datetime) -> date:
     """Return the day a phrase names, or the day its time falls on."""
     try:
-        found = _moment_or_day(normalise(text), anchor)
+        found = moment_or_day(normalise(text), anchor)
     except UnclearHour as unclear:
         found = unclear.earlier
     return found.date() if isinstance(found, datetime) else found
@@ -89,7 +131,7 @@ def resolve_moment_or_day(
     text: str, anchor: datetime, hours: Hours | None = None
 ) -> datetime | date:
     """Return the moment a phrase names, or its day if it has no clock time."""
-    return _moment_or_day(normalise(text), anchor, hours)
+    return moment_or_day(normalise(text), anchor, hours)
 
 
 def is_bare_time(text: str) -> bool:
@@ -101,20 +143,31 @@ def is_bare_time(text: str) -> bool:
         return False
 
 
+def names_time_of_day(text: str) -> bool:
+    """Whether a phrase says what the clock shows, as "Friday" and "a week later" do not."""
+    text = _BEFORE_END.sub("", normalise(text))
+    try:
+        return bool(read_timestamp(text, UTC) or read_phrase(text).get(Clock))
+    except DateError:
+        return False
+
+
 def resolve_move(
     text: str, current: datetime, anchor: datetime, hours: Hours | None = None
 ) -> datetime:
     """Return a new start. A bare time keeps the current day, and a bare day the current time."""
     text, zone = normalise(text), anchor.tzinfo
     current = current.astimezone(zone)
-    if moved := _shifted(text, current):
-        return moved
-    found = _moment_or_day(text, current if is_bare_time(text) else anchor, hours)
+    rest, named = split_zone(text)
+    there = current.astimezone(named.zone) if named else current
+    if moved := _shifted(rest, there):
+        return moved.astimezone(zone)
+    found = moment_or_day(text, current if is_bare_time(text) else anchor, hours)
     if isinstance(found, datetime):
         return found
     if read_phrase(text).get(PartOfDay):
         return resolve_time(text, anchor)  # "Friday morning" asks for a time, and names none
-    return place(datetime.combine(found, current.time()), zone)
+    return place(datetime.combine(found, there.time()), there.tzinfo).astimezone(zone)
 
 
 def resolve_start_day(text: str, anchor: datetime) -> date:
@@ -127,7 +180,7 @@ def names_whole_day(text: str, anchor: datetime) -> bool:
     """Whether a phrase names a day with no time, or with midnight."""
     text = normalise(text)
     try:
-        found = read_day_edge(text, anchor.tzinfo) or _moment_or_day(text, anchor)
+        found = read_day_edge(text, anchor.tzinfo) or moment_or_day(text, anchor)
     except UnclearHour:
         return False
     return not isinstance(found, datetime) or found.time() == time()
@@ -136,14 +189,14 @@ def names_whole_day(text: str, anchor: datetime) -> bool:
 def resolve_end_day(text: str, start: date, anchor: datetime) -> date:
     """Return the day after an all-day event. Words name its last day, and ISO 8601 the next."""
     text = _BEFORE_END.sub("", _BEFORE_LENGTH.sub("", normalise(text)))
-    if length := _WHOLE_DAYS.fullmatch(text):
+    if length := _WHOLE_DAYS.fullmatch(split_zone(text)[0]):
         end = start + timedelta(read_count(length["count"]) * (7 if length["weeks"] else 1))
     else:
         stamp = read_day_edge(text, anchor.tzinfo)
         # In "Monday to Wednesday", the Wednesday is the one after that Monday.
         relative = not stamp and read_phrase(text).has_only(Weekday, Clock, PartOfDay)
         end = resolve_start_day(text, start_of_day(start, anchor.tzinfo) if relative else anchor)
-        exclusive = stamp.time() == time() if stamp else _ISO_DAY.fullmatch(text)
+        exclusive = stamp.time() == time() if stamp else _ISO_DAY.fullmatch(split_zone(text)[0])
         if end == start or not exclusive:
             end += timedelta(1)
     if end <= start:
@@ -160,30 +213,16 @@ def resolve_period(
 ) -> tuple[datetime, datetime]:
     """Return the start and the exclusive end of a phrase's days. A clock time gives (t, t)."""
     text, zone = normalise(text), anchor.tzinfo
+    named = split_zone(text)[1]
     days = None if read_timestamp(text, zone) else find_days(read_phrase(text), anchor.date())
     if days is None:
-        found = _moment_or_day(text, anchor, hours)
+        found = moment_or_day(text, anchor, hours)
         if isinstance(found, datetime):
             return found, found
         days = found, found + timedelta(days=1)
+    if named:
+        raise DateError(f'"{text}" names a time zone but no time of day. Add the time.')
     return start_of_day(days[0], zone), start_of_day(days[1], zone)
-
-
-def _moment_or_day(text: str, anchor: datetime, hours: Hours | None = None) -> datetime | date:
-    found = read_timestamp(text, anchor.tzinfo) or _from_words(text, anchor, hours)
-    check_year(found.year)
-    return found
-
-
-def _from_words(text: str, anchor: datetime, hours: Hours | None) -> datetime | date:
-    phrase = read_phrase(text)
-    if elapsed := phrase.get(Elapsed):
-        if not phrase.has_only(Elapsed):
-            raise DateError(f'"{text}" counts from now and also names a time. Give just one.')
-        return after(anchor, elapsed.length)
-    day = find_day(phrase, anchor.date()) or anchor.date()
-    walls = wall_times(phrase, day)
-    return place(choose_reading(text, walls, hours), anchor.tzinfo) if walls else day
 
 
 def _end_by_start(text: str, start: datetime, anchor: datetime) -> datetime | None:
@@ -191,13 +230,18 @@ def _end_by_start(text: str, start: datetime, anchor: datetime) -> datetime | No
     if read_timestamp(text, start.tzinfo):
         return None
     phrase = read_phrase(text)
+    if phrase.zone:
+        start = start.astimezone(phrase.zone.zone)
     walls = wall_times(phrase, start.date())
     if walls and phrase.has_only(Clock, PartOfDay):
         walls = [_overnight(wall, start) for wall in walls]
     elif len(walls) < 2 or find_day(phrase, anchor.date()) != start.date():
         return None
     following = [wall for wall in walls if wall > start.replace(tzinfo=None)]
-    return place(min(following, default=walls[-1]), start.tzinfo)
+    wall = min(following, default=walls[-1])
+    if phrase.zone:
+        phrase.zone.check(wall, anchor.tzinfo)
+    return place(wall, start.tzinfo).astimezone(anchor.tzinfo)
 
 
 def _overnight(wall: datetime, start: datetime) -> datetime:

@@ -18,7 +18,8 @@ RULES = Rules()
 
 # Applied before the rules, which then need only one spelling of each character.
 SPELLINGS = str.maketrans(
-    "後週點時鐘個這禮號兩两現來頭裡裏過〇", "后周点时钟个这礼号二二现来头里里过零"
+    "後週點時鐘個這禮號兩两現來頭裡裏過〇間國東紐約倫臺灣韓爾舊磯標準當華頓溫歐",
+    "后周点时钟个这礼号二二现来头里里过零间国东纽约伦台湾韩尔旧矶标准当华顿温欧",
 )
 
 _DAYS = {"前": -2, "昨": -1, "今": 0, "明": 1, "后": 2, "大后": 3}

@@ -1,6 +1,6 @@
 """Days and times written out for a person."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta, timezone, tzinfo
 
 # strftime would follow the process's locale.
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -18,6 +18,14 @@ def describe_day(day: date) -> str:
 def describe_time(moment: datetime) -> str:
     """Return, for example, "Tuesday 29 December 2026, 14:00", in the moment's own zone."""
     return f"{describe_day(moment)}, {moment:%H:%M}"
+
+
+def describe_zone(zone: tzinfo) -> str:
+    """Return, for example, "New York" or "UTC+02:00"."""
+    name = str(zone)
+    if name.startswith("Etc/"):  # in these names the sign is the other way round
+        return str(timezone(zone.utcoffset(None) or timedelta()))
+    return name.rpartition("/")[2].replace("_", " ")
 
 
 def as_phrase(value: date) -> str:

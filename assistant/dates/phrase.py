@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from assistant.dates import chinese, english
-from assistant.dates.pieces import DateError, Piece
+from assistant.dates.pieces import Clock, DateError, Piece
+from assistant.dates.zones import ZONE_ADVICE, Named, split_zone
 
 # Longer than any real phrase. The cap also bounds the work that every pattern can do.
 MAX_LENGTH = 200
@@ -25,6 +26,7 @@ _P = TypeVar("_P", bound=Piece)
 class Phrase:
     text: str
     pieces: tuple[Piece, ...]
+    zone: Named | None = None
 
     def get(self, kind: type[_P]) -> _P | None:
         return next((piece for piece in self.pieces if isinstance(piece, kind)), None)
@@ -43,8 +45,9 @@ def normalise(text: str) -> str:
     return _GAP_BESIDE_HAN.sub("", text.translate(_SPELLINGS).lower()).rstrip(".。")
 
 
-def read_phrase(text: str) -> Phrase:
+def read_phrase(whole: str) -> Phrase:
     """Read a normalised text from left to right, taking the longest rule at each point."""
+    text, zone = split_zone(whole)
     pieces: list[Piece] = []
     position = 0
     while position < len(text):
@@ -53,7 +56,7 @@ def read_phrase(text: str) -> Phrase:
             continue
         matches = english.RULES.matches(text, position) + chinese.RULES.matches(text, position)
         if not matches:
-            raise DateError(f'"{text[position:]}" cannot be read as a date or a time. {_EXAMPLE}')
+            raise _unreadable(text[position:], pieces)
         match, read = max(matches, key=lambda found: found[0].end())
         pieces.extend(read(match))
         position = match.end()
@@ -61,5 +64,13 @@ def read_phrase(text: str) -> Phrase:
         raise DateError(f"No date or time was given. {_EXAMPLE}")
     distinct = tuple(dict.fromkeys(pieces))
     if len({type(piece) for piece in distinct}) < len(distinct):
-        raise DateError(f'"{text}" names more than one day or time. Give just one.')
-    return Phrase(text, distinct)
+        raise DateError(f'"{whole}" names more than one day or time. Give just one.')
+    return Phrase(whole, distinct, zone)
+
+
+def _unreadable(rest: str, before: list[Piece]) -> DateError:
+    advice = _EXAMPLE
+    if "时间" in rest or "time" in rest or any(isinstance(piece, Clock) for piece in before):
+        # With the example alone, the zone would be dropped and the wrong hour booked.
+        advice += f" If it is a time zone, it is not known, and must not be left out. {ZONE_ADVICE}"
+    return DateError(f'"{rest}" cannot be read as a date or a time. {advice}')

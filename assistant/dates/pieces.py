@@ -12,12 +12,18 @@ class DateError(ValueError):
     """A phrase cannot be resolved. The message tells a person the cause and the fix."""
 
 
-class UnclearHour(DateError):
-    """The hour may be before or after noon. The message is a question for the person."""
+class UnclearTime(DateError):
+    """A phrase has several readings. The message is a question for the person."""
 
-    def __init__(self, text: str, earlier: datetime, later: datetime) -> None:
-        super().__init__(f'Does "{text}" mean {earlier:%H:%M} or {later:%H:%M}? Say am or pm.')
-        self.earlier, self.later = earlier, later
+
+class UnclearHour(UnclearTime):
+    """The hour may be before or after noon. `earlier` and `later` are on the owner's clock."""
+
+    def __init__(
+        self, text: str, am: datetime, pm: datetime, at_home: Sequence[datetime] = ()
+    ) -> None:
+        super().__init__(f'Does "{text}" mean {am:%H:%M} or {pm:%H:%M}? Say am or pm.')
+        self.earlier, self.later = at_home or (am, pm)
 
 
 @dataclass(frozen=True)

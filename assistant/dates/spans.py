@@ -9,11 +9,20 @@ from assistant.dates.days import days_from
 from assistant.dates.durations import DAYS, read_days, read_duration
 from assistant.dates.iso import read_timestamp
 from assistant.dates.phrase import normalise, read_phrase
-from assistant.dates.pieces import CalendarDate, Clock, NamedMonth, PartOfDay, UnclearHour, Weekday
+from assistant.dates.pieces import (
+    CalendarDate,
+    Clock,
+    Elapsed,
+    NamedMonth,
+    PartOfDay,
+    UnclearHour,
+    Weekday,
+)
+from assistant.dates.zones import split_zone
 
 _BEFORE_END = re.compile(r"^(?:for |until |till |to |through |到|至)?(?:(?:the )?end of )?")
 _LENGTH = re.compile(rf"(?!\d{{4}}年){DAYS}", re.ASCII)
-_THIS = re.compile(r"^(?:the )?(?=(?:week|month|year)$)")
+_THIS = re.compile(r"^(?:the )?(?=(?:week|month|year)\b(?! after))")
 
 
 def _is_length(text: str) -> bool:
@@ -21,11 +30,26 @@ def _is_length(text: str) -> bool:
     return bool(_LENGTH.fullmatch(text))
 
 
+def _is_whole_days(text: str) -> bool:
+    if _is_length(text) or read_timestamp(text, UTC):
+        return _is_length(text)
+    phrase = read_phrase(text)
+    return not (phrase.get(Clock) or phrase.get(Elapsed))
+
+
 def resolve_search_period(
     text: str, anchor: datetime, hours: Hours | None = None
 ) -> tuple[datetime, datetime]:
     """As `resolve_period`, but a length counts from today."""
     text = normalise(text)
+    rest, named = split_zone(text)
+    if named and _is_whole_days(rest):
+        # The dates are counted from the owner's today, and begin and end as they do there.
+        start, end = (
+            start_of_day(edge.date(), named.zone).astimezone(anchor.tzinfo)
+            for edge in resolve_search_period(rest, anchor)
+        )
+        return start, end
     if _is_length(text):
         today = start_of_day(anchor.date(), anchor.tzinfo)
         return today, resolve_search_end(text, today, anchor)
@@ -41,12 +65,15 @@ def resolve_search_end(
 ) -> datetime:
     """Return the exclusive end: a length after the start, or the end of the period named."""
     text = _THIS.sub("this ", _BEFORE_END.sub("", normalise(text)))
-    if text in ("day", "the day"):
-        return resolve_period("today", start)[1]
-    if length := read_duration(text):
+    rest, named = split_zone(text)
+    there = start.astimezone(named.zone) if named else start
+    if rest in ("day", "the day"):
+        return resolve_period("today", there)[1].astimezone(start.tzinfo)
+    if length := read_duration(rest):
         return after(start, length)
-    if _is_length(text):
-        return start_of_day(days_from(start.date(), *read_days(text)), start.tzinfo)
+    if _is_length(rest):
+        last = days_from(there.date(), *read_days(rest))
+        return start_of_day(last, there.tzinfo).astimezone(start.tzinfo)
     end = resolve_search_period(text, start if is_bare_time(text) else anchor, hours)[1]
     if end <= start and _recurs(text):
         # In "Monday to Friday", the Friday is the one after that Monday.
@@ -61,7 +88,7 @@ def _recurs(text: str) -> bool:
 
 def resolve_past_period(text: str, anchor: datetime) -> tuple[datetime, datetime]:
     """A weekday, a month or a date with no year is the latest such, and a length ends today."""
-    if _is_length(normalise(text)):
+    if _is_length(split_zone(normalise(text))[0]):
         text = f"past {text}" if text.isascii() else f"过去{text}"
     if not read_timestamp(normalise(text), anchor.tzinfo):
         phrase = read_phrase(normalise(text))
@@ -81,4 +108,5 @@ def resolve_past_period(text: str, anchor: datetime) -> tuple[datetime, datetime
 def resolve_past_days(text: str, anchor: datetime) -> tuple[date, date]:
     """Return the first day, and the day after the last."""
     start, end = resolve_past_period(text, anchor)
-    return start.date(), max(end.date(), start.date() + timedelta(days=1))
+    # A day in another zone lies across two of the owner's.
+    return start.date(), max(start, end - timedelta.resolution).date() + timedelta(days=1)

@@ -111,7 +111,7 @@ def test_a_phrase_resolves_to_a_moment_in_the_owners_zone(text, expected):
         ("9999-12-31T23:59-23:00", "1900 to 2200"),
         ("tomorrow morning at 3pm", "does not fit"),
         ("tonight at 1", "does not fit"),
-        ("2pm PST", '"pst" cannot be read'),
+        ("2pm sharpish", '"sharpish" cannot be read'),
         ("last Tuesday at 2pm", "cannot be read"),
         ("2pm 3pm", "more than one"),
         ("09:00-10:00", "cannot be read"),

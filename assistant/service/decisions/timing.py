@@ -62,7 +62,7 @@ def read(
         raise Invalid({"send_at": "A draft is not sent. Give a time or save a draft, not both."})
     try:
         moment = _nearest_to_work(text, anchor, service.accounts.owner.hours)
-    except dates.UnclearHour as error:
+    except dates.UnclearTime as error:
         raise Unclear({"send_at": str(error)}, str(error)) from None
     except ValueError as error:
         raise Invalid({"send_at": str(error)}) from None
