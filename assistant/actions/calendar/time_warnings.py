@@ -1,5 +1,6 @@
 """Warnings about the time that an event is to take."""
 
+from collections.abc import Callable
 from datetime import date, datetime, timedelta
 
 from assistant.accounts import Accounts
@@ -19,7 +20,12 @@ STRETCH = timedelta(weeks=26)  # of a series, which may have no end
 
 
 def clashes(
-    accounts: Accounts, wanted: Details, series: Draft | None, event_id: str = ""
+    accounts: Accounts,
+    wanted: Details,
+    series: Draft | None,
+    event_id: str = "",
+    *,
+    ignoring: Callable[[Event], bool] = lambda event: False,
 ) -> list[Caution]:
     """`series` is given unless a single occurrence is meant. `event_id` is no clash."""
     clock = Clock(accounts.owner.zone)
@@ -32,6 +38,7 @@ def clashes(
         f"Clashes with {_named(event)}."
         for event in listing.events
         if event.busy
+        and not ignoring(event)
         and not _is_itself(event.id, event_id, whole_series=series is not None)
         and any(_overlaps(event, span) for span in spans)
     ]
