@@ -16,7 +16,10 @@ from assistant.ledger.records import (
 )
 
 # The arguments of an event that a mail about it is likely to repeat.
-_ANNOUNCED = ("start_time", "end_time", "all_day", "repeat", "whole_series", "attendees", "answer")
+_ANNOUNCED = (
+    *("start_time", "end_time", "all_day", "repeat", "whole_series", "and_following"),
+    *("attendees", "answer"),
+)
 _CHANGED = "was changed"
 _SETBACKS = {
     ActionStatus.FAILED: "failed",
@@ -91,5 +94,7 @@ def _warning(about: Action, what: str) -> Caution:
 
 
 def _announced(args: Mapping[str, Any]) -> list[object]:
-    values = map(args.get, _ANNOUNCED)
+    values = [args.get(name) for name in _ANNOUNCED]
+    # A card of an earlier release lacks the newer flags.
+    values = [None if each is False else each for each in values]
     return [set(map(str.lower, each)) if isinstance(each, list) else each for each in values]

@@ -35,11 +35,12 @@ from assistant.actions.mail import originals
 from assistant.actions.steps import Attempt, Step
 from assistant.dates import describe_time
 from assistant.errors import Invalid, Refusal
-from assistant.features.follow_ups import answers, store, trail
+from assistant.features.follow_ups import store, trail
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import Outcome, StepState
 from assistant.ledger.records import Action, Caution, Request
 from assistant.owner import Owner, WorkingHours
+from assistant.service.awaiting import answers
 
 FURTHEST = timedelta(days=366)
 

@@ -14,6 +14,8 @@ from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service import Service
+from assistant.service.awaiting import cards
+from assistant.service.awaiting.nudges import warnings
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +37,7 @@ def cancel(service: Service, watch_id: str, by: Actor) -> Standing:
         now = _read(service, tx, watch_id)
         if (status := now.watch.status).ended:
             raise Conflict(f"This follow-up has ended as {status}, so nothing was changed.")
-        if not nudges.withdraw(tx, now.nudge, by, "The follow-up was cancelled."):
+        if not cards.withdraw(tx, now.nudge, by, "The follow-up was cancelled."):
             raise Conflict(
                 "The nudge may have gone, so it is too late to cancel. See its card.", code="begun"
             )
@@ -143,7 +145,7 @@ def _record(service: Service, before: Standing, found: watching.Findings) -> Non
         elif found.nudge:
             watch = nudges.propose(service, tx, watch, found.nudge)
         elif now.nudge:
-            nudges.warn(service, tx, watch, now.nudge)
+            cards.warn(tx, now.nudge, warnings(service, watch.doubts))
         else:
             watch = replace(watch, due_at=_next_look(tx, watch, SELDOM))
         store.save(tx, watch)
@@ -151,7 +153,7 @@ def _record(service: Service, before: Standing, found: watching.Findings) -> Non
 
 def _answered(tx: Transaction, watch: Watch, nudge: Action | None, answer: str) -> Watch:
     # A nudge that is being sent may yet come back, and is withdrawn at the next look.
-    if not nudges.withdraw(tx, nudge, FOLLOW_UP, "The answer has come."):
+    if not cards.withdraw(tx, nudge, FOLLOW_UP, "The answer has come."):
         return watch
     # The person expects it to go, or to find their words in the queue.
     if nudge and (nudge.status in (ActionStatus.APPROVED, ActionStatus.RUNNING) or nudge.edited):

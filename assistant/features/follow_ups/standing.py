@@ -5,12 +5,13 @@ from datetime import datetime
 
 from assistant.dates import describe_time
 from assistant.errors import NotFound
-from assistant.features.follow_ups import nudges, trail
+from assistant.features.follow_ups import trail
 from assistant.features.follow_ups.store import Status, Watch
 from assistant.features.follow_ups.trail import Trail
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Reason
 from assistant.service import Service
+from assistant.service.awaiting import cards
 from assistant.service.reading import queries
 
 
@@ -47,12 +48,12 @@ def of(service: Service, tx: Transaction, watch: Watch) -> Standing:
 
 
 def _by_nudge(service: Service, tx: Transaction, watch: Watch) -> Standing:
-    if not (tries := nudges.of(tx, watch)):
+    if not (tries := cards.of(tx, watch.nudge_request_id)):
         if not watch.status.ended:
             watch = watch.ended(Status.DROPPED, "Its nudge is no longer in the history.", tx.now)
         return Standing(watch)
     nudge, summary = tries[-1], queries.summary(service, tries[-1])
-    if nudges.is_open(nudge):
+    if cards.is_open(nudge):
         if watch.status.ended:  # its nudge has been proposed again since
             watch = replace(watch, status=Status.NUDGING, note="", due_at=tx.now, ended_at=None)
         return Standing(watch, nudge, remarks=(summary,))

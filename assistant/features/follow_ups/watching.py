@@ -3,22 +3,17 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import timedelta
 
-from assistant.accounts.mail import Mailbox, Message, Query
-from assistant.actions.fields import printable_line
+from assistant.accounts.mail import Mailbox, Message
 from assistant.actions.mail import originals
 from assistant.errors import NotFound
-from assistant.features.follow_ups import answers, nudges
-from assistant.features.follow_ups.answers import Meaning
 from assistant.features.follow_ups.standing import Standing
 from assistant.features.follow_ups.store import Status, Watch
 from assistant.features.follow_ups.trail import Mail
 from assistant.ledger.records import Effect
 from assistant.service import Service
-
-MAX_DOUBTS = 5
-_LATEST_SENT = 50
+from assistant.service.awaiting import answers, nudges
+from assistant.service.awaiting.answers import Arrival, Meaning
 
 
 class NotFiledYet(NotFound):
@@ -52,21 +47,14 @@ def look(service: Service, standing: Standing, *, overdue: bool) -> Findings:
 
     doubts, bounce = [*watch.doubts], ""
     for summary in {each.summary.id: each.summary for each in found}.values():
-        who, when = originals.author(summary), originals.sent_at(summary, zone)
-        about = f"“{printable_line(originals.subject(summary), 100)}”"
-        match meanings[summary.id]:
-            case Meaning.ANSWER:
-                return Findings(watch, answer=f"{who} answered on {when}.")
-            case Meaning.PERHAPS:
-                doubts.append(f"{who} wrote {about} on {when}. That may be the answer.")
-            case Meaning.AUTO_REPLY:
-                doubts.append(f"The message from {who} on {when} is only an automatic reply.")
-            case Meaning.BOUNCE:
-                doubts.append(f"Your mail may not have arrived: see the report {about} of {when}.")
-                bounce = doubts[-1]
-    doubts = list(dict.fromkeys(doubts))[-MAX_DOUBTS:]
-    watch = replace(watch, seen=[*watch.seen, *meanings], doubts=doubts, note="")
-    nudge = nudges.draft(service, watch, reached) if overdue else None
+        meaning = meanings[summary.id]
+        told = answers.in_words(Arrival(summary, meaning), zone)
+        if meaning is Meaning.ANSWER:
+            return Findings(watch, answer=told)
+        doubts.append(told)
+        bounce = told if meaning is Meaning.BOUNCE else bounce
+    watch = replace(watch, seen=[*watch.seen, *meanings], doubts=answers.latest(doubts), note="")
+    nudge = nudges.draft(service, first.id, reached, watch.nudge, watch.doubts) if overdue else None
     return Findings(watch, bounce=bounce, nudge=nudge)
 
 
@@ -79,27 +67,18 @@ def _copies(mailbox: Mailbox, standing: Standing) -> Sequence[Message]:
         raise NotFound("The mail is no longer in your mailbox.") from None
     copies = [known or _sent_copy(mailbox, gone[0])]
     for mail in gone:
-        if not _is_copy(copies[0], mail):
+        if not answers.is_copy(copies[0], mail.action.key):
             with suppress(NotFound):
                 copies.append(_sent_copy(mailbox, mail))
     return copies
 
 
 def _sent_copy(mailbox: Mailbox, mail: Mail) -> Message:
-    day = mail.action.updated_at.date() - timedelta(days=2)
-    for each in mailbox.search(
-        Query(recipient=min(mail.reached), since=day), 0, _LATEST_SENT
-    ).items:
-        alike = each.subject.split() == mail.letter.subject.split()
-        if alike and _is_copy(message := mailbox.read(each.id), mail):
-            return message
-    if mail.action.chores_due_at or (
-        mail.action.needs_person and mail.action.journal.failed_chores
+    action, subject = mail.action, mail.letter.subject
+    if copy := answers.sent_copy(
+        mailbox, action.key, subject, min(mail.reached), action.updated_at
     ):
+        return copy
+    if action.chores_due_at or (action.needs_person and action.journal.failed_chores):
         raise NotFiledYet("The mail has no copy in Sent yet.")
     raise NotFound("The mail has no copy in Sent.")
-
-
-def _is_copy(message: Message, mail: Mail) -> bool:
-    """By its Message-ID, so that no other mail with its subject is taken for it."""
-    return message.message_id.startswith(f"<{mail.action.key}@")

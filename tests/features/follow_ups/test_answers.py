@@ -1,4 +1,4 @@
-from assistant.features.follow_ups import answers
+from assistant.service.awaiting import answers
 from tests.support.follow_ups import ASKED, dovecot, on_both, waiter  # noqa: F401
 
 EARLIER = "4 Jan 2027 10:00:00 +0100"

@@ -1,8 +1,8 @@
 """Telling the answer to one of the owner's mails from everything else that comes after it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from enum import Enum, auto
 
 from assistant.accounts import Accounts
@@ -10,13 +10,17 @@ from assistant.accounts.connecting import Unreadable
 from assistant.accounts.mail import Mailbox, Message, Query, Summary
 from assistant.accounts.mail.automatic import AUTO_REPLY, BOUNCE, NOTICE, OURS
 from assistant.accounts.mail.threads import repeats_subject
+from assistant.actions.fields import printable_line
+from assistant.actions.mail import originals
 from assistant.errors import NotFound
 
 # Not every mail server puts its delivery reports in the thread.
 REPORTERS = ("mailer-daemon", "postmaster")
+MAX_DOUBTS = 5
 
 _EVERYWHERE = ("", "trash", "junk")
 _MAX_FROM_ONE_SENDER = 200
+_LATEST_SENT = 50
 
 
 class Meaning(Enum):
@@ -61,6 +65,40 @@ def since(
             meaning = Meaning.PERHAPS if _is_later(summary.date, mail) else Meaning.NOTHING
         arrivals.append(Arrival(summary, meaning))
     return arrivals
+
+
+def in_words(arrival: Arrival, zone: tzinfo) -> str:
+    """Empty for one that means nothing."""
+    summary = arrival.summary
+    who, when = originals.author(summary), originals.sent_at(summary, zone)
+    about = f"“{printable_line(originals.subject(summary), 100)}”"
+    return {
+        Meaning.ANSWER: f"{who} answered on {when}.",
+        Meaning.PERHAPS: f"{who} wrote {about} on {when}. That may be the answer.",
+        Meaning.AUTO_REPLY: f"The message from {who} on {when} is only an automatic reply.",
+        Meaning.BOUNCE: f"Your mail may not have arrived: see the report {about} of {when}.",
+    }.get(arrival.meaning, "")
+
+
+def latest(doubts: Iterable[str]) -> list[str]:
+    """As many as a card has room for."""
+    return list(dict.fromkeys(filter(None, doubts)))[-MAX_DOUBTS:]
+
+
+def sent_copy(
+    mailbox: Mailbox, key: str, subject: str, recipient: str, sent_at: datetime
+) -> Message | None:
+    """Of the mail that an action with this key has sent."""
+    query = Query(recipient=recipient, since=sent_at.date() - timedelta(days=2))
+    for each in mailbox.search(query, 0, _LATEST_SENT).items:
+        if each.subject.split() == subject.split() and is_copy(copy := mailbox.read(each.id), key):
+            return copy
+    return None
+
+
+def is_copy(message: Message, key: str) -> bool:
+    """By its Message-ID, so that no other mail with its subject is taken for it."""
+    return message.message_id.startswith(f"<{key}@")
 
 
 def _written_by(mailbox: Mailbox, senders: Collection[str], mail: Message) -> Iterator[Summary]:
