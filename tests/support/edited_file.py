@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from assistant.accounts.calendars.changes import Author, Cancel, Target, Update
 from assistant.accounts.calendars.drafts import Draft, Snapshot
 from assistant.accounts.calendars.editing import writing
-from assistant.accounts.calendars.editing.edits import edit_for
+from assistant.accounts.calendars.editing.applying import edit_for
 from assistant.accounts.calendars.ical.blocks import split
 from assistant.accounts.calendars.ical.occurrences import EARLIEST, Occurrences
 from assistant.owner import Owner, WorkingHours
@@ -52,8 +52,9 @@ class File:
 
     def after(self, change):
         draft, edit = Draft.of(change, self.version), edit_for(change, "key", self.version)
-        entries = writing.as_lines(writing.sealed(edit.after, edit.touched, "key")).named("VEVENT")
-        after = File(writing.spliced(self.content, self.uid, entries), self.uid, self.until)
+        lines = writing.as_lines(writing.sealed(edit.after, edit.touched, "key"))
+        entries, zones = lines.named("VEVENT"), lines.named("VTIMEZONE")
+        after = File(writing.spliced(self.content, self.uid, entries, zones), self.uid, self.until)
         for place, message in enumerate(draft.messages):
             to = [address for address, _ in message.to]
             after.messages.append((message.method, to, draft.itip(place, "key", NOW)))

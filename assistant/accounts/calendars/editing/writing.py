@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from icalendar import Calendar, Event, Timezone, vDDDTypes, vText
 
 from assistant.accounts.calendars import NotEditable
 from assistant.accounts.calendars.editing.series import Series, harmed
+from assistant.accounts.calendars.editing.zone_rules import definition_of
 from assistant.accounts.calendars.ical.blocks import Block, Fault, Piece, outline
 from assistant.accounts.calendars.ical.entries import MOMENTS, each
 from assistant.accounts.calendars.ical.occurrences import Instance, Occurrences
@@ -17,7 +18,6 @@ from assistant.owner import Owner
 
 # It holds the key of the change that wrote an entry, which shows later that the write was made.
 SEAL = "X-COUNTERSIGN-ACTION"
-_YEARS_DEFINED = 30  # after which a reader goes by the zone's name
 
 
 def version_of(uid: str, pieces: Sequence[Piece], faults: Sequence[Fault]) -> str:
@@ -46,6 +46,8 @@ def is_sealed(content: bytes, key: str) -> bool:
 def as_lines(series: Series) -> Block:
     """The series as it would be stored."""
     [calendar] = outline(series.calendar.to_ical())
+    for zone in _undefined(series.entries, series.calendar):
+        calendar.children += outline(zone.to_ical())[0].children
     for entry in series.entries:
         calendar.children += outline(entry.to_ical(sorted=False))[0].children
     return calendar
@@ -72,14 +74,21 @@ def has_occurrences(series: Series, lines: Block, owner: Owner) -> bool:
     return any(read_back(lines, owner, first, end + timedelta(days)) for end, days in ends)
 
 
-def spliced(content: bytes, uid: str, entries: Sequence[Block]) -> bytes | None:
-    """The object with these entries for the UID's own, or None if that leaves nothing in it."""
+def spliced(
+    content: bytes, uid: str, entries: Sequence[Block], zones: Sequence[Block]
+) -> bytes | None:
+    """The object with these entries for the UID's own, or None if that leaves nothing in it.
+
+    It gains those of the zones that it does not define yet.
+    """
     calendars = outline(content)
     for calendar in calendars:
         places = [place for place, part in enumerate(calendar.children) if _has(part, uid)]
         if places:
             rest = [part for part in calendar.children[places[0] :] if not _has(part, uid)]
-            calendar.children[places[0] :] = [*entries, *rest]
+            defined = {zone.value("TZID") for zone in calendar.named("VTIMEZONE")}
+            new = [zone for zone in zones if zone.value("TZID") not in defined]
+            calendar.children[places[0] :] = [*new, *entries, *rest]
     kept = [each for each in calendars if len(each.children) > len(each.named("VTIMEZONE"))]
     return b"".join(calendar.to_ical() for calendar in kept) or None
 
@@ -95,16 +104,24 @@ def calendar_of(entries: Sequence[Event], source: Calendar) -> Calendar:
     calendar.add("PRODID", "-//Countersign//EN")
     if "X-WR-TIMEZONE" in source:
         calendar["X-WR-TIMEZONE"] = source["X-WR-TIMEZONE"]
-    defined = {str(zone.get("TZID")).strip('" '): zone for zone in source.timezones}
-    for tzid, moment in _zoned(entries).items():
-        if tzid in defined:
-            calendar.add_component(defined[tzid])
-        elif isinstance(moment.tzinfo, ZoneInfo):
-            years = (max(moment.year - 1, 1970), max(moment.year, 2025) + _YEARS_DEFINED)
-            first, last = (date(min(year, 9000), 1, 1) for year in years)
-            calendar.add_component(Timezone.from_tzinfo(moment.tzinfo, tzid, first, last))
-    calendar.subcomponents += entries
+    defined = _defined(source)
+    calendar.subcomponents += [defined[tzid] for tzid in _zoned(entries) if tzid in defined]
+    calendar.subcomponents += [*_undefined(entries, source), *entries]
     return calendar
+
+
+def _defined(calendar: Calendar) -> dict[str, Timezone]:
+    return {str(zone.get("TZID")).strip('" '): zone for zone in calendar.timezones}
+
+
+def _undefined(entries: Sequence[Event], source: Calendar) -> list[Timezone]:
+    """A definition of each known zone that the entries name, and their calendar lacks."""
+    defined = _defined(source)
+    return [
+        definition_of(moment.tzinfo, tzid, moment.year - 1)
+        for tzid, moment in _zoned(entries).items()
+        if tzid not in defined and isinstance(moment.tzinfo, ZoneInfo)
+    ]
 
 
 def _zoned(entries: Sequence[Event]) -> dict[str, datetime]:
