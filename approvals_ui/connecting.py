@@ -136,6 +136,9 @@ class Setup(Protocol):
     def finish(self, pasted: str) -> SetupResult:
         """Go on with `connect` once Google has answered."""
 
+    def choose_calendars(self, default: str | None, busy: Mapping[str, bool]) -> list[str]:
+        """By name. None leaves the default as it is. Returns what the owner should know."""
+
     def disconnect(self, name: str) -> list[str]: ...
 
     def doctor(self) -> list[Check]: ...

@@ -1,8 +1,9 @@
 """The settings, and what makes each of them valid."""
 
 import csv
+import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import time
 from enum import Enum, auto
 from pathlib import Path
@@ -111,9 +112,15 @@ def _split(value: object) -> object:
 def _names(value: object) -> object:
     """A name that holds a comma is put in double quotes."""
     if isinstance(value, str):
-        rows = csv.reader(value.splitlines(), skipinitialspace=True)
+        rows = csv.reader(io.StringIO(value), skipinitialspace=True)
         return [name.strip() for row in rows for name in row if name.strip()]
     return value
+
+
+def in_a_line(names: Iterable[str]) -> str:
+    """As a setting that lists names is written."""
+    csv.writer(line := io.StringIO()).writerow(names)
+    return line.getvalue().strip()
 
 
 def _link(value: str) -> str:

@@ -29,6 +29,7 @@ from assistant.ledger.database import Clock, Ledger
 from assistant.ledger.migrations import migrate
 from assistant.notify.channels import AppriseChannel, scheme
 from assistant.service import AskModel, Channel, Service, Wakeups
+from assistant.service.awaiting.reservations import ReservedInLedger
 from assistant.service.requests.advance import Runner
 from assistant.service.uploads import InLedger
 from assistant.team import Team
@@ -129,7 +130,7 @@ def _service(
 ) -> Service:
     return Service(
         ledger=ledger,
-        accounts=replace(accounts, uploads=InLedger(ledger)),
+        accounts=replace(accounts, uploads=InLedger(ledger), reservations=ReservedInLedger(ledger)),
         wake=wake,
         undo_delay=timedelta(seconds=settings.undo_seconds),
         max_model_calls=settings.max_model_calls,

@@ -3,7 +3,8 @@
 from flask import Flask
 
 from approvals_ui.pages import (
-    account,
+    agenda,
+    calendars,
     cards,
     conversations,
     day,
@@ -19,6 +20,7 @@ from approvals_ui.pages import (
     settings,
     sign_in,
     themes,
+    today,
     tokens,
     triage,
 )
@@ -26,7 +28,10 @@ from approvals_ui.pages import (
 
 def register(app: Flask) -> None:
     presenting.install(app)
-    for module in (sign_in, conversations, cards, day, live, account, settings, tokens, themes):
-        app.register_blueprint(module.blueprint)
-    for module in (failures, files, routines, triage, follow_ups, preferences, rules, mail):
+    for module in (
+        *(sign_in, conversations, cards, day, live, failures, files),
+        *(today, agenda, mail),
+        *(routines, triage, follow_ups),
+        *(settings, calendars, preferences, rules, tokens, themes),
+    ):
         app.register_blueprint(module.blueprint)

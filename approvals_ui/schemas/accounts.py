@@ -22,11 +22,16 @@ class Event(Shape):
     organizer: str
     recurring: bool
     calendar: str
+    answers: dict[str, calendars.Reply] = Field(description="By attendee.")
+    video_link: str
+    reminders: list[int] = Field(description="In minutes before the start.")
+    timezone: str = Field(description="In which it lives, if that is not the owner's.")
+    busy: bool
 
     @classmethod
     def of(cls, event: calendars.Event) -> Self:
         days = {"start": event.start.date(), "end": event.end.date()} if event.all_day else {}
-        return cls.copying(event, **days)
+        return cls.copying(event, video_link=event.link, timezone=event.zone, **days)
 
 
 class EventList(BaseModel):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from assistant.accounts.calendars import Calendar
+from assistant.accounts.calendars.reservations import Reservations
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.contacts import AddressBook
 from assistant.accounts.contacts.directory import Directory
@@ -37,6 +38,7 @@ class Accounts:
     # still worth watching, but finding nothing there does not show that nothing came.
     sees_mail: bool = True
     uploads: Uploads | None = None  # None while accounts are only being tried
+    reservations: Reservations | None = None  # None then too
     one_click: OneClick = field(default_factory=OneClick)  # asks a list's server to unsubscribe
 
     @property

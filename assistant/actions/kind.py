@@ -16,7 +16,7 @@ from assistant.accounts.tools import ToolAnswer
 from assistant.actions.cards import Card, Layout, Preview
 from assistant.actions.fields import Context, Control, FormField, Option, control_of, form_field
 from assistant.actions.steps import Step
-from assistant.dates import UnclearHour
+from assistant.dates import UnclearTime
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, Caution, Effect, Request, Role
@@ -48,6 +48,10 @@ class Terms(BaseModel):
     def upgraded(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
         """The fields of that version, as the next one has them."""
         return fields
+
+    def agrees_with(self, seen: Self) -> bool:
+        """A field that is newer than a card is no news, as that card's steps go by its default."""
+        return all(getattr(self, name) == getattr(seen, name) for name in seen.model_fields_set)
 
 
 T = TypeVar("T", bound=Terms, default=Any)
@@ -137,7 +141,7 @@ class Kind(BaseModel, Generic[T]):
         except ValidationError as error:
             invalid = Invalid.from_validation(error)
             causes = [fault.get("ctx", {}).get("error") for fault in error.errors()]
-            if all(isinstance(cause, Ambiguous | UnclearHour) for cause in causes):
+            if all(isinstance(cause, Ambiguous | UnclearTime) for cause in causes):
                 raise Unclear(invalid.fields, " ".join(map(str, causes))) from None
             advice = f"There is no such field. Use: {', '.join(cls.model_fields)}."
             unknown = [
@@ -158,7 +162,9 @@ class Kind(BaseModel, Generic[T]):
     def essence(cls, args: Mapping[str, Any]) -> object:
         """The arguments without what makes no difference: spacing, and people's order and case."""
         return {
-            name: sorted(map(str.lower, value)) if isinstance(value, list) else str(value).split()
+            name: sorted(str(each).lower() for each in value)
+            if isinstance(value, list)
+            else str(value).split()
             for name, value in args.items()
         }
 
@@ -194,7 +200,7 @@ class Kind(BaseModel, Generic[T]):
 
     def foreseen(self, seen: T, edited: Collection[str]) -> bool:
         """Whether the terms differ from those seen only by what an edit of these fields chose."""
-        return self.terms == seen
+        return self.terms.agrees_with(seen)
 
     @abstractmethod
     def headline(self) -> str:

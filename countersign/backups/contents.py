@@ -41,6 +41,7 @@ GROUPS: tuple[tuple[str, tuple[str, ...]], ...] = (
     ("imap_url", ("imap_url",)),
     ("smtp_url", ("smtp_url",)),
     ("caldav_url", ("caldav_url", "calendar", "own_invitations")),
+    ("caldav_url", ("busy_calendars", "free_calendars")),
     ("carddav_url", ("carddav_url",)),
     (
         "model",
@@ -53,7 +54,7 @@ GROUPS: tuple[tuple[str, tuple[str, ...]], ...] = (
     *(
         (name, (name,))
         for name in (
-            *("name", "signature"),
+            *("name", "signature", "video_link"),
             *("aliases", "timezone", "working_hours", "working_days", "buffer_minutes"),
             *("model_timeout", "max_model_calls", "max_tokens", "context_tokens"),
             *("undo_seconds", "remind_hours", "expire_days", "history_days"),

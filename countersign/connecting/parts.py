@@ -30,10 +30,11 @@ class Account(Part):
     secret: str
     choice: str | None
     otherwise: str  # what stands in for it
+    further: tuple[str, ...] = ()  # settings that make sense only for this account
 
     @property
     def fields(self) -> tuple[str, ...]:
-        return tuple(filter(None, (self.url, self.secret, self.choice)))
+        return tuple(filter(None, (self.url, self.secret, self.choice, *self.further)))
 
     def address(self, settings: Settings) -> str:
         return getattr(settings, self.url) or ""
@@ -116,7 +117,15 @@ MAILBOX = Account("mailbox", "Mailbox", "imap_url", "imap_password", None, _LOCA
 SENDING = Account(
     "sending", "Sending", "smtp_url", "smtp_password", None, "none, so mail is not delivered"
 )
-CALENDAR = Account("calendar", "Calendar", "caldav_url", "caldav_password", "calendar", _LOCAL)
+CALENDAR = Account(
+    "calendar",
+    "Calendar",
+    "caldav_url",
+    "caldav_password",
+    "calendar",
+    _LOCAL,
+    ("busy_calendars", "free_calendars"),
+)
 CONTACTS = Account("contacts", "Contacts", "carddav_url", "carddav_password", None, _LOCAL)
 MODEL = _Model("model", "Model")
 

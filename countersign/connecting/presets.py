@@ -191,6 +191,13 @@ _OWNER = Preset(
             "buffer_minutes", "Minutes kept free around each event", optional=True, control="number"
         ),
         *_IDENTITY,
+        Question(
+            "video_link",
+            "Your link for video calls",
+            "An event gets it when you ask for your usual link.",
+            optional=True,
+            aside=True,
+        ),
     ),
     {},
 )

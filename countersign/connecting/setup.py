@@ -26,7 +26,7 @@ from countersign.connecting.model_lists import list_models
 from countersign.connecting.parts import ACCOUNTS, LOGINS, MODEL, PARTS, Account, ModelServer, Part
 from countersign.connecting.presets import PRESETS
 from countersign.connecting.saving import guard_outside_secrets, save
-from countersign.settings import variable
+from countersign.settings import in_a_line, variable
 from countersign.sources import Sources, read_sources
 
 if TYPE_CHECKING:
@@ -176,6 +176,18 @@ class Setup:
         waiting.google.close()
         self._waiting = None
         return outcome
+
+    def choose_calendars(self, default: str | None, busy: Mapping[str, bool]) -> list[str]:
+        sources = read_sources()
+        changes = {
+            "busy_calendars": in_a_line(name for name in busy if busy[name]),
+            "free_calendars": in_a_line(name for name in busy if not busy[name]),
+        }
+        if default and default.casefold() != (sources.usable().calendar or "").casefold():
+            changes["calendar"] = default
+        if outside := _set_outside(sources, changes):
+            raise Conflict(" ".join(["Nothing was saved.", *outside]))
+        return save(sources, changes, {})
 
     def disconnect(self, name: str) -> list[str]:
         if not (part := PARTS.get(name)):

@@ -25,7 +25,7 @@ class Front:
 
     def __init__(self, server):
         self.calls, self.answer, self._behind = [], lambda call: None, server
-        methods = ("GET", "PUT", "POST", "DELETE", "OPTIONS", "PROPFIND", "REPORT")
+        methods = ("GET", "PUT", "POST", "DELETE", "MOVE", "OPTIONS", "PROPFIND", "REPORT")
         handlers = {f"do_{method}": lambda handler: self._handle(handler) for method in methods}
         handler = type("Handler", (BaseHTTPRequestHandler,), {**handlers, "log_message": _quiet})
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), handler)

@@ -76,6 +76,15 @@ class Occurrence:
     not_editable: str = ""  # why there is no version, and what to do instead
 
 
+@dataclass(frozen=True)
+class StoredEvent:
+    """All that a calendar has under one UID, even if it is cancelled."""
+
+    calendar: str
+    version: str = field(repr=False)
+    not_editable: str = ""  # as in Occurrence
+
+
 class Changed(Exception):
     """The event is no longer at the version that was named, so nothing was written."""
 
@@ -107,6 +116,12 @@ class Calendar(Protocol):
     def find(self, event_id: str) -> Occurrence:
         """As the account holds it now, never from a cache."""
 
+    def with_uids(self, uids: Sequence[str], *, fresh: bool = False) -> dict[str, StoredEvent]:
+        """By UID, in the calendars that can be written to. Of two copies, the default calendar's.
+
+        Only with `fresh` is each read from the account, and a calendar that fails an error.
+        """
+
     def apply(self, change: Change, key: str, version: str, start: Start) -> None:
         """Make the change in one write, unless the event has left `version`: that raises Changed.
 
@@ -119,6 +134,12 @@ class Calendar(Protocol):
 
     def schedules(self) -> bool:
         """Whether the server mails invitations, updates and answers by itself (RFC 6638)."""
+
+    def scheduled_for(self) -> list[str]:
+        """The addresses in whose name the server mails, in lower case. It does for no others."""
+
+    def delivery_reports(self, uid: str, calendar: str) -> dict[str, str]:
+        """Everyone in the event now, with their SCHEDULE-STATUS code, or "" if they have none."""
 
     def busy_times(
         self, people: Sequence[str], start: datetime, end: datetime

@@ -46,6 +46,12 @@ class FolderCalendar(IndexedCalendar):
     def schedules(self) -> bool:
         return False
 
+    def scheduled_for(self) -> list[str]:
+        return []
+
+    def delivery_reports(self, uid: str, calendar: str) -> dict[str, str]:
+        return {}
+
     def busy_times(
         self, people: Sequence[str], start: datetime, end: datetime
     ) -> dict[str, list[Span]]:

@@ -27,7 +27,7 @@ _ALWAYS = (EARLIEST.timestamp(), LATEST.timestamp())
 
 # A change of this text makes every index be rebuilt. Raise the number when reading changes.
 SCHEMA = f"""
--- 5
+-- 6
 CREATE TABLE checked (stamp, at);
 CREATE TABLE calendars (address PRIMARY KEY, name, busy, token DEFAULT '');
 CREATE TABLE objects (
@@ -156,6 +156,15 @@ class Index:
         )
         return [(Collection(address, calendar, True), name) for address, calendar, name in rows]
 
+    def versions(self, uid: str) -> dict[str, str]:
+        """By calendar, the event as it was last read."""
+        rows = self.database.execute(
+            "SELECT calendars.name, content FROM series JOIN objects ON objects.name = object "
+            "JOIN calendars ON address = calendar WHERE key = ?",
+            [key_of(uid)],
+        )
+        return {calendar: outline(content)[0].to_ical().decode() for calendar, content in rows}
+
     def between(self, start: datetime, end: datetime, *, fresh: bool) -> Listing:
         failed = self.refresh(fresh=fresh)
         first, last = start.timestamp(), max(start.timestamp(), end.timestamp())
@@ -193,7 +202,7 @@ class Index:
         ).fetchone()
         series = Occurrences(outline(content)[0], self.owner)
         if not series.recurring:
-            (since, until), content = _ALWAYS, None
+            since, until = _ALWAYS
         elif max(until, had_until) - min(since, had_since) <= _WIDEST:
             since, until = min(since, had_since), max(until, had_until)
         found = series.between(*(datetime.fromtimestamp(edge, UTC) for edge in (since, until)))
@@ -203,8 +212,8 @@ class Index:
             [[number, *_row(each.event, original_of(each.original))] for each in found],
         )
         self.database.execute(
-            "UPDATE series SET since = ?, until = ?, content = ?, doubt = ? WHERE id = ?",
-            [since, until, content, series.doubt and series.doubt.describe(label), number],
+            "UPDATE series SET since = ?, until = ?, doubt = ? WHERE id = ?",
+            [since, until, series.doubt and series.doubt.describe(label), number],
         )
         self._add_faults(name, label, series.faults)
 

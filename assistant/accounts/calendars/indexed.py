@@ -9,10 +9,19 @@ from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache, partial
 from importlib import metadata
+from itertools import starmap
 from pathlib import Path
 from typing import TypeVar
 
-from assistant.accounts.calendars import CalendarInfo, Changed, Listing, NotEditable, Occurrence
+from assistant.accounts.calendars import (
+    CalendarInfo,
+    Changed,
+    Listing,
+    NotEditable,
+    Occurrence,
+    StoredEvent,
+    scheduling,
+)
 from assistant.accounts.calendars.changes import Cancel, Change, Create, Move, OfEvent, Target
 from assistant.accounts.calendars.editing import writing
 from assistant.accounts.calendars.editing.applying import edit_for
@@ -78,6 +87,21 @@ class IndexedCalendar:
             )
         raise NotFound("There is no such event. It may have been cancelled; look it up again.")
 
+    def with_uids(self, uids: Sequence[str], *, fresh: bool = False) -> dict[str, StoredEvent]:
+        names = [each.name for each in self._ranked() if each.writable] if uids else []
+
+        def look(index: Index) -> dict[str, StoredEvent]:
+            if (failed := index.refresh(fresh=fresh)) and fresh:
+                raise AccountError(f"Part of the account cannot be read: {', '.join(failed)}")
+            found = {}
+            for uid in uids:
+                copies = self._copies(index, uid) if fresh else _indexed_copies(index, uid)
+                if name := next((each for each in names if each in copies), None):
+                    found[uid] = copies[name]
+            return found
+
+        return self._with_index(look) if names else {}
+
     def apply(self, change: Change, key: str, version: str, start: Start) -> None:
         """All reading comes before `start`, so that no failed read looks like a write in doubt."""
         if isinstance(change, Move):
@@ -85,6 +109,7 @@ class IndexedCalendar:
             return
         edit = edit_for(change, key, version)
         after = writing.sealed(edit.after, edit.touched, key)
+        after = scheduling.without_old_reports(after, edit.messages)
         if isinstance(change, Create):
             self._add(change.calendar, key, after, start)  # only an earlier try can have the name
         elif version:
@@ -92,7 +117,7 @@ class IndexedCalendar:
         else:
             # Someone else chose this UID, so the server or another program may have been quicker.
             uid, calendar = change.target.uid, change.target.calendar
-            if self.objects_with([uid], calendar) or not self._add(calendar, uid, after, start):
+            if self.with_uids([uid], fresh=True) or not self._add(calendar, uid, after, start):
                 raise Changed
 
     def applied(self, change: Change, key: str, version: str) -> bool:
@@ -166,6 +191,16 @@ class IndexedCalendar:
     def _with_index(self, work: Callable[[Index], T]) -> T:
         return self._file.use(lambda database: work(Index(database, self._store, self.owner)))
 
+    def _copies(self, index: Index, uid: str) -> dict[str, StoredEvent]:
+        copies = {}
+        for stored in filter(None, starmap(self._store.get, index.places(EventId(key_of(uid))))):
+            try:
+                copy = StoredEvent(stored.calendar, writing.version_of(uid, *split(stored.content)))
+            except (Unreadable, NotEditable) as refusal:
+                copy = StoredEvent(stored.calendar, "", str(refusal))
+            copies[stored.calendar] = copy
+        return copies
+
     def _ranked(self) -> list[Collection]:
         """The best place for a new event first: the owner's choice, the account's, or their own."""
         chosen = (self._default or "").casefold()
@@ -208,7 +243,9 @@ class IndexedCalendar:
         left = writing.has_occurrences(after, lines, self.owner) or not isinstance(change, Cancel)
         stored = self._object_at(change.target, version)
         entries = lines.named("VEVENT") if left else []
-        content = writing.spliced(stored.content, change.target.uid, entries)
+        content = writing.spliced(
+            stored.content, change.target.uid, entries, lines.named("VTIMEZONE")
+        )
         start()
         with self.writing() as store:
             if content is None:
@@ -260,6 +297,10 @@ def _occurrence(stored: Stored, wanted: EventId, owner: Owner, _thread: int) -> 
             except NotEditable as refusal:
                 return Occurrence(event, target, "", str(refusal))
     return None
+
+
+def _indexed_copies(index: Index, uid: str) -> dict[str, StoredEvent]:
+    return {name: StoredEvent(name, version) for name, version in index.versions(uid).items()}
 
 
 def _named(collections: list[Collection], name: str) -> Collection | None:

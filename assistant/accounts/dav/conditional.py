@@ -22,7 +22,7 @@ def create(dav: Dav, url: str, content: bytes, headers: Mapping[str, str]) -> bo
     reply = dav.write("PUT", url, content, headers, accept=(403, 409, 412))
     if reply.status < 300:
         return True
-    if b"no-uid-conflict" in reply.content:
+    if b"no-uid-conflict" in reply.content or b"unique-scheduling-object" in reply.content:
         return False
     # Servers also answer 412 to content that they do not like, and 403 or 409 to a name that
     # is taken. If the server will not say which it was, only 412 leaves that open.

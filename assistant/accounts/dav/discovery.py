@@ -21,12 +21,12 @@ _RADICALE = "{http://radicale.org/ns/}displayname"
 _OWNER = f"{DAV}owner"
 _COLOUR = "{http://apple.com/ns/ical/}calendar-color"
 _TRANSPARENCY = f"{CALDAV}schedule-calendar-transp"
-# RFC 6638 has it on the scheduling inbox, which is in the home, and Nextcloud on the principal.
+_INBOX = f"{CALDAV}schedule-inbox-URL"
 _DEFAULT = f"{CALDAV}schedule-default-calendar-URL"
 _SHARED = "{http://calendarserver.org/ns/}shared"  # a resource type, for the one who was given it
 _DESCRIPTION = (
     *(_TYPE, _NAME, _PRIVILEGES, _COMPONENTS, _MODIFIED, _RADICALE),
-    *(_OWNER, _COLOUR, _TRANSPARENCY, _DEFAULT),
+    *(_OWNER, _COLOUR, _TRANSPARENCY),
 )
 _WRITING = {f"{DAV}{name}" for name in ("all", "write", "write-content", "bind")}
 _KEPT_SECONDS = 300  # after which a further home, or a new feature of the server, is noticed
@@ -65,7 +65,7 @@ class Discovered:
     principal: str | None
     homes: tuple[str, ...]  # where the collections are kept; none if `single` is given
     single: str = ""  # the one collection that the account's address leads to
-    defaults: tuple[str, ...] = ()  # the calendar that the principal names for new invitations
+    defaults: tuple[str, ...] = ()  # the calendar that the server names for new invitations
     made_at: float = field(default_factory=lambda: monotonic())
     features: str | None = None  # the server's DAV header, once it has been asked for
 
@@ -114,11 +114,8 @@ class Discovery:
         members = [it for home in found.homes for it in self._dav.propfind(home, names, depth=1)]
         if found.single:
             members = self._dav.propfind(found.single, names)[:1]
-        defaults = {*found.defaults, *(url for each in members for url in each.links(_DEFAULT))}
         collections = {
-            _collection(member, found.principal, defaults)
-            for member in members
-            if _is(member, self._service)
+            _collection(member, found) for member in members if _is(member, self._service)
         }
         return sorted(collections, key=lambda each: each.url)
 
@@ -129,7 +126,7 @@ def _discover(dav: Dav, service: Service) -> Discovered:
         if _is(found, service):
             return Discovered(principal, (), found.url)
         if homes := tuple(found.links(service.home)):
-            return Discovered(principal, homes, defaults=tuple(found.links(_DEFAULT)))
+            return Discovered(principal, homes, defaults=_defaults(dav, service, found))
         if principal and (discovered := _at_principal(dav, service, principal)):
             return discovered
     raise AccountError(
@@ -141,16 +138,27 @@ def _discover(dav: Dav, service: Service) -> Discovered:
 
 
 def _at_principal(dav: Dav, service: Service, principal: str) -> Discovered | None:
-    found = dav.propfind(principal, [service.home, _DEFAULT])
-    homes = tuple(url for each in found for url in each.links(service.home))
-    defaults = tuple(url for each in found for url in each.links(_DEFAULT))
-    return Discovered(principal, homes, defaults=defaults) if homes else None
+    for found in dav.propfind(principal, [service.home, _DEFAULT, _INBOX]):
+        if homes := tuple(found.links(service.home)):
+            return Discovered(principal, homes, defaults=_defaults(dav, service, found))
+    return None
+
+
+def _defaults(dav: Dav, service: Service, principal: Resource) -> tuple[str, ...]:
+    """RFC 6638 names the default on the scheduling inbox, and Nextcloud on the principal."""
+    holders = [principal]
+    if service is CALENDARS and not principal.links(_DEFAULT):
+        with suppress(Withheld):
+            holders = [
+                it for url in principal.links(_INBOX)[:1] for it in dav.propfind(url, [_DEFAULT])
+            ]
+    return tuple(url for each in holders for url in each.links(_DEFAULT))
 
 
 def _entrances(dav: Dav, service: Service) -> Iterator[Resource]:
     for url in (dav.url, urljoin(dav.url, f"/.well-known/{service.well_known}")):
         try:
-            yield from dav.propfind(url, (_TYPE, _PRINCIPAL, service.home, _DEFAULT))[:1]
+            yield from dav.propfind(url, (_TYPE, _PRINCIPAL, service.home, _DEFAULT, _INBOX))[:1]
         except Withheld as refusal:
             # A mistyped or deleted collection must not quietly become the whole account.
             if refusal.status in (403, 404, 410) and urlsplit(dav.url).path.strip("/"):
@@ -161,12 +169,12 @@ def _is(resource: Resource, service: Service) -> bool:
     return any(each.tag == service.type for each in resource.within(_TYPE))
 
 
-def _collection(resource: Resource, principal: str | None, defaults: set[str]) -> Collection:
+def _collection(resource: Resource, account: Discovered) -> Collection:
     url = resource.url.rstrip("/")
     privileges, types, transparency = (
         {each.tag for each in resource.within(name)} for name in (_PRIVILEGES, _TYPE, _TRANSPARENCY)
     )
-    owners = set(map(_path, resource.links(_OWNER)))
+    owners, principal = set(map(_path, resource.links(_OWNER))), account.principal
     return Collection(
         url=f"{url}/",
         name=resource.text(_NAME) or unquote(url.rpartition("/")[2]),
@@ -176,7 +184,7 @@ def _collection(resource: Resource, principal: str | None, defaults: set[str]) -
         sync_token=resource.text(_SYNC_TOKEN),
         colour=resource.text(_COLOUR),
         busy=f"{CALDAV}transparent" not in transparency,
-        default=_path(url) in map(_path, defaults),
+        default=_path(url) in map(_path, account.defaults),
         foreign=_SHARED in types or bool(principal and owners and _path(principal) not in owners),
     )
 

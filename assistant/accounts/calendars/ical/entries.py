@@ -14,6 +14,8 @@ from assistant.accounts.connecting import Unreadable
 MOMENTS = ("DTSTART", "DTEND", "RECURRENCE-ID", "RDATE", "EXDATE")
 HOLD = "X-COUNTERSIGN-HOLD"  # it names the offer for which an entry keeps its time free
 _MOST_IN_AN_HOUR = 12
+# Added to a local midnight given in UTC, this reaches the right day from Hawaii to Auckland.
+_TO_THE_DAY = timedelta(hours=13)
 
 
 def each(value: Any) -> list[Any]:
@@ -36,6 +38,12 @@ def listed(entry: icalendar.Component, name: str) -> list[Any]:
 def moment_of(entry: icalendar.Component, name: str = "DTSTART") -> date:
     moment: date = each(entry[name])[0].dt
     return moment
+
+
+def day_of(midnight: date) -> date:
+    if not isinstance(midnight, datetime):
+        return midnight
+    return (midnight + _TO_THE_DAY if midnight.utcoffset() == timedelta() else midnight).date()
 
 
 def length_at(entry: icalendar.Component, start: datetime) -> timedelta:

@@ -65,11 +65,11 @@ def _lead(
 ) -> timedelta | None:
     trigger = first(alarm, "TRIGGER")
     # Apple writes an alarm that does nothing, to say that none is wanted.
-    if trigger is None or str(first(alarm, "ACTION")).strip().upper() == "NONE":
+    if trigger is None or str(first(alarm, "ACTION") or "").strip().upper() == "NONE":
         return None
     with suppress(ValueError, TypeError, OverflowError):
-        text = trigger.dt if hasattr(trigger, "dt") else str(trigger).strip().upper()
-        when = icalendar.vDDDTypes.from_ical(text) if isinstance(text, str) else text  # type: ignore[no-untyped-call]
+        # The parser leaves a trigger as it was written, and an edit makes one of a value.
+        when = icalendar.vDDDTypes.from_ical(trigger.to_ical().decode().strip().upper())  # type: ignore[no-untyped-call]
         if isinstance(when, datetime):
             return start - when.replace(tzinfo=when.tzinfo or UTC)
         if isinstance(when, timedelta):

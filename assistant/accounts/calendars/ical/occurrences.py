@@ -19,6 +19,7 @@ from assistant.accounts.calendars.ical.entries import (
     HOLD,
     MOMENTS,
     check_event,
+    day_of,
     each,
     excluding_rules,
     length_at,
@@ -33,8 +34,6 @@ EARLIEST, LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo
 _NEAR = timedelta(days=2)
 _RECURRENCE = ("RRULE", "RDATE", "RECURRENCE-ID")
 _SOURCE = "X-COUNTERSIGN-ENTRY"  # leads from an occurrence back to the entry that it was made of
-# Added to a local midnight given in UTC, this reaches the right day from Hawaii to Auckland.
-_TO_THE_DAY = timedelta(hours=13)
 
 
 @dataclass(frozen=True)
@@ -292,7 +291,7 @@ def _mend(entries: list[icalendar.Component], zone: tzinfo | None) -> date | Non
         if first and not isinstance(first, datetime):
             for line in (*each(entry.get("EXDATE")), *each(entry.get("RDATE"))):
                 for value in line.dts:
-                    value.dt = _day(value.dt)
+                    value.dt = day_of(value.dt)
     return first
 
 
@@ -304,7 +303,7 @@ def as_start(first: date | None, moment: date, zone: tzinfo | None) -> date:
     if first is None:
         return moment
     if not isinstance(first, datetime):
-        return _day(moment)
+        return day_of(moment)
     if not isinstance(moment, datetime):
         moment = datetime.combine(moment, first.time())
     if moment.tzinfo is None:
@@ -312,16 +311,10 @@ def as_start(first: date | None, moment: date, zone: tzinfo | None) -> date:
     return moment.astimezone(first.tzinfo) if first.tzinfo else moment
 
 
-def _day(midnight: date) -> date:
-    if not isinstance(midnight, datetime):
-        return midnight
-    return (midnight + _TO_THE_DAY if midnight.utcoffset() == timedelta() else midnight).date()
-
-
 def _until(until: date, entry: icalendar.Component, zone: tzinfo | None) -> date:
     start = moment_of(entry)
     if not isinstance(start, datetime):
-        return _day(until) if "X-MICROSOFT-CDO-ALLDAYEVENT" in entry else until
+        return day_of(until) if "X-MICROSOFT-CDO-ALLDAYEVENT" in entry else until
     # A day or a floating time is meant in the event's zone, but would be taken as UTC.
     last = until if isinstance(until, datetime) else datetime.combine(until, time(23, 59, 59))
     zone = start.tzinfo or zone

@@ -1,7 +1,7 @@
 """A forgiving parser of iCalendar (RFC 5545). What it does not understand it keeps as written."""
 
 import re
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any, cast
 
 import icalendar
@@ -10,7 +10,7 @@ from icalendar.prop import vDDDLists, vDDDTypes, vUnknown
 
 from assistant.accounts.calendars.ical import zones
 from assistant.accounts.calendars.ical.blocks import Block, damage, name_of, outline
-from assistant.accounts.calendars.ical.entries import MOMENTS
+from assistant.accounts.calendars.ical.entries import MOMENTS, day_of, first
 from assistant.accounts.connecting import Unreadable
 
 _UNDERSTOOD = {
@@ -62,7 +62,21 @@ def component(block: Block, find_zone: zones.Finder) -> icalendar.Component:
         value.params = params
         made.add(name, value, encode=False)
     made.subcomponents = [component(child, find_zone) for child in block.children]
+    if str(made.get("X-MICROSOFT-CDO-ALLDAYEVENT")).strip().upper() == "TRUE":
+        _as_days(made)
     return made
+
+
+def _as_days(entry: icalendar.Component) -> None:
+    """Outlook writes an all-day event as the midnights of its own zone, and flags it."""
+    edges = {name: getattr(first(entry, name), "dt", None) for name in ("DTSTART", "DTEND")}
+    start, end = edges.values()
+    if not (isinstance(start, datetime) and isinstance(end, datetime)):
+        return
+    in_utc = start.tzname() == "UTC" and start.time() == end.time() and start != end
+    if in_utc or start.time() == end.time() == time():
+        for name, midnight in zip(edges, (start, end), strict=True):
+            entry[name] = vDDDTypes(day_of(midnight))
 
 
 def _value(name: str, params: Parameters, text: str, find_zone: zones.Finder) -> Any:
