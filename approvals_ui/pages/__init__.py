@@ -11,6 +11,7 @@ from approvals_ui.pages import (
     failures,
     files,
     follow_ups,
+    invitations,
     live,
     mail,
     preferences,
@@ -30,7 +31,7 @@ def register(app: Flask) -> None:
     presenting.install(app)
     for module in (
         *(sign_in, conversations, cards, day, live, failures, files),
-        *(today, agenda, mail),
+        *(today, agenda, invitations, mail),
         *(routines, triage, follow_ups),
         *(settings, calendars, preferences, rules, tokens, themes),
     ):

@@ -92,7 +92,7 @@ class Kind(BaseModel, Generic[T]):
     # Whether an agent can have it as a tool. The other kinds only finish what one of those began.
     for_agents: ClassVar[bool] = True
     # Only for a kind that does this and nothing besides. A rule of that type may then approve it.
-    category: ClassVar[Literal["events", "filing", "mail"] | None] = None
+    category: ClassVar[Literal["events", "filing", "mail", "replies"] | None] = None
 
     # The codes of the warnings that `check` gives, which stay on the card through every edit.
     check_codes: ClassVar[tuple[str, ...]] = ()
