@@ -7,7 +7,16 @@ import sqlalchemy as sa
 
 from assistant.errors import NotFound
 from assistant.ledger.journal import Journal, Receipt
-from assistant.ledger.records import Action, ActionStatus, Caution, Effect, Page, Reason, Role
+from assistant.ledger.records import (
+    Action,
+    ActionStatus,
+    Caution,
+    Clash,
+    Effect,
+    Page,
+    Reason,
+    Role,
+)
 from assistant.ledger.store import Store
 from assistant.ledger.tables import Moment, actions, calls, is_set, leases, requests
 
@@ -63,7 +72,8 @@ def _is_free(lease: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
     return ~sa.exists().where(leases.c.name == lease, leases.c.expires_at > _NOW)
 
 
-_NEXT_EVENT = _NEXT.where(actions.c.role == Role.EVENT).limit(1)
+_NEXT_EVENTS = _NEXT.where(actions.c.role == Role.EVENT)
+_NEXT_EVENT = _NEXT_EVENTS.limit(1)
 _NEXT_OTHERS = _NEXT.where(actions.c.role != Role.EVENT, _is_free(actions.c.id)).limit(_LIMIT)
 _NEXT_CHORES = (
     _SELECT.where(actions.c.chores_due_at <= _NOW, _is_free(CHORES_PREFIX + actions.c.id))
@@ -110,6 +120,8 @@ class ActionRows(Store):
     def next_due(self, limit: int) -> list[Action]:
         """One event, as they go in turn, and `limit` others. Interrupted writes go first."""
         event = self._all(_NEXT_EVENT, now=self.now)
+        if event and event[0].effect.relies_on:
+            event = self._not_waiting(self._all(_NEXT_EVENTS, now=self.now))[:1]
         others = self._all(_NEXT_OTHERS, now=self.now, limit=limit)
         return event + self._not_waiting(others)
 
@@ -154,13 +166,15 @@ class ActionRows(Store):
         return [
             each
             for each in due
-            if not (each.journal and any(map(each.waits_for, self.of_requests(each.request_id))))
+            if not (each.journal or each.effect.relies_on)
+            or not any(map(each.waits_for, self.of_requests(each.request_id)))
         ]
 
 
 def _action(row: sa.Row[Any]) -> Action:
     warnings = tuple(Caution(**warning) for warning in row.effect["warnings"])
-    effect = Effect(**row.effect | {"warnings": warnings})
+    clashes = tuple(Clash(**clash) for clash in row.effect.get("clashes", ()))
+    effect = Effect(**row.effect | {"warnings": warnings, "clashes": clashes})
     return Action(
         seq=row.seq,
         id=row.id,

@@ -102,6 +102,16 @@ class Caution:
     about: str = ""  # what the message tells of, for code that needs to know: an address, say
 
 
+@dataclass(frozen=True)
+class Clash:
+    """An event that is in an action's way."""
+
+    event_id: str
+    named: str  # its title and its time, for the warning
+    during: str  # the time that the action wants, as two ISO 8601 times with a slash between
+    freed_by: str = ""  # the action of the same plan that removes the event or moves it away
+
+
 MAYBE_DONE = "maybe_done"
 PLAN_CHANGED = "plan_changed"
 
@@ -123,6 +133,12 @@ class Effect:
     terms: Mapping[str, Any]
     warnings: tuple[Caution, ...] = ()
     headline: str = ""  # how a warning on another card names it
+    clashes: tuple[Clash, ...] = ()  # one warning sums up those that the plan does not free
+
+    @property
+    def relies_on(self) -> set[str]:
+        """The actions that are to free its time."""
+        return {clash.freed_by for clash in self.clashes if clash.freed_by}
 
     @property
     def doubt(self) -> Caution | None:
@@ -226,12 +242,13 @@ class Action:
 
     def waits_for(self, other: "Action") -> bool:
         """Whether it is approved, and held until it is known what became of that event."""
-        return (
-            (self.role, self.status) == (Role.FOLLOWER, ActionStatus.APPROVED)
-            and self.request_id == other.request_id
-            and other.holds_plan
-            and not self.begun
-        )
+        if not self.can_be_undone or self.request_id != other.request_id:
+            return False
+        if other.id not in self.effect.relies_on:
+            return self.role is Role.FOLLOWER and other.holds_plan
+        # Of events that swap their times, one has to go first.
+        goes_first = bool(other.effect.relies_on) and self.seq < other.seq
+        return other.status is ActionStatus.PENDING or not (other.status.ended or goes_first)
 
     @property
     def can_be_undone(self) -> bool:
