@@ -18,6 +18,7 @@ from assistant.agents import lookups
 from assistant.backups import Backups, Checkpoints
 from assistant.errors import Refusal
 from assistant.features.follow_ups import FollowUps
+from assistant.features.meetings import Meetings
 from assistant.features.preferences import Preferences
 from assistant.features.routines import Routines
 from assistant.features.rules import Rules
@@ -47,7 +48,7 @@ if TYPE_CHECKING:
 
 actions.register(actions, features, lookups, notify, use_cases)
 
-FEATURES = (Triage(), FollowUps(), Routines(), Preferences(), Rules(), Snoozing())
+FEATURES = (Triage(), FollowUps(), Meetings(), Routines(), Preferences(), Rules(), Snoozing())
 
 
 class NoWakeups:
