@@ -155,6 +155,10 @@ def open_ones(tx: Transaction) -> list[Offer]:
     return where(tx, table.c.status == Status.OPEN)
 
 
+def watched(tx: Transaction) -> list[Offer]:
+    return [each for each in where(tx, table.c.due_at.is_not(None)) if each.is_watched]
+
+
 def due(tx: Transaction) -> list[Offer]:
     return where(tx, table.c.due_at <= tx.now)
 
@@ -190,7 +194,7 @@ def _stored(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _offer(row: sa.Row[Any]) -> Offer:
-    typed = {
+    typed: dict[str, Any] = {
         "status": Status(row.status),
         "times": [*map(datetime.fromisoformat, row.times)],
         "held": [*map(datetime.fromisoformat, row.held)],

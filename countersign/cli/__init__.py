@@ -11,6 +11,7 @@ from countersign.cli import (
     deciding,
     follow_ups,
     importing,
+    offers,
     preferences,
     reading,
     routines,
@@ -63,6 +64,7 @@ app.command("import")(importing.import_files)
 app.add_typer(routines.app, name="routines")
 app.add_typer(triage.app, name="triage")
 app.add_typer(follow_ups.app, name="follow-ups")
+app.add_typer(offers.app, name="offers")
 app.add_typer(preferences.app, name="preferences")
 app.add_typer(rules.app, name="rules")
 app.add_typer(tokens.app, name="tokens")

@@ -13,6 +13,8 @@ from assistant.accounts.mail import Mailbox, Message, Summary, automatic
 from assistant.accounts.mail.compose import Letter, distinct
 from assistant.accounts.mail.headings import read_heading
 from assistant.actions import fields
+from assistant.actions.calendar import named_times
+from assistant.actions.calendar.offering import MAIL, Offering, OfferTerms
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import (
     Flag,
@@ -21,6 +23,7 @@ from assistant.actions.fields import (
     Required,
     Text,
 )
+from assistant.actions.kind import Kind
 from assistant.actions.mail import answering, originals
 from assistant.actions.mail.writing import (
     AsDraft,
@@ -30,11 +33,11 @@ from assistant.actions.mail.writing import (
     Writing,
     WritingTerms,
 )
-from assistant.actions.steps import Chore
+from assistant.actions.steps import Chore, Step
 from assistant.dates import describe_time
 from assistant.errors import Invalid
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import ActionStatus, Caution, Request
+from assistant.ledger.records import Action, ActionStatus, Caution, Request
 from assistant.owner import Owner
 
 MAX_QUOTED = 5000
@@ -47,6 +50,7 @@ class ReplyTerms(WritingTerms):
     references: list[str]
     quoted: str
     conversation: list[str]  # its messages' ids, so that a new one voids an approval
+    offer: OfferTerms | None = None  # the meeting times that triage has had it offer
 
 
 class ReplyToEmail(Writing[ReplyTerms]):
@@ -78,6 +82,7 @@ class ReplyToEmail(Writing[ReplyTerms]):
                 {"reply_all": f"That is over {fields.MAX_PEOPLE} people. Reply to the sender."}
             )
         contents = self.contents(accounts)
+        offer, lost_times = self._look_at_offer(accounts)
         terms = ReplyTerms(
             **self.shared_terms(accounts, contents, message),
             **audience,
@@ -85,8 +90,9 @@ class ReplyToEmail(Writing[ReplyTerms]):
             references=answering.references(message),
             quoted=self.terms.quoted if self.is_old else _quoted(message, owner),
             conversation=sorted(each.id for each in thread),
+            offer=offer,
         )
-        warnings = self.checked(accounts, terms, contents)
+        warnings = [*self.checked(accounts, terms, contents), *lost_times]
         warnings += _misdirected(accounts.mailbox, message, self.under(terms).letter().to)
         warnings += _newer(summary, thread, owner)
         if summary.folder.role in ("trash", "junk"):
@@ -122,10 +128,32 @@ class ReplyToEmail(Writing[ReplyTerms]):
     def preview(self, now: datetime) -> Preview:
         plain, count = super().preview(now), len(self.terms.conversation)
         facts = (*plain.facts, *([Fact("Thread", f"{count} messages")] if count > 1 else []))
+        facts += tuple(self.offer.facts()) if self.offer else ()
         return replace(plain, facts=facts, quoted=self.terms.quoted, original=self.message_id)
 
     def chores(self) -> list[Chore]:
         return [answering.marking(answering.ANSWERED, lambda mailbox: [self.message_id])]
+
+    @property
+    def offer(self) -> OfferTerms | None:
+        """What it offers as it is worded now. A draft holds nothing."""
+        if self.draft or not self.terms.offer:
+            return None
+        return named_times.narrowed(self.terms.offer, self.body, self.to or self.terms.to)
+
+    def steps(self) -> list[Step]:
+        if offer := self.offer:
+            return Offering(offer, self.terms.subject).steps(self.sending().step())
+        return super().steps()
+
+    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
+        if self.offer and not action.journal.has_worked(MAIL):
+            return self  # with its holds
+        return super().remainder(action, now, accounts)
+
+    def _look_at_offer(self, accounts: Accounts) -> tuple[OfferTerms | None, list[Caution]]:
+        seen = self.seen and self.seen.offer
+        return named_times.look(accounts, seen, self.body) if seen else (None, [])
 
 
 def _audience(message: Message, owner: Owner) -> tuple[dict[str, Any], list[str]]:

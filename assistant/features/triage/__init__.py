@@ -21,8 +21,7 @@ class Triage(Feature):
         return drafts.team_of_one(usual)
 
     def on_proposed(self, service: Service, tx: Transaction, action: Action) -> Action:
-        drafts.take_proposal(service, tx, action)
-        return action
+        return drafts.take_proposal(service, tx, action)
 
     def before_first_step(self, service: Service, action: Action) -> None:
         """Mail may have come since the last look."""

@@ -1,11 +1,11 @@
 """A draft reply: asking for it, limiting what it may be, following it, and withdrawing it."""
 
 import logging
-from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
 from assistant.actions import load
+from assistant.actions.calendar.offering import OfferTerms
 from assistant.actions.fields import printable_line
 from assistant.actions.mail.reply_to_email import ReplyToEmail
 from assistant.dates import describe_span
@@ -47,7 +47,7 @@ def start(service: Service, lease: Lease, entry: Entry) -> None:
     with service.write(lease) as tx:
         if _resume(tx, entries.get(tx, entry.message_id)):
             return
-    times, about_times = _times(service, entry, entry.meeting) if entry.meeting else ([], "")
+    offer, about_times = _times(service, entry, entry.meeting) if entry.meeting else (None, "")
     with service.write(lease) as tx:
         entry = entries.get(tx, entry.message_id)
         if entry.stage is not Stage.TO_DRAFT or _resume(tx, entry):
@@ -63,9 +63,10 @@ def start(service: Service, lease: Lease, entry: Entry) -> None:
         )
         task = "\n\n".join(filter(None, parts))
         request = submit.in_background(tx, _title(entry), TRIAGE, private=True, task=task)
-        starts = [each.isoformat() for each in times]
+        starts = [start.isoformat() for start, _ in offer.spans] if offer else []
         values = {"request_id": request.id, "slots": starts, "calls_counted": 0, "note": ""}
-        entries.update(tx, entry, stage=Stage.DRAFTING, **values)
+        terms = offer.model_dump(mode="json") if offer else None
+        entries.update(tx, entry, stage=Stage.DRAFTING, offer=terms, **values)
 
 
 def _title(entry: Entry) -> str:
@@ -169,22 +170,21 @@ def _owner_knows(tx: Transaction, request: Request) -> bool:
     return any(action.reason is not Reason.BLOCKED for action in proposed)
 
 
-def _times(service: Service, entry: Entry, meeting: Meeting) -> tuple[list[datetime], str]:
+def _times(service: Service, entry: Entry, meeting: Meeting) -> tuple[OfferTerms | None, str]:
     try:
-        times = meeting_times.find(service, meeting, entry.correspondent)
+        offer = meeting_times.offer(service, entry, meeting)
     except Unavailable:
         raise
     except Exception as fault:  # left uncaught, it would hold up all mail behind this draft
         if not isinstance(fault, Refusal):
             log.exception("triage.slots_crashed")
-        return [], f"{_MEETING} My calendar cannot be read just now, so agree to no time."
-    if not times:
-        return [], f"{_MEETING} I have no free time for it in the next weeks, so agree to none."
-    length, zone = timedelta(minutes=meeting.minutes), service.accounts.owner.zone.key
-    listed = "\n".join(f"- {describe_span(each, each + length)}" for each in times)
-    return times, (
-        f"{_MEETING} I am free at these times ({zone}). Offer each of them and no other, with "
-        f"the day and the hour in these digits:\n{listed}"
+        return None, f"{_MEETING} My calendar cannot be read just now, so agree to no time."
+    if not offer:
+        return None, f"{_MEETING} I have no free time for it in the next weeks, so agree to none."
+    listed = "\n".join(f"- {describe_span(*span)}" for span in offer.spans)
+    return offer, (
+        f"{_MEETING} I am free at these times ({offer.zone}). Offer each of them and no other, "
+        f"with the day and the hour in these digits:\n{listed}"
     )
 
 
@@ -200,7 +200,7 @@ def team_of_one(team: Team) -> Team:
     return Team({SUPERVISOR: drafter}, skills=team.skills)
 
 
-def take_proposal(service: Service, tx: Transaction, action: Action) -> None:
+def take_proposal(service: Service, tx: Transaction, action: Action) -> Action:
     """Raises Invalid for all but one reply to the mail, until the owner asks for changes.
 
     The agent has read a stranger's words, and may obey them.
@@ -208,9 +208,11 @@ def take_proposal(service: Service, tx: Transaction, action: Action) -> None:
     for entry in entries.oldest(tx, entries.table.c.request_id == action.request_id):
         telling.take_back(tx, entry)  # its request may have failed, and been retried
         proposed, args = tx.actions.of_requests(action.request_id), action.effect.args
-        if any(each.changes_wanted for each in proposed):
-            return
         is_reply = action.tool == ReplyToEmail.tool and args["message_id"] == entry.message_id
+        if is_reply and not any(each.begun or not each.status.ended for each in proposed[:-1]):
+            action = meeting_times.with_holds(tx, entry, action)
+        if any(each.changes_wanted for each in proposed):
+            return action
         if not is_reply or len(proposed) > 1:
             only = f"This task allows one {ReplyToEmail.tool}, to {entry.message_id}, and no more."
             raise Invalid({action.tool: only})
@@ -228,6 +230,7 @@ def take_proposal(service: Service, tx: Transaction, action: Action) -> None:
         meeting_times.check_offered(service, entry, args["body"])
         for earlier in _replaced_by(tx, entry):
             withdraw(service, tx, earlier, _REPLACED, TRIAGE)
+    return action
 
 
 def _replaced_by(tx: Transaction, entry: Entry) -> list[Entry]:

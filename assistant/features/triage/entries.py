@@ -1,5 +1,6 @@
 """One entry for each mail that triage has taken in: its verdict, and what is left to do."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +13,8 @@ from assistant.errors import NotFound
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ActionStatus
 from assistant.ledger.tables import Moment, Serial, Words, actions, metadata
+
+_PREFIXES = re.compile(r"^(\w{2,4}\s*[:：]\s*)+")  # such as "Re:" and "AW:"
 
 
 class Verdict(StrEnum):
@@ -67,6 +70,7 @@ table = sa.Table(
     sa.Column("overtaken", sa.Text, index=True),
     sa.Column("newer_id", Words, index=True),
     sa.Column("told_in", Words, index=True),
+    sa.Column("offer", sa.JSON(none_as_null=True)),
     sqlite_autoincrement=True,
 )
 Condition = sa.ColumnElement[bool]
@@ -120,11 +124,16 @@ class Entry:
     overtaken: Overtaken | None
     newer_id: str | None  # the same person's latest mail in this conversation
     told_in: str | None  # the key of the bulletin that names it
+    offer: Mapping[str, Any] | None  # the terms under which its draft holds those times
 
     @property
     def correspondent(self) -> str:
         """Whom a reply goes to. A form sends every customer's mail from one address."""
         return self.reply_to or self.address
+
+    @property
+    def topic(self) -> str:
+        return _PREFIXES.sub("", self.subject)
 
 
 def add(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:

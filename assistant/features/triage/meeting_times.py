@@ -1,78 +1,88 @@
-"""The free times that a draft offers for a meeting."""
+"""The free times that a draft offers for a meeting, and the holds that go with them."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from dataclasses import asdict, replace
+from datetime import date, datetime, time, timedelta
+from functools import partial
 
-import sqlalchemy as sa
-
+from assistant.accounts.availability import Fit
 from assistant.accounts.calendars import Span
-from assistant.accounts.calendars.free_time import gaps
+from assistant.actions.calendar import named_times, offerable
+from assistant.actions.calendar.offerable import OFFERED
+from assistant.actions.calendar.offering import OfferTerms
+from assistant.actions.fields import printable_line
 from assistant.dates import describe_time
 from assistant.errors import Invalid, Refusal
-from assistant.features.triage import entries
 from assistant.features.triage.entries import Entry, Meeting
-from assistant.ledger.tables import actions
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Action
 from assistant.service import Service
-from assistant.service.reading import free_time
 
-OFFERED = 3
 DAYS_AHEAD = 21
-KEPT_FOR = timedelta(days=7)  # how long a time that was sent is offered to nobody else
-_FURTHEST_WISH = timedelta(days=730)
+MAX_TITLE = 200
+_FURTHEST_WISH = timedelta(days=365 - DAYS_AHEAD)
 
 
-def find(service: Service, meeting: Meeting, correspondent: str) -> list[datetime]:
-    """What is free of the sender's wishes, or else a time on each of the next working days.
+def offer(service: Service, entry: Entry, meeting: Meeting) -> OfferTerms | None:
+    """None if no time is free. Raises Refusal if the calendar cannot be read in full."""
+    if not (times := _find(service, meeting, entry.correspondent)):
+        return None
+    title = printable_line(entry.topic, MAX_TITLE) or "Meeting"
+    return OfferTerms.of(service.accounts, title, [entry.correspondent], meeting.minutes, times)
 
-    Raises Refusal if the calendar cannot be read in full.
-    """
-    length, today = timedelta(minutes=meeting.minutes), service.now().date()
-    taken = _offered_to_others(service, correspondent)
+
+def _find(service: Service, meeting: Meeting, correspondent: str) -> list[datetime]:
+    """What is free of the sender's wishes, or else a time on each of the next working days."""
+    length = timedelta(minutes=meeting.minutes)
     wishes = sorted(set(_wishes(service, meeting.wishes)), key=str)
-    if found := {slot for wish in wishes if (slot := _slot(service, wish, length, taken))}:
-        return sorted(found)[:OFFERED]
-    first = _day(wishes[0]) if wishes else today + timedelta(days=1)
-    days = (first + timedelta(days=number) for number in range(DAYS_AHEAD))
-    for day in days:
-        if len(found) < OFFERED and (slot := _slot(service, day, length, taken)):
-            found.add(slot)
-    return sorted(found)
-
-
-def _offered_to_others(service: Service, correspondent: str) -> list[Span]:
-    """The times in the drafts that are open, and in those that were sent lately."""
-    with service.ledger.read() as tx:
-        lately = sa.select(actions.c.request_id).where(actions.c.updated_at > tx.now - KEPT_FOR)
-        with_times = entries.table.c.meeting.is_not(None)
-        offering = entries.oldest(tx, with_times, entries.WITH_OPEN_DRAFT)
-        recent = entries.oldest(tx, with_times, entries.table.c.request_id.in_(lately))
-        replies = tx.actions.of_requests(*(entry.request_id or "" for entry in recent))
-    out = {each.request_id for each in replies if each.begun or each.needs_person}
-    offering += [entry for entry in recent if entry.request_id in out]
-    buffer = service.accounts.owner.hours.buffer
-    return [
-        (start - buffer, start + timedelta(minutes=entry.meeting.minutes) + buffer)
-        for entry in offering
-        if entry.meeting and entry.correspondent != correspondent
-        for start in map(datetime.fromisoformat, entry.slots or ())
-    ]
+    first = _day(wishes[0]) if wishes else service.now().date() + timedelta(days=1)
+    days = [first + timedelta(days=number) for number in range(DAYS_AHEAD)]
+    last = max([days[-1], *map(_day, wishes)])
+    stretches = partial(_stretches, service, first, last, length, correspondent)
+    free = stretches(by_their_clock=True)
+    # A time that they name suits them, whatever the hour is there.
+    named = stretches() if any(isinstance(wish, datetime) for wish in wishes) else []
+    slots = (_slot(wish, length, named if isinstance(wish, datetime) else free) for wish in wishes)
+    if wished := set(filter(None, slots)):
+        return sorted(wished)[:OFFERED]
+    return [slot for day in days if (slot := _slot(day, length, free))][:OFFERED]
 
 
 def check_offered(service: Service, entry: Entry, body: str) -> None:
     """Raises Invalid if the draft leaves out a slot."""
     slots = [service.local(datetime.fromisoformat(each)) for each in entry.slots or ()]
-    if missing := [slot for slot in slots if not _names(body, slot)]:
+    if missing := [slot for slot in slots if not named_times.names(body, slot)]:
         times = "; ".join(map(describe_time, missing))
         raise Invalid({"body": f"It must offer these times, in these digits: {times}."})
 
 
-def _names(body: str, slot: datetime) -> bool:
-    """By its digits, so that the reply can be in any language."""
-    hours = f"0?{slot.hour}|{slot.hour % 12 or 12}"
-    patterns = (rf"(?<![\d:])0?{slot.day}(?![\d:])", rf"(?<!\d)({hours})[:.h]{slot:%M}(?!\d)")
-    return all(re.search(pattern, body) for pattern in patterns)
+def with_holds(tx: Transaction, entry: Entry, reply: Action) -> Action:
+    """For a card that nobody has seen yet."""
+    if not entry.offer:
+        return reply
+    terms = {**reply.effect.terms, "offer": entry.offer}
+    return tx.actions.update(reply, effect=asdict(replace(reply.effect, terms=terms)))
+
+
+def _stretches(
+    service: Service,
+    first: date,
+    last: date,
+    length: timedelta,
+    correspondent: str,
+    *,
+    by_their_clock: bool = False,
+) -> list[Span]:
+    accounts = service.accounts
+    start, end = (datetime.combine(day, time(), accounts.owner.zone) for day in (first, last))
+    period, own = (start, end + timedelta(days=1)), offerable.offers_to(accounts, correspondent)
+    free = offerable.free_time(accounts, period, length, [correspondent] * by_their_clock, own=own)
+    if free.fit in (Fit.NOBODYS, Fit.NONE):  # the owner has not asked for a meeting out of hours
+        free = offerable.free_time(accounts, period, length, own=own)
+    if free.listing.caveat:
+        raise Refusal(free.listing.caveat)
+    return free.stretches
 
 
 def _wishes(service: Service, texts: Sequence[str]) -> Iterator[date]:
@@ -85,22 +95,11 @@ def _wishes(service: Service, texts: Sequence[str]) -> Iterator[date]:
                 yield moment if ":" in text else moment.date()
 
 
-def _slot(
-    service: Service, wish: date, length: timedelta, taken: Sequence[Span]
-) -> datetime | None:
+def _slot(wish: date, length: timedelta, free: Sequence[Span]) -> datetime | None:
     """That time if it is free. For a day, its first free time."""
-    if wish.weekday() not in service.accounts.owner.hours.weekdays:
-        return None
-    free = free_time.on(service, _day(wish), [], length)
-    if free.listing.caveat:
-        raise Refusal(free.listing.caveat)
-    left = (gap for span in free.stretches for gap in gaps((), *span, length, also_busy=taken))
-    for start, end in left:
-        if not isinstance(wish, datetime):
-            return service.local(start)
-        if start <= wish <= end - length:
-            return wish
-    return None
+    if isinstance(wish, datetime):
+        return wish if offerable.fits(wish, length, free) else None
+    return next((start for start, _ in free if start.date() == wish), None)
 
 
 def _day(wish: date) -> date:

@@ -196,7 +196,14 @@ def _ask_for_draft(
     has_reply = reply and (reply.begun or not reply.status.ended)
     if entry.stage not in _IN_HAND and not has_reply:
         drafts.withdraw(service, tx, entry, "You asked for a new one.", by)  # or it may be retried
-        afresh = {"request_id": None, "slots": None, "note": "", "tries": 0, "failed_at": None}
+        afresh = {
+            "request_id": None,
+            "slots": None,
+            "offer": None,
+            "note": "",
+            "tries": 0,
+            "failed_at": None,
+        }
         entries.update(tx, entry, stage=Stage.TO_DRAFT, **afresh)
 
 

@@ -11,6 +11,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from assistant import untrusted
+from assistant.accounts import calendar_mail
 from assistant.accounts.connecting import AccountError, Unreadable
 from assistant.accounts.mail import Message, automatic
 from assistant.actions.fields import printable, printable_line
@@ -24,6 +25,7 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease, LeaseLost
 from assistant.ledger.model_calls import Blame, CallFailed
 from assistant.service import AskModel, Service
+from assistant.service.awaiting.offers import takes_up
 from assistant.team import tables
 
 log = logging.getLogger(__name__)
@@ -71,6 +73,14 @@ ANSWERED = Judgement(Verdict.IGNORE, "You have answered it.")
 SENT = Judgement(Verdict.IGNORE, "You sent it.", no_draft="your own mail")
 # Whatever the corrections say, since telling of one would send the next.
 _OURS = Judgement(Verdict.IGNORE, "Countersign sent it.", no_draft="a notification of ours")
+_SCHEDULING = Judgement(
+    Verdict.NOTIFY,
+    "It is an invitation, or news of an event. Open the mail to deal with it.",
+    no_draft="a calendar's message",
+)
+_ANSWERS_OFFER = Judgement(
+    Verdict.IGNORE, "It answers your offer of meeting times, which deals with it."
+)
 _GONE = Judgement(Verdict.IGNORE, "It was deleted, or marked as junk, before its turn.")
 _OLD = Judgement(Verdict.IGNORE, "It is old mail that was copied into the inbox.")
 _STUCK = given_up(f"The worker or the mailbox failed on it {MAX_TRIES} times.")
@@ -205,6 +215,10 @@ def _judge(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> Judge
         corrections += entries.last_corrected(tx, ~same, limit=CORRECTIONS)
     if _is_old(message, entry, state.since):
         return _OLD
+    if calendar_mail.is_scheduling(message):
+        return _SCHEDULING
+    if takes_up(service, message):
+        return _ANSWERS_OFFER
     kind, instructions = _AUTOMATIC.get(message.summary.automatic, ""), state.instructions
     if kind and (judgement := _by_code(message, entry, instructions, corrections)):
         return replace(judgement, no_draft=kind)

@@ -3,7 +3,6 @@
 Triage withdraws only what costs the owner nothing. Whatever holds their words stays a card.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -41,7 +40,6 @@ _WARNINGS = {
 }
 STALE_CODES = {_DISCARDED, _WROTE_AGAIN, _ERASED.code, *(each.code for each in _WARNINGS.values())}
 _SENT_BACK = "Something changed after you approved this, so it was not sent. Look at it again."
-_PREFIXES = re.compile(r"^(\w{2,4}\s*[:：]\s*)+")  # such as "Re:" and "AW:"
 
 
 class _Fate(Enum):
@@ -70,7 +68,7 @@ def note_arrivals(tx: Transaction, links: Mapping[str, Sequence[str]]) -> None:
             answered = [by_link[link] for link in links[mail.message_id] if link in by_link]
             # Bounded, or a burst from one sender would take quadratic time.
             for each in (*answered, *by_person[mail.correspondent][-_LATEST_OF_SENDER:]):
-                related = each in answered or _topic(each) == _topic(mail)
+                related = each in answered or each.topic.casefold() == mail.topic.casefold()
                 changed[each.seq] = _overtaken_by(
                     mail, changed.get(each.seq, each), related=related
                 )
@@ -89,10 +87,6 @@ def _overtaken_by(new: Entry, entry: Entry, *, related: bool) -> Entry:
         overtaken=max(news, entry.overtaken or news, key=list(Overtaken).index),
         newer_id=new.message_id if goes_on else entry.newer_id,
     )
-
-
-def _topic(entry: Entry) -> str:
-    return _PREFIXES.sub("", entry.subject).casefold()
 
 
 def mark_overtaken(service: Service) -> None:

@@ -29,12 +29,13 @@ def propose(
     title: str,
     task: str,
     answer: str,
+    key: str | None = None,
 ) -> str:
     """The id of its request, which is done at once, so that no decision calls a model.
 
     A later message retells the `task` as the owner's words, so it must quote no mail.
     """
-    request = tx.requests.add(tx.threads.add(by.name, private=True), title, by, None)
+    request = tx.requests.add(tx.threads.add(by.name, private=True), title, by, key)
     tx.requests.update(request.id, task=task)
     service.on_proposed(tx, tx.actions.add(request, tool, effect, role=kind_of(tool).role))
     tx.requests.end(request.id, RequestStatus.DONE, ASSISTANT, answer=answer)

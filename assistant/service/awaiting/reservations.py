@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from assistant.accounts.calendars.reservations import Reservation
+from assistant.actions.calendar.offering import OfferTerms
 from assistant.ledger import offers
 from assistant.ledger.database import Ledger, Transaction
 
@@ -26,6 +27,12 @@ def every(tx: Transaction) -> list[Reservation]:
     on_cards = {(each.offer_id, each.start): each for each in _on_cards(tx)}
     held = {(each.offer_id, each.start): each for each in _held(tx)}
     return [each for each in (on_cards | held).values() if each.start > tx.now]
+
+
+def collides(tx: Transaction, offer: OfferTerms) -> bool:
+    """For a new card, whose times were picked before this transaction."""
+    others = [each for each in every(tx) if each.offer_id != offer.id]
+    return any(start < it.end and it.start < end for start, end in offer.spans for it in others)
 
 
 def _held(tx: Transaction) -> Iterator[Reservation]:

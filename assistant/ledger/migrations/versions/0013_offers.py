@@ -8,6 +8,7 @@ down_revision = "0012"
 
 
 def upgrade() -> None:
+    op.add_column("triage_entries", sa.Column("offer", sa.JSON(none_as_null=True)))
     op.create_table(
         "offers",
         sa.Column("id", sa.Text, primary_key=True),

@@ -1,0 +1,180 @@
+"""One look at the mailbox for an offer, and the card or the bulletin that it calls for."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from assistant.accounts.mail import Message
+from assistant.actions.calendar.offering import after_working_days
+from assistant.actions.mail.reply_to_email import ReplyToEmail
+from assistant.errors import Invalid
+from assistant.features.meetings import next_card, reading
+from assistant.features.meetings.next_card import MEETING_OFFER
+from assistant.ledger import bulletins, offers
+from assistant.ledger.database import Transaction
+from assistant.ledger.leases import Lease
+from assistant.ledger.model_calls import Blame, CallFailed
+from assistant.ledger.offers import Answer, Offer
+from assistant.ledger.records import Action
+from assistant.service import AskModel, Service
+from assistant.service.awaiting import answers, cards, nudges, reservations
+from assistant.service.awaiting.answers import Arrival, Meaning
+from assistant.service.awaiting.offers import arrivals, sent_copy
+
+PATIENCE = timedelta(minutes=15)  # with a model that is down, before the owner reads the answer
+MAX_ANSWERS = 30  # to one offer; further mail costs no model call and makes no card
+DAYS_TO_NUDGE = 2  # working days
+_AFTER_NUDGE = timedelta(hours=12)  # the least that is left of the holds by then, if can be
+
+ANSWERED = "An answer has come."
+
+
+class MovedOn(Exception):
+    """The person or a card has changed the offer during the look. The next one starts over."""
+
+
+@dataclass
+class Look:
+    service: Service
+    ask: AskModel | None
+    lease: Lease
+    offer: Offer  # as last read
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        with self.service.write(self.lease) as tx:
+            stored = offers.get(tx, self.offer.id)
+            if replace(stored, due_at=self.offer.due_at) != self.offer:
+                raise MovedOn
+            yield tx
+            changed = offers.get(tx, self.offer.id)
+        self.offer = changed
+
+    def at_mail(self) -> None:
+        """Raises NotFound while the mail is not in the mailbox, and any error of the accounts."""
+        # This is decided first, so that a nudge rests on a look that began after its time.
+        overdue = self.offer.is_open and nudge_at(self.service, self.offer) <= self.service.now()
+        mail = sent_copy(self.service.accounts, self.offer)
+        new = arrivals(self.service.accounts, self.offer, mail)
+        if (self.offer.message_id, self.offer.note) != (mail.summary.id, "") and self.offer.is_open:
+            with self.write() as tx:
+                offers.update(tx, self.offer.id, message_id=mail.summary.id, note="")
+        if not all(map(self._take_in, new)):
+            return
+        if len(self.offer.answers) > self.offer.answers_met:
+            self._meet_answers()
+        elif overdue:
+            self._nudge(mail)
+
+    def _take_in(self, arrival: Arrival) -> bool:
+        """False if it has to wait for the model."""
+        offer, summary = self.offer, arrival.summary
+        to_read = arrival.meaning is Meaning.ANSWER and len(offer.answers) < MAX_ANSWERS
+        answer = self._read(self.service.accounts.mailbox.read(summary.id)) if to_read else None
+        if to_read and not answer:
+            return False
+        told = answers.in_words(arrival, self.service.accounts.owner.zone)
+        with self.write() as tx:
+            offer = offers.update(tx, offer.id, seen=[*offer.seen, summary.id])
+            if answer:
+                offer = replace(offer, answers=[*offer.answers, answer])
+                # What came in place of an answer matters only while someone has given none.
+                doubts = offer.doubts if next_card.silent(offer) else ()
+                offers.update(tx, offer.id, answers=offer.answers, doubts=doubts, unread_since=None)
+                withdraw(tx, offer.nudge_request_id, ANSWERED)
+            elif told:
+                self._doubt(tx, told)
+                if arrival.meaning is not Meaning.AUTO_REPLY:
+                    bounced = arrival.meaning is Meaning.BOUNCE
+                    title = "A mail may not have arrived" if bounced else "An offer has new mail"
+                    key = f"{arrival.meaning.name}:{self.service.local(tx.now).date()}"
+                    tell(tx, offer, key, title, told)
+        return True
+
+    def _read(self, message: Message) -> Answer | None:
+        service, offer = self.service, self.offer
+        if not self.ask:
+            return reading.unread(service, offer, message, "No model is set to read it.")
+        try:
+            return reading.read(service, self.ask, offer, message)
+        except CallFailed as failure:
+            since = offer.unread_since or service.now()
+            if failure.blame is Blame.CALL or since + PATIENCE <= service.now():
+                return reading.unread(service, offer, message, "The model could not read it.")
+            with self.write() as tx:
+                note = f"An answer has come, and waits for the model. {failure}"
+                offers.update(tx, offer.id, unread_since=since, note=note)
+                withdraw(tx, offer.nudge_request_id, ANSWERED)
+            return None
+
+    def _meet_answers(self) -> None:
+        service, offer, last = self.service, self.offer, self.offer.answers[-1]
+        try:
+            proposal, trouble = next_card.after_answers(service, offer), ""
+        except Invalid as invalid:
+            proposal, trouble = None, " ".join(invalid.fields.values())
+        wrote, key = f"{last.guest} wrote: “{last.words}”", f"answer:{len(offer.answers)}"
+        with self.write() as tx:
+            offers.update(tx, offer.id, answers_met=len(offer.answers))
+            card = open_card(tx, offer.card_request_id)
+            # A card that the person has edited holds their choice, and stays.
+            if card and (card.edited or not cards.withdraw(tx, card, MEETING_OFFER, ANSWERED)):
+                self._doubt(tx, f"Since this was proposed, {wrote}")
+                tell(tx, offer, key, "A guest has written again", wrote)
+            elif not proposal:
+                title = "An answer needs you" if trouble else "A guest declines to meet"
+                rest = "The holds stay until they lapse, or you call the offer off." * offer.is_open
+                tell(tx, offer, key, title, " ".join(filter(None, [wrote, trouble, rest])))
+            elif proposal.offer and reservations.collides(tx, proposal.offer):
+                raise MovedOn
+            else:
+                next_card.propose(service, tx, offer, proposal)
+
+    def _doubt(self, tx: Transaction, words: str) -> None:
+        offer = offers.update(tx, self.offer.id, doubts=answers.latest([*self.offer.doubts, words]))
+        if card := open_card(tx, offer.card_request_id):
+            cards.warn(tx, card, offer.doubts)
+        if nudge := open_card(tx, offer.nudge_request_id):
+            cards.warn(tx, nudge, nudges.warnings(self.service, offer.doubts))
+
+    def _nudge(self, mail: Message) -> None:
+        """There is one for an offer, and none while a card waits or the holds are to lapse."""
+        service, offer, to = self.service, self.offer, next_card.silent(self.offer)
+        with service.ledger.read() as tx:
+            waiting = open_card(tx, offer.card_request_id)
+        if offer.nudge_request_id or waiting or not to or not offer.on_offer(service.now()):
+            return
+        effect = nudges.draft(service, mail.summary.id, to, offer.nudge, offer.doubts)
+        with self.write() as tx:
+            request_id = cards.propose(
+                service,
+                tx,
+                MEETING_OFFER,
+                ReplyToEmail.tool,
+                effect,
+                title=f"Nudge to {', '.join(to)}: {offer.subject}",
+                task="An offer of meeting times had no answer, and drafted a nudge.",
+                answer="No answer to your offer has been seen, so the nudge was drafted.",
+            )
+            offers.update(tx, offer.id, nudge_request_id=request_id)
+
+
+def nudge_at(service: Service, offer: Offer) -> datetime:
+    sent_at = offer.sent_at or service.now()
+    usual = after_working_days(service.accounts.owner, sent_at, DAYS_TO_NUDGE)
+    halfway = sent_at + (offer.lapse_at - sent_at) / 2
+    return usual if usual + _AFTER_NUDGE <= offer.lapse_at else halfway
+
+
+def open_card(tx: Transaction, request_id: str | None) -> Action | None:
+    return next((each for each in cards.of(tx, request_id)[-1:] if cards.is_open(each)), None)
+
+
+def withdraw(tx: Transaction, request_id: str | None, reason: str) -> None:
+    cards.withdraw(tx, open_card(tx, request_id), MEETING_OFFER, reason)
+
+
+def tell(tx: Transaction, offer: Offer, key: str, title: str, text: str) -> None:
+    about = f"“{offer.title}” with {', '.join(offer.guests)}"
+    bulletins.post(tx, f"offer:{offer.id}:{key}", title, f"{about}. {text}", offer.path)
