@@ -47,6 +47,7 @@ def find(
     also_busy: Iterable[Span] = (),
     ignoring: Callable[[Event], bool] = lambda event: False,
     zones: Mapping[str, tzinfo] | None = None,
+    fresh: bool = False,
 ) -> FreeTime:
     """The stretches of the period, from now on, that are at least `length` long.
 
@@ -64,7 +65,7 @@ def find(
     listing, theirs = Listing(()), {}
     if windows:
         first, last = (edge.astimezone(owner.zone) for edge in (windows[0][0], windows[-1][1]))
-        listing = calendar.between(first - buffer, last + buffer)
+        listing = calendar.between(first - buffer, last + buffer, fresh=fresh)
         theirs = _busy_times(accounts, others, first, last)
     events = [event for event in listing.events if not ignoring(event)]
     busy = [(taken - buffer, freed + buffer) for taken, freed in also_busy]

@@ -50,7 +50,7 @@ def test_an_unreadable_file_is_named_wherever_the_calendar_is_relied_on(rig):
 
 def test_a_week_is_searched_on_the_owners_working_days(open_rig):
     answer = open_rig(working_days="sun,mon,tue,wed,thu").ask("When am I free next week?").answer
-    days = [line.split(" on ")[1].split()[0] for line in answer.splitlines()]
+    days = [line.split()[1] for line in answer.splitlines()[1:]]
     assert days == ["Monday", "Tuesday", "Wednesday", "Thursday", "Sunday"]
 
 
@@ -58,7 +58,7 @@ def test_a_search_of_several_days_gives_each_caveat_once_at_the_end(rig):
     (rig.home / "calendar").mkdir()
     (rig.home / "calendar" / "empty.ics").touch()
     *days, unseen, unread = rig.ask("Find time with bob@example.com next week").answer.splitlines()
-    assert [day[:4] for day in days] == ["Free"] * 5
+    assert [day[:4] for day in days] == ["Free", "- Mo", "- Tu", "- We", "- Th", "- Fr"]
     assert "bob@example.com" in unseen
     assert "empty.ics" in unread
 

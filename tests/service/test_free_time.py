@@ -1,11 +1,11 @@
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from assistant.accounts import availability
 from assistant.accounts.connecting import Unreachable
-from assistant.service.reading import free_time
 
-THURSDAY = date(2027, 1, 7)
+THURSDAY = datetime(2027, 1, 7, tzinfo=UTC), datetime(2027, 1, 8, tzinfo=UTC)
 
 
 def add(rig, hour, *lines):
@@ -17,7 +17,8 @@ def add(rig, hour, *lines):
 
 
 def free(rig, *people):
-    found = free_time.on(rig.service, THURSDAY, people, timedelta(minutes=30))
+    accounts, length = rig.service.accounts, timedelta(minutes=30)
+    found = availability.find(accounts, rig.service.now(), THURSDAY, length, people)
     return [f"{start:%H:%M}-{end:%H:%M}" for start, end in found.stretches], found
 
 

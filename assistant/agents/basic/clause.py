@@ -69,8 +69,13 @@ DAY = (
     rf"(?P<words>(?:{'|'.join(_DAY_FORMS)})(?: {PART})?|in the {PART}|at night)(?![\w'/])"
 )
 
-OTHER_ZONE = "Other time zones are not supported. Give the time in your own zone."
-_ZONES = r"[ecmp][sd]?t|utc|gmt|bst|ces?t|ist|jst|kst|sgt|hkt|ae[sd]t|eastern|pacific|central"
+UNREAD_ZONE = (
+    "The time zone was not understood. Name a big city or an offset straight after the time, "
+    'as in "2pm New York time" or "14:00 UTC+2".'
+)
+ZONE_LETTERS = (
+    r"[ecmp][sd]?t|utc|gmt|[abhijk]st|[ce]es?t|sgt|hkt|(?:ae|nz)[sd]t|eastern|pacific|central"
+)
 _PLACE_TIME = r"(?:\w+ ){1,2}(?<!my )time\b"
 _AFTER_CLOCK = r"(?:\d|\d ?[ap]\.?m\.?|noon)"
 _UNSUPPORTED = (
@@ -97,9 +102,9 @@ _UNSUPPORTED = (
         "Repeating events are not supported in basic mode. Quote a title that has that word.",
     ),
     (
-        rf"{_AFTER_CLOCK},? ?\(?(?:in )?(?:(?:{_ZONES})\b|{_PLACE_TIME}|[a-z]+/[a-z]+)"
+        rf"{_AFTER_CLOCK},? ?\(?(?:in )?(?:(?:{ZONE_LETTERS})\b|{_PLACE_TIME}|[a-z]+/[a-z]+)"
         r"|\btime ?zone\b|\b(?:[ecmp][sd]t|utc|gmt)\b",
-        OTHER_ZONE,
+        UNREAD_ZONE,
     ),
     (r"\bbcc\b|\bblind cop", "Bcc is not supported in basic mode. Add it by editing the card."),
     (

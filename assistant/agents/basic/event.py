@@ -6,7 +6,7 @@ would change the meaning is refused and never dropped.
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from itertools import product
 
 from assistant.agents.basic.clause import (
@@ -15,16 +15,17 @@ from assistant.agents.basic.clause import (
     DAY,
     GAP,
     LIST_JOINER,
-    OTHER_ZONE,
     PRONOUN,
     QUOTE,
+    UNREAD_ZONE,
     Clause,
     NotUnderstood,
     capitalise,
     refuse_long,
     refuse_unsupported,
 )
-from assistant.dates import DateError, describe_time, resolve_end, resolve_time
+from assistant.agents.basic.zone import take_zone
+from assistant.dates import DateError, describe_time, resolve_end, resolve_time, with_zone
 from assistant.dates.durations import DURATION, NUMBER_WORD
 from assistant.dates.english import HOUR, MERIDIEM, MONTH, PART
 from assistant.owner import WorkingHours
@@ -102,7 +103,7 @@ _NOT_A_TITLE = (
 @dataclass(frozen=True)
 class Event:
     title: str
-    start: datetime
+    start: datetime  # in the zone that the request names, or else in the owner's
     end: datetime
     attendees: list[str]
     location: str | None
@@ -122,6 +123,7 @@ def read_event(
     clause: Clause, now: datetime, hours: WorkingHours | None, recipients: list[str]
 ) -> Event:
     """`recipients` are those of an earlier mail, whom "with him" would mean."""
+    zone, clause = take_zone(clause)
     refuse_unsupported(clause)
     refuse_long(clause)
     if clause.match(r"book (?:me )?an? (?:flight|table|taxi|cab|hotel|train|ticket)"):
@@ -129,7 +131,7 @@ def read_event(
     rest = clause.strip(" .!?").without_labels().take(_CALENDAR)[1]
     if rest.search(r"\b(?:add|put) .*\b(?:to|on) (?:the|my|our|\w+'s) (?!\d|day after)"):
         raise NotUnderstood("Only new events can be added, and only to your own calendar.")
-    start, end, rest = _take_span(rest, now, hours)
+    start, end, rest = _take_span(rest, now, hours, zone)
     if start.timestamp() < now.replace(second=0, microsecond=0).timestamp():
         raise NotUnderstood(f"{describe_time(start)} has already passed. Give a later day or time.")
     rest = rest.after(rf"[{GAP}, ]+(?:please )?(?={EVENT_VERB})")
@@ -142,7 +144,8 @@ def read_event(
     dated = any(clause.search(pattern) for pattern in (DAY, _FROM_NOW, _TIMESTAMP))
     if not dated and not re.fullmatch(_PLAIN_TITLE, title.lower()):
         raise NotUnderstood('No day was recognised. Add one, such as "today" or "5 January".')
-    return Event(title, start, end, attendees, location)
+    there = zone or now.tzinfo
+    return Event(title, start.astimezone(there), end.astimezone(there), attendees, location)
 
 
 def take_lengths(clause: Clause) -> tuple[list[Clause], Clause]:
@@ -159,7 +162,7 @@ def take_lengths(clause: Clause) -> tuple[list[Clause], Clause]:
 
 
 def _take_span(
-    clause: Clause, now: datetime, hours: WorkingHours | None
+    clause: Clause, now: datetime, hours: WorkingHours | None, zone: tzinfo | None
 ) -> tuple[datetime, datetime, Clause]:
     stamps, rest = clause.take(_TIMESTAMP)
     days, rest = rest.take(DAY)
@@ -190,17 +193,16 @@ def _take_span(
     if rest.search(_EVENING_KIND):
         hours = None  # they say nothing about a dinner
     if starts and ends:
-        return *_settle_range(day, starts[0], ends[0], now, hours), rest
+        return *_settle_range(day, starts[0], ends[0], now, hours, zone), rest
     at = "at " if clocks else ""
-    start = resolve_time(
-        f"{day} {at}{''.join(starts)}", now.replace(second=0, microsecond=0), hours
-    )
+    phrase = with_zone(f"{day} {at}{''.join(starts)}", zone)
+    start = resolve_time(phrase, now.replace(second=0, microsecond=0), hours)
     length = lengths[0].mask if lengths and lengths[0].mask != "hour" else "1 hour"
     return start, resolve_end(length, start, now), rest
 
 
 def _settle_range(
-    day: str, first: str, last: str, now: datetime, hours: WorkingHours | None
+    day: str, first: str, last: str, now: datetime, hours: WorkingHours | None, zone: tzinfo | None
 ) -> tuple[datetime, datetime]:
     """Let one end of a range lend its am or pm to the other, as in "11-1pm"."""
 
@@ -216,8 +218,8 @@ def _settle_range(
     spans, errors = [], []
     for opening, closing in product(firsts, lasts):
         try:
-            start = resolve_time(f"{day} at {opening}", now, hours)
-            spans.append((start, resolve_end(closing, start, now)))
+            start = resolve_time(with_zone(f"{day} at {opening}", zone), now, hours)
+            spans.append((start, resolve_end(with_zone(closing, zone), start, now)))
         except DateError as error:
             errors.append(error)
     if not spans:
@@ -265,7 +267,7 @@ def _take_location(clause: Clause) -> tuple[str | None, Clause]:
         named = not place.text[:1].islower() or place.match(r"(?:the|my|our) ")
         if place.mask == QUOTE or place.search(_PLACE) or (set_apart and named):
             if place.search(r" time$"):
-                raise NotUnderstood(OTHER_ZONE)
+                raise NotUnderstood(UNREAD_ZONE)
             _refuse_stray_words(place)
             return place.line, clause.cut(match)
     if online := clause.search(_ONLINE):

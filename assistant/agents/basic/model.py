@@ -18,6 +18,7 @@ from assistant.agents.answers import FINDINGS, without_ids
 from assistant.agents.basic.clause import Call, NotUnderstood
 from assistant.agents.basic.parser import interpret
 from assistant.agents.gate import current_turn
+from assistant.agents.lookups.calendar_words import HOW_TO_ANSWER
 from assistant.agents.models.failures import Cause, ModelFailed
 from assistant.agents.runs import artifacts, rounds_of
 from assistant.agents.tool_use import without_hint
@@ -40,6 +41,7 @@ _SENDS_FILES = re.compile(
     re.IGNORECASE,
 )
 _ONLY_ATTACHES = "In basic mode, a file can only be attached to a mail."
+_HOW_TO_ANSWER = "To answer or apply one, open its mail or the Agenda."
 _NEEDS_MODEL = "This needs a language model. Connect one under Model in Settings, then retry."
 
 _HANDLED_BY = {
@@ -75,7 +77,7 @@ class BasicModel(BaseChatModel):
 def _supervise(messages: list[BaseMessage]) -> AIMessage:
     if done := rounds_of(messages):
         told = (facts.split(result.text)[1] for result in done[-1].results)
-        return AIMessage(_joined([each.partition(f"\n\n{FINDINGS}")[0].strip() for each in told]))
+        return AIMessage("\n".join(each.partition(f"\n\n{FINDINGS}")[0].strip() for each in told))
     turn = current_turn()
     hours = turn.service.accounts.owner.hours
     files = [each.id for each in turn.request.files]
@@ -95,15 +97,6 @@ def _supervise(messages: list[BaseMessage]) -> AIMessage:
     return _calling(*(Call(_HANDLED_BY[c.tool], {"request": json.dumps(asdict(c))}) for c in calls))
 
 
-def _joined(replies: list[str]) -> str:
-    """Each day of a search repeats its caveats. They are said once, after the last day."""
-    lines: list[str] = []
-    for reply in replies:
-        new = reply.split("\n")
-        lines = [line for line in lines if line not in new] + new
-    return "\n".join(lines)
-
-
 def _specialise(messages: list[BaseMessage]) -> AIMessage:
     last = messages[-1]
     if not isinstance(last, ToolMessage):
@@ -116,7 +109,8 @@ def _specialise(messages: list[BaseMessage]) -> AIMessage:
     proposed = {about["id"] for about in artifacts([last], "action")}
     if action := next((each for each in turn.actions().values() if each.id in proposed), None):
         return AIMessage(queries.summary(turn.service, action))
-    return AIMessage(without_ids(untrusted.unwrapped(without_hint(last.text))))
+    text = without_hint(last.text).replace(HOW_TO_ANSWER, _HOW_TO_ANSWER)
+    return AIMessage(without_ids(untrusted.unwrapped(text)))
 
 
 def _calling(*calls: Call) -> AIMessage:

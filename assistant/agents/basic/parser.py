@@ -8,6 +8,7 @@ from collections.abc import Container
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import islice
+from zoneinfo import ZoneInfo
 
 from assistant.agents.basic.clause import (
     ADDRESS,
@@ -38,8 +39,10 @@ from assistant.agents.basic.mail import (
     read_mail,
     with_late_fields,
 )
-from assistant.dates import DateError, resolve_period
+from assistant.agents.basic.zone import take_zone
+from assistant.dates import DateError, resolve_period, with_zone
 from assistant.dates.durations import read_duration
+from assistant.dates.spans import resolve_search_period
 from assistant.owner import WorkingHours
 
 _POLITE = (
@@ -101,7 +104,6 @@ _QUESTION_OPENING = (
     r"|anything|give me|tell me|let me|get|see|view|my|agenda|calendar|free|\w+'s)\b"
 )
 _DEFAULT_SLOT = timedelta(minutes=30)
-_MOST_DAYS_SEARCHED = 14
 
 
 def interpret(
@@ -138,16 +140,18 @@ def _without_thanks(clause: Clause) -> Clause:
     return clause[: match.start()] if match else clause
 
 
-def _event_call(event: Event) -> Call:
+def _event_call(event: Event, now: datetime) -> Call:
     args = {
         "title": event.title,
         "start_time": event.start.isoformat(),
         "end_time": event.end.isoformat(),
         "attendees": event.attendees,
     }
-    return Call(
-        "create_calendar_event", {**args, "location": event.location} if event.location else args
-    )
+    if event.location:
+        args["location"] = event.location
+    if event.start.tzinfo != now.tzinfo and isinstance(event.start.tzinfo, ZoneInfo):
+        args["timezone"] = event.start.tzinfo.key
+    return Call("create_calendar_event", args)
 
 
 def _event_first(clause: Clause, now: datetime, hours: WorkingHours | None) -> list[Call]:
@@ -159,8 +163,8 @@ def _event_first(clause: Clause, now: datetime, hours: WorkingHours | None) -> l
                 raise NotUnderstood(
                     "A request can hold one event and one mail. Send the rest apart."
                 )
-            return [_event_call(event), mail_call(mail, event)]
-    return [_event_call(read_event(_without_thanks(clause), now, hours, []))]
+            return [_event_call(event, now), mail_call(mail, event)]
+    return [_event_call(read_event(_without_thanks(clause), now, hours, []), now)]
 
 
 def _mail_first(clause: Clause, now: datetime, hours: WorkingHours | None) -> list[Call]:
@@ -168,7 +172,7 @@ def _mail_first(clause: Clause, now: datetime, hours: WorkingHours | None) -> li
     if more is None:
         return [mail_call(mail, None)]
     event = read_event(_without_thanks(more), now, hours, mail.to.addresses)
-    return [mail_call(mail, event), _event_call(event)]
+    return [mail_call(mail, event), _event_call(event, now)]
 
 
 def _end_mail(mail: Mail) -> tuple[Mail, Clause | None]:
@@ -246,6 +250,7 @@ def _unclear_end() -> NotUnderstood:
 
 
 def _question(clause: Clause, now: datetime, working_days: Container[int]) -> list[Call]:
+    zone, clause = take_zone(clause)
     refuse_unsupported(clause)
     text = re.sub(r"(?i)(?<=day|row|eek)['’]s\b", "", clause.strip(" .!?").line)
     clause = Clause.of(re.sub(r"(?i)\bthe (?:rest of (?:the|this) )?week$", "this week", text))
@@ -266,14 +271,15 @@ def _question(clause: Clause, now: datetime, working_days: Container[int]) -> li
                 f"It is unclear what {rest.group(word).excerpt()} means here. Ask about a whole "
                 "day or week, and name people by their email addresses."
             )
-    if asks_free and not clocks and len(lengths) <= 1:
+    if asks_free and not (clocks or zone) and len(lengths) <= 1:
         return _free_time(when, clause.addresses, lengths, now, working_days)
     if people or lengths:
         raise NotUnderstood("Ask either for your own agenda, or for free time on a whole day.")
 
     if not when and clause.search(r"\b(?:upcoming|coming up)\b"):
         when = "next 7 days"
-    start, end = resolve_period(when or ("this week" if rest.search("week") else "today"), now)
+    when = when or ("this week" if rest.search("week") else "today")
+    start, end = resolve_search_period(with_zone(when, zone), now)
     return [Call("list_events", {"start": start.isoformat(), "end": end.isoformat()})]
 
 
@@ -294,8 +300,6 @@ def _free_time(
 
     start, end = resolve_period(when, now)
     days = [start.date() + timedelta(n) for n in range((end.date() - start.date()).days)]
-    if len(days) > _MOST_DAYS_SEARCHED:
-        raise NotUnderstood("That is too many days to search. Ask about a day or a week.")
     # Days off that were asked for by name are kept, so that the answer says they are days off.
     days = [day for day in days if day.weekday() in working_days] or days
     days = [day for day in days if day >= now.date()]
@@ -304,10 +308,7 @@ def _free_time(
             f'No working day is left in "{when}". Name a day that is still to come.'
         )
     minutes = round(length.total_seconds() / 60)
-    return [
-        Call(
-            "get_available_time_slots",
-            {"attendees": [*attendees], "date": day.isoformat(), "duration_minutes": minutes},
-        )
-        for day in days
-    ]
+    args = {"attendees": [*attendees], "date": days[0].isoformat(), "duration_minutes": minutes}
+    if len(days) > 1:
+        args["end"] = days[-1].isoformat()
+    return [Call("get_available_time_slots", args)]

@@ -1,28 +1,34 @@
 """Looking at the calendar."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 from typing import Annotated
 
 from pydantic import Field
 
 from assistant import dates, untrusted
-from assistant.accounts.calendars import Event, Listing, Span
+from assistant.accounts import calendar_mail
+from assistant.accounts.calendar_mail import Waiting
+from assistant.accounts.calendars import CalendarInfo, Event, Listing, Span
 from assistant.accounts.connecting import AccountError
-from assistant.actions.fields import BlankAsDefault, Names, printable_line, resolve_people
+from assistant.accounts.contacts.names import name_words
+from assistant.actions.fields import BlankAsDefault, printable_line
 from assistant.actions.lookups import lookup, reading
+from assistant.agents.lookups import calendar_words
 from assistant.dates.spans import resolve_search_end, resolve_search_period
 from assistant.errors import Invalid
-from assistant.service.reading import agenda, free_time
+from assistant.service.reading import agenda
 from assistant.service.requests.turn import Turn
 
 MAX_LISTED = 100
 MAX_UPCOMING = 20
 MAX_CHARACTERS = 30_000
-MAX_NAMED = 10
 
 _LONGEST = timedelta(days=agenda.MAX_DAYS)
 # These say that an event is looked for, and not which.
 _FILLER = {"a", "the", "my", "next", "with", "and", "meeting", "meetings", "event", "events"}
+_CALENDAR_FILLER = {"the", "my", "our", "calendar"}
 
 
 @lookup(reads="calendar")
@@ -33,9 +39,10 @@ def list_events(
         str, Field(description="Included, or a length. Omit for one period."), BlankAsDefault
     ] = "",
     query: Annotated[str, Field(description="Words or a name to find."), BlankAsDefault] = "",
+    calendar: Annotated[str, Field(description="Only if one is named."), BlankAsDefault] = "",
 ) -> str:
-    """List or search the person's calendar."""
-    calendar = turn.service.accounts.calendar
+    """List or search the person's calendar. A guest with no answer shown has given none."""
+    accounts = turn.service.accounts
     words, notes = _words(turn, query)
     since, until = _asked_for(turn, start, end)
     today = since.date() == turn.anchor.date() and until <= _midnight(since)
@@ -46,17 +53,30 @@ def list_events(
     elif until - since > _LONGEST:
         since, until = _clamped(since, until, turn.anchor)
         notes.append(f"Only these {agenda.MAX_DAYS} days were searched. Ask again for the rest.")
-    listing = calendar.between(since, until)
+    with accounts.calendar.one_look():
+        calendars = accounts.calendar.calendars()
+        only = calendar and _calendar_named(calendar, calendars)
+        listing = _within(accounts.calendar.between(since, until), only)
+    waiting = calendar_mail.waiting(accounts, turn.service.now())
+    asking = [
+        (item, event)
+        for item, event in waiting.between(since, until)
+        if item.asks_for_time and agenda.matching(Listing((event,)), words).events
+    ]
     events = agenda.matching(listing, words).events
     what = f" matching “{' '.join(words)}”" if words else ""
-    what += f" for {_describe_period(since, until)}"
+    what += f" in the calendar “{printable_line(only, 100)}”" if only else ""
+    what += f" for {calendar_words.describe_period(since, until)}"
     lines = [f"Events{what}:" if events else f"No events{what}."]
     if words and not (events or upcoming):  # the days may have been guessed
         first = min(until, turn.anchor)
-        events = agenda.matching(calendar.between(first, first + _LONGEST), words).events[:1]
+        year = _within(accounts.calendar.between(first, first + _LONGEST), only)
+        events = agenda.matching(year, words).events[:1]
         lines[0] += " The next one on another day:" if events else ""
     most = MAX_UPCOMING if upcoming and words else MAX_LISTED
-    if shown := [f"- {_describe(event)}" for event in events[:most]]:
+    several = len(calendars) > 1 and not only
+    shown, told = _described(events[:most], waiting, with_calendar=several)
+    if shown:
         lines.append(untrusted.wrapped("\n".join(shown), MAX_CHARACTERS))
     elif words:
         lines.append(
@@ -65,48 +85,41 @@ def list_events(
         )
     if len(events) > most:
         lines.append(f"There are {len(events) - most} more. Ask for the days after these.")
-    return "\n".join([*lines, *notes, *_caveat(listing)])
+    lines += calendar_words.mailed(pair for pair in asking if pair[0].id not in told)
+    lines += [calendar_words.HOW_TO_ANSWER] * bool(asking or told)
+    return "\n".join([*lines, *notes, *calendar_words.caveats(listing, waiting)])
 
 
-@lookup(reads="calendar")
-def get_available_time_slots(
-    turn: Turn,
-    date: Annotated[str, Field(description="One day.")],
-    attendees: Names = [],  # noqa: B006
-    duration_minutes: Annotated[int, Field(ge=1, le=24 * 60), BlankAsDefault] = 30,
-) -> str:
-    """Find free time within the person's working hours."""
-    accounts = turn.service.accounts
-    hours = accounts.owner.hours
-    with reading("date"):
-        day = dates.resolve_day(date, turn.anchor)
-    if day.weekday() not in hours.weekdays:
-        return f"{dates.describe_day(day)} is not a working day, so no time is offered."
-    with reading("attendees"):
-        people = resolve_people(attendees, accounts)
+def _within(listing: Listing, calendar: str) -> Listing:
+    kept = (event for event in listing.events if calendar in ("", event.calendar))
+    return replace(listing, events=tuple(kept))
 
-    free = free_time.on(turn.service, day, people, timedelta(minutes=duration_minutes))
-    stretches = ", ".join(f"{start:%H:%M}–{end:%H:%M}" for start, end in free.stretches)
-    lines = [
-        f"Free for {duration_minutes} minutes or more on {dates.describe_day(day)}, within "
-        f"working hours ({hours.start:%H:%M}–{hours.end:%H:%M}): {stretches or 'no time is left'}."
-    ]
-    if free.seen:
-        lines.append(f"This takes in the busy times of {', '.join(free.seen)}.")
-    if free.unseen:
-        names = ", ".join(free.unseen)
-        lines.append(f"Could not see the calendar of {names}, who may be busy then.")
-    return "\n".join([*lines, *_caveat(free.listing)])
+
+def _described(
+    events: Sequence[Event], waiting: Waiting, *, with_calendar: bool
+) -> tuple[list[str], set[str]]:
+    """The lines, and the ids of the mails among them. A series' mail stands by its first event."""
+    lines: list[str] = []
+    told: set[str] = set()
+    for event in events:
+        new = [item for item in waiting.about(event) if item.id not in told]
+        told.update(item.id for item in new)
+        line = calendar_words.describe(event, waiting.owner, with_calendar=with_calendar)
+        lines += [f"- {line}", *calendar_words.beside(new)]
+    return lines, told
 
 
 def _asked_for(turn: Turn, start: str, end: str) -> Span:
     """With no end, a period stands for itself, and a time for the rest of its day."""
     now, hours = turn.anchor, turn.service.accounts.owner.hours
+    with reading("end"):
+        zone = dates.zone_in(end)
     with reading("start"):
-        since, until = resolve_search_period(start or "now", now, hours)
+        zone = dates.zone_in(start) or zone  # one that is named once holds for both
+        since, until = resolve_search_period(dates.with_zone(start or "now", zone), now, hours)
     if end:
         with reading("end"):
-            until = resolve_search_end(end, since, now, hours)
+            until = resolve_search_end(dates.with_zone(end, zone), since, now, hours)
     if until < since:
         problem = f"It is before the start, {dates.describe_time(since)}."
         raise Invalid({"end": f"{problem} Give a later one, or leave it out."})
@@ -134,28 +147,12 @@ def _words(turn: Turn, query: str) -> tuple[agenda.Words, list[str]]:
         return dict.fromkeys(words, ()), [note]
 
 
-def _caveat(listing: Listing) -> list[str]:
-    return [untrusted.wrapped(listing.caveat, 2000)] if listing.caveat else []
-
-
-def _describe_period(start: datetime, end: datetime) -> str:
-    if not (start.time() == end.time() == time() and start < end):
-        return dates.describe_span(start, end)
-    first_and_last = dict.fromkeys([start.date(), end.date() - timedelta(days=1)])
-    return " to ".join(map(dates.describe_day, first_and_last))
-
-
-def _describe(event: Event) -> str:
-    when = _describe_period(event.start, event.end) + (", all day" if event.all_day else "")
-    more = len(event.attendees) - MAX_NAMED
-    who = ", ".join(event.attendees[:MAX_NAMED]) + (f" and {more} more" if more > 0 else "")
-    parts = [
-        printable_line(event.title, 200),
-        event.location and f"at {printable_line(event.location, 200)}",
-        who and f"with {printable_line(who, 500)}",
-        "repeats" if event.recurring else "",
-        event.answer and event.organizer and f"organised by {printable_line(event.organizer, 100)}",
-        event.answer and f"your answer: {printable_line(event.answer, 20)}",
-        event.description and f"notes: {printable_line(event.description, 300)}",
-    ]
-    return f"{when}: {', '.join(filter(None, parts))} [{event.id}]"
+def _calendar_named(name: str, calendars: Sequence[CalendarInfo]) -> str:
+    """By its name, or else by a word that only its name has."""
+    names, wanted = [each.name for each in calendars], name_words(name) - _CALENDAR_FILLER
+    exact = [each for each in names if each.casefold() == name.strip().casefold()]
+    found = exact or [each for each in names if wanted and wanted <= name_words(each)]
+    if len(found) != 1:
+        known = ", ".join(printable_line(each, 100) for each in names)
+        raise Invalid({"calendar": f"That names no one calendar. Leave it out, or use: {known}."})
+    return found[0]

@@ -41,7 +41,7 @@ class ScheduleRoutine(Kind[Terms]):
         Line,
         Field(
             title="Schedule (cron)",
-            description="To repeat: minute, hour, day, month and days of the week, in local time.",
+            description="To repeat: minute, hour, day, month, days of the week, any zone named.",
         ),
     ] = ""
     at: Annotated[

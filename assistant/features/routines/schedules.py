@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Self
 
 from cronsim import CronSim, CronSimError
@@ -46,7 +46,7 @@ class Once:
 
 @dataclass(frozen=True)
 class Cron:
-    expression: str
+    expression: str  # five fields, and then a time zone if it is not the owner's
 
     @classmethod
     def read(cls, text: str, now: datetime) -> Self:
@@ -54,18 +54,32 @@ class Cron:
         fields = text.split()
         if len(text) > MAX_CHARACTERS:
             raise ValueError(f"This is longer than {MAX_CHARACTERS} characters. {EXAMPLE}")
-        if len(fields) != 5:
-            raise ValueError(f"A schedule has five fields, not {len(fields)}. {EXAMPLE}")
-        schedule = cls(" ".join(fields))
         try:
-            CronSim(schedule.expression, now)
+            zone = [str(dates.read_zone(" ".join(fields[5:])))] if len(fields) != 5 else []
+        except dates.UnclearTime:
+            raise
+        except dates.DateError:
+            problem = f"A schedule has five fields, not {len(fields)}."
+            raise ValueError(f"{problem} {EXAMPLE} A known time zone may follow.") from None
+        schedule = cls(" ".join([*fields[:5], *zone]))
+        try:
+            CronSim(schedule._fields, now)
         except (CronSimError, ValueError) as error:  # it lets `int` fail on some digits
             raise ValueError(f"This is no schedule ({error}). {EXAMPLE}") from None
         if next(schedule.after(now), None) is None:
             raise ValueError(f"No day fits this schedule, so it would never run. {EXAMPLE}")
         return schedule
 
+    @property
+    def _fields(self) -> str:
+        return " ".join(self.expression.split()[:5])
+
+    @property
+    def _zone(self) -> tzinfo | None:
+        return next(map(dates.read_zone, self.expression.split()[5:]), None)
+
     def after(self, now: datetime) -> Iterator[datetime]:
+        now = now.astimezone(self._zone or now.tzinfo)
         # cronsim is asked only for readings of the clock. Given a zone, it counts elapsed hours for
         # some schedules, and loses runs where the clocks change by half an hour.
         hourly, last = self.expression.split()[1] == "*", now.astimezone(UTC)
@@ -78,7 +92,7 @@ class Cron:
         """`fold` chooses the first or the second pass of a repeated hour."""
         # In the first pass, the times of the second that read earlier than now are still to come.
         start = now.replace(tzinfo=None) - _shift(now)
-        for reading in CronSim(self.expression, start):
+        for reading in CronSim(self._fields, start):
             moment = reading.replace(tzinfo=now.tzinfo, fold=fold)
             if hourly and _is_skipped(moment) and _shift(moment) >= timedelta(hours=1):
                 continue  # the next hour's run comes when this one would have
@@ -87,7 +101,8 @@ class Cron:
             yield moment.astimezone(UTC)
 
     def describe(self, now: datetime) -> str:
-        return CronSim(self.expression, now).explain()
+        words = CronSim(self._fields, now).explain()
+        return f"{words}, {dates.describe_zone(zone)} time" if (zone := self._zone) else words
 
 
 def _is_skipped(moment: datetime) -> bool:

@@ -136,9 +136,12 @@ def test_the_title_is_what_remains_after_guests_and_place(text, title, attendees
         ("move lunch to 1pm tomorrow", "cancelling"),
         ("book lunch tomorrow at noon and delete the old one", "cancelling"),
         ("schedule standup every Monday at 9am", "Repeating"),
-        ("schedule a call tomorrow at 2pm PST", "time zones"),
-        ("schedule a call tomorrow at 2pm London time", "time zones"),
-        ("schedule a call at 2pm tomorrow in Tokyo time", "time zones"),
+        ("schedule a call tomorrow at 2pm IST", "Dublin time, Israel time or India time"),
+        ("schedule a call tomorrow at 2pm Smallville time", "zone was not understood"),
+        ("schedule a call at 2pm tomorrow in Smallville time", "zone was not understood"),
+        ("schedule a call tomorrow at 2pm with Sam, PST", "zone was not understood"),
+        ("schedule a call tomorrow at 2pm with Sam, London time", "zone was not understood"),
+        ("schedule a call tomorrow from 2pm PST to 6pm EST", "more than one time zone"),
         (f"plan a surprise party for {BOB} Monday at 2pm", "unclear"),
         ("schedule a call", "no day or time"),
         ("schedule a call tomorrow", "no time of day"),
@@ -184,3 +187,21 @@ def test_the_title_is_what_remains_after_guests_and_place(text, title, attendees
 def test_an_uncertain_event_is_refused_with_its_cause(text, cause):
     with pytest.raises(NotUnderstood, match=cause):
         interpret(text, FRIDAY)
+
+
+@pytest.mark.parametrize(
+    ("words", "start", "end", "location"),
+    [
+        ("Monday at 2pm PST", "14:00:00-08:00", "15:00:00-08:00", None),
+        ("at 2pm Monday in Tokyo time", "14:00:00+09:00", "15:00:00+09:00", None),
+        ("Monday 2-4pm London time", "14:00:00+00:00", "16:00:00+00:00", None),
+        ("Monday at 15:00 UTC+2", "15:00:00+02:00", "16:00:00+02:00", None),
+        ("Monday at 2pm in Portland, Oregon", "14:00:00-08:00", "15:00:00-08:00", None),
+        ("Monday at 7pm in Berlin", "19:00:00+01:00", "20:00:00+01:00", "Berlin"),
+        ("Monday at 2pm in the Tokyo room", "14:00:00-05:00", "15:00:00-05:00", "the Tokyo room"),
+    ],
+)
+def test_a_zone_after_the_time_is_read(words, start, end, location):
+    args = event(f"schedule a review {words}")
+    assert (args["start_time"], args["end_time"]) == (f"2026-12-28T{start}", f"2026-12-28T{end}")
+    assert (args["title"], args.get("location")) == ("Review", location)

@@ -44,13 +44,9 @@ def test_an_agenda_question_lists_whole_days(text, start, end):
     ],
 )
 def test_a_free_time_question_searches_each_day_not_yet_past(text, attendees, days, minutes):
-    assert interpret(text, THURSDAY) == [
-        Call(
-            "get_available_time_slots",
-            {"attendees": attendees, "date": f"2026-12-{day}", "duration_minutes": minutes},
-        )
-        for day in days
-    ]
+    args = {"attendees": attendees, "date": f"2026-12-{days[0]}", "duration_minutes": minutes}
+    end = {"end": f"2026-12-{days[-1]}"} if days[1:] else {}
+    assert interpret(text, THURSDAY) == [Call("get_available_time_slots", args | end)]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +54,6 @@ def test_a_free_time_question_searches_each_day_not_yet_past(text, attendees, da
     [
         ("when am I free", "which day"),
         ("when am I free yesterday", "still to come"),
-        ("when am I free next month", "too many days"),
         ("find 0 minutes tomorrow", "length"),
         ("find time with Sam tomorrow", '"Sam"'),
         ("find a time tomorrow and book it", '"book"'),

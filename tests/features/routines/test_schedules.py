@@ -58,3 +58,13 @@ def test_a_bad_schedule_is_refused_with_an_example(cron, cause):
 def test_a_past_or_unclear_time_is_refused_with_an_example(at):
     with pytest.raises(Invalid, match=r"at: .*tomorrow at 9am"):
         schedules.read(None, at, NOW)
+
+
+def test_a_schedule_that_names_a_zone_keeps_that_zones_clock():
+    schedule = schedules.read("0 9 * * 1 New York time", None, NOW)
+    runs = islice(schedule.after(NOW.replace(month=3)), 2)
+    assert [f"{run:%m-%d %H:%M}" for run in runs] == ["03-08 14:00", "03-15 13:00"]
+    assert schedule.expression == "0 9 * * 1 America/New_York"
+    assert schedule.describe(NOW) == "At 09:00 on Monday, New York time"
+    with pytest.raises(Invalid, match="Chicago time or China time"):
+        schedules.read("0 9 * * 1 CST", None, NOW)
