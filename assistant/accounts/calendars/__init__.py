@@ -113,6 +113,9 @@ class Calendar(Protocol):
         With `fresh`, every object's version is checked against the account first.
         """
 
+    def unanswered(self, start: datetime, end: datetime) -> Listing:
+        """Those of `between` to which the owner is invited, and has given no answer."""
+
     def find(self, event_id: str) -> Occurrence:
         """As the account holds it now, never from a cache."""
 

@@ -27,7 +27,7 @@ _ALWAYS = (EARLIEST.timestamp(), LATEST.timestamp())
 
 # A change of this text makes every index be rebuilt. Raise the number when reading changes.
 SCHEMA = f"""
--- 6
+-- 7
 CREATE TABLE checked (stamp, at);
 CREATE TABLE calendars (address PRIMARY KEY, name, busy, token DEFAULT '');
 CREATE TABLE objects (
@@ -35,26 +35,30 @@ CREATE TABLE objects (
 CREATE TABLE series (
     id INTEGER PRIMARY KEY, object REFERENCES objects ON DELETE CASCADE, key, copy, doubt,
     since, until, content);
-CREATE TABLE events (series REFERENCES series ON DELETE CASCADE, start, end, original, fields);
+CREATE TABLE events (
+    series REFERENCES series ON DELETE CASCADE, start, end, original, fields, unanswered);
 CREATE TABLE faults (object REFERENCES objects ON DELETE CASCADE, text, UNIQUE (object, text));
 CREATE INDEX series_by_object ON series (object);
 CREATE INDEX series_by_key ON series (key);
 CREATE INDEX series_by_since ON series (since);
 CREATE INDEX series_by_until ON series (until);
 CREATE INDEX events_by_series ON events (series);
+CREATE INDEX unanswered_events ON events (end) WHERE unanswered;
 CREATE INDEX short_events ON events (start) WHERE end - start <= {_DAY};
 CREATE INDEX long_events ON events (end, start) WHERE end - start > {_DAY}
 """
 
-_EVENTS = f"""
+_ALL = f"""
+SELECT * FROM events WHERE end - start <= {_DAY} AND start BETWEEN :start - {_DAY} AND :end
+UNION ALL
+SELECT * FROM events WHERE end - start > {_DAY} AND end > :start AND start < :end
+"""
+_UNANSWERED = "SELECT * FROM events WHERE unanswered AND end >= :start AND start <= :end"
+_EVENTS = """
 SELECT start, end, original, fields, key, doubt, calendars.name, calendars.busy,
     CASE WHEN (SELECT count(*) FROM series AS twin WHERE twin.key = series.key) > 1
     THEN copy ELSE '' END
-FROM (
-    SELECT * FROM events WHERE end - start <= {_DAY} AND start BETWEEN :start - {_DAY} AND :end
-    UNION ALL
-    SELECT * FROM events WHERE end - start > {_DAY} AND end > :start AND start < :end
-) AS found
+FROM ({}) AS found
 CROSS JOIN series ON series.id = found.series
 CROSS JOIN objects ON objects.name = series.object
 CROSS JOIN calendars ON calendars.address = objects.calendar
@@ -165,14 +169,18 @@ class Index:
         )
         return {calendar: outline(content)[0].to_ical().decode() for calendar, content in rows}
 
-    def between(self, start: datetime, end: datetime, *, fresh: bool) -> Listing:
+    def between(
+        self, start: datetime, end: datetime, *, fresh: bool = False, unanswered: bool = False
+    ) -> Listing:
         failed = self.refresh(fresh=fresh)
         first, last = start.timestamp(), max(start.timestamp(), end.timestamp())
         # An event in an unknown zone may belong to the period though it seems to lie outside.
         around = {"start": first - _ZONE_SPREAD, "end": last + _ZONE_SPREAD}
         self._expand(*(min(max(edge, _ALWAYS[0]), _ALWAYS[1]) for edge in around.values()))
         events, doubts = [], set()
-        for row in self.database.execute(_EVENTS, around):
+        for row in self.database.execute(
+            _EVENTS.format(_UNANSWERED if unanswered else _ALL), around
+        ):
             begins, ends, original, fields, key, doubt, calendar, busy, copy = row
             if doubt and ends >= around["start"]:
                 doubts.add(doubt)
@@ -208,7 +216,7 @@ class Index:
         found = series.between(*(datetime.fromtimestamp(edge, UTC) for edge in (since, until)))
         self.database.execute("DELETE FROM events WHERE series = ?", [number])
         self.database.executemany(
-            "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)",
             [[number, *_row(each.event, original_of(each.original))] for each in found],
         )
         self.database.execute(
@@ -243,6 +251,7 @@ def _counted(event: Event, owner: Owner, *, by_account: bool) -> Event:
     return event if takes_time else replace(event, busy=False)
 
 
-def _row(event: Event, original: str) -> tuple[float, float, str, str]:
+def _row(event: Event, original: str) -> tuple[float, float, str, str, bool]:
     fields = {k: v for k, v in vars(event).items() if k not in ("id", "calendar", "start", "end")}
-    return event.start.timestamp(), event.end.timestamp(), original, json.dumps(fields)
+    start, end = event.start.timestamp(), event.end.timestamp()
+    return start, end, original, json.dumps(fields), event.answer == "needs-action"

@@ -74,6 +74,9 @@ class IndexedCalendar:
     def between(self, start: datetime, end: datetime, *, fresh: bool = False) -> Listing:
         return self._with_index(lambda index: index.between(start, end, fresh=fresh))
 
+    def unanswered(self, start: datetime, end: datetime) -> Listing:
+        return self._with_index(lambda index: index.between(start, end, unanswered=True))
+
     def find(self, event_id: str) -> Occurrence:
         if not (wanted := EventId.read(event_id)):
             raise NotFound("There is no such event. That is not an id: list the events to get one.")

@@ -29,6 +29,19 @@ def test_each_guest_has_an_answer(read):
     assert list(event.answers.values()) == ["accepted", "declined", "tentative"] + ["none"] * 3
 
 
+def test_the_events_that_the_owner_has_yet_to_answer(tmp_path):
+    guests = {
+        "open": "ATTENDEE:mailto:alias@example.org",
+        "accepted": "ATTENDEE;PARTSTAT=ACCEPTED:mailto:me@example.org",
+        "theirs to answer": "ATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:ann@example.com",
+    }
+    events = (f"UID:{name}\nSUMMARY:{name}\n{HOUR}\n{guest}" for name, guest in guests.items())
+    (tmp_path / "a.ics").write_bytes(ics(*events))
+    calendar = FolderCalendar(tmp_path, OWNER, tmp_path / ".index.db")
+    assert [event.title for event in calendar.unanswered(march(2), march(3)).events] == ["open"]
+    assert calendar.unanswered(march(3), march(9)).events == ()
+
+
 @pytest.mark.parametrize(
     ("lines", "link"),
     [
