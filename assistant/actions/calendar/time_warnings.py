@@ -1,22 +1,29 @@
 """Warnings about the time that an event is to take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
 
 from assistant.accounts import Accounts
-from assistant.accounts.calendars import Event, Span
+from assistant.accounts.calendars import Event
 from assistant.accounts.calendars.changes import Details
 from assistant.accounts.calendars.clock import Clock
 from assistant.accounts.calendars.drafts import Draft
 from assistant.accounts.calendars.ids import EventId
+from assistant.accounts.contacts.names import name_words
 from assistant.actions.calendar import cards
+from assistant.actions.calendar.clashes import MAX_KEPT, Clashing, overlaps, warning
 from assistant.dates import describe_span
-from assistant.ledger.records import Caution
+from assistant.ledger.records import Caution, Clash
 from assistant.owner import Owner
 
-MAX_CLASHES = 20
 LONGEST_USUAL = timedelta(hours=12)
 STRETCH = timedelta(weeks=26)  # of a series, which may have no end
+# No account says what a calendar is for, so its name has to.
+_FOR_WORK = name_words("work office business job arbeit travail trabajo 工作")
+_FOR_HOME = name_words(
+    "personal private home family kids household birthdays holidays social privat familie "
+    "personnel famille familia 个人 私人 家庭"
+)
 
 
 def clashes(
@@ -34,17 +41,17 @@ def clashes(
     if series:
         spans += series.occurrences(accounts.owner, start, start + STRETCH)
     listing = accounts.calendar.between(start, max(end for _, end in spans), fresh=True)
-    messages = [
-        f"Clashes with {_named(event)}."
+    found = tuple(
+        Clash(event.id, _named(event), "/".join(edge.isoformat() for edge in span))
         for event in listing.events
         if event.busy
         and not ignoring(event)
         and not _is_itself(event.id, event_id, whole_series=series is not None)
-        and any(_overlaps(event, span) for span in spans)
+        and (span := next((each for each in spans if overlaps(event, each)), None))
+    )[:MAX_KEPT]
+    warnings: list[Caution] = [
+        Clashing(it.code, it.message, clashes=found) for it in warning(found)
     ]
-    if len(messages) > MAX_CLASHES:
-        messages[MAX_CLASHES:] = [f"Clashes with {len(messages) - MAX_CLASHES} more."]
-    warnings = [Caution("clash", message) for message in messages]
     if listing.caveat:
         warnings.append(Caution("calendar_unreadable", listing.caveat))
     return warnings
@@ -67,8 +74,13 @@ def past(start: date, now: datetime) -> list[Caution]:
     return [Caution("past", "This event starts in the past.")] if gone else []
 
 
-def outside_hours(event: Details, owner: Owner) -> list[Caution]:
+def outside_hours(
+    event: Details, owner: Owner, calendar: str = "", calendars: Sequence[str] = ()
+) -> list[Caution]:
+    """`calendar` is the event's, among those that can be written to."""
     if not (isinstance(event.start, datetime) and isinstance(event.end, datetime)):
+        return []
+    if _is_private(calendar, calendars):
         return []
     start, end = event.start.astimezone(owner.zone), event.end.astimezone(owner.zone)
     hours = owner.hours
@@ -79,16 +91,17 @@ def outside_hours(event: Details, owner: Owner) -> list[Caution]:
     return [Caution("outside_hours", message)] * (start < opens or end > closes)
 
 
+def _is_private(calendar: str, calendars: Sequence[str]) -> bool:
+    """An only calendar holds the work too, though servers call it "Personal"."""
+    words = name_words(calendar)
+    return len(calendars) > 1 and bool(words & _FOR_HOME) and not words & _FOR_WORK
+
+
 def _is_itself(found: str, own: str, *, whole_series: bool) -> bool:
     one, other = EventId.read(found), EventId.read(own)
     if one is None or other is None or one.key != other.key:
         return False
     return whole_series or one.original == other.original
-
-
-def _overlaps(event: Event, span: Span) -> bool:
-    start, end = (moment.timestamp() for moment in span)
-    return event.start.timestamp() < end and start < event.end.timestamp()
 
 
 def _named(event: Event) -> str:

@@ -14,7 +14,10 @@ from assistant.owner import Owner
 
 MAX_NAMED = 10
 MAX_MAILED = 10
-HOW_TO_ANSWER = "To answer or apply such a mail, give its id to answer_invitation as message_id."
+HOW_TO_ANSWER = (
+    "If the person asks for it, give a mail's id as message_id: to answer_invitation for an "
+    "invitation, or to apply_calendar_mail for the others."
+)
 _ANSWERS = {"none": "no answer"}
 
 

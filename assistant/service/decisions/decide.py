@@ -11,11 +11,12 @@ from assistant.errors import Conflict, Invalid
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Effect
 from assistant.service import Service
-from assistant.service.decisions import edits, plans, review, timing
+from assistant.service.decisions import clashes, edits, plans, review, timing
 from assistant.service.reading import queries
 
 DecisionType = Literal["approve", "edit", "save", "reject", "respond"]
 _EDITS = ("edit", "save")  # the first approves as well
+_TO_COME = (ActionStatus.PENDING, ActionStatus.APPROVED, ActionStatus.RUNNING)
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def decide(service: Service, action_id: str, decision: Decision, by: Actor) -> A
 def approve_in(service: Service, tx: Transaction, action: Action, by: Actor) -> Action:
     """Approve a pending action exactly as it was read, as part of the caller's transaction."""
     wait = timing.undo_delay(service, action)
+    if action.effect.clashes:
+        action = clashes.within_plan(service, action, tx.actions.of_requests(action.request_id))
     return tx.actions.move(plans.without_notices(action), ActionStatus.APPROVED, by, wait=wait)
 
 
@@ -116,13 +119,14 @@ def _edit(service: Service, action: Action, decision: Decision, by: Actor) -> Ac
         )
     now, changes = service.now(), decision.args or {}
     edit = edits.apply(service, action, changes, decision.send_at)
-    kind, effect, send_at = edit.kind, edit.effect, edit.send_at
+    kind, send_at = edit.kind, edit.send_at
+    effect = clashes.after_look(service, action, edit.effect, *_TO_COME)
     typed = {each.lower() for value in changes.values() for each in addresses_in(value)}
     # A name or "reply to all" brings in people whom the person has not seen on the card.
     seen = load(action, now)
     foreseen = (
         review.audience(kind) <= review.audience(seen) | typed
-        and {*effect.warnings} <= {*action.effect.warnings}
+        and not review.warns_anew(action.effect, effect)
         and kind.foreseen(seen.terms, changes.keys())
     )
     if decision.type == "edit" and foreseen:

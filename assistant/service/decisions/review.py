@@ -8,6 +8,7 @@ from datetime import datetime
 from assistant.access.tokens import OWNER_NAME
 from assistant.accounts.connecting import AccountError
 from assistant.actions import load
+from assistant.actions.calendar.clashes import CLASH, Clashing
 from assistant.actions.kind import Kind
 from assistant.actions.lookups import account_read_by
 from assistant.dates import describe_time
@@ -15,7 +16,7 @@ from assistant.ledger import excerpts
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import MAYBE_DONE, PLAN_CHANGED, Caution, Effect, Request, Role
 from assistant.service import Service
-from assistant.service.decisions import plans
+from assistant.service.decisions import clashes, known_guests, plans
 
 # These are worked out once, so a fresh look at the accounts says nothing about them.
 _LASTING = ("new_recipient", "similar", "follow_up", MAYBE_DONE, PLAN_CHANGED)
@@ -34,13 +35,22 @@ def look(service: Service, kind: Kind) -> tuple[Kind, Effect]:
 
 def effect_of(kind: Kind, warnings: Iterable[Caution]) -> Effect:
     terms, headline = kind.terms.model_dump(mode="json"), " ".join(kind.headline().split())
-    return Effect(kind.arguments(), terms, tuple(warnings), headline)
+    found = list(warnings)
+    plain = tuple(Caution(each.code, each.message, each.about) for each in found)
+    in_the_way = tuple(it for each in found if isinstance(each, Clashing) for it in each.clashes)
+    return Effect(kind.arguments(), terms, plain, headline, in_the_way)
 
 
 def surprises(kind: Kind, seen: Effect, current: Effect) -> bool:
     """Whether `current` holds something that a person who saw `seen` did not agree to."""
     read = kind.terms_type.read
-    return read(current.terms) != read(seen.terms) or not {*current.warnings} <= {*seen.warnings}
+    return not read(current.terms).agrees_with(read(seen.terms)) or warns_anew(seen, current)
+
+
+def warns_anew(seen: Effect, current: Effect) -> bool:
+    """Clashes are compared one by one, as their summary also changes when one of them goes."""
+    new = {each.code for each in current.warnings if each not in seen.warnings}
+    return bool(new - {CLASH}) or clashes.any_unseen(seen, current)
 
 
 def carry_over(seen: Effect, current: Effect, kind: Kind) -> Effect:
@@ -50,6 +60,10 @@ def carry_over(seen: Effect, current: Effect, kind: Kind) -> Effect:
         for warning in seen.warnings
         if warning.code in (*_LASTING, *kind.check_codes)
         and (warning.code != "new_recipient" or warning.about in addressees(kind))
+        and (
+            warning.code not in kind.check_codes
+            or warning.about in ("", *kind.arguments().values())
+        )
     ]
     return replace(current, warnings=(*current.warnings, *kept))
 
@@ -71,12 +85,15 @@ def strangers(service: Service, thread_id: str, kind: Kind) -> list[Caution]:
         if unknown := tx.addresses.unknown(addressees(kind)):
             unknown -= _typed(tx, thread_id)
     unknown = {address for address in unknown if not accounts.owner.has_address(address)}
+    unknown = known_guests.newly_invited(kind, unknown)
     try:
         findings = dict.fromkeys(accounts.directory.strangers(unknown) if unknown else (), _UNSEEN)
-        if chosen := (unknown - findings.keys()) & _chosen_after_reading(service, thread_id, kind):
+        if chosen := _chosen_after_reading(service, thread_id, kind, unknown - findings.keys()):
             findings |= dict.fromkeys(accounts.directory.never_written_to(chosen), _ONLY_INCOMING)
     except AccountError:
         findings = dict.fromkeys(unknown, _NOT_LOOKED_UP)
+    for address in findings.keys() & known_guests.met(accounts, service.now()) if findings else ():
+        del findings[address]
     return [
         Caution(
             "new_recipient", f"{address} {finding}, and you did not type it. Check it.", address
@@ -124,11 +141,18 @@ def addressees(kind: Kind) -> list[str]:
     return letter.recipients if letter else kind.people()
 
 
-def _chosen_after_reading(service: Service, thread_id: str, kind: Kind) -> set[str]:
-    """The addresses that a mail may have put into the arguments, where a reply has none."""
+def _chosen_after_reading(
+    service: Service, thread_id: str, kind: Kind, addresses: set[str]
+) -> set[str]:
+    """Those that a mail may have put into the arguments, where a reply has none."""
     with service.ledger.read() as tx:
-        has_read = "mail" in map(account_read_by, excerpts.tools_called(tx, thread_id))
-    return _words(str(kind.arguments())) if has_read else set()
+        read = set(map(account_read_by, excerpts.tools_called(tx, thread_id)))
+    named = addresses & _words(str(kind.arguments()))
+    if "mail" in read or not named:
+        return named
+    if "calendar" in read:
+        return named & known_guests.writing_of_events(service.accounts, service.now())
+    return set()
 
 
 def _typed(tx: Transaction, thread_id: str) -> set[str]:

@@ -15,7 +15,7 @@ from assistant.ledger.journal import Outcome, StepState
 from assistant.ledger.leases import Lease, LeaseLost
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Reason
 from assistant.service import Service
-from assistant.service.decisions import review
+from assistant.service.decisions import clashes, review
 from assistant.service.execution import outcomes
 
 log = logging.getLogger(__name__)
@@ -166,6 +166,7 @@ class Try:
             if started and (found := step.find(self)):
                 return found
             raise
+        current = clashes.after_look(self._service, self.action, current, ActionStatus.APPROVED)
         if not review.surprises(kind, seen, current):
             return None
         if started and (found := step.find(self)):

@@ -19,7 +19,7 @@ from assistant.ledger.records import (
     RequestStatus,
 )
 from assistant.service import Service
-from assistant.service.decisions import plans, timing
+from assistant.service.decisions import clashes, plans, timing
 from assistant.service.requests import failures, refusals
 from assistant.service.requests.outcome import outcome
 
@@ -208,6 +208,7 @@ def _with_notices(service: Service, action: Action, parts: _Parts) -> Action:
         return action
     now, owner = service.now(), service.accounts.owner
     try:
+        action = clashes.within_plan(service, action, parts.actions)
         found = [*load(action, now).notices(owner, now), *timing.notices(action, now)]
         found += plans.notices(action, parts.actions)
     except Exception:  # it must not take the other actions of a list with it
