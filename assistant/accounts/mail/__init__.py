@@ -54,6 +54,7 @@ class Summary:
     delivery: str = ""  # what Countersign recorded when it filed the copy; empty for other mail
     on_behalf_of: Person | None = None  # as in Heading
     reply_to: tuple[Person, ...] = ()
+    has_calendar: bool = False  # one of its parts is in iCalendar, as an invitation's is
 
     @property
     def unread(self) -> bool:
@@ -118,6 +119,7 @@ class Query:
     flagged: bool | None = None
     bulk: bool | None = None
     has_files: bool | None = None
+    has_calendar: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -140,11 +142,17 @@ class Mailbox(Protocol):
 
     def folders(self) -> list[Folder]: ...
 
+    def stamp(self) -> str:
+        """It differs once a mail has come, gone or been marked. Empty if that cannot be told."""
+
     def search(self, query: Query, offset: int, limit: int) -> Found:
         """Newest first."""
 
     def snippets(self, message_ids: Sequence[str]) -> dict[str, str]:
         """How the text of each begins, in one line. A message that has gone is left out."""
+
+    def calendar_parts(self, message_ids: Sequence[str]) -> dict[str, tuple[str, ...]]:
+        """The iCalendar texts of messages that a search has just found. Each is read only once."""
 
     def read(self, message_id: str) -> Message: ...
 

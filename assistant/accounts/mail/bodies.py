@@ -12,6 +12,7 @@ from assistant.accounts.mail import (
     Message,
     Unsubscribing,
     automatic,
+    calendar_parts,
     mime,
     text_parts,
 )
@@ -89,8 +90,10 @@ def read_mail(content: bytes) -> Mail:
             pictures.append(replace(file, content_type=kind))
         else:
             attachments.append(file)
+    has_calendar = any(calendar_parts.is_calendar(it.content_type, it.name) for it in attachments)
+    automatic_kind = automatic.recognise(root, heading)
     return Mail(
-        heading=replace(heading, automatic=automatic.recognise(root, heading)),
+        heading=replace(heading, automatic=automatic_kind, has_calendar=has_calendar),
         text=text_parts.joined(pieces),
         html=_one_page(pieces),
         attachments=tuple(attachments),

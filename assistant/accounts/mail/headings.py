@@ -48,6 +48,7 @@ class Heading:
     # is only what a header claims, and empty if none does.
     on_behalf_of: Person | None = None
     lists: tuple[str, ...] = ()  # in lower case, the addresses that post to the list it came by
+    has_calendar: bool = False  # which only the outline of its parts can tell
 
     @property
     def recipients(self) -> tuple[Person, ...]:
@@ -84,6 +85,7 @@ class Heading:
             delivery=self.delivery,
             on_behalf_of=self.on_behalf_of,
             reply_to=self.reply_to,
+            has_calendar=self.has_calendar,
         )
 
 

@@ -36,6 +36,7 @@ from assistant.accounts.mail import (
     News,
     Query,
     Summary,
+    calendar_parts,
     copies,
 )
 from assistant.accounts.mail.bodies import read_mail
@@ -64,6 +65,7 @@ _FILING_SECONDS, _GMAIL_FILING_SECONDS = 1, 10
 _POLL_SECONDS = 0.25
 _LATEST_MAILS = 200
 _TRIES = 8
+_KEPT_AT_ONCE = 100  # so that a first reading which is cut off goes on from there
 _INDEXING_SECONDS = 5  # between which the thread gives its connection back
 
 
@@ -91,6 +93,10 @@ class Imap:
     def folders(self) -> list[Folder]:
         return self._call(lambda session: session.folders.all)
 
+    def stamp(self) -> str:
+        found = self._call(following.stamp)
+        return found and f"{self.login.user} at {self.host}:{self.port} {found}"
+
     def search(self, query: Query, offset: int, limit: int) -> Found:
         return self._indexing(lambda session: search(session, query, offset, limit))
 
@@ -105,6 +111,17 @@ class Imap:
                 )
             )
         return texts
+
+    def calendar_parts(self, message_ids: Sequence[str]) -> dict[str, tuple[str, ...]]:
+        index = Index(self._file)
+        parts = index.calendar_parts(message_ids)
+        rest = [each for each in message_ids if each not in parts]
+        for start in range(0, len(rest), _KEPT_AT_ONCE):
+            some = rest[start : start + _KEPT_AT_ONCE]
+            read = self.read_each(some, lambda mail: calendar_parts.texts(mail.attachments))
+            index.set_calendar_parts(read)
+            parts |= read
+        return parts
 
     def read(self, message_id: str) -> Message:
         try:

@@ -32,6 +32,16 @@ def refresh_again(session: Session, folder: Folder) -> None:
     refresh(session, [folder])
 
 
+def stamp(session: Session) -> str:
+    """Of all folders and their flags. Empty if the server does not count the changes of one."""
+    paths = [session.folders.path(folder) for folder in session.folders.stores]
+    session.statuses |= session.wire.statuses([it for it in paths if it not in session.statuses])
+    statuses = [session.statuses.get(path, {}) for path in paths]
+    if not all(_stamp(it) and (_modseq(it) or not it[b"MESSAGES"]) for it in statuses):
+        return ""
+    return str([paths, [(_stamp(it), _modseq(it)) for it in statuses]])
+
+
 def catch_up(session: Session) -> None:
     """Go on with the folders that are known to have changed, and then with the backlog."""
     for folder in session.folders.stores:

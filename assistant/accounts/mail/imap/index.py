@@ -151,6 +151,14 @@ class Index:
             )
         )
 
+    def calendar_parts(self, message_ids: Sequence[str]) -> dict[str, tuple[str, ...]]:
+        sql = f"SELECT id, texts FROM copies JOIN calendar_parts USING (key) WHERE id IN {_LIST}"
+        found = self._ask(sql, json.dumps(message_ids))
+        return {each: tuple(json.loads(texts)) for each, texts in found}
+
+    def set_calendar_parts(self, parts: Mapping[str, Sequence[str]]) -> None:
+        self._use(lambda db: tables.set_calendar_parts(db, parts))
+
     def learn_spellings(self, folder: Folder, texts: Mapping[int, str]) -> None:
         self._use(lambda db: tables.learn_spellings(db, self.states[folder].key, texts))
 
@@ -200,7 +208,8 @@ class Index:
         """The ids of the messages that match but for the words, and how many there are in all."""
         test, values = _conditions(query)
         values = [self._named(folders)[1], *values]
-        source = f"FROM copies INDEXED BY copies_by_date WHERE folder IN {_LIST} AND {test}"
+        by = "copies_with_calendar" if query.has_calendar else "copies_by_date"
+        source = f"FROM copies INDEXED BY {by} WHERE folder IN {_LIST} AND {test}"
         sql = f"SELECT id {source} GROUP BY seconds, id ORDER BY seconds DESC, id DESC"
         found = self._ask(f"{sql} LIMIT ? OFFSET ?", *values, limit, offset)
         [[total]] = self._ask(f"SELECT count(DISTINCT id) {source}", *values)
@@ -301,5 +310,7 @@ def _conditions(query: Query) -> tuple[str, list[object]]:
             tests.append(
                 (f"seconds {sign} ?", datetime.combine(day, time(), query.zone).timestamp())
             )
-    sql = " AND ".join(["id != ''", _SHOWN, *(sql for sql, _ in tests)])
+    # SQLite uses a partial index only for a query that spells its condition out.
+    calendar = {None: [], True: ["has_calendar"], False: ["NOT has_calendar"]}[query.has_calendar]
+    sql = " AND ".join(["id != ''", _SHOWN, *calendar, *(sql for sql, _ in tests)])
     return sql, [value for _, value in tests]

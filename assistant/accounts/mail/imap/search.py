@@ -34,7 +34,7 @@ def search(session: Session, query: Query, offset: int, limit: int) -> Found:
     items = tuple(
         copy.summary for copy in copies.distinct(session.copies(doubts.current(session, page)))
     )
-    if query.bulk is None and query.has_files is None and len(items) == limit:
+    if {query.bulk, query.has_files, query.has_calendar} == {None} and len(items) == limit:
         total += sum(waiting.values())  # the server has judged those
     problems = [
         *(session.closed[folder] for folder in folders if folder in session.closed),

@@ -1,7 +1,7 @@
 """Reading one open folder."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from imapclient.datetime_util import parse_to_datetime
@@ -10,7 +10,7 @@ from assistant.accounts.connecting import Unreadable
 from assistant.accounts.mail import Flag, Folder, mime
 from assistant.accounts.mail.headings import Heading, read_heading
 from assistant.accounts.mail.imap.criteria import Criteria, spelled_out
-from assistant.accounts.mail.imap.structure import file_names
+from assistant.accounts.mail.imap.structure import file_names, has_calendar
 from assistant.accounts.mail.imap.wire import Answer, Wire, batches, section
 
 DELETED = "T"  # another program has marked the copy for deletion
@@ -138,8 +138,10 @@ def letters(answer: Answer) -> str:
 def _entry(content: bytes | Unreadable, answer: Answer) -> Entry:
     if isinstance(content, Unreadable):
         return Entry(None, _size(answer), problem=str(content))
+    outline = answer.get(b"BODYSTRUCTURE")
     try:
-        return Entry(read_heading(content), _size(answer), file_names(answer.get(b"BODYSTRUCTURE")))
+        heading = replace(read_heading(content), has_calendar=has_calendar(outline))
+        return Entry(heading, _size(answer), file_names(outline))
     except Unreadable as error:
         return Entry(None, _size(answer), problem=str(error))
 

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from assistant.accounts.mail.bodies import PICTURES
+from assistant.accounts.mail.calendar_parts import is_calendar
 from assistant.accounts.mail.decoding import decode_header
 from assistant.accounts.mail.text_parts import TEXT_TYPES
 
@@ -45,6 +46,10 @@ def file_names(outline: Any) -> tuple[str, ...]:
         for part in parts
         if not (part.is_text or (page and part.citable and part.is_picture))
     )
+
+
+def has_calendar(outline: Any) -> bool:
+    return any(is_calendar(part.kind, part.name) for part in _parts(outline, related=False))
 
 
 def _parts(outline: Any, *, related: bool) -> Iterator[_Part]:

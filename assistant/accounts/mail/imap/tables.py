@@ -1,8 +1,9 @@
 """The index's tables, and writing to them."""
 
+import json
 import re
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from pydantic import TypeAdapter
 
@@ -11,7 +12,7 @@ from assistant.accounts.mail.imap.selected import Entry
 
 # A change of this text makes every index be rebuilt. Raise the number when reading changes.
 SCHEMA = """
--- 2
+-- 3
 CREATE TABLE folders (
     path TEXT PRIMARY KEY, key INTEGER, validity TEXT, stamp TEXT, modseq INTEGER, top INTEGER,
     revision INTEGER
@@ -20,12 +21,14 @@ CREATE TABLE folders (
 CREATE TABLE copies (
     key INTEGER PRIMARY KEY, folder INTEGER, uid INTEGER, flags TEXT, id TEXT, seconds INTEGER,
     bulk INTEGER, has_files INTEGER, sender TEXT, recipients TEXT, subject TEXT, files TEXT,
-    sampled INTEGER
+    sampled INTEGER, has_calendar INTEGER
 );
 CREATE UNIQUE INDEX copies_by_place ON copies (folder, uid);
 CREATE INDEX copies_by_date ON copies (folder, seconds, id, flags);
 CREATE INDEX copies_by_id ON copies (id, folder);
 CREATE INDEX copies_deleted ON copies (folder) WHERE instr(flags, 'T');
+CREATE INDEX copies_with_calendar ON copies (folder, seconds, id, flags) WHERE has_calendar;
+CREATE TABLE calendar_parts (key INTEGER PRIMARY KEY, texts TEXT);
 CREATE TABLE entries (key INTEGER PRIMARY KEY, entry TEXT, snippet TEXT);
 CREATE TABLE links (key INTEGER, link TEXT, PRIMARY KEY (key, link)) WITHOUT ROWID;
 CREATE INDEX links_by_link ON links (link);
@@ -36,6 +39,7 @@ CREATE INDEX people_by_address ON people (address COLLATE NOCASE);
 CREATE TABLE spellings (folded TEXT, word TEXT, PRIMARY KEY (folded, word)) WITHOUT ROWID;
 CREATE TRIGGER forget AFTER DELETE ON copies BEGIN
     DELETE FROM entries WHERE key = old.key;
+    DELETE FROM calendar_parts WHERE key = old.key;
     DELETE FROM links WHERE key = old.key;
     DELETE FROM people WHERE key = old.key;
 END
@@ -74,15 +78,21 @@ def _add(db: sqlite3.Connection, folder: int, uid: int, entry: Entry, flags: str
     recipients = "\n".join(map(str, heading.recipients))
     texts = (str(heading.sender or ""), recipients, heading.subject, "\n".join(entry.files))
     seconds = int(heading.date.timestamp()) if heading.date else _NO_DATE
+    traits = (heading.bulk, bool(entry.files), heading.has_calendar)
     db.execute(
-        "UPDATE copies SET flags = ?, id = ?, seconds = ?, bulk = ?, has_files = ?, sender = ?, "
-        "recipients = ?, subject = ?, files = ? WHERE key = ?",
-        (flags, heading.id, seconds, heading.bulk, bool(entry.files), *map(fold, texts), key),
+        "UPDATE copies SET flags = ?, id = ?, seconds = ?, bulk = ?, has_files = ?, "
+        "has_calendar = ?, sender = ?, recipients = ?, subject = ?, files = ? WHERE key = ?",
+        (flags, heading.id, seconds, *traits, *map(fold, texts), key),
     )
     db.executemany("INSERT INTO links VALUES (?, ?)", [(key, link) for link in heading.links])
     people = {(key, person.address, person.name) for person in heading.correspondents}
     db.executemany("INSERT INTO people VALUES (?, ?, ?)", people)
     _note_accents(db, texts)
+
+
+def set_calendar_parts(db: sqlite3.Connection, parts: Mapping[str, Sequence[str]]) -> None:
+    sql = "INSERT OR IGNORE INTO calendar_parts SELECT key, ? FROM copies WHERE id = ?"
+    db.executemany(sql, ((json.dumps(texts), each) for each, texts in parts.items()))
 
 
 def learn_spellings(db: sqlite3.Connection, folder: int, texts: Mapping[int, str]) -> None:

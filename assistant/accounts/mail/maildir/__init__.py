@@ -70,6 +70,13 @@ class Maildir:
         with self._explaining():
             return list(layout.directories(self.root))
 
+    def stamp(self) -> str:
+        with self._explaining():
+            folders = layout.directories(self.root).values()
+            shelves = [self.root / each / shelf for each in folders for shelf in layout.SHELVES]
+            stamps = {str(shelf): layout.stamp(shelf) for shelf in shelves}
+        return "" if None in stamps.values() else str(stamps)
+
     def search(self, query: Query, offset: int, limit: int) -> Found:
         def find(index: Index) -> Found:
             folders = searched(index.folders, query.folder)
@@ -92,6 +99,9 @@ class Maildir:
 
     def snippets(self, message_ids: Sequence[str]) -> dict[str, str]:
         return self._using(lambda index: index.snippets(message_ids))
+
+    def calendar_parts(self, message_ids: Sequence[str]) -> dict[str, tuple[str, ...]]:
+        return self._using(lambda index: index.calendar_parts(message_ids))
 
     def source(self, message_id: str) -> bytes:
         return self._using(lambda index: _stored(index, message_id)[1])

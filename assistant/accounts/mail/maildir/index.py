@@ -19,20 +19,24 @@ from assistant.accounts.mail.watching import Incoming
 
 # A change of this text makes every index be rebuilt. Raise the number when reading changes.
 SCHEMA = """
--- 5
+-- 6
 CREATE TABLE shelves (shelf BLOB PRIMARY KEY, stamp TEXT);
 CREATE TABLE unreadable (shelf BLOB, name BLOB, cause TEXT);
 -- Keys rise with the date, so every search can stop as soon as its page is full.
 CREATE TABLE files (
     key INTEGER PRIMARY KEY, shelf BLOB, name BLOB, unread INTEGER, flagged INTEGER,
-    deleted INTEGER, id TEXT, bulk INTEGER, has_files INTEGER, heading TEXT
+    deleted INTEGER, id TEXT, bulk INTEGER, has_files INTEGER, has_calendar INTEGER, heading TEXT
 );
 CREATE UNIQUE INDEX files_by_name ON files (shelf, name);
 CREATE INDEX files_by_shelf ON files (shelf);
 CREATE INDEX files_by_unread ON files (shelf, unread);
+CREATE INDEX files_by_calendar ON files (shelf, has_calendar);
 -- All that a count needs, without the long headings.
-CREATE INDEX files_to_count ON files (id, shelf, deleted, unread, flagged, bulk, has_files);
+CREATE INDEX files_to_count ON files (
+    id, shelf, deleted, unread, flagged, bulk, has_files, has_calendar
+);
 CREATE TABLE snippets (key INTEGER PRIMARY KEY, snippet TEXT);
+CREATE TABLE calendar_parts (key INTEGER PRIMARY KEY, texts TEXT);
 CREATE TABLE links (key INTEGER, link TEXT, PRIMARY KEY (key, link)) WITHOUT ROWID;
 CREATE INDEX links_by_link ON links (link);
 CREATE TABLE people (
@@ -43,6 +47,7 @@ CREATE VIRTUAL TABLE texts USING fts5(
 );
 CREATE TRIGGER forget AFTER DELETE ON files BEGIN
     DELETE FROM snippets WHERE key = old.key;
+    DELETE FROM calendar_parts WHERE key = old.key;
     DELETE FROM links WHERE key = old.key;
     DELETE FROM people WHERE key = old.key;
     DELETE FROM texts WHERE rowid = old.key;
@@ -99,6 +104,11 @@ class Index:
             f"WHERE id IN {_LISTED} AND NOT deleted"
         )
         return dict(self._db.execute(sql, [_listing(message_ids)]))
+
+    def calendar_parts(self, message_ids: Sequence[str]) -> dict[str, tuple[str, ...]]:
+        sql = f"SELECT id, texts FROM files JOIN calendar_parts USING (key) WHERE id IN {_LISTED}"
+        found = self._db.execute(sql, [_listing(message_ids)])
+        return {each: tuple(json.loads(texts)) for each, texts in found}
 
     def linked(self, links: Sequence[str]) -> list[Copy[Path]]:
         sql = (
@@ -238,6 +248,7 @@ def _conditions(query: Query) -> tuple[str, list[object], bool]:
         ("flagged", query.flagged),
         ("bulk", query.bulk),
         ("has_files", query.has_files),
+        ("has_calendar", query.has_calendar),
     ):
         if wanted is not None:
             tests.append((f"{column} = ?", wanted))

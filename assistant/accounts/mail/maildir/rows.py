@@ -1,5 +1,6 @@
 """Writing the index: keeping its rows up to date with the files, which other programs change."""
 
+import json
 import logging
 import os
 import re
@@ -13,7 +14,7 @@ from pydantic import TypeAdapter
 
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.contacts.names import fold
-from assistant.accounts.mail import mime
+from assistant.accounts.mail import calendar_parts, mime
 from assistant.accounts.mail.bodies import Mail, read_mail
 from assistant.accounts.mail.headings import Heading
 from assistant.accounts.mail.maildir import layout
@@ -98,7 +99,7 @@ def insert(db: sqlite3.Connection, shelf: bytes, name: bytes, mail: Mail) -> Non
         (first, first + KEYS_PER_SECOND),
     ).fetchone()
     db.execute(
-        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             key,
             shelf,
@@ -107,6 +108,7 @@ def insert(db: sqlite3.Connection, shelf: bytes, name: bytes, mail: Mail) -> Non
             heading.id,
             heading.bulk,
             bool(mail.attachments),
+            heading.has_calendar,
             HEADING.dump_json(heading).decode(),
         ),
     )
@@ -115,6 +117,8 @@ def insert(db: sqlite3.Connection, shelf: bytes, name: bytes, mail: Mail) -> Non
         "INSERT INTO people VALUES (?, ?, ?)",
         {(key, person.address, person.name) for person in heading.correspondents},
     )
+    if parts := calendar_parts.texts(mail.attachments):
+        db.execute("INSERT INTO calendar_parts VALUES (?, ?)", (key, json.dumps(parts)))
     names = (attachment.name for attachment in mail.attachments)
     text = " ".join(mail.text[: 2 * _MAX_INDEXED_CHARACTERS].split())  # a phrase may be wrapped
     db.execute("INSERT INTO snippets VALUES (?, ?)", (key, mail.snippet))
