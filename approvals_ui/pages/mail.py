@@ -14,6 +14,7 @@ from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import OWNER, private_blueprint
 from approvals_ui.sanitising import letter
 from approvals_ui.site import service
+from assistant.accounts import calendar_mail
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.mail import Attachment, Message, Query, Summary, quoting, threads
 from assistant.accounts.mail.finding import Search
@@ -163,6 +164,7 @@ def message(message_id: str) -> ResponseReturnValue:
         earlier=thread[:at],
         later=thread[at + 1 :],
         snippets=snippets,
+        **_about_events(found.summary),
     )
 
 
@@ -184,6 +186,15 @@ def ask(message_id: str) -> ResponseReturnValue:
     task = _ABOUT.format(text=text, message_id=message_id)
     made = submit.submit(service(), text, OWNER, task=task)
     return redirect(url_for("conversations.thread", thread_id=made.thread_id, _anchor=made.id), 303)
+
+
+def _about_events(mail: Summary) -> dict[str, object]:
+    """A calendar that is away does not keep the mail from being read."""
+    try:
+        items = calendar_mail.of_mails(service().accounts, [mail]).get(mail.id, [])
+    except AccountError as error:
+        return {"about_events": [], "calendar_trouble": str(error)}
+    return {"about_events": items, "calendar_trouble": None}
 
 
 def _passages(message: Message, earlier: Sequence[Summary]) -> list[quoting.Passage]:

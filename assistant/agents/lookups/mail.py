@@ -11,6 +11,7 @@ from assistant.accounts.mail import Folder, Query, Summary, finding, threads
 from assistant.accounts.mail.finding import Findings
 from assistant.accounts.mail.folders import searched
 from assistant.accounts.mail.waiting import Wait
+from assistant.actions.calendar import mailed_words
 from assistant.actions.fields import BlankAsDefault, printable_line
 from assistant.actions.lookups import lookup
 from assistant.actions.mail import originals
@@ -110,6 +111,7 @@ def _names(folders: Sequence[Folder]) -> str:
 def _rows(turn: Turn, mails: Sequence[Summary], waits: Mapping[str, Wait]) -> Iterator[str]:
     owner, snoozed = turn.service.accounts.owner, mail_search.snoozed(turn.service, mails)
     snippets = turn.service.accounts.mailbox.snippets([mail.id for mail in mails])
+    about_events = mailed_words.by_mail(turn.service.accounts, mails)
     for mail in mails:
         parts = [f"“{printable_line(originals.subject(mail), 150)}” from {originals.author(mail)}"]
         if threads.is_own(mail, owner) and (people := mail.to or mail.cc):
@@ -125,3 +127,4 @@ def _rows(turn: Turn, mails: Sequence[Summary], waits: Mapping[str, Wait]) -> It
         snippet = printable_line(snippets.get(mail.id, ""), MAX_SNIPPET)
         sent = originals.sent_at(mail, owner.zone)
         yield f"- {sent}: {', '.join(parts)} [{mail.id}]\n  {snippet}".rstrip()
+        yield from (f"  {line}" for line in about_events.get(mail.id, ()))

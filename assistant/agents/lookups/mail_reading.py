@@ -7,10 +7,12 @@ from typing import Annotated
 from pydantic import Field
 
 from assistant import untrusted
+from assistant.accounts import Accounts
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.mail import Attachment, Mailbox, Message, Summary
 from assistant.accounts.mail.quoting import Passage, fold
 from assistant.accounts.uploads import size_in_words
+from assistant.actions.calendar import mailed_words
 from assistant.actions.fields import BlankAsDefault, printable, printable_line
 from assistant.actions.lookups import lookup
 from assistant.actions.mail import originals
@@ -36,7 +38,9 @@ def read_email(
     accounts = turn.service.accounts
     zone, message = accounts.owner.zone, accounts.mailbox.read(message_id.strip())
     parts = _cut(printable(message.text).strip())
-    text = f"{_headers(message, zone)}\n\n{_one_of(parts, part)}"
+    about_events = mailed_words.by_mail(accounts, [message.summary]).get(message.summary.id, ())
+    headers = "\n".join([_headers(message, zone), *about_events])
+    text = f"{headers}\n\n{_one_of(parts, part)}"
     lines = [untrusted.wrapped(text, len(text))]
     if part < len(parts):
         lines.append(f"The text goes on in part {part + 1}.")
@@ -57,7 +61,7 @@ def read_thread(turn: Turn, message_id: str, part: _Part = 1) -> str:
     first = min(asked, max(len(thread) - MAX_THREAD, 0))
     shown = thread[first : first + MAX_THREAD]
     parts = [""]
-    for block in _blocks(accounts.mailbox, shown, accounts.owner.zone):
+    for block in _blocks(accounts, shown):
         if parts[-1] and len(parts[-1]) + len(block) > MAX_TEXT:
             parts.append("")
         parts[-1] += f"\n{block}"
@@ -72,14 +76,16 @@ def read_thread(turn: Turn, message_id: str, part: _Part = 1) -> str:
     return "\n".join(lines)
 
 
-def _blocks(mailbox: Mailbox, thread: Sequence[Summary], zone: tzinfo) -> Iterator[str]:
+def _blocks(accounts: Accounts, thread: Sequence[Summary]) -> Iterator[str]:
     """Each mail is wrapped by itself, so that none can pass its words off as another's."""
+    mailbox, zone = accounts.mailbox, accounts.owner.zone
+    about_events = mailed_words.by_mail(accounts, thread)
     kept = mailbox.read_each([each.id for each in thread], lambda it: _words(it, zone))
     mails = [kept.get(each.id) or _read_again(mailbox, each, zone) for each in thread]
     folded = fold([text for _, text in mails])
     for summary, (headers, _), passages in zip(thread, mails, folded, strict=True):
         first, *rest = _cut(_without_repeats(passages))
-        text = f"{headers}\n\n{first}"
+        text = "\n".join([headers, *about_events.get(summary.id, ()), "", first])
         yield f"Mail [{summary.id}]:\n{untrusted.wrapped(text, len(text))}"
         for text in rest:
             yield f"Mail [{summary.id}], continued:\n{untrusted.wrapped(text, len(text))}"
