@@ -1,4 +1,4 @@
-"""A front for Radicale, which a test can make behave as hosted providers do."""
+"""A front for a DAV server, which a test can make behave as hosted providers do."""
 
 import threading
 from dataclasses import dataclass
@@ -6,7 +6,14 @@ from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 DROP = (0, {}, b"")
-_OWN_HEADERS = ("host", "content-length", "content-encoding", "connection", "accept-encoding")
+_OWN_HEADERS = (
+    "host",
+    "content-length",
+    "content-encoding",
+    "connection",
+    "accept-encoding",
+    "transfer-encoding",
+)
 
 
 @dataclass

@@ -98,8 +98,11 @@ class NotEditable(Refusal):
 class Calendar(Protocol):
     """All of the owner's calendars. A missing event or calendar raises NotFound."""
 
-    def one_look(self) -> AbstractContextManager[None]:
-        """The reads within it share one listing of the calendars. Write nothing within it."""
+    def one_look(self, *, fresh: bool = True) -> AbstractContextManager[None]:
+        """The reads within it share one listing of the calendars. Write nothing within it.
+
+        For reads that are not `fresh`, a cheaper listing does.
+        """
 
     def calendars(self) -> list[CalendarInfo]:
         """All of them, the default one first."""

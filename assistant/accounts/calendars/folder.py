@@ -40,7 +40,7 @@ class FolderCalendar(IndexedCalendar):
         self.folder = folder
         super().__init__(FolderStore(folder), str(folder.absolute()), owner, index, default, set_in)
 
-    def one_look(self) -> AbstractContextManager[None]:
+    def one_look(self, *, fresh: bool = True) -> AbstractContextManager[None]:
         return nullcontext()
 
     def schedules(self) -> bool:
