@@ -2,7 +2,10 @@
 
 import pytest
 
-from tests.support.meetings import desk, entry, open_desk  # noqa: F401
+from tests.support import calendar_mails
+from tests.support.calendar_objects import create
+from tests.support.inbox import deliver
+from tests.support.meetings import ANNS, MINE, WEEKLY, desk, entry, ics, open_desk  # noqa: F401
 
 
 def add(desk, title, day, *lines):
@@ -88,3 +91,76 @@ def test_a_search_that_finds_nothing_does_not_read_as_an_empty_calendar(desk):
 def test_free_time_needs_only_the_day(desk, rest):
     told = desk.refusal("get_available_time_slots", date="tomorrow", **rest)
     assert told.startswith("Free for 30 minutes or more on Thursday 7 January 2027")
+
+
+def test_a_zone_that_is_named_once_holds_for_the_start_and_the_end(desk):
+    told = desk.refusal("list_events", start="tomorrow 9am", end="11am New York time")
+    assert told == "No events for Thursday 7 January 2027, 15:00–17:00."
+
+
+def test_an_event_is_told_with_its_answers_link_reminders_and_zone(desk):
+    alarm = ("BEGIN:VALARM", "ACTION:DISPLAY", "DESCRIPTION:x", "TRIGGER:-PT5M", "END:VALARM")
+    more = ("ATTENDEE:mailto:di@example.com", "CONFERENCE;VALUE=URI:https://meet.example/a")
+    event = entry(*MINE, *more, "STATUS:TENTATIVE", *alarm)
+    desk.add(event.replace("Europe/Berlin", "Europe/London"))
+    assert (
+        "- Tuesday 12 January 2027, 11:00–12:00: Review, tentative, with bob@example.com "
+        "(accepted), cy@example.com (declined), di@example.com (no answer), set for 10:00 in "
+        "Europe/London, link: https://meet.example/a, reminders: 5 minutes before ["
+    ) in desk.refusal("list_events", start="Tuesday")
+
+
+def test_of_a_crowd_those_who_declined_are_named_and_the_rest_counted(desk):
+    crowd = [f"ATTENDEE;PARTSTAT=ACCEPTED:mailto:p{number}@example.com" for number in range(14)]
+    desk.add(entry(*crowd, MINE[2]))
+    told = desk.refusal("list_events", start="Tuesday")
+    assert "with cy@example.com (declined), p0@" in told
+    assert "and 5 more (accepted: 5)" in told
+
+
+def test_each_event_names_its_calendar_and_a_list_can_be_of_one(desk):
+    for name, title in (("Family", "Zoo"), ("Work stuff", "Review")):
+        (desk.rig.home / "calendar" / name).mkdir(parents=True)
+        create(desk.calendar, name, title, ics(entry(uid=title, title=title)))
+    told = desk.refusal("list_events", start="Tuesday")
+    assert ("Zoo, calendar: Family" in told, "Review, calendar: Work stuff" in told) == (True, True)
+    told = desk.refusal("list_events", start="Tuesday", calendar="my work calendar")
+    assert told.startswith("Events in the calendar “Work stuff” for Tuesday")
+    assert ("Review" in told, "Zoo" in told) == (True, False)
+    assert "Family, Work stuff" in desk.refusal("list_events", calendar="School")
+
+
+@pytest.mark.parametrize(
+    ("tool", "day"), [("list_events", "start"), ("get_available_time_slots", "date")]
+)
+def test_a_mailed_invitation_is_named_on_its_days_with_the_way_to_answer(desk, tool, day):
+    message_id = deliver(desk.rig, calendar_mails.request(WEEKLY, "LOCATION:Room 4"))
+    told = desk.refusal(tool, **{day: "19 January"})
+    assert (
+        "- Tuesday 19 January 2027, 10:00–11:00: Invitation from ann@example.com: “Review”" in told
+    )
+    assert all(words in told for words in ("at Room 4", f"[{message_id}]", "answer_invitation"))
+    assert "Review" not in desk.refusal(tool, **{day: "20 January"})
+
+
+@pytest.mark.parametrize(
+    ("people", "mail", "words"),
+    [
+        (ANNS, calendar_mails.cancellation, "Cancellation from ann@example.com"),
+        (MINE, calendar_mails.reply, "bob@example.com has declined"),
+    ],
+)
+def test_mail_about_an_event_stands_beside_it(desk, people, mail, words):
+    desk.add(entry(*people))
+    deliver(desk.rig, mail())
+    _, _, event, beside, _, how = desk.refusal("list_events", start="Tuesday").splitlines()
+    assert ": Review, " in event
+    assert beside.startswith(f"  - By mail: {words}")
+    assert "apply_calendar_mail" in how
+
+
+def test_basic_mode_names_a_mailed_invitation_without_ids_or_tools(rig):
+    deliver(rig, calendar_mails.request())
+    answer = rig.ask("Am I free on Tuesday at 10am?").answer
+    assert "Invitation from ann@example.com: “Review”, Tuesday 12 January 2027, 10:00" in answer
+    assert "_" not in answer
