@@ -112,7 +112,9 @@ class IndexedCalendar:
             return
         edit = edit_for(change, key, version)
         after = writing.sealed(edit.after, edit.touched, key)
-        after = scheduling.without_old_reports(after, edit.messages)
+        after = scheduling.without_old_reports(
+            after, edit.messages, scheduling.bystanders(change, version)
+        )
         if isinstance(change, Create):
             self._add(change.calendar, key, after, start)  # only an earlier try can have the name
         elif version:
