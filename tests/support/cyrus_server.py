@@ -73,6 +73,9 @@ class CyrusUser(User):
     def calendar(self):
         return f"{self.principal}Default/"
 
+    def make_calendar(self, name="Personal", component="VEVENT"):
+        return self.calendar if name == "Calendar" else super().make_calendar(name, component)
+
     def know_as(self, *addresses):
         """The server then schedules for these addresses, and no longer for `address`."""
         name = "C:calendar-user-address-set"
@@ -95,6 +98,7 @@ class Cyrus:
     """All the mail that it sends goes to `smtp`, and it takes any password."""
 
     calendars = ""
+    takes_copies = False
 
     def __init__(self):
         programs = UNPACKED / "usr/lib/cyrus/bin"

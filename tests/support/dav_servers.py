@@ -92,6 +92,7 @@ class DavServer:
     """With `tls`, a client trusts it once SSL_CERT_FILE names `authority`."""
 
     calendars = address_books = ""  # where a principal keeps them
+    takes_copies = True  # of one event, in several of a user's calendars
 
     def __init__(self, folder, tls=False):
         self.folder, self.tls, self.port = folder, tls, free_port()

@@ -10,14 +10,14 @@ from urllib.parse import unquote
 
 import icalendar
 
-from assistant.accounts.calendars import Listing, Span
+from assistant.accounts.calendars import Listing, Span, scheduling
 from assistant.accounts.calendars.caldav_store import ICALENDAR, CalDavStore
 from assistant.accounts.calendars.clock import in_zone
 from assistant.accounts.calendars.ical import parser
-from assistant.accounts.calendars.ical.entries import each, party_at
+from assistant.accounts.calendars.ical.entries import each, party_at, written_address
 from assistant.accounts.calendars.indexed import IN_SETTINGS, IndexedCalendar
 from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError, Login, SetIn, Unreadable
-from assistant.accounts.dav import Dav
+from assistant.accounts.dav import Dav, Withheld
 from assistant.accounts.dav.xml import CALDAV, DAV
 from assistant.owner import Owner
 
@@ -46,8 +46,8 @@ class CalDav(IndexedCalendar):
         self._server = CalDavStore(self._dav)
         super().__init__(self._server, account, owner, index, default, set_in)
 
-    def one_look(self) -> AbstractContextManager[None]:
-        return self._server.one_look(sync_tokens=True)
+    def one_look(self, *, fresh: bool = True) -> AbstractContextManager[None]:
+        return self._server.one_look(sync_tokens=fresh)
 
     def between(self, start: datetime, end: datetime, *, fresh: bool = False) -> Listing:
         with self._server.one_look(sync_tokens=fresh):
@@ -55,6 +55,21 @@ class CalDav(IndexedCalendar):
 
     def schedules(self) -> bool:
         return self._may_schedule and self._server.schedules()
+
+    def scheduled_for(self) -> list[str]:
+        principal = self._server.discovery.principal() if self.schedules() else None
+        try:
+            found = self._dav.propfind(principal, [_ADDRESSES]) if principal else []
+        except Withheld:
+            return []
+        links = (link for resource in found for link in resource.links(_ADDRESSES))
+        mailto = (icalendar.vCalAddress(it) for it in links if it.lower().startswith("mailto:"))
+        return sorted({written_address(each).lower() for each in mailto} - {""})
+
+    def delivery_reports(self, uid: str, calendar: str) -> dict[str, str]:
+        # A copy in a colleague's calendar tells of their mail.
+        copies = (it for it in self.objects_with([uid], calendar) if it.calendar == calendar)
+        return next((scheduling.reports_in(stored.content) for stored in copies), {})
 
     def busy_times(
         self, people: Sequence[str], start: datetime, end: datetime

@@ -1,43 +1,19 @@
 """What the calendar's kinds have in common: one change, and then the letters about it."""
 
 from abc import abstractmethod
-from typing import Any, Generic, Self, TypeVar
-from zoneinfo import ZoneInfo
+from typing import Generic, Self, TypeVar
 
 from pydantic import PrivateAttr
 
-from assistant.accounts import Accounts
-from assistant.accounts.calendars import Changed
-from assistant.accounts.calendars.changes import Author, Change
+from assistant.accounts.calendars.changes import Change
 from assistant.accounts.calendars.drafts import Draft
 from assistant.accounts.mail.compose import distinct
-from assistant.actions.calendar.invitations import WRITE, Invitations
+from assistant.actions.calendar.invitations import Invitations
+from assistant.actions.calendar.terms import CalendarTerms as CalendarTerms
+from assistant.actions.calendar.writes import CalendarWrite
 from assistant.actions.kind import Kind
-from assistant.actions.sending import SendingTerms
-from assistant.actions.steps import Attempt, Step, TryLater
-from assistant.ledger.journal import Outcome, StepState
+from assistant.actions.steps import Step
 from assistant.ledger.records import Role
-
-
-class CalendarTerms(SendingTerms):
-    zone: str
-    own: list[str]  # the owner's addresses
-    by_server: bool  # the calendar server mails invitations and answers by itself
-    calendars: list[str]
-
-    @staticmethod
-    def of(accounts: Accounts) -> dict[str, Any]:
-        return SendingTerms.of(accounts) | {
-            "zone": accounts.owner.zone.key,
-            "own": sorted(Author.of(accounts.owner).own),
-            "by_server": accounts.calendar.schedules(),
-            "calendars": accounts.calendar.names(),
-        }
-
-    @property
-    def author(self) -> Author:
-        return Author(self.sender, frozenset(self.own), ZoneInfo(self.zone), self.by_server)
-
 
 T = TypeVar("T", bound=CalendarTerms)
 
@@ -86,31 +62,16 @@ class CalendarKind(Kind[T], Generic[T]):
     def invitations(self) -> Invitations:
         return Invitations(self.draft, self.terms)
 
+    def writes(self) -> list[CalendarWrite]:
+        words = (self.summary(), self.heading())
+        return [CalendarWrite(self.draft, self.terms, *words, evidence=self.evidence)]
+
     def people(self) -> list[str]:
-        return distinct(self.invitations.mailed_by("countersign", "server"))
+        letters = (write.invitations for write in self.writes())
+        return distinct([to for each in letters for to in each.mailed_by("countersign", "server")])
 
     def steps(self) -> list[Step]:
-        # The write is conditional, and so harmless to repeat.
-        write = Step(WRITE, self.write, repeatable=True, find=self.recover)
-        return [write, *self.invitations.steps(self.heading())]
-
-    def write(self, attempt: Attempt) -> Outcome:
-        calendar, key = attempt.accounts.calendar, attempt.action.key
-        try:
-            calendar.apply(self.change(), key, self.version, attempt.start)
-        except Changed:
-            # The next try looks at the event first, and so sends the action back.
-            raise TryLater("The event changed just before it was to be written.") from None
-        return self._written(attempt, found=False)
-
-    def recover(self, attempt: Attempt) -> Outcome | None:
-        found = attempt.accounts.calendar.applied(self.change(), attempt.action.key, self.version)
-        return self._written(attempt, found=True) if found else None
-
-    def _written(self, attempt: Attempt, *, found: bool) -> Outcome:
-        summary, details = self.summary(), [self.evidence(found=found)]
-        if asked := self.invitations.mailed_by("server"):
-            summary += f" Your calendar server was asked to mail {', '.join(asked)}."
-            details.append("Countersign cannot see whether the server's mail went out.")
-        dated = attempt.now.isoformat()
-        return Outcome(StepState.DONE, summary, tuple(details), tuple(asked), dated)
+        """All writes come first, so that a mail server that is away leaves no change half made."""
+        writes = self.writes()
+        letters = (step for write in writes for step in write.invitations.steps(write.heading))
+        return [*(write.step() for write in writes), *letters]

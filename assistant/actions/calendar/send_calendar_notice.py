@@ -8,11 +8,18 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from assistant.accounts import Accounts
-from assistant.accounts.calendars.changes import Answer, Cancel, Status
-from assistant.accounts.calendars.drafts import Mailer
+from assistant.accounts.calendars.changes import Answer, Cancel, Status, Target
+from assistant.accounts.calendars.scheduling import Mailer
 from assistant.actions.calendar import cards
 from assistant.actions.calendar.event_kind import EventKind, EventTerms
-from assistant.actions.calendar.invitations import NOUNS, WRITE, Invitations, mailable
+from assistant.actions.calendar.invitations import (
+    NOUNS,
+    WRITE,
+    Invitations,
+    mailable,
+    noun_of,
+    second_copies,
+)
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import FormField, People, Required
 from assistant.actions.kind import Kind
@@ -29,6 +36,10 @@ class NoticeTerms(EventTerms):
     key: str  # of the action that made the change
     written_at: datetime
     unreached: list[str]
+    note: str = ""
+    and_following: bool = False
+    heading: str = ""  # of the letters, if it is not the answer's
+    write: str = WRITE  # the step that made the change
 
 
 class SendCalendarNotice(EventKind):
@@ -43,23 +54,43 @@ class SendCalendarNotice(EventKind):
 
     @classmethod
     def finishing(cls, begun: EventKind, action: Action, now: datetime) -> Self:
-        change, unreached = begun.change(), begun.invitations.unreached(action.journal, *NOUNS)
-        terms = begun.terms.model_dump() | {"unreached": unreached}
-        if not isinstance(begun, cls):
-            status = change.status if isinstance(change, Answer) else None
-            written_at = action.journal[WRITE].dated
-            terms |= {"status": status, "key": action.key, "written_at": written_at}
-        args = {"event_id": begun.event_id, "whole_series": begun.whole_series, "to": unreached}
-        return cls.resolve(args, now).under(NoticeTerms.model_validate(terms))
+        """For the last write of `begun`, which cancelled or answered."""
+        write = begun.writes()[-1]
+        change = write.draft.change
+        assert isinstance(change, Answer | Cancel)
+        untold = write.invitations.untold(action.journal, *NOUNS)
+        terms = NoticeTerms(
+            **{name: getattr(begun.terms, name) for name in EventTerms.model_fields},
+            status=change.status if isinstance(change, Answer) else None,
+            key=action.key,
+            written_at=datetime.fromisoformat(action.journal[write.name].dated),
+            unreached=untold,
+            note=change.note if isinstance(change, Cancel) else "",
+            and_following=change.target.and_following,
+            heading=write.heading,
+            write=write.name,
+        )
+        args = {"event_id": begun.event_id, "whole_series": change.target.whole_series}
+        return cls.resolve(args | {"to": untold}, now).under(terms)
+
+    def again(self, unreached: list[str], now: datetime) -> Self:
+        terms = self.notice.model_copy(update={"unreached": unreached})
+        return self.resolve(self.arguments() | {"to": unreached}, now).under(terms)
 
     @property
     def notice(self) -> NoticeTerms:
         assert isinstance(self.terms, NoticeTerms)
         return self.terms
 
+    @property
+    def target(self) -> Target:
+        return replace(super().target, and_following=self.notice.and_following)
+
     def change(self) -> Answer | Cancel:
         author, status = self.terms.author, self.notice.status
-        return Answer(author, self.target, status) if status else Cancel(author, self.target)
+        if status:
+            return Answer(author, self.target, status)
+        return Cancel(author, self.target, self.notice.note)
 
     @property
     def invitations(self) -> Invitations:
@@ -72,7 +103,7 @@ class SendCalendarNotice(EventKind):
             to[places.get(address, places.get(replaced, 0))].append((address, "countersign"))
         readdressed = (replace(each, to=tuple(to[at])) for at, each in enumerate(messages))
         draft = replace(self.draft, messages=tuple(readdressed))
-        return Invitations(draft, self.terms, self.notice.written_at)
+        return Invitations(draft, self.terms, self.notice.written_at, self.notice.write)
 
     def look(self, accounts: Accounts) -> tuple[EventTerms, list[Caution]]:
         terms = self.notice.model_copy(update=SendingTerms.of(accounts))
@@ -84,28 +115,33 @@ class SendCalendarNotice(EventKind):
                 "The event has changed since, so this letter may no longer be true. "
                 "Ask for a new one."
             )
-        return []
+        left = Invitations(self.draft, self.terms).mailed_by("server")
+        return second_copies(accounts, self.target, [each for each in self.to if each in left])
 
     def headline(self) -> str:
-        noun = NOUNS[self.draft.messages[0].method].capitalize()
+        noun = noun_of(self.draft.messages[0]).capitalize()
         return f"{noun} for {cards.meant(self.event)} to {', '.join(self.to)}"
 
     def preview(self, now: datetime) -> Preview:
         says = "It is cancelled" if self.event.is_own else self.heading()
         shown = self.shown(None, *cards.facts(self.event.details, self.terms.author.zone))
-        return replace(shown, facts=(Fact("Says", says), *shown.facts), slot=None)
+        note = [Fact("Note", self.notice.note)] if self.notice.note else []
+        return replace(shown, facts=(Fact("Says", says), *note, *shown.facts), slot=None)
 
     def form(self, zone: ZoneInfo) -> list[FormField]:
         return [each for each in super().form(zone) if each.name == "to"]
+
+    def people(self) -> list[str]:
+        return self.invitations.mailed_by("countersign")
 
     def steps(self) -> list[Step]:
         return list(self.invitations.steps(self.heading()))
 
     def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
-        return self.finishing(self, action, now)
+        return self.again(self.invitations.untold(action.journal, *NOUNS), now)
 
     def heading(self) -> str:
-        return (self.notice.status or "DECLINED").capitalize()
+        return self.notice.heading or (self.notice.status or "DECLINED").capitalize()
 
     def summary(self) -> str:
         return self.headline()

@@ -5,20 +5,22 @@ from datetime import datetime
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from assistant.accounts import Accounts
 from assistant.accounts.calendars import NotEditable, ids
-from assistant.accounts.calendars.changes import Create, Details, Invite, Update
+from assistant.accounts.calendars.changes import Cancel, Change, Create, Details, Invite
+from assistant.accounts.mail.compose import distinct
 from assistant.actions.calendar import cards
 from assistant.actions.calendar.calendar_kind import CalendarKind
-from assistant.actions.calendar.event_kind import EventKind
-from assistant.actions.calendar.invitations import mailable
+from assistant.actions.calendar.event_kind import EventKind, EventTerms
+from assistant.actions.calendar.invitations import NOUNS, mailable, second_copies
+from assistant.actions.calendar.send_calendar_notice import NoticeTerms, SendCalendarNotice
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control, FormField, People, printable
 from assistant.actions.kind import Kind
-from assistant.actions.steps import Attempt
-from assistant.errors import Invalid
+from assistant.actions.steps import Attempt, Step
+from assistant.errors import Conflict, Invalid
 from assistant.ledger.journal import Outcome, StepState
 from assistant.ledger.records import Action, Caution
 
@@ -29,31 +31,72 @@ _HINTS = {
 }
 
 
+class InvitationTerms(EventTerms):
+    # If the event took over from a series: the end of that one, for those who have not heard of it.
+    ending: NoticeTerms | None = None
+
+
 class SendInvitation(EventKind):
     """It is made of the event as that is now, so nobody is sent a time that has changed since."""
 
     tool = "send_invitation"
     noun = "Invitation"
     for_agents = False
+    terms_type = InvitationTerms
 
     to: People = Field([], title="Invite")
     cancel_to: People = Field([], title="Cancellation to")
     unreached: Annotated[list[str], Control.NONE] = Field([])  # the attendees for whom `to` stands
+    left_to_server: Annotated[list[str], Control.NONE] = Field([])  # which may have mailed them
+    note: Annotated[str, Control.NONE] = ""
+
+    _ending: NoticeTerms | None = PrivateAttr(None)  # the terms have it only after a look
 
     @classmethod
-    def finishing(cls, begun: CalendarKind[Any], action: Action, now: datetime) -> Self:
-        change, letters = begun.change(), begun.invitations
-        if isinstance(change, Create):
-            first = ids.original_of(change.details.start) if change.details.rule else ""
-            event_id, series = str(ids.EventId(ids.key_of(action.key), "", first)), bool(first)
-        else:
-            event_id, series = change.target.event_id, change.target.whole_series
-            if isinstance(change, Update) and series:
-                event_id = ids.moved_to(event_id, change.details.start)
-        unreached = letters.unreached(action.journal, "REQUEST")
-        people = {"to": unreached, "cancel_to": letters.unreached(action.journal, "CANCEL")}
-        args = {"event_id": event_id, "whole_series": series, "unreached": unreached, **people}
-        return cls.resolve(args, now)
+    def finishing(cls, begun: CalendarKind[Any], action: Action, now: datetime) -> Kind:
+        """A card for the letters of `begun` that did not go."""
+        journal, ending = action.journal, _unheard_ending(begun, action, now)
+        made = (each for each in begun.writes() if journal.has_worked(each.name))
+        invited = (each for each in made if not isinstance(each.draft.change, Cancel))
+        write = next((it for it in invited if it.invitations.untold(journal, *NOUNS)), None)
+        if write is None:
+            if ending:
+                return ending
+            raise Conflict("Everyone was told of what was done. Ask anew for the rest.")
+        change, letters = write.draft.change, write.invitations
+        event_id, unreached = write.draft.event_id(action.key), letters.untold(journal, "REQUEST")
+        earlier = begun.left_to_server if isinstance(begun, cls) else []
+        args = {
+            "event_id": event_id,
+            "whole_series": _means_series(change, event_id),
+            "to": unreached,
+            "unreached": unreached,
+            "cancel_to": letters.untold(journal, "CANCEL"),
+            "left_to_server": earlier or letters.mailed_by("server"),
+            "note": write.draft.messages[0].note,
+        }
+        rest = cls.resolve(args, now)
+        rest._ending = ending.notice if ending else None
+        return rest
+
+    def under(self, terms: EventTerms) -> Self:
+        whole = super().under(terms)
+        if isinstance(terms, InvitationTerms):
+            whole._ending = terms.ending
+        return whole
+
+    def look(self, accounts: Accounts) -> tuple[EventTerms, list[Caution]]:
+        terms, warnings = super().look(accounts)
+        return InvitationTerms.model_validate(dict(terms) | {"ending": self._ending}), warnings
+
+    @property
+    def ending(self) -> SendCalendarNotice | None:
+        """Whoever is left out now, or had a wrong address, hears nothing of the old series."""
+        if self._ending is None:
+            return None
+        to = [it for it in self._ending.unreached if it in self.to or it not in self.unreached]
+        notice = SendCalendarNotice.model_construct(event_id=self.event_id, to=to)
+        return notice.under(self._ending) if to else None
 
     @property
     def wanted(self) -> Details:
@@ -67,11 +110,12 @@ class SendInvitation(EventKind):
         attendees = self.wanted.attendees
         told = set(self.event.details.attendees) - set(self._as_in_event(self.unreached))
         return Invite(
-            self.terms.author,
+            replace(self.terms.author, scheduled=frozenset()),  # the server has had its turn
             self.target,
             attendees,
             invited=tuple(each for each in self._as_in_event(self.to) if each not in told),
             uninvited=tuple(each for each in self.cancel_to if each.lower() not in attendees),
+            note=self.note,
         )
 
     def review(self, accounts: Accounts) -> list[Caution]:
@@ -79,7 +123,13 @@ class SendInvitation(EventKind):
             raise NotEditable("Someone else organises this event now, so only they can invite.")
         if not self.draft.messages and self.wanted == self.event.details:
             raise Invalid({"to": "Nobody here is still to be told. Name someone, or go back."})
-        return []
+        twice = [each for each in self.people() if each in self.left_to_server]
+        if self.ending:
+            self.ending.review(accounts)
+        return second_copies(accounts, self.target, twice)
+
+    def people(self) -> list[str]:
+        return distinct([*super().people(), *(self.ending.to if self.ending else ())])
 
     def headline(self) -> str:
         to = f" to {', '.join(self.people())}" if self.people() else ""
@@ -93,7 +143,11 @@ class SendInvitation(EventKind):
         if event.scope == "series":
             along += cards.exceptions(mailed, zone)
         facts = (*shown.facts, *cards.attachments(mailed))
-        if self.terms.by_server and self.wanted != event.details:
+        if self.note:
+            facts += (Fact("Note", self.note),)
+        if ending := self.ending:
+            facts += (Fact("End of the old series to", ", ".join(ending.to), style="echo"),)
+        if self.terms.author.scheduled and self.wanted != event.details:
             facts += (Fact("Others", "Your calendar server may tell them of this change"),)
         return replace(shown, facts=facts, quoted="\n\n".join(filter(None, along)), slot=None)
 
@@ -102,11 +156,12 @@ class SendInvitation(EventKind):
         fields = (each for each in super().form(zone) if offered.get(each.name))
         return [replace(each, hint=_HINTS[each.name]) for each in fields]
 
-    def write(self, attempt: Attempt) -> Outcome:
-        if self.wanted != self.event.details:
-            return super().write(attempt)
-        # A server that schedules may mail every attendee about any write.
-        return Outcome(StepState.DONE, self.summary(), dated=attempt.now.isoformat())
+    def steps(self) -> list[Step]:
+        write, *letters = super().steps()
+        if self.wanted == self.event.details:
+            # A server that schedules may mail every attendee about any write.
+            write = Step(write.name, self._leave_as_it_is, repeatable=True)
+        return [write, *letters, *(self.ending.steps() if self.ending else ())]
 
     def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
         return self.finishing(self, action, now)
@@ -120,7 +175,37 @@ class SendInvitation(EventKind):
         attendees = ", ".join(self.wanted.attendees) or "none"
         return f"The attendees of {cards.meant(self.event)} are now: {attendees}."
 
+    def _leave_as_it_is(self, attempt: Attempt) -> Outcome:
+        return Outcome(StepState.DONE, self.summary(), dated=attempt.now.isoformat())
+
     def _as_in_event(self, addresses: list[str]) -> list[str]:
         """A card has a domain in ASCII, which the event may spell in its own script."""
         spelt = {mailable(each): each for each in self.event.details.attendees}
         return [spelt.get(each, each) for each in map(str.lower, addresses)]
+
+
+def _means_series(change: Change, event_id: str) -> bool:
+    """Whether its letters were about every occurrence of the event that it left."""
+    parts = ids.EventId.read(event_id)
+    if not (parts and parts.original):
+        return False
+    if isinstance(change, Create):
+        return True
+    target = change.target
+    return target.whole_series or target.and_following or target.recurrence_id is None
+
+
+def _unheard_ending(
+    begun: CalendarKind[Any], action: Action, now: datetime
+) -> SendCalendarNotice | None:
+    """The notice for those who were not told that `begun` has cut a series short."""
+    journal = action.journal
+    if isinstance(begun, SendInvitation):
+        notice = begun.ending
+        untold = notice.invitations.untold(journal, *NOUNS) if notice else []
+        return notice.again(untold, now) if notice and untold else None
+    last = begun.writes()[-1]
+    ended = isinstance(last.draft.change, Cancel) and journal.has_worked(last.name)
+    if ended and isinstance(begun, EventKind) and last.invitations.untold(journal, *NOUNS):
+        return SendCalendarNotice.finishing(begun, action, now)
+    return None

@@ -11,7 +11,6 @@ from unittest.mock import patch
 import pytest
 
 from assistant.accounts.connecting import Unreachable
-from assistant.actions.calendar.event_kind import EventKind
 from assistant.ledger.leases import LeaseLost
 from assistant.service.decisions.settling import settle
 from assistant.service.execution import outcomes
@@ -98,7 +97,7 @@ def test_a_late_receipt_during_an_outage_casts_no_doubt(desk, action, smtp, monk
             raise Unreachable("The line is down.")
 
         rig.clock.pass_(seconds=11)
-        with patch.object(EventKind, "recover", away):
+        with patch.object(desk.calendar, "applied", away):
             rig.carry_out()
 
     before_the_first_outcome_is_stored(monkeypatch, freeze)
