@@ -1,6 +1,6 @@
 """The changes that a calendar takes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -30,6 +30,19 @@ class Details:
         same = Clock(UTC).same
         return same(self.start, other.start) and same(self.end, other.end)
 
+    def same_for_guests(self, other: "Details") -> bool:
+        return self.same_time(other) and replace(self, reminders=other.reminders) == other
+
+    def home(self, owners: ZoneInfo) -> ZoneInfo:
+        return ZoneInfo(self.zone) if self.zone else owners
+
+    def with_link(self, link: str) -> "Details":
+        """Guests would go on using the old link if a text still gave it."""
+        if not self.link:
+            return replace(self, link=link)
+        texts = (text.replace(self.link, link) for text in (self.location, self.description))
+        return replace(self, link=link, location=next(texts), description=next(texts))
+
 
 @dataclass(frozen=True)
 class Author:
@@ -38,7 +51,7 @@ class Author:
     address: str
     own: frozenset[str]  # all of their addresses, in lower case
     zone: ZoneInfo
-    by_server: bool = False  # their calendar server mails invitations and answers by itself
+    scheduled: frozenset[str] = frozenset()  # those in whose name their calendar server mails
 
     @staticmethod
     def of(owner: Owner) -> "Author":
@@ -48,7 +61,7 @@ class Author:
 
 @dataclass(frozen=True)
 class Target:
-    """The occurrence that was named, and whether all of its series is meant."""
+    """The occurrence that was named, and how much of its series is meant."""
 
     event_id: str
     calendar: str
@@ -64,6 +77,10 @@ class Create:
     calendar: str
     details: Details
     hold: str = ""  # the id of an offer, if the event only keeps a time free for it
+    # The series whose later occurrences it takes over. `details` are then what the target becomes,
+    # and the version is that series'. Cancelling the target ends the old series.
+    continues: Target | None = None
+    note: str = ""  # for the attendees
 
 
 @dataclass(frozen=True)
@@ -108,6 +125,7 @@ class Invite:
     attendees: tuple[str, ...]  # all that it has afterwards
     invited: tuple[str, ...]  # those of them who are sent the invitation, in lower case
     uninvited: tuple[str, ...]  # people who were taken off earlier, and are sent a cancellation
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -121,6 +139,7 @@ class Receive:
     target: Target
     message: str = field(repr=False)  # in iCalendar
     status: Status | None = None
+    sender: str = ""  # the address that the mail came from
 
 
 OfEvent = Update | Cancel | Move | Answer | Invite | Receive

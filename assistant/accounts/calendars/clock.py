@@ -16,10 +16,11 @@ class Shift:
 
     by: timedelta
     days: int
+    into: tzinfo | None = None  # the zone whose wall clock it ends on, if that is another
 
     @staticmethod
-    def between(old: datetime, new: datetime) -> "Shift":
-        return Shift(new - old, (new.date() - old.date()).days)
+    def between(old: datetime, new: datetime, into: tzinfo | None = None) -> "Shift":
+        return Shift(new - old, (new.date() - old.date()).days, into)
 
 
 @dataclass(frozen=True)
@@ -54,4 +55,4 @@ class Clock:
     def shifted(self, value: date, shift: Shift) -> date:
         if not isinstance(value, datetime):
             return value + timedelta(shift.days)
-        return self.moment(self.wall(value) + shift.by)
+        return in_zone(self.wall(value) + shift.by, shift.into or self.zone)

@@ -1,17 +1,15 @@
 """Repeat rules (RRULE): checking a new one, putting one in words, and moving one."""
 
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from itertools import islice
+from datetime import UTC, date, datetime, time, tzinfo
 
-from dateutil.rrule import rrulestr
 from icalendar import vRecur
 
 from assistant.accounts.calendars.clock import Clock, Shift
+from assistant.accounts.calendars.rule_dates import DAYS, FAR_YEAR, offsets, text_of
 from assistant.dates import describe_day
 from assistant.dates.describe import MONTHS, WEEKDAYS
 
-DAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 UNITS = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
 PARTS = ("FREQ", "INTERVAL", "COUNT", "UNTIL", "BYDAY", "BYMONTHDAY", "BYMONTH", "BYSETPOS", "WKST")
 
@@ -19,13 +17,8 @@ _LIMITS = {"INTERVAL": 999, "COUNT": 9999, "BYMONTH": 12, "BYMONTHDAY": 31, "BYS
 _FROM_EITHER_END = ("BYMONTHDAY", "BYSETPOS")
 _SINGLE = ("FREQ", "INTERVAL", "COUNT", "UNTIL", "WKST")
 _COMPARED = 60  # occurrences: enough for a monthly rule to meet every length of month
-_FAR_YEAR = 9000  # some programs write “never” as 9999, which cannot be moved
 _MONTHS = dict(enumerate(MONTHS, 1))
 _HOW = f"Give an iCalendar RRULE with a FREQ of {', '.join(UNITS)}."
-
-
-def text_of(rule: vRecur) -> str:
-    return str(rule.to_ical().decode())  # type: ignore[no-untyped-call]
 
 
 def read(text: str, start: date) -> str:
@@ -42,11 +35,6 @@ def read(text: str, start: date) -> str:
     if "UNTIL" in rule:
         rule["UNTIL"] = [_last_start(rule["UNTIL"][0], start)]
     return text_of(rule)
-
-
-def begins_on(text: str, start: datetime) -> bool:
-    """Programs disagree about a series whose start is not one of its rule's dates."""
-    return _offsets(vRecur.from_ical(text), start, 1) == [timedelta()]
 
 
 def describe(text: str, zone: tzinfo) -> str:
@@ -76,10 +64,11 @@ def describe(text: str, zone: tzinfo) -> str:
 def shifted(rule: vRecur, clock: Clock, shift: Shift) -> vRecur:
     """The likeliest rule for the moved series. `moves_evenly` says whether it is right."""
     moved = vRecur(rule)
-    if (until := rule.get("UNTIL")) and until[0].year < _FAR_YEAR:
+    if (until := rule.get("UNTIL")) and until[0].year < FAR_YEAR:
         last = clock.shifted(until[0], shift)
         if isinstance(last, datetime):
-            last = last.astimezone(UTC) if until[0].tzinfo else last.replace(tzinfo=None)
+            zoned = until[0].tzinfo or shift.into
+            last = last.astimezone(UTC) if zoned else last.replace(tzinfo=None)
         moved["UNTIL"] = [last]
     if shift.days and "BYDAY" in rule:
         moved["BYDAY"] = [day[:-2] + _later(day[-2:], shift) for day in rule["BYDAY"]]
@@ -98,7 +87,7 @@ def moves_evenly(rule: vRecur, clock: Clock, start: date, shift: Shift) -> bool:
         return False
     count = min(rule.get("COUNT", [_COMPARED])[0], _COMPARED)
     count = count if count > 0 else _COMPARED
-    return _offsets(rule, wall, count) == _offsets(moved, wall + shift.by, count)
+    return offsets(rule, wall, count) == offsets(moved, wall + shift.by, count)
 
 
 def _check_parts(rule: vRecur) -> None:
@@ -119,7 +108,7 @@ def _check_parts(rule: vRecur) -> None:
 
 def _last_start(until: object, start: date) -> date:
     """UNTIL must be a date for an all-day series, and in UTC for any other."""
-    if not isinstance(until, date) or not 1 < until.year < _FAR_YEAR:
+    if not isinstance(until, date) or not 1 < until.year < FAR_YEAR:
         raise ValueError("UNTIL is not a usable date. Write it as YYYYMMDD, or leave it out.")
     if isinstance(start, datetime):
         moment = until if isinstance(until, datetime) else datetime.combine(until, time(23, 59, 59))
@@ -133,21 +122,6 @@ def _last_start(until: object, start: date) -> date:
 
 def _later(day: str, shift: Shift) -> str:
     return DAYS[(DAYS.index(day.upper()) + shift.days) % 7]
-
-
-def _offsets(rule: vRecur, start: datetime, count: int) -> list[timedelta]:
-    """How long after the start the first dates of the rule come, if it had no end.
-
-    dateutil looks for a next date until the year 9999. The calendar repeats every 400 years, so
-    the search starts in the last cycle that leaves room.
-    """
-    late = start.replace(year=start.year + (9900 - start.year) // 400 * 400, tzinfo=None)
-    ends = ("UNTIL", "COUNT", "X-")
-    endless = vRecur({part: each for part, each in rule.items() if not part.startswith(ends)})
-    try:
-        return [each - late for each in islice(rrulestr(text_of(endless), dtstart=late), count)]
-    except (ValueError, IndexError):  # dateutil's answer to a weekday that no month or year has
-        return []
 
 
 def _weekday(day: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo
 
 from assistant.accounts.calendars import Event, repeat_rules
 from assistant.accounts.calendars.changes import Details
@@ -9,10 +10,11 @@ from assistant.accounts.calendars.clock import Clock
 from assistant.accounts.calendars.drafts import Message, Snapshot
 from assistant.actions.cards import Fact
 from assistant.actions.fields import MAX_LINE, printable_line
-from assistant.dates import describe_day, describe_span
+from assistant.dates import describe_day, describe_span, describe_zone
 
 MAX_EXCEPTIONS = 20
 MAX_DESCRIPTION = 2000  # of an exception
+_UNITS = {"week": 10_080, "day": 1440, "hour": 60, "minute": 1}
 
 
 def title_of(details: Details) -> str:
@@ -37,16 +39,36 @@ def meant(event: Snapshot) -> str:
     """The event in a sentence."""
     if event.scope == "series":
         return f"the whole series “{title_of(event.details)}”"
+    if event.scope == "following":
+        return f"the series “{title_of(event.details)}” from {describe_day(event.details.start)} on"
     return named(event.details)
 
 
-def facts(details: Details, zone: tzinfo, before: Details | None = None) -> Iterator[Fact]:
-    old = _lines(before or details, zone)
-    for label, text in _lines(details, zone).items():
-        if text != old[label]:
-            yield Fact(label, text or "(none)", old[label] or "(none)")
-        elif text:
-            yield Fact(label, text)
+def repeats(details: Details, zone: ZoneInfo) -> str:
+    """The rule's days are those of the event's own zone."""
+    home = details.home(zone)
+    words = details.rule and printable_line(repeat_rules.describe(details.rule, home), MAX_LINE)
+    return f"{words}, by the clock in {describe_zone(home)}" if words and details.zone else words
+
+
+def facts(details: Details, zone: ZoneInfo, before: Details | None = None) -> Iterator[Fact]:
+    """What the guests see too."""
+    return _compared(_lines(details, zone), _lines(before or details, zone))
+
+
+def reminders(details: Details, before: Details | None = None) -> Iterator[Fact]:
+    new, old = (
+        {"Reminds you": describe_reminders(it.reminders)} for it in (details, before or details)
+    )
+    return _compared(new, old)
+
+
+def dropped(exceptions: Sequence[Details]) -> Iterator[Fact]:
+    """The changed occurrences for which a new rule has no date."""
+    if exceptions:
+        rest = len(exceptions) - MAX_EXCEPTIONS
+        names = [*map(named, exceptions[:MAX_EXCEPTIONS]), *[f"and {rest} more"] * (rest > 0)]
+        yield Fact("Removed", "; ".join(names))
 
 
 def scope(event: Snapshot) -> Iterator[Fact]:
@@ -56,6 +78,9 @@ def scope(event: Snapshot) -> Iterator[Fact]:
         yield Fact("Applies to", "This occurrence only")
     elif event.scope == "series":
         yield Fact("Applies to", "Every occurrence, past ones too")
+    elif event.last_kept:
+        yield Fact("Applies to", "This occurrence and all later ones")
+        yield Fact("Earlier ones", f"Stay as they are, up to {describe_day(event.last_kept)}")
 
 
 def attachments(messages: Sequence[Message]) -> Iterator[Fact]:
@@ -63,7 +88,7 @@ def attachments(messages: Sequence[Message]) -> Iterator[Fact]:
         yield Fact("Attachments", "The event's attachments go with the invitation")
 
 
-def exceptions(messages: Sequence[Message], zone: tzinfo) -> Iterator[str]:
+def exceptions(messages: Sequence[Message], zone: ZoneInfo) -> Iterator[str]:
     """A paragraph for each occurrence that is mailed with a text of its own."""
     changed = list(dict(each for one in messages for each in one.exceptions.items()).values())
     for details in changed[:MAX_EXCEPTIONS]:
@@ -74,14 +99,39 @@ def exceptions(messages: Sequence[Message], zone: tzinfo) -> Iterator[str]:
         yield f"Not shown here, but mailed with their own text too: {len(rest)} more."
 
 
-def _lines(details: Details, zone: tzinfo) -> dict[str, str]:
-    rule = details.rule and repeat_rules.describe(details.rule, zone)
+def _compared(new: dict[str, str], old: dict[str, str]) -> Iterator[Fact]:
+    for label, text in new.items():
+        if text != old[label]:
+            yield Fact(label, text or "(none)", old[label] or "(none)")
+        elif text:
+            yield Fact(label, text)
+
+
+def _lines(details: Details, zone: ZoneInfo) -> dict[str, str]:
     return {
         "When": describe_when(details.start, details.end),
-        "Repeats": printable_line(rule, MAX_LINE),
+        "Time zone": _in_own_zone(details, zone),
+        "Repeats": repeats(details, zone),
         "Where": printable_line(details.location, MAX_LINE),
+        "Video call": details.link,
         "With": ", ".join(printable_line(address, 320) for address in details.attendees),
     }
+
+
+def _in_own_zone(details: Details, zone: ZoneInfo) -> str:
+    start, end, home = details.start, details.end, details.home(zone)
+    if not (details.zone and isinstance(start, datetime) and isinstance(end, datetime)):
+        return ""
+    return f"{describe_zone(home)}: {describe_span(start.astimezone(home), end)}"
+
+
+def describe_reminders(minutes: Sequence[int]) -> str:
+    def lead(count: int) -> str:
+        unit, size = next(each for each in _UNITS.items() if count % each[1] == 0)
+        return f"{count // size} {unit}{'s' * (count != size)} before"
+
+    words = ", ".join(lead(each) if each else "at the start" for each in minutes)
+    return words.capitalize()
 
 
 def on_day(details: Details, zone: tzinfo, event_id: str = "") -> Event:

@@ -1,47 +1,36 @@
 """Adding an event to the owner's calendar."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, ValidationInfo
+from pydantic import Field, model_validator
 
 from assistant.accounts import Accounts
-from assistant.accounts.calendars import repeat_rules
+from assistant.accounts.calendars import Event, rule_dates
 from assistant.accounts.calendars.changes import Create, Details
 from assistant.accounts.calendars.clock import Clock
-from assistant.actions.calendar import cards, time_warnings, times
-from assistant.actions.calendar.calendar_kind import CalendarKind, CalendarTerms
+from assistant.actions.calendar import cards, event_fields, links, time_warnings, times, zoned
+from assistant.actions.calendar.calendar_kind import CalendarKind
+from assistant.actions.calendar.local_times import GuestZones
 from assistant.actions.calendar.send_invitation import SendInvitation
+from assistant.actions.calendar.terms import CalendarTerms
 from assistant.actions.cards import Fact, Preview, Slot
 from assistant.actions.fields import (
     ONE_LINE,
     Caption,
-    Context,
-    Control,
     Flag,
     FormField,
-    Line,
     People,
     Required,
     Text,
 )
+from assistant.actions.kind import Kind
 from assistant.errors import Invalid, NotFound
-from assistant.ledger.records import Action, Caution, Effect
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Action, Caution, Effect, Request
 from assistant.owner import Owner
-
-
-def _known_calendar(name: str, info: ValidationInfo) -> str:
-    accounts = Context.of(info).accounts
-    if not name or accounts is None or name in (names := accounts.calendar.names()):
-        return name
-    matches = [each for each in names if each.casefold() == name.casefold()]
-    if len(matches) != 1:
-        fix = f"Leave it out, or name one of: {', '.join(names)}."
-        raise ValueError(f"There is no such calendar. {fix}")
-    return matches[0]
 
 
 class CreateCalendarEvent(CalendarKind[CalendarTerms]):
@@ -52,9 +41,11 @@ class CreateCalendarEvent(CalendarKind[CalendarTerms]):
     plural = "new events"
     category = "events"
     terms_type = CalendarTerms
+    check_codes = (links.UNKNOWN_LINK,)
 
     title: Annotated[Caption, Required, Field(title="Title", description=ONE_LINE)]
     all_day: Flag = Field(False, title="All day")
+    timezone: zoned.Zone = Field("", title="Time zone", description=zoned.HINT)
     start_time: times.Start = Field(
         title="Start", description="Day and time, as the person said them."
     )
@@ -63,74 +54,109 @@ class CreateCalendarEvent(CalendarKind[CalendarTerms]):
     location: Caption = Field("", title="Location", description=ONE_LINE)
     description: Text = Field("", title="Description")
     repeat: times.Rule = Field("", title="Repeat", description="An RRULE, if it repeats.")
-    calendar: Annotated[Line, AfterValidator(_known_calendar)] = Field(
+    reminders: event_fields.Reminders = Field(
+        [], title="Reminders", description=event_fields.REMINDERS
+    )
+    video_link: links.VideoLink = Field("", title="Video link", description=links.HINT)
+    calendar: event_fields.CalendarName = Field(
         "", title="Calendar", description="Only if one is named."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_meant(cls, args: Any) -> Any:
+        return zoned.from_phrases(times.weekly_if_said(args))
 
     @classmethod
     def after_edit(
         cls, seen: Effect, changes: Mapping[str, Any], now: datetime, accounts: Accounts
     ) -> tuple[Self, list[Caution]]:
         card = cls.resolve(seen.args, now)
+        zone = zoned.or_else(card.timezone, accounts.owner.zone)
+        changes = zoned.keeping_clock_time(changes, card.start_time, zone)
         changes = times.keeping_length(changes, card.start_time, card.end_time)
         return super().after_edit(seen, changes, now, accounts)
 
     @property
     def details(self) -> Details:
         guests = tuple(each for each in self.attendees if each.lower() not in self.terms.own)
-        start, end = self.start_time, self.end_time
-        return Details(self.title, start, end, self.location, self.description, guests, self.repeat)
+        return Details(
+            self.title,
+            self.start_time,
+            self.end_time,
+            self.location,
+            self.description,
+            guests,
+            self.repeat,
+            "" if self.timezone == self.terms.zone else self.timezone,
+            tuple(self.reminders),
+            self.video_link,
+        )
 
     @property
     def destination(self) -> str:
         return self.calendar or self.terms.calendars[0]
 
     def look(self, accounts: Accounts) -> tuple[CalendarTerms, list[Caution]]:
-        start = Clock(accounts.owner.zone).wall(self.start_time)
-        if self.repeat and not repeat_rules.begins_on(self.repeat, start):
+        start = Clock(zoned.or_else(self.timezone, accounts.owner.zone)).wall(self.start_time)
+        if self.repeat and not rule_dates.begins_on(self.repeat, start):
             fix = "Start on the first day on which it repeats."
             raise Invalid({"repeat": f"The start is not one of this rule's dates. {fix}"})
+        zones = GuestZones.of(accounts, self.attendees)
         with accounts.calendar.one_look():
-            kind = self.under(CalendarTerms(**CalendarTerms.of(accounts)))
+            kind = self.under(CalendarTerms(**CalendarTerms.of(accounts), guest_zones=zones))
             if not kind.terms.calendars:
                 fix = "Make one in the account."
                 raise NotFound(f"There is no calendar that can be written to. {fix}")
-            taken = time_warnings.clashes(accounts, kind.details, kind.draft)
+            taken = time_warnings.clashes(
+                accounts, kind.details, kind.draft, ignoring=self.makes_way
+            )
         return kind.terms, [*taken, *time_warnings.length(kind.details), *kind.invitations.warnings]
+
+    def makes_way(self, event: Event) -> bool:
+        """Whether that event goes when this one comes, and so is no clash."""
+        return False
+
+    def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterable[Caution]:
+        return links.unless_known(self.video_link, tx, request, accounts.owner.video_link)
 
     def notices(self, owner: Owner, now: datetime) -> list[Caution]:
         return [
             *time_warnings.past(self.start_time, now),
-            *time_warnings.outside_hours(self.details, owner),
+            *time_warnings.outside_hours(
+                self.details, owner, self.destination, self.terms.calendars
+            ),
+            *self.terms.guest_zones.notices(self.start_time, self.end_time, owner.zone),
         ]
 
     def headline(self) -> str:
         return f"{'Repeating event' if self.repeat else 'Event'} {cards.named(self.details)}"
 
     def preview(self, now: datetime) -> Preview:
-        facts = list(cards.facts(self.details, self.terms.author.zone))
+        details, zone = self.details, self.terms.author.zone
+        local = self.terms.guest_zones.facts(details.start, details.end, zone)
+        facts = [*cards.facts(details, zone), *local, *cards.reminders(details)]
         if len(self.terms.calendars) > 1:
             facts.append(Fact("Calendar", self.destination))
-        new = cards.on_day(self.details, self.terms.author.zone)
+        new = cards.on_day(details, zone)
         slot = Slot(new.start.date(), new, None)
         return Preview(self.title, (*facts, *self.invitations.facts()), self.description, slot=slot)
 
     def form(self, zone: ZoneInfo) -> list[FormField]:
-        calendars = tuple(self.terms.calendars)
-        return [
-            replace(field, control=Control.CHOICE, choices=calendars)
-            if field.name == "calendar"
-            else field
-            for field in times.with_following_end(super().form(zone))
-        ]
+        home = zoned.or_else(self.timezone, zone)
+        return event_fields.form(super().form(home), home, zone, self.terms.calendars)
 
     def as_typed(self) -> Mapping[str, str | date]:
-        return {**times.as_typed(self.start_time, self.end_time), "calendar": self.destination}
+        return {
+            **times.as_typed(self.start_time, self.end_time),
+            "reminders": event_fields.typed_reminders(self.reminders),
+            "calendar": self.destination,
+        }
 
     def change(self) -> Create:
         return Create(self.terms.author, self.destination, self.details)
 
-    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> SendInvitation:
+    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
         return SendInvitation.finishing(self, action, now)
 
     def heading(self) -> str:

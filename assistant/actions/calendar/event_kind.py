@@ -13,9 +13,11 @@ from assistant.accounts.calendars.changes import Details, Target
 from assistant.accounts.calendars.clock import in_zone
 from assistant.accounts.calendars.drafts import Snapshot
 from assistant.actions.calendar import cards
-from assistant.actions.calendar.calendar_kind import CalendarKind, CalendarTerms
+from assistant.actions.calendar.calendar_kind import CalendarKind
+from assistant.actions.calendar.local_times import GuestZones
+from assistant.actions.calendar.terms import CalendarTerms
 from assistant.actions.cards import Fact, Preview, Slot
-from assistant.actions.fields import Flag, Id
+from assistant.actions.fields import Flag, Id, printable
 from assistant.errors import Invalid
 from assistant.ledger.records import Caution
 from assistant.owner import Owner
@@ -70,7 +72,12 @@ class EventKind(CalendarKind[EventTerms]):
         try:
             with accounts.calendar.one_look():
                 kind = self.under(self._current_terms(accounts))
-                warnings = [*kind.review(accounts), *kind.invitations.warnings]
+                warnings = kind.review(accounts)
+            letters = [write.invitations for write in kind.writes()]
+            warnings += dict.fromkeys(warning for each in letters for warning in each.warnings)
+            invited = [to for message in kind.invitations.in_full for to, _ in message.to]
+            zones = {"guest_zones": GuestZones.of(accounts, invited)}
+            kind = kind.under(kind.terms.model_copy(update=zones)) if invited else kind
             kind._try_card(accounts.owner)
         except NotEditable as refusal:
             raise Invalid({"event_id": str(refusal)}, code=refusal.code) from None
@@ -83,13 +90,25 @@ class EventKind(CalendarKind[EventTerms]):
     def shown(self, after: Details | None, *facts: Fact) -> Preview:
         """`after` is what the event becomes, or None if its time is freed."""
         event, terms = self.event, self.terms
-        where = [Fact("Calendar", terms.calendar)] if len(terms.calendars) > 1 else []
-        every = (*facts, *cards.scope(event), *where, *self.invitations.facts())
+        local = terms.guest_zones.facts(after.start, after.end, terms.author.zone) if after else []
+        letters = (fact for write in self.writes() for fact in write.invitations.facts())
+        every = (*facts, *local, *cards.scope(event), *self.calendar_facts(), *letters)
         old = cards.on_day(event.details, terms.author.zone, self.event_id)
         new = cards.on_day(after, terms.author.zone) if after else None
         stays = new and (new.start, new.end) == (old.start, old.end)
         slot = Slot((new or old).start.date(), new, None if stays else old, old)
         return Preview(cards.title_of(event.details), every, slot=slot)
+
+    def calendar_facts(self) -> list[Fact]:
+        return [Fact("Calendar", self.terms.calendar)] if len(self.terms.calendars) > 1 else []
+
+    def mailed_along(self, description: str) -> str:
+        """The texts that the letters hold, and that the card shows nowhere else."""
+        mailed = [message for write in self.writes() for message in write.invitations.in_full]
+        along = [printable(description)] if mailed else []
+        if self.event.scope != "occurrence":
+            along += cards.exceptions(mailed, self.terms.author.zone)
+        return "\n\n".join(filter(None, along))
 
     def evidence(self, *, found: bool) -> str:
         return f"{'Found this change in' if found else 'Saved the change to'} the calendar."

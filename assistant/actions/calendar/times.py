@@ -1,22 +1,27 @@
 """The times of an event as arguments: moments, or days for an all-day event."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Any
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
 
 from assistant import dates
-from assistant.accounts.calendars import NotEditable, repeat_rules
+from assistant.accounts.calendars import NotEditable, repeat_rules, rule_dates
 from assistant.accounts.calendars.changes import Author, Details
-from assistant.accounts.calendars.clock import Clock
+from assistant.accounts.calendars.clock import Clock, in_zone
 from assistant.accounts.calendars.drafts import Snapshot
-from assistant.actions.fields import Context, Control, FormField, Line
+from assistant.actions.calendar import zoned
+from assistant.actions.fields import Context, Control, Line
 
 END_HINT = "A time or a length. All day: its last day in words, or in ISO the day after its last."
 _DAY = timedelta(days=1)
 _HOUR = timedelta(hours=1)
+_WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_WEEKLY = re.compile(rf"\bevery ({_WEEKDAY})\b|\b({_WEEKDAY})s\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,17 +49,18 @@ def keeping_length(changes: Mapping[str, Any], start: date, end: date) -> Mappin
     return changes
 
 
+def weekly_if_said(args: Any) -> Any:
+    """A start such as "Tuesdays 6pm" is the next Tuesday, and repeats unless a rule is given."""
+    start = args.get("start_time") if isinstance(args, dict) else None
+    if not (isinstance(start, str) and _WEEKLY.search(start)):
+        return args
+    said = {"start_time": _WEEKLY.sub(r"\1\2", start), "repeat": args.get("repeat") or "WEEKLY"}
+    return args | said
+
+
 def as_typed(start: date, end: date) -> dict[str, date]:
     """For a form, where an all-day event ends on its last day."""
     return {"start_time": start, "end_time": end if isinstance(end, datetime) else end - _DAY}
-
-
-def with_following_end(form: Iterable[FormField]) -> list[FormField]:
-    hint = "If you leave it alone, it moves with the start."
-    return [
-        replace(field, follows="start_time", hint=hint) if field.name == "end_time" else field
-        for field in form
-    ]
 
 
 def _phrase(value: object) -> str:
@@ -65,13 +71,15 @@ def _phrase(value: object) -> str:
 
 def _start(value: object, info: ValidationInfo) -> date:
     text, context = _phrase(value), Context.of(info)
-    anchor = context.anchor_for(text, "start_time")
+    anchor, zone = context.anchor_for(text, "start_time"), zoned.given(info)
     if info.data.get("all_day"):
         return dates.resolve_start_day(text, anchor)
-    found = dates.resolve_moment_or_day(text, anchor, context.hours)
+    if zone and anchor is not context.anchor:  # the day that the form shows
+        anchor = anchor.astimezone(zone)
+    found = dates.resolve_moment_or_day(dates.with_zone(text, zone), anchor, context.hours)
     if not isinstance(found, datetime):
         raise ValueError("This has no time of day. Add one, or make it an all-day event.")
-    return found
+    return found.astimezone(context.anchor.tzinfo)
 
 
 def _end(value: object, info: ValidationInfo) -> date | None:
@@ -80,7 +88,7 @@ def _end(value: object, info: ValidationInfo) -> date | None:
         _check_alone(value, context)
         return None
     usual = "1 hour" if isinstance(start, datetime) else "1 day"
-    return _end_after(usual if _is_blank(value) else value, start, context)
+    return _end_after(usual if _is_blank(value) else value, start, info)
 
 
 def _is_blank(value: object) -> bool:
@@ -94,14 +102,16 @@ def _check_alone(end: object, context: Context) -> None:
 
 
 def _end_after(
-    value: object, start: date, context: Context, current: Details | None = None
+    value: object, start: date, info: ValidationInfo, current: Details | None = None
 ) -> date:
+    context = Context.of(info)
     if isinstance(value, _SameLength):
         return value.end_after(start, Clock(context.anchor.tzinfo or UTC))
     text = _phrase(value).strip()
     if context.editing and dates.is_bare_time(text) and _card_length(context, current) > _DAY:
         raise ValueError("This event lasts several days, so give the day of its end as well.")
     if isinstance(start, datetime):
+        text = dates.with_zone(text, zoned.given(info))
         return dates.resolve_end(text, start, context.anchor, context.hours)
     return dates.resolve_end_day(text, start, context.anchor)
 
@@ -123,8 +133,21 @@ def _new_start(value: object, info: ValidationInfo) -> date | None:
         return dates.resolve_moment_or_day(text, anchor, Context.of(info).hours)
     if isinstance(current.start, datetime):
         shown = Context.of(info).on_card("start_time")
-        return dates.resolve_move(text, shown or current.start, anchor, Context.of(info).hours)
+        return _moved(text, shown or current.start, current.zone, info)
     return _day(text, anchor)
+
+
+def _moved(text: str, start: datetime, home: str, info: ValidationInfo) -> datetime:
+    """`home` is the zone that the event lives in, if that is not the owner's."""
+    context, zone = Context.of(info), zoned.given(info)
+    anchor = context.anchor
+    if zone and context.editing and dates.is_bare_time(text):  # on the day that the form shows
+        anchor = anchor.astimezone(zone)
+    new = dates.resolve_move(dates.with_zone(text, zone), start, anchor, context.hours)
+    if home and not zone and new.time() == start.time() and not dates.names_time_of_day(text):
+        # The day is the owner's, and the time of day that stays is the event's own.
+        new = start.astimezone(ZoneInfo(home)) + (new.date() - start.date())
+    return new.astimezone(context.anchor.tzinfo)
 
 
 def _new_end(value: object, info: ValidationInfo) -> date | None:
@@ -136,7 +159,7 @@ def _new_end(value: object, info: ValidationInfo) -> date | None:
         return None
     if (current := _current(info)) is None:
         return _new_start(value, info)
-    return _end_after(value, info.data.get("start_time") or current.start, context, current)
+    return _end_after(value, info.data.get("start_time") or current.start, info, current)
 
 
 def _day(text: str, anchor: datetime) -> date:
@@ -156,7 +179,8 @@ def _current(info: ValidationInfo) -> Details | None:
     found = accounts.calendar.find(info.data["event_id"])
     if found.not_editable:
         raise ValueError(found.not_editable)
-    target = replace(found.target, whole_series=info.data.get("whole_series", False))
+    scope = {name: info.data.get(name, False) for name in ("whole_series", "and_following")}
+    target = replace(found.target, **scope)
     try:
         return Snapshot.of(found.version, target, Author.of(accounts.owner)).details
     except NotEditable as refusal:
@@ -165,7 +189,22 @@ def _current(info: ValidationInfo) -> Details | None:
 
 def _rule(text: str, info: ValidationInfo) -> str:
     start = info.data.get("start_time")
-    return repeat_rules.read(text, start) if text and start else text
+    return repeat_rules.read(text, _in(zoned.given(info), start)) if text and start else text
+
+
+def _new_rule(text: str, info: ValidationInfo) -> str:
+    if not text or (current := _current(info)) is None:
+        return text
+    zone = zoned.given(info) or (ZoneInfo(current.zone) if current.zone else None)
+    start = _in(zone, info.data.get("start_time") or current.start)
+    rule = repeat_rules.read(text, start)
+    if rule_dates.first_from(rule, in_zone(start, UTC).replace(tzinfo=None)) is None:
+        raise ValueError("This rule gives no date. Check its days and months.")
+    return rule
+
+
+def _in(zone: ZoneInfo | None, start: date) -> date:
+    return start.astimezone(zone) if zone and isinstance(start, datetime) else start
 
 
 _AS_ISO = PlainSerializer(lambda value: value.isoformat(), when_used="unless-none")
@@ -175,3 +214,4 @@ End = Annotated[date, PlainValidator(_end), _AS_ISO, _AS_STRING, Control.TIME]
 NewStart = Annotated[date | None, PlainValidator(_new_start), _AS_ISO, _AS_STRING, Control.TIME]
 NewEnd = Annotated[date | None, PlainValidator(_new_end), _AS_ISO, _AS_STRING, Control.TIME]
 Rule = Annotated[Line, AfterValidator(_rule)]
+NewRule = Annotated[Line, AfterValidator(_new_rule)]

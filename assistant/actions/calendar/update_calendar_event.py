@@ -1,171 +1,203 @@
-"""Changing an event, one occurrence of it, or its whole series."""
+"""Changing an event, or some or all of a series, and moving it to another calendar."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import date, datetime, timedelta
-from typing import Annotated, Any, Self
-from zoneinfo import ZoneInfo
-
-from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
+from datetime import datetime, timedelta
 
 from assistant.accounts import Accounts
 from assistant.accounts.calendars import NotEditable
-from assistant.accounts.calendars.changes import Details, Update
+from assistant.accounts.calendars.changes import Cancel, Create, Move, Update
 from assistant.accounts.calendars.clock import Clock
-from assistant.actions.calendar import cards, time_warnings, times
-from assistant.actions.calendar.event_kind import EventKind, EventTerms
-from assistant.actions.calendar.invitations import mailable
+from assistant.accounts.calendars.drafts import Draft
+from assistant.accounts.calendars.ids import EventId
+from assistant.actions.calendar import cards, letters, links, time_warnings
+from assistant.actions.calendar.cancel_calendar_event import CancelCalendarEvent
+from assistant.actions.calendar.event_change import EventChange
 from assistant.actions.calendar.send_invitation import SendInvitation
+from assistant.actions.calendar.writes import CalendarWrite
 from assistant.actions.cards import Fact, Preview
-from assistant.actions.fields import (
-    ONE_LINE,
-    Caption,
-    Context,
-    Control,
-    FormField,
-    People,
-    Text,
-    printable,
-)
+from assistant.actions.fields import printable
+from assistant.actions.kind import Kind
+from assistant.dates import describe_day
 from assistant.errors import Invalid
-from assistant.ledger.records import Action, Caution, Effect
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Action, Caution, Request
 from assistant.owner import Owner
 
-_TEXTS = ("title", "location", "description")
-_REMOVABLE = {"attendees", "location", "description"}
-_BLANK_AS_NONE = BeforeValidator(
-    lambda text: text.strip() or None if isinstance(text, str) else text
-)
+MOVE, END = "move", "old-series"  # the writes that can come before and after the change itself
 
 
-class UpdateCalendarEvent(EventKind):
+class UpdateCalendarEvent(EventChange):
     """Change or move an event and tell its attendees. Give only what changes."""
 
     tool = "update_calendar_event"
     noun = "Event change"
     plural = "changes to events"
-
-    # What is left out stays None, and so never undoes what someone else changes meanwhile.
-    title: Annotated[Caption | None, _BLANK_AS_NONE, Control.LINE] = Field(
-        None, title="Title", description=ONE_LINE
-    )
-    start_time: times.NewStart = Field(
-        None,
-        title="Start",
-        description="The new day or time, as it was said, or a length plus later or earlier. "
-        "The end moves with it.",
-    )
-    end_time: times.NewEnd = Field(None, title="End", description=times.END_HINT)
-    attendees: Annotated[People | None, Control.PEOPLE] = Field(
-        None, title="Attendees", description="The whole new list."
-    )
-    location: Annotated[Caption | None, Control.LINE] = Field(
-        None, title="Location", description=ONE_LINE
-    )
-    description: Annotated[Text | None, Control.TEXT] = Field(None, title="Description")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _leave_out_blanks(cls, args: Any, info: ValidationInfo) -> Any:
-        """One blank removes a value, but a model that fills every field means none of them."""
-        context = Context.of(info)
-        if context.editing or context.accounts is None or not isinstance(args, dict):
-            return args
-        blank = {name for name, value in args.items() if value in ("", [])}
-        filled = {name: args[name] for name in args if name not in blank and args[name] is not None}
-        padded = blank - _REMOVABLE or blank == _REMOVABLE
-        return filled if padded and filled.keys() - EventKind.model_fields.keys() else args
-
-    @classmethod
-    def after_edit(
-        cls, seen: Effect, changes: Mapping[str, Any], now: datetime, accounts: Accounts
-    ) -> tuple[Self, list[Caution]]:
-        card = cls.resolve(seen.args, now).under(EventTerms.read(seen.terms))
-        if card.end_time:  # without one, the event's own length is kept anyway
-            changes = times.keeping_length(changes, card.wanted.start, card.end_time)
-        return super().after_edit(seen, changes, now, accounts)
+    check_codes = (links.UNKNOWN_LINK,)
 
     @property
-    def wanted(self) -> Details:
-        before, clock = self.event.details, Clock(self.terms.author.zone)
-        start = self.start_time or before.start
-        end = self.end_time or clock.end(start, clock.length(before.start, before.end))
-        texts = {name: text for name in _TEXTS if (text := getattr(self, name)) is not None}
-        return replace(before, start=start, end=end, attendees=self._guests(before), **texts)
+    def splits(self) -> bool:
+        """Whether a new series takes over from the old one."""
+        return self.event.scope == "following"
+
+    @property
+    def moves(self) -> bool:
+        """Whether the stored event goes to another calendar. A new series is simply put there."""
+        return self.destination != self.terms.calendar and not self.splits
+
+    @property
+    def alters(self) -> bool:
+        before, wanted = self.event.details, self.wanted
+        return not wanted.same_time(before) or wanted != before
+
+    @property
+    def retimes(self) -> bool:
+        before, wanted = self.event.details, self.wanted
+        new_zone = self.event.scope not in ("event", "occurrence") and wanted.zone != before.zone
+        return new_zone or wanted.rule != before.rule or not wanted.same_time(before)
 
     def review(self, accounts: Accounts) -> list[Caution]:
         self._check_times()
+        self._check_scope()
         event, wanted = self.event, self.wanted
-        if not event.is_own and (wanted.attendees or event.answers or event.details.attendees):
+        others = wanted.attendees or self.concerns_others
+        if not event.is_own and others and not wanted.same_for_guests(event.details):
             raise NotEditable(
                 "Someone else organises this event, so only they can change it. "
                 "Answer it with answer_invitation, or ask them by mail."
             )
-        if wanted.same_time(event.details):
-            if wanted == event.details:
-                raise Invalid({"event_id": "This changes nothing. Give what is to be different."})
+        if not self.alters and self.destination == self.terms.calendar:
+            raise Invalid({"event_id": "This changes nothing. Give what is to be different."})
+        if not self.retimes:
             return []
         series = None if event.scope == "occurrence" else self.draft
         taken = time_warnings.clashes(accounts, wanted, series, self.event_id)
-        return [*taken, *time_warnings.length(wanted)]
+        return [*taken, *time_warnings.length(wanted), *self._overlap()]
+
+    def check(self, tx: Transaction, request: Request, accounts: Accounts) -> Iterable[Caution]:
+        known = (accounts.owner.video_link, self.event.details.link)
+        return links.unless_known(self.video_link, tx, request, *known)
 
     def notices(self, owner: Owner, now: datetime) -> list[Caution]:
-        wanted = self.wanted
-        moved = not wanted.same_time(self.event.details)
-        return (
-            time_warnings.past(wanted.start, now)
-            + time_warnings.outside_hours(wanted, owner) * moved
-        )
+        before, wanted = self.event.details, self.wanted
+        notices = time_warnings.past(wanted.start, now)
+        if moved := not wanted.same_time(before):
+            notices += time_warnings.outside_hours(
+                wanted, owner, self.destination, self.terms.calendars
+            )
+        if moved or wanted.attendees != before.attendees:
+            notices += self.terms.guest_zones.notices(wanted.start, wanted.end, owner.zone)
+        return notices
 
     def headline(self) -> str:
-        return f"Change {cards.meant(self.event)}"
+        if self.alters:
+            return f"Change {cards.meant(self.event)}"
+        return f"Move {cards.meant(self.event)} to the calendar {self.destination}"
 
     def preview(self, now: datetime) -> Preview:
-        event, wanted, zone = self.event, self.wanted, self.terms.author.zone
-        before = event.details
+        before, wanted, zone = self.event.details, self.wanted, self.terms.author.zone
         if before.rule:
             wanted = replace(wanted, rule=self.draft.rule)
-        facts = list(cards.facts(wanted, zone, before))
+        facts = [*cards.facts(wanted, zone, before), *cards.reminders(wanted, before)]
         if wanted.title != before.title:
             facts.insert(0, Fact("Title", wanted.title, cards.title_of(before)))
-        mailed = self.invitations.in_full
-        facts += cards.attachments(mailed)
-        if event.scope == "series" and event.has_exceptions:
-            facts.append(
-                Fact("Exceptions", "Other occurrences keep what was changed on them alone")
-            )
-        along = []
+        facts += [*cards.attachments(self.invitations.in_full), *self._series_facts()]
+        unchanged = before.description
         if wanted.description != before.description:
-            was = printable(before.description) or "(none)"
-            facts.append(Fact("Description", wanted.description or "(none)", was))
-        elif mailed:
-            along.append(printable(before.description))
-        if event.scope == "series":
-            along += cards.exceptions(mailed, zone)
-        return replace(self.shown(wanted, *facts), quoted="\n\n".join(filter(None, along)))
+            was, unchanged = printable(before.description) or "(none)", ""
+            facts.append(Fact("Description", printable(wanted.description) or "(none)", was))
+        shown = self.shown(wanted, *facts, *self.note_facts())
+        return replace(shown, quoted=self.mailed_along(unchanged))
 
-    def form(self, zone: ZoneInfo) -> list[FormField]:
-        return times.with_following_end(super().form(zone))
+    def calendar_facts(self) -> list[Fact]:
+        if self.destination == self.terms.calendar:
+            return super().calendar_facts()
+        return [Fact("Calendar", self.destination, self.terms.calendar)]
 
-    def as_typed(self) -> Mapping[str, str | date]:
-        wanted = self.wanted
-        return {
-            **{name: printable(getattr(wanted, name)) for name in _TEXTS},
-            **times.as_typed(wanted.start, wanted.end),
-            "attendees": ", ".join(filter(mailable, wanted.attendees)),
-        }
+    def change(self) -> Create | Move | Update:
+        author, target = self.terms.author, self.target
+        if self.splits:
+            # A server's guests get the note in a mail of its own, and once is enough.
+            note = "" if author.scheduled else self.note
+            return Create(author, self.destination, self.wanted, continues=target, note=note)
+        if not self.alters:
+            return Move(author, target, self.destination)
+        if self.moves and (parts := EventId.read(self.event_id)):
+            moved = str(replace(parts, copy=""))  # that part of an id tells where it is stored
+            target = replace(target, event_id=moved, calendar=self.destination)
+        return Update(author, target, self.wanted, self.note)
 
-    def change(self) -> Update:
-        return Update(self.terms.author, self.target, self.wanted)
+    def writes(self) -> list[CalendarWrite]:
+        """A new series comes before the old one's end, so a break between them loses nothing."""
+        [own], terms = super().writes(), self.terms
+        if self.splits:
+            day = describe_day(self.event.details.start)
+            ending = Draft.of(Cancel(terms.author, self.target, self.note), self.version)
+            doubled = f"The old series was not ended, so from {day} on the calendar has both."
+            summary = f"Ended the old series before {day}."
+            end = CalendarWrite(ending, terms, summary, letters.REPLACED, END, own.name, doubled)
+            return [own, end]
+        if self.moves and self.alters:
+            move = Draft.of(Move(terms.author, self.target, self.destination), self.version)
+            first = CalendarWrite(move, terms, self._moved(), own.heading, MOVE)
+            return [first, replace(own, after=MOVE, otherwise="The other changes were not made.")]
+        return [own]
 
-    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> SendInvitation:
-        return SendInvitation.finishing(self, action, now)
+    def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
+        last = self.writes()[-1]
+        if action.journal.has_worked(last.name):
+            return SendInvitation.finishing(self, action, now)
+        if self.splits:
+            args = {"event_id": self.event_id, "and_following": True, "note": self.note}
+            return CancelCalendarEvent.resolve(args, now)
+        change = last.draft.change
+        assert isinstance(change, Update)
+        moved = {"event_id": change.target.event_id, "calendar": ""}
+        return self.resolve(self.arguments() | moved, now)
 
     def heading(self) -> str:
         return "Updated invitation"
 
     def summary(self) -> str:
+        if self.splits:
+            where = f"to the calendar {self.destination}"
+            return f"Added a new series {where}, beside the old one: {cards.named(self.wanted)}."
+        if not self.alters:
+            return self._moved()
         return f"Changed {cards.meant(self.event)}. It is now {cards.named(self.wanted)}."
+
+    def _moved(self) -> str:
+        return f"Moved {cards.meant(self.event)} to the calendar {self.destination}."
+
+    def _series_facts(self) -> Iterator[Fact]:
+        event = self.event
+        if event.scope in ("event", "occurrence"):
+            return
+        if self.wanted.rule != event.details.rule:
+            kept = "Changed and cancelled occurrences stay so where the new rule has their day"
+            yield Fact("Exceptions", kept)
+            yield from cards.dropped(self.draft.dropped)
+        elif event.has_exceptions and self.alters:
+            yield Fact("Exceptions", "Other occurrences keep what was changed on them alone")
+        if self.splits and self.people():
+            yield Fact("Effect", "The series ends here, and the attendees are invited to a new one")
+
+    def _overlap(self) -> Iterator[Caution]:
+        """The check for clashes passes over all of the event's own series."""
+        last, clock = self.event.last_kept, Clock(self.terms.author.zone)
+        if last and clock.wall(self.wanted.start).date() <= clock.wall(last).date():
+            message = f"The earlier occurrences go on until {describe_day(last)}, beside the new."
+            yield Caution("clash", message)
+
+    def _check_scope(self) -> None:
+        event, fix = self.event, "Set and_following or whole_series."
+        if event.scope == "occurrence" and self.repeat:
+            raise Invalid({"repeat": f"One occurrence cannot have a rule of its own. {fix}"})
+        if event.scope == "occurrence" and self.moves:
+            raise Invalid({"calendar": f"One occurrence cannot be in another calendar. {fix}"})
+        if self.splits and self.concerns_others and self.wanted.same_for_guests(event.details):
+            cause = "This would replace the series for everyone, though nothing changes for them."
+            raise Invalid({"and_following": f"{cause} Set whole_series instead."})
 
     def _check_times(self) -> None:
         """Another program may have changed the event since the times were given."""
@@ -180,11 +212,3 @@ class UpdateCalendarEvent(EventKind):
             raise Invalid(
                 {"end_time": f"{found}, so this is not after its start. Give a later end."}
             )
-
-    def _guests(self, before: Details) -> tuple[str, ...]:
-        """A room, or anyone else with no mail address, cannot be named in a list, and so stays."""
-        if self.attendees is None:
-            return before.attendees
-        named = [each.lower() for each in self.attendees if each.lower() not in self.terms.own]
-        kept = [each for each in before.attendees if mailable(each) in (None, *named)]
-        return (*kept, *(each for each in named if each not in map(mailable, kept)))

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from assistant.accounts.calendars import repeat_rules
+from assistant.accounts.calendars import repeat_rules, rule_dates
 
 ZONE = ZoneInfo("America/Los_Angeles")
 START = datetime(2027, 1, 12, 10, tzinfo=ZONE)
@@ -61,4 +61,4 @@ def test_a_bad_rule_is_refused_with_its_fault(text, reason):
 
 @pytest.mark.parametrize("rule", ["FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30", "FREQ=MONTHLY;BYDAY=9TU"])
 def test_a_rule_without_any_date_does_not_begin(rule):
-    assert not repeat_rules.begins_on(repeat_rules.read(rule, date(2027, 1, 12)), START)
+    assert not rule_dates.begins_on(repeat_rules.read(rule, date(2027, 1, 12)), START)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import assistant
-from assistant.accounts.calendars.editing.edits import edit_for
+from assistant.accounts.calendars.editing.applying import edit_for
 from assistant.accounts.calendars.editing.series import select
 from assistant.accounts.calendars.ical import parser
 from assistant.accounts.calendars.ical.occurrences import Occurrences

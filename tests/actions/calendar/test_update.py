@@ -106,11 +106,17 @@ def test_a_form_starts_from_the_event_as_it_would_be(desk):
     assert {field.name: field.text for field in form} == {
         "whole_series": "no",
         "title": "Review",
+        "timezone": "",
         "start_time": "2027-01-12 15:00",
         "end_time": "2027-01-12 16:00",
         "attendees": "bob@example.com, cy@example.com",
         "location": "",
         "description": "",
+        "repeat": "",
+        "reminders": "",
+        "video_link": "",
+        "calendar": "Calendar",
+        "note": "",
     }
 
 

@@ -2,29 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
 
 from icalendar import Calendar, Event, vInt, vRecur, vText
 
-from assistant.accounts.calendars import NotEditable, changes, repeat_rules
+from assistant.accounts.calendars import changes, scheduling
 from assistant.accounts.calendars.changes import Author, Details, Status
-from assistant.accounts.calendars.clock import Shift
-from assistant.accounts.calendars.editing import itip
+from assistant.accounts.calendars.editing import itip, moving
+from assistant.accounts.calendars.editing.alarms import set_reminders
+from assistant.accounts.calendars.editing.notation import Notation
 from assistant.accounts.calendars.editing.series import (
-    Notation,
     Selection,
     Series,
     address_of,
     attendees_of,
+    check_separable,
     clone,
+    is_cancelled,
     sequence_of,
     set_attendees,
 )
-from assistant.accounts.calendars.ical.entries import HOLD, each, first, listed, party_at
+from assistant.accounts.calendars.editing.texts import set_texts
+from assistant.accounts.calendars.ical.entries import HOLD, party_at
 
-_TEXTS = {"title": "SUMMARY", "location": "LOCATION", "description": "DESCRIPTION"}
-# Other programs' copies of a text, which they would go on showing in place of the new one.
-_ECHOES = {"DESCRIPTION": ("X-ALT-DESC",), "LOCATION": ("X-APPLE-STRUCTURED-LOCATION", "GEO")}
+# What an exception shares with its series, unless it was given its own.
+_INHERITED = ("title", "location", "description", "link", "reminders")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,17 +33,18 @@ class Edit:
     after: Series
     touched: Sequence[Event]  # among its entries
     messages: Sequence[itip.Message]
+    dropped: Sequence[Event] = ()  # the exceptions for which a new rule has no date
 
 
 def create(change: changes.Create, uid: str) -> Edit:
     author, details = change.author, change.details
     entry = Event(UID=vText(uid), SEQUENCE=vInt(0))
-    # Only a zone keeps a series at its time of day when the clocks change.
-    clock = Notation(author.zone, author.zone.key if details.rule else "")
+    clock = Notation.of(details, author)
+    if not (details.rule or details.zone):  # a series needs its zone when the clocks change
+        clock = replace(clock, tzid="")
     entry["DTSTART"], entry["DTEND"] = clock.write(details.start), clock.write(details.end)
-    for field, name in _TEXTS.items():
-        if text := getattr(details, field):
-            entry.add(name, text)
+    set_texts(entry, Details("", details.start, details.end), details)
+    set_reminders(entry, clock.moment(details.start), details.reminders)
     if details.rule:
         entry.add("RRULE", vRecur.from_ical(details.rule))
     if change.hold:
@@ -64,28 +66,65 @@ def update(selection: Selection, wanted: Details) -> Edit:
         entries.append(entry := clone(old))
         if selection.one or old is selection.exception:
             named = entry
-        _set_texts(entry, before, wanted, insist=entry is named)
+        _set_inherited(series, entry, before, wanted, insist=entry is named or old is series.master)
+    if wanted.same_for_guests(before):
+        return Edit(selection.replaced_by(entries), entries, [])
+    for entry in entries:
         _set_guests(entry, before, wanted, series.author)
         entry["SEQUENCE"] = vInt(sequence)
-    if not before.same_time(wanted):
+    originals = list(zip(selection.entries, map(id, entries), strict=True))
+    remaining = entries
+    if not before.same_time(wanted) or (wanted.zone, wanted.rule) != (before.zone, before.rule):
         check_separable(series)
-        clock = series.clock
-        length = clock.length(wanted.start, wanted.end)
-        if selection.named and not selection.one:
-            shift = Shift.between(clock.wall(before.start), clock.wall(wanted.start))
-            _check_movable(series, shift)
-            _move_series(series, entries, shift, length, named)
-        else:
-            _move(series, entries[0], wanted.start, length)
-    after = selection.replaced_by(entries)
-    staying = {address_of(guest) for entry in entries for guest in series.guests(entry)}
+        remaining = moving.retime(selection, entries, wanted, named)
+    after, clones = selection.replaced_by(remaining), set(map(id, remaining))
+    staying = _guests_of(series, remaining)
     if staying and series.organizer is None:
-        cloned = set(map(id, entries))
-        after = replace(after, entries=[e if id(e) in cloned else clone(e) for e in after.entries])
+        after = replace(after, entries=[e if id(e) in clones else clone(e) for e in after.entries])
         for entry in after.entries:
             entry.add("ORGANIZER", party_at(series.author.address))
-    dropped = itip.cancellations(series, selection.entries, sequence, staying)
-    return Edit(after, entries, [*itip.requests(after, entries), *dropped])
+    kept = [old for old, twin in originals if twin in clones]
+    dropped = [old for old, twin in originals if twin not in clones and not is_cancelled(old)]
+    # Whoever is, or was, invited to the whole series learns of a dropped exception from that.
+    informed = _guests_of(series, [kept[0], remaining[0]])
+    messages = [
+        *itip.requests(after, remaining),
+        *itip.cancellations(series, kept, sequence, staying),
+        *itip.cancellations(series, dropped, sequence, informed),
+    ]
+    return Edit(after, remaining, messages, dropped)
+
+
+def continued(later: Selection, wanted: Details, uid: str) -> Edit:
+    """The later part of a series as an event of its own, which nobody has answered yet."""
+    edit = update(later, wanted)
+    series = edit.after
+    for entry in series.entries:
+        entry["UID"], entry["SEQUENCE"] = vText(uid), vInt(0)
+        entry.pop("CREATED", None)
+        moving.ask_again(series, entry)
+        for guest in series.guests(entry):
+            guest.params.pop("SCHEDULE-STATUS", None)
+            if not scheduling.server_invites(entry, series.author):
+                guest.params.setdefault("SCHEDULE-AGENT", "CLIENT")
+    return replace(edit, messages=itip.requests(series, series.entries))
+
+
+def end_series(earlier: Series, later: Selection) -> Edit:
+    """The guests get the shorter series, since few programs know a cancellation of a range."""
+    sequence = max(map(sequence_of, (*earlier.entries, *later.series.entries))) + 1
+    head = clone(earlier.entries[0])
+    head["SEQUENCE"] = vInt(sequence)
+    after = replace(earlier, entries=[head, *earlier.entries[1:]])
+    ends_from = later.details.start
+    shorter = [
+        replace(message, ends_from=ends_from)
+        for message in itip.requests(after, after.entries)
+        if "RECURRENCE-ID" not in message.entries[0]
+    ]
+    gone = [entry for entry in later.series.exceptions if not is_cancelled(entry)]
+    visitors = itip.cancellations(later.series, gone, sequence, _guests_of(after, [head]))
+    return Edit(after, [head], [*shorter, *visitors])
 
 
 def invite_some(selection: Selection, change: changes.Invite) -> Edit:
@@ -138,42 +177,25 @@ def _next_sequence(selection: Selection) -> int:
     return max(map(sequence_of, selection.series.entries)) + 1
 
 
-def check_separable(series: Series) -> None:
-    if any("RANGE" in first(entry, "RECURRENCE-ID").params for entry in series.exceptions):
-        raise NotEditable(
-            "This series was changed from one occurrence onwards (RANGE=THISANDFUTURE), so a "
-            "change could spill over to other occurrences. Make it in your calendar program."
-        )
+def _guests_of(series: Series, entries: Sequence[Event]) -> set[str]:
+    return {address_of(guest) for entry in entries for guest in series.guests(entry)}
 
 
-def _check_movable(series: Series, shift: Shift) -> None:
-    master = series.entries[0]
-    start = series.span(master)[0]
-    even = (repeat_rules.moves_evenly(rule, series.clock, start, shift) for rule in _rules(master))
-    if shift.by and ("EXRULE" in master or not all(even)):
-        raise NotEditable(
-            "The repeat rule of this series cannot move every occurrence by that much. "
-            "Move one occurrence, or cancel the series and create a new one."
-        )
-
-
-def _rules(master: Event) -> list[vRecur]:
-    return [rule for rule in each(master.get("RRULE")) if rule]
-
-
-def _set_texts(entry: Event, before: Details, wanted: Details, *, insist: bool) -> None:
-    for field, name in _TEXTS.items():
-        old, new = getattr(before, field), getattr(wanted, field)
-        current = first(entry, name)
-        if new == old or not (insist or str(current or "") == old):
-            continue
-        for stale in (name, *_ECHOES.get(name, ())):
-            entry.pop(stale, None)
-        if new:
-            params = {} if current is None else dict(current.params)
-            for stale in ("ALTREP", "ENCODING", "CHARSET"):
-                params.pop(stale, None)
-            entry[name] = vText(new, params=params)
+def _set_inherited(
+    series: Series, entry: Event, before: Details, wanted: Details, *, insist: bool
+) -> None:
+    changed = [name for name in _INHERITED if getattr(wanted, name) != getattr(before, name)]
+    if not changed:
+        return
+    own = series.details(entry)
+    taken = {
+        name: getattr(wanted, name)
+        for name in changed
+        if insist or getattr(own, name) == getattr(before, name)
+    }
+    set_texts(entry, own, replace(own.with_link(taken.get("link", own.link)), **taken))
+    if "reminders" in taken:
+        set_reminders(entry, series.clock.moment(own.start), wanted.reminders)
 
 
 def _set_guests(entry: Event, before: Details, wanted: Details, author: Author) -> None:
@@ -188,44 +210,7 @@ def _invite(entry: Event, address: str, author: Author) -> None:
     if address.lower() in map(address_of, attendees_of(entry)):
         return
     params = {"ROLE": "REQ-PARTICIPANT", "PARTSTAT": "NEEDS-ACTION", "RSVP": "TRUE"}
-    if not author.by_server:
+    if not scheduling.server_invites(entry, author):
         # A folder may be synced to a server that would invite them a second time.
         params["SCHEDULE-AGENT"] = "CLIENT"
     entry.add("ATTENDEE", party_at(address, params))
-
-
-def _move(series: Series, entry: Event, start: date, length: timedelta) -> None:
-    """An answer was about the old time, so it is asked for again."""
-    series.set_span(entry, start, length)
-    for guest in series.guests(entry):
-        guest.params.update(PARTSTAT="NEEDS-ACTION", RSVP="TRUE")
-
-
-def _move_series(
-    series: Series, entries: list[Event], shift: Shift, length: timedelta, named: Event | None
-) -> None:
-    """`entries` are clones of all the entries of the series, and are changed in place."""
-    (master, *exceptions), clock = entries, series.clock
-    start, old_length = series.span(master)
-    for entry in exceptions:
-        original, (own_start, own_length) = series.original_start(entry), series.span(entry)
-        slot = clock.shifted(original, shift)
-        entry["RECURRENCE-ID"] = clock.write(slot)
-        if entry is named or (clock.same(own_start, original) and own_length == old_length):
-            _move(series, entry, slot, length)
-    for name in ("EXDATE", "RDATE"):
-        values = listed(master, name)
-        master.pop(name, None)
-        for value in values:
-            if isinstance(value, tuple):
-                master.add(
-                    name, clock.write_listed((clock.shifted(value[0], shift), clock.lasts(value)))
-                )
-            else:
-                meant = series.as_start(value) if clock.all_day else value
-                master.add(name, clock.write_listed(clock.shifted(meant, shift)))
-    moved = [repeat_rules.shifted(rule, clock, shift) for rule in _rules(master)]
-    master.pop("RRULE", None)
-    for rule in moved:
-        master.add("RRULE", rule)
-    _move(series, master, clock.shifted(start, shift), length)

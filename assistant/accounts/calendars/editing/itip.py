@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence, Set
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Literal
 
 from icalendar import Event, vCalAddress, vInt
@@ -11,7 +11,7 @@ from assistant.accounts.calendars.editing.series import Series, address_of, clon
 from assistant.accounts.calendars.editing.writing import calendar_of
 from assistant.accounts.calendars.ical.entries import each, party_at
 
-Method = Literal["REQUEST", "CANCEL", "REPLY"]
+Method = Literal["REQUEST", "CANCEL", "REPLY", "DECLINECOUNTER"]
 
 _NAMING = (
     *("UID", "RECURRENCE-ID", "SEQUENCE", "DTSTART", "DTEND", "DURATION", "RRULE"),
@@ -21,6 +21,7 @@ _NAMING = (
 _SHARED = {
     "REPLY": _NAMING,
     "CANCEL": _NAMING,
+    "DECLINECOUNTER": ("UID", "RECURRENCE-ID", "SEQUENCE", "ORGANIZER", "ATTENDEE"),
     "REQUEST": (
         *_NAMING,
         *("RDATE", "EXDATE", "EXRULE", "STATUS", "CLASS"),
@@ -36,9 +37,13 @@ class Message:
     series: Series
     entries: tuple[Event, ...]
     called_off: bool = False  # for everyone, as against for those who are told
+    note: str = ""  # the owner's words about the change, which the event itself does not keep
+    ends_from: date | None = None  # of a series that is cut short: the first start that it loses
 
     def content(self, now: datetime) -> bytes:
         entries = [self._shared(entry, now) for entry in self.entries]
+        if self.note:
+            entries[0].add("COMMENT", self.note)
         calendar = calendar_of(entries, self.series.calendar)
         calendar.add("METHOD", self.method)
         return bytes(calendar.to_ical())

@@ -4,60 +4,29 @@ import threading
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
-from icalendar import Calendar, Component, Event, vCalAddress, vDDDLists, vDDDTypes
+from icalendar import Calendar, Component, Event, vCalAddress, vRecur
 
-from assistant.accounts.calendars import NotEditable, repeat_rules
+from assistant.accounts.calendars import NotEditable, rule_dates
 from assistant.accounts.calendars.changes import Author, Details, Target
 from assistant.accounts.calendars.clock import Clock
-from assistant.accounts.calendars.ical import occurrences, parser, zones
+from assistant.accounts.calendars.editing.notation import Listed, Notation
+from assistant.accounts.calendars.editing.texts import description_of, text_of
+from assistant.accounts.calendars.ical import extras, occurrences, parser, zones
 from assistant.accounts.calendars.ical.entries import (
     check_event,
     each,
     first,
     length_at,
+    listed,
     written_address,
 )
 from assistant.accounts.connecting import Unreadable
 
 C = TypeVar("C", bound=Component)
-
-
-@dataclass(frozen=True)
-class Notation(Clock):
-    """How an entry writes its times: as days, floating, in UTC or with a TZID."""
-
-    tzid: str = ""
-    floating: bool = False
-    all_day: bool = False
-
-    def write(self, value: date) -> vDDDTypes:
-        if not isinstance(value, datetime):
-            return vDDDTypes(value)
-        local = self.moment(value)
-        if self.floating:
-            return vDDDTypes(local.replace(tzinfo=None))
-        # A wall time that happens twice is read as the first, so the second needs UTC.
-        if not self.tzid or local.fold:
-            return vDDDTypes(local.astimezone(UTC))
-        written = vDDDTypes(local)
-        written.params["TZID"] = self.tzid  # the name that the file's VTIMEZONE goes by
-        return written
-
-    def write_listed(self, value: date | tuple[date, timedelta]) -> vDDDLists:
-        """For EXDATE and RDATE."""
-        if isinstance(value, tuple):
-            start, length = value
-            listed = vDDDLists([(self.moment(start).astimezone(UTC), length)])
-            listed.params["VALUE"] = "PERIOD"
-            return listed
-        written = self.write(value)
-        listed = vDDDLists([written.dt])
-        listed.params.update(written.params)
-        return listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,12 +94,15 @@ class Series:
             length = first(entry, "DURATION").dt
         return start, timedelta(max(length.days, 1))
 
-    def set_span(self, entry: Event, start: date, length: timedelta) -> None:
-        clock = self.clock_of(entry)
-        entry["DTSTART"], entry["DTEND"] = clock.write(start), clock.write(clock.end(start, length))
-        entry.pop("DURATION", None)
-        if not length:
-            del entry["DTEND"]  # it must be later than the start
+    def listed(self, name: str) -> list[Listed]:
+        """What the master's EXDATE or RDATE means."""
+        clock = self.clock
+        return [
+            (it[0], clock.lasts(it))
+            if isinstance(it, tuple)
+            else (self.as_start(it) if clock.all_day else it)
+            for it in listed(self.entries[0], name)
+        ]
 
     def exclude(self, master: Event, which: date) -> None:
         master.add("EXDATE", self.clock.write_listed(self.as_start(which)))
@@ -146,21 +118,25 @@ class Series:
         entry = clone(master)
         for name in ("RRULE", "RDATE", "EXDATE", "EXRULE"):
             entry.pop(name, None)
-        self.set_span(entry, start, length)
+        clock.set_span(entry, start, length)
         entry["RECURRENCE-ID"] = clock.write(start)
         return entry
 
     def details(self, entry: Event) -> Details:
         start, length = self.span(entry)
         start = start.astimezone(self.author.zone) if isinstance(start, datetime) else start
+        zone = extras.zone_of(entry) or self._repeats_in
         return Details(
-            str(first(entry, "SUMMARY") or ""),
+            text_of(entry, "SUMMARY"),
             start,
             Clock(self.author.zone).end(start, length),
-            str(first(entry, "LOCATION") or ""),
-            str(first(entry, "DESCRIPTION") or ""),
+            text_of(entry, "LOCATION"),
+            description_of(entry),
             tuple(dict.fromkeys(map(address_of, self.guests(entry)))),
-            repeat_rules.text_of(rule) if (rule := first(entry, "RRULE")) else "",
+            rule_dates.text_of(rule) if (rule := first(entry, "RRULE")) else "",
+            zone if isinstance(start, datetime) and zone != self.author.zone.key else "",
+            extras.reminders_of(entry, Clock(self.author.zone).moment(start)),
+            extras.link_of(entry),
         )
 
     def as_start(self, which: date) -> date:
@@ -169,6 +145,11 @@ class Series:
     @cached_property
     def _first_start(self) -> date | None:
         return self.span(self.master)[0] if self.master else None
+
+    @cached_property
+    def _repeats_in(self) -> str:
+        """A single event in UTC is only a moment, but a series in UTC follows that clock."""
+        return getattr(self.clock.zone, "key", "") if self.repeats and self.master else ""
 
     def _length_at(self, entry: Event, start: date) -> timedelta:
         return max(length_at(entry, self.clock_of(entry).moment(start)), timedelta())
@@ -250,6 +231,22 @@ def harmed(cause: str) -> NotEditable:
         f"Writing the file of this event could lose some of it: {cause}. "
         "Make the change in your calendar program, or repair the file."
     )
+
+
+def check_separable(series: Series) -> None:
+    if any("RANGE" in first(entry, "RECURRENCE-ID").params for entry in series.exceptions):
+        raise NotEditable(
+            "This series was changed from one occurrence onwards (RANGE=THISANDFUTURE), so a "
+            "change could spill over to other occurrences. Make it in your calendar program."
+        )
+
+
+def rules_of(master: Event) -> list[vRecur]:
+    return [rule for rule in each(master.get("RRULE")) if rule]
+
+
+def is_cancelled(entry: Event) -> bool:
+    return text_of(entry, "STATUS").strip().upper() == "CANCELLED"
 
 
 def sequence_of(entry: Component) -> int:

@@ -1,0 +1,83 @@
+"""The calendar and the reminders of an event, as arguments, and the form of an event."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo
+
+from assistant.actions.fields import Context, Control, FormField, Limit, Line
+from assistant.dates import describe_time, describe_zone
+
+MAX_REMINDERS = 10
+REMINDERS = "Minutes before."
+_EARLIEST = timedelta(weeks=4)
+_MINUTES = {"m": 1, "h": 60, "d": 1440, "w": 10_080}
+_LEAD = re.compile(
+    r"(\d{1,9}) *(m|mins?|minutes?|h|hours?|d|days?|w|weeks?)?(?: before)?", re.ASCII
+)
+_HINTS = {
+    "timezone": "A city or a zone in which the times are meant. Without one they are yours.",
+    "end_time": "If you leave it alone, it moves with the start.",
+    "reminders": "Minutes before the start, with commas between. Only you are reminded.",
+    "video_link": "A web address, or “usual” for your standing link.",
+}
+
+
+def form(
+    fields: Iterable[FormField], zone: ZoneInfo, owners: ZoneInfo, calendars: Sequence[str]
+) -> list[FormField]:
+    """The fields give their times in `zone`."""
+
+    def finished(field: FormField) -> FormField:
+        field = replace(field, hint=_HINTS.get(field.name, field.hint))
+        if field.name == "start_time" and zone != owners and isinstance(field.moment, datetime):
+            yours = describe_time(field.moment.astimezone(owners))
+            return replace(field, hint=f"In {describe_zone(zone)} time. For you: {yours}.")
+        if field.name == "end_time":
+            return replace(field, follows="start_time")
+        if field.name == "calendar":
+            return replace(field, control=Control.CHOICE, choices=tuple(calendars))
+        return field
+
+    return list(map(finished, fields))
+
+
+def typed_reminders(minutes: Iterable[int]) -> str:
+    return ", ".join(map(str, minutes))
+
+
+def _known_calendar(name: str, info: ValidationInfo) -> str:
+    accounts = Context.of(info).accounts
+    if not name or accounts is None or name in (names := accounts.calendar.names()):
+        return name
+    matches = [each for each in names if each.casefold() == name.casefold()]
+    if len(matches) != 1:
+        fix = f"Leave it out, or name one of: {', '.join(names)}."
+        raise ValueError(f"There is no such calendar. {fix}")
+    return matches[0]
+
+
+def _reminders(value: object) -> list[int]:
+    entries = value if isinstance(value, list) else [] if value is None else str(value).split(",")
+    texts = (str(entry).strip().lower().removesuffix(".0") for entry in entries)
+    minutes = sorted({_minutes(text) for text in texts if text})
+    if len(minutes) > MAX_REMINDERS:
+        raise ValueError(f"These are {len(minutes):,} reminders. Give at most {MAX_REMINDERS}.")
+    return minutes
+
+
+def _minutes(text: str) -> int:
+    if not (match := _LEAD.fullmatch(text)):
+        raise ValueError(f"{text[:40]!r} is not a reminder. Give whole minutes before the start.")
+    minutes = int(match[1]) * _MINUTES[(match[2] or "m")[0]]
+    if minutes > (most := _EARLIEST // timedelta(minutes=1)):
+        raise ValueError(f"A reminder can be at most four weeks before, or {most} minutes.")
+    return minutes
+
+
+CalendarName = Annotated[Line, AfterValidator(_known_calendar)]
+Reminders = Annotated[list[int], BeforeValidator(_reminders), Limit(MAX_REMINDERS), Control.LINE]
