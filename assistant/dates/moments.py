@@ -45,10 +45,10 @@ def _at_home(wall: datetime, named: Named, anchor: datetime) -> datetime:
 
 
 def _on_own_day(wall: datetime, named: Named, anchor: datetime) -> datetime:
-    """A time with no day is on the owner's day, whatever the date is there."""
-    if _at_home(wall, named, anchor).replace(tzinfo=None) == wall:
-        return wall  # midnight still ends the day
-    return wall + (anchor.date() - _at_home(wall, named, anchor).date())
+    """A time with no day is on the owner's day, but not on a day that is over there."""
+    to_own_day = anchor.date() - _at_home(wall, named, anchor).date()
+    to_their_day = anchor.astimezone(named.zone).date() - anchor.date()
+    return wall + max(to_own_day, min(to_their_day, timedelta()))
 
 
 def _choose_hour(

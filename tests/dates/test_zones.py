@@ -45,6 +45,8 @@ def at_home(moment):
         ("下周二北京時間上午9点", "12-28 20:00", "Asia/Shanghai"),
         ("Tuesday 9am Tokyo time", "12-28 19:00", "Asia/Tokyo"),
         ("9am Tokyo time", "12-25 19:00", "Asia/Tokyo"),
+        ("11pm PST", "12-26 02:00", "America/Los_Angeles"),
+        ("midnight Boston time", "12-26 00:00", "America/New_York"),
         ("today 9am Tokyo time", "12-25 19:00", "Asia/Tokyo"),
         ("tomorrow 9pm Tokyo time", "12-26 07:00", "Asia/Tokyo"),
         ("2pm my time", "12-25 14:00", None),

@@ -4,6 +4,8 @@ from dataclasses import asdict, replace
 
 import pytest
 
+from assistant.accounts.calendars.changes import Details
+from assistant.actions.calendar.time_warnings import outside_hours
 from assistant.ledger.records import Caution
 from assistant.service.decisions import plans
 from tests.support.meetings import ANNS, WEEKLY, desk, entry, open_desk  # noqa: F401
@@ -148,16 +150,16 @@ def test_a_guest_is_known_from_the_owners_meetings_and_not_from_a_strangers(
     assert codes(desk.propose(CREATE, **AT_TEN, attendees=["old@far.example"])) == warned
 
 
-@pytest.mark.parametrize(
-    ("calendars", "warned"),
-    [
-        (["Family", "Work"], []),
-        (["Work", "Family"], ["outside_hours"]),
-        (["Personal"], ["outside_hours"]),
-    ],
-)
-def test_working_hours_do_not_apply_to_a_private_calendar(desk, calendars, warned):
-    for name in calendars:
+@pytest.mark.parametrize(("calendar", "warned"), [("Family", []), ("Work", ["outside_hours"])])
+def test_working_hours_do_not_apply_to_a_private_calendar(desk, calendar, warned):
+    for name in ("Family", "Work"):
         (desk.rig.home / "calendar" / name).mkdir(parents=True)
-    action = desk.propose(CREATE, title="Zoo", start_time="Saturday 11am", calendar=calendars[0])
+    action = desk.propose(CREATE, title="Zoo", start_time="Saturday 11am", calendar=calendar)
     assert codes(action) == warned
+
+
+def test_working_hours_apply_to_an_only_calendar_whatever_its_name(rig):
+    saturday = rig.service.now().replace(day=9)
+    zoo = Details("Zoo", saturday, saturday.replace(hour=12))
+    [warning] = outside_hours(zoo, rig.service.accounts.owner, "Personal", ["Personal"])
+    assert warning.code == "outside_hours"
