@@ -123,7 +123,7 @@ class FolderStore:
             return False
         return True
 
-    def replace(self, stored: Stored, content: bytes) -> None:
+    def replace(self, stored: Stored, content: bytes, *, quiet: bool = False) -> None:
         with self._writing(stored.name, stored.version) as path, creating(path.resolve()) as file:
             file.write(content)
 

@@ -22,7 +22,15 @@ from assistant.accounts.calendars import (
     StoredEvent,
     scheduling,
 )
-from assistant.accounts.calendars.changes import Cancel, Change, Create, Move, OfEvent, Target
+from assistant.accounts.calendars.changes import (
+    Cancel,
+    Change,
+    Create,
+    Move,
+    OfEvent,
+    Receive,
+    Target,
+)
 from assistant.accounts.calendars.editing import writing
 from assistant.accounts.calendars.editing.applying import edit_for
 from assistant.accounts.calendars.editing.series import Series
@@ -118,7 +126,8 @@ class IndexedCalendar:
         if isinstance(change, Create):
             self._add(change.calendar, key, after, start)  # only an earlier try can have the name
         elif version:
-            self._rewrite(change, version, after, start)
+            quiet = isinstance(change, Receive) and not edit.messages
+            self._rewrite(change, version, after, start, quiet=quiet)
         else:
             # Someone else chose this UID, so the server or another program may have been quicker.
             uid, calendar = change.target.uid, change.target.calendar
@@ -242,7 +251,9 @@ class IndexedCalendar:
             start()
             return add(uid, new)
 
-    def _rewrite(self, change: OfEvent, version: str, after: Series, start: Start) -> None:
+    def _rewrite(
+        self, change: OfEvent, version: str, after: Series, start: Start, *, quiet: bool
+    ) -> None:
         lines = writing.as_lines(after)
         # Reading the result back also refuses a change that would leave the event unreadable.
         left = writing.has_occurrences(after, lines, self.owner) or not isinstance(change, Cancel)
@@ -256,7 +267,7 @@ class IndexedCalendar:
             if content is None:
                 store.delete(stored)
             else:
-                store.replace(stored, content)
+                store.replace(stored, content, quiet=quiet)
 
     def _move(self, change: Move, version: str, start: Start) -> None:
         stored, uid = self._object_at(change.target, version), change.target.uid

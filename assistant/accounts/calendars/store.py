@@ -63,7 +63,8 @@ class Store(Protocol):
     def create(self, name: str, content: bytes) -> bool:
         """False if the name is taken."""
 
-    def replace(self, stored: Stored, content: bytes) -> None: ...
+    def replace(self, stored: Stored, content: bytes, *, quiet: bool = False) -> None:
+        """If `quiet`, a server that schedules is asked to mail nobody."""
 
     def delete(self, stored: Stored) -> None: ...
 
