@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import time, timedelta
+from functools import cached_property
 from zoneinfo import ZoneInfo
 
 
@@ -36,10 +37,14 @@ class Owner:
         return name in self.busy_calendars or (by_account and name not in self.free_calendars)
 
     def has_address(self, address: str) -> bool:
-        return address.lower() in map(str.lower, self.addresses)
+        return address.lower() in self._by_lower_case
 
     def address_behind(self, address: str) -> str | None:
         """Which of theirs gets the mail for this address, which may have a +tag."""
-        own = {each.lower(): each for each in reversed(self.addresses)}
+        own = self._by_lower_case
         local, _, domain = address.lower().rpartition("@")
         return own.get(address.lower()) or own.get(f"{local.partition('+')[0]}@{domain}")
+
+    @cached_property
+    def _by_lower_case(self) -> dict[str, str]:
+        return {each.lower(): each for each in reversed(self.addresses)}

@@ -6,6 +6,7 @@ import sqlite3
 import time
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from math import ceil, floor
 
 from assistant.accounts.calendars import Event, Listing
@@ -167,7 +168,7 @@ class Index:
             "JOIN calendars ON address = calendar WHERE key = ?",
             [key_of(uid)],
         )
-        return {calendar: outline(content)[0].to_ical().decode() for calendar, content in rows}
+        return {calendar: _as_version(content) for calendar, content in rows}
 
     def between(
         self, start: datetime, end: datetime, *, fresh: bool = False, unanswered: bool = False
@@ -243,6 +244,12 @@ class Index:
             reminders=tuple(fields.pop("reminders")),
             **fields,
         )
+
+
+@lru_cache(maxsize=512)
+def _as_version(content: bytes) -> str:
+    """Each view of a page asks for those of all the events that recent mail is about."""
+    return outline(content)[0].to_ical().decode()
 
 
 def _counted(event: Event, owner: Owner, *, by_account: bool) -> Event:
