@@ -51,7 +51,7 @@ def choose_reading(text: str, walls: list[datetime], hours: Hours | None) -> dat
     """Return the only reading, or else the only one within working hours, on whatever day."""
     fitting = [wall for wall in walls if hours and hours.start <= wall.time() <= hours.end]
     if len(fitting or walls) > 1:
-        raise UnclearHour(text, *walls)
+        raise UnclearHour(text, walls[0], walls[1])
     return (fitting or walls)[0]
 
 
