@@ -127,7 +127,7 @@ class FolderStore:
         with self._writing(stored.name, stored.version) as path, creating(path.resolve()) as file:
             file.write(content)
 
-    def delete(self, stored: Stored) -> None:
+    def delete(self, stored: Stored, *, quiet: bool = False) -> None:
         with self._writing(stored.name, stored.version) as path:
             remove(path)
 

@@ -28,7 +28,6 @@ from assistant.accounts.calendars.changes import (
     Create,
     Move,
     OfEvent,
-    Receive,
     Target,
 )
 from assistant.accounts.calendars.editing import writing
@@ -126,7 +125,7 @@ class IndexedCalendar:
         if isinstance(change, Create):
             self._add(change.calendar, key, after, start)  # only an earlier try can have the name
         elif version:
-            quiet = isinstance(change, Receive) and not edit.messages
+            quiet = not scheduling.left_to_server(edit.messages)
             self._rewrite(change, version, after, start, quiet=quiet)
         else:
             # Someone else chose this UID, so the server or another program may have been quicker.
@@ -265,7 +264,7 @@ class IndexedCalendar:
         start()
         with self.writing() as store:
             if content is None:
-                store.delete(stored)
+                store.delete(stored, quiet=quiet)
             else:
                 store.replace(stored, content, quiet=quiet)
 

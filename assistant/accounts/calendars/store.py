@@ -66,7 +66,7 @@ class Store(Protocol):
     def replace(self, stored: Stored, content: bytes, *, quiet: bool = False) -> None:
         """If `quiet`, a server that schedules is asked to mail nobody."""
 
-    def delete(self, stored: Stored) -> None: ...
+    def delete(self, stored: Stored, *, quiet: bool = False) -> None: ...
 
     def move(self, stored: Stored, name: str) -> None:
         """In one write, and never over another object."""

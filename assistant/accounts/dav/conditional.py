@@ -1,5 +1,6 @@
 """Writes that happen only if the resource is as the writer last saw it (RFC 9110)."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -24,6 +25,7 @@ def create(dav: Dav, url: str, content: bytes, headers: Mapping[str, str]) -> bo
         return True
     if b"no-uid-conflict" in reply.content or b"unique-scheduling-object" in reply.content:
         return False
+    _check_content(dav, reply)
     # Servers also answer 412 to content that they do not like, and 403 or 409 to a name that
     # is taken. If the server will not say which it was, only 412 leaves that open.
     try:
@@ -56,9 +58,12 @@ def change(
             f"Make it with your {dav.part} program.",
             code="unsupported",
         )
-    reply = dav.write(method, url, content, {**headers, "If-Match": etag}, accept=(*GONE, 412))
+    reply = dav.write(method, url, content, {**headers, "If-Match": etag}, accept=(*GONE, 403, 412))
     if reply.status < 300:
         return True
+    if reply.status == 403:
+        _check_content(dav, reply)
+        raise dav.refusal(method, reply.status)
     # Some servers also answer 412 to content that they do not like.
     current = None
     with suppress(AccountError):  # nothing was written, whatever becomes of this question
@@ -66,3 +71,10 @@ def change(
     if current and current.headers.get("etag") == etag:
         raise dav.refusal(method, reply.status)
     return False
+
+
+def _check_content(dav: Dav, reply: Reply) -> None:
+    """These preconditions blame what was written, and not the account's rights."""
+    if re.search(rb"valid-(calendar|address)-data|valid-calendar-object-resource", reply.content):
+        cause = "The server does not accept what this holds, such as an event with no end."
+        raise Declined(f"{cause} Try it in your {dav.part} program.", part=dav.part)
