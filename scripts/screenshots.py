@@ -42,6 +42,8 @@ def walk(page: Page, rig: Rig, model: ModelServer, smtp: SmtpServer, folder: Pat
     click(page, "Sign in")
     page.get_by_text("Nothing waits for you").wait_for()
     save(page, folder / "empty-queue")
+    page.goto("/today")
+    save(page, folder / "empty-today")
 
     for name, path in showcase.fill(rig, model, smtp).items():
         page.goto(path)

@@ -14,7 +14,7 @@ from assistant.features.rules.service import NewRule
 from assistant.service import named_tokens
 from assistant.service.requests.submit import submit
 from countersign.connecting.setup import Setup
-from tests.support import showcase_team
+from tests.support import showcase_team, showcase_week
 from tests.support.inbox import deliver, received
 from tests.support.list_server import one_click
 from tests.support.meetings import ANNS, MINE, Desk, entry
@@ -31,7 +31,6 @@ PLAIN_PAGES = {
     "queue": "/",
     "history": "/requests",
     "no-match": "/requests?q=zeppelin",
-    "agenda": "/agenda",
     "mail": "/mail",
     "needs-reply": "/mail?view=needs-reply",
     "settings": "/settings",
@@ -96,6 +95,8 @@ def fill(rig, model, smtp):
     model.steps.clear()
     pages |= showcase_team.fill(rig, model)
     pages |= _waiting(rig, Desk(rig, model), ask)
+    model.steps.clear()
+    pages |= showcase_week.fill(rig, model)
     model.steps.clear()
     return pages
 

@@ -9,6 +9,11 @@ def parsed(response):
     return lxml.html.fromstring(response.text, base_url=response.request.path)
 
 
+def words(element):
+    """What it reads as, on one line."""
+    return " ".join(element.text_content().split())
+
+
 class Form:
     """A form as a browser would send it when `button` is pressed."""
 

@@ -2,13 +2,19 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 
-from assistant.accounts.calendars import Event, Listing
+from assistant.accounts.calendars import CalendarInfo, Event, Listing, Span
 from assistant.accounts.contacts.names import fold
+from assistant.actions.calendar.cards import describe_when
+from assistant.actions.cards import Slot
 from assistant.errors import Invalid
+from assistant.ledger.records import Action, ActionStatus
+from assistant.owner import Owner
 from assistant.service import Service
+from assistant.service.awaiting import reservations
+from assistant.service.reading import queries
 
 DEFAULT_DAYS = 7
 MAX_DAYS = 366
@@ -30,10 +36,17 @@ def period(service: Service, start: date | None, end: date | None) -> tuple[date
 
 
 def events(service: Service, start: date, end: date) -> Listing:
+    return service.accounts.calendar.between(*midnights(service, start, end))
+
+
+def midnights(service: Service, start: date, end: date) -> Span:
     zone = service.accounts.owner.zone
-    return service.accounts.calendar.between(
-        datetime.combine(start, time(), zone), datetime.combine(end, time(), zone)
-    )
+    return datetime.combine(start, time(), zone), datetime.combine(end, time(), zone)
+
+
+def with_calendars(service: Service, start: date, end: date) -> tuple[Listing, list[CalendarInfo]]:
+    with service.accounts.calendar.one_look(fresh=False):
+        return events(service, start, end), service.accounts.calendar.calendars()
 
 
 def split(query: str) -> list[str]:
@@ -64,18 +77,82 @@ def by_day(listing: Listing, start: date, end: date) -> Iterator[tuple[date, lis
     """The days that have events. One that runs over midnight appears on each of its days."""
     for offset in range((end - start).days):
         day = start + timedelta(days=offset)
-        if found := [e for e in listing.events if e.start.date() <= day <= _last_day(e)]:
+        if found := [event for event in listing.events if is_on(event, day)]:
             yield day, found
 
 
+def is_on(event: Event, day: date) -> bool:
+    return event.start.date() <= day <= last_day(event)
+
+
+def last_day(event: Event) -> date:
+    return max(event.start, event.end - timedelta(microseconds=1)).date()
+
+
 def hours(event: Event, day: date) -> str:
-    """The part of `day` that the event takes."""
+    """The part of `day` that the event takes. Where the clocks change, each time names its zone."""
     if event.all_day:
         return "All day"
-    start = f"{event.start:%H:%M}" if event.start.date() == day else "00:00"
-    end = f"{event.end:%H:%M}" if event.end.date() == day else "24:00"
+    edges = (event.start, event.end)
+    offsets = {it.replace(fold=fold).utcoffset() for it in edges for fold in (0, 1)}
+    shape = "%H:%M %Z" if len(offsets) > 1 else "%H:%M"
+    start = f"{event.start:{shape}}" if event.start.date() == day else "00:00"
+    end = f"{event.end:{shape}}" if event.end.date() == day else "24:00"
     return f"{start}–{end}"
 
 
-def _last_day(event: Event) -> date:
-    return max(event.start, event.end - timedelta(microseconds=1)).date()
+def when(event: Event) -> str:
+    start, end = event.start, event.end
+    return describe_when(start.date(), end.date()) if event.all_day else describe_when(start, end)
+
+
+def is_same(event: Event, stored: Event | None) -> bool:
+    """The id of a series is not that of its occurrences."""
+    return stored is not None and (
+        event.id == stored.id or (event.title, event.start) == (stored.title, stored.start)
+    )
+
+
+def others(event: Event, owner: Owner) -> list[str]:
+    """The addresses of its organizer and its guests, without the owner's."""
+    people = dict.fromkeys(each.lower() for each in (event.organizer, *event.attendees))
+    return [each for each in people if "@" in each and not owner.has_address(each)]
+
+
+def is_unanswered(event: Event, owner: Owner) -> bool:
+    """Some programs list the organizer among the guests, with no answer."""
+    from_another = event.organizer and not owner.has_address(event.organizer)
+    return event.answer == "needs-action" and bool(from_another)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A card that would change the calendar, and has not yet."""
+
+    action: Action
+    slot: Slot
+    offered: bool = False  # the time is one of several that it would offer to someone
+
+    @property
+    def new_time(self) -> Event | None:
+        """What it would put at a time where that is not yet."""
+        return self.slot.taken if self.slot.vacated or not self.slot.stored else None
+
+    def is_about(self, event: Event) -> bool:
+        return is_same(event, self.slot.stored)
+
+
+def proposals(service: Service) -> list[Proposal]:
+    with service.ledger.read() as tx:
+        found = tx.actions.events_having(ActionStatus.PENDING, ActionStatus.APPROVED)
+        reserved = [
+            (it, tx.actions.get(it.action_id)) for it in reservations.every(tx) if it.action_id
+        ]
+    slots = ((action, queries.card(service, action).preview.slot) for action in found)
+    drawn = [Proposal(action, slot) for action, slot in slots if slot]
+    taken = {(it.action.id, it.slot.taken.start.timestamp()) for it in drawn if it.slot.taken}
+    for each, action in reserved:
+        if (action.id, each.start.timestamp()) not in taken:
+            event = Event("", each.title, service.local(each.start), service.local(each.end))
+            drawn.append(Proposal(action, Slot(event.start.date(), event, None), offered=True))
+    return drawn
