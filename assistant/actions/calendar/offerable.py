@@ -64,13 +64,13 @@ def pick(
     starts = [each for each in _starts(stretches, length) if each >= now + NOTICE]
     chosen = [each.astimezone(UTC) for each in kept]
 
-    def drawbacks(start: datetime) -> tuple[bool, bool, bool, int, bool]:
+    def drawbacks(start: datetime) -> tuple[bool, bool, timedelta, int, bool]:
         local, others = start.astimezone(now.tzinfo), [it.astimezone(now.tzinfo) for it in chosen]
         same_day = [it for it in others if it.date() == local.date()]
         return (
-            start < now + _AMPLE_NOTICE and bool(starts[-1] >= now + _AMPLE_NOTICE),
+            start < now + _AMPLE_NOTICE and starts[-1] >= now + _AMPLE_NOTICE,
             bool(same_day),
-            any(abs(it - local) < length + NOTICE for it in same_day),
+            -min([length + NOTICE, *(abs(it - local) for it in same_day)]),
             local.toordinal(),
             any((it.hour < 12) == (local.hour < 12) for it in others[-1:]),
         )

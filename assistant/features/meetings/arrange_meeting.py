@@ -43,6 +43,7 @@ from assistant.errors import Invalid
 from assistant.features.meetings.said import Said
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, Caution, Request, Role
+from assistant.owner import Owner
 from assistant.service.awaiting import reservations
 
 MAX_GUESTS = 10  # each of them is searched for at every look
@@ -50,7 +51,9 @@ FURTHEST = timedelta(days=366)
 _SEARCHED = timedelta(days=62)  # of a longer span
 _LAST_CALL = timedelta(minutes=30)  # a time that is nearer than this counts as passed
 # Such as "Best regards," and a name: a short last paragraph that neither asks nor tells.
-_CLOSING = re.compile(r"\n\n(?=(?:[^\n?？:：]{1,40}\n){0,2}[^\n.?？。:：]{1,40}\Z)")
+_CLOSING = re.compile(
+    r"(?<=[.!?:。！？：])\n\n(?=(?:[^\n?？:：]{1,40}\n){0,2}[^\n.?。？:：]{1,40}\Z)"
+)
 
 _BLIND = Caution("no_mailbox", f"The answer may go unseen. {NO_MAILBOX}")
 _OUTSIDE = Caution(
@@ -145,6 +148,11 @@ class ArrangeMeeting(Kind[ArrangingTerms]):
             raise Invalid({"start": "Another card has just taken one of its times. Call it again."})
         if not accounts.sees_mail:
             yield _BLIND
+
+    def notices(self, owner: Owner, now: datetime) -> list[Caution]:
+        late = self.terms.offer.times[0] <= now + _LAST_CALL
+        message = "It is too late for the first time. Approving brings this back with another."
+        return [Caution("past", message)] * late
 
     def foreseen(self, seen: ArrangingTerms, edited: object) -> bool:
         """A new title is. Other times are not, since the person has yet to see them."""

@@ -13,10 +13,10 @@ from assistant.accounts.calendars import Event
 from assistant.accounts.calendars.clock import Clock
 from assistant.accounts.connecting import Start
 from assistant.actions.calendar import holds
-from assistant.actions.calendar.calendar_kind import CalendarTerms
 from assistant.actions.calendar.create_calendar_event import CreateCalendarEvent
 from assistant.actions.calendar.invitations import WRITE
 from assistant.actions.calendar.offering import Reserving
+from assistant.actions.calendar.terms import CalendarTerms
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control, FormField, Id, Line, Option
 from assistant.actions.mail import answering

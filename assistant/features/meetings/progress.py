@@ -100,13 +100,15 @@ def _see_to(look: Look, away: dict[object, Unreachable]) -> None:
     kept = _attempt(_release, look, away)
     with look.write() as tx:
         offer = look.offer
+        if not offer.is_open:
+            watching.withdraw(tx, offer.nudge_request_id, watching.ENDED)
         if not kept:
             bulletins.withdraw(tx, f"offer:{offer.id}:kept")
         elif min([offer.ended_at or tx.now, *offer.held]) + PATIENCE <= tx.now:
             text = f"{kept} Countersign keeps trying."
             watching.tell(tx, offer, "kept", "A hold could not be released", text)
         retry = [tx.now + PAUSE_AFTER_FAILURE] * bool(kept)
-        due_at = min([*retry, *_next_looks(offer, tx.now, bool(trouble))], default=None)
+        due_at = min([*retry, *_next_looks(tx, offer, troubled=bool(trouble))], default=None)
         offers.update(tx, offer.id, due_at=due_at)
 
 
@@ -130,10 +132,11 @@ def _attempt(work: Callable[[Look], None], look: Look, away: dict[object, Unreac
     return ""
 
 
-def _next_looks(offer: Offer, now: datetime, troubled: bool) -> list[datetime]:
+def _next_looks(tx: Transaction, offer: Offer, *, troubled: bool) -> list[datetime]:
+    now = tx.now
     if not offer.is_watched or offer.lapse_at + WATCHED_AFTER_LAPSE <= now:
         return []
-    age = now - (offer.sent_at or now)
+    age = now - (offer.sent_at or tx.actions.get(offer.action_id).updated_at)
     pause = min(max(age / 10, SHORTEST_PAUSE), LONGEST_PAUSE)
     if offer.unread_since or (troubled and offer.message_id):
         pause = max(pause, PAUSE_AFTER_FAILURE)
@@ -143,7 +146,6 @@ def _next_looks(offer: Offer, now: datetime, troubled: bool) -> list[datetime]:
 def _lapse(look: Look, trouble: str) -> None:
     offer = look.offer
     with look.write() as tx:
-        watching.withdraw(tx, offer.nudge_request_id, "The holds have lapsed.")
         if watching.open_card(tx, offer.card_request_id):
             cause = "Its card is still in the queue."
         elif offer.answers or offer.unread_since:

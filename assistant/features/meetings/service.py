@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from assistant.actions.mail.reply_to_email import ReplyToEmail
 from assistant.errors import Conflict, Invalid, NotFound
 from assistant.features.meetings import next_card, watching
+from assistant.features.meetings.book_meeting import BookMeeting
 from assistant.features.meetings.next_card import MEETING_OFFER
+from assistant.features.meetings.offer_other_times import OfferOtherTimes
 from assistant.ledger import offers
 from assistant.ledger.database import Transaction
 from assistant.ledger.offers import Offer, Status
@@ -62,6 +64,8 @@ def check_before(service: Service, action: Action) -> None:
     Whatever keeps the mailbox from being asked is raised, so that none goes unchecked.
     """
     is_nudge = action.tool == ReplyToEmail.tool
+    if not is_nudge and action.tool not in (BookMeeting.tool, OfferOtherTimes.tool):
+        return
     with service.ledger.read() as tx:
         if tx.threads.origin(action.thread_id) != MEETING_OFFER.name:
             return
@@ -79,12 +83,13 @@ def check_before(service: Service, action: Action) -> None:
             offers.update(tx, offer.id, due_at=tx.now)
         answered = any(each.meaning is Meaning.ANSWER for each in new)
         if is_nudge and (answered or not offer.is_open or _went_to_answerer(card, offer)):
-            reason = watching.ANSWERED if offer.is_open else "The offer has ended."
+            reason = watching.ANSWERED if offer.is_open else watching.ENDED
             cards.withdraw(tx, card, MEETING_OFFER, reason)
         elif is_nudge:
             cards.warn(tx, card, nudges.warnings(service, answers.latest([*offer.doubts, *news])))
         elif not card.begun:
-            ended = [f"This offer has ended. {offer.note}"] * (not offer.is_watched)
+            settled = offer.status in (Status.BOOKED, Status.CANCELLED)
+            ended = [f"This offer has ended. {offer.note}"] * settled
             cards.warn(tx, card, answers.latest([*offer.doubts, *news, *ended]))
 
 
@@ -106,4 +111,4 @@ def _withdraw_cards(tx: Transaction, offer: Offer, by: Actor, reason: str) -> No
 
 def _standing(tx: Transaction, offer: Offer) -> Standing:
     found = (watching.open_card(tx, it) for it in (offer.card_request_id, offer.nudge_request_id))
-    return Standing(offer, next(filter(None, found), None))
+    return Standing(offer, next(filter(None, found), None) if offer.is_watched else None)

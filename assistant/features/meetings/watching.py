@@ -27,7 +27,7 @@ MAX_ANSWERS = 30  # to one offer; further mail costs no model call and makes no 
 DAYS_TO_NUDGE = 2  # working days
 _AFTER_NUDGE = timedelta(hours=12)  # the least that is left of the holds by then, if can be
 
-ANSWERED = "An answer has come."
+ANSWERED, ENDED = "An answer has come.", "The offer has ended."
 
 
 class MovedOn(Exception):
@@ -103,7 +103,8 @@ class Look:
             if failure.blame is Blame.CALL or since + PATIENCE <= service.now():
                 return reading.unread(service, offer, message, "The model could not read it.")
             with self.write() as tx:
-                note = f"An answer has come, and waits for the model. {failure}"
+                waits = f"An answer has come, and waits for the model. {failure}"
+                note = waits if offer.is_open else offer.note
                 offers.update(tx, offer.id, unread_since=since, note=note)
                 withdraw(tx, offer.nudge_request_id, ANSWERED)
             return None

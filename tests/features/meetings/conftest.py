@@ -1,0 +1,1 @@
+from tests.support.offers import host  # noqa: F401
