@@ -16,11 +16,11 @@ app = typer.Typer(help="Approve or block some actions without being asked.", no_
 
 @app.command()
 def add(
-    rule_type: Annotated[RuleType, typer.Argument(metavar="events|filing|mail|block")],
+    rule_type: Annotated[RuleType, typer.Argument(metavar="events|filing|mail|replies|block")],
     name: Annotated[str, typer.Argument(help="What the history calls it.")],
     address: Annotated[
         list[str] | None,
-        typer.Option(help="A recipient or a domain; for filing, a sender. Repeat it for several."),
+        typer.Option(help="A recipient or a domain; for filing and replies, a sender. Repeatable."),
     ] = None,
     folder: Annotated[str, typer.Option(help="For filing, where to.")] = "",
     tool: Annotated[

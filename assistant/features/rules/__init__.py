@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Collection
 from datetime import datetime
+from functools import partial
 
-from assistant.features.rules import applying, restoring, store
+from assistant.features.rules import applying, recording, restoring, store
 from assistant.features.rules.service import revoke_in
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, Actor, Request
-from assistant.service import Service
+from assistant.service import AskModel, Job, Service
 from assistant.service.restore import OutlastsRestore
 
 
 class Rules(OutlastsRestore):
+    actor = recording.ASKER
+    label = "a standing rule"
+    cards_outlast_requests = True
+
     def on_proposed(self, service: Service, tx: Transaction, action: Action) -> Action:
         return applying.unless_blocked(service, tx, action)
 
@@ -20,6 +25,9 @@ class Rules(OutlastsRestore):
     ) -> Callable[[Transaction], None]:
         proposals = applying.gather(service, request.id, shown)
         return lambda tx: applying.approve_covered(service, tx, request, proposals)
+
+    def jobs(self, service: Service, ask: AskModel | None) -> list[Job]:
+        return [Job("replies", 20, partial(recording.record_replies, service))]
 
     def take_from(
         self, service: Service, tx: Transaction, backup: Transaction, made_at: datetime

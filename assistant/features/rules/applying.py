@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from assistant.accounts.mail.folders import choose
 from assistant.actions import load
+from assistant.actions.calendar.apply_calendar_mail import ApplyCalendarMail
 from assistant.actions.fields import MAX_IDS
 from assistant.actions.mail.file_email import FileEmail
 from assistant.actions.mail.writing import Writing
@@ -101,7 +102,14 @@ def proposal_of(service: Service, action: Action) -> Proposal:
         unusual = len(kind.sources()) > MAX_IDS or kind.terms.makes_folder
         folder = kind.terms.destination
         return Proposal(action.id, action.tool, (), folder, kind.senders(), unusual=unusual)
+    if isinstance(kind, ApplyCalendarMail):
+        return of_mailed(kind, action.id)
     return Proposal(action.id, action.tool, tuple(kind.people()))
+
+
+def of_mailed(kind: ApplyCalendarMail, action_id: str = "") -> Proposal:
+    senders, unusual = (kind.terms.mail_from,), kind.verdict.kind != "reply"
+    return Proposal(action_id, kind.tool, tuple(kind.people()), senders=senders, unusual=unusual)
 
 
 def _is_untouched(action: Action) -> bool:

@@ -23,6 +23,7 @@ class RuleType(StrEnum):
     EVENTS = "events"
     FILING = "filing"
     MAIL = "mail"
+    REPLIES = "replies"
     BLOCK = "block"
 
 
@@ -34,10 +35,12 @@ class Proposal:
     tool: str
     recipients: tuple[str, ...]
     folder: str | None = None
-    senders: tuple[str, ...] = ()  # of the mail that is filed; none if they are not known
+    senders: tuple[
+        str, ...
+    ] = ()  # of the mail that is filed or recorded; none if they are not known
     discards: bool = False  # the folder gets emptied, or may
-    # A mail that has files, leaves from another address or is only a draft; or a filing that is
-    # large or makes a folder.
+    # A mail that has files, leaves from another address or is only a draft; a filing that is
+    # large or makes a folder; or a mail about an event that is anything but a guest's reply.
     unusual: bool = False
 
 
@@ -66,6 +69,9 @@ class Condition:
                 return fits and (not self.addresses or self._all_listed(proposal.senders))
             case RuleType.MAIL:
                 return not proposal.unusual and self._all_listed(proposal.recipients)
+            case RuleType.REPLIES:
+                listed = not self.addresses or self._all_listed(proposal.senders)
+                return listed and not (proposal.unusual or proposal.recipients)
             case RuleType.BLOCK:
                 tool = _MCP if "." in proposal.tool else proposal.tool
                 fits = not self.tools or tool in self.tools
@@ -83,6 +89,10 @@ class Condition:
                 return f"Approves moving mail to {self.folder}{if_from}"
             case RuleType.MAIL:
                 return f"Approves mail that goes only to {listed}"
+            case RuleType.REPLIES:
+                return (
+                    f"Records the replies that {f'come from {listed}' if listed else 'guests mail'}"
+                )
             case RuleType.BLOCK:
                 what = ", ".join(blockable().get(tool, tool) for tool in self.tools) or "anything"
                 return f"Blocks {what}{listed and f' to {listed}'}"

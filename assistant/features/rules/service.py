@@ -32,6 +32,7 @@ FIELDS: dict[RuleType, tuple[tuple[str, ...], tuple[str, ...]]] = {
     RuleType.EVENTS: (_LIMITS, ("token",)),
     RuleType.FILING: (("folder", *_LIMITS), ("addresses", "token")),
     RuleType.MAIL: (("addresses", *_LIMITS), ("token",)),
+    RuleType.REPLIES: (_LIMITS, ("addresses",)),
     RuleType.BLOCK: ((), ("tools", "addresses", "until")),
 }
 

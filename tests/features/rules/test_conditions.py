@@ -41,6 +41,7 @@ def test_a_stored_rule_approves_the_kinds_that_it_was_made_for():
     assert {tool: kind.category for tool, kind in KINDS.items() if kind.category} == {
         "create_calendar_event": RuleType.EVENTS,
         "file_email": RuleType.FILING,
+        "apply_calendar_mail": RuleType.REPLIES,
         **dict.fromkeys(["send_email", "reply_to_email", "forward_email"], RuleType.MAIL),
     }
 
