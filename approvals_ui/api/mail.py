@@ -8,7 +8,9 @@ from pydantic import Field
 from approvals_ui.api.inputs import ById, Search, Words
 from approvals_ui.api.routes import as_json, blueprint
 from approvals_ui.schemas import accounts as shapes
+from approvals_ui.schemas.invitations import InvitationList
 from approvals_ui.site import service
+from assistant.accounts import calendar_mail
 from assistant.accounts.mail import Query, finding
 from assistant.service.reading import mail_search
 
@@ -52,3 +54,9 @@ def get_message(path: ById) -> Response:
     found = accounts.mailbox.read(path.id)
     until = mail_search.snoozed(service(), [found.summary]).get(found.summary.id)
     return as_json(shapes.WholeMessage.whole(found, accounts.owner.zone, until))
+
+
+@blueprint.get("/invitations", responses={200: InvitationList})
+def list_invitations() -> Response:
+    """List the mailed invitations, updates, cancellations and replies that are open"""
+    return as_json(InvitationList.of(calendar_mail.waiting(service().accounts, service().now())))

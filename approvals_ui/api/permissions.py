@@ -20,6 +20,7 @@ _OPENED_BY: dict[str | None, tuple[Scope, ...]] = {
     "api.list_events": (Scope.READ,),
     "api.list_messages": (Scope.READ,),
     "api.get_message": (Scope.READ,),
+    "api.list_invitations": (Scope.READ,),
     "api.list_contacts": (Scope.READ,),
     "operations.metrics": (Scope.METRICS,),
 }

@@ -17,6 +17,7 @@ _TOOLS = (AnswerInvitation.tool, ApplyCalendarMail.tool)
 _UNFINISHED = (ActionStatus.PENDING, ActionStatus.APPROVED, ActionStatus.RUNNING)
 # A later message retells the request as the owner's words, and its title may be a stranger's.
 _TASK = "Act on an invitation, or on another mail about an event."
+_ANSWER = "Countersign made this card itself, with no model."
 
 
 def propose(service: Service, kind: type[Kind], args: Mapping[str, Any], by: Actor) -> Action:
@@ -41,7 +42,7 @@ def propose(service: Service, kind: type[Kind], args: Mapping[str, Any], by: Act
 def add_card(
     service: Service, tx: Transaction, tool: str, effect: Effect, by: Actor, key: str | None = None
 ) -> Action:
-    words = {"title": effect.headline, "task": _TASK, "answer": ""}
+    words = {"title": effect.headline, "task": _TASK, "answer": _ANSWER}
     [action] = cards.of(tx, cards.propose(service, tx, by, tool, effect, key=key, **words))
     return action
 

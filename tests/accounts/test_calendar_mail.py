@@ -7,7 +7,9 @@ import pytest
 
 from assistant.accounts import calendar_mail
 from assistant.accounts.mail import Query
+from assistant.accounts.mail.finding import Search
 from assistant.actions.calendar import mailed_words
+from assistant.service.reading import mail_search
 from tests.support.calendar_mails import (
     ANN,
     BOB,
@@ -156,7 +158,9 @@ CASES = {
     "no start": ([], request(start=None), "request unreadable"),
     "a bad start": ([], request(start="20271340T1000"), "request unreadable"),
     "an end before the start": ([], request(end="20270112T0900"), "request unreadable"),
-    "every second": ([], request("RRULE:FREQ=SECONDLY"), "request unreadable"),
+    "every hour": ([], request("RRULE:FREQ=HOURLY"), "request unreadable"),
+    "since the year 1001": ([], request(WEEKLY, start="10010101T1000"), "request unreadable"),
+    "for decades each week": ([], request(WEEKLY, end="20990101T1000"), "request unreadable"),
     "an unknown zone": (
         [],
         mail("REQUEST", THEIRS[0].replace("Europe/Berlin", "Mars")),
@@ -255,6 +259,13 @@ def test_the_method_and_the_charset_of_the_part_count(rig):
     message.add_alternative(text.decode(), "calendar", "latin-1", params={"method": "CANCEL"})
     item = item_of(rig, deliver(rig, message))
     assert (item.kind, item.verdict.comment) == ("cancellation", "Désolée, non")
+
+
+def test_an_invitation_needs_no_reply_by_mail_but_a_question_with_a_file_does(desk):
+    deliver(desk.rig, request(), desk.imap)
+    question = deliver(desk.rig, attached(ics(version(uid="other"))), desk.imap)
+    found = mail_search.search(desk.rig.service, Search(Query(), needs_reply=True), 0, 10).found
+    assert [each.id for each in found.items] == [question]
 
 
 def test_a_mailbox_that_is_away_is_a_caveat(open_rig):

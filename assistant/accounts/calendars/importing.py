@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from pathlib import Path
 
 from assistant.accounts import text
 from assistant.accounts.calendars import Changed, NotEditable
-from assistant.accounts.calendars.editing.cancellation import by_original, cancelled, organizers
+from assistant.accounts.calendars.changes import Author
+from assistant.accounts.calendars.editing import cancellation
 from assistant.accounts.calendars.editing.writing import SEAL, spliced
 from assistant.accounts.calendars.folder import FolderCalendar
+from assistant.accounts.calendars.ical import parser, zones
 from assistant.accounts.calendars.ical.blocks import (
     Block,
     Fault,
@@ -74,7 +77,7 @@ def _with_earlier_uids(
 def _take(
     calendar: FolderCalendar, pieces: list[Piece], reading: Reading, file: str
 ) -> Iterator[Imported]:
-    held, seen = _held(calendar, pieces), set()
+    held, seen, author = _held(calendar, pieces), set(), Author.of(calendar.owner)
     with calendar.adding() as add:
         for piece in pieces:
             key, series = key_of(piece.uid), Occurrences(piece.calendar, calendar.owner)
@@ -82,7 +85,7 @@ def _take(
                 held |= _held(calendar, [piece])
             seen.add(key)
             if _method(piece) == "CANCEL":
-                cancel = partial(cancelled, message=piece.calendar)
+                cancel = partial(cancellation.imported, message=piece.calendar, author=author)
                 yield _rewrite(calendar, piece, held.get(key, []), cancel, file)
             elif unfit := _unfit(piece, series):
                 yield Imported(added=False, skipped=unfit.describe(file))
@@ -155,7 +158,7 @@ def _rewrite(
         if new == held.calendar.named("VEVENT"):
             return Imported(added=False)
         # Times are written with the names of zones, which depend on the encoding too.
-        content = spliced(_merged(stored.content, held, piece, []), held.uid, new) or b""
+        content = spliced(stored.content, held.uid, new, piece.calendar.named("VTIMEZONE")) or b""
         with calendar.writing() as store:
             store.replace(stored, content)
     except NotEditable as error:
@@ -207,8 +210,8 @@ def _differing(piece: Piece, held: list[Piece]) -> list[Block]:
 def _additions(piece: Piece, held: Piece) -> list[Block]:
     """What can join single occurrences and overrule nothing: their series, or further ones."""
     ours, theirs = held.calendar, piece.calendar
-    taken = {original for original, _ in by_original(ours)}
-    new = [(original, entry) for original, entry in by_original(theirs) if original not in taken]
+    taken = {original for original, _ in _by_original(ours)}
+    new = [(original, entry) for original, entry in _by_original(theirs) if original not in taken]
     if None in taken or _setting(ours) != _setting(theirs):
         return []
     # An occurrence may be missing because it was cancelled here.
@@ -231,4 +234,13 @@ def _gist(entry: Block) -> frozenset[str]:
 
 
 def _setting(calendar: Block) -> tuple[str, set[str]]:
-    return calendar.value("X-WR-TIMEZONE"), organizers(calendar)
+    organizers = {entry.value("ORGANIZER").lower() for entry in calendar.named("VEVENT")}
+    return calendar.value("X-WR-TIMEZONE"), organizers
+
+
+def _by_original(calendar: Block) -> Iterator[tuple[date | str | None, Block]]:
+    """Each entry with its RECURRENCE-ID, which the master lacks."""
+    find_zone = zones.finder(calendar)
+    for entry in calendar.named("VEVENT"):
+        value = parser.component(entry, find_zone).get("RECURRENCE-ID")
+        yield None if value is None else getattr(value, "dt", str(value)), entry

@@ -9,6 +9,7 @@ from typing import Literal
 from assistant.accounts.calendars import Event, NotEditable
 from assistant.accounts.calendars.changes import Author, Details
 from assistant.accounts.calendars.editing import incoming, receiving, writing
+from assistant.accounts.calendars.editing.cancellation import covers_a_range
 from assistant.accounts.calendars.editing.comparing import (
     ADDED,
     RELAYS,
@@ -158,7 +159,7 @@ def _cancellation(case: Comparison, verdict: Verdict) -> Verdict:
     # An address such as a list's may stand for the owner, unless they were invited by their own.
     if not verdict.invited and ADDED not in head_of(parts[0]):
         raise _Barred("unrelated", "it takes only other guests off the event")
-    if any("RANGE" in first(it, "RECURRENCE-ID").params for it in case.message.series.exceptions):
+    if covers_a_range(case):
         raise NotEditable("It cancels a range of occurrences. Cancel them yourself.")
     return _compared(verdict, parts, [case.age_of_cancellation(it) for it in case.entries])
 
@@ -205,7 +206,7 @@ def _check_organizer(case: Comparison) -> None:
         raise _Barred("own")
     if organizer in own or not case.is_from(organizer):
         sender = case.sender or "nobody"
-        raise _Barred("stranger", f"it comes from {sender}, not from its organizer {organizer}")
+        raise _Barred("stranger", f"it comes from {sender}, not from {organizer}")
     if case.stored and case.source != organizer:
         raise _Barred("stranger", f"the event in your calendar is not organized by {organizer}")
 

@@ -55,6 +55,7 @@ class Summary:
     on_behalf_of: Person | None = None  # as in Heading
     reply_to: tuple[Person, ...] = ()
     has_calendar: bool = False  # one of its parts is in iCalendar, as an invitation's is
+    scheduling: bool = False  # that part is labelled as an invitation, a reply or the like
 
     @property
     def unread(self) -> bool:

@@ -90,10 +90,10 @@ def read_mail(content: bytes) -> Mail:
             pictures.append(replace(file, content_type=kind))
         else:
             attachments.append(file)
-    has_calendar = any(calendar_parts.is_calendar(it.content_type, it.name) for it in attachments)
-    automatic_kind = automatic.recognise(root, heading)
+    labels = ((it.content_type, it.name, it.parameters.get("method", "")) for it in attachments)
+    heading = replace(heading, **calendar_parts.traits(labels))
     return Mail(
-        heading=replace(heading, automatic=automatic_kind, has_calendar=has_calendar),
+        heading=replace(heading, automatic=automatic.recognise(root, heading)),
         text=text_parts.joined(pieces),
         html=_one_page(pieces),
         attachments=tuple(attachments),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from assistant.accounts.mail import Attachment
 from assistant.accounts.mail.decoding import decode
@@ -15,15 +16,21 @@ _BEGINNING = re.compile(r"^BEGIN:VCALENDAR\s*\n", re.IGNORECASE | re.MULTILINE)
 _METHOD = re.compile(r"^METHOD[:;]", re.IGNORECASE | re.MULTILINE)
 
 
-def is_calendar(content_type: str, name: str) -> bool:
+def _is_calendar(content_type: str, name: str) -> bool:
     return content_type in _TYPES or name.lower().endswith(".ics")
+
+
+def traits(parts: Iterable[tuple[str, str, str]]) -> dict[str, Any]:
+    """For a heading, from the type, the name and the `method` of each part of its mail."""
+    methods = {method.upper() for kind, name, method in parts if _is_calendar(kind, name)}
+    return {"has_calendar": bool(methods), "scheduling": bool(methods - {"", "PUBLISH"})}
 
 
 def texts(files: Iterable[Attachment]) -> tuple[str, ...]:
     """Most programs send the same text twice, as a version of the body and as a file."""
     found: dict[str, None] = {}
     room = MAX_BYTES
-    for file in [it for it in files if is_calendar(it.content_type, it.name)][:_MAX_PARTS]:
+    for file in [it for it in files if _is_calendar(it.content_type, it.name)][:_MAX_PARTS]:
         text = _text(file) if len(file.content) <= room else TOO_LARGE
         room -= 0 if text in found else len(text)
         found[text] = None

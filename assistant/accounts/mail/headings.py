@@ -48,7 +48,9 @@ class Heading:
     # is only what a header claims, and empty if none does.
     on_behalf_of: Person | None = None
     lists: tuple[str, ...] = ()  # in lower case, the addresses that post to the list it came by
-    has_calendar: bool = False  # which only the outline of its parts can tell
+    # As in Summary. Only the outline of its parts can tell these.
+    has_calendar: bool = False
+    scheduling: bool = False
 
     @property
     def recipients(self) -> tuple[Person, ...]:
@@ -86,6 +88,7 @@ class Heading:
             on_behalf_of=self.on_behalf_of,
             reply_to=self.reply_to,
             has_calendar=self.has_calendar,
+            scheduling=self.scheduling,
         )
 
 

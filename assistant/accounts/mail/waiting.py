@@ -84,7 +84,9 @@ class _Rule:
 
     def _asks_others(self, mail: Summary) -> bool:
         # An event shows its guests' answers, and their calendars often send none by mail.
-        if not self._is_own(mail) or threads.invites(mail) or threads.settles_an_event(mail):
+        if not self._is_own(mail) or mail.scheduling:
+            return False
+        if threads.invites(mail) or threads.settles_an_event(mail):
             return False
         if mail.links and all(UNSUBSCRIBE_MARK in link for link in mail.links):
             return False
@@ -94,6 +96,8 @@ class _Rule:
 
     def _asks_owner(self, mail: Summary) -> bool:
         if self._is_own(mail) or mail.bulk or mail.automatic or mail.answered:
+            return False
+        if mail.scheduling:  # it is answered through the calendar, and listed beside that
             return False
         if all(_ALERTING.match(address) for address in _addresses(mail.reply_to or [mail.sender])):
             return False

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from typing import ClassVar
-from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
@@ -15,7 +14,7 @@ from assistant.actions.calendar.calendar_kind import CalendarKind
 from assistant.actions.calendar.mailed_terms import MailedTerms
 from assistant.actions.calendar.send_invitation import SendInvitation
 from assistant.actions.cards import Fact, Preview, Slot
-from assistant.actions.fields import Flag, FormField, Id, printable_line
+from assistant.actions.fields import Flag, Id, printable_line
 from assistant.actions.kind import Kind
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.records import Action, Caution
@@ -29,10 +28,11 @@ class ApplyCalendarMail(CalendarKind[MailedTerms]):
     noun = "Mailed change"
     plural = "changes to events that came by mail"
     category = "replies"
+    decisions = ("approve", "reject")
     terms_type: ClassVar[type[MailedTerms]] = MailedTerms
 
     message_id: Id
-    decline: Flag = Field(False, title="Decline the time", description="A proposed time.")
+    decline: Flag = Field(False, description="A proposed time.")
 
     @property
     def verdict(self) -> Verdict:
@@ -78,9 +78,6 @@ class ApplyCalendarMail(CalendarKind[MailedTerms]):
         once = self.moves and self.verdict.scope != "series"
         return time_warnings.past(self.details.start, now) if once else []
 
-    def form(self, zone: ZoneInfo) -> list[FormField]:
-        return super().form(zone) if self.verdict.kind == "counter" else []
-
     def headline(self) -> str:
         return self._words()[0]
 
@@ -95,7 +92,7 @@ class ApplyCalendarMail(CalendarKind[MailedTerms]):
         when = cards.describe_when(self.details.start, self.details.end)
         match verdict.kind:
             case "cancellation":
-                return f"Remove the cancelled {event}", f"Marked as cancelled: {event}"
+                return f"Remove {event}, which is cancelled", f"Marked as cancelled: {event}"
             case "reply":
                 said = f"that {who} has {mailed_words.ANSWERS[verdict.answer]} {event}"
                 return f"Record {said}", f"Recorded {said}"
@@ -113,7 +110,7 @@ class ApplyCalendarMail(CalendarKind[MailedTerms]):
         terms, verdict, zone = self.terms, self.verdict, self.terms.author.zone
         facts = [*self._says(), *mailed_words.facts(verdict, zone), terms.source]
         facts += [Fact("Calendar", terms.calendar)] * (len(terms.calendars) > 1)
-        facts += list(self.invitations.facts()) or [Fact("Mailed", "Nobody")]
+        facts += list(self.invitations.facts()) or [Fact("Notified", "Nobody")]
         is_new = not verdict.before or verdict.before.description != self.details.description
         text = mailed_words.notes(self.details) if is_new else ""
         return Preview(cards.title_of(self.details), tuple(facts), text, slot=self._slot())

@@ -9,8 +9,8 @@ from assistant.accounts.calendars.changes import Receive, Status, Target
 from assistant.accounts.calendars.ids import EventId, key_of, original_of
 from assistant.accounts.calendars.verdicts import Verdict, judge
 from assistant.actions.calendar import mailed_words
-from assistant.actions.calendar.calendar_kind import CalendarTerms
 from assistant.actions.calendar.event_kind import EventTerms
+from assistant.actions.calendar.terms import CalendarTerms
 from assistant.actions.cards import Fact
 from assistant.actions.fields import printable_line
 from assistant.errors import Invalid

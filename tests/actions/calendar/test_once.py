@@ -9,6 +9,7 @@ import pytest
 from assistant.accounts.connecting import Declined, Unreachable
 from assistant.service.decisions.decide import undo
 from assistant.service.decisions.settling import settle
+from tests.support import calendar_mails
 from tests.support.calendar_objects import delete
 from tests.support.meetings import ANNS, MINE, WEEKLY, delivered, entry, itip
 from tests.support.rig import OWNER, Killed, codes, refused
@@ -73,6 +74,28 @@ def test_an_event_that_is_gone_fails_the_action_and_mails_nobody(desk, smtp):
     delete(desk.calendar, desk.stored())
     action = desk.rig.decide(action, "approve")
     assert (action.status, desk.events(), smtp.mails) == ("failed", (), [])
+
+
+@pytest.mark.parametrize(
+    ("stored", "mail", "args", "letters"),
+    [
+        ((), calendar_mails.request(), {"answer": "accept"}, 1),
+        (ANNS, calendar_mails.cancellation(), {}, 0),
+        (MINE, calendar_mails.reply(), {}, 0),
+        (MINE, calendar_mails.counter(), {"decline": True}, 1),
+    ],
+    ids=["invitation", "cancellation", "reply", "proposal"],
+)
+def test_a_mail_that_was_taken_in_before_a_crash_is_not_taken_in_again(
+    desk, smtp, monkeypatch, stored, mail, args, letters
+):
+    if stored:
+        desk.add(entry(*stored))
+    action = calendar_mails.card(desk.rig, mail, **args)
+    writes = intercept(monkeypatch, desk.calendar, error=Killed())
+    with pytest.raises(Killed):
+        desk.rig.decide(action, "approve")
+    assert (later(desk, action).status, len(writes), len(smtp.mails)) == ("done", 1, letters)
 
 
 @pytest.mark.parametrize(

@@ -69,14 +69,16 @@ class Comparison:
         named = self.message.attendees
         return next(iter(named)) if len(named) == 1 else self.sender
 
-    @cached_property
+    @property
+    def organizer(self) -> str:
+        """Of the stored event."""
+        return address_of(self.stored.organizer) if self.stored and self.stored.organizer else ""
+
+    @property
     def source(self) -> str:
         """Who may change the stored event by mail. Nobody may change the owner's private ones."""
-        if self.stored is None:
-            return ""
-        if self.stored.organizer:
-            return address_of(self.stored.organizer)
-        return str(first(self.stored.entries[0], PUBLISHER) or "")
+        publisher = first(self.stored.entries[0], PUBLISHER) if self.stored else None
+        return self.organizer or str(publisher or "")
 
     def is_from(self, address: str) -> bool:
         """Anyone can write SENT-BY, so only that of the stored organizer counts."""

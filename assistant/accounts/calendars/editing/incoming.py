@@ -18,10 +18,12 @@ from assistant.accounts.calendars.editing.series import (
 )
 from assistant.accounts.calendars.ical import parser
 from assistant.accounts.calendars.ical.blocks import Block, name_of
-from assistant.accounts.calendars.ical.entries import check_event, each, first
+from assistant.accounts.calendars.ical.entries import check_event, each, first, length_at, moment_of
 from assistant.accounts.connecting import Unreadable
 
 MAX_ENTRIES = 500
+FIRST_YEAR, LAST_YEAR = 1900, 2200
+_LONGEST_DAYS = 366
 # Whatever begins so is Countersign's own record, which no mail may bring with it.
 OURS = "X-COUNTERSIGN-"
 # The owner decides these for their copy of an event.
@@ -108,9 +110,23 @@ def _check(entry: Event, method: str) -> None:
     """An occurrence that cannot be read must not pass for the whole series."""
     if method in _DESCRIBING or "DTSTART" in entry:
         check_event(entry)
+        _check_extent(entry)
     for name, _ in entry.errors:
         if name in ("RECURRENCE-ID", "SEQUENCE", "ORGANIZER"):
             raise Unreadable(f"its {name} is not valid")
+
+
+def _check_extent(entry: Event) -> None:
+    """Its occurrences are worked out for the agenda before anyone has decided on it."""
+    start = in_zone(moment_of(entry), UTC)
+    if not FIRST_YEAR <= start.year <= LAST_YEAR:
+        raise Unreadable(f"it does not start between the years {FIRST_YEAR} and {LAST_YEAR}")
+    for rule in each(entry.get("RRULE")):
+        times = (rule.get(part, ()) for part in ("BYHOUR", "BYMINUTE", "BYSECOND"))
+        if "HOURLY" in rule["FREQ"] or any(len(values) > 1 for values in times):
+            raise Unreadable("it repeats more than once a day")
+        if length_at(entry, start).days > _LONGEST_DAYS:
+            raise Unreadable(f"it repeats, and lasts over {_LONGEST_DAYS} days each time")
 
 
 def _cleaned(entry: Event) -> Event:

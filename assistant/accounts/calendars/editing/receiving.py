@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 
-from icalendar import Event, vInt, vText
+from icalendar import Event, vText
 
 from assistant.accounts.calendars import NotEditable
 from assistant.accounts.calendars.changes import Receive, Status
 from assistant.accounts.calendars.editing import edits, itip
 from assistant.accounts.calendars.editing.alarms import move_alarms
+from assistant.accounts.calendars.editing.cancellation import cancelled
 from assistant.accounts.calendars.editing.comparing import (
     ADDED,
     COUNTERED,
@@ -48,9 +49,9 @@ def receive(change: Receive, version: str) -> Edit:
             edit = take_request(case)
             return _answer(case, edit, change.status) if change.status else edit
         case "CANCEL":
-            edit = cancel(case)
-            _keep_server_out(edit.touched)
-            return edit
+            after = cancelled(case)
+            _keep_server_out(after.entries)
+            return Edit(after, after.entries, [])
         case "REPLY":
             return _record_reply(case)
         case "COUNTER" if change.status == "DECLINED":  # taking one is an ordinary update
@@ -170,22 +171,6 @@ def _answer(case: Comparison, edit: Edit, status: Status) -> Edit:
         step = edits.answer(replace(part, series=after), status)
         after, answered = step.after, [*answered, *step.touched]
     return Edit(after, answered, itip.replies(after, answered))
-
-
-def cancel(case: Comparison) -> Edit:
-    """The entries are marked, and none is removed, so an older invitation brings none back."""
-    assert case.stored
-    after = replace(case.stored, entries=[clone(entry) for entry in case.stored.entries])
-    for notice in case.entries:
-        if (part := case.counterpart(notice)) and case.age_of_cancellation(notice) == "open":
-            part = replace(part, series=after)
-            marked = [clone(entry) for entry in part.entries]
-            for entry in marked:
-                entry["STATUS"] = vText("CANCELLED")
-                entry["SEQUENCE"] = vInt(max(sequence_of(notice), sequence_of(entry)))
-                entry[RECEIVED] = vText(stamp_of(notice))
-            after = part.replaced_by(marked)
-    return Edit(after, after.entries, [])
 
 
 def _record_reply(case: Comparison) -> Edit:

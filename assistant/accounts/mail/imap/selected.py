@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from imapclient.datetime_util import parse_to_datetime
 
 from assistant.accounts.connecting import Unreadable
-from assistant.accounts.mail import Flag, Folder, mime
+from assistant.accounts.mail import Flag, Folder, calendar_parts, mime
 from assistant.accounts.mail.headings import Heading, read_heading
 from assistant.accounts.mail.imap.criteria import Criteria, spelled_out
-from assistant.accounts.mail.imap.structure import file_names, has_calendar
+from assistant.accounts.mail.imap.structure import file_names, labels
 from assistant.accounts.mail.imap.wire import Answer, Wire, batches, section
 
 DELETED = "T"  # another program has marked the copy for deletion
@@ -140,7 +140,7 @@ def _entry(content: bytes | Unreadable, answer: Answer) -> Entry:
         return Entry(None, _size(answer), problem=str(content))
     outline = answer.get(b"BODYSTRUCTURE")
     try:
-        heading = replace(read_heading(content), has_calendar=has_calendar(outline))
+        heading = replace(read_heading(content), **calendar_parts.traits(labels(outline)))
         return Entry(heading, _size(answer), file_names(outline))
     except Unreadable as error:
         return Entry(None, _size(answer), problem=str(error))

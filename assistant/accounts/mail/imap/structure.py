@@ -8,7 +8,6 @@ from typing import Any
 from urllib.parse import unquote
 
 from assistant.accounts.mail.bodies import PICTURES
-from assistant.accounts.mail.calendar_parts import is_calendar
 from assistant.accounts.mail.decoding import decode_header
 from assistant.accounts.mail.text_parts import TEXT_TYPES
 
@@ -23,6 +22,7 @@ class _Part:
     name: str
     attached: bool  # by its disposition
     citable: bool  # it has a Content-ID, and stands where a page's pictures do
+    method: str  # of an iCalendar part
 
     @property
     def is_text(self) -> bool:
@@ -48,8 +48,9 @@ def file_names(outline: Any) -> tuple[str, ...]:
     )
 
 
-def has_calendar(outline: Any) -> bool:
-    return any(is_calendar(part.kind, part.name) for part in _parts(outline, related=False))
+def labels(outline: Any) -> list[tuple[str, str, str]]:
+    """The type, the name and the `method` of each part."""
+    return [(part.kind, part.name, part.method) for part in _parts(outline, related=False)]
 
 
 def _parts(outline: Any, *, related: bool) -> Iterator[_Part]:
@@ -66,7 +67,8 @@ def _parts(outline: Any, *, related: bool) -> Iterator[_Part]:
     disposition = _at(outline, _DISPOSITION_AT.get(kind) or _DISPOSITION_AT.get(major, _USUALLY_AT))
     attached = _text(_at(disposition, 0)).lower() == "attachment"
     name = _parameter(_at(disposition, 1), "filename") or _parameter(_at(outline, 2), "name")
-    yield _Part(kind, name, attached, bool(_at(outline, 3)) and (related or not attached))
+    citable = bool(_at(outline, 3)) and (related or not attached)
+    yield _Part(kind, name, attached, citable, _parameter(_at(outline, 2), "method"))
 
 
 def _parameter(items: Any, name: str) -> str:

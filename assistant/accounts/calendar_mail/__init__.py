@@ -1,0 +1,172 @@
+"""Invitations, updates, cancellations, replies and counter-proposals that have come by mail."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from assistant.accounts import Accounts
+from assistant.accounts.calendar_mail import reading
+from assistant.accounts.calendar_mail.reading import MAX_MAILS, Newest, Read
+from assistant.accounts.calendar_mail.standing import verdict_on
+from assistant.accounts.calendars import Event, StoredEvent
+from assistant.accounts.calendars.changes import Author, Details
+from assistant.accounts.calendars.clock import in_zone
+from assistant.accounts.calendars.ids import EventId, key_of, original_of
+from assistant.accounts.calendars.mailed import Kind, messages_in
+from assistant.accounts.calendars.verdicts import Standing, Verdict
+from assistant.accounts.connecting import AccountError
+from assistant.accounts.mail import Message, Summary, calendar_parts
+from assistant.errors import NotFound
+from assistant.owner import Owner
+
+_RECENT = timedelta(days=60)  # mail that is older is left out without a word, if there is much
+_AHEAD = (8, 70, 800)  # days. A series may have no end, so the search widens only if need be.
+_FURTHER = re.compile(r"-\d+$")  # ends the id of a mail's second event, and so on
+_ANY_AUTHOR = Author("", frozenset(), ZoneInfo("UTC"))
+
+
+@dataclass(frozen=True)
+class CalendarMail(Read):
+    """What one mail says about one event, and how that stands."""
+
+    verdict: Verdict
+    stored: StoredEvent | None  # the event that it was compared with
+
+    @property
+    def kind(self) -> Kind:
+        return self.verdict.kind
+
+    @property
+    def standing(self) -> Standing:
+        return self.verdict.standing
+
+    @property
+    def details(self) -> Details:
+        """Every open one has them."""
+        assert self.verdict.details
+        return self.verdict.details
+
+    @property
+    def asks_for_time(self) -> bool:
+        return self.verdict.moves
+
+    @property
+    def can_be_answered(self) -> bool:
+        states = ("open", "applied", "answered")
+        return self.message.method == "REQUEST" and self.standing in states
+
+    def is_about(self, event: Event) -> bool:
+        named = EventId.read(event.id)
+        if not (named and self.verdict.before and named.key == key_of(self.message.uid)):
+            return False
+        originals = map(original_of, self.verdict.originals)
+        return self.verdict.scope != "occurrence" or named.original in originals
+
+    def is_over(self, owner: Owner, now: datetime) -> bool:
+        """Only of an open one is it known how long its series goes on."""
+        verdict = self.verdict
+        is_known = verdict.details and (self.standing == "open" or verdict.scope != "series")
+        return bool(is_known) and not self.next_start(owner, now)
+
+    def next_start(self, owner: Owner, now: datetime) -> datetime | None:
+        """Of its first occurrence that is not over. A move counts until both its times are."""
+        verdict, today = (
+            self.verdict,
+            datetime.combine(now.astimezone(owner.zone), time(), owner.zone),
+        )
+        for details in filter(None, (verdict.details, verdict.before)):
+            if in_zone(details.end, owner.zone) > now:
+                return in_zone(details.start, owner.zone)
+        for days in _AHEAD if verdict.scope != "event" else ():
+            found = verdict.occurrences(owner, today, today + timedelta(days))
+            if coming := [event.start for event in found if event.end > now]:
+                return min(coming)
+        return None
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """The open ones whose event is not over, soonest first."""
+
+    owner: Owner
+    items: tuple[CalendarMail, ...] = ()
+    caveat: str | None = None  # why some may be missing
+
+    def between(self, start: datetime, end: datetime) -> list[tuple[CalendarMail, Event]]:
+        """Each occurrence in the period: at the time that is asked for, or else at its own."""
+        found = [
+            (item, event)
+            for item in self.items
+            for event in item.verdict.occurrences(self.owner, start, end)
+        ]
+        return sorted(found, key=lambda pair: pair[1].start.timestamp())
+
+    def about(self, event: Event) -> list[CalendarMail]:
+        return [item for item in self.items if item.is_about(event)]
+
+
+def waiting(accounts: Accounts, now: datetime) -> Waiting:
+    """An event that is merely attached to a mail asks for no decision, and is left out."""
+    owner = accounts.owner
+    try:
+        newest = reading.newest(accounts)
+        current = [it for it in newest.current if not (it.message.ends and it.message.ends <= now)]
+        items = _judged(accounts, current, newest)
+    except AccountError as error:
+        return Waiting(owner, (), f"Invitations that came by mail cannot be seen now. {error}")
+    # Most mail is about the past, and need not be compared with the calendar again.
+    newest.current = [it for it in items if it.standing != "own" and not it.is_over(owner, now)]
+    starts: dict[object, tuple[datetime, CalendarMail]] = {}
+    for item in items:
+        is_open = item.standing == "open" and item.kind != "published"
+        if is_open and (start := item.next_start(owner, now)):
+            # The same message may come twice, as through a list.
+            same = item.message.uid, item.kind, item.verdict.who, item.verdict.originals
+            starts.setdefault(same, (start, item))
+    soonest = sorted(starts.values(), key=lambda pair: pair[0].timestamp())
+    is_cut = newest.cut_at and newest.cut_at > now - _RECENT
+    caveat = f"Only the newest {MAX_MAILS} mails about events were looked at." if is_cut else None
+    return Waiting(owner, tuple(item for _, item in soonest), caveat)
+
+
+def of_mails(accounts: Accounts, mails: Iterable[Summary]) -> dict[str, list[CalendarMail]]:
+    """By mail, for those that have a calendar part. Raises AccountError."""
+    found = defaultdict(list)
+    if wanted := reading.read(accounts, [mail for mail in mails if mail.has_calendar]):
+        for item in _judged(accounts, wanted, reading.newest(accounts)):
+            found[item.mail.id].append(item)
+    return dict(found)
+
+
+def find(accounts: Accounts, item_id: str) -> CalendarMail:
+    """Against the calendar as the account holds it now. Raises NotFound."""
+    message = accounts.mailbox.read(_FURTHER.sub("", item_id))
+    parts = calendar_parts.texts(message.attachments)
+    for each in reading.numbered(message.summary, parts, Author.of(accounts.owner)):
+        if each.id == item_id:
+            return _judged(accounts, [each], reading.newest(accounts), fresh=True)[0]
+    raise NotFound("This mail holds no such invitation or event. Read it to see what it says.")
+
+
+def is_scheduling(message: Message) -> bool:
+    """Whether a calendar program wrote it, as against a person who has attached an event."""
+    found = messages_in(calendar_parts.texts(message.attachments), _ANY_AUTHOR)
+    return any(each.method not in ("", "PUBLISH") for each in found)
+
+
+def _judged(
+    accounts: Accounts, wanted: Sequence[Read], newest: Newest, *, fresh: bool = False
+) -> list[CalendarMail]:
+    author = Author.of(accounts.owner)
+    uids = list({each.message.uid for each in wanted if not each.message.fault})
+    with accounts.calendar.one_look(fresh=fresh):
+        stored = accounts.calendar.with_uids(uids, fresh=fresh) if uids else {}
+    items = []
+    for each in wanted:
+        event, others = stored.get(each.message.uid), newest.by_uid.get(each.message.uid, ())
+        verdict = verdict_on(each, others, event, author)
+        items.append(CalendarMail(each.id, each.mail, each.message, verdict, event))
+    return items
