@@ -66,12 +66,8 @@ class FolderStore:
         self._listed: tuple[str, list[Path]] = ("", [])
 
     def stamp(self) -> str:
-        # No listing, which takes as long as the folder is large. A new subfolder changes the top.
         with self._access():
-            top = _signature(self.folder)
-            if not top or top != self._listed[0]:
-                self._listed = top, self._subfolders()
-            signatures = [top, *map(_signature, self._listed[1])]
+            signatures = [*map(_signature, [self.folder, *self._subfolders()])]
         return " ".join(signatures) if all(signatures) else str(time.time_ns())
 
     def collections(self) -> list[Collection]:
@@ -141,7 +137,12 @@ class FolderStore:
         return self.folder / os.fsdecode(unquote_to_bytes(name))
 
     def _subfolders(self) -> list[Path]:
-        return sorted(Path(entry.path) for entry in _entries(self.folder) if entry.is_dir())
+        """A listing takes as long as the folder is large. A new subfolder changes the top."""
+        top, (known, found) = _signature(self.folder), self._listed
+        if not top or top != known:
+            found = sorted(Path(entry.path) for entry in _entries(self.folder) if entry.is_dir())
+            self._listed = top, found
+        return found
 
     @contextmanager
     def _writing(self, name: str, version: str | None) -> Iterator[Path]:
