@@ -5,6 +5,8 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import quote, unquote, urlsplit
 
@@ -15,17 +17,21 @@ from assistant.accounts.dav import Dav, Withheld, conditional, discovery
 from assistant.accounts.dav.xml import CALDAV, DAV, Resource, element, prop
 
 ICALENDAR = {"Content-Type": "text/calendar; charset=utf-8"}
+# RFC 6638 has the first, but only for an attendee's DELETE. The others are Cyrus's and Nextcloud's.
+_QUIET = {"Schedule-Reply": "F", "Scheduling-Enabled": "F", "X-NC-Scheduling": "false"}
 _ETAG = f"{DAV}getetag"
 _DATA = f"{CALDAV}calendar-data"
 _BATCH = 200
 _SETTLE_SECONDS = 3
 
 
-class _Look(threading.local):
-    """What one thread knows within `one_look`."""
+@dataclass
+class _Look:
+    """What is known within `one_look`, also to threads that were handed its context."""
 
-    sync_tokens: bool | None = None  # None outside it
+    sync_tokens: bool
     calendars: list[discovery.Collection] | None = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class CalDavStore:
@@ -33,22 +39,19 @@ class CalDavStore:
 
     def __init__(self, dav: Dav) -> None:
         self.dav, self.discovery = dav, discovery.Discovery(dav, discovery.CALENDARS)
-        self._look = _Look()
+        self._look: ContextVar[_Look | None] = ContextVar("look", default=None)
 
     @contextmanager
     def one_look(self, *, sync_tokens: bool) -> Iterator[None]:
-        """Within it, this thread lists the calendars once. Nothing may be written within it.
+        """Within it, the calendars are listed once. Nothing may be written within it.
 
         With `sync_tokens`, that listing also tells which calendars need not be asked for changes.
         """
-        if self._look.sync_tokens is not None:
-            yield
-            return
-        self._look.sync_tokens = sync_tokens
+        token = self._look.set(self._look.get() or _Look(sync_tokens))
         try:
             yield
         finally:
-            self._look.sync_tokens = self._look.calendars = None
+            self._look.reset(token)
 
     def schedules(self) -> bool:
         def address() -> str:
@@ -76,7 +79,7 @@ class CalDavStore:
     def versions(
         self, collection: Collection, known: Mapping[str, str], token: str
     ) -> tuple[dict[str, str], str]:
-        listed = self._look.calendars or ()
+        listed = (look.calendars or ()) if (look := self._look.get()) else ()
         if token:
             if (collection.address, token) in ((it.url, it.sync_token) for it in listed):
                 return dict(known), token
@@ -113,11 +116,11 @@ class CalDavStore:
     def create(self, name: str, content: bytes) -> bool:
         return conditional.create(self.dav, name, content, ICALENDAR)
 
-    def replace(self, stored: Stored, content: bytes) -> None:
-        self._if_unchanged("PUT", stored, content, ICALENDAR)
+    def replace(self, stored: Stored, content: bytes, *, quiet: bool = False) -> None:
+        self._if_unchanged("PUT", stored, content, ICALENDAR | _QUIET if quiet else ICALENDAR)
 
-    def delete(self, stored: Stored) -> None:
-        self._if_unchanged("DELETE", stored, b"", {})
+    def delete(self, stored: Stored, *, quiet: bool = False) -> None:
+        self._if_unchanged("DELETE", stored, b"", _QUIET if quiet else {})
 
     def move(self, stored: Stored, name: str) -> None:
         """A server that schedules would take a deletion for a cancellation, and mail it."""
@@ -131,12 +134,11 @@ class CalDavStore:
             raise Changed
 
     def _calendars(self) -> list[discovery.Collection]:
-        look = self._look
-        if look.sync_tokens is None:
-            return self.discovery.collections(sync_tokens=False)
-        if look.calendars is None:
-            look.calendars = self.discovery.collections(sync_tokens=look.sync_tokens)
-        return look.calendars
+        look = self._look.get() or _Look(sync_tokens=False)
+        with look.lock:
+            if look.calendars is None:
+                look.calendars = self.discovery.collections(sync_tokens=look.sync_tokens)
+            return look.calendars
 
     def _sync(
         self, collection: Collection, versions: dict[str, str], token: str

@@ -35,6 +35,10 @@ def recipients(message: Message) -> tuple[tuple[str, Mailer], ...]:
     return tuple((address_of(party), _mailer(party, by_server)) for party in message.to)
 
 
+def left_to_server(messages: Sequence[Message]) -> set[str]:
+    return {to for message in messages for to, by in recipients(message) if by == "server"}
+
+
 def bystanders(change: Change, version: str) -> set[str]:
     """The guests for whom only the list of guests changes. Not every server mails them that."""
     if not isinstance(change, Update):
@@ -48,8 +52,7 @@ def without_old_reports(
     series: Series, messages: Sequence[Message], keeping: Set[str] = frozenset()
 ) -> Series:
     """A server that mails nobody leaves its last report, which would pass for one of this write."""
-    asked = {to for message in messages for to, by in recipients(message) if by == "server"}
-    asked -= keeping
+    asked = left_to_server(messages) - keeping
 
     def reported(entry: Component) -> list[vCalAddress]:
         return [it for it in _parties(entry) if _STATUS in it.params and address_of(it) in asked]
