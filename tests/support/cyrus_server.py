@@ -185,3 +185,11 @@ def cyrus(request):
     server.smtp.envelopes.clear()
     server.smtp.refuse.clear()
     return server
+
+
+@pytest.fixture
+def me(cyrus):
+    """A user whom the server knows by the address that the owner has in the tests."""
+    user = cyrus.new_user()
+    user.know_as("me@example.org")
+    return user

@@ -9,7 +9,7 @@ from assistant.accounts.calendars.changes import Change
 from assistant.accounts.calendars.drafts import Draft
 from assistant.accounts.mail.compose import distinct
 from assistant.actions.calendar.invitations import Invitations
-from assistant.actions.calendar.terms import CalendarTerms as CalendarTerms
+from assistant.actions.calendar.terms import CalendarTerms
 from assistant.actions.calendar.writes import CalendarWrite
 from assistant.actions.kind import Kind
 from assistant.actions.steps import Step

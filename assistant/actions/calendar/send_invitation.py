@@ -10,12 +10,14 @@ from pydantic import Field, PrivateAttr
 from assistant.accounts import Accounts
 from assistant.accounts.calendars import NotEditable, ids
 from assistant.accounts.calendars.changes import Cancel, Change, Create, Details, Invite
+from assistant.accounts.calendars.scheduling import reports_in
 from assistant.accounts.mail.compose import distinct
 from assistant.actions.calendar import cards
 from assistant.actions.calendar.calendar_kind import CalendarKind
 from assistant.actions.calendar.event_kind import EventKind, EventTerms
 from assistant.actions.calendar.invitations import NOUNS, mailable, second_copies
 from assistant.actions.calendar.send_calendar_notice import NoticeTerms, SendCalendarNotice
+from assistant.actions.calendar.server_reports import Report
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control, FormField, People, printable
 from assistant.actions.kind import Kind
@@ -26,7 +28,8 @@ from assistant.ledger.records import Action, Caution
 
 _HINTS = {
     "to": "Correct an address to put it in the old one's place. Whoever you leave out is taken "
-    "off the event. Countersign does not mail the others again.",
+    "off the event, unless a calendar server may have mailed them. "
+    "Countersign does not mail the others again.",
     "cancel_to": "These were taken off the event, and have not been told.",
 }
 
@@ -102,7 +105,7 @@ class SendInvitation(EventKind):
     def wanted(self) -> Details:
         before = self.event.details
         named = [each for each in self._as_in_event(self.to) if each not in self.terms.own]
-        dropped = set(self._as_in_event(self.unreached)) - set(named)
+        dropped = set(self._as_in_event(self.unreached)) - set(named) - self._maybe_told()
         kept = [each for each in before.attendees if each not in dropped]
         return replace(before, attendees=tuple(dict.fromkeys([*kept, *named])))
 
@@ -174,6 +177,12 @@ class SendInvitation(EventKind):
             return f"Your calendar has {cards.meant(self.event)}."
         attendees = ", ".join(self.wanted.attendees) or "none"
         return f"The attendees of {cards.meant(self.event)} are now: {attendees}."
+
+    def _maybe_told(self) -> set[str]:
+        """They stay in the event when they are left out, which only spares them a second copy."""
+        codes = reports_in(self.version.encode()) if self.left_to_server else {}
+        left = self._as_in_event(self.left_to_server)
+        return {each for each in left if Report.of(codes.get(each, "")) is not Report.FAILED}
 
     def _leave_as_it_is(self, attempt: Attempt) -> Outcome:
         return Outcome(StepState.DONE, self.summary(), dated=attempt.now.isoformat())

@@ -89,7 +89,7 @@ def outcome(everyone: Sequence[Asked]) -> Outcome:
     reached = tuple(dict.fromkeys(it.address for it in everyone if it.address not in missed))
     if not missed:
         return Outcome(StepState.DONE, " ".join(sentences), reached=reached)
-    advice = "Countersign can mail those whom the server has not reached: finish this to have it."
+    advice = "Finish this to have Countersign mail those for whom no delivery is reported."
     return Outcome(StepState.PARTIAL, " ".join(sentences), (advice,), reached)
 
 

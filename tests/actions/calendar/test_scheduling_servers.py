@@ -4,7 +4,7 @@ import pytest
 
 from assistant.actions import load
 from assistant.service.decisions.setbacks import propose_again
-from tests.support.cyrus_server import cyrus  # noqa: F401
+from tests.support.cyrus_server import cyrus, me  # noqa: F401
 from tests.support.meetings import ANNS, MINE, WEEKLY, delivered, entry, ics, itip
 from tests.support.rig import OWNER
 
@@ -12,13 +12,6 @@ LUNCH = {"title": "Lunch", "start_time": "Friday at noon", "end_time": "1 hour"}
 CREATE, UPDATE, CANCEL = (f"{verb}_calendar_event" for verb in ("create", "update", "cancel"))
 ME, ALIAS = "me@example.org", "alias@example.org"
 ANN, BOB, CY = "ann@example.com", "bob@example.com", "cy@example.com"
-
-
-@pytest.fixture
-def me(cyrus):
-    user = cyrus.new_user()
-    user.know_as(ME)
-    return user
 
 
 @pytest.fixture
@@ -119,6 +112,14 @@ def test_an_event_under_an_address_that_only_the_server_knows_is_the_owners(desk
     event_id = add(desk, cyrus, entry(*MINE[:2]).replace(ME, "old@example.org"))
     action = desk.do(CANCEL, event_id=event_id)
     assert (desk.kind(action).people(), cyrus.mailed, smtp.mails) == ([BOB], [("CANCEL", BOB)], [])
+
+
+def test_a_server_that_the_owner_has_overruled_mails_nobody_as_well(open_desk, me, cyrus, smtp):
+    desk = open_desk(caldav_url=me.url_with_login, own_invitations=True)
+    event_id = add(desk, cyrus, entry(*MINE[:2]))
+    desk.do(UPDATE, event_id=event_id, start_time="1pm")
+    desk.do(CANCEL, event_id=event_id)
+    assert (delivered(smtp), cyrus.mailed) == ([("REQUEST", BOB), ("CANCEL", BOB)], [])
 
 
 def test_an_attendees_schedule_agent_says_who_mails_them(desk, cyrus, smtp):

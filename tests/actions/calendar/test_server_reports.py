@@ -7,7 +7,7 @@ import pytest
 from assistant.accounts.calendars.scheduling import reports_in
 from assistant.actions.calendar.server_reports import Asked, outcome
 from assistant.service.decisions.setbacks import propose_again
-from tests.support.cyrus_server import cyrus  # noqa: F401
+from tests.support.cyrus_server import cyrus, me  # noqa: F401
 from tests.support.dav_front import Front
 from tests.support.meetings import ANNS, MINE, WEEKLY, delivered, entry, ics, itip
 from tests.support.rig import OWNER, Killed
@@ -25,11 +25,9 @@ def front(cyrus):
 
 
 @pytest.fixture
-def desk(open_desk, cyrus, front):
-    user = cyrus.new_user()
-    user.know_as(ME)
+def desk(open_desk, cyrus, me, front):
     behind, before = (url.removeprefix("http://") for url in (cyrus.url, front.url))
-    return open_desk(caldav_url=user.url_with_login.replace(behind, f"{before}dav/calendars/"))
+    return open_desk(caldav_url=me.url_with_login.replace(behind, f"{before}dav/calendars/"))
 
 
 def partly(desk, tool, **args):
@@ -139,6 +137,15 @@ def test_a_pending_mail_that_has_gone_since_sends_the_card_back(desk, front, smt
     rest = desk.rig.decide(rest, "approve")
     assert (rest.status, smtp.mails) == ("pending", [])
     assert f"now reports that it has mailed {BOB}" in second_copy(rest)
+
+
+def test_sparing_someone_a_second_copy_leaves_them_in_the_event(desk, cyrus, front, smtp):
+    reporting(front, b"1.0")
+    cyrus.smtp.refuse[CY] = NO
+    rest = rest_of(desk, partly(desk, CREATE, **LUNCH, attendees=[BOB, CY]), to=CY)
+    assert not second_copy(rest)
+    finish(desk, rest)
+    assert (desk.events()[0].attendees, delivered(smtp)) == ((BOB, CY), [("REQUEST", CY)])
 
 
 def test_an_answer_that_the_server_could_not_send_is_mailed_on_a_card(desk, cyrus, smtp):
