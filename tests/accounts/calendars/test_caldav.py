@@ -290,7 +290,7 @@ def test_an_event_added_after_the_approval_is_seen_before_the_write(rig, user, f
     rig.record(action, "approve")
     user.put(f"{user.make_calendar('Work')}c.ics", meeting("c"))
     rig.work()
-    assert (rig.action(action).status, codes(rig.action(action))) == ("pending", ["clash"] * 3)
+    assert (rig.action(action).status, codes(rig.action(action))) == ("pending", ["clash"])
     assert "PUT" not in [call.method for call in front.calls]
 
 

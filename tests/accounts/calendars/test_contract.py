@@ -2,18 +2,31 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from assistant.accounts.calendars import Changed
 from assistant.accounts.calendars.caldav import CalDav
-from assistant.accounts.calendars.changes import Answer, Author, Cancel, Create, Details, Update
+from assistant.accounts.calendars.changes import (
+    Answer,
+    Author,
+    Cancel,
+    Create,
+    Details,
+    Move,
+    Receive,
+    Target,
+    Update,
+)
 from assistant.accounts.calendars.folder import FolderCalendar
 from assistant.accounts.connecting import AccountError
 from assistant.errors import NotFound
 from tests.support.calendar_objects import create, delete, overwrite, stored_of
+from tests.support.cyrus_server import cyrus  # noqa: F401
 from tests.support.dav_servers import radicale, xandikos  # noqa: F401
 from tests.support.ics_samples import OWNER, START, ics, march, meeting, month, titles
 
@@ -25,6 +38,8 @@ MOVED = "SUMMARY:Moved\nRECURRENCE-ID;TZID=Europe/Berlin:20270322T090000\nDURATI
 
 class InFolder:
     """The account, as another program would change it."""
+
+    takes_copies = True  # of one event, in several calendars
 
     def __init__(self, folder):
         self.folder = folder
@@ -42,7 +57,7 @@ class InFolder:
 
 class OnServer:
     def __init__(self, server):
-        self.user = server.new_user()
+        self.user, self.takes_copies = server.new_user(), server.takes_copies
         self.main, self.work = map(self.user.make_calendar, ("Calendar", "Work"))
 
     def open(self, index, default):
@@ -55,11 +70,20 @@ class OnServer:
         self.user.request("DELETE", self.main + name)
 
 
-@pytest.fixture(params=["folder", "radicale", "xandikos"])
+@pytest.fixture(params=["folder", "radicale", "xandikos", "cyrus"])
 def account(request, tmp_path):
     if request.param == "folder":
         return InFolder(tmp_path / "calendar")
     return OnServer(request.getfixturevalue(request.param))
+
+
+@pytest.fixture
+def copies(account):
+    """One meeting in both calendars."""
+    if not account.takes_copies:
+        pytest.skip("RFC 6638 lets a server refuse a second copy of an event.")
+    account.put("a.ics", meeting("a"))
+    account.put("a.ics", meeting("a"), work=True)
 
 
 @pytest.fixture
@@ -153,9 +177,7 @@ def test_what_is_gone_or_never_was_is_not_found(account, calendar):
             calendar.find(event_id)
 
 
-def test_one_meeting_in_two_calendars_has_two_ids_and_neither_takes_the_others(account, calendar):
-    account.put("a.ics", meeting("a"))
-    account.put("a.ics", meeting("a"), work=True)
+def test_one_meeting_in_two_calendars_has_two_ids_and_neither_takes_the_others(copies, calendar):
     ids = {event.calendar: event.id for event in month(calendar).events}
     delete(calendar, stored_of(calendar, ids["Calendar"]))
     assert stored_of(calendar, ids["Work"]).calendar == "Work"
@@ -214,7 +236,9 @@ def test_transparent_and_declined_events_are_free_and_cancelled_ones_left_out(ac
         "open": f"{invited}DECLINED:mailto:bob@example.com\nATTENDEE:mailto:me@example.org",
         "transparent": "TRANSP:TRANSPARENT",
     }.items():
-        account.put(f"{name}.ics", ics(f"UID:{name}\nSUMMARY:{name}\n{START}\n{lines}"))
+        account.put(
+            f"{name}.ics", ics(f"UID:{name}\nSUMMARY:{name}\n{START}\nDURATION:PT1H\n{lines}")
+        )
     assert [(event.title, event.busy, event.answer) for event in month(calendar).events] == [
         ("declined", False, "declined"),
         ("open", True, "needs-action"),
@@ -255,6 +279,16 @@ def test_nothing_is_claimed_about_a_strangers_time(calendar):
 AUTHOR = Author.of(OWNER)
 LUNCH = Details("Lunch", march(9, 12), march(9, 13))
 INVITED = "\nORGANIZER:mailto:ann@example.com\nATTENDEE:mailto:me@example.org"
+
+
+def received(sequence, status, target=None):
+    """Ann's invitation to the series, or with a `sequence` her change of it."""
+    lines = f"{WEEKLY.replace('Weekly', 'Later') if sequence else WEEKLY}{INVITED}"
+    message = ics(f"{lines}\nSEQUENCE:{sequence}", head="METHOD:REQUEST\n").decode()
+    target = target or Target("", "Calendar", "u", None, whole_series=True)
+    return Receive(AUTHOR, target, message, status, "ann@example.com")
+
+
 # By name: the stored series, the change to its first occurrence, and the first event afterwards.
 CHANGES = {
     "create": ("", lambda _: Create(AUTHOR, "Calendar", LUNCH), ("Lunch", 9, "")),
@@ -266,6 +300,18 @@ CHANGES = {
         WEEKLY + INVITED,
         lambda it: Answer(AUTHOR, it, "ACCEPTED"),
         ("Weekly", 8, "accepted"),
+    ),
+    "end": (
+        f"{WEEKLY};COUNT=3",
+        lambda it: Cancel(AUTHOR, replace(it, recurrence_id=march(15, 9), and_following=True)),
+        ("Weekly", 8, ""),
+    ),
+    "move": (WEEKLY, lambda it: Move(AUTHOR, it, "Work"), ("Weekly", 8, "")),
+    "receive": ("", lambda _: received(0, "ACCEPTED"), ("Weekly", 8, "accepted")),
+    "receive again": (
+        WEEKLY + INVITED,
+        lambda it: received(1, None, it),
+        ("Later", 8, "needs-action"),
     ),
 }
 
@@ -309,7 +355,7 @@ def test_a_change_is_made_once_and_only_after_its_start(account, calendar, conne
     assert month(calendar, fresh=True) == after
 
 
-@pytest.mark.parametrize("name", ["update", "cancel all"])
+@pytest.mark.parametrize("name", ["update", "cancel all", "end", "receive again"])
 @pytest.mark.parametrize("at_the_start", [False, True])
 def test_a_change_to_an_old_version_is_not_made(account, calendar, name, at_the_start):
     change = prepared(account, calendar, name)
@@ -324,7 +370,7 @@ def test_a_change_to_an_old_version_is_not_made(account, calendar, name, at_the_
     assert (calendar.applied(*change), titles(calendar)) == (False, ["Theirs"])
 
 
-@pytest.mark.parametrize("name", ["create", "update", "cancel one", "answer"])
+@pytest.mark.parametrize("name", ["create", "update", "cancel one", "answer", "end", "receive"])
 def test_the_same_change_under_another_key_is_not_taken_for_ours(account, calendar, name):
     change, key, version = prepared(account, calendar, name)
     calendar.apply(change, "another", version, go)
@@ -352,9 +398,7 @@ def test_a_new_event_is_found_though_it_was_moved_to_another_calendar(account, c
     assert calendar.applied(*prepared(account, calendar, "create"))
 
 
-def test_a_cancellation_leaves_the_copy_in_another_calendar_and_is_found(account, calendar):
-    account.put("a.ics", meeting("a"))
-    account.put("a.ics", meeting("a"), work=True)
+def test_a_cancellation_leaves_the_copy_in_another_calendar_and_is_found(copies, calendar):
     found = calendar.find(next(it.id for it in month(calendar).events if it.calendar == "Work"))
     change = Cancel(AUTHOR, found.target), "key", found.version
     calendar.apply(*change, go)
@@ -365,3 +409,71 @@ def test_a_cancellation_leaves_the_copy_in_another_calendar_and_is_found(account
 def test_a_new_event_for_a_missing_calendar_fails_before_its_start(calendar):
     with pytest.raises(NotFound):
         calendar.apply(Create(AUTHOR, "Play", LUNCH), "key", "", pytest.fail)
+
+
+def test_the_calendars_are_described(connect):
+    described = [(it.name, it.writable, it.busy) for it in connect().calendars()]
+    assert described == [("Calendar", True, True), ("Work", True, True)]
+
+
+def test_a_moved_event_keeps_its_id_and_all_that_it_says(account, calendar):
+    change = prepared(account, calendar, "move")
+    before = month(calendar).events
+    calendar.apply(*change, go)
+    assert month(calendar).events == tuple(replace(each, calendar="Work") for each in before)
+
+
+def test_a_move_loses_no_change_of_another_program(account, calendar):
+    change = prepared(account, calendar, "move")
+    with suppress(Changed):  # not every server heeds If-Match in a MOVE
+        calendar.apply(*change, lambda: account.put("a.ics", meeting("u", "Theirs")))
+    assert titles(calendar) == ["Theirs"]
+    with pytest.raises(Changed):
+        calendar.apply(*change, pytest.fail)
+
+
+def test_a_mailed_event_that_has_arrived_meanwhile_is_not_added_again(account, calendar):
+    change = prepared(account, calendar, "receive")
+    account.put("theirs.ics", meeting("u", "Theirs"), work=True)
+    with pytest.raises(Changed):
+        calendar.apply(*change, go)
+    assert titles(calendar) == ["Theirs"]
+
+
+def test_a_series_keeps_its_zone_its_reminders_and_its_link_through_a_change(calendar):
+    link, zone = "https://call.example/a?b=1,2;c", "America/New_York"
+    more = {"rule": "FREQ=WEEKLY;COUNT=3", "zone": zone, "reminders": (10, 1440), "link": link}
+    calendar.apply(Create(AUTHOR, "Calendar", replace(LUNCH, **more)), "key", "", go)
+    found = calendar.find(month(calendar).events[0].id)
+    target, renamed = replace(found.target, whole_series=True), replace(LUNCH, title="Tea", **more)
+    calendar.apply(Update(AUTHOR, target, renamed), "next", found.version, go)
+    events = month(calendar).events
+    assert [it.start.astimezone(ZoneInfo(zone)).hour for it in events] == [6, 6, 6]
+    assert {(it.title, it.zone, it.reminders, it.link) for it in events} == {
+        ("Tea", zone, (10, 1440), link)
+    }
+
+
+def test_a_new_series_takes_over_from_an_occurrence(account, calendar):
+    account.put("a.ics", ics(f"{WEEKLY};COUNT=4"))
+    found = calendar.find(month(calendar).events[2].id)
+    target = replace(found.target, and_following=True)
+    later = Details("Later", march(22, 14), march(22, 15), rule="FREQ=WEEKLY;COUNT=2")
+    for change in (Create(AUTHOR, "Calendar", later, continues=target), Cancel(AUTHOR, target)):
+        calendar.apply(change, "key", found.version, go)
+        assert calendar.applied(change, "key", found.version)
+    starts = [march(8, 9), march(15, 9), march(22, 14), march(29, 14)]
+    assert [event.start for event in month(calendar).events] == starts
+
+
+def test_a_hold_reads_back_as_one_and_takes_its_time(calendar):
+    calendar.apply(Create(AUTHOR, "Calendar", LUNCH, hold="offer_1"), "key", "", go)
+    [event] = month(calendar).events
+    assert (event.hold, event.tentative, event.busy) == ("offer_1", True, True)
+
+
+def test_an_account_that_mails_nobody_reports_no_delivery(calendar):
+    lunch = replace(LUNCH, attendees=("bob@example.com",))
+    calendar.apply(Create(AUTHOR, "Calendar", lunch), "key", "", go)
+    assert OWNER.email not in calendar.scheduled_for()
+    assert not any(calendar.delivery_reports("key", "Calendar").values())
