@@ -3,7 +3,7 @@
 const form = document.getElementById("edit");
 const original = form.querySelector("[data-follows]");
 const wallClock = new Intl.DateTimeFormat("sv", {
-  timeZone: document.getElementById("zone").value,
+  timeZone: original?.dataset.zone,
   dateStyle: "short",
   timeStyle: "short",
 });
@@ -36,7 +36,7 @@ function utc(wall) {
   return Date.parse(wall.includes(":") ? `${wall.replace(" ", "T")}Z` : wall);
 }
 
-/** When the owner's clocks show this. The second look corrects for a clock change in between. */
+/** When the form's clocks show this. The second look corrects for a clock change in between. */
 function moment(wall) {
   const correct = (guess) => guess + utc(wall) - utc(wallClock.format(guess));
   return correct(correct(utc(wall)));

@@ -111,6 +111,19 @@ def test_changing_only_the_start_keeps_the_length(site, phone, scripts):
     assert (args["start_time"][11:16], args["end_time"][11:16]) == ("10:00", "11:00")
 
 
+def test_the_form_of_an_event_in_another_zone_goes_by_its_clocks(site, phone):
+    action = propose_event(site, "2040-03-10 23:30 New York time", "4 hours")
+    page = phone(site.url)
+    click(card_of(page, action), "Edit", "link")
+    page.wait_for_url("**/edit*")
+    hint = "In America/New_York. That is Sunday 11 March 2040, 05:30 in Berlin."
+    expect(page.get_by_role("group", name="Start")).to_contain_text(hint)
+    picker(page, "Start", "Time").fill("19:00")
+    expect(picker(page, "End", "Time")).to_have_value("23:00")
+    click(page, "Save")
+    expect(card_of(page, action)).to_contain_text("10 March 2040, 19:00–23:00 in New York")
+
+
 def test_the_end_follows_across_a_clock_change_until_it_is_set_by_hand(site, phone):
     action = propose_event(site, "2040-03-24 01:30", "2040-03-24 02:30")
     page = phone(site.url)

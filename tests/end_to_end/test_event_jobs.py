@@ -1,4 +1,4 @@
-"""Two jobs on Radicale and an SMTP server, checked there. The owner is in Los Angeles.
+"""Two jobs of an owner in Los Angeles, checked at Radicale and an SMTP server.
 
 The model is scripted, and takes every id from what it was last sent. It is Wednesday 6 January.
 """

@@ -28,6 +28,7 @@ class Snapshot:
     is_own: bool  # the owner is its organizer, or it has none
     answers: frozenset[str]  # the owner's PARTSTAT in each entry; empty if they are not invited
     has_exceptions: bool
+    has_gaps: bool = False  # dates that were cancelled
     last_kept: date | None = None  # the start of the last occurrence before the following ones
 
     @staticmethod
@@ -44,6 +45,7 @@ class Snapshot:
             series.is_own,
             frozenset(str(it.params.get("PARTSTAT", "NEEDS-ACTION")).upper() for it in invited),
             bool(series.exceptions),
+            "EXDATE" in series.entries[0],
             last.astimezone(author.zone) if isinstance(last, datetime) else last,
         )
 

@@ -122,7 +122,11 @@ def _in_own_zone(details: Details, zone: ZoneInfo) -> str:
     start, end, home = details.start, details.end, details.home(zone)
     if not (details.zone and isinstance(start, datetime) and isinstance(end, datetime)):
         return ""
-    return f"{describe_zone(home)}: {describe_span(start.astimezone(home), end)}"
+    there = start.astimezone(home)
+    span = describe_span(there, end)
+    if there.date() == start.date() == end.astimezone(home).date():
+        span = span.rpartition(" ")[2]
+    return f"{span} in {describe_zone(home)}"
 
 
 def describe_reminders(minutes: Sequence[int]) -> str:

@@ -144,7 +144,7 @@ class CreateCalendarEvent(CalendarKind[CalendarTerms]):
 
     def form(self, zone: ZoneInfo) -> list[FormField]:
         home = zoned.or_else(self.timezone, zone)
-        return event_fields.form(super().form(home), home, zone, self.terms.calendars)
+        return event_fields.form(super().form(home), [zone], self.terms.calendars)
 
     def as_typed(self) -> Mapping[str, str | date]:
         return {

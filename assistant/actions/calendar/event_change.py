@@ -31,6 +31,7 @@ from assistant.ledger.records import Caution, Effect
 _TEXTS = ("title", "location", "description")
 _USUAL = {"attendees", "location", "description"}
 _REMOVABLE = {*_USUAL, "reminders", "video_link"}
+_KEEPS_RULE = "Empty, it keeps its rule. To end a series, cancel it from an occurrence on."
 _BLANK_AS_NONE = BeforeValidator(
     lambda text: text.strip() or None if isinstance(text, str) else text
 )
@@ -84,8 +85,10 @@ class EventChange(ChangingKind):
         card = cls.resolve(seen.args, now).under(EventTerms.read(seen.terms))
         zone = zoned.or_else(card.timezone, accounts.owner.zone)
         changes = zoned.keeping_clock_time(changes, card.wanted.start, zone)
+        start = card.start_time or card.event.details.start
+        if "end_time" in changes and card.wanted.start != start:  # the new rule has moved it
+            changes = {"start_time": card.wanted.start.isoformat(), **changes}
         if card.end_time:  # without one, the event's own length is kept anyway
-            start = card.start_time or card.event.details.start
             changes = times.keeping_length(changes, start, card.end_time)
         return super().after_edit(seen, changes, now, accounts)
 
@@ -112,7 +115,9 @@ class EventChange(ChangingKind):
         idle = ["repeat", "calendar"] * (self.event.scope == "occurrence")
         idle += ["timezone"] * (not isinstance(self.event.details.start, datetime))
         fields = (field for field in super().form(shown_in) if field.name not in idle)
-        return event_fields.form(fields, shown_in, zone, self.terms.calendars)
+        if self.event.details.rule:
+            fields = (replace(it, hint=_KEEPS_RULE) if it.name == "repeat" else it for it in fields)
+        return event_fields.form(fields, [zone, self.wanted.home(zone)], self.terms.calendars)
 
     def as_typed(self) -> Mapping[str, str | date]:
         wanted = self.wanted

@@ -28,15 +28,19 @@ _HINTS = {
 
 
 def form(
-    fields: Iterable[FormField], zone: ZoneInfo, owners: ZoneInfo, calendars: Sequence[str]
+    fields: Iterable[FormField], zones: Iterable[ZoneInfo], calendars: Sequence[str]
 ) -> list[FormField]:
-    """The fields give their times in `zone`."""
+    """The start is told in each of the `zones`, besides the one that its field has."""
 
     def finished(field: FormField) -> FormField:
         field = replace(field, hint=_HINTS.get(field.name, field.hint))
-        if field.name == "start_time" and zone != owners and isinstance(field.moment, datetime):
-            yours = describe_time(field.moment.astimezone(owners))
-            return replace(field, hint=f"In {describe_zone(zone)} time. For you: {yours}.")
+        if field.name == "start_time" and isinstance(start := field.moment, datetime):
+            also = (
+                f"That is {describe_time(start.astimezone(zone))} in {describe_zone(zone)}."
+                for zone in dict.fromkeys(zones)
+                if zone != start.tzinfo
+            )
+            return replace(field, hint=" ".join(also))
         if field.name == "end_time":
             return replace(field, follows="start_time")
         if field.name == "calendar":

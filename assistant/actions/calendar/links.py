@@ -30,7 +30,8 @@ def unless_known(
     said = "\n".join([*(it.text for it in requests), *(it.message or "" for it in actions)])
     bare = re.escape(link.partition("://")[2])
     if not re.search(rf"(?<![\w.@-]){bare}(?![.?]?[\w/=&%#-])", said, re.ASCII):
-        message = f"The link {link} is not your standing one, and you did not type it. Check it."
+        host = urlsplit(link).hostname
+        message = f"The link to {host} is not your standing one, and you did not type it. Check it."
         yield Caution(UNKNOWN_LINK, message, link)
 
 

@@ -160,8 +160,8 @@ class UpdateCalendarEvent(EventChange):
 
     def summary(self) -> str:
         if self.splits:
-            where = f"to the calendar {self.destination}"
-            return f"Added a new series {where}, beside the old one: {cards.named(self.wanted)}."
+            where = f" to {self.destination}" * (self.destination != self.terms.calendar)
+            return f"Added a new series{where}, beside the old one: {cards.named(self.wanted)}."
         if not self.alters:
             return self._moved()
         return f"Changed {cards.meant(self.event)}. It is now {cards.named(self.wanted)}."
@@ -173,8 +173,8 @@ class UpdateCalendarEvent(EventChange):
         event = self.event
         if event.scope in ("event", "occurrence"):
             return
-        if self.wanted.rule != event.details.rule:
-            kept = "Changed and cancelled occurrences stay so where the new rule has their day"
+        if self.wanted.rule != event.details.rule and (event.has_exceptions or event.has_gaps):
+            kept = "What was changed or cancelled on a day stays so, if the new rule has that day"
             yield Fact("Exceptions", kept)
             yield from cards.dropped(self.draft.dropped)
         elif event.has_exceptions and self.alters:
@@ -187,7 +187,7 @@ class UpdateCalendarEvent(EventChange):
         last, clock = self.event.last_kept, Clock(self.terms.author.zone)
         if last and clock.wall(self.wanted.start).date() <= clock.wall(last).date():
             message = f"The earlier occurrences go on until {describe_day(last)}, beside the new."
-            yield Caution("clash", message)
+            yield Caution("overlap", message)
 
     def _check_scope(self) -> None:
         event, fix = self.event, "Set and_following or whole_series."

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, ValidationInfo
 from assistant import dates
 from assistant.actions.fields import Line
 
-HINT = "Only if another is named."
+HINT = "An IANA zone, only if one is named."
 _TIMES = ("start_time", "end_time")
 
 

@@ -117,7 +117,7 @@ def test_a_guest_whom_neither_letter_reached_gets_both_from_one_card(desk, smtp)
 
 def test_a_new_series_that_begins_before_the_old_one_ends_is_warned_of(desk):
     target = third(desk)
-    assert codes(desk.propose(UPDATE, **target, start_time="19 January")) == ["clash"]
+    assert codes(desk.propose(UPDATE, **target, start_time="19 January")) == ["overlap"]
     assert codes(desk.propose(UPDATE, **target, start_time="20 January")) == []
 
 

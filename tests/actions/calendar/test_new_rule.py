@@ -50,6 +50,12 @@ def test_the_new_rule_goes_through_the_day_that_the_card_shows(
     assert desk.kind(action).wanted.start in [event.start for event in desk.events()]
 
 
+def test_an_edited_end_is_counted_from_the_start_that_the_rule_chose(desk):
+    action = desk.propose(UPDATE, event_id=desk.add(entry()), repeat="FREQ=WEEKLY;BYDAY=TH;COUNT=1")
+    desk.rig.decide(action, "edit", args={"end_time": "2027-01-14 12:00"})
+    assert desk.times() == ["01-14 10:00-12:00"]
+
+
 def test_an_all_day_series_takes_a_new_rule(desk):
     event_id = desk.add(entry("DTSTART;VALUE=DATE:20270112", WEEKLY, start=None))
     desk.do(

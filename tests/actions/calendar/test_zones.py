@@ -50,7 +50,7 @@ def test_a_series_keeps_its_hour_in_its_own_zone(desk, times):
     ]
     assert desk.card(action) == {
         "When": "Tuesday 9 March 2027, 09:00–10:00",
-        "Time zone": "Berlin: Tuesday 9 March 2027, 18:00–19:00",
+        "Time zone": "18:00–19:00 in Berlin",
         "Repeats": "Every week, 4 times, by the clock in Berlin",
     }
 
@@ -58,7 +58,7 @@ def test_a_series_keeps_its_hour_in_its_own_zone(desk, times):
 @pytest.mark.parametrize("phrase", ["Tuesdays 6pm Berlin time", "every Tuesday at 6pm in Berlin"])
 def test_a_start_that_names_every_tuesday_repeats(desk, phrase):
     card = desk.card(desk.propose(CREATE, title="Call", start_time=phrase))
-    assert card["Time zone"] == "Berlin: Tuesday 12 January 2027, 18:00–19:00"
+    assert card["When"] == "Tuesday 12 January 2027, 09:00–10:00"
     assert card["Repeats"] == "Every week, with no end, by the clock in Berlin"
 
 
@@ -66,6 +66,7 @@ def test_the_days_and_the_end_of_a_rule_are_those_of_its_zone(desk):
     rule = "FREQ=WEEKLY;BYDAY=WE;UNTIL=20270317"
     action = desk.do(CREATE, title="Call", start_time="10 March 8am Tokyo time", repeat=rule)
     assert starts(desk, HOME) == ["Tue 09 15:00", "Tue 16 16:00"]
+    assert desk.card(action)["Time zone"] == "Wednesday 10 March 2027, 08:00–09:00 in Tokyo"
     assert "on Wednesday, until Wednesday 17 March" in desk.card(action)["Repeats"]
 
 
@@ -86,7 +87,7 @@ def test_an_edit_means_what_its_form_shows(desk, tool, changes, first):
     action = desk.propose(tool, **args, start_time="10 March 2am Berlin time", end_time="2 hours")
     start = form(desk, action)["start_time"]
     assert start.text == "2027-03-10 02:00"
-    assert start.hint == "In Berlin time. For you: Tuesday 9 March 2027, 17:00."
+    assert start.hint == "That is Tuesday 9 March 2027, 17:00 in Los Angeles."
     desk.rig.decide(desk.rig.record(action, "save", args=changes), "approve")
     [event] = desk.events()
     assert (starts(desk), (event.end - event.start).seconds) == ([first], 7200)

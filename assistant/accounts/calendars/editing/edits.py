@@ -38,7 +38,7 @@ class Edit:
 
 def create(change: changes.Create, uid: str) -> Edit:
     author, details = change.author, change.details
-    entry = Event(UID=vText(uid), SEQUENCE=vInt(0))
+    entry = Event(UID=vText(uid))
     clock = Notation.of(details, author)
     if not (details.rule or details.zone):  # a series needs its zone when the clocks change
         clock = replace(clock, tzid="")
@@ -54,6 +54,7 @@ def create(change: changes.Create, uid: str) -> Edit:
         entry.add("ORGANIZER", party_at(author.address))
     for address in details.attendees:
         _invite(entry, address, author)
+    entry["SEQUENCE"] = _first_sequence(entry, author)
     series = Series(Calendar(), [entry], author)
     return Edit(series, [entry], itip.requests(series, [entry]))
 
@@ -100,7 +101,7 @@ def continued(later: Selection, wanted: Details, uid: str) -> Edit:
     edit = update(later, wanted)
     series = edit.after
     for entry in series.entries:
-        entry["UID"], entry["SEQUENCE"] = vText(uid), vInt(0)
+        entry["UID"], entry["SEQUENCE"] = vText(uid), _first_sequence(entry, series.author)
         entry.pop("CREATED", None)
         moving.ask_again(series, entry)
         for guest in series.guests(entry):
@@ -171,6 +172,11 @@ def answer(selection: Selection, status: Status) -> Edit:
             party.params.pop("RSVP", None)
     after = selection.replaced_by(entries)
     return Edit(after, entries, itip.replies(after, entries))
+
+
+def _first_sequence(entry: Event, author: Author) -> vInt:
+    """Cyrus mails 0 as 1, and the first change would then be no newer than the invitation."""
+    return vInt(1 if "ATTENDEE" in entry and scheduling.server_invites(entry, author) else 0)
 
 
 def _next_sequence(selection: Selection) -> int:
