@@ -26,6 +26,9 @@ def test_both_cards_wait_and_nothing_happens_before_a_decision(scripted, model, 
         "attendees": ["bob@example.com"],
         "all_day": False,
         **dict.fromkeys(["location", "description", "repeat", "calendar"], ""),
+        "timezone": "",
+        "reminders": [],
+        "video_link": "",
     }
     assert (smtp.mails, scripted.events()) == ([], ())
 
@@ -162,7 +165,7 @@ def test_a_question_waits_for_the_answer_and_passes_it_on(scripted, model):
         (call("list_events", start="someday", end="today"), "someday"),
         (
             call("list_events", start="today", end="today", location="Office"),
-            "location: There is no such field. Use: start, end, query.",
+            "location: There is no such field. Use: start, end, query, calendar.",
         ),
         (
             {**event(), "function": {"name": "list_events", "arguments": "{'query': 'Ann'}"}},
@@ -200,10 +203,10 @@ def test_the_model_is_offered_the_documented_tools(scripted, model):
                 "final",
                 *re.findall(r"\w+", described),
             }
-    both = {"find_contact", "ask_user", "decline_task"}
+    both = {"answer_invitation", "apply_calendar_mail", "find_contact", "ask_user", "decline_task"}
     assert offered == {
         "supervisor": {"schedule_event", "manage_email", "remember", "schedule_routine"},
-        "calendar": {"get_available_time_slots", "list_events", "answer_invitation", *both}
+        "calendar": {"get_available_time_slots", "list_events", "arrange_meeting", *both}
         | {f"{verb}_calendar_event" for verb in ("create", "update", "cancel")},
         "email": {f"{verb}_email" for verb in ("search", "read", "send", "reply_to", "forward")}
         | {"read_thread", "read_attachment", "send_draft", "save_contact"}

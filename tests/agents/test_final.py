@@ -127,4 +127,5 @@ def test_it_is_offered_on_the_tools_that_need_approval(scripted, model):
     assert {it["name"] for it in tools if "final" in it["parameters"]["properties"]} == {
         *(f"{verb}_email" for verb in ("send", "reply_to", "forward", "file", "mark")),
         *("send_draft", "unsubscribe", "save_contact", "follow_up"),
+        *("answer_invitation", "apply_calendar_mail"),
     }
