@@ -29,6 +29,7 @@ class CardView:
     other_senders: Sequence[str] = ()
     is_draft: bool = False
     can_be_draft: bool = False
+    can_go_later: bool = False
 
 
 def view_of(action: Action) -> CardView:
@@ -49,6 +50,7 @@ def view_of(action: Action) -> CardView:
         other_senders=[each for each in senders if each != action.effect.terms.get("sender")],
         is_draft=is_draft(action.tool, action.effect.args),
         can_be_draft=DRAFT in type(kind).model_fields,
+        can_go_later=kind.can_be_set_for_later,
     )
 
 

@@ -9,9 +9,12 @@ import pytest
 
 from tests.support.dav_servers import radicale  # noqa: F401
 from tests.support.dovecot_server import dovecot  # noqa: F401
-from tests.support.mailboxes import ImapAccount
-from tests.support.offers import ANN, Host, picks, proposes
+from tests.support.installation import SHORT_LEASE
+from tests.support.mailboxes import ImapAccount, MaildirAccount, letter
+from tests.support.offers import ANN, READING, Host, arrange, picks, proposes
+from tests.support.scripts import TO_CALENDAR
 from tests.support.triage import imap_url
+from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -92,6 +95,8 @@ def test_an_outsider_proposes_a_time_that_is_free(host):
 def test_an_outsider_proposes_a_time_out_of_hours_and_then_picks_from_a_new_offer(host):
     host.send()
     [again] = host.answer("Could we do 14 January, 8pm?", proposes("14 January 8pm"))
+    [warning] = again.effect.warnings
+    assert warning.message == "Thursday 14 January 2027, 20:00 is outside your working hours."
     host.rig.decide(again, "approve")
     host.look(seconds=5)
     first, second = host.smtp.mails
@@ -104,3 +109,30 @@ def test_an_outsider_proposes_a_time_out_of_hours_and_then_picks_from_a_new_offe
     assert host.on_server() == booked("Fri 12:00")
     assert [invited(each) for each in host.smtp.mails[2:]] == [(ANN, "Fri 12:00")]
     assert model_calls(host) == 5
+
+
+def test_an_answer_that_comes_while_countersign_is_dead_is_booked(installation, model, smtp):
+    def titles():
+        files = installation.home.glob("calendar/**/*.ics")
+        return [icalendar.Calendar.from_ical(it.read_text()).events[0]["SUMMARY"] for it in files]
+
+    installation.use_model(model)
+    model.prompts["reader"] = READING
+    offer = arrange(final=True, start="in 7 days", end="2 weeks")
+    model.script(supervisor=[TO_CALENDAR, "Offered."], calendar=[offer], reader=[picks(2)])
+    server = installation.start(**SHORT_LEASE)
+    card = installation.proposal("Find a time with Ann")
+    installation.decide(card, "approve")
+    installation.until({"id": card["request_id"]}, "done")
+    server.kill()
+    server.wait()
+    assert titles() == ["Hold: Kick-off"] * 3
+
+    answer = letter("Re: Kick-off", "The second.", in_reply_to=smtp.mails[0]["Message-ID"])
+    MaildirAccount(installation.home).put(answer)
+    installation.start()
+    [booking] = installation.until_pending("book_meeting")
+    installation.decide(booking, "approve")
+    installation.until_action(booking, "done")
+    wait_for(lambda: len([*installation.home.glob("calendar/**/*.ics")]) == 1, "the release")
+    assert (titles(), len(smtp.mails)) == (["Kick-off"], 2)

@@ -46,7 +46,7 @@ class BookMeeting(CreateCalendarEvent):
     plural = ""
     category = None  # type: ignore[assignment]
     for_agents = False
-    terms_type = BookingTerms
+    terms_type = BookingTerms  # type: ignore[assignment]
     check_codes = (ABOUT_ANSWERS,)
 
     offer_id: Id

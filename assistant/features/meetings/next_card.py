@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from assistant.accounts.calendars import Span
+from assistant.accounts.calendars.changes import Details
 from assistant.accounts.connecting import Unreadable
 from assistant.actions.calendar import offerable
 from assistant.actions.calendar.offering import OfferTerms
+from assistant.actions.calendar.time_warnings import outside_hours
 from assistant.actions.fields import MAX_LINE
 from assistant.actions.kind import Kind
 from assistant.actions.mail import answering
@@ -62,8 +64,7 @@ def after_answers(service: Service, offer: Offer) -> Proposal | None:
         if _is_free(service, offer, start):
             return booking(service, offer, start, _why_booking(offer, start, willing))
     if agreed:
-        times = " or ".join(describe_time(service.local(each)) for each in dict.fromkeys(agreed))
-        why = f"{times} has passed, is taken or is outside your working hours."
+        why = " ".join(_why_not(service, offer, each) for each in dict.fromkeys(agreed))
     else:
         why = "No time suits everyone." if named else "They want other times."
     return _new_offer(service, offer, willing, why)
@@ -154,9 +155,10 @@ def _effect(
         it for it in offer.answers if it in (latest[it.guest], standing_answers(offer)[it.guest])
     ]
     said = tuple(Said.of(each, service.accounts.owner.zone) for each in shown)
-    kind = kind.under(kind.terms.model_copy(update={"said": said, **terms}))
+    quoting = kind.terms.model_copy(update={"said": said, **terms}).model_dump(mode="json")
     about = (Caution(ABOUT_ANSWERS, words) for words in (*remarks, *_remarks(offer, shown)))
-    return cards.with_warnings(review.effect_of(kind, (*about, *found.warnings)), offer.doubts)
+    effect = replace(found, terms=quoting, warnings=(*about, *found.warnings))
+    return cards.with_warnings(effect, offer.doubts)
 
 
 def _remarks(offer: Offer, shown: Sequence[Answer]) -> Iterator[str]:
@@ -179,6 +181,15 @@ def _is_free(service: Service, offer: Offer, start: datetime) -> bool:
     if start in offer.times:
         return offerable.is_untaken(accounts, span, [offer.id])
     return bool(offerable.free_time(accounts, span, offer.length, own=[offer.id]).stretches)
+
+
+def _why_not(service: Service, offer: Offer, start: datetime) -> str:
+    when, meeting = describe_time(service.local(start)), Details("", start, start + offer.length)
+    if start <= service.now():
+        return f"{when} has passed."
+    if start not in offer.times and outside_hours(meeting, service.accounts.owner):
+        return f"{when} is outside your working hours."
+    return f"{when} is not free."
 
 
 def _suits(answer: Answer, start: datetime, offer: Offer) -> bool:

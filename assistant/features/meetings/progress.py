@@ -45,7 +45,7 @@ def check_due(service: Service, ask: AskModel | None) -> None:
             assert lease
             with service.write(lease) as tx:
                 # It is put off first, in case it is this offer that brings the worker down.
-                offers.update(tx, listed.id, due_at=tx.now + PAUSE_AFTER_FAILURE)
+                offers.update(tx, listed.id, due_at=tx.now + 2 * SHORTEST_PAUSE)
                 look = Look(service, ask, lease, _by_its_cards(service, tx, listed.id))
             with suppress(MovedOn):
                 _see_to(look, away)

@@ -215,11 +215,14 @@ def _judge(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> Judge
         corrections += entries.last_corrected(tx, ~same, limit=CORRECTIONS)
     if _is_old(message, entry, state.since):
         return _OLD
-    if calendar_mail.is_scheduling(message):
-        return _SCHEDULING
-    if takes_up(service, message):
-        return _ANSWERS_OFFER
     kind, instructions = _AUTOMATIC.get(message.summary.automatic, ""), state.instructions
+    no_draft = entry.no_draft
+    if calendar_mail.is_scheduling(message):
+        if not (instructions or corrections):
+            return _SCHEDULING
+        kind, no_draft = "", _SCHEDULING.no_draft
+    elif takes_up(service, message):
+        return _ANSWERS_OFFER
     if kind and (judgement := _by_code(message, entry, instructions, corrections)):
         return replace(judgement, no_draft=kind)
     if kind and not entry.no_draft:
@@ -228,10 +231,10 @@ def _judge(service: Service, ask: AskModel, lease: Lease, entry: Entry) -> Judge
     judgement = _by_model(ask, prompt, message, service.now())
     with service.write(lease) as tx:
         _note_served(tx)
-    if entry.no_draft and judgement.verdict is Verdict.RESPOND:
-        reason = f"It is {entry.no_draft}, so it gets no draft. {judgement.reason}"
-        return Judgement(Verdict.NOTIFY, reason)
-    return judgement
+    if no_draft and judgement.verdict is Verdict.RESPOND:
+        reason = f"It is {no_draft}, so it gets no draft. {judgement.reason}"
+        judgement = Judgement(Verdict.NOTIFY, reason)
+    return replace(judgement, no_draft=no_draft)
 
 
 def _read(service: Service, entry: Entry) -> Message:

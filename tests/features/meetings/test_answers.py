@@ -85,7 +85,7 @@ def test_a_chosen_time_that_the_owner_has_given_away_gets_a_new_offer(host):
     host.add("Urgent", "2027-01-12T12:00", "2027-01-12T13:00")
     [card] = host.answer(reading=picks(2))
     assert card.tool == "offer_other_times"
-    assert "Tuesday 12 January 2027, 12:00 has passed, is taken or" in warnings(card)
+    assert "Tuesday 12 January 2027, 12:00 is not free." in warnings(card)
 
 
 @pytest.mark.parametrize(
@@ -263,3 +263,11 @@ def test_calling_an_offer_off_withdraws_its_card_and_ends_the_watch(host):
     host.answer(reading=picks(2))
     meetings.cancel(host.rig.service, host.offer.id, OWNER)
     assert (host.answer("Or Monday?"), host.holds, len(host.smtp.mails)) == ([], [], 1)
+
+
+def test_a_time_that_the_owner_books_in_spite_of_a_clash_needs_one_approval(host):
+    host.send()
+    host.add("Urgent", "2027-01-12T12:00", "2027-01-12T13:00")
+    card = meetings.choose(host.rig.service, host.offer.id, 2, OWNER)
+    assert ("Urgent" in warnings(card), "Hold" in warnings(card)) == (True, False)
+    assert host.rig.decide(card, "approve").status == "done"

@@ -31,6 +31,13 @@ def test_the_page_lists_books_and_calls_off(host):
     assert (host.cards, host.holds) == ([], [])
 
 
+def test_an_offer_cannot_be_set_for_later(host):
+    host.card()
+    owner = Visitor(app_of(host.rig))
+    queue = owner.post("/sign-in", token=TOKEN).text
+    assert ("Holds lapse" in queue, "Send later" in queue) == (True, False)
+
+
 def test_the_commands_list_book_and_call_off(host):
     host.send()
     run, offer_id = CliRunner().invoke, host.offer.id

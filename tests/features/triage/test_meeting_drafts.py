@@ -122,3 +122,12 @@ def test_a_mailed_invitation_is_told_of_without_a_model_and_its_time_is_not_offe
     assert ([each.verdict for each in desk.listed()], host.cards) == (["notify"], [])
     card = draft(desk, wishes=["2027-01-12T10:00", "2027-01-12T15:00"])
     assert card.effect.args["body"] == "Tuesday 12 January 2027, 15:00"
+
+
+@pytest.mark.parametrize(("said", "recorded"), [("respond", "notify"), ("ignore", "ignore")])
+def test_instructions_apply_to_a_mailed_invitation_but_it_gets_no_draft(desk, said, recorded):
+    desk.turn_on("Answer everyone, and ignore reviews.")
+    deliver(desk.rig, calendar_mails.request())
+    desk.model.script(triage=[verdict(said)])
+    desk.work()
+    assert ([each.verdict for each in desk.listed()], desk.cards()) == ([recorded], [])
