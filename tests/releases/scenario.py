@@ -10,11 +10,12 @@ from assistant.features.routines.service import fire_due
 from assistant.service.execution.claim import carry_out
 from assistant.service.reading import queries
 from tests.releases.stage import TEAM
-from tests.support import triage
+from tests.support import calendar_mails, triage
 from tests.support.inbox import received
 from tests.support.long_threads import talk
 from tests.support.meetings import ANNS, MINE, WEEKLY, entry, ics
 from tests.support.model_server import call
+from tests.support.offers import arrange
 from tests.support.rig import TOKEN, Killed
 from tests.support.scripts import TO_CALENDAR, TO_EMAIL, event, mail
 from tests.support.smtp_server import DROP_AFTER_STORING
@@ -31,7 +32,12 @@ context_tokens = 16000
 BOB = (
     "BEGIN:VCARD\r\nVERSION:3.0\r\nUID:bob\r\nFN:Bob Ray\r\nEMAIL:bob@example.com\r\nEND:VCARD\r\n"
 )
+RETRO = {"start": "20270304T1000", "end": "20270304T1100"}
 EVENTS = {
+    "retro": entry(*MINE, uid="retro", title="Retro", **RETRO),
+    "stand-up": entry(
+        WEEKLY, uid="stand-up", title="Stand-up", start="20270401T1000", end="20270401T1015"
+    ),
     "budget": entry(*MINE, uid="budget", title="Budget review"),
     "lunch": entry(*ANNS, uid="lunch", title="Lunch", start="20270112T1200", end="20270112T1300"),
     "call": entry(*MINE, uid="call", title="Call", start="20270113T1000", end="20270113T1100"),
@@ -71,6 +77,7 @@ class Scenario:
         self._drafts_and_files()
         self._clearing()
         self._waiting_events()
+        self._invitations_and_offers()
         self._waiting_others()
         self._warned()
         self._triage()
@@ -156,8 +163,32 @@ class Scenario:
         on("change of guests", "update_calendar_event", "Budget review", attendees=guests)
         on("moved occurrence", "update_calendar_event", "Weekly", 1, start_time="2027-01-21 13:00")
         on("cancelled occurrence", "cancel_calendar_event", "Yoga", 1)
-        on("cancellation", "cancel_calendar_event", "Call")
+        on("cancellation", "cancel_calendar_event", "Call", note="I am away.")
         on("answer", "answer_invitation", "Lunch", answer="accept")
+
+    def _invitations_and_offers(self):
+        day = {"start": "20270302T1000", "end": "20270302T1100"}
+        asked = self.put(calendar_mails.request(uid="mailed", title="Mailed", **day))
+        self._propose(
+            "mailed invitation", call("answer_invitation", message_id=asked, answer="accept")
+        )
+        declined = self.put(calendar_mails.reply(uid="retro", title="Retro", **RETRO))
+        self._propose("mailed reply", call("apply_calendar_mail", message_id=declined))
+        extras = {
+            "timezone": "Asia/Tokyo",
+            "reminders": [10],
+            "video_link": "https://example.com/c",
+        }
+        self._propose("zoned event", _event("Tokyo", "2027-03-03 18:00", **extras))
+        later = {"start_time": "11:00", "and_following": True}
+        stand_up = self._event_id("Stand-up", 2)
+        self._propose("following", call("update_calendar_event", event_id=stand_up, **later))
+
+        self._do("sent offer", arrange(title="Pitch", start="8 March", end="12 March"))
+        [offer] = json.loads(self.stage.command("offers", "list", "--json"))["items"]
+        booking = self.stage.command("offers", "book", offer["id"], "2", "--json")
+        self.cards["booking"] = json.loads(booking)["id"]
+        self._propose("offer", arrange(start="15 March", end="19 March"))
 
     def _waiting_others(self):
         self._propose("question", QUESTION)
@@ -254,7 +285,7 @@ class Scenario:
 
     def _propose(self, name, step, *closing):
         tool = step["function"]["name"]
-        if "calendar" in tool or "invitation" in tool:
+        if "calendar" in tool or "invitation" in tool or "meeting" in tool:
             self._ask([name], supervisor=[TO_CALENDAR, *closing], calendar=[step, *closing])
         else:
             self._ask([name], supervisor=[TO_EMAIL, *closing], email=[step, *closing])
