@@ -18,34 +18,31 @@ from assistant.dates.zones import zone_pattern
 
 _TIME = rf"(?:at|to|until|till) {HOUR}|\d[:.]\d\d|{HOUR} ?{MERIDIEM}|o'clock|noon|midday|midnight"
 _AFTER_TIME = re.compile(rf"(?:{_TIME})(?:,? {DAY})*,? ?$")
-_ONLY_A_ZONE = re.compile(rf"\btime|[/,\d]|\b(?![ecmp]t\b)(?:{ZONE_LETTERS})\b")
-_MAY_BE_A_ZONE = re.compile(r"in |\(?[ecmp]t\b")
-# In "at 2pm in the Tokyo room" and "at 2pm PT session", the name goes on.
+_ONLY_A_ZONE = re.compile(rf"\btime|[/\d]|^(?!in ).*,|\b(?![ecmp]t\b)(?:{ZONE_LETTERS})\b")
+_MAY_BE_A_ZONE = re.compile(r"(?:in )?\(?[ecmp]t\b")
+# In "at 2pm PT session", the name goes on.
 _NAME_ENDS = re.compile(rf"$|[,.?!]| (?:with|about|for|to|at|in|and|called|titled)\b| {DAY}")
 
 
 def take_zone(clause: Clause) -> tuple[tzinfo | None, Clause]:
     """Return the zone that follows a time, and the clause without it.
 
-    A bare name may be a person's or part of a title, and is left. "In Berlin" is a zone, and stays
-    in the clause as the location.
+    A bare name may be a person's or part of a title, and is left. So is "in Berlin", which is the
+    location: "in Phoenix" may as well be a meeting room, and "in French" is no place at all.
     """
     mask, zones, rest = plain(clause.mask[:MAX_INSTRUCTION]), set(), clause
     for start, end in reversed(_spans(mask)):
         words = mask[start:end]
-        only_a_zone = _ONLY_A_ZONE.search(words)
-        is_zone = only_a_zone or (_MAY_BE_A_ZONE.match(words) and _NAME_ENDS.match(mask, end))
+        stands_alone = _MAY_BE_A_ZONE.match(words) and _NAME_ENDS.match(mask, end)
+        is_zone = _ONLY_A_ZONE.search(words) or stands_alone
         follows_time = _AFTER_TIME.search(mask, 0, start)
         if not follows_time and re.search(r"\btime\b|/", words):
             raise NotUnderstood(UNREAD_ZONE)  # it would become part of the title
         if not (is_zone and follows_time):
             continue
         zones.add(dates.read_zone(words))
-        if only_a_zone or not words.startswith("in "):
-            start = len(mask[:start].rstrip(" ,"))
-            rest = Clause(
-                rest.mask[:start] + rest.mask[end:], rest.parts[:start] + rest.parts[end:]
-            )
+        start = len(mask[:start].rstrip(" ,"))
+        rest = Clause(rest.mask[:start] + rest.mask[end:], rest.parts[:start] + rest.parts[end:])
     if len(zones) > 1:
         raise NotUnderstood("The request names more than one time zone. Give just one.")
     return next(iter(zones), None), rest

@@ -196,12 +196,18 @@ def test_an_uncertain_event_is_refused_with_its_cause(text, cause):
         ("at 2pm Monday in Tokyo time", "14:00:00+09:00", "15:00:00+09:00", None),
         ("Monday 2-4pm London time", "14:00:00+00:00", "16:00:00+00:00", None),
         ("Monday at 15:00 UTC+2", "15:00:00+02:00", "16:00:00+02:00", None),
-        ("Monday at 2pm in Portland, Oregon", "14:00:00-08:00", "15:00:00-08:00", None),
-        ("Monday at 7pm in Berlin", "19:00:00+01:00", "20:00:00+01:00", "Berlin"),
-        ("Monday at 2pm in the Tokyo room", "14:00:00-05:00", "15:00:00-05:00", "the Tokyo room"),
+        ("Monday at 2pm Portland, Oregon time", "14:00:00-08:00", "15:00:00-08:00", None),
+        ("Monday at 2pm in PT", "14:00:00-08:00", "15:00:00-08:00", None),
+        ("Monday at 7pm Berlin time in Paris", "19:00:00+01:00", "20:00:00+01:00", "Paris"),
     ],
 )
 def test_a_zone_after_the_time_is_read(words, start, end, location):
     args = event(f"schedule a review {words}")
     assert (args["start_time"], args["end_time"]) == (f"2026-12-28T{start}", f"2026-12-28T{end}")
     assert (args["title"], args.get("location")) == ("Review", location)
+
+
+@pytest.mark.parametrize("place", ["Phoenix", "Cambridge", "French", "Canada", "the Tokyo room"])
+def test_a_place_after_the_time_is_no_zone(place):
+    args = event(f"schedule a review Monday at 2pm in {place}")
+    assert (args["start_time"], args["location"]) == ("2026-12-28T14:00:00-05:00", place)
