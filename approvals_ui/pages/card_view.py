@@ -56,7 +56,8 @@ def view_of(action: Action) -> CardView:
 
 def version(action: Action, plan: Plan | None = None) -> str:
     """It differs whenever the card would look different."""
-    held = plan and (bool(plan.holder_of(action)), bool(plan.held_by(action)))
+    holder = plan.holder_of(action) if plan else None
+    held = plan and (holder and holder.effect.headline, bool(plan.held_by(action)))
     progress = (action.attempts, action.journal, action.due_at, action.setback_at, action.reason)
     shown = (progress, held, action.followed_by, action.effect.warnings)
     return f"{action.status} {action.revision} {crc32(ascii(shown).encode())}"
@@ -104,6 +105,8 @@ def departure(action: Action, holder: Action | None = None) -> str:
     """When an approved action is to happen."""
     now = service().now()
     due = service().local(action.due_at or now)
+    if holder and action.effect.relies_on:
+        return f"Held until its time is free. First deal with this: {holder.effect.headline}."
     if holder:
         then = f", and not before {dates.describe_time(due)}" if action.later and due > now else ""
         return f"Held until you have dealt with this plan's event{then}."

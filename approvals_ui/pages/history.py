@@ -116,7 +116,7 @@ def deeds(request: Request) -> Iterator[tuple[str, str]]:
             result += ", and stuck"
         elif action.dismissed:
             result += ", and dismissed"
-        elif any(map(action.waits_for, request.actions)):
+        elif action.awaited(request.actions):
             result = "Approved, and held for the event"
         elif action.later and action.due_at:
             result = f"Set for {_time(action.due_at)}"

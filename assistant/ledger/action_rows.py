@@ -45,7 +45,7 @@ _UNDER_WAY = [ActionStatus.APPROVED, ActionStatus.RUNNING]
 _UNTOUCHED = sa.cast(actions.c.journal, sa.Text) == "{}"
 # As an expression, or SQLite may go by the status and walk all that are under way.
 _event_status = _event.c.status + ""
-# This only spares reading them. `Action.waits_for` is the rule, and judges those with a journal.
+# This only spares reading them. `Action.awaited` is the rule, and judges those with a journal.
 _PLAINLY_WAITS = sa.and_(
     actions.c.role == Role.FOLLOWER,
     actions.c.status == ActionStatus.APPROVED,
@@ -167,7 +167,7 @@ class ActionRows(Store):
             each
             for each in due
             if not (each.journal or each.effect.relies_on)
-            or not any(map(each.waits_for, self.of_requests(each.request_id)))
+            or not each.awaited(self.of_requests(each.request_id))
         ]
 
 

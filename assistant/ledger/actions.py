@@ -132,7 +132,9 @@ class Actions(ActionRows):
         plan = [each for each in self.of_requests(after.request_id) if each.id not in together]
         for sibling, warned in siblings.sent_back(before, after, by, plan):
             self._move(sibling, ActionStatus.PENDING, ASSISTANT, warned)
-        if released := [e.id for e in plan if e.waits_for(before) and not e.waits_for(after)]:
+        others = [each for each in plan if each.id != after.id]
+        held = [each for each in others if each.awaited([*others, before])]
+        if released := [each.id for each in held if not each.awaited([*others, after])]:
             # They are due from now on: the wait for an event is no delay of the workers'.
             self._run(_RELEASE, ids=released, now=self.now, due_at=self.now)
             self.work.actions = True
@@ -232,7 +234,7 @@ class Actions(ActionRows):
         plan = self.of_requests(request_id)
         return any(
             each.status is ActionStatus.RUNNING
-            or (each.is_due(self.now) and not any(map(each.waits_for, plan)))
+            or (each.is_due(self.now) and not each.awaited(plan))
             for each in plan
         )
 

@@ -240,15 +240,34 @@ class Action:
         """Whether it is approved, and no undo delay, retry or chosen time lies ahead."""
         return self.status is ActionStatus.APPROVED and bool(self.due_at and self.due_at <= now)
 
-    def waits_for(self, other: "Action") -> bool:
-        """Whether it is approved, and held until it is known what became of that event."""
-        if not self.can_be_undone or self.request_id != other.request_id:
-            return False
-        if other.id not in self.effect.relies_on:
-            return self.role is Role.FOLLOWER and other.holds_plan
-        # Of events that swap their times, one has to go first.
-        goes_first = bool(other.effect.relies_on) and self.seq < other.seq
-        return other.status is ActionStatus.PENDING or not (other.status.ended or goes_first)
+    def awaited(self, plan: Sequence["Action"]) -> list["Action"]:
+        """The events for which it is held though approved, and those for which they are held."""
+        ahead = self._ahead(plan)
+        # Events that swap their times are all ahead of one another, so one has to go first. It is
+        # the one that is due last, since no other can be undone within its delay any more.
+        if self.id in ahead and all(self.id in each._ahead(plan) for each in ahead.values()):
+            first = max(ahead.values(), key=lambda each: (each.due_at, -each.seq))
+            if first.id == self.id:
+                return []
+        return [each for each in ahead.values() if each.id != self.id]
+
+    def _ahead(self, plan: Sequence["Action"]) -> dict[str, "Action"]:
+        ahead: dict[str, Action] = {}
+        to_visit = [self]
+        while to_visit:
+            new = [each for each in to_visit.pop()._needs(plan) if each.id not in ahead]
+            ahead |= {each.id: each for each in new}
+            to_visit += new
+        return ahead
+
+    def _needs(self, plan: Sequence["Action"]) -> list["Action"]:
+        """A mail needs its plan's events to be settled, and an event needs its time to be freed."""
+        if not self.can_be_undone:
+            return []
+        if self.role is Role.FOLLOWER:
+            return [it for it in plan if it.request_id == self.request_id and it.holds_plan]
+        freeing = self.effect.relies_on
+        return [it for it in plan if it.id in freeing and not it.status.ended]
 
     @property
     def can_be_undone(self) -> bool:
@@ -332,10 +351,11 @@ class Request:
     @property
     def under_way(self) -> bool:
         """Whether something more will happen soon, without the person."""
-        with_person = [each for each in self.actions if each.needs_person and not each.stuck]
+        with_person = {each.id for each in self.actions if each.needs_person and not each.stuck}
         coming = [each for each in self.actions if not each.reportable]
         if any(
-            each.status is not ActionStatus.PENDING and not any(map(each.waits_for, with_person))
+            each.status is not ActionStatus.PENDING
+            and with_person.isdisjoint(event.id for event in each.awaited(self.actions))
             for each in coming
         ):
             return True

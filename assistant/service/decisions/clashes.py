@@ -30,9 +30,9 @@ def within_plan(service: Service, action: Action, plan: Sequence[Action]) -> Act
     found = tuple(map(marked, effect.clashes))
     summary = clashes.warning([clash for clash in found if not clash.freed_by])
     rest = [each for each in effect.warnings if each.code != clashes.CLASH]
-    first = [each for each in rest if each is effect.doubt]
-    warnings = dict.fromkeys([*first, *summary, *rest])
-    return replace(action, effect=replace(effect, clashes=found, warnings=tuple(warnings)))
+    place = next((n for n, each in enumerate(effect.warnings) if each.code == clashes.CLASH), 0)
+    warnings = (*rest[:place], *summary, *rest[place:])
+    return replace(action, effect=replace(effect, clashes=found, warnings=warnings))
 
 
 def after_look(service: Service, action: Action, fresh: Effect, *counted: ActionStatus) -> Effect:

@@ -50,7 +50,7 @@ def carry_out(service: Service, action: Action) -> None:
 def _claim(tx: Transaction, action: Action) -> Action | None:
     if action.status is ActionStatus.RUNNING:
         return _take_over(tx, action)  # we hold its lease, so no worker is at it any more
-    held = any(map(action.waits_for, tx.actions.of_requests(action.request_id)))
+    held = action.awaited(tx.actions.of_requests(action.request_id))
     if action.is_due(tx.now) and not held and not waits_its_turn(tx, action):
         cause = action.message if action.stuck else None  # its card goes on saying why
         return tx.actions.move(action, ActionStatus.RUNNING, ASSISTANT, message=cause)

@@ -31,10 +31,11 @@ class Plan:
 
     def holder_of(self, action: Action) -> Action | None:
         """The event for which this waits, if that in turn waits for the person."""
-        return next((e for e in self.actions if e.needs_person and action.waits_for(e)), None)
+        return next((each for each in action.awaited(self.actions) if each.needs_person), None)
 
     def held_by(self, event: Action) -> list[Action]:
-        return [each for each in self.actions if each.waits_for(event)]
+        plan = self.actions
+        return [each for each in plan if event.id in (it.id for it in each.awaited(plan))]
 
     def cards(self) -> list[Action]:
         """Those that the queue shows whole: they need the person, or are held by one that does."""
