@@ -198,6 +198,10 @@ class Kind(BaseModel, Generic[T]):
         """
         return cast(T, self.terms_type()), []
 
+    def caught_up(self, accounts: Accounts, done: Sequence[Effect], now: datetime) -> Self:
+        """Itself under terms that take in what its plan has done, if its card stays the same."""
+        return self
+
     def foreseen(self, seen: T, edited: Collection[str]) -> bool:
         """Whether the terms differ from those seen only by what an edit of these fields chose."""
         return self.terms.agrees_with(seen)

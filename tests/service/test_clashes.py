@@ -1,6 +1,7 @@
 """Warnings that would change a decision, and no others. It is Wednesday 6 January 2027."""
 
 from dataclasses import asdict, replace
+from itertools import permutations
 
 import pytest
 
@@ -8,7 +9,9 @@ from assistant.accounts.calendars.changes import Details
 from assistant.actions.calendar.time_warnings import outside_hours
 from assistant.ledger.records import Caution
 from assistant.service.decisions import plans
-from tests.support.meetings import ANNS, WEEKLY, desk, entry, open_desk  # noqa: F401
+from assistant.service.reading.inbox import Plan
+from tests.support.dav_servers import radicale  # noqa: F401
+from tests.support.meetings import ANNS, MINE, WEEKLY, any_desk, desk, entry, open_desk  # noqa: F401
 from tests.support.model_server import call
 from tests.support.rig import OWNER, codes
 from tests.support.scripts import TO_CALENDAR
@@ -88,6 +91,60 @@ def test_an_event_that_the_plan_takes_out_of_the_way_is_no_clash(desk, tool, arg
     if not warned:
         done = approve_all(desk.rig, actions)
         assert [(each.status, codes(each)) for each in done] == [("done", [])] * 2
+
+
+def pushed_back(desk):
+    """Cards that move A onto B, B onto C, and C to a free hour."""
+    ids = [add(desk, title, hour) for title, hour in zip("ABC", (13, 14, 15), strict=True)]
+    actions = plan(desk, *(call(UPDATE, event_id=it, start_time="1 hour later") for it in ids))
+    return sorted(actions, key=lambda action: action.effect.headline)
+
+
+def test_of_a_chain_of_moves_none_goes_before_its_time_is_free(desk):
+    actions = [desk.rig.record(action, "approve") for action in pushed_back(desk)]
+    for order in permutations(range(3)):
+        _, b, c = ordered = [replace(it, seq=seq) for it, seq in zip(actions, order, strict=True)]
+        assert [action.awaited(ordered) for action in ordered] == [[b, c], [c], []]
+    desk.rig.work()
+    assert [(it.title, it.start.hour) for it in desk.events()] == [("A", 14), ("B", 15), ("C", 16)]
+
+
+def test_a_chain_whose_end_is_blocked_books_nothing_twice(desk):
+    actions = pushed_back(desk)
+    add(desk, "New", 16)
+    assert [each.status for each in approve_all(desk.rig, actions)] == ["pending"] * 3
+    assert [event.start.hour for event in desk.events()] == [13, 14, 15, 16]
+
+
+def test_a_card_that_waits_by_way_of_another_names_the_one_to_decide(desk):
+    rig, (a, b, c) = desk.rig, pushed_back(desk)
+    assert [rig.decide(each, "approve").status for each in (a, b)] == ["approved"] * 2
+    request = rig.request_of(a)
+    assert not request.under_way
+    assert Plan(request, None, {}).holder_of(rig.action(a)).id == c.id
+    rig.decide(rig.action(c), "approve")
+    assert [event.start.hour for event in desk.events()] == [14, 15, 16]
+
+
+@pytest.mark.parametrize("people", [MINE, ANNS])
+def test_several_occurrences_of_a_series_take_one_approval(any_desk, smtp, people):
+    desk = any_desk
+    add(desk, "Review", 10, WEEKLY, *people)
+    first, second, third, _ = (event.id for event in desk.events())
+    change = {"start_time": "3pm"} if people is MINE else {"reminders": [5]}
+    calls = [call(CANCEL, event_id=first), call(CANCEL, event_id=second)]
+    actions = plan(desk, *calls, call(UPDATE, event_id=third, **change))
+    assert [each.status for each in approve_all(desk.rig, actions)] == ["done"] * 3
+    hour, mails = (15, 3) if people is MINE else (10, 2)
+    assert [(it.start.day, it.start.hour) for it in desk.events()] == [(26, hour), (2, 10)]
+    assert len(smtp.mails) == mails
+
+
+def test_a_card_comes_back_if_its_plan_has_changed_its_own_occurrence(desk):
+    first = add(desk, "Review", 10, WEEKLY)
+    rename = call(UPDATE, event_id=first, title="Audit", whole_series=True)
+    cancel, update = plan(desk, rename, call(CANCEL, event_id=desk.events()[1].id))
+    assert [desk.rig.decide(it, "approve").status for it in (update, cancel)] == ["done", "pending"]
 
 
 def test_events_can_swap_their_times(desk):

@@ -2,6 +2,8 @@
 
 import logging
 from abc import abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, datetime
 from typing import ClassVar, Self
 
@@ -18,8 +20,8 @@ from assistant.actions.calendar.local_times import GuestZones
 from assistant.actions.calendar.terms import CalendarTerms
 from assistant.actions.cards import Fact, Preview, Slot
 from assistant.actions.fields import Flag, Id, printable
-from assistant.errors import Invalid
-from assistant.ledger.records import Caution
+from assistant.errors import Invalid, NotFound
+from assistant.ledger.records import Caution, Effect
 from assistant.owner import Owner
 
 log = logging.getLogger(__name__)
@@ -86,6 +88,18 @@ class EventKind(CalendarKind[EventTerms]):
             cause = "A time or a rule of this event cannot be put on a card."
             raise Invalid({"event_id": f"{cause} Use your calendar program."}) from None
         return kind.terms, warnings
+
+    def caught_up(self, accounts: Accounts, done: Sequence[Effect], now: datetime) -> Self:
+        """A series has one version, so a write to one occurrence outdates the others' cards."""
+        same_series = any(each.terms.get("uid") == self.terms.uid for each in done)
+        if not same_series or self.event.scope != "occurrence":
+            return self
+        with suppress(NotFound, NotEditable):  # the look before the write says why
+            content = accounts.calendar.find(self.event_id).version or self.version
+            newer = self.under(self.terms.model_copy(update={"content": content}))
+            if newer.event.details == self.event.details and newer.card(now) == self.card(now):
+                return newer
+        return self
 
     def shown(self, after: Details | None, *facts: Fact) -> Preview:
         """`after` is what the event becomes, or None if its time is freed."""

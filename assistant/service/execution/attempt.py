@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from assistant.accounts.connecting import Declined, Unreachable
 from assistant.actions import load
@@ -13,7 +13,7 @@ from assistant.errors import Invalid, NotFound, Refusal, Unavailable
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import Outcome, StepState
 from assistant.ledger.leases import Lease, LeaseLost
-from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Reason
+from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Reason, Role
 from assistant.service import Service
 from assistant.service.decisions import clashes, review
 from assistant.service.execution import outcomes
@@ -97,7 +97,7 @@ class Try:
         self._first_to_start |= step.name not in journal
 
     def _take_steps(self) -> None:
-        kind = load(self.action, self.now)
+        kind = self._caught_up(load(self.action, self.now))
         self._steps = kind.steps()
         while True:
             while self.action.status is ActionStatus.RUNNING and (step := self._next()):
@@ -116,6 +116,22 @@ class Try:
                     outcomes.finish(tx, self.action)
                     self._service.ledger.let_go(tx, self._lease)
                     return
+
+    def _caught_up(self, kind: Kind) -> Kind:
+        """What an approved plan has done itself is no reason to send the rest of it back."""
+        if self.action.role is not Role.EVENT or self.action.journal:
+            return kind
+        with self._service.ledger.read() as tx:
+            plan = tx.actions.of_requests(self.action.request_id)
+        done = [each.effect for each in plan if each.journal.any_worked]
+        if (newer := kind.caught_up(self.accounts, done, self.now)) is kind:
+            return kind
+        effect = replace(self.action.effect, terms=newer.terms.model_dump(mode="json"))
+        with self._reading_again() as tx:
+            if self.action.journal:  # a replaced worker has begun it under the old terms
+                return kind
+            self.action = tx.actions.update(self.action, effect=asdict(effect))
+        return newer
 
     def _next(self) -> Step | None:
         taken = {step.name for step in self._taken}
