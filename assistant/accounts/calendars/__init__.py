@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol
 
-from assistant.accounts.calendars.changes import Change, Target
+from assistant.accounts.calendars.changes import Change, Move, Target
 from assistant.accounts.connecting import Start
 from assistant.errors import Refusal
 
@@ -128,12 +128,18 @@ class Calendar(Protocol):
         Only with `fresh` is each read from the account, and a calendar that fails an error.
         """
 
+    def once_held(self, uids: Sequence[str]) -> dict[str, tuple[int, str]]:
+        """By UID, the SEQUENCE and DTSTAMP that a meeting had when it was last seen here."""
+
     def apply(self, change: Change, key: str, version: str, start: Start) -> None:
         """Make the change in one write, unless the event has left `version`: that raises Changed.
 
         A new event has no version, and its UID is `key` or the target's. Repeating a change is
         harmless. After `start`, only Changed and Declined mean that this call had no effect.
         """
+
+    def check_move(self, change: Move, version: str) -> None:
+        """Raise what `apply` would, as when that calendar has the event already."""
 
     def applied(self, change: Change, key: str, version: str) -> bool:
         """Whether the account shows the effect of `apply` now. A write may still be on its way."""

@@ -112,6 +112,9 @@ class IndexedCalendar:
 
         return self._with_index(look) if names else {}
 
+    def once_held(self, uids: Sequence[str]) -> dict[str, tuple[int, str]]:
+        return self._with_index(lambda index: index.once_held(uids))
+
     def apply(self, change: Change, key: str, version: str, start: Start) -> None:
         """All reading comes before `start`, so that no failed read looks like a write in doubt."""
         if isinstance(change, Move):
@@ -132,6 +135,9 @@ class IndexedCalendar:
             uid, calendar = change.target.uid, change.target.calendar
             if self.with_uids([uid], fresh=True) or not self._add(calendar, uid, after, start):
                 raise Changed
+
+    def check_move(self, change: Move, version: str) -> None:
+        self._route(change, version)
 
     def applied(self, change: Change, key: str, version: str) -> bool:
         if isinstance(change, Create):
@@ -269,6 +275,13 @@ class IndexedCalendar:
                 store.replace(stored, content, quiet=quiet)
 
     def _move(self, change: Move, version: str, start: Start) -> None:
+        stored, name = self._route(change, version)
+        start()
+        with self.writing() as store:
+            store.move(stored, name)
+
+    def _route(self, change: Move, version: str) -> tuple[Stored, str]:
+        """The object that is to move, and its new name."""
         stored, uid = self._object_at(change.target, version), change.target.uid
         collection = self._to_write_to(change.calendar)
         if len(split(stored.content)[0]) > 1:
@@ -280,9 +293,7 @@ class IndexedCalendar:
         is_there = any(each.calendar == collection.name for each in self.objects_with([uid]))
         if is_there or self._store.get(collection, name):
             raise NotEditable(f"“{collection.name}” has this event already. Remove one of the two.")
-        start()
-        with self.writing() as store:
-            store.move(stored, name)
+        return stored, name
 
     def _object_at(self, target: Target, version: str) -> Stored:
         for stored in self.objects_of(target.event_id):

@@ -29,8 +29,9 @@ from assistant.actions.fields import (
 from assistant.ledger.records import Caution, Effect
 
 _TEXTS = ("title", "location", "description")
-_USUAL = {"attendees", "location", "description"}
-_REMOVABLE = {*_USUAL, "reminders", "video_link"}
+_EXTRAS = {"reminders", "video_link"}
+_REMOVABLE = {"attendees", "location", "description", *_EXTRAS}
+_MOST_REMOVED = 2  # beside another change
 _KEEPS_RULE = "Empty, it keeps its rule. To end a series, cancel it from an occurrence on."
 _BLANK_AS_NONE = BeforeValidator(
     lambda text: text.strip() or None if isinstance(text, str) else text
@@ -69,14 +70,22 @@ class EventChange(ChangingKind):
     @model_validator(mode="before")
     @classmethod
     def _as_meant(cls, args: Any, info: ValidationInfo) -> Any:
-        """One blank removes a value, but a model that fills every field means none of them."""
+        """An empty value removes something, unless the model has only filled every field."""
         context, args = Context.of(info), zoned.from_phrases(args)
         if context.editing or context.accounts is None or not isinstance(args, dict):
             return args
-        blank = {name for name, value in args.items() if value in ("", [])}
+        blank = {name for name, value in args.items() if _is_blank(name, value)}
         filled = {name: args[name] for name in args if name not in blank and args[name] is not None}
-        padded = blank - _REMOVABLE or blank >= _USUAL
-        return filled if padded and filled.keys() - ChangingKind.model_fields.keys() else args
+        padding, removed = blank - _REMOVABLE, blank & _REMOVABLE
+        if filled.keys() - ChangingKind.model_fields.keys():
+            padded = padding or len(removed) > _MOST_REMOVED or removed >= _EXTRAS
+            return filled if padded else args
+        if padding and len(removed) > 1:
+            raise ValueError(
+                "Every field is empty, so it is unclear what is to go. Give only that one as "
+                "empty, and leave out the others or give their present values."
+            )
+        return args
 
     @classmethod
     def after_edit(
@@ -138,6 +147,12 @@ class EventChange(ChangingKind):
         named = [each.lower() for each in self.attendees if each.lower() not in self.terms.own]
         kept = [each for each in before.attendees if mailable(each) in (None, *named)]
         return (*kept, *(each for each in named if each not in map(mailable, kept)))
+
+
+def _is_blank(name: str, value: object) -> bool:
+    if value is False:
+        return name in _REMOVABLE  # a flag that is off says nothing about the model's habits
+    return value == [] or (isinstance(value, str) and not value.strip())
 
 
 def _by_rule(details: Details, rule: str, zone: ZoneInfo) -> Details:

@@ -66,7 +66,9 @@ def _known_calendar(name: str, info: ValidationInfo) -> str:
 
 
 def _reminders(value: object) -> list[int]:
-    entries = value if isinstance(value, list) else [] if value is None else str(value).split(",")
+    if value is None or value is False:
+        return []
+    entries = value if isinstance(value, list) else str(value).split(",")
     texts = (str(entry).strip().lower().removesuffix(".0") for entry in entries)
     minutes = sorted({_minutes(text) for text in texts if text})
     if len(minutes) > MAX_REMINDERS:

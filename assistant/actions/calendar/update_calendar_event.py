@@ -1,11 +1,12 @@
 """Changing an event, or some or all of a series, and moving it to another calendar."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from assistant.accounts import Accounts
-from assistant.accounts.calendars import NotEditable
+from assistant.accounts.calendars import Changed, NotEditable
 from assistant.accounts.calendars.changes import Cancel, Create, Move, Update
 from assistant.accounts.calendars.clock import Clock
 from assistant.accounts.calendars.drafts import Draft
@@ -46,6 +47,10 @@ class UpdateCalendarEvent(EventChange):
         return self.destination != self.terms.calendar and not self.splits
 
     @property
+    def _move(self) -> Move:
+        return Move(self.terms.author, self.target, self.destination)
+
+    @property
     def alters(self) -> bool:
         before, wanted = self.event.details, self.wanted
         return not wanted.same_time(before) or wanted != before
@@ -68,6 +73,9 @@ class UpdateCalendarEvent(EventChange):
             )
         if not self.alters and self.destination == self.terms.calendar:
             raise Invalid({"event_id": "This changes nothing. Give what is to be different."})
+        if self.moves:
+            with suppress(Changed):  # just now, which the next look at the event will find
+                accounts.calendar.check_move(self._move, self.version)
         if not self.retimes:
             return []
         series = None if event.scope == "occurrence" else self.draft
@@ -121,7 +129,7 @@ class UpdateCalendarEvent(EventChange):
             note = "" if author.scheduled else self.note
             return Create(author, self.destination, self.wanted, continues=target, note=note)
         if not self.alters:
-            return Move(author, target, self.destination)
+            return self._move
         if self.moves and (parts := EventId.read(self.event_id)):
             moved = str(replace(parts, copy=""))  # that part of an id tells where it is stored
             target = replace(target, event_id=moved, calendar=self.destination)
@@ -138,7 +146,7 @@ class UpdateCalendarEvent(EventChange):
             end = CalendarWrite(ending, terms, summary, letters.REPLACED, END, own.name, doubled)
             return [own, end]
         if self.moves and self.alters:
-            move = Draft.of(Move(terms.author, self.target, self.destination), self.version)
+            move = Draft.of(self._move, self.version)
             first = CalendarWrite(move, terms, self._moved(), own.heading, MOVE)
             return [first, replace(own, after=MOVE, otherwise="The other changes were not made.")]
         return [own]
@@ -190,7 +198,7 @@ class UpdateCalendarEvent(EventChange):
             yield Caution("overlap", message)
 
     def _check_scope(self) -> None:
-        event, fix = self.event, "Set and_following or whole_series."
+        event, fix = self.event, "Set and_following or whole_series, or leave it out."
         if event.scope == "occurrence" and self.repeat:
             raise Invalid({"repeat": f"One occurrence cannot have a rule of its own. {fix}"})
         if event.scope == "occurrence" and self.moves:

@@ -85,6 +85,15 @@ def test_a_calendar_that_has_the_event_already_loses_nothing(desk):
     assert places(desk) == [("Calendar", 10), ("Team", 12)]
 
 
+def test_a_move_that_cannot_be_made_gets_no_card(desk):
+    shared = desk.add(entry(uid="a"), entry(uid="b"), name="two")
+    assert "shares its file" in desk.refusal(UPDATE, event_id=shared, calendar="Team")
+    desk.add(entry(title="Audit"))
+    create(desk.calendar, "Team", "twin", ics(entry(start="20270112T1200", end="20270112T1300")))
+    [audit] = [event.id for event in desk.events() if event.title == "Audit"]
+    assert "has this event already" in desk.refusal(UPDATE, event_id=audit, calendar="Team")
+
+
 def test_the_later_part_of_a_series_can_go_but_not_one_occurrence(desk):
     target = third(desk)
     refusal = desk.refusal(UPDATE, event_id=target["event_id"], calendar="Team")

@@ -100,11 +100,31 @@ def test_that_warning_lasts_until_the_link_is_replaced(desk):
     assert codes(desk.rig.record(action, "save", args={"video_link": ROOM})) == []
 
 
-def test_a_model_that_fills_every_field_removes_neither(desk):
-    event_id = desk.add(entry(f"CONFERENCE:{ZOOM}", *ALARM))
-    blanks = dict.fromkeys(["title", "timezone", "repeat", "video_link", "note", "calendar"], "")
-    desk.do(UPDATE, event_id=event_id, start_time="3pm", reminders=[], **blanks)
-    assert [(event.link, event.reminders) for event in desk.events()] == [(ZOOM, (5,))]
+BLANKS = dict.fromkeys(["title", "timezone", "repeat", "video_link", "note", "calendar"], "")
+
+
+@pytest.mark.parametrize(
+    "filler",
+    [
+        {**BLANKS, "reminders": []},
+        {"video_link": "", "reminders": []},
+        {"video_link": False, "reminders": False},
+        {"title": " ", "video_link": " "},
+        {"title": "Review", "attendees": [], "description": "", "reminders": [], "repeat": None},
+    ],
+)
+def test_a_model_that_fills_every_field_removes_nothing(desk, filler):
+    event_id = desk.add(entry(WEEKLY, f"CONFERENCE:{ZOOM}", *MINE, *ALARM))
+    desk.do(UPDATE, event_id=event_id, whole_series=True, start_time="3pm", **filler)
+    kept = [(it.start.hour, it.link, it.reminders, len(it.attendees)) for it in desk.events()]
+    assert kept == [(15, ZOOM, (5,), 2)] * 4
+
+
+def test_a_call_in_which_every_field_is_empty_goes_back_to_the_model(desk):
+    event_id = desk.add(entry(f"CONFERENCE:{ZOOM}", *MINE))
+    assert "unclear what is to go" in desk.refusal(
+        UPDATE, event_id=event_id, attendees=[], **BLANKS
+    )
 
 
 @pytest.mark.parametrize(

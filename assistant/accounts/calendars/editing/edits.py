@@ -7,7 +7,7 @@ from icalendar import Calendar, Event, vInt, vRecur, vText
 
 from assistant.accounts.calendars import changes, scheduling
 from assistant.accounts.calendars.changes import Author, Details, Status
-from assistant.accounts.calendars.editing import itip, moving
+from assistant.accounts.calendars.editing import itip, moving, records
 from assistant.accounts.calendars.editing.alarms import set_reminders
 from assistant.accounts.calendars.editing.notation import Notation
 from assistant.accounts.calendars.editing.series import (
@@ -106,8 +106,9 @@ def continued(later: Selection, wanted: Details, uid: str) -> Edit:
         moving.ask_again(series, entry)
         for guest in series.guests(entry):
             guest.params.pop("SCHEDULE-STATUS", None)
-            if not scheduling.server_invites(entry, series.author):
-                guest.params.setdefault("SCHEDULE-AGENT", "CLIENT")
+            agent = str(guest.params.get("SCHEDULE-AGENT", "SERVER")).upper()
+            if agent == "SERVER" and not scheduling.server_invites(entry, series.author):
+                guest.params["SCHEDULE-AGENT"] = "CLIENT"
     return replace(edit, messages=itip.requests(series, series.entries))
 
 
@@ -159,7 +160,7 @@ def cancel(selection: Selection) -> Edit:
         master = clone(series.master)
         series.exclude(master, selection.one)
         if series.is_own:
-            master["SEQUENCE"] = vInt(sequence)
+            records.raise_unmailed(master, sequence)
         after = replace(after, entries=[master, *after.exceptions])
     return Edit(after, after.entries[:1], messages)
 
