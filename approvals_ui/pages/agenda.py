@@ -40,9 +40,10 @@ def show() -> ResponseReturnValue:
         chosen=chosen,
         view="list" if request.args.get("view") == "list" else None,
     )
-    in_mail = entries.in_mail(MAIL_PATIENCE_SECONDS)
     try:
-        listing, calendars = agenda.with_calendars(service(), start, end)
+        with service().accounts.calendar.one_look(fresh=False):
+            in_mail = entries.in_mail(MAIL_PATIENCE_SECONDS)
+            listing, calendars = agenda.with_calendars(service(), start, end)
     except AccountError as error:
         return page(error=error, colours={}), status_of(error)
     known = colours.of_calendars(calendars)

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import copy_context
 from typing import Generic, Literal, TypeVar, get_args
 
 from assistant.accounts.connecting import Unreachable
@@ -24,7 +25,8 @@ class Reading(Generic[T]):
         self._source, self._deadline = source, time.monotonic() + seconds
         self._answer: Future[T] = Future()
         if _READERS[source].acquire(timeout=min(1, seconds)):
-            threading.Thread(target=self._run, args=[read], name="page reader", daemon=True).start()
+            run = copy_context().run  # so that it shares the caller's one look at the calendar
+            threading.Thread(target=run, args=[self._run, read], name="page", daemon=True).start()
         else:
             self._deadline = 0
 

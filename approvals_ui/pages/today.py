@@ -28,9 +28,10 @@ blueprint.context_processor(entries.for_templates)
 @blueprint.get("/today")
 def show() -> str:
     now, owner = service().now(), service().accounts.owner
-    calendar = Reading("calendar", partial(today.outlook, service()), PATIENCE_SECONDS)
+    with service().accounts.calendar.one_look(fresh=False):
+        calendar = Reading("calendar", partial(today.outlook, service()), PATIENCE_SECONDS)
+        in_mail = entries.in_mail(PATIENCE_SECONDS)
     mailbox = Reading("mailbox", partial(recent_mail.recent, service()), PATIENCE_SECONDS)
-    in_mail = entries.in_mail(PATIENCE_SECONDS)
     proposals = agenda.proposals(service())
     watched = [each for each in follow_ups.every(service()) if not each.watch.status.ended]
     offered = today.open_offers(service())

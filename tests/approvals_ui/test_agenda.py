@@ -1,17 +1,20 @@
 """The agenda and an event's page. The rig's day is Wednesday 6 January 2027, at 10:00."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from approvals_ui.pages import colours, week
-from assistant.accounts.calendars import CalendarInfo
+from approvals_ui.pages import colours, day, week
+from assistant.accounts.calendars import CalendarInfo, Event
+from assistant.actions.cards import Slot
+from assistant.ledger.records import Clash
 from assistant.service.reading import queries
 from tests.support.calendar_mails import LATER, cancellation, reply, request
+from tests.support.dav_servers import radicale  # noqa: F401
 from tests.support.inbox import deliver, received
-from tests.support.meetings import ALARM, ANNS, MINE, WEEKLY, desk, entry, open_desk  # noqa: F401
+from tests.support.meetings import ALARM, ANNS, MINE, WEEKLY, any_desk, entry, open_desk  # noqa: F401
 from tests.support.offers import host  # noqa: F401
 from tests.support.rig import TOKEN
 from tests.support.showcase import app_of
@@ -22,8 +25,8 @@ from tests.support.visitor import Visitor, parsed, words
 def days(owner, query=""):
     """By the day's number, the words of each of its entries."""
     return {
-        int(day.find_class("number")[0].text): [words(it) for it in day.find_class("entry")]
-        for day in parsed(owner.get(f"/agenda?{query}")).find_class("weekday")
+        int(each.find_class("number")[0].text): [words(it) for it in each.find_class("entry")]
+        for each in parsed(owner.get(f"/agenda?{query}")).find_class("weekday")
     }
 
 
@@ -88,7 +91,7 @@ def test_today_and_now_are_marked_between_the_events(owner, rig):
 
 
 @pytest.mark.parametrize(
-    ("zone", "day", "change"),
+    ("zone", "when", "change"),
     [
         ("Europe/Berlin", "2027-03-28", "Clocks go forward from 02:00 to 03:00"),
         ("Europe/Berlin", "2027-10-31", "Clocks go back from 03:00 to 02:00"),
@@ -98,8 +101,8 @@ def test_today_and_now_are_marked_between_the_events(owner, rig):
         ("America/Santiago", "2027-09-04", ""),
     ],
 )
-def test_a_day_says_how_its_clocks_change(zone, day, change):
-    assert week.clock_change(date.fromisoformat(day), ZoneInfo(zone)) == change
+def test_a_day_says_how_its_clocks_change(zone, when, change):
+    assert week.clock_change(date.fromisoformat(when), ZoneInfo(zone)) == change
 
 
 def test_an_event_in_the_repeated_hour_names_its_zones(owner, rig):
@@ -153,7 +156,8 @@ def test_a_calendar_without_a_usable_colour_gets_one_of_its_own(owner):
     assert "red" not in owner.get("/agenda.css?colour=red;}").text
 
 
-def test_cards_are_drawn_in_and_lead_to_their_card_until_they_are_decided(desk):
+def test_cards_are_drawn_in_and_lead_to_their_card_until_they_are_decided(any_desk):
+    desk = any_desk
     owner, review = signed_in(desk.rig), desk.add(entry())
     new = desk.propose("create_calendar_event", title="Kick-off", start_time="2027-01-07 09:00")
     move = desk.propose("update_calendar_event", event_id=review, start_time="2027-01-11 15:00")
@@ -245,3 +249,16 @@ def test_the_times_of_an_offer_lead_to_its_card_and_then_its_holds_to_the_offer(
     assert parsed(owner.get(host.offer.path)).xpath("//*[@id = $id]", id=host.offer.id)
     [row] = parsed(owner.get("/today")).xpath("//*[@id='awaited']//li")
     assert words(row).startswith("Kick-off ann@example.com · 3 times on offer until")
+
+
+def test_the_picture_of_a_day_paints_as_clashes_only_what_the_card_warns_of(clock):
+    def event(name, hold=""):
+        return Event(name, name, clock(), clock() + timedelta(hours=1), hold=hold)
+
+    events = [event("Stays"), event("Freed"), event("Own hold", "a"), event("Other hold", "b")]
+    clashes = [Clash("Stays", "", ""), Clash("Freed", "", "", "act"), Clash("Other hold", "", "")]
+    drawn = day.lay_out(Slot(clock().date(), event("New"), None), events, clashes).blocks
+    assert [title for title, role in (it.shows for it in drawn) if role == "clash"] == [
+        "Stays",
+        "Other hold",
+    ]

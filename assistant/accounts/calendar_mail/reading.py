@@ -60,7 +60,8 @@ def newest(accounts: Accounts) -> Newest:
     result = Newest(dict(by_uid), every, found.items[-1].date if found.more else None)
     # What could not be read this time may be mail that is still being indexed.
     if stamp and not found.unreadable and not any(it.message is _UNREAD for it in every):
-        _kept.clear()
+        for key in list(_kept)[:-3]:  # all but the last few, which may be of other accounts
+            _kept.pop(key, None)
         _kept[stamp, author] = result
     return result
 

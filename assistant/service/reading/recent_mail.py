@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
+from itertools import islice
 from weakref import WeakKeyDictionary
 
 from assistant.accounts.mail import Flag, Query, Summary, threads, waiting
@@ -53,20 +55,22 @@ def recent(service: Service) -> RecentMail:
 def searched(service: Service, people: Sequence[str]) -> list[Summary]:
     """The latest mail with the first few of these addresses, however old it is."""
     mailbox, people = service.accounts.mailbox, people[:MOST_SEARCHED]
-    queries = [it for each in people for it in (Query(sender=each), Query(recipient=each))]
+    letters = partial(Query, bulk=False, has_calendar=False)
+    queries = [it for each in people for it in (letters(sender=each), letters(recipient=each))]
     found = (mail for query in queries for mail in mailbox.search(query, 0, _PER_SEARCH).items)
     return latest(_by_person(found, service.accounts.owner), people)
 
 
 def latest(by_person: ByPerson, people: Collection[str]) -> list[Summary]:
-    found = {mail.id: mail for each in people for mail in by_person.get(each.lower(), ())[:SHOWN]}
+    letters = (filter(_is_letter, by_person.get(each.lower(), ())) for each in people)
+    found = {mail.id: mail for own in letters for mail in islice(own, SHOWN)}
     return sorted(found.values(), key=threads.seconds, reverse=True)[:SHOWN]
 
 
 def _by_person(mails: Iterable[Summary], owner: Owner) -> ByPerson:
     """What each person wrote, and what the owner wrote to them."""
     found: dict[str, list[Summary]] = defaultdict(list)
-    distinct = {mail.id: mail for mail in mails if _is_letter(mail)}
+    distinct = {mail.id: mail for mail in mails}
     for mail in sorted(distinct.values(), key=threads.seconds, reverse=True):
         people = mail.to + mail.cc if threads.is_own(mail, owner) else (mail.sender,)
         for address in {person.address.lower() for person in people if person}:
@@ -78,6 +82,5 @@ def _is_letter(mail: Summary) -> bool:
     """An event already shows what its invitations and their answers say."""
     if mail.folder.role in ("trash", "junk", "drafts") or Flag.DRAFT in mail.flags:
         return False
-    return not (
-        mail.bulk or mail.automatic or threads.invites(mail) or threads.settles_an_event(mail)
-    )
+    about_event = mail.scheduling or threads.invites(mail) or threads.settles_an_event(mail)
+    return not (mail.bulk or mail.automatic or about_event)
