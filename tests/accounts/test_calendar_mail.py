@@ -117,7 +117,7 @@ CASES = {
     "a range cancelled": (
         THEIR_SERIES,
         cancellation(SECOND.replace(";", ";RANGE=THISANDFUTURE;"), **ONE),
-        "cancellation unsupported",
+        "cancellation open",
     ),
     "an unreadable occurrence": (
         THEIR_SERIES,

@@ -67,6 +67,16 @@ def test_other_mail_about_an_event_has_its_button(
     assert action.effect.headline.startswith(headline)
 
 
+def test_an_events_page_changes_the_answer_to_one_date(rig, owner, smtp):
+    store(rig, ANNS[0], "ATTENDEE;PARTSTAT=ACCEPTED:mailto:me@example.org", WEEKLY)
+    path = f"/agenda/{rig.events()[1].id}"
+    assert "Accept Review" not in words(parsed(owner.get(path)))
+    owner.form(path, "Decline Review").send()
+    rig.decide(*cards(rig), "approve")
+    assert [event.answer for event in rig.events()[:3]] == ["accepted", "declined", "accepted"]
+    assert delivered(smtp) == [("REPLY", ANN)]
+
+
 def test_a_strangers_mail_is_named_and_has_no_button(rig, owner):
     store(rig, *ANNS)
     message_id = deliver(rig, cancellation(sender=BOB))

@@ -50,11 +50,11 @@ def test_removing_a_mailed_invitation_declines_it_once(desk, me, cyrus, smtp):
     assert (me.objects(), delivered(smtp), cyrus.mailed) == ({}, [("REPLY", ANN)] * 2, [])
 
 
-def test_an_invitation_that_the_server_will_not_store_is_not_answered(desk, smtp):
-    endless = mails.request("DTSTART:20270112T090000Z", start=None)
-    action = desk.rig.decide(mails.card(desk.rig, endless, answer="accept"), "approve")
-    assert (action.status, desk.events(), smtp.mails) == ("failed", (), [])
-    assert "does not accept" in action.receipt.summary
+@pytest.mark.parametrize("start", ["DTSTART:20270112T090000Z", "DTSTART;VALUE=DATE:20270112"])
+def test_an_invitation_without_an_end_is_stored(desk, smtp, start):
+    done(desk.rig, mails.request(start, start=None), answer="accept")
+    assert ([it.start.day for it in desk.events()], delivered(smtp)) == ([12], [("REPLY", ANN)])
+    assert mails.waiting(desk.rig).items == ()
 
 
 @pytest.mark.parametrize(

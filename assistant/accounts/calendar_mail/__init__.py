@@ -55,33 +55,36 @@ class CalendarMail(Read):
 
     @property
     def can_be_answered(self) -> bool:
-        states = ("open", "applied", "answered")
+        states = ("open", "applied", "answered", "removed")
         return self.message.method == "REQUEST" and self.standing in states
 
     def is_about(self, event: Event) -> bool:
         named = EventId.read(event.id)
         if not (named and self.verdict.before and named.key == key_of(self.message.uid)):
             return False
-        originals = map(original_of, self.verdict.originals)
+        originals = [original_of(each) for each in self.verdict.originals]
+        if self.verdict.onwards:
+            return named.original >= originals[0]
         return self.verdict.scope != "occurrence" or named.original in originals
 
     def is_over(self, owner: Owner, now: datetime) -> bool:
         """Only of an open one is it known how long its series goes on."""
         verdict = self.verdict
-        is_known = verdict.details and (self.standing == "open" or verdict.scope != "series")
+        is_one = verdict.scope != "series" and not verdict.onwards
+        is_known = verdict.details and (self.standing == "open" or is_one)
         return bool(is_known) and not self.next_start(owner, now)
 
     def next_start(self, owner: Owner, now: datetime) -> datetime | None:
-        """Of its first occurrence that is not over. A move counts until both its times are."""
-        verdict, today = (
-            self.verdict,
-            datetime.combine(now.astimezone(owner.zone), time(), owner.zone),
-        )
-        for details in filter(None, (verdict.details, verdict.before)):
+        """Of its first occurrence that is not over, be that one which it brings or takes away."""
+        verdict = self.verdict
+        today = datetime.combine(now.astimezone(owner.zone), time(), owner.zone)
+        others = (it for other in verdict.other_dates for it in (other.after, other.before))
+        for details in filter(None, (verdict.details, verdict.before, *others)):
             if in_zone(details.end, owner.zone) > now:
                 return in_zone(details.start, owner.zone)
         for days in _AHEAD if verdict.scope != "event" else ():
-            found = verdict.occurrences(owner, today, today + timedelta(days))
+            period = owner, today, today + timedelta(days)
+            found = (*verdict.occurrences(*period), *verdict.former_occurrences(*period))
             if coming := [event.start for event in found if event.end > now]:
                 return min(coming)
         return None
@@ -164,9 +167,11 @@ def _judged(
     uids = list({each.message.uid for each in wanted if not each.message.fault})
     with accounts.calendar.one_look(fresh=fresh):
         stored = accounts.calendar.with_uids(uids, fresh=fresh) if uids else {}
+    absent = [uid for uid in uids if uid not in stored]
+    once_held = accounts.calendar.once_held(absent) if absent else {}
     items = []
     for each in wanted:
         event, others = stored.get(each.message.uid), newest.by_uid.get(each.message.uid, ())
-        verdict = verdict_on(each, others, event, author)
+        verdict = verdict_on(each, others, event, once_held.get(each.message.uid), author)
         items.append(CalendarMail(each.id, each.mail, each.message, verdict, event))
     return items

@@ -6,12 +6,18 @@ from dataclasses import replace
 from assistant.accounts.calendar_mail.reading import Read
 from assistant.accounts.calendars import StoredEvent
 from assistant.accounts.calendars.changes import Author
+from assistant.accounts.calendars.mailed import Rank
 from assistant.accounts.calendars.verdicts import Verdict, judge
 
 
 def verdict_on(
-    read: Read, same_event: Sequence[Read], event: StoredEvent | None, author: Author
+    read: Read,
+    same_event: Sequence[Read],
+    event: StoredEvent | None,
+    once_held: Rank | None,
+    author: Author,
 ) -> Verdict:
+    """`once_held` is the rank of an event that the calendar has had, and no longer has."""
     verdict = _alone(read, event, author)
     if verdict.standing != "open" and (verdict.standing, verdict.kind) != ("applied", "request"):
         return verdict
@@ -21,11 +27,16 @@ def verdict_on(
         theirs, method = _alone(other, event, author), other.message.method
         if theirs.standing == "own" and other.mail.folder.role == "sent":
             is_asked = verdict.kind == "request" and verdict.standing == "open"
-            if is_asked and method == "REPLY" and _is_covered(read, other, by_answer=True):
+            # If the calendar has it as cancelled, a later mail invites the owner anew.
+            if is_asked and method == "REPLY" and _is_covered(read, other, any_stamp=not event):
                 verdict = replace(verdict, standing="answered", answer=theirs.answer)
         elif _speaks_for_same(read, verdict, other, theirs) and _is_covered(read, other):
             what = "has cancelled it" if method == "CANCEL" else "replaces it"
             return replace(verdict, standing="older", cause=f"a later mail {what}")
+    ranks = (read.rank(original) for original in read.message.ranks)
+    was_there = once_held and all(rank and rank <= once_held for rank in ranks)
+    if was_there and (verdict.standing, verdict.kind) == ("open", "request"):
+        return replace(verdict, standing="removed")
     return verdict
 
 
@@ -51,17 +62,19 @@ def _speaks_for_same(read: Read, verdict: Verdict, other: Read, theirs: Verdict)
     return theirs.who == verdict.who and (len(methods) == 1 or methods == {"REQUEST", "CANCEL"})
 
 
-def _is_covered(read: Read, other: Read, *, by_answer: bool = False) -> bool:
+def _is_covered(read: Read, other: Read, *, any_stamp: bool = False) -> bool:
     """Whether the other mail is later about all that this one is about."""
     for original in [""] if "" in read.message.ranks else read.message.ranks:
         ours, theirs = read.rank(original), other.rank(original)
         if not (ours and theirs):
             return False
-        if by_answer:
+        if any_stamp:
             later = theirs[0] >= ours[0]
         else:
-            cancels = other.message.method == "CANCEL" != read.message.method
-            later = theirs > ours or (theirs == ours and cancels)
+            # Of equal ranks, a cancellation or a reply follows the request that it is about.
+            follows = read.message.method in ("REQUEST", "PUBLISH")
+            follows &= other.message.method in ("CANCEL", "REPLY")
+            later = theirs > ours or (theirs == ours and follows)
         if not later:
             return False
     return True

@@ -4,13 +4,14 @@ import json
 import logging
 import sqlite3
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from math import ceil, floor
 
 from assistant.accounts.calendars import Event, Listing
-from assistant.accounts.calendars.ical.blocks import Fault, outline, split
+from assistant.accounts.calendars.ical.blocks import Block, Fault, outline, split
 from assistant.accounts.calendars.ical.occurrences import EARLIEST, LATEST, Occurrences
 from assistant.accounts.calendars.ids import EventId, copy_of, key_of, original_of
 from assistant.accounts.calendars.store import Collection, Store, collections_of
@@ -28,7 +29,7 @@ _ALWAYS = (EARLIEST.timestamp(), LATEST.timestamp())
 
 # A change of this text makes every index be rebuilt. Raise the number when reading changes.
 SCHEMA = f"""
--- 7
+-- 8
 CREATE TABLE checked (stamp, at);
 CREATE TABLE calendars (address PRIMARY KEY, name, busy, token DEFAULT '');
 CREATE TABLE objects (
@@ -39,6 +40,7 @@ CREATE TABLE series (
 CREATE TABLE events (
     series REFERENCES series ON DELETE CASCADE, start, end, original, fields, unanswered);
 CREATE TABLE faults (object REFERENCES objects ON DELETE CASCADE, text, UNIQUE (object, text));
+CREATE TABLE meetings (key PRIMARY KEY, sequence, stamp);
 CREATE INDEX series_by_object ON series (object);
 CREATE INDEX series_by_key ON series (key);
 CREATE INDEX series_by_since ON series (since);
@@ -145,6 +147,14 @@ class Index:
                 "VALUES (?, ?, ?, ?, ?, ?)",
                 [name, key_of(piece.uid), copy_of(name, piece.position), *_ALWAYS[::-1], text],
             )
+            if where.writable and (rank := _rank_of_meeting(piece.calendar)):
+                # The row outlasts the event, and so tells a removed one from one that is new.
+                sql = "REPLACE INTO meetings VALUES (?, ?, ?)"
+                self.database.execute(sql, [key_of(piece.uid), *rank])
+
+    def once_held(self, uids: Sequence[str]) -> dict[str, tuple[int, str]]:
+        ask, sql = self.database.execute, "SELECT sequence, stamp FROM meetings WHERE key = ?"
+        return {uid: (row[0], row[1]) for uid in uids for row in ask(sql, [key_of(uid)])}
 
     def count_events(self) -> int:
         return int(self.database.execute("SELECT count(*) FROM series").fetchone()[0])
@@ -244,6 +254,14 @@ class Index:
             reminders=tuple(fields.pop("reminders")),
             **fields,
         )
+
+
+def _rank_of_meeting(calendar: Block) -> tuple[int, str] | None:
+    """The highest SEQUENCE and the latest DTSTAMP of an event that has an organizer."""
+    entries = [entry for entry in calendar.named("VEVENT") if entry.value("ORGANIZER")]
+    numbers = (entry.value("SEQUENCE").strip()[:9] for entry in entries)
+    sequence = max((int(each) for each in numbers if each.isdecimal()), default=0)
+    return (sequence, max(entry.value("DTSTAMP") for entry in entries)) if entries else None
 
 
 @lru_cache(maxsize=512)

@@ -13,6 +13,7 @@ from assistant.accounts.calendars.changes import Author
 from assistant.accounts.calendars.clock import in_zone
 from assistant.accounts.calendars.editing import incoming
 from assistant.accounts.calendars.editing.incoming import original_of_entry
+from assistant.accounts.calendars.editing.records import stamp_of
 from assistant.accounts.calendars.editing.series import sequence_of
 from assistant.accounts.calendars.ical.blocks import Block, damage, outline, split
 from assistant.accounts.calendars.ids import original_of
@@ -99,7 +100,7 @@ def _message(text: str, uid: str, author: Author) -> Mailed:
     message = incoming.read(text, author)
     series, ends = message.series, None
     ranks = {
-        original_of(original_of_entry(entry)): (sequence_of(entry), incoming.stamp_of(entry))
+        original_of(original_of_entry(entry)): (sequence_of(entry), stamp_of(entry))
         for entry in series.entries
     }
     if message.method in ("REQUEST", "PUBLISH") and not series.repeats:

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from functools import lru_cache
+from itertools import starmap
 from typing import Literal
 
 from assistant.accounts.calendars import Event, NotEditable
 from assistant.accounts.calendars.changes import Author, Details
 from assistant.accounts.calendars.editing import incoming, receiving, writing
-from assistant.accounts.calendars.editing.cancellation import covers_a_range
-from assistant.accounts.calendars.editing.comparing import (
-    ADDED,
-    RELAYS,
-    Age,
-    Comparison,
-    head_of,
-    timing,
+from assistant.accounts.calendars.editing.cancellation import cancelled
+from assistant.accounts.calendars.editing.comparing import RELAYS, Age, Comparison, head_of
+from assistant.accounts.calendars.editing.differences import (
+    asks_no_new_time,
+    other_dates,
+    takes_place,
     unshowable,
 )
-from assistant.accounts.calendars.editing.incoming import answer_of, party_in
+from assistant.accounts.calendars.editing.incoming import answer_of, is_range, party_in
+from assistant.accounts.calendars.editing.records import ADDED
 from assistant.accounts.calendars.editing.series import Selection, Series, is_cancelled
 from assistant.accounts.calendars.ical.blocks import outline
 from assistant.accounts.calendars.ical.entries import first
@@ -32,6 +32,7 @@ Standing = Literal[
     "open",  # it waits for a decision
     "applied",  # the calendar shows it already
     "answered",  # the owner has answered by mail, and the calendar does not show it
+    "removed",  # it was in the calendar, and has been taken out
     "older",  # than the calendar's version, or than another mail
     "stranger",  # it is not from whom it would have to be
     "own",  # the owner has sent it
@@ -42,6 +43,14 @@ Standing = Literal[
 
 _ANSWERS = ("ACCEPTED", "DECLINED", "TENTATIVE", "DELEGATED", "NEEDS-ACTION")
 _NOT_THERE = "the event is not in your calendar"
+
+
+@dataclass(frozen=True)
+class OtherDate:
+    """One occurrence that a message changes. None means that it does not take place."""
+
+    before: Details | None
+    after: Details | None
 
 
 @dataclass(frozen=True)
@@ -59,10 +68,16 @@ class Verdict:
     invited: bool = True  # it names the owner as a guest, or cancels the event for everyone
     relayed: bool = False  # a calendar service has mailed it in that person's name
     moves: bool = False  # it asks for a time that the calendar does not have
+    onwards: bool = False  # it is about the occurrence that it names, and all later ones
+    other_dates: tuple[OtherDate, ...] = ()  # what it changes beyond `details`
     entries: str = field(default="", repr=False)  # those that it is about, as a calendar
+    former: str = field(default="", repr=False)  # the stored series, if it may lose occurrences
 
     def occurrences(self, owner: Owner, start: datetime, end: datetime) -> Sequence[Event]:
-        return _occurrences(self.entries, owner, start, end) if self.entries else ()
+        return _occurrences(self.entries, owner, start, end)
+
+    def former_occurrences(self, owner: Owner, start: datetime, end: datetime) -> Sequence[Event]:
+        return _occurrences(self.former, owner, start, end)
 
 
 class _Barred(Exception):
@@ -121,6 +136,7 @@ def _as_it_reads(case: Comparison) -> Verdict:
         comment=incoming.text_of(note),
         invited=for_all or bool(message.attendees & series.author.own),
         relayed=case.sender in RELAYS,
+        onwards=is_range(entry) and not by_guest,
     )
 
 
@@ -137,16 +153,23 @@ def _request(case: Comparison, verdict: Verdict) -> Verdict:
     after = receiving.take_request(case).after if age == "open" else case.stored
     if after is None or age == "older":
         raise _Barred("older", "your calendar has a later version")
-    parts, old = receiving.asked_about(case, after), case.counterpart(case.entries[0])
+    parts, old = receiving.asked_about(case, after), case.counterpart(case.subjects[0])
     verdict = _about(verdict, parts, age)
     if own := after.owner_in(head_of(parts[0])):
         verdict = replace(verdict, answer=answer_of(own[0]))
     if age == "applied":
         return verdict
-    if old is None or not case.takes_place(old) or (series.master and not old.series.master):
+    if old is None or not takes_place(old) or (series.master and not old.series.master):
         return replace(verdict, moves=True)
-    moves = timing(old.series, head_of(old)) != timing(after, head_of(parts[0]))
-    return replace(verdict, kind="update", before=old.details, moves=moves)
+    is_wider = verdict.scope == "series" or verdict.onwards
+    return replace(
+        verdict,
+        kind="update",
+        before=old.details,
+        moves=not asks_no_new_time(old.series, head_of(old), after, head_of(parts[0])),
+        other_dates=tuple(starmap(OtherDate, other_dates(old.series, after, besides=parts[0]))),
+        former=_as_text(old.series) if is_wider else "",
+    )
 
 
 def _cancellation(case: Comparison, verdict: Verdict) -> Verdict:
@@ -159,9 +182,11 @@ def _cancellation(case: Comparison, verdict: Verdict) -> Verdict:
     # An address such as a list's may stand for the owner, unless they were invited by their own.
     if not verdict.invited and ADDED not in head_of(parts[0]):
         raise _Barred("unrelated", "it takes only other guests off the event")
-    if covers_a_range(case):
-        raise NotEditable("It cancels a range of occurrences. Cancel them yourself.")
-    return _compared(verdict, parts, [case.age_of_cancellation(it) for it in case.entries])
+    verdict = _compared(verdict, parts, [case.age_of_cancellation(it) for it in case.entries])
+    if verdict.onwards and verdict.standing == "open":
+        cancelled(case)  # refuses a series that cannot be cut short
+        return replace(verdict, former=_as_text(case.stored))
+    return verdict
 
 
 def _from_guest(case: Comparison, verdict: Verdict) -> Verdict:
@@ -178,7 +203,7 @@ def _from_guest(case: Comparison, verdict: Verdict) -> Verdict:
     parts = _counterparts(case)
     if not all(party_in(head_of(part), guest) for part in parts):
         raise _Barred("stranger", f"{guest} is not a guest of the event")
-    if not all(map(case.takes_place, parts)):
+    if not all(map(takes_place, parts)):
         raise _Barred("unrelated", "the event no longer takes place at that time")
     if verdict.kind == "reply" and verdict.answer not in _ANSWERS:
         raise Unreadable("its PARTSTAT is not valid")
@@ -264,5 +289,5 @@ def _as_text(series: Series) -> str:
 
 @lru_cache(maxsize=KEPT)
 def _occurrences(entries: str, owner: Owner, start: datetime, end: datetime) -> tuple[Event, ...]:
-    found = Occurrences(outline(entries.encode())[0], owner).between(start, end)
+    found = Occurrences(outline(entries.encode())[0], owner).between(start, end) if entries else ()
     return tuple(each.event for each in found)

@@ -18,7 +18,7 @@ from assistant.actions.calendar.mailed_terms import MailedTerms
 from assistant.actions.calendar.send_calendar_notice import SendCalendarNotice
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control, FormField, Line
-from assistant.errors import Conflict, Invalid
+from assistant.errors import Invalid
 from assistant.ledger.records import Action, Caution
 from assistant.owner import Owner
 
@@ -131,6 +131,7 @@ class AnswerInvitation(EventKind):
     def preview(self, now: datetime) -> Preview:
         event = self.event
         earlier = sorted(each.capitalize() for each in event.answers & _ANSWERS.keys())
+        earlier = [] if earlier == [self.heading()] else earlier
         answer = Fact("Answer", self.heading(), ", ".join(earlier))
         after = None if self.answer == "decline" else event.details
         before = self.mailed.verdict.before if self.message_id else None
@@ -148,7 +149,12 @@ class AnswerInvitation(EventKind):
             freed = old if terms.verdict.moves or not slot.taken else None
             slot = replace(slot, vacated=freed, stored=old) if slot.taken or old else None
         text = mailed_words.notes(self.event.details)
-        return replace(shown, facts=(*shown.facts, terms.source), text=text, slot=slot)
+        facts = list(shown.facts)
+        if self.event.scope == "occurrence":  # the mail may be about further ones
+            scope = Fact("Applies to", mailed_words.scope(terms.verdict))
+            facts = [scope if fact.label == scope.label else fact for fact in facts]
+        facts += [*mailed_words.other_dates(terms.verdict), terms.source]
+        return replace(shown, facts=tuple(facts), text=text, slot=slot)
 
     def change(self) -> Answer | Receive:
         if self.message_id:
@@ -156,15 +162,7 @@ class AnswerInvitation(EventKind):
         return Answer(self.terms.author, self.target, self.status)
 
     def remainder(self, action: Action, now: datetime, accounts: Accounts) -> SendCalendarNotice:
-        if not self.message_id:
-            return SendCalendarNotice.finishing(self, action, now)
-        if self.mailed.verdict.originals[1:]:
-            raise Conflict("This answer cannot be mailed by itself. Tell the organizer yourself.")
-        # The letter is the same as if the invitation had been in the calendar beforehand.
-        target = self.target
-        args = {"event_id": target.event_id, "whole_series": target.whole_series, "message_id": ""}
-        terms = self.terms.model_copy(update={"content": self._unanswered()})
-        return SendCalendarNotice.finishing(self.model_copy(update=args).under(terms), action, now)
+        return SendCalendarNotice.finishing(self, action, now)
 
     def heading(self) -> str:
         return self.status.capitalize()

@@ -12,11 +12,13 @@ from assistant.accounts.calendars.verdicts import Verdict
 from assistant.actions.calendar import cards, mailed_terms, mailed_words, time_warnings
 from assistant.actions.calendar.calendar_kind import CalendarKind
 from assistant.actions.calendar.mailed_terms import MailedTerms
+from assistant.actions.calendar.send_calendar_notice import SendCalendarNotice
 from assistant.actions.calendar.send_invitation import SendInvitation
 from assistant.actions.cards import Fact, Preview, Slot
 from assistant.actions.fields import Flag, Id, printable_line
 from assistant.actions.kind import Kind
-from assistant.errors import Conflict, Invalid
+from assistant.dates import describe_day
+from assistant.errors import Invalid
 from assistant.ledger.records import Action, Caution
 from assistant.owner import Owner
 
@@ -89,6 +91,8 @@ class ApplyCalendarMail(CalendarKind[MailedTerms]):
         verdict, who = self.verdict, printable_line(self.verdict.who, 100)
         title = f"“{cards.title_of(self.details)}”"
         event = f"the series {title}" if verdict.scope == "series" else cards.named(self.details)
+        if verdict.onwards:
+            event = f"the series {title} from {describe_day(self.details.start)} on"
         when = cards.describe_when(self.details.start, self.details.end)
         match verdict.kind:
             case "cancellation":
@@ -145,7 +149,7 @@ class ApplyCalendarMail(CalendarKind[MailedTerms]):
 
     def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
         if self.decline:
-            raise Conflict("This answer cannot be mailed by itself. Tell the guest yourself.")
+            return SendCalendarNotice.finishing(self, action, now)
         return SendInvitation.finishing(self, action, now)
 
     def heading(self) -> str:

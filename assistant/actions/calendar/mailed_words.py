@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from assistant.accounts import Accounts, calendar_mail
 from assistant.accounts.calendar_mail import CalendarMail
 from assistant.accounts.calendars.changes import Details
-from assistant.accounts.calendars.verdicts import Verdict
+from assistant.accounts.calendars.verdicts import OtherDate, Verdict
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.mail import Summary
 from assistant.actions.calendar import cards
@@ -29,7 +29,6 @@ ANSWERS = {
     "DELEGATED": "delegated",
     "NEEDS-ACTION": "not answered",
 }
-_SCOPES = {"occurrence": "This occurrence only", "series": "Every occurrence"}
 _OPEN = {
     "request": "Not answered, and not in your calendar.",
     "update": "Your calendar does not have this change yet.",
@@ -69,6 +68,8 @@ def state(item: CalendarMail) -> str:
             return _APPLIED.get(item.kind, "It is in your calendar already.")
         case "answered":
             return f"You have {answer} by mail. It is not in your calendar."
+        case "removed":
+            return "It was in your calendar, and has been removed."
         case "own":
             return "You sent it."
         case "older":
@@ -92,12 +93,36 @@ def facts(verdict: Verdict, zone: ZoneInfo) -> Iterator[Fact]:
         yield from cards.facts(details, zone, before)
     if details and before and before.description.split() != details.description.split():
         yield Fact("Notes", "Changed" if details.description else "Removed")
-    if verdict.scope in _SCOPES:
-        several = verdict.scope == "occurrence" and verdict.originals[1:]
-        more = f"This occurrence and {len(verdict.originals) - 1} more"
-        yield Fact("Applies to", more if several else _SCOPES[verdict.scope])
+    if words := scope(verdict):
+        yield Fact("Applies to", words)
+    yield from other_dates(verdict)
     if verdict.comment:
         yield Fact("Their note", printable_line(verdict.comment, MAX_LINE))
+
+
+def scope(verdict: Verdict) -> str:
+    if verdict.scope != "occurrence":
+        return "Every occurrence" if verdict.scope == "series" else ""
+    if verdict.onwards:
+        return "This occurrence and all later ones"
+    more = len(verdict.originals) - 1
+    return f"This occurrence and {more} more" if more > 0 else "This occurrence only"
+
+
+def other_dates(verdict: Verdict) -> Iterator[Fact]:
+    """Those that the facts of the series, or of its first changed occurrence, do not show."""
+    shown = [*map(_other_date, verdict.other_dates[: cards.MAX_EXCEPTIONS])]
+    if rest := verdict.other_dates[cards.MAX_EXCEPTIONS :]:
+        shown.append(f"and {len(rest)} more")
+    if shown:
+        yield Fact("Also changes", "; ".join(shown))
+
+
+def _other_date(other: OtherDate) -> str:
+    was, now = (it and cards.describe_when(it.start, it.end) for it in (other.before, other.after))
+    if not (was and now):
+        return f"{was} is cancelled" if was else f"{now} is added"
+    return f"{was} has other details" if was == now else f"{was} moves to {now}"
 
 
 def notes(details: Details) -> str:
@@ -115,7 +140,8 @@ def line(item: CalendarMail) -> str:
         if (before := verdict.before) and not before.same_time(details):
             parts.append(f"in place of {cards.describe_when(before.start, before.end)}")
         parts += [f"at {printable_line(details.location, 150)}"] * bool(details.location)
-    parts += [_SCOPES[verdict.scope].lower()] if verdict.scope in _SCOPES else []
+    parts += filter(None, [scope(verdict).lower()])
+    parts += [f"and besides {printable_line(it.text, 400)}" for it in other_dates(verdict)]
     parts += [f"with the note “{printable_line(verdict.comment, 200)}”"] * bool(verdict.comment)
     about = f": {', '.join(parts)}" if parts else ""
     return f"{label(item)}{about}. {state(item)} [{item.id}]"

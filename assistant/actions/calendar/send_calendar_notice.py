@@ -2,15 +2,18 @@
 
 from dataclasses import replace
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
 from assistant.accounts import Accounts
-from assistant.accounts.calendars.changes import Answer, Cancel, Status, Target
+from assistant.accounts.calendars.changes import Answer, Cancel, Receive, Status, Target
+from assistant.accounts.calendars.drafts import Snapshot
 from assistant.accounts.calendars.scheduling import Mailer
+from assistant.accounts.calendars.verdicts import taken_in
 from assistant.actions.calendar import cards
+from assistant.actions.calendar.calendar_kind import CalendarKind
 from assistant.actions.calendar.event_kind import EventKind, EventTerms
 from assistant.actions.calendar.invitations import (
     NOUNS,
@@ -40,6 +43,9 @@ class NoticeTerms(EventTerms):
     and_following: bool = False
     heading: str = ""  # of the letters, if it is not the answer's
     write: str = WRITE  # the step that made the change
+    # If it answers a mail: that mail's iCalendar, and its sender.
+    message: str = ""
+    mail_from: str = ""
 
 
 class SendCalendarNotice(EventKind):
@@ -53,15 +59,15 @@ class SendCalendarNotice(EventKind):
     to: Annotated[People, Required, Field(title="To")]
 
     @classmethod
-    def finishing(cls, begun: EventKind, action: Action, now: datetime) -> Self:
+    def finishing(cls, begun: CalendarKind[Any], action: Action, now: datetime) -> Self:
         """For the last write of `begun`, which cancelled or answered."""
         write = begun.writes()[-1]
         change = write.draft.change
-        assert isinstance(change, Answer | Cancel)
+        assert isinstance(change, Answer | Cancel | Receive)
         untold = write.invitations.untold(action.journal, *NOUNS)
         terms = NoticeTerms(
             **{name: getattr(begun.terms, name) for name in EventTerms.model_fields},
-            status=change.status if isinstance(change, Answer) else None,
+            status=None if isinstance(change, Cancel) else change.status,
             key=action.key,
             written_at=datetime.fromisoformat(action.journal[write.name].dated),
             unreached=untold,
@@ -69,8 +75,10 @@ class SendCalendarNotice(EventKind):
             and_following=change.target.and_following,
             heading=write.heading,
             write=write.name,
+            message=change.message if isinstance(change, Receive) else "",
+            mail_from=change.sender if isinstance(change, Receive) else "",
         )
-        args = {"event_id": begun.event_id, "whole_series": change.target.whole_series}
+        args = {"event_id": change.target.event_id, "whole_series": change.target.whole_series}
         return cls.resolve(args | {"to": untold}, now).under(terms)
 
     def again(self, unreached: list[str], now: datetime) -> Self:
@@ -86,8 +94,19 @@ class SendCalendarNotice(EventKind):
     def target(self) -> Target:
         return replace(super().target, and_following=self.notice.and_following)
 
-    def change(self) -> Answer | Cancel:
+    @property
+    def event(self) -> Snapshot:
+        """A mailed invitation was not in the calendar before, or not as it was answered."""
+        notice = self.notice
+        if notice.message and self._event is None and self.draft.messages[0].method == "REPLY":
+            version = taken_in(notice.message, notice.content, notice.mail_from, notice.author)
+            self._event = Snapshot.of(version, self.target, notice.author)
+        return super().event
+
+    def change(self) -> Answer | Cancel | Receive:
         author, status = self.terms.author, self.notice.status
+        if self.notice.message:
+            return Receive(author, self.target, self.notice.message, status, self.notice.mail_from)
         if status:
             return Answer(author, self.target, status)
         return Cancel(author, self.target, self.notice.note)
@@ -123,7 +142,7 @@ class SendCalendarNotice(EventKind):
         return f"{noun} for {cards.meant(self.event)} to {', '.join(self.to)}"
 
     def preview(self, now: datetime) -> Preview:
-        says = "It is cancelled" if self.event.is_own else self.heading()
+        says = "It is cancelled" if self.event.is_own and not self.notice.status else self.heading()
         shown = self.shown(None, *cards.facts(self.event.details, self.terms.author.zone))
         note = [Fact("Note", self.notice.note)] if self.notice.note else []
         return replace(shown, facts=(Fact("Says", says), *note, *shown.facts), slot=None)

@@ -119,8 +119,9 @@ def test_what_could_overrule_the_calendar_is_named_and_not_taken(calendar, take,
         ("SEQUENCE:1", []),
         ("RECURRENCE-ID:20270303T100000Z", [march(2, 11), march(4, 11)]),
         ("RECURRENCE-ID;TZID=Europe/Berlin:20270304T110000", [march(2, 11), march(3, 15)]),
+        ("SEQUENCE:1\nRECURRENCE-ID;RANGE=THISANDFUTURE:20270303T100000Z", [march(2, 11)]),
     ],
-    ids=["the series", "a moved occurrence", "an occurrence"],
+    ids=["the series", "a moved occurrence", "an occurrence", "a range"],
 )
 def test_a_cancellation_takes_the_event_off_the_agenda_for_good(calendar, take, cancelled, left):
     take(ics(SERIES, MOVED))
@@ -136,7 +137,6 @@ def test_a_cancellation_takes_the_event_off_the_agenda_for_good(calendar, take, 
     [
         ("SEQUENCE:1", "older than"),
         ("SEQUENCE:3\nORGANIZER:mailto:other@example.com", "someone other than"),
-        ("SEQUENCE:3\nRECURRENCE-ID;RANGE=THISANDFUTURE:20270303T100000Z", "a range"),
     ],
 )
 def test_a_cancellation_that_does_not_hold_is_named_and_changes_nothing(

@@ -261,8 +261,9 @@ def test_an_edit_changes_the_answer(desk):
     [
         ((), request(WEEKLY), {"answer": "accept"}, ("REPLY", ANN)),
         (MINE[:2], counter(), {}, ("REQUEST", BOB)),
+        (MINE[:2], counter(), {"decline": True}, ("DECLINECOUNTER", BOB)),
     ],
-    ids=["answer", "new time"],
+    ids=["answer", "new time", "time kept"],
 )
 def test_a_refused_letter_can_be_sent_by_itself(desk, smtp, stored, message, args, letter):
     if stored:
@@ -272,6 +273,7 @@ def test_a_refused_letter_can_be_sent_by_itself(desk, smtp, stored, message, arg
     assert action.status == "partial"
     smtp.refuse.clear()
     rest = setbacks.propose_again(desk.rig.service, action.id, action.revision, {}, OWNER)
+    assert "cancelled" not in desk.card(rest).get("Says", "")
     assert desk.rig.decide(rest, "approve").status == "done"
     assert delivered(smtp) == [letter]
 

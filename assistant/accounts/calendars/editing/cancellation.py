@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 
-from icalendar import vInt, vText
+from icalendar import Event, vInt, vText
 
 from assistant.accounts.calendars import NotEditable
-from assistant.accounts.calendars.changes import Author
+from assistant.accounts.calendars.changes import Author, Target
 from assistant.accounts.calendars.editing import incoming, writing
-from assistant.accounts.calendars.editing.comparing import RECEIVED, Comparison
-from assistant.accounts.calendars.editing.series import Series, clone, sequence_of
+from assistant.accounts.calendars.editing.comparing import Comparison
+from assistant.accounts.calendars.editing.dividing import divide
+from assistant.accounts.calendars.editing.records import RECEIVED, stamp_of
+from assistant.accounts.calendars.editing.series import Selection, Series, clone, sequence_of
 from assistant.accounts.calendars.ical.blocks import Block
-from assistant.accounts.calendars.ical.entries import first
 from assistant.accounts.connecting import Unreadable
 
 
@@ -21,19 +22,32 @@ def cancelled(case: Comparison) -> Series:
     for notice in case.entries:
         if (part := case.counterpart(notice)) and case.age_of_cancellation(notice) == "open":
             part = replace(part, series=after)
-            marked = [clone(entry) for entry in part.entries]
-            for entry in marked:
-                entry["STATUS"] = vText("CANCELLED")
-                entry["SEQUENCE"] = vInt(max(sequence_of(notice), sequence_of(entry)))
-                entry[RECEIVED] = vText(incoming.stamp_of(notice))
-            after = part.replaced_by(marked)
+            after = _ended(part, notice) if incoming.is_range(notice) else _marked(part, notice)
     return after
 
 
-def covers_a_range(case: Comparison) -> bool:
-    return any(
-        "RANGE" in first(it, "RECURRENCE-ID").params for it in case.message.series.exceptions
-    )
+def _marked(part: Selection, notice: Event) -> Series:
+    marked = [_noted(entry, notice) for entry in part.entries]
+    for entry in marked:
+        entry["STATUS"] = vText("CANCELLED")
+    return part.replaced_by(marked)
+
+
+def _ended(part: Selection, notice: Event) -> Series:
+    """The series up to the occurrence. Raises NotEditable if it cannot be divided there."""
+    series, target = part.series, Target("", "", "", part.named, and_following=True)
+    version = writing.as_lines(series).to_ical().decode()
+    if (earlier := divide(version, target, series.author).earlier) is None:
+        return _marked(Selection(series), notice)
+    head, *rest = earlier.entries
+    return replace(earlier, entries=[_noted(head, notice), *map(clone, rest)])
+
+
+def _noted(entry: Event, notice: Event) -> Event:
+    entry = clone(entry)
+    entry["SEQUENCE"] = vInt(max(sequence_of(notice), sequence_of(entry)))
+    entry[RECEIVED] = vText(stamp_of(notice))
+    return entry
 
 
 def imported(held: Block, message: Block, author: Author) -> list[Block]:
@@ -45,8 +59,6 @@ def imported(held: Block, message: Block, author: Author) -> list[Block]:
     ages = set(map(case.age_of_cancellation, case.entries))
     if case.message.organizer != case.organizer:
         raise NotEditable("it is a cancellation by someone other than the event's organizer")
-    if covers_a_range(case):
-        raise NotEditable("it cancels a range of occurrences")
     if "older" in ages:
         raise NotEditable("it is a cancellation that is older than the calendar's version")
     return (writing.as_lines(cancelled(case)) if "open" in ages else held).named("VEVENT")

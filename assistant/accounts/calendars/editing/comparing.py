@@ -1,20 +1,32 @@
 """How a scheduling message stands to the event that the calendar holds."""
 
-import re
-from dataclasses import dataclass, replace
-from datetime import date, time, timedelta
+from dataclasses import dataclass
+from datetime import datetime, time
 from functools import cached_property
 from typing import Literal
 
 from icalendar import Event
 
 from assistant.accounts.calendars.changes import Author, Target
-from assistant.accounts.calendars.editing import incoming, writing
+from assistant.accounts.calendars.editing import incoming
+from assistant.accounts.calendars.editing.differences import gist, goes_on_from, occurs, takes_place
 from assistant.accounts.calendars.editing.incoming import (
     Incoming,
     answer_of,
+    is_range,
     original_of_entry,
     party_in,
+)
+from assistant.accounts.calendars.editing.records import (
+    COUNTERED,
+    DIGEST,
+    PUBLISHER,
+    RECEIVED,
+    REPLIED,
+    digest_of,
+    mailed_sequence,
+    organizers_stamp,
+    record_of,
     stamp_of,
 )
 from assistant.accounts.calendars.editing.series import (
@@ -25,22 +37,12 @@ from assistant.accounts.calendars.editing.series import (
     select,
     sequence_of,
 )
-from assistant.accounts.calendars.ical.entries import first, listed
-from assistant.accounts.calendars.ical.occurrences import Occurrences
-from assistant.owner import Owner, WorkingHours
+from assistant.accounts.calendars.ical.entries import first
 
 Age = Literal["open", "applied", "older"]
 
-# Each write sets DTSTAMP anew, so these keep that of the last message which was taken in: the
-# organizer's on an entry, and a guest's reply and counter-proposal on their ATTENDEE.
-RECEIVED, REPLIED, COUNTERED = (f"{incoming.OURS}{it}" for it in ("MAILED", "REPLY", "COUNTER"))
-# A published event is kept without an organizer. This names who may change it by mail.
-PUBLISHER = f"{incoming.OURS}PUBLISHER"
-ADDED = f"{incoming.OURS}UNLISTED"  # the organizer's message did not name the owner as a guest
 # These services mail for their users, under an address that a stranger cannot send from.
 RELAYS = ("calendar-notification@google.com", "noreply@email.apple.com")
-# Google adds this block to the description that it mails, and not to the one that it stores.
-_BOILERPLATE = re.compile(r"-::~[:~]+::-.*-::~[:~]+::-", re.DOTALL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,11 @@ class Comparison:
     def of(text: str, version: str, sender: str, author: Author) -> "Comparison":
         """Raises Unreadable over the message, and NotEditable over the calendar's version."""
         stored = select(version, Target("", "", "", None), author).series if version else None
-        return Comparison(incoming.read(text, author), stored, sender.lower())
+        message = incoming.read(text, author)
+        if stored and stored.master and stored.repeats:
+            for entry in message.series.exceptions:
+                _name_by_start(entry, message.series, stored)
+        return Comparison(message, stored, sender.lower())
 
     @property
     def entries(self) -> list[Event]:
@@ -62,6 +68,30 @@ class Comparison:
         if self.message.method not in ("REPLY", "COUNTER"):
             return entries
         return [entry for entry in entries if party_in(entry, self.guest)] or entries
+
+    @cached_property
+    def subjects(self) -> list[Event]:
+        """The entries of a request that an answer is to. A master stands for all of its series.
+
+        Some programs mail the whole series again when they have changed only one occurrence.
+        """
+        theirs, stored = self.message.series, self.stored
+        if theirs.master is None:
+            return self.entries
+        if stored and stored.master and gist(stored, stored.master) == gist(theirs, theirs.master):
+            changed = [
+                entry
+                for entry in theirs.exceptions
+                if not is_cancelled(entry)
+                and self.age_of_request(entry) == "open"
+                and not self._is_as_stored(entry)
+            ]
+            return changed or [theirs.master]
+        return [theirs.master]
+
+    def _is_as_stored(self, entry: Event) -> bool:
+        part = self.counterpart(entry)
+        return bool(part and gist(part.series, head_of(part)) == gist(self.message.series, entry))
 
     @cached_property
     def guest(self) -> str:
@@ -77,8 +107,8 @@ class Comparison:
     @property
     def source(self) -> str:
         """Who may change the stored event by mail. Nobody may change the owner's private ones."""
-        publisher = first(self.stored.entries[0], PUBLISHER) if self.stored else None
-        return self.organizer or str(publisher or "")
+        publisher = record_of(self.stored.entries[0], PUBLISHER) if self.stored else ""
+        return self.organizer or publisher
 
     def is_from(self, address: str) -> bool:
         """Anyone can write SENT-BY, so only that of the stored organizer counts."""
@@ -106,29 +136,35 @@ class Comparison:
         if part is None or (part.series.master is None and not part.one):
             return "open"
         held = part.exception if part.one and part.exception else part.series.entries[0]
+        stamp, known = stamp_of(entry), organizers_stamp(held)
+        # Google counts each occurrence's SEQUENCE by itself, so that of one which a later series
+        # no longer has may be the higher.
+        if part.one and not part.exception and "" < stamp < known and not takes_place(part):
+            return "older"
         if sequence_of(entry) != sequence_of(held):
             return "open" if sequence_of(entry) > sequence_of(held) else "older"
-        ours = _gist(part.series, head_of(part))
-        theirs = _gist(self.message.series, entry)
+        ours, theirs = gist(part.series, head_of(part)), gist(self.message.series, entry)
         if ours == theirs:
             return "applied"
-        stamp, known = stamp_of(entry), str(first(held, RECEIVED) or stamp_of(held))
         if is_cancelled(held) and not stamp > known:
             return "older"
         # Outlook mails a series and each of its exceptions within one second.
         further = part.one and not part.exception and stamp == known
-        if not stamp or stamp > known or further:
+        is_later = stamp > known if stamp else record_of(held, DIGEST) != digest_of(entry)
+        if is_later or further:
             return "open"
         return "applied" if ours[0] == theirs[0] else "older"
 
     def age_of_cancellation(self, entry: Event) -> Age:
         part = self.counterpart(entry)
-        if part is None or not self.takes_place(part):
+        if part is None:
+            return "applied"
+        onwards = is_range(entry) and part.one
+        if not (goes_on_from(part.series, onwards) if onwards else takes_place(part)):
             return "applied"
         held = head_of(part)
         # Some programs cancel without raising SEQUENCE, and a server's DTSTAMP may be of any day.
-        known = sequence_of(held), str(first(held, RECEIVED) or "")
-        return "older" if (sequence_of(entry), stamp_of(entry) or known[1]) < known else "open"
+        return _against(entry, sequence_of(held), record_of(held, RECEIVED))
 
     def age_of_answer(self, entry: Event) -> Age:
         """Of a guest's reply or counter-proposal, about a part that lists them."""
@@ -148,38 +184,25 @@ class Comparison:
             return "applied"
         # An occurrence without an entry of its own has only the stamps of its series.
         last = "" if part.one and not part.exception else last
-        known = sequence_of(held), str(last)
-        return "older" if (sequence_of(entry), stamp_of(entry) or known[1]) < known else "open"
-
-    def takes_place(self, part: Selection) -> bool:
-        series = part.series
-        if series.master and is_cancelled(series.master):
-            return False
-        if not part.one:
-            return not all(map(is_cancelled, series.entries))
-        if part.exception:
-            return not is_cancelled(part.exception)
-        return occurs(series, part.one)
+        return _against(entry, mailed_sequence(held), str(last))
 
 
-def occurs(series: Series, original: date) -> bool:
-    """Whether the master's rule gives an occurrence that starts then."""
-    start, master = series.clock.moment(original), replace(series, entries=series.entries[:1])
-    found = _reader(master).between(start, start + timedelta(seconds=1))
-    return any(series.clock.same(each.event.start, start) for each in found)
+def _against(entry: Event, sequence: int, stamp: str) -> Age:
+    """An entry without a DTSTAMP is judged by its SEQUENCE alone."""
+    return "older" if (sequence_of(entry), stamp_of(entry) or stamp) < (sequence, stamp) else "open"
 
 
-def unshowable(series: Series) -> str:
-    """Why the agenda could not show it, or only at a time that may be wrong."""
-    reader = _reader(series)
-    reader.is_readable()
-    return next((fault.cause for fault in (*reader.faults, reader.doubt) if fault), "")
-
-
-def _reader(series: Series) -> Occurrences:
-    """Of the owner, only the zone has a bearing on the times."""
-    author, hours = series.author, WorkingHours(time(), time(), frozenset())
-    return Occurrences(writing.as_lines(series), Owner(author.address, author.zone, (), hours))
+def _name_by_start(entry: Event, theirs: Series, stored: Series) -> None:
+    """Some programs name an occurrence by the midnight of its day, though it starts later."""
+    named = original_of_entry(entry)
+    if not isinstance(named, datetime) or named.time() != time() or stored.clock.all_day:
+        return
+    part, start = Selection(stored, stored.as_start(named)), stored.as_start(named.date())
+    is_taken = part.exception or start in map(stored.original_start, theirs.exceptions)
+    if not (is_taken or occurs(stored, stored.as_start(named))):
+        params = first(entry, "RECURRENCE-ID").params
+        entry["RECURRENCE-ID"] = written = stored.clock.write(start)
+        written.params.update({name: params[name] for name in params.keys() & {"RANGE"}})
 
 
 def head_of(part: Selection) -> Event:
@@ -192,22 +215,3 @@ def whole(series: Series) -> Selection:
     if not series.repeats or series.master is None:
         return Selection(series)
     return Selection(series, series.span(series.master)[0], whole_series=True)
-
-
-def timing(series: Series, entry: Event) -> object:
-    """All that an answer was given to."""
-    details = series.details(entry)
-    return details.start, details.end, sorted(details.rule.split(";"))
-
-
-def _gist(series: Series, entry: Event) -> tuple[object, object]:
-    """What the agenda shows of an entry, and then the rest of what the organizer has said."""
-    details = series.details(entry)
-    shown = timing(series, entry), details.title.split(), details.location.split()
-    days = [set(map(_plain, listed(entry, name))) for name in ("EXDATE", "RDATE")]
-    words = _BOILERPLATE.sub("", details.description).split()
-    return (shown, is_cancelled(entry)), (days, words)
-
-
-def _plain(value: date | tuple[date, object]) -> date:
-    return value[0] if isinstance(value, tuple) else value

@@ -9,6 +9,7 @@ from icalendar.parser import unescape_backslash
 
 from assistant.accounts.calendars.changes import Author
 from assistant.accounts.calendars.clock import in_zone
+from assistant.accounts.calendars.editing.records import OURS
 from assistant.accounts.calendars.editing.series import (
     Series,
     address_of,
@@ -24,8 +25,6 @@ from assistant.accounts.connecting import Unreadable
 MAX_ENTRIES = 500
 FIRST_YEAR, LAST_YEAR = 1900, 2200
 _LONGEST_DAYS = 366
-# Whatever begins so is Countersign's own record, which no mail may bring with it.
-OURS = "X-COUNTERSIGN-"
 # The owner decides these for their copy of an event.
 PERSONAL = ("CATEGORIES", "COLOR", "X-MOZ-LASTACK", "X-MOZ-SNOOZE-TIME")
 _DESCRIBING = ("REQUEST", "PUBLISH", "COUNTER")  # the others need only name the event
@@ -75,12 +74,9 @@ def original_of_entry(entry: Event) -> date | None:
     return first(entry, "RECURRENCE-ID").dt if "RECURRENCE-ID" in entry else None
 
 
-def stamp_of(entry: Event) -> str:
-    """Its DTSTAMP in UTC, in a form that sorts by time. It is empty if there is none."""
-    moment = getattr(first(entry, "DTSTAMP"), "dt", None)
-    if not isinstance(moment, date) or not 1900 < moment.year < 9000:
-        return ""
-    return f"{in_zone(moment, UTC).astimezone(UTC):%Y%m%dT%H%M%SZ}"
+def is_range(entry: Event) -> bool:
+    """Whether it is about all the later occurrences too (RANGE=THISANDFUTURE)."""
+    return "RECURRENCE-ID" in entry and "RANGE" in first(entry, "RECURRENCE-ID").params
 
 
 def text_of(value: object) -> str:

@@ -4,30 +4,34 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 
-from icalendar import Event, vText
+from icalendar import Event, vDuration, vText
 
 from assistant.accounts.calendars import NotEditable
 from assistant.accounts.calendars.changes import Receive, Status
 from assistant.accounts.calendars.editing import edits, itip
 from assistant.accounts.calendars.editing.alarms import move_alarms
 from assistant.accounts.calendars.editing.cancellation import cancelled
-from assistant.accounts.calendars.editing.comparing import (
+from assistant.accounts.calendars.editing.comparing import Comparison, head_of, whole
+from assistant.accounts.calendars.editing.differences import (
+    SHORTEST,
+    asks_no_new_time,
+    gaps_of,
+    occurs,
+)
+from assistant.accounts.calendars.editing.edits import Edit
+from assistant.accounts.calendars.editing.incoming import PERSONAL, answer_of, party_in
+from assistant.accounts.calendars.editing.records import (
     ADDED,
     COUNTERED,
+    DIGEST,
     PUBLISHER,
     RECEIVED,
     REPLIED,
-    Comparison,
-    head_of,
-    occurs,
-    timing,
-    whole,
-)
-from assistant.accounts.calendars.editing.edits import Edit
-from assistant.accounts.calendars.editing.incoming import (
-    PERSONAL,
-    answer_of,
-    party_in,
+    THEIR_GAPS,
+    digest_of,
+    mailed_sequence,
+    organizers_stamp,
+    record_of,
     stamp_of,
 )
 from assistant.accounts.calendars.editing.series import (
@@ -39,6 +43,7 @@ from assistant.accounts.calendars.editing.series import (
     set_attendees,
 )
 from assistant.accounts.calendars.ical.entries import each, party_at
+from assistant.accounts.calendars.ids import original_of
 
 
 def receive(change: Receive, version: str) -> Edit:
@@ -95,7 +100,7 @@ def _newer(case: Comparison) -> list[Event]:
 def _surviving(case: Comparison, newer: Sequence[Event]) -> list[Event]:
     """The stored entries that stay. Exceptions lapse with the times that they were made to."""
     stored = case.stored
-    if stored is None or not stored.repeats:
+    if stored is None:
         return []
     replaced = {id(part.exception) for e in newer if (part := case.counterpart(e)) and part.one}
     exceptions = [entry for entry in stored.exceptions if id(entry) not in replaced]
@@ -114,9 +119,15 @@ def _surviving(case: Comparison, newer: Sequence[Event]) -> list[Event]:
         entry
         for entry in exceptions
         if id(entry) in named
-        or sequence_of(entry) > sequence_of(master)
+        or _is_later(entry, master)
         or occurs(theirs, stored.original_start(entry))
     ]
+
+
+def _is_later(exception: Event, master: Event) -> bool:
+    """An occurrence that was changed twice may have a higher SEQUENCE than a later master."""
+    known, stamp = organizers_stamp(exception), stamp_of(master)
+    return sequence_of(exception) > sequence_of(master) and not "" < known < stamp
 
 
 def _own_copy(case: Comparison, theirs: Event) -> Event:
@@ -131,9 +142,16 @@ def _own_copy(case: Comparison, theirs: Event) -> Event:
         for name in (*PERSONAL, "TRANSP"):
             if name in old:
                 entry[name] = old[name]
-        stays = not is_cancelled(old) and timing(part.series, old) == timing(series, entry)
-        if stays and (own := part.series.owner_in(old)):
-            answer = answer_of(own[0])
+        if not is_cancelled(old) and asks_no_new_time(part.series, old, series, entry):
+            answer = next(map(answer_of, part.series.owner_in(old)), answer)
+            if theirs is series.master and part.series.master:
+                _keep_gaps(part.series, series, entry)
+    if theirs is series.master and series.repeats:
+        entry[THEIR_GAPS] = vText(" ".join(gaps_of(series)))
+    length = series.span(entry)[1]
+    if not (length and entry.keys() & {"DTEND", "DURATION"}):  # Cyrus insists on a later end
+        entry.pop("DTEND", None)
+        entry["DURATION"] = vDuration(length or SHORTEST)
     if case.message.method == "REQUEST" and not series.owner_in(entry):
         # They were invited through a list, or under an address that is not known as theirs.
         entry.add("ATTENDEE", party_at(series.author.address))
@@ -142,6 +160,8 @@ def _own_copy(case: Comparison, theirs: Event) -> Event:
         party.params["PARTSTAT"] = answer
     if stamp := stamp_of(theirs):
         entry[RECEIVED] = vText(stamp)
+    else:
+        entry[DIGEST] = vText(digest_of(theirs))
     if case.message.method == "PUBLISH" and not (case.stored and case.stored.organizer):
         # With people in it, a server could invite them in the owner's name.
         entry.pop("ORGANIZER", None)
@@ -152,6 +172,16 @@ def _own_copy(case: Comparison, theirs: Event) -> Event:
     return entry
 
 
+def _keep_gaps(stored: Series, theirs: Series, master: Event) -> None:
+    """An occurrence that the owner has removed does not come back with the organizer's series."""
+    excluded = record_of(stored.entries[0], THEIR_GAPS).split()
+    changed = (original_of(theirs.original_start(entry)) for entry in theirs.exceptions)
+    organizers = {*excluded, *gaps_of(theirs), *changed}
+    for name, original in gaps_of(stored).items():
+        if name not in organizers:
+            theirs.exclude(master, original)
+
+
 def _keep_server_out(entries: Sequence[Event]) -> None:
     """A server that schedules would answer too, or refuse a guest's change (RFC 6638, 3.2.2)."""
     for organizer in (it for entry in entries for it in each(entry.get("ORGANIZER"))):
@@ -159,10 +189,10 @@ def _keep_server_out(entries: Sequence[Event]) -> None:
 
 
 def asked_about(case: Comparison, series: Series) -> list[Selection]:
-    """The parts of a series that the message names. A master stands for all of it."""
-    if case.message.series.master:
+    """The parts of a series that the owner's answer to the message is about."""
+    if case.subjects[0] is case.message.series.master:
         return [whole(series)]
-    return [Selection(series, series.original_start(entry)) for entry in case.entries]
+    return [Selection(series, series.original_start(entry)) for entry in case.subjects]
 
 
 def _answer(case: Comparison, edit: Edit, status: Status) -> Edit:
@@ -187,7 +217,8 @@ def _record_reply(case: Comparison) -> Edit:
         before = parties[0] and answer_of(parties[0])
         for entry, party in zip(entries, parties, strict=True):
             # An exception keeps an answer of its own, and one that was moved since needs one.
-            if party and answer_of(party) == before and sequence_of(entry) <= sequence_of(reply):
+            is_current = mailed_sequence(entry) <= sequence_of(reply)
+            if party and answer_of(party) == before and is_current:
                 party.params.update({"PARTSTAT": answer_of(said), REPLIED: stamp_of(reply) or "0"})
                 party.params.pop("RSVP", None)
                 touched.append(entry)

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from icalendar import Calendar, Event, Timezone, vDDDTypes, vText
 
 from assistant.accounts.calendars import NotEditable
+from assistant.accounts.calendars.editing.records import FOUND, RECEIVED, stamp_of
 from assistant.accounts.calendars.editing.series import Series, harmed
 from assistant.accounts.calendars.editing.zone_rules import definition_of
 from assistant.accounts.calendars.ical.blocks import Block, Fault, Piece, outline
@@ -34,6 +35,8 @@ def sealed(series: Series, touched: Sequence[Event], key: str) -> Series:
     copies = {id(entry): copy(entry) for entry in touched}
     for entry in copies.values():
         entry[SEAL] = vText(key)
+        if not (series.is_own or RECEIVED in entry):
+            entry.setdefault(FOUND, vText(stamp_of(entry) or "0"))
         entry["DTSTAMP"] = entry["LAST-MODIFIED"] = vDDDTypes(datetime.now(UTC))
     return replace(series, entries=[copies.get(id(entry), entry) for entry in series.entries])
 
