@@ -57,6 +57,12 @@ def test_free_time_lies_within_a_guests_hours_and_says_what_was_assumed(desk, zo
     assert ("never overlap" in rest[0], advice in rest[0]) == (bool(advice), True)
 
 
+def test_a_blank_among_the_zones_keeps_its_place(desk):
+    lines = free(desk, attendees=["bob@example.com", LI], timezones=["", "New York"])
+    assert lines[1].endswith(f": {LI} in New York.")
+    assert lines[2] == "No time zone is known for bob@example.com."
+
+
 def test_no_time_is_offered_if_someone_would_always_be_asleep(desk):
     told = free(desk, timezones=["Los Angeles", "Tokyo"], duration_minutes=60)
     assert told[0].endswith("no time is left.")

@@ -14,6 +14,7 @@ from assistant.accounts.calendars.editing import itip, writing
 from assistant.accounts.calendars.editing.applying import edit_for
 from assistant.accounts.calendars.editing.dividing import divide
 from assistant.accounts.calendars.editing.series import address_of
+from assistant.accounts.calendars.ical.extras import link_of
 from assistant.accounts.calendars.scheduling import Mailer, recipients
 from assistant.owner import Owner
 
@@ -75,6 +76,7 @@ class Draft:
     rule: str  # by which the series repeats afterwards
     messages: tuple[Message, ...]
     dropped: tuple[Details, ...] = ()  # the exceptions for which a new rule has no date
+    link: str = ""  # of the call afterwards, which may be read from the location or the description
 
     @staticmethod
     def of(change: Change, version: str) -> "Draft":
@@ -82,7 +84,8 @@ class Draft:
         edit = edit_for(change, "", version)
         rule = edit.after.details(edit.after.entries[0]).rule if edit.after.entries else ""
         messages, dropped = map(_described, edit.messages), map(edit.after.details, edit.dropped)
-        return Draft(change, version, rule, tuple(messages), tuple(dropped))
+        link = link_of(edit.touched[0]) if edit.touched else ""
+        return Draft(change, version, rule, tuple(messages), tuple(dropped), link)
 
     def event_id(self, key: str) -> str:
         """Of the event or occurrence that was named, once the change is applied under `key`."""

@@ -106,6 +106,8 @@ class UpdateCalendarEvent(EventChange):
         before, wanted, zone = self.event.details, self.wanted, self.terms.author.zone
         if before.rule:
             wanted = replace(wanted, rule=self.draft.rule)
+        if self.alters:
+            wanted = replace(wanted, link=self.draft.link)
         facts = [*cards.facts(wanted, zone, before), *cards.reminders(wanted, before)]
         if wanted.title != before.title:
             facts.insert(0, Fact("Title", wanted.title, cards.title_of(before)))

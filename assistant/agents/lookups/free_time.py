@@ -106,9 +106,10 @@ def _zones(names: Sequence[str], people: Sequence[str]) -> dict[str, tzinfo]:
     """One for each person takes the place of the address book's. Any others come on top."""
     if len(names) > MAX_ZONES:
         raise ValueError(f"Give at most {MAX_ZONES}.")
+    if len(names) == len(people):
+        pairs = zip(people, names, strict=True)
+        return {who.lower(): dates.read_zone(name) for who, name in pairs if name.strip()}
     zones = [dates.read_zone(name) for name in names if name.strip()]
-    if len(zones) == len(people):
-        return dict(zip(map(str.lower, people), zones, strict=True))
     return {f"someone in {dates.describe_zone(zone)}": zone for zone in zones}
 
 

@@ -143,3 +143,10 @@ def test_a_call_in_which_every_field_is_empty_goes_back_to_the_model(desk):
 )
 def test_a_bad_link_or_reminder_goes_back_to_the_model(desk, args, reason):
     assert reason in desk.refusal(CREATE, **CALL, **args)
+
+
+@pytest.mark.parametrize(("place", "link"), [("Room 4", ""), (f"{ZOOM}4", f"{ZOOM}4")])
+def test_the_card_says_what_becomes_of_a_link_that_was_only_the_location(desk, place, link):
+    action = desk.do(UPDATE, event_id=desk.add(entry(f"LOCATION:{ZOOM}")), location=place)
+    assert desk.events()[0].link == link
+    assert desk.card(action)["Video call"] == f"{ZOOM} → {link or '(none)'}"
