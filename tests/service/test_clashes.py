@@ -159,6 +159,19 @@ def test_events_can_swap_their_times(desk):
     assert [event.title for event in desk.events()] == ["B", "A"]
 
 
+def test_a_swap_does_not_begin_while_half_of_it_can_be_undone(open_desk):
+    desk = open_desk(undo_seconds=30)
+    alone, meeting = add(desk, "A", 10), add(desk, "B", 11, *MINE)
+    calls = (
+        call(UPDATE, event_id=e, start_time=at) for e, at in ((alone, "11am"), (meeting, "10am"))
+    )
+    actions = plan(desk, *calls)
+    assert [each.status for each in approve_all(desk.rig, actions)] == ["approved"] * 2
+    desk.rig.clock.pass_(seconds=31)
+    desk.rig.work()
+    assert [(event.title, event.start.hour) for event in desk.events()] == [("B", 10), ("A", 11)]
+
+
 @pytest.mark.parametrize(
     ("decision", "status", "titles"),
     [("approve", "done", ["Call"]), ("reject", "pending", ["Review"])],
