@@ -8,10 +8,10 @@ from flask.typing import ResponseReturnValue
 
 from approvals_ui.errors import status_of
 from approvals_ui.pages import colours, entries, week
-from approvals_ui.pages.patience import Reading
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import service
 from assistant.accounts.connecting import AccountError
+from assistant.accounts.patience import Reading
 from assistant.errors import Invalid, NotFound
 from assistant.service.reading import agenda, event_details, recent_mail
 

@@ -11,10 +11,10 @@ from typing import Literal
 from flask import Response, abort, render_template, request
 
 from approvals_ui.pages.blocks import Block, block_of, fitted, side_by_side
-from approvals_ui.pages.patience import Reading
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import service
 from assistant.accounts.calendars import Event
+from assistant.accounts.patience import Reading
 from assistant.actions.cards import Slot
 from assistant.actions.fields import printable_line
 from assistant.ledger.records import Clash

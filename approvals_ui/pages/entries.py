@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 
 from flask import request, url_for
 
-from approvals_ui.pages.patience import Reading
 from approvals_ui.site import service
 from assistant.accounts import calendar_mail
 from assistant.accounts.calendar_mail import CalendarMail, Waiting
 from assistant.accounts.calendars import Event, Reply, Span
 from assistant.accounts.mail import threads
+from assistant.accounts.patience import Reading
 from assistant.actions import noun_of
 from assistant.ledger import offers
 from assistant.ledger.records import Action, ActionStatus

@@ -8,12 +8,12 @@ from flask import render_template
 
 from approvals_ui.pages import colours, entries, week
 from approvals_ui.pages.entries import Entry
-from approvals_ui.pages.patience import Reading
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import service
 from assistant.accounts.calendars import Event
 from assistant.accounts.mail import Summary
 from assistant.accounts.mail.waiting import Wait
+from assistant.accounts.patience import Reading
 from assistant.features.follow_ups import service as follow_ups
 from assistant.ledger.offers import Offer
 from assistant.service.reading import agenda, recent_mail, today

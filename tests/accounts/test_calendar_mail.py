@@ -277,6 +277,14 @@ def test_a_mailbox_that_is_away_is_a_caveat(open_rig):
     assert "cannot be seen now" in found.caveat
 
 
+def test_a_mailbox_that_hangs_is_a_caveat(open_rig, monkeypatch):
+    monkeypatch.setattr(calendar_mail, "PATIENCE_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"imap://me@127.0.0.1:{silent.getsockname()[1]}"
+        found = waiting(open_rig(imap_url=url, imap_password="x"))
+    assert "slow to answer" in found.caveat
+
+
 # The owner, and then what each says: kind, standing, title, start in UTC, minutes, place, who.
 PUBLIC = {
     "james__calendar": (

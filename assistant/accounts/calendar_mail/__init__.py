@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from assistant.accounts import Accounts
@@ -19,9 +20,11 @@ from assistant.accounts.calendars.mailed import Kind, messages_in
 from assistant.accounts.calendars.verdicts import Standing, Verdict
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.mail import Message, Summary, calendar_parts
+from assistant.accounts.patience import Reading
 from assistant.errors import NotFound
 from assistant.owner import Owner
 
+PATIENCE_SECONDS = 8  # a little longer than the mailbox spends on its index in one call
 _RECENT = timedelta(days=60)  # mail that is older is left out without a word, if there is much
 _AHEAD = (8, 70, 800)  # days. A series may have no end, so the search widens only if need be.
 _FURTHER = re.compile(r"-\d+$")  # ends the id of a mail's second event, and so on
@@ -115,7 +118,7 @@ def waiting(accounts: Accounts, now: datetime) -> Waiting:
     """An event that is merely attached to a mail asks for no decision, and is left out."""
     owner = accounts.owner
     try:
-        newest = reading.newest(accounts)
+        newest = _newest_in_time(accounts)
         current = [it for it in newest.current if not (it.message.ends and it.message.ends <= now)]
         items = _judged(accounts, current, newest)
     except AccountError as error:
@@ -133,6 +136,15 @@ def waiting(accounts: Accounts, now: datetime) -> Waiting:
     is_cut = newest.cut_at and newest.cut_at > now - _RECENT
     caveat = f"Only the newest {MAX_MAILS} mails about events were looked at." if is_cut else None
     return Waiting(owner, tuple(item for _, item in soonest), caveat)
+
+
+def _newest_in_time(accounts: Accounts) -> Newest:
+    """A question about the calendar must not wait as long as a mailbox may hang."""
+    search = Reading("search for invitations", partial(reading.newest, accounts), PATIENCE_SECONDS)
+    newest, error = search.outcome()
+    if newest is None:
+        raise AccountError(str(error))
+    return newest
 
 
 def of_mails(accounts: Accounts, mails: Iterable[Summary]) -> dict[str, list[CalendarMail]]:

@@ -1,4 +1,4 @@
-"""Reading an account beside a page, so that one that hangs does not take the page with it."""
+"""Reading an account on a thread of its own, so that one that hangs holds up no page or lookup."""
 
 import threading
 import time
@@ -11,7 +11,7 @@ from assistant.accounts.connecting import Unreachable
 from assistant.errors import Refusal
 
 T = TypeVar("T")
-Source = Literal["calendar", "mailbox", "mailbox or the calendar"]
+Source = Literal["calendar", "mailbox", "mailbox or the calendar", "search for invitations"]
 
 # An account that hangs holds this many threads at most, and none of those that serve pages.
 # It is as many pictures as a browser asks for at once.
@@ -26,7 +26,9 @@ class Reading(Generic[T]):
         self._answer: Future[T] = Future()
         if _READERS[source].acquire(timeout=min(1, seconds)):
             run = copy_context().run  # so that it shares the caller's one look at the calendar
-            threading.Thread(target=run, args=[self._run, read], name="page", daemon=True).start()
+            threading.Thread(
+                target=run, args=[self._run, read], name="reading", daemon=True
+            ).start()
         else:
             self._deadline = 0
 
