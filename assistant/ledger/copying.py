@@ -9,8 +9,8 @@ from assistant.ledger.uploads import pieces
 BATCH = 200
 BATCH_OF_PIECES = 8  # of files, which have a megabyte each
 
-# No backup holds these: sign-ins, answers to forms, and what only a running process can use.
-NEVER_SAVED = {"leases", "progress", "passes", "salt", "submissions"}
+# No backup holds these: sign-ins, answers to forms, and what only this installation can use.
+NEVER_SAVED = {"leases", "progress", "passes", "salt", "submissions", "unswept_restores"}
 # A backup holds these, but never takes their place: a restore must not undo a revocation,
 # leave mail snoozed for good, or open an offer that has been booked.
 NEVER_REPLACED = {"rules", "tokens", "snoozes", "offers"}

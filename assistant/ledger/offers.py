@@ -3,6 +3,7 @@
 A row outlasts the action that made it, whose history may be tidied away or lost in a restore.
 """
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime, timedelta
@@ -45,6 +46,10 @@ table = sa.Table(
     sa.Column("due_at", Moment, index=True),
     sa.Column("ended_at", Moment),
 )
+# A restore has a row here until the calendar has been cleared of the holds of offers that it lost.
+unswept_restores = sa.Table(
+    "unswept_restores", metadata, sa.Column("id", sa.Text, primary_key=True)
+)
 
 
 class Status(StrEnum):
@@ -67,7 +72,7 @@ class Answer:
     meaning: str  # accepts, proposes, declines or unclear
     times: Sequence[str] = ()  # the starts that suit them, in ISO 8601
     periods: Sequence[Sequence[str]] = ()  # days that suit them, each as a start and an end
-    trouble: str = ""  # why it is unclear
+    trouble: str = ""  # why it is unclear, or what is in doubt about its times
 
 
 @dataclass(frozen=True)
@@ -177,6 +182,18 @@ def last_ended(tx: Transaction, limit: int) -> list[Offer]:
 
 def delete_ended(tx: Transaction, before: datetime) -> None:
     tx.connection.execute(table.delete().where(table.c.ended_at < before, table.c.due_at.is_(None)))
+
+
+def note_restore(tx: Transaction) -> None:
+    tx.connection.execute(unswept_restores.insert().values(id=secrets.token_hex(8)))
+
+
+def restores_to_sweep(tx: Transaction) -> list[str]:
+    return list(tx.connection.scalars(sa.select(unswept_restores.c.id)))
+
+
+def note_swept(tx: Transaction, restores: Sequence[str]) -> None:
+    tx.connection.execute(unswept_restores.delete().where(unswept_restores.c.id.in_(restores)))
 
 
 def where(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> list[Offer]:

@@ -10,6 +10,7 @@ from assistant.accounts.calendars.changes import Author, Create, Details
 from assistant.features.meetings import progress
 from assistant.ledger import bulletins, offers
 from assistant.ledger.records import ActionStatus
+from tests.support import vcards
 from tests.support.mailboxes import MaildirAccount, letter
 from tests.support.model_server import call
 from tests.support.scripts import TO_CALENDAR
@@ -93,12 +94,18 @@ class Host:
         self.rig.do_chores()
         progress.check_due(self.rig.service, self.rig.app.ask_model())
 
-    def add(self, title, *times):
+    def add(self, title, *times, attendees=()):
         """An event, as the owner's calendar program would."""
         accounts = self.rig.service.accounts
         span = (datetime.fromisoformat(it).replace(tzinfo=accounts.owner.zone) for it in times)
-        change = Create(Author.of(accounts.owner), "", Details(title, *span))
+        details = Details(title, *span, attendees=tuple(attendees))
+        change = Create(Author.of(accounts.owner), "", details)
         accounts.calendar.apply(change, title, "", lambda: None)
+
+    def place_ann(self, zone):
+        (self.rig.home / "contacts").mkdir(exist_ok=True)
+        contact = vcards.card("Ann Lee", ANN, f"TZ:{zone}")
+        (self.rig.home / "contacts" / "ann.vcf").write_text(contact)
 
     def when(self, moment):
         return f"{self.rig.service.local(moment):%a %d %H:%M}"

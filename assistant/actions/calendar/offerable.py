@@ -45,10 +45,14 @@ def is_untaken(accounts: Accounts, span: Span, own: Collection[str]) -> bool:
     return any(gaps(others, start, end, end - start, also_busy=_reserved(accounts, own)))
 
 
-def offers_to(accounts: Accounts, guest: str) -> set[str]:
-    """The ids of those to this person alone. A reply to them may well name their times again."""
+def offers_to(accounts: Accounts, guest: str, title: str = "") -> set[str]:
+    """The ids of the offers to this person alone, or of those among them with this title.
+
+    A reply to that person may well name their times again.
+    """
     assert accounts.reservations
     every = accounts.reservations.every()
+    every = [each for each in every if not title or each.title.casefold() == title.casefold()]
     return {it.offer_id for it in every if [*map(str.lower, it.guests)] == [guest.lower()]}
 
 

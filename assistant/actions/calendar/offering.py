@@ -60,7 +60,7 @@ class OfferTerms(Reserving):
         times: Sequence[datetime],
         seen: Self | None = None,
     ) -> Self:
-        """It keeps the id of the terms that were `seen`, and their lapse while that is of use."""
+        """The id of the terms that were `seen` is kept, and their lapse unless it is too near."""
         owner, times = accounts.owner, sorted(each.astimezone(UTC) for each in times)
         if not (calendars := accounts.calendar.names()):
             raise NotFound("There is no calendar that can be written to. Make one in the account.")
@@ -140,7 +140,7 @@ class Offering:
         return Outcome(StepState.DONE, details=("The page Follow-ups shows how the offer stands.",))
 
     def _takes_place_of(self, other: offers.Offer) -> bool:
-        """Also of one that has offered the same people one of these times."""
+        """It replaces the offer that it names, and any to the same guests that shares a time."""
         terms = self.terms
         same_people = {*map(str.lower, other.guests)} == {*map(str.lower, terms.guests)}
         again = other.is_open and same_people and bool({*other.times} & {*terms.times})
@@ -167,7 +167,10 @@ class Offering:
         return self._over(attempt) or mail.perform(attempt)
 
     def _over(self, attempt: Attempt) -> Outcome | None:
-        """Only the first step is reviewed, and an outage may come between that and the mail."""
+        """A failure if the offer has ended or one of its times has passed, and otherwise None.
+
+        A card is looked at again only before its first step, and an outage may come after that.
+        """
         reserved = attempt.accounts.reservations
         assert reserved
         own = (each for each in reserved.every() if each.offer_id == self.terms.id)

@@ -25,6 +25,7 @@ class Meetings(OutlastsRestore):
         self, service: Service, tx: Transaction, backup: Transaction, made_at: datetime
     ) -> list[str]:
         """A restore does not change the calendar, so the offers since then keep their holds."""
+        offers.note_restore(tx)
         for offer in offers.where(backup):
             if not offers.find(tx, offer.id):
                 offers.put(tx, offer)

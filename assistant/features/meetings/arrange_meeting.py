@@ -155,7 +155,7 @@ class ArrangeMeeting(Kind[ArrangingTerms]):
         return [Caution("past", message)] * late
 
     def foreseen(self, seen: ArrangingTerms, edited: object) -> bool:
-        """A new title is. Other times are not, since the person has yet to see them."""
+        """An edit may change the title. If it changes the times, the card comes back."""
         offer = seen.offer.model_copy(update={"title": self.title})
         return self.terms == seen.model_copy(update={"offer": offer})
 
@@ -209,7 +209,7 @@ class ArrangeMeeting(Kind[ArrangingTerms]):
         return Offering(self.terms.offer, self.subject, self.nudge)
 
     def remainder(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
-        """The whole offer again, or its mail for those whom the server refused."""
+        """Propose the whole offer again or, once its mail has gone, that mail for those refused."""
         if not action.journal.has_worked(MAIL):
             return self
         mail = {"subject": self.subject, "body": self.letter().body, "no_signature": True}
@@ -220,7 +220,7 @@ class ArrangeMeeting(Kind[ArrangingTerms]):
         return ()
 
     def _times(self, accounts: Accounts, guests: list[str]) -> tuple[list[datetime], FreeTime]:
-        """Those on the card stay for as long as they are free."""
+        """Pick the times to offer. Those that the card already shows stay while they are free."""
         now, length = now_of(accounts), timedelta(minutes=self.duration_minutes)
         if self.end <= now:
             raise Invalid({"end": f"{describe_time(self.end)} has passed. Give later days."})

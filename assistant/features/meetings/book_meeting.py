@@ -85,7 +85,7 @@ class BookMeeting(CreateCalendarEvent):
         return holds.belongs_to([self.offer_id], event)
 
     def foreseen(self, seen: Any, edited: Collection[str]) -> bool:
-        """What the card reserves follows from its arguments."""
+        """The time that the card reserves follows from its arguments, so an edit may change it."""
         return super().foreseen(seen.model_copy(update={"offer": self.booking.offer}), edited)
 
     def headline(self) -> str:

@@ -43,7 +43,7 @@ class Proposal:
 
 
 def standing_answers(offer: Offer) -> dict[str, Answer]:
-    """Each guest's latest, though one that is unclear takes nothing back."""
+    """Each guest's latest answer. One that is unclear counts only if they have given no other."""
     ordered = sorted(offer.answers, key=lambda each: each.meaning != UNCLEAR)
     return {each.guest: each for each in ordered}
 
@@ -117,7 +117,7 @@ def _new_offer(service: Service, offer: Offer, willing: Sequence[Answer], why: s
         "nudge": offer.nudge,
         "offer_id": offer.id,
         "thread_subject": (offer.subject if replying else f"Re: {offer.subject}")[:MAX_LINE],
-        "tried": list(offer.times),
+        "tried": [*_tried_before(service, offer), *offer.times],
     }
     for start, end in _spans(service, offer, willing):
         span = {"start": start.isoformat(), "end": end.isoformat()}
@@ -126,6 +126,13 @@ def _new_offer(service: Service, offer: Offer, willing: Sequence[Answer], why: s
             effect = _effect(service, offer, kind, found, why, references=_thread(service, offer))
             return Proposal(kind.tool, effect, why, kind.terms.offer)
     raise Invalid({"start": f"{why} You have no other free time in the weeks after."})
+
+
+def _tried_before(service: Service, offer: Offer) -> list[str]:
+    """The times of the offers that came before this one, while its card is in the history."""
+    with service.ledger.read() as tx, suppress(NotFound):
+        return list(tx.actions.get(offer.action_id).effect.args.get("tried", ()))
+    return []
 
 
 def _spans(service: Service, offer: Offer, willing: Sequence[Answer]) -> Iterator[Span]:
@@ -149,7 +156,7 @@ def _thread(service: Service, offer: Offer) -> tuple[str, ...]:
 def _effect(
     service: Service, offer: Offer, kind: Kind, found: Effect, *remarks: str, **terms: object
 ) -> Effect:
-    """With the guests' words, and what the person should know of their answers."""
+    """Add the guests' words to the card, and warnings of what is in doubt about their answers."""
     latest = {each.guest: each for each in offer.answers}
     shown = [
         it for it in offer.answers if it in (latest[it.guest], standing_answers(offer)[it.guest])
@@ -170,6 +177,8 @@ def _remarks(offer: Offer, shown: Sequence[Answer]) -> Iterator[str]:
             )
         elif answer.meaning == DECLINES:
             yield f"{answer.guest} declines. Edit the attendees to leave them out."
+        elif answer.trouble:
+            yield answer.trouble
     if waiting := silent(offer):
         yield f"No answer has come from {', '.join(waiting)}."
 

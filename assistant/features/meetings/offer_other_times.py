@@ -26,7 +26,7 @@ class OfferOtherTimes(ArrangeMeeting):
 
     offer_id: Id  # of the offer that it takes the place of
     thread_subject: Annotated[Line, Control.NONE]
-    tried: Annotated[list[datetime], Control.NONE]  # that offer's times
+    tried: Annotated[list[datetime], Control.NONE]  # the times of that offer and those before it
 
     def look(self, accounts: Accounts) -> tuple[ArrangingTerms, list[Caution]]:
         terms, warnings = super().look(accounts)

@@ -52,17 +52,33 @@ def check_due(service: Service, ask: AskModel | None) -> None:
 
 
 def release_strays(service: Service) -> None:
-    """For a hold that landed after its release, or whose offer a restored ledger does not know."""
+    """Release a hold that landed after its release, or whose offer was lost in a restore.
+
+    Only the first sweep after a restore takes the holds of unknown offers. At any other time
+    they belong to another installation under the same address.
+    """
+    with service.ledger.read() as tx:
+        known, restores = {each.id for each in offers.where(tx)}, offers.restores_to_sweep(tx)
+    if not (known or restores):
+        return
     now = service.now()
     try:
         found = holds.within(service.accounts, now - _SWEPT_BACK, now + FURTHEST)
+        found = [each for each in found if restores or each.hold in known]
         _release_unwanted(service, found, service.check_settings)
     except (AccountError, Changed) as error:
         log.warning("holds.not_swept", extra={"cause": type(error).__name__})
+        return
+    if restores:
+        with service.write() as tx:
+            offers.note_swept(tx, restores)
 
 
 def _by_its_cards(service: Service, tx: Transaction, offer_id: str) -> Offer:
-    """An action can be stopped between any two steps, so the offer goes by their journals."""
+    """Bring the offer up to date with what its mail's action and its booking have done.
+
+    An action can be stopped between any two steps, so its journal is the only sure record.
+    """
     offer = offers.get(tx, offer_id)
     for card in cards.of(tx, offer.card_request_id) if offer.is_watched else ():
         if card.tool == BookMeeting.tool and card.journal.has_worked(WRITE):
@@ -91,6 +107,8 @@ def _see_to(look: Look, away: dict[object, Unreachable]) -> None:
     """No trouble with the mailbox keeps a hold, and none with the calendar hides an answer."""
     service, trouble = look.service, ""
     if look.offer.is_watched and look.offer.sent_at:
+        _attempt(Look.at_calendar, look, away)
+    if look.offer.is_watched and look.offer.sent_at:
         trouble = _attempt(Look.at_mail, look, away)
     if trouble and look.offer.is_open:
         with look.write() as tx:
@@ -113,7 +131,7 @@ def _see_to(look: Look, away: dict[object, Unreachable]) -> None:
 
 
 def _attempt(work: Callable[[Look], None], look: Look, away: dict[object, Unreachable]) -> str:
-    """Returns what kept it from being done."""
+    """Do the work. Returns what kept it from being done, or else an empty string."""
     try:
         if work in away:
             raise away[work]

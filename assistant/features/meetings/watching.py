@@ -1,13 +1,15 @@
-"""One look at the mailbox for an offer, and the card or the bulletin that it calls for."""
+"""One look at the accounts for an offer, and the card or the bulletin that it calls for."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from assistant.accounts.calendars import Event
 from assistant.accounts.mail import Message
 from assistant.actions.calendar.offering import after_working_days
 from assistant.actions.mail.reply_to_email import ReplyToEmail
+from assistant.dates import describe_time
 from assistant.errors import Invalid
 from assistant.features.meetings import next_card, reading
 from assistant.features.meetings.next_card import MEETING_OFFER
@@ -15,8 +17,9 @@ from assistant.ledger import bulletins, offers
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease
 from assistant.ledger.model_calls import Blame, CallFailed
-from assistant.ledger.offers import Answer, Offer
-from assistant.ledger.records import Action
+from assistant.ledger.offers import Answer, Offer, Status
+from assistant.ledger.records import Action, ActionStatus
+from assistant.owner import Owner
 from assistant.service import AskModel, Service
 from assistant.service.awaiting import answers, cards, nudges, reservations
 from assistant.service.awaiting.answers import Arrival, Meaning
@@ -43,6 +46,7 @@ class Look:
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
+        """Raises MovedOn if the stored offer is no longer the one that this look has read."""
         with self.service.write(self.lease) as tx:
             stored = offers.get(tx, self.offer.id)
             if replace(stored, due_at=self.offer.due_at) != self.offer:
@@ -50,6 +54,28 @@ class Look:
             yield tx
             changed = offers.get(tx, self.offer.id)
         self.offer = changed
+
+    def at_calendar(self) -> None:
+        """End the offer if the meeting has been booked without its card.
+
+        The owner may have asked the assistant, or accepted the guest's own invitation.
+        """
+        accounts, offer = self.service.accounts, self.offer
+        if (end := offer.times[-1] + offer.length) <= self.service.now():
+            return
+        events = accounts.calendar.between(offer.times[0], end).events
+        if not (found := [it for it in events if _is_the_meeting(it, offer, accounts.owner)]):
+            return
+        note = f"Your calendar has this meeting on {describe_time(found[0].start)}."
+        with self.write() as tx:
+            card = open_card(tx, offer.card_request_id)
+            if card and card.begun:
+                return  # the event may be that card's own, and its journal will tell
+            if card and not card.edited:
+                cards.withdraw(tx, card, MEETING_OFFER, ENDED)
+            offers.end(tx, offer.id, Status.BOOKED, note)
+            released = " The held times are being released." * offer.is_open
+            tell(tx, offer, "booked", "An offered time has been booked", note + released)
 
     def at_mail(self) -> None:
         """Raises NotFound while the mail is not in the mailbox, and any error of the accounts."""
@@ -60,18 +86,18 @@ class Look:
         if (self.offer.message_id, self.offer.note) != (mail.summary.id, "") and self.offer.is_open:
             with self.write() as tx:
                 offers.update(tx, self.offer.id, message_id=mail.summary.id, note="")
-        if not all(map(self._take_in, new)):
+        if not all(self._take_in(each, mail) for each in new):
             return
         if len(self.offer.answers) > self.offer.answers_met:
             self._meet_answers()
         elif overdue:
             self._nudge(mail)
 
-    def _take_in(self, arrival: Arrival) -> bool:
-        """False if it has to wait for the model."""
+    def _take_in(self, arrival: Arrival, sent: Message) -> bool:
+        """Record what has come. Returns False if it is an answer that must wait for the model."""
         offer, summary = self.offer, arrival.summary
         to_read = arrival.meaning is Meaning.ANSWER and len(offer.answers) < MAX_ANSWERS
-        answer = self._read(self.service.accounts.mailbox.read(summary.id)) if to_read else None
+        answer = self._read(summary.id, sent) if to_read else None
         if to_read and not answer:
             return False
         told = answers.in_words(arrival, self.service.accounts.owner.zone)
@@ -92,12 +118,13 @@ class Look:
                     tell(tx, offer, key, title, told)
         return True
 
-    def _read(self, message: Message) -> Answer | None:
+    def _read(self, message_id: str, sent: Message) -> Answer | None:
         service, offer = self.service, self.offer
+        message = service.accounts.mailbox.read(message_id)
         if not self.ask:
             return reading.unread(service, offer, message, "No model is set to read it.")
         try:
-            return reading.read(service, self.ask, offer, message)
+            return reading.read(service, self.ask, offer, sent, message)
         except CallFailed as failure:
             since = offer.unread_since or service.now()
             if failure.blame is Blame.CALL or since + PATIENCE <= service.now():
@@ -110,6 +137,7 @@ class Look:
             return None
 
     def _meet_answers(self) -> None:
+        """Make the card that the answers so far call for, or tell the owner why there is none."""
         service, offer, last = self.service, self.offer, self.offer.answers[-1]
         try:
             proposal, trouble = next_card.after_answers(service, offer), ""
@@ -140,11 +168,18 @@ class Look:
             cards.warn(tx, nudge, nudges.warnings(self.service, offer.doubts))
 
     def _nudge(self, mail: Message) -> None:
-        """There is one for an offer, and none while a card waits or the holds are to lapse."""
+        """Propose the offer's one nudge. One that an answer has withdrawn does not count."""
         service, offer, to = self.service, self.offer, next_card.silent(self.offer)
         with service.ledger.read() as tx:
-            waiting = open_card(tx, offer.card_request_id)
-        if offer.nudge_request_id or waiting or not to or not offer.on_offer(service.now()):
+            card = open_card(tx, offer.card_request_id)
+            last = cards.of(tx, offer.nudge_request_id)[-1:]
+        # A card without an answer is the owner's own choice of a time, as after a phone call.
+        settled = card and (card.status is not ActionStatus.PENDING or not offer.answers)
+        overtaken = any(
+            it.status is ActionStatus.WITHDRAWN and it.message == ANSWERED for it in last
+        )
+        nudged = offer.nudge_request_id and not overtaken
+        if nudged or settled or not to or not offer.on_offer(service.now()):
             return
         effect = nudges.draft(service, mail.summary.id, to, offer.nudge, offer.doubts)
         with self.write() as tx:
@@ -159,6 +194,15 @@ class Look:
                 answer="No answer to your offer has been seen, so the nudge was drafted.",
             )
             offers.update(tx, offer.id, nudge_request_id=request_id)
+
+
+def _is_the_meeting(event: Event, offer: Offer, owner: Owner) -> bool:
+    """Whether it begins at an offered time, with just the offer's guests, and the owner goes."""
+    people = filter(None, (event.organizer, *event.attendees))
+    others = {each.lower() for each in people if not owner.has_address(each)}
+    goes = event.busy and event.answer in ("", "accepted") and not event.recurring
+    offered = event.start.timestamp() in map(datetime.timestamp, offer.times)
+    return offered and goes and others == {*map(str.lower, offer.guests)}
 
 
 def nudge_at(service: Service, offer: Offer) -> datetime:

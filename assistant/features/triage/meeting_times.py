@@ -1,6 +1,6 @@
 """The free times that a draft offers for a meeting, and the holds that go with them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import date, datetime, time, timedelta
@@ -26,13 +26,13 @@ _FURTHEST_WISH = timedelta(days=365 - DAYS_AHEAD)
 
 def offer(service: Service, entry: Entry, meeting: Meeting) -> OfferTerms | None:
     """None if no time is free. Raises Refusal if the calendar cannot be read in full."""
-    if not (times := _find(service, meeting, entry.correspondent)):
-        return None
     title = printable_line(entry.topic, MAX_TITLE) or "Meeting"
+    if not (times := _find(service, meeting, entry.correspondent, title)):
+        return None
     return OfferTerms.of(service.accounts, title, [entry.correspondent], meeting.minutes, times)
 
 
-def _find(service: Service, meeting: Meeting, correspondent: str) -> list[datetime]:
+def _find(service: Service, meeting: Meeting, correspondent: str, title: str) -> list[datetime]:
     """What is free of the sender's wishes, or else a time on each of the next working days."""
     length = timedelta(minutes=meeting.minutes)
     wishes = sorted(set(_wishes(service, meeting.wishes)), key=str)
@@ -40,9 +40,11 @@ def _find(service: Service, meeting: Meeting, correspondent: str) -> list[dateti
     days = [first + timedelta(days=number) for number in range(DAYS_AHEAD)]
     last = max([days[-1], *map(_day, wishes)])
     stretches = partial(_stretches, service, first, last, length, correspondent)
-    free = stretches(by_their_clock=True)
-    # A time that they name suits them, whatever the hour is there.
-    named = stretches() if any(isinstance(wish, datetime) for wish in wishes) else []
+    # A time that is held for them is free if it is for this same meeting, or if they name it.
+    free = stretches(offerable.offers_to(service.accounts, correspondent, title))
+    named: list[Span] = []
+    if any(isinstance(wish, datetime) for wish in wishes):
+        named = stretches(offerable.offers_to(service.accounts, correspondent), named=True)
     slots = (_slot(wish, length, named if isinstance(wish, datetime) else free) for wish in wishes)
     if wished := set(filter(None, slots)):
         return sorted(wished)[:OFFERED]
@@ -58,7 +60,7 @@ def check_offered(service: Service, entry: Entry, body: str) -> None:
 
 
 def with_holds(tx: Transaction, entry: Entry, reply: Action) -> Action:
-    """For a card that nobody has seen yet."""
+    """Put the entry's offer into the terms of a new card, before anybody has seen it."""
     if not entry.offer:
         return reply
     terms = {**reply.effect.terms, "offer": entry.offer}
@@ -71,13 +73,16 @@ def _stretches(
     last: date,
     length: timedelta,
     correspondent: str,
+    own: Collection[str],
     *,
-    by_their_clock: bool = False,
+    named: bool = False,
 ) -> list[Span]:
+    """A time that the sender has `named` suits them, at any hour there and at short notice."""
+    guests, notice = ([], timedelta()) if named else ([correspondent], offerable.NOTICE)
     accounts = service.accounts
     start, end = (datetime.combine(day, time(), accounts.owner.zone) for day in (first, last))
-    period, own = (start, end + timedelta(days=1)), offerable.offers_to(accounts, correspondent)
-    free = offerable.free_time(accounts, period, length, [correspondent] * by_their_clock, own=own)
+    period = (max(start, service.now() + notice), end + timedelta(days=1))
+    free = offerable.free_time(accounts, period, length, guests, own=own)
     if free.fit in (Fit.NOBODYS, Fit.NONE):  # the owner has not asked for a meeting out of hours
         free = offerable.free_time(accounts, period, length, own=own)
     if free.listing.caveat:

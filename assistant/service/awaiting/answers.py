@@ -88,7 +88,7 @@ def latest(doubts: Iterable[str]) -> list[str]:
 def sent_copy(
     mailbox: Mailbox, key: str, subject: str, recipient: str, sent_at: datetime
 ) -> Message | None:
-    """Of the mail that an action with this key has sent."""
+    """The mailbox's copy of the mail that the action with this key has sent."""
     query = Query(recipient=recipient, since=sent_at.date() - timedelta(days=2))
     for each in mailbox.search(query, 0, _LATEST_SENT).items:
         if each.subject.split() == subject.split() and is_copy(copy := mailbox.read(each.id), key):

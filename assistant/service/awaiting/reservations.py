@@ -30,7 +30,7 @@ def every(tx: Transaction) -> list[Reservation]:
 
 
 def collides(tx: Transaction, offer: OfferTerms) -> bool:
-    """For a new card, whose times were picked before this transaction."""
+    """Whether another card or offer has taken one of these times since they were picked."""
     others = [each for each in every(tx) if each.offer_id != offer.id]
     return any(start < it.end and it.start < end for start, end in offer.spans for it in others)
 

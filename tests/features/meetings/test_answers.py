@@ -5,6 +5,7 @@ import pytest
 from assistant.actions import forms, load
 from assistant.errors import Conflict
 from assistant.features.meetings import service as meetings
+from tests.support import calendar_mails
 from tests.support.model_server import Http
 from tests.support.offers import ANN, BOB, TIMES, picks, proposes, reads
 from tests.support.rig import OWNER, codes
@@ -72,6 +73,75 @@ def test_an_answer_is_checked_against_the_calendar_and_the_working_hours(host, r
     assert told(host, card) == expected
     assert "clash" not in codes(card)
     assert (host.holds, len(host.smtp.mails)) == (TIMES, 1)
+
+
+def test_a_guest_in_another_zone_is_read_by_their_own_clock(host):
+    host.place_ann("America/New_York")
+    host.send()
+    [card] = host.answer("Thursday at 10am?", proposes("14 January 10am"))
+    assert "(for the guest: Monday 11 January 2027, 09:00–10:00)" in host.model.last("reader")
+    assert told(host, card) == ("book_meeting", "Thu 14 16:00")
+    assert "is read as New York time" in warnings(card)
+    [card] = host.answer("10am your time, I mean.", proposes("14 January 10am", timezone="Berlin"))
+    assert (told(host, card), "read as" in warnings(card)) == (
+        ("book_meeting", "Thu 14 10:00"),
+        False,
+    )
+
+
+def test_the_model_sees_what_the_owner_has_written_since_by_hand(host):
+    host.send()
+    mine = {"sender": "me@example.org", "to": ANN}
+    host.answer("Or else Thursday at 10, or Friday at 11?", **mine)
+    [card] = host.answer("The latter.", proposes("15 January 11am"))
+    sent = host.model.last("reader")
+    assert sent.index("Would one of these suit you?") < sent.index("or Friday at 11?")
+    assert told(host, card) == ("book_meeting", "Fri 15 11:00")
+
+
+def test_a_third_offer_repeats_no_time_that_the_guest_has_turned_down(host):
+    host.send()
+    offered = [*TIMES]
+    for _ in range(2):
+        [card] = host.answer("None of these.", proposes())
+        offered += told(host, host.approve(card))[1:]
+    assert len(set(offered)) == 9
+
+
+@pytest.mark.parametrize(
+    ("attendees", "status", "holds"), [([ANN], "booked", []), ([BOB], "open", TIMES)]
+)
+def test_an_offered_time_that_the_owner_books_in_another_way_ends_the_offer(
+    host, attendees, status, holds
+):
+    host.send()
+    host.add("Call", "2027-01-12T12:00", "2027-01-12T13:00", attendees=attendees)
+    host.look(days=3)
+    assert (host.offer.status, host.holds, len(host.cards)) == (status, holds, bool(holds))
+
+
+def test_accepting_the_guests_own_invitation_ends_the_offer_and_withdraws_its_card(host):
+    host.send()
+    [card] = host.answer("Tuesday. I will send an invitation.", picks(2))
+    people = (f"ORGANIZER:mailto:{ANN}", "ATTENDEE:mailto:me@example.org")
+    event = calendar_mails.version(*people, start="20270112T1200", end="20270112T1300")
+    calendar_mails.done(host.rig, calendar_mails.mail("REQUEST", event), answer="accept")
+    host.look(minutes=5)
+    assert (host.offer.status, host.holds, len(host.meetings)) == ("booked", [], 1)
+    assert host.rig.action(card).status == "withdrawn"
+
+
+def test_a_silent_guest_is_nudged_while_the_card_for_anothers_answer_waits(host):
+    host.send(attendees=[ANN, BOB, "cy@example.com"])
+    host.answer(reading=picks(2))
+    host.look(days=3)
+    assert host.cards[-1].effect.args["to"] == [BOB, "cy@example.com"]
+    host.answer(reading=picks(2), **FROM_BOB)
+    host.look(minutes=5)
+    booking, nudge = host.cards
+    host.rig.decide(nudge, "approve")
+    host.look(minutes=5)
+    assert (host.smtp.envelopes[-1].rcpt_tos, host.cards) == (["cy@example.com"], [booking])
 
 
 def test_a_time_that_is_on_offer_to_someone_else_is_not_booked(host):
@@ -271,3 +341,13 @@ def test_a_time_that_the_owner_books_in_spite_of_a_clash_needs_one_approval(host
     card = meetings.choose(host.rig.service, host.offer.id, 2, OWNER)
     assert ("Urgent" in warnings(card), "Hold" in warnings(card)) == (True, False)
     assert host.rig.decide(card, "approve").status == "done"
+
+
+@pytest.mark.parametrize(
+    ("offset", "doubted"), [("-0500", True), ("+0000", False), ("+0100", False)]
+)
+def test_a_time_without_a_zone_is_doubted_if_the_mail_comes_from_another(host, offset, doubted):
+    host.send()
+    [card] = host.answer(reading=proposes("14 January 10am"), date=f"6 Jan 2027 10:00:00 {offset}")
+    assert told(host, card) == ("book_meeting", "Thu 14 10:00")
+    assert ("dated in UTC-05:00" in warnings(card), bool(warnings(card))) == (doubted, doubted)

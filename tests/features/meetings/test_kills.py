@@ -189,3 +189,6 @@ def test_a_new_home_keeps_the_holds_that_its_backup_knows_and_releases_the_rest(
     accounts = replace(new.service.accounts, calendar=calendar)
     progress.release_strays(replace(new.service, accounts=accounts))
     assert host.holds == holds
+    host.send(start="1 February", end="")  # the old home goes on, and is left alone from now on
+    progress.release_strays(replace(new.service, accounts=accounts))
+    assert len(host.holds) == len(holds) + 3

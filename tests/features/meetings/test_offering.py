@@ -9,9 +9,9 @@ from assistant.actions import load
 from assistant.features.meetings import progress
 from assistant.features.meetings import service as meetings
 from assistant.features.meetings.arrange_meeting import ArrangeMeeting
+from assistant.ledger import offers
 from assistant.service.decisions import review, setbacks
 from assistant.service.requests import submit
-from tests.support import vcards
 from tests.support.offers import ANN, BOB, TIMES, picks
 from tests.support.rig import OWNER, at_fault
 from tests.support.rules_and_tokens import add_rule
@@ -58,9 +58,7 @@ def test_the_card_shows_the_mail_as_it_goes_with_the_holds_the_nudge_and_the_lap
 
 
 def test_a_guests_own_hours_and_clock_are_used(host):
-    (host.rig.home / "contacts").mkdir(exist_ok=True)
-    contact = vcards.card("Ann Lee", ANN, "TZ:America/New_York")
-    (host.rig.home / "contacts" / "ann.vcf").write_text(contact)
+    host.place_ann("America/New_York")
     assert (
         "1. Monday 11 January 2027, 15:00–15:30 (Berlin)\n"
         "   = Monday 11 January 2027, 09:00–09:30 (New York)\n"
@@ -214,14 +212,30 @@ def test_a_hold_that_the_owner_has_changed_is_left_and_one_they_deleted_is_no_er
     assert (host.offer.due_at, host.bulletins) == (None, {})
 
 
-def test_the_holds_of_someone_who_shares_the_calendar_are_left(host):
+@pytest.mark.parametrize(
+    ("email", "restored", "holds"),
+    [
+        ("partner@example.org", True, TIMES),
+        ("me@example.org", False, TIMES),
+        ("me@example.org", True, []),
+    ],
+)
+def test_holds_of_an_unknown_offer_are_released_only_by_their_owner_and_after_a_restore(
+    host, email, restored, holds
+):
     host.send()
+    host.send(attendees=[BOB], start="1 February", end="")
     with host.rig.ledger.write() as tx:
-        tx.connection.exec_driver_sql("DELETE FROM offers")
-    progress.release_strays(host.open_rig(email="partner@example.org").service)
-    assert host.holds == TIMES
-    progress.release_strays(host.rig.service)
-    assert host.holds == []
+        tx.connection.exec_driver_sql("DELETE FROM offers WHERE guests LIKE '%ann%'")
+        if restored:
+            offers.note_restore(tx)
+    progress.release_strays(host.open_rig(email=email).service)
+    assert host.holds[:-3] == holds
+
+
+def test_the_calendar_of_an_owner_who_has_offered_nothing_is_not_swept(host):
+    service = host.rig.service
+    progress.release_strays(replace(service, accounts=replace(service.accounts, calendar=None)))
 
 
 def test_no_standing_rule_approves_an_offer_or_its_booking(host):

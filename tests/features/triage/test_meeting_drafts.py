@@ -76,13 +76,14 @@ def test_an_answer_that_was_booked_before_its_turn_gets_no_draft_either(desk, ho
     ("edit", "holds"),
     [
         ({"body": "Only 8 January at 9:00."}, ["Fri 08 09:00"]),
+        ({"body": "7 January at 9:00, 8 January at 14:00, or 11 January at 9:00?"}, TIMES[::2]),
         ({"body": "I will call you."}, []),
         ({"draft": True}, []),
     ],
 )
 def test_only_the_times_that_the_owner_lets_go_out_are_held(desk, host, edit, holds):
     assert send(host, draft(desk), "edit", args=edit).status == "done"
-    assert (host.holds, len(host.offers)) == (holds, len(holds))
+    assert (host.holds, len(host.offers)) == (holds, bool(holds))
 
 
 def test_a_time_that_is_lost_while_the_draft_waits_brings_it_back(desk, host):
@@ -106,6 +107,16 @@ def test_a_draft_that_names_a_time_held_for_the_same_person_takes_that_offers_pl
     send(host, draft(desk))
     send(host, draft(desk, "Friday it is", ["2027-01-08T09:00"]))
     assert (host.holds, len(host.smtp.mails)) == (["Fri 08 09:00"], 2)
+
+
+def test_a_draft_about_another_meeting_leaves_the_same_persons_offer_alone(desk, host):
+    send(host, draft(desk))
+    send(host, draft(desk, "Budget"))
+    assert ([each.status for each in host.offers], len(set(host.holds))) == (["open"] * 2, 6)
+
+
+def test_a_time_today_leaves_time_to_answer(desk):
+    assert draft(desk, wishes=["2027-01-06"]).effect.args["body"].endswith("6 January 2027, 12:00")
 
 
 def test_a_draft_of_an_earlier_release_goes_as_it_was_shown(desk, host):

@@ -36,3 +36,4 @@ def upgrade() -> None:
         sa.Column("due_at", sa.DateTime, index=True),
         sa.Column("ended_at", sa.DateTime),
     )
+    op.create_table("unswept_restores", sa.Column("id", sa.Text, primary_key=True))
