@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from approvals_ui.pages import today
-from assistant.accounts.mail import Flag, waiting
+from assistant.accounts.mail import Flag, threads
 from assistant.service.reading import queries, recent_mail
 from tests.support.calendar_mails import cancellation, request
 from tests.support.inbox import deliver, desk, dovecot, received  # noqa: F401
@@ -85,27 +85,31 @@ def test_those_who_wait_and_those_who_are_waited_for_are_listed(owner, rig):
     assert '<a href="/mail?view=needs-reply">2 more in Mail</a>' in owner.get("/today").text
 
 
-def test_the_waits_are_worked_out_again_only_when_the_mail_or_the_day_has_changed(
-    desk, clock, monkeypatch
-):
-    service, looks, among = desk.rig.service, [], waiting.among
-    monkeypatch.setattr(waiting, "among", lambda *args: looks.append(1) or among(*args))
+def test_only_the_conversations_that_have_changed_are_judged_again(desk, clock, monkeypatch):
+    service, judged, group = desk.rig.service, [], threads.conversations
     mailbox = service.accounts.mailbox
 
-    def subjects():
-        wait_for(mailbox.stamp, "the folders to have been still for a moment")
-        return {wait.mail.subject for wait in recent_mail.recent(service).waits}
+    def noted(mails, owner):
+        judged.extend(mail.subject for mail in mails)
+        return group(mails, owner)
 
+    def look():
+        """The subjects that wait, and those that were judged to learn it."""
+        judged.clear()
+        wait_for(mailbox.stamp, "the folders to have been still for a moment")
+        return {wait.mail.subject for wait in recent_mail.recent(service).waits}, set(judged)
+
+    monkeypatch.setattr(threads, "conversations", noted)
     one, two = (desk.deliver(Subject=subject) for subject in ("One", "Two"))
-    assert (subjects(), subjects(), len(looks)) == ({"One", "Two"}, {"One", "Two"}, 1)
+    assert (look(), look()) == (({"One", "Two"}, {"One", "Two"}), ({"One", "Two"}, set()))
     desk.deliver(Subject="Three")
-    assert subjects() == {"One", "Two", "Three"}
+    assert look() == ({"One", "Two", "Three"}, {"Three"})
     mailbox.mark([one], {Flag.ANSWERED: True})
-    assert subjects() == {"Two", "Three"}
+    assert look() == ({"Two", "Three"}, {"One"})
     mailbox.move([two], "trash")
-    assert subjects() == {"Three"}
+    assert look() == ({"Three"}, {"Two"})
     clock.pass_(days=31)
-    assert subjects() == set()
+    assert look() == (set(), set())
 
 
 class TestAnAccountThatIsAway:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, tzinfo
 from enum import StrEnum
-from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 from assistant.accounts.connecting import AccountError, Declined, Start, Unreachable
 from assistant.accounts.contacts import Person
@@ -131,6 +131,20 @@ class Found:
     unreadable: tuple[str, ...] = ()  # each message that could not be read, with the cause
 
 
+# One copy of a message: its id, and then what tells its folder and its flags.
+Whereabouts = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Between what a query matched at an earlier look, and what it matches now."""
+
+    state: frozenset[Whereabouts]  # to ask with next time
+    outdated: frozenset[str]  # the ids of the messages that have come, gone, moved or been marked
+    items: tuple[Summary, ...]  # those of them that match now, as a search would give them
+    unreadable: tuple[str, ...]  # as in Found
+
+
 @dataclass(frozen=True)
 class News:
     cursor: str  # to ask with next time
@@ -148,6 +162,9 @@ class Mailbox(Protocol):
 
     def search(self, query: Query, offset: int, limit: int) -> Found:
         """Newest first."""
+
+    def difference(self, query: Query, state: frozenset[Whereabouts]) -> Difference:
+        """For a query without `words`. From an empty state, it gives all that match."""
 
     def snippets(self, message_ids: Sequence[str]) -> dict[str, str]:
         """How the text of each begins, in one line. A message that has gone is left out."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Flag, Folder, FolderRole, Found, Summary
+from assistant.accounts.mail import Flag, Folder, FolderRole, Found, Summary, Whereabouts
 from assistant.accounts.mail.headings import Heading
 
 Place = TypeVar("Place")
@@ -62,6 +62,11 @@ def page(
     every = distinct(copies)
     items = tuple(copy.summary for copy in every[offset : offset + limit])
     return Found(items, len(every) > offset + limit, len(every), tuple(unreadable))
+
+
+def outdated(before: frozenset[Whereabouts], now: frozenset[Whereabouts]) -> frozenset[str]:
+    """The ids of the messages of which any copy differs."""
+    return frozenset(each[0] for each in before ^ now)
 
 
 def summaries(copies: Iterable[Copy[Place]]) -> list[Summary]:

@@ -82,6 +82,15 @@ def conversations(mails: Iterable[Summary], owner: Owner) -> list[list[Summary]]
     return [_in_order(group) for group in groups.values()]
 
 
+def ties(mail: Summary) -> set[str]:
+    """Mails bear on each other's conversations only through a chain of shared ones."""
+    return {*mail.links, f"about {_topic(mail)}"}
+
+
+def _topic(mail: Summary) -> str:
+    return re.sub(f"^(?:{_ANY_PREFIX}|{_TAG})+", "", _folded(mail.subject))
+
+
 def _linked(mails: Sequence[Summary]) -> Iterator[tuple[int, int]]:
     first_with: dict[str, int] = {}
     for number, mail in enumerate(mails):
@@ -100,7 +109,7 @@ def _answered_by_subject(
     for number, mail in enumerate(by_date):
         if not (author := writer(mail, owner)):
             continue
-        topic = re.sub(f"^(?:{_ANY_PREFIX}|{_TAG})+", "", _folded(mail.subject))
+        topic = _topic(mail)
         sender = _OWNER if is_own(mail, owner) else author.address.lower()
         addresses = (person.address.lower() for person in mail.to + mail.cc)
         for recipient in {_OWNER if owner.address_behind(it) else it for it in addresses} - {
@@ -124,6 +133,11 @@ def _in_order(by_date: Sequence[Summary]) -> list[Summary]:
 
 def seconds(mail: Summary) -> float:
     return mail.date.timestamp() if mail.date else float("-inf")
+
+
+def order(mail: Summary) -> tuple[float, str]:
+    """By date, and then by id, so that no two mails are equal in it."""
+    return seconds(mail), mail.id
 
 
 def _folded(subject: str) -> str:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import Self
 
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import Flag, Summary, threads
@@ -37,14 +38,71 @@ class Wait:
 
 def among(mails: Sequence[Summary], owner: Owner) -> list[Wait]:
     """Newest first. `mails` must be all that any folder holds from some day on."""
-    sent_from = {m.sender.address for m in mails if m.sender and threads.is_own(m, owner)}
-    rule = _Rule(replace(owner, aliases=tuple({*owner.aliases, *sent_from})))
-    waits = [
-        wait
-        for conversation in threads.conversations(filter(rule.is_a_word, mails), rule.owner)
-        for wait in rule.waits(conversation)
-    ]
-    return sorted(waits, key=lambda wait: (wait.mail.date, wait.mail.id), reverse=True)
+    rule = _Rule.of(
+        owner, (m.sender.address for m in mails if m.sender and threads.is_own(m, owner))
+    )
+    waits = rule.waits(filter(rule.is_a_word, mails))
+    return sorted(waits, key=lambda wait: threads.order(wait.mail), reverse=True)
+
+
+class Tally:
+    """What `among` gives, for mails that come and go. A change is judged only where it bears."""
+
+    def __init__(self, owner: Owner) -> None:
+        self._owner, self._rule = owner, _Rule(owner)
+        self._mails: dict[str, Summary] = {}
+        self._sent_from: dict[str, str] = {}  # by id, the address on each of the owner's own
+        self._words: dict[str, set[str]] = {}  # by tie, the ids of the mails that are words
+        self._waits: dict[str, tuple[tuple[float, str], Wait]] = {}  # by id, each with its order
+
+    def update(self, gone: Iterable[str], come: Sequence[Summary]) -> None:
+        """A mail that has moved or been marked is in both."""
+        touched = {tie for each in gone for tie in self._remove(each)}
+        for mail in come:
+            self._mails[mail.id] = mail
+            if mail.sender and threads.is_own(mail, self._owner):
+                self._sent_from[mail.id] = mail.sender.address
+        if (rule := _Rule.of(self._owner, self._sent_from.values())) != self._rule:
+            # The owner has another address, or one fewer, which may bear on any conversation.
+            self._rule, self._words, self._waits, come = rule, {}, {}, [*self._mails.values()]
+        for mail in filter(rule.is_a_word, come):
+            for tie in threads.ties(mail):
+                self._words.setdefault(tie, set()).add(mail.id)
+                touched.add(tie)
+        self._judge(self._reached_by(touched))
+
+    def waits(self) -> list[Wait]:
+        """Newest first."""
+        return [wait for _, wait in sorted(self._waits.values(), reverse=True)]
+
+    def _remove(self, message_id: str) -> Iterator[str]:
+        """Gives the ties by which it bore on others."""
+        self._sent_from.pop(message_id, None)
+        self._waits.pop(message_id, None)
+        if (mail := self._mails.pop(message_id, None)) and self._rule.is_a_word(mail):
+            for tie in threads.ties(mail):
+                self._words[tie].remove(message_id)
+                if not self._words[tie]:
+                    del self._words[tie]
+                yield tie
+
+    def _reached_by(self, ties: set[str]) -> list[Summary]:
+        """Newest first, as a search gives them, which settles the order within one second."""
+        found: dict[str, Summary] = {}
+        due, seen = list(ties), set(ties)
+        while due:
+            for each in self._words.get(due.pop(), ()):
+                if each not in found:
+                    found[each] = self._mails[each]
+                    due += (further := threads.ties(found[each]) - seen)
+                    seen |= further
+        return sorted(found.values(), key=threads.order, reverse=True)
+
+    def _judge(self, words: Sequence[Summary]) -> None:
+        for mail in words:
+            self._waits.pop(mail.id, None)
+        for wait in self._rule.waits(words):
+            self._waits[wait.mail.id] = threads.order(wait.mail), wait
 
 
 def is_snoozed(mail: Summary) -> bool:
@@ -59,6 +117,11 @@ def _set_aside(mail: Summary) -> bool:
 class _Rule:
     owner: Owner
 
+    @classmethod
+    def of(cls, owner: Owner, sent_from: Iterable[str]) -> Self:
+        """An address from which the owner has sent mail is theirs too."""
+        return cls(replace(owner, aliases=tuple(sorted({*owner.aliases, *sent_from}))))
+
     def is_a_word(self, mail: Summary) -> bool:
         """Whether one person has said it to another. A person may write through a list."""
         if Flag.DRAFT in mail.flags or mail.folder.role == "drafts":
@@ -72,7 +135,11 @@ class _Rule:
             return mail.delivery != "local" and not all(map(self._is_owner, mail.to + mail.cc))
         return True
 
-    def waits(self, conversation: Sequence[Summary]) -> Iterator[Wait]:
+    def waits(self, words: Iterable[Summary]) -> Iterator[Wait]:
+        for conversation in threads.conversations(words, self.owner):
+            yield from self._waits_in(conversation)
+
+    def _waits_in(self, conversation: Sequence[Summary]) -> Iterator[Wait]:
         for own, asks in ((True, self._asks_others), (False, self._asks_owner)):
             unanswered = [
                 mail

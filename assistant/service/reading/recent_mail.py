@@ -1,6 +1,5 @@
 """The mail behind a day: who waits, and what was last written with a meeting's guests."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from functools import partial
 from itertools import islice
 from weakref import WeakKeyDictionary
 
-from assistant.accounts.mail import Flag, Query, Summary, threads, waiting
+from assistant.accounts.mail import Difference, Flag, Query, Summary, Whereabouts, threads, waiting
 from assistant.accounts.mail.folders import ANYWHERE
 from assistant.accounts.mail.waiting import Wait
 from assistant.ledger.database import Ledger
@@ -31,24 +30,50 @@ class RecentMail:
     unreadable: Sequence[str]
 
 
-# For each installation, the last that was worked out and all that it depends on.
-_KEPT: WeakKeyDictionary[Ledger, tuple[object, RecentMail]] = WeakKeyDictionary()
+class _Follower:
+    """Keeps up with the recent mail of one mailbox, by reading only what has changed in it."""
+
+    def __init__(self, owner: Owner) -> None:
+        self.owner = owner
+        self.state: frozenset[Whereabouts] = frozenset()
+        self.stamp = ""  # of the mailbox, if `result` is known to hold for as long as that does
+        self.result = RecentMail(date.min, (), {}, ())
+        self._mails: dict[str, Summary] = {}
+        self._tally = waiting.Tally(owner)
+
+    def take(self, difference: Difference, since: date, stamp: str) -> None:
+        old = [self._mails.pop(it) for it in difference.outdated if it in self._mails]
+        self._mails |= {mail.id: mail for mail in difference.items}
+        self._tally.update(difference.outdated, difference.items)
+        by_person = dict(self.result.by_person)  # a page may still be drawn from the last one
+        new = _by_person(difference.items, self.owner)
+        for address in {*_by_person(old, self.owner), *new}:
+            kept = [it for it in by_person.pop(address, ()) if it.id not in difference.outdated]
+            if mails := sorted([*kept, *new.get(address, ())], key=threads.order, reverse=True):
+                by_person[address] = mails
+        self.result = RecentMail(since, self._tally.waits(), by_person, difference.unreadable)
+        # What could not be read this time may be mail that is still being indexed.
+        self.state, self.stamp = difference.state, "" if difference.unreadable else stamp
+
+
+_FOLLOWERS: WeakKeyDictionary[Ledger, _Follower] = WeakKeyDictionary()  # by installation
 
 
 def recent(service: Service) -> RecentMail:
     """One look at the same days as the views of those who wait."""
-    owner, since = service.accounts.owner, service.now().date() - waiting.SPAN
-    # The stamp is taken first, so that a mail which comes during the search outdates the result.
-    stamp = service.accounts.mailbox.stamp()
-    basis, kept = (stamp, since, owner), _KEPT.get(service.ledger)
-    if kept and kept[0] == basis:
-        return kept[1]
-    span = Query(since=since, folder=ANYWHERE, zone=owner.zone)
-    found = service.accounts.mailbox.search(span, 0, sys.maxsize // 2)
-    waits = waiting.among(found.items, owner)
-    result = RecentMail(since, waits, _by_person(found.items, owner), found.unreadable)
-    if stamp and not found.unreadable:  # which may be mail that is still being indexed
-        _KEPT[service.ledger] = basis, result
+    mailbox, owner = service.accounts.mailbox, service.accounts.owner
+    since = service.now().date() - waiting.SPAN
+    # The stamp is taken first, so that a mail which comes during the look outdates the result.
+    stamp = mailbox.stamp()
+    # It is taken out while in use. So no two threads share one, and a failure leaves none half
+    # changed. A load that comes meanwhile reads everything for itself.
+    follower = _FOLLOWERS.pop(service.ledger, None)
+    if not follower or follower.owner != owner:
+        follower = _Follower(owner)
+    if not stamp or (stamp, since) != (follower.stamp, follower.result.since):
+        span = Query(since=since, folder=ANYWHERE, zone=owner.zone)
+        follower.take(mailbox.difference(span, follower.state), since, stamp)
+    result, _FOLLOWERS[service.ledger] = follower.result, follower
     return result
 
 
@@ -64,14 +89,14 @@ def searched(service: Service, people: Sequence[str]) -> list[Summary]:
 def latest(by_person: ByPerson, people: Collection[str]) -> list[Summary]:
     letters = (filter(_is_letter, by_person.get(each.lower(), ())) for each in people)
     found = {mail.id: mail for own in letters for mail in islice(own, SHOWN)}
-    return sorted(found.values(), key=threads.seconds, reverse=True)[:SHOWN]
+    return sorted(found.values(), key=threads.order, reverse=True)[:SHOWN]
 
 
 def _by_person(mails: Iterable[Summary], owner: Owner) -> ByPerson:
     """What each person wrote, and what the owner wrote to them."""
     found: dict[str, list[Summary]] = defaultdict(list)
     distinct = {mail.id: mail for mail in mails}
-    for mail in sorted(distinct.values(), key=threads.seconds, reverse=True):
+    for mail in sorted(distinct.values(), key=threads.order, reverse=True):
         people = mail.to + mail.cc if threads.is_own(mail, owner) else (mail.sender,)
         for address in {person.address.lower() for person in people if person}:
             found[address].append(mail)

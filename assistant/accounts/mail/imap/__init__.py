@@ -28,6 +28,7 @@ from assistant.accounts.connecting import (
 )
 from assistant.accounts.contacts import Person
 from assistant.accounts.mail import (
+    Difference,
     Flag,
     Folder,
     FolderRole,
@@ -36,6 +37,7 @@ from assistant.accounts.mail import (
     News,
     Query,
     Summary,
+    Whereabouts,
     calendar_parts,
     copies,
 )
@@ -50,7 +52,7 @@ from assistant.accounts.mail.imap.idle import Idle
 from assistant.accounts.mail.imap.index import Index, Outdated, index_file
 from assistant.accounts.mail.imap.indexer import Indexer
 from assistant.accounts.mail.imap.news import news
-from assistant.accounts.mail.imap.search import search
+from assistant.accounts.mail.imap.search import difference, search
 from assistant.accounts.mail.imap.session import Memory, Session
 from assistant.accounts.mail.imap.wire import Choked, Wire, despite_refusal
 from assistant.accounts.mail.new_folders import new_folder
@@ -99,6 +101,9 @@ class Imap:
 
     def search(self, query: Query, offset: int, limit: int) -> Found:
         return self._indexing(lambda session: search(session, query, offset, limit))
+
+    def difference(self, query: Query, state: frozenset[Whereabouts]) -> Difference:
+        return self._indexing(lambda session: difference(session, query, state))
 
     def snippets(self, message_ids: Sequence[str]) -> dict[str, str]:
         texts = self._call(

@@ -1,18 +1,21 @@
 """Confirming flags in the folders whose status does not show whether any has changed."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from assistant.accounts.mail import Flag, Folder
 from assistant.accounts.mail.folders import choose
 from assistant.accounts.mail.imap.following import relist
-from assistant.accounts.mail.imap.index import Row
+from assistant.accounts.mail.imap.index import Candidate, Row
 from assistant.accounts.mail.imap.selected import DELETED
 from assistant.accounts.mail.imap.session import Session
+
+R = TypeVar("R", Row, Candidate)
 
 _SEARCH_KEYS = {Flag.SEEN: "UNSEEN", Flag.FLAGGED: "FLAGGED", DELETED: "DELETED"}
 
 
-def current(session: Session, find: Callable[[], list[Row]]) -> list[Row]:
+def current(session: Session, find: Callable[[], list[R]]) -> list[R]:
     """What `find` gives once the flags of its rows are the server's."""
     rows = find()
     # Mail that was marked for deletion may be back.

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 from assistant.accounts.contacts import Person
 from assistant.accounts.contacts.names import fold
 from assistant.accounts.index_file import IndexFile
-from assistant.accounts.mail import Flag, Folder, Query
+from assistant.accounts.mail import Flag, Folder, Query, Whereabouts
 from assistant.accounts.mail.imap import tables
 from assistant.accounts.mail.imap.selected import DELETED, Entry
 from assistant.accounts.mail.searching import search_words
@@ -208,12 +208,22 @@ class Index:
         """The ids of the messages that match but for the words, and how many there are in all."""
         test, values = _conditions(query)
         values = [self._named(folders)[1], *values]
-        by = "copies_with_calendar" if query.has_calendar else "copies_by_date"
-        source = f"FROM copies INDEXED BY {by} WHERE folder IN {_LIST} AND {test}"
+        source = f"FROM copies INDEXED BY {_by_date(query)} WHERE folder IN {_LIST} AND {test}"
         sql = f"SELECT id {source} GROUP BY seconds, id ORDER BY seconds DESC, id DESC"
         found = self._ask(f"{sql} LIMIT ? OFFSET ?", *values, limit, offset)
         [[total]] = self._ask(f"SELECT count(DISTINCT id) {source}", *values)
         return [each for [each] in found], total
+
+    def whereabouts(self, query: Query, folders: Iterable[Folder]) -> frozenset[Whereabouts]:
+        """Of the copies that match but for the words."""
+        test, values = _conditions(query)
+        sql = (
+            f"SELECT id, uid, flags, ? FROM copies INDEXED BY {_by_date(query)} "
+            f"WHERE folder = ? AND {test}"
+        )
+        # The folder is named too, since one may gain or lose its role while its mail stays.
+        asked = [[repr(it), it[0], *values] for it in self._named(folders)[0].items()]
+        return self._use(lambda db: frozenset().union(*(db.execute(sql, it) for it in asked)))
 
     def matching(self, query: Query, folders: Iterable[Folder], ids: Iterable[str]) -> list[Row]:
         """The copies of these messages that match but for the words."""
@@ -285,6 +295,10 @@ class Index:
 
 def _by(index: str) -> str:
     return f"INDEXED BY {index}" if index else ""
+
+
+def _by_date(query: Query) -> str:
+    return "copies_with_calendar" if query.has_calendar else "copies_by_date"
 
 
 def _conditions(query: Query) -> tuple[str, list[object]]:

@@ -17,6 +17,7 @@ from assistant.accounts.connecting import AccountError, Declined, Start, Unreada
 from assistant.accounts.contacts import Person
 from assistant.accounts.index_file import IndexFile
 from assistant.accounts.mail import (
+    Difference,
     Flag,
     Folder,
     FolderRole,
@@ -25,6 +26,7 @@ from assistant.accounts.mail import (
     News,
     Query,
     Summary,
+    Whereabouts,
     copies,
 )
 from assistant.accounts.mail.bodies import Mail, read_mail
@@ -85,6 +87,16 @@ class Maildir:
             return replace(page, total=index.total(query, folders)) if page.more else page
 
         return self._using(find)
+
+    def difference(self, query: Query, state: frozenset[Whereabouts]) -> Difference:
+        def compare(index: Index) -> Difference:
+            folders = searched(index.folders, query.folder)
+            now = index.whereabouts(query, folders)
+            ids = copies.outdated(state, now)
+            items = (it.summary for it in copies.distinct(index.matching(query, folders, [*ids])))
+            return Difference(now, ids, tuple(items), tuple(index.unreadable(folders)))
+
+        return self._using(compare)
 
     def read(self, message_id: str) -> Message:
         copy, content = self._using(lambda index: _stored(index, message_id))

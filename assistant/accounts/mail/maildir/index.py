@@ -5,10 +5,11 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from functools import cache, lru_cache
 from pathlib import Path
 
 from assistant.accounts.contacts import Person
-from assistant.accounts.mail import Flag, Folder, Query
+from assistant.accounts.mail import Flag, Folder, Query, Whereabouts
 from assistant.accounts.mail.bodies import Mail
 from assistant.accounts.mail.copies import Copy
 from assistant.accounts.mail.decoding import clean
@@ -137,6 +138,34 @@ class Index:
         found.sort(reverse=True)
         return self._copies(row[2:] for row in _first(found, count))
 
+    def whereabouts(self, query: Query, folders: Sequence[Folder]) -> frozenset[Whereabouts]:
+        """Of the copies that match. A file's name holds its flags."""
+        conditions, values, by_text = _conditions(query)
+        # The folder is named too, since one may gain or lose its role while its files stay.
+        sql = (
+            f"SELECT id, name, ? FROM {_WITH_TEXTS if by_text else 'files'} "
+            f"WHERE {conditions} AND shelf = ?"
+        )
+        return frozenset().union(
+            *(
+                self._db.execute(sql, [repr((shelf, self._folder_of[shelf])), *values, shelf])
+                for shelf in self._shelves(folders)
+            )
+        )
+
+    def matching(
+        self, query: Query, folders: Sequence[Folder], message_ids: Sequence[str]
+    ) -> list[Copy[Path]]:
+        """The copies of these messages that match."""
+        conditions, values, by_text = _conditions(query)
+        shelves = self._shelves(folders)
+        source = _WITH_TEXTS if by_text else "files INDEXED BY files_to_count"
+        sql = (
+            f"SELECT {_COPY} FROM {source} WHERE id IN {_LISTED} AND {conditions} "
+            f"AND shelf IN ({_placeholders(shelves)}) ORDER BY key DESC"
+        )
+        return self._copies(self._db.execute(sql, [_listing(message_ids), *values, *shelves]))
+
     def total(self, query: Query, folders: Sequence[Folder]) -> int:
         """How many messages match, however many copies each has."""
         conditions, values, by_text = _conditions(query)
@@ -197,17 +226,23 @@ class Index:
         return bytes(path.parent.relative_to(self._root)), os.fsencode(path.name)
 
     def _copies(self, found: Iterable[tuple[bytes, bytes, int, str]]) -> list[Copy[Path]]:
+        directory = cache(lambda shelf: self._root / os.fsdecode(shelf))
         return [
             Copy(
                 rows.HEADING.validate_json(heading),
                 self._folder_of[shelf],
-                self._path(shelf, name),
-                frozenset(flag for flag in Flag if flag.encode() in layout.flags(name)),
+                directory(shelf) / os.fsdecode(name),
+                _flags(layout.flags(name)),
                 bool(has_files),
             )
             for shelf, name, has_files, heading in found
             if shelf in self._folder_of
         ]
+
+
+@lru_cache
+def _flags(letters: bytes) -> frozenset[Flag]:
+    return frozenset(flag for flag in Flag if flag.encode() in letters)
 
 
 def _first(newest_first: Iterable[_Row], count: int) -> Iterator[_Row]:
