@@ -44,6 +44,36 @@ def test_a_mailed_invitation_gets_one_reply_for_each_answer_and_none_otherwise(
     assert (desk.events(), delivered(smtp), cyrus.mailed) == ((), [("REPLY", ANN)] * 2, [])
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [WEEKLY],
+        ["STATUS:CONFIRMED"] * 2,
+        ["X-MICROSOFT-LOCATIONDISPLAYNAME:", "PRIORITY:", "CLASS:", "LOCATION:"],
+        ["X-LIC-ERROR;X-LIC-ERRORTYPE=VALUE-PARSE-ERROR:No value", "DURATION:PT1H"],
+    ],
+    ids=["a series", "twice, as from Yahoo", "empty values", "leftovers"],
+)
+def test_an_invitation_is_stored_whatever_slips_its_program_has_made(desk, lines):
+    done(desk.rig, mails.request(*lines), answer="accept")
+    assert desk.times()[0] == "01-12 10:00-11:00"
+    unstamped = version(*ANNS, sequence=1).replace("DTSTAMP:20261201T000000Z\r\n", "")
+    done(desk.rig, mails.mail("CANCEL", unstamped))
+    assert desk.events() == ()
+
+
+def test_a_mailed_series_is_moved_and_ended_with_no_mail_by_the_server(desk, cyrus, smtp):
+    series = ("RRULE:FREQ=WEEKLY", *ANNS)
+    done(desk.rig, mails.mail("REQUEST", version(*series)), answer="accept")
+    desk.do("cancel_calendar_event", event_id=desk.events()[2].id)
+    moved = version(*ANNS, SECOND, sequence=1, start="20270119T1400", end="20270119T1500")
+    done(desk.rig, mails.mail("REQUEST", version(*series), moved), answer="accept")
+    onwards = "RECURRENCE-ID;RANGE=THISANDFUTURE:20270209T090000Z"
+    done(desk.rig, mails.cancellation(onwards, start=None, sequence=2))
+    assert desk.times() == ["01-12 10:00-11:00", "01-19 14:00-15:00", "02-02 10:00-11:00"]
+    assert (delivered(smtp), cyrus.mailed) == ([("REPLY", ANN)] * 3, [])
+
+
 def test_removing_a_mailed_invitation_declines_it_once(desk, me, cyrus, smtp):
     done(desk.rig, mails.request(), answer="accept")
     desk.do("cancel_calendar_event", event_id=desk.events()[0].id)

@@ -137,6 +137,14 @@ def test_the_card_of_a_series_names_each_date_that_changes(desk, args):
     assert "26 January 2027, 10:00–11:00 is cancelled" in mailed_words.line(item)
 
 
+def test_an_answer_to_several_occurrences_leaves_out_one_that_is_out_of_date(desk, smtp):
+    done(desk.rig, request(WEEKLY, sequence=1), answer="accept")
+    entries = version(*ANNS, FIRST, **LATER), version(*ANNS, SECOND, sequence=2, **ONE_LATER)
+    done(desk.rig, mail("REQUEST", *entries), answer="decline")
+    assert days(desk)[:2] == [(12, "accepted"), (19, "declined")]
+    assert (len(itip(smtp.mails[1]).events), waiting(desk.rig).items) == (1, ())
+
+
 def test_an_update_restores_what_the_organizer_took_away_and_not_what_the_owner_did(desk):
     done(desk.rig, request(WEEKLY, THIRD_OFF), answer="accept")
     desk.do("cancel_calendar_event", event_id=desk.events()[1].id)

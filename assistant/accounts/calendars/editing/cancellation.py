@@ -9,7 +9,7 @@ from assistant.accounts.calendars.changes import Author, Target
 from assistant.accounts.calendars.editing import incoming, writing
 from assistant.accounts.calendars.editing.comparing import Comparison
 from assistant.accounts.calendars.editing.dividing import divide
-from assistant.accounts.calendars.editing.records import RECEIVED, stamp_of
+from assistant.accounts.calendars.editing.records import RECEIVED, set_record, stamp_of
 from assistant.accounts.calendars.editing.series import Selection, Series, clone, sequence_of
 from assistant.accounts.calendars.ical.blocks import Block
 from assistant.accounts.connecting import Unreadable
@@ -46,7 +46,7 @@ def _ended(part: Selection, notice: Event) -> Series:
 def _noted(entry: Event, notice: Event) -> Event:
     entry = clone(entry)
     entry["SEQUENCE"] = vInt(max(sequence_of(notice), sequence_of(entry)))
-    entry[RECEIVED] = vText(stamp_of(notice))
+    set_record(entry, RECEIVED, stamp_of(notice))
     return entry
 
 

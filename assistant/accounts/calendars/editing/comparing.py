@@ -77,7 +77,7 @@ class Comparison:
         """
         theirs, stored = self.message.series, self.stored
         if theirs.master is None:
-            return self.entries
+            return [it for it in self.entries if self.age_of_request(it) != "older"] or self.entries
         if stored and stored.master and gist(stored, stored.master) == gist(theirs, theirs.master):
             changed = [
                 entry

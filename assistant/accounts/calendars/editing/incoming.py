@@ -28,6 +28,7 @@ _LONGEST_DAYS = 366
 # The owner decides these for their copy of an event.
 PERSONAL = ("CATEGORIES", "COLOR", "X-MOZ-LASTACK", "X-MOZ-SNOOZE-TIME")
 _DESCRIBING = ("REQUEST", "PUBLISH", "COUNTER")  # the others need only name the event
+_ONCE = frozenset(Event.singletons)
 _HEAD = ("VERSION", "PRODID", "METHOD", "X-WR-TIMEZONE")
 
 
@@ -62,7 +63,7 @@ def read(text: str, author: Author) -> Incoming:
     latest: dict[date | None, Event] = {}
     for entry in sorted(calendar.events, key=sequence_of):
         _check(entry, method)
-        latest[original_of_entry(entry)] = _cleaned(entry)
+        latest[original_of_entry(entry)] = _storable(_cleaned(entry))
     entries = sorted(latest.values(), key=lambda entry: "RECURRENCE-ID" in entry)
     calendar.pop("METHOD", None)
     calendar.subcomponents = [*calendar.timezones]
@@ -134,6 +135,19 @@ def _cleaned(entry: Event) -> Event:
     for party in parties_of(entry):
         for param in [it for it in party.params if it.startswith((OURS, "SCHEDULE-"))]:
             del party.params[param]
+    return entry
+
+
+def _storable(entry: Event) -> Event:
+    """Without the slips that programs make, and over which a strict server refuses the event."""
+    for name in list(entry):
+        values = [it for it in each(entry[name]) if not isinstance(it, str) or it.strip()]
+        if not values or name == "X-LIC-ERROR":
+            del entry[name]
+        elif name in _ONCE:
+            entry[name] = values[0]
+    if "DTEND" in entry:
+        entry.pop("DURATION", None)
     return entry
 
 

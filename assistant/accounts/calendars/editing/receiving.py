@@ -32,6 +32,7 @@ from assistant.accounts.calendars.editing.records import (
     mailed_sequence,
     organizers_stamp,
     record_of,
+    set_record,
     stamp_of,
 )
 from assistant.accounts.calendars.editing.series import (
@@ -108,13 +109,13 @@ def _surviving(case: Comparison, newer: Sequence[Event]) -> list[Event]:
     if master is None:
         return [*filter(None, [stored.master]), *exceptions]
     theirs = replace(case.message.series, entries=[master])
+    named = {id(it.exception) for e in case.entries if (it := case.counterpart(e)) and it.one}
     if not theirs.repeats:
-        return []
+        return [entry for entry in exceptions if id(entry) in named]
     if stored.master is None:
         return exceptions
     if is_cancelled(stored.master):
         return []
-    named = {id(it.exception) for e in case.entries if (it := case.counterpart(e)) and it.one}
     return [
         entry
         for entry in exceptions
@@ -147,7 +148,7 @@ def _own_copy(case: Comparison, theirs: Event) -> Event:
             if theirs is series.master and part.series.master:
                 _keep_gaps(part.series, series, entry)
     if theirs is series.master and series.repeats:
-        entry[THEIR_GAPS] = vText(" ".join(gaps_of(series)))
+        set_record(entry, THEIR_GAPS, " ".join(gaps_of(series)))
     length = series.span(entry)[1]
     if not (length and entry.keys() & {"DTEND", "DURATION"}):  # Cyrus insists on a later end
         entry.pop("DTEND", None)
@@ -166,7 +167,7 @@ def _own_copy(case: Comparison, theirs: Event) -> Event:
         # With people in it, a server could invite them in the owner's name.
         entry.pop("ORGANIZER", None)
         entry.pop("ATTENDEE", None)
-        entry[PUBLISHER] = vText(case.sender)
+        set_record(entry, PUBLISHER, case.sender)
     elif "ORGANIZER" not in entry and series.organizer:
         entry["ORGANIZER"] = copy(series.organizer)
     return entry

@@ -30,6 +30,13 @@ def record_of(entry: Event, name: str) -> str:
     return str(first(entry, name) or "")
 
 
+def set_record(entry: Event, name: str, value: str) -> None:
+    """Cyrus refuses an event in which such a property is empty."""
+    entry.pop(name, None)
+    if value:
+        entry[name] = vText(value)
+
+
 def stamp_of(entry: Event) -> str:
     """Its DTSTAMP in UTC, in a form that sorts by time. It is empty if there is none."""
     moment = getattr(first(entry, "DTSTAMP"), "dt", None)
