@@ -15,7 +15,8 @@ from assistant.accounts.calendars.caldav_store import ICALENDAR, CalDavStore
 from assistant.accounts.calendars.clock import in_zone
 from assistant.accounts.calendars.ical import parser
 from assistant.accounts.calendars.ical.entries import each, party_at, written_address
-from assistant.accounts.calendars.indexed import IN_SETTINGS, IndexedCalendar
+from assistant.accounts.calendars.indexed import IN_SETTINGS
+from assistant.accounts.calendars.writable import WritableCalendar
 from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError, Login, SetIn, Unreadable
 from assistant.accounts.dav import Dav, Withheld
 from assistant.accounts.dav.xml import CALDAV, DAV
@@ -27,7 +28,7 @@ _OUTBOX = f"{CALDAV}schedule-outbox-URL"
 _ADDRESSES = f"{CALDAV}calendar-user-address-set"
 
 
-class CalDav(IndexedCalendar):
+class CalDav(WritableCalendar):
     def __init__(
         self,
         url: str,

@@ -17,8 +17,9 @@ from urllib.parse import unquote_to_bytes
 from filelock import FileLock
 
 from assistant.accounts.calendars import Changed, Span
-from assistant.accounts.calendars.indexed import IN_SETTINGS, IndexedCalendar
+from assistant.accounts.calendars.indexed import IN_SETTINGS
 from assistant.accounts.calendars.store import Collection, Stored
+from assistant.accounts.calendars.writable import WritableCalendar
 from assistant.accounts.connecting import TIMEOUT_SECONDS, AccountError, Declined, SetIn, Unreadable
 from assistant.files import create_once, creating, remove, rename
 from assistant.owner import Owner
@@ -28,7 +29,7 @@ _TICK_NANOSECONDS = 50_000_000  # a file's times do not tell apart two changes t
 _NOT_TEXT = re.compile("[%\udc80-\udcff]")
 
 
-class FolderCalendar(IndexedCalendar):
+class FolderCalendar(WritableCalendar):
     def __init__(
         self,
         folder: Path,
