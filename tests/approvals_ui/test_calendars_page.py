@@ -47,3 +47,14 @@ def test_a_choice_that_the_environment_overrides_is_not_called_saved(owner, monk
     assert "COUNTERSIGN_CALENDAR is set in" in page.text
     assert saved().free_calendars == ()
     assert "Saved." in owner.form(PAGE, "Save").send(default="Calendar", busy=[]).text
+
+
+@pytest.mark.parametrize("name", [" Spaced ", "Two\nlines", "${HOME} #1 'Straße' \\n"])
+def test_any_name_can_be_chosen(owner, rig, name):
+    before = set(ticked(owner, "busy"))
+    (rig.home / "calendar" / name).mkdir()
+    [shown] = set(ticked(owner, "busy")) - before
+    sent = shown.replace("\n", "\r\n")  # as a browser does
+    form = owner.form(PAGE, "Save")
+    assert "Saved." in form.send(default=sent, busy=[*before], shown=[*before, sent]).text
+    assert (ticked(owner, "default"), set(ticked(owner, "busy"))) == ([shown], before)

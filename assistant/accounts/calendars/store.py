@@ -73,13 +73,14 @@ class Store(Protocol):
 
 
 def collections_of(store: Store) -> list[Collection]:
-    """Each under a name of its own."""
+    """Each under a name of its own, in one line, so that a form and a setting can hold it."""
     seen: Counter[str] = Counter()
     collections = []
     for each in store.collections():
-        seen[each.name.casefold()] += 1
-        count = seen[each.name.casefold()]
-        collections.append(replace(each, name=f"{each.name} ({count})") if count > 1 else each)
+        name = " ".join(each.name.splitlines()).strip() or "(no name)"
+        seen[name.casefold()] += 1
+        count = seen[name.casefold()]
+        collections.append(replace(each, name=f"{name} ({count})" if count > 1 else name))
     return collections
 
 
