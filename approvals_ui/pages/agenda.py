@@ -13,8 +13,9 @@ from approvals_ui.site import service
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.patience import Reading
 from assistant.errors import Invalid, NotFound
-from assistant.service.reading import agenda, event_details, recent_mail
+from assistant.service.reading import agenda, event_details, proposals, recent_mail
 
+PATIENCE_SECONDS = 10
 MAIL_PATIENCE_SECONDS = 8
 _GONE = "That event is not in the calendar any more. It may have been cancelled or moved."
 
@@ -40,16 +41,19 @@ def show() -> ResponseReturnValue:
         chosen=chosen,
         view="list" if request.args.get("view") == "list" else None,
     )
+    read = partial(agenda.with_calendars, service(), start, end)
     try:
         with service().accounts.calendar.one_look(fresh=False):
             in_mail = entries.in_mail(MAIL_PATIENCE_SECONDS)
-            listing, calendars = agenda.with_calendars(service(), start, end)
+            listing, calendars = Reading("calendar", read, PATIENCE_SECONDS).result()
     except AccountError as error:
         return page(error=error, colours={}), status_of(error)
     known = colours.of_calendars(calendars)
-    events = [each for each in listing.events if chosen not in known or each.calendar == chosen]
     mailed, days = in_mail(), agenda.midnights(service(), start, end)
-    shown = entries.entries(events, agenda.proposals(service()), mailed, days)
+    shown = entries.entries(listing.events, proposals.every(service()), mailed, days)
+    if chosen in known:
+        drawn_in = ("proposed", "mailed")
+        shown = [it for it in shown if it.sort in drawn_in or it.event.calendar == chosen]
     return page(
         error=None,
         week=week.lay_out(shown, dates, service().accounts.owner, service().now()),
@@ -62,8 +66,9 @@ def show() -> ResponseReturnValue:
 
 @blueprint.get("/agenda/<event_id>")
 def event(event_id: str) -> ResponseReturnValue:
+    find = partial(event_details.of, service(), event_id)
     try:
-        found = event_details.of(service(), event_id)
+        found = Reading("calendar", find, PATIENCE_SECONDS).result()
     except NotFound:  # whose words are for a model
         raise NotFound(_GONE) from None
     people = agenda.others(found.event, service().accounts.owner)
@@ -74,7 +79,7 @@ def event(event_id: str) -> ResponseReturnValue:
         "event.html",
         details=found,
         colours=colours.of_calendars(found.calendars),
-        cards=[each.action for each in agenda.proposals(service()) if each.is_about(found.event)],
+        cards=[each.action for each in proposals.every(service()) if each.is_about(found.event)],
         mailed=in_mail(),
         people=people,
         mails=mails,

@@ -20,7 +20,7 @@ from assistant.actions import noun_of
 from assistant.ledger import offers
 from assistant.ledger.records import Action, ActionStatus
 from assistant.service.reading import agenda
-from assistant.service.reading.agenda import Proposal
+from assistant.service.reading.proposals import Proposal
 
 Sort = Literal["event", "hold", "proposed", "mailed"]
 
@@ -55,11 +55,11 @@ def in_mail(seconds: float) -> Callable[[], Waiting]:
 
 
 def entries(
-    events: Iterable[Event], proposals: Sequence[Proposal], mailed: Waiting, days: Span
+    events: Sequence[Event], proposals: Sequence[Proposal], mailed: Waiting, days: Span
 ) -> list[Entry]:
     """Earliest first."""
     found = [_stored(event, proposals, mailed) for event in events]
-    found += _proposed(proposals)
+    found += _proposed(proposals, events, days)
     on_cards = {(it.event.title, it.event.start) for it in found if it.sort == "proposed"}
     for item, event in mailed.between(*days):
         if item.asks_for_time and (event.title, event.start) not in on_cards:
@@ -85,9 +85,11 @@ def _mail_label(item: CalendarMail) -> str:
     return labels.get(item.kind, "Update by mail")
 
 
-def _proposed(proposals: Sequence[Proposal]) -> Iterator[Entry]:
+def _proposed(
+    proposals: Sequence[Proposal], events: Sequence[Event], days: Span
+) -> Iterator[Entry]:
     for each in proposals:
-        if event := each.new_time:
+        for event in each.new_times(service().accounts.owner, days, events):
             state = "Proposed" if each.action.status is ActionStatus.PENDING else "Approved"
             state = "To offer" if each.offered else state
             yield Entry(event, "proposed", url_for("cards.show", action_id=each.action.id), state)

@@ -16,7 +16,7 @@ from assistant.accounts.mail.waiting import Wait
 from assistant.accounts.patience import Reading
 from assistant.features.follow_ups import service as follow_ups
 from assistant.ledger.offers import Offer
-from assistant.service.reading import agenda, recent_mail, today
+from assistant.service.reading import agenda, proposals, recent_mail, today
 
 PATIENCE_SECONDS = 10
 MOST_ROWS = 6  # of each list of mail, which leads on to the whole of it
@@ -32,13 +32,13 @@ def show() -> str:
         calendar = Reading("calendar", partial(today.outlook, service()), PATIENCE_SECONDS)
         in_mail = entries.in_mail(PATIENCE_SECONDS)
     mailbox = Reading("mailbox", partial(recent_mail.recent, service()), PATIENCE_SECONDS)
-    proposals = agenda.proposals(service())
+    cards = proposals.every(service())
     watched = [each for each in follow_ups.every(service()) if not each.watch.status.ended]
     offered = today.open_offers(service())
     (outlook, calendar_error), (mail, mail_error) = calendar.outcome(), mailbox.outcome()
 
     mailed, day = in_mail(), agenda.midnights(service(), now.date(), now.date() + timedelta(days=1))
-    shown = entries.entries(outlook.events if outlook else (), proposals, mailed, day)
+    shown = entries.entries(outlook.events if outlook else (), cards, mailed, day)
     # A mail about an event is later news than the calendar has, so it is what to answer.
     unanswered = [it for it in (outlook.unanswered if outlook else ()) if not mailed.about(it)]
     whole, timed = entries.on_day(shown, now.date())

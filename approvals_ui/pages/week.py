@@ -12,6 +12,7 @@ from assistant.owner import Owner
 # The steps in an hour. An hour outside the working day in which nothing begins is short.
 HOUR, SHORT_HOUR = 12, 3
 LEAST = 3  # a line of text
+MOST_ABREAST = 3  # blocks whose titles can still be read
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Day:
     working: tuple[int, int] | None  # where the working hours begin and end
     now: int | None
     clocks: str  # how they change on this day, if they do
+
+    @property
+    def crowded(self) -> bool:
+        return any(block.columns > MOST_ABREAST for block in self.blocks)
 
     @property
     def width(self) -> str:

@@ -32,15 +32,20 @@ class Reading(Generic[T]):
         else:
             self._deadline = 0
 
+    def result(self) -> T:
+        """Raises what the reading raised, or Unreachable once the time is up."""
+        try:
+            return self._answer.result(max(0, self._deadline - time.monotonic()))
+        except TimeoutError:
+            slow = f"The {self._source} is slow to answer, or is still being read."
+            raise Unreachable(f"{slow} Try again shortly.") from None
+
     def outcome(self) -> tuple[T, None] | tuple[None, Refusal]:
         """What was read, or why the account gave nothing."""
         try:
-            return self._answer.result(max(0, self._deadline - time.monotonic())), None
+            return self.result(), None
         except Refusal as error:
             return None, error
-        except TimeoutError:
-            slow = f"The {self._source} is slow to answer, or is still being read."
-            return None, Unreachable(f"{slow} Try again shortly.")
 
     def _run(self, read: Callable[[], T]) -> None:
         try:

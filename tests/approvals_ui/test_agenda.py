@@ -1,12 +1,13 @@
 """The agenda and an event's page. The rig's day is Wednesday 6 January 2027, at 10:00."""
 
 import re
+import threading
 from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from approvals_ui.pages import colours, day, week
+from approvals_ui.pages import agenda, calendars, colours, day, today, week
 from assistant.accounts.calendars import CalendarInfo, Event
 from assistant.actions.cards import Slot
 from assistant.ledger.records import Clash
@@ -176,6 +177,66 @@ def test_cards_are_drawn_in_and_lead_to_their_card_until_they_are_decided(any_de
     assert (shown[7], shown[11]) == (["Kick-off Approved 09:00–10:00"], [])
     desk.rig.carry_out()
     assert days(owner)[7] == ["Kick-off 09:00–10:00"]
+
+
+DAILY = "FREQ=DAILY;COUNT=3"
+NOON = {"start_time": "2027-01-08 12:00"}
+STAYS, WAITS = "Review 10:00–11:00", "Review Event change waits 10:00–11:00"
+GOES, MOVED = "Review Cancellation waits 10:00–11:00", "Review Proposed 12:00–13:00"
+
+
+@pytest.mark.parametrize(
+    ("tool", "args", "expected"),
+    [
+        ("cancel", {}, [[STAYS], [GOES], [STAYS], []]),
+        ("cancel", {"and_following": True}, [[STAYS], [GOES], [GOES], []]),
+        ("cancel", {"whole_series": True}, [[GOES], [GOES], [GOES], []]),
+        ("update", NOON, [[STAYS], [WAITS, MOVED], [STAYS], []]),
+        ("update", NOON | {"and_following": True}, [[STAYS], *[[WAITS, MOVED]] * 2, []]),
+        ("update", NOON | {"whole_series": True}, [*[[WAITS, MOVED]] * 3, []]),
+        (
+            "update",
+            {"repeat": "FREQ=DAILY;COUNT=4", "whole_series": True},
+            [*[[WAITS]] * 3, ["Review Proposed 10:00–11:00"]],
+        ),
+    ],
+)
+def test_a_card_shows_at_each_occurrence_that_it_changes(open_desk, tool, args, expected):
+    desk = open_desk()
+    desk.add(entry(f"RRULE:{DAILY}", start="20270107T1000", end="20270107T1100"))
+    desk.propose(f"{tool}_calendar_event", event_id=desk.events()[1].id, **args)
+    shown = days(signed_in(desk.rig))
+    assert [shown[it] for it in (7, 8, 9, 10)] == expected
+
+
+def test_a_proposed_series_is_drawn_at_its_own_hour_after_the_clocks_change(open_desk):
+    desk = open_desk()
+    desk.propose("create_calendar_event", title="Run", repeat="FREQ=WEEKLY", **NOON)
+    shown = days(signed_in(desk.rig), "start=2027-03-29")
+    assert {day: it for day, it in shown.items() if it} == {2: ["Run Proposed 12:00–13:00"]}
+
+
+def test_a_day_too_crowded_to_read_leads_to_the_list(owner, rig):
+    store(rig, "", *(timed(f"Talk {it}", "07T1000", "1100") for it in range(week.MOST_ABREAST + 1)))
+    store(rig, "", *(timed(f"Talk {it}", "08T1000", "1100") for it in range(week.MOST_ABREAST)))
+    [address] = parsed(owner.get("/agenda")).xpath("//*[@class='crowded']/@href")
+    assert address == "/agenda?start=2027-01-06&view=list#day-2027-01-07"
+    assert parsed(owner.get(address)).get_element_by_id("day-2027-01-07") is not None
+
+
+def test_a_calendar_that_hangs_holds_up_no_page_and_few_threads(owner, rig, monkeypatch):
+    store(rig, "", timed("Plan", "06T1100", "1300"))
+    paths = ["/agenda", f"/agenda/{rig.events()[0].id}", "/settings/calendars", "/today"]
+    over, stuck, calendar = threading.Event(), [], rig.service.accounts.calendar
+    monkeypatch.setattr(calendar, "calendars", lambda: stuck.append(1) or over.wait(60))
+    for page in (agenda, calendars, today):
+        monkeypatch.setattr(page, "PATIENCE_SECONDS", 0.05)
+    try:
+        for path in paths * 3:
+            assert "The calendar is slow to answer" in owner.get(path).text, path
+        assert len(stuck) <= 6
+    finally:
+        over.set()
 
 
 def test_an_event_opens_to_its_details_and_the_latest_mail_with_its_guests(owner, rig):

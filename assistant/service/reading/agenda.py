@@ -2,19 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 from assistant.accounts.calendars import CalendarInfo, Event, Listing, Span
 from assistant.accounts.contacts.names import fold
 from assistant.actions.calendar.cards import describe_when
-from assistant.actions.cards import Slot
 from assistant.errors import Invalid
-from assistant.ledger.records import Action, ActionStatus
 from assistant.owner import Owner
 from assistant.service import Service
-from assistant.service.awaiting import reservations
-from assistant.service.reading import queries
 
 DEFAULT_DAYS = 7
 MAX_DAYS = 366
@@ -123,36 +119,3 @@ def is_unanswered(event: Event, owner: Owner) -> bool:
     """Some programs list the organizer among the guests, with no answer."""
     from_another = event.organizer and not owner.has_address(event.organizer)
     return event.answer == "needs-action" and bool(from_another)
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """A card that would change the calendar, and has not yet."""
-
-    action: Action
-    slot: Slot
-    offered: bool = False  # the time is one of several that it would offer to someone
-
-    @property
-    def new_time(self) -> Event | None:
-        """What it would put at a time where that is not yet."""
-        return self.slot.taken if self.slot.vacated or not self.slot.stored else None
-
-    def is_about(self, event: Event) -> bool:
-        return is_same(event, self.slot.stored)
-
-
-def proposals(service: Service) -> list[Proposal]:
-    with service.ledger.read() as tx:
-        found = tx.actions.events_having(ActionStatus.PENDING, ActionStatus.APPROVED)
-        reserved = [
-            (it, tx.actions.get(it.action_id)) for it in reservations.every(tx) if it.action_id
-        ]
-    slots = ((action, queries.card(service, action).preview.slot) for action in found)
-    drawn = [Proposal(action, slot) for action, slot in slots if slot]
-    taken = {(it.action.id, it.slot.taken.start.timestamp()) for it in drawn if it.slot.taken}
-    for each, action in reserved:
-        if (action.id, each.start.timestamp()) not in taken:
-            event = Event("", each.title, service.local(each.start), service.local(each.end))
-            drawn.append(Proposal(action, Slot(event.start.date(), event, None), offered=True))
-    return drawn
