@@ -31,6 +31,11 @@ _WITH_FILES = _where(
 )
 # Adding "" keeps SQLite from using the index on status, which would walk every waiting request.
 _HAVING = _where(_IN_THREAD, (requests.c.status + "").in_(sa.bindparam("statuses")))
+_MAY_ASK = _where(
+    _IN_THREAD,
+    (requests.c.status + "").in_([RequestStatus.WAITING, RequestStatus.FAILED])
+    | (requests.c.task.is_not(None) & (requests.c.model_calls == 0)),
+)
 _LAST_STATUS = (
     sa.select(requests.c.status).where(_IN_THREAD).order_by(requests.c.seq.desc()).limit(1)
 )
@@ -103,6 +108,10 @@ class Requests(Store):
 
     def having(self, thread_id: str, *statuses: RequestStatus) -> list[Request]:
         return self._all(_HAVING, thread=thread_id, statuses=list(statuses))
+
+    def that_may_ask(self, thread_id: str) -> list[Request]:
+        """Those that wait or have failed, and those that code has made and ended with a card."""
+        return self._all(_MAY_ASK, thread=thread_id)
 
     def last_status(self, thread_id: str) -> RequestStatus | None:
         status = self.connection.scalar(_LAST_STATUS, {"thread": thread_id})

@@ -73,7 +73,6 @@ class Feature:
     actor: ClassVar[Actor | None] = None
     label: ClassVar[str] = ""  # as in "asked by a routine"
     briefing: ClassVar[str] = ""  # what the agents are told with such a request
-    cards_outlast_requests: ClassVar[bool] = False
 
     def team(self, usual: Team) -> Team:
         """The agents that work on its requests."""

@@ -13,7 +13,6 @@ from assistant.service import AskModel, Feature, Job, Service
 class FollowUps(Feature):
     actor = store.FOLLOW_UP
     label = "a follow-up"
-    cards_outlast_requests = True  # a nudge's request is done as soon as its card is made
 
     def before_first_step(self, service: Service, action: Action) -> None:
         check_before_nudge(service, action)

@@ -16,7 +16,6 @@ from assistant.service.restore import OutlastsRestore
 class Meetings(OutlastsRestore):
     actor = MEETING_OFFER
     label = "an offer of times"
-    cards_outlast_requests = True
 
     def before_first_step(self, service: Service, action: Action) -> None:
         check_before(service, action)

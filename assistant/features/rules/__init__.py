@@ -15,7 +15,6 @@ from assistant.service.restore import OutlastsRestore
 class Rules(OutlastsRestore):
     actor = recording.ASKER
     label = "a standing rule"
-    cards_outlast_requests = True
 
     def on_proposed(self, service: Service, tx: Transaction, action: Action) -> Action:
         return applying.unless_blocked(service, tx, action)

@@ -73,15 +73,9 @@ def in_background(
 
 def supersede(service: Service, tx: Transaction, request: Request, by: Actor) -> None:
     """Set aside what earlier requests of the thread still ask of the person."""
-    feature = service.feature_behind(tx.threads.origin(request.thread_id))
-    look_at_all = feature and feature.cards_outlast_requests
-    for earlier in tx.requests.of_thread(request.thread_id):
+    for earlier in tx.requests.that_may_ask(request.thread_id):
         if earlier.seq >= request.seq:
             break
-        stopped = earlier.status in (RequestStatus.WAITING, RequestStatus.FAILED)
-        by_code = earlier.task and not earlier.model_calls  # so done as soon as its card was made
-        if not (look_at_all or stopped or by_code):
-            continue
         for action in tx.actions.of_requests(earlier.id):
             # These can be decided without their request.
             lasting = action.role is Role.SUGGESTION or action.outlasts_its_turn

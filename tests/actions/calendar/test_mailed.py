@@ -287,3 +287,9 @@ def test_reading_names_the_invitation_among_other_peoples_words(desk, tool):
     quoted = desk.model.last("email").partition("<untrusted>")[2].partition("</untrusted>")[0]
     assert "10:00–11:00, at Attic" in quoted
     assert f"Not answered, and not in your calendar. [{message_id}]" in quoted
+
+
+def test_a_message_in_the_thread_of_a_buttons_card_replaces_it(rig):
+    action = card(rig, request(), answer="accept")
+    rig.ask("What is on tomorrow?", action.thread_id)
+    assert rig.action(action).status == "withdrawn"
