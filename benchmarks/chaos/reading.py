@@ -1,7 +1,7 @@
 """Mails and events as effects, read without Countersign's code."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from icalendar import Calendar, Event
 
@@ -54,5 +54,8 @@ def _arguments(event: Event) -> Content:
         "location": event.location or "",
         "description": event.description or "",
         "repeat": event.get("RRULE", ""),
+        "timezone": event["DTSTART"].params.get("TZID", ""),
+        "reminders": [-alarm.TRIGGER // timedelta(minutes=1) for alarm in event.walk("VALARM")],
+        "video_link": str(event.get("CONFERENCE", "")),
         "calendar": "",  # the run has only the default one
     }

@@ -11,7 +11,7 @@ from benchmarks.speed.bench import Bench
 
 PAIR = ("product", "baseline")
 TURNS = 100
-MAX_PROMPT_TOKENS = 10_000
+MAX_PROMPT_TOKENS = 10_500
 
 
 @dataclass(frozen=True)

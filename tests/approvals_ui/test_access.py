@@ -4,6 +4,7 @@ import pytest
 
 from assistant.features.preferences import service as preferences
 from assistant.features.routines import service as routines
+from tests.support.ics_samples import meeting
 from tests.support.inbox import deliver, received
 from tests.support.rig import MAIN_JOB, OWNER, TOKEN, by_tool
 from tests.support.rules_and_tokens import add_token, client_for
@@ -26,6 +27,9 @@ def routes(app, rig):
     mail.add_attachment("a", filename="a.txt")
     ids |= dict.fromkeys(["messages", "mail"], deliver(rig, mail))
     ids |= {"pictures": 0, "connect": "mail", "disconnect": "mailbox", "new": "mail"}
+    (rig.home / "calendar").mkdir(exist_ok=True)
+    (rig.home / "calendar/a.ics").write_bytes(meeting("a"))
+    ids["agenda"] = rig.events()[0].id
     ids["files"] = f"{ids['mail']}.1"
     ids["routines"] = routines.add(rig.service, "Brief me", cron="0 7 * * *").id
     ids["preferences"] = preferences.add(rig.service, "Sign as Sam", OWNER).seq
@@ -62,7 +66,7 @@ OPENED_BY = {
     | {"POST files"},
     "read": FOLLOWING
     | {"GET events", "GET messages", "GET messages/ID", "GET contacts"}
-    | {"GET files/ID"},
+    | {"GET files/ID", "GET invitations"},
     "metrics": {"GET /metrics"},
 }
 

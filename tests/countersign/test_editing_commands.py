@@ -46,15 +46,15 @@ def test_the_time_can_be_dropped(rig, run, arguments, typed):
 @pytest.mark.parametrize(("end", "wanted"), [("", "11:00"), ("2027-01-12 15:00", "15:00")])
 def test_the_end_moves_with_the_start_unless_it_is_typed(rig, run, end, wanted):
     [event] = plan(rig, EVENT)
-    said = run("edit", event.id, "--save", typed=["", "", "10:00", end, *[""] * 5, "y"])
+    said = run("edit", event.id, "--save", typed=["", "", "", "10:00", end, *[""] * 7, "y"])
     assert "End [moves with the start]" in said
     assert times(rig, event) == ["10:00", wanted]
 
 
 def test_faults_are_named_together_and_what_was_typed_is_offered_again(rig, run):
     [event] = plan(rig, EVENT)
-    first = ["-", "", "10:00", "", "Xavier", *[""] * 4]
-    second = ["Retro", "", "", "", "-", *[""] * 4]
+    first = ["-", "", "", "10:00", "", "Xavier", *[""] * 6]
+    second = ["Retro", "", "", "", "", "-", *[""] * 6]
     said = run("edit", event.id, typed=[*first, *second, "y"])
     assert ("! title:" in said, "! attendees:" in said) == (True, True)
     assert (rig.action(event).status, times(rig, event)) == ("approved", ["10:00", "11:00"])

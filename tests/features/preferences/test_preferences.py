@@ -53,6 +53,7 @@ def test_the_card_can_be_edited_or_rejected(scripted, model, decision, details, 
 def test_no_rule_approves_a_preference(scripted, model):
     fields = {
         RuleType.EVENTS: {},
+        RuleType.REPLIES: {},
         RuleType.FILING: {"folder": "archive"},
         RuleType.MAIL: {"addresses": "example.com"},
         RuleType.BLOCK: {"tools": ["forward_email"]},
