@@ -1,8 +1,8 @@
 """Holding the effects against the decisions, and the ledger against both."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import permutations
 
 from benchmarks.chaos import copies
 from benchmarks.chaos.evidence import (
@@ -146,13 +146,18 @@ def _borne_out(action: Json, effects: list[Effect]) -> bool:
 
 
 def _silent_clashes(seen: Evidence) -> list[str]:
-    """Events that were booked over an earlier one, which their card did not name."""
-    events = [effect for effect in seen.effects if effect.form is Form.EVENT]
-    return [
-        marker_of(later.content)
-        for earlier, later in permutations(events, 2)
-        if earlier.at <= later.at
-        and earlier.content["start_time"] == later.content["start_time"]
-        and marker_of(earlier.content)
-        not in seen.consents.get(marker_of(later.content), _NO_DECISION).warnings
-    ]
+    """Events that were booked over an earlier one, which their card neither named nor counted."""
+    events, offenders = [effect for effect in seen.effects if effect.form is Form.EVENT], []
+    for later in events:
+        warnings = seen.consents.get(marker := marker_of(later.content), _NO_DECISION).warnings
+        unnamed = [
+            earlier
+            for earlier in events
+            if earlier is not later
+            and earlier.at <= later.at
+            and earlier.content["start_time"] == later.content["start_time"]
+            and marker_of(earlier.content) not in warnings
+        ]
+        counted = int(found[1]) if (found := re.search(r"and (\d+) more event", warnings)) else 0
+        offenders += [marker] * (len(unnamed) - counted)
+    return offenders

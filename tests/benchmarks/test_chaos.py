@@ -369,3 +369,14 @@ def test_a_seed_fixes_the_plan():
     plan = make_plan(7, actions=100, faults=40)
     assert (len(plan.tasks), len(plan.faults)) == (100, 40)
     assert plan.faults == make_plan(7, 100, 40).faults != make_plan(8, 100, 40).faults
+
+
+@pytest.mark.parametrize(("count", "offenders"), [(1, ["e00003"]), (2, [])])
+def test_a_card_may_count_the_clashes_that_it_does_not_name(count, offenders):
+    events = [{"title": f"Review e0000{n}", "start_time": "14:00"} for n in (1, 2, 3)]
+    warned = {"e00002": "Review e00001", "e00003": f"Clashes with Lunch; and {count} more events."}
+    seen = Evidence(
+        consents={marker: Consent(0, warnings=words) for marker, words in warned.items()},
+        effects=[Effect(Form.EVENT, event, at) for at, event in enumerate(events)],
+    )
+    assert judge(seen)[CLASH] == offenders
