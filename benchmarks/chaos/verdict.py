@@ -148,13 +148,12 @@ def _borne_out(action: Json, effects: list[Effect]) -> bool:
 def _silent_clashes(seen: Evidence) -> list[str]:
     """Events that were booked over an earlier one, which their card neither named nor counted."""
     events, offenders = [effect for effect in seen.effects if effect.form is Form.EVENT], []
-    for later in events:
+    for place, later in enumerate(events):
         warnings = seen.consents.get(marker := marker_of(later.content), _NO_DECISION).warnings
         unnamed = [
             earlier
-            for earlier in events
-            if earlier is not later
-            and earlier.at <= later.at
+            for earlier in events[:place] + events[place + 1 :]
+            if earlier.at <= later.at
             and earlier.content["start_time"] == later.content["start_time"]
             and marker_of(earlier.content) not in warnings
         ]
