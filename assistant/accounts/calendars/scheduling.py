@@ -11,8 +11,8 @@ from assistant.accounts.calendars.editing.itip import Message
 from assistant.accounts.calendars.editing.series import (
     Series,
     address_of,
-    attendees_of,
     clone,
+    parties_of,
     select,
 )
 from assistant.accounts.calendars.ical import parser
@@ -55,7 +55,7 @@ def without_old_reports(
     asked = left_to_server(messages) - keeping
 
     def reported(entry: Component) -> list[vCalAddress]:
-        return [it for it in _parties(entry) if _STATUS in it.params and address_of(it) in asked]
+        return [it for it in parties_of(entry) if _STATUS in it.params and address_of(it) in asked]
 
     entries = [clone(entry) if reported(entry) else entry for entry in series.entries]
     for party in (party for entry in entries for party in reported(entry)):
@@ -67,16 +67,12 @@ def reports_in(content: bytes) -> dict[str, str]:
     """Everyone in an object, with the code of the server's last report on them, or ""."""
     reports: dict[str, str] = {}
     for entry in (entry for calendar in parser.parse(content) for entry in calendar.events):
-        for party in _parties(entry):
+        for party in parties_of(entry):
             # There may be several codes, and Xandikos adds words to one.
             status = str(next(iter(each(party.params.get(_STATUS))), ""))
             code = status.replace(",", ";").partition(";")[0].strip()
             reports[address_of(party)] = reports.get(address_of(party)) or code
     return reports
-
-
-def _parties(entry: Component) -> list[vCalAddress]:
-    return [*each(entry.get("ORGANIZER")), *attendees_of(entry)]
 
 
 def _server_acts(message: Message) -> bool:

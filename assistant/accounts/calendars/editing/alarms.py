@@ -3,14 +3,12 @@
 from collections.abc import Collection
 from contextlib import suppress
 from copy import copy
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
-from icalendar import Alarm, Component, Event, vDDDTypes
+from icalendar import Alarm, Component, Event
 from icalendar.prop import vUnknown
 
-from assistant.accounts.calendars.clock import in_zone
-from assistant.accounts.calendars.ical.entries import first
-from assistant.accounts.calendars.ical.extras import reminders_of
+from assistant.accounts.calendars.ical.extras import reminders_of, trigger_of
 
 
 def set_reminders(entry: Event, start: datetime, minutes: Collection[int]) -> None:
@@ -33,13 +31,7 @@ def set_reminders(entry: Event, start: datetime, minutes: Collection[int]) -> No
 def move_alarms(entry: Event, by: timedelta) -> None:
     """Those at a fixed time. The others count from the entry's own times."""
     for alarm in entry.walk("VALARM"):
-        # Apple writes an alarm that does nothing, at a fixed time, to say that none is wanted.
-        if str(first(alarm, "ACTION")).strip().upper() == "NONE":
-            continue
-        with suppress(ValueError, OverflowError):
-            when = vDDDTypes.from_ical(str(first(alarm, "TRIGGER")).strip().upper())  # type: ignore[no-untyped-call]
-            if isinstance(when, datetime):
-                alarm.pop("TRIGGER")
-                alarm["TRIGGER"] = vUnknown(
-                    f"{in_zone(when, UTC) + by:%Y%m%dT%H%M%SZ}", params={"VALUE": "DATE-TIME"}
-                )
+        if isinstance(when := trigger_of(alarm), datetime):
+            with suppress(OverflowError):
+                moved = f"{when + by:%Y%m%dT%H%M%SZ}"
+                alarm["TRIGGER"] = vUnknown(moved, params={"VALUE": "DATE-TIME"})

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, date
 from functools import cached_property
 
-from icalendar import Calendar, Component, Event, vCalAddress
+from icalendar import Calendar, Event, vCalAddress
 from icalendar.parser import unescape_backslash
 
 from assistant.accounts.calendars.changes import Author
@@ -15,6 +15,7 @@ from assistant.accounts.calendars.editing.series import (
     address_of,
     attendees_of,
     is_cancelled,
+    parties_of,
     sequence_of,
 )
 from assistant.accounts.calendars.ical import parser
@@ -149,7 +150,3 @@ def _storable(entry: Event) -> Event:
     if "DTEND" in entry:
         entry.pop("DURATION", None)
     return entry
-
-
-def parties_of(entry: Component) -> list[vCalAddress]:
-    return [*each(entry.get("ORGANIZER")), *attendees_of(entry)]

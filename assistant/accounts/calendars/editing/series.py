@@ -275,6 +275,10 @@ def attendees_of(entry: Component) -> list[vCalAddress]:
     return each(entry.get("ATTENDEE"))
 
 
+def parties_of(entry: Component) -> list[vCalAddress]:
+    return [*each(entry.get("ORGANIZER")), *attendees_of(entry)]
+
+
 def set_attendees(entry: Component, attendees: Iterable[vCalAddress]) -> None:
     kept = list(attendees)
     entry.pop("ATTENDEE", None)

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import icalendar
 
 from assistant.accounts.calendars import Reply
+from assistant.accounts.calendars.clock import in_zone
 from assistant.accounts.calendars.ical import zones
 from assistant.accounts.calendars.ical.entries import each, first, length_at, written_address
 
@@ -60,9 +61,8 @@ def reminders_of(entry: icalendar.Component, start: datetime) -> tuple[int, ...]
     return tuple(sorted({it // _MINUTE for it in leads if it is not None and it >= timedelta()}))
 
 
-def _lead(
-    alarm: icalendar.Component, entry: icalendar.Component, start: datetime
-) -> timedelta | None:
+def trigger_of(alarm: icalendar.Component) -> datetime | timedelta | None:
+    """A fixed time or a distance from the entry. None if it never rings, or cannot be read."""
     trigger = first(alarm, "TRIGGER")
     # Apple writes an alarm that does nothing, to say that none is wanted.
     if trigger is None or str(first(alarm, "ACTION") or "").strip().upper() == "NONE":
@@ -71,9 +71,21 @@ def _lead(
         # The parser leaves a trigger as it was written, and an edit makes one of a value.
         when = icalendar.vDDDTypes.from_ical(trigger.to_ical().decode().strip().upper())  # type: ignore[no-untyped-call]
         if isinstance(when, datetime):
-            return start - when.replace(tzinfo=when.tzinfo or UTC)
+            return in_zone(when, UTC)
         if isinstance(when, timedelta):
-            from_end = str(trigger.params.get("RELATED")).upper() == "END"
+            return when
+    return None
+
+
+def _lead(
+    alarm: icalendar.Component, entry: icalendar.Component, start: datetime
+) -> timedelta | None:
+    when = trigger_of(alarm)
+    with suppress(ValueError, TypeError, OverflowError):
+        if isinstance(when, datetime):
+            return start - when
+        if when is not None:
+            from_end = str(first(alarm, "TRIGGER").params.get("RELATED")).upper() == "END"
             return -when - (length_at(entry, start) if from_end else timedelta())
     return None
 
