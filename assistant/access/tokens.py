@@ -70,7 +70,7 @@ def add(tx: Transaction, name: str, scopes: Collection[str]) -> str:
     secret = f"cst_{secrets.token_urlsafe(32)}"
     ordered = [scope for scope in Scope if scope in scopes]
     tx.connection.execute(
-        tokens.insert().values(name=name, digest=_digest(secret), scopes=ordered, created_at=tx.now)
+        tokens.insert().values(name=name, digest=digest(secret), scopes=ordered, created_at=tx.now)
     )
     return secret
 
@@ -85,7 +85,7 @@ def named(tx: Transaction, name: str) -> Token | None:
 
 
 def with_secret(tx: Transaction, secret: str) -> Token | None:
-    found = every(tx, tokens.c.digest == _digest(secret), tokens.c.revoked_at.is_(None))
+    found = every(tx, tokens.c.digest == digest(secret), tokens.c.revoked_at.is_(None))
     return next(iter(found), None)
 
 
@@ -110,11 +110,11 @@ def also_in(tx: Transaction, backup: Transaction) -> set[str]:
     return {row.name for row in ours if {row.digest, _likeness(row.digest)} & theirs}
 
 
-def _likeness(digest: str) -> str:
-    return f"backup:{_digest(digest)}"
+def _likeness(stored: str) -> str:
+    return f"backup:{digest(stored)}"
 
 
-def _digest(secret: str) -> str:
+def digest(secret: str) -> str:
     """A fast hash will do, since the secret is 256 random bits."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 

@@ -20,7 +20,7 @@ from assistant.actions.steps import Step
 from assistant.dates import UnclearTime
 from assistant.errors import Conflict, Invalid
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, Caution, Effect, Request, Role
+from assistant.ledger.records import Action, Area, Caution, Effect, Request, Role
 from assistant.owner import Owner
 
 KINDS: "dict[str, type[Kind]]" = {}  # by tool
@@ -79,6 +79,7 @@ class Kind(BaseModel, Generic[T]):
     icon: ClassVar[str] = "other"  # a name in the pages' icons.html
     layout: ClassVar[Layout] = "other"
     role: ClassVar[Role] = Role.FOLLOWER
+    area: ClassVar[Area | None] = None  # the grant that covers it; None is the owner's alone
     decisions: ClassVar[tuple[str, ...]] = ("approve", "edit", "reject")
     terms_type: ClassVar[type[Terms]] = Terms
     # Actions that name the same lease are reviewed and performed one at a time.

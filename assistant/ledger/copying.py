@@ -13,7 +13,7 @@ BATCH_OF_PIECES = 8  # of files, which have a megabyte each
 NEVER_SAVED = {"leases", "progress", "passes", "salt", "submissions", "unswept_restores"}
 # A backup holds these, but never takes their place: a restore must not undo a revocation,
 # leave mail snoozed for good, or open an offer that has been booked.
-NEVER_REPLACED = {"rules", "tokens", "snoozes", "offers"}
+NEVER_REPLACED = {"rules", "tokens", "delegates", "snoozes", "offers"}
 # LangGraph has a layout of its own for each kind of database.
 _NOT_COPIED = {*NEVER_SAVED, "alembic_version", "checkpoints", "writes"}
 

@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from assistant.ledger.journal import Journal, Receipt
 
 T = TypeVar("T")
+Area = Literal["calendar", "mail"]  # the cards that a delegate can be granted
 
 
 def new_id(prefix: str) -> str:

@@ -8,6 +8,7 @@ from typing import ClassVar, Protocol, TypeVar
 
 from pydantic import BaseModel
 
+from assistant.access.delegates import Delegate
 from assistant.accounts import Accounts
 from assistant.errors import SettingsChanged
 from assistant.ledger.database import Ledger, Transaction
@@ -144,6 +145,14 @@ class Service:
     outdated: Callable[[], bool] = lambda: False
     # From a setting's name to where the person changes it, as in "under Limits in Settings".
     where_set: Callable[[str], str] = lambda name: "in Settings"
+    # Both are set on a service that has been narrowed to what this delegate may see.
+    delegate: Delegate | None = None
+    narrowed_from: "Service | None" = None
+
+    @property
+    def whole(self) -> "Service":
+        """The owner's service, on which cards are worked out and stored."""
+        return self.narrowed_from or self
 
     def check_settings(self) -> None:
         if self.outdated():

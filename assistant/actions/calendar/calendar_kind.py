@@ -24,6 +24,7 @@ T = TypeVar("T", bound=CalendarTerms)
 class CalendarKind(Kind[T], Generic[T]):
     icon = layout = "event"
     role = Role.EVENT
+    area = "calendar"
     lease = "calendar"
 
     # Worked out once for these terms. `cached_property` would add to the fields' dictionary, which

@@ -35,7 +35,7 @@ T = TypeVar("T", bound=MailTerms)
 
 
 class Mailing(Kind[T], Generic[T]):
-    icon = layout = "mail"
+    icon = layout = area = "mail"
     can_be_set_for_later = True
 
     @abstractmethod

@@ -67,7 +67,7 @@ class Unsubscribe(Kind[UnsubscribeTerms]):
     tool = "unsubscribe"
     noun = "Unsubscribing"
     plural = "unsubscribing"
-    icon = "mail"
+    icon = area = "mail"
     terms_type = UnsubscribeTerms
     does_without = ("contacts",)
     warns_of_strangers: ClassVar[bool] = False  # a list's address for leaving is always new

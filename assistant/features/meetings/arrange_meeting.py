@@ -105,6 +105,7 @@ class ArrangeMeeting(Kind[ArrangingTerms]):
     icon = "event"
     layout = "mail"
     role = Role.EVENT
+    area = "calendar"
     lease = "calendar"
     terms_type = ArrangingTerms
     written_from_reading = True

@@ -40,6 +40,8 @@ T = TypeVar("T", bound=ClearingTerms)
 
 
 class Clearing(Kind[T], Generic[T]):
+    area = "mail"
+
     message_ids: Ids = Field([])
     search: Annotated[
         SearchArgument,

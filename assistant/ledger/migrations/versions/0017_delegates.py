@@ -1,0 +1,21 @@
+"""Keep the delegates and their grants."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0017"
+down_revision = "0016"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "delegates",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("digest", sa.Text, nullable=False, unique=True),
+        sa.Column("areas", sa.JSON, nullable=False),
+        sa.Column("account", sa.Text),
+        sa.Column("address", sa.Text),
+        sa.Column("until", sa.Date),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.Column("revoked_at", sa.DateTime),
+    )

@@ -1,0 +1,1 @@
+"""What a delegate may see and decide."""
