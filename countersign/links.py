@@ -42,7 +42,7 @@ def live_url(settings: Settings) -> str | None:
 
 
 def sign_in_link(settings: Settings, access: Access, local_url: str) -> str:
-    return f"{(settings.public_url or local_url).rstrip('/')}/sign-in?code={access.new_code()}"
+    return access.new_link(settings.public_url or local_url)
 
 
 def pages_url(settings: Settings) -> str:

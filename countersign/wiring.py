@@ -103,7 +103,8 @@ def wire(
     backups = Backups(ledger, home, _checkpoints)
     migrate(ledger, back_up=lambda: backups.make(label="before-upgrade", files=False))
     service = _service(settings, ledger, accounts, wake or NoWakeups(), outdated)
-    return Countersign(settings, service, Access(ledger, token), backups, team)
+    access = Access(ledger, token, accounts.owner.zone)
+    return Countersign(settings, service, access, backups, team)
 
 
 def rewire(app: Countersign, settings: Settings, outdated: Callable[[], bool]) -> Countersign:
@@ -119,7 +120,8 @@ def rewire(app: Countersign, settings: Settings, outdated: Callable[[], bool]) -
     }
     accounts = replace(accounts, mcp={**accounts.mcp, **unchanged})
     service = _service(settings, old.ledger, accounts, old.wake, outdated)
-    return replace(app, settings=settings, service=service, team=team)
+    access = app.access.in_zone(accounts.owner.zone)
+    return replace(app, settings=settings, service=service, access=access, team=team)
 
 
 def _service(

@@ -3,7 +3,8 @@
 from flask import abort, g, request
 
 from approvals_ui.site import site
-from assistant.access.tokens import Caller, Scope
+from assistant.access.callers import Caller
+from assistant.access.tokens import Scope
 
 _FOLLOW = (Scope.SUBMIT, Scope.READ)
 # A route that is not listed is the owner's alone.

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from functools import partial
 
 from flask import Response, current_app, request, session
 from flask.blueprints import BlueprintSetupState
@@ -66,10 +65,10 @@ def _install(state: BlueprintSetupState) -> None:
 def stream() -> Response:
     streams: Streams = current_app.extensions["streams"]
     once = "once" in request.args
-    gone = client_gone()
+    gone, access, held = client_gone(), site().access, session["id"]
     events = streams.events(
         wanted=lambda: not (once or gone()),
-        signed_in=partial(site().access.is_session, session["id"]),
+        signed_in=lambda: bool(access.whose_session(held)),
     )
     headers = {"X-Accel-Buffering": "no", "Cache-Control": "no-store, no-transform"}
     return Response(events, mimetype="text/event-stream", headers=headers)

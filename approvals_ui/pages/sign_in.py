@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from approvals_ui.returning import SentForm
 from approvals_ui.site import service, site
+from assistant.access.callers import Caller
 from assistant.errors import TooMany
 from assistant.features.routines import service as routines
 from assistant.ledger.records import Actor
@@ -36,7 +37,7 @@ def form() -> ResponseReturnValue:
     """Opening the link uses nothing up, because chat apps and browsers open links unasked."""
     if signed_in():
         return redirect(_destination())
-    if (code := request.args.get("code")) and not site().access.is_code(code):
+    if (code := request.args.get("code")) and not site().access.whose_code(code):
         return _page(error=_LINK_IS_VOID)
     stale = "That page was out of date, or this browser keeps no cookies. Try again."
     return _page(code=code, error=stale if "stale" in request.args else None)
@@ -73,7 +74,7 @@ def sign_out() -> ResponseReturnValue:
 
 def signed_in() -> bool:
     if "signed_in" not in g:
-        g.signed_in = "id" in session and site().access.is_session(session["id"])
+        g.signed_in = "id" in session and site().access.whose_session(session["id"]) == Caller()
     return bool(g.signed_in)
 
 
@@ -81,7 +82,7 @@ def is_owner() -> bool:
     """Signed in, or signing in with what it takes."""
     signing_in = request.endpoint == "sign_in.sign_in"
     client = str(request.remote_addr)
-    return signed_in() or (signing_in and site().access.would_admit(_secret(), client))
+    return signed_in() or bool(signing_in and site().access.would_admit(_secret(), client))
 
 
 def on_stale_form() -> ResponseReturnValue | None:

@@ -1,21 +1,25 @@
-"""Signing in: the owner's token, and codes and sessions that expire."""
+"""Signing in: the owner's token and the delegates', and codes and sessions that expire."""
 
 import hmac
 import secrets
-from datetime import timedelta
+from copy import copy
+from datetime import timedelta, tzinfo
+from typing import Self
 
 import sqlalchemy as sa
 
-from assistant.access import submissions, tokens
+from assistant.access import delegates, submissions, tokens
+from assistant.access.callers import Caller
+from assistant.access.delegates import Delegate
 from assistant.access.guesses import Guesses
-from assistant.access.tokens import Caller
 from assistant.ledger.database import Ledger, Transaction
-from assistant.ledger.tables import Moment, metadata
+from assistant.ledger.tables import Moment, Words, metadata
 
 # A random token of this length is out of reach at any rate of guessing.
 LONG_TOKEN = 16
 
 CODE_LIFE = timedelta(minutes=15)
+DELEGATE_CODE_LIFE = timedelta(days=7)  # the owner has to get the link to them
 SESSION_LIFE = timedelta(days=30)
 
 # Codes and sessions are random secrets, stored only as digests.
@@ -24,17 +28,26 @@ passes = sa.Table(
     metadata,
     sa.Column("digest", sa.Text, primary_key=True),
     sa.Column("expires_at", Moment, nullable=False),
+    sa.Column("delegate", Words),  # None for the owner's
+    sa.Column("purpose", sa.Text),  # "code" or "session". Sessions of earlier releases have none.
 )
 # Its one row is random, and was made with the table.
 salt = sa.Table("salt", metadata, sa.Column("value", sa.Text, primary_key=True))
 
 
 class Access:
-    def __init__(self, ledger: Ledger, token: str) -> None:
+    def __init__(self, ledger: Ledger, token: str, zone: tzinfo) -> None:
         self.ledger = ledger
+        self._zone = zone  # the owner's, in which a grant's last day ends
         self._token = token
         self._guessable = len(token) < LONG_TOKEN
         self._guesses = Guesses(ledger.clock)
+
+    def in_zone(self, zone: tzinfo) -> Self:
+        """It shares the count of wrong guesses."""
+        moved = copy(self)
+        moved._zone = zone
+        return moved
 
     @property
     def cookie_key(self) -> str:
@@ -46,48 +59,70 @@ class Access:
 
     def identify(self, candidate: str, client: str) -> Caller | None:
         """Whose API token this is. It is looked up each time, so a revocation holds at once."""
-        caller = self._named(candidate)
-        if caller is None and self._is_token(candidate, client):
-            caller = Caller(None)
+        caller = self._named(candidate) or self._person(candidate, client)
         if caller is None:
             self._guesses.count(client, self._digest("token", candidate))
         return caller
 
-    def new_code(self) -> str:
-        return self._issue("code", CODE_LIFE)
+    def new_code(self, delegate: str | None = None) -> str:
+        """For the owner, or for a delegate, whose earlier codes it voids."""
+        if delegate is None:
+            return self._issue("code", CODE_LIFE, None)
+        with self.ledger.write() as tx:
+            tx.connection.execute(passes.delete().where(_codes_of(delegate)))
+        return self._issue("code", DELEGATE_CODE_LIFE, delegate)
 
-    def is_code(self, secret: str) -> bool:
-        return self._is_live("code", secret)
+    def new_link(self, pages_url: str, delegate: str | None = None) -> str:
+        return f"{pages_url.rstrip('/')}/sign-in?code={self.new_code(delegate)}"
 
-    def would_admit(self, secret: str, client: str) -> bool:
-        """Whether `sign_in` would start a session. It uses nothing up."""
-        return self.is_code(secret) or self._is_token(secret, client)
+    def whose_code(self, secret: str) -> Caller | None:
+        return self._holder("code", secret)
+
+    def whose_session(self, session: str) -> Caller | None:
+        """The delegate is looked up each time, so a revocation or the last day holds at once."""
+        return self._holder("session", session)
+
+    def would_admit(self, secret: str, client: str) -> Caller | None:
+        """For whom `sign_in` would start a session. It uses nothing up."""
+        return self.whose_code(secret) or self._person(secret, client)
 
     def sign_in(self, secret: str, client: str) -> str | None:
-        """Start a session, with the owner's token or a code, which works once."""
-        is_code = self.is_code(secret) and self._revoke("code", secret)
-        if is_code or self._is_token(secret, client):
-            return self._issue("session", SESSION_LIFE)
+        """Start a session, with a person's token or a code, which works once."""
+        caller = self.whose_code(secret)
+        if not (caller and self._revoke("code", secret)):
+            caller = self._person(secret, client)
+        if caller:
+            return self._issue("session", SESSION_LIFE, None if caller.is_owner else caller.name)
         self._guesses.count(client)
         return None
 
-    def is_session(self, session: str) -> bool:
-        return self._is_live("session", session)
-
     def sign_out(self, session: str) -> None:
-        """It also voids every unused code, or a link left on the screen would sign in again."""
-        if not self.is_session(session):
-            return
-        with self.ledger.write() as tx:
-            # A digest does not tell a code from a session, but only a code is so near its end,
-            # or a session that has minutes left.
-            codes = passes.c.expires_at <= tx.now + CODE_LIFE
-            tx.connection.execute(passes.delete().where(codes | self._live(tx, "session", session)))
+        """It also voids the owner's codes, or a link left on their screen would sign in again.
+
+        A delegate's link stays, since they cannot make another.
+        """
+        if caller := self.whose_session(session):
+            with self.ledger.write() as tx:
+                codes = _codes_of(None) if caller.is_owner else sa.false()
+                ended = codes | self._live(tx, "session", session)
+                tx.connection.execute(passes.delete().where(ended))
 
     def _named(self, candidate: str) -> Caller | None:
         with self.ledger.read() as tx:
             token = tokens.with_secret(tx, candidate)
         return Caller(token) if token else None
+
+    def _person(self, candidate: str, client: str) -> Caller | None:
+        """The owner or the delegate who has this token."""
+        with self.ledger.read() as tx:
+            delegate = delegates.with_secret(tx, candidate)
+        if delegate:
+            return self._if_live(delegate)
+        return Caller() if self._is_token(candidate, client) else None
+
+    def _if_live(self, delegate: Delegate | None) -> Caller | None:
+        now = self.ledger.clock().astimezone(self._zone)
+        return Caller(delegate=delegate) if delegate and delegate.is_live(now) else None
 
     def _is_token(self, candidate: str, client: str) -> bool:
         guess = self._digest("token", candidate)
@@ -96,18 +131,20 @@ class Access:
             self._guesses.wait_turn(client, guess, right=right)
         return right
 
-    def _is_live(self, purpose: str, secret: str) -> bool:
+    def _holder(self, purpose: str, secret: str) -> Caller | None:
         with self.ledger.read() as tx:
-            live = sa.exists().where(self._live(tx, purpose, secret))
-            return bool(tx.connection.scalar(sa.select(live)))
+            live = sa.select(passes.c.delegate).where(self._live(tx, purpose, secret))
+            if not (row := tx.connection.execute(live).first()):
+                return None
+            return self._if_live(delegates.named(tx, row.delegate)) if row.delegate else Caller()
 
-    def _issue(self, purpose: str, life: timedelta) -> str:
+    def _issue(self, purpose: str, life: timedelta, delegate: str | None) -> str:
         secret = secrets.token_urlsafe(24)
         with self.ledger.write() as tx:
             tx.connection.execute(passes.delete().where(passes.c.expires_at <= tx.now))
             submissions.forget(tx, tx.now - SESSION_LIFE)  # no form outlives its session
             row = {"digest": self._digest(purpose, secret), "expires_at": tx.now + life}
-            tx.connection.execute(passes.insert(), row)
+            tx.connection.execute(passes.insert(), row | {"delegate": delegate, "purpose": purpose})
         return secret
 
     def _revoke(self, purpose: str, secret: str) -> bool:
@@ -122,3 +159,7 @@ class Access:
         """Keyed with the token, so a new token ends every session and voids every code."""
         message = f"{purpose}:{secret}".encode(errors="replace")
         return hmac.new(self._token.encode(), message, "sha256").hexdigest()
+
+
+def _codes_of(delegate: str | None) -> sa.ColumnElement[bool]:
+    return (passes.c.purpose == "code") & (passes.c.delegate == delegate)

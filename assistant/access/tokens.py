@@ -45,26 +45,6 @@ class Token:
         return Actor(self.name, "token")
 
 
-@dataclass(frozen=True)
-class Caller:
-    """Whoever has shown a valid token."""
-
-    token: Token | None  # None for the owner
-
-    @property
-    def actor(self) -> Actor:
-        return self.token.actor if self.token else Actor(OWNER_NAME, "api")
-
-    @property
-    def only_origin(self) -> str | None:
-        """A named token may know only of what it has asked itself. The owner sees everything."""
-        return self.token.name if self.token else None
-
-    def may(self, *any_of: Scope) -> bool:
-        """The owner may do anything, also what no scope allows."""
-        return self.token is None or any(scope in self.token.scopes for scope in any_of)
-
-
 def add(tx: Transaction, name: str, scopes: Collection[str]) -> str:
     """Returns the secret, which is kept nowhere."""
     secret = f"cst_{secrets.token_urlsafe(32)}"

@@ -179,8 +179,8 @@ def test_a_stranger_who_signs_out_voids_no_link(stranger, rig):
 
 def test_a_new_token_ends_every_session(rig, open_rig):
     session = rig.app.access.sign_in(TOKEN, "127.0.0.1")
-    assert open_rig().app.access.is_session(session)
-    assert not open_rig(token="another").app.access.is_session(session)
+    assert open_rig().app.access.whose_session(session)
+    assert not open_rig(token="another").app.access.whose_session(session)
 
 
 @pytest.mark.parametrize(

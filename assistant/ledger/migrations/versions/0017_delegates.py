@@ -19,3 +19,5 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.Column("revoked_at", sa.DateTime),
     )
+    op.add_column("passes", sa.Column("delegate", sa.Text))
+    op.add_column("passes", sa.Column("purpose", sa.Text))
