@@ -68,6 +68,12 @@ class Unclear(Invalid):
         self.question = question
 
 
+class Irreversible(Conflict):
+    """A finished action cannot be taken back. The message says why."""
+
+    code = "irreversible"
+
+
 class Kind(BaseModel, Generic[T]):
     """The arguments of a tool that waits for a person. The docstring is what the model reads."""
 
@@ -290,6 +296,26 @@ class Kind(BaseModel, Generic[T]):
     def remainder(self, action: Action, now: datetime, accounts: Accounts) -> "Kind":
         """The arguments for what this action, which is partly done, did not do."""
         raise Conflict("The rest of this cannot be made into a card. Ask for it anew.")
+
+    def irreversible(self, action: Action) -> str:
+        """Why this finished action can never be taken back, or "" if `reverse` may find a way.
+
+        It is asked for at every view, so must be cheap. A kind overrides both or neither.
+        """
+        if self.calls_server:
+            return "A call that has reached a tool cannot be recalled."
+        if self.people():
+            return "A sent mail cannot be recalled."
+        return "Countersign cannot take this back."
+
+    def reverse(self, action: Action, now: datetime, accounts: Accounts) -> "Kind":
+        """What takes back this action, which is done or partly done. Or it raises Irreversible.
+
+        The result has the same `area`. Its `look` makes the card and comes again before the write,
+        so that is where it refuses a thing that has changed since. It may be given `under` terms,
+        which `look` then finds in `seen`.
+        """
+        raise Irreversible(self.irreversible(action))
 
     def look_up(self, accounts: Accounts) -> ToolAnswer:
         """Do it at once, where it needs no decision."""

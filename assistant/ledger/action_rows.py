@@ -16,6 +16,7 @@ from assistant.ledger.records import (
     Effect,
     Page,
     Reason,
+    Reversal,
     Role,
 )
 from assistant.ledger.store import Store
@@ -35,6 +36,7 @@ NEEDS_PERSON = actions.c.status.in_(UNDECIDED) | is_set(actions.c.setback_at)
 
 _GET = _SELECT.where(actions.c.id == sa.bindparam("action"))
 _OF_REQUESTS = _IN_ORDER.where(actions.c.request_id.in_(sa.bindparam("ids")))
+_REVERSING = _IN_ORDER.where(actions.c.reverses == sa.bindparam("action"))
 _HAVING = _IN_ORDER.where(actions.c.status.in_(sa.bindparam("statuses")))
 _BY_CALL = (
     _IN_ORDER.add_columns(calls.c.key)
@@ -100,9 +102,16 @@ class ActionRows(Store):
         return {row.key: _action(row) for row in rows}
 
     def get(self, action_id: str) -> Action:
-        if found := self._all(_GET, action=action_id):
-            return found[0]
+        if found := self.find(action_id):
+            return found
         raise NotFound(f"There is no action {action_id!r}. Check the id.")
+
+    def find(self, action_id: str) -> Action | None:
+        return next(iter(self._all(_GET, action=action_id)), None)
+
+    def reversing(self, action_id: str) -> list[Action]:
+        """Every card that was to take this action back, oldest first."""
+        return self._all(_REVERSING, action=action_id)
 
     def of_requests(self, *request_ids: str) -> list[Action]:
         return self._all(_OF_REQUESTS, ids=list(request_ids))
@@ -231,4 +240,7 @@ def _action(row: sa.Row[Any]) -> Action:
         setback_at=row.setback_at,
         created_at=row.created_at,
         updated_at=row.updated_at,
+        reverses=row.reverses,
+        reversed_by=row.reversed_by,
+        reversal=row.reversal and Reversal(row.reversal),
     )

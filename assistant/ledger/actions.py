@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from assistant.errors import Conflict
-from assistant.ledger import siblings
+from assistant.ledger import reversals, siblings
 from assistant.ledger.action_rows import ActionRows
 from assistant.ledger.history import History
 from assistant.ledger.journal import Journal, Receipt, StepState
@@ -60,15 +60,22 @@ class Actions(ActionRows):
         follows: Action | None = None,
         role: Role = Role.FOLLOWER,
         send_at: datetime | None = None,
+        reverses: str | None = None,
     ) -> Action:
-        """A new card. The action that it `follows` leaves the queue, as this stands for it."""
-        action_id = new_id("act")
+        """A new card. The action that it `follows` leaves the queue, as this stands for it.
+
+        `reverses` is the id of the action that it takes back.
+        """
+        action_id, reverses = new_id("act"), follows.reverses if follows else reverses
+        if reverses:
+            self._make_way(reverses, follows)
         self._run(
             actions.insert(),
             id=action_id,
             request_id=request.id,
             thread_id=request.thread_id,
             follows=follows and follows.id,
+            reverses=reverses,
             tool=tool,
             role=role,
             status=ActionStatus.PENDING,
@@ -82,14 +89,38 @@ class Actions(ActionRows):
             updated_at=self.now,
         )
         action = self.get(action_id)
-        link: dict[str, Any] = {}
+        link: dict[str, Any] = {"reverses": reverses}
         if follows:
             self.update(follows, setback_at=None)
             changes = _changes(follows.effect, effect) if follows.tool == tool else None
-            link = {"follows": follows.id, "changes": changes}
+            link |= {"follows": follows.id, "changes": changes}
         when = send_at and send_at.isoformat()
         self.log(action, "proposed", by, tool=tool, send_at=when, **asdict(effect), **link)
+        self._tell_original(action, by)
         return action
+
+    def _make_way(self, reversed_id: str, follows: Action | None) -> None:
+        """Only the latest card to take an action back can be in the queue, or be tried again."""
+        for earlier in self.reversing(reversed_id)[-1:]:
+            if follows and follows.id != earlier.id:
+                raise Conflict(
+                    f"This has been asked for again already, as {earlier.id}.",
+                    code="already_proposed",
+                )
+            self.update(earlier, setback_at=None)
+
+    def _tell_original(self, card: Action, by: Actor) -> None:
+        """Keep with an action how far it has been taken back, and tell its history of changes."""
+        if not (original := card.reverses and self.find(card.reverses)):
+            return
+        reversal, card_id = reversals.standing(self.reversing(original.id))
+        if (reversal, card_id) == (original.reversal, original.reversed_by):
+            return
+        after = self.update(original, reversal=reversal, reversed_by=card_id)
+        self.log(after, "reversal", by, reversal=reversal, card=card.id)
+        if after.taken_back and not original.taken_back:
+            after = self.update(after, setback_at=None)  # what it left undone is no longer missed
+            self._tell_siblings(original, after, by)
 
     def move(
         self,
@@ -207,6 +238,7 @@ class Actions(ActionRows):
             **_news(action.effect, effect),
         )
         self._tell_thread(action, moved)
+        self._tell_original(moved, by)
         self.work.actions |= status is ActionStatus.APPROVED
         return moved
 
@@ -249,7 +281,10 @@ class Actions(ActionRows):
 
     def set_journal(self, action: Action, journal: Journal, **values: Any) -> Action:
         """`action` must have been read in this transaction."""
-        return self.update(action, journal=journal.stored(), **values)
+        action = self.update(action, journal=journal.stored(), **values)
+        if action.status.ended:  # a late receipt
+            self._tell_original(action, ASSISTANT)
+        return action
 
     def update(self, action: Action, **values: Any) -> Action:
         """For anything but the status."""

@@ -125,6 +125,24 @@ class Reason(StrEnum):
     CHORE_FAILED = "chore_failed"  # it is partly done, though every step worked
 
 
+class Reversal(StrEnum):
+    """How far a finished action has been taken back."""
+
+    ASKED = "asked"  # a card for that is open
+    MAYBE = "maybe"  # the outcome of that card is not known
+    PARTLY = "partly"
+    DONE = "done"
+
+    @property
+    def label(self) -> str:
+        return {
+            Reversal.ASKED: "To be taken back",
+            Reversal.MAYBE: "Perhaps taken back",
+            Reversal.PARTLY: "Partly taken back",
+            Reversal.DONE: "Taken back",
+        }[self]
+
+
 @dataclass(frozen=True)
 class Effect:
     """All that a card shows, and so all that an approval covers."""
@@ -180,6 +198,9 @@ class Action:
     setback_at: datetime | None  # when it failed, fell short or got stuck, until that is dealt with
     created_at: datetime
     updated_at: datetime
+    reverses: str | None = None  # the action that this one takes back; it may have been tidied away
+    reversed_by: str | None = None  # the card that takes this one back, and so may that
+    reversal: Reversal | None = None
 
     @property
     def edited(self) -> bool:
@@ -205,6 +226,11 @@ class Action:
         """Whether it failed or fell short, and the person has chosen to leave it so."""
         went_wrong = self.status in (ActionStatus.FAILED, ActionStatus.PARTIAL)
         return went_wrong and not (self.setback_at or self.followed_by)
+
+    @property
+    def taken_back(self) -> bool:
+        """Wholly or in part."""
+        return self.reversal in (Reversal.DONE, Reversal.PARTLY)
 
     @property
     def holds_plan(self) -> bool:
@@ -281,7 +307,7 @@ class Action:
     @property
     def can_be_proposed_again(self) -> bool:
         if self.status is ActionStatus.PARTIAL:
-            return self.journal.falls_short and not self.followed_by
+            return self.journal.falls_short and not (self.followed_by or self.reversal)
         return self.status is ActionStatus.FAILED and not (self.followed_by or self.begun)
 
     @property

@@ -35,6 +35,8 @@ def news(action: Action) -> Caution | None:
         return _warning(action, "was rejected")
     if action.role is not Role.EVENT:
         return None
+    if action.taken_back:
+        return _warning(action, "was taken back")
     if action.status in _SETBACKS and not action.journal.any_worked:
         return _warning(action, _SETBACKS[action.status])
     if action.dismissed and action.journal.falls_short:

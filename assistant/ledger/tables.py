@@ -83,6 +83,10 @@ actions = sa.Table(
     sa.Column("request_id", sa.ForeignKey("requests.id"), nullable=False, index=True),
     sa.Column("thread_id", sa.ForeignKey("threads.id"), nullable=False, index=True),
     sa.Column("follows", sa.ForeignKey("actions.id"), unique=True),
+    # No foreign keys, since the two actions are of different requests, which are tidied apart.
+    sa.Column("reverses", sa.Text, index=True),
+    sa.Column("reversed_by", sa.Text),
+    sa.Column("reversal", sa.Text),
     sa.Column("tool", sa.Text, nullable=False),
     sa.Column("role", sa.Text, nullable=False, server_default="follower"),
     sa.Column("status", sa.Text, nullable=False, index=True),

@@ -83,7 +83,7 @@ def approve_covered(
         # Nobody watches a feature's thread, and a stranger's mail may have started it.
         if service.feature_behind(origin):
             continue
-        if not _is_untouched(action) or _has_warning(service, tx, action):
+        if not _is_untouched(action) or action.reverses or _has_warning(service, tx, action):
             continue
         if not all(map(_runs_smoothly, tx.actions.of_requests(request.id))):
             continue

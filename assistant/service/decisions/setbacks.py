@@ -122,6 +122,8 @@ def _open_to_another_try(action: Action, revision: int) -> Action:
             f"This has been proposed again already, as {action.followed_by}.",
             code="already_proposed",
         )
+    if action.reversal:
+        raise Conflict(f"This is {action.reversal.label.lower()}, so it cannot be finished.")
     if action.status is ActionStatus.FAILED and action.begun:
         raise Conflict("An earlier try has turned out to have worked.", code="begun")
     if not action.can_be_proposed_again:
