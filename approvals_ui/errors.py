@@ -10,12 +10,13 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from approvals_ui.schemas.requests import Problem
 from assistant.accounts.connecting import AccountError
 from assistant.actions.fields import MAX_TEXT
-from assistant.errors import Conflict, Invalid, NotFound, Refusal, TooMany, Unavailable
+from assistant.errors import Conflict, Forbidden, Invalid, NotFound, Refusal, TooMany, Unavailable
 from assistant.service.uploads import TooLarge
 
 log = logging.getLogger(__name__)
 
 _STATUSES: dict[type[Refusal], int] = {
+    Forbidden: 403,
     NotFound: 404,
     Conflict: 409,
     TooLarge: 413,
@@ -28,7 +29,7 @@ _STATUSES: dict[type[Refusal], int] = {
 HTTP_CODES = {
     400: "bad_request",
     401: "unauthorized",
-    403: "forbidden",
+    403: Forbidden.code,
     404: NotFound.code,
     405: "wrong_method",
     413: "too_large",

@@ -23,6 +23,12 @@ class NotFound(Refusal):
     code = "not_found"
 
 
+class Forbidden(Refusal):
+    """Whoever asks may know of the thing, but may not do this."""
+
+    code = "forbidden"
+
+
 class Conflict(Refusal):
     """Things have moved on since the caller last looked. Most often a status has."""
 
