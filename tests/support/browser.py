@@ -19,11 +19,14 @@ LATENCY_SECONDS = 0.3
 expect.set_options(timeout=60_000)
 
 
-def launch(playwright):
+def chromium():
     # The shell is the same engine without the windows' own pages, and takes far less CPU.
     names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
-    path = require("chromium", *names)
-    return playwright.chromium.launch(executable_path=path)
+    return require("chromium", *names)
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=chromium())
 
 
 @pytest.fixture(scope="module")
