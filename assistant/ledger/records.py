@@ -111,6 +111,8 @@ class Clash:
     named: str  # its title and its time, for the warning
     during: str  # the time that the action wants, as two ISO 8601 times with a slash between
     freed_by: str = ""  # the action of the same plan that removes the event or moves it away
+    when: str = ""  # its time alone, in words
+    public_in: str = ""  # its account, unless it is private. An older card does not tell.
 
 
 MAYBE_DONE = "maybe_done"

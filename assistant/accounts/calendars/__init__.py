@@ -39,6 +39,7 @@ class Event:
     zone: str = ""  # the IANA zone in which it lives, if that is not the owner's
     tentative: bool = False  # by the organizer's word, as against the owner's answer
     hold: str = ""  # the id of the offer for which it keeps its time free
+    private: bool = False  # by its own class or that of its series
     account: str = MAIN
     copies: "tuple[Event, ...]" = ()  # the same meeting at the same time, in other accounts
 

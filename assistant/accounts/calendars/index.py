@@ -30,7 +30,7 @@ _ALWAYS = (EARLIEST.timestamp(), LATEST.timestamp())
 
 # A change of this text makes every index be rebuilt. Raise the number when reading changes.
 SCHEMA = f"""
--- 8
+-- 9
 CREATE TABLE checked (stamp, at);
 CREATE TABLE calendars (address PRIMARY KEY, name, busy, token DEFAULT '');
 CREATE TABLE objects (

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
 
-from assistant.accounts import Accounts
-from assistant.accounts.calendars import Event
+from assistant.accounts import Accounts, calendar_accounts
+from assistant.accounts.calendars import Event, Span
 from assistant.accounts.calendars.changes import Details
 from assistant.accounts.calendars.clock import Clock
 from assistant.accounts.calendars.drafts import Draft
@@ -42,7 +42,7 @@ def clashes(
         spans += series.occurrences(accounts.owner, start, start + STRETCH)
     listing = accounts.calendar.between(start, max(end for _, end in spans), fresh=True)
     found = tuple(
-        Clash(event.id, _named(event, accounts), "/".join(edge.isoformat() for edge in span))
+        _clash(event, span, accounts)
         for event in listing.events
         if event.busy
         and not ignoring(event)
@@ -103,7 +103,16 @@ def _is_itself(found: str, own: str, *, whole_series: bool) -> bool:
     return whole_series or original_in(found) == original_in(own)
 
 
-def _named(event: Event, accounts: Accounts) -> str:
+def _clash(event: Event, wanted: Span, accounts: Accounts) -> Clash:
     start, end = (each.date() if event.all_day else each for each in (event.start, event.end))
     account = f", in the account “{event.account}”" * accounts.several
-    return cards.named(Details(event.title, start, end)) + account
+    private = any(each.private for each in event.with_copies)
+    # An account without a calendar keeps its events in the first one's.
+    kept_for = calendar_accounts.acting_in(accounts, event).name
+    return Clash(
+        event.id,
+        cards.named(Details(event.title, start, end)) + account,
+        "/".join(edge.isoformat() for edge in wanted),
+        when=cards.describe_when(start, end),
+        public_in="" if private or kept_for != event.account else event.account,
+    )

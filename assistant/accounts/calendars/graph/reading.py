@@ -42,7 +42,7 @@ AWAY, ELSEWHERE = "oof", "workingElsewhere"
 
 TEAMS = "X-MICROSOFT-SKYPETEAMSMEETINGURL"
 FREE = ("free", ELSEWHERE)
-CLASSES = {"private": "PRIVATE", "confidential": "CONFIDENTIAL"}
+CLASSES = {"private": "PRIVATE", "confidential": "CONFIDENTIAL", "personal": "X-PERSONAL"}
 _ANSWERS = {
     "accepted": "ACCEPTED",
     "organizer": "ACCEPTED",

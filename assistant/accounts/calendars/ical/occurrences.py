@@ -27,6 +27,7 @@ from assistant.accounts.calendars.ical.entries import (
     written_address,
 )
 from assistant.accounts.calendars.ids import original_of
+from assistant.accounts.calendars.privacy import is_marked
 from assistant.accounts.connecting import Unreadable
 from assistant.owner import Owner
 
@@ -51,10 +52,14 @@ class Occurrences:
         self.title = title_of(calendar.named("VEVENT")[0])
         self._entries: list[icalendar.Component] = []
         find_zone = zones.finder(calendar)
+        masters = [it for it in calendar.named("VEVENT") if not it.value("RECURRENCE-ID")]
+        all_private = any(map(is_marked, (calendar, *masters)))
+        self._private: list[bool] = []  # by entry
         for block in calendar.named("VEVENT"):
             try:
                 check_event(entry := parser.component(block, find_zone))
                 self._entries.append(entry)
+                self._private.append(all_private or is_marked(block))
             except Exception as error:
                 self.faults.append(Fault(_cause(error), title_of(block)))
         self._cancelled = calendar.value("METHOD").upper() == "CANCEL"
@@ -149,8 +154,9 @@ class Occurrences:
 
     def _instance(self, entry: icalendar.Component) -> Instance:
         original = as_start(self._first, moment_of(entry, "RECURRENCE-ID"), self._zone)
-        source = self._entries[int(str(entry[_SOURCE]))]
+        source = self._entries[place := int(str(entry[_SOURCE]))]
         event = _to_event(entry, source, self._owner, self.recurring)
+        event = replace(event, private=True) if self._private[place] else event
         start = in_zone(moment_of(entry), self._owner.zone)
         # The library adds the length to the wall clock, which is an hour out when that changes.
         timed = isinstance(moment_of(source), datetime)

@@ -1,0 +1,24 @@
+"""Which events are private. Only the owner may see more of one than that its time is taken."""
+
+from functools import lru_cache
+
+from assistant.accounts.calendars.ical.blocks import Block, name_of, outline
+from assistant.accounts.connecting import Unreadable
+
+_ACCESS = ("CLASS", "X-CALENDARSERVER-ACCESS")  # Apple's programs put the second on the calendar
+
+
+def is_marked(block: Block) -> bool:
+    """A class that is not known counts as private (RFC 5545, 3.8.1.3)."""
+    lines = (line for line in block.lines if name_of(line) in _ACCESS)
+    return any(line.rpartition(":")[2].strip().upper() not in ("", "PUBLIC") for line in lines)
+
+
+@lru_cache(maxsize=512)
+def holds_private(text: str) -> bool:
+    """Whether any event or occurrence in this iCalendar text is. What cannot be read may be."""
+    try:
+        calendars = outline(text.encode(errors="replace"))
+    except Unreadable:
+        return True
+    return any(is_marked(block) for each in calendars for block in (each, *each.named("VEVENT")))
