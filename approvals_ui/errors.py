@@ -49,7 +49,7 @@ def status_of(refusal: Refusal) -> int:
 
 def respond_to(error: Exception, page: Callable[[Problem, Exception], Response]) -> Response:
     """Programs get a problem document, and people what `page` makes of it."""
-    problem = _problem_of(error)
+    problem = problem_of(error)
     if request.path.startswith(("/api/", "/metrics")):
         document = problem.model_dump_json()
         response = Response(document, problem.status, mimetype="application/problem+json")
@@ -57,6 +57,11 @@ def respond_to(error: Exception, page: Callable[[Problem, Exception], Response])
             response.headers["WWW-Authenticate"] = "Bearer"
     else:
         response = page(problem, error)
+    return with_advice(response, error)
+
+
+def with_advice(response: Response, error: Exception) -> Response:
+    """With the headers that tell a program what would work."""
     if isinstance(error, TooMany):
         response.headers["Retry-After"] = str(error.wait_seconds)
     if isinstance(error, MethodNotAllowed):
@@ -64,7 +69,7 @@ def respond_to(error: Exception, page: Callable[[Problem, Exception], Response])
     return response
 
 
-def _problem_of(error: Exception) -> Problem:
+def problem_of(error: Exception) -> Problem:
     if isinstance(error, Unavailable):
         log.error("http.unavailable", extra={"route": request.endpoint, "cause": str(error)})
     if isinstance(error, Refusal):

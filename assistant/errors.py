@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 
 class Refusal(Exception):
@@ -70,9 +71,14 @@ class Invalid(Refusal):
         fields: dict[str, str] = {}
         for fault in error.errors():
             name = str(fault["loc"][0]) if fault["loc"] else "body"
-            message = _PLAINER.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-            fields.setdefault(name, message if message.endswith((".", "?")) else f"{message}.")
+            fields.setdefault(name, plainly(fault))
         return cls(fields)
+
+
+def plainly(fault: ErrorDetails) -> str:
+    """One of Pydantic's faults as a sentence."""
+    message = _PLAINER.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+    return message if message.endswith((".", "?")) else f"{message}."
 
 
 @contextmanager
