@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from assistant.ledger import action_rows
 from assistant.ledger.history import REFUSED
-from assistant.ledger.records import MAYBE_DONE, ActionStatus, RequestStatus
+from assistant.ledger.records import MAYBE_DONE, ActionStatus, Request, RequestStatus
 from assistant.ledger.tables import actions, history, is_set, requests
 
 ROWS_AT_ONCE = 1000
@@ -83,9 +83,26 @@ def _holding(
         shown = (row.effect["args"], row.effect["terms"], row.message, row.receipt)
         parts[row.request_id].extend(shown)
     for request_id, values in parts.items():
-        text = "\n".join(_strings(values)).casefold()
-        if all(word in text for word in wanted):
+        if _holds(values, wanted):
             yield request_id
+
+
+def asked_by(origin: str) -> Condition:
+    return requests.c.origin == origin
+
+
+def matches(request: Request, words: str) -> bool:
+    """As `search` judges, but by a request in the form in which it is shown."""
+    values: list[object] = [request.text, request.answer]
+    for each in request.actions:
+        values += [each.effect.args, each.effect.terms, each.message]
+        values += [each.receipt.summary, *each.receipt.steps] if each.receipt else []
+    return _holds(values, words.casefold().split())
+
+
+def _holds(values: list[object], wanted: list[str]) -> bool:
+    text = "\n".join(_strings(values)).casefold()
+    return all(word in text for word in wanted)
 
 
 def _strings(value: object) -> Iterator[str]:

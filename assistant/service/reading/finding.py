@@ -46,9 +46,12 @@ def find(
     found: list[Request] = []
     with service.ledger.read() as tx:
         narrowing = [OUTCOMES[outcome]] if outcome else []
-        ids = searching.search(tx.connection, words, cursor, *narrowing)
+        # A delegate's words must not find what is stored with a request and hidden from them.
+        narrowing += [searching.asked_by(service.delegate.name)] if service.delegate else []
+        ids = searching.search(tx.connection, "" if service.delegate else words, cursor, *narrowing)
         while len(found) <= limit and (batch := list(islice(ids, limit + 1))):
             read = queries.with_actions(service, tx, tx.requests.named(batch)[::-1])
+            read = [it for it in read if not service.delegate or searching.matches(it, words)]
             found += [each for each in read if not outcome or _has(each, outcome)]
     return Page(found[:limit], found[limit - 1].seq if len(found) > limit else None)
 

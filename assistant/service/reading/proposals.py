@@ -16,6 +16,7 @@ from assistant.ledger.records import Action, ActionStatus
 from assistant.owner import Owner
 from assistant.service import Service
 from assistant.service.awaiting import reservations
+from assistant.service.delegates import viewing
 from assistant.service.reading import queries
 from assistant.service.reading.agenda import is_same
 
@@ -66,6 +67,10 @@ def every(service: Service) -> list[Proposal]:
         reserved = [
             (it, tx.actions.get(it.action_id)) for it in reservations.every(tx) if it.action_id
         ]
+        if service.delegate:
+            found = [*filter(None, (viewing.form(service, tx, each) for each in found))]
+            forms = ((it, viewing.form(service, tx, action)) for it, action in reserved)
+            reserved = [(it, action) for it, action in forms if action]
     slots = ((action, queries.card(service, action).preview.slot) for action in found)
     drawn = [
         Proposal(action, slot, series=_series_of(load(action, service.now())))

@@ -77,7 +77,8 @@ def recent(service: Service) -> RecentMail:
     stamp = mailbox.stamp()
     # It is taken out while in use. So no two threads share one, and a failure leaves none half
     # changed. A load that comes meanwhile reads everything for itself.
-    follower = _FOLLOWERS.pop(service.ledger, None)
+    kept = {} if service.delegate else _FOLLOWERS  # the owner's holds all of the mail
+    follower = kept.pop(service.ledger, None)
     homes = service.accounts.homes()
     if not follower or (follower.owner, follower.homes) != (owner, homes):
         follower = _Follower(owner, homes)
@@ -86,7 +87,7 @@ def recent(service: Service) -> RecentMail:
         difference = mailbox.difference(span, follower.state)
         # An account may have gone away since the stamp, which then must not vouch for the rest.
         follower.take(difference, since, "" if left_out("mailbox") else stamp)
-    result, _FOLLOWERS[service.ledger] = follower.result, follower
+    result, kept[service.ledger] = follower.result, follower
     return result
 
 

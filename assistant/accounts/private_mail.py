@@ -1,0 +1,57 @@
+"""Mail that tells of a private event: its invitation, an update, or a guest's answer."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from assistant.accounts import Accounts, calendar_accounts
+from assistant.accounts.calendars.ical.blocks import split
+from assistant.accounts.calendars.privacy import holds_private
+from assistant.accounts.connecting import Unreadable
+from assistant.accounts.mail import Attachment, Message, Summary, calendar_parts
+from assistant.accounts.patience import Reading
+
+_PATIENCE_SECONDS = 5
+
+
+def among(accounts: Accounts, mails: Iterable[Summary]) -> set[str]:
+    """The ids of those that are private. Only a mail with a calendar part costs anything."""
+    found: set[str] = set()
+    with_part = [mail for mail in mails if mail.has_calendar]
+    for account in accounts.each:
+        if ids := [mail.id for mail in with_part if mail.account == account.name]:
+            parts = account.needed_mailbox().calendar_parts(ids)
+            found |= {each for each in ids if each not in parts}  # what cannot be read may be
+            found |= _private(accounts, account.name, parts)
+    return found
+
+
+def is_private(accounts: Accounts, message: Message) -> bool:
+    return in_files(accounts, message.summary.account, message.attachments)
+
+
+def in_files(accounts: Accounts, account: str, files: Iterable[Attachment]) -> bool:
+    return bool(_private(accounts, account, {"": calendar_parts.texts(files)}))
+
+
+def _private(accounts: Accounts, account: str, parts: Mapping[str, Sequence[str]]) -> set[str]:
+    """An answer carries no class, and the owner may have made an event private since it came.
+
+    So the calendar is asked too. While it does not answer, any event may be private.
+    """
+    marked = {key for key, texts in parts.items() if any(map(holds_private, texts))}
+    uids = {key: _uids(texts) for key, texts in parts.items() if key not in marked}
+    if not (asked := sorted(set().union(*uids.values()))):
+        return marked
+    keeper = calendar_accounts.keeper_of(accounts, account)
+    calendar = calendar_accounts.calendar_of(accounts, keeper)
+    stored, _ = Reading("calendar", lambda: calendar.with_uids(asked), _PATIENCE_SECONDS).outcome()
+    hidden = asked if stored is None else [it for it in stored if holds_private(stored[it].version)]
+    return marked | {key for key, named in uids.items() if not named.isdisjoint(hidden)}
+
+
+def _uids(texts: Iterable[str]) -> set[str]:
+    found: set[str] = set()
+    for text in texts:
+        with suppress(Unreadable):
+            found |= {piece.uid for piece in split(text.encode(errors="replace"))[0]}
+    return found
