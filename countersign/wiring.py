@@ -28,9 +28,10 @@ from assistant.ledger.backends import Backend
 from assistant.ledger.backends.sqlite import Sqlite
 from assistant.ledger.database import Clock, Ledger
 from assistant.ledger.migrations import migrate
-from assistant.notify.channels import AppriseChannel, scheme
+from assistant.notify.channels import AppriseChannel, plugin_for, scheme
 from assistant.service import AskModel, Channel, Service, Wakeups
 from assistant.service.awaiting.reservations import ReservedInLedger
+from assistant.service.delegates import authority
 from assistant.service.requests.advance import Runner
 from assistant.service.uploads import InLedger
 from assistant.team import Team
@@ -145,6 +146,8 @@ def _service(
         remind_after=_remind_after(settings),
         expire_after=timedelta(days=settings.expire_days) or None,
         features=FEATURES,
+        check_change=authority.check,
+        is_channel=lambda url: plugin_for(url) is not None,
         outdated=outdated,
         where_set=partial(where, settings),
     )

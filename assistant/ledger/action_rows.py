@@ -243,4 +243,6 @@ def _action(row: sa.Row[Any]) -> Action:
         reverses=row.reverses,
         reversed_by=row.reversed_by,
         reversal=row.reversal and Reversal(row.reversal),
+        aside=row.aside,
+        editor=row.editor,
     )

@@ -25,6 +25,7 @@ from assistant.ledger.records import (
     Role,
     new_id,
 )
+from assistant.ledger.store import Change
 from assistant.ledger.tables import Moment, actions, calls
 from assistant.ledger.threads import Threads
 
@@ -94,6 +95,8 @@ class Actions(ActionRows):
             self.update(follows, setback_at=None)
             changes = _changes(follows.effect, effect) if follows.tool == tool else None
             link |= {"follows": follows.id, "changes": changes}
+            edited = by.is_delegate and effect.args != follows.effect.args
+            action = self.update(action, editor=by.name if edited else follows.editor)
         when = send_at and send_at.isoformat()
         self.log(action, "proposed", by, tool=tool, send_at=when, **asdict(effect), **link)
         self._tell_original(action, by)
@@ -156,6 +159,16 @@ class Actions(ActionRows):
             self._tell_siblings(action, dismissed, by)
         return dismissed
 
+    def is_heard(self, action: Action, by: Actor) -> bool:
+        """Whether this actor's words may reach the agents of the action's request.
+
+        Agents have the rights of whoever asked, and tell that person what they have heard. So no
+        words pass between a delegate and anyone else.
+        """
+        asker = History(self.connection, self.now, self.work).asker(action.request_id) or by
+        with_delegate = by.is_delegate or (by.is_owner and asker.is_delegate)
+        return not with_delegate or by.name == asker.name
+
     def _tell_siblings(
         self, before: Action, after: Action, by: Actor, together: Collection[str] = ()
     ) -> list[Action]:
@@ -183,6 +196,7 @@ class Actions(ActionRows):
         send_at: datetime | Keep | None = KEEP,
         reason: Reason | None = None,
     ) -> Action:
+        self.work.check(Change(by, f"action.{status}", action.request_id, action.id, action.status))
         if status not in MOVES.get(action.status, ()):
             raise Conflict(f"This action is {action.status}, so it cannot become {status}.")
         effect, reopened = effect or action.effect, {}
@@ -201,6 +215,7 @@ class Actions(ActionRows):
         due_at = max(self.now + wait, send_at or self.now)
         if status is ActionStatus.APPROVED and send_at and send_at > self.now:
             send_at = due_at  # a time within the delay for undoing is put off to its end
+        aside = status is ActionStatus.REJECTED and not self.is_heard(action, by)
         changed = self._run(
             _UPDATE_AS_READ,
             action=action.id,
@@ -209,7 +224,9 @@ class Actions(ActionRows):
             status=status,
             revision=action.revision + revised,
             effect=asdict(effect),
-            message=message,
+            message=None if aside else message,
+            aside=message if aside else None,
+            editor=by.name if changes and by.is_delegate else action.editor,
             receipt=receipt and asdict(receipt),
             attempts=0 if status.awaits_decision else attempts,
             reason=reason,

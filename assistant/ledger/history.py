@@ -5,12 +5,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from assistant.ledger.records import Actor, Entry
-from assistant.ledger.store import Store
+from assistant.ledger.records import ASSISTANT, Actor, Entry
+from assistant.ledger.store import Change, Store
 from assistant.ledger.tables import history, requests
 
 LATEST_ENTRIES = 300
 
+SUBMITTED = "request.submitted"
 REFUSED = "request.proposal_refused"
 REPLACED = "request.proposal_replaced"
 ACCOUNT_MISSING = "request.account_missing"
@@ -43,6 +44,7 @@ class History(Store):
     def append(
         self, request_id: str, action_id: str | None, event: str, by: Actor, **detail: Any
     ) -> None:
+        self.work.check(Change(by, event, request_id, action_id))
         self.connection.execute(
             history.insert(),
             {
@@ -58,6 +60,19 @@ class History(Store):
         # The log never gets the detail, which holds people's words.
         fields = {"request_id": request_id, "action_id": action_id, "by": by.name, "via": by.via}
         self.work.events.append((event, {key: value for key, value in fields.items() if value}))
+
+    def asker(self, request_id: str) -> Actor | None:
+        return self._last_actor(history.c.request_id == request_id, history.c.event == SUBMITTED)
+
+    def approver(self, action_id: str) -> Actor | None:
+        """On whose approval it rests, or last did. A worker only puts one back for another try."""
+        approvals = (history.c.event == APPROVED) & (history.c.via != ASSISTANT.via)
+        return self._last_actor(history.c.action_id == action_id, approvals)
+
+    def names(self) -> set[str]:
+        """Of all who have acted, but for rules, whose names may be given again."""
+        query = sa.select(history.c.actor).where(history.c.via != "rule").distinct()
+        return set(self.connection.scalars(query))
 
     def after(self, seq: int, limit: int) -> list[Entry]:
         query = sa.select(history).where(history.c.seq > seq).order_by(history.c.seq).limit(limit)
@@ -90,6 +105,11 @@ class History(Store):
             .order_by(history.c.seq)
         )
         return self._all(query)
+
+    def _last_actor(self, *conditions: sa.ColumnElement[bool]) -> Actor | None:
+        query = sa.select(history.c.actor, history.c.via).where(*conditions)
+        last = self.connection.execute(query.order_by(history.c.seq.desc()).limit(1)).first()
+        return Actor(*last) if last else None
 
     def _all(self, query: sa.Select[Any], **values: Any) -> list[Entry]:
         return [_entry(row) for row in self.connection.execute(query, values)]

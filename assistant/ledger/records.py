@@ -90,6 +90,15 @@ class Actor:
     name: str
     via: str
 
+    @property
+    def is_owner(self) -> bool:
+        return self.name == "owner"
+
+    @property
+    def is_delegate(self) -> bool:
+        """Whether it is a person other than the owner. Programs have a `via` of their own."""
+        return self.via in ("page", "api") and not self.is_owner
+
 
 ASSISTANT = Actor("assistant", "worker")
 
@@ -203,6 +212,10 @@ class Action:
     reverses: str | None = None  # the action that this one takes back; it may have been tidied away
     reversed_by: str | None = None  # the card that takes this one back, and so may that
     reversal: Reversal | None = None
+    # A reason for rejecting it that passed between a delegate and anyone else's request, or between
+    # the owner and a delegate's. Only the owner reads it, and no model.
+    aside: str | None = None
+    editor: str | None = None  # the last delegate whose words went into its arguments
 
     @property
     def edited(self) -> bool:

@@ -83,9 +83,6 @@ class Requests(Store):
     def origin(self, request_id: str) -> str:
         return str(self.connection.scalar(_ORIGIN, {"request": request_id}))
 
-    def has_asked(self, origin: str) -> bool:
-        return bool(self.connection.scalar(sa.select(sa.exists().where(_FROM)), {"origin": origin}))
-
     def with_key(self, origin: str, idempotency_key: str) -> Request | None:
         found = self._all(_WITH_KEY, origin=origin, key=idempotency_key)
         return found[0] if found else None

@@ -7,15 +7,33 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from assistant.ledger.records import Page
+from assistant.ledger.records import ActionStatus, Actor, Page
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Change:
+    """What someone does to a request or to an action. Each gets a line in the history."""
+
+    by: Actor
+    event: str
+    request_id: str
+    action_id: str | None
+    leaves: ActionStatus | None = None  # set before a move, while the row is still as it was
+
+
+def _refuse_delegates(change: Change) -> None:
+    if change.by.is_delegate:
+        raise RuntimeError("A delegate's change needs a transaction that checks their grant.")
 
 
 @dataclass
 class Work:
     """What follows once a transaction has committed: wake-ups, lines in the log, and calls."""
 
+    # It is shown every change before that, and refuses one by raising.
+    check: Callable[[Change], None] = _refuse_delegates
     threads: set[str] = field(default_factory=set)
     actions: bool = False
     events: list[tuple[str, dict[str, object]]] = field(default_factory=list)

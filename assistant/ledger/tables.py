@@ -94,6 +94,8 @@ actions = sa.Table(
     sa.Column("proposed_args", sa.JSON, nullable=False),
     sa.Column("effect", sa.JSON, nullable=False),
     sa.Column("message", Words),
+    sa.Column("aside", Words),
+    sa.Column("editor", sa.Text),
     sa.Column("receipt", sa.JSON(none_as_null=True)),
     sa.Column("attempts", sa.Integer, nullable=False),
     sa.Column("journal", sa.JSON, nullable=False),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import ClassVar, Protocol, TypeVar
 
 from pydantic import BaseModel
@@ -14,6 +15,7 @@ from assistant.errors import SettingsChanged
 from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.leases import Lease
 from assistant.ledger.records import Action, Actor, Request
+from assistant.ledger.store import Change
 from assistant.team import Team
 
 Answer = TypeVar("Answer", bound=BaseModel)
@@ -106,6 +108,9 @@ class Feature:
         It may withdraw the action or send it back. If it raises, no step is taken in this try.
         """
 
+    def check_delegated(self, service: "Service", tx: Transaction, action: Action) -> None:
+        """A delegate has just made, edited or approved it. Raising Forbidden takes that back."""
+
     def on_restore(self, tx: Transaction) -> None:
         """A backup has just replaced the feature's tables."""
 
@@ -141,6 +146,10 @@ class Service:
     remind_after: timedelta | None  # less than `expire_after`, and None without a channel
     expire_after: timedelta | None
     features: Sequence[Feature]
+    check_change: Callable[
+        ["Service", Transaction, Change], None
+    ]  # holds delegates to their grants
+    is_channel: Callable[[str], bool]  # whether notifications can be sent to a URL
     # Whether the saved settings have changed since it was made. Work then goes to its successor.
     outdated: Callable[[], bool] = lambda: False
     # From a setting's name to where the person changes it, as in "under Limits in Settings".
@@ -180,6 +189,7 @@ class Service:
     def write(self, lease: Lease | None = None) -> Iterator[Transaction]:
         """Change the ledger, then wake workers for whatever that made due."""
         with self.ledger.write(lease) as tx:
+            tx.work.check = partial(self.check_change, self, tx)
             yield tx
         if tx.work.actions:
             self.wake.actions()

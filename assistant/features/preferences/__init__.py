@@ -18,6 +18,6 @@ class Preferences(Feature):
         for action in reversed(actions) if Remember.tool in tools else ():
             if action.tool == Remember.tool:
                 break
-            if action.edited or action.changes_wanted:
+            if (action.edited and not action.editor) or action.changes_wanted:
                 return files(__name__).joinpath("suggest.txt").read_text("utf-8").strip()
         return ""

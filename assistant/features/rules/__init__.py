@@ -19,6 +19,9 @@ class Rules(OutlastsRestore):
     def on_proposed(self, service: Service, tx: Transaction, action: Action) -> Action:
         return applying.unless_blocked(service, tx, action)
 
+    def check_delegated(self, service: Service, tx: Transaction, action: Action) -> None:
+        applying.check_unblocked(service, tx, action)
+
     def on_pause(
         self, service: Service, request: Request, shown: Collection[str]
     ) -> Callable[[Transaction], None]:

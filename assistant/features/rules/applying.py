@@ -8,10 +8,11 @@ from assistant.accounts.naming import MAIN
 from assistant.actions import load
 from assistant.actions.calendar.apply_calendar_mail import ApplyCalendarMail
 from assistant.actions.fields import MAX_IDS
+from assistant.actions.forms import SEND_AT
 from assistant.actions.mail.clearing.folders import Place
 from assistant.actions.mail.file_email import FileEmail
 from assistant.actions.mail.writing import Writing
-from assistant.errors import Refusal
+from assistant.errors import Forbidden, Refusal
 from assistant.features.rules import store
 from assistant.features.rules.matching import EMPTIED, Proposal, Rule
 from assistant.ledger.database import Transaction
@@ -23,7 +24,7 @@ from assistant.service.decisions import decide, plans
 def unless_blocked(service: Service, tx: Transaction, action: Action) -> Action:
     """Reject the action if a rule blocks it, whoever asked."""
     for rule in store.active(tx, service.local(tx.now)):
-        if _blocks(service, rule, action):
+        if blocks(service, rule, action):
             return _reject(service, tx, rule, action)
     return action
 
@@ -31,12 +32,30 @@ def unless_blocked(service: Service, tx: Transaction, action: Action) -> Action:
 def block_waiting(service: Service, tx: Transaction, rule: Rule) -> None:
     """For a new block. A card that the owner has edited holds their own words, and stays."""
     for listed in tx.actions.having(ActionStatus.PENDING):
-        if not listed.edited and _blocks(service, rule, listed):
+        if blocks(service, rule, listed) and not _last_edited_by_owner(tx, listed):
             # Each rejection counts as a use, and may have put a warning on this card.
             _reject(service, tx, store.get(tx, rule.id), tx.actions.get(listed.id))
 
 
-def _blocks(service: Service, rule: Rule, action: Action) -> bool:
+def _last_edited_by_owner(tx: Transaction, action: Action) -> bool:
+    if not (action.edited and action.editor):
+        return action.edited
+    lines = (it for it in tx.history.of_requests([action.request_id]) if it.action_id == action.id)
+    # A new time alone changes none of the words.
+    edits = [it for it in lines if set(it.detail.get("changes", ())) - {SEND_AT}]
+    return bool(edits) and edits[-1].by.is_owner
+
+
+def check_unblocked(service: Service, tx: Transaction, action: Action) -> None:
+    """Only the owner overrules a block. Its name and its list are theirs too, and are not told."""
+    if any(blocks(service, rule, action) for rule in store.active(tx, service.local(tx.now))):
+        raise Forbidden(
+            "Nothing was changed: a standing rule blocks this, and only the owner can overrule it.",
+            code="blocked",
+        )
+
+
+def blocks(service: Service, rule: Rule, action: Action) -> bool:
     applies = rule.blocks and action.role is not Role.QUESTION
     return applies and rule.condition.covers(proposal_of(service, action))
 

@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import partial
 from typing import Any, TypeVar
 
@@ -17,8 +16,10 @@ from assistant.errors import Conflict, Invalid, NotFound
 from assistant.features.rules import applying, store
 from assistant.features.rules.matching import EMPTIED, Condition, Rule, RuleType, blockable
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, ActionStatus, Actor
+from assistant.ledger.records import Actor
 from assistant.service import Service, named_tokens
+from assistant.service.decisions import standing
+from assistant.service.delegates import authority
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +56,7 @@ class NewRule:
 
 def add(service: Service, new: NewRule, by: Actor) -> Rule:
     """Invalid names every field that is at fault."""
+    authority.owner_only(service, by)
     faults = dict(_misfits(new))
 
     def checked(field: str, check: Callable[[Any], T]) -> T | None:
@@ -71,7 +73,7 @@ def add(service: Service, new: NewRule, by: Actor) -> Rule:
     if new.type is RuleType.MAIL and not new.account:
         account = _account(service, service.accounts.first_that_sends.name)
     condition = Condition(new.type, addresses, folder, tools, account)
-    until = checked("until", partial(_until, service.now().date()))
+    until = checked("until", partial(standing.last_day, service.now().date()))
     daily_cap = checked("daily_cap", _cap)
     with service.write() as tx:
         origin = checked("token", partial(_token, tx)) or OWNER_NAME
@@ -80,11 +82,11 @@ def add(service: Service, new: NewRule, by: Actor) -> Rule:
         blocks = new.type is RuleType.BLOCK
         rule = store.add(tx, name, condition, None if blocks else origin, until, daily_cap)
         if blocks:
-            _take_back(
+            standing.take_back(
                 tx,
-                lambda action, _: condition.covers(applying.proposal_of(service, action)),
+                lambda action, giver: not giver.is_owner and applying.blocks(service, rule, action),
                 by,
-                f"A rule had approved this, but the new rule “{name}” blocks it.",
+                f"This was approved in your place, but the new rule “{name}” blocks it.",
             )
             applying.block_waiting(service, tx, rule)
     log.info("rule.added", extra={"rule": rule.seq})
@@ -93,12 +95,14 @@ def add(service: Service, new: NewRule, by: Actor) -> Rule:
 
 def every(service: Service) -> list[Rule]:
     """The active ones first."""
+    authority.owner_only(service)
     with service.ledger.read() as tx:
         return sorted(store.every(tx), key=lambda rule: rule.status(service.now()))
 
 
 def revoke(service: Service, name: str, by: Actor) -> Rule:
     """Revoke the rule that has this name now. A page, which may be old, uses `revoke_by_id`."""
+    authority.owner_only(service, by)
     with service.write() as tx:
         found = [rule for rule in store.every(tx) if _is_called(rule, name)]
         if not found:
@@ -111,6 +115,7 @@ def revoke(service: Service, name: str, by: Actor) -> Rule:
 
 
 def revoke_by_id(service: Service, rule_id: str, by: Actor) -> Rule:
+    authority.owner_only(service, by)
     with service.write() as tx:
         rule = store.get(tx, rule_id)
         if rule.revoked_at:
@@ -125,20 +130,8 @@ def revoke_in(tx: Transaction, rule: Rule, by: Actor) -> Rule:
     reason = f"The rule “{rule.name}” had approved this, and was revoked."
     # The history knows a rule by its name, which a newer one may have taken.
     if not any(each.name == rule.name and each.seq > rule.seq for each in store.every(tx)):
-        _take_back(tx, lambda _, approver: approver == rule.name, by, reason)
+        standing.take_back(tx, lambda _, giver: giver == rule.actor, by, reason)
     return replace(rule, revoked_at=tx.now)
-
-
-def _take_back(
-    tx: Transaction, meant: Callable[[Action, str], bool], by: Actor, reason: str
-) -> None:
-    """Undo approvals that rules gave. `meant` is shown each action with its rule's name."""
-    for listed in tx.actions.having(ActionStatus.APPROVED, ActionStatus.RUNNING):
-        approver = store.approver(tx, listed)
-        if approver and meant(listed, approver):
-            action = tx.actions.stop(tx.actions.get(listed.id))  # its event may have taken it back
-            if action.can_be_undone:
-                tx.actions.move(action, ActionStatus.PENDING, by, message=reason)
 
 
 def _name_faults(service: Service, tx: Transaction, name: str) -> Iterator[tuple[str, str]]:
@@ -216,16 +209,6 @@ def _tools(tools: Sequence[str]) -> tuple[str, ...]:
     if not set(tools) <= set(blockable()):
         raise Invalid({"tools": f"Choose from: {', '.join(blockable())}."})
     return tuple(tool for tool in blockable() if tool in tools)
-
-
-def _until(today: date, text: str) -> date:
-    try:
-        until = date.fromisoformat(text)
-    except ValueError:
-        raise Invalid({"until": f"Write the last day as a date, such as {today}."}) from None
-    if until < today:
-        raise Invalid({"until": f"That day has passed. Choose {today} or later."})
-    return until
 
 
 def _cap(text: str) -> int:

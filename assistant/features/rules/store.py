@@ -7,10 +7,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from assistant.errors import NotFound
-from assistant.features.rules.matching import VIA, Condition, Rule, RuleType
+from assistant.features.rules.matching import Condition, Rule, RuleType
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import ASSISTANT, Action
-from assistant.ledger.tables import Moment, Serial, Words, history, metadata
+from assistant.ledger.tables import Moment, Serial, Words, metadata
 
 rules = sa.Table(
     "rules",
@@ -72,20 +71,6 @@ def count_use(tx: Transaction, rule: Rule, now: datetime) -> None:
 
 def revoke(tx: Transaction, rule: Rule) -> None:
     _update(tx, rule, revoked_at=tx.now)
-
-
-def approver(tx: Transaction, action: Action) -> str | None:
-    """The name of the rule on whose approval an approved action rests, if it is a rule's."""
-    last = tx.connection.execute(
-        sa.select(history.c.actor, history.c.via)
-        .where(
-            history.c.action_id == action.id,
-            history.c.event == "action.approved",
-            history.c.via != ASSISTANT.via,  # a worker only puts an approval back for another try
-        )
-        .order_by(history.c.seq.desc())
-    ).first()
-    return last.actor if last and last.via == VIA else None
 
 
 def _update(tx: Transaction, rule: Rule, **values: Any) -> None:

@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 from assistant.actions import kind_of, load
 from assistant.actions.fields import addresses_in
-from assistant.errors import Conflict, Invalid
+from assistant.errors import Conflict, Forbidden, Invalid
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Effect
 from assistant.service import Service
 from assistant.service.decisions import clashes, edits, needed_accounts, plans, review, timing
+from assistant.service.delegates import authority
 from assistant.service.reading import queries
 
 DecisionType = Literal["approve", "edit", "save", "reject", "respond"]
@@ -30,15 +31,17 @@ class Decision:
 
 
 def decide(service: Service, action_id: str, decision: Decision, by: Actor) -> Action:
-    action = _as_seen(service, action_id, decision.revision, ActionStatus.PENDING)
+    service = authority.service_for(service, by)
+    action = _as_seen(service, action_id, decision.revision, ActionStatus.PENDING, by)
     _check_fit(action, decision)
+    _check_heard(service, action, decision, by)
     message = plans.checked_message(decision.message)
     if decision.type == "respond" and not message:
         raise Invalid({"message": "The answer is empty. Write one, or reject the question."})
-    needs_look = needed_accounts.gone(service.accounts, action.effect)
+    needs_look = needed_accounts.gone(service.whole.accounts, action.effect)
     match decision.type:
         case "approve":
-            needed_accounts.check_approvable(service.accounts, action.effect)
+            needed_accounts.check_approvable(service.whole.accounts, action.effect)
             send_at = timing.send_time(service, action, decision.send_at)
             return _approve(service, action, action.effect, by, send_at)
         case "save" if not (decision.args or needs_look):
@@ -50,7 +53,8 @@ def decide(service: Service, action_id: str, decision: Decision, by: Actor) -> A
             with service.write() as tx:
                 if decision.wants_changes:
                     tx.actions.log(action, "changes_asked", by)
-                return tx.actions.move(action, ActionStatus.REJECTED, by, message=message)
+                rejected = tx.actions.move(action, ActionStatus.REJECTED, by, message=message)
+            return queries.as_of_now(service, rejected)
         case "respond":
             return _move(service, action, ActionStatus.ANSWERED, by, message=message)
 
@@ -64,14 +68,16 @@ def approve_in(service: Service, tx: Transaction, action: Action, by: Actor) -> 
 
 
 def undoable(service: Service) -> list[Action]:
-    """The approvals that can still be taken back, oldest first."""
+    """The approvals that the owner can still take back, oldest first."""
+    authority.owner_only(service)
     with service.ledger.read() as tx:
         return [each for each in tx.actions.having(ActionStatus.APPROVED) if each.can_be_undone]
 
 
 def undo(service: Service, action_id: str, revision: int, by: Actor) -> Action:
     """Take back an approval that has not been acted on."""
-    action = _as_seen(service, action_id, revision, ActionStatus.APPROVED)
+    service = authority.service_for(service, by)
+    action = _as_seen(service, action_id, revision, ActionStatus.APPROVED, by)
     with service.write() as tx:
         if tx.actions.get(action_id).begun:
             raise Conflict(
@@ -81,8 +87,13 @@ def undo(service: Service, action_id: str, revision: int, by: Actor) -> Action:
     return queries.as_of_now(service, undone)
 
 
-def _as_seen(service: Service, action_id: str, revision: int, status: ActionStatus) -> Action:
-    return plans.without_notices(checked(queries.action(service, action_id), revision, status))
+def _as_seen(
+    service: Service, action_id: str, revision: int, status: ActionStatus, by: Actor
+) -> Action:
+    """It is the whole card, since this is what gets stored again."""
+    with service.ledger.read() as tx:
+        action = checked(authority.action(service, tx, action_id, by), revision, status)
+    return plans.without_notices(queries.as_of_now(service.whole, action))
 
 
 def checked(action: Action, revision: int, *statuses: ActionStatus) -> Action:
@@ -113,6 +124,16 @@ def _check_fit(action: Action, decision: Decision) -> None:
         raise Invalid({"send_at": "Only an approval or an edit takes a time. Leave it out."})
 
 
+def _check_heard(service: Service, action: Action, decision: Decision, by: Actor) -> None:
+    """An answer and a wish for changes are words for the agents."""
+    if decision.type == "respond" or decision.wants_changes:
+        with service.ledger.read() as tx:
+            if not tx.actions.is_heard(action, by):
+                raise Forbidden(
+                    "Only whoever made this request can write to its agents. Edit or reject this."
+                )
+
+
 def _edit(service: Service, action: Action, decision: Decision, by: Actor) -> Action:
     if action.begun:
         raise Conflict(
@@ -122,7 +143,7 @@ def _edit(service: Service, action: Action, decision: Decision, by: Actor) -> Ac
     now, changes = service.now(), decision.args or {}
     edit = edits.apply(service, action, changes, decision.send_at)
     kind, send_at = edit.kind, edit.send_at
-    effect = clashes.after_look(service, action, edit.effect, *_TO_COME)
+    effect = clashes.after_look(service.whole, action, edit.effect, *_TO_COME)
     typed = {each.lower() for value in changes.values() for each in addresses_in(value)}
     # A name or "reply to all" brings in people whom the person has not seen on the card.
     seen = load(action, now)
@@ -131,10 +152,10 @@ def _edit(service: Service, action: Action, decision: Decision, by: Actor) -> Ac
         and not review.warns_anew(action.effect, effect)
         and kind.foreseen(seen.terms, changes.keys())
         # Nor have they seen an account that has taken the name of the card's own.
-        and not effect.accounts.keys() & needed_accounts.gone(service.accounts, action.effect)
+        and not effect.accounts.keys() & needed_accounts.gone(service.whole.accounts, action.effect)
     )
     if decision.type == "edit" and foreseen:
-        warnings = (*effect.warnings, *kind.notices(service.accounts.owner, now))
+        warnings = (*effect.warnings, *kind.notices(service.whole.accounts.owner, now))
         return _approve(service, action, replace(effect, warnings=warnings), by, send_at)
     return _save(service, action, effect, by, send_at)
 

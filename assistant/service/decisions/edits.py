@@ -9,10 +9,14 @@ from typing import Any
 from assistant.actions import forms, kind_of
 from assistant.actions.forms import SEND_AT
 from assistant.actions.kind import Kind
-from assistant.errors import Invalid, Refusal
+from assistant.errors import Forbidden, Invalid, Refusal, Unavailable
 from assistant.ledger.records import Action, Effect
 from assistant.service import Service
 from assistant.service.decisions import away, review, timing
+from assistant.service.delegates.coverage import covers
+from assistant.service.delegates.narrowing import narrowed
+
+_OUTSIDE = "Nothing was changed: with these changes, only the owner could decide this."
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,31 @@ class Edit:
 def apply(
     service: Service, action: Action, changes: Mapping[str, Any], send_at: str | None = None
 ) -> Edit:
-    """Raises one Invalid with every fault. A mail's time may also stand among the changes."""
+    """Raises one Invalid with every fault. A mail's time may also stand among the changes.
+
+    `action` is as it is stored, and so is the result, even on a narrowed service.
+    """
+    if not (delegate := service.delegate):
+        return _apply(service, action, changes, send_at)
+    # What a delegate has typed is read against their own accounts alone, so no name is resolved,
+    # no search is run and no fault is found in anything else.
+    tried = _apply(narrowed(service, delegate, action.effect), action, changes, send_at)
+    if covers(service, delegate.grant, tried.kind.tool, tried.effect):
+        try:
+            kind, effect = review.look(service.whole, tried.kind)
+        except Unavailable:
+            raise
+        except Refusal:  # its words may tell of anything
+            raise Forbidden(_OUTSIDE) from None
+        effect = review.carry_over(action.effect, effect, kind)
+        if covers(service, delegate.grant, kind.tool, effect):
+            return Edit(kind, effect, tried.send_at)
+    raise Forbidden(_OUTSIDE)
+
+
+def _apply(
+    service: Service, action: Action, changes: Mapping[str, Any], send_at: str | None
+) -> Edit:
     args = dict(changes)
     if kind_of(action.tool).can_be_set_for_later:
         among_changes = args.pop(SEND_AT, None)

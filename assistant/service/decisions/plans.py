@@ -11,6 +11,7 @@ from assistant.ledger.records import Action, ActionStatus, Actor, Caution, Effec
 from assistant.ledger.siblings import news
 from assistant.service import Service
 from assistant.service.decisions import clashes, needed_accounts, timing
+from assistant.service.delegates import authority, viewing
 from assistant.service.requests import refusals
 
 EVENT_UNDECIDED = Caution(
@@ -21,30 +22,33 @@ EVENT_UNDECIDED = Caution(
 
 def approve_all(service: Service, seen: Mapping[str, int], by: Actor) -> list[Action]:
     """Approve exactly these revisions, by action id, or none of them."""
+    service = authority.service_for(service, by)
     with service.write() as tx:
-        actions = _as_seen(tx, seen)
+        actions = _as_seen(service, tx, seen, by)
         if any(action.role is Role.QUESTION for action in actions):
             raise Invalid({"seen": "A question cannot be approved. Leave it out, and answer it."})
         for action in actions:
-            needed_accounts.check_approvable(service.accounts, action.effect)
+            needed_accounts.check_approvable(service.whole.accounts, action.effect)
         plan = tx.actions.of_requests(*{action.request_id for action in actions})
-        actions = [clashes.within_plan(service, action, plan) for action in actions]
-        return [
+        actions = [clashes.within_plan(service.whole, action, plan) for action in actions]
+        approved = [
             tx.actions.move(each, ActionStatus.APPROVED, by, wait=timing.undo_delay(service, each))
             for each in actions
         ]
+        return _shown(service, tx, approved)
 
 
 def reject_all(
     service: Service, seen: Mapping[str, int], by: Actor, message: str | None = None
 ) -> list[Action]:
     """Reject exactly these revisions, or none. With a message, it asks for changes."""
-    message = checked_message(message)
+    service, message = authority.service_for(service, by), checked_message(message)
     with service.write() as tx:
-        return [
+        rejected = [
             tx.actions.move(action, ActionStatus.REJECTED, by, message=message, together=seen)
-            for action in _as_seen(tx, seen)
+            for action in _as_seen(service, tx, seen, by)
         ]
+        return _shown(service, tx, rejected)
 
 
 def checked_message(message: str | None) -> str | None:
@@ -94,10 +98,18 @@ def with_news_of_events(action: Action, effect: Effect, plan: Sequence[Action]) 
     return replace(effect, warnings=tuple(warnings))
 
 
-def _as_seen(tx: Transaction, seen: Mapping[str, int]) -> list[Action]:
+def _shown(service: Service, tx: Transaction, decided: list[Action]) -> list[Action]:
+    if not service.delegate:
+        return decided
+    plans = tx.actions.of_requests(*{action.request_id for action in decided})
+    return viewing.in_form(service, tx, decided, plans)
+
+
+def _as_seen(service: Service, tx: Transaction, seen: Mapping[str, int], by: Actor) -> list[Action]:
     if not seen:
         raise Invalid({"seen": "No action is named. Choose at least one."})
-    actions = sorted(map(tx.actions.get, seen), key=lambda action: action.seq)
+    named = (authority.action(service, tx, action_id, by) for action_id in seen)
+    actions = sorted(named, key=lambda action: action.seq)
     for action in actions:
         if (action.status, action.revision) != (ActionStatus.PENDING, seen[action.id]):
             raise Conflict(

@@ -9,7 +9,9 @@ from assistant.ledger.journal import REST, Outcome, StepState
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Actor
 from assistant.service import Service
 from assistant.service.decisions import decide, plans, timing
+from assistant.service.delegates import authority
 from assistant.service.execution import outcomes
+from assistant.service.reading import queries
 
 Settlement = Literal["done", "abandoned", "retry"]
 
@@ -17,9 +19,12 @@ Settlement = Literal["done", "abandoned", "retry"]
 def settle(
     service: Service, action_id: str, outcome: Settlement, revision: int, by: Actor
 ) -> Action:
+    service = authority.service_for(service, by)
     with service.write() as tx:
-        action = decide.checked(tx.actions.get(action_id), revision, ActionStatus.UNKNOWN)
-        return _SETTLEMENTS[outcome](service, tx, action, by)
+        action = authority.action(service, tx, action_id, by)
+        decide.checked(action, revision, ActionStatus.UNKNOWN)
+        settled = _SETTLEMENTS[outcome](service.whole, tx, action, by)
+    return queries.as_of_now(service, settled)
 
 
 def retry(service: Service, tx: Transaction, action: Action, by: Actor) -> Action:
@@ -37,7 +42,7 @@ def confirm(service: Service, tx: Transaction, action: Action, by: Actor) -> Act
     """Count the started steps as done. Mail that was to follow them now does, unless stopped."""
     tx.actions.log(action, "confirmed", by)
     kind = load(action, service.now())
-    steps, summary = kind.steps(), f"You confirmed that this arrived: {kind.headline()}."
+    steps, summary = kind.steps(), f"{_who(by)} confirmed that this arrived: {kind.headline()}."
     for step in steps:
         if step.name in action.journal.started:
             dated = action.journal[step.name].dated or service.now().isoformat()
@@ -49,10 +54,14 @@ def confirm(service: Service, tx: Transaction, action: Action, by: Actor) -> Act
 
 def abandon(service: Service, tx: Transaction, action: Action, by: Actor) -> Action:
     headline = load(action, service.now()).headline()
-    summary = f"You left this as it is; it may or may not have gone: {headline}."
+    summary = f"{_who(by)} left this as it is; it may or may not have gone: {headline}."
     left = dict.fromkeys(action.journal.started or [REST], Outcome(StepState.STARTED, summary))
     action = tx.actions.set_journal(action, action.journal.with_entries(left))
     return tx.actions.move(action, ActionStatus.ABANDONED, by, receipt=action.journal.receipt())
+
+
+def _who(by: Actor) -> str:
+    return by.name if by.is_delegate else "You"
 
 
 _SETTLEMENTS = {"retry": retry, "done": confirm, "abandoned": abandon}

@@ -11,6 +11,7 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT, Actor, Request, RequestStatus
 from assistant.ledger.tables import is_set, requests
 from assistant.service import Service
+from assistant.service.delegates import authority
 
 WAITING = sa.select(requests.c.id).where(is_set(requests.c.setback_at))
 _COUNT = WAITING.with_only_columns(sa.func.count())
@@ -36,7 +37,7 @@ def count(tx: Transaction) -> int:
 def dismiss(service: Service, request_id: str, by: Actor) -> None:
     """It can still be retried. Its actions stay as they are."""
     with service.write() as tx:
-        if not tx.requests.get(request_id).needs_person:
+        if not authority.request(service, tx, request_id, by).needs_person:
             raise Conflict("This request is no longer in the queue, so nothing was changed.")
         tx.requests.update(request_id, setback_at=None)
         tx.history.append(request_id, None, "request.dismissed", by)

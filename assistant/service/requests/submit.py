@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from assistant.access import delegates
 from assistant.access.tokens import OWNER_NAME
 from assistant.actions.fields import check_text
 from assistant.errors import Conflict, Invalid, NotFound, TooMany, checking
@@ -10,6 +11,7 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Request, RequestStatus, Role
 from assistant.service import Service, uploads
 from assistant.service.decisions import setbacks
+from assistant.service.delegates import authority
 from assistant.service.reading import queries
 
 MAX_QUEUED = 1000
@@ -27,6 +29,7 @@ def submit(
     task: str | None = None,
 ) -> Request:
     """A `task` is what the agents are told instead of the text. It may tell of private data."""
+    service = authority.service_for(service, by)
     text, files = checked(text), uploads.named(service, file_ids, by)
     with service.write() as tx:
         if idempotency_key and (earlier := tx.requests.with_key(by.name, idempotency_key)):
@@ -88,8 +91,9 @@ def supersede(service: Service, tx: Transaction, request: Request, by: Actor) ->
 
 
 def cancel(service: Service, request_id: str, by: Actor) -> Request:
+    service = authority.service_for(service, by)
     with service.write() as tx:
-        request = tx.requests.get(request_id)
+        request = authority.request(service, tx, request_id, by)
         cancellable = (each.can_be_cancelled for each in tx.actions.of_requests(request.id))
         if request.status is RequestStatus.DONE and not any(cancellable):
             raise Conflict("This request is already done, so there is nothing to cancel.")
@@ -116,10 +120,14 @@ def cancel_in(
 
 
 def retry(service: Service, request_id: str, by: Actor) -> Request:
+    service = authority.service_for(service, by)
     with service.write() as tx:
-        request = tx.requests.get(request_id)
+        request = authority.request(service, tx, request_id, by)
         if request.status is not RequestStatus.FAILED:
             raise Conflict(f"This request is {request.status}. Only a failed one can be retried.")
+        asker = delegates.named(tx, tx.requests.origin(request.id))
+        if asker and not asker.is_live(service.local(tx.now)):
+            raise Conflict(f"The grant of {asker.name} has ended. Ask for this yourself instead.")
         if not tx.requests.is_last(request):
             raise Conflict(
                 "The conversation has moved on. Send this as a new message instead.",

@@ -16,8 +16,12 @@ def upgrade() -> None:
         sa.Column("account", sa.Text),
         sa.Column("address", sa.Text),
         sa.Column("until", sa.Date),
+        sa.Column("notify_url", sa.Text),
+        sa.Column("notify_content", sa.Boolean, nullable=False),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.Column("revoked_at", sa.DateTime),
     )
     op.add_column("passes", sa.Column("delegate", sa.Text))
     op.add_column("passes", sa.Column("purpose", sa.Text))
+    op.add_column("actions", sa.Column("aside", sa.Text))
+    op.add_column("actions", sa.Column("editor", sa.Text))
