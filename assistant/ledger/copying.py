@@ -10,7 +10,10 @@ BATCH = 200
 BATCH_OF_PIECES = 8  # of files, which have a megabyte each
 
 # No backup holds these: sign-ins, answers to forms, and what only this installation can use.
-NEVER_SAVED = {"leases", "progress", "passes", "salt", "submissions", "unswept_restores"}
+NEVER_SAVED = {
+    *("leases", "progress", "passes", "salt", "submissions", "unswept_restores"),
+    *("chat_pairing", "chat_updates", "chat_mirrors", "chat_notes"),
+}
 # A backup holds these, but never takes their place: a restore must not undo a revocation,
 # leave mail snoozed for good, or open an offer that has been booked.
 NEVER_REPLACED = {"rules", "tokens", "delegates", "snoozes", "offers"}

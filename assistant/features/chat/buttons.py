@@ -1,0 +1,91 @@
+"""What a press on a card's button does. The button names the action and the revision shown."""
+
+from dataclasses import replace
+
+from assistant.errors import Conflict, NotFound
+from assistant.features.chat import card_view, store, text
+from assistant.features.chat.card_view import CardView, Verb
+from assistant.features.chat.handling import Handling
+from assistant.features.chat.messenger import Pressed
+from assistant.features.chat.store import Purpose, notes
+from assistant.features.chat.text import Line
+from assistant.ledger.records import ActionStatus
+from assistant.service.decisions.decide import Decision, decide, undo
+
+UNKNOWN_BUTTON = "This button is not one of a card, so it decides nothing."
+
+
+def press(handling: Handling, pressed: Pressed) -> str:
+    """Returns what came of it. Raises a Refusal that says why nothing did."""
+    try:
+        name, action_id, number = pressed.data.split(":")
+        verb, revision = Verb(name), int(number)
+    except ValueError:
+        raise NotFound(UNKNOWN_BUTTON) from None
+    view = current(handling, action_id)
+    if verb is Verb.SHOW:
+        with handling.write() as tx:
+            store.post(tx, None, Purpose.CARD, action_id=action_id)
+        return ""
+    _retire_if_stray(handling, view, pressed.message_id)
+    if verb is Verb.EXPLAIN:
+        raise Conflict(view.obstacle or view.standing)
+    wanted = ActionStatus.APPROVED if verb is Verb.UNDO else ActionStatus.PENDING
+    check(view, revision, wanted)
+    if verb in (Verb.CHANGE, Verb.ANSWER):
+        return _prompt(handling, view, verb)
+    if verb is Verb.APPROVE and view.obstacle:
+        raise Conflict(f"Nothing was approved. {view.obstacle} Open it on the page.")
+    service, by = handling.service, handling.actor
+    with handling.once(lambda tx: store.update_pairing(tx, prompt=None)):
+        if verb is Verb.UNDO:
+            undo(service, action_id, revision, by)
+            return "Undone. The card waits for you again."
+        decision = Decision("approve" if verb is Verb.APPROVE else "reject", revision)
+        return f"{decide(service, action_id, decision, by).status.capitalize()}."
+
+
+def current(handling: Handling, action_id: str) -> CardView:
+    try:
+        return card_view.view_of(handling.service, handling.messenger, action_id)
+    except NotFound:
+        raise NotFound("Nothing was changed, since this card is no longer on record.") from None
+
+
+def check(view: CardView, revision: int, status: ActionStatus) -> None:
+    """Only for the wording: the decision itself checks the same in its transaction."""
+    if view.action.status is not status:
+        code, cause = "wrong_status", f"this card has moved on: {view.standing}"
+    elif view.action.revision != revision:
+        code, cause = "stale_revision", "this card has changed. Look at its newest version."
+    else:
+        return
+    raise Conflict(f"Nothing was changed, since {cause}", code=code)
+
+
+def _prompt(handling: Handling, view: CardView, verb: Verb) -> str:
+    if not view.takes_words:
+        raise Conflict(
+            "No agent would read your words on this card. Edit it on the page, or reject it."
+        )
+    lines: list[Line] = [[text.strong("What is your answer?")], card_view.title(view.action)]
+    if verb is Verb.CHANGE:
+        lines[0] = [text.strong("What should change?")]
+        then = "the assistant is asked for a new one"
+        then = then if handling.has_model else "basic mode cannot follow a note"
+        lines.append([f"Your reply rejects this card, and {then}. To leave it as it is: /cancel"])
+    asking = replace(text.message(*lines), wants_reply=True)
+    about = {"action_id": view.action.id, "revision": view.action.revision}
+    with handling.write() as tx:
+        store.update_pairing(tx, prompt=store.post(tx, asking, Purpose.PROMPT, **about))
+    return "Write your reply."
+
+
+def _retire_if_stray(handling: Handling, view: CardView, message_id: str) -> None:
+    """Nothing updates a message whose sending seemed to fail, or one of an earlier pairing."""
+    with handling.service.ledger.read() as tx:
+        mirror = store.mirror(tx, store.mirrors.c.message_id == message_id)
+        if mirror or store.note(tx, notes.c.message_id == message_id):
+            return
+    with handling.service.write(handling.lease) as tx:
+        store.post(tx, card_view.retired(view.action), message_id=message_id)
