@@ -14,6 +14,7 @@ from assistant.errors import Refusal, Unavailable
 log = logging.getLogger(__name__)
 
 _HEADINGS = {
+    403: "This is not open to you",
     404: "This is not here",
     405: "There is no page at this address",
     409: "Things have changed meanwhile",
@@ -43,7 +44,7 @@ def _in_place(problem: Problem, error: Exception) -> ResponseReturnValue:
     """A form comes back on the page that it was on. All else gets a page of its own."""
     if isinstance(error, CSRFError) and (way_on := sign_in.on_stale_form()):
         return way_on
-    sent, signed_in = SentForm.of_request(), sign_in.signed_in()
+    signed_in, sent = sign_in.signed_in(), SentForm.of_request()
     if sent and signed_in and (page := sent.back_on_its_page(_cause(problem, error), _part(error))):
         return page, problem.status
     return _page(problem, error, framed=signed_in)

@@ -8,6 +8,7 @@ from flask import Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from approvals_ui.schemas.requests import Problem
+from approvals_ui.site import for_delegate
 from assistant.accounts.connecting import AccountError
 from assistant.actions.fields import MAX_TEXT
 from assistant.errors import Conflict, Forbidden, Invalid, NotFound, Refusal, TooMany, Unavailable
@@ -47,6 +48,13 @@ def status_of(refusal: Refusal) -> int:
     return next((code for kind, code in _STATUSES.items() if isinstance(refusal, kind)), 400)
 
 
+def words_of(refusal: Refusal) -> str:
+    """Why an account or the database fails is the owner's business: it names servers and users."""
+    if isinstance(refusal, AccountError | Unavailable) and for_delegate():
+        return "This cannot be done just now. Try again later, or tell the owner."
+    return str(refusal)
+
+
 def respond_to(error: Exception, page: Callable[[Problem, Exception], Response]) -> Response:
     """Programs get a problem document, and people what `page` makes of it."""
     problem = problem_of(error)
@@ -74,7 +82,7 @@ def problem_of(error: Exception) -> Problem:
         log.error("http.unavailable", extra={"route": request.endpoint, "cause": str(error)})
     if isinstance(error, Refusal):
         fields = error.fields if isinstance(error, Invalid) else {}
-        return _problem(status_of(error), str(error), error.code, fields)
+        return _problem(status_of(error), words_of(error), error.code, fields)
     if isinstance(error, HTTPException) and error.code:
         return _problem(error.code, _DETAILS.get(error.code, error.description or ""))
     log.error("http.crashed", extra={"route": request.endpoint}, exc_info=error)

@@ -1,7 +1,7 @@
 """Every form is carried out once. A repeat gets the first answer, however soon it comes.
 
-A repeat is the same form, as it was shown, sent with the same content. Only a success is
-remembered, so a form that was refused can be sent again.
+A repeat is the same form, as it was shown, sent by the same person with the same content. Only a
+success is remembered, so a form that was refused can be sent again.
 """
 
 import hashlib
@@ -55,8 +55,8 @@ def _once(view: Callable[..., Any]) -> Callable[..., ResponseReturnValue]:
         form = digest("form", request.form["form_key"])
         submission = Submission(form.hex(), digest("name", content).hex())
         key = digest("answer", content)
-        ledger, is_owner = site().access.ledger, sign_in.is_owner()
-        match submissions.begin(ledger, submission, may_write=is_owner, given_up=client_gone()):
+        ledger, admitted = site().access.ledger, sign_in.is_admitted()
+        match submissions.begin(ledger, submission, may_write=admitted, given_up=client_gone()):
             case Attempt() as attempt:
                 return _first(attempt, carry_out, key)
             case Earlier() as earlier:
@@ -71,7 +71,9 @@ def _content() -> object:
     for name, upload in request.files.items(multi=True):
         files.append((name, upload.filename, _hash(upload.stream)))
         upload.seek(0)
-    return request.full_path, list(request.form.items(multi=True)), files
+    # Signing in or out changes who this is, and has to be known again all the same.
+    person = None if request.blueprint == sign_in.blueprint.name else sign_in.as_delegate()
+    return person, request.full_path, list(request.form.items(multi=True)), files
 
 
 def _hash(stream: IO[bytes]) -> bytes:

@@ -22,8 +22,12 @@ _BOOKKEEPING = ("csrf_token", "form_key", "form_page", "form_text", "form_server
 
 @dataclass(frozen=True)
 class SentForm:
-    """A form from one of the owner's pages. Another site cannot make one, as the page is signed."""
+    """A form from one of our pages. Another site cannot make one, as the page is signed.
 
+    It is never given to another person than the one to whom the page was shown.
+    """
+
+    person: str
     page: str
     action: str
     fields: MultiDict[str, str]
@@ -31,22 +35,25 @@ class SentForm:
 
     @classmethod
     def of_request(cls) -> "SentForm | None":
-        page = _posted_page() if request.method == "POST" else None
-        if not page:
+        shown = _posted_page() if request.method == "POST" else None
+        if not shown:
             return None
         fields = MultiDict(request.form)
         for name in fields.getlist("form_server"):  # an address may have been typed with a password
             fields[name] = without_login(fields.get(name, ""))
-        return cls(page, request.script_root + request.path, fields, any(request.files.values()))
+        action = request.script_root + request.path
+        return cls(*shown, action, fields, any(request.files.values()))
 
     @classmethod
     def unsealed(cls, sealed: str) -> "SentForm | None":
-        kept = unseal(sealed, digest("sent form"))
-        return replace(cls(**kept), fields=MultiDict(kept["fields"])) if kept else None
+        kept = unseal(sealed, digest("kept form"))
+        if not kept or _is_anothers(kept["person"]):
+            return None
+        return replace(cls(**kept), fields=MultiDict(kept["fields"]))
 
     def sealed(self) -> str:
         kept = vars(self) | {"fields": list(self.fields.items(multi=True))}
-        return seal(kept, digest("sent form"))
+        return seal(kept, digest("kept form"))
 
     @property
     def texts(self) -> list[str]:
@@ -117,25 +124,30 @@ def _with_notice(page: HtmlElement, message: str, part: str | None, texts: list[
 def _this_page() -> str:
     """The answer to a form stands in for the page that the form was on."""
     if request.method == "POST":
-        return _posted_page() or "/"
+        return shown[1] if (shown := _posted_page()) else "/"
     return f"{request.path}?{request.query_string.decode('latin-1')}".removesuffix("?")
 
 
 def _signed_page() -> str:
-    """Only for the owner. A stranger could have a form from another site carry it."""
-    return _signer().dumps(_this_page()) if g.get("signed_in") else ""
+    """Only for a person who is signed in. A stranger could have another site's form carry it."""
+    return _signer().dumps([g.visitor.name, _this_page()]) if g.get("visitor") else ""
 
 
-def _posted_page() -> str | None:
+def _posted_page() -> tuple[str, str] | None:
+    """To whom the form was shown, and on which page."""
     try:
-        page: str = _signer().loads(request.form.get("form_page", ""))
+        person, page = _signer().loads(request.form.get("form_page", ""))
     except (BadData, HTTPException):  # the form may be too large to read
         return None
-    return page
+    return None if _is_anothers(person) else (person, page)
+
+
+def _is_anothers(person: str) -> bool:
+    return bool(g.get("visitor")) and g.visitor.name != person
 
 
 def _signer() -> URLSafeSerializer:
-    return URLSafeSerializer(current_app.config["SECRET_KEY"], salt="form page")
+    return URLSafeSerializer(current_app.config["SECRET_KEY"], salt="page of a form")
 
 
 def _shown_at(page: str) -> str | None:

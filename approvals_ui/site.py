@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, current_app, has_request_context, request
+from flask import Flask, current_app, g, has_request_context, request
 
 from approvals_ui.connecting import Setup
+from assistant.access.callers import Caller
+from assistant.access.delegates import Delegate
 from assistant.access.sign_in import Access
 from assistant.service import Service
+from assistant.service.delegates.narrowing import narrowed
 
 API_PREFIX = "/api/v1"
 
@@ -23,6 +26,7 @@ class Site:
     host_names: frozenset[str]
     setup: Setup
     https: bool = False
+    public_url: str | None = None
     fault: str | None = None  # why the saved settings cannot be used. This has the last that could.
     awaiting_start: Sequence[str] = ()  # changed settings that are read only at a start
 
@@ -43,8 +47,20 @@ def site() -> Site:
     return current
 
 
+def for_delegate() -> Delegate | None:
+    """The delegate whose token or session this request has shown."""
+    person: Caller | None = g.get("caller") or g.get("visitor")
+    return person.delegate if person else None
+
+
 def service() -> Service:
-    return site().service
+    """For a delegate, it is narrowed to the grant."""
+    if not (delegate := for_delegate()):
+        return site().service
+    if "narrowed" not in g or g.narrowed.delegate != delegate:
+        g.narrowed = narrowed(site().service, delegate)
+    found: Service = g.narrowed
+    return found
 
 
 def client_gone() -> Callable[[], bool]:

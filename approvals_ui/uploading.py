@@ -1,4 +1,4 @@
-"""Taking and giving files. Only a form that takes them may be large, and only the owner's."""
+"""Taking and giving files. Only a form that takes them may be large, and only once signed in."""
 
 import os
 from collections.abc import Callable
@@ -9,7 +9,6 @@ from flask import Flask, Response, abort, current_app, request, send_file
 from werkzeug.datastructures import FileStorage
 
 from approvals_ui.site import API_PREFIX, service
-from assistant.access.tokens import OWNER_NAME
 from assistant.accounts.mail import Attachment
 from assistant.accounts.uploads import size_in_words
 from assistant.actions.fields import printable_line
@@ -53,11 +52,11 @@ def chosen(field: str) -> list[FileStorage]:
     return [each for each in request.files.getlist(field) if each.filename]
 
 
-def add(file: FileStorage) -> File:
+def add(file: FileStorage, by: Actor) -> File:
     name = file.filename or ""
     uploads.check_size(name, file.stream.seek(0, os.SEEK_END))
     file.stream.seek(0)
-    return uploads.add(service(), name, file.read(), Actor(OWNER_NAME, "page"))
+    return uploads.add(service(), name, file.read(), by)
 
 
 def as_download(file: Attachment) -> Response:

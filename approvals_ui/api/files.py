@@ -11,6 +11,7 @@ from approvals_ui.site import service
 from approvals_ui.uploading import as_download, takes_files
 from assistant.errors import Invalid
 from assistant.service import uploads
+from assistant.service.delegates import needs
 
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _BODY = {
@@ -40,5 +41,4 @@ def add_file(query: Named) -> Response:
 @blueprint.get("/files/<id>", responses={200: {"description": "Its bytes.", "content": _BYTES}})
 def get_file(path: inputs.ById) -> Response:
     """Download a mail's file, or one that was added"""
-    uploads.check_access(service(), path.id, caller().actor)
-    return as_download(service().accounts.attachment(path.id))
+    return as_download(needs.file(service(), path.id, caller().actor))

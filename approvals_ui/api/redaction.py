@@ -32,14 +32,19 @@ class BareRequest(BaseModel):
     actions: list[BareAction]
 
 
+def _sees_all() -> bool:
+    """What a delegate gets has been narrowed already."""
+    return bool(caller().delegate) or caller().may(Scope.READ)
+
+
 def action(found: records.Action) -> BaseModel:
-    if caller().may(Scope.READ):
+    if _sees_all():
         return requests.Action.of(service(), found)
     return BareAction.copying(found)
 
 
 def request(found: records.Request) -> BaseModel:
-    if caller().may(Scope.READ):
+    if _sees_all():
         return requests.Request.of(service(), found)
     return BareRequest(
         outcome=outcome(found, kinds=False),

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from zlib import crc32
 
+from approvals_ui.pages.sign_in import actor
 from approvals_ui.site import service
 from assistant import dates
+from assistant.access.tokens import OWNER_NAME
 from assistant.accounts.naming import MAIN
 from assistant.actions import DRAFT, is_draft, load, noun_of
 from assistant.actions.cards import Card, Layout, Preview
@@ -13,9 +15,12 @@ from assistant.actions.fields import FormField, Option
 from assistant.actions.mail.letters import is_outsider
 from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service.decisions.needed_accounts import gone, is_beyond_repair
+from assistant.service.delegates import authority, redaction
 from assistant.service.execution.outcomes import MAX_ATTEMPTS
-from assistant.service.reading import queries
+from assistant.service.reading import people, queries
 from assistant.service.reading.inbox import Plan
+
+_UNNAMED = {"delegate": "another delegate", "token": "a program", "rule": "a rule"}
 
 
 @dataclass(frozen=True)
@@ -38,13 +43,17 @@ def view_of(action: Action) -> CardView:
     noun, card = noun_of(action), queries.card(service(), action)
     if card.preview is queries.UNSHOWN:
         return CardView(noun, noun, card.preview, ("reject",))
+    if redaction.is_withheld(action):
+        return CardView(noun, card.headline, card.preview, ())
     kind, badges = load(action, service().now()), _badges(action, card)
     accounts = service().accounts
     decisions, senders = kind.decisions, kind.up_to_date(accounts).options().get("sender", ())
-    if is_beyond_repair(accounts, action.effect):
+    if is_beyond_repair(service().whole.accounts, action.effect):
         decisions, senders = ("reject",), ()
+    elif not has_its_accounts(action):
+        decisions = tuple(each for each in decisions if each != "approve")
     # The address of an account that was removed may be another's now.
-    own = None if gone(accounts, action.effect) else action.effect.terms.get("sender")
+    own = action.effect.terms.get("sender") if has_its_accounts(action) else None
     return CardView(
         noun,
         card.headline,
@@ -59,6 +68,18 @@ def view_of(action: Action) -> CardView:
         can_be_draft=DRAFT in type(kind).model_fields,
         can_go_later=kind.can_be_set_for_later,
     )
+
+
+def has_its_accounts(action: Action) -> bool:
+    return not gone(service().whole.accounts, action.effect)
+
+
+def may_take_back(action: Action) -> bool:
+    """Whether the reader may undo or stop it."""
+    if not service().delegate:
+        return True
+    with service().ledger.read() as tx:
+        return authority.may_take_back(tx, action, actor())
 
 
 def version(action: Action, plan: Plan | None = None) -> str:
@@ -83,22 +104,40 @@ def _badges(action: Action, card: Card) -> dict[str, list[str]]:
 
 def provenance(action: Action, plan: Plan) -> list[str]:
     """What a card's heading says beside its noun."""
-    asker, decider = delegate(plan.asker), delegate(plan.deciders.get(action.id))
-    verb = "rejected" if action.status is ActionStatus.REJECTED else "approved"
+    asker, decider = someone_else(plan.asker), someone_else(plan.deciders.get(action.id))
+    verbs = {ActionStatus.REJECTED: "rejected", ActionStatus.ANSWERED: "answered"}
     remarks = {
         f"asked by {asker}": asker,
         "proposed again": action.follows,
-        "edited by you": action.edited,
-        f"{verb} by {decider}": decider,
+        _edited(action) if action.edited else "": action.edited,
+        f"{verbs.get(action.status, 'approved')} by {decider}": decider,
     }
     return [remark for remark, applies in remarks.items() if applies]
 
 
+def _edited(action: Action) -> str:
+    editors = people.of_request(service(), action.request_id).editors.get(action.id, [])
+    names = dict.fromkeys(someone_else(each) or "you" for each in editors)
+    return f"edited by {' and '.join(names)}" if names else "edited"
+
+
 def message_label(action: Action, plan: Plan) -> str:
-    if action.status is ActionStatus.ANSWERED:
-        return "Your answer: "
-    own = action.status is ActionStatus.REJECTED and not delegate(plan.deciders.get(action.id))
-    return "Your reason: " if own else ""
+    decider = plan.deciders.get(action.id)
+    noun = {ActionStatus.ANSWERED: "answer", ActionStatus.REJECTED: "reason"}.get(action.status)
+    if not noun or (decider and not people.is_person(decider)):
+        return ""
+    return f"Their {noun}: " if someone_else(decider) else f"Your {noun}: "
+
+
+def is_own(asker: Actor | None) -> bool:
+    """Whether the reader has made the request."""
+    return people.is_reader(service(), asker)
+
+
+def speaks_to_agents(plan: Plan) -> bool:
+    """Whether the reader's notes and answers reach the agents of this request."""
+    between_people = service().delegate or (plan.asker and plan.asker.is_delegate)
+    return is_own(plan.asker) or not between_people
 
 
 def state(action: Action, plan: Plan) -> str:
@@ -130,8 +169,13 @@ def departure(action: Action, holder: Action | None = None) -> str:
     return f"Goes ahead at {due:%H:%M:%S}."
 
 
-def delegate(actor: Actor | None) -> str | None:
-    """The token, rule or background work that acted in the owner's place."""
-    if actor and actor.via in ("token", "rule"):
-        return f"the {actor.via} “{actor.name}”"
-    return next((it.label for it in service().features if actor and it.actor == actor), None)
+def someone_else(who: Actor | None) -> str | None:
+    """The person, token, rule or background work that acted, unless that was the reader."""
+    if not who or people.is_reader(service(), who):
+        return None
+    if who.name == OWNER_NAME:
+        return "the owner"
+    if who.is_delegate or who.via in ("token", "rule"):
+        sort, name = "delegate" if who.is_delegate else who.via, people.name_of(service(), who)
+        return f"the {sort} “{name}”" if name else _UNNAMED[sort]
+    return next((it.label for it in service().features if it.actor == who), None)

@@ -7,10 +7,10 @@ from flask.typing import ResponseReturnValue
 
 from approvals_ui import uploading
 from approvals_ui.api import routes
-from approvals_ui.errors import status_of
+from approvals_ui.errors import status_of, words_of
 from approvals_ui.pages.history import deeds, lines
 from approvals_ui.pages.presenting import page_position
-from approvals_ui.pages.sign_in import OWNER, private_blueprint
+from approvals_ui.pages.sign_in import actor, private_blueprint
 from approvals_ui.site import service
 from assistant.actions.fields import MAX_LINE, printable_line
 from assistant.errors import Invalid, TooMany, Unavailable
@@ -87,9 +87,11 @@ def create() -> ResponseReturnValue:
     try:
         _take_files(draft)
         file_ids = [each.id for each in draft.files]
-        made = submit.submit(service(), draft.text, OWNER, thread_id, file_ids=file_ids)
+        made = submit.submit(service(), draft.text, actor(), thread_id, file_ids=file_ids)
     except (Invalid, TooMany, Unavailable) as refusal:
-        draft.errors = refusal.fields if isinstance(refusal, Invalid) else {"text": str(refusal)}
+        draft.errors = (
+            refusal.fields if isinstance(refusal, Invalid) else {"text": words_of(refusal)}
+        )
         return thread(thread_id, draft) if thread_id else queue(draft), status_of(refusal)
     return _to_thread(made)
 
@@ -99,13 +101,13 @@ def _take_files(draft: Draft) -> None:
     kept, chosen = request.form.getlist("files"), uploading.chosen("chosen")
     faults: list[Invalid] = []
     try:
-        draft.files += uploads.named(service(), kept, OWNER)
+        draft.files += uploads.named(service(), kept, actor())
     except Invalid:
         faults.append(Invalid({"files": "The files are not kept any more. Choose them again."}))
     uploads.check_count(len(draft.files) + len(chosen))
     for each in chosen:
         try:
-            if (added := uploading.add(each)) not in draft.files:
+            if (added := uploading.add(each, actor())) not in draft.files:
                 draft.files.append(added)
         except Invalid as fault:
             faults.append(fault)
@@ -115,12 +117,12 @@ def _take_files(draft: Draft) -> None:
 
 @blueprint.post("/requests/<request_id>/cancel")
 def cancel(request_id: str) -> ResponseReturnValue:
-    return _to_thread(submit.cancel(service(), request_id, OWNER))
+    return _to_thread(submit.cancel(service(), request_id, actor()))
 
 
 @blueprint.post("/requests/<request_id>/retry")
 def retry(request_id: str) -> ResponseReturnValue:
-    return _to_thread(submit.retry(service(), request_id, OWNER))
+    return _to_thread(submit.retry(service(), request_id, actor()))
 
 
 def _to_thread(made: Request) -> ResponseReturnValue:

@@ -3,7 +3,7 @@
 from flask import flash, redirect, url_for
 from flask.typing import ResponseReturnValue
 
-from approvals_ui.pages.sign_in import OWNER, private_blueprint
+from approvals_ui.pages.sign_in import actor, private_blueprint
 from approvals_ui.site import service
 from assistant.service.requests import failures
 
@@ -12,6 +12,6 @@ blueprint = private_blueprint("failures")
 
 @blueprint.post("/requests/<request_id>/dismiss")
 def dismiss(request_id: str) -> ResponseReturnValue:
-    failures.dismiss(service(), request_id, OWNER)
+    failures.dismiss(service(), request_id, actor())
     flash("Request dismissed.", "decided")
     return redirect(url_for("conversations.queue"), 303)

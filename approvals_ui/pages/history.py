@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Any
 
 from approvals_ui.differences import Piece, difference
-from approvals_ui.pages.card_view import delegate
+from approvals_ui.pages.card_view import someone_else
 from approvals_ui.site import service
 from assistant import dates
 from assistant.actions import noun_of
@@ -20,7 +20,7 @@ from assistant.actions.kind import KINDS
 from assistant.ledger.history import ACCOUNT_MISSING, REFUSED, REPLACED
 from assistant.ledger.records import ASSISTANT, MAYBE_DONE, Action, Actor, Entry, Request
 from assistant.ledger.records import ActionStatus as S
-from assistant.service.reading import queries
+from assistant.service.reading import people, queries
 from assistant.service.requests import absences, outcome, refusals, state
 
 _VIA = {
@@ -140,7 +140,7 @@ def _of_request(entry: Entry) -> Line:
 
 def _what(entry: Entry, before: _Then, after: _Then, action: Action, request: Request) -> str:
     detail, by_worker = entry.detail, entry.by == ASSISTANT
-    by_person = entry.by.via not in ("worker", "rule", "restore") and not delegate(entry.by)
+    by_person = people.is_person(entry.by)
     match before.status, after.event:
         case _, "proposed" if action.follows:
             first = next(each for each in request.actions if each.id == action.follows)
@@ -214,7 +214,7 @@ def _plain(value: Any, *, is_time: bool) -> str:
 
 
 def _signed(what: str, by: Actor) -> str:
-    if who := delegate(by):
+    if who := someone_else(by):
         return f"{what} by {who}"
     return f"{what} by you {_VIA[by.via]}" if by.via in _VIA else what
 

@@ -11,9 +11,10 @@ from flask import Response, current_app, request, session
 from flask.blueprints import BlueprintSetupState
 
 from approvals_ui.pages.sign_in import private_blueprint
-from approvals_ui.site import client_gone, site
+from approvals_ui.sealing import digest
+from approvals_ui.site import client_gone, service, site
 from assistant.errors import Unavailable
-from assistant.service.reading.change_feed import POLL_SECONDS, ChangeFeed, Snapshot
+from assistant.service.reading.change_feed import POLL_SECONDS, ChangeFeed, DelegatesFeed, Snapshot
 
 # Each open stream takes one of the server's threads.
 MAX_STREAMS = 16
@@ -24,35 +25,47 @@ blueprint = private_blueprint("live")
 
 
 @dataclass(frozen=True)
+class Reader:
+    snapshot: Callable[[], Snapshot]
+    wanted: Callable[[], bool]
+    signed_in: Callable[[], bool]
+    delegate: str  # empty for the owner
+
+    def event(self, snapshot: Snapshot) -> str:
+        progress = {request_id: asdict(each) for request_id, each in snapshot.progress.items()}
+        state = {"version": snapshot.version, "waiting": snapshot.waiting, "progress": progress}
+        return f"data: {json.dumps(state | {'delegate': self.delegate})}\n\n"
+
+    def changes(self, sent: Snapshot) -> Iterator[str]:
+        sent_at, sessions = time.monotonic(), None
+        while self.wanted():
+            snapshot = self.snapshot()
+            # A grant can end while its session stays.
+            if (self.delegate or snapshot.sessions != sessions) and not self.signed_in():
+                return
+            sessions = snapshot.sessions
+            if snapshot != sent or time.monotonic() - sent_at >= KEEP_ALIVE_SECONDS:
+                yield self.event(snapshot)
+                sent, sent_at = snapshot, time.monotonic()
+            time.sleep(POLL_SECONDS)
+
+
+@dataclass(frozen=True)
 class Streams:
     feed: ChangeFeed
     places: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MAX_STREAMS))
 
-    def events(self, wanted: Callable[[], bool], signed_in: Callable[[], bool]) -> Iterator[str]:
+    def events(self, reader: Reader) -> Iterator[str]:
         """Each event holds the whole state, so a reader that comes back has missed nothing."""
         with suppress(Unavailable):
-            first = self.feed.snapshot()
-            yield _event(first)
+            first = reader.snapshot()
+            yield reader.event(first)
             # Without a place the stream ends here, and its reader comes back for the next state.
-            if wanted() and self.places.acquire(blocking=False):
+            if reader.wanted() and self.places.acquire(blocking=False):
                 try:
-                    yield from self._changes(first, wanted, signed_in)
+                    yield from reader.changes(first)
                 finally:
                     self.places.release()
-
-    def _changes(
-        self, sent: Snapshot, wanted: Callable[[], bool], signed_in: Callable[[], bool]
-    ) -> Iterator[str]:
-        sent_at, sessions = time.monotonic(), None
-        while wanted():
-            snapshot = self.feed.snapshot()
-            if snapshot.sessions != sessions and not signed_in():
-                return
-            sessions = snapshot.sessions
-            if snapshot != sent or time.monotonic() - sent_at >= KEEP_ALIVE_SECONDS:
-                yield _event(snapshot)
-                sent, sent_at = snapshot, time.monotonic()
-            time.sleep(POLL_SECONDS)
 
 
 @blueprint.record_once
@@ -66,15 +79,13 @@ def stream() -> Response:
     streams: Streams = current_app.extensions["streams"]
     once = "once" in request.args
     gone, access, held = client_gone(), site().access, session["id"]
-    events = streams.events(
+    name = delegate.name if (delegate := service().delegate) else ""
+    feed = DelegatesFeed(streams.feed, service(), name, digest("version")) if name else streams.feed
+    reader = Reader(
+        feed.snapshot,
         wanted=lambda: not (once or gone()),
         signed_in=lambda: bool(access.whose_session(held)),
+        delegate=name,
     )
     headers = {"X-Accel-Buffering": "no", "Cache-Control": "no-store, no-transform"}
-    return Response(events, mimetype="text/event-stream", headers=headers)
-
-
-def _event(snapshot: Snapshot) -> str:
-    progress = {request_id: asdict(each) for request_id, each in snapshot.progress.items()}
-    state = {"version": snapshot.version, "waiting": snapshot.waiting, "progress": progress}
-    return f"data: {json.dumps(state)}\n\n"
+    return Response(streams.events(reader), mimetype="text/event-stream", headers=headers)

@@ -35,11 +35,16 @@ def install(app: Flask) -> None:
         own_words=lambda request: outcome.own_words(service(), request),
         refusals_of=refusals.of,
         hours=agenda.hours,
-        delegate=card_view.delegate,
+        delegate=lambda: service().delegate,
+        someone_else=card_view.someone_else,
+        is_own_request=lambda plan: card_view.is_own(plan.asker),
+        speaks_to_agents=card_view.speaks_to_agents,
+        may_take_back=card_view.may_take_back,
         provenance=card_view.provenance,
         message_label=card_view.message_label,
         departure=card_view.departure,
     )
+    app.jinja_env.tests.update(with_its_accounts=card_view.has_its_accounts)
     app.jinja_env.filters.update(
         day=dates.describe_day, when=_when, line=_line, markdown=from_markdown
     )

@@ -3,30 +3,33 @@
 import re
 from dataclasses import replace
 
-from flask import Blueprint, flash, g, redirect, render_template, request, session, url_for
+from flask import Blueprint, abort, flash, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
+from approvals_ui import delegate_routes
 from approvals_ui.returning import SentForm
 from approvals_ui.site import service, site
 from assistant.access.callers import Caller
+from assistant.access.tokens import OWNER_NAME
 from assistant.errors import TooMany
 from assistant.features.routines import service as routines
 from assistant.ledger.records import Actor
 from assistant.service.reading import queries
 
-OWNER = Actor("owner", "page")
+OWNER = Actor(OWNER_NAME, "page")
 
 # No part of the path is empty or begins with a dot, so it can leave neither host nor prefix.
 _OWN_PAGE = re.compile(r"(/|(/[\w-][\w.~=:@-]*)+)(\?[!-~]*)?", re.ASCII)
 
-_LINK_IS_VOID = "That link has been used or has expired. Signing out also voids it."
+_LINK_IS_VOID = "That link has been used or has expired, so it signs nobody in."
+_NOT_YOURS = "This is the owner’s, and no part of what you have been asked to decide."
 _SIGNED_IN_AGAIN = "You are signed in again, which has carried nothing out. Send the form again."
 
 blueprint = Blueprint("sign_in", __name__)
 
 
 def private_blueprint(name: str) -> Blueprint:
-    """A blueprint whose pages are only for the signed-in owner."""
+    """A blueprint whose pages are for the signed-in owner, and some of them for delegates."""
     private = Blueprint(name, __name__)
     private.before_request(_require_session)
     return private
@@ -35,9 +38,10 @@ def private_blueprint(name: str) -> Blueprint:
 @blueprint.get("/sign-in")
 def form() -> ResponseReturnValue:
     """Opening the link uses nothing up, because chat apps and browsers open links unasked."""
-    if signed_in():
+    code = request.args.get("code")
+    if signed_in() and (not code or _is_visitors_link(code)):
         return redirect(_destination())
-    if (code := request.args.get("code")) and not site().access.whose_code(code):
+    if code and not site().access.whose_code(code):
         return _page(error=_LINK_IS_VOID)
     stale = "That page was out of date, or this browser keeps no cookies. Try again."
     return _page(code=code, error=stale if "stale" in request.args else None)
@@ -45,23 +49,26 @@ def form() -> ResponseReturnValue:
 
 @blueprint.post("/sign-in")
 def sign_in() -> ResponseReturnValue:
-    if signed_in():
+    access = site().access
+    if _is_visitors_link(request.form.get("code", "")):
         return _go_on()
     try:
-        started = site().access.sign_in(_secret(), str(request.remote_addr))
+        started = access.sign_in(_secret(), str(request.remote_addr))
     except TooMany as limit:
         page = _page(error=str(limit), kept=request.form.get("kept"))
         return page, 429, {"Retry-After": str(limit.wait_seconds)}
-    if started is None:
+    if not (person := access.whose_session(started) if started else None):
         error = _LINK_IS_VOID if "code" in request.form else "That is not the token."
         return _page(error=error, kept=request.form.get("kept")), 401
+    if signed_in():
+        access.end_session(session["id"])
     session.clear()
     session.permanent = True
-    session["id"] = started
-    g.signed_in = True
-    in_use = bool(queries.requests(service(), limit=1).items or routines.every(service()))
-    if note := site().setup.adopt_zone(request.form.get("zone", ""), in_use=in_use):
-        flash(note)
+    session["id"], g.visitor = started, person
+    if person.delegate:
+        session["delegate"] = person.name
+    else:
+        _adopt_zone()
     return _go_on()
 
 
@@ -72,13 +79,36 @@ def sign_out() -> ResponseReturnValue:
     return redirect(url_for(".form"), 303)
 
 
+def visitor() -> Caller | None:
+    """Who is signed in."""
+    if "visitor" not in g:
+        g.visitor = site().access.whose_session(session["id"]) if "id" in session else None
+    found: Caller | None = g.visitor
+    return found
+
+
 def signed_in() -> bool:
-    if "signed_in" not in g:
-        g.signed_in = "id" in session and site().access.whose_session(session["id"]) == Caller()
-    return bool(g.signed_in)
+    return visitor() is not None
 
 
-def is_owner() -> bool:
+def actor() -> Actor:
+    """For a page that is open to delegates too."""
+    return Actor((visitor() or abort(401)).name, "page")
+
+
+@blueprint.app_template_global()
+def as_delegate() -> str | None:
+    """Their name. It goes by the cookie, so that an error page needs no database."""
+    name: str | None = session.get("delegate")
+    return name
+
+
+@blueprint.app_template_global()
+def may_open(endpoint: str) -> bool:
+    return not as_delegate() or endpoint in delegate_routes.OPEN
+
+
+def is_admitted() -> bool:
     """Signed in, or signing in with what it takes."""
     signing_in = request.endpoint == "sign_in.sign_in"
     client = str(request.remote_addr)
@@ -88,7 +118,7 @@ def is_owner() -> bool:
 def on_stale_form() -> ResponseReturnValue | None:
     """The way on from a form of an earlier session, where that is a matter of signing in."""
     if signed_in():
-        return _go_on() if request.endpoint == "sign_in.sign_in" else None
+        return _signed_in_meanwhile() if request.endpoint == "sign_in.sign_in" else None
     if request.endpoint == "sign_in.sign_out":
         return redirect(url_for("sign_in.form"), 303)
     if request.endpoint != "sign_in.sign_in":
@@ -98,6 +128,27 @@ def on_stale_form() -> ResponseReturnValue | None:
     # A form from another site brings no cookie, so a page that set one would end the session.
     again = url_for("sign_in.form", code=request.form.get("code"), next=_next(), stale="")
     return redirect(again, 303)
+
+
+def _signed_in_meanwhile() -> ResponseReturnValue:
+    """Nobody who has tried to sign in as one person is led on as another."""
+    access, code = site().access, request.form.get("code", "")
+    if code and not _is_visitors_link(code):
+        return redirect(url_for("sign_in.form", code=code, next=_next()), 303)
+    if code or access.identify(_secret(), str(request.remote_addr)) == visitor():
+        return _go_on()
+    return _page(), 401
+
+
+def _is_visitors_link(code: str) -> bool:
+    person = visitor()
+    return bool(code and person and site().access.was_made_for(code, person))
+
+
+def _adopt_zone() -> None:
+    in_use = bool(queries.requests(service(), limit=1).items or routines.every(service()))
+    if note := site().setup.adopt_zone(request.form.get("zone", ""), in_use=in_use):
+        flash(note)
 
 
 def _keeping_the_form() -> ResponseReturnValue | None:
@@ -114,7 +165,15 @@ def _go_on() -> ResponseReturnValue:
 
 
 def _page(code: str | None = None, error: str | None = None, kept: str | None = None) -> str:
-    return render_template("sign_in.html", code=code, error=error, kept=kept, next=_next())
+    return render_template(
+        "sign_in.html",
+        code=code,
+        error=error,
+        kept=kept,
+        next=_next(),
+        present=visitor(),
+        coming=site().access.whose_code(code) if code else None,
+    )
 
 
 def _secret() -> str:
@@ -122,7 +181,9 @@ def _secret() -> str:
 
 
 def _require_session() -> ResponseReturnValue | None:
-    if signed_in():
+    if person := visitor():
+        if person.delegate and request.endpoint not in delegate_routes.OPEN:
+            abort(403, _NOT_YOURS)
         return None
     if page := _keeping_the_form():
         return page

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
+from functools import partial
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, Field, PlainSerializer, SerializeAsAny
@@ -12,7 +13,7 @@ from assistant.actions import load
 from assistant.actions.fields import Control, FormField
 from assistant.ledger import records
 from assistant.service import Service
-from assistant.service.reading import queries
+from assistant.service.reading import people, queries
 from assistant.service.requests import absences, refusals
 from assistant.service.requests.outcome import outcome
 from assistant.service.requests.state import answer_outdated
@@ -24,6 +25,7 @@ OUTCOME = (
     "What was done, what was not, or that nothing was. Code writes it from the ledger as it is "
     "now. Show it before the answer: where they differ, this is right."
 )
+NAMES = "As in the history. To a delegate, any name but their own and `owner` is null."
 MISSING = "Each part of an account that could not be read, and so was left out."
 ANSWER_OUTDATED = (
     "Whether an action has moved on since the model was told of it. The answer then tells of the "
@@ -133,6 +135,10 @@ class Action(Shape):
     revision: int
     warnings: list[Caution]
     message: str | None = Field(description="The answer given, or the reason for the status.")
+    aside: str | None = Field(description="A reason for rejecting that only the owner may read.")
+    asked_by: str | None = Field(description=f"Who made the request. {NAMES}")
+    edited_by: list[str | None] = Field(description=f"Who changed its arguments. {NAMES}")
+    decided_by: str | None = Field(description=f"Whose decision stands, if one does. {NAMES}")
     receipt: Receipt | None
     follows: str | None = Field(description="The action whose undone part this one is to do.")
     followed_by: str | None = Field(description="The action that is to do what this one did not.")
@@ -145,8 +151,15 @@ class Action(Shape):
         effect, card = action.effect, queries.card(service, action)
         accounts = queries.accounts_of(service, action)
         due_at = action.due_at if action.status is records.ActionStatus.APPROVED else None
+        behind, name = (
+            people.of_request(service, action.request_id),
+            partial(people.name_of, service),
+        )
         return cls.copying(
             action,
+            asked_by=name(behind.asker),
+            edited_by=list(dict.fromkeys(map(name, behind.editors.get(action.id, [])))),
+            decided_by=name(behind.deciders.get(action.id)),
             args={**effect.args, **_resolved(service, action)},
             sender=effect.terms.get("sender"),
             account=accounts[0] if len(accounts) == 1 else None,

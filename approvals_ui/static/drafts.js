@@ -4,6 +4,9 @@ import { all } from "./cards.js";
 const KEY = "countersign-drafts";
 const TICKED = "[data-key=x]:checked";
 
+/** The delegate for whom a page was made. For the owner it is empty. */
+export const delegateOf = (page) => page.getElementById("live")?.dataset.delegate;
+
 export const typedFields = (root) =>
   all("textarea[id], input[id]:is([type=text], [type=date], [type=time])", root).filter(
     (each) => each.value !== each.defaultValue,
@@ -34,7 +37,7 @@ export function keepDraftsAcrossDecisions() {
   const main = document.querySelector("main");
   const source = main.dataset.source;
   if (!source) return;
-  const key = `${KEY} ${source}`;
+  const key = `${KEY} ${source} ${delegateOf(document)}`;
   const kept = sessionStorage.getItem(key);
   sessionStorage.removeItem(key);
   if (kept) restoreDrafts(JSON.parse(kept));

@@ -1,6 +1,6 @@
 // Keeps a signed-in page current. Every page also works without this.
 import { checkChosenFiles } from "./attaching.js";
-import { keepDraftsAcrossDecisions } from "./drafts.js";
+import { delegateOf, keepDraftsAcrossDecisions } from "./drafts.js";
 import { guardDecisions } from "./guard.js";
 import { listenToKeys } from "./keys.js";
 import { showProgress } from "./progress.js";
@@ -26,8 +26,9 @@ showCount(Number(byId("nav").dataset.waiting));
 
 subscribe(byId("live").dataset.stream, ({ trouble, state }) => {
   byId("live-offline").hidden = trouble !== "offline";
-  byId("live-signed-out").hidden = trouble !== "signed-out";
-  if (!state) return;
+  const replaced = state && state.delegate !== delegateOf(document);
+  byId("live-signed-out").hidden = !(replaced || trouble === "signed-out");
+  if (!state || replaced) return;
   progress = state.progress;
   showProgress(progress);
   showCount(state.waiting);

@@ -1,6 +1,6 @@
 // Fetching the page afresh when the ledger has changed, and offering what was held back.
 import { UNDECIDED, all, within } from "./cards.js";
-import { restoreDrafts, takeDrafts } from "./drafts.js";
+import { delegateOf, restoreDrafts, takeDrafts } from "./drafts.js";
 import { CHANGING } from "./guard.js";
 import { inUse, merge } from "./merge.js";
 import { giveUpRoom, steadily } from "./steady.js";
@@ -75,7 +75,9 @@ export function followPage(afterUpdate) {
 export async function load(source, options = { redirect: "error" }) {
   const response = await fetch(source, { ...options, signal: AbortSignal.timeout(30_000) });
   if (!response.ok) return null;
-  return dropFallbacks(new DOMParser().parseFromString(await response.text(), "text/html"));
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  // Another person may have signed in since, and their buttons must not come into this page.
+  return delegateOf(page) === delegateOf(document) ? dropFallbacks(page) : null;
 }
 
 // A parsed copy takes the content of <noscript> for real, and would show it.

@@ -78,6 +78,10 @@ class Access:
     def whose_code(self, secret: str) -> Caller | None:
         return self._holder("code", secret)
 
+    def was_made_for(self, code: str, caller: Caller) -> bool:
+        """Also for a code that has been used. It proves nothing, since anyone can write one."""
+        return code.rpartition(".")[0] == self._tag(None if caller.is_owner else caller.name)
+
     def whose_session(self, session: str) -> Caller | None:
         """The delegate is looked up each time, so a revocation or the last day holds at once."""
         return self._holder("session", session)
@@ -106,6 +110,9 @@ class Access:
                 codes = _codes_of(None) if caller.is_owner else sa.false()
                 ended = codes | self._live(tx, "session", session)
                 tx.connection.execute(passes.delete().where(ended))
+
+    def end_session(self, session: str) -> None:
+        self._revoke("session", session)
 
     def _named(self, candidate: str) -> Caller | None:
         with self.ledger.read() as tx:
@@ -139,7 +146,7 @@ class Access:
             return self._if_live(delegates.named(tx, row.delegate)) if row.delegate else Caller()
 
     def _issue(self, purpose: str, life: timedelta, delegate: str | None) -> str:
-        secret = secrets.token_urlsafe(24)
+        secret = ".".join(filter(None, [self._tag(delegate), secrets.token_urlsafe(24)]))
         with self.ledger.write() as tx:
             tx.connection.execute(passes.delete().where(passes.c.expires_at <= tx.now))
             submissions.forget(tx, tx.now - SESSION_LIFE)  # no form outlives its session
@@ -154,6 +161,9 @@ class Access:
 
     def _live(self, tx: Transaction, purpose: str, secret: str) -> sa.ColumnElement[bool]:
         return (passes.c.digest == self._digest(purpose, secret)) & (passes.c.expires_at > tx.now)
+
+    def _tag(self, delegate: str | None) -> str:
+        return self._digest("name", delegate)[:8] if delegate else ""
 
     def _digest(self, purpose: str, secret: str) -> str:
         """Keyed with the token, so a new token ends every session and voids every code."""

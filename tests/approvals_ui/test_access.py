@@ -25,7 +25,7 @@ def routes(app, rig):
     mail = received(html='<img src="cid:1@x">')
     mail.get_body().add_related(b"\x89PNG\r\n\x1a\n", "image", "png", cid="<1@x>")
     mail.add_attachment("a", filename="a.txt")
-    ids |= dict.fromkeys(["messages", "mail"], deliver(rig, mail))
+    ids |= dict.fromkeys(["messages", "mail", "originals"], deliver(rig, mail))
     ids |= {"pictures": 0, "connect": "mail", "disconnect": "mailbox", "new": "mail"}
     (rig.home / "calendar").mkdir(exist_ok=True)
     (rig.home / "calendar/a.ics").write_bytes(meeting("a"))

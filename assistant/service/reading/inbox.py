@@ -9,7 +9,7 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Request, Role
 from assistant.service import Service
 from assistant.service.delegates import authority, redaction, viewing
-from assistant.service.reading import queries
+from assistant.service.reading import people, queries
 from assistant.service.reading.bulletins import with_runs
 from assistant.service.requests import failures
 
@@ -132,15 +132,9 @@ def plans(service: Service, request_ids: Collection[str]) -> list[Plan]:
 
 
 def _plans(service: Service, tx: Transaction, request_ids: Collection[str]) -> dict[str, Plan]:
-    askers: dict[str, Actor] = {}
-    deciders: dict[str, Actor] = {}
-    for entry in tx.history.of_requests(request_ids):
-        if entry.event == "request.submitted":
-            askers[entry.request_id] = entry.by
-        elif entry.action_id and entry.event in ("action.approved", "action.rejected"):
-            deciders.setdefault(entry.action_id, entry.by)  # a worker's next try decides nothing
-        elif entry.action_id and entry.event == "action.pending":
-            deciders.pop(entry.action_id, None)
+    behind = people.behind(tx, request_ids)
+    askers = {request_id: it.asker for request_id, it in behind.items() if it.asker}
+    deciders = {card: by for it in behind.values() for card, by in it.deciders.items()}
     found = queries.with_actions(service, tx, tx.requests.named(request_ids))
     if delegate := service.delegate:
         found = [it for it in found if it.actions or viewing.is_own(service, tx, it.id)]

@@ -1,0 +1,62 @@
+"""Who asked for an action, who edited it and who decided it."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from assistant.access.tokens import OWNER_NAME
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import Actor
+from assistant.service import Service
+
+_DECISIONS = ("action.approved", "action.rejected", "action.answered")
+
+
+@dataclass
+class People:
+    """Of one request."""
+
+    asker: Actor | None = None
+    # By action. Only a decision that still stands counts.
+    deciders: dict[str, Actor] = field(default_factory=dict)
+    editors: dict[str, list[Actor]] = field(default_factory=dict)
+
+
+def behind(tx: Transaction, request_ids: Collection[str]) -> dict[str, People]:
+    found: dict[str, People] = defaultdict(People)
+    for entry in tx.history.of_requests(request_ids):
+        people = found[entry.request_id]
+        if entry.event == "request.submitted":
+            people.asker = entry.by
+        if not entry.action_id:
+            continue
+        if entry.event in _DECISIONS:
+            people.deciders.setdefault(entry.action_id, entry.by)  # a next try decides nothing
+        elif entry.event == "action.pending":
+            people.deciders.pop(entry.action_id, None)
+        if is_person(entry.by) and set(entry.detail.get("changes", ())) - {"send_at"}:
+            people.editors.setdefault(entry.action_id, []).append(entry.by)
+    return found
+
+
+def of_request(service: Service, request_id: str) -> People:
+    with service.ledger.read() as tx:
+        return behind(tx, [request_id])[request_id]
+
+
+def is_person(actor: Actor) -> bool:
+    """The owner or a delegate, as against a program, a rule or background work."""
+    return actor.is_delegate or (actor.name == OWNER_NAME and actor.via != "restore")
+
+
+def is_reader(service: Service, actor: Actor | None) -> bool:
+    """Whether it is the person for whom this service reads."""
+    reader = service.delegate.name if service.delegate else OWNER_NAME
+    return bool(actor and actor.name == reader)
+
+
+def name_of(service: Service, actor: Actor | None) -> str | None:
+    """A delegate is told no name but their own and `owner`."""
+    if not actor or (service.delegate and actor.name not in (OWNER_NAME, service.delegate.name)):
+        return None
+    return actor.name
