@@ -5,14 +5,17 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
+from assistant.access.delegates import Delegate
 from assistant.errors import Refusal
 from assistant.ledger import bulletins
 from assistant.ledger.leases import WORKER_PREFIX
 from assistant.ledger.records import new_id
+from assistant.notify import delegates
 from assistant.notify.notifier import Notifier, keep_channels
 from assistant.service import AskModel, Job, Service
 from assistant.service.decisions.expiry import remind_and_expire
 from assistant.service.decisions.removed_accounts import return_cards
+from assistant.service.delegates.narrowing import narrowed
 from assistant.service.tidy import tidy
 from worker.celery_app import CeleryWakeups, Graphs
 from worker.executor import Executor
@@ -100,6 +103,8 @@ class _Background:
         # These go on while work is held, so that the owner hears of it.
         for channel in service.channels:
             _repeat("notify", NOTIFY_SECONDS, Notifier(service, channel).look, replaced)
+        others = _DelegatesChannels(service)
+        _repeat("delegates", NOTIFY_SECONDS, others.follow, replaced, then=others.end)
         for job in (
             Job("channels", TIDY_SECONDS, keep),
             Job("tidy", TIDY_SECONDS, partial(tidy, service)),
@@ -115,6 +120,27 @@ class _Background:
             job.rest()
         else:
             job.run()
+
+
+class _DelegatesChannels:
+    """A thread for each, which begins and ends with its delegate's grant."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._ends: dict[Delegate, threading.Event] = {}
+
+    def follow(self) -> None:
+        live = delegates.channels(self._service)
+        for gone in self._ends.keys() - live.keys():
+            self._ends.pop(gone).set()
+        for new in live.keys() - self._ends.keys():
+            notifier = Notifier(narrowed(self._service, new), live[new])
+            self._ends[new] = threading.Event()
+            _repeat("notify", NOTIFY_SECONDS, notifier.look, self._ends[new])
+
+    def end(self) -> None:
+        for each in self._ends.values():
+            each.set()
 
 
 def _tell_whether_held(now: Equipment) -> None:

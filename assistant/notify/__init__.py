@@ -1,1 +1,1 @@
-"""Telling the owner that something waits for them."""
+"""Telling the owner, or a delegate, that something waits for them."""

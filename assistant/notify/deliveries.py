@@ -3,14 +3,17 @@
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 
+from assistant.access import delegates
+from assistant.access.delegates import Delegate
 from assistant.ledger import bulletins
 from assistant.ledger.action_rows import NEEDS_PERSON
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import RequestStatus
-from assistant.ledger.tables import Moment, actions, history, metadata, requests
+from assistant.ledger.tables import Moment, actions, history, metadata, requests, threads
 from assistant.service.requests import failures
 
 channels = sa.Table(
@@ -33,7 +36,8 @@ deliveries = sa.Table(
 # Stands in for a request: the bulletins are one more history, whose lines are their numbers.
 BULLETINS = "bulletins"
 
-_WAITING = sa.select(actions.c.request_id).where(NEEDS_PERSON).union(failures.WAITING)
+_WITH_CARDS = sa.select(actions.c.request_id).where(NEEDS_PERSON)
+_WAITING = _WITH_CARDS.union(failures.WAITING)
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,19 @@ class Delivery:
     tries: int  # at telling it of the lines after that
 
 
+def key_of(delegate: str) -> str:
+    return f"delegate:{delegate}"
+
+
 def keep_channels(tx: Transaction, keys: Collection[str]) -> None:
     """Note when each channel first appeared, and forget what no longer matters."""
     run = tx.connection.execute
     run(channels.delete().where(channels.c.key.not_in(keys)))
+    names = [each.name for each in delegates.every(tx) if each.notify_url]
     over = deliveries.c.request_id.not_in(_WAITING) & (deliveries.c.request_id != BULLETINS)
-    run(deliveries.delete().where(deliveries.c.channel.not_in(keys) | over))
+    over &= deliveries.c.request_id.not_in(_failed(names))
+    gone = deliveries.c.channel.not_in([*keys, *map(key_of, names)])
+    run(deliveries.delete().where(gone | over))
     for key in keys:
         if not known_since(tx, key):
             run(channels.insert().values(key=key, since=tx.now))
@@ -61,8 +72,10 @@ def known_since(tx: Transaction, channel: str) -> datetime | None:
     return since
 
 
-def next_due(tx: Transaction, channel: str) -> Delivery | None:
-    return _next_plan(tx, channel) or _new_bulletins(tx, channel)
+def next_due(tx: Transaction, channel: str, delegate: Delegate | None) -> Delivery | None:
+    if delegate:
+        return _next_plan(tx, channel, _WITH_CARDS.union(_failed([delegate.name])))
+    return _next_plan(tx, channel, _WAITING) or _new_bulletins(tx, channel)
 
 
 def next_try(tx: Transaction, channel: str, after: datetime) -> datetime | None:
@@ -77,7 +90,17 @@ def save(tx: Transaction, delivery: Delivery, due_at: datetime) -> None:
     tx.connection.execute(deliveries.insert().values(**asdict(delivery), due_at=due_at))
 
 
-def _next_plan(tx: Transaction, channel: str) -> Delivery | None:
+def _failed(origins: Collection[str]) -> sa.Select[Any]:
+    """No queue holds these. They have an alias, so that no query around them takes their table."""
+    own = requests.alias()
+    return (
+        sa.select(own.c.id)
+        .join(threads, threads.c.id == own.c.thread_id)
+        .where(own.c.status == RequestStatus.FAILED, threads.c.origin.in_(origins))
+    )
+
+
+def _next_plan(tx: Transaction, channel: str, waiting: sa.CompoundSelect[Any]) -> Delivery | None:
     """The oldest plan that waits, whose agents are at rest, and whose history has gone on."""
     told = sa.func.coalesce(deliveries.c.told, 0)
     of_channel = (deliveries.c.request_id == requests.c.id) & (deliveries.c.channel == channel)
@@ -85,7 +108,7 @@ def _next_plan(tx: Transaction, channel: str) -> Delivery | None:
         sa.select(requests.c.id, told, sa.func.coalesce(deliveries.c.tries, 0))
         .outerjoin_from(requests, deliveries, of_channel)
         .where(
-            requests.c.id.in_(_WAITING),
+            requests.c.id.in_(waiting),
             requests.c.status.not_in([RequestStatus.QUEUED, RequestStatus.RUNNING]),
             deliveries.c.due_at.is_(None) | (deliveries.c.due_at <= tx.now),
             sa.exists().where(history.c.request_id == requests.c.id, history.c.seq > told),

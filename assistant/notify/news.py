@@ -4,16 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from assistant.access import delegates
+from assistant.access.tokens import OWNER_NAME
 from assistant.ledger import bulletins
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import ASSISTANT, Action, ActionStatus, Entry, Request
+from assistant.ledger.records import (
+    ASSISTANT,
+    Action,
+    ActionStatus,
+    Entry,
+    Request,
+    RequestStatus,
+    Role,
+)
 from assistant.service import Service
 from assistant.service.decisions.expiry import OVERDUE
+from assistant.service.delegates import viewing
 from assistant.service.reading.bulletins import with_runs
 
 MAX_HEADLINES = 5
 
-_PERSON = "owner"
 _SENT_BACK = ("action.pending", ASSISTANT)
 _STATUS_AFTER = {f"action.{status}": status for status in ActionStatus} | {
     "action.proposed": ActionStatus.PENDING
@@ -52,25 +62,45 @@ def look(
     request = tx.requests.get(request_id)
     thread = tx.history.of_thread(request.thread_id)
     lines = [line for line in thread if line.request_id == request_id]
-    cards = [each for each in tx.actions.of_requests(request_id) if each.needs_person]
+    cards = _waiting(service, tx, request)
+    person = service.delegate.name if service.delegate else OWNER_NAME
 
     def is_new(card: Action) -> bool:
         line = _arrival(card, lines)
-        return line.seq > told and line.at >= since and _cause(line, lines).by.name != _PERSON
+        return line.seq > told and line.at >= since and _cause(line, lines).by.name != person
 
     news = None
-    failed = request.needs_person and any(
+    failed = _has_failed(service, tx, request) and any(
         line.event == "request.failed" and line.seq > told and line.at >= since for line in lines
     )
     if (new := list(filter(is_new, cards))) or failed:
         ordered = [*new, *(card for card in cards if card not in new)]
         news = News(ordered, reminder=False, failed=request if failed else None)
-    elif cards and (remind_after := service.remind_after):
+    elif cards and not service.delegate and (remind_after := service.remind_after):
         began = max(card.updated_at for card in cards)
         due = any(e.event == OVERDUE and e.seq > told and e.at > began for e in lines)
         if due and began + remind_after >= since:
             news = News(cards, reminder=True)
     return news, lines[-1].seq
+
+
+def _waiting(service: Service, tx: Transaction, request: Request) -> list[Action]:
+    """The cards that the person may decide, in the form in which they may see them."""
+    cards = [each for each in tx.actions.of_requests(request.id) if each.needs_person]
+    if service.delegate:
+        pending = (each for each in cards if each.status is ActionStatus.PENDING)
+        return list(filter(None, (viewing.form(service, tx, each) for each in pending)))
+    if delegates.named(tx, tx.requests.origin(request.id)):  # only they can answer its questions
+        return [each for each in cards if each.role is not Role.QUESTION]
+    return cards
+
+
+def _has_failed(service: Service, tx: Transaction, request: Request) -> bool:
+    """Whether it is the person's own, and they have not gone on since."""
+    if not service.delegate:
+        return request.needs_person
+    own = tx.requests.origin(request.id) == service.delegate.name
+    return own and request.status is RequestStatus.FAILED and tx.requests.is_last(request)
 
 
 def _arrival(card: Action, lines: Sequence[Entry]) -> Entry:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
+from assistant.access import delegates
 from assistant.errors import Unavailable
 from assistant.ledger.bulletins import bulletins
 from assistant.ledger.database import Transaction
@@ -65,10 +66,11 @@ def keep_channels(service: Service) -> None:
 
 
 def tell(service: Service, channel: Channel) -> None:
+    """For a delegate's channel, the service is the one that is narrowed to them."""
     with service.ledger.read() as tx:
-        known = deliveries.known_since(tx, channel.key)
-        due = deliveries.next_due(tx, channel.key)
-    if not known:  # a restore can remove it
+        known = _since(service, tx, channel)
+        due = deliveries.next_due(tx, channel.key, service.delegate)
+    if not (known or service.delegate):  # a restore can remove it
         keep_channels(service)
     if due:
         with service.ledger.hold(f"channel:{channel.key}") as lease, suppress(LeaseLost):
@@ -76,11 +78,19 @@ def tell(service: Service, channel: Channel) -> None:
                 pass
 
 
+def _since(service: Service, tx: Transaction, channel: Channel) -> datetime | None:
+    """From when on the channel hears of things. None once its delegate's grant has ended."""
+    if not service.delegate:
+        return deliveries.known_since(tx, channel.key)
+    delegate = delegates.named(tx, service.delegate.name)
+    return delegate.created_at if delegate and delegate.is_live(service.local(tx.now)) else None
+
+
 def _tell_next(service: Service, channel: Channel, lease: Lease) -> bool:
     """The news is read afresh for each try, so a late one never names a card that is decided."""
     with service.write(lease) as tx:
-        since = deliveries.known_since(tx, channel.key)
-        if not since or not (due := deliveries.next_due(tx, channel.key)):
+        since = _since(service, tx, channel)
+        if not since or not (due := deliveries.next_due(tx, channel.key, service.delegate)):
             return False
         found: news.News | news.Digest | None
         if due.request_id == deliveries.BULLETINS:
