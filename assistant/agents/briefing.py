@@ -15,18 +15,20 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from assistant import untrusted
 from assistant.accounts import Accounts
 from assistant.accounts.uploads import size_in_words
-from assistant.agents import facts, reports, tool_schemas
+from assistant.agents import facts, prompts, reports, tool_schemas
 from assistant.agents.gate import Middleware, ModelHandler
 from assistant.agents.tool_use import MAY_CALL, hint
 from assistant.dates import describe_time
 from assistant.ledger.records import File, Request
 from assistant.owner import Owner
+from assistant.service import Service
 from assistant.service.requests.state import answer_outdated
 from assistant.service.requests.turn import Turn
 
 MAX_EARLIER_FILES = 20
 
 _EARLIER = "(This conversation began earlier.)"
+_BEYOND = {"mail": "read or write mail", "calendar": "see or change the calendar"}
 _OUTDATED = "Your answer to it was written before some of this happened. Go by these facts."
 
 
@@ -45,6 +47,19 @@ class Briefing(Middleware):
                 last = last.model_copy(update={"content": facts.added(last.text, advice)})
         system = SystemMessage("\n\n".join(filter(None, parts)))
         return handler(request.override(system_message=system, messages=[*earlier, last]))
+
+
+def instructions(service: Service) -> str:
+    """For the end of every system prompt. What the features would add is the owner's alone."""
+    if not (delegate := service.delegate):
+        return service.instructions()
+    grant = delegate.grant
+    account = f" of the account {grant.account}" if grant.account else ""
+    return prompts.read("delegate").format(
+        name=untrusted.defused(delegate.name),
+        scope=f"the {' and the '.join(grant.areas)}{account}",
+        beyond="".join(f"{it}, " for area, it in _BEYOND.items() if area not in grant.areas),
+    )
 
 
 def about(owner: Owner) -> str:

@@ -33,6 +33,7 @@ from assistant.agents.tool_schemas import FINAL
 from assistant.dates import DateError
 from assistant.errors import Invalid, Refusal, Unavailable
 from assistant.ledger.records import Action, ActionStatus, Role
+from assistant.service.delegates import retelling
 from assistant.service.requests.turn import Turn, TurnFailed
 
 Middleware = AgentMiddleware[AgentState[Any], Turn, Any]
@@ -193,7 +194,7 @@ def _result(turn: Turn, call: ToolCall, action: Action) -> ToolMessage:
         text = reports.clarification(action)
     about = {
         "id": action.id,
-        "as_proposed": action.status is ActionStatus.DONE and not action.edited,
+        "as_proposed": action.status is ActionStatus.DONE and not retelling.was_changed(action),
         "final": tool_schemas.says_final(call["args"]) and FINAL not in action.proposed_args,
     }
     return ToolMessage(text, name=call["name"], tool_call_id=call["id"], artifact={"action": about})

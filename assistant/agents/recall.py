@@ -15,7 +15,7 @@ from assistant.ledger.excerpts import Excerpt
 from assistant.ledger.leases import LeaseLost
 from assistant.ledger.records import Request
 from assistant.ledger.summaries import Summary
-from assistant.service.reading import queries
+from assistant.service.delegates.retelling import Reteller
 from assistant.service.requests.turn import Turn, TurnCancelled
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def fit(turn: Turn, models: Models) -> Turn:
     """The turn with what is remembered, and as much summarised as the context demands."""
     thread_id, seq = turn.request.thread_id, turn.request.seq
     room = int(turn.service.context_tokens * TURNS_SHARE)
-    turn = replace(turn, instructions=turn.service.instructions())
+    turn = replace(turn, instructions=briefing.instructions(turn.service))
     with turn.service.ledger.read() as tx:
         origin = tx.requests.origin(turn.request.id)
         turn = replace(turn, holder=tx.threads.agent(thread_id), origin=origin)
@@ -78,7 +78,7 @@ def _outcomes(turn: Turn, tx: Transaction, older: Excerpt) -> list[str]:
     """Read afresh each time, since an action can end long after its turn was summarised."""
     room = int(turn.service.context_tokens * OUTCOMES_SHARE)
     listed, rest = {}, []
-    for action in older.latest_actions(tx):
+    for action in map(Reteller(turn.service, tx).action, older.latest_actions(tx)):
         line = f"- {reports.status_line(turn, action)}"
         if (room := room - context_window.tokens(line)) < 0:
             rest = ["- Further actions are not listed. Do not guess what became of them."]
@@ -105,7 +105,8 @@ def _fitting(
 ) -> list[Request]:
     """The requests from one end of the excerpt, with their actions, until the room is used up."""
     pages = excerpt.pages(tx, newest_first=newest_first)
-    requests = (each for page in pages for each in queries.with_actions(turn.service, tx, page))
+    reteller = Reteller(turn.service, tx)
+    requests = (each for page in pages for each in reteller.requests(page))
     return _within(turn, requests, room)
 
 
@@ -125,7 +126,7 @@ def _told(turn: Turn, request: Request) -> str:
 def _first(turn: Turn, tx: Transaction, excerpt: Excerpt) -> list[Request]:
     """It is read in part if it is too long, or it would hold up the summary for ever."""
     page = next(excerpt.pages(tx, newest_first=False), [])
-    return queries.with_actions(turn.service, tx, page[:1])
+    return Reteller(turn.service, tx).requests(page[:1])
 
 
 def _written(turn: Turn, models: Models, notes: str, read: list[Request], room: int) -> str:

@@ -8,7 +8,7 @@ from assistant.accounts.missing import MAX_CAUSE, Absence
 from assistant.actions import kind_of
 from assistant.agents import facts
 from assistant.ledger.records import Action, ActionStatus
-from assistant.service.reading import queries
+from assistant.service.delegates import retelling
 from assistant.service.requests.refusals import Refused
 from assistant.service.requests.turn import Turn
 
@@ -38,8 +38,9 @@ def outcome(turn: Turn, action: Action) -> str:
     if action.changes_wanted:
         parts.append("If that asks for changes, propose a new version with them.")
     before, after = action.proposed_args, action.effect.args
+    who = "A person" if turn.service.delegate else "The person"
     parts += [
-        f"The person changed {name} from {_quoted(before.get(name))} to {_quoted(after.get(name))}."
+        f"{who} changed {name} from {_quoted(before.get(name))} to {_quoted(after.get(name))}."
         for name in {**before, **after}
         if before.get(name) != after.get(name)
     ]
@@ -47,14 +48,16 @@ def outcome(turn: Turn, action: Action) -> str:
 
 
 def status_line(turn: Turn, action: Action) -> str:
-    kind, line = kind_of(action.tool), queries.summary(turn.service, action)
+    kind, line = kind_of(action.tool), retelling.line(turn.service, action)
     if action.receipt and action.status is not ActionStatus.DONE and not kind.calls_server:
         line = " ".join([line, *action.receipt.steps])  # they say why
     if action.followed_by:
         line += " The person has since made a new card for what was not done."
     if kind.quotes_others():
-        return untrusted.wrapped_line(line, DETAIL_CHARACTERS)
-    return untrusted.defused(" ".join(line.split()))
+        line = untrusted.wrapped_line(line, DETAIL_CHARACTERS)
+    else:
+        line = untrusted.defused(" ".join(line.split()))
+    return " ".join([line, *map(untrusted.defused, retelling.remarks(action))])
 
 
 def refusal(refused: Refused) -> str:
@@ -105,7 +108,8 @@ def _with_successors(turn: Turn, action: Action) -> Iterator[Action]:
     """No call of an agent stands for a card that the person has proposed again."""
     yield action
     while action.followed_by:
-        action = queries.action(turn.service, action.followed_by)
+        with turn.service.ledger.read() as tx:
+            action = retelling.Reteller(turn.service, tx).action(tx.actions.get(action.followed_by))
         yield action
 
 

@@ -19,6 +19,12 @@ from assistant.ledger.leases import Lease
 from assistant.service.requests.progress import reporting
 from assistant.service.requests.turn import Turn, TurnFailed
 from assistant.team import SUPERVISOR, Team
+from assistant.team.granting import granted
+
+_NO_AGENT = (
+    "The owner's assistant has no agent that can work within your grant, so nothing was done. "
+    "Ask the owner."
+)
 
 
 class GraphRunner:
@@ -28,6 +34,9 @@ class GraphRunner:
         checkpoints.set_up(ledger)
         self._ledger, self._models = ledger, models
         self._crew = cache(lambda feature: Crew(feature.team(team) if feature else team, models))
+        self._delegates_crew = cache(
+            lambda areas: (cut := granted(team, areas)) and Crew(cut, models)
+        )
 
     def run(self, turn: Turn) -> str | None:
         with reporting(turn) as report:
@@ -51,7 +60,11 @@ class GraphRunner:
     def _run(self, turn: Turn, saver: Batching) -> str | None:
         thread_id = turn.request.thread_id
         config = RunnableConfig(configurable={"thread_id": thread_id})
-        crew = self._crew(turn.service.feature_behind(turn.origin))
+        if delegate := turn.service.delegate:
+            if not (crew := self._delegates_crew(delegate.grant.areas)):
+                return _NO_AGENT
+        else:
+            crew = self._crew(turn.service.feature_behind(turn.origin))
         first = turn.holder if turn.holder and crew.team.can_hold(turn.holder) else SUPERVISOR
 
         def graph(*, relayed: bool) -> Graph:

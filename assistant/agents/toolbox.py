@@ -34,6 +34,7 @@ from assistant.agents.gate import (
 )
 from assistant.agents.tool_schemas import FINAL, with_final
 from assistant.errors import Refusal, Unavailable
+from assistant.service.requests.refusals import ACCOUNT_AWAY
 from assistant.service.requests.turn import Turn
 from assistant.team import Team
 from assistant.team.skills import Skill, file_names, read_text
@@ -99,10 +100,14 @@ def _look_up(function: Callable[..., str], /, *given: BaseModel, **args: object)
         try:
             found = function(turn, *given, **args)
         except Refusal as refusal:
+            if turn.service.delegate and isinstance(refusal, AccountError):
+                raise Refusal(ACCOUNT_AWAY, code=refusal.code) from refusal
             # An account that was left out may be why something was not found.
             if missing and not isinstance(refusal, Unavailable):
                 raise Refusal(f"{summed_up(missing)} {refusal}", code=refusal.code) from refusal
             raise
+    if turn.service.delegate:  # who is not told the causes
+        return "\n".join([*map(str, missing), found])
     return reports.with_absences(found, missing)
 
 

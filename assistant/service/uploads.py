@@ -107,7 +107,7 @@ def check_size(name: str, size: int) -> None:
 
 
 def check_access(service: Service, file_id: str, by: Actor) -> None:
-    """A token may use what it has added itself, and a mail's files if it may read mail."""
+    """A token or a delegate may use what they have added, and the files of mail they may read."""
     if by.name == tokens.OWNER_NAME:
         return
     added = uploads.ID.match(file_id)  # the id may go on, for a file of an attached mail
@@ -115,14 +115,17 @@ def check_access(service: Service, file_id: str, by: Actor) -> None:
         upload, token = added and uploads.get(tx, added[0]), tokens.named(tx, by.name)
     if added:
         allowed = upload is not None and upload.origin == by.name
+    elif by.is_delegate:
+        allowed = service.delegate is not None  # whose accounts hold only the mail of the grant
     else:
         allowed = token is not None and tokens.Scope.READ in token.scopes
     if not allowed:
-        raise NotFound(f"No file that this token may use has the id {file_id[:60]!r}.")
+        who = "you" if by.is_delegate or service.delegate else "this token"
+        raise NotFound(f"No file that {who} may use has the id {file_id[:60]!r}.")
 
 
 def check_agents_access(service: Service, file_id: str, origin: str) -> None:
-    """Agents read any mail for anyone. For a token, they read no file that another has added."""
+    """For a token or a delegate, agents read no file that another has added."""
     if uploads.ID.match(file_id) and not service.feature_behind(origin):
         check_access(service, file_id, Actor(origin, "token"))
 

@@ -9,6 +9,7 @@ from assistant.accounts.calendars.changes import Details
 from assistant.accounts.calendars.verdicts import OtherDate, Verdict
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.mail import Summary
+from assistant.accounts.narrowed.calendar import NoCalendar
 from assistant.actions.calendar import cards
 from assistant.actions.cards import Fact
 from assistant.actions.fields import MAX_LINE, printable, printable_line
@@ -149,6 +150,8 @@ def line(item: CalendarMail) -> str:
 
 def by_mail(accounts: Accounts, mails: Sequence[Summary]) -> dict[str, list[str]]:
     """The lines for those that are about events. A calendar that is away hides no mail."""
+    if isinstance(accounts.calendar, NoCalendar):  # any standing would be made up
+        return {}
     shares = ([it for it in mails if it.account == account.name] for account in accounts.each)
     return {key: lines for share in shares for key, lines in _in_account(accounts, share).items()}
 

@@ -23,8 +23,8 @@ from assistant.agents.models.failures import Cause, ModelFailed
 from assistant.agents.reports import without_absences
 from assistant.agents.runs import artifacts, rounds_of
 from assistant.agents.tool_use import without_hint
-from assistant.service.reading import queries
-from assistant.team import SUPERVISOR
+from assistant.service.delegates import retelling
+from assistant.team import SUPERVISOR, granting
 from assistant.team.loading import built_in_team
 
 ABILITIES = """\
@@ -42,6 +42,7 @@ _SENDS_FILES = re.compile(
     re.IGNORECASE,
 )
 _ONLY_ATTACHES = "In basic mode, a file can only be attached to a mail."
+_BEYOND_THE_GRANT = "You can ask only about the {}, so nothing was proposed."
 _HOW_TO_ANSWER = "To answer or apply one, open its mail or the Agenda."
 _NEEDS_MODEL = "This needs a language model. Connect one under Model in Settings, then retry."
 
@@ -87,6 +88,9 @@ def _supervise(messages: list[BaseMessage]) -> AIMessage:
         calls = interpret(text, turn.anchor, hours.weekdays, hours)
     except NotUnderstood as doubt:
         return AIMessage(f"{doubt} Nothing was proposed.\n\n{ABILITIES}")
+    grant = turn.service.delegate and turn.service.delegate.grant
+    if grant and not all(granting.allows(grant.areas, each.tool) for each in calls):
+        return AIMessage(_BEYOND_THE_GRANT.format(" and the ".join(grant.areas)))
     if files:
         if not (mails := [each for each in calls if each.tool == SendEmail.tool]):
             return AIMessage(f"{_ONLY_ATTACHES} Nothing was proposed.\n\n{ABILITIES}")
@@ -109,7 +113,7 @@ def _specialise(messages: list[BaseMessage]) -> AIMessage:
     turn = current_turn()
     proposed = {about["id"] for about in artifacts([last], "action")}
     if action := next((each for each in turn.actions().values() if each.id in proposed), None):
-        return AIMessage(queries.summary(turn.service, action))
+        return AIMessage(retelling.line(turn.service, action))
     text = without_absences(without_hint(last.text)).replace(HOW_TO_ANSWER, _HOW_TO_ANSWER)
     return AIMessage(without_ids(untrusted.unwrapped(text)))
 

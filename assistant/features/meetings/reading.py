@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from assistant import dates, untrusted
+from assistant.access import delegates
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.contacts.zones import zones_of
 from assistant.accounts.mail import Message, Summary
@@ -58,7 +59,7 @@ def read(service: Service, ask: AskModel, offer: Offer, sent: Message, message: 
         f"The offered times ({home}):\n" + "\n".join(_listed(offer, home, theirs)),
         *(
             f"The person wrote:\n{untrusted.wrapped(printable(own_words(each.text)), MAX_SENT)}"
-            for each in (sent, *_written_since(service, sent, message))
+            for each in _owners_mails(service, offer, sent, message)
         ),
         f"The guest wrote on {dates.describe_time(came)}:",
         untrusted.wrapped(printable(own_words(message.text)), MAX_READ),
@@ -87,6 +88,16 @@ def _listed(offer: Offer, home: tzinfo, theirs: tzinfo) -> Iterator[str]:
             for zone in (home, theirs)
         )
         yield f"{number}. {here}" + f" (for the guest: {there})" * (there != here)
+
+
+def _owners_mails(service: Service, offer: Offer, sent: Message, message: Message) -> list[Message]:
+    """An offer in a delegate's words is left out: the model reads mail that they may not."""
+    with service.ledger.read() as tx:
+        card = tx.actions.find(offer.action_id)
+        delegated = card and (
+            card.editor or delegates.named(tx, tx.requests.origin(card.request_id))
+        )
+    return [*[sent] * (not delegated), *_written_since(service, sent, message)]
 
 
 def _written_since(service: Service, sent: Message, message: Message) -> list[Message]:

@@ -5,10 +5,12 @@ import threading
 from contextlib import nullcontext, suppress
 from typing import Protocol
 
+from assistant.access import delegates
 from assistant.errors import Unavailable
 from assistant.ledger.leases import Lease, LeaseLost
 from assistant.ledger.records import ASSISTANT, Request, RequestStatus
 from assistant.service import Service
+from assistant.service.delegates.narrowing import narrowed
 from assistant.service.requests import failures
 from assistant.service.requests.submit import supersede
 from assistant.service.requests.turn import Turn, TurnCancelled, TurnFailed
@@ -85,8 +87,9 @@ def _begin(service: Service, request_id: str, lease: Lease, crashes: int) -> Tur
         # An earlier request may have paused only after this one was submitted.
         supersede(service, tx, request, ASSISTANT)
         tx.requests.update(request_id, status=RequestStatus.RUNNING, starts=crashes + 1)
+        delegate = delegates.named(tx, tx.requests.origin(request_id))
     # The runner adds as much of the thread as its model has room for.
-    return Turn(service, lease, request, earlier=())
+    return Turn(narrowed(service, delegate) if delegate else service, lease, request, earlier=())
 
 
 def _run(runner: Runner, turn: Turn) -> None:
@@ -109,8 +112,8 @@ def _run(runner: Runner, turn: Turn) -> None:
             "has the details. Retry, or send the request as a new message."
         )
 
-    features = turn.service.features if answer is None and error is None else ()
-    at_pause = [each.on_pause(turn.service, turn.request, shown) for each in features]
+    features = turn.service.whole.features if answer is None and error is None else ()
+    at_pause = [each.on_pause(turn.service.whole, turn.request, shown) for each in features]
     with turn.service.write(turn.lease) as tx:
         if tx.requests.get(request_id).status is not RequestStatus.RUNNING:
             return

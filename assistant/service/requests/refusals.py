@@ -21,6 +21,8 @@ from assistant.service import Service
 
 PART_REFUSED = "part_refused"
 MAX_ON_A_CARD = 3
+# For a delegate. The cause may quote a server or a setting.
+ACCOUNT_AWAY = "An account could not be read. The owner can see why."
 
 MAX_NAME = 80
 MAX_REASON = 300
@@ -120,6 +122,8 @@ def describe(service: Service, proposal: Proposal, error: Exception) -> Refused:
     causes = [_labelled(proposal.tool, field, text) for field, text in faults.items()]
     # It takes the person to mend an account, so that advice is for them.
     reason = " ".join(causes) or (str(error) if away else _cause(str(error)))
+    if away and service.delegate:
+        reason = ACCOUNT_AWAY
     return Refused(
         call=proposal.call,
         reply=proposal.reply,

@@ -40,6 +40,7 @@ def begin_call(turn: Turn, call: ModelCall) -> int:
     service.check_settings()
     with turn.write() as tx:
         request = turn.still_running(tx)
+        turn.check_grant(tx)
         if request.model_calls >= service.max_model_calls:
             raise TurnFailed(
                 f"The model was called {request.model_calls} times without finishing, which is the "

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+from assistant.access import delegates
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.missing import Missing, passing_over
@@ -24,11 +25,17 @@ from assistant.ledger.leases import Lease
 from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
 from assistant.service import Service
 from assistant.service.decisions import away, review, timing
+from assistant.service.delegates import proposing
+from assistant.service.delegates.retelling import Reteller
 from assistant.service.requests import absences, refusals
 from assistant.service.requests.refusals import Proposal
 
 MAX_ACTIONS = 50
 _SENT = (ActionStatus.DONE, ActionStatus.FAILED)
+_GRANT_ENDED = (
+    "The grant of the delegate who asked has ended, so the assistant does not go on with this "
+    "request. Its cards can still be decided. For the rest, send a request of your own."
+)
 
 
 class TurnFailed(Exception):
@@ -50,7 +57,7 @@ class _Known:
 
 @dataclass(frozen=True)
 class Turn:
-    service: Service
+    service: Service  # narrowed, if a delegate has asked
     lease: Lease
     request: Request
     earlier: Sequence[Request]  # the thread so far, with the actions
@@ -93,11 +100,16 @@ class Turn:
                 tx.requests.update(self.request.id, starts=1)
 
     def actions(self, *, afresh: bool = False) -> dict[str, Action]:
-        """The request's actions as last read, by the key of the tool call that proposed each."""
+        """The request's actions as last read, by the key of the tool call that proposed each.
+
+        They hold only what these agents may hear.
+        """
         with self._known.lock:
             if afresh or self._known.actions is None:
                 with self.service.ledger.read() as tx:
-                    self._known.actions = tx.actions.by_call(self.request.id)
+                    retold = Reteller(self.service, tx).action
+                    stored = tx.actions.by_call(self.request.id)
+                    self._known.actions = {key: retold(each) for key, each in stored.items()}
             return self._known.actions
 
     def is_private(self) -> bool:
@@ -187,7 +199,7 @@ class Turn:
         return resolved, send_at
 
     def _propose(self, proposal: Proposal) -> Action:
-        call_key, tool = proposal.call, proposal.tool
+        call_key, tool, thread_id = proposal.call, proposal.tool, self.request.thread_id
         if kind_of(tool).reads_accounts:
             self.make_private()
         try:
@@ -195,7 +207,12 @@ class Turn:
                 kind, send_at = self._read(proposal, self.service.accounts)
                 kind = kind.after_reading(self.service.accounts, self._accounts_read())
                 kind, effect = review.look(self.service, kind, missing)
-                cautions = review.strangers(self.service, self.request.thread_id, kind, missing)
+                if self.service.delegate:
+                    kind, effect, cautions = proposing.on_the_whole(
+                        self.service, thread_id, kind, effect
+                    )
+                else:
+                    cautions = review.strangers(self.service, thread_id, kind, missing)
         except Unclear as unclear:
             # The call becomes the question. Left to the model, the choice could be a guess.
             question = {"question": unclear.question}
@@ -204,6 +221,7 @@ class Turn:
         polls = kind.is_read_only(self.service.accounts)
         with self.write() as tx:
             self.still_running(tx)
+            self.check_grant(tx)
             earlier = tx.actions.of_requests(self.request.id)
             joinable = (each for each in earlier if not (polls and each.status in _SENT))
             same = (each for each in joinable if _equal(each, kind) and _in_time(each, send_at))
@@ -212,17 +230,19 @@ class Turn:
                 if len(earlier) >= MAX_ACTIONS:
                     limit = f"A request may propose at most {MAX_ACTIONS} actions."
                     raise Invalid({tool: limit}, code="limit_reached")
-                warnings = review.from_ledger(self.service, tx, self.request, kind)
+                warnings = review.from_ledger(self.service.whole, tx, self.request, kind)
                 effect = replace(effect, warnings=(*effect.warnings, *cautions, *warnings))
-                read = tx.threads.accounts_read(self.request.thread_id)
-                effect = review.after_reading(effect, kind, read)
+                effect = review.after_reading(effect, kind, tx.threads.accounts_read(thread_id))
+                if self.service.delegate:
+                    proposing.check_covered(self.service, kind, effect)
                 action = tx.actions.add(self.request, tool, effect, role=kind.role, send_at=send_at)
                 # Only now, or the first card would warn of what it has yet to bring in.
                 if kind.calls_server and kind.returns_private_data(self.service.accounts):
-                    tx.threads.make_private(self.request.thread_id)
-                action = self.service.on_proposed(tx, action)
+                    tx.threads.make_private(thread_id)
+                action = self.service.whole.on_proposed(tx, action)
                 refusals.replace_earlier(tx, self.request.id, proposal)
             tx.actions.link(action, call_key)
+            action = Reteller(self.service, tx).action(action)
         with self._known.lock:
             if self._known.actions is not None:
                 self._known.actions = {**self._known.actions, call_key: action}
@@ -233,6 +253,11 @@ class Turn:
             return ()
         with self.service.ledger.read() as tx:
             return tx.threads.accounts_read(self.request.thread_id)
+
+    def check_grant(self, tx: Transaction) -> None:
+        asker = self.service.delegate and delegates.named(tx, self.service.delegate.name)
+        if self.service.delegate and not (asker and asker.is_live(self.service.local(tx.now))):
+            raise TurnFailed(_GRANT_ENDED)
 
     def still_running(self, tx: Transaction) -> Request:
         request = tx.requests.get(self.request.id)
