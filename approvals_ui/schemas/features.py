@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, Field, PlainSerializer
 
 from approvals_ui.schemas.requests import Shape, Time
-from assistant.access import tokens
+from assistant.access import delegates, tokens
 from assistant.access.tokens import OWNER_NAME
 from assistant.features.follow_ups.standing import Standing
 from assistant.features.preferences import service as preferences
@@ -183,3 +183,30 @@ class Token(Shape):
 
 class NewToken(Token):
     token: str
+
+
+class Delegate(Shape):
+    name: str
+    decide: list[str]
+    account: str | None
+    until: date | None
+    description: str
+    notified: bool  # their URL is a secret
+    status: str
+    created_at: Time
+    revoked_at: Time | None
+
+    @classmethod
+    def of(cls, service: Service, delegate: delegates.Delegate) -> Self:
+        grant = delegate.grant
+        return cls(
+            name=delegate.name,
+            decide=list(grant.areas),
+            account=grant.account,
+            until=grant.until,
+            description=grant.describe(),
+            notified=bool(delegate.notify_url),
+            status=delegate.status(service.now()),
+            created_at=service.local(delegate.created_at),
+            revoked_at=delegate.revoked_at and service.local(delegate.revoked_at),
+        )

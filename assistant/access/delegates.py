@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from assistant.access import tokens
 from assistant.access.tokens import digest
 from assistant.dates import describe_day
 from assistant.ledger.database import Transaction
@@ -97,6 +98,16 @@ def with_secret(tx: Transaction, secret: str) -> Delegate | None:
 def every(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> list[Delegate]:
     query = sa.select(delegates).where(*conditions).order_by(delegates.c.name)
     return [_delegate(row) for row in tx.connection.execute(query)]
+
+
+def disarm(backup: Transaction) -> None:
+    """As for tokens. The backup that is made before an upgrade may have no such table yet."""
+    if sa.inspect(backup.connection).has_table(delegates.name):
+        tokens.disarm(backup, delegates, notify_url=None)
+
+
+def also_in(tx: Transaction, backup: Transaction) -> set[str]:
+    return tokens.also_in(tx, backup, delegates)
 
 
 def _delegate(row: sa.Row[Any]) -> Delegate:

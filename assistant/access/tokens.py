@@ -74,18 +74,18 @@ def every(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> list[Token]:
     return [_token(row) for row in tx.connection.execute(query)]
 
 
-def disarm(tx: Transaction) -> None:
+def disarm(tx: Transaction, table: sa.Table = tokens, **erased: None) -> None:
     """For a backup's copy, in which a token is to be recognised and never to be accepted."""
-    rows = [row._asdict() for row in tx.connection.execute(sa.select(tokens))]
-    tx.connection.execute(tokens.delete())  # which, unlike an update, leaves no trace on a page
+    rows = [row._asdict() for row in tx.connection.execute(sa.select(table))]
+    tx.connection.execute(table.delete())  # which, unlike an update, leaves no trace on a page
     for row in rows:
-        tx.connection.execute(tokens.insert(), row | {"digest": _likeness(row["digest"])})
+        tx.connection.execute(table.insert(), row | erased | {"digest": _likeness(row["digest"])})
 
 
-def also_in(tx: Transaction, backup: Transaction) -> set[str]:
+def also_in(tx: Transaction, backup: Transaction, table: sa.Table = tokens) -> set[str]:
     """The names of the tokens that the backup knows, and not just another of that name."""
-    theirs = set(backup.connection.scalars(sa.select(tokens.c.digest)))
-    ours = tx.connection.execute(sa.select(tokens.c.name, tokens.c.digest))
+    theirs = set(backup.connection.scalars(sa.select(table.c.digest)))
+    ours = tx.connection.execute(sa.select(table.c.name, table.c.digest))
     # The first release backed up the digest itself.
     return {row.name for row in ours if {row.digest, _likeness(row.digest)} & theirs}
 

@@ -15,7 +15,7 @@ from typing import Protocol
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
-from assistant.access import tokens
+from assistant.access import delegates, tokens
 from assistant.backups import archive
 from assistant.errors import Conflict, Refusal
 from assistant.files import create_once, creating
@@ -160,6 +160,7 @@ class Backups:
         with closing(Ledger(Sqlite(path))) as copy, copy.write() as tx:
             copying.erase_unsaved(tx)
             tokens.disarm(tx)
+            delegates.disarm(tx)
 
     def _add_missing_files(self, saved: Path) -> list[str]:
         """An event or a mail that came after the backup did happen, so no file is replaced.

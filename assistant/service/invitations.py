@@ -12,6 +12,7 @@ from assistant.ledger.records import Action, ActionStatus, Actor, Effect
 from assistant.service import Service
 from assistant.service.awaiting import cards
 from assistant.service.decisions import review
+from assistant.service.delegates import authority
 
 _TOOLS = (AnswerInvitation.tool, ApplyCalendarMail.tool)
 _UNFINISHED = (ActionStatus.PENDING, ActionStatus.APPROVED, ActionStatus.RUNNING)
@@ -22,6 +23,7 @@ _ANSWER = "Countersign made this card itself, with no model."
 
 def propose(service: Service, kind: type[Kind], args: Mapping[str, Any], by: Actor) -> Action:
     """The card for a button. The same button finds it again, and another one replaces it."""
+    authority.owner_only(service, by)
     resolved = kind.resolve(args, service.now())
     with service.ledger.read() as tx:
         if same := _equal(tx, resolved):

@@ -6,12 +6,14 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from assistant.access import tokens
+from assistant.access import delegates, tokens
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Role
-from assistant.ledger.tables import requests, threads
+from assistant.ledger.tables import actions, history, requests, threads
+from assistant.ledger.uploads import uploads
 from assistant.service import Feature, Service
 from assistant.service.decisions import review
+from assistant.service.delegates import managing
 
 _OPEN = [status for status in ActionStatus if not status.ended]
 
@@ -47,13 +49,15 @@ def restore(
     """
     with service.write() as tx:
         latest = {action.id: action for action in tx.actions.having(*ActionStatus)}
-        foreign = _threads_of_namesakes(tx, backup)
+        doubtful = _names_in_doubt(tx, backup)
+        foreign = _threads_of_namesakes(tx, backup, doubtful)
         tx.leases.revoke_all_work()
         replace(tx)
         for thread_id, origin in foreign.items():
             _disown(tx, thread_id, origin)
+        _rename_namesakes(tx, doubtful)
         tx.requests.set_backed_up_at(made_at)
-        notes = list(_tokens_left_out(tx, backup))
+        notes = [*_tokens_left_out(tx, backup), *_delegates_left_out(service, tx, backup)]
         for feature in service.features:
             feature.on_restore(tx)
             if isinstance(feature, OutlastsRestore):
@@ -62,23 +66,57 @@ def restore(
         # With the events last, no sibling is left approved for their return to warn.
         for action in sorted(tx.actions.having(*_OPEN), key=lambda each: each.role is Role.EVENT):
             _ask_again(tx, action, latest.get(action.id, action), doubt, by)
+        managing.stop_ungranted(service, tx, by)
         return tx.actions.count_waiting(), notes
 
 
-def _threads_of_namesakes(tx: Transaction, backup: Transaction) -> dict[str, str]:
-    """By id, the origin of each thread that was begun by another token with the name of ours."""
-    doubtful = {token.name for token in tokens.every(tx)} - tokens.also_in(tx, backup)
+def _names_in_doubt(tx: Transaction, backup: Transaction) -> set[str]:
+    """The names in the backup that would pass for a token or a delegate of ours, and are not."""
+    ours = {each.name for each in (*tokens.every(tx), *delegates.every(tx))}
+    others = ours - tokens.also_in(tx, backup) - delegates.also_in(tx, backup)
+    alike = set(map(str.casefold, others))
+    named = sa.union(sa.select(history.c.actor), sa.select(uploads.c.origin))
+    return {name for name in backup.connection.scalars(named) if name.casefold() in alike}
+
+
+def _threads_of_namesakes(
+    tx: Transaction, backup: Transaction, doubtful: set[str]
+) -> dict[str, str]:
+    """By id, the origin of each thread that was begun by someone else with a name of ours."""
     query = sa.select(threads.c.id, threads.c.origin).where(threads.c.origin.in_(doubtful))
     ours = set(tx.connection.execute(query))
     return {row.id: row.origin for row in backup.connection.execute(query) if row not in ours}
 
 
 def _disown(tx: Transaction, thread_id: str, origin: str) -> None:
-    """A token sees what was asked under its name, and no token can have this one."""
-    former = f"{origin} (from a backup)"
+    former = _former(origin)
     tx.connection.execute(threads.update().where(threads.c.id == thread_id).values(origin=former))
     asked = requests.update().where(requests.c.thread_id == thread_id, requests.c.origin == origin)
     tx.connection.execute(asked.values(origin=former, idempotency_key=None))
+
+
+def _rename_namesakes(tx: Transaction, doubtful: set[str]) -> None:
+    """In what else goes by a name: the history, the last editor of a card, and added files."""
+    for column in (history.c.actor, actions.c.editor, uploads.c.origin):
+        for name in doubtful:
+            renaming = sa.update(column.table).where(column == name)
+            tx.connection.execute(renaming.values({column: _former(name)}))
+
+
+def _former(name: str) -> str:
+    """Tokens and delegates see what was done under their name, and none can have this one."""
+    return f"{name} (from a backup)"
+
+
+def _delegates_left_out(service: Service, tx: Transaction, backup: Transaction) -> Iterator[str]:
+    same, now = delegates.also_in(tx, backup), service.local(tx.now)
+    revoked = {each.name for each in delegates.every(tx) if each.revoked_at}
+    for delegate in (each for each in delegates.every(backup) if each.is_live(now)):
+        told = f"Not restored: the delegate {delegate.name} ({delegate.grant.describe()})"
+        if delegate.name not in same:
+            yield f"{told}. Add them under a new name, in Settings."
+        elif delegate.name in revoked:
+            yield f"{told}, since you have revoked their grant."
 
 
 def _tokens_left_out(tx: Transaction, backup: Transaction) -> Iterator[str]:

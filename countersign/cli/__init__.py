@@ -9,6 +9,7 @@ from countersign.cli import (
     ask,
     connecting,
     deciding,
+    delegates,
     follow_ups,
     importing,
     offers,
@@ -20,6 +21,7 @@ from countersign.cli import (
     setbacks,
     storing,
     team,
+    telegram,
     tokens,
     triage,
 )
@@ -68,6 +70,8 @@ app.add_typer(offers.app, name="offers")
 app.add_typer(preferences.app, name="preferences")
 app.add_typer(rules.app, name="rules")
 app.add_typer(tokens.app, name="tokens")
+app.add_typer(delegates.app, name="delegates")
+app.add_typer(telegram.app, name="telegram")
 
 
 def main() -> None:

@@ -87,6 +87,7 @@ def card(service: Service, action: Action) -> str:
     lines += _barred("\n\n".join(filter(None, [shown.text, shown.quoted])))
     for field in whole.lists:
         lines += _ticks(field) if field.control is Control.LEFT_OUT else []  # files are facts
+    lines += _delegates(service, action)
     lines += [f"  ! {_flat(warning.message)}" for warning in action.effect.warnings]
     if action.later and action.due_at:
         when = describe_time(service.local(action.due_at))
@@ -110,6 +111,17 @@ def card(service: Service, action: Action) -> str:
             f"  ! Use `countersign {way_on}` or `countersign dismiss`.",
         ]
     return "\n".join(lines)
+
+
+def _delegates(service: Service, action: Action) -> list[str]:
+    """Who else has had a hand in it."""
+    with service.ledger.read() as tx:
+        asker, approver = tx.history.asker(action.request_id), tx.history.approver(action.id)
+    lines = [f"  Asked by: {asker.name}"] if asker and asker.is_delegate else []
+    lines += [f"  Edited by: {action.editor}"] if action.editor else []
+    if approver and approver.is_delegate and action.status is not ActionStatus.PENDING:
+        lines.append(f"  Approved by: {approver.name}")
+    return lines
 
 
 def _fact(fact: Fact) -> list[str]:

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
+from assistant.access import delegates
 from assistant.actions.fields import Context, Control
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Caution, Request
@@ -25,7 +26,8 @@ def unless_known(
     """A model may make a link up, or take it from a stranger's mail. No rule approves that."""
     if not link or link in known:
         return
-    requests = tx.requests.of_thread(request.thread_id)
+    by_delegate = delegates.named(tx, tx.requests.origin(request.id))
+    requests = [] if by_delegate else tx.requests.of_thread(request.thread_id)
     actions = tx.actions.of_requests(*(each.id for each in requests))
     said = "\n".join([*(it.text for it in requests), *(it.message or "" for it in actions)])
     bare = re.escape(link.partition("://")[2])

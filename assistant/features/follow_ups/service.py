@@ -16,6 +16,7 @@ from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service import Service
 from assistant.service.awaiting import cards
 from assistant.service.awaiting.nudges import warnings
+from assistant.service.delegates import authority
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +28,14 @@ PAGE = "/follow-ups"
 
 
 def every(service: Service) -> list[Standing]:
+    authority.owner_only(service)
     with service.ledger.read() as tx:
         found = [standing.of(service, tx, watch) for watch in store.every(tx, ENDED_LISTED)]
     return sorted(found, key=lambda each: each.watch.status.ended)
 
 
 def cancel(service: Service, watch_id: str, by: Actor) -> Standing:
+    authority.owner_only(service, by)
     with service.write() as tx:
         now = _read(service, tx, watch_id)
         if (status := now.watch.status).ended:

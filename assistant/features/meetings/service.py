@@ -20,6 +20,7 @@ from assistant.service.awaiting import answers, cards, nudges
 from assistant.service.awaiting.answers import Arrival, Meaning
 from assistant.service.awaiting.offers import arrivals, sent_copy
 from assistant.service.decisions import setbacks
+from assistant.service.delegates import authority
 
 ENDED_LISTED = 20
 
@@ -31,6 +32,7 @@ class Standing:
 
 
 def every(service: Service) -> list[Standing]:
+    authority.owner_only(service)
     with service.ledger.read() as tx:
         found = [*offers.open_ones(tx), *offers.last_ended(tx, ENDED_LISTED)]
         return [_standing(tx, each) for each in found]
@@ -38,6 +40,7 @@ def every(service: Service) -> list[Standing]:
 
 def choose(service: Service, offer_id: str, number: int, by: Actor) -> Action:
     """The card that books the offered time with this number, as when the guest has phoned."""
+    authority.owner_only(service, by)
     with service.ledger.read() as tx:
         offer = _still_watched(tx, offer_id)
     if not 1 <= number <= len(offer.times):
@@ -52,6 +55,7 @@ def choose(service: Service, offer_id: str, number: int, by: Actor) -> Action:
 
 def cancel(service: Service, offer_id: str, by: Actor) -> Standing:
     """The holds are released by a worker. Nobody is mailed."""
+    authority.owner_only(service, by)
     with service.write() as tx:
         offer = _still_watched(tx, offer_id)
         _withdraw_cards(tx, offer, by, "The offer was called off.")

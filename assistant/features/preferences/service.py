@@ -9,6 +9,7 @@ from assistant.features.preferences.store import Preference
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Actor, new_id
 from assistant.service import Service
+from assistant.service.delegates import authority
 
 log = logging.getLogger(__name__)
 
@@ -19,17 +20,21 @@ HEADING = (
 
 
 def every(service: Service) -> list[Preference]:
+    authority.owner_only(service)
     with service.ledger.read() as tx:
         return store.every(tx)
 
 
 def for_prompt(service: Service) -> str:
-    """Empty if there are none."""
+    """Empty if there are none, and for a delegate's agents."""
+    if service.delegate:
+        return ""
     lines = [f"- {preference.text}" for preference in every(service)]
     return "\n".join([HEADING, *lines]) if lines else ""
 
 
 def add(service: Service, text: str, by: Actor) -> Preference:
+    authority.owner_only(service, by)
     text = _checked(text)
     with service.write() as tx:
         store.check_room(tx, text)
@@ -39,6 +44,7 @@ def add(service: Service, text: str, by: Actor) -> Preference:
 
 
 def edit(service: Service, seq: int, text: str) -> Preference:
+    authority.owner_only(service)
     with service.write() as tx:
         preference, text = _numbered(tx, seq), _checked(text)
         store.check_room(tx, text, preference)
@@ -50,6 +56,7 @@ def edit(service: Service, seq: int, text: str) -> Preference:
 
 
 def delete(service: Service, seq: int) -> Preference:
+    authority.owner_only(service)
     with service.write() as tx:
         preference = _numbered(tx, seq)
         store.delete(tx, preference)

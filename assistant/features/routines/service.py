@@ -10,6 +10,7 @@ from assistant.features.routines.store import Pause, Routine
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Actor, Request, RequestStatus, new_id
 from assistant.service import Service
+from assistant.service.delegates import authority
 from assistant.service.reading import queries
 from assistant.service.requests import submit
 
@@ -30,6 +31,7 @@ class Busy(Conflict):
 
 
 def add(service: Service, text: str, *, cron: str | None = None, at: str | None = None) -> Routine:
+    authority.owner_only(service)
     text, schedule = checked(service, text, cron, at)
     with service.write() as tx:
         routine = store.add(tx, new_id("rtn"), text, schedule, service.local(tx.now))
@@ -46,6 +48,7 @@ def edit(
     at: str | None = None,
 ) -> Routine:
     """What is None stays as it is. So does a run that is due, unless the schedule changes."""
+    authority.owner_only(service)
     with service.write() as tx:
         routine = store.get(tx, routine_id)
         text = routine.text if text is None else text
@@ -78,11 +81,13 @@ def checked(
 
 def every(service: Service) -> list[Routine]:
     """Newest first."""
+    authority.owner_only(service)
     with service.ledger.read() as tx:
         return store.every(tx)
 
 
 def get(service: Service, routine_id: str) -> Routine:
+    authority.owner_only(service)
     with service.ledger.read() as tx:
         return store.get(tx, routine_id)
 
@@ -118,6 +123,7 @@ def why_held(run: Request) -> str:
 
 
 def pause(service: Service, routine_id: str) -> Routine:
+    authority.owner_only(service)
     with service.write() as tx:
         routine = store.get(tx, routine_id)
         if routine.due_at:
@@ -128,6 +134,7 @@ def pause(service: Service, routine_id: str) -> Routine:
 
 
 def resume(service: Service, routine_id: str) -> Routine:
+    authority.owner_only(service)
     with service.write() as tx:
         routine = store.get(tx, routine_id)
         if routine.due_at:
@@ -141,6 +148,7 @@ def resume(service: Service, routine_id: str) -> Routine:
 
 def run_now(service: Service, routine_id: str) -> Request:
     """An extra run, which leaves the schedule and a pause as they are."""
+    authority.owner_only(service)
     with service.write() as tx:
         routine = store.get(tx, routine_id)
         if routine.held and (run := _first_to_end(tx, routine)):
@@ -150,6 +158,7 @@ def run_now(service: Service, routine_id: str) -> Request:
 
 def delete(service: Service, routine_id: str) -> None:
     """A run that has started is a request like any other, and goes on."""
+    authority.owner_only(service)
     with service.write() as tx:
         routine = store.get(tx, routine_id)
         store.delete(tx, routine)

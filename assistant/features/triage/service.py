@@ -25,6 +25,7 @@ from assistant.features.triage.outages import Outage
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Actor
 from assistant.service import Service
+from assistant.service.delegates import authority
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +55,7 @@ class Status:
 
 
 def status(service: Service) -> Status:
+    authority.owner_only(service)
     with service.ledger.read() as tx:
         state, room = store.state(tx), store.allowance(tx)
         watched = [mailboxes.get(tx, name) for name in mailboxes.of(service.accounts)]
@@ -87,6 +89,7 @@ def change(
     by_account: Mapping[str, str] | None = None,
 ) -> None:
     """All are as typed. None leaves one as it is. `by_account` has each one's instructions."""
+    authority.owner_only(service)
     own = {service.accounts.named(name).name: text for name, text in (by_account or {}).items()}
     values: dict[str, object] = {}
     faults = {}
@@ -115,6 +118,7 @@ def field_of(account: str) -> str:
 
 def turn_on(service: Service, model: str | None) -> None:
     """The watch begins now, even if no worker is running."""
+    authority.owner_only(service)
     _need(model)
     if status(service).enabled:
         return
@@ -137,6 +141,7 @@ def turn_on(service: Service, model: str | None) -> None:
 
 def turn_off(service: Service) -> None:
     """Drafts that are begun stay. The owner is told of the mail that waited, and can retry it."""
+    authority.owner_only(service)
     with service.write() as tx:
         store.update(tx, enabled=False)
         for account in mailboxes.of(service.accounts):
@@ -165,6 +170,7 @@ def correct(
     service: Service, message_id: str, verdict: str, by: Actor, model: str | None
 ) -> Listed:
     """Asking for "respond" again makes a new draft, once the last one has come to nothing."""
+    authority.owner_only(service, by)
     if verdict not in set(Verdict):
         raise Invalid({"verdict": "Choose ignore, notify or respond."})
     with service.write() as tx:
@@ -185,6 +191,7 @@ def correct(
 
 def retry(service: Service, message_id: str, by: Actor, model: str | None) -> None:
     """Sort a mail that was given up, or write a draft that was not made."""
+    authority.owner_only(service, by)
     _need(model)
     with service.write() as tx:
         listed = _listed(service, tx, message_id)
@@ -210,6 +217,7 @@ def _can_go_on(tx: Transaction, entry: Entry) -> bool:
 
 def retry_now(service: Service) -> None:
     """End the wait for a model that was down."""
+    authority.owner_only(service)
     with service.write() as tx:
         outages.retry_now(tx)
 

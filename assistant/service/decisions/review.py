@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
 
+from assistant.access import delegates
 from assistant.access.tokens import OWNER_NAME
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import AccountError
@@ -211,7 +212,9 @@ def _chosen_after_reading(
 
 
 def _typed(tx: Transaction, thread_id: str) -> set[str]:
-    """The words of the person's own messages, answers and reasons. Addresses are among them."""
+    """The words of the owner's own messages, answers and reasons. Addresses are among them."""
+    if delegates.named(tx, tx.threads.origin(thread_id) or ""):
+        return set()
     requests = tx.requests.of_thread(thread_id)
     actions = tx.actions.of_requests(*(request.id for request in requests))
     asked = requests if tx.threads.origin(thread_id) == OWNER_NAME else []

@@ -60,6 +60,14 @@ def request(service: Service, tx: Transaction, request_id: str, by: Actor) -> Re
     return tx.requests.get(request_id, delegate and delegate.name)
 
 
+def asker_is_gone(service: Service, tx: Transaction, request_id: str) -> bool:
+    """Whether a delegate made it whose grant has ended, or who is known only from a backup."""
+    if not (asker := tx.history.asker(request_id)) or not asker.is_delegate:
+        return False
+    delegate = delegates.named(tx, asker.name)
+    return not (delegate and delegate.is_live(service.local(tx.now)))
+
+
 def may_take_back(tx: Transaction, approved: Action, by: Actor) -> bool:
     """Whether the actor may undo or stop it. For a delegate, only their own approval will do."""
     return not by.is_delegate or _is_own_approval(tx, approved, by.name)

@@ -99,8 +99,9 @@ def revoke(service: Service, name: str, by: Actor) -> Revoked:
             by,
             f"{name} had approved this, and their grant was revoked.",
         )
-        stopped = _stop_requests(tx, name, by)
-        revoked = Revoked(_get(tx, name), returned, stopped)
+        for request_id in (unfinished := _unfinished(tx, requests.c.origin == name)):
+            _stop(tx, request_id, by)
+        revoked = Revoked(_get(tx, name), returned, len(unfinished))
     log.info("delegate.revoked", extra={"delegate": name})
     return revoked
 
@@ -116,19 +117,26 @@ def decided(service: Service, name: str, limit: int) -> list[Action]:
         return [tx.actions.get(each) for each in tx.connection.scalars(latest.limit(limit)).all()]
 
 
-def _stop_requests(tx: Transaction, name: str, by: Actor) -> int:
-    """Their agents do no more. The cards stay, for the owner to decide."""
-    going = [each for each in RequestStatus if not each.ended]
-    query = sa.select(requests.c.id).where(requests.c.origin == name, requests.c.status.in_(going))
-    unfinished = tx.connection.scalars(query).all()
-    for request_id in unfinished:
-        for action in tx.actions.of_requests(request_id):
-            if action.role is Role.QUESTION and action.status is ActionStatus.PENDING:
-                why = "Nobody is left to answer it."
-                tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=why)
-        error = f"The grant of {name} was revoked, so this request went no further."
-        tx.requests.end(request_id, RequestStatus.FAILED, by, error=error)
-    return len(unfinished)
+def stop_ungranted(service: Service, tx: Transaction, by: Actor) -> None:
+    """For a restore, which brings back requests of delegates who are gone or were never here."""
+    for request_id in _unfinished(tx):
+        if authority.asker_is_gone(service, tx, request_id):
+            _stop(tx, request_id, by)
+
+
+def _unfinished(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> Sequence[str]:
+    going = requests.c.status.in_([each for each in RequestStatus if not each.ended])
+    return tx.connection.scalars(sa.select(requests.c.id).where(going, *conditions)).all()
+
+
+def _stop(tx: Transaction, request_id: str, by: Actor) -> None:
+    """Its agents do no more. Its cards stay, for the owner to decide."""
+    for action in tx.actions.of_requests(request_id):
+        if action.role is Role.QUESTION and action.status is ActionStatus.PENDING:
+            why = "Nobody is left to answer it."
+            tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=why)
+    error = f"The grant of {tx.requests.origin(request_id)} has ended, so this went no further."
+    tx.requests.end(request_id, RequestStatus.FAILED, by, error=error)
 
 
 def _get(tx: Transaction, name: str) -> Delegate:

@@ -116,7 +116,9 @@ def store(tx: Transaction, action: Action, step: Step, outcome: Outcome) -> Acti
         )
         for chore in (step.chores if outcome.worked else ())
     }
-    tx.addresses.remember(outcome.reached)
+    approver = tx.history.approver(action.id) if outcome.reached else None
+    if not (approver and approver.is_delegate):  # who cannot vouch for an address to the owner
+        tx.addresses.remember(outcome.reached)
     started = action.journal.get(step.name, outcome)
     entry = replace(outcome, dated=outcome.dated or started.dated, repeatable=step.repeatable)
     return tx.actions.set_journal(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from assistant.access import delegates
 from assistant.access.tokens import OWNER_NAME
 from assistant.actions.fields import check_text
 from assistant.errors import Conflict, Invalid, NotFound, TooMany, checking
@@ -125,9 +124,8 @@ def retry(service: Service, request_id: str, by: Actor) -> Request:
         request = authority.request(service, tx, request_id, by)
         if request.status is not RequestStatus.FAILED:
             raise Conflict(f"This request is {request.status}. Only a failed one can be retried.")
-        asker = delegates.named(tx, tx.requests.origin(request.id))
-        if asker and not asker.is_live(service.local(tx.now)):
-            raise Conflict(f"The grant of {asker.name} has ended. Ask for this yourself instead.")
+        if authority.asker_is_gone(service, tx, request.id):
+            raise Conflict("Whoever asked for this is no delegate any more. Ask for it yourself.")
         if not tx.requests.is_last(request):
             raise Conflict(
                 "The conversation has moved on. Send this as a new message instead.",
