@@ -13,6 +13,7 @@ from flask_wtf import CSRFProtect
 from pydantic import ValidationError
 
 from approvals_ui import api, error_page, missing, once, operations, pages, returning, uploading
+from approvals_ui.a2a import routes as a2a
 from approvals_ui.errors import respond_to
 from approvals_ui.pages import sign_in
 from approvals_ui.site import Site, site
@@ -65,8 +66,11 @@ def create_app(site: Site) -> Flask:
     app.after_request(_add_headers)
     app.register_error_handler(Exception, partial(respond_to, page=error_page.show))
     app.register_blueprint(operations.blueprint)
-    # The API takes no cookie, so another site has nothing to borrow.
-    CSRFProtect(app).exempt(api.blueprint)
+    # The API and A2A take no cookie, so another site has nothing to borrow.
+    csrf = CSRFProtect(app)
+    csrf.exempt(api.blueprint)
+    csrf.exempt(a2a.blueprint)
+    app.register_blueprint(a2a.blueprint)
     api.register(app)
     pages.register(app)
     returning.install(app)

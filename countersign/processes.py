@@ -10,6 +10,7 @@ from wsgiref.types import WSGIApplication
 
 from waitress.server import create_server
 
+from approvals_ui.a2a.methods import MAX_WAITS
 from approvals_ui.app import create_app
 from approvals_ui.pages.live import MAX_STREAMS
 from approvals_ui.site import Site, following
@@ -82,6 +83,7 @@ def web_app(reloader: Reloader, host: str) -> WSGIApplication:
             host_names=host_names,
             setup=setup,
             https=public.scheme == "https",
+            public_url=public.geturl() or None,
             fault=running.fault,
             awaiting_start=running.awaiting_start,
         )
@@ -98,7 +100,7 @@ def _start_web(reloader: Reloader, host: str, port: int) -> str:
             web_app(reloader, host),
             host=host,
             port=port,
-            threads=WEB_THREADS + MAX_STREAMS,
+            threads=WEB_THREADS + MAX_STREAMS + MAX_WAITS,
             connection_limit=WEB_CONNECTIONS,
             channel_request_lookahead=1,  # so that a stream learns at once that its tab has closed
             url_scheme=public.scheme or "http",

@@ -11,7 +11,7 @@ from tests.support.rules_and_tokens import add_token, client_for
 from tests.support.visitor import Visitor
 
 PUBLIC = {"static", "openapi", "sign_in.form", "sign_in.sign_in", "sign_in.sign_out"}
-PUBLIC |= {"operations.healthz", "operations.readyz"}
+PUBLIC |= {"operations.healthz", "operations.readyz", "a2a.agent_card"}
 # To a GET, the word "approve" is an id; and no sign-in at a provider is under way.
 NOTHING_TO_SHOW = {"/settings/accounts/remove", "/api/v1/actions/approve", "/settings/consent"}
 
