@@ -11,6 +11,7 @@ from assistant.accounts.mail import Attachment, Message, Summary, calendar_parts
 from assistant.accounts.patience import Reading
 
 _PATIENCE_SECONDS = 5
+_MOST_READ = 50
 
 
 def among(accounts: Accounts, mails: Iterable[Summary]) -> set[str]:
@@ -23,6 +24,12 @@ def among(accounts: Accounts, mails: Iterable[Summary]) -> set[str]:
             found |= {each for each in ids if each not in parts}  # what cannot be read may be
             found |= _private(accounts, account.name, parts)
     return found
+
+
+def may_be_among(accounts: Accounts, mails: Iterable[Summary]) -> bool:
+    """For the owner's cards, which must not wait until a great many mails have been read."""
+    with_part = [mail for mail in mails if mail.has_calendar]
+    return len(with_part) > _MOST_READ or bool(among(accounts, with_part))
 
 
 def is_private(accounts: Accounts, message: Message) -> bool:

@@ -49,7 +49,7 @@ class ForwardEmail(Writing[ForwardTerms]):
     def look(self, accounts: Accounts) -> tuple[ForwardTerms, list[Caution]]:
         message = accounts.mailbox.read(self.message_id)
         contents = self._contents(accounts, message)
-        shared = self.shared_terms(accounts, contents, self.sender_for(accounts, message))
+        shared = self.shared_terms(accounts, contents, self.sender_for(accounts, message), message)
         going = self.attachments
         left_out = [it for it in message.attachments if going is not None and it.id not in going]
         options = map(enclosures.option, enclosures.plainly_named(left_out))

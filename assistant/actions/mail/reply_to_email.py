@@ -86,7 +86,7 @@ class ReplyToEmail(Writing[ReplyTerms]):
         sent = self.sender_for(accounts, message)
         offer, lost_times = self._look_at_offer(accounts, sent.account.name)
         terms = ReplyTerms(
-            **self.shared_terms(accounts, contents, sent),
+            **self.shared_terms(accounts, contents, sent, message),
             **audience,
             subject=originals.subject(summary, "Re", already="re|aw|sv|回复"),
             references=answering.references(message),

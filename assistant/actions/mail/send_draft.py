@@ -26,6 +26,7 @@ from assistant.actions.kind import Kind
 from assistant.actions.mail import answering, enclosures
 from assistant.actions.mail.enclosures import Contents
 from assistant.actions.mail.letters import Mailing, MailTerms
+from assistant.actions.mail.privacy import MayBePrivate, tells_of_private
 from assistant.actions.sending import SendingTerms
 from assistant.actions.steps import Chore
 from assistant.errors import Invalid, NotFound
@@ -37,7 +38,7 @@ _LATELY = 20  # finished actions, among which one may have yet to move its draft
 _SEALS = ("pgp-encrypted", "pgp-signature", "pkcs7-mime", "pkcs7-signature")
 
 
-class DraftTerms(MailTerms):
+class DraftTerms(MailTerms, MayBePrivate):
     to: list[str]
     cc: list[str]
     bcc: list[str]
@@ -85,6 +86,7 @@ class SendDraft(Mailing[DraftTerms]):
             plain=draft.html and _plain_version(accounts.mailbox.source(self.message_id)),
             references=answering.chain(draft.references),
             forwards=is_forward(summary),
+            private=tells_of_private(accounts, account.name, (), draft),
         )
         letter = self.under(terms).filled(contents)
         if not letter.recipients:

@@ -52,7 +52,7 @@ class SendEmail(Writing[WritingTerms]):
                 accounts, self.sender, seen.account if seen else MAIN
             )
             return Sent(account, sender, account.owner.email)
-        first = accounts.named(MAIN)
+        first = accounts.each[0]
         if not seen:
             account, sender = identity.last_used(accounts, [*self.to, *self.cc])
         elif seen.account != MAIN or first.owner.has_address(seen.choices.usual_sender):

@@ -23,6 +23,7 @@ from assistant.actions.kind import Kind
 from assistant.actions.mail import enclosures, identity
 from assistant.actions.mail.enclosures import Contents
 from assistant.actions.mail.letters import Mailing, MailTerms
+from assistant.actions.mail.privacy import MayBePrivate, tells_of_private
 from assistant.actions.sending import SendingTerms
 from assistant.actions.steps import Step
 from assistant.errors import Invalid
@@ -73,7 +74,7 @@ class Sent(NamedTuple):
     usual: str  # the address that it would have if none were named
 
 
-class WritingTerms(MailTerms):
+class WritingTerms(MailTerms, MayBePrivate):
     signature: str = ""
     choices: Choices = Choices()
     old: bool = True  # made by a release that stored none of these, and to go as it was shown
@@ -111,7 +112,9 @@ class Writing(Mailing[T], Generic[T]):
             return Sent(*identity.named_sender(accounts, self.sender, holder.name), usual)
         return Sent(holder, usual, usual)
 
-    def shared_terms(self, accounts: Accounts, contents: Contents, sent: Sent) -> dict[str, Any]:
+    def shared_terms(
+        self, accounts: Accounts, contents: Contents, sent: Sent, original: Message | None = None
+    ) -> dict[str, Any]:
         account, sender, usual = sent
         if account.mailbox is None and (self.draft or account.transport is None):
             lack = "no mailbox to keep a draft in" if self.draft else "no server to send by"
@@ -124,6 +127,7 @@ class Writing(Mailing[T], Generic[T]):
             "signature": identity.signature_from(account.owner, sender),
             "choices": Choices(usual_sender=usual, files=files).among(accounts),
             "old": self.is_old,
+            "private": tells_of_private(accounts, account.name, contents.files, original),
         }
 
     def checked(self, accounts: Accounts, terms: T, contents: Contents) -> list[Caution]:
@@ -158,7 +162,7 @@ class Writing(Mailing[T], Generic[T]):
 
     def foreseen(self, seen: T, edited: Collection[str]) -> bool:
         """Another sender is, and so is taking files off or adding one's own."""
-        terms, expected = self.terms, dict(seen)
+        terms, expected = self.terms, dict(seen) | {"private": self.terms.private}
         if "sender" in edited:
             signature = seen.signature.replace(seen.sender, terms.sender)
             expected |= {"sender": terms.sender, "signature": signature}

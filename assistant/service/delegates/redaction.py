@@ -10,7 +10,7 @@ from typing import Any
 from assistant.access.delegates import Delegate, Grant
 from assistant.access.tokens import OWNER_NAME
 from assistant.ledger.history import ACCOUNT_MISSING, REFUSED, REPLACED
-from assistant.ledger.journal import REST, Journal, Outcome, StepState
+from assistant.ledger.journal import Journal, Outcome, StepState
 from assistant.ledger.records import (
     ASSISTANT,
     MAYBE_DONE,
@@ -46,7 +46,7 @@ def card(
     Its earlier arguments may have been outside the grant, so it seems never to have been edited.
     """
     effect = warnings.redacted(grant, action.effect, siblings)
-    journal = Journal({name: _step(name, entry) for name, entry in action.journal.items()})
+    journal = Journal({name: _step(action.journal, name) for name in action.journal})
     return replace(
         action,
         proposed_args=effect.args,
@@ -126,13 +126,16 @@ def _message(action: Action, own_words: Collection[str]) -> str | None:
     return _NOTES.get(action.status)
 
 
-def _step(name: str, entry: Outcome) -> Outcome:
+def _step(journal: Journal, name: str) -> Outcome:
     """What has worked is told in the card's own words. A cause may come from any account."""
-    if entry.worked:
+    if (entry := journal[name]).worked:
         return entry
-    told = "The outcome is not known." if entry.state is StepState.STARTED else "It was not done."
-    if name == REST and entry.state is StepState.FAILED:
-        told = "It went no further."
+    if entry.state is StepState.STARTED:
+        told = "The outcome is not known."
+    else:
+        told = (
+            "A part was not done." if journal.any_worked or journal.started else "Nothing was done."
+        )
     summary = entry.summary and f"{told} {ASK_OWNER}"
     return Outcome(entry.state, summary, repeatable=entry.repeatable)
 

@@ -15,10 +15,10 @@ AS_THEY_ARE = frozenset(
         # Of mail.
         *("other_sender", "no_attachment", "files_left_out", "discarded", "erased", "left_out"),
         *("no_reply", "list", "reply_to", "junk", "unsigned", "other_address", "similar_folder"),
-        "snooze_time_passed",
+        *("snooze_time_passed", "left_alone", "snoozed_again", "stays_snoozed"),
         # Of events.
         *("past", "long", "outside_hours", "guest_night", "overlap", "unknown_link"),
-        *("relayed", "not_invited", "not_mailed", "second_copy"),
+        *("relayed", "not_invited", "not_mailed", "second_copy", "organizer_differs"),
         # A card that has one of these is covered only by a grant of every account.
         *("crosses_accounts", "account_removed"),
     }
@@ -44,7 +44,7 @@ UNKNOWN = "This has a warning that only the owner can read. Ask them before you 
 
 
 def redacted(grant: Grant, effect: Effect, covered_siblings: Sequence[Action]) -> Effect:
-    in_the_way = tuple(_clash(grant, each) for each in effect.clashes)
+    in_the_way = tuple(dict.fromkeys(_clash(grant, each) for each in effect.clashes))
     summary = clashes.warning([each for each in in_the_way if not each.freed_by])
     of_covered = {news(each) for each in covered_siblings}
 

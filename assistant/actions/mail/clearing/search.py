@@ -110,7 +110,7 @@ def found_by(
         told = [f"{finding}: {searched}.", *gaps, "Try other filters, or a folder."]
         raise Invalid({"search": " ".join(told)})
     beyond = len(changed[wanted:]) + found.total - len(found.items)
-    selection = Selection.of(changed[:wanted], accounts.owner.zone, searched)
+    selection = Selection.of(changed[:wanted], accounts, searched)
     return selection.model_copy(update={"beyond": beyond, "gaps": gaps})
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from assistant.accounts import Accounts
+from assistant.accounts import Accounts, private_mail
 from assistant.accounts.mail import Summary
 from assistant.accounts.mail.headings import no_message
 from assistant.accounts.mail.tagged import tag_in
@@ -47,9 +47,10 @@ class Selection(BaseModel):
     gaps: tuple[str, ...] = ()  # what the search could not see
     batch: int = BATCH  # it is stored because the journal names each step by its first mail
     accounts: tuple[str, ...] = (MAIN,)  # that hold its mail
+    private: bool = False  # some of it is about a private event, so it is for no delegate
 
     @classmethod
-    def of(cls, mails: Sequence[Summary], zone: tzinfo, searched: str = "") -> Self:
+    def of(cls, mails: Sequence[Summary], accounts: Accounts, searched: str = "") -> Self:
         by_address: dict[str, list[Summary]] = defaultdict(list)
         for mail in mails:
             by_address[_address(mail)].append(mail)
@@ -59,10 +60,15 @@ class Selection(BaseModel):
             for place, (address, own) in enumerate(ranked)
         )
         listed = mails if not searched or len(mails) <= _LISTED else ()
-        lines = {mail.id: _line(mail, zone) for mail in listed}
+        lines = {mail.id: _line(mail, accounts.owner.zone) for mail in listed}
         holders = sorted({mail.account for mail in mails}, key=lambda it: (it != MAIN, it))
         return cls(
-            senders=senders, lines=lines, searched=searched, batch=BATCH, accounts=(*holders,)
+            senders=senders,
+            lines=lines,
+            searched=searched,
+            batch=BATCH,
+            accounts=(*holders,),
+            private=private_mail.may_be_among(accounts, mails),
         )
 
     @classmethod
@@ -71,7 +77,7 @@ class Selection(BaseModel):
             found = accounts.mailbox.locate(message_ids)
         if missing := [each for each in message_ids if each not in found]:
             raise no_message(missing[0])
-        return cls.of([found[each][0] for each in message_ids], accounts.owner.zone)
+        return cls.of([found[each][0] for each in message_ids], accounts)
 
     @property
     def left_over(self) -> str:
