@@ -281,6 +281,10 @@ class Kind(BaseModel, Generic[T]):
         """The folder and the ids of the mails that it moves there, if it files mail."""
         return None
 
+    def amounts_to(self) -> Sequence[str]:
+        """Other tools that would do the same, and whose blocks therefore hold for it too."""
+        return ()
+
     def notices(self, owner: Owner, now: datetime) -> list[Caution]:
         """Warnings that void no approval. They are asked for at every view, so must be cheap."""
         return []

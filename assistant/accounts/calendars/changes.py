@@ -142,5 +142,18 @@ class Receive:
     sender: str = ""  # the address that the mail came from
 
 
-OfEvent = Update | Cancel | Move | Answer | Invite | Receive
+@dataclass(frozen=True)
+class Restore:
+    """Puts back what an earlier change altered or removed. An event that is gone has no version."""
+
+    author: Author
+    target: Target  # as the event was before that change
+    earlier: str = field(repr=False)  # its version then
+    written: str = field(repr=False)  # and after it; empty if nothing of it was left
+    tells: bool  # whether anybody was to hear of that change, and so must hear of this one
+    guest: str = ""  # whose answer that change recorded
+    note: str = ""
+
+
+OfEvent = Update | Cancel | Move | Answer | Invite | Receive | Restore
 Change = Create | OfEvent

@@ -6,7 +6,7 @@ from typing import Literal
 
 from icalendar import Component, vCalAddress
 
-from assistant.accounts.calendars.changes import Author, Change, Update
+from assistant.accounts.calendars.changes import Author, Change, Restore, Update
 from assistant.accounts.calendars.editing.itip import Message
 from assistant.accounts.calendars.editing.series import (
     Series,
@@ -41,9 +41,15 @@ def left_to_server(messages: Sequence[Message]) -> set[str]:
 
 def bystanders(change: Change, version: str) -> set[str]:
     """The guests for whom only the list of guests changes. Not every server mails them that."""
-    if not isinstance(change, Update):
+    if isinstance(change, Update):
+        before, wanted = select(version, change.target, change.author).details, change.details
+    elif isinstance(change, Restore) and version:
+        parts = (select(it, change.target, change.author) for it in (version, change.earlier))
+        before, wanted = (it.series.details(it.entries[0]) for it in parts)
+        if before.attendees == wanted.attendees:  # an occurrence comes back
+            return set()
+    else:
         return set()
-    before, wanted = select(version, change.target, change.author).details, change.details
     same = wanted.same_for_guests(replace(before, attendees=wanted.attendees))
     return set(before.attendees) & set(wanted.attendees) if same else set()
 

@@ -15,7 +15,9 @@ from assistant.accounts.calendars.verdicts import taken_in
 from assistant.actions.calendar import cards, mailed_terms, mailed_words, time_warnings
 from assistant.actions.calendar.event_kind import EventKind, EventTerms
 from assistant.actions.calendar.mailed_terms import MailedTerms
+from assistant.actions.calendar.reversible import Reversible
 from assistant.actions.calendar.send_calendar_notice import SendCalendarNotice
+from assistant.actions.calendar.traces import Trace
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control, FormField, Line
 from assistant.errors import Invalid
@@ -36,7 +38,7 @@ def _as_answer(value: object) -> object:
     return _ANSWERS.get(value.strip().upper(), value.strip().lower())
 
 
-class AnswerInvitation(EventKind):
+class AnswerInvitation(Reversible, EventKind):
     """Answer an invitation, in the calendar or in a mail, and tell its organizer."""
 
     tool = "answer_invitation"
@@ -163,6 +165,23 @@ class AnswerInvitation(EventKind):
 
     def remainder(self, action: Action, now: datetime, accounts: Accounts) -> SendCalendarNotice:
         return SendCalendarNotice.finishing(self, action, now)
+
+    def irreversible(self, action: Action) -> str:
+        if self.event.answers - _ANSWERS.keys() and not self.unreached(action, "REPLY"):
+            return (
+                "You had not answered before, and a sent answer cannot be recalled. "
+                "Give another answer instead."
+            )
+        return super().irreversible(action)
+
+    def traced(self, trace: Trace, action: Action) -> Trace:
+        """Only the answer is taken back, and not what the organizer's mail has brought."""
+        before = {"earlier": self._unanswered()} if self.message_id and self.version else {}
+        return super().traced(trace, action).model_copy(update=before)
+
+    def beyond_reverse(self) -> list[str]:
+        brought_news = self.message_id and self.version and self.mailed.verdict.standing == "open"
+        return ["What the organizer's mail has changed"] * bool(brought_news)
 
     def heading(self) -> str:
         return self.status.capitalize()

@@ -12,8 +12,10 @@ from assistant.accounts.calendars.verdicts import Verdict
 from assistant.actions.calendar import cards, mailed_terms, mailed_words, time_warnings
 from assistant.actions.calendar.calendar_kind import CalendarKind
 from assistant.actions.calendar.mailed_terms import MailedTerms
+from assistant.actions.calendar.reversible import Reversible
 from assistant.actions.calendar.send_calendar_notice import SendCalendarNotice
 from assistant.actions.calendar.send_invitation import SendInvitation
+from assistant.actions.calendar.traces import Trace
 from assistant.actions.cards import Fact, Preview, Slot
 from assistant.actions.fields import Flag, Id, printable_line
 from assistant.actions.kind import Kind
@@ -23,7 +25,7 @@ from assistant.ledger.records import Action, Caution
 from assistant.owner import Owner
 
 
-class ApplyCalendarMail(CalendarKind[MailedTerms]):
+class ApplyCalendarMail(Reversible, CalendarKind[MailedTerms]):
     """Take a mailed update, cancellation, reply or proposed time into the calendar."""
 
     tool = "apply_calendar_mail"
@@ -153,6 +155,15 @@ class ApplyCalendarMail(CalendarKind[MailedTerms]):
         if self.decline:
             return SendCalendarNotice.finishing(self, action, now)
         return SendInvitation.finishing(self, action, now)
+
+    def irreversible(self, action: Action) -> str:
+        if self.decline:
+            return "This only told the guest so, and a sent mail cannot be recalled."
+        return super().irreversible(action)
+
+    def traced(self, trace: Trace, action: Action) -> Trace:
+        guest = self.verdict.who if self.verdict.kind == "reply" else ""
+        return trace.model_copy(update={"guest": guest})
 
     def heading(self) -> str:
         return "New time declined" if self.decline else "Updated invitation"

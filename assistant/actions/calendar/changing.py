@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, ValidationInfo
 
 from assistant.accounts.calendars.changes import Target
 from assistant.actions.calendar.event_kind import EventKind
+from assistant.actions.calendar.reversible import Reversible
 from assistant.actions.cards import Fact
 from assistant.actions.fields import Context, Flag, FormField, Text
 
@@ -22,7 +23,7 @@ def _one_scope(following: bool, info: ValidationInfo) -> bool:
     return following
 
 
-class ChangingKind(EventKind):
+class ChangingKind(Reversible, EventKind):
     and_following: Annotated[Flag, AfterValidator(_one_scope)] = Field(
         False, title="This and all later ones", description="This and later ones."
     )

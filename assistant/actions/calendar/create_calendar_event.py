@@ -16,6 +16,7 @@ from assistant.accounts.connecting import AccountError
 from assistant.actions.calendar import cards, event_fields, links, time_warnings, times, zoned
 from assistant.actions.calendar.calendar_kind import CalendarKind
 from assistant.actions.calendar.local_times import GuestZones
+from assistant.actions.calendar.reversible import Reversible
 from assistant.actions.calendar.send_invitation import SendInvitation
 from assistant.actions.calendar.terms import CalendarTerms
 from assistant.actions.cards import Fact, Preview, Slot
@@ -35,7 +36,7 @@ from assistant.ledger.records import Action, Caution, Effect, Request
 from assistant.owner import Owner
 
 
-class CreateCalendarEvent(CalendarKind[CalendarTerms]):
+class CreateCalendarEvent(Reversible, CalendarKind[CalendarTerms]):
     """Add an event and invite its attendees. Without an end it lasts an hour."""
 
     tool = "create_calendar_event"

@@ -36,6 +36,11 @@ class EventTerms(CalendarTerms):
     recurrence_id: str | None  # in ISO 8601
 
 
+def moment_in(text: str | None) -> date | None:
+    """A day or a time in ISO 8601."""
+    return (datetime if "T" in text else date).fromisoformat(text) if text else None
+
+
 class EventKind(CalendarKind[EventTerms]):
     terms_type: ClassVar[type[EventTerms]] = EventTerms
 
@@ -59,9 +64,7 @@ class EventKind(CalendarKind[EventTerms]):
 
     @property
     def target(self) -> Target:
-        terms, original = self.terms, None
-        if text := terms.recurrence_id:
-            original = (datetime if "T" in text else date).fromisoformat(text)
+        terms, original = self.terms, moment_in(self.terms.recurrence_id)
         return Target(self.event_id, terms.calendar, terms.uid, original, self.whole_series)
 
     @property

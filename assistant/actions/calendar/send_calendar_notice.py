@@ -23,6 +23,8 @@ from assistant.actions.calendar.invitations import (
     noun_of,
     second_copies,
 )
+from assistant.actions.calendar.terms import CalendarTerms
+from assistant.actions.calendar.writes import CalendarWrite
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import FormField, People, Required
 from assistant.actions.kind import Kind
@@ -39,6 +41,7 @@ class NoticeTerms(EventTerms):
     key: str  # of the action that made the change
     written_at: datetime
     unreached: list[str]
+    event_id: str = ""
     note: str = ""
     and_following: bool = False
     heading: str = ""  # of the letters, if it is not the answer's
@@ -59,26 +62,38 @@ class SendCalendarNotice(EventKind):
     to: Annotated[People, Required, Field(title="To")]
 
     @classmethod
-    def finishing(cls, begun: CalendarKind[Any], action: Action, now: datetime) -> Self:
-        """For the last write of `begun`, which cancelled or answered."""
-        write = begun.writes()[-1]
+    def finishing(
+        cls,
+        begun: CalendarKind[Any],
+        action: Action,
+        now: datetime,
+        write: CalendarWrite | None = None,
+    ) -> Self:
+        """For the last write of `begun`, which cancelled or answered, or one that stands for it."""
+        write = write or begun.writes()[-1]
         change = write.draft.change
         assert isinstance(change, Answer | Cancel | Receive)
         untold = write.invitations.untold(action.journal, *NOUNS)
+        target = change.target
         terms = NoticeTerms(
-            **{name: getattr(begun.terms, name) for name in EventTerms.model_fields},
+            **{name: getattr(begun.terms, name) for name in CalendarTerms.model_fields},
+            calendar=target.calendar,
+            uid=target.uid,
+            content=write.draft.version,
+            recurrence_id=target.recurrence_id and target.recurrence_id.isoformat(),
+            event_id=target.event_id,
             status=None if isinstance(change, Cancel) else change.status,
             key=action.key,
             written_at=datetime.fromisoformat(action.journal[write.name].dated),
             unreached=untold,
             note=change.note if isinstance(change, Cancel) else "",
-            and_following=change.target.and_following,
+            and_following=target.and_following,
             heading=write.heading,
             write=write.name,
             message=change.message if isinstance(change, Receive) else "",
             mail_from=change.sender if isinstance(change, Receive) else "",
         )
-        args = {"event_id": change.target.event_id, "whole_series": change.target.whole_series}
+        args = {"event_id": target.event_id, "whole_series": target.whole_series}
         return cls.resolve(args | {"to": untold}, now).under(terms)
 
     def again(self, unreached: list[str], now: datetime) -> Self:

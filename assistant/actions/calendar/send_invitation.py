@@ -100,7 +100,11 @@ class SendInvitation(EventKind):
         if self._ending is None:
             return None
         to = [it for it in self._ending.unreached if it in self.to or it not in self.unreached]
-        notice = SendCalendarNotice.model_construct(event_id=self.event_id, to=to)
+        # Unless the series is only cut short, all of it has gone.
+        named = {"event_id": self._ending.event_id or self.event_id, "to": to}
+        notice = SendCalendarNotice.model_construct(
+            None, **named, whole_series=not self._ending.and_following
+        )
         return notice.under(self._ending) if to else None
 
     @property
@@ -216,6 +220,6 @@ def _unheard_ending(
         return notice.again(untold, now) if notice and untold else None
     last = begun.writes()[-1]
     ended = isinstance(last.draft.change, Cancel) and journal.has_worked(last.name)
-    if ended and isinstance(begun, EventKind) and last.invitations.untold(journal, *NOUNS):
+    if ended and last.invitations.untold(journal, *NOUNS):
         return SendCalendarNotice.finishing(begun, action, now)
     return None

@@ -134,6 +134,9 @@ class BookMeeting(CreateCalendarEvent):
         close = Step("offer", self._close, repeatable=True, after=WRITE, chores=chores)
         return [write, close, *letters]
 
+    def beyond_reverse(self) -> list[str]:
+        return ["The offer has ended, and its other times are not held again"]
+
     def end_offer(self, tx: Transaction) -> None:
         if offers.find(tx, self.offer_id):
             start = describe_time(self.booking.offer.times[0].astimezone(self.terms.author.zone))

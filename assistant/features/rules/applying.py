@@ -57,7 +57,10 @@ def check_unblocked(service: Service, tx: Transaction, action: Action) -> None:
 
 def blocks(service: Service, rule: Rule, action: Action) -> bool:
     applies = rule.blocks and action.role is not Role.QUESTION
-    return applies and rule.condition.covers(proposal_of(service, action))
+    if not applies:
+        return False
+    others = tuple(load(action, service.now()).amounts_to())
+    return rule.condition.covers(replace(proposal_of(service, action), amounts_to=others))
 
 
 def _reject(service: Service, tx: Transaction, rule: Rule, action: Action) -> Action:

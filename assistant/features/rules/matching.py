@@ -44,6 +44,7 @@ class Proposal:
     unusual: bool = False
     account: str = ""  # of a mail, as in Condition
     role: str | None = None  # of the folder, which accounts may call by different names
+    amounts_to: tuple[str, ...] = ()  # other tools, whose blocks hold for it too
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Condition:
                 return listed and not (proposal.unusual or proposal.recipients)
             case RuleType.BLOCK:
                 tool = _MCP if "." in proposal.tool else proposal.tool
-                fits = not self.tools or tool in self.tools
+                fits = not self.tools or not {tool, *proposal.amounts_to}.isdisjoint(self.tools)
                 return fits and (not self.addresses or self._any_under(proposal.recipients))
 
     def describe(self, first_account: str = "") -> str:

@@ -8,9 +8,10 @@ that still waits there.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from assistant.actions import load
+from assistant.access.delegates import Delegate
+from assistant.actions import is_draft, kind_of, load
 from assistant.actions.kind import Irreversible, Kind
-from assistant.errors import Conflict, Invalid, NotFound
+from assistant.errors import Conflict, Invalid, NotFound, Refusal
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import (
     ASSISTANT,
@@ -25,11 +26,18 @@ from assistant.ledger.records import (
 )
 from assistant.service import Service
 from assistant.service.decisions import decide, needed_accounts, review
+from assistant.service.delegates import authority
+from assistant.service.delegates.coverage import covers
+from assistant.service.delegates.narrowing import narrowed
 from assistant.service.reading import queries
+from assistant.service.requests import refusals
 
 # A later message retells the request as the owner's words, and its title may be a stranger's.
 _TASK = "Take back what an earlier request did."
 _ANSWER = "Countersign made this itself, with no model."
+_ANOTHERS = "part of someone else's request"  # whose words a delegate may not see
+_ONLY_OWNER = "Only the owner can take this back, or see why that cannot be done."
+_UNREADABLE = "This card can no longer be read, so it cannot be taken back."
 _FINISHED = (ActionStatus.DONE, ActionStatus.PARTIAL)
 
 
@@ -58,32 +66,48 @@ class PlanReverse:
 
 def reverse(service: Service, action_id: str, revision: int, by: Actor) -> Action:
     """The card that takes a finished action back. Asking again finds the one that is open."""
-    service = service.whole
+    service = authority.service_for(service, by)
     with service.ledger.read() as tx:
-        action = tx.actions.get(action_id)
+        action = authority.action(service, tx, action_id, by)
         decide.checked(action, revision, action.status)
         card = open_card(tx, action)
     if card is None:
         prepared = prepare(service, action)
         with service.write() as tx:
-            [card] = _in_own_request(service, tx, [prepared], action.effect.headline, by)
+            made = _in_own_request(service.whole, tx, [prepared], action.effect.headline, by)
+        for blocked in made.final:
+            raise Irreversible(blocked.reason, code="blocked")
+        [card] = made.cards
     return queries.as_of_now(service, card)
 
 
 def reverse_plan(service: Service, request_id: str, by: Actor) -> PlanReverse:
-    """A card for each part that can be taken back. Raises Irreversible if there is none."""
-    service = service.whole
+    """A card for each part that can be taken back. Raises Irreversible if there is none.
+
+    To a delegate, a plan has only the parts that their grant covers.
+    """
+    service = authority.service_for(service, by)
     with service.ledger.read() as tx:
-        request = tx.requests.get(request_id)
-        plan = tx.actions.of_requests(request_id)
+        plan = [
+            it
+            for it in tx.actions.of_requests(request_id)
+            if _is_covered(service, it.tool, it.effect)
+        ]
+        is_own = not (service.delegate and plan) or tx.requests.origin(request_id) == by.name
+        title = authority.request(service, tx, request_id, by).text if is_own else _ANOTHERS
         waiting = [card for each in plan if (card := open_card(tx, each))]
     prepared, final = prepare_plan(service, plan)
-    if not (prepared or waiting):
-        reasons = " ".join(map(in_words, final)) or "Nothing of it has been carried out."
-        raise Irreversible(f"No part of this can be taken back. {reasons}")
     with service.write() as tx:
-        cards = _in_own_request(service, tx, prepared, request.text, by, final)
-    return PlanReverse([queries.as_of_now(service, it) for it in (*waiting, *cards)], final)
+        made = _in_own_request(service.whole, tx, prepared, title, by, final)
+    if not (cards := [*waiting, *made.cards]):
+        gone = any(each.taken_back for each in plan)
+        nothing = f"Nothing of it {'is left to take back' if gone else 'has been carried out'}."
+        reasons = " ".join(map(in_words, made.final)) or nothing
+        raise Irreversible(f"No part of this can be taken back. {reasons}")
+    return PlanReverse(
+        [queries.as_of_now(service, card) for card in cards],
+        [replace(it, action=queries.as_of_now(service, it.action)) for it in made.final],
+    )
 
 
 def obstacle(service: Service, action: Action) -> str:
@@ -94,7 +118,15 @@ def obstacle(service: Service, action: Action) -> str:
         return f"This has been {action.reversal.label.lower()} already."
     if action.reverses:
         return "This took something back. To have that again, ask for it anew."
-    return load(action, service.now()).irreversible(action)
+    try:
+        return load(action, service.now()).irreversible(action)
+    except Exception:  # it must not take a page with it, and `queries.card` logs the cause
+        return _UNREADABLE
+
+
+def offers(service: Service, action: Action) -> bool:
+    """Whether to show a button for it."""
+    return action.reversal is not Reversal.ASKED and not obstacle(service, action)
 
 
 def has_happened(action: Action) -> bool:
@@ -110,27 +142,34 @@ def open_card(tx: Transaction, action: Action) -> Action | None:
 
 
 def prepare(service: Service, action: Action) -> Reverse:
-    """Raises Irreversible with the reason. It reads the accounts: call it outside a transaction."""
-    service, now = service.whole, service.now()
-    if cause := obstacle(service, action) or needed_accounts.cause(service.accounts, action.effect):
+    """Raises Irreversible with the reason. It reads the accounts: call it outside a transaction.
+
+    `action` is as it is stored, and so is the result, even on a narrowed service.
+    """
+    if cause := obstacle(service, action) or needed_accounts.cause(
+        service.whole.accounts, action.effect
+    ):
         raise Irreversible(cause)
     with service.ledger.read() as tx:
         _check_rest_is_settled(tx, action)
     try:
-        kind, effect = review.look(
-            service, load(action, now).reverse(action, now, service.accounts)
-        )
-    except Invalid as invalid:
-        raise Irreversible(" ".join(invalid.fields.values())) from None
-    except NotFound as missing:
-        raise Irreversible(str(missing)) from None
-    return Reverse(action, kind, effect)
+        prepared = _worked_out(service.whole, action)
+    except Refusal as refusal:
+        if service.delegate and not _tells_nothing_hidden(
+            service, service.delegate, action, refusal
+        ):
+            raise Irreversible(_ONLY_OWNER) from None
+        raise
+    if not _is_covered(service, prepared.kind.tool, prepared.effect):
+        raise Irreversible(_ONLY_OWNER)
+    return prepared
 
 
 def prepare_plan(service: Service, plan: Sequence[Action]) -> tuple[list[Reverse], list[Final]]:
-    """What was done last is taken back first. Parts that have an open card are left out."""
+    """What was done last is taken back first. Parts that have their card are left out."""
     prepared, final = [], []
-    happened = [it for it in plan if has_happened(it) and it.reversal is not Reversal.ASKED]
+    dealt_with = (Reversal.ASKED, Reversal.DONE)
+    happened = [it for it in plan if has_happened(it) and it.reversal not in dealt_with]
     for action in sorted(happened, key=lambda it: (it.updated_at, it.seq), reverse=True):
         try:
             prepared.append(prepare(service, action))
@@ -157,8 +196,44 @@ def add(
     return service.on_proposed(tx, card)
 
 
+def record_final(tx: Transaction, request_id: str, key: str, final: Final, *, named: bool) -> None:
+    """So that the outcome of the request which asked for it says that this part stays."""
+    action = final.action
+    is_mail = kind_of(action.tool).can_be_set_for_later
+    sent = is_mail and action.journal.any_worked and not is_draft(action.tool, action.effect.args)
+    refusals.record_final(tx, request_id, key, action, final.reason, named=named, sent=sent)
+
+
 def in_words(final: Final) -> str:
     return f"{final.action.effect.headline or final.action.tool}: {final.reason}"
+
+
+def _worked_out(service: Service, action: Action) -> Reverse:
+    now = service.now()
+    try:
+        kind, effect = review.look(
+            service, load(action, now).reverse(action, now, service.accounts)
+        )
+    except Invalid as invalid:
+        raise Irreversible(" ".join(invalid.fields.values())) from None
+    except NotFound as missing:
+        raise Irreversible(str(missing)) from None
+    return Reverse(action, kind, effect)
+
+
+def _is_covered(service: Service, tool: str, effect: Effect) -> bool:
+    return not service.delegate or covers(service, service.delegate.grant, tool, effect)
+
+
+def _tells_nothing_hidden(
+    service: Service, delegate: Delegate, action: Action, refusal: Refusal
+) -> bool:
+    """Whether the delegate's own accounts give the same refusal."""
+    try:
+        _worked_out(narrowed(service, delegate, action.effect), action)
+    except Refusal as theirs:
+        return str(theirs) == str(refusal)
+    return False
 
 
 def _in_own_request(
@@ -168,19 +243,24 @@ def _in_own_request(
     title: str,
     by: Actor,
     final: Sequence[Final] = (),
-) -> list[Action]:
+) -> PlanReverse:
     """The request is done at once, so that no decision calls a model."""
     waiting = [open_card(tx, tx.actions.get(each.original.id)) for each in prepared]
-    if all(waiting):  # someone else has just asked for the same
-        return [card for card in waiting if card]
+    if all(waiting):  # someone else has just asked for the same, if there is anything
+        return PlanReverse([card for card in waiting if card], final)
     thread_id = tx.threads.add(by.name, private=True)
     request = tx.requests.add(thread_id, f"Take back: {title}", by, None)
     tx.requests.update(request.id, task=_TASK)
-    cards = [add(service, tx, request, each, by) for each in prepared]
-    left = ["These parts cannot be taken back:", *(f"- {in_words(it)}" for it in final)]
-    answer = "\n".join(left) if final else _ANSWER
-    tx.requests.end(request.id, RequestStatus.DONE, ASSISTANT, answer=answer)
-    return [tx.actions.get(card.id) for card in cards]
+    added = [(each.original, add(service, tx, request, each, by)) for each in prepared]
+    blocked = [Final(original, card.message or "") for original, card in added if card.status.ended]
+    for each in final:
+        asker = tx.history.asker(each.action.request_id)
+        # A later message here retells the name, and no delegate's words may reach those agents.
+        named = not (each.action.editor or (asker and asker.is_delegate))
+        record_final(tx, request.id, each.action.id, each, named=named)
+    tx.requests.end(request.id, RequestStatus.DONE, ASSISTANT, answer=_ANSWER)
+    cards = [tx.actions.get(card.id) for _, card in added if not card.status.ended]
+    return PlanReverse(cards, [*final, *blocked])
 
 
 def _unfinished(action: Action) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from assistant.accounts.calendars import changes
-from assistant.accounts.calendars.editing import edits, receiving
+from assistant.accounts.calendars.editing import edits, receiving, restoring
 from assistant.accounts.calendars.editing.dividing import divide
 from assistant.accounts.calendars.editing.edits import Edit
 from assistant.accounts.calendars.editing.series import check_separable, select
@@ -34,6 +34,8 @@ def _edit(change: changes.Change, uid: str, version: str) -> Edit:
             return edits.create(change, uid)
         case changes.Receive():
             return receiving.receive(change, version)
+        case changes.Restore():
+            return restoring.restore(change, version)
         case changes.Move():
             return Edit(select(version, change.target, change.author).series, [], [])
     division = divide(version, change.target, change.author)

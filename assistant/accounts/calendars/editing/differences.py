@@ -8,7 +8,7 @@ from itertools import islice
 from icalendar import Event
 
 from assistant.accounts.calendars import rule_dates
-from assistant.accounts.calendars.changes import Details
+from assistant.accounts.calendars.changes import Author, Details
 from assistant.accounts.calendars.clock import Clock
 from assistant.accounts.calendars.editing import writing
 from assistant.accounts.calendars.editing.notation import start_of
@@ -33,28 +33,31 @@ _BOILERPLATE = re.compile(r"-::~[:~]+::-.*-::~[:~]+::-", re.DOTALL)
 def gist(series: Series, entry: Event) -> tuple[object, object]:
     """What the agenda shows of an entry, and then the rest of what the organizer has said."""
     details = series.details(entry)
-    times = _span(details), sorted(details.rule.split(";"))
+    times = span_of(details), sorted(details.rule.split(";"))
     shown = times, details.title.split(), details.location.split()
     days = [set(map(start_of, listed(entry, name))) for name in ("EXDATE", "RDATE")]
-    words = _BOILERPLATE.sub("", details.description).split()
-    return (shown, is_cancelled(entry)), (days, words, details.link)
+    return (shown, is_cancelled(entry)), (days, words_of(details.description), details.link)
+
+
+def words_of(description: str) -> list[str]:
+    return _BOILERPLATE.sub("", description).split()
 
 
 def asks_no_new_time(series: Series, entry: Event, later: Series, its_entry: Event) -> bool:
     """Whether an answer to the first holds for the second, as when a series only ends sooner."""
     old, new = series.details(entry), later.details(its_entry)
-    if _span(old) != _span(new):
+    if span_of(old) != span_of(new):
         return False
     if sorted(old.rule.split(";")) == sorted(new.rule.split(";")):
         return True
-    return _by_rule(later, its_entry) <= _by_rule(series, entry)
+    return dates_by_rule(later, its_entry) <= dates_by_rule(series, entry)
 
 
-def _span(details: Details) -> tuple[date, date]:
+def span_of(details: Details) -> tuple[date, date]:
     return details.start, max(details.end, details.start + SHORTEST)
 
 
-def _by_rule(series: Series, entry: Event) -> set[datetime]:
+def dates_by_rule(series: Series, entry: Event) -> set[datetime]:
     clock = series.clock_of(entry)
     start, ends_on = clock.wall(series.span(entry)[0]), Clock(UTC) if clock.all_day else clock
     dates = (it for rule in rules_of(entry) for it in rule_dates.dates(rule, start, ends_on))
@@ -122,6 +125,12 @@ def goes_on_from(series: Series, original: date) -> bool:
     return any(each.original and clock.moment(each.original) >= cut for each in found)
 
 
+def is_over(series: Series) -> bool:
+    """Whether all of it is cancelled."""
+    lines = writing.as_lines(series)
+    return not writing.has_occurrences(series, lines, _owner(series.author))
+
+
 def unshowable(series: Series) -> str:
     """Why the agenda could not show it, or only at a time that may be wrong."""
     reader = _reader(series)
@@ -130,6 +139,9 @@ def unshowable(series: Series) -> str:
 
 
 def _reader(series: Series) -> Occurrences:
+    return Occurrences(writing.as_lines(series), _owner(series.author))
+
+
+def _owner(author: Author) -> Owner:
     """Of the owner, only the zone has a bearing on the times."""
-    author, hours = series.author, WorkingHours(time(), time(), frozenset())
-    return Occurrences(writing.as_lines(series), Owner(author.address, author.zone, (), hours))
+    return Owner(author.address, author.zone, (), WorkingHours(time(), time(), frozenset()))

@@ -56,7 +56,7 @@ def receive(change: Receive, version: str) -> Edit:
             return _answer(case, edit, change.status) if change.status else edit
         case "CANCEL":
             after = cancelled(case)
-            _keep_server_out(after.entries)
+            keep_server_out(after.entries)
             return Edit(after, after.entries, [])
         case "REPLY":
             return _record_reply(case)
@@ -81,7 +81,7 @@ def take_request(case: Comparison) -> Edit:
         calendar = copy(stored.calendar)
         calendar.subcomponents = [*stored.calendar.timezones, *new]
     after = Series(calendar, entries, theirs.author)
-    _keep_server_out(entries)
+    keep_server_out(entries)
     return Edit(after, taken, [])
 
 
@@ -183,7 +183,7 @@ def _keep_gaps(stored: Series, theirs: Series, master: Event) -> None:
             theirs.exclude(master, original)
 
 
-def _keep_server_out(entries: Sequence[Event]) -> None:
+def keep_server_out(entries: Sequence[Event]) -> None:
     """A server that schedules would answer too, or refuse a guest's change (RFC 6638, 3.2.2)."""
     for organizer in (it for entry in entries for it in each(entry.get("ORGANIZER"))):
         organizer.params["SCHEDULE-AGENT"] = "CLIENT"

@@ -8,6 +8,7 @@ from assistant.accounts.calendars.changes import (
     Move,
     OfEvent,
     Receive,
+    Restore,
 )
 from assistant.accounts.calendars.editing import writing
 from assistant.accounts.calendars.editing.applying import edit_for
@@ -70,6 +71,9 @@ class GraphCalendar(GraphAccount):
         edit = edit_for(change, key, version)
         if isinstance(change, Move):
             return plans.copying(edit.after)
+        if isinstance(change, Restore):
+            present = series_of(version, change.author) if version else None
+            plans.check_restorable(present, edit.after, edit.messages)
         if isinstance(change, Create) or not version:
             if isinstance(change, Create) and version:
                 plans.check_continuable(series_of(version, change.author), edit.after)

@@ -14,7 +14,7 @@ from assistant.accounts.calendars import NotEditable, rule_dates, scheduling
 from assistant.accounts.calendars.clock import Clock
 from assistant.accounts.calendars.editing.differences import gaps_of
 from assistant.accounts.calendars.editing.itip import Message
-from assistant.accounts.calendars.editing.records import RETOLD, record_of
+from assistant.accounts.calendars.editing.records import HIDES_GUESTS, RETOLD, record_of
 from assistant.accounts.calendars.editing.series import (
     Selection,
     Series,
@@ -129,6 +129,30 @@ def check_continuable(before: Series, later: Series) -> None:
         raise NotEditable("Exchange cannot divide a series that someone else organises.")
     if has(before, ONLINE):
         _check_link(before, later)
+
+
+def check_restorable(present: Series | None, after: Series, messages: Sequence[Message]) -> None:
+    """Exchange keeps more of an event than its version holds, and has erased that with it."""
+    way = "Look for it in Outlook, under Deleted Items."
+    if present is None and has(after, INVITED):
+        raise NotEditable(
+            f"Exchange lets no other program bring back someone else's meeting. {way}"
+        )
+    if present is None and (has(after, ONLINE) or HIDES_GUESTS in after.entries[0]):
+        lost = "its online meeting" if has(after, ONLINE) else "its hidden list of guests"
+        raise NotEditable(f"The event would come back without {lost}. {way}")
+    if _with_attachments(after) > (_with_attachments(present) if present else 0):
+        raise NotEditable(f"The event would come back without its attachments. {way}")
+    for reply in (it for it in messages if it.method == "REPLY" and has(after, INVITED)):
+        if len({answer_in(after, entry) for entry in reply.entries}) > 1:
+            raise NotEditable(
+                "Its occurrences had different answers, and Exchange takes one for a whole series. "
+                "Answer them anew."
+            )
+
+
+def _with_attachments(series: Series) -> int:
+    return sum(ATTACHMENTS in record_of(entry, RETOLD).split() for entry in series.entries)
 
 
 def _occurrences(before: Series | None, after: Series, *, invited: bool) -> list[Call]:
