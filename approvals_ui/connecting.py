@@ -209,6 +209,11 @@ class Setup(Protocol):
 
     def disconnect(self, name: str) -> list[str]: ...
 
+    def connect_telegram(self, token: str) -> SetupResult:
+        """Test the bot's token, and save it if it works."""
+
+    def disconnect_telegram(self) -> list[str]: ...
+
     def doctor(self, account: str | None = None) -> list[Check]:
         """Everything, or one account."""
 

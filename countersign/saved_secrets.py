@@ -9,6 +9,10 @@ from countersign.connecting.vault import Vault
 from countersign.naming import in_place
 from countersign.settings import OWN, Settings
 
+BOT_TOKEN = "telegram_token"  # nothing but the chat waits for it
+
+_TITLES = {"google_client_secret": "Google", BOT_TOKEN: "Telegram"}
+
 
 @dataclass(frozen=True)
 class Saved:
@@ -21,7 +25,8 @@ class Saved:
 def secret_servers(settings: Settings) -> dict[str, str]:
     """For each secret that can be saved, the server that it would be shown to."""
     servers = {secret: login.server(settings) for secret, login in LOGINS.items()}
-    return servers | {"google_client_secret": google_client(settings)}
+    others = {"google_client_secret": google_client(settings), BOT_TOKEN: settings.telegram_api_url}
+    return servers | others
 
 
 def read_secrets(settings: Settings) -> Saved:
@@ -33,11 +38,12 @@ def read_secrets(settings: Settings) -> Saved:
             secret = vault.get(name, servers[name])
         except Refusal as refusal:  # asking for the others would mean another wait, or prompt
             saved.unreadable.update(dict.fromkeys(wanted[place:], str(refusal)))
+            saved.notes.extend([f"Telegram: {refusal}"] if name == BOT_TOKEN else [])
             break
         if secret:
             saved.secrets[name] = secret
         else:
-            title = next((part.title for part in PARTS.values() if name in part.fields), "Google")
+            title = _TITLES.get(name) or next(p.title for p in PARTS.values() if name in p.fields)
             saved.notes.append(
                 f"{title}: the saved secret is for another server or user, so it is not used. "
                 f"Enter the right one {in_place(settings) if name in OWN else 'in Settings'}."
@@ -52,4 +58,7 @@ def _wanted(settings: Settings) -> list[str]:
     if settings.google_client_id and not settings.google_client_secret:
         wanted.append("google_client_secret")
     own = [name for name in wanted if name in OWN]
-    return [name for name in wanted if name not in OWN and settings.account == MAIN] + own
+    if settings.account != MAIN:
+        return own
+    chat = [] if settings.telegram_token else [BOT_TOKEN]
+    return [name for name in wanted if name not in OWN] + own + chat

@@ -171,6 +171,12 @@ def _header_safe(value: SecretStr) -> SecretStr:
     return value
 
 
+def _bot_token(value: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"\d+:[\w-]+", value.get_secret_value(), re.A):
+        raise ValueError("Give the whole token from @BotFather: digits, a colon, and the rest.")
+    return value
+
+
 def _encrypted(value: str) -> str:
     url = urlsplit(value)
     if url.scheme == "http" and not is_loopback(str(url.hostname)):
@@ -201,8 +207,10 @@ ChannelUrls = Annotated[
 Address = Annotated[str, AfterValidator(check_address)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
+BotToken = Annotated[SecretStr, AfterValidator(_bot_token)]
 WebUrl = Annotated[str, _url("http", "https")]
 HttpsUrl = Annotated[str, _url("https")]
+EncryptedUrl = Annotated[WebUrl, AfterValidator(_encrypted)]
 DavUrl = Annotated[str, _url("http", "https", at_in_path=True), AfterValidator(_encrypted)]
 Name = Annotated[str, AfterValidator(_name)]
 Signature = Annotated[str, AfterValidator(lambda text: _within(MAX_SIGNATURE, text))]

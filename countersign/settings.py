@@ -125,6 +125,8 @@ class Settings(AccountSettings, frozen=True):
 
     notify_urls: values.ChannelUrls = ()
     notify_urls_with_content: values.ChannelUrls = ()
+    telegram_token: values.BotToken | None = None
+    telegram_api_url: values.EncryptedUrl = "https://api.telegram.org"
     remind_hours: float = Field(24, ge=0, le=87_600)
     expire_days: float = Field(7, ge=0, le=3650)
 

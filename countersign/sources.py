@@ -16,7 +16,7 @@ from countersign.account_tables import fault_in_name, tables_in, unknown_keys, v
 from countersign.connecting.parts import ModelServer
 from countersign.connecting.vault import Vault
 from countersign.naming import as_written
-from countersign.saved_secrets import Saved, read_secrets
+from countersign.saved_secrets import BOT_TOKEN, Saved, read_secrets
 from countersign.setting_files import no_such, read_config, read_dotenv
 from countersign.settings import OWN, AccountSettings, Fault, Origin, Settings, variable
 from countersign.validating import invalid_among, valid_part
@@ -101,7 +101,8 @@ class Sources:
     def faults(self) -> list[str]:
         """Those that hold all work. The only account's do, since nothing else could go on."""
         first, alone = self.of_account(MAIN), len(self.accounts) == 1
-        causes = first.given.saved.unreadable | first.invalid()
+        locked = {key: it for key, it in first.given.saved.unreadable.items() if key != BOT_TOKEN}
+        causes = locked | first.invalid()
         ours = [name for name in causes if (alone or name not in OWN) and not first._foreign(name)]
         return self.unreadable + list(dict.fromkeys(causes[name] for name in ours))
 

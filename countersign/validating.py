@@ -32,4 +32,5 @@ def valid_part(kind: type[S], values: Mapping[str, Any]) -> S:
     invalid = set(invalid_among(given))
     # Without its server, a key would pass for one to the provider's usual address.
     invalid |= {secret for secret, login in LOGINS.items() if login.url in invalid}
+    invalid |= {"telegram_token"} if "telegram_api_url" in invalid else set()
     return kind.model_validate({name: it for name, it in given.items() if name not in invalid})

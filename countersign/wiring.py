@@ -17,6 +17,8 @@ from assistant.accounts import Accounts
 from assistant.agents import lookups
 from assistant.backups import Backups, Checkpoints
 from assistant.errors import Refusal
+from assistant.features.chat import Chat
+from assistant.features.chat.telegram import Telegram
 from assistant.features.follow_ups import FollowUps
 from assistant.features.meetings import Meetings
 from assistant.features.preferences import Preferences
@@ -145,7 +147,7 @@ def _service(
         pages_url=partial(pages_url, settings),
         remind_after=_remind_after(settings),
         expire_after=timedelta(days=settings.expire_days) or None,
-        features=FEATURES,
+        features=(*FEATURES, Chat(build_messenger(settings))),
         check_change=authority.check,
         is_channel=lambda url: plugin_for(url) is not None,
         outdated=outdated,
@@ -165,6 +167,11 @@ def build_channels(settings: Settings) -> list[Channel]:
             name = f"URL {position} ({scheme(url)}) of {as_written(settings, setting)}"
             channels[url] = AppriseChannel(url, name, content)
     return list(channels.values())
+
+
+def build_messenger(settings: Settings) -> Telegram | None:
+    token = settings.telegram_token
+    return Telegram(token.get_secret_value(), settings.telegram_api_url) if token else None
 
 
 def _remind_after(settings: Settings) -> timedelta | None:

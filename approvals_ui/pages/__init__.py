@@ -26,6 +26,7 @@ from approvals_ui.pages import (
     setbacks,
     settings,
     sign_in,
+    telegram,
     themes,
     today,
     tokens,
@@ -40,6 +41,6 @@ def register(app: Flask) -> None:
         *(selections, setbacks, originals, decided, delegates),
         *(today, agenda, invitations, mail),
         *(routines, triage, follow_ups),
-        *(settings, accounts, calendars, preferences, rules, tokens, themes),
+        *(settings, accounts, calendars, preferences, rules, tokens, telegram, themes),
     ):
         app.register_blueprint(module.blueprint)

@@ -27,6 +27,7 @@ _VIA = {
     "page": "on this page",
     "api": "through the API",
     "command": "in the terminal",
+    "telegram": "in Telegram",
     "restore": "with a restore",
 }
 _OF_REQUESTS = {

@@ -21,7 +21,7 @@ _NEVER_HELD = (
 
 # A test fails until every setting is in one of these three. A further account comes back whole.
 SECRETS = (
-    *("token", "notify_urls", "notify_urls_with_content"),
+    *("token", "notify_urls", "notify_urls_with_content", "telegram_token"),
     *("openai_api_key", "anthropic_api_key", "google_api_key", "langsmith_api_key"),
     *("smtp_password", "imap_password", "caldav_password", "carddav_password"),
     *("google_client_secret", "database_password", "broker_password"),
@@ -29,6 +29,7 @@ SECRETS = (
 # Where this installation keeps its data and is reached. A restore only names these.
 OF_THE_INSTALLATION = (
     *("home", "database_url", "broker_url", "lease_seconds", "public_url", "host_machine"),
+    "telegram_api_url",
 )
 # The settings of a group come back together or not at all. The first item is the setting that they
 # rest on: if this home has another value for it, they were meant for another account or server.

@@ -56,6 +56,8 @@ def _secret(name: str, settings: Settings) -> str | None:
         return f"Model: enter the key ({variable(name)}) again {setup}."
     if name == "google_client_secret":
         return f"Google: sign in again, with your client's secret, {_setup(settings, 'gmail')}."
+    if name == "telegram_token":
+        return "Telegram: enter the bot's token again in Settings, and pair your chat."
     if name == "token":
         return "This home has its own token. `countersign login` signs you in."
     return f"Enter {name} again in config.toml, or set {variable(name)}."

@@ -22,7 +22,7 @@ from countersign.models import other_models, probe_model
 from countersign.settings import Settings
 from countersign.sources import load_settings
 from countersign.tools import survey
-from countersign.wiring import build_channels
+from countersign.wiring import build_channels, build_messenger
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +41,16 @@ def check_everything() -> list[Check]:
     read = Check("settings", "Settings", True, " ".join([valid, *notes]))
     with ThreadPoolExecutor() as pool:
         each = pool.map(check_account, map(settings.of_account, settings.account_names))
+        chat = pool.submit(check_telegram, settings)
         model = check(settings, [MODEL])
-    return [read, *chain.from_iterable(each), *model, *_check_team(settings)]
+    return [read, *chain.from_iterable(each), *model, *_check_team(settings), *chat.result()]
+
+
+def check_telegram(settings: Settings) -> list[Check]:
+    """Empty without a bot."""
+    if not (bot := build_messenger(settings)):
+        return []
+    return [_tried(bot.name, bot.title, lambda: f"The bot {bot.identify().name} answers.")]
 
 
 def check_account(settings: Settings) -> list[Check]:

@@ -10,7 +10,7 @@ from assistant.accounts.naming import MAIN
 from assistant.errors import Conflict, Invalid, NotFound, Refusal
 from countersign.account_tables import fault_in_name
 from countersign.accounts import build_owner, is_utc, system_zone
-from countersign.connecting import further, model_answers, removing
+from countersign.connecting import further, model_answers, removing, telegram
 from countersign.connecting.answers import (
     Changes,
     changes_from,
@@ -188,6 +188,12 @@ class Setup:
             for name in telling
             if name not in LOGINS and (origin := sources.overriding(name))
         ]
+
+    def connect_telegram(self, token: str) -> SetupResult:
+        return telegram.connect(token)
+
+    def disconnect_telegram(self) -> list[str]:
+        return telegram.disconnect()
 
     def doctor(self, account: str | None = None) -> list[Check]:
         if account is None:

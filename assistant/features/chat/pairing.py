@@ -32,6 +32,8 @@ HELP = (
     + "\n".join(f"/{name} – {meaning}" for name, meaning in COMMANDS.items())
 )
 
+UNPAIRED = "No chat is paired now. What was sent to one stays there, but decides nothing."
+
 _ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
 _LENGTH = 10
 _GUESS = re.compile(rf"(?:/start(?:@\w+)?\s+)?([A-Za-z0-9]{{{_LENGTH}}})")
