@@ -1,6 +1,6 @@
 """The steps of an action, as its kind describes them. `service/execution` takes them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
@@ -19,6 +19,9 @@ class Attempt(Protocol):
     action: Action  # as it stands, with the journal so far
     accounts: Accounts
     now: datetime
+
+    def note(self, for_reverse: Mapping[str, Sequence[str]]) -> None:
+        """This is stored with the step's start, since no later try can see what was there."""
 
     def start(self) -> None:
         """A step calls this just before its point of no return.

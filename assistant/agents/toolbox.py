@@ -32,13 +32,14 @@ from assistant.agents.gate import (
     current_turn,
     gated_tool,
 )
+from assistant.agents.taking_back import take_back
 from assistant.agents.tool_schemas import FINAL, with_final
 from assistant.errors import Refusal, Unavailable
 from assistant.service.requests.refusals import ACCOUNT_AWAY
 from assistant.service.requests.turn import Turn
 from assistant.team import Team
 from assistant.team.skills import Skill, file_names, read_text
-from assistant.team.tool_names import EVERY, listed_by_server
+from assistant.team.tool_names import EVERY, TAKE_BACK, listed_by_server
 
 MAX_DESCRIPTION = 2000
 MAX_NAME = 64  # OpenAI's API limits a tool's name to this length, and to these characters
@@ -57,9 +58,10 @@ def reaches_accounts(names: Sequence[str]) -> bool:
 def equip(team: Team, names: Sequence[str]) -> tuple[list[BaseTool], list[Middleware]]:
     """For an agent that lists these `tools`. It may have others, which the gate lets pass."""
     own = [name for name in dict.fromkeys(names) if "." not in name]
-    # Only a lookup runs without the gate. Any other name must be a kind of action.
-    kinds = {name: KINDS[name] for name in own if name not in LOOKUPS}
-    tools = [gated_tool(kinds[name]) if name in kinds else _lookup_tool(name) for name in own]
+    # Only these run without the gate, and change no account. Any other must be a kind of action.
+    free = {name: _lookup_tool(name) for name in own if name in LOOKUPS} | {TAKE_BACK: take_back}
+    kinds = {name: KINDS[name] for name in own if name not in free}
+    tools = [gated_tool(kinds[name]) if name in kinds else free[name] for name in own]
     listed = listed_by_server(names)
     servers = ServerTools(listed)
 

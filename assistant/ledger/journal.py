@@ -6,7 +6,7 @@ person's word. Looking for the effect and finding nothing ends nothing, since a 
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
@@ -35,6 +35,9 @@ class Outcome:
     repeatable: bool = False  # of a started step: whether taking it again is harmless
     # For a step that deals with many things: by label, how many. The receipt adds the steps' up.
     counts: Mapping[str, int] = field(default_factory=dict)
+    # What taking the step back needs to know and its card does not tell, such as which mails it
+    # really changed. None if it was not noted.
+    for_reverse: Mapping[str, Sequence[str]] | None = None
 
     @property
     def worked(self) -> bool:
@@ -117,6 +120,9 @@ class Journal(Mapping[str, Outcome]):
     def with_entries(self, entries: Mapping[str, Outcome]) -> "Journal":
         """That a step has worked is never overwritten: whoever says otherwise knows less."""
         news = {name: entry for name, entry in entries.items() if not self.has_worked(name)}
+        for name, entry in news.items():
+            if name in self and entry.for_reverse is None:  # it was noted at the step's start
+                news[name] = replace(entry, for_reverse=self[name].for_reverse)
         return Journal({**self, **news})
 
     def without(self, *steps: str) -> "Journal":

@@ -7,9 +7,10 @@ from assistant.actions.kind import KINDS
 from assistant.actions.lookups import account_read_by
 from assistant.ledger.records import Area
 from assistant.team import SUPERVISOR, Agent, Team
+from assistant.team.tool_names import TAKE_BACK
 
 # They serve either area, and are no reason to keep an agent.
-_AIDS = (AskUser.tool, "find_contact", "calculate")
+_AIDS = (AskUser.tool, "find_contact", "calculate", TAKE_BACK, "list_undoable")
 _NEEDS_MAIL_TOO = ("apply_calendar_mail",)
 
 

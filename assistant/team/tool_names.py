@@ -10,13 +10,14 @@ from assistant.actions.tools.web_search import WebSearch
 from assistant.team.tables import McpServer, Search
 
 EVERY = "*"
+TAKE_BACK = "take_back"  # it is no kind of action, but proposes those that take others back
 
 # A model knows a server's tool as SERVER__TOOL, which must split in one way only.
 _SERVER = re.compile(r"(?=.{1,30}$)[A-Za-z0-9]+([_-][A-Za-z0-9]+)*")
 
 
 def built_in() -> list[str]:
-    return sorted([*agents_kinds(), *LOOKUPS])
+    return sorted([*agents_kinds(), *LOOKUPS, TAKE_BACK])
 
 
 def fault_in(name: str, mcp: Mapping[str, McpServer], search: Search | None) -> str | None:

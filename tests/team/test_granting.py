@@ -15,7 +15,7 @@ MAIL = {
     *("send_email", "reply_to_email", "forward_email", "send_draft", "file_email", "mark_email"),
     *("unsubscribe", "search_email", "read_email", "read_thread", "read_attachment"),
 }
-AIDS = {"ask_user", "find_contact"}
+AIDS = {"ask_user", "find_contact", "take_back", "list_undoable"}
 
 
 @pytest.mark.parametrize(

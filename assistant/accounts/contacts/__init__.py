@@ -147,7 +147,13 @@ class Update:
         return after - before <= present and present.isdisjoint(before - after)
 
 
-Change = Create | Update
+@dataclass(frozen=True)
+class Delete:
+    contact_id: str
+    version: str
+
+
+Change = Create | Update | Delete
 
 
 def _entries(details: Details) -> set[tuple[str, object]]:
@@ -172,6 +178,9 @@ class AddressBook(Protocol):
 
     def find(self, contact_id: str) -> Stored:
         """As it is now. Raises NotFound."""
+
+    def added(self, change: Create, key: str) -> str:
+        """The id of the contact that `apply` has added under this key. Empty if there is none."""
 
     def vet(self, change: Change) -> bool:
         """Raises Declined if the book cannot hold this.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote, urlsplit
 
 from assistant.accounts.connecting import Login, SetIn, Start
-from assistant.accounts.contacts import Book, Change, Changed, Update, vcard
+from assistant.accounts.contacts import Book, Change, Changed, Create, vcard
 from assistant.accounts.contacts.book import assemble
 from assistant.accounts.contacts.names import shown
 from assistant.accounts.contacts.vcard import Card
@@ -55,7 +55,7 @@ class CardDav(VCardBook):
 
     def vet(self, change: Change) -> bool:
         # Google gives a new card a name of its own, so a second PUT would make a second contact.
-        return isinstance(change, Update) or not self._dav.is_google
+        return not (isinstance(change, Create) and self._dav.is_google)
 
     def _collections(self) -> dict[str, Collection]:
         """By a name that is each one's own, with the usual one first."""
@@ -84,6 +84,11 @@ class CardDav(VCardBook):
     def _replace(self, file: File, content: bytes, start: Start) -> None:
         start()
         if not conditional.change(self._dav, "PUT", file.place, file.etag, content, _VCARD):
+            raise Changed
+
+    def _delete(self, file: File, start: Start) -> None:
+        start()
+        if not conditional.change(self._dav, "DELETE", file.place, file.etag, b"", {}):
             raise Changed
 
 

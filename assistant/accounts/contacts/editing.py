@@ -27,7 +27,7 @@ def changed(content: bytes, encoding: str, before: Details, after: Details) -> b
     """`content` is one card as `vcard.split` gives it, and `before` is what it says."""
     card = _Card(content, encoding)
     if after.name != before.name:
-        _rename(card, after.name)
+        _rename(card, after)
     _change_emails(card, before.emails, after.emails)
     for line in card.find("TEL", lambda it: vcard.phone(it) in {*before.phones} - {*after.phones}):
         card.lines.remove(line)
@@ -46,10 +46,13 @@ def changed(content: bytes, encoding: str, before: Details, after: Details) -> b
     return b"".join(line.content for line in card.lines)
 
 
-def _rename(card: "_Card", name: str) -> None:
-    card.put("FN", [name])
+def _rename(card: "_Card", details: Details) -> None:
+    card.put("FN", [details.name or "".join(details.emails[:1])])
     before = [*card.components("N"), *[""] * 5][:5]
-    if (after := name_parts(name, before)) != before:
+    if not details.name:
+        for line in card.find("N"):
+            line.content = b"N:;;;;\r\n"  # version 3 requires the line
+    elif (after := name_parts(details.name, before)) != before:
         card.put("N", after)
 
 

@@ -80,15 +80,22 @@ class FolderContacts(VCardBook):
             with creating((self.folder / file.place).resolve()) as new:
                 new.write(content)
 
+    def _delete(self, file: File, start: Start) -> None:
+        start()
+        with self._writing(file.place, None):
+            if self._open(file.place) != file:
+                raise Changed
+            self.remove(file.place)
+
     @contextmanager
-    def _writing(self, name: str, content: bytes) -> Iterator[None]:
+    def _writing(self, name: str, content: bytes | None) -> Iterator[None]:
         """Under a lock that lies beside the folder, where no sync program carries it off."""
         try:
             with FileLock(f"{self.folder}.lock", TIMEOUT_SECONDS, mode=0o600):
                 yield
         except OSError as error:
             # A full disk fails before the file is in place, and the folder's fsync after.
-            written = (file := self._open(name)) and file.content == content
+            written = (file.content if (file := self._open(name)) else None) == content
             words = self._failure(error)
             raise (AccountError if written else Declined)(words, code="storage_error") from None
 

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from itertools import chain
 
 from assistant.accounts.connecting import Start
-from assistant.accounts.contacts import Book, Change, Changed, Create, Details, Stored, Update
+from assistant.accounts.contacts import (
+    Book,
+    Change,
+    Changed,
+    Create,
+    Delete,
+    Details,
+    Stored,
+    Update,
+)
 from assistant.accounts.contacts import graph_fields as fields
 from assistant.accounts.contacts.book import assemble
 from assistant.accounts.contacts.names import shown
@@ -60,16 +69,22 @@ class GraphContacts:
         held = self._locate(contact_id)
         return Stored(held.card.contact, held.item["changeKey"], held.book, writable=True)
 
+    def added(self, change: Create, key: str) -> str:
+        self.read()
+        own = (each for each in self._held if key in fields.texts(each.item, fields.KEY))
+        return next((each.card.contact.id for each in own), "")
+
     def vet(self, change: Change) -> bool:
         if isinstance(change, Create):
             fields.written({}, Details(), change.after)
             return False  # Graph takes no key by which to tell a repeat from another contact
-        fields.written(self._locate(change.contact_id).item, change.before, change.after)
+        if isinstance(change, Update):
+            fields.written(self._locate(change.contact_id).item, change.before, change.after)
         return True
 
     def apply(self, change: Change, key: str, start: Start = lambda: None) -> None:
-        if isinstance(change, Update):
-            self._update(change, start)
+        if not isinstance(change, Create):
+            self._change(change, start)
         elif not self.applied(change, key):
             if (folder := dict(self._copies.keys()).get(change.book)) is None:
                 raise read_only(change.book)
@@ -77,23 +92,27 @@ class GraphContacts:
             self._graph.write("POST", _contacts(folder), body, start=start)
 
     def applied(self, change: Change, key: str) -> bool:
-        self.read()
         if isinstance(change, Create):
-            return any(key in fields.texts(each.item, fields.KEY) for each in self._held)
-        same = (it.card.contact for it in self._held if it.card.contact.id == change.contact_id)
+            return bool(self.added(change, key))
+        self.read()
+        same = [it.card.contact for it in self._held if it.card.contact.id == change.contact_id]
+        if isinstance(change, Delete):
+            return not same
         return any(change.shows_in(contact.details) for contact in same)
 
-    def _update(self, change: Update, start: Start) -> None:
+    def _change(self, change: Update | Delete, start: Start) -> None:
         try:
             held = self._locate(change.contact_id)
         except NotFound:
             raise Changed from None
         if held.item["changeKey"] != change.version:
             raise Changed
-        body = fields.written(held.item, change.before, change.after)
+        method, body = "DELETE", None
+        if isinstance(change, Update):
+            method, body = "PATCH", fields.written(held.item, change.before, change.after)
         unchanged = {"If-Match": f'W/"{change.version}"'}
         reply = self._graph.write(
-            "PATCH", held.path, body, headers=unchanged, start=start, accept=(404, 409, 412)
+            method, held.path, body, headers=unchanged, start=start, accept=(404, 409, 412)
         )
         if reply.status >= 300:
             raise Changed

@@ -59,6 +59,10 @@ class TaggedContacts:
         found = self.plain.find(contact_id.removesuffix(self._tag))
         return replace(found, contact=self._contact(found.contact), book=found.book + self._suffix)
 
+    def added(self, change: Create, key: str) -> str:
+        found = self.plain.added(replace(change, book=change.book.removesuffix(self._suffix)), key)
+        return found and found + self._tag
+
     def vet(self, change: Change) -> bool:
         return self.plain.vet(self._plain(change))
 
@@ -97,6 +101,10 @@ class JoinedContacts:
         if not (holder := self._holder(contact_id)):
             raise NotFound("That contact is in an account that has been removed from the settings.")
         return holder.find(contact_id)
+
+    def added(self, change: Create, key: str) -> str:
+        holder = self._holder(change.book)
+        return holder.added(change, key) if holder else ""
 
     def vet(self, change: Change) -> bool:
         return self._taker(change).vet(change)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from assistant.accounts.connecting import Declined, Start
-from assistant.accounts.contacts import Change, Changed, Create, Stored, Update, editing, vcard
+from assistant.accounts.contacts import Change, Changed, Create, Delete, Stored, editing, vcard
 from assistant.accounts.contacts.names import shown
 from assistant.accounts.contacts.vcard import Card
 from assistant.errors import NotFound
@@ -43,9 +43,17 @@ class VCardBook(ABC):
     def _replace(self, file: File, content: bytes, start: Start) -> None:
         """Raises Changed if the file has."""
 
+    @abstractmethod
+    def _delete(self, file: File, start: Start) -> None:
+        """Raises Changed if the file has."""
+
     def find(self, contact_id: str) -> Stored:
         file, card, content = self._locate(contact_id)
         return Stored(card.contact, _version(content), file.book, file.writable)
+
+    def added(self, change: Create, key: str) -> str:
+        own = (it for it in self._all_cards() if it.uid == vcard.bare_uid(key) and not it.fault)
+        return next((card.contact.id for card in own), "")
 
     def vet(self, change: Change) -> bool:
         return True  # a vCard holds anything, and every write is conditional
@@ -64,15 +72,22 @@ class VCardBook(ABC):
             raise Changed
         if not file.writable:
             raise read_only(file.book)
-        new = editing.changed(old, vcard.split(file.content)[1], change.before, change.after)
-        self._replace(file, vcard.replaced(file.content, old, new), start)
+        cards, encoding = vcard.split(file.content)
+        if not isinstance(change, Delete):
+            new = editing.changed(old, encoding, change.before, change.after)
+            self._replace(file, vcard.replaced(file.content, old, new), start)
+        elif len(cards) > 1:
+            self._replace(file, vcard.replaced(file.content, old, b""), start)
+        else:
+            self._delete(file, start)
 
     def applied(self, change: Change, key: str) -> bool:
-        cards = (card for card in self._all_cards() if not card.fault)
-        if isinstance(change, Update):
-            same = (card.contact for card in cards if card.contact.id == change.contact_id)
-            return any(change.shows_in(contact.details) for contact in same)
-        return any(card.uid == vcard.bare_uid(key) for card in cards)
+        if isinstance(change, Create):
+            return bool(self.added(change, key))
+        same = [card for card in self._all_cards() if card.contact.id == change.contact_id]
+        if isinstance(change, Delete):
+            return not same
+        return any(change.shows_in(card.contact.details) for card in same if not card.fault)
 
     def _locate(self, contact_id: str) -> tuple[File, Card, bytes]:
         place = next((it.place for it in self._all_cards() if it.contact.id == contact_id), None)

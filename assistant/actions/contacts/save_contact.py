@@ -1,6 +1,7 @@
 """Adding someone to the address book, or changing what it says of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Self
@@ -8,13 +9,14 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, ValidationInfo
 
 from assistant.accounts import Accounts
-from assistant.accounts.connecting import Declined
+from assistant.accounts.connecting import AccountError, Declined
 from assistant.accounts.contacts import Book, Change, Changed, Contact, Create, Details, Update
 from assistant.accounts.contacts.names import name_words, shown
 from assistant.accounts.missing import left_out
 from assistant.actions.cards import Fact, Preview
-from assistant.actions.contacts import arguments, cautions
+from assistant.actions.contacts import arguments, cautions, facts
 from assistant.actions.contacts.cautions import called
+from assistant.actions.contacts.restore_contact import RestoreContact, RestoringTerms
 from assistant.actions.fields import (
     Context,
     Control,
@@ -26,9 +28,11 @@ from assistant.actions.fields import (
 )
 from assistant.actions.kind import Kind, Terms
 from assistant.actions.steps import Attempt, Step, TryLater
-from assistant.errors import Invalid, checking
+from assistant.errors import Invalid, NotFound, checking
 from assistant.ledger.journal import Outcome, StepState
-from assistant.ledger.records import Caution
+from assistant.ledger.records import Action, Caution
+
+_STEP, _ADDED = "contact", "added"
 
 
 class ContactTerms(Terms):
@@ -188,33 +192,11 @@ class SaveContact(Kind[ContactTerms]):
         return f"Add {called(self.after)} to the contacts"
 
     def preview(self, now: datetime) -> Preview:
-        before, after = self.terms.before, self.after
-        facts = [
-            *self._facts("Name", [before.name], [after.name]),
-            *self._facts("Address", before.emails, after.emails),
-            *self._facts("Phone", [*map(str, before.phones)], [*map(str, after.phones)]),
-            *self._facts("Title", [before.title], [after.title]),
-            *self._facts("Company", [before.company], [after.company]),
-            *self._facts("Time zone", [before.zone], [after.zone]),
-            Fact("Book", self.book),
-        ]
+        before, after = self.terms.before if self.terms.contact_id else None, self.after
+        told = [*facts.of(after, before), Fact("Book", self.book)]
         if after.emails and not self.terms.contact_id:
-            facts.append(Fact("From now on", "Mail to this address gets no warning."))
-        return Preview(self.headline(), tuple(facts))
-
-    def _facts(self, label: str, before: Sequence[str], after: Sequence[str]) -> Iterator[Fact]:
-        before, after = (
-            [printable_line(v, 500) for v in values if v] for values in (before, after)
-        )
-        gone = [value for value in before if value not in after]
-        for value in after:
-            if value in before or not self.terms.contact_id:
-                yield Fact(label, value)
-            elif gone:
-                yield Fact(label, value, was=gone.pop(0))
-            else:
-                yield Fact(f"New {label.lower()}", value)
-        yield from (Fact(label, "(removed)", was=value) for value in gone)
+            told.append(Fact("From now on", "Mail to this address gets no warning."))
+        return Preview(self.headline(), tuple(told))
 
     def change(self) -> Change:
         terms, book = self.terms, self.book
@@ -223,7 +205,7 @@ class SaveContact(Kind[ContactTerms]):
         return Create(book, self.after)
 
     def steps(self) -> list[Step]:
-        step = Step("contact", self._write, repeatable=True, find=self._recover)
+        step = Step(_STEP, self._write, repeatable=True, find=self._recover)
         if self.terms.repeatable:
             return [step]
         doubt = "It is not known whether the contact was added."
@@ -236,7 +218,15 @@ class SaveContact(Kind[ContactTerms]):
         except Changed:
             # The next try looks at the contact first, and so sends the action back.
             raise TryLater("The contact changed just before it was to be written.") from None
-        return self._outcome("Saved")
+        return replace(self._outcome("Saved"), for_reverse=self._as_added(attempt))
+
+    def _as_added(self, attempt: Attempt) -> dict[str, list[str]] | None:
+        """A new contact's id and version, by which a removal knows that nobody has changed it."""
+        contacts, change = attempt.accounts.contacts, self.change()
+        with suppress(AccountError, NotFound):  # that casts no doubt on the write
+            if isinstance(change, Create) and (added := contacts.added(change, attempt.action.key)):
+                return {_ADDED: [added, contacts.find(added).version]}
+        return None
 
     def _recover(self, attempt: Attempt) -> Outcome | None:
         found = attempt.accounts.contacts.applied(self.change(), attempt.action.key)
@@ -246,3 +236,29 @@ class SaveContact(Kind[ContactTerms]):
         verb = "Changed" if self.terms.contact_id else "Added"
         summary = f"{verb} the contact {called(self.after)}."
         return Outcome(StepState.DONE, summary, (f"{how} in the address book “{self.book}”.",))
+
+    def irreversible(self, action: Action) -> str:
+        if self.terms.contact_id or _added_by(action):
+            return ""
+        return (
+            "It cannot be told whether this contact has been changed since it was added. "
+            "Delete it in your contacts program."
+        )
+
+    def reverse(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
+        terms = self.terms
+        contact_id, version = _added_by(action) or (terms.contact_id, "")
+        done = RestoringTerms(
+            contact_id=contact_id,
+            book=self.book,
+            saved=self.after,
+            earlier=terms.before if terms.contact_id else None,
+            present=self.after,
+            contact_version=version,
+        )
+        return RestoreContact.resolve({}, now).under(done)
+
+
+def _added_by(action: Action) -> Sequence[str]:
+    noted = action.journal[_STEP].for_reverse if _STEP in action.journal else None
+    return noted[_ADDED] if noted else ()

@@ -15,6 +15,7 @@ from assistant.accounts.mail.new_folders import new_folder
 from assistant.accounts.naming import MAIN
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Flag, Line, Required
+from assistant.actions.kind import Kind
 from assistant.actions.mail.clearing import Clearing, ClearingTerms
 from assistant.actions.mail.clearing.folders import (
     Destination,
@@ -27,9 +28,10 @@ from assistant.actions.mail.clearing.folders import (
 from assistant.actions.mail.clearing.search import from_inbox
 from assistant.actions.mail.clearing.selection import UNKNOWN_SENDER, Selection
 from assistant.actions.mail.clearing.steps import Moving
+from assistant.actions.mail.restore_email import RestoreEmail, RestoringTerms, changed_by
 from assistant.actions.steps import Step
 from assistant.errors import Invalid, NotFound
-from assistant.ledger.records import Caution
+from assistant.ledger.records import Action, Caution
 
 
 class FilingTerms(ClearingTerms):
@@ -153,6 +155,18 @@ class FileEmail(Clearing[FilingTerms]):
 
     def steps(self) -> list[Step]:
         return making_folders(self.places()) + super().steps()
+
+    def irreversible(self, action: Action) -> str:
+        only_a_folder = "Countersign deletes no folder. Delete it in your mail program."
+        return "" if self.terms.selection.senders else only_a_folder
+
+    def reverse(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
+        done = RestoringTerms(
+            selection=self.terms.selection,
+            ids=changed_by(action, self.batches()),
+            now_in={account: place.name for account, place in self.places().items()},
+        )
+        return RestoreEmail.of(done, now, accounts)
 
 
 def _nothing(accounts: Accounts) -> Selection:

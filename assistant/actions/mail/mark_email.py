@@ -13,6 +13,7 @@ from assistant.accounts.mail.waiting import SNOOZED
 from assistant.accounts.naming import MAIN
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import BlankAsDefault, Control, Option
+from assistant.actions.kind import Kind
 from assistant.actions.mail.clearing import Clearing, ClearingTerms
 from assistant.actions.mail.clearing.folders import (
     Destination,
@@ -24,13 +25,14 @@ from assistant.actions.mail.clearing.folders import (
 )
 from assistant.actions.mail.clearing.search import from_inbox
 from assistant.actions.mail.clearing.snooze_time import SnoozeTime
-from assistant.actions.mail.clearing.steps import Batch, Marking, Snoozing
+from assistant.actions.mail.clearing.steps import STATES, Batch, Marking, Snoozing
+from assistant.actions.mail.restore_email import RestoreEmail, RestoringTerms, changed_by
 from assistant.actions.steps import Step
 from assistant.errors import Invalid
-from assistant.ledger.records import Caution
+from assistant.ledger.records import Action, Caution
 from assistant.owner import Owner
 
-_WORDS = {"read": ("unread", "read"), "flagged": ("not flagged", "flagged")}
+_WORDS = {"read": STATES[Flag.SEEN], "flagged": STATES[Flag.FLAGGED]}
 _Mark = Annotated[bool | None, BlankAsDefault, Control.CHOICE]
 
 
@@ -147,3 +149,19 @@ class MarkEmail(Clearing[MarkingTerms]):
 
     def steps(self) -> list[Step]:
         return making_folders(self._places()) + super().steps()
+
+    def irreversible(self, action: Action) -> str:
+        waiting = {place.name for place in self._places().values()}
+        if not self._flags() and set(self.sources().values()) <= waiting:
+            return "This mail was snoozed already. Snooze it until the earlier time again."
+        return ""
+
+    def reverse(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
+        done = RestoringTerms(
+            selection=self.terms.selection,
+            ids=changed_by(action, self.batches()),
+            flags={flag: not on for flag, on in self._flags().items()},
+            now_in={account: place.name for account, place in self._places().items()},
+            snoozed_by=action.id if self.snooze_until else "",
+        )
+        return RestoreEmail.of(done, now, accounts)

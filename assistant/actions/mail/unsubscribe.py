@@ -112,6 +112,9 @@ class Unsubscribe(Kind[UnsubscribeTerms]):
     def acts_in(self, accounts: Accounts) -> list[str]:
         return [accounts.of_message(each.message_id).name for each in self._ticked()]
 
+    def irreversible(self, action: Action) -> str:
+        return "A request to unsubscribe cannot be recalled. Subscribe again with the sender."
+
     def headline(self) -> str:
         ticked = self._ticked()
         names = " and ".join(each.name for each in ticked)

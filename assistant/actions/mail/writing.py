@@ -199,6 +199,10 @@ class Writing(Mailing[T], Generic[T]):
     def people(self) -> list[str]:
         return [] if self.draft else super().people()
 
+    def irreversible(self, action: Action) -> str:
+        unsent = "A draft has reached nobody. To be rid of it, ask to delete it from Drafts."
+        return unsent if self.draft else super().irreversible(action)
+
     def headline(self) -> str:
         if not self.draft:
             return super().headline()

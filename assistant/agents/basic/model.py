@@ -17,15 +17,18 @@ from assistant.agents import facts, tool_schemas
 from assistant.agents.answers import FINDINGS, without_ids
 from assistant.agents.basic.clause import Call, NotUnderstood
 from assistant.agents.basic.parser import interpret
+from assistant.agents.basic.undoing import to_take_back
 from assistant.agents.gate import current_turn
 from assistant.agents.lookups.calendar_words import HOW_TO_ANSWER
 from assistant.agents.models.failures import Cause, ModelFailed
 from assistant.agents.reports import without_absences
 from assistant.agents.runs import artifacts, rounds_of
+from assistant.agents.taking_back import IN_PLAIN_WORDS
 from assistant.agents.tool_use import without_hint
 from assistant.service.delegates import retelling
 from assistant.team import SUPERVISOR, granting
 from assistant.team.loading import built_in_team
+from assistant.team.tool_names import TAKE_BACK
 
 ABILITIES = """\
 No language model is connected, so I am in basic mode and understand requests such as:
@@ -33,6 +36,7 @@ No language model is connected, so I am in basic mode and understand requests su
 - Email bob@example.com saying the mockups are ready
 - What's on my calendar tomorrow?
 - When am I free on Friday?
+- Undo that
 For anything else, connect a model: open Settings, or run `countersign setup`.\
 """
 
@@ -72,15 +76,21 @@ class BasicModel(BaseChatModel):
         **kwargs: Any,
     ) -> ChatResult:
         supervising = not kwargs["offered"].isdisjoint(_HANDLED_BY.values())
-        reply = _supervise(messages) if supervising else _specialise(messages)
+        reply = _supervise(messages, kwargs["offered"]) if supervising else _specialise(messages)
         return ChatResult(generations=[ChatGeneration(message=reply)])
 
 
-def _supervise(messages: list[BaseMessage]) -> AIMessage:
+def _supervise(messages: list[BaseMessage], offered: set[str]) -> AIMessage:
     if done := rounds_of(messages):
+        if taken_back := artifacts(done[-1].results, IN_PLAIN_WORDS):
+            return AIMessage(taken_back[0]["text"])
+        if done[-1].results[0].name == TAKE_BACK:  # it was refused
+            return AIMessage(done[-1].results[0].text)
         told = (facts.split(result.text)[1] for result in done[-1].results)
         return AIMessage("\n".join(each.partition(f"\n\n{FINDINGS}")[0].strip() for each in told))
     turn = current_turn()
+    if TAKE_BACK in offered and (what := to_take_back(turn.request.text)) is not None:
+        return _calling(Call(TAKE_BACK, {"what": what}))
     hours = turn.service.accounts.owner.hours
     files = [each.id for each in turn.request.files]
     text = _SENDS_FILES.sub("Email ", turn.request.text) if files else turn.request.text

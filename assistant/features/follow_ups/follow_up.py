@@ -36,6 +36,7 @@ from assistant.actions.steps import Attempt, Step
 from assistant.dates import describe_time
 from assistant.errors import Invalid, Refusal
 from assistant.features.follow_ups import store, trail
+from assistant.features.follow_ups.cancel_follow_up import CancelFollowUp, WatchTerms
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import Outcome, StepState
 from assistant.ledger.records import Action, Caution, Request
@@ -179,6 +180,19 @@ class FollowUp(Kind[FollowUpTerms]):
 
     def steps(self) -> list[Step]:
         return [Step("watch", self._start, repeatable=True)]
+
+    def irreversible(self, action: Action) -> str:
+        return ""
+
+    def reverse(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
+        watch = WatchTerms(
+            id=action.key,
+            made_by=action.id,
+            subject=self.terms.subject,
+            awaiting=tuple(self.terms.awaiting),
+            deadline=self.deadline,
+        )
+        return CancelFollowUp.of(watch, now)
 
     @property
     def _who(self) -> str:

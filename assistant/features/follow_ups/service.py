@@ -25,6 +25,7 @@ SELDOM, SOON = timedelta(minutes=15), timedelta(minutes=1)
 PATIENCE = timedelta(hours=1)  # after the deadline, before the person hears of an outage
 ENDED_LISTED = 50
 PAGE = "/follow-ups"
+TOO_LATE = "The nudge may have gone, so it is too late to cancel. See its card."
 
 
 def every(service: Service) -> list[Standing]:
@@ -40,12 +41,14 @@ def cancel(service: Service, watch_id: str, by: Actor) -> Standing:
         now = _read(service, tx, watch_id)
         if (status := now.watch.status).ended:
             raise Conflict(f"This follow-up has ended as {status}, so nothing was changed.")
-        if not cards.withdraw(tx, now.nudge, by, "The follow-up was cancelled."):
-            raise Conflict(
-                "The nudge may have gone, so it is too late to cancel. See its card.", code="begun"
-            )
-        _end(tx, now.watch.ended(Status.CANCELLED, "", tx.now))
+        cancel_in(tx, now.watch, now.nudge, by)
         return _read(service, tx, watch_id)
+
+
+def cancel_in(tx: Transaction, watch: Watch, nudge: Action | None, by: Actor) -> None:
+    if not cards.withdraw(tx, nudge, by, "The follow-up was cancelled."):
+        raise Conflict(TOO_LATE, code="begun")
+    _end(tx, watch.ended(Status.CANCELLED, "", tx.now))
 
 
 def check_due(service: Service) -> None:

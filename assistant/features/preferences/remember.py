@@ -16,7 +16,7 @@ from assistant.errors import Invalid
 from assistant.features.preferences import store
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import Outcome, StepState
-from assistant.ledger.records import Caution, Request, Role
+from assistant.ledger.records import Action, Caution, Request, Role
 
 
 class Remember(Kind[Terms]):
@@ -59,6 +59,9 @@ class Remember(Kind[Terms]):
 
     def steps(self) -> list[Step]:
         return [Step("remember", self._perform, repeatable=True)]
+
+    def irreversible(self, action: Action) -> str:
+        return "To take a preference back, delete or edit it under Preferences in Settings."
 
     def _perform(self, attempt: Attempt) -> Outcome:
         try:

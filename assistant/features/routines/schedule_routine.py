@@ -15,10 +15,11 @@ from assistant.actions.kind import Kind, Terms
 from assistant.actions.steps import Attempt, Step
 from assistant.dates import describe_time, resolve_time
 from assistant.features.routines import store
+from assistant.features.routines.cancel_routine import CancelRoutine, RoutineTerms
 from assistant.features.routines.schedules import RUNS_SHOWN, Cron, Once, Schedule
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import Outcome, StepState
-from assistant.ledger.records import Caution, Request
+from assistant.ledger.records import Action, Caution, Request
 from assistant.owner import Owner
 
 
@@ -93,6 +94,12 @@ class ScheduleRoutine(Kind[Terms]):
 
     def steps(self) -> list[Step]:
         return [Step("routine", self._add, repeatable=True)]
+
+    def irreversible(self, action: Action) -> str:
+        return ""
+
+    def reverse(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
+        return CancelRoutine.of(RoutineTerms.of(action.key, self.text, self.schedule, now), now)
 
     def _add(self, attempt: Attempt) -> Outcome:
         with attempt.write() as tx:

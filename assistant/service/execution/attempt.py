@@ -1,14 +1,14 @@
 """One try at a claimed action: its steps, each once and exactly as approved."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 
 from assistant.accounts.calendars import HalfMade
 from assistant.accounts.connecting import Declined, Unreachable
 from assistant.actions import load
-from assistant.actions.kind import Kind
+from assistant.actions.kind import Irreversible, Kind
 from assistant.actions.steps import Step, TryLater, any_untried, open_steps
 from assistant.errors import Invalid, NotFound, Refusal, Unavailable
 from assistant.ledger.database import Transaction
@@ -43,6 +43,7 @@ class Try:
         self._steps: Sequence[Step] = ()
         self._taken: list[Step] = []  # by this try, which is at the last of them
         self._first_to_start = False  # whether this try, and no earlier one, has started that step
+        self._notes: dict[str, Mapping[str, Sequence[str]]] = {}  # by step
 
     def run(self) -> None:
         with suppress(_Over):
@@ -63,6 +64,9 @@ class Try:
                     if self._steps and not any(open_steps(self._steps, self.action.journal)):
                         cause = ""
                     outcomes.conclude(tx, self.action, cause, untried=self._untried())
+
+    def note(self, for_reverse: Mapping[str, Sequence[str]]) -> None:
+        self._notes[self._taken[-1].name] = for_reverse
 
     def start(self) -> None:
         """Returns only with the lease fresh, and so with time to reach the point of no return.
@@ -90,7 +94,10 @@ class Try:
             if not self._first_to_start and self._service.outdated():
                 raise TryLater("The settings were changed just before it was carried out.")
             entry = Outcome(
-                StepState.STARTED, dated=self.now.isoformat(), repeatable=step.repeatable
+                StepState.STARTED,
+                dated=self.now.isoformat(),
+                repeatable=step.repeatable,
+                for_reverse=self._notes.get(step.name),
             )
             started = tx.actions.set_journal(self.action, journal.with_entries({step.name: entry}))
             yield tx
@@ -196,7 +203,7 @@ class Try:
         # What has changed may be the earlier try's own write, if it landed since we looked for it.
         try:
             fresh, current = review.last_look(self._service, kind, seen)
-        except (NotFound, Invalid):
+        except (NotFound, Invalid, Irreversible):
             if started and (found := step.find(self)):
                 return found
             raise

@@ -24,6 +24,7 @@ NOTHING = "Nothing was changed and no mail was sent."
 NOTHING_YET = "So far, nothing has been changed and no mail has been sent."
 RESTORED = "This comes from a backup, and more may have been done since it was made."
 AN_ACCOUNT_MISSING = "An account could not be read, so what it holds is missing here."
+NOT_RECALLED = "A sent mail cannot be recalled."
 FORGOTTEN = "What was done is no longer on record."
 
 
@@ -42,7 +43,8 @@ class Result(Enum):
     REJECTED = "Rejected"
     WITHDRAWN = "Withdrawn"
     EXPIRED = "Expired with no decision"
-    REFUSED = "Could not be proposed"
+    REFUSED = refusals.NOT_PROPOSED
+    FINAL = refusals.CANNOT_BE_TAKEN_BACK
     ANSWERED = "Answered"  # of a question, which the outcome leaves out
 
 
@@ -65,8 +67,10 @@ def _what_was_done(request: Request, *, kinds: bool) -> str:
     for action, result in results(request):
         groups[result][noun(action).lower()] += 1
     for refusal in refusals.of(request):
-        groups[Result.REFUSED][noun(refusal.tool).lower()] += 1
+        groups[Result(refusal.verdict)][noun(refusal.tool).lower()] += 1
     told = [f"{result.value}: {_counted(nouns)}." for result, nouns in groups.items() if nouns]
+    if kinds and any(each.sent for each in refusals.of(request)):
+        told.append(NOT_RECALLED)
     if may_have_gone_on(request):
         return " ".join([*told, RESTORED])
     if any(groups[each] for each in _HAPPENED) or any(map(_reached_a_server, request.actions)):

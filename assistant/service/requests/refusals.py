@@ -16,11 +16,12 @@ from assistant.dates import describe_day
 from assistant.errors import Invalid, Refusal
 from assistant.ledger.database import Transaction
 from assistant.ledger.history import REFUSED, REPLACED
-from assistant.ledger.records import ASSISTANT, Caution, Entry, Request
+from assistant.ledger.records import ASSISTANT, Action, Caution, Entry, Request
 from assistant.service import Service
 
 PART_REFUSED = "part_refused"
 MAX_ON_A_CARD = 3
+NOT_PROPOSED, CANNOT_BE_TAKEN_BACK = "Could not be proposed", "Cannot be taken back"
 # For a delegate. The cause may quote a server or a setting.
 ACCOUNT_AWAY = "An account could not be read. The owner can see why."
 
@@ -43,6 +44,8 @@ class Refused:
     about: str  # the event or the mail, in words, if that can be told
     reason: str
     clues: Sequence[str]  # by which a later call is known to be about the same thing
+    final: bool = False  # it is an earlier action of that tool, which could not be taken back
+    sent: bool = False  # and that action is a mail that has gone
 
     @classmethod
     def read(cls, line: Entry) -> Self:
@@ -54,7 +57,11 @@ class Refused:
 
     @property
     def message(self) -> str:
-        return f"{self.name} could not be proposed. {self.reason}"
+        return f"{self.name} {self.verdict.lower()}. {self.reason}"
+
+    @property
+    def verdict(self) -> str:
+        return CANNOT_BE_TAKEN_BACK if self.final else NOT_PROPOSED
 
 
 def of(request: Request) -> list[Refused]:
@@ -139,9 +146,33 @@ def record(tx: Transaction, request_id: str, proposal: Proposal, refused: Refuse
     lines = tx.history.remarks([request_id])
     if not any(e.event == REFUSED and e.detail["call"] == proposal.call for e in lines):
         replace_earlier(tx, request_id, proposal)
-        detail = asdict(refused)
-        detail[_CLUES] = detail.pop("clues")
-        tx.history.append(request_id, None, REFUSED, ASSISTANT, **detail)
+        _append(tx, request_id, refused)
+
+
+def record_final(
+    tx: Transaction,
+    request_id: str,
+    call: str,
+    action: Action,
+    reason: str,
+    *,
+    named: bool,
+    sent: bool,
+) -> None:
+    """That an action cannot be taken back. It is said once, however often that is asked for."""
+    name = named and next(filter(None, map(action.effect.args.get, _NAMES)), "")
+    about = _quoted(name) if name and isinstance(name, str) else ""
+    for each in unresolved(tx.history.remarks([request_id])):
+        if action.id in each.clues:
+            tx.history.append(request_id, None, REPLACED, ASSISTANT, call=each.call, tool=each.tool)
+    refused = Refused(call, "", action.tool, about, reason, [action.id], final=True, sent=sent)
+    _append(tx, request_id, refused)
+
+
+def _append(tx: Transaction, request_id: str, refused: Refused) -> None:
+    detail = asdict(refused)
+    detail[_CLUES] = detail.pop("clues")
+    tx.history.append(request_id, None, REFUSED, ASSISTANT, **detail)
 
 
 def replace_earlier(tx: Transaction, request_id: str, proposal: Proposal) -> None:

@@ -156,3 +156,9 @@ def update(request, id, folder=None):
         raise Fault(412, "ErrorIrresolvableConflict", "The change key does not match.")
     request.user.part(Contacts).change(item, **request.json)
     return odata.shape(request, item, _KNOWN, expand=_EXPAND)
+
+
+@route("DELETE", *_ONE, scope="Contacts.ReadWrite")
+def delete(request, id, folder=None):
+    del request.user.part(Contacts).items[_item(request, id, folder)["id"]]
+    return Response(204)

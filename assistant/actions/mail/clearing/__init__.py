@@ -151,7 +151,7 @@ class Clearing(Kind[T], Generic[T]):
         chosen, ids = self.terms.selection, list(self.sources())
         if len(ids) == 1 and chosen.lines:
             return chosen.lines[ids[0]]
-        return _messages(len(ids))
+        return messages(len(ids))
 
     def facts(self) -> Iterator[Fact]:
         chosen, sources = self.terms.selection, self.sources()
@@ -163,9 +163,9 @@ class Clearing(Kind[T], Generic[T]):
         if sources and not chosen.lines:
             folders = Counter(name + chosen.where(it) for it, name in sources.items()).most_common()
             for folder, count in folders[:_FOLDERS_NAMED]:
-                yield Fact(f"In {folder}", _messages(count))
+                yield Fact(f"In {folder}", messages(count))
             if others := folders[_FOLDERS_NAMED:]:
-                yield Fact("In other folders", _messages(sum(count for _, count in others)))
+                yield Fact("In other folders", messages(sum(count for _, count in others)))
         if chosen.beyond:
             yield Fact("Left over", chosen.left_over)
         for gap in chosen.gaps:
@@ -180,7 +180,7 @@ class Clearing(Kind[T], Generic[T]):
                 Option(
                     each.address,
                     _label(each.address, each.name),
-                    _messages(len(each.ids)),
+                    messages(len(each.ids)),
                     () if chosen.lines else each.subjects,
                 )
                 for each in chosen.senders
@@ -199,7 +199,7 @@ class Clearing(Kind[T], Generic[T]):
         return self._only(left, now)
 
 
-def _messages(count: int) -> str:
+def messages(count: int) -> str:
     return f"{count:,} message{'s' * (count != 1)}"
 
 

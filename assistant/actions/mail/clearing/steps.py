@@ -13,11 +13,18 @@ from enum import Enum, auto
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import Declined
 from assistant.accounts.mail import Flag, Summary
+from assistant.actions.kind import Irreversible
 from assistant.actions.mail.clearing.selection import Selection
 from assistant.actions.steps import Attempt, Step, TryLater
 from assistant.dates import describe_time
 from assistant.ledger import snoozes
 from assistant.ledger.journal import Outcome, StepState
+
+MOVED = "moved"  # what a step has changed of a mail, if it is not a flag
+STATES = {Flag.SEEN: ("unread", "read"), Flag.FLAGGED: ("not flagged", "flagged")}  # off and on
+_COMING_BACK = "Snoozed mail is being brought back just now."
+
+_Found = Mapping[str, Sequence[Summary]]
 
 
 class Standing(Enum):
@@ -49,30 +56,51 @@ class Batch(ABC):
     @abstractmethod
     def write(self, attempt: Attempt, ids: Sequence[str]) -> None: ...
 
+    @abstractmethod
+    def changes(self, found: _Found) -> dict[str, list[str]]:
+        """By what a write would change, MOVED or a flag, the ids."""
+
+    @abstractmethod
+    def presumed(self) -> Mapping[str, Sequence[str]]:
+        """The same for a step of an earlier release, which noted nothing. Or Irreversible."""
+
     def step(self) -> Step:
         return Step(self.name, self._perform, repeatable=True, find=self._find, after=self.after)
 
     def to_do(self, accounts: Accounts) -> list[str]:
         return _having(self._look(accounts, self.ids), Standing.TO_DO)
 
+    def is_lost(self, accounts: Accounts) -> bool:
+        return set(self._look(accounts, self.ids).values()) == {Standing.LOST}
+
     def _look(
         self, accounts: Accounts, ids: Sequence[str], *, written: bool = False
     ) -> dict[str, Standing]:
-        found = accounts.mailbox.locate(ids)
+        return self._standings(accounts.mailbox.locate(ids), ids, written=written)
+
+    def _standings(self, found: _Found, ids: Sequence[str], written: bool) -> dict[str, Standing]:
         return {
             each: self.standing(found[each], written=written) if each in found else Standing.LOST
             for each in ids
         }
 
-    def _begin(self, attempt: Attempt) -> dict[str, Standing]:
-        known = self._look(attempt.accounts, self.ids)
+    def _begin(self, attempt: Attempt, known: dict[str, Standing]) -> dict[str, Standing]:
         if self.name in attempt.action.journal:  # what is done may be an earlier try's work
             return known
         return known | dict.fromkeys(_having(known, Standing.DONE), Standing.ALREADY)
 
+    def _noted(self, attempt: Attempt) -> Mapping[str, Sequence[str]] | None:
+        """What the tries so far have set out to change."""
+        entry = attempt.action.journal.get(self.name)
+        return entry.for_reverse if entry else {}
+
     def _perform(self, attempt: Attempt) -> Outcome:
         repeated = self.name in attempt.action.journal
-        known = self._begin(attempt)
+        found = attempt.accounts.mailbox.locate(self.ids)
+        if (noted := self._noted(attempt)) is not None:
+            changes = self.changes(found).items()
+            attempt.note({what: sorted({*ids, *noted.get(what, ())}) for what, ids in changes})
+        known = self._begin(attempt, self._standings(found, self.ids, written=False))
         # Twice, since another card may move a mail just as this one writes to it.
         for _ in range(2):
             if not (left := _having(known, Standing.TO_DO)):
@@ -104,7 +132,9 @@ class Batch(ABC):
         told += [cause] if state is not StepState.DONE else []
         counts = {} if lines else {label: len(ids) for label, ids in groups.items()}
         summary = " ".join([*told, self.selection.left_over]).strip()
-        return Outcome(state, summary, counts=counts)
+        noted, done = self._noted(attempt), set(_having(known, Standing.DONE))
+        changed = noted and {what: sorted(done.intersection(ids)) for what, ids in noted.items()}
+        return Outcome(state, summary, counts=counts, for_reverse=changed)
 
 
 @dataclass(frozen=True)
@@ -132,6 +162,12 @@ class Moving(Batch):
     def write(self, attempt: Attempt, ids: Sequence[str]) -> None:
         attempt.accounts.mailbox.move(ids, self.destination, self.source, attempt.start)
 
+    def changes(self, found: _Found) -> dict[str, list[str]]:
+        return {MOVED: _having(self._standings(found, self.ids, written=False), Standing.TO_DO)}
+
+    def presumed(self) -> Mapping[str, Sequence[str]]:
+        return {MOVED: self.ids if self.source != self.destination else ()}
+
 
 @dataclass(frozen=True)
 class Snoozing(Moving):
@@ -148,14 +184,45 @@ class Snoozing(Moving):
         """One that is in the folder already may be there for another time."""
         return _having(self._look(accounts, self.ids), Standing.TO_DO, Standing.DONE)
 
-    def _begin(self, attempt: Attempt) -> dict[str, Standing]:
-        known = self._look(attempt.accounts, self.ids)
+    def _begin(self, attempt: Attempt, known: dict[str, Standing]) -> dict[str, Standing]:
         with attempt.write() as tx:
             if tx.leases.is_held(snoozes.LEASE):
-                raise TryLater("Snoozed mail is being brought back just now.")
+                raise TryLater(_COMING_BACK)
             ids = _having(known, Standing.TO_DO, Standing.DONE)
             snoozes.set_for(tx, attempt.action, ids, self.until)
         return known
+
+
+@dataclass(frozen=True)
+class Unsnoozing(Moving):
+    """The return is called off after the move, so that no mail is ever put away for good."""
+
+    snoozed_by: str  # the id of the action
+
+    def labels(self, attempt: Attempt) -> Mapping[Standing, str]:
+        own = {
+            Standing.DONE: f"Moved back to {self.destination}, and no longer snoozed",
+            Standing.LOST: "Passed over, as moved, deleted or snoozed again meanwhile",
+        }
+        return {**super().labels(attempt), **own}
+
+    def _begin(self, attempt: Attempt, known: dict[str, Standing]) -> dict[str, Standing]:
+        known = super()._begin(attempt, known)
+        with attempt.write() as tx:
+            if tx.leases.is_held(snoozes.LEASE):
+                raise TryLater(_COMING_BACK)
+            timed = snoozes.of(tx, self.ids)
+        again = (each.message_id for each in timed if each.action_id != self.snoozed_by)
+        return known | dict.fromkeys(again, Standing.LOST)
+
+    def _find(self, attempt: Attempt) -> Outcome | None:
+        return None  # the return may have yet to be called off
+
+    def _outcome(self, attempt: Attempt, known: Mapping[str, Standing], cause: str = "") -> Outcome:
+        with attempt.write() as tx:
+            back = snoozes.of(tx, _having(known, Standing.DONE, Standing.ALREADY))
+            snoozes.end(tx, [it.message_id for it in back if it.action_id == self.snoozed_by])
+        return super()._outcome(attempt, known, cause)
 
 
 @dataclass(frozen=True)
@@ -183,6 +250,20 @@ class Marking(Batch):
 
     def write(self, attempt: Attempt, ids: Sequence[str]) -> None:
         attempt.accounts.mailbox.mark(ids, self.flags, attempt.start)
+
+    def changes(self, found: _Found) -> dict[str, list[str]]:
+        return {
+            flag: [
+                it for it, copies in found.items() if any((flag in c.flags) != on for c in copies)
+            ]
+            for flag, on in self.flags.items()
+        }
+
+    def presumed(self) -> Mapping[str, Sequence[str]]:
+        raise Irreversible(
+            "An earlier release of Countersign did not note how this mail was marked before. "
+            "Ask for the marks that you want."
+        )
 
 
 def _having(known: Mapping[str, Standing], *standings: Standing) -> list[str]:

@@ -1,0 +1,106 @@
+"""Making the cards for "undo that", as part of the request that asks for it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from assistant.actions.ending import Ending, EndingTerms
+from assistant.actions.kind import Irreversible
+from assistant.errors import Invalid
+from assistant.ledger.database import Transaction
+from assistant.ledger.records import ASSISTANT, Action, ActionStatus
+from assistant.service.decisions import reversing, review
+from assistant.service.decisions.reversing import Final, Reverse
+from assistant.service.requests.turn import MAX_ACTIONS, Turn
+from assistant.service.requests.undoable import Undoable, has_delegates_words
+
+_WAITS = "A card that takes it back is open already. See the queue."
+_OPEN = (ActionStatus.PENDING, ActionStatus.APPROVED, ActionStatus.RUNNING)
+
+
+@dataclass(frozen=True)
+class Left:
+    """Something that was meant and needs no new card, such as one that was never carried out."""
+
+    what: Undoable
+    reason: str
+
+
+def propose(turn: Turn, call_key: str, wanted: Sequence[Undoable]) -> list[Left]:
+    """All of it is written at once, so a replay finds either every card or none.
+
+    What has happened and cannot be taken back is recorded, so that the outcome says so.
+    """
+    wanted, left = sorted(wanted, key=_done_at, reverse=True), []
+    prepared = {each.id: _prepared(turn, each) for each in wanted}
+    with turn.write() as tx:
+        turn.still_running(tx)
+        turn.check_grant(tx)
+        earlier = tx.actions.of_requests(turn.request.id)
+        if len(earlier) + len(wanted) > MAX_ACTIONS:
+            limit = f"A request may propose at most {MAX_ACTIONS} actions."
+            raise Invalid({"what": limit}, code="limit_reached")
+        for each in wanted:
+            key, action = f"{call_key}|{each.id}", each.action
+            try:
+                # To ask twice within a request joins the first card, whatever became of that.
+                card = _card_among(earlier, each) or _card(turn, tx, each, prepared[each.id])
+            except Irreversible as refusal:
+                if action and reversing.has_happened(action) and not action.taken_back:
+                    final, named = (
+                        Final(action, str(refusal)),
+                        not has_delegates_words(turn, tx, action),
+                    )
+                    reversing.record_final(tx, turn.request.id, key, final, named=named)
+                else:
+                    left.append(Left(each, str(refusal)))
+                continue
+            if card.request_id == turn.request.id:
+                tx.actions.link(card, key)
+            else:
+                left.append(Left(each, _WAITS))
+    return left
+
+
+def _prepared(turn: Turn, wanted: Undoable) -> Reverse | str:
+    """The reverse of an action, or why there is none. It reads the accounts."""
+    if wanted.ending or not wanted.action:
+        return ""
+    try:
+        return reversing.prepare(turn.service, wanted.action)
+    except Irreversible as refusal:
+        return str(refusal)
+
+
+def _card(turn: Turn, tx: Transaction, wanted: Undoable, prepared: Reverse | str) -> Action:
+    """A new one, or the one that another request has open. Raises Irreversible."""
+    if wanted.ending:
+        waiting = _card_among(tx.actions.having(*_OPEN), wanted)
+        return waiting or _ending_card(turn, tx, wanted.ending, wanted.action)
+    if waiting := wanted.action and reversing.open_card(tx, wanted.action):
+        return waiting
+    if isinstance(prepared, str):
+        raise Irreversible(prepared)
+    return reversing.add(turn.service.whole, tx, turn.request, prepared, ASSISTANT)
+
+
+def _ending_card(
+    turn: Turn, tx: Transaction, ending: Ending[EndingTerms], made_by: Action | None
+) -> Action:
+    service = turn.service
+    effect = review.effect_of(service.accounts, ending, ())
+    if made_by and not reversing.obstacle(service, made_by):
+        return reversing.add(service, tx, turn.request, Reverse(made_by, ending, effect), ASSISTANT)
+    ending.check(tx, turn.request, service.accounts)
+    return service.on_proposed(tx, tx.actions.add(turn.request, ending.tool, effect))
+
+
+def _card_among(cards: Iterable[Action], wanted: Undoable) -> Action | None:
+    for card in cards:
+        ends_such = wanted.ending and card.tool == wanted.ending.tool
+        if (ends_such and card.effect.terms["id"] == wanted.id) or card.reverses == wanted.id:
+            return card
+    return None
+
+
+def _done_at(each: Undoable) -> tuple[float, int]:
+    return (each.action.updated_at.timestamp(), each.action.seq) if each.action else (0, 0)
