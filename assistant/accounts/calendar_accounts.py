@@ -6,6 +6,7 @@ An account with no calendar of its own keeps its events in the first account's.
 from assistant.accounts import Accounts
 from assistant.accounts.account import Account
 from assistant.accounts.calendars import Calendar, Event, names
+from assistant.accounts.naming import MAIN
 from assistant.errors import NotFound
 
 
@@ -22,7 +23,9 @@ def keeper_of(accounts: Accounts, name: str) -> str:
 
 
 def of_calendar(accounts: Accounts, calendar: str) -> str:
-    return names.account_of(calendar, [it.name for it in accounts.each if accounts.several])
+    """A name that tells no account is the first one's, which for a delegate need not be `main`."""
+    found = names.account_of(calendar, [it.name for it in accounts.each if accounts.several])
+    return accounts.each[0].name if found == MAIN else found
 
 
 def acting_in(accounts: Accounts, event: Event) -> Account:

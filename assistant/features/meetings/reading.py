@@ -10,7 +10,6 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from assistant import dates, untrusted
-from assistant.access import delegates
 from assistant.accounts.connecting import Unreadable
 from assistant.accounts.contacts.zones import zones_of
 from assistant.accounts.mail import Message, Summary
@@ -21,6 +20,7 @@ from assistant.errors import NotFound
 from assistant.features.meetings.arrange_meeting import FURTHEST
 from assistant.ledger.offers import Answer, Offer
 from assistant.service import AskModel, Service
+from assistant.service.delegates.retelling import has_delegates_words
 from assistant.team import tables
 
 ACCEPTS, PROPOSES, DECLINES, UNCLEAR = "accepts", "proposes", "declines", "unclear"
@@ -94,9 +94,7 @@ def _owners_mails(service: Service, offer: Offer, sent: Message, message: Messag
     """An offer in a delegate's words is left out: the model reads mail that they may not."""
     with service.ledger.read() as tx:
         card = tx.actions.find(offer.action_id)
-        delegated = card and (
-            card.editor or delegates.named(tx, tx.requests.origin(card.request_id))
-        )
+        delegated = card and has_delegates_words(tx, card)
     return [*[sent] * (not delegated), *_written_since(service, sent, message)]
 
 

@@ -12,7 +12,9 @@ from functools import cache
 from typing import Any
 
 from assistant.access import delegates
+from assistant.actions import noun_of
 from assistant.actions.forms import SEND_AT
+from assistant.ledger import offers
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Effect, Entry, Request
 from assistant.service import Service
@@ -21,6 +23,8 @@ from assistant.service.reading import queries
 
 _DECISIONS = {f"action.{each}": each for each in ("approved", "rejected", "withdrawn")}
 _OUTSIDE = "It has left the grant since it was proposed, so you are not told what it says now."
+_DERIVED = "It comes of an offer in a delegate's words, so you are not told its texts."
+_ADDRESSING = ("message_id", "to", "attendees")
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,21 @@ def was_changed(action: Action) -> bool:
     return action.edited or (isinstance(action, Retold) and action.withheld)
 
 
+def has_delegates_words(tx: Transaction, card: Action) -> bool:
+    asked = delegates.named(tx, tx.requests.origin(card.request_id))
+    return bool(asked or card.editor) or _comes_of_their_offer(tx, card)
+
+
+def _comes_of_their_offer(tx: Transaction, card: Action) -> bool:
+    """Code makes a booking or a nudge of an offer's words, in a thread that the owner can join."""
+    args, columns = card.proposed_args, offers.table.c
+    named = columns.id == args.get("offer_id", "")
+    found = offers.where(tx, named | (columns.message_id == (args.get("message_id") or "")))
+    sources = filter(None, (tx.actions.find(offer.action_id) for offer in found))
+    by_code = bool(found and tx.requests.get(card.request_id).task)
+    return by_code and any(has_delegates_words(tx, each) for each in sources)
+
+
 class Reteller:
     """For the agents that work on this service, within one transaction."""
 
@@ -59,10 +78,16 @@ class Reteller:
         return [replace(it, actions=tuple(map(self.action, it.actions))) for it in whole]
 
     def action(self, stored: Action) -> Action:
-        lines = self._lines(stored) if self._has_delegates() else []
+        if not self._has_delegates():
+            return stored
+        lines = self._lines(stored)
+        decided = self._decision(stored, lines)
+        if not self._asker and _comes_of_their_offer(self._tx, stored):
+            args = stored.effect.args
+            texts = [it for it in args if it not in _ADDRESSING and not _wordless(args[it])]
+            return _without(stored, texts, noun_of(stored), [_DERIVED, *decided])
         if not (self._asker or any(each.by.is_delegate for each in lines)):
             return stored
-        decided = self._decision(stored, lines)
         shown = viewing.form(self._service, self._tx, stored) if self._asker else stored
         if shown is None:
             return self._retold(redaction.status_only(stored), [_OUTSIDE, *decided], withheld=True)
@@ -73,7 +98,8 @@ class Reteller:
             return self._retold(shown, decided, withheld=False)
         told = [self._edit(by, fields, shown.effect.args) for by, fields in edits.items()]
         fields = [field for each in edits.values() for field in each]
-        return _without(shown, fields, lines[0].detail.get("headline", ""), [*told, *decided])
+        first = f"What was proposed as: {lines[0].detail.get('headline') or noun_of(stored)}"
+        return _without(shown, fields, first, [*told, *decided])
 
     def _retold(self, shown: Action, told: Sequence[str], *, withheld: bool) -> Retold:
         stands = queries.summary(self._service, shown)
@@ -102,7 +128,11 @@ class Reteller:
         return "Another delegate" if by.is_delegate else "The owner"
 
     def _edit(self, who: str, fields: Collection[str], args: Mapping[str, Any]) -> str:
-        changed = (f"{name} ({_wordless(args.get(name))})" for name in sorted(set(fields)))
+        values = {name: _wordless(args.get(name)) for name in sorted(set(fields))}
+        changed = (
+            f"{name} (now {value})" if value else f"{name} (you are not told how)"
+            for name, value in values.items()
+        )
         return f"{who} has changed {', '.join(changed)}."
 
     def _decision(self, action: Action, lines: Sequence[Entry]) -> list[str]:
@@ -117,14 +147,14 @@ class Reteller:
         return [f"{self._who(last.by)} has {_DECISIONS[last.event]} it."] * by_another
 
 
-def _without(action: Action, fields: Collection[str], headline: str, told: Sequence[str]) -> Retold:
+def _without(action: Action, fields: Collection[str], name: str, told: Sequence[str]) -> Retold:
     """Its headline, its terms and its receipt may quote those fields, so they go too."""
 
     def rest(args: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in args.items() if name not in fields}
+        return {field: value for field, value in args.items() if field not in fields}
 
     doubt = " It may have been carried out already." * bool(action.doubt)
-    stands = f"Its status is “{action.status}”.{doubt} Before it was changed, it was: {headline}."
+    stands = f"{name}. Its status is “{action.status}”.{doubt}"
     bare = replace(
         action,
         proposed_args=rest(action.proposed_args),
@@ -137,7 +167,7 @@ def _without(action: Action, fields: Collection[str], headline: str, told: Seque
 def _wordless(value: object) -> str:
     """A time or a number instructs nobody, and a mail about an event needs its right time."""
     if isinstance(value, int):
-        return f"now {value}"
+        return str(value)
     with suppress(ValueError):
-        return f"now {datetime.fromisoformat(str(value)).isoformat()}"
-    return "you are not told how"
+        return datetime.fromisoformat(str(value)).isoformat()
+    return ""
