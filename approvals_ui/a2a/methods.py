@@ -108,7 +108,7 @@ def _takes_no_message(request: Request, message: inputs.Message) -> RpcError:
 
 def _output_modes(accepted: Sequence[str]) -> list[str]:
     accept = MIMEAccept([(each.partition(";")[0].strip(), 1) for each in accepted or ["*/*"]])
-    if modes := [each for each in OUTPUT_MODES if each in accept]:
+    if modes := [each for each in OUTPUT_MODES if accept.quality(each)]:
         return modes
     words = f"Results come as {' or '.join(OUTPUT_MODES)}. Accept one of them."
     raise RpcError(Code.CONTENT_TYPE_NOT_SUPPORTED, words)

@@ -87,7 +87,7 @@ def task(
         request, f"{request.id}.{found.seq}", "ROLE_AGENT", " ".join(filter(None, words))
     )
     at = found.at.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    made = {
+    made: dict[str, Any] = {
         "id": request.id,
         "contextId": request.thread_id,
         "status": {"state": state, "message": told, "timestamp": at},

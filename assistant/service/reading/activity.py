@@ -79,7 +79,7 @@ def latest(
     return Page(items, left[limit - 1].seq if len(left) > limit else None), len(rows)
 
 
-def _read(service: Service, tx: Transaction, rows: Sequence[sa.Row[Any]]) -> Iterator[Activity]:
+def _read(service: Service, tx: Transaction, rows: Sequence[Any]) -> Iterator[Activity]:
     for start in range(0, len(rows), READ_AT_ONCE):
         part = rows[start : start + READ_AT_ONCE]
         stored = tx.requests.named([row.id for row in part])
