@@ -3,7 +3,7 @@
 import pytest
 
 from assistant.features.rules import service as rules
-from assistant.service.decisions import setbacks
+from assistant.service.decisions import reversing, setbacks
 from tests.support.delegated import SUPERVISOR, Helper, heard
 from tests.support.model_server import call
 from tests.support.offers import arrange, host, picks  # noqa: F401
@@ -79,6 +79,17 @@ def test_a_delegates_agents_hear_them_but_neither_the_owner_nor_another_delegate
     assert "qq" not in heard(model)
 
 
+def test_the_reverse_of_a_delegates_event_is_retold_without_its_words(scripted, model):
+    model.script(supervisor=[TO_CALENDAR, "Done.", "Fine."], calendar=[event(title=STEER), "Done."])
+    pat = Helper(scripted, "Pat", "calendar")
+    done = pat.decide(pat.ask("Book it").actions[0], "approve")
+    card = reversing.reverse(scripted.service, done.id, done.revision, OWNER)
+    assert STEER in card.effect.headline
+    model.received.clear()
+    scripted.ask("What is this?", card.thread_id)
+    assert STEER not in heard(model)
+
+
 def test_a_block_does_not_tell_its_name(scripted, model):
     rules.add(scripted.service, rules.NewRule("block", "qqrule", tools=["send_email"]), OWNER)
     model.script(supervisor=[TO_EMAIL, "No."], email=[mail(), "No."])
@@ -115,7 +126,7 @@ def test_the_owners_agents_hear_no_words_of_a_delegates_offer_in_its_later_cards
     model.script(supervisor=[TO_CALENDAR, "Sent."], calendar=[offer])
     pat.decide(pat.ask("Find a time with Ann").actions[0], "approve")
     host.look()
-    host.look(days=2, hours=1)
+    host.look(days=3)
     [nudge] = host.cards
     [booking] = host.answer(reading=picks(2))
     model.received.clear()
@@ -123,6 +134,6 @@ def test_the_owners_agents_hear_no_words_of_a_delegates_offer_in_its_later_cards
         assert STEER in str(card.effect.args)
         model.script(supervisor=["Fine."])
         host.rig.ask("What is this?", card.thread_id)
-        assert "an offer in a delegate's words" in all_sent(model, "supervisor")
+        assert "a card in a delegate's words" in all_sent(model, "supervisor")
     assert "2027-01-12T12:00" in all_sent(model, "supervisor")
     assert STEER not in heard(model)

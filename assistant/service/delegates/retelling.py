@@ -23,7 +23,7 @@ from assistant.service.reading import queries
 
 _DECISIONS = {f"action.{each}": each for each in ("approved", "rejected", "withdrawn")}
 _OUTSIDE = "It has left the grant since it was proposed, so you are not told what it says now."
-_DERIVED = "It comes of an offer in a delegate's words, so you are not told its texts."
+_DERIVED = "It comes of a card in a delegate's words, so you are not told its texts."
 _ADDRESSING = ("message_id", "to", "attendees")
 
 
@@ -48,19 +48,21 @@ def was_changed(action: Action) -> bool:
     return action.edited or (isinstance(action, Retold) and action.withheld)
 
 
-def has_delegates_words(tx: Transaction, card: Action) -> bool:
-    asked = delegates.named(tx, tx.requests.origin(card.request_id))
-    return bool(asked or card.editor) or _comes_of_their_offer(tx, card)
+def has_delegates_words(tx: Transaction, card: Action, but: str | None = None) -> bool:
+    """Whether a delegate other than `but` has asked for it, edited it or written its source."""
+    writers = {tx.requests.origin(card.request_id), card.editor} - {but}
+    return any(it and delegates.named(tx, it) for it in writers) or _is_derived(tx, card, but)
 
 
-def _comes_of_their_offer(tx: Transaction, card: Action) -> bool:
-    """Code makes a booking or a nudge of an offer's words, in a thread that the owner can join."""
+def _is_derived(tx: Transaction, card: Action, but: str | None) -> bool:
+    """Code makes a reverse of the words of its card, and a booking or a nudge of an offer's."""
     args, columns = card.proposed_args, offers.table.c
     named = columns.id == args.get("offer_id", "")
     found = offers.where(tx, named | (columns.message_id == (args.get("message_id") or "")))
-    sources = filter(None, (tx.actions.find(offer.action_id) for offer in found))
-    by_code = bool(found and tx.requests.get(card.request_id).task)
-    return by_code and any(has_delegates_words(tx, each) for each in sources)
+    by_code = found and tx.requests.get(card.request_id).task
+    ids = [card.reverses, *(offer.action_id for offer in found if by_code)]
+    sources = filter(None, map(tx.actions.find, filter(None, ids)))
+    return any(has_delegates_words(tx, each, but) for each in sources)
 
 
 class Reteller:
@@ -82,15 +84,16 @@ class Reteller:
             return stored
         lines = self._lines(stored)
         decided = self._decision(stored, lines)
-        if not self._asker and _comes_of_their_offer(self._tx, stored):
-            args = stored.effect.args
-            texts = [it for it in args if it not in _ADDRESSING and not _wordless(args[it])]
-            return _without(stored, texts, noun_of(stored), [_DERIVED, *decided])
-        if not (self._asker or any(each.by.is_delegate for each in lines)):
+        derived = _is_derived(self._tx, stored, self._asker)
+        if not (self._asker or derived or any(each.by.is_delegate for each in lines)):
             return stored
         shown = viewing.form(self._service, self._tx, stored) if self._asker else stored
         if shown is None:
             return self._retold(redaction.status_only(stored), [_OUTSIDE, *decided], withheld=True)
+        if derived:
+            args = shown.effect.args
+            texts = [it for it in args if it not in _ADDRESSING and not _wordless(args[it])]
+            return _without(shown, texts, noun_of(stored), [_DERIVED, *decided])
         if not stored.follows:  # these are the agents' own words
             shown = replace(shown, proposed_args=stored.proposed_args)
         edits = self._strangers_edits(lines)
