@@ -1,10 +1,13 @@
 """Cancelling a routine, a follow-up and a mail set for later, through a card."""
 
+import json
+
 import pytest
 
 from assistant.features.routines import service as routines
 from assistant.service.decisions.decide import Decision, decide, undo
 from assistant.service.requests.outcome import NOTHING, outcome
+from assistant.service.requests.submit import submit
 from tests.support import plans
 from tests.support.follow_ups import FRIDAY, waiter  # noqa: F401
 from tests.support.marked_world import actor, for_delegate
@@ -106,3 +109,15 @@ def test_a_mail_that_was_given_another_time_is_not_the_one_on_the_card(rig, late
     card = rig.proposal("Undo that")
     rig.decide(undo(rig.service, later.id, later.revision, OWNER), "approve", send_at="Monday at 9")
     assert (rig.decide(card, "approve").status, rig.action(later).later) == ("failed", True)
+
+
+def test_the_owner_cancels_a_delegates_mail_and_their_agents_hear_none_of_it(open_rig, rig, model):
+    pat = actor(for_delegate(rig, "mail").delegate)
+    asked = submit(rig.service, MAIL.replace("Hi", "xyzzy"), pat)
+    rig.work()
+    mail = rig.decide(rig.request(asked).actions[0], "approve", send_at="Friday at 9am")
+    owners = open_rig(model="scripted", openai_base_url=model.url)
+    model.script(supervisor=[call("take_back", what="scheduled mail"), "Done."])
+    owners.decide(owners.proposal("Cancel Pat's mail"), "approve")
+    assert rig.action(mail).status == "withdrawn"
+    assert "xyzzy" not in json.dumps(model.received)

@@ -80,6 +80,7 @@ class Scenario:
         self._invitations_and_offers()
         self._waiting_others()
         self._warned()
+        self._taking_back()
         self._triage()
         self._stopped()
 
@@ -229,6 +230,20 @@ class Scenario:
             self._ask([f"after {name}", name], supervisor=[TO_EMAIL], email=[calls])
         self._decide("noted", type="reject", message="Write to Bob instead.")
         self.rig.work()
+
+    def _taking_back(self):
+        ids = [self.put(received(Subject="Put back"))]
+        self._do("marked", call("mark_email", message_ids=ids, read=True, snooze_until="1 March"))
+        self._do("added contact", call("save_contact", name="Flo Orr"))
+        for name in ("marked", "added contact", "watching"):
+            self.cards[f"reverse of {name}"] = self.stage.post(self.cards[name], "reverse")["id"]
+
+        self._do("called off", mail(subject="Called off"), send_at="1 March at 9am")
+        self.stage.command("routines", "add", "Water the plants", "--cron", "0 7 * * 2")
+        for name, words in (("cancelled mail", "called off"), ("cancelled routine", "plants")):
+            self._ask([name], supervisor=[call("take_back", what=words), "Done."])
+            self._decide(name)
+            self.rig.work()
 
     def _triage(self):
         desk = triage.Desk(lambda: self.rig, self.model, self)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from assistant.accounts.connecting import AccountError
-from assistant.accounts.contacts import Book, Change, Contact, Details, Update
+from assistant.accounts.contacts import Book, Contact, Create, Details, Update
 from assistant.accounts.contacts.directory import Directory, described
 from assistant.accounts.contacts.names import name_words, shown
 from assistant.accounts.mail.relays import is_robot
@@ -16,7 +16,7 @@ from assistant.ledger.records import Caution
 _MOST_NAMED = 3
 
 
-def about(change: Change, book: Book, directory: Directory) -> list[Caution]:
+def about(change: Create | Update, book: Book, directory: Directory) -> list[Caution]:
     own, before = (change.contact_id, change.before) if isinstance(change, Update) else ("", None)
     after, found = change.after, []
 

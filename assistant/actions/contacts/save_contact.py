@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, ValidationInfo
 
 from assistant.accounts import Accounts
 from assistant.accounts.connecting import AccountError, Declined
-from assistant.accounts.contacts import Book, Change, Changed, Contact, Create, Details, Update
+from assistant.accounts.contacts import Book, Changed, Contact, Create, Details, Update
 from assistant.accounts.contacts.names import name_words, shown
 from assistant.accounts.missing import left_out
 from assistant.actions.cards import Fact, Preview
@@ -198,7 +198,7 @@ class SaveContact(Kind[ContactTerms]):
             told.append(Fact("From now on", "Mail to this address gets no warning."))
         return Preview(self.headline(), tuple(told))
 
-    def change(self) -> Change:
+    def change(self) -> Create | Update:
         terms, book = self.terms, self.book
         if terms.contact_id:
             return Update(terms.contact_id, terms.contact_version, terms.before, self.after)

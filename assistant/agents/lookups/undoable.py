@@ -8,6 +8,7 @@ from assistant.actions.fields import printable_line
 from assistant.actions.lookups import lookup
 from assistant.dates import describe_time
 from assistant.service.decisions import reversing
+from assistant.service.delegates.retelling import has_delegates_words
 from assistant.service.requests import undoable
 from assistant.service.requests.turn import Turn
 from assistant.service.requests.undoable import Undoable
@@ -38,7 +39,7 @@ def listing(turn: Turn, found: Sequence[Undoable]) -> str:
 
 def named(turn: Turn, each: Undoable) -> str:
     with turn.service.ledger.read() as tx:
-        if each.action and undoable.has_delegates_words(turn, tx, each.action):
+        if each.action and has_delegates_words(tx, each.action, but=turn.origin):
             return f"{noun_of(each.action)} that a delegate asked for or edited"
     words = (
         each.ending.thing() if each.ending else each.action.effect.headline if each.action else ""

@@ -60,7 +60,8 @@ def _is_derived(tx: Transaction, card: Action, but: str | None) -> bool:
     named = columns.id == args.get("offer_id", "")
     found = offers.where(tx, named | (columns.message_id == (args.get("message_id") or "")))
     by_code = found and tx.requests.get(card.request_id).task
-    ids = [card.reverses, *(offer.action_id for offer in found if by_code)]
+    ended = card.effect.terms.get("made_by")  # what a cancellation is about
+    ids = [card.reverses, ended, *(offer.action_id for offer in found if by_code)]
     sources = filter(None, map(tx.actions.find, filter(None, ids)))
     return any(has_delegates_words(tx, each, but) for each in sources)
 

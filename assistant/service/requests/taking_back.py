@@ -10,8 +10,9 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus
 from assistant.service.decisions import reversing, review
 from assistant.service.decisions.reversing import Final, Reverse
+from assistant.service.delegates.retelling import has_delegates_words
 from assistant.service.requests.turn import MAX_ACTIONS, Turn
-from assistant.service.requests.undoable import Undoable, has_delegates_words
+from assistant.service.requests.undoable import Undoable
 
 _WAITS = "A card that takes it back is open already. See the queue."
 _OPEN = (ActionStatus.PENDING, ActionStatus.APPROVED, ActionStatus.RUNNING)
@@ -46,10 +47,8 @@ def propose(turn: Turn, call_key: str, wanted: Sequence[Undoable]) -> list[Left]
                 card = _card_among(earlier, each) or _card(turn, tx, each, prepared[each.id])
             except Irreversible as refusal:
                 if action and reversing.has_happened(action) and not action.taken_back:
-                    final, named = (
-                        Final(action, str(refusal)),
-                        not has_delegates_words(turn, tx, action),
-                    )
+                    named = not has_delegates_words(tx, action, but=turn.origin)
+                    final = Final(action, str(refusal))
                     reversing.record_final(tx, turn.request.id, key, final, named=named)
                 else:
                     left.append(Left(each, str(refusal)))

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from assistant.access import delegates
 from assistant.access.tokens import OWNER_NAME
 from assistant.accounts.contacts.names import fold
 from assistant.actions import is_known, kind_of, noun_of
@@ -90,12 +89,6 @@ def meant(turn: Turn, words: str) -> tuple[list[Undoable], bool]:
 def matching(some: Iterable[Undoable], words: str) -> list[Undoable]:
     wanted = _stems(words)
     return [each for each in some if wanted <= each.words]
-
-
-def has_delegates_words(turn: Turn, tx: Transaction, action: Action) -> bool:
-    """Of one for whom this request does not work. Its agents must not be told them."""
-    writers = {tx.requests.origin(action.request_id), action.editor or turn.origin}
-    return any(delegates.named(tx, name) for name in writers - {turn.origin})
 
 
 def _is_settled(each: Undoable) -> bool:
