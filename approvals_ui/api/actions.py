@@ -7,7 +7,7 @@ from approvals_ui.api.permissions import caller
 from approvals_ui.api.routes import as_json, blueprint
 from approvals_ui.schemas import requests
 from approvals_ui.site import service
-from assistant.service.decisions import decide, plans, setbacks, settling
+from assistant.service.decisions import decide, plans, reversing, setbacks, settling
 from assistant.service.reading import queries
 
 
@@ -44,6 +44,20 @@ def decide_action(path: inputs.ById, body: inputs.NewDecision) -> Response:
 def undo_action(path: inputs.ById, body: inputs.Seen) -> Response:
     """Take back an approval that has not been acted on"""
     return as_json(redaction.action(decide.undo(service(), path.id, body.revision, caller().actor)))
+
+
+@blueprint.post("/actions/<id>/reverse", responses={201: requests.Action})
+def reverse_action(path: inputs.ById, body: inputs.Seen) -> Response:
+    """Make a pending action that takes a finished one back"""
+    made = reversing.reverse(service(), path.id, body.revision, caller().actor)
+    return as_json(redaction.action(made), 201, url_for(".get_action", id=made.id))
+
+
+@blueprint.post("/requests/<id>/reverse", responses={201: requests.PlanReverse})
+def reverse_request(path: inputs.ById) -> Response:
+    """Make a pending action for each part of a request that can be taken back"""
+    made = reversing.reverse_plan(service(), path.id, caller().actor)
+    return as_json(requests.PlanReverse.of(service(), made), 201)
 
 
 @blueprint.post("/actions/<id>/settle", responses={200: requests.Action})

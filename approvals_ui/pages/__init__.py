@@ -20,6 +20,7 @@ from approvals_ui.pages import (
     originals,
     preferences,
     presenting,
+    reversals,
     routines,
     rules,
     selections,
@@ -38,7 +39,7 @@ def register(app: Flask) -> None:
     presenting.install(app)
     for module in (
         *(sign_in, conversations, cards, day, live, failures, files),
-        *(selections, setbacks, originals, decided, delegates),
+        *(selections, setbacks, reversals, originals, decided, delegates),
         *(today, agenda, invitations, mail),
         *(routines, triage, follow_ups),
         *(settings, accounts, calendars, preferences, rules, tokens, telegram, themes),

@@ -87,7 +87,7 @@ def version(action: Action, plan: Plan | None = None) -> str:
     holder = plan.holder_of(action) if plan else None
     held = plan and (holder and holder.effect.headline, bool(plan.held_by(action)))
     progress = (action.attempts, action.journal, action.due_at, action.setback_at, action.reason)
-    shown = (progress, held, action.followed_by, action.effect.warnings)
+    shown = (progress, held, action.followed_by, action.reversal, action.effect.warnings)
     return f"{action.status} {action.revision} {crc32(ascii(shown).encode())}"
 
 
@@ -146,6 +146,8 @@ def state(action: Action, plan: Plan) -> str:
         return "stuck"
     if plan.holder_of(action):
         return "held"
+    if action.reversal and action.taken_back:
+        return action.reversal.label.lower().replace(" ", "-")
     return "later" if action.later else action.status
 
 

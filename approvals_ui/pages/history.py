@@ -18,7 +18,7 @@ from assistant.actions import noun_of
 from assistant.actions.fields import Control
 from assistant.actions.kind import KINDS
 from assistant.ledger.history import ACCOUNT_MISSING, REFUSED, REPLACED
-from assistant.ledger.records import ASSISTANT, MAYBE_DONE, Action, Actor, Entry, Request
+from assistant.ledger.records import ASSISTANT, MAYBE_DONE, Action, Actor, Entry, Request, Reversal
 from assistant.ledger.records import ActionStatus as S
 from assistant.service.reading import people, queries
 from assistant.service.requests import absences, outcome, refusals, state
@@ -45,6 +45,11 @@ _OF_ACTIONS = {
     "stopping": "told to stop",
     "receipt_updated": "has a newer receipt",
     "late_receipt": "confirmed by a late receipt",
+}
+_REVERSALS = {
+    None: "left as it is",
+    Reversal.ASKED: "proposed for taking back",
+    **{each: each.label.lower() for each in Reversal if each is not Reversal.ASKED},
 }
 # These say which button made the move that follows them, and are told as part of it.
 _CONFIRMED, _CHANGES_ASKED = "confirmed", "changes_asked"
@@ -109,7 +114,9 @@ def deeds(request: Request) -> Iterator[tuple[str, str]]:
     """Each action's headline, with what has come of it."""
     for action in request.actions:
         result = outcome.result_of(request, action).value
-        if action.followed_by:
+        if action.reversal:
+            result += f", and {action.reversal.label.lower()}"
+        elif action.followed_by:
             result += ", then proposed again"
         elif state.rewritten(action, request):
             result = "Sent back for changes"
@@ -148,6 +155,8 @@ def _what(entry: Entry, before: _Then, after: _Then, action: Action, request: Re
             return (
                 "proposed for what was missing" if first.status is S.PARTIAL else "proposed again"
             )
+        case _, "reversal":
+            return _REVERSALS[detail.get("reversal")]
         case S.PENDING, S.APPROVED:
             when = detail.get("send_at")
             what = f"set for {_time(datetime.fromisoformat(when))}" if when else "approved"

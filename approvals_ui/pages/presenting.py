@@ -12,6 +12,7 @@ from approvals_ui.site import service, site
 from assistant import dates
 from assistant.actions import forms, noun_of
 from assistant.actions.fields import MAX_LINE, printable_line
+from assistant.service.decisions import reversing
 from assistant.service.reading import agenda, health, queries
 from assistant.service.requests import outcome, refusals
 
@@ -40,11 +41,16 @@ def install(app: Flask) -> None:
         is_own_request=lambda plan: card_view.is_own(plan.asker),
         speaks_to_agents=card_view.speaks_to_agents,
         may_take_back=card_view.may_take_back,
+        why_it_stays=lambda action: reversing.why_it_stays(service(), action),
         provenance=card_view.provenance,
         message_label=card_view.message_label,
         departure=card_view.departure,
     )
-    app.jinja_env.tests.update(with_its_accounts=card_view.has_its_accounts)
+    app.jinja_env.tests.update(
+        with_its_accounts=card_view.has_its_accounts,
+        reversible=lambda action: reversing.offers(service(), action),
+        happened=reversing.has_happened,
+    )
     app.jinja_env.filters.update(
         day=dates.describe_day, when=_when, line=_line, markdown=from_markdown
     )

@@ -13,6 +13,7 @@ from assistant.actions import load
 from assistant.actions.fields import Control, FormField
 from assistant.ledger import records
 from assistant.service import Service
+from assistant.service.decisions import reversing
 from assistant.service.reading import people, queries
 from assistant.service.requests import absences, refusals
 from assistant.service.requests.outcome import outcome
@@ -142,6 +143,10 @@ class Action(Shape):
     receipt: Receipt | None
     follows: str | None = Field(description="The action whose undone part this one is to do.")
     followed_by: str | None = Field(description="The action that is to do what this one did not.")
+    reverses: str | None = Field(description="The action that this one takes back.")
+    reversed_by: str | None = Field(description="The action that takes this one back.")
+    reversal: records.Reversal | None = Field(description="How far it has been taken back.")
+    irreversible: str | None = Field(description="Once it has happened, why it must stay so.")
     needs_person: bool = Field(description="Whether the queue holds it.")
     send_at: Time | None = Field(description="The time on the card, if it has been given one.")
     due_at: Time | None = Field(description="When it is to be carried out, while it is approved.")
@@ -166,9 +171,25 @@ class Action(Shape):
             recipients=card.people,
             card=Card.copying(card.preview, details=[*card.preview.facts, *_ticks(card.lists)]),
             warnings=effect.warnings,
+            irreversible=reversing.why_it_stays(service, action) or None,
             send_at=action.send_at and service.local(action.send_at),
             due_at=due_at and service.local(due_at),
         )
+
+
+class Final(BaseModel):
+    id: str
+    reason: str
+
+
+class PlanReverse(BaseModel):
+    actions: list[Action] = Field(description="The new cards, and those that were open already.")
+    irreversible: list[Final] = Field(description="The actions that cannot be taken back.")
+
+    @classmethod
+    def of(cls, service: Service, made: reversing.PlanReverse) -> Self:
+        final = [Final(id=each.action.id, reason=each.reason) for each in made.final]
+        return cls(actions=[Action.of(service, each) for each in made.cards], irreversible=final)
 
 
 class Refused(BaseModel):

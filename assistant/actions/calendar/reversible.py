@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from assistant.accounts import Accounts
 from assistant.accounts.calendars import NotEditable
+from assistant.accounts.calendars.changes import Cancel
 from assistant.accounts.naming import tag_of
 from assistant.actions.calendar import traces
 from assistant.actions.calendar.calendar_kind import CalendarKind
@@ -20,7 +21,8 @@ class Reversible:
     """It stands before a CalendarKind among a kind's bases."""
 
     def irreversible(self, action: Action) -> str:
-        return "" if self._made(action) else "The calendar was not changed."
+        wrote = action.status is ActionStatus.DONE or self._made(action)
+        return "" if wrote else "The calendar was not changed."
 
     def reverse(self, action: Action, now: datetime, accounts: Accounts) -> Kind:
         own, author = self._own.terms, self._own.terms.author
@@ -52,7 +54,10 @@ class Reversible:
         """Those who have certainly had no such letter, from it or from one that finished it."""
         if action.status is ActionStatus.DONE or action.followed_by or action.doubt:
             return []
-        letters = (write.invitations for write in self._own.writes())
+        writes = self._own.writes()
+        if method == "REQUEST":  # the end of a series goes as one too, and invites nobody
+            writes = [each for each in writes if not isinstance(each.draft.change, Cancel)]
+        letters = (write.invitations for write in writes)
         return [to for each in letters for to in each.unreached(action.journal, method)]
 
     @property

@@ -29,6 +29,7 @@ from assistant.service.decisions import decide, needed_accounts, review
 from assistant.service.delegates import authority
 from assistant.service.delegates.coverage import covers
 from assistant.service.delegates.narrowing import narrowed
+from assistant.service.delegates.redaction import is_withheld
 from assistant.service.reading import queries
 from assistant.service.requests import refusals
 
@@ -127,6 +128,12 @@ def obstacle(service: Service, action: Action) -> str:
 def offers(service: Service, action: Action) -> bool:
     """Whether to show a button for it."""
     return action.reversal is not Reversal.ASKED and not obstacle(service, action)
+
+
+def why_it_stays(service: Service, action: Action) -> str:
+    """For a finished action that can never be taken back, and has not been."""
+    is_final = action.status in _FINISHED and not action.reversal
+    return obstacle(service, action) if is_final and not is_withheld(action) else ""
 
 
 def has_happened(action: Action) -> bool:

@@ -22,6 +22,7 @@ from assistant.ledger.records import (
     Page,
     Request,
     RequestStatus,
+    Reversal,
 )
 from assistant.service import Service
 from assistant.service.decisions import clashes, plans, timing
@@ -38,6 +39,12 @@ UNREADABLE = Caution(
 UNSHOWN = Preview("This card cannot be shown")
 WITHHELD = Preview("Only the owner can see this card")
 _CLOSINGS = [f"request.{status}" for status in RequestStatus if status.ended]
+_SINCE = {
+    Reversal.ASKED: "A card to take it back is open.",
+    Reversal.MAYBE: "It may have been taken back since.",
+    Reversal.PARTLY: "It has been partly taken back since.",
+    Reversal.DONE: "It has been taken back since.",
+}
 _STATUS_IN_WORDS = {
     ActionStatus.PENDING: "Waiting for a decision",
     ActionStatus.APPROVED: "Approved, not yet carried out",
@@ -193,6 +200,8 @@ def summary(service: Service, action: Action) -> str:
         if action.later and action.due_at:
             status = f"Approved, and set for {describe_time(service.local(action.due_at))}"
         line = f"{status.removesuffix(', so not done') if action.doubt else status}: {headline}."
+    if action.reversal:
+        line += f" {_SINCE[action.reversal]}"
     return f"{line} {action.doubt.message}" if action.doubt else line
 
 

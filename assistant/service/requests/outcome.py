@@ -16,7 +16,7 @@ from assistant.actions.sending import NOT_DELIVERED
 from assistant.ledger import model_calls
 from assistant.ledger.history import LATE_RECEIPT
 from assistant.ledger.journal import StepState
-from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
+from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Reversal, Role
 from assistant.service import Service
 from assistant.service.requests import absences, refusals
 
@@ -69,6 +69,9 @@ def _what_was_done(request: Request, *, kinds: bool) -> str:
     for refusal in refusals.of(request):
         groups[Result(refusal.verdict)][noun(refusal.tool).lower()] += 1
     told = [f"{result.value}: {_counted(nouns)}." for result, nouns in groups.items() if nouns]
+    for reversal in (Reversal.DONE, Reversal.PARTLY, Reversal.MAYBE):
+        if nouns := Counter(noun(it).lower() for it in request.actions if it.reversal is reversal):
+            told.append(f"{reversal.label} since: {_counted(nouns)}.")
     if kinds and any(each.sent for each in refusals.of(request)):
         told.append(NOT_RECALLED)
     if may_have_gone_on(request):

@@ -7,7 +7,15 @@ rejected afterwards, and it is `failed` when the model broke down after the mail
 from enum import StrEnum
 
 from assistant.ledger.history import APPROVED, LATE_RECEIPT, UNKNOWN
-from assistant.ledger.records import Action, ActionStatus, Entry, Request, RequestStatus, Role
+from assistant.ledger.records import (
+    Action,
+    ActionStatus,
+    Entry,
+    Request,
+    RequestStatus,
+    Reversal,
+    Role,
+)
 from assistant.service.requests import refusals
 from assistant.service.requests.outcome import WENT, Result, may_have_gone_on, results
 
@@ -22,6 +30,7 @@ class State(StrEnum):
     UNKNOWN = "Outcome unknown"
     DONE = "Done"
     ANSWERED = "Answered"  # there was nothing to carry out
+    TAKEN_BACK = "Taken back"  # all that it did
     UNDELIVERED = "Not delivered"
     PARTIAL = "Partly done"
     FAILED = "Failed"
@@ -63,6 +72,7 @@ def answer_outdated(request: Request) -> bool:
     actions = {each.id: each for each in request.actions}
     return any(
         each.followed_by
+        or each.taken_back
         or (each.role is Role.SUGGESTION and each.status is not ActionStatus.PENDING)
         for each in request.actions
     ) or any(_overtaken(it, actions[it.action_id]) for it in request.remarks if it.action_id)
@@ -88,6 +98,9 @@ def _at_the_end(request: Request) -> State:
         found.add(Result.FAILED)
     if Result.UNKNOWN in found or (not found and may_have_gone_on(request)):
         return State.UNKNOWN
+    went = [action for action, it in counted if it in WENT]
+    if went and all(each.reversal is Reversal.DONE for each in went):
+        return State.TAKEN_BACK
     if found.intersection(WENT):
         whole = request.status is RequestStatus.DONE and len(found) == 1
         return State[found.pop().name] if whole else State.PARTIAL
