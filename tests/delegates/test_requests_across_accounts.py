@@ -5,6 +5,7 @@ import pytest
 from assistant.features.preferences import service as preferences
 from assistant.service.reading import queries
 from tests.support.delegated import SUPERVISOR, Helper, heard
+from tests.support.inbox import received
 from tests.support.marked_world import (  # noqa: F401
     GRANTS,
     MAIN,
@@ -93,7 +94,7 @@ def test_cards_go_by_the_grants_account_and_do_not_come_back(world):
     filing = call("file_email", search={"query": "News"}, folder="archive")
     reply = call("reply_to_email", message_id=world.mail(WORK, "Budget"), body="Yes")
     model.script(
-        supervisor=[[TO_CALENDAR, TO_EMAIL], "Done.", "Fine."],
+        supervisor=[[TO_CALENDAR, TO_EMAIL], "Done."],
         calendar=[[clashing, named, moving, call("arrange_meeting", **offer)], "Done."],
         email=[[mail(to=["Bob"]), reply, filing], "Done."],
     )
@@ -106,8 +107,27 @@ def test_cards_go_by_the_grants_account_and_do_not_come_back(world):
     assert [each.status for each in world.rig.request(request).actions] == ["done"] * 7
     assert (len(world.hosted[WORK].smtp.mails), world.hosted[MAIN].smtp.mails) == (5, [])
     assert world.event(WORK, "Design review")
-    pat.ask("What came of it?", request.thread_id)
+    model.script(supervisor=[call("list_undoable"), call("take_back"), "Undone."])
+    reverses = pat.ask("Undo that", request.thread_id).actions
+    assert reverses
+    for card in reverses:
+        pat.decide(card, "approve")
     assert not leaks(pat.delegate.grant, heard(model))
+
+
+def test_writing_samples_and_the_sender_come_from_the_grants_account_alone(world):
+    for account, day in ((WORK, 4), (MAIN, 5)):  # for the owner, the later one would count
+        hosted, date = world.hosted[account], f"{day} Jan 2027 10:00:00 +0100"
+        headers = {"From": hosted.email, "To": "ann@example.com", "Date": date}
+        sent = received(f"Dear Ann, {word(account, 'mail')}", **headers)
+        hosted.mail.put(sent.as_bytes(), "Sent")
+    pat = helper(world, "Pat", "mail", account=WORK)
+    task = call("manage_email", request="Write to ann@example.com")
+    world.model.script(supervisor=[task], email=[mail(to=["ann@example.com"])])
+    [card] = pat.ask("Write to ann@example.com").actions
+    assert card.effect.terms["sender"] == world.hosted[WORK].email
+    assert f"Dear Ann, {word(WORK, 'mail')}" in heard(world.model)
+    assert not leaks(pat.delegate.grant, heard(world.model))
 
 
 def test_an_edit_that_leaves_the_grant_and_an_account_that_is_away_are_not_told(world):

@@ -132,7 +132,8 @@ def test_delegates_come_and_go_while_a_worker_runs_and_one_that_hangs_delays_nob
         wait_for(lambda: hanging.posts and pats.posts and receiver.posts, "the notifications")
         installation.proposal(MAIL)
         wait_for(lambda: len(pats.posts) == len(receiver.posts) == 2, "the second ones")
+        assert len(hanging.posts) == 1  # its first has not ended
         assert installation.run("delegates", "revoke", "Pat").returncode == 0
         installation.proposal(MAIL)
         wait_for(lambda: len(receiver.posts) == 3, "the owner's third")
-        assert (len(hanging.posts), len(pats.posts)) == (1, 2)
+        assert len(pats.posts) == 2
