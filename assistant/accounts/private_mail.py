@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from assistant.accounts import Accounts, calendar_accounts
+from assistant.accounts.calendar_mail import reading
 from assistant.accounts.calendars.ical.blocks import split
 from assistant.accounts.calendars.privacy import holds_private
 from assistant.accounts.connecting import Unreadable
@@ -41,19 +43,30 @@ def in_files(accounts: Accounts, account: str, files: Iterable[Attachment]) -> b
 
 
 def _private(accounts: Accounts, account: str, parts: Mapping[str, Sequence[str]]) -> set[str]:
-    """An answer carries no class, and the owner may have made an event private since it came.
-
-    So the calendar is asked too. While it does not answer, any event may be private.
-    """
+    """While an account does not answer, any event may be private."""
     marked = {key for key, texts in parts.items() if any(map(holds_private, texts))}
     uids = {key: _uids(texts) for key, texts in parts.items() if key not in marked}
     if not (asked := sorted(set().union(*uids.values()))):
         return marked
-    keeper = calendar_accounts.keeper_of(accounts, account)
-    calendar = calendar_accounts.calendar_of(accounts, keeper)
-    stored, _ = Reading("calendar", lambda: calendar.with_uids(asked), _PATIENCE_SECONDS).outcome()
-    hidden = asked if stored is None else [it for it in stored if holds_private(stored[it].version)]
-    return marked | {key for key, named in uids.items() if not named.isdisjoint(hidden)}
+    read = partial(_private_events, accounts, account, asked)
+    found, _ = Reading("mailbox or the calendar", read, _PATIENCE_SECONDS).outcome()
+    hidden = set(asked) if found is None else found
+    return marked | {key for key, named in uids.items() if named & hidden}
+
+
+def _private_events(accounts: Accounts, name: str, uids: Sequence[str]) -> set[str]:
+    """An answer carries no class, and the owner may have made an event private since it came.
+
+    So the calendar is asked, and the other mail too, which outlasts an event that is cancelled.
+    """
+    account, keeper = accounts.named(name), calendar_accounts.keeper_of(accounts, name)
+    stored = calendar_accounts.calendar_of(accounts, keeper).with_uids(uids)
+    mailed = reading.newest(account).by_uid if account.mailbox else {}
+    texts = [(uid, event.version) for uid, event in stored.items()]
+    texts += [
+        (uid, it.message.text) for uid in uids for it in mailed.get(uid, ()) if it.message.text
+    ]
+    return {uid for uid, text in texts if holds_private(text)}
 
 
 def _uids(texts: Iterable[str]) -> set[str]:

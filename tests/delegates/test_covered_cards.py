@@ -10,11 +10,12 @@ from assistant.actions.kind import KINDS
 from assistant.errors import NotFound
 from assistant.ledger.journal import Journal
 from assistant.ledger.records import ASSISTANT, ActionStatus, Caution
-from assistant.service.decisions import reversing
+from assistant.service.decisions import edits, reversing
 from assistant.service.delegates import warnings
 from assistant.service.delegates.coverage import covers
 from assistant.service.reading import finding, inbox, proposals, queries
 from tests.support import plans
+from tests.support.inbox import deliver, received
 from tests.support.marked_world import (  # noqa: F401
     ACCOUNTS,
     GRANTS,
@@ -86,6 +87,15 @@ def test_each_grant_finds_exactly_its_cards_with_no_word_from_outside(world):
 
 
 @pytest.mark.slow
+def test_every_covered_card_can_be_worked_out_again_on_the_narrowed_accounts(world):
+    calls = world.calls(WORK)
+    for area in ("calendar", "mail"):
+        service = world.narrowed(world.delegate(area, area, account=WORK))
+        for card in world.propose(*(call for it, call in calls.items() if it.startswith(area))):
+            assert edits.apply(service, card, {}).effect == card.effect, card.tool
+
+
+@pytest.mark.slow
 def test_a_clash_names_only_what_the_grant_shows(world):
     [card] = world.propose(world.calls(WORK)["calendar new"])
 
@@ -103,7 +113,8 @@ def test_a_clash_names_only_what_the_grant_shows(world):
 
 
 @pytest.mark.slow
-def test_what_a_delegate_has_approved_shows_its_receipt_and_its_reverse(world):
+def test_what_a_delegate_has_approved_shows_its_receipt_and_its_reverse(world, monkeypatch):
+    monkeypatch.setattr("assistant.accounts.mail.imap._FILING_SECONDS", 0)
     pat = world.delegate("Pat", "calendar", "mail", account=WORK)
     service, calls = world.narrowed(pat), world.calls(WORK)
     for label in (it for it in calls if not it.startswith("owner") and it != "calendar cancel"):
@@ -112,7 +123,8 @@ def test_what_a_delegate_has_approved_shows_its_receipt_and_its_reverse(world):
             tx.actions.move(card, ActionStatus.APPROVED, actor(pat))
         world.rig.carry_out()
         done, owners = queries.action(service, card.id), world.rig.action(card)
-        assert (done.status, done.receipt) == ("done", owners.receipt), label
+        assert done.status == "done", (label, owners.message)
+        assert done.receipt == owners.receipt
         if label in ("calendar change", "calendar new", "mail mark"):
             back = reversing.reverse(world.service, card.id, owners.revision, OWNER)
             assert queries.action(service, back.id).reverses == card.id
@@ -157,6 +169,26 @@ def test_a_card_from_a_time_with_one_account_belongs_to_the_first(rig, open_rig)
 
     assert covers(service, Grant(("mail",), MAIN, "me@example.org"), card.tool, card.effect)
     assert not covers(service, Grant(("mail",), "work", work["email"]), card.tool, card.effect)
+
+
+def test_a_card_of_an_earlier_release_does_not_tell_whether_its_mail_is_private(rig):
+    reply = {"tool": "reply_to_email", "message_id": deliver(rig, received()), "body": "Yes"}
+
+    def covered(card, *left_out):
+        terms = {name: it for name, it in card.effect.terms.items() if name not in left_out}
+        return covers(rig.service, Grant(("mail",)), card.tool, replace(card.effect, terms=terms))
+
+    cards = plans.plan(rig, reply, plans.MAIL)
+    assert [covered(each) for each in cards] == [True, True]
+    assert [covered(each, "private") for each in cards] == [False, True]
+
+
+def test_a_reply_that_holds_times_needs_the_calendar_too(rig):
+    [card] = plans.plan(rig, plans.MAIL)
+    effect = replace(card.effect, terms=card.effect.terms | {"offer": {"id": "offer_1"}})
+
+    assert not covers(rig.service, Grant(("mail",)), card.tool, effect)
+    assert covers(rig.service, Grant(("calendar", "mail")), card.tool, effect)
 
 
 @pytest.mark.parametrize("code", [*warnings.NEUTRAL, "of_a_later_release"])

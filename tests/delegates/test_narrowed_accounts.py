@@ -13,8 +13,11 @@ from assistant.accounts.missing import passing_over
 from assistant.errors import Forbidden, NotFound, Refusal
 from assistant.service.delegates.narrowing import narrowed
 from assistant.service.reading import recent_mail
-from tests.support import calendar_mails
+from tests.support import calendar_mails, plans
 from tests.support.calendar_objects import create
+from tests.support.exchange import at_microsoft, outlook  # noqa: F401
+from tests.support.graph import graph_server  # noqa: F401
+from tests.support.graph.signing_in import microsoft  # noqa: F401
 from tests.support.inbox import deliver, received
 from tests.support.marked_world import (  # noqa: F401
     ACCOUNTS,
@@ -32,7 +35,7 @@ from tests.support.marked_world import (  # noqa: F401
     word,
     world,
 )
-from tests.support.meetings import berlin, entry, ics
+from tests.support.meetings import ANNS, MINE, berlin, entry, ics
 
 JANUARY = datetime(2027, 1, 1, tzinfo=UTC), datetime(2027, 2, 1, tzinfo=UTC)
 WEEKLY = "RRULE:FREQ=WEEKLY;COUNT=3"
@@ -180,6 +183,50 @@ def test_an_invitation_is_hidden_from_when_the_owner_makes_its_event_private(rig
     with pytest.raises(NotFound):
         mailbox.read(invitation)
     assert not mailbox.correspondents("ann@example.com")
+
+
+@pytest.mark.parametrize(
+    ("areas", "lines", "titles"),
+    [
+        (["calendar", "mail"], [], []),  # they can read that one
+        (["calendar", "mail"], ["CLASS:PRIVATE"], ["Busy"]),
+        (["calendar"], [], ["Busy"]),
+    ],
+)
+def test_an_invitation_that_they_may_not_read_is_busy_time(rig, areas, lines, titles):
+    deliver(rig, calendar_mails.request(*lines))
+
+    events = for_delegate(rig, *areas).accounts.calendar.between(*JANUARY).events
+
+    assert [each.title for each in events] == titles
+
+
+def test_an_event_stays_private_through_its_organizers_update(rig):
+    add(rig, entry(*ANNS, "CLASS:PRIVATE"))
+    update = calendar_mails.request("CLASS:PUBLIC", sequence=1, **calendar_mails.LATER)
+
+    calendar_mails.done(rig, update, answer="accept")
+
+    assert [(each.start.hour, each.private) for each in rig.events()] == [(14, True)]
+
+
+def test_the_mail_about_a_private_event_stays_hidden_once_that_is_cancelled(rig):
+    add(rig, entry(*MINE, "CLASS:PRIVATE"))
+    deliver(rig, calendar_mails.reply("ACCEPTED"))
+    plans.approved(rig, {"tool": "cancel_calendar_event", "event_id": rig.events()[0].id})
+    assert (len(rig.sent()), rig.events()) == (1, ())
+
+    assert not for_delegate(rig, "mail").accounts.mailbox.search(Query(), 0, 9).items
+
+
+def test_outlooks_sensitivity_makes_an_event_private(open_rig, outlook, at_microsoft):
+    for hour, level in enumerate(("normal", "personal", "private", "confidential"), 10):
+        times = {"start": f"20270112T{hour}00", "end": f"20270112T{hour}30"}
+        outlook.put(entry(uid=level, **times), sensitivity=level)
+
+    calendar = for_delegate(open_rig(**at_microsoft), "calendar").accounts.calendar
+
+    assert [it.title for it in calendar.between(*JANUARY).events] == ["Review"] + ["Busy"] * 3
 
 
 def test_narrowed_accounts_write_nothing_and_have_no_tools(rig, smtp):

@@ -60,6 +60,7 @@ class History:
             accounts=SimpleNamespace(mailbox=account.mailbox, owner=OWNER, homes=dict),
             now=lambda: self.now,
             ledger=self,
+            delegate=None,
         )
         for folder in FOLDERS:
             self.receive(folder)

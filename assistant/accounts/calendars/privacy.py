@@ -8,10 +8,14 @@ from assistant.accounts.connecting import Unreadable
 _ACCESS = ("CLASS", "X-CALENDARSERVER-ACCESS")  # Apple's programs put the second on the calendar
 
 
+def is_private_class(value: str) -> bool:
+    """One that is not known counts as private (RFC 5545, 3.8.1.3)."""
+    return value.strip().upper() not in ("", "PUBLIC")
+
+
 def is_marked(block: Block) -> bool:
-    """A class that is not known counts as private (RFC 5545, 3.8.1.3)."""
     lines = (line for line in block.lines if name_of(line) in _ACCESS)
-    return any(line.rpartition(":")[2].strip().upper() not in ("", "PUBLIC") for line in lines)
+    return any(is_private_class(line.rpartition(":")[2]) for line in lines)
 
 
 @lru_cache(maxsize=512)

@@ -1,15 +1,17 @@
 """The accounts as a delegate sees them. They keep their names and ids, and never write."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from assistant.accounts import Accounts, calendar_accounts
 from assistant.accounts.account import Account
 from assistant.accounts.calendars import Calendar, Event
 from assistant.accounts.mail import Mailbox
-from assistant.accounts.narrowed.calendar import NarrowedCalendar, NoCalendar
+from assistant.accounts.narrowed.calendar import NarrowedCalendar, NoCalendar, TakingTime
 from assistant.accounts.narrowed.closed import NarrowedTransport, refuse
 from assistant.accounts.narrowed.contacts import NarrowedContacts
+from assistant.accounts.narrowed.invitations import HiddenInvitations
 from assistant.accounts.narrowed.mailbox import NamedMail, NarrowedMailbox
 from assistant.accounts.one_click import OneClick
 
@@ -20,23 +22,33 @@ class View:
 
     calendar: bool
     mail: bool
+    now: Callable[[], datetime]
     only: Account | None = None  # None shows every account
     named_mail: Collection[str] = ()  # the ids of mails that show even without `mail`
     hides_hold: Callable[[str], bool] = lambda offer_id: False
 
+    def shows_mail_of(self, account: str) -> bool:
+        return self.mail and (self.only is None or self.only.name == account)
+
 
 def narrow(whole: Accounts, view: View) -> Accounts:
     """Without tools, uploads and reservations."""
+    # No account has a name with a space.
+    others: dict[str, TakingTime] = {
+        "by mail": HiddenInvitations(whole, view.now, view.shows_mail_of)
+    }
     if view.only is None:
         each = tuple(_account(whole, it, view) for it in whole.each)
         owner, contacts = whole.owner, NarrowedContacts(whole.contacts, with_jobs=view.mail)
-        calendar = _calendar(whole, whole.calendar, each[0].name, view)
+        calendar = _calendar(whole, whole.calendar, each[0].name, view, others)
         mailbox = _mailbox(whole, whole.mailbox, view)
     else:
         each = (only := _account(whole, view.only, view),)
         owner, contacts = only.owner, NarrowedContacts(view.only.contacts, with_jobs=view.mail)
-        others = [it.calendar for it in whole.each if it.calendar and it.name != only.name]
-        calendar = _calendar(whole, view.only.calendar or NoCalendar(), only.name, view, *others)
+        others |= {
+            it.name: it.calendar for it in whole.each if it.calendar and it.name != only.name
+        }
+        calendar = _calendar(whole, view.only.calendar or NoCalendar(), only.name, view, others)
         mailbox = only.mailbox or NamedMail(whole.mailbox, whole, ())
         # As for any first account, all its parts are there.
         each = (replace(only, calendar=only.calendar or NoCalendar(), contacts=contacts),)
@@ -57,7 +69,7 @@ def _account(whole: Accounts, account: Account, view: View) -> Account:
     return replace(
         account,
         mailbox=account.mailbox and _mailbox(whole, account.mailbox, view),
-        calendar=account.calendar and _calendar(whole, account.calendar, account.name, view),
+        calendar=account.calendar and _calendar(whole, account.calendar, account.name, view, {}),
         contacts=account.contacts and NarrowedContacts(account.contacts, with_jobs=view.mail),
         transport=account.transport and NarrowedTransport(account.transport),
     )
@@ -70,7 +82,7 @@ def _mailbox(whole: Accounts, mailbox: Mailbox, view: View) -> Mailbox:
 
 
 def _calendar(
-    whole: Accounts, calendar: Calendar, account: str, view: View, *others: Calendar
+    whole: Accounts, calendar: Calendar, account: str, view: View, others: Mapping[str, TakingTime]
 ) -> Calendar:
     def is_foreign(event: Event) -> bool:
         """An account that has no calendar keeps its events in the first one's."""

@@ -1,9 +1,10 @@
 """A calendar in which all that a delegate may not see is only busy time."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
+from typing import Protocol
 
 from assistant.accounts.calendars import (
     Calendar,
@@ -24,6 +25,10 @@ from assistant.errors import NotFound
 
 BUSY = "Busy"
 _UNREAD = "some of the owner's events"  # the real entry quotes a title, a file or a server
+
+
+class TakingTime(Protocol):
+    def between(self, start: datetime, end: datetime, *, fresh: bool = False) -> Listing: ...
 
 
 def busy_time(start: datetime, end: datetime, account: str, *, all_day: bool = False) -> Event:
@@ -85,7 +90,7 @@ class NarrowedCalendar(Closed):
         calendar: Calendar,
         account: str,
         is_foreign: Callable[[Event], bool],
-        others: Sequence[Calendar] = (),
+        others: Mapping[str, TakingTime],
     ) -> None:
         """All busy time is said to be in `account`. Of the `others`, nothing else shows."""
         self._calendar, self._account = calendar, account
@@ -165,7 +170,7 @@ class NarrowedCalendar(Closed):
         """The caller must not learn which of them is away, or why."""
         if not self._others:
             return Listing(())
-        sources = {f"hidden {id(each)}": each for each in self._others}
+        sources = {f"hidden {name}": each for name, each in self._others.items()}
         found: dict[str, Listing] = {}
         with needing_all(), passing_over(), suppress(AccountError):
             found = from_each("calendar", sources, lambda it: it.between(start, end, fresh=fresh))

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from assistant.accounts import Accounts
+from assistant.accounts import Accounts, private_mail
 from assistant.accounts.mail import Message
 from assistant.accounts.mail.compose import Letter, distinct
 from assistant.accounts.mail.waiting import UNSUBSCRIBE_MARK
@@ -19,8 +19,9 @@ from assistant.accounts.one_click import NoAnswer, NotAsked, target_of
 from assistant.actions import fields
 from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Ids, LeftOut, Option, Required
-from assistant.actions.kind import Kind, Terms
+from assistant.actions.kind import Kind
 from assistant.actions.mail import identity, originals
+from assistant.actions.mail.privacy import MayBePrivate
 from assistant.actions.sending import NOT_DELIVERED, Sending, SendingTerms
 from assistant.actions.steps import Attempt, Step
 from assistant.errors import Invalid
@@ -57,7 +58,7 @@ class Subscription(BaseModel):
         return UNSUBSCRIBE_MARK + self.message_id
 
 
-class UnsubscribeTerms(Terms):
+class UnsubscribeTerms(MayBePrivate):
     subscriptions: list[Subscription]
 
 
@@ -79,12 +80,13 @@ class Unsubscribe(Kind[UnsubscribeTerms]):
         found: dict[object, Subscription] = {}  # by request, so that none is made twice
         warnings: list[Caution] = []
         hindrances = []
-        unticked = self._unticked()
+        unticked, private = self._unticked(), bool(self.seen and self.seen.private)
         for message_id in self.message_ids:
             if each := unticked.get(message_id):  # its mail may be gone, which must stop no other
                 found.setdefault(each.link or each.mail, each)
                 continue
             message = accounts.mailbox.read(message_id)
+            private = private or private_mail.is_private(accounts, message)
             if not (each := _subscription(message, accounts)):
                 hindrances.append(_hindrance(message))
             elif found.setdefault(each.link or each.mail, each) is each:
@@ -99,7 +101,8 @@ class Unsubscribe(Kind[UnsubscribeTerms]):
             raise Invalid({"left_out": f"No list on this card has the id {min(unknown)[:60]!r}."})
         if listed <= set(self.left_out):
             raise Invalid({"left_out": "No list is ticked. Tick one, or reject the card."})
-        return UnsubscribeTerms(subscriptions=[*found.values()]), list(dict.fromkeys(warnings))
+        terms = UnsubscribeTerms(subscriptions=[*found.values()], private=private)
+        return terms, list(dict.fromkeys(warnings))
 
     def _unticked(self) -> dict[str, Subscription]:
         """By id, as the card has them, if there is one yet."""

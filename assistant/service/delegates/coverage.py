@@ -26,7 +26,7 @@ def covers(service: Service, grant: Grant, tool: str, effect: Effect) -> bool:
     # A reply that offers times writes holds, and its card names their calendar.
     if effect.terms.get("offer") and "calendar" not in grant.areas:
         return False
-    if any(_is_private(name, value) for name, value in leaves(effect.terms)):
+    if _may_be_private(tool, effect):
         return False
     if grant.account is None:
         return True
@@ -63,10 +63,15 @@ def leaves(value: object, name: str = "") -> Iterator[tuple[str, object]]:
         yield name, value
 
 
-def _is_private(name: str, value: object) -> bool:
-    if isinstance(value, str):
-        return bool(_CALENDAR.match(value)) and holds_private(value)
-    return name == "private" and value is True
+def _may_be_private(tool: str, effect: Effect) -> bool:
+    """A mail card that names a mail has to say that it is about no private event."""
+    held = list(leaves([effect.args, effect.terms]))
+    texts = [value for _, value in held if isinstance(value, str)]
+    if any(_CALENDAR.match(text) and holds_private(text) for text in texts):
+        return True
+    said = {value for name, value in held if name == "private" and value is not None}
+    needs_word = kind_of(tool).area == "mail" and any(map(MAIL_ID.fullmatch, texts))
+    return True in said or (needs_word and not said)
 
 
 def _is_granted(grant: Grant, address: str) -> bool:

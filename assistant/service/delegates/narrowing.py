@@ -19,6 +19,8 @@ from assistant.owner import Owner
 from assistant.service import Service
 from assistant.service.delegates import coverage
 
+_GONE = "The account of this grant is no longer in the settings. Ask the owner."
+
 
 def narrowed(service: Service, delegate: Delegate, card: Effect | None = None) -> Service:
     """It reads nothing yet, so it is cheap, and it does not ask whether the grant is still live.
@@ -31,7 +33,9 @@ def narrowed(service: Service, delegate: Delegate, card: Effect | None = None) -
     files = {found[0] for found in map(uploads.ID.match, named) if found}
     only = _only(whole, grant)
     sees_calendar = "calendar" in grant.areas and not (only and only.fault == _GONE)
-    view = View(sees_calendar, "mail" in grant.areas, only, mails, partial(_hides, whole, grant))
+    view = View(
+        sees_calendar, "mail" in grant.areas, whole.now, only, mails, partial(_hides, whole, grant)
+    )
     stored, reserved = whole.accounts.uploads, whole.accounts.reservations
     accounts = replace(
         narrow(whole.accounts, view),
@@ -39,9 +43,6 @@ def narrowed(service: Service, delegate: Delegate, card: Effect | None = None) -
         reservations=reserved and _Reserved(whole, reserved, grant),
     )
     return replace(whole, accounts=accounts, channels=(), delegate=delegate, narrowed_from=whole)
-
-
-_GONE = "The account of this grant is no longer in the settings. Ask the owner."
 
 
 def _only(whole: Service, grant: Grant) -> Account | None:

@@ -21,7 +21,7 @@ _NAMING = (
 # Whatever is not listed stays with the owner: alarms, categories, other programs' notes.
 _SHARED = {
     "REPLY": _NAMING,
-    "CANCEL": _NAMING,
+    "CANCEL": (*_NAMING, "CLASS"),
     "DECLINECOUNTER": ("UID", "RECURRENCE-ID", "SEQUENCE", "ORGANIZER", "ATTENDEE"),
     "REQUEST": (
         *_NAMING,

@@ -45,6 +45,7 @@ from assistant.accounts.calendars.editing.series import (
 )
 from assistant.accounts.calendars.ical.entries import each, party_at
 from assistant.accounts.calendars.ids import original_of
+from assistant.accounts.calendars.privacy import is_private_class
 
 
 def receive(change: Receive, version: str) -> Edit:
@@ -143,6 +144,8 @@ def _own_copy(case: Comparison, theirs: Event) -> Event:
         for name in (*PERSONAL, "TRANSP"):
             if name in old:
                 entry[name] = old[name]
+        if is_private_class(str(old.get("CLASS", ""))):  # the owner may have made it so
+            entry["CLASS"] = old["CLASS"]
         if not is_cancelled(old) and asks_no_new_time(part.series, old, series, entry):
             answer = next(map(answer_of, part.series.owner_in(old)), answer)
             if theirs is series.master and part.series.master:

@@ -47,7 +47,7 @@ class Selection(BaseModel):
     gaps: tuple[str, ...] = ()  # what the search could not see
     batch: int = BATCH  # it is stored because the journal names each step by its first mail
     accounts: tuple[str, ...] = (MAIN,)  # that hold its mail
-    private: bool = False  # some of it is about a private event, so it is for no delegate
+    private: bool | None = None  # whether any is about a private event; an older card does not tell
 
     @classmethod
     def of(cls, mails: Sequence[Summary], accounts: Accounts, searched: str = "") -> Self:
