@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from approvals_ui import uploading
 from approvals_ui.api import routes
 from approvals_ui.errors import status_of, words_of
+from approvals_ui.pages.card_view import may_take_back
 from approvals_ui.pages.history import deeds, lines
 from approvals_ui.pages.presenting import page_position
 from approvals_ui.pages.sign_in import actor, private_blueprint
@@ -72,12 +73,18 @@ def thread(thread_id: str, draft: Draft | None = None) -> str:
         conversation=conversation,
         history=lines(conversation),
         cancelling_of=cancelling.last_of,
-        can_be_stopped=cancelling.can_be_stopped,
+        can_be_stopped=_may_cancel,
         summary_of=lambda action: queries.summary(service(), action),
         plans=inbox.plans(service(), request_ids),
         spent=spending.spent(service(), request_ids),
         draft=draft,
     )
+
+
+def _may_cancel(asked: Request) -> bool:
+    """A delegate cannot stop what someone else has approved."""
+    under_way = (each for each in asked.actions if each.can_be_stopped)
+    return cancelling.can_be_stopped(asked) and all(map(may_take_back, under_way))
 
 
 @blueprint.post("/requests")

@@ -76,6 +76,15 @@ def test_another_account_of_the_same_name_sends_nothing_unseen(two):
     assert (edited.status, two.senders()) == ("pending", [[], []])
 
 
+def test_a_card_that_needs_an_edit_does_not_offer_approve(two):
+    card = two.mail(sender=WORK)
+    two.set_accounts()
+    page = parsed(two.visitor().get(f"/actions/{card.id}"))
+    offered = {*map(words, page.xpath("//article//*[self::button or self::a or self::label]"))}
+    assert {"Edit", "Reject"} <= offered
+    assert not {"Approve", "Approve for then", "Select"} & offered
+
+
 def test_a_card_can_go_again_once_its_account_is_back(two):
     card = two.mail(sender=WORK)
     for further in ({}, {"work": two.work.settings}):

@@ -38,6 +38,7 @@ PLAIN_PAGES = {
     "rules": "/settings/rules",
     "new-rule": "/settings/rules/new/block",
     "tokens": "/settings/tokens",
+    "delegates": "/settings/delegates",
     "error": "/nowhere",
 }
 
