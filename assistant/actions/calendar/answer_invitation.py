@@ -177,7 +177,8 @@ class AnswerInvitation(Reversible, EventKind):
     def traced(self, trace: Trace, action: Action) -> Trace:
         """Only the answer is taken back, and not what the organizer's mail has brought."""
         before = {"earlier": self._unanswered()} if self.message_id and self.version else {}
-        return super().traced(trace, action).model_copy(update=before)
+        declined = {"declined_at_exchange": self.terms.exchange and self.answer == "decline"}
+        return super().traced(trace, action).model_copy(update={**before, **declined})
 
     def beyond_reverse(self) -> list[str]:
         brought_news = self.message_id and self.version and self.mailed.verdict.standing == "open"

@@ -17,6 +17,10 @@ from assistant.actions.kind import Irreversible
 from assistant.errors import NotFound
 
 _ANEW = "Ask for the change that you want instead."
+_REMOVED_BY_EXCHANGE = (
+    "Exchange has removed what you declined, and lets no other program bring it back. "
+    "Look for it in Outlook, under Deleted Items."
+)
 
 
 class Trace(BaseModel):
@@ -40,6 +44,7 @@ class Trace(BaseModel):
     left_at: str | None = None  # where the named occurrence went with its whole series
     tells: bool = False  # as in `Restore`
     guest: str = ""
+    declined_at_exchange: bool = False  # which may have removed it, or that occurrence
 
     @property
     def target(self) -> Target:
@@ -77,13 +82,15 @@ class Trace(BaseModel):
         if stored and stored.calendar != self.left_in:
             there = printable_line(stored.calendar, 200)
             raise Irreversible(f"The event is in the calendar “{there}” now. {_ANEW}")
-        match bool(self.written), history.takes_place(version, author):
-            case True, False:
-                raise Irreversible("The event is no longer in the calendar.")
-            case False, True:
-                raise Irreversible("The event is in the calendar again.")
-            case True, True if changed := self._changes(version, author):
-                raise Irreversible(f"The event has changed since: its {_listed(changed)}. {_ANEW}")
+        is_there = history.takes_place(version, author)
+        changed = self._changes(version, author) if self.written and is_there else []
+        if self.declined_at_exchange and (not is_there or changed == ["dates"]):
+            raise Irreversible(_REMOVED_BY_EXCHANGE)
+        if is_there != bool(self.written):
+            where = "in the calendar again" if is_there else "no longer in the calendar"
+            raise Irreversible(f"The event is {where}.")
+        if changed:
+            raise Irreversible(f"The event has changed since: its {_listed(changed)}. {_ANEW}")
         return self.model_copy(update={"content": version})
 
     def _changes(self, version: str, author: Author) -> list[str]:

@@ -52,15 +52,18 @@ CASES = {
     "cancel one": (SERIES, CANCEL, {}, [INVITED]),
     "cancel all": (SPECIAL, CANCEL, ALL, [INVITED]),
     "cancel onwards": (SPECIAL, CANCEL, ONWARDS, [INVITED]),
-    "answer": ([entry(*ACCEPTED)], ANSWER, {"answer": "tentative"}, [REPLY]),
     "answer one": ([entry(WEEKLY, *ACCEPTED)], ANSWER, {"answer": "tentative"}, [REPLY]),
     "answer all": ([entry(WEEKLY, *ACCEPTED)], ANSWER, {"answer": "tentative"} | ALL, [REPLY]),
+    "decline": ([entry(*ACCEPTED)], ANSWER, {"answer": "decline"}, [REPLY]),
+    "decline one": ([entry(WEEKLY, *ACCEPTED)], ANSWER, {"answer": "decline"}, [REPLY]),
     "leave": ([entry(*ACCEPTED)], CANCEL, {}, [REPLY]),
     "leave one": ([entry(WEEKLY, *ACCEPTED)], CANCEL, {}, [REPLY]),
     "leave unanswered": ([entry(*ANNS)], CANCEL, {}, []),
 }
 NOT_AT_EXCHANGE = {
     "cancel one": "cannot bring back an occurrence",
+    "decline": "removed what you declined",
+    "decline one": "removed what you declined",
     "leave": "someone else's meeting",
     "leave one": "cannot bring back an occurrence",
     "leave unanswered": "someone else's meeting",
@@ -82,8 +85,8 @@ def sequences(smtp):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_calendar_is_as_before_and_the_card_says_who_is_mailed(any_desk, smtp, case):
-    desk, (parts, tool, args, expected) = any_desk, CASES[case]
+def test_the_calendar_is_as_before_and_the_card_says_who_is_mailed(desk, smtp, case):
+    parts, tool, args, expected = CASES[case]
     if parts:
         desk.add(*parts)
     before = shown(desk)
@@ -113,7 +116,7 @@ def test_a_server_that_schedules_mails_the_reverse_itself(open_desk, cyrus, me, 
     action = act(desk, tool, args)
     cyrus.smtp.envelopes.clear()
 
-    desk.rig.decide(reverse(desk.rig, action), "approve")
+    take_back(desk.rig, action)
     assert shown(desk) == before
     assert (set(cyrus.mailed), smtp.mails) == (set(expected), [])
 
