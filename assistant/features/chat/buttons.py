@@ -7,7 +7,7 @@ from assistant.features.chat import card_view, store, text
 from assistant.features.chat.card_view import CardView, Verb
 from assistant.features.chat.handling import Handling
 from assistant.features.chat.messenger import Pressed
-from assistant.features.chat.store import Purpose, notes
+from assistant.features.chat.store import Mirror, Purpose, mirrors, notes
 from assistant.features.chat.text import Line
 from assistant.ledger.records import ActionStatus
 from assistant.service.decisions.decide import Decision, decide, undo
@@ -27,7 +27,7 @@ def press(handling: Handling, pressed: Pressed) -> str:
         with handling.write() as tx:
             store.post(tx, None, Purpose.CARD, action_id=action_id)
         return ""
-    _retire_if_stray(handling, view, pressed.message_id)
+    _take_in_if_stray(handling, view, pressed.message_id, revision)
     if verb is Verb.EXPLAIN:
         raise Conflict(view.obstacle or view.standing)
     wanted = ActionStatus.APPROVED if verb is Verb.UNDO else ActionStatus.PENDING
@@ -81,11 +81,15 @@ def _prompt(handling: Handling, view: CardView, verb: Verb) -> str:
     return "Write your reply."
 
 
-def _retire_if_stray(handling: Handling, view: CardView, message_id: str) -> None:
+def _take_in_if_stray(handling: Handling, view: CardView, message_id: str, revision: int) -> None:
     """Nothing updates a message whose sending seemed to fail, or one of an earlier pairing."""
+    action, has_message = view.action, mirrors.c.message_id.is_not(None)
     with handling.service.ledger.read() as tx:
-        mirror = store.mirror(tx, store.mirrors.c.message_id == message_id)
+        mirror = store.mirror(tx, mirrors.c.message_id == message_id)
         if mirror or store.note(tx, notes.c.message_id == message_id):
             return
     with handling.service.write(handling.lease) as tx:
-        store.post(tx, card_view.retired(view.action), message_id=message_id)
+        if store.mirror(tx, mirrors.c.subject == action.id, has_message):
+            store.post(tx, card_view.retired(action), message_id=message_id)
+        else:
+            store.save(tx, Mirror(action.id, True, action.request_id, message_id, revision))

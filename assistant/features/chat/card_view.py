@@ -82,7 +82,7 @@ def view_of(service: Service, messenger: Messenger, action_id: str) -> CardView:
 
 
 def title(action: Action) -> Line:
-    return [f"{noun_of(action)}: ", text.short(action.effect.headline)]
+    return [text.short(action.effect.headline or noun_of(action))]
 
 
 def retired(action: Action) -> Message:

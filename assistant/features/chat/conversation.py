@@ -124,7 +124,7 @@ def _continue(handling: Handling, words: str) -> None:
     elif shown and len(asked) == 1:
         _give_words(handling, shown.subject, shown.revision, words)
     else:
-        _ask(handling, words, last and last.thread_id)
+        _ask(handling, words, last.thread_id if last else None)
 
 
 def _give_words(handling: Handling, action_id: str, revision: int, words: str) -> None:

@@ -259,5 +259,5 @@ def _retire(tx: Transaction, view: CardView) -> None:
     if mirror := store.mirror(tx, mirrors.c.subject == view.action.id):
         store.drop_mirror(tx, mirror)
         if mirror.message_id:
-            about = {"message_id": mirror.message_id, "action_id": view.action.id}
-            store.post(tx, card_view.retired(view.action), **about)
+            retired = card_view.retired(view.action)
+            store.post(tx, retired, message_id=mirror.message_id, action_id=view.action.id)

@@ -4,8 +4,10 @@ import asyncio
 import hashlib
 import logging
 import ssl
+import threading
 import warnings
 from collections.abc import Awaitable, Callable, Iterator, Mapping
+from concurrent.futures import Future
 from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -116,11 +118,16 @@ class Telegram:
                         Bot(self._token, url, request=request, get_updates_request=request)
                     )
 
-        try:
-            return asyncio.run(call())
-        except Exception as error:  # an answer that is not the Bot API's can raise anything
-            refusal = self._explained(error)
-        raise refusal  # outside the handler, so that it has no context that holds the URL
+        def run() -> None:
+            try:
+                answer.set_result(asyncio.run(call()))
+            except Exception as error:  # an answer that is not the Bot API's can raise anything
+                answer.set_exception(self._explained(error))
+
+        # On a thread of its own, since the caller's may have a loop already.
+        answer: Future[T] = Future()
+        threading.Thread(target=run, name="telegram", daemon=True).start()
+        return answer.result()
 
     @cached_property
     def _trusted(self) -> ssl.SSLContext:

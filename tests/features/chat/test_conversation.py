@@ -3,11 +3,13 @@
 import pytest
 
 from assistant.ledger.records import ActionStatus, Actor
+from assistant.service.delegates import managing
 from assistant.service.reading import queries
+from assistant.service.requests.submit import submit
 from tests.support import scripts
 from tests.support.chat import labels, marked, open_phone, phone  # noqa: F401
 from tests.support.model_server import Http, call
-from tests.support.rig import EVENT, MAIL
+from tests.support.rig import EVENT, MAIL, OWNER
 from tests.support.telegram import telegram  # noqa: F401
 
 
@@ -149,13 +151,36 @@ def test_what_is_not_typed_gets_a_clear_word_and_asks_nothing(phone):
     assert asked(phone) == []
 
 
+def test_a_reply_to_a_finished_card_can_take_it_back(phone):
+    card = phone.card(phone.rig.proposal(EVENT))
+    phone.press(card, "Approve")
+    phone.work()
+    phone.write("undo that", reply_to=card)
+    [reverse] = phone.cards()
+    phone.press(reverse, "Approve")
+    phone.work()
+    assert not phone.rig.events()
+    assert "Done. Taken back." in phone.person.current(card)["text"]
+
+
+def test_the_owners_words_do_not_reach_a_delegates_agents(phone):
+    managing.add(phone.rig.service, managing.NewDelegate("Pat", ["mail"]), OWNER)
+    submit(phone.rig.service, MAIL, Actor("Pat", "page"))
+    phone.work()
+    [card] = phone.cards()
+    assert "asked by the delegate Pat" in card["text"]
+    assert "No agent would read" in phone.press(card, "Ask for changes")
+    phone.press(card, "Reject")
+    assert "someone else's conversation" in phone.write("Try again", reply_to=card)["text"]
+
+
 def test_the_list_holds_what_waits_and_what_can_be_undone(phone):
     assert phone.write("/waiting")["text"] == "No card needs you."
     later = phone.rig.record(phone.rig.proposal(MAIL), "approve", send_at="tomorrow at 9:00")
     phone.rig.proposal(EVENT)
     phone.sync()
     listing = phone.write("/waiting")
-    assert listing["text"].startswith("1 card needs you.\n1. Event: ")
+    assert listing["text"].startswith("1 card needs you.\n1. Event “")
     phone.press(listing, "2")
     phone.press(phone.last, "Undo")
     assert phone.rig.action(later).status is ActionStatus.PENDING

@@ -168,6 +168,16 @@ def test_a_card_that_arrives_twice_is_decided_once_and_both_are_closed(phone, te
     assert (len(smtp.letters), phone.cards()) == (1, [])
 
 
+def test_a_card_that_is_pressed_though_its_sending_seemed_to_fail_is_kept_up(phone, telegram):
+    telegram.lose_reply("sendMessage")
+    phone.rig.proposal(MAIL)
+    phone.sync()
+    phone.press(phone.last, "Approve")
+    phone.rig.clock.pass_(seconds=1)
+    phone.work()
+    assert "\nDone.\n" in phone.last["text"]
+
+
 def test_a_deleted_message_holds_up_no_other(phone):
     first, second = plans.plan(phone.rig, plans.MAIL, plans.MAIL | {"subject": "Other"})
     phone.person.delete(phone.card(first))
