@@ -130,7 +130,7 @@ def deeds(request: Request) -> Iterator[tuple[str, str]]:
             result = f"Set for {_time(action.due_at)}"
         yield queries.card(service(), action).headline, result
     for refused in refusals.of(request):
-        yield refused.name, outcome.Result.REFUSED.value
+        yield refused.name, refused.verdict
 
 
 def _of_request(entry: Entry) -> Line:

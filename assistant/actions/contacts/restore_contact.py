@@ -31,7 +31,7 @@ class RestoringTerms(Terms):
 
 class RestoreContact(Kind[RestoringTerms]):
     tool = "restore_contact"
-    noun = "Contact"
+    noun = "Reversal"
     icon = "person"
     for_agents = False
     decisions = ("approve", "reject")

@@ -57,7 +57,7 @@ class _Unmarking(Marking):
 
 class RestoreEmail(Kind[RestoringTerms]):
     tool = "restore_email"
-    noun = "Mail restoration"
+    noun = "Reversal"
     area = "mail"
     for_agents = False
     decisions = ("approve", "reject")
@@ -145,15 +145,20 @@ class RestoreEmail(Kind[RestoringTerms]):
 
     def headline(self) -> str:
         lines, ids = self.terms.selection.lines, list(self.sources())
-        return self._doing(lines[ids[0]] if lines and not ids[1:] else messages(len(ids)))
+        return self._doing(lines[ids[0]] if lines and not ids[1:] else "")
 
-    def _doing(self, what: str) -> str:
-        terms, sources = self.terms, self.sources()
-        marks = " and ".join(STATES[flag][on] for flag, on in terms.flags.items())
-        if not (folders := {sources[each] for each in terms.ids.get(MOVED, ())}):
-            return f"Mark {what} as {marks} again"
-        home = f"{len(folders)} folders" if len(folders) > 1 else min(folders)
-        return f"Move {what} back to {home}" + (marks and f", and mark as {marks} again")
+    def _doing(self, mail: str = "") -> str:
+        """`mail` stands for the count, if there is only one."""
+        terms, sources, parts = self.terms, self.sources(), []
+        if moved := terms.ids.get(MOVED):
+            folders = {sources[each] for each in moved}
+            home = f"{len(folders)} folders" if len(folders) > 1 else min(folders)
+            parts.append(f"move {mail or messages(len(moved))} back to {home}")
+        for flag, on in terms.flags.items():
+            what = "it" if mail and parts else mail or messages(len(terms.ids[flag]))
+            parts.append(f"mark {what} as {STATES[flag][on]} again")
+        told = ", and ".join(parts)
+        return told[0].upper() + told[1:]
 
     def preview(self, now: datetime) -> Preview:
         terms, selection = self.terms, self.terms.selection
@@ -178,7 +183,7 @@ class RestoreEmail(Kind[RestoringTerms]):
             facts.append(Fact("Now in", ", ".join(dict.fromkeys(terms.now_in.values()))))
         if MOVED in terms.ids and terms.snoozed_by:
             facts.append(Fact("Snooze", "It ends, and nothing happens at its time."))
-        return Preview(self._doing(messages(len(self.sources()))), tuple(facts))
+        return Preview(self._doing(), tuple(facts))
 
     def batches(self) -> list[Marking | Moving]:
         terms, whole = self.terms, self.terms.selection

@@ -89,6 +89,7 @@ def own_words(service: Service, request: Request) -> str:
     """
     answer = (request.answer or "").strip()
     receipts = {each.receipt.summary for each in request.actions if each.receipt}
+    receipts |= {each.message for each in refusals.of(request)}
     headlines = tuple(f": {each.effect.headline}." for each in request.actions)
     lines = set(filter(None, answer.split("\n")))
     if lines <= receipts:
