@@ -59,11 +59,13 @@ def revoke(service: Service, name: str, by: Actor) -> Token:
 def is_taken(tx: Transaction, name: str) -> bool:
     """The history shows who acted by name, so no new name may pass for another actor's."""
     # A restore can bring in what was done by someone whom this installation never had.
-    known = [
-        *tx.history.names(),
-        *(each.name for each in (*tokens.every(tx), *delegates.every(tx))),
-    ]
+    known = tx.history.names() | holders(tx)
     return name.casefold() in {*_RESERVED, *map(str.casefold, known)}
+
+
+def holders(tx: Transaction) -> set[str]:
+    """The names of all tokens and delegates, revoked or not."""
+    return {each.name for each in tokens.every(tx)} | {each.name for each in delegates.every(tx)}
 
 
 def why_taken(service: Service, tx: Transaction, name: str) -> str:

@@ -11,7 +11,7 @@ from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Role
 from assistant.ledger.tables import actions, history, requests, threads
 from assistant.ledger.uploads import uploads
-from assistant.service import Feature, Service
+from assistant.service import Feature, Service, named_tokens
 from assistant.service.decisions import review
 from assistant.service.delegates import managing
 
@@ -72,8 +72,7 @@ def restore(
 
 def _names_in_doubt(tx: Transaction, backup: Transaction) -> set[str]:
     """The names in the backup that would pass for a token or a delegate of ours, and are not."""
-    ours = {each.name for each in (*tokens.every(tx), *delegates.every(tx))}
-    others = ours - tokens.also_in(tx, backup) - delegates.also_in(tx, backup)
+    others = named_tokens.holders(tx) - tokens.also_in(tx, backup) - delegates.also_in(tx, backup)
     alike = set(map(str.casefold, others))
     named = sa.union(sa.select(history.c.actor), sa.select(uploads.c.origin))
     return {name for name in backup.connection.scalars(named) if name.casefold() in alike}

@@ -39,7 +39,7 @@ _WARNINGS = {
     ),
 }
 STALE_CODES = {_DISCARDED, _WROTE_AGAIN, _ERASED.code, *(each.code for each in _WARNINGS.values())}
-_SENT_BACK = "Something changed after you approved this, so it was not sent. Look at it again."
+_SENT_BACK = "Something changed after this was approved, so it was not sent. Look at it again."
 
 
 class _Fate(Enum):

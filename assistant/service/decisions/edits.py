@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from assistant.actions import forms, kind_of
+from assistant.actions import forms, kind_of, load
+from assistant.actions.fields import Control, control_of
 from assistant.actions.forms import SEND_AT
 from assistant.actions.kind import Kind
 from assistant.errors import Forbidden, Invalid, Refusal, Unavailable
@@ -16,6 +17,7 @@ from assistant.service.decisions import away, review, timing
 from assistant.service.delegates.coverage import covers
 from assistant.service.delegates.narrowing import narrowed
 
+_LISTS_OF_MAIL = ("message_ids", "search")
 _OUTSIDE = "Nothing was changed: with these changes, only the owner could decide this."
 
 
@@ -35,6 +37,7 @@ def apply(
     """
     if not (delegate := service.delegate):
         return _apply(service, action, changes, send_at)
+    _check_subject_stays(action, changes)
     # What a delegate has typed is read against their own accounts alone, so no name is resolved,
     # no search is run and no fault is found in anything else.
     tried = _apply(narrowed(service, delegate, action.effect), action, changes, send_at)
@@ -46,9 +49,19 @@ def apply(
         except Refusal:  # its words may tell of anything
             raise Forbidden(_OUTSIDE) from None
         effect = review.carry_over(action.effect, effect, kind)
+        added = review.added_by_delegate(load(action, service.now()), kind)
+        effect = replace(effect, warnings=(*effect.warnings, *added))
         if covers(service, delegate.grant, kind.tool, effect):
             return Edit(kind, effect, tried.send_at)
     raise Forbidden(_OUTSIDE)
+
+
+def _check_subject_stays(action: Action, changes: Mapping[str, Any]) -> None:
+    """The arguments that no form shows tie a card to its event, its mail or its offer."""
+    for name, field in kind_of(action.tool).model_fields.items():
+        tied = control_of(field) is Control.NONE and name not in _LISTS_OF_MAIL
+        if tied and name in changes and changes[name] != action.effect.args.get(name):
+            raise Forbidden(f"Only the owner can change {name}. Reject this, and ask for another.")
 
 
 def _apply(

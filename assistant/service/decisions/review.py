@@ -25,8 +25,10 @@ from assistant.ledger.records import MAYBE_DONE, PLAN_CHANGED, Caution, Effect, 
 from assistant.service import Service
 from assistant.service.decisions import away, clashes, known_guests, plans
 
+ADDED_BY_DELEGATE = "added_by_delegate"
+_OF_ADDRESSES = ("new_recipient", ADDED_BY_DELEGATE)
 # These are worked out once, so a fresh look at the accounts says nothing about them.
-_LASTING = ("new_recipient", "similar", "follow_up", MAYBE_DONE, PLAN_CHANGED)
+_LASTING = (*_OF_ADDRESSES, "similar", "follow_up", MAYBE_DONE, PLAN_CHANGED)
 _UNSEEN = "has never been seen before as a contact, a sender or a recipient"
 _UNSEEN_HERE = "is no contact, and has never been seen in the mail of your account “{}”"
 _ONLY_INCOMING = "is known only from mail that you received, which anyone can send"
@@ -95,7 +97,7 @@ def surprises(kind: Kind, seen: Effect, current: Effect) -> bool:
 def warns_anew(seen: Effect, current: Effect) -> bool:
     """Clashes are compared one by one, as their summary also changes when one of them goes."""
     new = {each.code for each in current.warnings if each not in seen.warnings}
-    return bool(new - {CLASH}) or clashes.any_unseen(seen, current)
+    return bool(new - {CLASH, ADDED_BY_DELEGATE}) or clashes.any_unseen(seen, current)
 
 
 def carry_over(seen: Effect, current: Effect, kind: Kind) -> Effect:
@@ -107,7 +109,7 @@ def carry_over(seen: Effect, current: Effect, kind: Kind) -> Effect:
         for warning in seen.warnings
         if warning.code in (*_LASTING, *kind.check_codes, *chosen_once)
         and not (warning.code in chosen_once and warning in current.warnings)
-        and (warning.code != "new_recipient" or warning.about in addressees(kind))
+        and (warning.code not in _OF_ADDRESSES or warning.about in addressees(kind))
         and (
             warning.code not in kind.check_codes
             or warning.about in ("", *kind.arguments().values())
@@ -157,6 +159,12 @@ def strangers(service: Service, thread_id: str, kind: Kind, missing: Missing) ->
         for address in addressees(kind)
         if (finding := findings.get(address.lower()))
     ]
+
+
+def added_by_delegate(seen: Kind, edited: Kind) -> list[Caution]:
+    """For the owner, who may get the card next. No account is asked, so it tells of none."""
+    added = [each for each in addressees(edited) if each.lower() not in audience(seen)]
+    return [Caution(ADDED_BY_DELEGATE, f"A delegate has added {it}.", it) for it in added]
 
 
 def from_ledger(

@@ -57,7 +57,7 @@ def action(service: Service, tx: Transaction, action_id: str, by: Actor) -> Acti
 def request(service: Service, tx: Transaction, request_id: str, by: Actor) -> Request:
     """For a delegate, only their own exist."""
     delegate = acting(service, tx, by)
-    return tx.requests.get(request_id, delegate and delegate.name)
+    return tx.requests.get(request_id, delegate.name if delegate else None)
 
 
 def asker_is_gone(service: Service, tx: Transaction, request_id: str) -> bool:

@@ -12,6 +12,7 @@ from assistant.ledger.siblings import news
 AS_THEY_ARE = frozenset(
     {
         *("not_delivered", "no_mailbox", "send_time_passed", "event_undecided", "unreadable"),
+        "added_by_delegate",
         # Of mail.
         *("other_sender", "no_attachment", "files_left_out", "discarded", "erased", "left_out"),
         *("no_reply", "list", "reply_to", "junk", "unsigned", "other_address", "similar_folder"),
