@@ -11,18 +11,22 @@ from assistant.accounts.mail import Flag
 from assistant.actions.mail.clearing import selection
 from assistant.features.snooze.returning import bring_back_due
 from assistant.ledger.journal import Journal
-from assistant.service.decisions import setbacks
+from assistant.service.decisions.decide import Decision, decide
+from assistant.service.reading import queries
 from tests.support.clutter import NEWSLETTERS, Clutter, dovecot, local, remote  # noqa: F401
 from tests.support.graph import graph_server  # noqa: F401
 from tests.support.graph.signing_in import microsoft  # noqa: F401
 from tests.support.graph_mailbox import GraphAccount
 from tests.support.hosted import both, host, private, radicale, work  # noqa: F401
 from tests.support.mailboxes import letter
+from tests.support.marked_world import actor, for_delegate
 from tests.support.outlook import outlook  # noqa: F401
 from tests.support.reversals import reverse, take_back, why_not
-from tests.support.rig import OWNER, Killed, codes, refused
+from tests.support.rig import TOKEN, Killed, codes, refused
 from tests.support.rules_and_tokens import add_rule
+from tests.support.showcase import app_of
 from tests.support.two_accounts import subjects, two  # noqa: F401
+from tests.support.visitor import Visitor, parsed, words
 
 
 class AtExchange(Clutter):
@@ -82,7 +86,10 @@ def test_only_the_marks_that_were_really_changed_go_back(anywhere):
     before = [("both", "FS"), ("flagged", "F"), ("neither", ""), ("read", "S")]
     ids = [anywhere.put(subject, flags=flags) for subject, flags in before]
     card = anywhere.card("mark_email", message_ids=ids, read=True, flagged=True)
-    take_back(anywhere.rig, anywhere.rig.decide(card, "approve"))
+    card = take_back(anywhere.rig, anywhere.rig.decide(card, "approve"))
+    assert card.effect.headline == (
+        "Mark 2 messages as unread again, and mark 2 messages as not flagged again"
+    )
     assert anywhere.account.contents() == before
 
 
@@ -149,7 +156,11 @@ def test_a_partly_done_filing_and_a_partly_done_reverse(local):
     assert (filing.status, card.status) == ("partial", "partial")
     assert card.effect.headline == "Move 7 messages back to Inbox"
     assert local.subjects("Archive") == ["news 1"]
-    rest = setbacks.propose_again(local.rig.service, card.id, card.revision, {}, OWNER)
+    owner = Visitor(app_of(local.rig))
+    owner.post("/sign-in", token=TOKEN)
+    owner.form(owner.get(f"/actions/{card.id}"), "Propose the rest").send()
+    rest = queries.action(local.rig.service, local.rig.action(card).followed_by)
+    assert "Edit" not in words(parsed(owner.get(f"/actions/{rest.id}")).get_element_by_id(rest.id))
     assert local.rig.decide(rest, "approve").receipt.summary == "Moved to Inbox: 1."
     assert len(local.subjects()) == 8
 
@@ -218,3 +229,12 @@ def test_mail_of_two_accounts_goes_back_within_each(two):
     filing = two.finish(two.propose("file_email", message_ids=ids, folder="trash"))
     assert take_back(two.rig, filing).effect.accounts.keys() == {"main", "work"}
     assert (subjects(two.private), subjects(two.work, "Bills")) == (["Home"], ["Office"])
+
+
+def test_a_delegate_for_mail_can_put_it_back(local):
+    filing = local.do(message_ids=[local.put()], folder="trash")
+    pat = actor(for_delegate(local.rig, "mail").delegate)
+    card = reverse(local.rig, filing, pat)
+    decide(local.rig.service, card.id, Decision("approve", card.revision), pat)
+    local.rig.work()
+    assert local.subjects() == ["Hi"]
