@@ -29,6 +29,7 @@ _HIDDEN = "It holds hidden characters, shown as ⟨U+…⟩, so it cannot be app
 _UNUSABLE = "It cannot be approved as it is."
 _CUT = "\n[The rest is left out.]"
 _OWN_LABEL = re.compile(r"[A-Za-z0-9 ]{1,24}")  # any other may hold a name or a folder
+_OTHER_DECISIONS = (ActionStatus.REJECTED, ActionStatus.ANSWERED)
 _WAYS = {"page": "on the page", "api": "through the API", "command": "by command"}
 
 
@@ -129,10 +130,11 @@ def _heading(service: Service, action: Action, plan: Plan) -> Line:
     if plan.asker and plan.asker.name != OWNER_NAME:
         line += [" · asked by ", *_who(service, plan.asker)]
     line += [" · proposed again"] * bool(action.follows)
+    line += [" · takes back an earlier action"] * bool(action.reverses)
     if action.edited:
         line += [" · edited by ", quoted(action.editor) if action.editor else "you"]
     if decider := plan.deciders.get(action.id):
-        verb = "rejected" if action.status is ActionStatus.REJECTED else "approved"
+        verb = action.status if action.status in _OTHER_DECISIONS else "approved"
         line += [f" · {verb} by ", *_who(service, decider)]
     return line
 

@@ -76,11 +76,11 @@ class Telegram:
         from telegram import ForceReply
 
         markup = ForceReply() if message.wants_reply else _keyboard(message)
-        content = _content(message) | {"reply_markup": markup, "disable_notification": quiet}
+        content = _content(message, reply_markup=markup, disable_notification=quiet)
         return str(self._call(lambda bot: bot.send_message(chat, **content)).message_id)
 
     def edit(self, chat: str, message_id: str, message: Message) -> None:
-        content = _content(message) | {"chat_id": chat, "message_id": int(message_id)}
+        content = _content(message, chat_id=chat, message_id=int(message_id))
         try:
             self._call(
                 lambda bot: bot.edit_message_text(**content, reply_markup=_keyboard(message))
@@ -174,7 +174,7 @@ def _entities(message: Message) -> Iterator[tuple[str, int, int]]:
         offset += _units(span.text)
 
 
-def _content(message: Message) -> dict[str, Any]:
+def _content(message: Message, **more: object) -> dict[str, Any]:
     """There is no parse mode, so no character of the text means anything to Telegram."""
     from telegram import LinkPreviewOptions, MessageEntity
 
@@ -182,6 +182,7 @@ def _content(message: Message) -> dict[str, Any]:
         "text": "".join(span.text for span in message.spans),
         "entities": [MessageEntity(*each) for each in _entities(message)],
         "link_preview_options": LinkPreviewOptions(is_disabled=True),
+        **more,
     }
 
 

@@ -131,7 +131,9 @@ def test_a_question_is_answered(talking, model, way):
         talking.press(question, "Answer")
     talking.write("The tall one", **{} if way == "next message" else {"reply_to": talking.last})
     assert "The tall one" in model.last("email")
-    assert "Answered.\nAnswer: The tall one" in talking.person.current(question)["text"]
+    assert (
+        "answered by you\nAnswered.\nAnswer: The tall" in talking.person.current(question)["text"]
+    )
     assert "│ Noted." in talking.last["text"]
 
 
@@ -157,6 +159,7 @@ def test_a_reply_to_a_finished_card_can_take_it_back(phone):
     phone.work()
     phone.write("undo that", reply_to=card)
     [reverse] = phone.cards()
+    assert "takes back an earlier action" in reverse["text"]
     phone.press(reverse, "Approve")
     phone.work()
     assert not phone.rig.events()
