@@ -46,7 +46,7 @@ _OF_ACTIONS = {
     "receipt_updated": "has a newer receipt",
     "late_receipt": "confirmed by a late receipt",
 }
-_REVERSALS = {
+_REVERSALS: Mapping[str | None, str] = {
     None: "left as it is",
     Reversal.ASKED: "proposed for taking back",
     **{each: each.label.lower() for each in Reversal if each is not Reversal.ASKED},

@@ -44,7 +44,8 @@ def codes_in_the_source():
         for name, value in codes_given_in(ast.parse(path.read_text("utf-8"))):
             for code in (each.value for each in either(value) if isinstance(each, ast.Constant)):
                 kind = attrgetter(name)(import_module(module))
-                if issubclass(kind, Refusal):  # a warning has a code too
+                # A warning has a code too, and so may a function.
+                if isinstance(kind, type) and issubclass(kind, Refusal):
                     found.add((code, status_of(kind.__new__(kind))))
     return found
 
