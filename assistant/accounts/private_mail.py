@@ -1,14 +1,11 @@
 """Mail that tells of a private event: its invitation, an update, or a guest's answer."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 
 from assistant.accounts import Accounts, calendar_accounts
 from assistant.accounts.calendar_mail import reading
-from assistant.accounts.calendars.ical.blocks import split
-from assistant.accounts.calendars.privacy import holds_private
-from assistant.accounts.connecting import Unreadable
+from assistant.accounts.calendars.privacy import holds_private, uids_in
 from assistant.accounts.mail import Attachment, Message, Summary, calendar_parts
 from assistant.accounts.patience import Reading
 
@@ -45,7 +42,7 @@ def in_files(accounts: Accounts, account: str, files: Iterable[Attachment]) -> b
 def _private(accounts: Accounts, account: str, parts: Mapping[str, Sequence[str]]) -> set[str]:
     """While an account does not answer, any event may be private."""
     marked = {key for key, texts in parts.items() if any(map(holds_private, texts))}
-    uids = {key: _uids(texts) for key, texts in parts.items() if key not in marked}
+    uids = {key: uids_in(texts) for key, texts in parts.items() if key not in marked}
     if not (asked := sorted(set().union(*uids.values()))):
         return marked
     read = partial(_private_events, accounts, account, asked)
@@ -67,11 +64,3 @@ def _private_events(accounts: Accounts, name: str, uids: Sequence[str]) -> set[s
         (uid, it.message.text) for uid in uids for it in mailed.get(uid, ()) if it.message.text
     ]
     return {uid for uid, text in texts if holds_private(text)}
-
-
-def _uids(texts: Iterable[str]) -> set[str]:
-    found: set[str] = set()
-    for text in texts:
-        with suppress(Unreadable):
-            found |= {piece.uid for piece in split(text.encode(errors="replace"))[0]}
-    return found

@@ -16,10 +16,12 @@ from assistant.actions.steps import Attempt, Chore, Step, TryLater
 from assistant.ledger.journal import Journal, Outcome, StepState
 from assistant.ledger.records import Action, Caution
 
+# As a delegate reads it, who has no settings.
+KEPT_LOCALLY = Caution(
+    "not_delivered", "No mail server is set up, so this mail is kept locally and not delivered."
+)
 NOT_DELIVERED = Caution(
-    "not_delivered",
-    "No mail server is set up, so this mail is kept locally and not delivered. "
-    "Connect one under Sending in Settings.",
+    KEPT_LOCALLY.code, f"{KEPT_LOCALLY.message} Connect one under Sending in Settings."
 )
 _NOT_AGAIN = "It is not sent again unless you say so."
 _ASK = f"{_NOT_AGAIN} Ask a recipient whether it arrived."

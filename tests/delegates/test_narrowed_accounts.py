@@ -21,7 +21,6 @@ from tests.support.graph.signing_in import microsoft  # noqa: F401
 from tests.support.inbox import deliver, received
 from tests.support.marked_world import (  # noqa: F401
     ACCOUNTS,
-    GRANTS,
     MAIN,
     OWNERS,
     PRIVATE,
@@ -84,7 +83,7 @@ def test_no_read_of_the_accounts_shows_a_word_from_outside_the_grant(world):
     owners = repr([*all_that_shows(world, world.service)])  # which fills every shared cache
     assert PRIVATE in owners
     assert OWNERS in owners
-    for kind in GRANTS:
+    for kind in ("calendar", "mail", "work calendar", "work mail"):
         pat = world.granted(kind)
         seen = repr([*all_that_shows(world, world.narrowed(pat))])
         assert not leaks(pat.grant, seen), kind

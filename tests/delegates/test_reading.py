@@ -125,3 +125,16 @@ def test_they_read_their_own_reasons_and_nobody_elses(rig):
     assert "Shorter" in told
     assert OWNERS not in told
     assert not finding.find(pat, OWNERS).items
+
+
+def test_a_mail_that_was_only_kept_is_told_as_such_without_the_way_to_the_settings(open_rig):
+    rig = open_rig()
+    pat, [card] = for_delegate(rig, "mail"), ask(rig, PAT, MAIL)
+    move(rig, card, ActionStatus.APPROVED, PAT)
+    rig.carry_out()
+
+    seen = queries.request(pat, card.request_id)
+
+    assert "Settings" not in repr(seen)
+    assert "sent to nobody" in outcome(seen)
+    assert outcome(replace(seen, actions=(redaction.status_only(*seen.actions),))) == outcome(seen)

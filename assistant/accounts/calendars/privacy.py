@@ -1,8 +1,10 @@
 """Which events are private. Only the owner may see more of one than that its time is taken."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 
-from assistant.accounts.calendars.ical.blocks import Block, name_of, outline
+from assistant.accounts.calendars.ical.blocks import Block, name_of, outline, split
 from assistant.accounts.connecting import Unreadable
 
 _ACCESS = ("CLASS", "X-CALENDARSERVER-ACCESS")  # Apple's programs put the second on the calendar
@@ -26,3 +28,12 @@ def holds_private(text: str) -> bool:
     except Unreadable:
         return True
     return any(is_marked(block) for each in calendars for block in (each, *each.named("VEVENT")))
+
+
+def uids_in(texts: Iterable[str]) -> set[str]:
+    """The events that these iCalendar texts tell of, even in a message that is faulty."""
+    found: set[str] = set()
+    for text in texts:
+        with suppress(Unreadable):
+            found |= {piece.uid for piece in split(text.encode(errors="replace"))[0]}
+    return found

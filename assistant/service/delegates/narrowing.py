@@ -62,7 +62,7 @@ def _hides(whole: Service, grant: Grant, offer_id: str) -> bool:
         return False
     with whole.ledger.read() as tx:
         offer = offers.find(tx, offer_id)
-    return bool(offer) and {offer.account, offer.calendar_account} != {grant.account}
+    return offer is not None and {offer.account, offer.calendar_account} != {grant.account}
 
 
 @dataclass(frozen=True)

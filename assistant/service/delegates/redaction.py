@@ -9,6 +9,7 @@ from typing import Any
 
 from assistant.access.delegates import Delegate, Grant
 from assistant.access.tokens import OWNER_NAME
+from assistant.actions.sending import KEPT_LOCALLY
 from assistant.ledger.history import ACCOUNT_MISSING, REFUSED, REPLACED
 from assistant.ledger.journal import Journal, Outcome, StepState
 from assistant.ledger.records import (
@@ -29,7 +30,8 @@ from assistant.service.delegates import warnings
 WITHHELD = Caution("outside_grant", "This is outside your grant, so only the owner can see it.")
 ASK_OWNER = "The owner can see why."
 FAILURE = f"This request could not be finished. {ASK_OWNER}"
-_DOUBT = Caution(MAYBE_DONE, warnings.NEUTRAL[MAYBE_DONE])
+# Without these, a status could claim what did not happen, or deny what may have.
+_OF_STATUS = (Caution(MAYBE_DONE, warnings.NEUTRAL[MAYBE_DONE]), KEPT_LOCALLY)
 # In place of what a worker has noted, which may quote any account.
 _NOTES = {
     ActionStatus.PENDING: "Something has changed, so this needs another look.",
@@ -61,11 +63,12 @@ def card(
 
 def status_only(action: Action) -> Action:
     """A card of their own request that has left the grant. It cannot be loaded as its kind."""
+    codes = {each.code for each in action.effect.warnings}
     steps = (Outcome(it.state, repeatable=it.repeatable) for it in action.journal.values())
     return replace(
         action,
         proposed_args={},
-        effect=Effect({}, {}, (WITHHELD, *[_DOUBT] * bool(action.effect.doubt))),
+        effect=Effect({}, {}, (WITHHELD, *(it for it in _OF_STATUS if it.code in codes))),
         message=None,
         aside=None,
         editor=None,

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from assistant.access.delegates import Grant
 from assistant.actions.calendar import clashes
+from assistant.actions.sending import KEPT_LOCALLY
 from assistant.ledger.records import MAYBE_DONE, PLAN_CHANGED, Action, Caution, Clash, Effect
 from assistant.ledger.siblings import news
 
 # Their words are made of the card, the settings, and the mail or the event that the card is about.
 AS_THEY_ARE = frozenset(
     {
-        *("not_delivered", "no_mailbox", "send_time_passed", "event_undecided", "unreadable"),
+        *("send_time_passed", "event_undecided", "unreadable"),
         "added_by_delegate",
         # Of mail.
         *("other_sender", "no_attachment", "files_left_out", "discarded", "erased", "left_out"),
@@ -24,11 +25,14 @@ AS_THEY_ARE = frozenset(
         *("crosses_accounts", "account_removed"),
     }
 )
-# Their words may tell of other mail, events, accounts or cards. `{about}` is on the card itself.
+# Their words may tell of other mail, events, accounts or cards, or lead to the settings.
+# `{about}` is on the card itself.
 NEUTRAL = {
     MAYBE_DONE: "This may have been carried out already. Ask the owner, or it may happen twice.",
     PLAN_CHANGED: "Part of this plan has changed or fallen away. Check that this still fits.",
     clashes.CLASH: "The owner is not free at a time that this takes or offers.",
+    KEPT_LOCALLY.code: KEPT_LOCALLY.message,
+    "no_mailbox": "No mailbox is connected, so the answer may go unseen.",
     "calendar_unreadable": "Part of the owner's calendar could not be read, so this may clash.",
     "account_missing": "Not all could be read for this card, so it may lack a clash or be wrong.",
     "new_recipient": "{about} is not known as someone whom the owner writes to. Check it.",

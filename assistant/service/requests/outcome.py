@@ -12,7 +12,7 @@ from enum import Enum
 from assistant.accounts.missing import summed_up
 from assistant.actions import is_known, kind_of, load, noun_of
 from assistant.actions.kind import plural
-from assistant.actions.sending import NOT_DELIVERED
+from assistant.actions.sending import KEPT_LOCALLY, NOT_DELIVERED
 from assistant.ledger import model_calls
 from assistant.ledger.history import LATE_RECEIPT
 from assistant.ledger.journal import StepState
@@ -126,7 +126,8 @@ def result_of(request: Request, action: Action) -> Result:
     status = action.status
     proven = any(e.event == LATE_RECEIPT and e.action_id == action.id for e in request.remarks)
     if status is ActionStatus.DONE or (proven and _has_wholly_worked(action)):
-        return Result.UNDELIVERED if NOT_DELIVERED in action.effect.warnings else Result.DONE
+        kept = {NOT_DELIVERED, KEPT_LOCALLY} & {*action.effect.warnings}
+        return Result.UNDELIVERED if kept else Result.DONE
     if status is ActionStatus.RUNNING:
         return Result.RUNNING
     if status in (ActionStatus.UNKNOWN, ActionStatus.ABANDONED):
