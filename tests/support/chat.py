@@ -84,12 +84,16 @@ class Phone:
 @pytest.fixture
 def open_phone(open_rig, smtp, telegram):
     """Each call is a worker that starts on the same home."""
+    phones = []
 
     def open_one(person=None, **settings):
         rig = open_rig(**{"smtp_url": smtp.url} | bot_settings(telegram) | settings)
-        return Phone(rig, telegram, person)
+        phones.append(Phone(rig, telegram, person))
+        return phones[-1]
 
-    return open_one
+    yield open_one
+    for each in phones:
+        each.session.rest()
 
 
 @pytest.fixture

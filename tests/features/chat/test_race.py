@@ -53,6 +53,7 @@ def test_exactly_one_wins_and_the_others_are_told(phone, smtp, monkeypatch):
     monkeypatch.setattr(decide, "checked", checked_together)
     racers, approvals = [("owner", "api"), ("Pat", "api"), ("owner", "telegram")], 0
     for choices in product(STATUS, repeat=3):
+        rig.clock.pass_(minutes=1)  # or the cards would be a burst, which comes as a list
         action = rig.proposal(MAIL)
         message = phone.card(action)
         with ThreadPoolExecutor(3) as pool:
