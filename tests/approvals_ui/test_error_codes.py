@@ -15,7 +15,7 @@ PACKAGES = ("approvals_ui", "assistant", "countersign", "worker")
 NOT_IN_THE_API = {
     *("backup_damaged", "backup_too_new", "file_error", "file_exists", "too_busy"),
     *("database_encoding", "schema_never_released", "schema_too_new"),
-    *("needs_model", "no_draft", "not_asked"),
+    *("needs_model", "no_draft", "not_asked", "outside_grant"),
     *("bad_team", "model_failed", "outcome_unknown", "unavailable", "unsupported"),
 }
 
