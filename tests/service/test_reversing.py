@@ -85,7 +85,7 @@ def test_what_is_not_finished_and_what_was_mailed_give_their_reasons(rig):
 def test_a_block_holds_for_what_the_reverse_would_do(rig, block):
     [action] = approved(rig, EVENT)
     add_rule(rig, "block", **block)
-    with refused("blocked"):
+    with pytest.raises(Irreversible, match="Blocked by the standing rule"):
         reverse(rig, action)
     assert (len(rig.events()), rig.action(action).reversal) == (1, None)
 

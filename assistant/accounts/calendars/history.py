@@ -89,7 +89,7 @@ def restoration(change: Restore, version: str, left_at: date | None) -> Restorat
     stands = now and heads and asks_no_new_time(now, heads[1], earlier, heads[0])
     others = (entry_of(earlier, which) for which in versions.occurrences[1:])
     return Restoration(
-        present and present.details,
+        present.details if present else None,
         answer_in(earlier, then.entry),
         answer_in(present.series, present.entry) if present else "",
         versions.reaches_guests and not stands and bool(then.details.attendees),

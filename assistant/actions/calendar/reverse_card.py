@@ -192,9 +192,9 @@ class ReverseCard:
 
     def _slot(self) -> Slot | None:
         zone, now = self.terms.author.zone, self.now
-        old = now and cards.on_day(now, zone, self.successor_id or self.trace.left_as)
+        old = cards.on_day(now, zone, self.successor_id or self.trace.left_as) if now else None
         goes = self.trace.was_made or self.answer == "DECLINED"
         new = None if goes else cards.on_day(self.event.details, zone)
         stays = new and old and (new.start, new.end) == (old.start, old.end)
         shown = new or old
-        return shown and Slot(shown.start.date(), new, None if stays else old, old)
+        return Slot(shown.start.date(), new, None if stays else old, old) if shown else None

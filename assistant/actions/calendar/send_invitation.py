@@ -101,10 +101,8 @@ class SendInvitation(EventKind):
             return None
         to = [it for it in self._ending.unreached if it in self.to or it not in self.unreached]
         # Unless the series is only cut short, all of it has gone.
-        named = {"event_id": self._ending.event_id or self.event_id, "to": to}
-        notice = SendCalendarNotice.model_construct(
-            None, **named, whole_series=not self._ending.and_following
-        )
+        event_id, whole = self._ending.event_id or self.event_id, not self._ending.and_following
+        notice = SendCalendarNotice.model_construct(event_id=event_id, whole_series=whole, to=to)
         return notice.under(self._ending) if to else None
 
     @property

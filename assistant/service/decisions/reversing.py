@@ -77,7 +77,7 @@ def reverse(service: Service, action_id: str, revision: int, by: Actor) -> Actio
         with service.write() as tx:
             made = _in_own_request(service.whole, tx, [prepared], action.effect.headline, by)
         for blocked in made.final:
-            raise Irreversible(blocked.reason, code="blocked")
+            raise Irreversible(blocked.reason)
         [card] = made.cards
     return queries.as_of_now(service, card)
 

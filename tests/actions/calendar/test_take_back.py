@@ -106,7 +106,9 @@ def test_the_calendar_is_as_before_and_the_card_says_who_is_mailed(desk, smtp, c
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    "case", ["swap guests", "move onwards", "cancel one", "cancel all", "answer one", "leave"]
+)
 def test_a_server_that_schedules_mails_the_reverse_itself(open_desk, cyrus, me, smtp, case):
     desk, (parts, tool, args, expected) = open_desk(caldav_url=me.url_with_login), CASES[case]
     me.know_as("me@example.org")

@@ -110,6 +110,7 @@ def test_an_event_that_is_gone_or_back_already_is_left_alone(desk):
     assert "in the calendar again" in why_not(desk.rig, cancelled)
 
 
+@pytest.mark.slow
 def test_changes_are_taken_back_from_the_last_to_the_first(desk):
     made = desk.do(CREATE, **LUNCH, attendees=[BOB], repeat="FREQ=WEEKLY;COUNT=4")
     steps = [(UPDATE, AT_THREE), (CANCEL, {}), (UPDATE, {"title": "Tea"} | ALL), (CANCEL, ALL)]

@@ -200,7 +200,7 @@ def _is_kept_from_server(series: Series) -> bool:
 def _twin(series: Series, entry: Event, other: Series | None) -> Event | None:
     """What the other version has for that entry, if that takes place."""
     if other is None or "RECURRENCE-ID" not in entry:
-        return other and other.master
+        return other.master if other else None
     return entry_of(other, series.original_start(entry))
 
 
