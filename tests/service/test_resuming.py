@@ -2,7 +2,7 @@
 
 import pytest
 
-from assistant.ledger.actions import SIBLING_WAIT
+from assistant.ledger.action_moves import SIBLING_WAIT
 from assistant.ledger.records import ASSISTANT, ActionStatus
 from assistant.service.execution.claim import carry_out
 from assistant.service.execution.outcomes import try_later

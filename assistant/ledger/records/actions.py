@@ -1,35 +1,15 @@
-"""What the ledger holds, and the moves that an action may make."""
+"""An action, and the moves that it may make."""
 
 import hashlib
 import json
-import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any
 
 from assistant.ledger.journal import Journal, Receipt
-
-T = TypeVar("T")
-Area = Literal["calendar", "mail"]  # the cards that a delegate can be granted
-
-
-def new_id(prefix: str) -> str:
-    return f"{prefix}_{secrets.token_hex(8)}"
-
-
-class RequestStatus(StrEnum):
-    QUEUED = "queued"
-    RUNNING = "running"
-    WAITING = "waiting"
-    DONE = "done"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
-
-    @property
-    def ended(self) -> bool:
-        return self in (self.DONE, self.FAILED, self.CANCELLED)
+from assistant.ledger.records.effects import Caution, Effect
 
 
 class ActionStatus(StrEnum):
@@ -83,51 +63,6 @@ class Role(StrEnum):
         return self in (Role.EVENT, Role.FOLLOWER)
 
 
-@dataclass(frozen=True)
-class Actor:
-    """Who made a change, and through what."""
-
-    name: str
-    via: str
-
-    @property
-    def is_owner(self) -> bool:
-        return self.name == "owner"
-
-    @property
-    def is_delegate(self) -> bool:
-        """Whether it is a person other than the owner. Programs have a `via` of their own."""
-        return self.via in ("page", "api") and not self.is_owner
-
-
-ASSISTANT = Actor("assistant", "worker")
-
-
-@dataclass(frozen=True)
-class Caution:
-    """A warning on a card. The name `Warning` is Python's."""
-
-    code: str
-    message: str
-    about: str = ""  # what the message tells of, for code that needs to know: an address, say
-
-
-@dataclass(frozen=True)
-class Clash:
-    """An event that is in an action's way."""
-
-    event_id: str
-    named: str  # its title and its time, for the warning
-    during: str  # the time that the action wants, as two ISO 8601 times with a slash between
-    freed_by: str = ""  # the action of the same plan that removes the event or moves it away
-    when: str = ""  # its time alone, in words
-    public_in: str = ""  # its account, unless it is private. An older card does not tell.
-
-
-MAYBE_DONE = "maybe_done"
-PLAN_CHANGED = "plan_changed"
-
-
 class Reason(StrEnum):
     """Why an action has its status, where that makes a difference to the code."""
 
@@ -152,36 +87,6 @@ class Reversal(StrEnum):
             Reversal.PARTLY: "Partly taken back",
             Reversal.DONE: "Taken back",
         }[self]
-
-
-@dataclass(frozen=True)
-class Effect:
-    """All that a card shows, and so all that an approval covers."""
-
-    args: Mapping[str, Any]
-    # What the accounts and the settings add to the arguments. An edit cannot change these.
-    terms: Mapping[str, Any]
-    warnings: tuple[Caution, ...] = ()
-    headline: str = ""  # how a warning on another card names it
-    clashes: tuple[Clash, ...] = ()  # one warning sums up those that the plan does not free
-    # The accounts that it needs, if there are several: by name, the address. The address tells an
-    # account from a later one of that name. The owner's first account comes last.
-    accounts: Mapping[str, str] = field(default_factory=dict)
-    read: tuple[str, ...] = ()  # the accounts whose mail had been read when it was written
-
-    @property
-    def relies_on(self) -> set[str]:
-        """The actions that are to free its time."""
-        return {clash.freed_by for clash in self.clashes if clash.freed_by}
-
-    @property
-    def doubt(self) -> Caution | None:
-        return next((each for each in self.warnings if each.code == MAYBE_DONE), None)
-
-    def with_doubt(self, message: str, about: str = "") -> "Effect":
-        """With a warning that it may have happened already."""
-        others = [each for each in self.warnings if each.code != MAYBE_DONE]
-        return replace(self, warnings=(Caution(MAYBE_DONE, message, about), *others))
 
 
 @dataclass(frozen=True)
@@ -356,74 +261,3 @@ class Action:
             return self.id
         content = json.dumps(self.effect.args, sort_keys=True).encode()
         return f"{self.id}-{hashlib.sha256(content).hexdigest()[:8]}"
-
-
-class File(NamedTuple):
-    """A file as a request names it."""
-
-    id: str
-    name: str
-    size: int
-
-
-@dataclass(frozen=True)
-class Request:
-    seq: int
-    id: str
-    thread_id: str
-    text: str
-    status: RequestStatus
-    answer: str | None
-    error: str | None
-    model_calls: int  # that count towards the limit: since the last retry, and not failed
-    starts: int  # how often in a row a worker has taken it up without getting any further
-    backed_up_at: datetime | None  # the time of the backup, if it came back from one
-    created_at: datetime
-    task: str | None = None  # what the agents are told, where the text is only a title for people
-    setback_at: datetime | None = None  # when it failed, until that is dealt with
-    files: tuple[File, ...] = ()  # that came with it
-    actions: tuple[Action, ...] = ()
-    remarks: tuple["Entry", ...] = ()  # the lines of its history that bear on its outcome
-
-    @property
-    def needs_person(self) -> bool:
-        """Whether the queue holds it for its own failure, whatever its actions need."""
-        return self.setback_at is not None
-
-    @property
-    def prompt(self) -> str:
-        return self.task or self.text
-
-    @property
-    def under_way(self) -> bool:
-        """Whether something more will happen soon, without the person."""
-        with_person = {each.id for each in self.actions if each.needs_person and not each.stuck}
-        coming = [each for each in self.actions if not each.reportable]
-        if any(
-            each.status is not ActionStatus.PENDING
-            and with_person.isdisjoint(event.id for event in each.awaited(self.actions))
-            for each in coming
-        ):
-            return True
-        if self.status is RequestStatus.WAITING:
-            return not coming
-        return not self.status.ended
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One line of the history."""
-
-    seq: int
-    at: datetime
-    request_id: str
-    action_id: str | None
-    event: str
-    by: Actor
-    detail: Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Page(Generic[T]):
-    items: Sequence[T]
-    next: int | None
