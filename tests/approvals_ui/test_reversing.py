@@ -4,9 +4,14 @@ import json
 
 from typer.testing import CliRunner
 
+from assistant.service.reading import queries
 from countersign import cli
 from tests.support.plans import EVENT, MAIL, approved
 from tests.support.visitor import parsed, words
+
+
+def reverse_of(rig, action):
+    return queries.action(rig.service, rig.action(action).reversed_by)
 
 
 def test_the_api_gives_a_card_or_the_reason(rig, api):
@@ -40,8 +45,10 @@ def test_a_button_leads_to_the_card_and_the_original_shows_what_came_of_it(rig, 
     page = owner.form(thread, "Take back").send()
     assert "Cancellation to" in page.text
     assert not parsed(owner.get(thread)).xpath("//button[starts-with(., 'Take back')]")
-    owner.form(page, "Approve").send()
+    edit = parsed(page).xpath("//a[. = 'Edit']/@href")[0]
+    owner.form(edit, "Save and approve").send(note="Sorry.")
     rig.work()
+    assert reverse_of(rig, event).effect.args["note"] == "Sorry."
 
     shown = parsed(owner.get(thread))
     assert words(shown.xpath(f"//*[@id='{event.id}']//*[contains(@class, 'badge')]")[0]) == (

@@ -163,7 +163,7 @@ def test_a_delegate_takes_back_what_their_grant_covers_and_learns_of_nothing_els
     made = reversing.reverse_plan(rig.service, event.request_id, pat.actor)
     [card], request = made.cards, rig.request_of(made.cards[0])
     assert (made.final, "Arrange it" in request.text) == ([], False)
-    assert (pat.decide(card, "approve").status, rig.events()) == ("done", ())
+    assert (pat.decide(card, "edit", args={"note": "Sorry."}).status, rig.events()) == ("done", ())
     assert why_not(rig, mail, sam.actor) == "A sent mail cannot be recalled."
 
 
