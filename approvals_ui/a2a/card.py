@@ -9,8 +9,9 @@ PROTOCOL = "1.0"
 
 _DESCRIPTION = (
     "One person's assistant for mail and calendar. Say in words what you would like done. Whatever "
-    "would be sent or changed waits for the owner's decision, in TASK_STATE_AUTH_REQUIRED, and no "
-    "caller can approve it. The artifact `outcome` tells what was done."
+    "would be sent or changed needs the approval of the owner, or of a person or a rule they have "
+    "named. It waits for that in TASK_STATE_AUTH_REQUIRED, and no caller can approve it. The "
+    "artifact `outcome` tells what was done."
 )
 _TOKEN = (
     "A named token, which the owner makes. The scope submit sends, follows and cancels tasks, and "

@@ -23,7 +23,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from approvals_ui.a2a.errors import RpcError
-from approvals_ui.a2a.tasks import TaskState
+from approvals_ui.a2a.states import TaskState
 from assistant.errors import plainly
 
 MAX_PARTS = 100
@@ -116,7 +116,7 @@ class ListTasks(Input):
     context_id: Id = ""
     status: TaskState = TaskState.UNSPECIFIED
     page_size: Annotated[StrictInt, Field(ge=1, le=100), BeforeValidator(_number)] = 50
-    page_token: str = ""
+    page_token: Id = ""
     history_length: Count | None = None
     status_timestamp_after: datetime | None = None
     include_artifacts: StrictBool = False
@@ -125,13 +125,6 @@ class ListTasks(Input):
     @classmethod
     def _by_number(cls, given: object) -> object:
         return dict(enumerate(TaskState)).get(given, given) if type(given) is int else given
-
-    @field_validator("page_token")
-    @classmethod
-    def _is_ours(cls, given: str) -> str:
-        if given and not (given.isdecimal() and len(given) <= 15):
-            raise ValueError("Give the nextPageToken of an earlier answer, or leave it out.")
-        return given
 
     @field_validator("status_timestamp_after", mode="before")
     @classmethod

@@ -11,14 +11,16 @@ from werkzeug.datastructures import MIMEAccept
 
 from approvals_ui.a2a import inputs
 from approvals_ui.a2a.errors import Code, RpcError
-from approvals_ui.a2a.tasks import KEY_PREFIX, OUTPUT_MODES, TaskState, is_at_rest, task, task_state
+from approvals_ui.a2a.states import TaskState, is_at_rest, task_state
+from approvals_ui.a2a.tasks import KEY_PREFIX, OUTPUT_MODES, task
 from approvals_ui.api.permissions import caller, identify
+from approvals_ui.sealing import digest, seal, unseal
 from approvals_ui.site import client_gone, service
 from assistant.errors import Conflict, Invalid, NotFound
 from assistant.ledger.records import Request
 from assistant.service import uploads
 from assistant.service.reading import activity
-from assistant.service.reading.activity import Activity, Wanted
+from assistant.service.reading.activity import Activity, States, Wanted
 from assistant.service.reading.change_feed import POLL_SECONDS
 from assistant.service.requests import submit
 from assistant.service.requests.cancelling import can_be_stopped
@@ -29,6 +31,7 @@ MAX_WAIT_SECONDS = 300
 NO_PUSH = "Countersign sends no push notifications. Ask with GetTask."
 
 _places = threading.Semaphore(MAX_WAITS)
+_states = States(task_state)
 
 
 def send_message(params: object) -> dict[str, Any]:
@@ -42,7 +45,6 @@ def send_message(params: object) -> dict[str, Any]:
     request = _submit(message)
     if not configuration.return_immediately:
         _wait_for(request)
-        identify()  # the token may have been revoked meanwhile
     return {"task": task(_find(request.id), configuration.history_length, modes)}
 
 
@@ -59,14 +61,14 @@ def list_tasks(params: object) -> dict[str, Any]:
         given.context_id,
         given.status_timestamp_after,
         unfinished=by_state and not given.status.terminal,
-        test=(lambda request: task_state(request) is given.status) if by_state else None,
+        state=given.status if by_state else None,
     )
-    cursor = int(given.page_token) if given.page_token else None
-    page, total = activity.latest(service(), wanted, cursor, given.page_size)
+    cursor = _cursor(given.page_token) if given.page_token else None
+    page, total = activity.latest(service(), wanted, _states, cursor, given.page_size)
     modes = OUTPUT_MODES if given.include_artifacts else ()
     return {
         "tasks": [task(each, given.history_length, modes) for each in page.items],
-        "nextPageToken": str(page.next or ""),
+        "nextPageToken": seal({"before": page.next}, _page_key()) if page.next else "",
         "pageSize": given.page_size,
         "totalSize": total,
     }
@@ -96,12 +98,24 @@ def _find(task_id: str) -> Activity:
         raise RpcError(Code.TASK_NOT_FOUND, words, taskId=task_id) from None
 
 
+def _page_key() -> bytes:
+    """A cursor is sealed, since it counts the lines of the whole history and not the token's."""
+    return digest("a2a page", caller().name)
+
+
+def _cursor(page_token: str) -> int:
+    if opened := unseal(page_token, _page_key()):
+        return int(opened["before"])
+    words = "Give the nextPageToken of an earlier answer, or leave it out."
+    raise RpcError.invalid({"pageToken": words})
+
+
 def _takes_no_message(request: Request, message: inputs.Message) -> RpcError:
     if message.context_id not in ("", request.thread_id):
         return RpcError.invalid({"message.contextId": "This is not the context of that task."})
     words = (
-        "A task takes no further message, and only the owner decides or answers what it waits "
-        "for. To begin a new task in its context, send the contextId without the taskId."
+        "A task takes no further message, and no caller can decide or answer what it waits for. "
+        "To begin a new task in its context, send the contextId without the taskId."
     )
     return RpcError(Code.UNSUPPORTED_OPERATION, words, taskId=request.id)
 
@@ -165,6 +179,7 @@ def _wait_for(request: Request) -> None:
     try:
         while not (is_at_rest(request) or gone() or time.monotonic() > deadline):
             time.sleep(POLL_SECONDS)
+            identify()  # a token that has been revoked loses its place, and gets no result
             request = _find(request.id).request
     finally:
         _places.release()

@@ -2,74 +2,26 @@
 
 from collections.abc import Collection
 from datetime import UTC
-from enum import StrEnum
 from typing import Any
 
+from approvals_ui.a2a.states import TaskState, task_state
 from approvals_ui.api import redaction
-from assistant.ledger.records import ActionStatus, Request, RequestStatus
+from approvals_ui.sealing import digest
+from assistant.ledger.records import Request
 from assistant.service.reading.activity import Activity
+from assistant.service.requests.cancelling import can_be_stopped
 from assistant.service.requests.state import State, state_of
 
 TEXT, JSON = "text/plain", "application/json"
 OUTPUT_MODES = (TEXT, JSON)
-KEY_PREFIX = "a2a:"  # so that a message's id cannot meet one of the token's Idempotency-Keys
+KEY_PREFIX = "a2a:"  # which keeps the ids of messages apart from the token's Idempotency-Keys
 
 _WITH_THE_OWNER = (
     "This waits for the owner. Only the owner, or someone they have named, decides, and no "
-    "message or credential from you can. Ask again with GetTask, or withdraw it with CancelTask."
+    "message or credential from you can. Ask again with GetTask."
 )
+_CAN_BE_WITHDRAWN = "CancelTask withdraws it."
 _IN_DOUBT = "Do not send it again, or it may happen twice."
-
-
-class TaskState(StrEnum):
-    """In the order of their numbers."""
-
-    UNSPECIFIED = "TASK_STATE_UNSPECIFIED"
-    SUBMITTED = "TASK_STATE_SUBMITTED"
-    WORKING = "TASK_STATE_WORKING"
-    COMPLETED = "TASK_STATE_COMPLETED"
-    FAILED = "TASK_STATE_FAILED"
-    CANCELED = "TASK_STATE_CANCELED"
-    INPUT_REQUIRED = "TASK_STATE_INPUT_REQUIRED"  # never, since a question goes to the owner
-    REJECTED = "TASK_STATE_REJECTED"
-    AUTH_REQUIRED = "TASK_STATE_AUTH_REQUIRED"
-
-    @property
-    def terminal(self) -> bool:
-        return self in (self.COMPLETED, self.FAILED, self.CANCELED, self.REJECTED)
-
-
-# Any other end is a failure: also what was done in part, went to nobody or is not known.
-_ENDS = {
-    State.DONE: TaskState.COMPLETED,
-    State.ANSWERED: TaskState.COMPLETED,
-    State.CANCELLED: TaskState.CANCELED,
-    State.WITHDRAWN: TaskState.CANCELED,
-    State.REJECTED: TaskState.REJECTED,
-    State.EXPIRED: TaskState.REJECTED,
-}
-
-
-def task_state(request: Request) -> TaskState:
-    actions = request.actions
-    if request.status.ended and all(each.status.ended for each in actions):
-        state = state_of(request)
-        withdrawn = any(each.status is ActionStatus.WITHDRAWN for each in actions)
-        if state is State.PARTIAL and (withdrawn or request.status is RequestStatus.CANCELLED):
-            return TaskState.CANCELED
-        return _ENDS.get(state, TaskState.FAILED)
-    held_up = not request.under_way and any(
-        each.holds_plan and each.needs_person for each in actions
-    )
-    if held_up or any(each.status.awaits_decision for each in actions):
-        return TaskState.AUTH_REQUIRED
-    return TaskState.SUBMITTED if request.status is RequestStatus.QUEUED else TaskState.WORKING
-
-
-def is_at_rest(request: Request) -> bool:
-    """Whether waiting is of no more use. While the agents run, more cards or a rule may follow."""
-    running = request.status in (RequestStatus.QUEUED, RequestStatus.RUNNING)
-    return not request.under_way or (not running and task_state(request) is TaskState.AUTH_REQUIRED)
 
 
 def task(
@@ -82,10 +34,10 @@ def task(
     if state_of(request) is State.UNKNOWN:
         words.append(_IN_DOUBT)
     if state is TaskState.AUTH_REQUIRED:
-        words.append(_WITH_THE_OWNER)
-    told = _message(
-        request, f"{request.id}.{found.seq}", "ROLE_AGENT", " ".join(filter(None, words))
-    )
+        words += [_WITH_THE_OWNER, _CAN_BE_WITHDRAWN if can_be_stopped(request) else None]
+    # The number of a line of the history would tell the token how busy the owner has been.
+    status_id = digest("a2a status", request.id, found.seq).hex()[:32]
+    told = _message(request, status_id, "ROLE_AGENT", " ".join(filter(None, words)))
     at = found.at.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     made: dict[str, Any] = {
         "id": request.id,

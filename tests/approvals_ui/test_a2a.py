@@ -8,13 +8,16 @@ import pytest
 from a2a.types import AgentCard
 
 from approvals_ui.a2a import methods
+from approvals_ui.a2a.states import TaskState
+from assistant.errors import Refusal
 from assistant.service import named_tokens
+from assistant.service.decisions import reversing, setbacks
 from assistant.service.decisions.expiry import remind_and_expire
 from assistant.service.decisions.settling import settle
 from assistant.service.reading import queries
 from tests.support.a2a_calls import CARD, PATH, Peer, artifacts, message, said, state, strictly
 from tests.support.model_server import call
-from tests.support.rig import MAIL, MAIN_JOB, OWNER, by_tool
+from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, by_tool
 from tests.support.rules_and_tokens import add_rule, add_token, client_for
 from tests.support.scripts import TO_EMAIL, mail
 from tests.support.showcase import app_of
@@ -106,6 +109,56 @@ def test_a_card_that_expired_counts_as_rejected(open_rig):
     remind_and_expire(rig.service)
     rig.work()
     assert state(peer.get(task)) == "REJECTED"
+
+
+def test_a_task_stays_completed_when_the_owner_takes_it_back(rig, peer):
+    task, event = asked(rig, peer, EVENT)
+    event = rig.decide(event, "approve")
+    rig.decide(reversing.reverse(rig.service, event.id, event.revision, OWNER), "approve")
+    task = peer.get(task)
+    assert (state(task), said(task)) == ("COMPLETED", "Done: 1 event. Taken back since: 1 event.")
+
+
+def test_a_failure_keeps_its_task_open_while_the_queue_offers_another_try(rig, peer, smtp):
+    def states():
+        listed = [each for each in TaskState if each.terminal or each is TaskState.AUTH_REQUIRED]
+        return [state(peer.get(task)), *(each.name for each in listed if peer.listed(status=each))]
+
+    task, action = asked(rig, peer)
+    smtp.faults.append("550 No such user")
+    action = rig.decide(action, "approve")
+    assert states() == ["AUTH_REQUIRED"] * 2
+    assert "CancelTask" not in said(peer.get(task))
+    setbacks.dismiss(rig.service, action.id, action.revision, OWNER)
+    assert states() == ["FAILED"] * 2
+    rig.decide(
+        setbacks.propose_again(rig.service, action.id, action.revision, {}, OWNER), "approve"
+    )
+    assert states() == ["COMPLETED"] * 2
+
+
+def test_a_mail_that_went_is_completed_though_its_copy_failed(rig, peer, smtp, monkeypatch):
+    def refuse(*args, **more):
+        raise Refusal("The mailbox is full.")
+
+    task, action = asked(rig, peer)
+    monkeypatch.setattr(type(rig.service.accounts.mailbox), "file_sent", refuse)
+    assert (rig.decide(action, "approve").status, len(smtp.envelopes)) == ("partial", 1)
+    assert state(peer.get(task)) == "COMPLETED"
+
+
+@pytest.mark.parametrize(
+    ("decision", "details", "expected"),
+    [("reject", {}, "REJECTED"), ("respond", {"message": "Never mind"}, "COMPLETED")],
+)
+def test_a_task_whose_question_got_no_answer_is_not_completed(
+    scripted, model, decision, details, expected
+):
+    model.script(supervisor=[TO_EMAIL, "No"], email=[call("ask_user", question="Who?"), "No"])
+    peer = peer_of(scripted)
+    task, question = asked(scripted, peer)
+    scripted.decide(question, decision, **details)
+    assert state(peer.get(task)) == expected
 
 
 def test_half_a_plan_has_failed(rig, peer):
@@ -234,6 +287,14 @@ def test_tasks_are_listed_by_their_last_change_with_filters_and_pages(rig, peer)
     assert peer.call("ListTasks", include_artifacts=True, page_size="1")["tasks"][0]["artifacts"]
 
 
+def test_a_list_by_state_reads_a_finished_task_only_once(rig, peer, monkeypatch):
+    task, action = asked(rig, peer)
+    rig.decide(action, "reject")
+    assert peer.listed(status="TASK_STATE_REJECTED") == [task["id"]]
+    monkeypatch.setattr(queries, "with_actions", lambda *args: pytest.fail("It was read again."))
+    assert peer.listed(status="TASK_STATE_COMPLETED") == []
+
+
 def test_only_the_accepted_kinds_of_artifact_come(peer):
     configuration = {"returnImmediately": True, "acceptedOutputModes": ["text/*", "image/png"]}
     task = peer.call("SendMessage", message=message(), configuration=configuration)["task"]
@@ -254,7 +315,7 @@ def test_a_token_that_is_revoked_during_the_wait_gets_no_result(rig, peer):
         answer = pool.submit(peer.post, "SendMessage", message=message(MAIL))
         wait_for(lambda: rig.rows("requests"))
         named_tokens.revoke(rig.service, "planner", OWNER)
-        rig.work()
+        wait_for(answer.done)  # though no worker has taken the request up
     assert answer.result().status_code == 401
 
 
