@@ -108,6 +108,8 @@ class Telegram:
         # These would log the URL, or what people have written.
         logging.getLogger("telegram").setLevel(logging.CRITICAL + 1)
         logging.getLogger("httpx").setLevel(logging.WARNING)
+        # The library warns that `retry_after` will become a timedelta. Both forms are read.
+        warnings.filterwarnings("ignore", ".*attribute `retry_after`")
 
         async def call() -> T:
             options = {"verify": self._trusted, "timeout": None}
