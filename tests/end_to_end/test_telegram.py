@@ -34,9 +34,14 @@ def test_a_phone_asks_and_approves_and_a_hanging_telegram_holds_up_nothing(
     telegram.deliver_again(2)
     wait_for(lambda: any("Done: 1 mail." in each for each in olive.texts), "the answer")
 
+    def hangs():
+        """Sending hangs at the new card, or already at a last update of the earlier one."""
+        calls = (*telegram.called("sendMessage"), *telegram.called("editMessageText"))
+        return any(each.status is None for each in calls)
+
     hanging = telegram.hang(times=math.inf)
     event = installation.proposal(EVENT)
-    wait_for(lambda: telegram.called("sendMessage")[-1].status is None, "a call that hangs")
+    wait_for(hangs, "a call that hangs")
     installation.decide(event, "approve")
     installation.until_action(event, "done")
     installation.proposal("Schedule a lunch tomorrow at 12pm")

@@ -13,19 +13,19 @@ from assistant.ledger.records import ActionStatus
 from assistant.service.decisions.decide import Decision, decide, undo
 
 UNKNOWN_BUTTON = "This button is not one of a card, so it decides nothing."
+_CHANGED = "this card has changed. Look at its newest version."
 
 
 def press(handling: Handling, pressed: Pressed) -> str:
     """Returns what came of it. Raises a Refusal that says why nothing did."""
     try:
-        name, action_id, number = pressed.data.split(":")
+        name, action_id, number, *seal = pressed.data.split(":")
         verb, revision = Verb(name), int(number)
     except ValueError:
         raise NotFound(UNKNOWN_BUTTON) from None
     view = current(handling, action_id)
     if verb is Verb.SHOW:
-        with handling.write() as tx:
-            store.post(tx, None, Purpose.CARD, action_id=action_id)
+        _show_anew(handling, action_id)
         return ""
     _take_in_if_stray(handling, view, pressed.message_id, revision)
     if verb is Verb.EXPLAIN:
@@ -36,6 +36,9 @@ def press(handling: Handling, pressed: Pressed) -> str:
         return _prompt(handling, view, verb)
     if verb is Verb.APPROVE and view.obstacle:
         raise Conflict(f"Nothing was approved. {view.obstacle} Open it on the page.")
+    if verb is Verb.APPROVE and "".join(seal) not in view.seals:
+        _show_anew(handling, action_id)
+        raise Conflict(f"Nothing was approved, since {_CHANGED}", code="stale_revision")
     service, by = handling.service, handling.actor
     with handling.once(lambda tx: store.update_pairing(tx, prompt=None)):
         if verb is Verb.UNDO:
@@ -57,10 +60,15 @@ def check(view: CardView, revision: int, status: ActionStatus) -> None:
     if view.action.status is not status:
         code, cause = "wrong_status", f"this card has moved on: {view.standing}"
     elif view.action.revision != revision:
-        code, cause = "stale_revision", "this card has changed. Look at its newest version."
+        code, cause = "stale_revision", _CHANGED
     else:
         return
     raise Conflict(f"Nothing was changed, since {cause}", code=code)
+
+
+def _show_anew(handling: Handling, action_id: str) -> None:
+    with handling.write() as tx:
+        store.post(tx, None, Purpose.CARD, action_id=action_id)
 
 
 def _prompt(handling: Handling, view: CardView, verb: Verb) -> str:
@@ -82,7 +90,11 @@ def _prompt(handling: Handling, view: CardView, verb: Verb) -> str:
 
 
 def _take_in_if_stray(handling: Handling, view: CardView, message_id: str, revision: int) -> None:
-    """Nothing updates a message whose sending seemed to fail, or one of an earlier pairing."""
+    """Look after a pressed message that is not on record, so that it does not stay as it is.
+
+    Its sending seemed to fail, or it is of an earlier pairing. It becomes the card's message,
+    or is marked as out of date if the card has one.
+    """
     action, has_message = view.action, mirrors.c.message_id.is_not(None)
     with handling.service.ledger.read() as tx:
         mirror = store.mirror(tx, mirrors.c.message_id == message_id)

@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 
 from assistant.access.tokens import OWNER_NAME
 from assistant.accounts.naming import MAIN
@@ -16,9 +17,9 @@ from assistant.dates import describe_time
 from assistant.features.chat import text
 from assistant.features.chat.messenger import Button, Message, Messenger, Span
 from assistant.features.chat.text import Line, block, quoted, strong
-from assistant.ledger.records import Action, ActionStatus, Actor, Role
+from assistant.ledger.records import Action, ActionStatus, Actor, Caution, Role
 from assistant.service import Service
-from assistant.service.decisions import needed_accounts, timing
+from assistant.service.decisions import needed_accounts, plans, timing
 from assistant.service.reading import inbox, queries
 from assistant.service.reading.inbox import Plan
 from assistant.service.requests.outcome import Result, result_of
@@ -50,11 +51,13 @@ class CardView:
     standing: str
     obstacle: str  # why it cannot be approved here
     call: str  # what it needs the person for. It differs when they should look again.
+    seals: tuple[str, ...]  # an Approve counts only if it carries one of these
     takes_words: bool  # whether an agent would read an answer or a note
 
 
-def button(label: str, verb: Verb, action: Action) -> Button:
-    return Button(label, f"{verb}:{action.id}:{action.revision}")
+def button(label: str, verb: Verb, action: Action, seal: str = "") -> Button:
+    sealed = f":{seal}" if verb is Verb.APPROVE else ""
+    return Button(label, f"{verb}:{action.id}:{action.revision}{sealed}")
 
 
 def view_of(service: Service, messenger: Messenger, action_id: str) -> CardView:
@@ -65,21 +68,23 @@ def view_of(service: Service, messenger: Messenger, action_id: str) -> CardView:
     [plan] = inbox.plans(service, [stored.request_id])
     action = next(each for each in plan.actions if each.id == action_id)
     card = queries.card(service, action)
-    content = [*_warnings(action), [], *_content(service, action, card)]
+    body = list(_content(service, action, card))
+    content = [*_warnings(action), [], *body]
     takes_words = is_heard and (action.role is Role.QUESTION or awaited(action, plan.request))
     standing = _standing(service, action, plan, takes_words=takes_words)
     link = f"{service.pages_url()}/actions/{action.id}"
     head = [_heading(service, action, plan), [standing], *_aftermath(action, link)]
+    seals = _seals(body, action.effect.warnings)
     obstacle = ""
     if action.status is ActionStatus.PENDING and action.role is not Role.QUESTION:
-        obstacle = _obstacle(service, action, card, content)
+        obstacle = _obstacle(service, action, card, [*head, *content])
         if not (obstacle or messenger.fits(text.message(*head, *content))):
             obstacle = _TOO_LONG
         head += [[strong(obstacle), f" Open it on the page: {link}"]] if obstacle else []
     shown, _ = text.split(messenger, text.message(*head, *content), _CUT)
-    if row := _buttons(action, obstacle, takes_words=takes_words):
+    if row := _buttons(action, obstacle, seals[0], takes_words=takes_words):
         shown = replace(shown, buttons=(row,))
-    return CardView(action, shown, standing, obstacle, _call(action, content), takes_words)
+    return CardView(action, shown, standing, obstacle, _call(action, content), seals, takes_words)
 
 
 def title(action: Action) -> Line:
@@ -102,6 +107,17 @@ def _obstacle(service: Service, action: Action, card: Card, content: list[Line])
     return _HIDDEN if text.hides_something(content) else ""
 
 
+def _seals(body: list[Line], warnings: Sequence[Caution]) -> tuple[str, str]:
+    """A digest of what is shown, since warnings can come with no new revision, as a time passes.
+
+    The second is of the card while its plan's event was undecided. That warning goes when the
+    event is approved, which must not void a press on the mail a moment later.
+    """
+    now = {each.message for each in warnings}
+    before = now | {plans.EVENT_UNDECIDED.message}
+    return digest((body, sorted(now))), digest((body, sorted(before)))
+
+
 def _call(action: Action, content: list[Line]) -> str:
     if action.status is ActionStatus.PENDING:
         return digest(content)
@@ -110,7 +126,7 @@ def _call(action: Action, content: list[Line]) -> str:
     return "stuck" if action.stuck else f"{action.status} {action.revision}"
 
 
-def _buttons(action: Action, obstacle: str, *, takes_words: bool) -> tuple[Button, ...]:
+def _buttons(action: Action, obstacle: str, seal: str, *, takes_words: bool) -> tuple[Button, ...]:
     """Both rows have three, so a second tap on Approve or on Undo lands on nothing that decides."""
     if action.can_be_undone:
         labels = {"✓ Approved": Verb.EXPLAIN, "When?": Verb.EXPLAIN, "Undo": Verb.UNDO}
@@ -122,7 +138,7 @@ def _buttons(action: Action, obstacle: str, *, takes_words: bool) -> tuple[Butto
     else:
         labels = {"Why not here?": Verb.EXPLAIN} if obstacle else {"Approve": Verb.APPROVE}
         labels |= {"Reject": Verb.REJECT, "Ask for changes": Verb.CHANGE}
-    return tuple(button(label, verb, action) for label, verb in labels.items())
+    return tuple(button(label, verb, action, seal) for label, verb in labels.items())
 
 
 def _heading(service: Service, action: Action, plan: Plan) -> Line:
@@ -166,16 +182,19 @@ def _standing(service: Service, action: Action, plan: Plan, *, takes_words: bool
 
 
 def _aftermath(action: Action, link: str) -> Iterator[Line]:
+    """What has happened so far. On a card that can be approved, none of it is shortened."""
+    is_pending = action.status is ActionStatus.PENDING
+    told = quoted if is_pending else partial(text.short, limit=1000)
     if words := action.message or action.aside:
         label = {ActionStatus.ANSWERED: "Answer", ActionStatus.REJECTED: "Reason"}
-        yield [f"{label.get(action.status, 'Note')}: ", text.short(words, 500)]
-    if action.receipt:
-        yield ["Receipt: ", text.short(action.receipt.summary, 1000)]
-    elif action.journal.any_worked:
-        yield ["So far: ", text.short(action.journal.receipt().summary, 1000)]
+        yield [f"{label.get(action.status, 'Note')}: ", told(words)]
+    if receipt := action.receipt or (action.journal.any_worked and action.journal.receipt()):
+        yield ["Receipt: " if action.receipt else "So far: ", told(receipt.summary)]
+        if is_pending and receipt.steps:
+            yield [block("\n".join(receipt.steps))]
     if action.followed_by:
         yield ["It was proposed again, on a card of its own."]
-    if action.needs_person and action.status is not ActionStatus.PENDING:
+    if action.needs_person and not is_pending:
         yield [f"Deal with it on the page: {link}"]
 
 

@@ -21,6 +21,10 @@ from assistant.service.requests.submit import checked, submit
 PROMPT_TIME = timedelta(minutes=10)
 CHOICES = {"apart": "Ask separately", "replace": "Replace what waits"}
 
+_NOTHING_TO_REPLY_TO = (
+    "Nothing was asked or changed, since the message that you replied to is out of date, or is no "
+    "card or answer. Send this as a message of its own."
+)
 _NOT_READ = {
     "edited": "An edit changes nothing here. Send it as a new message.",
     "forwarded": "Nothing was asked, since a forwarded message is not your own words. Type it.",
@@ -36,7 +40,9 @@ def hear(handling: Handling, said: Said) -> None:
     elif said.text.startswith("/"):
         name, *rest = said.text[1:].split(maxsplit=1) or [""]
         _command(handling, name.partition("@")[0].lower(), "".join(rest))
-    elif not (said.reply_to and _reply(handling, said.reply_to, said.text)):
+    elif said.reply_to:
+        _reply(handling, said.reply_to, said.text)
+    else:
         _continue(handling, said.text)
 
 
@@ -84,34 +90,51 @@ def _command(handling: Handling, name: str, rest: str) -> None:
     return None
 
 
-def _reply(handling: Handling, message_id: str, words: str) -> bool:
-    """Whether that message is about a card or a request, so that the reply is dealt with."""
+def _reply(handling: Handling, message_id: str, words: str) -> None:
+    """A reply is about the message that it quotes, and is never taken for anything else."""
     with handling.service.ledger.read() as tx:
-        note = store.note(tx, notes.c.message_id == message_id, notes.c.action_id.is_not(None))
+        note = store.note(tx, notes.c.message_id == message_id)
         mirror = store.mirror(tx, mirrors.c.message_id == message_id)
     if note and note.purpose is Purpose.PROMPT:
         _give_words(handling, str(note.action_id), note.revision or 0, words)
     elif mirror and mirror.is_card:
-        action = buttons.current(handling, mirror.subject).action
-        if action.role is Role.QUESTION:
-            _give_words(handling, action.id, mirror.revision, words)
-        elif action.status is ActionStatus.PENDING:
+        _reply_to_card(handling, mirror, words)
+    elif (about := mirror or note) and about.request_id:
+        _ask_about(handling, about.request_id, words)
+    else:
+        raise Conflict(_NOTHING_TO_REPLY_TO)
+
+
+def _reply_to_card(handling: Handling, mirror: Mirror, words: str) -> None:
+    action = buttons.current(handling, mirror.subject).action
+    if action.role is Role.QUESTION:
+        _give_words(handling, action.id, mirror.revision, words)
+    elif action.status is ActionStatus.PENDING:
+        raise Conflict(
+            "Nothing was decided: only a card's buttons decide. To have it changed, press "
+            "“Ask for changes” first."
+        )
+    else:
+        _ask_about(handling, action.request_id, words)
+
+
+def _ask_about(handling: Handling, request_id: str, words: str) -> None:
+    """The agents are not told what was replied to, and take "that" for the latest cards."""
+    with handling.service.ledger.read() as tx:
+        if not (found := tx.requests.named([request_id])):
+            raise Conflict(_NOTHING_TO_REPLY_TO)
+        [request] = found
+        later = [it.id for it in tx.requests.of_thread(request.thread_id) if it.seq > request.seq]
+        if tx.actions.of_requests(*later):
             raise Conflict(
-                "Nothing was decided: only a card's buttons decide. To have it changed, press "
-                "“Ask for changes” first."
+                "Nothing was asked, since that conversation has newer cards, for which this could "
+                "be mistaken. Name what you mean in a message of its own, as in “undo the lunch”."
             )
-        else:
-            _ask(handling, words, action.thread_id)
-    elif mirror:
-        with handling.service.ledger.read() as tx:
-            found = tx.requests.named([str(mirror.request_id)])
-        _ask(handling, words, found[0].thread_id if found else None)
-    elif note:
-        raise Conflict("Nothing was changed, since that message is out of date.")
-    return bool(note or mirror)
+    _ask(handling, words, request.thread_id)
 
 
 def _continue(handling: Handling, words: str) -> None:
+    """A plain message answers an open prompt, or else the one open question, or is a request."""
     pairing = handling.pairing
     with handling.service.ledger.read() as tx:
         prompt = store.note(tx, notes.c.seq == pairing.prompt, notes.c.at > tx.now - PROMPT_TIME)

@@ -95,15 +95,16 @@ def try_code(
 ) -> str | None:
     """Returns what to tell a sender who is not paired by it, if anything."""
     sender, anew = said.sender, "Make a new one in Countersign's settings."
+    has_expired = tx.now >= pairing.since + timedelta(minutes=CODE_MINUTES)
     if not secrets.compare_digest(_digest(guess), pairing.code or ""):
         guesses = {**pairing.guesses, sender.person: pairing.guesses.get(sender.person, 0) + 1}
         spent = sum(guesses.values()) >= MAX_GUESSES
         store.update_pairing(tx, guesses=guesses, code=None if spent else pairing.code)
         last = spent or guesses[sender.person] >= MAX_GUESSES_EACH
         fix = f"That was the last try. {anew}" if last else "Check it, and send it again."
-        return f"That is not the code. {fix}" if sender.private else None
+        return f"That is not the code. {fix}" if sender.private and not has_expired else None
     store.update_pairing(tx, code=None)
-    if tx.now >= pairing.since + timedelta(minutes=CODE_MINUTES):
+    if has_expired:
         return f"That code has expired. {anew}"
     if not sender.private:
         return f"Only a private chat can be paired, and others have now seen this code. {anew}"

@@ -123,8 +123,8 @@ class Round:
     def _refresh_card(self, mirror: Mirror) -> Mirror | None:
         view = card_view.view_of(self._service, self._messenger, mirror.subject)
         action = view.action
-        # Other content must not slide under a finger that is about to approve. And an edit makes
-        # no sound, which a failure should.
+        # A card that calls for the person anew gets a new message. Edited in place, other content
+        # could slide under a finger that is about to approve, and a failure would make no sound.
         is_same = action.status is ActionStatus.PENDING and action.revision == mirror.revision
         if view.call not in ("", mirror.call) and not is_same:
             with self._write() as tx:
@@ -148,7 +148,7 @@ class Round:
         with self._write() as tx:
             store.save(tx, after)
             for part in rest:
-                store.post(tx, part)
+                store.post(tx, part, request_id=request.id)
         return after
 
     def _edited(self, before: Mirror, after: Mirror, message: Message) -> Mirror:

@@ -66,6 +66,7 @@ notes = sa.Table(
     sa.Column("message_id", sa.Text, index=True),
     sa.Column("action_id", sa.Text),
     sa.Column("revision", sa.Integer),
+    sa.Column("request_id", sa.Text),
     sa.Column("thread_id", sa.Text),
     sa.Column("words", Words),
     sa.Column("at", Moment, nullable=False),
@@ -127,9 +128,9 @@ class Note:
     message_id: str | None
     action_id: str | None
     revision: int | None
+    request_id: str | None  # of the answer that this message is a further part of
     thread_id: str | None
     words: str | None
-    at: datetime
 
 
 def pairing(tx: Transaction, bot: str) -> Pairing | None:
@@ -178,14 +179,14 @@ def note(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> Note | None:
     if not (row := tx.connection.execute(query).first()):
         return None
     message = row.message and _MESSAGE.validate_python(row.message)
-    about = row.message_id, row.action_id, row.revision, row.thread_id, row.words
-    return Note(row.seq, Purpose(row.purpose), message, *about, row.at)
+    about = row.action_id, row.revision, row.request_id, row.thread_id, row.words
+    return Note(row.seq, Purpose(row.purpose), message, row.message_id, *about)
 
 
 def sent(tx: Transaction, done: Note, message_id: str | None) -> None:
-    """It is kept only if a reply or a press can refer to it."""
+    """Record that a note has gone out. It is kept only if a reply or a press can refer to it."""
     meant = notes.update().where(notes.c.seq == done.seq)
-    if message_id and (done.action_id or done.words):
+    if message_id and (done.action_id or done.request_id or done.words):
         tx.connection.execute(meant.values(is_due=False, message=None, message_id=message_id))
     else:
         drop_note(tx, done)
@@ -209,7 +210,10 @@ def drop_mirror(tx: Transaction, old: Mirror) -> None:
 
 
 def behind(tx: Transaction, *, open_too: bool) -> list[Mirror]:
-    """Those whose request has moved on. An open card also changes as time passes."""
+    """The mirrors whose request has new lines in the history since they were last looked at.
+
+    `open_too` adds all open ones, since a card also changes as time passes.
+    """
     lines = (history.c.request_id == mirrors.c.request_id) & (history.c.seq > mirrors.c.told)
     due = (mirrors.c.told == 0) | sa.exists().where(lines)
     shown = mirrors.c.is_open & mirrors.c.message_id.is_not(None)
@@ -241,6 +245,7 @@ def fingerprint(tx: Transaction) -> object:
 
 
 def doubt_everything(tx: Transaction) -> None:
+    """Have every message compared with the ledger again, and continue no conversation."""
     tx.connection.execute(mirrors.update().values(told=0))
     update_pairing(tx, last_asked=None, prompt=None)
 

@@ -114,6 +114,36 @@ def test_a_card_says_when_its_mail_would_go_and_when_that_time_has_passed(phone)
     assert "has passed. If you approve it, it goes at once." in phone.card(action)["text"]
 
 
+@pytest.mark.parametrize("updated_meanwhile", [False, True])
+def test_a_press_does_not_cover_a_warning_that_came_after_it(phone, smtp, updated_meanwhile):
+    action = phone.rig.record(mail(phone), "save", send_at="tomorrow at 9:00")
+    press = phone.person.press(phone.card(action), "Approve")
+    phone.rig.clock.pass_(days=1)
+    if updated_meanwhile:
+        phone.rig.ledger.renew_leases()
+        phone.session.send()
+    phone.sync()
+    assert phone.rig.action(action).status is ActionStatus.PENDING
+    assert "this card has changed" in press.answer["text"]
+    [new] = phone.cards()
+    assert "it goes at once" in new["text"]
+    assert phone.press(new, "Approve") == "Approved."
+
+
+def test_a_plan_can_be_approved_faster_than_its_cards_are_updated(phone):
+    cards = [phone.card(each) for each in by_tool(phone.rig.ask(MAIN_JOB))]
+    presses = [phone.person.press(each, "Approve") for each in cards]
+    phone.hear()
+    assert [each.answer["text"] for each in presses] == ["Approved."] * 2
+
+
+def test_the_note_on_a_card_that_came_back_is_shown_whole(phone):
+    action, note = mail(phone), "The server says: " + "no " * 200 + "way."
+    with phone.rig.service.write() as tx:
+        tx.actions.move(action, ActionStatus.PENDING, ASSISTANT, message=note)
+    assert note in phone.card(action)["text"]
+
+
 def test_every_sender_of_a_filing_is_on_its_card_with_its_tick(phone):
     for name in ("ann", "ben"):
         deliver(phone.rig, received(From=f"{name}@example.com", Subject=f"News of {name}"))

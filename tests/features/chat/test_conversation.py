@@ -31,14 +31,18 @@ def test_an_answer_comes_under_the_outcome_that_code_has_written(talking, model)
     assert talking.rig.history()[0].by == Actor("owner", "telegram")
 
 
-def test_a_long_answer_comes_in_parts(talking, model):
+def test_a_long_answer_comes_in_parts_of_which_each_can_be_replied_to(talking, model):
     words = [f"word{number}." for number in range(1000)]
-    model.script(supervisor=[" ".join(words)])
+    model.script(supervisor=[" ".join(words), "Two.", "Three."])
     before = len(talking.person.received)
     talking.write("Tell me all")
     parts = talking.person.received[before:]
     assert len(parts) == 3
     assert "".join(marked(each, "pre")[0] for each in parts).replace(" ", "")[1:] == "".join(words)
+    talking.write("/new Something else")
+    talking.write("Go on", reply_to=parts[-1])
+    first, _, third = asked(talking)
+    assert third.thread_id == first.thread_id
 
 
 def test_a_request_that_fails_says_so(talking, model):
@@ -164,6 +168,30 @@ def test_a_reply_to_a_finished_card_can_take_it_back(phone):
     phone.work()
     assert not phone.rig.events()
     assert "Done. Taken back." in phone.person.current(card)["text"]
+
+
+def test_a_reply_to_an_earlier_card_is_not_taken_for_the_latest(phone):
+    cards = []
+    for text in (EVENT, "Schedule a lunch tomorrow at 12pm"):
+        cards.append(phone.write(text))
+        phone.press(cards[-1], "Approve")
+        phone.work()
+    told = phone.write("undo that", reply_to=cards[0])
+    assert phone.cards() == []
+    assert "Nothing was asked" in told["text"]
+
+
+def test_a_reply_to_an_unknown_copy_of_a_card_rejects_no_other(phone, telegram):
+    first = phone.write(MAIL)
+    telegram.lose_reply("sendMessage")
+    phone.rig.proposal(EVENT)
+    phone.sync()
+    stray = phone.last
+    phone.rig.clock.pass_(seconds=1)
+    phone.press(first, "Ask for changes")
+    told = phone.write("An hour later", reply_to=stray)
+    assert [each.actions[0].status for each in asked(phone)] == [ActionStatus.PENDING] * 2
+    assert "Nothing was asked" in told["text"]
 
 
 def test_the_owners_words_do_not_reach_a_delegates_agents(phone):

@@ -36,13 +36,15 @@ def test_a_code_pairs_one_chat_once_and_the_owner_hears_whose(open_phone, telegr
         phone.code()
 
 
-def test_a_code_expires_and_a_newer_one_voids_it(open_phone):
+def test_a_code_expires_and_a_newer_one_voids_it(open_phone, telegram):
     phone = open_phone()
     first, second = phone.code(), phone.code()
     assert "not the code" in phone.write(first)["text"]
     phone.rig.clock.pass_(minutes=10)
+    stranger = telegram.person("Eve")
+    stranger.write(WRONG)
     assert "expired" in phone.write(second)["text"]
-    assert not paired_with(phone)
+    assert (paired_with(phone), stranger.received) == (None, [])
 
 
 def test_a_group_cannot_pair_and_uses_up_a_code_that_it_has_seen(open_phone, telegram):

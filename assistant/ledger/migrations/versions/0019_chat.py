@@ -48,6 +48,7 @@ def upgrade() -> None:
         sa.Column("message_id", sa.Text, index=True),
         sa.Column("action_id", sa.Text),
         sa.Column("revision", sa.Integer),
+        sa.Column("request_id", sa.Text),
         sa.Column("thread_id", sa.Text),
         sa.Column("words", sa.Text),
         sa.Column("at", sa.DateTime, nullable=False),
