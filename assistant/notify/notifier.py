@@ -83,7 +83,9 @@ def _since(service: Service, tx: Transaction, channel: Channel) -> datetime | No
     if not service.delegate:
         return deliveries.known_since(tx, channel.key)
     delegate = delegates.named(tx, service.delegate.name)
-    return delegate.created_at if delegate and delegate.is_live(service.local(tx.now)) else None
+    # The name may have gone to a new grant, whose news is not for this channel.
+    is_live = delegate == service.delegate and service.delegate.is_live(service.local(tx.now))
+    return service.delegate.created_at if is_live else None
 
 
 def _tell_next(service: Service, channel: Channel, lease: Lease) -> bool:

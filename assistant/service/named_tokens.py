@@ -60,7 +60,11 @@ def is_taken(tx: Transaction, name: str) -> bool:
     """The history shows who acted by name, so no new name may pass for another actor's."""
     # A restore can bring in what was done by someone whom this installation never had.
     known = tx.history.names() | holders(tx)
-    return name.casefold() in {*_RESERVED, *map(str.casefold, known)}
+    return is_reserved(name) or name.casefold() in map(str.casefold, known)
+
+
+def is_reserved(name: str) -> bool:
+    return name.casefold() in _RESERVED
 
 
 def holders(tx: Transaction) -> set[str]:

@@ -9,11 +9,11 @@ import sqlalchemy as sa
 from assistant.access import delegates, tokens
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Role
-from assistant.ledger.tables import actions, history, requests, threads
+from assistant.ledger.tables import history, requests, threads
 from assistant.ledger.uploads import uploads
 from assistant.service import Feature, Service, named_tokens
 from assistant.service.decisions import review
-from assistant.service.delegates import managing
+from assistant.service.delegates import managing, names
 
 _OPEN = [status for status in ActionStatus if not status.ended]
 
@@ -96,10 +96,9 @@ def _disown(tx: Transaction, thread_id: str, origin: str) -> None:
 
 def _rename_namesakes(tx: Transaction, doubtful: set[str]) -> None:
     """In what else goes by a name: the history, the last editor of a card, and added files."""
-    for column in (history.c.actor, actions.c.editor, uploads.c.origin):
+    for column in names.DOERS:
         for name in doubtful:
-            renaming = sa.update(column.table).where(column == name)
-            tx.connection.execute(renaming.values({column: _former(name)}))
+            names.rename(tx, column, name, _former(name))
 
 
 def _former(name: str) -> str:
@@ -112,8 +111,10 @@ def _delegates_left_out(service: Service, tx: Transaction, backup: Transaction) 
     revoked = {each.name for each in delegates.every(tx) if each.revoked_at}
     for delegate in (each for each in delegates.every(backup) if each.is_live(now)):
         told = f"Not restored: the delegate {delegate.name} ({delegate.grant.describe()})"
-        if delegate.name not in same:
-            yield f"{told}. Add them under a new name, in Settings."
+        if delegate.name not in same and delegates.called(tx, delegate.name):
+            yield f"{told}, since this home has another grant of that name."
+        elif delegate.name not in same:
+            yield f"{told}. Add them again, in Settings."
         elif delegate.name in revoked:
             yield f"{told}, since you have revoked their grant."
 

@@ -47,7 +47,8 @@ def test_in_another_home_nobody_inherits_what_a_delegate_did(rig, open_rig):
         decide_as(rig, by, plans.plan(rig, plans.MAIL)[0], "reject")
     new = open_rig("new", database_url=None)
     add_delegate(new)
-    assert ["under a new name" in it for it in restore(new, rig.app.backups.make())] == [True] * 2
+    of_kim, of_pat = restore(new, rig.app.backups.make())
+    assert ("Add them again" in of_kim, "another grant of that name" in of_pat) == (True, True)
 
     new.work()  # which would have had all of the owner's accounts
     assert (new.request(request).status, new.request(request).actions) == ("failed", ())
@@ -60,6 +61,18 @@ def test_in_another_home_nobody_inherits_what_a_delegate_did(rig, open_rig):
         "Pat (from a backup)",
         "Kim",
     }
-    for add in (add_delegate, add_token):
-        with at_fault("name"):
-            add(new, "kim")
+    with at_fault("name"):
+        add_token(new, "kim")
+    add_delegate(new, "kim")
+    assert queries.actions(narrowed(new.service, managing.get(new.service, "kim"))).items == []
+    assert "Kim (earlier grant)" in {it.by.name for it in new.history()}
+
+
+def test_a_backup_from_before_a_new_grant_gives_it_nothing_of_the_old_one(rig):
+    submit.submit(rig.service, EVENT, add_delegate(rig))
+    backup = rig.app.backups.make()
+    managing.revoke(rig.service, "Pat", OWNER)
+    add_delegate(rig, decide=["mail"])
+    restore(rig, backup)
+    pat = managing.get(rig.service, "Pat")
+    assert (pat.grant.areas, queries.requests(narrowed(rig.service, pat)).items) == (("mail",), [])

@@ -30,12 +30,14 @@ def test_a_name_may_be_natural_and_is_found_however_it_is_typed(rig):
 def test_no_name_passes_for_another_in_either_direction(rig):
     add_token(rig, "script")
     add_rule(rig, "events", "Focus time")
-    managing.revoke(rig.service, add_delegate(rig, "Pat").name, OWNER)
+    add_delegate(rig, "Pat")
     taken = ("Script", "focus  TIME", "PAT", "ｏｗｎｅｒ", "You", "Triage", "follow-up")
     unfit = ("", "-", "a" * 41, "<b>", "Pat (from a backup)", "a\u202eb", "a\u200bb", "a\0")
-    for name in (*taken, *unfit):
+    alike = ("P\u0430t", "\u039fwner", "you\u034f", "Pat\ufe0f", "\u3164", "You.", "O w n e r")
+    for name in (*taken, *unfit, *alike):
         with at_fault("name"):
             add_delegate(rig, name)
+    managing.revoke(rig.service, "Pat", OWNER)
     with at_fault("name"):
         add_token(rig, "pat")
     with at_fault("name"):

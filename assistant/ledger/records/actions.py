@@ -68,6 +68,7 @@ class Reason(StrEnum):
 
     BLOCKED = "blocked"  # a standing rule rejected it, which invites no other try
     STOPPED = "stopped"  # it is running or unknown, and is to take no further step
+    DISOWNED = "disowned"  # it is running, and its approval was revoked after a step had started
     CHORE_FAILED = "chore_failed"  # it is partly done, though every step worked
 
 

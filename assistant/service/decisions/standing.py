@@ -5,7 +5,7 @@ from datetime import date
 
 from assistant.errors import Invalid
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Action, ActionStatus, Actor, Role
+from assistant.ledger.records import Action, ActionStatus, Actor, Reason, Role
 
 
 def take_back(
@@ -21,6 +21,9 @@ def take_back(
             action = tx.actions.stop(tx.actions.get(listed.id))
             if action.can_be_undone:
                 action = tx.actions.move(action, ActionStatus.PENDING, by, message=reason)
+            elif action.status is ActionStatus.RUNNING and not action.reason:
+                # The server may yet put it off, and then it has not begun after all.
+                tx.actions.update(action, reason=Reason.DISOWNED)
             returned += action.status is ActionStatus.PENDING
     return returned
 

@@ -1,7 +1,6 @@
 """Making, listing and revoking delegates. Only the owner does."""
 
 import logging
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -17,14 +16,13 @@ from assistant.errors import Conflict, Invalid, NotFound
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Actor, Area, RequestStatus, Role
 from assistant.ledger.tables import history, requests
-from assistant.service import Service, named_tokens
+from assistant.service import Service
 from assistant.service.decisions import standing
-from assistant.service.delegates import authority
+from assistant.service.delegates import authority, names
 
 log = logging.getLogger(__name__)
 
 AREAS: tuple[Area, ...] = get_args(Area)
-MAX_NAME = 40
 MAX_URL = 2000
 
 
@@ -48,12 +46,16 @@ class Revoked:
 
 
 def add(service: Service, new: NewDelegate, by: Actor) -> tuple[Delegate, str]:
-    """Returns the delegate and their token, which cannot be had again."""
+    """Returns the delegate and their token, which cannot be had again.
+
+    The name may be that of a grant that has ended, of which the new one inherits nothing.
+    """
     authority.owner_only(service, by)
-    name, url = _plain(new.name), new.notify.strip()
+    name, url = names.plain(new.name), new.notify.strip()
     faults = dict(_grant_faults(service, new)) | dict(_notify_faults(service, url, new))
     with service.write() as tx:
-        if faults := dict(_name_faults(service, tx, name)) | faults:
+        names.free(service, tx, name)
+        if faults := dict(names.faults(service, tx, name)) | faults:
             raise Invalid(faults)
         token = delegates.add(tx, name, _grant(service, new), url or None, new.notify_content)
         delegate = _get(tx, name)
@@ -81,25 +83,30 @@ def new_link(service: Service, access: Access, name: str, by: Actor) -> str:
     delegate = get(service, name)
     if not delegate.is_live(service.now()):
         ended = "has been revoked" if delegate.revoked_at else "has ended"
-        raise Conflict(f"The grant of {delegate.name} {ended}. Add them again, under a new name.")
+        raise Conflict(f"The grant of {delegate.name} {ended}. Add them again.")
     return access.new_link(service.pages_url(), delegate.name)
 
 
 def revoke(service: Service, name: str, by: Actor) -> Revoked:
-    """Also after the last day, since approvals that were given in time outlast that."""
+    """Also after the last day, since approvals that were given in time outlast that.
+
+    For the same reason it revokes the earlier grants of that name, which may only have expired.
+    """
     authority.owner_only(service, by)
     with service.write() as tx:
         delegate = _get(tx, name)
         if delegate.revoked_at:
             raise Conflict(f"The grant of {delegate.name} is already revoked.")
-        delegates.revoke(tx, name := delegate.name)
+        grants = names.with_earlier_grants(tx, name := delegate.name)
+        for each in grants:
+            delegates.revoke(tx, each)
         returned = standing.take_back(
             tx,
-            lambda _, approver: approver.name == name,
+            lambda _, approver: approver.name in grants,
             by,
             f"{name} had approved this, and their grant was revoked.",
         )
-        for request_id in (unfinished := _unfinished(tx, requests.c.origin == name)):
+        for request_id in (unfinished := _unfinished(tx, requests.c.origin.in_(grants))):
             _stop(tx, request_id, by)
         revoked = Revoked(_get(tx, name), returned, len(unfinished))
     log.info("delegate.revoked", extra={"delegate": name})
@@ -140,24 +147,9 @@ def _stop(tx: Transaction, request_id: str, by: Actor) -> None:
 
 
 def _get(tx: Transaction, name: str) -> Delegate:
-    if delegate := delegates.called(tx, _plain(name)):
+    if delegate := delegates.called(tx, names.plain(name)):
         return delegate
     raise NotFound(f"There is no delegate {name[:80]!r}. `countersign delegates list` names them.")
-
-
-def _plain(name: str) -> str:
-    """One spelling for names that look the same."""
-    return " ".join(unicodedata.normalize("NFKC", name).split())
-
-
-def _name_faults(service: Service, tx: Transaction, name: str) -> Iterator[tuple[str, str]]:
-    """A name stands in the history, in notifications and in prompts, so it has no markup."""
-    # Letters, digits, and the marks that many scripts need to write a name.
-    others = {sign for sign in name if unicodedata.category(sign)[0] not in "LNM"}
-    if not (name[:1].isalnum() and len(name) <= MAX_NAME and others <= set(" .'’-_")):
-        yield "name", f"Give a name of up to {MAX_NAME} letters, digits, spaces and hyphens."
-    elif fault := named_tokens.why_taken(service, tx, name):
-        yield "name", fault
 
 
 def _grant(service: Service, new: NewDelegate) -> Grant:

@@ -22,6 +22,7 @@ LONGEST_WAIT = timedelta(minutes=5)
 WAIT_FOR_CHORES = timedelta(seconds=3)
 WAIT_FOR_LEDGER = timedelta(minutes=5)
 STOPPED = "It was stopped."
+_DISOWNED = "The approval that was given in your place no longer holds, so this is not tried again."
 
 
 @retry(
@@ -99,6 +100,8 @@ def go_on(tx: Transaction, action: Action, by: Actor = ASSISTANT) -> Action:
 def try_later(tx: Transaction, action: Action, reason: str, *, untried: bool = False) -> None:
     if action.reason is Reason.STOPPED:
         conclude(tx, action, f"{STOPPED} {reason}", untried=untried)
+    elif action.reason is Reason.DISOWNED and not action.begun:
+        tx.actions.move(action, ActionStatus.PENDING, ASSISTANT, message=f"{_DISOWNED} {reason}")
     elif action.attempts < MAX_ATTEMPTS:
         wait = min(timedelta(seconds=2**action.attempts), LONGEST_WAIT)
         tx.actions.move(action, ActionStatus.APPROVED, ASSISTANT, message=reason, wait=wait)
