@@ -58,6 +58,7 @@ def restore(
         _rename_namesakes(tx, doubtful)
         tx.requests.set_backed_up_at(made_at)
         notes = [*_tokens_left_out(tx, backup), *_delegates_left_out(service, tx, backup)]
+        _keep_as_revoked(tx, backup, doubtful)
         for feature in service.features:
             feature.on_restore(tx)
             if isinstance(feature, OutlastsRestore):
@@ -101,6 +102,16 @@ def _rename_namesakes(tx: Transaction, doubtful: set[str]) -> None:
             names.rename(tx, column, name, _former(name))
 
 
+def _keep_as_revoked(tx: Transaction, backup: Transaction, doubtful: set[str]) -> None:
+    """Only a row tells that a restored name is a delegate's, whose words are not the owner's."""
+    acted = tx.history.names()
+    for each in delegates.every(backup):
+        name = _former(each.name) if each.name in doubtful else each.name
+        if name in acted and not delegates.called(tx, name):
+            delegates.add(tx, name, each.grant)
+            delegates.revoke(tx, name)
+
+
 def _former(name: str) -> str:
     """Tokens and delegates see what was done under their name, and none can have this one."""
     return f"{name} (from a backup)"
@@ -111,7 +122,8 @@ def _delegates_left_out(service: Service, tx: Transaction, backup: Transaction) 
     revoked = {each.name for each in delegates.every(tx) if each.revoked_at}
     for delegate in (each for each in delegates.every(backup) if each.is_live(now)):
         told = f"Not restored: the delegate {delegate.name} ({delegate.grant.describe()})"
-        if delegate.name not in same and delegates.called(tx, delegate.name):
+        namesake = delegates.called(tx, delegate.name)
+        if delegate.name not in same and namesake and namesake.is_live(now):
             yield f"{told}, since this home has another grant of that name."
         elif delegate.name not in same:
             yield f"{told}. Add them again, in Settings."

@@ -25,7 +25,7 @@ def owner_only(service: Service, by: Actor | None = None) -> None:
 
 def acting(service: Service, tx: Transaction, by: Actor) -> Delegate | None:
     """The delegate who acts, or None for anyone else. Raises Forbidden once a grant is over."""
-    if by == ASSISTANT:
+    if by == ASSISTANT or by.via == "rule":  # a restore can bring in a delegate of a rule's name
         return None
     if service.delegate and by.name != service.delegate.name and (by.is_owner or by.is_delegate):
         raise Forbidden("A delegate acts only under their own name.")

@@ -14,7 +14,6 @@ import sqlalchemy as sa
 from assistant.access import delegates
 from assistant.access.sign_in import passes
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Actor
 from assistant.ledger.tables import actions, history, requests, threads
 from assistant.ledger.uploads import uploads
 from assistant.service import Service, named_tokens
@@ -50,20 +49,16 @@ def faults(service: Service, tx: Transaction, name: str) -> Iterator[tuple[str, 
 
 
 def free(service: Service, tx: Transaction, name: str) -> None:
-    """Take the name from a grant that has ended, or that only a restored history tells of."""
+    """Take the name from its grant, if that has ended."""
     holder = delegates.called(tx, name)
-    if holder and holder.is_live(service.local(tx.now)):
+    if not holder or holder.is_live(service.local(tx.now)):
         return
-    acted = tx.connection.execute(sa.select(history.c.actor, history.c.via).distinct())
-    known = {row.actor for row in acted if Actor(*row).is_delegate}
-    known |= {holder.name} if holder else set()
-    for old in sorted(each for each in known if each.casefold() == name.casefold()):
-        earlier = _unused(tx, old)
-        # Its token, links and sessions stay with it, and so stay void.
-        ended = delegates.delegates.update().where(delegates.delegates.c.name == old)
-        tx.connection.execute(ended.values(name=earlier, notify_url=None))
-        for column in (*DOERS, *_OWNED):
-            rename(tx, column, old, earlier)
+    earlier = _unused(tx, holder.name)
+    # Its token, links and sessions stay with it, and so stay void.
+    ended = delegates.delegates.update().where(delegates.delegates.c.name == holder.name)
+    tx.connection.execute(ended.values(name=earlier, notify_url=None))
+    for column in (*DOERS, *_OWNED):
+        rename(tx, column, holder.name, earlier)
 
 
 def rename(tx: Transaction, column: sa.Column[str], old: str, new: str) -> None:
