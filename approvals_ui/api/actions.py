@@ -16,7 +16,7 @@ def list_actions(query: inputs.ActionFilter) -> Response:
     """List actions, newest first"""
     statuses = [query.status] if query.status else []
     page = queries.actions(service(), statuses, query.position, query.limit, caller().only_origin)
-    return as_json(requests.Listing.of(page, redaction.action))
+    return as_json(requests.Listing.of(page, redaction.all_actions))
 
 
 @blueprint.post("/actions/approve", responses={200: requests.ActionList})
@@ -24,7 +24,7 @@ def approve_actions(body: inputs.Approvals) -> Response:
     """Approve several actions: all of them, or none if one has changed"""
     seen = {action.id: action.revision for action in body.actions}
     approved = plans.approve_all(service(), seen, caller().actor)
-    return as_json(requests.Listing(items=[redaction.action(each) for each in approved]))
+    return as_json(requests.Listing(items=redaction.all_actions(approved)))
 
 
 @blueprint.get("/actions/<id>", responses={200: requests.Action})
@@ -99,4 +99,4 @@ def try_action_now(path: inputs.ById, body: inputs.Seen) -> Response:
 def list_queue(query: inputs.Paged) -> Response:
     """List the actions that need the owner, newest first"""
     page = queries.waiting(service(), query.position, query.limit)
-    return as_json(requests.Listing.of(page, redaction.action))
+    return as_json(requests.Listing.of(page, redaction.all_actions))

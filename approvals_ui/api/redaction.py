@@ -4,6 +4,8 @@ Answers, errors and cards can quote the mailbox. The shapes for a token without 
 up from nothing, so that a field added to the full ones is not given away.
 """
 
+from collections.abc import Sequence
+
 from pydantic import BaseModel
 
 from approvals_ui.api.permissions import caller
@@ -38,14 +40,26 @@ def _sees_all() -> bool:
 
 
 def action(found: records.Action) -> BaseModel:
+    return all_actions([found])[0]
+
+
+def all_actions(found: Sequence[records.Action]) -> Sequence[BaseModel]:
     if _sees_all():
-        return requests.Action.of(service(), found)
-    return BareAction.copying(found)
+        return requests.Action.of_all(service(), found)
+    return [BareAction.copying(each) for each in found]
 
 
 def request(found: records.Request) -> BaseModel:
+    return all_requests([found])[0]
+
+
+def all_requests(found: Sequence[records.Request]) -> Sequence[BaseModel]:
     if _sees_all():
-        return requests.Request.of(service(), found)
+        return requests.Request.of_all(service(), found)
+    return [_bare(each) for each in found]
+
+
+def _bare(found: records.Request) -> BareRequest:
     return BareRequest(
         outcome=outcome(found, kinds=False),
         id=found.id,

@@ -57,7 +57,7 @@ def list_requests(query: inputs.RequestFilter) -> Response:
     page = queries.requests(
         service(), query.thread_id, query.status, query.position, query.limit, origin
     )
-    return as_json(requests.Listing.of(page, redaction.request))
+    return as_json(requests.Listing.of(page, redaction.all_requests))
 
 
 @blueprint.get("/requests/<id>", responses={200: requests.Request})

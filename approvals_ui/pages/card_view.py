@@ -109,14 +109,13 @@ def provenance(action: Action, plan: Plan) -> list[str]:
     remarks = {
         f"asked by {asker}": asker,
         "proposed again": action.follows,
-        _edited(action) if action.edited else "": action.edited,
+        _edited(plan.editors.get(action.id, ())): action.edited,
         f"{verbs.get(action.status, 'approved')} by {decider}": decider,
     }
     return [remark for remark, applies in remarks.items() if applies]
 
 
-def _edited(action: Action) -> str:
-    editors = people.of_request(service(), action.request_id).editors.get(action.id, [])
+def _edited(editors: Sequence[Actor]) -> str:
     names = dict.fromkeys(someone_else(each) or "you" for each in editors)
     return f"edited by {' and '.join(names)}" if names else "edited"
 

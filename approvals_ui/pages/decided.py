@@ -1,16 +1,13 @@
 """What a delegate has decided, for them and for the owner."""
 
-from contextlib import suppress
-
 from flask import redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.site import service
 from assistant.access.delegates import Delegate
-from assistant.errors import NotFound
 from assistant.service.delegates import managing
-from assistant.service.reading import inbox, queries
+from assistant.service.reading import inbox
 
 MOST = 100
 
@@ -24,15 +21,14 @@ def show() -> ResponseReturnValue:
 
 
 def page(delegate: Delegate) -> str:
-    found, actions = managing.decided(service().whole, delegate.name, MOST), []
-    for each in found:
-        with suppress(NotFound):  # a later edit has taken it out of the grant
-            actions.append(queries.action(service(), each.id))
-    plans = inbox.plans(service(), {action.request_id for action in actions})
+    found = managing.decided(service().whole, delegate.name, MOST)
+    plans = inbox.plans(service(), {action.request_id for action in found})
+    # The plans have the cards as the reader may see them, and lack those that have left the grant.
+    shown = {action.id: action for plan in plans for action in plan.actions}
     return render_template(
         "decided.html",
         decider=delegate,
-        actions=actions,
+        actions=[shown[each.id] for each in found if each.id in shown],
         plans={plan.request.id: plan for plan in plans},
         cut=len(found) == MOST,
     )

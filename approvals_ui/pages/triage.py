@@ -1,7 +1,6 @@
 """Setting up triage, and reading and correcting its verdicts."""
 
 from collections.abc import Mapping
-from functools import partial
 
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -66,7 +65,9 @@ def correct(message_id: str) -> ResponseReturnValue:
 
 def _page(typed: Mapping[str, str], errors: Mapping[str, str]) -> str:
     status, cursor = TriageStatus.of(service(), site().model), page_position()
-    page = Listing.of(listing.page(service(), cursor), partial(Verdict.of, service()))
+    page = Listing.of(
+        listing.page(service(), cursor), lambda rows: [Verdict.of(service(), it) for it in rows]
+    )
     return render_template(
         "triage.html",
         several=service().accounts.several,

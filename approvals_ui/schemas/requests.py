@@ -52,9 +52,11 @@ class Listing(BaseModel):
     next: str | None = None
 
     @classmethod
-    def of(cls, page: records.Page[T], shape: Callable[[T], BaseModel]) -> Self:
-        cursor = None if page.next is None else str(page.next)
-        return cls(items=[shape(each) for each in page.items], next=cursor)
+    def of(
+        cls, page: records.Page[T], shapes: Callable[[Sequence[T]], Sequence[BaseModel]]
+    ) -> Self:
+        """`shapes` is given all items at once, so that it can read what they need in one query."""
+        return cls(items=shapes(page.items), next=None if page.next is None else str(page.next))
 
 
 class Caution(BaseModel):
@@ -153,13 +155,19 @@ class Action(Shape):
 
     @classmethod
     def of(cls, service: Service, action: records.Action) -> Self:
+        return cls.of_all(service, [action])[0]
+
+    @classmethod
+    def of_all(cls, service: Service, actions: Sequence[records.Action]) -> list[Self]:
+        behind = people.of_requests(service, {each.request_id for each in actions})
+        return [cls._of(service, each, behind[each.request_id]) for each in actions]
+
+    @classmethod
+    def _of(cls, service: Service, action: records.Action, behind: people.People) -> Self:
         effect, card = action.effect, queries.card(service, action)
         accounts = queries.accounts_of(service, action)
         due_at = action.due_at if action.status is records.ActionStatus.APPROVED else None
-        behind, name = (
-            people.of_request(service, action.request_id),
-            partial(people.name_of, service),
-        )
+        name = partial(people.name_of, service)
         return cls.copying(
             action,
             asked_by=name(behind.asker),
@@ -189,7 +197,7 @@ class PlanReverse(BaseModel):
     @classmethod
     def of(cls, service: Service, made: reversing.PlanReverse) -> Self:
         final = [Final(id=each.action.id, reason=each.reason) for each in made.final]
-        return cls(actions=[Action.of(service, each) for each in made.cards], irreversible=final)
+        return cls(actions=Action.of_all(service, made.cards), irreversible=final)
 
 
 class Refused(BaseModel):
@@ -222,15 +230,23 @@ class Request(Shape):
 
     @classmethod
     def of(cls, service: Service, request: records.Request) -> Self:
-        actions, refused = [Action.of(service, it) for it in request.actions], refusals.of(request)
-        return cls.copying(
-            request,
-            outcome=outcome(request),
-            answer_outdated=answer_outdated(request),
-            actions=actions,
-            refused=refused,
-            missing=[Absence.of(each) for each in absences.among(request.remarks)],
-        )
+        return cls.of_all(service, [request])[0]
+
+    @classmethod
+    def of_all(cls, service: Service, requests: Sequence[records.Request]) -> list[Self]:
+        cards = [card for request in requests for card in request.actions]
+        shapes = {shape.id: shape for shape in Action.of_all(service, cards)}
+        return [
+            cls.copying(
+                request,
+                outcome=outcome(request),
+                answer_outdated=answer_outdated(request),
+                actions=[shapes[card.id] for card in request.actions],
+                refused=refusals.of(request),
+                missing=[Absence.of(each) for each in absences.among(request.remarks)],
+            )
+            for request in requests
+        ]
 
 
 class ActionList(BaseModel):

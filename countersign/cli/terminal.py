@@ -73,7 +73,7 @@ def show(shape: BaseModel, text: str, as_json: bool) -> None:
 
 def show_cards(service: Service, actions: Sequence[Action], if_none: str, as_json: bool) -> None:
     if as_json:
-        say_json(requests.Listing(items=[requests.Action.of(service, each) for each in actions]))
+        say_json(requests.Listing(items=requests.Action.of_all(service, actions)))
     else:
         say("\n\n".join(card(service, each) for each in actions) or if_none)
 

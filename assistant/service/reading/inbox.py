@@ -1,7 +1,7 @@
 """The queue: what waits for the person, what is about to happen, and what just did."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from assistant.ledger import bulletins
@@ -25,6 +25,7 @@ class Plan:
     request: Request
     asker: Actor | None
     deciders: Mapping[str, Actor]  # by action, of those whose last decision still stands
+    editors: Mapping[str, Sequence[Actor]] = field(default_factory=dict)  # by action
 
     @property
     def actions(self) -> list[Action]:
@@ -135,6 +136,7 @@ def _plans(service: Service, tx: Transaction, request_ids: Collection[str]) -> d
     behind = people.behind(tx, request_ids)
     askers = {request_id: it.asker for request_id, it in behind.items() if it.asker}
     deciders = {card: by for it in behind.values() for card, by in it.deciders.items()}
+    editors = {card: by for it in behind.values() for card, by in it.editors.items()}
     found = queries.with_actions(service, tx, tx.requests.named(request_ids))
     if delegate := service.delegate:
         found = [it for it in found if it.actions or viewing.is_own(service, tx, it.id)]
@@ -142,4 +144,5 @@ def _plans(service: Service, tx: Transaction, request_ids: Collection[str]) -> d
         named = partial(redaction.actor, service, delegate)
         askers = {request_id: named(by) for request_id, by in askers.items()}
         deciders = {card: named(by) for card, by in deciders.items() if card in cards}
-    return {request.id: Plan(request, askers.get(request.id), deciders) for request in found}
+        editors = {card: [*map(named, by)] for card, by in editors.items() if card in cards}
+    return {it.id: Plan(it, askers.get(it.id), deciders, editors) for it in found}

@@ -39,9 +39,13 @@ def behind(tx: Transaction, request_ids: Collection[str]) -> dict[str, People]:
     return found
 
 
-def of_request(service: Service, request_id: str) -> People:
+def of_requests(service: Service, request_ids: Collection[str]) -> dict[str, People]:
     with service.ledger.read() as tx:
-        return behind(tx, [request_id])[request_id]
+        return behind(tx, request_ids)
+
+
+def of_request(service: Service, request_id: str) -> People:
+    return of_requests(service, [request_id])[request_id]
 
 
 def is_person(actor: Actor) -> bool:
