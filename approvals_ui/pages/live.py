@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from functools import partial
 
 from flask import Response, current_app, request, session
 from flask.blueprints import BlueprintSetupState
@@ -14,7 +15,7 @@ from approvals_ui.pages.sign_in import private_blueprint
 from approvals_ui.sealing import digest
 from approvals_ui.site import client_gone, service, site
 from assistant.errors import Unavailable
-from assistant.service.reading.change_feed import POLL_SECONDS, ChangeFeed, DelegatesFeed, Snapshot
+from assistant.service.reading.change_feed import POLL_SECONDS, ChangeFeed, Snapshot
 
 # Each open stream takes one of the server's threads.
 MAX_STREAMS = 16
@@ -80,9 +81,9 @@ def stream() -> Response:
     once = "once" in request.args
     gone, access, held = client_gone(), site().access, session["id"]
     name = delegate.name if (delegate := service().delegate) else ""
-    feed = DelegatesFeed(streams.feed, service(), name, digest("version")) if name else streams.feed
+    theirs = partial(streams.feed.for_delegate, service(), digest("version"))
     reader = Reader(
-        feed.snapshot,
+        theirs if name else streams.feed.snapshot,
         wanted=lambda: not (once or gone()),
         signed_in=lambda: bool(access.whose_session(held)),
         delegate=name,

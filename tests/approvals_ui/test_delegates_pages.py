@@ -5,13 +5,14 @@ from dataclasses import replace
 from io import BytesIO
 
 import pytest
+import sqlalchemy as sa
 
 from assistant.accounts.connecting import Unreachable
 from assistant.ledger import progress
 from assistant.ledger.records import Actor
 from assistant.service import uploads
 from assistant.service.decisions import edits
-from assistant.service.reading import queries
+from assistant.service.reading import change_feed, queries
 from assistant.service.requests.submit import submit
 from tests.support.delegate_pages import delegates_token, signed_in_with, who_is
 from tests.support.inbox import Desk, deliver, received
@@ -171,6 +172,46 @@ def test_the_stream_has_the_progress_of_their_own_requests_only(rig, pat, owner)
     assert [each["text"] for each in theirs["progress"].values()] == [PAT]
     assert len(owners["progress"]) == 2
     assert theirs["version"] != owners["version"]  # which counts all that has happened
+
+
+def test_their_stream_changes_only_with_what_they_see(app, rig, monkeypatch):
+    monkeypatch.setattr(change_feed, "POLL_SECONDS", 0)
+    pat = signed_in_with(app, delegates_token(rig, decide=["calendar"]))
+    states = [pat.get("/live?once").text]
+
+    def has_changed():
+        states.append(pat.get("/live?once").text)
+        return states[-1] != states[-2]
+
+    rig.decide(rig.proposal(MAIL), "approve")
+    assert not has_changed()
+    card = rig.proposal(EVENT)
+    assert has_changed()
+    rig.record(card, "save", args={"title": "Talk"})
+    assert has_changed()
+    pat.form("/", "Approve").send()
+    assert has_changed()
+    rig.work()  # the card waits no longer, but they have had a hand in it
+    assert has_changed()
+    pat.post("/requests", text="What is on tomorrow?")
+    assert has_changed()
+    rig.work()
+    assert has_changed()
+
+
+def test_the_owners_lists_take_no_more_queries_for_more_cards(rig, owner, api, pat):
+    statements, counts = [], []
+    sa.event.listen(rig.ledger.backend.engine, "before_execute", lambda *_: statements.append(1))
+    for _ in range(2):
+        for card in (rig.proposal(EVENT), rig.proposal(MAIL)):
+            changes = {"title": "Talk"} if "title" in card.effect.args else {"subject": "Talk"}
+            pat.form(f"/actions/{card.id}/edit", "Save").send(**changes)
+        statements.clear()
+        for name in ("queue", "actions", "requests"):
+            assert api.get(f"/api/v1/{name}").json["items"]
+        assert f"edited by {NAMED}" in owner.get("/").text
+        counts.append(len(statements))
+    assert counts[0] == counts[1]
 
 
 def test_why_an_account_fails_is_told_to_the_owner_only(app, rig, token, monkeypatch):

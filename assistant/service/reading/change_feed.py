@@ -4,7 +4,7 @@ import hmac
 import threading
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
@@ -12,9 +12,9 @@ from assistant.access.sign_in import passes
 from assistant.ledger import bulletins, progress
 from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.records import RequestStatus
-from assistant.ledger.tables import requests, threads
+from assistant.ledger.tables import history, requests, threads
 from assistant.service import Service
-from assistant.service.reading import queries
+from assistant.service.delegates import viewing
 from assistant.service.requests import failures
 
 POLL_SECONDS = 0.25
@@ -29,6 +29,15 @@ class Snapshot:
     sessions: tuple[object, ...]  # differs once a session has begun or ended
 
 
+@dataclass(frozen=True)
+class _Part:
+    """What concerns one delegate."""
+
+    as_of: str  # the owner's version, for as long as which it holds
+    state: str
+    waiting: int
+
+
 class ChangeFeed:
     """Any number of readers share one poll, and without readers there is none."""
 
@@ -37,6 +46,7 @@ class ChangeFeed:
         self._lock = threading.Lock()
         self._last: Snapshot | None = None
         self._good_until = 0.0
+        self._parts: dict[str, _Part] = {}  # by delegate
 
     def snapshot(self) -> Snapshot:
         with self._lock:
@@ -46,23 +56,38 @@ class ChangeFeed:
                 self._good_until = time.monotonic() + POLL_SECONDS
             return self._last
 
+    def for_delegate(self, service: Service, key: bytes) -> Snapshot:
+        """Of a narrowed service. It stays the same while only others' things change.
 
-class DelegatesFeed:
-    """The feed for one stream of a delegate: their own count, and their own requests' progress."""
+        The version is made of the history's numbers, which would tell how busy the owner is. So it
+        is passed on only as a digest with the `key`.
+        """
+        whole, delegate = self.snapshot(), viewing.delegate_of(service)
+        part = self._parts.get(delegate.name)
+        if not part or part.as_of != whole.version:
+            with self._ledger.read() as tx:
+                part = self._parts[delegate.name] = _take_part(service, tx, whole.version)
+        version = hmac.digest(key, part.state.encode(), "sha256").hex()[:16]
+        own = {it: origin for it, origin in whole.origins.items() if origin == delegate.name}
+        return Snapshot(version, part.waiting, {it: whole.progress[it] for it in own}, own, ())
 
-    def __init__(self, feed: ChangeFeed, service: Service, name: str, key: bytes) -> None:
-        self._feed, self._service, self._name, self._key = feed, service, name, key
-        self._version, self._waiting = "", 0
 
-    def snapshot(self) -> Snapshot:
-        whole = self._feed.snapshot()
-        # The owner's version is made of counts, so only a keyed digest of it is passed on.
-        version = hmac.digest(self._key, whole.version.encode(), "sha256").hex()[:16]
-        if version != self._version:
-            self._version, self._waiting = version, queries.waiting_count(self._service)
-        own = {key: origin for key, origin in whole.origins.items() if origin == self._name}
-        shown = {key: whole.progress[key] for key in own}
-        return replace(whole, version=version, waiting=self._waiting, progress=shown, origins=own)
+def _take_part(service: Service, tx: Transaction, as_of: str) -> _Part:
+    """A delegate's pages show the requests that wait for them or in which they have acted."""
+    name = viewing.delegate_of(service).name
+    cards = viewing.waiting(service, tx, None, max(1, tx.actions.count_waiting())).items
+    acted_in = sa.select(history.c.request_id).where(history.c.actor == name).correlate(None)
+    waiting_in = {card.request_id for card in cards}
+    latest = sa.select(sa.func.max(history.c.seq))
+    count = sa.select(sa.func.count())
+    marks = (
+        latest.where(history.c.request_id.in_(acted_in)),
+        latest.where(history.c.request_id.in_(waiting_in)),
+        count.where(threads.c.due_at.is_not(None), threads.c.origin == name),
+        count.where(requests.c.status == RequestStatus.RUNNING, requests.c.origin == name),
+    )
+    state = [*map(tx.connection.scalar, marks), tx.leases.workers(), [card.id for card in cards]]
+    return _Part(as_of, str(state), len(cards))
 
 
 def _take(tx: Transaction) -> Snapshot:
