@@ -105,11 +105,12 @@ def _badges(action: Action, card: Card) -> dict[str, list[str]]:
 def provenance(action: Action, plan: Plan) -> list[str]:
     """What a card's heading says beside its noun."""
     asker, decider = someone_else(plan.asker), someone_else(plan.deciders.get(action.id))
+    editors = plan.editors.get(action.id, ())
     verbs = {ActionStatus.REJECTED: "rejected", ActionStatus.ANSWERED: "answered"}
     remarks = {
         f"asked by {asker}": asker,
         "proposed again": action.follows,
-        _edited(plan.editors.get(action.id, ())): action.edited,
+        _edited(editors): action.edited or any(each.is_delegate for each in editors),
         f"{verbs.get(action.status, 'approved')} by {decider}": decider,
     }
     return [remark for remark, applies in remarks.items() if applies]

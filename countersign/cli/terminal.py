@@ -18,7 +18,7 @@ from assistant.actions.fields import Control, FormField
 from assistant.dates import describe_time
 from assistant.ledger.records import Action, ActionStatus, Actor
 from assistant.service import Service
-from assistant.service.reading import queries
+from assistant.service.reading import people, queries
 from countersign.settings import Settings
 from countersign.sources import load_settings
 from countersign.wiring import Countersign, wire
@@ -28,6 +28,7 @@ OWNER = Actor("owner", "command")
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, as the API would.")]
 
 _BAR = "  | "
+_NOT_APPROVED = (ActionStatus.REJECTED, ActionStatus.ANSWERED)
 
 # Escape sequences and direction overrides could make a card look unlike what it is.
 _TERMINAL_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]")
@@ -115,13 +116,15 @@ def card(service: Service, action: Action) -> str:
 
 def _delegates(service: Service, action: Action) -> list[str]:
     """Who else has had a hand in it."""
-    with service.ledger.read() as tx:
-        asker, approver = tx.history.asker(action.request_id), tx.history.approver(action.id)
-    lines = [f"  Asked by: {asker.name}"] if asker and asker.is_delegate else []
-    lines += [f"  Edited by: {action.editor}"] if action.editor else []
-    if approver and approver.is_delegate and action.status is not ActionStatus.PENDING:
-        lines.append(f"  Approved by: {approver.name}")
-    return lines
+    behind = people.of_request(service, action.request_id)
+    decided = action.status if action.status in _NOT_APPROVED else "approved"
+    hands = [
+        ("asked", behind.asker),
+        *(("edited", each) for each in behind.editors.get(action.id, ())),
+        (decided, behind.deciders.get(action.id)),
+    ]
+    lines = (f"  {verb.title()} by: {who.name}" for verb, who in hands if who and who.is_delegate)
+    return list(dict.fromkeys(lines))
 
 
 def _fact(fact: Fact) -> list[str]:

@@ -273,3 +273,10 @@ def test_a_card_of_their_own_that_has_left_the_grant_shows_only_its_status(app, 
     pages += [client_for(app, token).get(f"/api/v1/{it}") for it in ("actions", "requests")]
     assert [(each.status_code, "Therapy" in each.text) for each in pages] == [(200, False)] * 6
     assert (choices(pages[0]), "outside your grant" in read(pages[0])) == (set(), True)
+
+
+def test_the_owner_sees_that_a_delegate_has_changed_only_the_time(rig, owner, pat):
+    mail = rig.proposal(MAIL)
+    pat.form(f"/actions/{mail.id}/edit", "Save").send(send_at="2027-02-01 09:00")
+    assert not rig.action(mail).edited
+    assert f"Mail · edited by {NAMED}" in read(owner.get("/"))

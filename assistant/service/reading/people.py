@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from assistant.access.tokens import OWNER_NAME
 from assistant.ledger.database import Transaction
-from assistant.ledger.records import Actor
+from assistant.ledger.records import Actor, Entry
 from assistant.service import Service
 
 _DECISIONS = ("action.approved", "action.rejected", "action.answered")
@@ -24,19 +24,35 @@ class People:
 
 def behind(tx: Transaction, request_ids: Collection[str]) -> dict[str, People]:
     found: dict[str, People] = defaultdict(People)
+    last_event: dict[str, str] = {}  # by action
     for entry in tx.history.of_requests(request_ids):
         people = found[entry.request_id]
         if entry.event == "request.submitted":
             people.asker = entry.by
-        if not entry.action_id:
+        if not (card := entry.action_id):
             continue
+        if entry.event == "action.pending" or _sends_again(entry, last_event.get(card)):
+            people.deciders.pop(card, None)
         if entry.event in _DECISIONS:
-            people.deciders.setdefault(entry.action_id, entry.by)  # a next try decides nothing
-        elif entry.event == "action.pending":
-            people.deciders.pop(entry.action_id, None)
-        if is_person(entry.by) and set(entry.detail.get("changes", ())) - {"send_at"}:
-            people.editors.setdefault(entry.action_id, []).append(entry.by)
+            people.deciders.setdefault(card, entry.by)  # a next try decides nothing
+        # A card that is proposed again keeps the words that delegates put into the one before.
+        earlier = people.editors.get(entry.detail.get("follows", ""), [])
+        if editors := [it for it in earlier if it.is_delegate] + [entry.by] * _is_edit(entry):
+            people.editors.setdefault(card, []).extend(editors)
+        last_event[card] = entry.event
     return found
+
+
+def _sends_again(entry: Entry, event_before: str | None) -> bool:
+    """Unlike the word that it did arrive, *Send again* is a new approval."""
+    reopens = entry.event == "action.approved" and entry.detail.get("was") == "unknown"
+    return reopens and is_person(entry.by) and event_before != "action.confirmed"
+
+
+def _is_edit(entry: Entry) -> bool:
+    """The owner knows of a time that they have set, but not of one that a delegate has."""
+    changed = set(entry.detail.get("changes", ()))
+    return is_person(entry.by) and bool(changed if entry.by.is_delegate else changed - {"send_at"})
 
 
 def of_requests(service: Service, request_ids: Collection[str]) -> dict[str, People]:
