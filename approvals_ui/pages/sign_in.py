@@ -20,6 +20,8 @@ OWNER = Actor(OWNER_NAME, "page")
 
 # No part of the path is empty or begins with a dot, so it can leave neither host nor prefix.
 _OWN_PAGE = re.compile(r"(/|(/[\w-][\w.~=:@-]*)+)(\?[!-~]*)?", re.ASCII)
+# An installed app has no address bar, and on iOS a link opens in the browser instead.
+_PASTED_LINK = re.compile(r"/sign-in\?code=([\w.-]+)", re.ASCII)
 
 _LINK_IS_VOID = "That link has been used or has expired, so it signs nobody in."
 _NOT_YOURS = "This is the owner’s, and no part of what you have been asked to decide."
@@ -50,7 +52,7 @@ def form() -> ResponseReturnValue:
 @blueprint.post("/sign-in")
 def sign_in() -> ResponseReturnValue:
     access = site().access
-    if _is_visitors_link(request.form.get("code", "")):
+    if _is_visitors_link(_sent_code()):
         return _go_on()
     try:
         started = access.sign_in(_secret(), str(request.remote_addr))
@@ -58,7 +60,7 @@ def sign_in() -> ResponseReturnValue:
         page = _page(error=str(limit), kept=request.form.get("kept"))
         return page, 429, {"Retry-After": str(limit.wait_seconds)}
     if not (person := access.whose_session(started) if started else None):
-        error = _LINK_IS_VOID if "code" in request.form else "That is not the token."
+        error = _LINK_IS_VOID if _sent_code() else "That is not the token."
         return _page(error=error, kept=request.form.get("kept")), 401
     if signed_in():
         access.end_session(session["id"])
@@ -132,7 +134,7 @@ def on_stale_form() -> ResponseReturnValue | None:
 
 def _signed_in_meanwhile() -> ResponseReturnValue:
     """Nobody who has tried to sign in as one person is led on as another."""
-    access, code = site().access, request.form.get("code", "")
+    access, code = site().access, _sent_code()
     if code and not _is_visitors_link(code):
         return redirect(url_for("sign_in.form", code=code, next=_next()), 303)
     if code or access.identify(_secret(), str(request.remote_addr)) == visitor():
@@ -176,8 +178,14 @@ def _page(code: str | None = None, error: str | None = None, kept: str | None = 
     )
 
 
+def _sent_code() -> str:
+    """That of the link that was opened, or of one that was pasted in place of a token."""
+    pasted = _PASTED_LINK.search(request.form.get("token", ""))
+    return request.form.get("code") or (pasted[1] if pasted else "")
+
+
 def _secret() -> str:
-    return (request.form.get("code") or request.form.get("token", "")).strip()
+    return (_sent_code() or request.form.get("token", "")).strip()
 
 
 def _require_session() -> ResponseReturnValue | None:

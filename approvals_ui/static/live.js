@@ -2,6 +2,7 @@
 import { checkChosenFiles } from "./attaching.js";
 import { delegateOf, keepDraftsAcrossDecisions } from "./drafts.js";
 import { guardDecisions } from "./guard.js";
+import { offerReload, shareDownloads } from "./installed.js";
 import { listenToKeys } from "./keys.js";
 import { showProgress } from "./progress.js";
 import { subscribe } from "./stream.js";
@@ -20,6 +21,8 @@ checkChosenFiles(byId("live").dataset);
 guardDecisions();
 keepDraftsAcrossDecisions();
 listenToKeys();
+offerReload();
+shareDownloads(byId("live-file"));
 switchThemesInPlace();
 tickInPlace();
 showCount(Number(byId("nav").dataset.waiting));

@@ -34,6 +34,14 @@ def test_a_link_waits_for_days_survives_a_preview_and_works_once(app, link, cloc
     assert pat.get(link).request.path == "/"  # they may well keep it as a bookmark
 
 
+def test_a_link_can_be_pasted_where_there_is_no_address_bar(app, link):
+    pat, latecomer = Visitor(app), Visitor(app)
+    pat.form("/sign-in", "Sign in").send(token=f" https://example.org/desk{link} ")
+    refused = latecomer.form("/sign-in", "Sign in").send(token=f"https://example.org/desk{link}")
+    assert "That link has been used" in refused.text
+    assert [who_is(each) for each in (pat, latecomer)] == [PAT, None]
+
+
 @pytest.mark.parametrize("end", ["a week", "a new link", "revoking"])
 def test_a_link_is_void_after(end, rig, stranger, link, clock):
     form = stranger.form(link, "Sign in")
