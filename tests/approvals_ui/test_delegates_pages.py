@@ -277,6 +277,6 @@ def test_a_card_of_their_own_that_has_left_the_grant_shows_only_its_status(app, 
 
 def test_the_owner_sees_that_a_delegate_has_changed_only_the_time(rig, owner, pat):
     mail = rig.proposal(MAIL)
-    pat.form(f"/actions/{mail.id}/edit", "Save").send(send_at="2027-02-01 09:00")
-    assert not rig.action(mail).edited
+    pat.form(f"/actions/{mail.id}/edit", "Save").send(body="Hello", send_at="2027-02-01 09:00")
+    assert rig.action(mail).effect.args == mail.effect.args
     assert f"Mail · edited by {NAMED}" in read(owner.get("/"))
