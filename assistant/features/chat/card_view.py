@@ -147,8 +147,11 @@ def _heading(service: Service, action: Action, plan: Plan) -> Line:
         line += [" · asked by ", *_who(service, plan.asker)]
     line += [" · proposed again"] * bool(action.follows)
     line += [" · takes back an earlier action"] * bool(action.reverses)
-    if action.edited:
-        line += [" · edited by ", quoted(action.editor) if action.editor else "you"]
+    editors = plan.editors.get(action.id, ())
+    if action.edited or any(each.is_delegate for each in editors):
+        line += [" · edited"]
+        for place, editor in enumerate({each.name: each for each in editors}.values()):
+            line += [" and " if place else " by ", *_who(service, editor)]
     if decider := plan.deciders.get(action.id):
         verb = action.status if action.status in _OTHER_DECISIONS else "approved"
         line += [f" · {verb} by ", *_who(service, decider)]

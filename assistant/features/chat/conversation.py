@@ -15,7 +15,7 @@ from assistant.features.chat.store import Mirror, Purpose, mirrors, notes
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, ActionStatus, Role, new_id
 from assistant.service.decisions.decide import Decision, decide
-from assistant.service.requests.submit import checked, submit
+from assistant.service.requests.submit import checked, goes_with_a_new_message, submit
 
 # For so long after a prompt, a message answers it even if it is not sent as a reply.
 PROMPT_TIME = timedelta(minutes=10)
@@ -199,8 +199,7 @@ def _ask(handling: Handling, words: str, thread_id: str | None) -> None:
 def _waiting(tx: Transaction, thread_id: str) -> list[Action]:
     """The cards that a new message would withdraw."""
     earlier = tx.actions.of_requests(*(each.id for each in tx.requests.that_may_ask(thread_id)))
-    pending = [each for each in earlier if each.status is ActionStatus.PENDING]
-    return [it for it in pending if it.role is not Role.SUGGESTION and not it.outlasts_its_turn]
+    return list(filter(goes_with_a_new_message, earlier))
 
 
 def _submit(

@@ -79,14 +79,18 @@ def supersede(service: Service, tx: Transaction, request: Request, by: Actor) ->
         if earlier.seq >= request.seq:
             break
         for action in tx.actions.of_requests(earlier.id):
-            # These can be decided without their request.
-            lasting = action.role is Role.SUGGESTION or action.outlasts_its_turn
-            if action.status is ActionStatus.PENDING and not lasting:
+            if goes_with_a_new_message(action):
                 tx.actions.move(action, ActionStatus.WITHDRAWN, by, message=_REPLACED)
         if earlier.needs_person:
             tx.requests.update(earlier.id, setback_at=None)
         if earlier.status is RequestStatus.WAITING:
             tx.requests.end(earlier.id, RequestStatus.CANCELLED, by)
+
+
+def goes_with_a_new_message(action: Action) -> bool:
+    """A card that waits is withdrawn, unless it can be decided without its request."""
+    lasting = action.role is Role.SUGGESTION or action.outlasts_its_turn
+    return action.status is ActionStatus.PENDING and not lasting
 
 
 def cancel(service: Service, request_id: str, by: Actor) -> Request:

@@ -99,6 +99,14 @@ def test_a_card_that_a_delegate_decides_is_updated_and_names_them(phone):
     assert labels(now) == []
 
 
+def test_a_card_names_a_delegate_who_has_changed_only_its_time(phone):
+    action = mail(phone)
+    managing.add(phone.rig.service, managing.NewDelegate("Pat", ["mail"]), OWNER)
+    decision = Decision("save", action.revision, send_at="tomorrow at 9:00")
+    decide(phone.rig.service, action.id, decision, Actor("Pat", "page"))
+    assert "edited by the delegate Pat\n" in phone.card(action)["text"]
+
+
 def test_a_warning_that_holds_for_the_moment_comes_and_goes(phone):
     event, letter = by_tool(phone.rig.ask(MAIN_JOB))
     card = phone.card(letter)
@@ -219,11 +227,11 @@ def test_what_goes_wrong_after_an_approval_comes_as_a_new_message(phone, smtp, f
     assert (labels(news), labels(phone.person.current(card))) == ([], [])
 
 
-@pytest.mark.parametrize("data", ["", "approve", "approve:act_0:1", "send:x:1", "approve:x:y"])
-def test_a_button_that_names_no_card_decides_nothing_and_says_so(phone, data):
-    action = mail(phone)
-    answer = phone.press(phone.card(action), data=data)
-    assert "decides nothing" in answer or "no longer on record" in answer
+def test_a_button_that_names_no_card_decides_nothing_and_says_so(phone):
+    card = phone.card(action := mail(phone))
+    for data in ("", "approve", "send:x:1", "approve:x:y"):
+        assert "decides nothing" in phone.press(card, data=data), data
+    assert "no longer on record" in phone.press(card, data="approve:act_0:1")
     assert phone.rig.action(action).status is ActionStatus.PENDING
 
 
