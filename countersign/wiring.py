@@ -12,6 +12,7 @@ from pydantic import SecretStr
 
 from assistant import actions, features, notify
 from assistant import service as use_cases
+from assistant.access import delegates
 from assistant.access.sign_in import Access
 from assistant.accounts import Accounts
 from assistant.agents import lookups
@@ -136,7 +137,12 @@ def _service(
 ) -> Service:
     return Service(
         ledger=ledger,
-        accounts=replace(accounts, uploads=InLedger(ledger), reservations=ReservedInLedger(ledger)),
+        accounts=replace(
+            accounts,
+            uploads=InLedger(ledger),
+            reservations=ReservedInLedger(ledger),
+            has_delegates=partial(delegates.any_live, ledger, accounts.owner.zone),
+        ),
         wake=wake,
         undo_delay=timedelta(seconds=settings.undo_seconds),
         max_model_calls=settings.max_model_calls,

@@ -15,6 +15,7 @@ from assistant.notify.notifier import Notifier, keep_channels
 from assistant.service import AskModel, Job, Service
 from assistant.service.decisions.expiry import remind_and_expire
 from assistant.service.decisions.removed_accounts import return_cards
+from assistant.service.delegates import newly_private
 from assistant.service.delegates.narrowing import narrowed
 from assistant.service.tidy import tidy
 from worker.celery_app import CeleryWakeups, Graphs
@@ -29,6 +30,7 @@ PAUSE_AFTER_FAILURE_SECONDS = 2
 HEARTBEATS_PER_LEASE = 4
 TIDY_SECONDS = 3600
 EXPIRY_SECONDS = 30
+PRIVACY_SECONDS = 30
 NOTIFY_SECONDS = 1
 
 _HELD = "settings:"  # it begins the keys of those bulletins
@@ -110,6 +112,7 @@ class _Background:
             Job("tidy", TIDY_SECONDS, partial(tidy, service)),
             Job("removed accounts", TIDY_SECONDS, partial(return_cards, service)),
             Job("expiry", EXPIRY_SECONDS, partial(remind_and_expire, service)),
+            Job("private events", PRIVACY_SECONDS, partial(newly_private.hide, service)),
             *(job for feature in service.features for job in feature.jobs(service, ask)),
         ):
             run = partial(self._run, service, job)

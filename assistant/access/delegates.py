@@ -2,7 +2,7 @@
 
 import secrets
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from assistant.access import tokens
 from assistant.access.tokens import digest
 from assistant.dates import describe_day
-from assistant.ledger.database import Transaction
+from assistant.ledger.database import Ledger, Transaction
 from assistant.ledger.records import Area
 from assistant.ledger.tables import Moment, Words, metadata
 
@@ -98,6 +98,11 @@ def with_secret(tx: Transaction, secret: str) -> Delegate | None:
 def every(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> list[Delegate]:
     query = sa.select(delegates).where(*conditions).order_by(delegates.c.name)
     return [_delegate(row) for row in tx.connection.execute(query)]
+
+
+def any_live(ledger: Ledger, zone: tzinfo) -> bool:
+    with ledger.read() as tx:
+        return any(each.is_live(tx.now.astimezone(zone)) for each in every(tx))
 
 
 def disarm(backup: Transaction) -> None:

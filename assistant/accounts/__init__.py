@@ -48,6 +48,8 @@ class Accounts:
     one_click: OneClick = field(default_factory=OneClick)  # asks a list's server to unsubscribe
     joined: tuple[Account, ...] = ()  # all of them, if there are several
     first_is_unused: bool = False  # it has no address and no server, only the data folder
+    # Without any, nothing is gained by finding out whether a mail is about a private event.
+    has_delegates: Callable[[], bool] = lambda: True
 
     @property
     def several(self) -> bool:

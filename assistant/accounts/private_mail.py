@@ -17,6 +17,8 @@ def among(accounts: Accounts, mails: Iterable[Summary]) -> set[str]:
     """The ids of those that are private. Only a mail with a calendar part costs anything."""
     found: set[str] = set()
     with_part = [mail for mail in mails if mail.has_calendar]
+    if with_part and not accounts.has_delegates():
+        return {mail.id for mail in with_part}
     for account in accounts.each:
         if ids := [mail.id for mail in with_part if mail.account == account.name]:
             parts = account.needed_mailbox().calendar_parts(ids)
@@ -40,18 +42,20 @@ def in_files(accounts: Accounts, account: str, files: Iterable[Attachment]) -> b
 
 
 def _private(accounts: Accounts, account: str, parts: Mapping[str, Sequence[str]]) -> set[str]:
-    """While an account does not answer, any event may be private."""
+    """Any event may be, while an account does not answer or there is no delegate to ask for."""
     marked = {key for key, texts in parts.items() if any(map(holds_private, texts))}
     uids = {key: uids_in(texts) for key, texts in parts.items() if key not in marked}
     if not (asked := sorted(set().union(*uids.values()))):
         return marked
-    read = partial(_private_events, accounts, account, asked)
-    found, _ = Reading("mailbox or the calendar", read, _PATIENCE_SECONDS).outcome()
+    found = None
+    if accounts.has_delegates():
+        read = partial(private_events, accounts, account, asked)
+        found, _ = Reading("mailbox or the calendar", read, _PATIENCE_SECONDS).outcome()
     hidden = set(asked) if found is None else found
     return marked | {key for key, named in uids.items() if named & hidden}
 
 
-def _private_events(accounts: Accounts, name: str, uids: Sequence[str]) -> set[str]:
+def private_events(accounts: Accounts, name: str, uids: Sequence[str]) -> set[str]:
     """An answer carries no class, and the owner may have made an event private since it came.
 
     So the calendar is asked, and the other mail too, which outlasts an event that is cancelled.

@@ -11,7 +11,7 @@ from assistant.agents import reports
 from assistant.agents.answers import without_ids
 from assistant.agents.gate import call_key, current_turn
 from assistant.agents.lookups.undoable import listing, named
-from assistant.ledger.records import Action
+from assistant.ledger.records import OWNERS, Action
 from assistant.service.delegates import retelling
 from assistant.service.requests import refusals, taking_back, undoable
 from assistant.service.requests.refusals import Refused
@@ -32,6 +32,7 @@ def take_back(
     """Undo what was done, or cancel a routine, a follow-up or a mail set for later."""
     turn, left = current_turn(), []
     turn.make_private()
+    turn.note_sources([OWNERS])
     # This runs again on every resume, when the words may have come to mean something else.
     if not (_cards(turn) or _final(turn)):
         found, certain = undoable.meant(turn, what or "")

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from assistant.errors import NotFound
 from assistant.ledger.journal import Journal, Receipt
 from assistant.ledger.records import (
+    OWNERS,
     Action,
     ActionStatus,
     Caution,
@@ -215,7 +216,9 @@ def _action(row: sa.Row[Any]) -> Action:
     warnings = tuple(Caution(**warning) for warning in row.effect["warnings"])
     clashes = tuple(Clash(**clash) for clash in row.effect.get("clashes", ()))
     read = tuple(row.effect.get("read", ()))
-    effect = Effect(**row.effect | {"warnings": warnings, "clashes": clashes, "read": read})
+    sources = tuple(row.effect.get("sources", [OWNERS]))  # an older card does not tell
+    tuples = {"warnings": warnings, "clashes": clashes, "read": read, "sources": sources}
+    effect = Effect(**row.effect | tuples)
     return Action(
         seq=row.seq,
         id=row.id,

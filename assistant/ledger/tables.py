@@ -50,6 +50,7 @@ threads = sa.Table(
     sa.Column("agent", sa.Text),
     sa.Column("private", sa.Boolean, nullable=False, server_default=sa.true()),
     sa.Column("accounts_read", sa.JSON(none_as_null=True)),
+    sa.Column("sources", sa.JSON(none_as_null=True)),
 )
 
 requests = sa.Table(

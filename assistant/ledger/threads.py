@@ -1,5 +1,6 @@
 """Threads, and which of them have work waiting."""
 
+from collections.abc import Collection
 from datetime import timedelta
 from typing import cast
 
@@ -18,6 +19,7 @@ _ORIGIN = sa.select(threads.c.origin).where(_THE_ONE)
 _AGENT = sa.select(threads.c.agent).where(_THE_ONE)
 _PRIVATE = sa.select(threads.c.private).where(_THE_ONE)
 _READ = sa.select(threads.c.accounts_read).where(_THE_ONE)
+_SOURCES = sa.select(threads.c.sources).where(_THE_ONE)
 _TIMES_DUE = sa.select(threads.c.times_due).where(_THE_ONE, _HAS_WORK)
 _DUE = (
     sa.select(threads.c.id)
@@ -64,6 +66,14 @@ class Threads(Store):
         if account not in (read := self.accounts_read(thread_id)):
             values = {"thread": thread_id, "accounts_read": [*read, account]}
             self.connection.execute(_UPDATE, values)
+
+    def sources(self, thread_id: str) -> set[str]:
+        """What its agents have read, in the terms of a delegate's grant."""
+        return set(self.connection.scalar(_SOURCES, {"thread": thread_id}) or ())
+
+    def note_sources(self, thread_id: str, sources: Collection[str]) -> None:
+        values = {"thread": thread_id, "sources": sorted({*self.sources(thread_id), *sources})}
+        self.connection.execute(_UPDATE, values)
 
     def make_due(self, thread_id: str, wait: timedelta = timedelta()) -> None:
         """Record that the thread has work. The record outlives any lost wake-up."""

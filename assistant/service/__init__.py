@@ -85,6 +85,10 @@ class Feature:
         """For the end of every agent's system prompt."""
         return ""
 
+    def owners_words(self, service: "Service", tx: Transaction) -> Sequence[str]:
+        """The owner's standing words to agents. A card that quotes them is no delegate's."""
+        return ()
+
     def advice(self, tools: Collection[str], actions: Sequence[Action]) -> str:
         """For the next model call of an agent with these tools, given the request's actions."""
         return ""

@@ -113,8 +113,7 @@ def test_a_clash_names_only_what_the_grant_shows(world):
 
 
 @pytest.mark.slow
-def test_what_a_delegate_has_approved_shows_its_receipt_and_its_reverse(world, monkeypatch):
-    monkeypatch.setattr("assistant.accounts.mail.imap._FILING_SECONDS", 0)
+def test_what_a_delegate_has_approved_shows_its_receipt_and_its_reverse(world):
     pat = world.delegate("Pat", "calendar", "mail", account=WORK)
     service, calls = world.narrowed(pat), world.calls(WORK)
     for label in (it for it in calls if not it.startswith("owner") and it != "calendar cancel"):

@@ -255,8 +255,10 @@ def _fill_mailbox(hosted, account):
 
 
 @pytest.fixture
-def world(open_rig, host, model):
+def world(open_rig, host, model, monkeypatch):
     """The model is the scripted one. There are no delegates and no cards yet."""
+    # These servers file no copy of a sent mail, so waiting for one would only cost time.
+    monkeypatch.setattr("assistant.accounts.mail.imap._FILING_SECONDS", 0)
     hosted = {}
     for account in ACCOUNTS:
         own = word(account)

@@ -19,6 +19,7 @@ from assistant.actions.lookups import lookup, reading
 from assistant.agents.lookups import calendar_words
 from assistant.dates.spans import resolve_search_end, resolve_search_period
 from assistant.errors import Invalid
+from assistant.service.delegates import sources
 from assistant.service.reading import agenda
 from assistant.service.requests.turn import Turn
 
@@ -79,6 +80,9 @@ def list_events(
     most = MAX_UPCOMING if upcoming and words else MAX_LISTED
     several = len(only or calendars) > 1 or accounts.several
     shown, told = _described(events[:most], waiting, accounts, with_calendar=several)
+    turn.note_sources(sources.of_events(accounts, events[:most]))
+    mailed = [it.mail for it in waiting.items if it.id in told] + [it.mail for it, _ in asking]
+    turn.note_sources(sources.of_mails(turn.service, mailed))
     if shown:
         lines.append(untrusted.wrapped("\n".join(shown), MAX_CHARACTERS))
     elif words:

@@ -13,7 +13,10 @@ from assistant.actions.lookups import lookup
 from assistant.documents import NoText
 from assistant.documents.reading import read
 from assistant.errors import Invalid
+from assistant.ledger.records import OWNERS
 from assistant.service import uploads
+from assistant.service.delegates import sources
+from assistant.service.delegates.coverage import MAIL_ID
 from assistant.service.requests.turn import Turn
 
 PART_CHARACTERS = 12_000
@@ -30,6 +33,9 @@ def read_attachment(
     uploads.check_agents_access(turn.service, file_id, turn.origin)
     file = turn.service.accounts.attachment(file_id)
     turn.note_mail_read([file_id])
+    if mail := MAIL_ID.fullmatch(file_id):
+        copies = turn.service.accounts.mailbox.locate([mail[1]], quick=True).get(mail[1])
+        turn.note_sources(sources.of_mails(turn.service, copies[:1]) if copies else [OWNERS])
     name = untrusted.wrapped_line(printable_line(file.name, MAX_NAME), MAX_NAME)
     try:
         document = read(file)

@@ -17,6 +17,7 @@ from assistant.agents.lookups import calendar_words
 from assistant.dates.spans import resolve_search_end, resolve_search_period
 from assistant.errors import Invalid
 from assistant.owner import Owner
+from assistant.service.delegates import sources
 from assistant.service.requests.turn import Turn
 
 MAX_DAYS = 31
@@ -57,6 +58,7 @@ def get_available_time_slots(
         for item, event in waiting.between(*period)
         if item.asks_for_time or item.kind == "cancellation"
     ]
+    turn.note_sources(sources.of_mails(turn.service, [item.mail for item, _ in about_time]))
     mailed = calendar_words.mailed(about_time, accounts)
     mailed += [calendar_words.HOW_TO_ANSWER] * bool(about_time)
     if not (working := [day for day in days if day.weekday() in owner.hours.weekdays]):

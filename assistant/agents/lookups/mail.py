@@ -22,6 +22,7 @@ from assistant.actions.mail.filters import Filters
 from assistant.agents.lookups.mail_reading import place_of
 from assistant.dates import describe_day, describe_time
 from assistant.errors import NotFound
+from assistant.service.delegates import sources
 from assistant.service.reading import mail_search
 from assistant.service.requests.turn import Turn
 
@@ -61,6 +62,7 @@ def search_email(turn: Turn, search: _Search) -> str:
         mails = mailbox.search(wider, 0, MAX_NEAR).items  # the rest may have been guessed
         lines += ["The latest that have the words, but not the rest:"] if mails else []
     turn.note_mail_read(mail.id for mail in mails)
+    turn.note_sources(sources.of_mails(turn.service, mails))
     rows = list(_rows(turn, mails, found.waits)) if mails else []
     rows += [f"- Could not be read: {printable_line(e, 200)}" for e in found.unreadable[:5]]
     if listed := "\n".join(rows):

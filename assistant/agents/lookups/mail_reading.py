@@ -17,6 +17,7 @@ from assistant.actions.fields import BlankAsDefault, printable, printable_line
 from assistant.actions.lookups import lookup
 from assistant.actions.mail import originals
 from assistant.errors import Invalid, NotFound
+from assistant.service.delegates import sources
 from assistant.service.requests.turn import Turn
 
 MAX_TEXT = 12_000
@@ -46,6 +47,7 @@ def read_email(
     if part < len(parts):
         lines.append(f"The text goes on in part {part + 1}.")
     thread = whole_thread(accounts, message.summary.id)
+    turn.note_sources(sources.of_mails(turn.service, [message.summary, *thread[-MAX_LISTED:]]))
     if len(thread) > 1:
         latest = "\n".join(f"- {_line(each, accounts)}" for each in thread[-MAX_LISTED:])
         lines.append(f"Its thread has {len(thread)} messages. The latest, oldest first:")
@@ -63,6 +65,7 @@ def read_thread(turn: Turn, message_id: str, part: _Part = 1) -> str:
     shown = thread[first : first + MAX_THREAD]
     for one_of_account in {each.account: each.id for each in shown}.values():
         turn.note_mail_read([one_of_account])
+    turn.note_sources(sources.of_mails(turn.service, shown))
     parts = [""]
     for block in _blocks(accounts, shown):
         if parts[-1] and len(parts[-1]) + len(block) > MAX_TEXT:

@@ -7,6 +7,7 @@ from assistant.actions import noun_of
 from assistant.actions.fields import printable_line
 from assistant.actions.lookups import lookup
 from assistant.dates import describe_time
+from assistant.ledger.records import OWNERS
 from assistant.service.decisions import reversing
 from assistant.service.delegates.retelling import has_delegates_words
 from assistant.service.requests import undoable
@@ -22,6 +23,7 @@ MAX_CHARACTERS = 25_000
 def list_undoable(turn: Turn, words: str = "") -> str:
     """List routines, follow-ups, mail set for later and the latest actions."""
     turn.make_private()
+    turn.note_sources([OWNERS])
     every = undoable.within_reach(turn)
     return listing(turn, undoable.matching(every, words) or every)
 

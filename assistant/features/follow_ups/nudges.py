@@ -11,6 +11,7 @@ from assistant.ledger.records import Effect
 from assistant.service import Service
 from assistant.service.awaiting import cards
 from assistant.service.awaiting.nudges import why_unseen
+from assistant.service.delegates import sources
 
 
 def propose(service: Service, tx: Transaction, watch: Watch, effect: Effect) -> Watch:
@@ -22,7 +23,7 @@ def propose(service: Service, tx: Transaction, watch: Watch, effect: Effect) -> 
         tx,
         FOLLOW_UP,
         ReplyToEmail.tool,
-        effect,
+        sources.inherited(tx, effect, watch.action_id),
         title=f"Nudge to {', '.join(effect.args['to'])}: {watch.subject}",
         task="A follow-up reached its deadline, and drafted a nudge.",
         answer=f"{cause} by {deadline}, so the nudge was drafted as you worded it.",

@@ -29,6 +29,7 @@ from assistant.ledger.records import Actor, Caution, Effect
 from assistant.service import Service
 from assistant.service.awaiting import cards
 from assistant.service.decisions import review
+from assistant.service.delegates import sources
 
 MEETING_OFFER = Actor("meeting-offer", "mail")
 _WEEK = timedelta(weeks=1)
@@ -88,13 +89,15 @@ def booking(service: Service, offer: Offer, start: datetime, why: str) -> Propos
 
 
 def propose(service: Service, tx: Transaction, offer: Offer, proposal: Proposal) -> Offer:
-    what = "Book" if proposal.tool == BookMeeting.tool else "Offer other times for"
+    what, effect = "Book", proposal.effect
+    if proposal.tool != BookMeeting.tool:  # a booking has only the title, which the holds show
+        what, effect = "Offer other times for", sources.inherited(tx, effect, offer.action_id)
     request_id = cards.propose(
         service,
         tx,
         MEETING_OFFER,
         proposal.tool,
-        proposal.effect,
+        effect,
         title=f"{what} “{offer.title}” with {', '.join(offer.guests)}",
         task="An offer of meeting times has led to this card.",
         answer=proposal.why,

@@ -26,6 +26,7 @@ from assistant.service import AskModel, Service
 from assistant.service.awaiting import answers, cards, nudges, reservations
 from assistant.service.awaiting.answers import Arrival, Meaning
 from assistant.service.awaiting.offers import arrivals, sent_copy
+from assistant.service.delegates import sources
 
 PATIENCE = timedelta(minutes=15)  # with a model that is down, before the owner reads the answer
 MAX_ANSWERS = 30  # to one offer; further mail costs no model call and makes no card
@@ -200,7 +201,7 @@ class Look:
                 tx,
                 MEETING_OFFER,
                 ReplyToEmail.tool,
-                effect,
+                sources.inherited(tx, effect, offer.action_id),
                 title=f"Nudge to {', '.join(to)}: {offer.subject}",
                 task="An offer of meeting times had no answer, and drafted a nudge.",
                 answer="No answer to your offer has been seen, so the nudge was drafted.",

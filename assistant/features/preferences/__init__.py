@@ -3,8 +3,10 @@
 from collections.abc import Collection, Sequence
 from importlib.resources import files
 
+from assistant.features.preferences import store
 from assistant.features.preferences.remember import Remember
 from assistant.features.preferences.service import for_prompt
+from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action
 from assistant.service import Feature, Service
 
@@ -12,6 +14,9 @@ from assistant.service import Feature, Service
 class Preferences(Feature):
     def instructions(self, service: Service) -> str:
         return for_prompt(service)
+
+    def owners_words(self, service: Service, tx: Transaction) -> list[str]:
+        return [each.text for each in store.every(tx)]
 
     def advice(self, tools: Collection[str], actions: Sequence[Action]) -> str:
         """Invite a new preference, once, after the person has corrected a proposal."""

@@ -20,6 +20,9 @@ class Triage(Feature):
     def team(self, usual: Team) -> Team:
         return drafts.team_of_one(usual)
 
+    def owners_words(self, service: Service, tx: Transaction) -> list[str]:
+        return [mailboxes.instructions_for(tx, each.name) for each in service.accounts.each]
+
     def on_proposed(self, service: Service, tx: Transaction, action: Action) -> Action:
         return drafts.take_proposal(service, tx, action)
 

@@ -7,13 +7,21 @@ from typing import Generic, TypeVar
 
 from assistant.ledger.records.actions import MOVES, Action, ActionStatus, Reason, Reversal, Role
 from assistant.ledger.records.actors import ASSISTANT, Actor, Area
-from assistant.ledger.records.effects import MAYBE_DONE, PLAN_CHANGED, Caution, Clash, Effect
+from assistant.ledger.records.effects import (
+    MAYBE_DONE,
+    OWNERS,
+    PLAN_CHANGED,
+    Caution,
+    Clash,
+    Effect,
+)
 from assistant.ledger.records.requests import Entry, File, Request, RequestStatus
 
 __all__ = [
     "ASSISTANT",
     "MAYBE_DONE",
     "MOVES",
+    "OWNERS",
     "PLAN_CHANGED",
     "Action",
     "ActionStatus",

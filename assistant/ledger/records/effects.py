@@ -28,6 +28,7 @@ class Clash:
 
 MAYBE_DONE = "maybe_done"
 PLAN_CHANGED = "plan_changed"
+OWNERS = "owner"  # as a source of a card, something that no delegate may see
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Effect:
     # account from a later one of that name. The owner's first account comes last.
     accounts: Mapping[str, str] = field(default_factory=dict)
     read: tuple[str, ...] = ()  # the accounts whose mail had been read when it was written
+    sources: tuple[str, ...] = ()  # what its words may come from: see `service/delegates/sources`
 
     @property
     def relies_on(self) -> set[str]:

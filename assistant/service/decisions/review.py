@@ -115,7 +115,8 @@ def carry_over(seen: Effect, current: Effect, kind: Kind) -> Effect:
             or warning.about in ("", *kind.arguments().values())
         )
     ]
-    return after_reading(replace(current, warnings=(*current.warnings, *kept)), kind, seen.read)
+    carried = replace(current, warnings=(*current.warnings, *kept), sources=seen.sources)
+    return after_reading(carried, kind, seen.read)
 
 
 def restored(service: Service, backed_up_at: datetime) -> str:

@@ -14,9 +14,10 @@ from assistant.actions import crossing, is_known, kind_of
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import Action, Effect, Role
 from assistant.service import Service
+from assistant.service.delegates import sources
 
 MAIL_ID = re.compile(r"(msg_[0-9a-f]+)(?:[-.]\S*)?")  # or that of one of its files or events
-_CALENDAR = re.compile(r"\s*BEGIN:V(CALENDAR|EVENT)", re.IGNORECASE)
+CALENDAR_TEXT = re.compile(r"\s*BEGIN:V(CALENDAR|EVENT)", re.IGNORECASE)
 
 
 def covers(service: Service, grant: Grant, tool: str, effect: Effect) -> bool:
@@ -27,6 +28,8 @@ def covers(service: Service, grant: Grant, tool: str, effect: Effect) -> bool:
     if effect.terms.get("offer") and "calendar" not in grant.areas:
         return False
     if _may_be_private(tool, effect):
+        return False
+    if not all(sources.is_within(grant, each) for each in effect.sources):
         return False
     if grant.account is None:
         return True
@@ -67,7 +70,7 @@ def _may_be_private(tool: str, effect: Effect) -> bool:
     """A mail card that names a mail has to say that it is about no private event."""
     held = list(leaves([effect.args, effect.terms]))
     texts = [value for _, value in held if isinstance(value, str)]
-    if any(_CALENDAR.match(text) and holds_private(text) for text in texts):
+    if any(CALENDAR_TEXT.match(text) and holds_private(text) for text in texts):
         return True
     said = {value for name, value in held if name == "private" and value is not None}
     needs_word = kind_of(tool).area == "mail" and any(map(MAIL_ID.fullmatch, texts))

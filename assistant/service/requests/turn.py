@@ -22,10 +22,10 @@ from assistant.errors import Invalid, NotFound, Refusal, Unavailable
 from assistant.ledger import uploads
 from assistant.ledger.database import Transaction
 from assistant.ledger.leases import Lease
-from assistant.ledger.records import Action, ActionStatus, Request, RequestStatus, Role
+from assistant.ledger.records import OWNERS, Action, ActionStatus, Request, RequestStatus, Role
 from assistant.service import Service
 from assistant.service.decisions import away, review, timing
-from assistant.service.delegates import proposing
+from assistant.service.delegates import proposing, sources
 from assistant.service.delegates.retelling import Reteller
 from assistant.service.requests import absences, refusals
 from assistant.service.requests.refusals import Proposal
@@ -52,6 +52,7 @@ class _Known:
 
     actions: dict[str, Action] | None = None
     private: bool = False  # once a thread is private it stays so
+    sources: set[str] = field(default_factory=set)  # that this turn has noted
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -137,6 +138,13 @@ class Turn:
             with self.service.write(self.lease) as tx:
                 tx.threads.note_read(self.request.thread_id, *holders)
 
+    def note_sources(self, found: Iterable[str]) -> None:
+        """For all that a tool is about to show the agents. It decides who may see their cards."""
+        if new := sources.as_read_on(self.service, found) - self._known.sources:
+            with self.service.write(self.lease) as tx:
+                tx.threads.note_sources(self.request.thread_id, new)
+            self._known.sources.update(new)
+
     def needs_decision(self, call: type[Kind], *, written_in_public: bool = False) -> bool:
         """A call that was written before the thread became private can give none of that away."""
         accounts = self.service.accounts
@@ -151,6 +159,7 @@ class Turn:
         """For a call that needs no decision. It leaves no row, and a replay may make it again."""
         if call.returns_private_data(self.service.accounts):
             self.make_private()
+            self.note_sources([OWNERS])
         kind = call.resolve(args, self.anchor)
         with self.service.ledger.read() as tx:
             self.still_running(tx)
@@ -233,12 +242,16 @@ class Turn:
                 warnings = review.from_ledger(self.service.whole, tx, self.request, kind)
                 effect = replace(effect, warnings=(*effect.warnings, *cautions, *warnings))
                 effect = review.after_reading(effect, kind, tx.threads.accounts_read(thread_id))
+                asked = (each.prompt for each in (*self.earlier, self.request))
+                drawn_on = sources.of_card(self.service, tx, kind, proposal.args, thread_id, asked)
+                effect = replace(effect, sources=drawn_on)
                 if self.service.delegate:
                     proposing.check_covered(self.service, kind, effect)
                 action = tx.actions.add(self.request, tool, effect, role=kind.role, send_at=send_at)
                 # Only now, or the first card would warn of what it has yet to bring in.
                 if kind.calls_server and kind.returns_private_data(self.service.accounts):
                     tx.threads.make_private(thread_id)
+                    tx.threads.note_sources(thread_id, [OWNERS])
                 action = self.service.whole.on_proposed(tx, action)
                 refusals.replace_earlier(tx, self.request.id, proposal)
             tx.actions.link(action, call_key)

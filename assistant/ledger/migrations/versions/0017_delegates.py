@@ -25,3 +25,6 @@ def upgrade() -> None:
     op.add_column("passes", sa.Column("purpose", sa.Text))
     op.add_column("actions", sa.Column("aside", sa.Text))
     op.add_column("actions", sa.Column("editor", sa.Text))
+    op.add_column("threads", sa.Column("sources", sa.JSON(none_as_null=True)))
+    # Nobody has noted what the agents of an earlier conversation have read.
+    op.execute("""UPDATE threads SET sources = '["owner"]' WHERE private""")
