@@ -101,7 +101,7 @@ def wire(
     try:
         make_private(home)
         token = settings.token.get_secret_value() if settings.token else stored_token(home)
-        ledger = Ledger(_backend(settings), clock, timedelta(seconds=settings.lease_seconds))
+        ledger = Ledger(build_backend(settings), clock, timedelta(seconds=settings.lease_seconds))
     except OSError as error:
         raise Refusal(f"COUNTERSIGN_HOME cannot be used ({error}). Name another folder.") from None
     backups = Backups(ledger, home, _checkpoints)
@@ -187,7 +187,7 @@ def _remind_after(settings: Settings) -> timedelta | None:
     return expire / 2 if expire and expire <= remind else remind
 
 
-def _backend(settings: Settings) -> Backend:
+def build_backend(settings: Settings) -> Backend:
     if not settings.database_url:
         refuse_if_retired(settings.home)
         path = settings.home / "countersign.db"

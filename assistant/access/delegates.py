@@ -105,9 +105,14 @@ def any_live(ledger: Ledger, zone: tzinfo) -> bool:
         return any(each.is_live(tx.now.astimezone(zone)) for each in every(tx))
 
 
+def has_table(tx: Transaction) -> bool:
+    """A ledger that has not been upgraded may have none, and so may its backup."""
+    return sa.inspect(tx.connection).has_table(delegates.name)
+
+
 def disarm(backup: Transaction) -> None:
-    """As for tokens. The backup that is made before an upgrade may have no such table yet."""
-    if sa.inspect(backup.connection).has_table(delegates.name):
+    """As for tokens."""
+    if has_table(backup):
         tokens.disarm(backup, delegates, notify_url=None)
 
 

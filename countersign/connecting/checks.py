@@ -3,13 +3,18 @@
 import logging
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 
 from approvals_ui.connecting import Check
+from assistant.access import delegates
 from assistant.accounts.naming import MAIN
+from assistant.backups.archive import LEDGER
 from assistant.errors import Refusal
+from assistant.ledger.database import Ledger
+from assistant.notify.delegates import of_live
 from assistant.service import Channel
 from assistant.team import Team
 from assistant.team.loading import load_team
@@ -22,7 +27,7 @@ from countersign.models import other_models, probe_model
 from countersign.settings import Settings
 from countersign.sources import load_settings
 from countersign.tools import survey
-from countersign.wiring import build_channels, build_messenger
+from countersign.wiring import build_backend, build_channels, build_messenger
 
 log = logging.getLogger(__name__)
 
@@ -159,9 +164,23 @@ def check_channels(settings: Settings, *, send: bool) -> list[Check]:
             return _channel(f"{channel.name}: {refusal}", ok=False)
         return _channel(f"{channel.name} took a test notification.")
 
+    try:
+        theirs, faults = _delegates_channels(settings), []
+    except (Refusal, OSError) as error:
+        theirs, faults = [], [_channel(f"Those of delegates could not be read. {error}", ok=False)]
     with ThreadPoolExecutor() as pool:
-        checks = list(pool.map(one, build_channels(settings)))
-    return checks or [_channel("None is set, so no notifications are sent.")]
+        checks = list(pool.map(one, [*build_channels(settings), *theirs]))
+    return checks + faults or [_channel("None is set, so no notifications are sent.")]
+
+
+def _delegates_channels(settings: Settings) -> list[Channel]:
+    """They are in the ledger, which a test must neither create nor upgrade."""
+    if not (settings.database_url or (settings.home / LEDGER).exists()):
+        return []
+    with closing(Ledger(build_backend(settings))) as ledger, ledger.read() as tx:
+        if not delegates.has_table(tx):
+            return []
+        return [*of_live(tx, tx.now.astimezone(build_owner(settings).zone)).values()]
 
 
 def _channel(detail: str, *, ok: bool = True) -> Check:

@@ -103,3 +103,18 @@ def test_the_doctor_sends_only_when_asked(monkeypatch, receiver):
     assert [doctor(), doctor("--notify")] == [(0, 0), (0, 1)]
     receiver.status = 403
     assert doctor("--notify") == (1, 2)
+
+
+def test_the_doctor_tests_the_channel_of_a_delegate_until_they_are_revoked(receiver, tmp_path):
+    def run(line):
+        return CliRunner().invoke(app, line)
+
+    assert run("doctor --notify").exit_code == 0
+    assert not (tmp_path / "home" / "countersign.db").exists()
+    run(f"delegates add Pat --decide mail --notify {receiver.url}")
+    receiver.status = 403
+    failed = run("doctor --notify")
+    assert (failed.exit_code, "delegate Pat" in failed.output) == (1, True)
+    assert SECRET not in failed.output
+    run("delegates revoke Pat")
+    assert (run("doctor --notify").exit_code, len(receiver.posts)) == (0, 1)
