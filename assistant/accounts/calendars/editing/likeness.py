@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 from icalendar import Event
 
@@ -39,6 +39,8 @@ class Likeness:
         found = self._of_entries(one, one.master, other, other.master)
         if not _repeat_alike(one, other) and "time" not in found:
             found.append("dates")
+        if not _same_clock(one, other) and "time" not in found:
+            found.append("time zone")
         return found
 
     def of_occurrences(self, one: Series, other: Series) -> Iterator[tuple[date, list[str]]]:
@@ -107,6 +109,19 @@ def _repeat_alike(one: Series, other: Series) -> bool:
         return False
     same_words = one.details(first).rule == other.details(second).rule
     return same_words or dates_by_rule(one, first) == dates_by_rule(other, second)
+
+
+def _same_clock(one: Series, other: Series) -> bool:
+    """Two series that start together drift apart if their zones change the clocks on other days.
+
+    It goes by a year's offsets, since a server may give a zone another name.
+    """
+    if not (one.repeats and other.repeats) or one.clock.all_day or other.clock.all_day:
+        return True
+    start = one.clock.moment(one.span(one.entries[0])[0])
+    weeks = (start + timedelta(weeks=count) for count in range(53))
+    zones = (one.clock.zone, other.clock.zone)
+    return all(len({week.astimezone(zone).utcoffset() for zone in zones}) == 1 for week in weeks)
 
 
 def _values(entry: Event, name: str) -> tuple[object, ...]:

@@ -85,11 +85,24 @@ def restore(change: Restore, version: str) -> Edit:
 
 def _whole(versions: Versions) -> Edit:
     earlier, now = versions.earlier, versions.now
-    entries = [_restored(versions, entry) for entry in earlier.entries]
+    entries = [_restored(versions, it) for it in (*earlier.entries, *_singled_out(versions))]
     after = Series(_calendar(versions), entries, earlier.author)
     replaced = now.entries if now else []
     answered = [entry for entry in entries if _differs(after, entry, _twin(after, entry, now))]
     return Edit(after, entries, _messages(versions, after, entries, replaced, answered))
+
+
+def _singled_out(versions: Versions) -> list[Event]:
+    """The earlier state of each occurrence that has got an entry of its own since the change.
+
+    That is where a guest's answer to one date is kept, so the restored series needs it too.
+    """
+    earlier, written, now = versions.earlier, versions.written, versions.now
+    if not (written and now and earlier.master):
+        return []
+    starts = map(now.original_start, now.exceptions)
+    new = (it for it in starts if not any(Selection(of, it).exception for of in (earlier, written)))
+    return [entry for which in new if (entry := entry_of(earlier, which))]
 
 
 def _occurrences(versions: Versions) -> Edit:
