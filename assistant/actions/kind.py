@@ -321,6 +321,13 @@ class Kind(BaseModel, Generic[T]):
         """
         raise Irreversible(self.irreversible(action))
 
+    def behind(self, others: Mapping[str, "Kind"]) -> Self:
+        """This reverse, given that `others` go first: those of later actions, by the actions' ids.
+
+        If it needs some of them done, its terms name their actions under `comes_after`.
+        """
+        return self
+
     def look_up(self, accounts: Accounts) -> ToolAnswer:
         """Do it at once, where it needs no decision."""
         raise NotImplementedError

@@ -235,7 +235,8 @@ class Scenario:
         ids = [self.put(received(Subject="Put back"))]
         self._do("marked", call("mark_email", message_ids=ids, read=True, snooze_until="1 March"))
         self._do("added contact", call("save_contact", name="Flo Orr"))
-        for name in ("marked", "added contact", "watching"):
+        self._do("added event", _event("Mistake", "2027-03-05 10:00"))
+        for name in ("marked", "added contact", "added event", "watching"):
             self.cards[f"reverse of {name}"] = self.stage.post(self.cards[name], "reverse")["id"]
 
         self._do("called off", mail(subject="Called off"), send_at="1 March at 9am")

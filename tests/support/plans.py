@@ -21,12 +21,18 @@ def kind_of(rig, call):
     return review.look(rig.service, KINDS[call["tool"]].resolve(args, rig.service.now()))
 
 
+def ended_request(tx):
+    """A new request, which has failed so that no worker takes it up."""
+    request = tx.requests.add(tx.threads.add(OWNER.name), "Arrange it", OWNER, None)
+    tx.requests.end(request.id, RequestStatus.FAILED, OWNER, error="The model is away.")
+    return request
+
+
 def plan(rig, *calls):
-    """The pending actions of a new request, which has failed so that no worker takes it up."""
+    """The pending actions of such a request."""
     looks = [kind_of(rig, call) for call in calls]
     with rig.service.write() as tx:
-        request = tx.requests.add(tx.threads.add(OWNER.name), "Arrange it", OWNER, None)
-        tx.requests.end(request.id, RequestStatus.FAILED, OWNER, error="The model is away.")
+        request = ended_request(tx)
         return [
             tx.actions.add(request, kind.tool, effect, role=kind.role) for kind, effect in looks
         ]

@@ -170,7 +170,7 @@ class AnswerInvitation(Reversible, EventKind):
         if self.event.answers - _ANSWERS.keys() and not self.unreached(action, "REPLY"):
             return (
                 "You had not answered before, and a sent answer cannot be recalled. "
-                "Give another answer instead."
+                "To change it, press another answer on the invitation, or ask for one."
             )
         return super().irreversible(action)
 

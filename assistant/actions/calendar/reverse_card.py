@@ -130,12 +130,12 @@ class ReverseCard:
         told = f"This is only in your calendar. For the organizer and the others it stays {what}."
         return [Caution("organizer_differs", told)]
 
-    def preview(self, writes: Sequence[CalendarWrite], note: str, stays: Sequence[str]) -> Preview:
+    def preview(self, writes: Sequence[CalendarWrite], note: str, aside: Sequence[Fact]) -> Preview:
         wanted, zone = self.event.details, self.terms.author.zone
         letters = [fact for write in writes for fact in write.invitations.facts()]
         mailed = [message for write in writes for message in write.invitations.in_full]
         facts = [*self._differences(), *cards.attachments(mailed), *cards.scope(self.event)]
-        facts += [*self._effects(), *(Fact("Stays", each) for each in stays)]
+        facts += [*self._effects(), *aside]
         facts += [Fact("Note", note)] * bool(note)
         facts += letters or [Fact("Notified", "Nobody")]
         is_shown = bool(self.now and self.now.description != wanted.description)
@@ -160,7 +160,7 @@ class ReverseCard:
             again = self._answered(self.answer)
             yield Fact("Answer", again, was * (was != again))
         yield from cards.facts(wanted, self.terms.author.zone, now)
-        yield from cards.reminders(wanted, now) if self.restoration else ()
+        yield from cards.reminders(wanted, now)
         if now and now.description != wanted.description:
             texts = (printable(each.description) or "(none)" for each in (wanted, now))
             yield Fact("Description", next(texts), next(texts))

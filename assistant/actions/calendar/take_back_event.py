@@ -1,7 +1,7 @@
 """Taking back a change of the calendar: an event is removed, put back as it was, or moved back."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -23,7 +23,7 @@ from assistant.actions.calendar.send_invitation import SendInvitation
 from assistant.actions.calendar.terms import CalendarTerms
 from assistant.actions.calendar.traces import Trace
 from assistant.actions.calendar.writes import CalendarWrite
-from assistant.actions.cards import Preview
+from assistant.actions.cards import Fact, Preview
 from assistant.actions.fields import Control, Flag, Id, Text
 from assistant.actions.kind import Irreversible, Kind
 from assistant.errors import Invalid, NotFound
@@ -33,12 +33,14 @@ from assistant.owner import Owner
 log = logging.getLogger(__name__)
 
 MOVE, REMOVE = "move", "new-series"  # the writes that can come before and after the main one
+_GOES_LATER = Fact("Order", "A later change of this event is taken back first, by its own card")
 
 
 class ReverseTerms(CalendarTerms):
     traces: tuple[Trace, ...]
     never_invited: tuple[str, ...] = ()  # who therefore get no cancellation
     stays: tuple[str, ...] = ()  # what is not taken back with it
+    comes_after: tuple[str, ...] = ()  # later actions on the event, which are taken back first
 
 
 class TakeBackEvent(CalendarKind[ReverseTerms]):
@@ -99,15 +101,35 @@ class TakeBackEvent(CalendarKind[ReverseTerms]):
             raise Irreversible(f"{cause} Use your calendar program.") from None
         return kind.terms, [*warnings, *kind.terms.crossings(accounts, kind.people())]
 
+    def behind(self, others: Mapping[str, Kind]) -> Self:
+        """An event that was changed twice is judged as it will be once the later change is gone."""
+        terms = self.terms
+        later = [
+            (action_id, trace)
+            for action_id, kind in others.items()
+            if isinstance(kind, TakeBackEvent)
+            and kind.terms.calendar_account == terms.calendar_account
+            for trace in kind.terms.traces
+        ]
+        first = {name: None for name, it in later for own in terms.traces if own.rests_on(it)}
+        if not first:
+            return self
+        traces = tuple(own.behind([it for _, it in later], terms.author) for own in terms.traces)
+        return self.under(terms.model_copy(update={"traces": traces, "comes_after": (*first,)}))
+
     def caught_up(self, accounts: Accounts, done: Sequence[Effect], now: datetime) -> Self:
-        """A guest's answer, a server's stamp or another occurrence makes a new version too."""
+        """With the event's present version, if the card reads the same under it.
+
+        A guest's answer, a server's stamp or a change of another occurrence makes a new version,
+        and is no reason to ask again. A version that was only foreseen counts no longer.
+        """
+        real = self._with(each.model_copy(update={"foreseen": False}) for each in self.terms.traces)
         with suppress(Irreversible, NotFound, NotEditable):  # the look before the write says why
             with accounts.calendar.one_look():
-                traces = self._as_it_is(accounts).terms.traces
-            newer = self.under(self.terms.model_copy(update={"traces": traces}))
-            if traces != self.terms.traces and newer.card(now) == self.card(now):
+                newer = self._with(real._as_it_is(accounts).terms.traces)
+            if newer is self or newer.card(now) == self.card(now):
                 return newer
-        return self
+        return real
 
     def amounts_to(self) -> list[str]:
         return self.shown.tools
@@ -121,7 +143,9 @@ class TakeBackEvent(CalendarKind[ReverseTerms]):
 
     def preview(self, now: datetime) -> Preview:
         note = self.note and (self.note if self.people() else "Not sent, as nobody is mailed")
-        return self.shown.preview(self.writes(), note, self.terms.stays)
+        aside = [Fact("Stays", each) for each in self.terms.stays]
+        aside += [_GOES_LATER] * bool(self.terms.comes_after)
+        return self.shown.preview(self.writes(), note, aside)
 
     @property
     def draft(self) -> Draft:
@@ -167,6 +191,10 @@ class TakeBackEvent(CalendarKind[ReverseTerms]):
 
     def evidence(self, *, found: bool) -> str:
         return ""
+
+    def _with(self, traces: Iterable[Trace]) -> Self:
+        terms = self.terms.model_copy(update={"traces": tuple(traces)})
+        return self if terms == self.terms else self.under(terms)
 
     def _as_it_is(self, accounts: Accounts) -> Self:
         seen = self.terms
@@ -218,6 +246,11 @@ class TakeBackEvent(CalendarKind[ReverseTerms]):
         return replace(draft, messages=tuple(messages))
 
     def _without_first_write(self, now: datetime) -> Self:
+        """What is left if only the first of two writes worked.
+
+        The first trace is that of a new series, if there is one, and only its removal is left.
+        Otherwise the event is in its old calendar again, and its other changes are left.
+        """
         first, *others = self.terms.traces
         if not others:
             first = first.model_copy(update={"left_in": first.calendar})

@@ -10,13 +10,14 @@ from pydantic import BaseModel, ConfigDict
 
 from assistant.accounts.calendars import Calendar, StoredEvent, history, ids
 from assistant.accounts.calendars.changes import Author, Create, Move, Restore, Target
+from assistant.accounts.calendars.drafts import Draft
 from assistant.actions.calendar.event_kind import moment_in
 from assistant.actions.calendar.writes import CalendarWrite
 from assistant.actions.fields import printable_line
 from assistant.actions.kind import Irreversible
 from assistant.errors import NotFound
 
-_ANEW = "Ask for the change that you want instead."
+_ANEW = "Take that change back first, or ask for the change that you want."
 _REMOVED_BY_EXCHANGE = (
     "Exchange has removed what you declined, and lets no other program bring it back. "
     "Look for it in Outlook, under Deleted Items."
@@ -38,12 +39,13 @@ class Trace(BaseModel):
     earlier: str  # its version before the action; empty if the action made it
     written: str  # and after it; empty if nothing of it was left
     content: str = ""  # and now
+    foreseen: bool = False  # `content` is what the reverses of later actions will make of it
 
     left_in: str  # the calendar in which the action left it
     left_as: str  # and the id
     left_at: str | None = None  # where the named occurrence went with its whole series
-    tells: bool = False  # as in `Restore`
-    guest: str = ""
+    tells: bool = False  # whether anybody was to hear of the action
+    guest: str = ""  # whose answer the action recorded
     declined_at_exchange: bool = False  # which may have removed it, or that occurrence
 
     @property
@@ -75,7 +77,39 @@ class Trace(BaseModel):
 
     def as_it_is(self, calendar: Calendar, author: Author) -> Self:
         """With the present version. Raises Irreversible if the event has changed since."""
-        stored = self._stored(calendar)
+        return self if self.foreseen else self._at(self._stored(calendar), author)
+
+    def rests_on(self, later: "Trace") -> bool:
+        """Whether that has to be taken back first. Two occurrences of a series are independent."""
+        one, other = self._only_occurrence, later._only_occurrence
+        return self.uid == later.uid and not (one and other and one != other)
+
+    def behind(self, later: Sequence["Trace"], author: Author) -> Self:
+        """As `as_it_is`, for the time when these have been taken back, in their order."""
+        versions: dict[str, str] = {}  # by calendar, since a meeting can be in two of them
+        for each in later:
+            if each.uid == self.uid:
+                version = versions.pop(each.left_in, each.content)
+                versions[each.calendar] = each._put_back(version, author)
+        if self.left_in not in versions:
+            return self
+        version = versions[self.left_in]
+        stored = StoredEvent(self.left_in, version) if version else None
+        return self._at(stored, author).model_copy(update={"foreseen": True})
+
+    @property
+    def _only_occurrence(self) -> str:
+        several = self.whole_series or self.and_following
+        named = None if several else moment_in(self.recurrence_id)
+        return ids.original_of(named) if named else ""
+
+    def _put_back(self, version: str, author: Author) -> str:
+        """What its reverse makes of that version."""
+        if self.was_altered:
+            return history.written_by(Draft.of(self.restore(author), version), self.uid)
+        return "" if self.was_made else version
+
+    def _at(self, stored: StoredEvent | None, author: Author) -> Self:
         if stored and stored.not_editable:
             raise Irreversible(stored.not_editable)
         version = stored.version if stored else ""
@@ -141,7 +175,7 @@ def left_by(
 
 
 def scoped(trace: Trace, author: Author) -> Trace:
-    """Naming as much of its series as is to be put back."""
+    """The trace, with a target that names as much of its series as is to be put back."""
     if trace.was_altered:
         return trace.naming(history.target_of(trace.restore(author)))
     if trace.was_made or trace.recurrence_id:

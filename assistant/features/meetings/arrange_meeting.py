@@ -253,6 +253,12 @@ class ArrangeMeeting(Kind[ArrangingTerms]):
         sender = {"sender": self.terms.sender} if accounts.several else {}
         return SendEmail.resolve({**mail, **sender, "to": refused}, now)
 
+    def irreversible(self, action: Action) -> str:
+        fix = "To release the times of an open offer, cancel it under Background → Follow-ups."
+        if not action.journal.has_worked(MAIL):
+            return fix
+        return f"{super().irreversible(action)} {fix}"
+
     def avoided(self) -> Sequence[Span]:
         return ()
 

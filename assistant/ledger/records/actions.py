@@ -213,13 +213,15 @@ class Action:
         return ahead
 
     def _needs(self, plan: Sequence["Action"]) -> list["Action"]:
-        """A mail needs its plan's events to be settled, and an event needs its time to be freed."""
+        """A mail needs its plan's events to be settled. An event needs its time to be freed, and
+        a reverse needs the later changes of its event to be taken back.
+        """
         if not self.can_be_undone:
             return []
         if self.role is Role.FOLLOWER:
             return [it for it in plan if it.request_id == self.request_id and it.holds_plan]
-        freeing = self.effect.relies_on
-        return [it for it in plan if it.id in freeing and not it.status.ended]
+        first = self.effect.relies_on
+        return [it for it in plan if first & {it.id, it.reverses} and not it.status.ended]
 
     @property
     def can_be_undone(self) -> bool:

@@ -49,8 +49,9 @@ class Effect:
 
     @property
     def relies_on(self) -> set[str]:
-        """The actions that are to free its time."""
-        return {clash.freed_by for clash in self.clashes if clash.freed_by}
+        """The actions that are to free its time, or that are to be taken back before it."""
+        freeing = {clash.freed_by for clash in self.clashes if clash.freed_by}
+        return freeing | set(self.terms.get("comes_after", ()))
 
     @property
     def doubt(self) -> Caution | None:

@@ -148,10 +148,11 @@ def open_card(tx: Transaction, action: Action) -> Action | None:
     return tx.actions.get(asked) if asked else None
 
 
-def prepare(service: Service, action: Action) -> Reverse:
+def prepare(service: Service, action: Action, first: Sequence[Reverse] = ()) -> Reverse:
     """Raises Irreversible with the reason. It reads the accounts: call it outside a transaction.
 
-    `action` is as it is stored, and so is the result, even on a narrowed service.
+    `action` is as it is stored, and so is the result, even on a narrowed service. `first` has
+    the reverses of later actions that go into the same request, in their order.
     """
     if cause := obstacle(service, action) or needed_accounts.cause(
         service.whole.accounts, action.effect
@@ -160,10 +161,10 @@ def prepare(service: Service, action: Action) -> Reverse:
     with service.ledger.read() as tx:
         _check_rest_is_settled(tx, action)
     try:
-        prepared = _worked_out(service.whole, action)
+        prepared = _worked_out(service.whole, action, first)
     except Refusal as refusal:
         if service.delegate and not _tells_nothing_hidden(
-            service, service.delegate, action, refusal
+            service, service.delegate, action, first, refusal
         ):
             raise Irreversible(_ONLY_OWNER) from None
         raise
@@ -174,12 +175,13 @@ def prepare(service: Service, action: Action) -> Reverse:
 
 def prepare_plan(service: Service, plan: Sequence[Action]) -> tuple[list[Reverse], list[Final]]:
     """What was done last is taken back first. Parts that have their card are left out."""
-    prepared, final = [], []
+    prepared: list[Reverse] = []
+    final: list[Final] = []
     dealt_with = (Reversal.ASKED, Reversal.DONE)
     happened = [it for it in plan if has_happened(it) and it.reversal not in dealt_with]
     for action in sorted(happened, key=lambda it: (it.updated_at, it.seq), reverse=True):
         try:
-            prepared.append(prepare(service, action))
+            prepared.append(prepare(service, action, prepared))
         except Irreversible as refusal:
             final.append(Final(action, str(refusal)))
     return prepared, final[::-1]
@@ -215,12 +217,11 @@ def in_words(final: Final) -> str:
     return f"{final.action.effect.headline or final.action.tool}: {final.reason}"
 
 
-def _worked_out(service: Service, action: Action) -> Reverse:
+def _worked_out(service: Service, action: Action, first: Sequence[Reverse]) -> Reverse:
     now = service.now()
     try:
-        kind, effect = review.look(
-            service, load(action, now).reverse(action, now, service.accounts)
-        )
+        alone = load(action, now).reverse(action, now, service.accounts)
+        kind, effect = review.look(service, alone.behind({it.original.id: it.kind for it in first}))
     except Invalid as invalid:
         raise Irreversible(" ".join(invalid.fields.values())) from None
     except NotFound as missing:
@@ -233,11 +234,11 @@ def _is_covered(service: Service, tool: str, effect: Effect) -> bool:
 
 
 def _tells_nothing_hidden(
-    service: Service, delegate: Delegate, action: Action, refusal: Refusal
+    service: Service, delegate: Delegate, action: Action, first: Sequence[Reverse], refusal: Refusal
 ) -> bool:
     """Whether the delegate's own accounts give the same refusal."""
     try:
-        _worked_out(narrowed(service, delegate, action.effect), action)
+        _worked_out(narrowed(service, delegate, action.effect), action, first)
     except Refusal as theirs:
         return str(theirs) == str(refusal)
     return False

@@ -4,12 +4,15 @@ from dataclasses import replace
 
 import pytest
 
+from assistant.actions.kind import KINDS
+from assistant.service.decisions import review
 from tests.support.calendar_mails import ANN, BOB
 from tests.support.cyrus_server import cyrus, me  # noqa: F401
 from tests.support.exchange import at_microsoft, outlook  # noqa: F401
 from tests.support.graph import graph_server  # noqa: F401
 from tests.support.graph.signing_in import microsoft  # noqa: F401
 from tests.support.meetings import ALARM, ANNS, MINE, WEEKLY, berlin, delivered, entry, itip
+from tests.support.plans import ended_request
 from tests.support.reversals import reverse, take_back, why_not
 
 CREATE, UPDATE, CANCEL = (f"{verb}_calendar_event" for verb in ("create", "update", "cancel"))
@@ -75,9 +78,16 @@ def shown(desk):
     return [replace(event, answers={}, names="", organizer="") for event in desk.events()]
 
 
-def act(desk, tool, args):
+def act(desk, tool, args, beside=None):
+    """Approves a call about the event or its second occurrence, in the request of `beside`."""
     named = {} if tool == CREATE else {"event_id": desk.events()[:2][-1].id}
-    return desk.rig.decide(desk.propose(tool, **named, **args), "approve")
+    service = desk.rig.service
+    called = KINDS[tool].resolve(named | args, service.now(), service.accounts)
+    kind, effect = review.look(service, called)
+    with service.write() as tx:
+        request = tx.requests.get(beside.request_id) if beside else ended_request(tx)
+        action = tx.actions.add(request, tool, effect, role=kind.role)
+    return desk.rig.decide(action, "approve")
 
 
 def sequences(smtp):

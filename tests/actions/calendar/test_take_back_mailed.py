@@ -87,4 +87,4 @@ def test_a_booked_meeting_is_cancelled_and_its_offer_cannot_be_recalled(host, sm
     assert (host.meetings, host.holds) == ([], [])
     assert (itip(smtp.mails[-1])["METHOD"], smtp.envelopes[-1].rcpt_tos) == ("CANCEL", [ANN])
     assert "not held again" in card.effect.terms["stays"][0]
-    assert why_not(host.rig, offer) == "A sent mail cannot be recalled."
+    assert why_not(host.rig, offer).startswith("A sent mail cannot be recalled. To release")

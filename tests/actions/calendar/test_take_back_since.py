@@ -30,7 +30,7 @@ from tests.actions.calendar.test_take_back import (
 from tests.support.calendar_mails import ANN, BOB
 from tests.support.calendar_objects import delete
 from tests.support.hosted import dovecot, host, private, radicale, work  # noqa: F401
-from tests.support.meetings import ANNS, WEEKLY, delivered, entry, itip
+from tests.support.meetings import ANNS, WEEKLY, berlin, delivered, entry, itip
 from tests.support.reversals import reverse, take_back, why_not
 from tests.support.rig import OWNER, Killed, at_fault, codes, refused
 from tests.support.two_calendars import AT_WORK, open_two, two  # noqa: F401
@@ -77,6 +77,32 @@ def test_an_answer_and_a_servers_stamps_stand_in_nobodys_way_and_are_kept(desk, 
     assert (event.title, event.answers[BOB]) == ("Review", "accepted")
     assert "X-SERVER-STAMP:9" in desk.text()
     assert itip(smtp.mails[-1]).events[0]["SEQUENCE"] == 8
+
+
+def test_a_guests_answer_to_one_date_outlasts_the_reverse_of_the_series(desk):
+    desk.add(*SERIES)
+    action = act(desk, UPDATE, {"title": "Audit"} | ALL)
+    third = {"title": "Audit", "start": "20270126T1000", "end": "20270126T1100"}
+    declined = (BOBS[0], BOBS[1].replace("ACCEPTED", "DECLINED"))
+    own = entry(berlin("RECURRENCE-ID", "20270126T1000"), *declined, **third)
+    desk.rewrite(b"END:VCALENDAR", f"{own}\r\nEND:VCALENDAR".encode())
+
+    take_back(desk.rig, action)
+    assert {each.title for each in desk.events()} == {"Review"}
+    assert [each.answers[BOB] for each in desk.events()][1:3] == ["accepted", "declined"]
+
+
+def test_a_series_that_follows_another_clock_has_changed(desk):
+    desk.add(*SERIES)
+    action = act(desk, UPDATE, {"title": "Audit"} | ALL)
+    act(desk, UPDATE, {"timezone": "Asia/Tokyo", "start_time": "2027-01-19 18:00"} | ALL)
+    assert "its time zone" in why_not(desk.rig, action)
+
+
+def test_a_reminder_that_a_new_event_has_gained_is_shown_before_it_goes(desk):
+    made = desk.do(CREATE, **LUNCH)
+    act(desk, UPDATE, {"reminders": [30]})
+    assert desk.card(reverse(desk.rig, made))["Reminds you"] == "30 minutes before"
 
 
 def test_a_cancelled_event_comes_back_whole_and_newer_than_its_cancellation(desk, smtp):
