@@ -58,6 +58,7 @@ class Summary:
     has_calendar: bool = False  # one of its parts is in iCalendar, as an invitation's is
     scheduling: bool = False  # that part is labelled as an invitation, a reply or the like
     account: str = MAIN
+    mirrored: bool = False  # its folder only shows mail of other folders, as Gmail's All Mail does
 
     @property
     def unread(self) -> bool:

@@ -4,7 +4,7 @@ One message can be in several folders: mail to oneself is, and at Gmail nearly e
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from assistant.accounts.contacts import Person
@@ -36,7 +36,8 @@ class Copy(Generic[Place]):
 
     @property
     def summary(self) -> Summary:
-        return self.heading.summary(self.folder, self.flags, self.has_files)
+        summary = self.heading.summary(self.folder, self.flags, self.has_files)
+        return replace(summary, mirrored=True) if self.mirrored else summary
 
     @property
     def draft(self) -> bool:

@@ -1,6 +1,6 @@
 """Taking back a filing, a marking or a snooze. Mail that has changed since is left alone."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,6 +18,7 @@ from assistant.actions.mail.clearing import ClearingTerms, messages
 from assistant.actions.mail.clearing.folders import Destination
 from assistant.actions.mail.clearing.selection import Selection
 from assistant.actions.mail.clearing.steps import (
+    DOUBLED,
     MOVED,
     STATES,
     Batch,
@@ -35,6 +36,8 @@ from assistant.ledger.records import Action, Caution, Request
 LEFT_ALONE = "left_alone"
 _NAMED = 8  # folders, and senders
 _ALL_CHANGED = "All of this mail has been moved, marked or deleted since, so it is left as it is."
+_HOMELESS = "The folder that this mail came from is no longer there."
+_DOUBLED = "The folder had a copy of this mail before, which a move back would take along."
 
 
 class RestoringTerms(ClearingTerms):
@@ -46,6 +49,9 @@ class RestoringTerms(ClearingTerms):
     snoozed_by: str = ""  # the action whose return is called off
     left_alone: int = 0  # mails that had changed when the card was made
     homeless: int = 0  # mails whose earlier folder was gone
+    doubled: int = 0  # mails whose move back would take an earlier copy along
+    # By id, the All Mail of a mail that had that label before. A move from there leaves the label.
+    via: dict[str, str] = Field({})
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,8 @@ class RestoreEmail(Kind[RestoringTerms]):
     def of(cls, done: RestoringTerms, now: datetime, accounts: Accounts) -> Self:
         """For those of the mails that are still as the action left them."""
         selection, places = done.selection, Destination(accounts, "")
+        noted = dict(done.ids)
+        had_a_copy = set(noted.pop(DOUBLED, ()))
         changed = {each for ids in done.ids.values() for each in ids}
         with needing_all():
             found = accounts.mailbox.locate(sorted(changed))
@@ -85,21 +93,31 @@ class RestoreEmail(Kind[RestoringTerms]):
             if sources[each] not in there[selection.account_of(each)]
         }
 
+        via = {each: name for each in had_a_copy if (name := _all_mail(found.get(each, ())))}
+        doubled = had_a_copy - via.keys() - homeless
+        stuck = homeless | doubled
+
         def is_as_left(what: str, each: str) -> bool:
             copies = found.get(each, ())
             if what == MOVED:
                 now_in = done.now_in[selection.account_of(each)]
-                return each not in homeless and _is_still_in(copies, now_in, sources[each])
+                return each not in stuck and _is_still_in(copies, now_in, sources[each])
             flag = Flag(what)
             return bool(copies) and all((flag in it.flags) != done.flags[flag] for it in copies)
 
-        ids = {what: [it for it in some if is_as_left(what, it)] for what, some in done.ids.items()}
+        ids = {what: [it for it in some if is_as_left(what, it)] for what, some in noted.items()}
         if not any(ids.values()):
-            gone = "The folder that this mail came from is no longer there."
-            raise Irreversible(gone if homeless == changed else _ALL_CHANGED)
-        missed = {each for what, some in done.ids.items() for each in {*some} - {*ids[what]}}
-        counts = {"left_alone": len(missed - homeless), "homeless": len(homeless)}
-        return cls.resolve({}, now).under(_only(done, ids).model_copy(update=counts))
+            raise Irreversible(
+                _HOMELESS
+                if homeless == changed
+                else _DOUBLED
+                if doubled == changed
+                else _ALL_CHANGED
+            )
+        missed = {each for what, some in noted.items() for each in {*some} - {*ids[what]}}
+        counts = {"left_alone": missed - stuck, "homeless": homeless, "doubled": doubled}
+        news = {"via": via, **{name: len(some) for name, some in counts.items()}}
+        return cls.resolve({}, now).under(_only(done, ids).model_copy(update=news))
 
     def look(self, accounts: Accounts) -> tuple[RestoringTerms, list[Caution]]:
         """The list holds, and the steps pass over what has changed since the card was made."""
@@ -110,6 +128,7 @@ class RestoreEmail(Kind[RestoringTerms]):
         causes = {
             "moved, marked or deleted since": terms.left_alone,
             "from a folder that is no longer there": terms.homeless,
+            "that the folder had a copy of before": terms.doubled,
         }
         return terms, [
             Caution(LEFT_ALONE, f"This leaves alone {messages(count)} {cause}.")
@@ -193,11 +212,14 @@ class RestoreEmail(Kind[RestoringTerms]):
             for _, ids in whole.only(terms.ids[flag]).batches(())
         ]
         for home, ids in whole.only(terms.ids.get(MOVED, ())).batches(()):
-            now_in = terms.now_in[whole.account_of(ids[0])]
-            if terms.snoozed_by:
-                batches.append(Unsnoozing(ids, whole, now_in, home, terms.snoozed_by))
-            else:
-                batches.append(Moving(ids, whole, now_in, home))
+            by_source: dict[str, list[str]] = defaultdict(list)
+            for each in ids:
+                by_source[terms.via.get(each) or terms.now_in[whole.account_of(each)]].append(each)
+            for source, some in by_source.items():
+                if terms.snoozed_by:
+                    batches.append(Unsnoozing((*some,), whole, source, home, terms.snoozed_by))
+                else:
+                    batches.append(Moving((*some,), whole, source, home))
         return batches
 
     def steps(self) -> list[Step]:
@@ -238,6 +260,10 @@ def _is_still_in(copies: Sequence[Summary], folder: str, home: str) -> bool:
     # At Gmail the archive is All Mail, which shows a mail wherever else it is.
     places = {each.folder.name: each.folder for each in copies}
     return folder in places and (home not in places or places[home].role == "archive")
+
+
+def _all_mail(copies: Sequence[Summary]) -> str:
+    return next((it.folder.name for it in copies if it.mirrored and it.folder.role), "")
 
 
 def _senders(selection: Selection) -> str:

@@ -1,6 +1,6 @@
 """Taking back a filing, a marking and a snooze."""
 
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -14,17 +14,20 @@ from assistant.ledger.journal import Journal
 from assistant.service.decisions.decide import Decision, decide
 from assistant.service.reading import queries
 from tests.support.clutter import NEWSLETTERS, Clutter, dovecot, local, remote  # noqa: F401
+from tests.support.dovecot_server import DovecotServer
 from tests.support.graph import graph_server  # noqa: F401
 from tests.support.graph.signing_in import microsoft  # noqa: F401
 from tests.support.graph_mailbox import GraphAccount
 from tests.support.hosted import both, host, private, radicale, work  # noqa: F401
-from tests.support.mailboxes import letter
+from tests.support.imap_front import ImapFront
+from tests.support.mailboxes import ImapAccount, letter
 from tests.support.marked_world import actor, for_delegate
 from tests.support.outlook import outlook  # noqa: F401
 from tests.support.reversals import reverse, take_back, why_not
 from tests.support.rig import TOKEN, Killed, codes, refused
 from tests.support.rules_and_tokens import add_rule
 from tests.support.showcase import app_of
+from tests.support.triage import imap_url
 from tests.support.two_accounts import subjects, two  # noqa: F401
 from tests.support.visitor import Visitor, parsed, words
 
@@ -44,6 +47,25 @@ def exchange(outlook, tmp_path):
 @pytest.fixture(params=["local", "exchange", pytest.param("remote", marks=pytest.mark.slow)])
 def anywhere(request):
     return request.getfixturevalue(request.param)
+
+
+def all_mail_keeps_everything(connection, command):
+    """At Gmail, a move out of All Mail only adds a label."""
+    if command.startswith((b"SELECT", b"EXAMINE")):
+        connection.in_all_mail = b"All" in command
+    is_moved_out = command.startswith(b"UID MOVE") and connection.in_all_mail
+    return command.replace(b"MOVE", b"COPY", 1) if is_moved_out else command
+
+
+@pytest.fixture
+def labelled(open_rig):
+    with ExitStack() as stack:
+        server = stack.enter_context(closing(DovecotServer(folders={"All": "\\All"})))
+        account = stack.enter_context(closing(ImapAccount(server)))
+        front = stack.enter_context(closing(ImapFront(server.port, all_mail_keeps_everything)))
+        rig = open_rig(imap_url=imap_url(account.login, front.port))
+        stack.callback(rig.service.accounts.mailbox.close)
+        yield Clutter(rig, account, front)
 
 
 def killed_after(clutter, method, action):
@@ -129,6 +151,35 @@ def test_nothing_is_claimed_if_all_has_changed(local):
     assert "moved, marked or deleted since" in why_not(local.rig, filing)
 
 
+@pytest.mark.slow
+def test_where_folders_are_labels_each_mail_has_its_earlier_ones_again(labelled):
+    before = {"INBOX": ["a", "b"], "Work": ["b"], "All": ["a", "b", "c"]}
+    for folder, subjects_ in before.items():
+        for each in subjects_:
+            labelled.account.put(letter(each, message_id=f"<{each}@x>"), folder)
+    ids = [labelled.account.id(each) for each in "abc"]
+    take_back(labelled.rig, labelled.do(message_ids=ids, folder="Work"))
+    assert {folder: sorted({*labelled.subjects(folder)}) for folder in before} == before
+
+
+def test_a_copy_that_the_folder_had_before_is_not_taken_from_it(local):
+    for folder in ("INBOX", "Bills"):
+        local.account.put(letter("both", message_id="<1@x>"), folder)
+    ids = [local.account.id("both"), local.put("one")]
+    card = take_back(local.rig, local.do(message_ids=ids, folder="Bills"))
+    assert "1 message that the folder had a copy of" in card.effect.warnings[0].message
+    assert (local.subjects(), set(local.subjects("Bills"))) == (["one"], {"both"})
+
+
+def test_a_snooze_that_is_set_anew_after_the_card_is_not_said_to_be_taken_back(local):
+    mail = local.put()
+    first = local.do("mark_email", message_ids=[mail], snooze_until="Monday")
+    card = reverse(local.rig, first)
+    local.do("mark_email", message_ids=[mail], snooze_until="Friday")
+    assert local.rig.decide(card, "approve").status == "failed"
+    assert (local.rig.action(first).taken_back, local.rig.rows("snoozes")) == (False, 1)
+
+
 def test_a_folder_that_has_gone_is_not_made_again(local):
     ids = [local.put("a"), local.put("b", "Bills")]
     filing = local.do(message_ids=ids, folder="archive")
@@ -206,8 +257,9 @@ def test_of_an_earlier_release_a_filing_goes_back_and_a_marking_is_refused(local
 def test_a_block_on_filing_holds_for_putting_mail_back(local):
     filing = local.do(message_ids=[local.put()], folder="archive")
     add_rule(local.rig, "block", tools=["file_email"])
-    with refused("blocked"):
+    with refused("irreversible") as caught:
         reverse(local.rig, filing)
+    assert "Blocked by the standing rule" in str(caught.value)
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ receipt counts only what it saw.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
 
@@ -21,6 +21,7 @@ from assistant.ledger import snoozes
 from assistant.ledger.journal import Outcome, StepState
 
 MOVED = "moved"  # what a step has changed of a mail, if it is not a flag
+DOUBLED = "doubled"  # of the moved mails, those that the destination had a copy of already
 STATES = {Flag.SEEN: ("unread", "read"), Flag.FLAGGED: ("not flagged", "flagged")}  # off and on
 _COMING_BACK = "Snoozed mail is being brought back just now."
 
@@ -58,7 +59,7 @@ class Batch(ABC):
 
     @abstractmethod
     def changes(self, found: _Found) -> dict[str, list[str]]:
-        """By what a write would change, MOVED or a flag, the ids."""
+        """By what a write would change, MOVED, DOUBLED or a flag, the ids."""
 
     @abstractmethod
     def presumed(self) -> Mapping[str, Sequence[str]]:
@@ -98,7 +99,9 @@ class Batch(ABC):
         repeated = self.name in attempt.action.journal
         found = attempt.accounts.mailbox.locate(self.ids)
         if (noted := self._noted(attempt)) is not None:
-            changes = self.changes(found).items()
+            # What an earlier try saw holds, since its write may have been half made.
+            seen = {each for ids in noted.values() for each in ids}
+            changes = self.changes({it: found[it] for it in found.keys() - seen}).items()
             attempt.note({what: sorted({*ids, *noted.get(what, ())}) for what, ids in changes})
         known = self._begin(attempt, self._standings(found, self.ids, written=False))
         # Twice, since another card may move a mail just as this one writes to it.
@@ -163,7 +166,11 @@ class Moving(Batch):
         attempt.accounts.mailbox.move(ids, self.destination, self.source, attempt.start)
 
     def changes(self, found: _Found) -> dict[str, list[str]]:
-        return {MOVED: _having(self._standings(found, self.ids, written=False), Standing.TO_DO)}
+        def is_there(copy: Summary) -> bool:
+            return copy.folder.name == self.destination and not copy.mirrored
+
+        moved = _having(self._standings(found, self.ids, written=False), Standing.TO_DO)
+        return {MOVED: moved, DOUBLED: [each for each in moved if any(map(is_there, found[each]))]}
 
     def presumed(self) -> Mapping[str, Sequence[str]]:
         return {MOVED: self.ids if self.source != self.destination else ()}
@@ -222,7 +229,12 @@ class Unsnoozing(Moving):
         with attempt.write() as tx:
             back = snoozes.of(tx, _having(known, Standing.DONE, Standing.ALREADY))
             snoozes.end(tx, [it.message_id for it in back if it.action_id == self.snoozed_by])
-        return super()._outcome(attempt, known, cause)
+        outcome = super()._outcome(attempt, known, cause)
+        # The last look asks only the mailbox, where mail that is snoozed anew lies as before.
+        is_void = set(known.values()) == {Standing.LOST} and len(known) == len(
+            self.selection.sources()
+        )
+        return replace(outcome, state=StepState.FAILED) if is_void else outcome
 
 
 @dataclass(frozen=True)
