@@ -66,7 +66,8 @@ def _choices(turn: Turn, found: list[undoable.Undoable]) -> _Result:
     if not (there := found or undoable.within_reach(turn)):
         nothing = f"Nothing was proposed. {listing(turn, there)}"
         return nothing, {IN_PLAIN_WORDS: {"text": nothing}}
-    lead = f"Nothing was proposed, since {'several things fit' if found else 'nothing fits'}."
+    cause = "it is unclear what is meant" if found else "nothing fits"
+    lead = f"Nothing was proposed, since {cause}."
     listed = listing(turn, there)
     advice = "If one of these is clearly meant, call again with its id. Otherwise ask the person."
     plain = f"{lead} Name one of these:\n{without_ids(untrusted.unwrapped(listed))}"

@@ -6,6 +6,8 @@ import pytest
 
 from assistant.agents.basic.undoing import to_take_back
 from assistant.features.routines import service as routines
+from assistant.ledger.records import Actor
+from assistant.service.decisions.decide import Decision, decide
 from assistant.service.requests.outcome import NOTHING, outcome
 from assistant.service.requests.submit import submit
 from tests.support import plans
@@ -13,9 +15,10 @@ from tests.support.clutter import local  # noqa: F401
 from tests.support.marked_world import actor, for_delegate
 from tests.support.model_server import call
 from tests.support.reversals import reverse
-from tests.support.rig import EVENT, MAIL, MAIN_JOB, by_tool
+from tests.support.rig import EVENT, MAIL, MAIN_JOB, OWNER, by_tool
 from tests.support.rules_and_tokens import add_token
 
+LUNCH = "Schedule a lunch on Friday at 1pm"
 DENTIST = plans.EVENT | {"title": "Dentist", "attendees": []}
 
 
@@ -109,12 +112,70 @@ def test_put_those_back_gives_the_card_of_the_button(local):
     assert len(local.subjects()) == 7
 
 
-def test_that_never_means_something_older_than_a_card_which_was_not_approved(rig):
-    thread_id = do(rig, EVENT).thread_id
-    rig.ask(MAIL, thread_id)
-    request = rig.ask("undo that", thread_id)
+@pytest.mark.parametrize("words", ["undo that", "undo my last change", "undo the review"])
+@pytest.mark.parametrize("since", ["same thread", "waits", "rejected"])
+def test_nothing_older_is_meant_than_a_card_which_was_not_approved(rig, since, words):
+    first = do(rig, EVENT).thread_id
+    thread_id = first if since == "same thread" else None
+    [newer] = rig.ask("Schedule a review on Friday at 3pm", thread_id).actions
+    if since == "rejected":
+        rig.decide(newer, "reject")
+    request = rig.ask(words, thread_id)
     assert request.actions == ()
     assert "nothing to take back" in request.answer
+
+
+def test_that_is_what_the_person_did_last_though_an_earlier_mail_has_gone_since(rig):
+    rig.decide(rig.proposal(MAIL), "approve", send_at="today at 11am")
+    [lunch] = do(rig, LUNCH).actions
+    rig.clock.pass_(hours=1)
+    rig.work()
+    assert rig.proposal("undo that").reverses == lunch.id
+
+
+def test_the_last_of_a_sort_is_meant_without_asking(rig):
+    *_, [lunch], _ = (do(rig, each).actions for each in (EVENT, LUNCH, MAIL))
+    assert rig.proposal("undo the last event").reverses == lunch.id
+
+
+def test_after_someone_elses_work_a_new_conversation_asks(rig):
+    thread_id = do(rig, EVENT).thread_id
+    pat = actor(for_delegate(rig, "calendar").delegate)
+    decide(rig.service, asked(rig, LUNCH, by=pat).actions[0].id, Decision("approve", 1), pat)
+    rig.work()
+    request = rig.ask("undo that")
+    assert (request.actions, request.answer.count("\n- ")) == ((), 2)
+    assert len(rig.ask("undo that", thread_id).actions) == 1
+
+
+def test_a_delegate_who_has_just_decided_the_owners_card_does_not_mean_an_older_one(rig):
+    pat = actor(for_delegate(rig, "calendar").delegate)
+    do(rig, EVENT, by=pat)
+    decide(rig.service, rig.proposal(LUNCH).id, Decision("approve", 1), pat)
+    assert asked(rig, "undo that", by=pat).actions == ()
+
+
+def test_a_chat_asks_if_the_person_has_decided_a_card_of_another_conversation_since(rig):
+    in_chat = Actor(OWNER.name, "telegram")
+    chat = do(rig, EVENT, by=in_chat).thread_id
+    other = do(rig, LUNCH)
+    request = asked(rig, "undo that", chat, in_chat)
+    assert request.actions == ()
+    assert all(title in request.answer for title in ("Review", "Lunch"))
+    [as_a_reply] = asked(rig, "undo that", other.thread_id, in_chat).actions
+    assert as_a_reply.reverses == other.actions[0].id
+
+
+def test_a_mail_within_its_undo_delay_is_told_of_at_once_and_after_the_pause(open_rig, model):
+    rig = open_rig(undo_seconds=60, model="scripted", openai_base_url=model.url)
+    plans.approved(rig, DENTIST, plans.MAIL)
+    model.script(supervisor=[call("take_back"), "All is undone."])
+    card = rig.proposal("Undo that")
+    assert "Undo its approval instead" in card.effect.warnings[0].message
+    rig.decide(card, "approve")
+    assert "Undo its approval instead" in model.last("supervisor")
+    assert "Cannot be taken back: 1 mail" in outcome(rig.request_of(card))
+    assert len(model.received["supervisor"]) == 2
 
 
 def test_asking_again_replaces_the_card_and_an_undo_is_not_undone(rig):

@@ -15,6 +15,7 @@ from assistant.service.requests.turn import MAX_ACTIONS, Turn
 from assistant.service.requests.undoable import Undoable
 
 _WAITS = "A card that takes it back is open already. See the queue."
+_UNDECIDED = "Its card still waits, so there is nothing to take back. Reject that card."
 _OPEN = (ActionStatus.PENDING, ActionStatus.APPROVED, ActionStatus.RUNNING)
 
 
@@ -29,10 +30,13 @@ class Left:
 def propose(turn: Turn, call_key: str, wanted: Sequence[Undoable]) -> list[Left]:
     """All of it is written at once, so a replay finds either every card or none.
 
-    What has happened and cannot be taken back is recorded, so that the outcome says so.
+    What stands and cannot be taken back is recorded, so that the cards and the outcome say so.
     """
-    wanted, left = sorted(wanted, key=_done_at, reverse=True), []
-    prepared = {each.id: _prepared(turn, each) for each in wanted}
+    wanted, left = sorted(wanted, key=lambda each: each.done_at, reverse=True), []
+    prepared: dict[str, Reverse | str] = {}
+    for each in wanted:
+        first = [it for it in prepared.values() if isinstance(it, Reverse)]
+        prepared[each.id] = _prepared(turn, each, first)
     with turn.write() as tx:
         turn.still_running(tx)
         turn.check_grant(tx)
@@ -46,7 +50,7 @@ def propose(turn: Turn, call_key: str, wanted: Sequence[Undoable]) -> list[Left]
                 # To ask twice within a request joins the first card, whatever became of that.
                 card = _card_among(earlier, each) or _card(turn, tx, each, prepared[each.id])
             except Irreversible as refusal:
-                if action and reversing.has_happened(action) and not action.taken_back:
+                if action and _stands(action):
                     named = not has_delegates_words(tx, action, but=turn.origin)
                     final = Final(action, str(refusal))
                     reversing.record_final(tx, turn.request.id, key, final, named=named)
@@ -60,12 +64,20 @@ def propose(turn: Turn, call_key: str, wanted: Sequence[Undoable]) -> list[Left]
     return left
 
 
-def _prepared(turn: Turn, wanted: Undoable) -> Reverse | str:
+def _stands(action: Action) -> bool:
+    """Whether it has happened, or will unless the person stops it."""
+    under_way = action.status in (ActionStatus.APPROVED, ActionStatus.RUNNING)
+    return (under_way or reversing.has_happened(action)) and not action.taken_back
+
+
+def _prepared(turn: Turn, wanted: Undoable, first: Sequence[Reverse]) -> Reverse | str:
     """The reverse of an action, or why there is none. It reads the accounts."""
     if wanted.ending or not wanted.action:
         return ""
+    if wanted.action.status is ActionStatus.PENDING and not wanted.action.begun:
+        return _UNDECIDED
     try:
-        return reversing.prepare(turn.service, wanted.action)
+        return reversing.prepare(turn.service, wanted.action, first)
     except Irreversible as refusal:
         return str(refusal)
 
@@ -99,7 +111,3 @@ def _card_among(cards: Iterable[Action], wanted: Undoable) -> Action | None:
         if (ends_such and card.effect.terms["id"] == wanted.id) or card.reverses == wanted.id:
             return card
     return None
-
-
-def _done_at(each: Undoable) -> tuple[float, int]:
-    return (each.action.updated_at.timestamp(), each.action.seq) if each.action else (0, 0)
