@@ -124,6 +124,7 @@ class Stored:
     version: str  # it changes with anything on the contact's card
     book: str
     writable: bool
+    lines: str = ""  # of a vCard, those that say more than its details do: labels, ranks and parts
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,7 @@ class Update:
     version: str  # at which the contact said `before`
     before: Details
     after: Details
+    earlier_lines: str = ""  # from a `Stored`, if values that it had are to come back as they were
 
     def shows_in(self, now: Details) -> bool:
         """Whether all that it adds is there and all that it removes is not, whatever else is."""

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from vobject.base import backslashEscape, foldOneLine
 
@@ -15,6 +16,9 @@ _NEW = "BEGIN:VCARD\r\nVERSION:3.0\r\nUID:{uid}\r\nFN:{name}\r\nN:;;;;\r\nEND:VC
 _HEAD = re.compile(rb'(?:"[^"]*"|[^:"])*')  # a line's group, name and parameters
 _CODING = re.compile(r";((CHARSET|ENCODING)=[^;]*|QUOTED-PRINTABLE)", re.IGNORECASE)
 _TYPES = {label: word for word, label in vcard.PHONE_LABELS.items()}
+_TELLING = ("N", "EMAIL", "TEL")
+
+_Value = TypeVar("_Value", str, Phone)
 
 
 def created(details: Details, uid: str) -> bytes:
@@ -23,16 +27,27 @@ def created(details: Details, uid: str) -> bytes:
     return changed(empty.encode(), "utf-8", Details(), details)
 
 
-def changed(content: bytes, encoding: str, before: Details, after: Details) -> bytes:
+def telling_lines(content: bytes, encoding: str) -> str:
+    """For `changed` to put back later. In Latin-1, any bytes pass as text."""
+    lines = (it.content for it in _Card(content, encoding).lines if it.name in _TELLING)
+    return b"".join(lines).decode("latin-1")
+
+
+def changed(
+    content: bytes, encoding: str, before: Details, after: Details, earlier_lines: str = ""
+) -> bytes:
     """`content` is one card as `vcard.split` gives it, and `before` is what it says."""
     card = _Card(content, encoding)
-    if after.name != before.name:
+    earlier = _Card(f"BEGIN:VCARD\r\n{earlier_lines}END:VCARD\r\n".encode("latin-1"), encoding)
+    if after.name != before.name and not _named_as_before(card, earlier, before.name, after.name):
         _rename(card, after)
-    _change_emails(card, before.emails, after.emails)
+    emails = _put_back(card, earlier, "EMAIL", _addresses, before.emails, after.emails)
+    _change_emails(card, (*before.emails, *emails), after.emails)
+    phones = _put_back(card, earlier, "TEL", _phones, before.phones, after.phones)
     for line in card.find("TEL", lambda it: vcard.phone(it) in {*before.phones} - {*after.phones}):
         card.lines.remove(line)
     for phone in after.phones:
-        if phone not in before.phones:
+        if phone not in (*before.phones, *phones):
             card.add(_phone_head(phone, card.version), [phone.number])
     if after.title != before.title:
         card.put("TITLE", [after.title])
@@ -46,9 +61,50 @@ def changed(content: bytes, encoding: str, before: Details, after: Details) -> b
     return b"".join(line.content for line in card.lines)
 
 
+def _put_back(
+    card: "_Card",
+    earlier: "_Card",
+    name: str,
+    values: Callable[[Property], Sequence[_Value]],
+    before: Sequence[_Value],
+    after: Sequence[_Value],
+) -> list[_Value]:
+    """Give the values that come back their earlier lines, in their earlier order. Returns them."""
+
+    def ranked(one: _Card) -> set[_Value]:
+        return {value for line in one.find(name, vcard.is_ranked) for value in values(line.entry)}
+
+    if ranked(card).intersection(after) - ranked(earlier):
+        return []  # the person has since preferred another, which an earlier rank could beat
+    back: list[_Value] = []
+    later: set[_Value] = set()  # the values of the lines that followed it
+    for line in reversed(earlier.find(name)):
+        own: Sequence[_Value] = values(line.entry)
+        if own and {*own} <= {*after} - {*before, *back}:
+            following = card.find(name, lambda it: not later.isdisjoint(values(it)))
+            card.lines.insert(card.lines.index(following[0]) if following else -1, line)
+            back += own
+        later.update(own)
+    return back
+
+
+def _named_as_before(card: "_Card", earlier: "_Card", present: str, name: str) -> bool:
+    """Put the name back with its earlier parts, unless someone has changed the parts since."""
+    parts = _parts(earlier)
+    if not (name and any(parts) and name_parts(present, parts) == _parts(card)):
+        return False
+    card.put("FN", [name])
+    card.put("N", parts)
+    return True
+
+
+def _parts(card: "_Card") -> list[str]:
+    return [*card.components("N"), *[""] * 5][:5]
+
+
 def _rename(card: "_Card", details: Details) -> None:
     card.put("FN", [details.name or "".join(details.emails[:1])])
-    before = [*card.components("N"), *[""] * 5][:5]
+    before = _parts(card)
     if not details.name:
         for line in card.find("N"):
             line.content = b"N:;;;;\r\n"  # version 3 requires the line
@@ -85,6 +141,10 @@ def _change_emails(card: "_Card", before: Sequence[str], after: Sequence[str]) -
 
 def _addresses(entry: Property) -> list[str]:
     return read_addresses(entry.value)
+
+
+def _phones(entry: Property) -> list[Phone]:
+    return [vcard.phone(entry)]
 
 
 def _phone_head(phone: Phone, version: str) -> str:

@@ -142,7 +142,10 @@ def _addresses(entries: list[Json], before: Sequence[str], after: Details) -> li
         elif kept or new:
             address = ", ".join(kept) or new.pop(0)
             result.append({"address": address, "name": after.name or address})
-    result += [{"address": address, "name": after.name or address} for address in new]
+    for address in new:  # one that comes back has its earlier place in `after`
+        entry = {"address": address, "name": after.name or address}
+        is_last = address == after.emails[-1]
+        result.insert(len(result) if is_last else after.emails.index(address), entry)
     if len(result) > max(_MOST_ADDRESSES, len(entries)):
         raise _no_room("at most three addresses. Remove one of them")
     return result

@@ -309,6 +309,10 @@ def _addresses(entries: list[Property]) -> tuple[tuple[str, ...], bool]:
     return tuple(address for _, address in ranked), len(ranked) > 1 and ranked[0][0] < ranked[1][0]
 
 
+def is_ranked(entry: Property) -> bool:
+    return _rank(entry) < _UNRANKED
+
+
 def _rank(entry: Property) -> int:
     return min(_ranks(entry.parameters), default=_UNRANKED)
 

@@ -49,7 +49,8 @@ class VCardBook(ABC):
 
     def find(self, contact_id: str) -> Stored:
         file, card, content = self._locate(contact_id)
-        return Stored(card.contact, _version(content), file.book, file.writable)
+        lines = editing.telling_lines(content, vcard.split(file.content)[1])
+        return Stored(card.contact, _version(content), file.book, file.writable, lines)
 
     def added(self, change: Create, key: str) -> str:
         own = (it for it in self._all_cards() if it.uid == vcard.bare_uid(key) and not it.fault)
@@ -74,7 +75,7 @@ class VCardBook(ABC):
             raise read_only(file.book)
         cards, encoding = vcard.split(file.content)
         if not isinstance(change, Delete):
-            new = editing.changed(old, encoding, change.before, change.after)
+            new = editing.changed(old, encoding, change.before, change.after, change.earlier_lines)
             self._replace(file, vcard.replaced(file.content, old, new), start)
         elif len(cards) > 1:
             self._replace(file, vcard.replaced(file.content, old, b""), start)

@@ -25,6 +25,7 @@ class RestoringTerms(Terms):
     book: str
     saved: Details  # as the action left it
     earlier: Details | None  # None if the action added it
+    earlier_lines: str = ""
     present: Details
     contact_version: str
 
@@ -55,6 +56,10 @@ class RestoreContact(Kind[RestoringTerms]):
         )
         if not is_untouched:
             raise Irreversible("This contact has been changed since, so it is left as it is.")
+        if not seen.earlier and _is_in_a_group(accounts, seen.contact_id):
+            raise Irreversible(
+                "This contact has been put in a group since, so it is left as it is."
+            )
         if not stored.writable:
             raise Irreversible("This contact is in an address book that you can now only read.")
         terms = seen.model_copy(update={"present": present, "contact_version": stored.version})
@@ -76,7 +81,9 @@ class RestoreContact(Kind[RestoringTerms]):
         if not terms.earlier:
             return Delete(terms.contact_id, terms.contact_version)
         restored = _restored(terms.earlier, terms.saved, terms.present)
-        return Update(terms.contact_id, terms.contact_version, terms.present, restored)
+        return Update(
+            terms.contact_id, terms.contact_version, terms.present, restored, terms.earlier_lines
+        )
 
     def headline(self) -> str:
         if self.terms.earlier:
@@ -106,6 +113,13 @@ class RestoreContact(Kind[RestoringTerms]):
         if isinstance(change := self.change(), Update):
             return Outcome(StepState.DONE, f"Changed the contact {called(change.after)} back.")
         return Outcome(StepState.DONE, f"Removed the contact {called(self.terms.present)}.")
+
+
+def _is_in_a_group(accounts: Accounts, contact_id: str) -> bool:
+    """A group may list its members on a card of its own, which changes no version of theirs."""
+    groups = accounts.contacts.read().groups
+    members = (card for group in groups for each in group.members for card in each.cards or [each])
+    return any(each.id == contact_id for each in members)
 
 
 def _overwritten(earlier: Details, saved: Details, present: Details) -> bool:

@@ -41,6 +41,7 @@ class ContactTerms(Terms):
     named: str = ""  # the argument by which the contact was found
     contact_id: str = ""  # empty for a new contact
     contact_version: str = ""
+    lines: str = ""  # as in `Stored`, for taking the change back
     repeatable: bool = True  # False where a second write would add a second contact
 
     def agrees_with(self, seen: Self) -> bool:
@@ -162,6 +163,7 @@ class SaveContact(Kind[ContactTerms]):
             named=self.contact,
             contact_id=contact_id,
             contact_version=stored.version,
+            lines=stored.lines,
         )
 
     def _adding(self, accounts: Accounts) -> ContactTerms:
@@ -253,6 +255,7 @@ class SaveContact(Kind[ContactTerms]):
             book=self.book,
             saved=self.after,
             earlier=terms.before if terms.contact_id else None,
+            earlier_lines=terms.lines,
             present=self.after,
             contact_version=version,
         )

@@ -68,6 +68,55 @@ def test_a_changed_contact_gets_its_earlier_values_and_keeps_what_came_since(any
     assert book(anywhere) == [replace(AS_ADDED, zone="Europe/Madrid")]
 
 
+def test_an_address_that_comes_back_is_the_first_again(anywhere):
+    save(anywhere, **ANA)
+    save(anywhere, contact="Ana", email="ruiz@example.com")
+    before = book(anywhere)
+    take_back(anywhere, save(anywhere, contact="Ana", remove=["ana@example.com"]))
+    assert book(anywhere) == before
+
+
+def write_vcard(rig, name, *lines):
+    path = rig.home / "contacts" / f"{name}.vcf"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("\n".join(["BEGIN:VCARD", "VERSION:3.0", *lines, "END:VCARD", ""]))
+    return path
+
+
+@pytest.mark.parametrize("added", [{}, {"email": "vega@example.com", "phone": "555 0300"}])
+def test_a_vcard_has_its_labels_its_ranks_and_the_parts_of_its_name_again(rig, added):
+    path = write_vcard(
+        rig,
+        "ana",
+        *("UID:ana", "FN:Ana Ruiz López", "N:Ruiz López;Ana;;;"),
+        *("item1.EMAIL;TYPE=PREF:ana@example.com", "item1.X-ABLabel:Büro"),
+        *("EMAIL;TYPE=HOME:home@example.com", "TEL;TYPE=CELL,IPHONE,PREF:555 0100", "TEL:555 0200"),
+    )
+    before, details = path.read_text(), book(rig)
+    gone = ["ana@example.com", "555 0100"]
+    take_back(rig, save(rig, contact="Ana", name="Ana Vega", remove=gone, **added))
+    assert (sorted(path.read_text().split("\n")), book(rig)) == (
+        sorted(before.split("\n")),
+        details,
+    )
+
+
+def test_an_address_that_was_preferred_since_stays_so(rig):
+    lines = ("UID:ana", "FN:Ana", "EMAIL;TYPE=PREF:a@example.com", "EMAIL:b@example.com")
+    path = write_vcard(rig, "ana", *lines)
+    change = save(rig, contact="Ana", remove=["a@example.com"])
+    path.write_text(path.read_text().replace("EMAIL:", "EMAIL;TYPE=PREF:"))
+    take_back(rig, change)
+    assert book(rig)[0].emails == ("b@example.com", "a@example.com")
+
+
+def test_a_contact_that_a_group_lists_since_is_not_removed(rig):
+    added = save(rig, **ANA)
+    group = ("UID:team", "FN:Team", "X-ADDRESSBOOKSERVER-KIND:group")
+    write_vcard(rig, "team", *group, f"X-ADDRESSBOOKSERVER-MEMBER:urn:uuid:{added.key}")
+    assert "in a group" in why_not(rig, added)
+
+
 def test_a_contact_that_had_no_name_has_none_again(anywhere):
     save(anywhere, email="ana@example.com")
     before = book(anywhere)
