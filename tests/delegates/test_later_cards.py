@@ -122,3 +122,7 @@ def test_every_kind_with_an_area_has_a_marked_card_that_shows_nothing_from_outsi
             (it.tool, area in grant.areas and grant.account in (None, WORK)) for area, it in made
         ], grant
         assert not leaks(grant, *all_that_shows(service, [it.request_id for _, it in made])), grant
+
+    [again] = [card for _, card in made if card.tool == "offer_other_times"]
+    seen = queries.action(world.narrowed(delegates[0]), again.id)
+    assert "is outside your working hours" in seen.effect.warnings[0].message

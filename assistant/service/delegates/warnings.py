@@ -21,6 +21,7 @@ AS_THEY_ARE = frozenset(
         # Of events.
         *("past", "long", "outside_hours", "guest_night", "overlap", "unknown_link"),
         *("relayed", "not_invited", "not_mailed", "second_copy", "organizer_differs"),
+        "answers",  # who has declined or is silent, and which time is not free
         # A card that has one of these is covered only by a grant of every account.
         *("crosses_accounts", "account_removed"),
     }
@@ -43,7 +44,6 @@ NEUTRAL = {
     "wrote_again": "The sender has written again, which may make this out of date.",
     "answered": "This has been answered in the meantime, so this may not be needed.",
     "follow_up": "Mail has come that may make this needless. Ask the owner before you approve it.",
-    "answers": "The guests' answers may not settle this. Ask the owner before you approve it.",
 }
 UNKNOWN = "This has a warning that only the owner can read. Ask them before you approve it."
 
