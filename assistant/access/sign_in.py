@@ -150,7 +150,7 @@ class Access:
         with self.ledger.write() as tx:
             tx.connection.execute(passes.delete().where(passes.c.expires_at <= tx.now))
             submissions.forget(tx, tx.now - SESSION_LIFE)  # no form outlives its session
-            row = {"digest": self._digest(purpose, secret), "expires_at": tx.now + life}
+            row = {"digest": self._stored(purpose, secret), "expires_at": tx.now + life}
             tx.connection.execute(passes.insert(), row | {"delegate": delegate, "purpose": purpose})
         return secret
 
@@ -160,9 +160,18 @@ class Access:
             return tx.connection.execute(delete).rowcount == 1
 
     def _live(self, tx: Transaction, purpose: str, secret: str) -> sa.ColumnElement[bool]:
-        return (passes.c.digest == self._digest(purpose, secret)) & (passes.c.expires_at > tx.now)
+        return (passes.c.digest == self._stored(purpose, secret)) & (passes.c.expires_at > tx.now)
+
+    def _stored(self, purpose: str, secret: str) -> str:
+        """A delegate's pass, which has a tag before a dot, is digested apart from the owner's.
+
+        A server of an earlier release may still run on this database. It knows no delegates, and
+        takes every pass that it finds for the owner's.
+        """
+        return self._digest(f"delegate's {purpose}" if "." in secret else purpose, secret)
 
     def _tag(self, delegate: str | None) -> str:
+        """It begins a delegate's passes, so that `was_made_for` knows one that is gone."""
         return self._digest("name", delegate)[:8] if delegate else ""
 
     def _digest(self, purpose: str, secret: str) -> str:

@@ -1,8 +1,11 @@
+import hmac
 import json
 from zoneinfo import ZoneInfo
 
 import pytest
+import sqlalchemy as sa
 
+from assistant.access.sign_in import passes
 from assistant.service.delegates import managing
 from countersign.connecting.setup import Setup
 from countersign.wiring import rewire
@@ -136,6 +139,21 @@ def test_a_form_of_the_one_before_is_neither_carried_out_nor_shown(rig, owner, l
     assert [each.status_code for each in answers] == [400, 400]
     assert not any(word in each.text for each in answers for word in ("tumour", "cst_"))
     assert rig.rows("requests") == 0
+
+
+def test_a_server_of_an_earlier_release_finds_no_pass_of_a_delegate(rig, token):
+    """It may still run after a command has upgraded the database, and would let in the owner."""
+    access = rig.app.access
+
+    def is_found(purpose, secret):
+        digest = hmac.new(TOKEN.encode(), f"{purpose}:{secret}".encode(), "sha256").hexdigest()
+        with rig.ledger.read() as tx:
+            return digest in tx.connection.scalars(sa.select(passes.c.digest)).all()
+
+    assert is_found("code", access.new_code())
+    assert is_found("session", access.sign_in(TOKEN, "here"))
+    assert not is_found("code", access.new_code(PAT))
+    assert not is_found("session", access.sign_in(token, "here"))
 
 
 def test_a_session_of_an_earlier_release_is_the_owners(rig, stranger):
