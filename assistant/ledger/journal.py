@@ -38,6 +38,7 @@ class Outcome:
     # What taking the step back needs to know and its card does not tell, such as which mails it
     # really changed. None if it was not noted.
     for_reverse: Mapping[str, Sequence[str]] | None = None
+    passed_over: bool = False  # it left some things alone, since they had changed meanwhile
 
     @property
     def worked(self) -> bool:

@@ -16,7 +16,7 @@ from assistant.ledger.journal import Outcome, StepState
 from assistant.ledger.records import Caution
 
 _OTHER_CHANGES = Caution(
-    "left_alone", "Other details of this contact have been changed since. They stay as they are."
+    "others_stay", "Other details of this contact have been changed since. They stay as they are."
 )
 
 

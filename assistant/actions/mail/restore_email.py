@@ -32,8 +32,8 @@ from assistant.ledger import snoozes
 from assistant.ledger.database import Transaction
 from assistant.ledger.journal import StepState
 from assistant.ledger.records import Action, Caution, Request
+from assistant.ledger.reversals import LEFT_ALONE
 
-LEFT_ALONE = "left_alone"
 _NAMED = 8  # folders, and senders
 _ALL_CHANGED = "All of this mail has been moved, marked or deleted since, so it is left as it is."
 _HOMELESS = "The folder that this mail came from is no longer there."

@@ -64,7 +64,7 @@ def test_a_changed_contact_gets_its_earlier_values_and_keeps_what_came_since(any
         anywhere, contact="Ana", remove=["ana@example.com", "title", "555 0100"], **changes
     )
     change_elsewhere(anywhere, zone="Europe/Madrid")
-    assert codes(take_back(anywhere, change)) == ["left_alone"]
+    assert codes(take_back(anywhere, change)) == ["others_stay"]
     assert book(anywhere) == [replace(AS_ADDED, zone="Europe/Madrid")]
 
 

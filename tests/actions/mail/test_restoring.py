@@ -141,6 +141,21 @@ def test_what_has_changed_since_is_left_alone_and_the_card_and_the_receipt_say_s
     assert left == [["news 0"], ["news 1"], ["news 3"]]
 
 
+@pytest.mark.parametrize(
+    ("moved", "reversal"), [("never", "done"), ("before", "partly"), ("after", "partly")]
+)
+def test_a_filing_is_only_partly_taken_back_if_a_mail_is_left_alone(local, moved, reversal):
+    ids = local.newsletters(2)
+    filing = local.do("file_email", message_ids=ids, folder="archive")
+    if moved == "before":
+        local.mailbox.move(ids[:1], "junk")
+    card = reverse(local.rig, filing)
+    if moved == "after":
+        local.mailbox.move(ids[:1], "junk")
+    assert local.rig.decide(card, "approve").status == "done"
+    assert local.rig.action(filing).reversal == reversal
+
+
 def test_nothing_is_claimed_if_all_has_changed(local):
     mail = local.put()
     filing = local.do(message_ids=[mail], folder="archive")

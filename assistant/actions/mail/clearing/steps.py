@@ -137,7 +137,8 @@ class Batch(ABC):
         summary = " ".join([*told, self.selection.left_over]).strip()
         noted, done = self._noted(attempt), set(_having(known, Standing.DONE))
         changed = noted and {what: sorted(done.intersection(ids)) for what, ids in noted.items()}
-        return Outcome(state, summary, counts=counts, for_reverse=changed)
+        lost = Standing.LOST in found
+        return Outcome(state, summary, counts=counts, for_reverse=changed, passed_over=lost)
 
 
 @dataclass(frozen=True)
