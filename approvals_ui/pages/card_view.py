@@ -1,6 +1,6 @@
 """A card, as the templates need it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from zlib import crc32
 
@@ -13,7 +13,7 @@ from assistant.actions import DRAFT, is_draft, load, noun_of
 from assistant.actions.cards import Card, Layout, Preview
 from assistant.actions.fields import FormField, Option
 from assistant.actions.mail.letters import is_outsider
-from assistant.ledger.records import Action, ActionStatus, Actor
+from assistant.ledger.records import Action, ActionStatus, Actor, Request
 from assistant.service.decisions.needed_accounts import gone, is_beyond_repair
 from assistant.service.delegates import authority, redaction
 from assistant.service.execution.outcomes import MAX_ATTEMPTS
@@ -104,21 +104,41 @@ def _badges(action: Action, card: Card) -> dict[str, list[str]]:
 
 def provenance(action: Action, plan: Plan) -> list[str]:
     """What a card's heading says beside its noun."""
-    asker, decider = someone_else(plan.asker), someone_else(plan.deciders.get(action.id))
     editors = plan.editors.get(action.id, ())
+    is_edited = action.edited or any(each.is_delegate for each in editors)
+    editing = " and ".join(dict.fromkeys(someone_else(each) or "you" for each in editors))
     verbs = {ActionStatus.REJECTED: "rejected", ActionStatus.ANSWERED: "answered"}
-    remarks = {
-        f"asked by {asker}": asker,
-        "proposed again": action.follows,
-        _edited(editors): action.edited or any(each.is_delegate for each in editors),
-        f"{verbs.get(action.status, 'approved')} by {decider}": decider,
-    }
-    return [remark for remark, applies in remarks.items() if applies]
+    deeds = [
+        # A delegate would read "asked by the owner" on nearly every card.
+        ("asked", None if plan.asker and plan.asker.is_owner else someone_else(plan.asker)),
+        ("edited", editing if is_edited else None),
+        (verbs.get(action.status, "approved"), someone_else(plan.deciders.get(action.id))),
+    ]
+    unsigned = {"proposed again": action.follows, "edited": is_edited and not editors}
+    return [remark for remark, applies in unsigned.items() if applies] + _by_whom(deeds)
 
 
-def _edited(editors: Sequence[Actor]) -> str:
-    names = dict.fromkeys(someone_else(each) or "you" for each in editors)
-    return f"edited by {' and '.join(names)}" if names else "edited"
+def delegates_behind(requests: Sequence[Request]) -> dict[str, list[str]]:
+    """For the owner's lists of requests: by id, what delegates have done in each."""
+    found = people.of_requests(service(), [each.id for each in requests])
+    return {request_id: _delegates_deeds(behind) for request_id, behind in found.items()}
+
+
+def _delegates_deeds(behind: people.People) -> list[str]:
+    deeds = [("asked", behind.asker), *(("decided", each) for each in behind.deciders.values())]
+    return _by_whom((verb, someone_else(by)) for verb, by in deeds if by and by.is_delegate)
+
+
+def _by_whom(deeds: Iterable[tuple[str, str | None]]) -> list[str]:
+    """Each person is named once, as in "asked, edited and approved by the delegate “Pat”"."""
+    verbs: dict[str, list[str]] = {}
+    for verb, who in dict.fromkeys(deeds):
+        if who:
+            verbs.setdefault(who, []).append(verb)
+    return [
+        f"{' and '.join(filter(None, [', '.join(others), last]))} by {who}"
+        for who, (*others, last) in verbs.items()
+    ]
 
 
 def message_label(action: Action, plan: Plan) -> str:
@@ -156,7 +176,9 @@ def departure(action: Action, holder: Action | None = None) -> str:
     now = service().now()
     due = service().local(action.due_at or now)
     if holder and action.effect.relies_on:
-        return f"Held until its time is free. First deal with this: {holder.effect.headline}."
+        is_clash = any(clash.freed_by for clash in action.effect.clashes)
+        until = "its time is free" if is_clash else "another part of its plan is done"
+        return f"Held until {until}. First deal with this: {holder.effect.headline}."
     if holder:
         then = f", and not before {dates.describe_time(due)}" if action.later and due > now else ""
         return f"Held until you have dealt with this plan's event{then}."

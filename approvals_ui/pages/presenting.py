@@ -43,6 +43,7 @@ def install(app: Flask) -> None:
         may_take_back=card_view.may_take_back,
         why_it_stays=lambda action: reversing.why_it_stays(service(), action),
         provenance=card_view.provenance,
+        delegates_behind=card_view.delegates_behind,
         message_label=card_view.message_label,
         departure=card_view.departure,
     )

@@ -24,7 +24,8 @@ _OWN_PAGE = re.compile(r"(/|(/[\w-][\w.~=:@-]*)+)(\?[!-~]*)?", re.ASCII)
 _PASTED_LINK = re.compile(r"/sign-in\?code=([\w.-]+)", re.ASCII)
 
 _LINK_IS_VOID = "That link has been used or has expired, so it signs nobody in."
-_NOT_YOURS = "This is the owner’s, and no part of what you have been asked to decide."
+_WRONG_TOKEN = "That token is wrong, or no longer valid."
+_NOT_YOURS = "Only the owner can use this page."
 _SIGNED_IN_AGAIN = "You are signed in again, which has carried nothing out. Send the form again."
 
 blueprint = Blueprint("sign_in", __name__)
@@ -60,7 +61,7 @@ def sign_in() -> ResponseReturnValue:
         page = _page(error=str(limit), kept=request.form.get("kept"))
         return page, 429, {"Retry-After": str(limit.wait_seconds)}
     if not (person := access.whose_session(started) if started else None):
-        error = _LINK_IS_VOID if _sent_code() else "That is not the token."
+        error = _LINK_IS_VOID if _sent_code() else _WRONG_TOKEN
         return _page(error=error, kept=request.form.get("kept")), 401
     if signed_in():
         access.end_session(session["id"])

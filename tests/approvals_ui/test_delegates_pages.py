@@ -86,6 +86,18 @@ def test_cards_the_history_and_the_api_name_who_acted(rig, owner, api, pat):
         assert len(parsed(page).xpath("//main//li")) == 2
 
 
+def test_lists_of_requests_name_a_delegate_and_a_card_names_them_once(rig, owner, pat):
+    own = pat.post("/requests", text=EVENT).request.path
+    rig.work()
+    [card] = queries.waiting(rig.service).items
+    pat.form(f"/actions/{card.id}/edit", "Save and approve").send(title="Talk")
+    rig.work()
+    assert f"Event · asked, edited and approved by {NAMED}" in read(owner.get(own))
+    for page in ("/", "/requests"):
+        assert f"· asked and decided by {NAMED} ·" in read(owner.get(page))
+        assert " by " not in read(pat.get(page), "//*[@class='rows']")
+
+
 def test_one_delegate_is_not_told_anothers_name(app, rig, pat):
     pat.post("/requests", text=MAIL)
     rig.work()
@@ -108,7 +120,7 @@ def test_only_the_asker_is_offered_to_ask_for_changes(rig, owner, pat):
         assert {"Approve", "Edit", "Reject"} <= choices(page)
         assert "Ask for changes" not in choices(page)
     assert f"asked by {NAMED}" in read(owner.get(own))
-    assert "They see this card too" in read(owner.get(own))
+    assert "they see this card too" in read(owner.get(own))
     assert not parsed(owner.get(own)).xpath("//form[@class='composer']")
 
 
