@@ -13,12 +13,12 @@ from assistant.service import Service
 from assistant.service.awaiting import cards
 from assistant.service.decisions import review
 from assistant.service.delegates import authority
+from assistant.service.requests.outcome import NO_MODEL
 
 _TOOLS = (AnswerInvitation.tool, ApplyCalendarMail.tool)
 _UNFINISHED = (ActionStatus.PENDING, ActionStatus.APPROVED, ActionStatus.RUNNING)
 # A later message retells the request as the owner's words, and its title may be a stranger's.
 _TASK = "Act on an invitation, or on another mail about an event."
-_ANSWER = "Countersign made this card itself, with no model."
 
 
 def propose(service: Service, kind: type[Kind], args: Mapping[str, Any], by: Actor) -> Action:
@@ -44,7 +44,7 @@ def propose(service: Service, kind: type[Kind], args: Mapping[str, Any], by: Act
 def add_card(
     service: Service, tx: Transaction, tool: str, effect: Effect, by: Actor, key: str | None = None
 ) -> Action:
-    words = {"title": effect.headline, "task": _TASK, "answer": _ANSWER}
+    words = {"title": effect.headline, "task": _TASK, "answer": NO_MODEL}
     [action] = cards.of(tx, cards.propose(service, tx, by, tool, effect, key=key, **words))
     return action
 

@@ -44,6 +44,7 @@ def test_a_button_leads_to_the_card_and_the_original_shows_what_came_of_it(rig, 
 
     page = owner.form(thread, "Take back").send()
     assert "Cancellation to" in page.text
+    assert "The assistant says" not in page.text
     assert not parsed(owner.get(thread)).xpath("//button[starts-with(., 'Take back')]")
     edit = parsed(page).xpath("//a[. = 'Edit']/@href")[0]
     owner.form(edit, "Save and approve").send(note="Sorry.")

@@ -32,10 +32,10 @@ from assistant.service.delegates.narrowing import narrowed
 from assistant.service.delegates.redaction import is_withheld
 from assistant.service.reading import queries
 from assistant.service.requests import refusals
+from assistant.service.requests.outcome import NO_MODEL
 
 # A later message retells the request as the owner's words, and its title may be a stranger's.
 _TASK = "Take back what an earlier request did."
-_ANSWER = "Countersign made this itself, with no model."
 _ANOTHERS = "part of someone else's request"  # whose words a delegate may not see
 _ONLY_OWNER = "Only the owner can take this back, or see why that cannot be done."
 _UNREADABLE = "This card can no longer be read, so it cannot be taken back."
@@ -266,7 +266,7 @@ def _in_own_request(
         # A later message here retells the name, and no delegate's words may reach those agents.
         named = not (each.action.editor or (asker and asker.is_delegate))
         record_final(tx, request.id, each.action.id, each, named=named)
-    tx.requests.end(request.id, RequestStatus.DONE, ASSISTANT, answer=_ANSWER)
+    tx.requests.end(request.id, RequestStatus.DONE, ASSISTANT, answer=NO_MODEL)
     cards = [tx.actions.get(card.id) for _, card in added if not card.status.ended]
     return PlanReverse(cards, [*final, *blocked])
 

@@ -25,6 +25,8 @@ NOTHING_YET = "So far, nothing has been changed and no mail has been sent."
 RESTORED = "This comes from a backup, and more may have been done since it was made."
 AN_ACCOUNT_MISSING = "An account could not be read, so what it holds is missing here."
 NOT_RECALLED = "A sent mail cannot be recalled."
+# The answer of a request that a button has made. People are shown only its cards and its outcome.
+NO_MODEL = "Countersign made this itself, with no model."
 FORGOTTEN = "What was done is no longer on record."
 
 
@@ -92,7 +94,7 @@ def own_words(service: Service, request: Request) -> str:
     receipts |= {each.message for each in refusals.of(request)}
     headlines = tuple(f": {each.effect.headline}." for each in request.actions)
     lines = set(filter(None, answer.split("\n")))
-    if lines <= receipts:
+    if lines <= receipts or answer == NO_MODEL:
         return ""
     if not (repeated := {it for it in lines if it in receipts or it.endswith(headlines)}):
         return answer
