@@ -7,7 +7,9 @@ import pytest
 from assistant.access.delegates import Grant
 from assistant.features.preferences import service as preferences
 from assistant.features.routines import service as routines
+from assistant.ledger import progress
 from assistant.service.delegates import managing
+from assistant.service.reading import change_feed
 from tests.support import model_server, route_table
 from tests.support.inbox import received
 from tests.support.marked_world import (  # noqa: F401
@@ -46,6 +48,7 @@ LOOKUPS = {
 
 def test_every_route_gives_everyone_what_is_theirs_and_no_more(world, monkeypatch):
     monkeypatch.setitem(model_server.AGENTS, "manage_email", "supervisor")
+    monkeypatch.setattr(change_feed, "POLL_SECONDS", 0)
     app = app_of(world.rig)
     found = {route.endpoint for route in routes_of(app)}
     assert found == route_table.KNOWN, "Say in route_table.py who may use each route."
@@ -71,6 +74,7 @@ class Walk:
         self.cards = marked.make_cards()
         [self.owners_alone] = marked.propose(("remember", {"text": OWNERS}))
         self.ids = self._owners_things()
+        self.owner = Walker(app, TOKEN)
 
     def _owners_things(self):
         """By the word that stands before an id in a route."""
@@ -128,7 +132,7 @@ class Walk:
 
     def as_the_owner_reading(self):
         """No GET changes anything, nor a form without its token. And each word is there to see."""
-        owner, code = Walker(self.app, TOKEN), self.rig.app.access.new_code()
+        owner, code = self.owner, self.rig.app.access.new_code()
         before = dump(self.rig)
         fields = {"type": "approve", "text": "Hello", "code": code, "name": f"Di {OWNERS}"}
         for route in self.routes:
@@ -150,10 +154,10 @@ class Walk:
         hidden = [card for card in self.cards.values() if card not in covered]
         before = dump(self.rig)
         for route in self.routes:
+            if route.method == "HEAD":
+                continue  # it has the endpoint of GET, and so its guard and its view
             if route.endpoint not in route_table.DELEGATES:
                 assert walker.call(route, self.ids).status_code == 403, route
-            elif route.method == "HEAD":
-                continue  # it is answered by the view of GET
             elif route.about == "actions":
                 self._try_cards(walker, route, covered, hidden)
             elif route.about:
@@ -171,6 +175,8 @@ class Walk:
         if "calendar" in grant.areas:
             self._move_onto_a_private_event(walker, grant.account or MAIN)
         self._decide_and_take_back(walker, grant)
+        self._search(walker)
+        self._watch_the_owner_at_work(walker)
         self._follow_every_link(walker)
         assert not leaks_to(walker, grant)
 
@@ -218,7 +224,7 @@ class Walk:
         tool, args = calls["calendar new" if "calendar" in grant.areas else "mail mark"]
         args.pop("attendees", None)  # or the calendar's words would be in sent mail too
         card, owners = self.world.propose((tool, args), calls["owner contact"])
-        walker.post(f"/actions/{card.id}/decision", type="approve", revision=card.revision)
+        walker.form(walker.open(f"/actions/{card.id}"), "Approve").send()
         self.rig.decide(owners, "reject", message=OWNERS)
         shown = walker.open(f"/actions/{card.id}")
         reverse = walker.form(shown, "Take back").send()
@@ -226,6 +232,24 @@ class Walk:
         walker.form(reverse, "Approve").send()
         self.rig.work()
         assert self.rig.action(card).reversal == "done"
+
+    def _search(self, walker):
+        """Among their own requests, which they have by now. A hit alone would tell of a word."""
+        for words, is_found in (("there", True), (OWNERS, False), (PRIVATE, False)):
+            # Not by `open`, since the page repeats the words.
+            rows = parsed(walker.get(f"/requests?q={words}")).xpath("//*[@id='found-rows']/li")
+            assert bool(rows) == is_found, words
+
+    def _watch_the_owner_at_work(self, walker):
+        """The stream carries what a model is writing."""
+        request_id, said = self.owners_alone.request_id, progress.Progress(text=OWNERS)
+        with self.rig.ledger.write() as tx:
+            tx.requests.update(request_id, status="running")
+            progress.put(tx, request_id, tx.leases.acquire(walker.csrf_token), said)
+        assert OWNERS in self.owner.open("/live?once").text
+        walker.open("/live?once")
+        with self.rig.ledger.write() as tx:
+            tx.requests.update(request_id, status="done")
 
     def _follow_every_link(self, walker):
         """No link or picture is refused, and no form leads to a route that is not theirs."""
@@ -246,9 +270,8 @@ class Walk:
 
     def as_the_owner_writing(self):
         """It comes last, since some of these do what they say."""
-        owner = Walker(self.app, TOKEN)
         for route in self.routes:
             if route.method not in READS:
-                answer = owner.call(route, self.ids, STALE)
+                answer = self.owner.call(route, self.ids, STALE)
                 refused = answer.status_code == 403 or is_turned_away(answer)
                 assert refused == (route.endpoint in route_table.NOT_THE_OWNERS), route

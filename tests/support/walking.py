@@ -60,10 +60,11 @@ class Walker(Visitor):
         super().__init__(app)
         self.headers = {"A2A-Version": "1.0"}
         self.shown = []  # each answer's address, and all that it held
+        page = self.get("/sign-in")
         if secret:
             self.headers["Authorization"] = f"Bearer {secret}"
-            self.post("/sign-in", token=secret)
-        self.csrf_token = re.search(r'name="csrf_token" value="(.+?)"', self.get("/").text)[1]
+            page = self.form(page, "Sign in").send(token=secret)
+        self.csrf_token = re.search(r'name="csrf_token" value="(.+?)"', page.text)[1]
 
     def call(self, route, ids, revision=1, **query):
         path, sent = route.path(ids), {"query_string": QUERY | query}
