@@ -12,10 +12,12 @@ from pathlib import Path
 from playwright.sync_api import Page, expect, sync_playwright
 
 from tests.support import showcase
-from tests.support.browser import DESKTOP, SMALL_PHONE, click, launch
+from tests.support.browser import DESKTOP, SMALL_PHONE, card, click, launch
+from tests.support.chat import Phone, bot_settings
 from tests.support.model_server import ModelServer
 from tests.support.rig import TOKEN, Clock, Rig
 from tests.support.smtp_server import SmtpServer
+from tests.support.telegram.server import TelegramServer
 
 DEVICES = {"desktop": DESKTOP["viewport"], "phone": SMALL_PHONE["viewport"]}
 
@@ -45,7 +47,8 @@ def walk(page: Page, rig: Rig, model: ModelServer, smtp: SmtpServer, folder: Pat
     page.goto("/today")
     save(page, folder / "empty-today")
 
-    for name, path in showcase.fill(rig, model, smtp).items():
+    pages = showcase.fill(rig, model, smtp)
+    for name, path in pages.items():
         page.goto(path)
         if name in ("receipts", "by-rule"):
             page.get_by_text("History of this conversation").click()
@@ -64,18 +67,59 @@ def walk(page: Page, rig: Rig, model: ModelServer, smtp: SmtpServer, folder: Pat
     page.get_by_text("Nothing was decided").wait_for()
     save(page, folder / "stale")
 
+    page.goto(pages["receipts"])
+    click(page, "Take back the whole plan")
+    save(page, folder / "taking-back")
+
+
+def pair_a_chat(page: Page, phone: Phone, folder: Path) -> None:
+    page.goto("/settings/telegram")
+    click(page, "Make a pairing code")
+    save(page, folder / "telegram-code")
+    phone.person.write(page.get_by_label("Code for").input_value())
+    phone.hear()
+    click(page, "I have sent it", "link")
+    save(page, folder / "telegram-paired")
+
+
+def add_a_delegate(page: Page, theirs: Page, folder: Path) -> None:
+    page.goto("/settings/delegates")
+    page.get_by_label("Name", exact=True).fill("Pat Lee")
+    page.get_by_label("Mail cards").check()
+    click(page, "Add the delegate")
+    save(page, folder / "delegate-added")
+    link = page.get_by_label("Sign-in link").input_value()
+    theirs.goto(link[link.index("/sign-in") :])
+    save(theirs, folder / "delegate-sign-in")
+    click(theirs, "Sign in")
+    save(theirs, folder / "delegate-queue")
+    click(card(theirs, "Reply").first, "Approve")
+    click(theirs, "Decided", "link")
+    save(theirs, folder / "delegate-decided")
+    theirs.get_by_role("main").get_by_role("link").first.click()
+    save(theirs, folder / "delegate-cards")
+    theirs.locator("a[href^='/originals/']").first.click()
+    save(theirs, folder / "delegate-mail")
+    page.get_by_role("link", name="Decisions").click()
+    save(page, folder / "delegates-decisions")
+
 
 def main(folder: Path) -> None:
     with (
         tempfile.TemporaryDirectory() as scratch,
         closing(SmtpServer()) as smtp,
         closing(ModelServer()) as model,
+        closing(TelegramServer()) as telegram,
         sync_playwright() as playwright,
     ):
         settings = {"smtp_url": smtp.url, "model": "scripted", "openai_base_url": model.url}
-        rig = Rig(Path(scratch), Clock(), **settings)
+        rig = Rig(Path(scratch), Clock(), **settings, **bot_settings(telegram))
         with showcase.served(rig) as url:
-            walk(launch(playwright).new_page(base_url=url), rig, model, smtp, folder)
+            browser = launch(playwright)
+            page = browser.new_page(base_url=url)
+            walk(page, rig, model, smtp, folder)
+            add_a_delegate(page, browser.new_page(base_url=url), folder)
+            pair_a_chat(page, Phone(rig, telegram), folder)
 
 
 if __name__ == "__main__":

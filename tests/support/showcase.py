@@ -39,6 +39,7 @@ PLAIN_PAGES = {
     "new-rule": "/settings/rules/new/block",
     "tokens": "/settings/tokens",
     "delegates": "/settings/delegates",
+    "telegram": "/settings/telegram",
     "error": "/nowhere",
 }
 
