@@ -75,6 +75,21 @@ def test_a_card_is_covered_only_with_all_that_its_agents_have_read(world):
         assert (number, covering(world, card)) == (number, wanted)
 
 
+@pytest.mark.parametrize(
+    "lookup",
+    [call("list_events", start="Monday"), call("get_available_time_slots", date="Monday")],
+    ids=["events", "free time"],
+)
+def test_an_entry_that_cannot_be_read_may_be_private(local_desk, lookup):
+    rig, model = local_desk.rig, local_desk.model
+    (rig.home / "calendar").mkdir(exist_ok=True)
+    (rig.home / "calendar/oncologist.ics").write_text("BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTART:x")
+    model.script(supervisor=[TO_CALENDAR], calendar=[lookup, event(title="After the oncologist")])
+    card = rig.proposal("Plan something")
+    assert "oncologist.ics" in model.last("calendar")
+    assert not covers(rig.service, Grant(("calendar",)), card.tool, card.effect)
+
+
 def test_an_edit_a_later_message_and_a_nudge_keep_what_was_read(local_desk):
     rig, model = local_desk.rig, local_desk.model
     model.script(supervisor=[call("list_undoable"), "Nothing."])

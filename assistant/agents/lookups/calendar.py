@@ -81,6 +81,7 @@ def list_events(
     several = len(only or calendars) > 1 or accounts.several
     shown, told = _described(events[:most], waiting, accounts, with_calendar=several)
     turn.note_sources(sources.of_events(accounts, events[:most]))
+    turn.note_sources(sources.of_unreadable(listing))
     mailed = [it.mail for it in waiting.items if it.id in told] + [it.mail for it, _ in asking]
     turn.note_sources(sources.of_mails(turn.service, mailed))
     if shown:

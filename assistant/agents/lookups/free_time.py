@@ -72,6 +72,7 @@ def get_available_time_slots(
 
     offered = _on_offer(accounts, period)
     free = availability.find(accounts, now, period, length, people, also_busy=offered, zones=zones)
+    turn.note_sources(sources.of_unreadable(free.listing))
     lines = [*_times(free, owner, working, duration_minutes), *_assumed(free, owner)]
     if free.seen:
         lines.append(f"This takes in the busy times of {', '.join(free.seen)}.")

@@ -12,7 +12,7 @@ from typing import Any
 
 from assistant.access.delegates import Grant
 from assistant.accounts import Accounts, calendar_accounts, calendar_mail, private_mail
-from assistant.accounts.calendars import Event
+from assistant.accounts.calendars import Event, Listing
 from assistant.accounts.connecting import AccountError
 from assistant.accounts.mail import Summary
 from assistant.actions.fields import Control, control_of
@@ -52,6 +52,11 @@ def of_events(accounts: Accounts, events: Iterable[Event]) -> Iterator[str]:
             continue
         private = any(each.private for each in event.with_copies)
         yield OWNERS if private else f"calendar {calendar_accounts.acting_in(accounts, event).name}"
+
+
+def of_unreadable(listing: Listing) -> list[str]:
+    """A lookup names the entries that cannot be read, and nobody knows if those are private."""
+    return [OWNERS] if listing.unreadable else []
 
 
 def of_mails(service: Service, mails: Sequence[Summary]) -> set[str]:
