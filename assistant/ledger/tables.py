@@ -127,7 +127,7 @@ history = sa.Table(
     sa.Column("request_id", sa.ForeignKey("requests.id"), nullable=False, index=True),
     sa.Column("action_id", sa.ForeignKey("actions.id"), index=True),
     sa.Column("event", sa.Text, nullable=False),
-    sa.Column("actor", sa.Text, nullable=False),
+    sa.Column("actor", sa.Text, nullable=False, index=True),
     sa.Column("via", sa.Text, nullable=False),
     sa.Column("detail", sa.JSON, nullable=False),
     sqlite_autoincrement=True,

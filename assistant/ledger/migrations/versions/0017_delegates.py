@@ -21,6 +21,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.Column("revoked_at", sa.DateTime),
     )
+    op.create_index("ix_history_actor", "history", ["actor"])
     op.add_column("passes", sa.Column("delegate", sa.Text))
     op.add_column("passes", sa.Column("purpose", sa.Text))
     op.add_column("actions", sa.Column("aside", sa.Text))
