@@ -16,6 +16,7 @@ from assistant.ledger.records import new_id
 from assistant.service import Service
 
 CODE_MINUTES = 10
+BULLETINS = "chat "  # begins the key of each bulletin that says that the chat does not work
 MAX_GUESSES_EACH = 5
 MAX_GUESSES = 50  # by all together. One stranger alone cannot use a code up.
 
@@ -81,6 +82,7 @@ def unpair(service: Service) -> None:
     """It voids a code, too."""
     with service.write() as tx:
         store.start_anew(tx)
+        bulletins.withdraw(tx, BULLETINS)
 
 
 def guess_in(pairing: Pairing, said: Said) -> str | None:

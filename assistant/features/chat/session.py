@@ -9,6 +9,7 @@ from assistant.features.chat import receiving, store
 from assistant.features.chat.errands import Errands
 from assistant.features.chat.handling import Unpaired
 from assistant.features.chat.messenger import Declined, Messenger, Outage, Update
+from assistant.features.chat.pairing import BULLETINS
 from assistant.features.chat.sending import Pace, Round
 from assistant.ledger import bulletins
 from assistant.ledger.leases import Lease, LeaseLost
@@ -108,7 +109,7 @@ class _Patience:
 
     def __init__(self, service: Service, messenger: Messenger, task: str) -> None:
         self._service, self._messenger, self._task = service, messenger, task
-        self._prefix = f"chat {task}:"  # it begins the keys of its bulletins
+        self._prefix = f"{BULLETINS}{task}:"
         self._failures = 0
         self._until: datetime | None = None
         self._logged: dict[str, datetime] = {}

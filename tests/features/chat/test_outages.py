@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from assistant.features.chat import conversation
+from assistant.features.chat import conversation, pairing
 from assistant.features.chat import telegram as client
 from assistant.ledger.records import ActionStatus
 from assistant.service.reading import inbox
@@ -142,6 +142,18 @@ def test_a_blocked_bot_says_so_on_the_page_and_catches_up(phone):
     phone.person.block(False)
     phone.sync()
     assert len(phone.cards()) == 1
+
+
+def test_unpairing_ends_the_notice_that_the_chat_does_not_work(phone):
+    before = bulletins(phone)
+    phone.person.block()
+    phone.rig.proposal(MAIL)
+    for _ in range(3):
+        phone.sync()
+        phone.rig.clock.pass_(seconds=5)
+    assert bulletins(phone) != before
+    pairing.unpair(phone.rig.service)
+    assert bulletins(phone) == before
 
 
 def test_a_call_that_hangs_is_given_up_and_made_again(phone, telegram, monkeypatch):
