@@ -205,7 +205,8 @@ def test_the_model_is_offered_the_documented_tools(scripted, model):
             }
     both = {"answer_invitation", "apply_calendar_mail", "find_contact", "ask_user", "decline_task"}
     assert offered == {
-        "supervisor": {"schedule_event", "manage_email", "remember", "schedule_routine"},
+        "supervisor": {"schedule_event", "manage_email", "remember", "schedule_routine"}
+        | {"take_back", "list_undoable"},
         "calendar": {"get_available_time_slots", "list_events", "arrange_meeting", *both}
         | {f"{verb}_calendar_event" for verb in ("create", "update", "cancel")},
         "email": {f"{verb}_email" for verb in ("search", "read", "send", "reply_to", "forward")}

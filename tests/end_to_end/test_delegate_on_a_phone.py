@@ -25,7 +25,7 @@ def test_the_owner_hands_a_phone_to_a_delegate_and_then_revokes(browser, rig):
         page.goto(f"{url}/settings/delegates")
         page.locator("[name=token]").fill(TOKEN)
         click(page, "Sign in")
-        page.get_by_label("Name").fill(PAT)
+        page.get_by_label("Name", exact=True).fill(PAT)
         click(page, "Add the delegate")
         link = urlsplit(page.get_by_label("Sign-in link").input_value())
 

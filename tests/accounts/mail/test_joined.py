@@ -25,6 +25,8 @@ NOW = datetime(2024, 1, 20, tzinfo=UTC)
 class Pair:
     """It also stands for the service, of which recent mail needs little."""
 
+    delegate = None
+
     def __init__(self, home):
         (home / "w").mkdir()
         self.main, self.work, self.ledger = MaildirAccount(home), MaildirAccount(home / "w"), self
