@@ -95,6 +95,8 @@ _NEXT_CHORES = (
     .order_by(actions.c.chores_due_at)
     .limit(_LIMIT)
 )
+# Without the subquery, SQLite walks all actions in order to spare itself the sorting.
+_IS_WAITING = actions.c.seq.in_(sa.select(actions.c.seq).where(NEEDS_PERSON).correlate(None))
 
 
 class ActionRows(Store):
@@ -161,9 +163,11 @@ class ActionRows(Store):
 
     def waiting(self, cursor: int | None, limit: int) -> Page[Action]:
         """Those that need the person."""
-        # Without the subquery, SQLite walks all actions in order to spare itself the sorting.
-        waiting = sa.select(actions.c.seq).where(NEEDS_PERSON).correlate(None)
-        return self._page(_SELECT.where(actions.c.seq.in_(waiting)), _action, cursor, limit)
+        return self._page(_SELECT.where(_IS_WAITING), _action, cursor, limit)
+
+    def all_waiting(self) -> list[Action]:
+        """The same in one list, newest first."""
+        return self._all(_SELECT.where(_IS_WAITING).order_by(actions.c.seq.desc()))
 
     def count_waiting(self) -> int:
         query = sa.select(sa.func.count()).where(NEEDS_PERSON)

@@ -1,7 +1,7 @@
 """Which cards a grant covers. This asks no account's server, so it may run in any transaction."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from assistant.access.delegates import Delegate, Grant
 from assistant.accounts import Accounts
@@ -64,6 +64,15 @@ def leaves(value: object, name: str = "") -> Iterator[tuple[str, object]]:
             yield from leaves(item, name)
     else:
         yield name, value
+
+
+def texts_of(effect: Effect) -> list[str]:
+    return [value for _, value in leaves([effect.args, effect.terms]) if isinstance(value, str)]
+
+
+def mails_among(texts: Iterable[str]) -> set[str]:
+    """The ids of the mails that these name, themselves or by a file or an event of theirs."""
+    return {found[1] for found in map(MAIL_ID.fullmatch, texts) if found}
 
 
 def _may_be_private(tool: str, effect: Effect) -> bool:

@@ -28,8 +28,8 @@ def narrowed(service: Service, delegate: Delegate, card: Effect | None = None) -
     With the effect of a covered `card`, the accounts also hold the files and mails on that card.
     """
     whole, grant = service.whole, delegate.grant
-    named = [str(it) for _, it in coverage.leaves([card.args, card.terms])] if card else []
-    mails = {found[1] for found in map(coverage.MAIL_ID.fullmatch, named) if found}
+    named = coverage.texts_of(card) if card else []
+    mails = coverage.mails_among(named)
     files = {found[0] for found in map(uploads.ID.match, named) if found}
     only = _only(whole, grant)
     sees_calendar = "calendar" in grant.areas and not (only and only.fault == _GONE)

@@ -20,7 +20,7 @@ def hide(service: Service) -> None:
     if not accounts.has_delegates():
         return
     with service.ledger.read() as tx:
-        waiting = tx.actions.waiting(None, max(1, tx.actions.count_waiting())).items
+        waiting = tx.actions.all_waiting()
     cards = [each for each in waiting if OWNERS not in each.effect.sources]
     if not cards:
         return
@@ -48,8 +48,8 @@ def _mailed_events(accounts: Accounts) -> Iterator[tuple[str, str]]:
 
 def _events_of(effect: Effect, mailed: Collection[tuple[str, str]]) -> set[str]:
     """The UIDs of the events that the card holds, and of those that its mails are about."""
-    texts = [it for _, it in coverage.leaves([effect.args, effect.terms]) if isinstance(it, str)]
-    mails = {found[1] for found in map(coverage.MAIL_ID.fullmatch, texts) if found}
+    texts = coverage.texts_of(effect)
+    mails = coverage.mails_among(texts)
     held = uids_in(filter(coverage.CALENDAR_TEXT.match, texts))
     return held | {uid for mail_id, uid in mailed if mail_id in mails}
 

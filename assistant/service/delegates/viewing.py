@@ -125,9 +125,12 @@ def waiting(service: Service, tx: Transaction, cursor: int | None, limit: int) -
     return _page(tx.actions.waiting, covered, cursor, limit)
 
 
+def all_waiting(service: Service, tx: Transaction) -> list[Action]:
+    return [each for each in tx.actions.all_waiting() if covers(service, tx, each)]
+
+
 def count_waiting(service: Service, tx: Transaction) -> int:
-    cards = tx.actions.waiting(None, max(1, tx.actions.count_waiting())).items
-    return sum(covers(service, tx, each) for each in cards)
+    return len(all_waiting(service, tx))
 
 
 def _page(

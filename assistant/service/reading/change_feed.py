@@ -75,7 +75,7 @@ class ChangeFeed:
 def _take_part(service: Service, tx: Transaction, as_of: str) -> _Part:
     """A delegate's pages show the requests that wait for them or in which they have acted."""
     name = viewing.delegate_of(service).name
-    cards = viewing.waiting(service, tx, None, max(1, tx.actions.count_waiting())).items
+    cards = viewing.all_waiting(service, tx)
     acted_in = sa.select(history.c.request_id).where(history.c.actor == name).correlate(None)
     waiting_in = {card.request_id for card in cards}
     latest = sa.select(sa.func.max(history.c.seq))

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 from assistant.actions.ending import Ending, EndingTerms
 from assistant.actions.kind import Irreversible
-from assistant.errors import Invalid
 from assistant.ledger.database import Transaction
 from assistant.ledger.records import ASSISTANT, Action, ActionStatus
 from assistant.service.decisions import reversing, review
 from assistant.service.decisions.reversing import Final, Reverse
 from assistant.service.delegates.retelling import has_delegates_words
-from assistant.service.requests.turn import MAX_ACTIONS, Turn
+from assistant.service.requests.turn import Turn, check_room
 from assistant.service.requests.undoable import Undoable
 
 _WAITS = "A card that takes it back is open already. See the queue."
@@ -41,9 +40,7 @@ def propose(turn: Turn, call_key: str, wanted: Sequence[Undoable]) -> list[Left]
         turn.still_running(tx)
         turn.check_grant(tx)
         earlier = tx.actions.of_requests(turn.request.id)
-        if len(earlier) + len(wanted) > MAX_ACTIONS:
-            limit = f"A request may propose at most {MAX_ACTIONS} actions."
-            raise Invalid({"what": limit}, code="limit_reached")
+        check_room(len(earlier) + len(wanted), "what")
         for each in wanted:
             key, action = f"{call_key}|{each.id}", each.action
             try:

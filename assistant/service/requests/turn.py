@@ -236,9 +236,7 @@ class Turn:
             same = (each for each in joinable if _equal(each, kind) and _in_time(each, send_at))
             action = next(same, None)
             if action is None:
-                if len(earlier) >= MAX_ACTIONS:
-                    limit = f"A request may propose at most {MAX_ACTIONS} actions."
-                    raise Invalid({tool: limit}, code="limit_reached")
+                check_room(len(earlier) + 1, tool)
                 warnings = review.from_ledger(self.service.whole, tx, self.request, kind)
                 effect = replace(effect, warnings=(*effect.warnings, *cautions, *warnings))
                 effect = review.after_reading(effect, kind, tx.threads.accounts_read(thread_id))
@@ -277,6 +275,13 @@ class Turn:
         if request.status is not RequestStatus.RUNNING:
             raise TurnCancelled
         return request
+
+
+def check_room(actions: int, field: str) -> None:
+    """For a request that would then have so many. The fault is laid on `field`."""
+    if actions > MAX_ACTIONS:
+        limit = f"A request may propose at most {MAX_ACTIONS} actions."
+        raise Invalid({field: limit}, code="limit_reached")
 
 
 def _equal(action: Action, kind: Kind) -> bool:
